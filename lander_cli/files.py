@@ -1,0 +1,125 @@
+"""Reading users' files with clear errors, and writing ours atomically."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lander_cli.errors import LanderError
+
+PathLike = str | os.PathLike[str]
+
+
+def shown(path: PathLike) -> str:
+    """A path as the user would type it: relative, if it lies below the working folder."""
+    with suppress(ValueError, OSError):
+        return str(Path(path).relative_to(Path.cwd()))
+    return str(path)
+
+
+def read_bytes(path: PathLike, megabytes: int | None = None) -> bytes:
+    """The whole file, refused unread if it is larger than `megabytes`."""
+    most = None if megabytes is None else megabytes * 1_000_000
+    try:
+        with Path(path).open("rb") as file:
+            status = os.fstat(file.fileno())
+            if most is None or (stat.S_ISREG(status.st_mode) and status.st_size <= most):
+                return file.read()
+            # A pipe or a device has no size to ask for.
+            if status.st_size <= most and len(data := file.read(most + 1)) <= most:
+                return data
+    except FileNotFoundError:
+        raise LanderError("no such file", shown(path), "Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise LanderError(
+            f"cannot be read ({_reason(error)})", shown(path), "Name a file that you may read."
+        ) from None
+    raise LanderError(f"is over the limit of {megabytes:,} MB", shown(path), "Use a smaller file.")
+
+
+def decode(data: bytes) -> str:
+    """Text as editors and spreadsheets save it: UTF-8 or UTF-16, else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch file that takes the place of `path` once the block has succeeded.
+
+    Whatever stops the block, `path` keeps its old content. The scratch name ends in `.part`, so
+    one left by a killed process is never taken for a flight.
+    """
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.part")
+    try:
+        if target.exists() and not target.is_file():
+            raise LanderError("is not an ordinary file", shown(path), "Name a file to write.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch(exist_ok=False)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            scratch.chmod(stat.S_IMODE(target.stat().st_mode))
+        scratch.replace(target)
+    except OSError as error:
+        raise LanderError(
+            f"cannot be written ({_reason(error)})",
+            shown(path),
+            "Nothing was changed. Check the folder's permissions and free space.",
+        ) from None
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: PathLike, data: bytes | bytearray) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) -> None:
+    """Refuse an output that would replace another, or a file that the same command reads."""
+    read = [path for path in inputs if isinstance(path, str | os.PathLike)]
+    taken = set()
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in taken:
+            raise LanderError("is named for two outputs", shown(output), "Name a file for each.")
+        taken.add(os.path.realpath(output))
+        for source in read:
+            with suppress(OSError, ValueError):
+                if Path(output).samefile(source):
+                    raise LanderError(
+                        "is also an input of this command", shown(output), "Write to another file."
+                    )
+
+
+def unused_name(name: str, suffix: str) -> Path:
+    """`NAME.suffix` in the working folder, or `NAME-2.suffix` and so on if that is taken."""
+    stem = "".join(c if c.isalnum() or c in "-_. " else "_" for c in name).strip("-. ")[:60]
+    path, copy = Path(f"{stem or 'flight'}{suffix}"), 1
+    while os.path.lexists(path):
+        copy += 1
+        path = Path(f"{stem or 'flight'}-{copy}{suffix}")
+    return path
+
+
+def suffix_of(path: PathLike, known: Iterable[str]) -> str:
+    """The ending that chooses an output's format."""
+    suffix, endings = Path(path).suffix.lower(), list(known)
+    if suffix not in endings:
+        raise LanderError(
+            "cannot write this type of file", shown(path), f"End it in {' or '.join(endings)}."
+        )
+    return suffix
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

@@ -1,0 +1,180 @@
+"""Swept contact: the first instant in a step at which the box meets the ground.
+
+Two convex features can meet first in only two ways: a corner of the box comes down through a
+segment, or a peak of the ground comes up through a downward-facing edge. Each such pair has a
+signed gap, and contact is the first root of any gap that lies within its segment or edge.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+from lander_cli.kinds.lander.box import Box, corner_at
+from lander_cli.numerics.angles import RADIAN, sincos
+from lander_cli.numerics.ground import Ground, is_peak, line_at, segment_at
+from lander_cli.numerics.jit import inlined, kernel
+from lander_cli.numerics.scalars import clamp, greater, lesser
+
+NO_CONTACT = 2.0  # beyond any share of a step
+
+# A turning box moves along curves, and a gap could close and reopen unseen. The step is cut into
+# slices so short that only a graze shallower than this (in metres) can do so.
+_GRAZE = 1e-4
+_MOST_SLICES = 4096.0
+
+
+class Motion(NamedTuple):
+    """A pose, and how it changes over one step."""
+
+    x: float
+    y: float
+    angle: float
+    dx: float
+    dy: float
+    swing: float
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    sin: float
+    cos: float
+
+
+@inlined
+def pose_at(motion: Motion, share: float) -> Pose:
+    sin, cos = sincos(motion.angle + motion.swing * share)
+    return Pose(motion.x + motion.dx * share, motion.y + motion.dy * share, sin, cos)
+
+
+@inlined
+def rounding_at(x: float, y: float) -> float:
+    """A length well above the rounding error of coordinates of this size."""
+    return 1e-9 + 2e-15 * (abs(x) + abs(y))
+
+
+@inlined
+def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
+    """The share of the step that passes before contact, or NO_CONTACT."""
+    lowest = lesser(motion.y, motion.y + motion.dy) - box.radius - _GRAZE
+    if lowest > ground.top:
+        return NO_CONTACT
+    left = lesser(motion.x, motion.x + motion.dx) - box.radius
+    right = greater(motion.x, motion.x + motion.dx) + box.radius
+    if not _rises_to(ground, segment_at(ground, left), segment_at(ground, right), lowest):
+        return NO_CONTACT
+    return _sweep(ground, box, motion)
+
+
+@inlined
+def _rises_to(ground: Ground, first: int, last: int, height: float) -> bool:
+    """Whether any of these segments reaches a height."""
+    high = 0
+    for vertex in range(first, last + 2):
+        high += ground.ys[vertex] >= height
+    return high > 0
+
+
+@kernel
+def _sweep(ground: Ground, box: Box, motion: Motion) -> float:
+    turned = abs(motion.swing) * RADIAN
+    # How far any corner, or any vertex seen from the box, can stray from a straight line.
+    bend = turned * (box.radius * turned / 8.0 + (abs(motion.dx) + abs(motion.dy)) / 4.0)
+    if not bend >= 0.0:  # the state has overflowed, which the caller reports
+        return NO_CONTACT
+    slices = int(lesser(sqrt(bend / _GRAZE), _MOST_SLICES)) + 1
+    for piece in range(slices):
+        share = _sweep_slice(ground, box, motion, piece / slices, (piece + 1) / slices)
+        if share != NO_CONTACT:
+            return share
+    return NO_CONTACT
+
+
+@kernel
+def _sweep_slice(ground: Ground, box: Box, motion: Motion, start: float, end: float) -> float:
+    before, after = pose_at(motion, start), pose_at(motion, end)
+    left, right, lowest = before.x, before.x, before.y
+    for corner in range(4):
+        for pose in (before, after):
+            x, y = corner_at(box, corner, pose.x, pose.y, pose.sin, pose.cos)
+            left, right, lowest = lesser(left, x), greater(right, x), lesser(lowest, y)
+    lowest -= _GRAZE
+    first, last = segment_at(ground, left - _GRAZE), segment_at(ground, right + _GRAZE)
+    if not _rises_to(ground, first, last, lowest):
+        return NO_CONTACT
+
+    earliest = NO_CONTACT
+    for index in range(first, last + 1):
+        if greater(ground.ys[index], ground.ys[index + 1]) < lowest:
+            continue
+        for feature in range(8 if is_peak(ground, index) else 4):
+            gap_before = gap(ground, box, before, feature, index)
+            gap_after = gap(ground, box, after, feature, index)
+            # Only a closing gap counts, so lifting off from the ground is no contact.
+            if gap_after <= 0.0 and gap_after < gap_before:
+                share = start
+                if gap_before > 0.0:
+                    share = _root(ground, box, motion, feature, index, start, end)
+                if share < earliest and meets(ground, box, pose_at(motion, share), feature, index):
+                    earliest = share
+    return earliest
+
+
+@kernel
+def gap(ground: Ground, box: Box, pose: Pose, feature: int, index: int) -> float:
+    """Features 0 to 3 are the corners, against the line of segment `index`; 4 to 7 are the edges'
+    lines, against vertex `index`. The gap is positive while the two are apart."""
+    x, y = corner_at(box, feature % 4, pose.x, pose.y, pose.sin, pose.cos)
+    if feature < 4:
+        return y - line_at(ground, index, x)
+    out_x, out_y = _outward(pose, feature - 4)
+    distance: float = (ground.xs[index] - x) * out_x + (ground.ys[index] - y) * out_y
+    return distance
+
+
+@kernel
+def meets(ground: Ground, box: Box, pose: Pose, feature: int, index: int) -> bool:
+    """Whether a gap that is closed lies within the segment or the edge, not on its extension."""
+    slack = rounding_at(pose.x, pose.y)
+    x, y = corner_at(box, feature % 4, pose.x, pose.y, pose.sin, pose.cos)
+    xs, ys = ground.xs, ground.ys
+    if feature < 4:
+        top = greater(ys[index], ys[index + 1])
+        within: bool = xs[index] - slack <= x <= xs[index + 1] + slack and y <= top + slack
+        return within
+    next_x, next_y = corner_at(box, (feature + 1) % 4, pose.x, pose.y, pose.sin, pose.cos)
+    # An edge faces down if it runs to the right.
+    return x < next_x and x <= xs[index] <= next_x and ys[index] >= lesser(y, next_y) - slack
+
+
+@inlined
+def _outward(pose: Pose, edge: int) -> tuple[float, float]:
+    if edge == 0:
+        return -pose.sin, -pose.cos
+    if edge == 1:
+        return pose.cos, -pose.sin
+    if edge == 2:
+        return pose.sin, pose.cos
+    return -pose.cos, pose.sin
+
+
+@kernel
+def _root(
+    ground: Ground, box: Box, motion: Motion, feature: int, index: int, low: float, high: float
+) -> float:
+    """Where a gap closes, by the Illinois method. A box that is not turning takes one round."""
+    gap_low = gap(ground, box, pose_at(motion, low), feature, index)
+    gap_high = gap(ground, box, pose_at(motion, high), feature, index)
+    share, moved = high, 0
+    for _ in range(64):
+        share = clamp(low + (high - low) * (gap_low / (gap_low - gap_high)), low, high)
+        pose = pose_at(motion, share)
+        left_over = gap(ground, box, pose, feature, index)
+        if not abs(left_over) > rounding_at(pose.x, pose.y) / 4.0:
+            break
+        if left_over > 0.0:
+            low, gap_low = share, left_over
+            gap_high, moved = (gap_high / 2.0 if moved > 0 else gap_high), 1
+        else:
+            high, gap_high = share, left_over
+            gap_low, moved = (gap_low / 2.0 if moved < 0 else gap_low), -1
+    return share

@@ -1,0 +1,68 @@
+"""The lander as the pipeline sees it."""
+
+from lander_cli.kinds.lander.box import box_of, standing_y
+from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS
+from lander_cli.kinds.lander.contact import Pose
+from lander_cli.kinds.lander.footing import is_sunk
+from lander_cli.kinds.lander.judge import judge
+from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.simulation import LanderSimulation
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.settings import SettingError
+from lander_cli.kinds.terrain import GENERATOR_KEYS, resolve_terrain
+from lander_cli.numerics.angles import sincos, wrap
+from lander_cli.numerics.jit import plain
+
+
+def _resolve(mission: LanderMission) -> LanderMission:
+    craft = mission.craft
+    if craft.fuel_capacity is None:
+        craft = craft.model_copy(update={"fuel_capacity": mission.start.fuel})
+    terrain = resolve_terrain(mission.terrain, mission.seed, craft.width)
+    mission = mission.model_copy(update={"craft": craft, "terrain": terrain})
+    _check_start(mission)
+    return mission
+
+
+def _check_start(mission: LanderMission) -> None:
+    start, ground = mission.start, plain(mission.terrain.ground)
+    if not ground.left <= start.x <= ground.right:
+        raise SettingError(
+            "start.x",
+            f"{start.x:g} is outside the terrain",
+            f"Start between x = {ground.left:g} and {ground.right:g}.",
+        )
+    box = box_of(mission.craft.width, mission.craft.height)
+    pose = Pose(start.x, start.y, *sincos(wrap(start.angle)))
+    if not start.on_ground and is_sunk(ground, box, pose):
+        raise SettingError(
+            "start.y",
+            f"at y = {start.y:g} the craft starts inside the ground",
+            f"Upright, it would rest at y = {standing_y(ground, box, start.x):g}. "
+            "Start higher, or set start.on_ground = true.",
+        )
+
+
+def _idle_keys(mission: LanderMission) -> dict[str, str]:
+    idle = {}
+    if mission.rocket is not None:
+        for key in ("max_accel", "fuel_per_dv"):
+            idle[f"physics.{key}"] = "[rocket] describes the engine"
+    if mission.start.on_ground:
+        for key in ("y", "vx", "vy", "angle"):
+            idle[f"start.{key}"] = "start.on_ground stands the craft still and upright"
+    if mission.terrain.points is not None:
+        for key in ("seed", *(f"terrain.{key}" for key in GENERATOR_KEYS)):
+            idle[key] = "the terrain is given or stored as points, not generated"
+    return idle
+
+
+KIND = Kind(
+    settings=LanderMission,
+    columns=COLUMNS,
+    controls=CONTROLS,
+    resolve=_resolve,
+    idle_keys=_idle_keys,
+    start=LanderSimulation,
+    judge=judge,
+)

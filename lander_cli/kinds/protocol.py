@@ -1,0 +1,67 @@
+"""The seam between a kind and the pipeline that stores, compares and reports its flights."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from numpy.typing import NDArray
+
+from lander_cli.kinds.cues import Cues
+from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Verdict
+
+M = TypeVar("M", bound=Mission)
+
+# Rows, as one array for each column. NaN stands for a value that a recording lacks.
+Frames = Mapping[str, NDArray[Any]]
+
+
+class Column(NamedTuple):
+    name: str
+    unit: str = ""
+    dtype: str = "float64"
+    labels: tuple[str, ...] = ()  # a text column is held as indexes into these
+
+
+class Control(NamedTuple):
+    name: str
+    low: float
+    high: float
+    # A helper such as `attitude` is not stored: once a frame it becomes the control named here.
+    steers: str | None = None
+
+
+class Simulation(Protocol):
+    """One flight under way. It advances in pieces, which never change the result."""
+
+    @property
+    def frame(self) -> int: ...
+
+    @property
+    def ended(self) -> bool: ...
+
+    def row(self) -> dict[str, Any]:
+        """The present state by column, with the controls that led to it."""
+
+    def advance(self, cues: Cues | None, until: int) -> None:
+        """Fly to frame `until`, or to the end. With no cues, the built-in pilot flies."""
+
+    def frames(self) -> Frames:
+        """Every row so far, the present state last."""
+
+
+@dataclass(frozen=True)
+class Kind(Generic[M]):
+    settings: type[M]
+    columns: tuple[Column, ...]
+    controls: tuple[Control, ...]
+    # Fills in all that follows from the rest, such as terrain. Raises SettingError.
+    resolve: Callable[[M], M]
+    # The keys (or whole tables) that have no effect on this unresolved mission, and why.
+    idle_keys: Callable[[M], Mapping[str, str]]
+    start: Callable[[M], Simulation]
+    judge: Callable[[M, Frames], Verdict]
+
+    @property
+    def stored_controls(self) -> tuple[str, ...]:
+        return tuple(control.name for control in self.controls if control.steers is None)

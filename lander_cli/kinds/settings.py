@@ -1,0 +1,83 @@
+"""The mission keys that every kind shares."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, Strict
+
+from lander_cli.numerics.jit import floor
+
+MAX_FRAMES = 10_000_000
+
+# Strict, so that `true` or "9.8" is never quietly taken for a number.
+Number = Annotated[float, Strict()]
+Positive = Annotated[float, Field(strict=True, gt=0)]
+NotNegative = Annotated[float, Field(strict=True, ge=0)]
+# Within this bound a float64 still resolves a micrometre, which contact relies on.
+Coordinate = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
+Flag = Annotated[bool, Strict()]
+
+
+class SettingError(Exception):
+    """A key whose value is impossible beside the others. The loader adds where it was written."""
+
+    def __init__(self, key: str, cause: str, remedy: str) -> None:
+        super().__init__(key, cause, remedy)
+        self.key = key
+        self.cause = cause
+        self.remedy = remedy
+
+
+class Table(BaseModel):
+    """One table of a mission file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Sim(Table):
+    rate: Annotated[float, Field(strict=True, ge=1e-3, le=1e6)] = 60.0
+    substeps: Annotated[int, Field(strict=True, ge=1, le=1000)] = 1
+    max_time: Positive = 600.0
+    integrator: Literal["semi-implicit", "trapezoid"] = "semi-implicit"
+
+    def frame_at(self, t: Any) -> Any:
+        """The frame of a time, or of an array of times, as a whole float.
+
+        The nudge puts a time that is half a frame in decimal, but a hair less in binary, on the
+        later frame.
+        """
+        return floor(t * self.rate + 0.5 + 1e-6)
+
+    @property
+    def last_frame(self) -> int:
+        return int(self.frame_at(self.max_time))
+
+
+class Mission(Table):
+    """All that decides a flight. Each kind adds its own tables."""
+
+    kind: str = "lander"
+    name: Annotated[str, Field(min_length=1, max_length=200)] = "mission"
+    inputs: str | None = None
+    pilot: str | None = None
+    expect: str = ""
+    seed: Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)] = 0
+    sim: Sim = Sim.model_construct()
+    params: dict[str, Number] = Field(default_factory=dict)
+    keys: dict[str, dict[str, Number]] = Field(default_factory=dict)
+    script: Sequence[dict[str, Any]] | None = None
+
+
+def check_length(sim: Sim) -> None:
+    frames = sim.max_time * sim.rate
+    if frames > MAX_FRAMES:
+        raise SettingError(
+            "sim.max_time",
+            f"{sim.max_time:g} s at {sim.rate:g} frames a second is over the limit of "
+            f"{MAX_FRAMES:,} frames",
+            "Lower sim.max_time or sim.rate.",
+        )
+    if sim.last_frame < 1:
+        raise SettingError(
+            "sim.max_time", "is shorter than one frame", "Raise sim.max_time or sim.rate."
+        )

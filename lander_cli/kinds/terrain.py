@@ -1,0 +1,101 @@
+"""The `[terrain]` table: ground that is given as points, or generated from the seed."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from lander_cli.kinds.moonscape import moonscape
+from lander_cli.kinds.settings import Coordinate, SettingError, Table
+from lander_cli.numerics.ground import Ground, ground_through
+
+MAX_POINTS = 1_000_000
+GENERATOR_KEYS = ("width", "roughness", "spacing", "pad_width")
+
+Span = tuple[Coordinate, Coordinate]
+Length = Annotated[float, Field(strict=True, ge=1e-3, le=1e9)]
+
+
+class Terrain(Table):
+    __slots__ = ("_ground",)  # a cache that pydantic neither compares, copies nor stores
+
+    width: Length = 400.0
+    roughness: Annotated[float, Field(strict=True, ge=0, le=1e9)] = 12.0
+    spacing: Length = 0.2
+    pad_width: Length = 24.0
+    points: Annotated[tuple[Span, ...], Field(min_length=2, max_length=MAX_POINTS)] | None = None
+    pads: tuple[Span, ...] | None = None
+
+    @property
+    def ground(self) -> Ground:
+        """The points as arrays. Only a resolved terrain is sure to have them."""
+        try:
+            ground: Ground = object.__getattribute__(self, "_ground")
+        except AttributeError:
+            ground = ground_through(self.points or ())
+            object.__setattr__(self, "_ground", ground)
+        return ground
+
+
+def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
+    """The same terrain with its points and pads filled in and checked."""
+    if terrain.points is None:
+        terrain = _generated(terrain, seed)
+    _check_points(terrain.ground)
+    if terrain.pads is None:
+        terrain = terrain.model_copy(update={"pads": _level_stretches(terrain.ground, craft_width)})
+    _check_pads(terrain)
+    return terrain
+
+
+def _generated(terrain: Terrain, seed: int) -> Terrain:
+    if terrain.width / terrain.spacing >= MAX_POINTS:
+        raise SettingError(
+            "terrain.spacing",
+            f"a point every {terrain.spacing:g} m for {terrain.width:g} m is over the limit of "
+            f"{MAX_POINTS:,} terrain points",
+            "Raise terrain.spacing or lower terrain.width.",
+        )
+    if terrain.pad_width > terrain.width:
+        raise SettingError(
+            "terrain.pad_width",
+            f"a pad of {terrain.pad_width:g} m does not fit on {terrain.width:g} m of terrain",
+            "Lower terrain.pad_width or raise terrain.width.",
+        )
+    xs, ys, pad = moonscape(
+        seed, terrain.width, terrain.roughness, terrain.spacing, terrain.pad_width
+    )
+    points = tuple(zip(xs.tolist(), ys.tolist(), strict=True))
+    pads = (pad,) if terrain.pads is None else terrain.pads
+    return terrain.model_copy(update={"points": points, "pads": pads})
+
+
+def _check_points(ground: Ground) -> None:
+    xs = ground.xs[1:-1]
+    backward = np.flatnonzero(xs[1:] - xs[:-1] < 1e-9)
+    if len(backward):
+        point = backward[0] + 1
+        raise SettingError(
+            "terrain.points",
+            f"x must increase, but point {point + 1} has x = {xs[point]:g} "
+            f"after x = {xs[point - 1]:g}",
+            "Overhangs and caves cannot be flown; lean a vertical cliff by a millimetre.",
+        )
+
+
+def _check_pads(terrain: Terrain) -> None:
+    ground = terrain.ground
+    for left, right in terrain.pads or ():
+        if not ground.left <= left < right <= ground.right:
+            raise SettingError(
+                "terrain.pads",
+                f"[{left:g}, {right:g}] is not a stretch of the terrain",
+                f"Give each pad as [left, right], between {ground.left:g} and {ground.right:g}.",
+            )
+
+
+def _level_stretches(ground: Ground, wider_than: float) -> tuple[Span, ...]:
+    xs, ys = ground.xs[1:-1], ground.ys[1:-1]
+    level = np.concatenate(([False], ys[1:] == ys[:-1], [False]))
+    ends = xs[np.flatnonzero(level[1:] != level[:-1])].reshape(-1, 2).tolist()
+    return tuple((left, right) for left, right in ends if right - left > wider_than)

@@ -1,0 +1,127 @@
+"""Runs the same plain Python functions either interpreted or compiled by numba.
+
+Importing numba costs more than a whole flight, so a process interprets until it has done (or is
+told to expect) enough work to pay for that. `LANDER_JIT=0` or `1` forces either way.
+"""
+
+import hashlib
+import os
+import threading
+import types
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lander_cli.errors import LanderError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# About as many steps as can be interpreted in the time that loading numba takes.
+_BREAK_EVEN_STEPS = 100_000
+# No fused or reordered arithmetic. Kernels never allocate, so they need no reference counts.
+_OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
+
+_lock = threading.Lock()
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_steps = 0
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that compiled code may call. It stays a plain function."""
+    _unregistered.append((function, False))
+    return function
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """Like `kernel`, for a function in the innermost loop."""
+    _unregistered.append((function, True))
+    return function
+
+
+def expect_steps(steps: int) -> None:
+    """Count work done or about to be done towards the switch to compiled code."""
+    global _steps
+    _steps += steps
+
+
+def compiling() -> bool:
+    choice = os.environ.get("LANDER_JIT", "")
+    if choice not in ("", "0", "1"):
+        raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
+    return choice == "1" if choice else _steps >= _BREAK_EVEN_STEPS
+
+
+class Entry(Generic[P, R]):
+    """A kernel that Python calls. Its arguments are numbers, arrays and named tuples of them."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function: Callable[..., R] = function
+        self._compiled: Callable[..., R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if not compiling():
+            return self._function(*map(plain, args))
+        if self._compiled is None:
+            with _lock:
+                self._compiled = self._compiled or _compile(self._function, args)
+        return self._compiled(*args)
+
+
+def plain(value: R) -> R:
+    """Arrays as memoryviews, whose items are Python numbers: faster, and they never warn."""
+    if isinstance(value, np.ndarray):
+        return value.data  # type: ignore[return-value]
+    if isinstance(value, tuple) and isinstance(value[0], np.ndarray):
+        return value._make(map(plain, value))  # type: ignore[attr-defined,no-any-return]
+    return value
+
+
+def floor(x: float) -> float:
+    """The floor as a float. Unlike `math.floor` it keeps -0.0 and does not raise on NaN."""
+    return x // 1.0
+
+
+def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
+    import numba
+    from numba.extending import register_jitable
+
+    _teach_floor()
+    while _unregistered:
+        helper, inline = _unregistered.pop()
+        register_jitable(forceinline=inline, **_OPTIONS)(helper)
+
+    # numba names its cache file after the function and checks only that function's own source
+    # file. A twin named after every kernel source makes any edit a cache miss.
+    twin = types.FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = f"{function.__name__}_{_sources_digest()}"
+    signature = tuple(numba.typeof(arg) for arg in args)
+    compiled: Callable[..., R]
+    try:
+        compiled = numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(twin)
+    except Exception:  # the cache is unwritable or damaged; a real fault will show again below
+        compiled = numba.njit(signature, nogil=True, **_OPTIONS)(twin)
+    return compiled
+
+
+@cache
+def _teach_floor() -> None:
+    from numba.extending import overload
+
+    overload(floor, jit_options=_OPTIONS, strict=False)(lambda x: lambda x: np.floor(x))
+
+
+@cache
+def _sources_digest() -> str:
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256()
+    for folder in ("numerics", "kinds"):
+        for source in sorted((package / folder).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,50 @@
+"""Counter-based random numbers: a draw depends on its seed, purpose, case and index alone.
+
+The mixer is Threefry-2x32 with 20 rounds (Salmon and others, "Parallel random numbers: as easy
+as 1, 2, 3", 2011). Every intermediate fits a signed 64-bit integer, so the same lines serve
+Python integers, NumPy arrays and compiled code.
+"""
+
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+
+_WORD = 0xFFFFFFFF
+_ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
+
+
+class Stream(NamedTuple):
+    """The key of one independent sequence of draws."""
+
+    low: int
+    high: int
+
+
+def stream(seed: int, purpose: str) -> Stream:
+    key = Stream(seed & _WORD, (seed >> 32) & _WORD)
+    return Stream(*threefry(key, zlib.crc32(purpose.encode()), 0))
+
+
+def uniforms(key: Stream, count: int, case: int = 0) -> Floats:
+    """The first `count` draws of a case, each in [0, 1) with 53 random bits."""
+    high, low = threefry(key, np.arange(count, dtype=np.int64), np.int64(case))
+    draws: Floats = ((high << 21) | (low >> 11)) / 9007199254740992.0
+    return draws
+
+
+def threefry(key: Stream, a: Any, b: Any) -> tuple[Any, Any]:
+    """Mix two 32-bit counters (integers, or arrays of them) into two random words."""
+    schedule = (key.low, key.high, key.low ^ key.high ^ 0x1BD11BDA)
+    a = (a + schedule[0]) & _WORD
+    b = (b + schedule[1]) & _WORD
+    for block in range(1, 6):
+        for turn in range(4):
+            bits = _ROTATIONS[(4 * (block - 1) + turn) % 8]
+            a = (a + b) & _WORD
+            b = (((b << bits) | (b >> (32 - bits))) & _WORD) ^ a
+        a = (a + schedule[block % 3]) & _WORD
+        b = (b + schedule[(block + 1) % 3] + block) & _WORD
+    return a, b

@@ -1,0 +1,37 @@
+"""Users' text and numbers, made fit to show."""
+
+import os
+import re
+import shlex
+import subprocess
+
+# Control characters, line separators, direction overrides, and what no encoding can carry.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    """One line that cannot steer a terminal or break a document: an escape shows as \\x1b."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def number(value: object, unit: str = "") -> str:
+    """About four significant digits, with the unit."""
+    if value is None or isinstance(value, bool):
+        return {None: "no data", True: "yes", False: "no"}[value]
+    if not isinstance(value, float):
+        text = str(value)
+    elif value and not 1e-3 <= abs(value) < 1e9:
+        text = f"{value:.3g}"
+    else:
+        text = f"{value + 0.0:.{3 if abs(value) < 10 else 2}f}".rstrip("0").rstrip(".")
+    return f"{text}{unit}" if unit in ("", "°") else f"{text} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def command_line(*words: object) -> str:
+    """A `lander` command that can be pasted into this system's shell."""
+    line = ["lander", *map(str, words)]
+    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
