@@ -1,0 +1,91 @@
+"""The `lander` command: a thin layer over the Python API. Errors become exit codes here."""
+
+import gc
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from lander_cli.cli import console
+from lander_cli.errors import LanderError, LanderWarning
+from lander_cli.version import __version__
+
+# Each is the function `command` in the module of its name, which imports heavy libraries only
+# once it runs.
+COMMANDS = (
+    "demo",
+    "missions",
+    "new",
+    "run",
+    "show",
+    "replay",
+    "render",
+    "export",
+)
+
+DONE, NO, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def main() -> NoReturn:
+    # Start-up makes many objects and no garbage; looking for some takes a tenth of a short run.
+    gc.set_threshold(100_000)
+    # Unwind on SIGTERM too, so that half-written scratch files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    console.prepare_streams()
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with warnings.catch_warnings(action="always", category=LanderWarning):
+            warnings.showwarning = console.show_warning
+            build_app(arguments[0] if arguments else "")(list(arguments), prog_name="lander")
+    except LanderError as error:
+        console.show_error(error, as_json="--json" in arguments)
+        return BAD_INPUT
+    except MemoryError:
+        cause = LanderError(
+            "ran out of memory", remedy="Try a shorter flight or a smaller picture."
+        )
+        console.show_error(cause, as_json="--json" in arguments)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except SystemExit as stop:
+        return int(stop.code or DONE)
+    return DONE
+
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """The app with just the wanted command, which is quicker, or else with all of them."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_lander)
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        app.command(name, epilog=f"Example: {module.EXAMPLE}")(module.command)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        console.say(f"lander {__version__}")
+        raise typer.Exit
+
+
+def _lander(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Fly, store, check, replay and film lunar landings. Start with `lander demo`.
+
+    Exit status: 0 done, 1 the answer is no, 2 bad input or a failed write, 130 interrupted.
+    """

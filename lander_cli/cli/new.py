@@ -1,0 +1,29 @@
+"""`lander new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.text import command_line
+
+EXAMPLE = "lander new mine.toml --from hop"
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="NAME.toml", help="The file to write.")],
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="MISSION", help="Start from this mission.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a commented mission to edit."""
+    from lander_cli.missions.template import new_mission
+
+    path = path if path.suffix or not path.name else path.with_suffix(".toml")
+    new_mission(path, source)
+    if as_json:
+        console.say_json({"path": str(path)})
+    else:
+        console.say(f"wrote {path}. Edit it, then: {command_line('run', path)}")

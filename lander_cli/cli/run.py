@@ -1,0 +1,54 @@
+"""`lander run`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.summary import say_flight
+
+EXAMPLE = "lander run apollo11 --set physics.gravity=3.71 --video landing.mp4"
+
+
+def command(
+    mission: Annotated[
+        str, typer.Argument(metavar="MISSION", help="A mission file, or a built-in's name.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="F.parquet", help="Default: NAME.parquet, if free."),
+    ] = None,
+    inputs: options.Inputs = None,
+    pilot: options.Pilot = None,
+    video: Annotated[
+        Path | None, typer.Option("--video", metavar="FILE", help="Also render a .gif or an .mp4.")
+    ] = None,
+    settings: options.Set = None,
+    config: options.Config = None,
+    seed: options.Seed = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fly a mission and store every frame. A crash is a result, and exits 0."""
+    from lander_cli.files import check_outputs, unused_name
+    from lander_cli.flight.flying import fly
+    from lander_cli.missions.loading import mission_files, read_mission
+    from lander_cli.missions.overrides import Overrides
+
+    overrides = Overrides(settings, config, seed, inputs, pilot)
+    resolved = read_mission(mission, overrides)
+    output = output or unused_name(resolved.name, ".parquet")
+    check_outputs([output, video], mission_files(mission, overrides))
+    if video:
+        from lander_cli.video.rendering import check_format, render
+
+        check_format(video)
+    with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
+        flight = fly(resolved)
+    flight.save(output)
+    if video:
+        with console.progress("Rendering") as advance:
+            render(flight, video, progress=advance)
+    say_flight(flight, as_json, path=output, video=video)

@@ -1,0 +1,48 @@
+"""A flight's verdict, as `run`, `replay`, `show` and `demo` print it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lander_cli.cli.console import good_or_bad, say, say_json, say_table
+from lander_cli.text import counted, number
+
+if TYPE_CHECKING:
+    from lander_cli.flight.record import Flight
+
+
+def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) -> None:
+    """`written` gives each file that was written, by its JSON key."""
+    files = {key: str(path) for key, path in written.items() if path}
+    if as_json:
+        say_json(flight.summary() | files)
+        return
+    reasons = f" ({', '.join(flight.reasons)})" if flight.reasons else ""
+    expect = flight.mission.expect
+    expected = "" if expect == type(flight.mission).model_fields["expect"].default else expect
+    say(
+        f"{flight.name}: ",
+        good_or_bad(flight.outcome, flight.passed),
+        f"{reasons} after {number(flight.duration, 's')}, {counted(len(flight), 'frame')}",
+        f"; {expected} is expected" if expected else "",
+    )
+    if flight.touchdown:
+        units = {column.name: column.unit for column in flight.kind.columns}
+        values = [
+            f"{name.replace('_', ' ')} {number(value, units.get(name, 'm'))}"
+            for name, value in flight.touchdown.items()
+            if value is not None and name != "t"
+        ]
+        say("  touchdown: ", ", ".join(values))
+    say_table(
+        [
+            good_or_bad({True: "ok", False: "BROKEN", None: "not judged"}[c.passed], c.passed),
+            c.name,
+            number(c.value, c.unit),
+            f"limit {number(c.limit, c.unit)}",
+            "" if c.margin is None else f"margin {number(c.margin, c.unit)}",
+        ]
+        for c in flight.checks
+    )
+    say("  hash ", flight.hash)
+    for path in files.values():
+        say("wrote ", path)

@@ -1,0 +1,1 @@
+"""Turns scripts, tables, recordings and pilots into the controls of each frame."""

@@ -1,0 +1,69 @@
+"""Drivers: whatever works the controls during a flight."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from lander_cli.kinds.cues import Condition, Cues, make_cues
+from lander_cli.kinds.protocol import Control, Frames, Kind, Simulation
+from lander_cli.kinds.settings import MAX_FRAMES, Sim
+from lander_cli.numerics.jit import Floats
+
+
+class Driver(Protocol):
+    """Good for one flight."""
+
+    def drive(self, simulation: Simulation, until: int) -> None:
+        """Fly the simulation to frame `until`, or to its end."""
+
+
+class BuiltInPilot:
+    def drive(self, simulation: Simulation, until: int) -> None:
+        simulation.advance(None, until)
+
+
+@dataclass(frozen=True)
+class CueDriver:
+    cues: Cues
+    # Told how many cues fired and the last frame, so that it can warn of those that did not.
+    review: Callable[[int, int], None] | None = None
+
+    def drive(self, simulation: Simulation, until: int) -> None:
+        simulation.advance(self.cues, until)
+        if simulation.ended and self.review:
+            self.review(int(self.cues.fired[0]), simulation.frame)
+
+
+def recording_driver(kind: Kind[Any], sim: Sim, frames: Frames) -> CueDriver:
+    """The controls of a stored flight, placed by time. Its last row only repeats the one before."""
+    given = {name: frames[name][:-1] for name in kind.stored_controls}
+    return CueDriver(cues_for(kind.controls, sim.frame_at(frames["t"][:-1]), given))
+
+
+def cues_for(
+    controls: Sequence[Control],
+    frames: Floats,
+    given: Mapping[str, Floats],
+    conditions: Sequence[Condition] = (),
+) -> Cues:
+    """Cues from rows in which NaN, or a missing column, keeps the value before."""
+    absent = np.full(len(frames), np.nan)
+    values = np.empty((len(frames), len(controls)))
+    for index, control in enumerate(controls):
+        column = given.get(control.name, absent)
+        sets = ~np.isnan(column)
+        if control.steers is None:
+            values[:, index] = column if sets.all() else _held(column, sets, 0.0)
+        else:  # a helper is off until it is set, and again once its control is set directly
+            sets |= ~np.isnan(given.get(control.steers, absent))
+            values[:, index] = _held(column, sets, np.nan) if sets.any() else np.nan
+    whole = np.minimum(frames, MAX_FRAMES + 1).astype(np.int64)
+    return make_cues(whole, values, conditions)
+
+
+def _held(column: Floats, sets: Any, before: float) -> Floats:
+    latest = np.maximum.accumulate(np.where(sets, np.arange(1, len(column) + 1), 0))
+    held: Floats = np.concatenate(([before], column))[latest]
+    return held

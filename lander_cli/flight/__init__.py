@@ -1,0 +1,1 @@
+"""Flights: flying one, storing it, and comparing two."""

@@ -1,0 +1,153 @@
+"""Flying a mission, and flying a stored flight again."""
+
+from pathlib import Path
+
+from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
+from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_digest
+from lander_cli.controls.script import script_driver
+from lander_cli.errors import LanderError, quoted
+from lander_cli.files import PathLike, shown
+from lander_cli.flight.parquet import is_flight, load
+from lander_cli.flight.record import Flight, Origin
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Simulation
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loading import change_mission, portable, read_mission
+from lander_cli.missions.overrides import Overrides, Settings
+
+_ONLY_RECORDED = dict.fromkeys(("params", "keys"), "a replay flies the recorded controls")
+
+
+def run(
+    mission: Mission | PathLike,
+    *,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+) -> Flight:
+    """Fly a mission: a loaded one, a TOML file, or a built-in name.
+
+    `inputs` (a control table or a stored flight) or `pilot` ("auto", "FILE.py:NAME", or the
+    function itself) replaces the mission's own controls.
+    """
+    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
+    if isinstance(mission, Mission):
+        mission = change_mission(mission, changes)
+    else:
+        mission = read_mission(mission, changes)
+    return fly(mission, pilot if callable(pilot) else None)
+
+
+def replay(
+    flight: Flight | PathLike,
+    *,
+    at: float | None = None,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+) -> Flight:
+    """Simulate again from the mission and the controls that a flight holds.
+
+    With `inputs` or `pilot`, those fly instead: from the start, or from `at` seconds on.
+    """
+    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
+    return fly_again(as_flight(flight), changes, at, pilot if callable(pilot) else None)
+
+
+def fly_again(
+    flight: Flight, changes: Overrides, at: float | None = None, pilot: Pilot | None = None
+) -> Flight:
+    if changes.replace_controls(flight.kind.settings):
+        mission = change_mission(flight.mission, changes)
+        return fly(mission, pilot) if at is None else _fork(flight, mission, pilot, at)
+    if at is not None:
+        raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
+    return fly_recording(flight, change_mission(flight.mission, changes, _ONLY_RECORDED))
+
+
+def as_flight(flight: Flight | PathLike) -> Flight:
+    return flight if isinstance(flight, Flight) else load(flight)
+
+
+def fly(mission: Mission, pilot: Pilot | None = None) -> Flight:
+    """Fly a resolved mission with its own controls."""
+    driver, origin = _driver_for(mission, pilot)
+    simulation = kind_named(mission.kind).start(mission)
+    driver.drive(simulation, mission.sim.last_frame)
+    return _finished(mission, simulation, origin)
+
+
+def fly_recording(flight: Flight, mission: Mission) -> Flight:
+    """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
+    until = mission.sim.last_frame
+    if flight.outcome == "STOPPED":
+        until = max(1, int(mission.sim.frame_at(flight.duration)))
+    simulation = flight.kind.start(mission)
+    recording_driver(flight.kind, mission.sim, flight.arrays).drive(simulation, until)
+    # Under another mission these are no longer the controls that its script or pilot would give.
+    origin = flight.origin if mission is flight.mission else Origin("table", flight.name)
+    return _finished(mission, simulation, origin)
+
+
+def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
+    if not 0.0 <= at < flight.duration:
+        raise LanderError(
+            f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
+        )
+    driver, origin = _driver_for(mission, pilot)
+    simulation = flight.kind.start(mission)
+    kept = recording_driver(flight.kind, mission.sim, flight.arrays)
+    kept.drive(simulation, int(mission.sim.frame_at(at)))
+    driver.drive(simulation, mission.sim.last_frame)
+    return _finished(mission, simulation, Origin("fork", origin.name, origin.digest, float(at)))
+
+
+def _finished(mission: Mission, simulation: Simulation, origin: Origin) -> Flight:
+    frames = simulation.frames()
+    verdict = kind_named(mission.kind).judge(mission, frames)
+    return Flight(portable(mission), frames, verdict, origin)
+
+
+def _driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
+    kind, stored = kind_named(mission.kind), portable(mission)
+    if pilot is not None:
+        return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)
+    if mission.pilot == "auto":
+        return BuiltInPilot(), Origin("pilot", "auto")
+    if (file := mission.pilot or mission.inputs) is None:
+        return script_driver(kind, mission), Origin("script")
+    if not Path(file).is_absolute():  # only a mission taken from a flight is like this
+        raise LanderError(
+            f"names {quoted(file)}, but files that a flight names are never read",
+            f"mission {mission.name}",
+            "Replay the flight, or give the inputs or the pilot again.",
+        )
+    if mission.pilot is not None:
+        driver = PilotDriver(kind, stored, load_pilot(file))
+        return driver, Origin("pilot", stored.pilot, source_digest(file))
+    return _inputs_driver(mission, file), Origin("table", stored.inputs)
+
+
+def _inputs_driver(mission: Mission, path: str) -> Driver:
+    from lander_cli.controls.table import table_driver
+    from lander_cli.tables import read_table
+
+    kind = kind_named(mission.kind)
+    if not is_flight(path):
+        return table_driver(kind, mission.sim, read_table(path))
+    recording = load(path)
+    if recording.kind is not kind:
+        cause = f"holds the controls of a {recording.mission.kind}"
+        raise LanderError(cause, shown(path), f"Use the flight of a {mission.kind}.")
+    return recording_driver(kind, mission.sim, recording.arrays)
+
+
+def _spec(pilot: str | Pilot | None) -> str | None:
+    """How a mission names its pilot. A function passed in has no file."""
+    if pilot is None or isinstance(pilot, str):
+        return pilot
+    return f"<python>:{getattr(pilot, '__name__', type(pilot).__name__)}"

@@ -1,0 +1,1 @@
+"""Reads missions: files, their bases, the built-in ones, and overrides."""

@@ -1,0 +1,42 @@
+"""The built-in missions, and finding a mission by path or by name."""
+
+import os
+from pathlib import Path
+
+from lander_cli.errors import LanderError, nearest
+from lander_cli.files import PathLike, shown
+
+_FOLDER = Path(__file__).parent / "builtin"
+
+
+def builtin_missions() -> dict[str, str]:
+    """Each built-in mission's name, and the first line of its comment."""
+    return {
+        path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+        for path in sorted(_FOLDER.glob("*.toml"))
+    }
+
+
+def is_builtin(path: Path) -> bool:
+    return path.parent == _FOLDER
+
+
+def find_mission(source: PathLike, folder: Path | None = None) -> Path:
+    """The file of a mission: a path (from `folder`, or the working one), else a built-in name."""
+    name = os.fspath(source)
+    path = (folder or Path.cwd()) / name
+    builtin = {path.stem: path for path in _FOLDER.glob("*.toml")}
+    # Unlike Path's, these two never raise, whatever the name.
+    if name in builtin and not os.path.isfile(path):  # noqa: PTH113
+        return builtin[name]
+    if os.path.exists(path):  # noqa: PTH110
+        return path
+    if os.path.isfile(f"{path}.toml"):  # noqa: PTH113
+        match: str | None = f"{name}.toml"
+    else:
+        match = nearest(Path(name).stem, builtin)
+    raise LanderError(
+        "no such mission file or built-in mission",
+        shown(path),
+        f"Did you mean {match}?" if match else "`lander missions` lists the built-in ones.",
+    )

@@ -1,0 +1,186 @@
+"""Layers of settings (a base, the file, --config, --set), and how they merge."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lander_cli.errors import LanderError, quoted
+from lander_cli.files import PathLike, decode, read_bytes, shown
+from lander_cli.missions.catalogue import find_mission, is_builtin
+
+MAX_MEGABYTES = 16
+MAX_DEPTH = 32
+CONTROL_KEYS = ("inputs", "pilot", "script")
+
+
+@dataclass(frozen=True)
+class Layer:
+    values: Mapping[str, Any]
+    source: str  # a file or an option, as messages name it
+    text: str = ""
+    path: Path | None = None
+
+    def has(self, key: str) -> bool:
+        return lookup(self.values, key) is not None
+
+    def sets(self, key: str) -> bool:
+        """Whether it gives the key a value, rather than unsetting it."""
+        return self.has(key) and lookup(self.values, key) is not False
+
+    def files(self) -> list[PathLike]:
+        """The file that it was read from, and those that it names."""
+        pilot = str(self.values.get("pilot")).rpartition(":")[0]
+        files = [self.path, self.values.get("inputs"), pilot]
+        return [file for file in files if isinstance(file, str | Path) and file]
+
+    def where(self, key: str) -> str:
+        line = _line_of(self.text, key)
+        place = re.sub(r"^script\.(\d+)\.?", lambda m: f"script step {int(m[1]) + 1} ", key)
+        return f"{self.source}{f', line {line}' if line else ''}: {place.rstrip()}"
+
+
+def lookup(values: Any, key: str) -> Any:
+    """The value at a dotted key, or None."""
+    for part in key.split("."):
+        if isinstance(values, Mapping):
+            values = values.get(part)
+        elif isinstance(values, list | tuple) and part.isdecimal() and int(part) < len(values):
+            values = values[int(part)]
+        else:
+            return None
+    return values
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every value that is not a table, with its dotted key."""
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def brief(value: Any) -> str:
+    """A setting as TOML would spell it, or just the length of a long array."""
+    if value is None:
+        return "unset"
+    text = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | tuple) and len(text) > 40:
+        return f"[{len(value):,} entries]"
+    return text.removesuffix(".0")
+
+
+def merge(layers: Iterable[Layer]) -> dict[str, Any]:
+    """Tables merge and all else replaces. Naming any source of controls replaces all three."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        named = [key for key in CONTROL_KEYS if layer.sets(key)]
+        if len(named) > 1:
+            raise LanderError(
+                f"cannot be used beside {named[0]}",
+                layer.where(named[1]),
+                "Keep one of inputs, pilot and script.",
+            )
+        if any(layer.has(key) for key in CONTROL_KEYS):
+            merged = {key: value for key, value in merged.items() if key not in CONTROL_KEYS}
+        merged = overlaid(merged, layer.values)
+    return merged
+
+
+def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(below)
+    for name, value in above.items():
+        both_tables = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
+        result[name] = overlaid(result[name], value) if both_tables else value
+    return result
+
+
+def mission_layers(path: Path) -> list[Layer]:
+    """A mission file after the chain of its bases. Only the file itself gives the name."""
+    layers: list[Layer] = []
+    seen = {os.path.realpath(path)}
+    while True:
+        layer = read_layer(path)
+        values = {"name": path.stem[:200]} | dict(layer.values)
+        if layers:
+            del values["name"]
+        base = values.pop("base", False)
+        layers.insert(0, replace(layer, values=values))
+        if base is False:
+            return layers
+        if not isinstance(base, str):
+            raise LanderError(f"cannot be {quoted(base)}", layer.where("base"), "Name a mission.")
+        try:
+            path = find_mission(base, path.parent)
+        except LanderError as error:
+            raise LanderError(error.cause, f"{layer.where('base')} {base}", error.remedy) from None
+        if os.path.realpath(path) in seen:
+            raise LanderError(
+                f"{base} leads back to itself", layer.where("base"), "Break the loop of bases."
+            )
+        seen.add(os.path.realpath(path))
+
+
+def read_layer(path: Path) -> Layer:
+    source = f"built-in mission {path.stem}" if is_builtin(path) else shown(path)
+    data = read_bytes(path, MAX_MEGABYTES)
+    if data.startswith(b"PAR1"):
+        raise LanderError(
+            "is a flight, not a mission", source, "Fly it again with `lander replay`."
+        )
+    text = re.sub(r"\r\n?", "\n", decode(data))
+    return Layer(with_paths_from(path.parent, parse_toml(text, source)), source, text, path)
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    too_deep = LanderError(f"is nested deeper than the limit of {MAX_DEPTH}", source, "Flatten it.")
+    if re.search(rf"(?m)^[ \t\[]*(?:[\w\"' -]+\.){{{MAX_DEPTH}}}", text):  # slow to parse
+        raise too_deep
+    try:
+        values = tomllib.loads(text)
+    except ValueError as error:
+        remedy = 'Correct the syntax: key = 1.5, or key = "text".'
+        raise LanderError(f"is not valid TOML: {error}", source, remedy) from None
+    except RecursionError:
+        raise too_deep from None
+    level: list[Any] = [values]
+    for _ in range(MAX_DEPTH + 1):
+        inner = (v for outer in level for v in (outer.values() if type(outer) is dict else outer))
+        level = [value for value in inner if isinstance(value, dict | list)]
+    if level:
+        raise too_deep
+    return values
+
+
+def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The same values, with each file that they name made absolute."""
+    result = dict(values)
+    for key in ("inputs", "pilot"):
+        value = values.get(key)
+        if isinstance(value, str | os.PathLike) and (key, value) != ("pilot", "auto"):
+            result[key] = str(folder.absolute() / value)
+    return result
+
+
+def _line_of(text: str, key: str) -> int | None:
+    """The line that sets a key or, failing that, the table or array around it."""
+    best, depth, table = None, 0, ""
+    counts: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*(\[\[?)\s*([A-Za-z_][\w.-]*)\s*\]", line):
+            found = table = header[2]
+            if header[1] == "[[":
+                counts[table] = counts.get(table, -1) + 1
+                found = table = f"{table}.{counts[table]}"
+        elif assignment := re.match(r"\s*([\w.-]+)\s*=", line):
+            found = f"{table}.{assignment[1]}".lstrip(".")
+        else:
+            continue
+        if f"{key}.".startswith(f"{found}.") and len(found) > depth:
+            best, depth = number, len(found)
+    return best

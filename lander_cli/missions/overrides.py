@@ -1,0 +1,105 @@
+"""What a command changes in a mission: --config, --set, --seed, --inputs and --pilot."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lander_cli.errors import LanderError, quoted
+from lander_cli.files import PathLike
+from lander_cli.kinds.settings import Table
+from lander_cli.missions.layers import (
+    CONTROL_KEYS,
+    MAX_DEPTH,
+    Layer,
+    overlaid,
+    parse_toml,
+    read_layer,
+    with_paths_from,
+)
+from lander_cli.missions.schema import takes_text
+
+# Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
+Settings = Mapping[str, Any] | Sequence[str]
+
+
+class Overrides:
+    """Read once, and then applied to any number of missions."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        config: PathLike | None = None,
+        seed: int | None = None,
+        inputs: PathLike | None = None,
+        pilot: str | None = None,
+    ) -> None:
+        if inputs is not None and pilot is not None:
+            raise LanderError("cannot be used beside --inputs", "--pilot", "Keep one.")
+        self._config = [] if config is None else [read_layer(Path(config))]
+        self._texts: list[tuple[str, str]] = []
+        self._values: list[tuple[str, Any]] = []
+        if isinstance(settings, Mapping):
+            self._values = [(key, _plain(value)) for key, value in settings.items()]
+        elif settings:
+            self._texts = list(map(_split, [settings] if isinstance(settings, str) else settings))
+        self._options = [
+            Layer(with_paths_from(Path(), {key: value}), f"--{key}")
+            for key, value in (("seed", seed), ("inputs", inputs), ("pilot", pilot))
+            if value is not None
+        ]
+        self._layers: dict[type[Table], list[Layer]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._config or self._texts or self._values or self._options)
+
+    def layers(self, settings: type[Table]) -> list[Layer]:
+        """In rising priority. Each text is read as its key's type in these settings."""
+        if settings not in self._layers:
+            typed = [
+                (key, _read(text, takes_text(settings, key), key)) for key, text in self._texts
+            ]
+            values: dict[str, Any] = {}
+            for key, value in typed + self._values:
+                for part in reversed(key.split(".", MAX_DEPTH)):
+                    value = {part: value}
+                values = overlaid(values, value)
+            given = Layer(with_paths_from(Path(), values), "--set")
+            self._layers[settings] = [*self._config, given, *self._options]
+        return self._layers[settings]
+
+    def replace_controls(self, settings: type[Table]) -> bool:
+        return any(layer.has(key) for layer in self.layers(settings) for key in CONTROL_KEYS)
+
+    def files(self, settings: type[Table]) -> list[PathLike]:
+        """The files that these overrides were read from, or name."""
+        return [file for layer in self.layers(settings) for file in layer.files()]
+
+
+def _split(setting: str) -> tuple[str, str]:
+    key, equals, text = setting.partition("=")
+    if not equals or not key.strip():
+        raise LanderError(
+            f"{quoted(setting)} is not KEY=VALUE", "--set", "Write it as physics.gravity=3.71."
+        )
+    return key.strip(), text.strip()
+
+
+def _read(text: str, as_text: bool, key: str) -> Any:
+    if as_text and (text != "false" or key == "name") and not re.fullmatch(r"\".*\"|'.*'", text):
+        return text
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    with suppress(LanderError):
+        parsed = parse_toml(f"value = {text}", "--set")
+        if len(parsed) == 1:
+            return parsed["value"]
+    with suppress(ValueError):
+        return float(text)  # .5 and 5. are not TOML
+    return text  # the key's own check will say what it needs instead
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's, and None as the false that unsets a key."""
+    return False if value is None else value.tolist() if hasattr(value, "tolist") else value

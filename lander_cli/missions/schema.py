@@ -1,0 +1,98 @@
+"""What a kind's settings say about each key, and pydantic's findings in a user's words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import ValidationError
+
+from lander_cli.errors import nearest, quoted, suggest
+from lander_cli.kinds.settings import SettingError, Table
+
+_KINDS_OF_VALUE = {
+    "float_type": "a number, without quotes",
+    "finite_number": "a finite number",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "string_type": "text in quotes",
+    "string_too_short": "some text",
+    "model_type": "a table",
+    "dict_type": "a table",
+    "tuple_type": "an array, such as [[0, 0], [400, 0]]",
+    "is_instance_of": "an array of tables, each headed [[name]]",
+    "sequence_str": "an array of tables, each headed [[name]]",
+}
+_BOUNDS = {"gt": "above", "ge": "of at least", "lt": "below", "le": "of at most"}
+
+
+def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every dotted key, tables included, with its annotation."""
+    for name, field in settings.model_fields.items():
+        yield prefix + name, field.annotation
+        if table := _table_in(field.annotation):
+            yield from all_keys(table, f"{prefix}{name}.")
+
+
+def takes_text(settings: type[Table], key: str) -> bool:
+    annotation = dict(all_keys(settings)).get(key)
+    return annotation in (str, str | None) or get_origin(annotation) is Literal
+
+
+def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop each optional key, and each entry of a free-form table, that is set to false."""
+    kept = {}
+    for name, value in values.items():
+        field = settings.model_fields.get(name)
+        if field and value is False and (field.default is None or name == "expect"):
+            continue
+        if field and isinstance(value, Mapping):
+            if table := _table_in(field.annotation):
+                value = without_unset(table, value)
+            else:
+                value = {entry: item for entry, item in value.items() if item is not False}
+        kept[name] = value
+    return kept
+
+
+def explained(settings: type[Table], error: ValidationError) -> SettingError:
+    findings = error.errors(include_url=False)
+    # A misspelt key also leaves the right one missing; the misspelling is the news.
+    finding = next((f for f in findings if f["type"] == "extra_forbidden"), findings[0])
+    key, problem = ".".join(map(str, finding["loc"])), finding["type"]
+    context, value = finding.get("ctx", {}), finding["input"]
+    if problem == "extra_forbidden":
+        return SettingError(key, "unknown key", _nearest_key(settings, key))
+    if problem == "missing":
+        return SettingError(key, "is missing", "It has no default, so give it a value.")
+    if problem in ("too_long", "string_too_long"):
+        return SettingError(key, f"is over the limit of {context['max_length']:,}", "Shorten it.")
+    if problem == "too_short":
+        return SettingError(key, "is too short", f"Give at least {context['min_length']}.")
+    if problem in _KINDS_OF_VALUE:
+        remedy = f"Give {_KINDS_OF_VALUE[problem]}."
+    elif problem == "literal_error":
+        remedy = f"Choose {context['expected']}."
+    elif bound := next((name for name in _BOUNDS if name in context), None):
+        remedy = f"Give a number {_BOUNDS[bound]} {context[bound]:,.15g}."
+    else:
+        remedy = f"{finding['msg']}."
+    return SettingError(key, f"cannot be {quoted(value)}", remedy)
+
+
+def _nearest_key(settings: type[Table], key: str) -> str:
+    keys = [known for known, _ in all_keys(settings)]
+    table, _, name = key.rpartition(".")
+    elsewhere = [known for known in keys if known.rpartition(".")[2] == name]
+    if elsewhere:  # most often a top-level key written below a [table] heading
+        home = elsewhere[0].rpartition(".")[0]
+        return f"Did you mean {elsewhere[0]}?" if home else f"Put {name} above the first table."
+    siblings = [known.rpartition(".")[2] for known in keys if known.rpartition(".")[0] == table]
+    if match := nearest(name, siblings):
+        return f"Did you mean {f'{table}.{match}'.lstrip('.')}?"
+    return suggest(name, siblings)
+
+
+def _table_in(annotation: Any) -> type[Table] | None:
+    for option in (annotation, *get_args(annotation)):
+        if isinstance(option, type) and issubclass(option, Table):
+            return option
+    return None

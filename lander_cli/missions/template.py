@@ -1,0 +1,27 @@
+"""Writes a commented mission for a user to edit."""
+
+import os
+from pathlib import Path
+
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, shown, suffix_of, write_bytes
+from lander_cli.missions.catalogue import find_mission, is_builtin
+from lander_cli.missions.loading import load_mission
+
+_TEMPLATE = Path(__file__).with_suffix(".toml")
+
+
+def new_mission(path: PathLike, source: PathLike | None = None) -> None:
+    """Write the template, or a copy of the mission `source`. An existing file is never replaced."""
+    suffix_of(path, [".toml"])
+    if os.path.lexists(path):
+        raise LanderError("already exists", shown(path), "Choose another name, or remove it.")
+    original = _TEMPLATE if source is None else find_mission(source)
+    load_mission(original)
+    folder = Path(path).resolve().parent
+    if source is None or is_builtin(original) or original.resolve().parent == folder:
+        write_bytes(path, original.read_bytes())
+    else:  # the paths in a copy would point elsewhere, so refer to the original
+        base = Path(os.path.relpath(original.resolve(), folder)).as_posix()
+        quoted = base.replace("\\", "\\\\").replace('"', '\\"')
+        write_bytes(path, f'# Keys written here replace the base\'s.\nbase = "{quoted}"\n'.encode())

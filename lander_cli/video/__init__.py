@@ -1,0 +1,1 @@
+"""Pictures and videos, drawn from a stored flight alone."""
