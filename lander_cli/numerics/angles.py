@@ -22,9 +22,12 @@ def wrap(angle: float) -> float:
 @inlined
 def sincos(angle: float) -> tuple[float, float]:
     """Sine and cosine: exact at multiples of 90°, and exactly odd and even."""
-    size = abs(angle)
-    quarters = floor(size * (1.0 / 90.0) + 0.5)
-    x = (size - 90.0 * quarters) * RADIAN
+    size, quadrant = abs(angle), 0.0
+    if size > 45.0:
+        quarters = floor(size * (1.0 / 90.0) + 0.5)
+        size -= 90.0 * quarters
+        quadrant = quarters - 4.0 * floor(quarters * 0.25)
+    x = size * RADIAN
     # Taylor series on |x| <= π/4. Pairs of terms are independent, so the CPU overlaps them.
     x2 = x * x
     x4 = x2 * x2
@@ -38,7 +41,6 @@ def sincos(angle: float) -> tuple[float, float]:
     )
     sine = x + x * x2 * odd
     cosine = 1.0 + x2 * even
-    quadrant = quarters - 4.0 * floor(quarters * 0.25)
     if quadrant == 1.0 or quadrant == 3.0:
         sine, cosine = cosine, 0.0 - sine
     if quadrant >= 2.0:

@@ -11,6 +11,8 @@ from lander_cli.numerics.scalars import greater
 
 # How far the level ground is laid beyond each end. Heights past that are still level.
 _APRON = 1e15
+# Masking tells the compiler that an index is not negative, which saves a test at each use.
+_INDEX = 0xFFFFFFF
 
 
 class Ground(NamedTuple):
@@ -18,6 +20,7 @@ class Ground(NamedTuple):
 
     xs: Floats
     ys: Floats
+    slopes: Floats
     left: float
     right: float
     top: float
@@ -29,21 +32,21 @@ def ground_through(points: Sequence[tuple[float, float]]) -> Ground:
     (left, first), (right, last) = points[0], points[-1]
     xs = np.concatenate(([left - _APRON], flat[0::2], [right + _APRON]))
     ys = np.concatenate(([first], flat[1::2], [last]))
-    return Ground(xs, ys, left, right, float(ys.max()), (len(points) - 1) / (right - left))
+    with np.errstate(all="ignore"):  # points out of order are reported by whoever checks them
+        slopes = (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
+    density = (len(points) - 1) / (right - left) if right > left else 0.0
+    return Ground(xs, ys, slopes, left, right, float(ys.max()), density)
 
 
 @inlined
 def segment_at(ground: Ground, x: float) -> int:
     """The segment above or below x; on a vertex, the one to its right."""
-    xs = ground.xs
-    if not x >= ground.left:
-        return 0
-    if x >= ground.right:
-        return len(xs) - 2
-    guess = int((x - ground.left) * ground.density) + 1  # right at once if evenly spaced
-    if xs[guess] <= x and x < xs[guess + 1]:
-        return guess
-    return _bisect(xs, x)
+    # Right at once if the points are evenly spaced.
+    along = (x - ground.left) * ground.density if ground.left <= x < ground.right else 0.0
+    segment = (int(along) & _INDEX) + 1
+    if not ground.xs[segment] <= x < ground.xs[segment + 1]:
+        segment = _bisect(ground.xs, x)
+    return segment & _INDEX
 
 
 @kernel
@@ -61,10 +64,9 @@ def _bisect(xs: Floats, x: float) -> int:
 @inlined
 def line_at(ground: Ground, segment: int, x: float) -> float:
     """The height at x of the endless line through a segment."""
-    xa, ya = ground.xs[segment], ground.ys[segment]
-    xb, yb = ground.xs[segment + 1], ground.ys[segment + 1]
-    # Measuring from the lower end gives mirrored ground the same bits.
-    height: float = (ya if ya < yb else yb) + (yb - ya) / (xb - xa) * (x - (xa if ya < yb else xb))
+    slope = ground.slopes[segment]
+    end = segment if slope > 0.0 else segment + 1  # the lower: mirrored ground gives the same bits
+    height: float = ground.ys[end] + slope * (x - ground.xs[end])
     return height
 
 
@@ -84,10 +86,5 @@ def highest_between(ground: Ground, left: float, right: float) -> float:
 @inlined
 def is_peak(ground: Ground, vertex: int) -> bool:
     """Whether the ground bends downwards here. Only such a vertex can poke a straight edge."""
-    if vertex == 0:
-        return False
-    xs, ys = ground.xs, ground.ys
-    rise_before = (ys[vertex] - ys[vertex - 1]) * (xs[vertex + 1] - xs[vertex])
-    rise_after = (ys[vertex + 1] - ys[vertex]) * (xs[vertex] - xs[vertex - 1])
-    peak: bool = rise_before > rise_after
+    peak: bool = vertex > 0 and ground.slopes[vertex - 1] > ground.slopes[vertex]
     return peak

@@ -23,8 +23,8 @@ R = TypeVar("R")
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-# About as many steps as can be interpreted in the time that loading numba takes.
-_BREAK_EVEN_STEPS = 100_000
+# Some seconds of interpreting: more than loading cached code takes, and less than compiling it.
+_BREAK_EVEN_STEPS = 300_000
 # No fused or reordered arithmetic. Kernels never allocate, so they need no reference counts.
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
 

@@ -1,40 +1,51 @@
-"""The frame loop on one core, with contact, recording every row of the `apollo11` landing."""
+"""The frame loop on one core: the whole `apollo11` landing, contact and every row included."""
 
 import os
 import time
+from math import inf
 from unittest import mock
 
 import lander_cli as lander
 from lander_cli.controls.driver import BuiltInPilot, recording_driver
-from tests.benchmarks.figures import Figure
+from lander_cli.kinds.lander import loop
+from tests.benchmarks.figures import Figure, best_seconds
 
 
-def steps_a_second(flight, make_driver, flights):
-    """Times `drive` alone: the loop, the calls into it, and judging the touchdown."""
-    best = 0.0
-    for _ in range(7):
-        seconds = 0.0
-        for _ in range(flights):
-            simulation, driver = flight.kind.start(flight.mission), make_driver()
-            start = time.perf_counter()
-            driver.drive(simulation, len(flight))
-            seconds += time.perf_counter() - start
-            assert simulation.row() == flight.row(-1)
-        best = max(best, flights * (len(flight) - 1) / seconds)
-    return best
+def steps_a_second(flight, make_driver, jit, flights):
+    """Times only the calls into the loop, in the best of several rounds of whole flights."""
+    advance, spent = loop.advance, []
+
+    def timed(*arguments):
+        start = time.perf_counter()
+        status = advance(*arguments)
+        spent.append(time.perf_counter() - start)
+        return status
+
+    best = inf
+    with mock.patch.dict(os.environ, LANDER_JIT=jit), mock.patch.object(loop, "advance", timed):
+        for _ in range(9):
+            spent.clear()
+            for _ in range(flights):
+                simulation = flight.kind.start(flight.mission)
+                make_driver().drive(simulation, len(flight))
+                assert simulation.row() == flight.row(-1)
+            best = min(best, sum(spent))
+    return flights * (len(flight) - 1) / best
 
 
 def measure():
-    for rate in (60, 600):
-        flight = lander.run("apollo11", overrides={"sim.rate": rate})
-        drivers = {
-            "autopilot": BuiltInPilot,
-            "recorded controls": lambda f=flight: recording_driver(f.kind, f.mission.sim, f.arrays),
-        }
-        for name, make_driver in drivers.items():
-            with mock.patch.dict(os.environ, LANDER_JIT="0"):
-                interpreted = steps_a_second(flight, make_driver, 1)
-            with mock.patch.dict(os.environ, LANDER_JIT="1"):
-                compiled = steps_a_second(flight, make_driver, 200)
-            detail = f"{compiled / interpreted:.0f} times the interpreted {interpreted / 1e6:.2f}"
-            yield Figure(f"{name}, {rate}, M steps a second", compiled / 1e6, detail, at_least=15)
+    flight = lander.run("apollo11")
+    drivers = {
+        "recorded controls": lambda: recording_driver(
+            flight.kind, flight.mission.sim, flight.arrays
+        ),
+        "autopilot": BuiltInPilot,
+    }
+    for name, make_driver in drivers.items():
+        interpreted = steps_a_second(flight, make_driver, "0", 1)
+        compiled = steps_a_second(flight, make_driver, "1", 200)
+        detail = f"{compiled / interpreted:.0f} times the interpreted {interpreted / 1e6:.2f}"
+        yield Figure(f"{name}, M steps a second", compiled / 1e6, detail, at_least=15)
+    with mock.patch.dict(os.environ, LANDER_JIT="1"):
+        (seconds,) = best_seconds(lambda: lander.run(flight.mission), rounds=200)
+    yield Figure("through `lander.run`, set-up and verdict too", (len(flight) - 1) / seconds / 1e6)

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.kinds.lander.box import Box
-from lander_cli.kinds.lander.dynamics import Model, burn
+from lander_cli.kinds.lander.dynamics import Model, full_thrust
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.numerics.angles import bearing
 from lander_cli.numerics.ground import Ground, highest_between, segment_at
-from lander_cli.numerics.jit import Floats, floor, inlined, kernel, plain
+from lander_cli.numerics.jit import Floats, floor, inlined, plain
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
 _DECISIONS_A_SECOND = 10.0
@@ -32,7 +31,10 @@ class Plan(NamedTuple):
     room: float  # how far from pad_x it may come down
     clearance: float  # how high it keeps above the ridges
     sink: float  # the speed at which it touches down
+    creep: float  # the sideways speed that it may have by then
     lag: float  # about how many seconds the craft takes to obey
+    notice: float  # how many seconds before touchdown it wants to be upright
+    sideways: float  # the acceleration that it can keep up without losing height
     period: int  # frames between decisions
 
 
@@ -50,14 +52,21 @@ def plan_for(mission: LanderMission, model: Model, box: Box) -> Plan:
     period = max(1, int(model.rate / _DECISIONS_A_SECOND))
     turning = _MOST_TILT / model.turn_rate if model.turn_rate > 0.0 else 0.0
     spooling = 0.5 * model.h / model.level_step
+    thrust, gravity = full_thrust(model, mission.start.fuel), model.gravity
+    vertical = clamp(mission.limits.max_vertical_speed, 0.01, 50.0)
     return Plan(
         ridges=ridges,
         pad_x=pad_x,
         pad_y=level + box.half_height,
         room=greater(0.5 * ((right - left) / 2.0 - box.half_width), 0.05),
-        clearance=2.0 + box.radius + 2.0 * mission.limits.max_vertical_speed,
-        sink=0.45 * mission.limits.max_vertical_speed,
+        clearance=2.0 + box.radius + 2.0 * vertical,
+        sink=0.45 * vertical,
+        creep=0.25 * clamp(mission.limits.max_horizontal_speed, 0.01, 40.0),
         lag=max(0.5, turning, spooling, 1.5 * period / model.rate),
+        notice=2.0 * period / model.rate,
+        sideways=clamp(
+            sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05
+        ),
         period=period,
     )
 
@@ -73,25 +82,25 @@ def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
     return min(pads, key=lambda pad: max(pad[0] - x, x - pad[1]))
 
 
-@kernel
+@inlined
 def decide(
     model: Model, plan: Plan, ground: Ground, box: Box, row: tuple[float, ...]
 ) -> tuple[float, float]:
-    """The throttle and attitude for a row of x, y, vx, vy, cos(angle) and fuel."""
-    x, y, vx, vy, cos, fuel = row
-    thrust, _ = burn(model, 1.0, fuel)
-    stop = x + drift(model, plan, thrust, vx)
+    """The throttle and attitude for a row of x, y, vx, vy, cos(angle), fuel and `lifting`."""
+    x, y, vx, vy, cos, fuel, lifting = row
+    stop = x + drift(plan, vx)
     ridge = greater(
         plan.ridges[segment_at(ground, lesser(x, stop) - box.radius)],
         plan.ridges[segment_at(ground, greater(x, stop) + box.radius)],
     )
-    return guide(model, plan, thrust, ridge, plan.pad_x - x, y - plan.pad_y, vx, vy, cos)
+    thrust = full_thrust(model, fuel)
+    return guide(model, plan, thrust, ridge, plan.pad_x - x, y - plan.pad_y, vx, vy, cos, lifting)
 
 
 @inlined
-def drift(model: Model, plan: Plan, thrust: float, vx: float) -> float:
+def drift(plan: Plan, vx: float) -> float:
     """How far the craft will travel sideways before it can stop."""
-    return vx * (plan.lag + abs(vx) / (2.0 * _sideways(model, thrust)))
+    return vx * (plan.lag + abs(vx) * (0.5 / plan.sideways))
 
 
 @inlined
@@ -105,51 +114,49 @@ def guide(
     vx: float,
     vy: float,
     cos: float,
+    lifting: float,
 ) -> tuple[float, float]:
-    """The throttle and attitude, from the way to the pad and the highest ground on that way."""
-    gravity, lag = model.gravity, plan.lag
-    sideways = _sideways(model, thrust)
+    """The throttle and attitude, from the way to the pad and the highest ground on that way.
 
-    # Stay above the ridge until both the craft and its stopping point are over the pad.
-    miss = greater(abs(dx), abs(dx - drift(model, plan, thrust, vx))) + 2.0 * lag * abs(vx)
-    away = clamp(miss / plan.room - 1.0, 0.0, 1.0)
+    `lifting` is 1 until a craft that started on the ground is clear of it, and then 0.
+    """
+    gravity, lag, sideways = model.gravity, plan.lag, plan.sideways
+    gain = 1.0 / lag
+
+    # Stay above the ridge until the craft is slow, and it and its stopping point are over the pad.
+    miss = greater(abs(dx), abs(dx - drift(plan, vx))) * (1.0 / plan.room)
+    away = clamp(greater(miss, abs(vx) * (1.0 / plan.creep)) - 1.0, lifting, 1.0)
     above = height - away * (ridge + plan.clearance)
 
-    spare = greater(thrust - gravity, 0.01)
-    slowing = lesser(_BRAKING * spare, 2.0 * gravity + 0.002 * abs(above) + 0.5)
-    slowing = slowing if above > 0.0 else 0.5 * gravity + 0.01
+    # Brake gently near the ground, and with most of the engine from far up.
+    slowing = lesser(_BRAKING * (thrust - gravity), 2.0 * gravity + 0.002 * above + 0.5)
+    slowing = greater(slowing if above > 0.0 else 0.5 * gravity, 0.01)
     speed, rate = _approach(abs(above), slowing, 0.5 * lag)
     wanted_vy = (-speed if above > 0.0 else speed) - (1.0 - away) * plan.sink
-    up = gravity + (wanted_vy - vy) * 2.0 / lag - rate * vy
+    up = clamp(gravity + (wanted_vy - vy) * 2.0 * gain - rate * vy, 0.0, thrust)
 
     # Below the ridge, climb before crossing.
-    cleared = clamp(1.5 + 2.0 * above / plan.clearance, 0.0, 1.0)
-    speed, rate = _approach(greater(abs(dx) - 0.2 * plan.room, 0.0), 0.7 * sideways, 2.5 * lag)
+    cleared = clamp(1.5 + above * (2.0 / plan.clearance), 0.0, 1.0)
+    speed, rate = _approach(greater(abs(dx) - 0.05 * plan.room, 0.0), 0.7 * sideways, 2.0 * lag)
     wanted_vx = (speed if dx > 0.0 else -speed) * cleared
-    across = clamp((wanted_vx - vx) / (1.2 * lag) - rate * vx * cleared, -sideways, sideways)
+    across = clamp((wanted_vx - vx) * gain - rate * vx * cleared, -sideways, sideways)
 
-    # Height comes first: tilt only as far as leaves enough thrust to hold it.
-    up = clamp(up, 0.0, thrust)
-    left_over = sqrt(greater(thrust * thrust - up * up, 0.04 * thrust * thrust))
-    across = clamp(across, -left_over, left_over)
+    # Pushing sideways takes some thrust even when falling would do.
     up = greater(up, lesser(abs(across), 0.95 * gravity))
+    # Height comes first: near full thrust, lean only a little.
+    most = greater(1.5 * (thrust - up), 0.2 * thrust)
+    lean = clamp(clamp(across, -most, most) / greater(up, 0.5 * gravity + 0.01), -1.0, 1.0)
     # Be upright by touchdown, with time to spare.
-    seconds_left = height / greater(-vy, 0.01) - 2.0 * plan.period / model.rate
-    tilt = clamp(0.5 * model.turn_rate * seconds_left + away * _MOST_TILT, 0.0, _MOST_TILT)
-    attitude = clamp(bearing(across, greater(up, 0.5 * gravity)), -tilt, tilt)
+    seconds_left = height / greater(-vy, 2.0 * plan.sink) - plan.notice
+    tilt = greater(0.5 * model.turn_rate * seconds_left + away * _MOST_TILT, 0.0)
+    # Within a third of a degree of the arctangent of the lean, which is near enough to steer by.
+    attitude = clamp(lean * (_MOST_TILT + 15.6 * (1.0 - abs(lean))), -tilt, tilt)
 
     throttle = clamp(up / (cos * thrust), 0.0, 1.0) if cos * thrust > 0.3 * thrust else 0.0
     if throttle < 0.5 * model.min_throttle:
         throttle = 0.0
     # Whole steps, as on a digital stick: they take far less room in a flight file.
     return _stepped(throttle, 4096.0), _stepped(attitude, 64.0)
-
-
-@inlined
-def _sideways(model: Model, thrust: float) -> float:
-    """The sideways acceleration that the craft can keep up without losing height."""
-    gravity = model.gravity
-    return clamp(sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05)
 
 
 @inlined

@@ -5,12 +5,12 @@ segment, or a peak of the ground comes up through a downward-facing edge. Each s
 signed gap, and contact is the first root of any gap that lies within its segment or edge.
 """
 
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 from lander_cli.kinds.lander.box import Box, corner_at
 from lander_cli.numerics.angles import RADIAN, sincos
-from lander_cli.numerics.ground import Ground, is_peak, line_at, segment_at
+from lander_cli.numerics.ground import Ground, highest_between, is_peak, line_at, segment_at
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
@@ -33,6 +33,14 @@ class Motion(NamedTuple):
     swing: float
 
 
+class Clearing(NamedTuple):
+    """A stretch of x in which no ground rises above `floor`. It saves looking at every step."""
+
+    left: float
+    right: float
+    floor: float
+
+
 class Pose(NamedTuple):
     x: float
     y: float
@@ -53,29 +61,39 @@ def rounding_at(x: float, y: float) -> float:
 
 
 @inlined
-def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
-    """The share of the step that passes before contact, or NO_CONTACT."""
-    lowest = lesser(motion.y, motion.y + motion.dy) - box.radius - _GRAZE
-    if lowest > ground.top:
-        return NO_CONTACT
-    left = lesser(motion.x, motion.x + motion.dx) - box.radius
-    right = greater(motion.x, motion.x + motion.dx) + box.radius
-    if not _rises_to(ground, segment_at(ground, left), segment_at(ground, right), lowest):
-        return NO_CONTACT
-    return _sweep(ground, box, motion)
-
-
-@inlined
-def _rises_to(ground: Ground, first: int, last: int, height: float) -> bool:
-    """Whether any of these segments reaches a height."""
-    high = 0
-    for vertex in range(first, last + 2):
-        high += ground.ys[vertex] >= height
-    return high > 0
+def stays_clear(clearing: Clearing, box: Box, motion: Motion) -> bool:
+    """Whether the whole step lies within the clearing, which rules contact out."""
+    left, right, lowest = _reach(box, motion)
+    return (left > clearing.left) & (right < clearing.right) & (lowest > clearing.floor)
 
 
 @kernel
-def _sweep(ground: Ground, box: Box, motion: Motion) -> float:
+def clearing_around(ground: Ground, box: Box, motion: Motion) -> Clearing:
+    """A clearing that is likely to hold this step and the next several."""
+    left, right, lowest = _reach(box, motion)
+    if lowest > ground.top:
+        return Clearing(-inf, inf, ground.top)
+    left -= 0.05 * box.radius + 16.0 * greater(-motion.dx, 0.0) + _GRAZE
+    right += 0.05 * box.radius + 16.0 * greater(motion.dx, 0.0) + _GRAZE
+    return Clearing(left, right, highest_between(ground, left, right))
+
+
+@inlined
+def _reach(box: Box, motion: Motion) -> tuple[float, float, float]:
+    """Bounds on the left, the right and the bottom of the swept box."""
+    tilt = (abs(motion.angle) + abs(motion.swing)) * RADIAN
+    below = lesser(box.radius, box.half_height + box.half_width * tilt) + _GRAZE
+    x, y = motion.x + motion.dx, motion.y + motion.dy
+    return (
+        lesser(motion.x, x) - box.radius,
+        greater(motion.x, x) + box.radius,
+        lesser(motion.y, y) - below,
+    )
+
+
+@kernel
+def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
+    """The share of the step that passes before contact, or NO_CONTACT."""
     turned = abs(motion.swing) * RADIAN
     # How far any corner, or any vertex seen from the box, can stray from a straight line.
     bend = turned * (box.radius * turned / 8.0 + (abs(motion.dx) + abs(motion.dy)) / 4.0)
@@ -99,9 +117,6 @@ def _sweep_slice(ground: Ground, box: Box, motion: Motion, start: float, end: fl
             left, right, lowest = lesser(left, x), greater(right, x), lesser(lowest, y)
     lowest -= _GRAZE
     first, last = segment_at(ground, left - _GRAZE), segment_at(ground, right + _GRAZE)
-    if not _rises_to(ground, first, last, lowest):
-        return NO_CONTACT
-
     earliest = NO_CONTACT
     for index in range(first, last + 1):
         if greater(ground.ys[index], ground.ys[index + 1]) < lowest:

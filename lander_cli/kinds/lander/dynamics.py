@@ -89,6 +89,12 @@ def burn(model: Model, level: float, fuel: float) -> tuple[float, float]:
 
 
 @inlined
+def full_thrust(model: Model, fuel: float) -> float:
+    """The acceleration that the engine could give with this much fuel on board."""
+    return model.max_thrust / (model.dry_mass + fuel) if model.rocket else model.max_accel
+
+
+@inlined
 def integrate(model: Model, position: float, velocity: float, accel: float) -> tuple[float, float]:
     """Position and velocity along one axis after one substep."""
     h = model.h

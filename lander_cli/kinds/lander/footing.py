@@ -17,13 +17,14 @@ def footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
     """Whether this contact is a hull strike, and the slope of the steepest segment touched."""
     near = 100.0 * rounding_at(pose.x, pose.y)
     hull, slope, between_feet = False, 0.0, False
-    first = segment_at(ground, pose.x - box.radius - near)
-    for index in range(first, segment_at(ground, pose.x + box.radius + near) + 1):
-        for corner in range(4):
-            x, y = corner_at(box, corner, pose.x, pose.y, pose.sin, pose.cos)
+    for corner in range(4):
+        x, y = corner_at(box, corner, pose.x, pose.y, pose.sin, pose.cos)
+        for index in range(segment_at(ground, x - near), segment_at(ground, x + near) + 1):
             if _distance_to_segment(ground, index, x, y) <= near:
                 slope = greater(slope, _slope_of(ground, index))
                 hull = hull or (corner >= TOP_RIGHT and box.half_height > 0.0)
+    first = segment_at(ground, pose.x - box.radius - near)
+    for index in range(first, segment_at(ground, pose.x + box.radius + near) + 1):
         if is_peak(ground, index):
             dx, dy = ground.xs[index] - pose.x, ground.ys[index] - pose.y
             across = abs(dx * pose.cos - dy * pose.sin)

@@ -6,7 +6,15 @@ from lander_cli.kinds.cues import Cues, due_cue
 from lander_cli.kinds.lander.autopilot import Plan, decide
 from lander_cli.kinds.lander.box import Box, altitude_of
 from lander_cli.kinds.lander.columns import COLUMNS, CRASHED, FLYING, OUT_OF_FUEL, READY
-from lander_cli.kinds.lander.contact import NO_CONTACT, Motion, first_contact, pose_at
+from lander_cli.kinds.lander.contact import (
+    NO_CONTACT,
+    Clearing,
+    Motion,
+    clearing_around,
+    first_contact,
+    pose_at,
+    stays_clear,
+)
 from lander_cli.kinds.lander.dynamics import (
     Model,
     burn,
@@ -26,7 +34,9 @@ LEVEL = 13  # the engine's
 ATTITUDE = 14  # the angle being held, or NaN
 LOCKED = 15  # 1 from standing on the ground until high enough to turn
 NEXT_DECISION = 16  # the frame on which the autopilot decides again
-SLOTS = 17
+SIN, COS = 17, 18  # of the angle
+LEFT, RIGHT, FLOOR = 19, 20, 21  # the clearing
+SLOTS = 22
 
 # Why `advance` returned.
 GOING, CONTACT, OUTSIDE, OVERFLOW = range(4)
@@ -48,8 +58,15 @@ def advance(
     for frame in range(int(state[FRAME]), until):
         if plan.period > 0:
             if frame >= state[NEXT_DECISION]:
-                _, cos = sincos(state[ANGLE])
-                row = (state[X], state[Y], state[VX], state[VY], cos, state[FUEL])
+                row = (
+                    state[X],
+                    state[Y],
+                    state[VX],
+                    state[VY],
+                    state[COS],
+                    state[FUEL],
+                    state[LOCKED],
+                )
                 state[THROTTLE], state[ATTITUDE] = decide(model, plan, ground, box, row)
                 state[NEXT_DECISION] = (frame // plan.period + 1) * plan.period
         else:
@@ -92,11 +109,16 @@ def _step(model: Model, box: Box, ground: Ground, state: Floats) -> float:
     x0, y0, vx0, vy0, angle0 = state[X], state[Y], state[VX], state[VY], state[ANGLE]
     turned = 0.0 if locked else swing(model, state[TURN])
     angle = wrap(angle0 + turned)
-    sin, cos = sincos(angle)
+    sin, cos = (state[SIN], state[COS]) if angle == angle0 else sincos(angle)
     x, y, vx, vy = move(model, x0, y0, vx0, vy0, accel, sin, cos)
 
     motion = Motion(x0, y0, angle0, x - x0, y - y0, turned)
-    share = first_contact(ground, box, motion)
+    share = NO_CONTACT
+    if not stays_clear(Clearing(state[LEFT], state[RIGHT], state[FLOOR]), box, motion):
+        clearing = clearing_around(ground, box, motion)
+        state[LEFT], state[RIGHT], state[FLOOR] = clearing
+        if not stays_clear(clearing, box, motion):
+            share = first_contact(ground, box, motion)
     if share != NO_CONTACT:
         x, y, sin, cos = pose_at(motion, share)
         angle = wrap(angle0 + turned * share)
@@ -108,5 +130,5 @@ def _step(model: Model, box: Box, ground: Ground, state: Floats) -> float:
     if locked and altitude > box.half_width:
         state[LOCKED] = 0.0
     state[X], state[Y], state[VX], state[VY] = x, y, vx, vy
-    state[ANGLE], state[ALTITUDE] = angle, altitude
+    state[ANGLE], state[SIN], state[COS], state[ALTITUDE] = angle, sin, cos, altitude
     return share

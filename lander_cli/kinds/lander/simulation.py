@@ -21,7 +21,7 @@ from lander_cli.numerics.jit import Floats, compiling, expect_steps, plain
 
 _NAMES = [column.name for column in COLUMNS]
 _NO_CUES = make_cues(np.zeros(0, np.int64), np.zeros((0, len(CONTROLS))))
-_NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, period=0)
+_NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, period=0)
 # The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
 
@@ -82,6 +82,7 @@ class LanderSimulation:
             y, angle = start.y, wrap(start.angle)
             state[loop.VX], state[loop.VY] = start.vx, start.vy
         state[loop.X], state[loop.Y], state[loop.ANGLE] = start.x, y, angle
+        state[loop.SIN], state[loop.COS] = sincos(angle)
         state[loop.ALTITUDE] = altitude_of(ground, self._box, start.x, y, *sincos(angle))
         state[loop.FUEL], state[loop.ATTITUDE] = start.fuel, nan
         return state
