@@ -21,6 +21,10 @@ class LanderError(Exception):
         text = f"{self.where}: {self.cause}" if self.where else self.cause
         return f"{text}. {self.remedy}" if self.remedy else text
 
+    def about(self, subject: object) -> str:
+        """The message for a list that already names `subject`."""
+        return str(self).removeprefix(f"{subject}: ")
+
 
 class PilotError(LanderError):
     """A user's Python pilot raised. Its own exception is the `__cause__`."""

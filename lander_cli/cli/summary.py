@@ -26,9 +26,8 @@ def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) 
         f"; {expected} is expected" if expected else "",
     )
     if flight.touchdown:
-        units = {column.name: column.unit for column in flight.kind.columns}
         values = [
-            f"{name.replace('_', ' ')} {number(value, units.get(name, 'm'))}"
+            f"{name.replace('_', ' ')} {number(value, flight.kind.unit_of(name))}"
             for name, value in flight.touchdown.items()
             if value is not None and name != "t"
         ]

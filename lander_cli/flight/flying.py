@@ -1,5 +1,6 @@
 """Flying a mission, and flying a stored flight again."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
@@ -15,7 +16,7 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import change_mission, portable, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
 
-_ONLY_RECORDED = dict.fromkeys(("params", "keys"), "a replay flies the recorded controls")
+ONLY_RECORDED = dict.fromkeys(("params", "keys"), "a replay flies the recorded controls")
 
 
 def run(
@@ -66,7 +67,7 @@ def fly_again(
         return fly(mission, pilot) if at is None else _fork(flight, mission, pilot, at)
     if at is not None:
         raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
-    return fly_recording(flight, change_mission(flight.mission, changes, _ONLY_RECORDED))
+    return fly_recording(flight, change_mission(flight.mission, changes, ONLY_RECORDED))
 
 
 def as_flight(flight: Flight | PathLike) -> Flight:
@@ -75,7 +76,7 @@ def as_flight(flight: Flight | PathLike) -> Flight:
 
 def fly(mission: Mission, pilot: Pilot | None = None) -> Flight:
     """Fly a resolved mission with its own controls."""
-    driver, origin = _driver_for(mission, pilot)
+    driver, origin = driver_for(mission, pilot)
     simulation = kind_named(mission.kind).start(mission)
     driver.drive(simulation, mission.sim.last_frame)
     return _finished(mission, simulation, origin)
@@ -83,14 +84,35 @@ def fly(mission: Mission, pilot: Pilot | None = None) -> Flight:
 
 def fly_recording(flight: Flight, mission: Mission) -> Flight:
     """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
-    until = mission.sim.last_frame
-    if flight.outcome == "STOPPED":
-        until = max(1, int(mission.sim.frame_at(flight.duration)))
+    require_replayable(flight)
     simulation = flight.kind.start(mission)
-    recording_driver(flight.kind, mission.sim, flight.arrays).drive(simulation, until)
+    driver = recording_driver(flight.kind, mission.sim, flight.arrays)
+    driver.drive(simulation, recording_end(flight, mission))
+    return _finished(mission, simulation, recording_origin(flight, mission))
+
+
+def require_replayable(flight: Flight) -> None:
+    if not flight.replayable:
+        raise LanderError(
+            "is imported telemetry with no mission or no controls, so nothing can replay it",
+            f"flight {flight.name}",
+            "Import it again with --mission and its control columns.",
+        )
+
+
+def recording_end(flight: Flight, mission: Mission) -> int:
+    """The frame at which a replay stops at the latest: where the recording did, if it broke off."""
+    if flight.outcome != "STOPPED":
+        return mission.sim.last_frame
+    return min(max(1, int(mission.sim.frame_at(flight.duration))), mission.sim.last_frame)
+
+
+def recording_origin(flight: Flight, mission: Mission) -> Origin:
+    origin = flight.origin
     # Under another mission these are no longer the controls that its script or pilot would give.
-    origin = flight.origin if mission is flight.mission else Origin("table", flight.name)
-    return _finished(mission, simulation, origin)
+    if origin.source == "table" or (mission is flight.mission and origin.source != "import"):
+        return replace(origin, engine=None)
+    return Origin("table", flight.name)
 
 
 def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
@@ -98,7 +120,7 @@ def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> F
         raise LanderError(
             f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
         )
-    driver, origin = _driver_for(mission, pilot)
+    driver, origin = driver_for(mission, pilot)
     simulation = flight.kind.start(mission)
     kept = recording_driver(flight.kind, mission.sim, flight.arrays)
     kept.drive(simulation, int(mission.sim.frame_at(at)))
@@ -112,7 +134,7 @@ def _finished(mission: Mission, simulation: Simulation, origin: Origin) -> Fligh
     return Flight(portable(mission), frames, verdict, origin)
 
 
-def _driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
+def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
     kind, stored = kind_named(mission.kind), portable(mission)
     if pilot is not None:
         return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)

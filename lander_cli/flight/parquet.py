@@ -6,6 +6,7 @@ Three digests guard it. `frames` is the flight's hash, `metadata` covers the JSO
 
 import hashlib
 import json
+import os
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -66,6 +67,10 @@ def encode(flight: Flight) -> bytearray:
 
 def load(path: PathLike) -> Flight:
     """Open a stored flight, checking that it is whole. Nothing that it names is read or run."""
+    if os.path.isdir(path):
+        raise LanderError(
+            "is a folder with no flight to open", shown(path), "Name a .parquet file."
+        )
     data, where = read_bytes(path), shown(path)
     if not data.startswith(b"PAR1"):
         remedy = "Flights are the .parquet files that `lander run` writes."

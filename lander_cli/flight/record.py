@@ -28,6 +28,7 @@ class Origin:
     digest: str | None = None  # of a Python pilot's source
     at: float | None = None  # the time at which a fork left the flight that it came from
     mission: str | None = None  # the mission that an import was given, so that it can be replayed
+    engine: bool | None = None  # True if another program did the simulating
 
     def summary(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -82,6 +83,14 @@ class Flight:
         if not self.reasons and any(check.passed is None for check in self.checks):
             return None
         return self.outcome == self.mission.expect
+
+    @property
+    def replayable(self) -> bool:
+        """False for an import that lacks a mission or controls."""
+        if self.origin.source != "import":
+            return True
+        known = (not np.isnan(self.arrays[name]).all() for name in self.kind.stored_controls)
+        return self.origin.mission is not None and any(known)
 
     @property
     def duration(self) -> float:

@@ -21,6 +21,7 @@ class Column(NamedTuple):
     unit: str = ""
     dtype: str = "float64"
     labels: tuple[str, ...] = ()  # a text column is held as indexes into these
+    wraps: bool = False  # an angle, in which 179 and -179 are 2 apart
 
 
 class Control(NamedTuple):
@@ -61,6 +62,10 @@ class Kind(Generic[M]):
     idle_keys: Callable[[M], Mapping[str, str]]
     start: Callable[[M], Simulation]
     judge: Callable[[M, Frames], Verdict]
+
+    def unit_of(self, name: str) -> str:
+        """Of a column, or else of a touchdown's distance."""
+        return next((column.unit for column in self.columns if column.name == name), "m")
 
     @property
     def stored_controls(self) -> tuple[str, ...]:

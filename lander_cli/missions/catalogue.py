@@ -27,11 +27,11 @@ def find_mission(source: PathLike, folder: Path | None = None) -> Path:
     path = (folder or Path.cwd()) / name
     builtin = {path.stem: path for path in _FOLDER.glob("*.toml")}
     # Unlike Path's, these two never raise, whatever the name.
-    if name in builtin and not os.path.isfile(path):  # noqa: PTH113
+    if name in builtin and not os.path.isfile(path):
         return builtin[name]
-    if os.path.exists(path):  # noqa: PTH110
+    if os.path.exists(path):
         return path
-    if os.path.isfile(f"{path}.toml"):  # noqa: PTH113
+    if os.path.isfile(f"{path}.toml"):
         match: str | None = f"{name}.toml"
     else:
         match = nearest(Path(name).stem, builtin)

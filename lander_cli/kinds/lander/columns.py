@@ -12,7 +12,7 @@ COLUMNS = (
     Column("y", "m"),
     Column("vx", "m/s"),
     Column("vy", "m/s"),
-    Column("angle", "°"),
+    Column("angle", "°", wraps=True),
     Column("altitude", "m"),
     Column("fuel"),
     Column("accel", "m/s²"),

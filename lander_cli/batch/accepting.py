@@ -1,0 +1,104 @@
+"""`accept`: make today's physics the baseline, one whole file at a time."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lander_cli.batch.explaining import changed_keys, explain
+from lander_cli.batch.finding import Paths, Shard, find_flights
+from lander_cli.batch.reflying import Today, mission_beside
+from lander_cli.batch.results import Report, Result, request_for, worst_first
+from lander_cli.batch.workers import Progress, mapped
+from lander_cli.errors import LanderError, quietly
+from lander_cli.files import PathLike
+from lander_cli.flight.engine import engine_for
+from lander_cli.flight.parquet import load
+from lander_cli.flight.record import Flight
+from lander_cli.flight.tolerance import Tolerance
+from lander_cli.missions.loading import load_mission
+from lander_cli.missions.overrides import Overrides, Settings
+
+
+def accept(
+    paths: Paths,
+    *,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    allow_flips: bool = False,
+    dry_run: bool = False,
+    engine: str | None = None,
+    engine_timeout: float | None = None,
+    only: Sequence[str] | None = None,
+    shard: str | None = None,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Report[Result]:
+    """Rewrite the flights that differ today, and write those that a folder's missions lack.
+
+    A flight whose outcome would change is left as it is, unless `allow_flips`.
+    """
+    today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
+    found = find_flights(paths, only, shard, missions=True, config=config)
+    results = worst_first(mapped(_Acceptor(today, allow_flips, dry_run), found, jobs, progress))
+    request = replace(
+        request_for(paths, only, overrides, config), engine=bool(engine), dry_run=dry_run
+    )
+    return Report("accept", results, request, Shard.parse(shard))
+
+
+@dataclass(frozen=True)
+class _Acceptor:
+    today: Today
+    allow_flips: bool
+    dry_run: bool
+
+    def __call__(self, path: Path) -> Result:
+        try:
+            with quietly():
+                result, flight = self._decide(path)
+            if flight is not None and not self.dry_run:
+                flight.save(path)
+        except LanderError as error:
+            return Result(str(path), "error", False, error.about(path), action="left")
+        return result
+
+    def _decide(self, path: Path) -> tuple[Result, Flight | None]:
+        """What to report, and the flight to write if there is one."""
+        toml = mission_beside(path)
+        if toml and not os.path.lexists(path):
+            flight = self._from_file(toml)
+            result = explain(str(path), flight, flight, Tolerance())
+            made = replace(result, status="stale", stored_outcome=None, stored_frames=None)
+            return replace(made, other=str(toml), action="created"), flight
+
+        stored = load(path)
+        if reason := self._not_ours(stored):
+            left = Result(str(path), "stale", False, name=stored.name, notes=(reason,))
+            return replace(left, stored_outcome=stored.outcome, action="left"), None
+        flight = self._from_file(toml) if toml else self.today.refly_or_replay(stored)
+        keys = changed_keys(stored.mission, flight.mission)
+        result = explain(str(path), stored, flight, Tolerance())
+        result = replace(result, other=str(toml) if toml else None, changed_keys=keys)
+        if result.status == "flipped" and not self.allow_flips:
+            return replace(result, action="left"), None
+        if result.status == "identical":
+            if not keys and (flight.verdict, flight.origin) == (stored.verdict, stored.origin):
+                return replace(result, action="unchanged"), None
+            result = replace(result, status="stale")
+        return replace(result, passed=True, action="rewritten"), flight
+
+    def _from_file(self, toml: Path) -> Flight:
+        if self.today.changes:
+            raise LanderError(
+                f"is flown from {toml}, so --set and --config would leave it stale",
+                remedy="Make the change in that file, and accept without them.",
+            )
+        return self.today.fly(load_mission(toml))
+
+    def _not_ours(self, stored: Flight) -> str | None:
+        if stored.origin.source == "import":
+            return "imported telemetry is never replaced by a simulation"
+        if stored.origin.engine and not self.today.engine:
+            return "another program simulated it; name that with --engine"
+        return None

@@ -1,0 +1,122 @@
+"""From `PATH...`, `--only` and `--shard` to a list of flights."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TypeVar
+
+from lander_cli.errors import LanderError, quietly, quoted
+from lander_cli.files import PathLike
+from lander_cli.kinds import KINDS, kind_named
+from lander_cli.missions.catalogue import find_mission
+from lander_cli.missions.layers import read_layer
+
+T = TypeVar("T")
+Paths = PathLike | Iterable[PathLike]
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int  # from 1
+    count: int
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Shard | None":
+        if text is None:
+            return None
+        match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise LanderError(
+                f"cannot be {quoted(text)}", "--shard", "Write I/N, with I from 1 to N."
+            )
+        return cls(int(match[1]), int(match[2]))
+
+    def of(self, items: list[T]) -> list[T]:
+        return items[self.index - 1 :: self.count]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def find_flights(
+    paths: Paths,
+    only: Sequence[str] | None = (),
+    shard: str | None = None,
+    missions: bool = False,
+    config: PathLike | None = None,
+) -> list[Path]:
+    """Each flight once, in order. With `missions`, also those that a folder's missions lack
+    (the command's own `config` is no mission).
+
+    A path that is missing, or a folder with nothing in it, stays in the list: opening it fails
+    with the reason, and the rest go on.
+    """
+    found: dict[str, Path] = {}
+    for path in as_paths(paths):
+        members = flights_in(path, missions) if os.path.isdir(path) else [path]
+        usable = members and os.path.exists(path)
+        for member in [m for m in members if matches(m, only)] if usable else [path]:
+            found.setdefault(os.path.abspath(member), member)
+    if config is not None and not Path(config).with_suffix(".parquet").exists():
+        found.pop(os.path.abspath(Path(config).with_suffix(".parquet")), None)
+    if not found:
+        raise LanderError(
+            "no flight matches", "--only" if only else "", "Check the paths and globs."
+        )
+    return (Shard.parse(shard) or Shard(1, 1)).of(list(found.values()))
+
+
+def flights_in(folder: Path, missions: bool = False) -> list[Path]:
+    flights, tomls = set(), []
+    for path in _files_below(folder):
+        if path.suffix == ".parquet":
+            flights.add(path)
+        elif path.suffix == ".toml":
+            tomls.append(path)
+    if missions and any(path.with_suffix(".parquet") not in flights for path in tomls):
+        flights.update(path.with_suffix(".parquet") for path in _missions_among(tomls))
+    return sorted(flights, key=lambda path: path.parts)
+
+
+def matches(path: Path, globs: Sequence[str] | None) -> bool:
+    """A glob may match the whole path or any tail of it, with or without `.parquet`."""
+    if not globs:
+        return True
+    tails = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
+    names = [*tails, *(tail.removesuffix(".parquet") for tail in tails), path.as_posix()]
+    return any(
+        fnmatchcase(name, glob)
+        for name in names
+        for glob in ([globs] if isinstance(globs, str) else globs)
+    )
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise LanderError(f"cannot be searched ({error.strerror})", error.filename, "Allow it.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (Path(parent, name) for name in names if not name.startswith("."))
+
+
+def _missions_among(tomls: Sequence[Path]) -> list[Path]:
+    """All but other programs' files, the bases of other missions, and names that start with _."""
+    keys = {"base"}.union(*(kind_named(name).settings.model_fields for name in KINDS))
+    missions, bases = [], set()
+    for path in tomls:
+        try:
+            with quietly():
+                values = read_layer(path).values
+            if isinstance(base := values.get("base"), str):
+                bases.add(find_mission(base, path.parent.absolute()).resolve())
+            if values and not keys & set(values):
+                continue
+        except LanderError:
+            pass  # kept, so that it is reported when it is opened
+        missions.append(path)
+    return [p for p in missions if p.resolve() not in bases and not p.name.startswith("_")]

@@ -1,0 +1,63 @@
+"""Joins the `--json` results of several shards into one report."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from lander_cli.batch.results import CheckResult, Report, Result, worst_first
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, decode, read_bytes, shown
+
+
+def merge_reports(paths: Iterable[PathLike]) -> Report[Any]:
+    """A shard that is missing becomes an error among the results, so the report cannot pass."""
+    reports = [(shown(path), _read(path)) for path in paths]
+    if not reports:
+        raise LanderError("no results were given", remedy="Name the files that --json wrote.")
+    first_name, first = reports[0]
+    seen: dict[int, str] = {}
+    for name, report in reports:
+        if _run_of(report) != _run_of(first):
+            remedy = "Merge the shards of one command, with the same paths and options."
+            raise LanderError(f"comes from another run than {first_name}", name, remedy)
+        if report.shard:
+            if report.shard.index in seen:
+                cause = f"is shard {report.shard.index} again, after {seen[report.shard.index]}"
+                raise LanderError(cause, name, "Name each shard once.")
+            seen[report.shard.index] = name
+
+    results = [result for _, report in reports for result in report.results]
+    count, failure = first.shard.count if first.shard else 0, _result_type(first.command)
+    for index in sorted(set(range(1, count + 1)) - set(seen)):
+        error = "its results are missing. Run that shard, and name its file too."
+        results.append(failure(f"shard {index}/{count}", "error", False, error))
+    results.sort(key=lambda result: result.path.replace("\\", "/").split("/"))
+    ordered = tuple(results) if first.command == "check" else worst_first(results)
+    return replace(first, results=ordered, shard=None)
+
+
+def _run_of(report: Report[Any]) -> object:
+    return (report.command, report.shard.count, report.request) if report.shard else report.command
+
+
+def _result_type(command: str) -> Any:
+    return CheckResult if command == "check" else Result
+
+
+def _read(path: PathLike) -> Report[Any]:
+    try:
+        document = json.loads(decode(read_bytes(path, 1000)))
+        if isinstance(document.get("error"), str):
+            raise LanderError(f"that run failed: {document['error']}", shown(path))
+        kind = _result_type(document["command"])
+        report: Report[Any] = TypeAdapter(Report[kind]).validate_python(document)  # type: ignore[valid-type]
+    except (ValueError, LookupError, AttributeError, RecursionError):
+        raise LanderError(
+            "is not a whole result of verify, diff, check or accept",
+            shown(path),
+            "Write it with `lander verify PATH --json > FILE`.",
+        ) from None
+    return report

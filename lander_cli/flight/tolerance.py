@@ -1,0 +1,60 @@
+"""How far two values may lie apart and still count as close."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+
+from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.kinds.protocol import Column
+
+# One bound for every column, bounds by column ("*" for the rest), or texts as --atol takes them.
+Bounds = float | Mapping[str, float] | Sequence[str] | None
+_REST = "*"
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """A value is close if |actual - expected| <= atol + rtol × |expected|."""
+
+    atol: Mapping[str, float] = field(default_factory=dict)
+    rtol: Mapping[str, float] = field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, atol: Bounds, rtol: Bounds, ignore: Iterable[str] | None = None) -> "Tolerance":
+        return cls(_bounds("--atol", atol), _bounds("--rtol", rtol), tuple(ignore or ()))
+
+    def bounds(self, column: str) -> tuple[float, float]:
+        atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))
+        return atol, rtol
+
+    def check(self, columns: Sequence[Column]) -> None:
+        """A misspelt column would otherwise quietly get the wrong bound."""
+        names = [column.name for column in columns]
+        given = {"--atol": self.atol, "--rtol": self.rtol, "--ignore": self.ignored}
+        for option, named in given.items():
+            for name in named:
+                if name not in names and (name != _REST or option == "--ignore"):
+                    raise LanderError(f"{quoted(name)} is no column", option, suggest(name, names))
+
+
+def _bounds(option: str, given: Bounds) -> dict[str, float]:
+    if given is None:
+        return {}
+    pairs: Iterable[tuple[str, float | str]]
+    if isinstance(given, Mapping):
+        pairs = given.items()
+    else:
+        texts = [str(given)] if isinstance(given, int | float | str) else given
+        pairs = [text.rpartition("=")[::2] for text in texts]  # type: ignore[misc]
+    bounds = {}
+    for column, value in pairs:
+        try:
+            bound = float(value)
+        except ValueError:
+            bound = -1.0
+        if not (isfinite(bound) and bound >= 0.0):
+            remedy = "Give a number of at least 0, or COLUMN=NUMBER."
+            raise LanderError(f"cannot be {quoted(value)}", option, remedy)
+        bounds[column.strip() or _REST] = bound
+    return bounds
