@@ -22,7 +22,10 @@ COLOURS = (SKY, GROUND, PAD, GOLD, SILVER, FLAME, TEXT, BAD)
 
 
 class LanderPainter:
-    def __init__(self, flight: Flight, size: tuple[int, int], hud: bool) -> None:
+    def __init__(
+        self, flight: Flight, size: tuple[int, int], hud: bool, ghosts: list[Flight]
+    ) -> None:
+        self._ghosts = ghosts
         assert isinstance(flight.mission, LanderMission)
         self._flight, self._mission, self._size, self._hud = flight, flight.mission, size, hud
         self._font = ImageFont.load_default(max(9, size[1] // 28))
@@ -43,6 +46,11 @@ class LanderPainter:
         draw.polygon([*outline, (width + 2, height + 1), (0, height + 1)], GROUND)
         for pad in self._mission.pads:
             draw.line([camera.to_screen(x, self._mission.ground_height(x)) for x in pad], PAD, 3)
+
+        for ghost in self._ghosts:
+            times = ghost.arrays["t"]
+            other = state_at(ghost.arrays, min(max(t, times[0]), times[-1]))
+            draw.circle(camera.to_screen(other["x"], other["y"]), height / 40, outline=SILVER)
 
         sin, cos = sincos(state["angle"])
         x, y = camera.to_screen(state["x"], state["y"])

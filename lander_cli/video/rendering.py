@@ -1,6 +1,6 @@
 """From a flight to a video or a picture."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from PIL import Image
 
@@ -35,11 +35,12 @@ def render(
     at: float | None = None,
     outro: float = 2.0,
     hud: bool = True,
+    ghost: Sequence[Flight | PathLike] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """Write a `.gif`, an `.mp4`, or one `.png` of the moment `at` (by default, the end)."""
     suffix = check_format(output)
-    check_outputs([output], [flight])
+    check_outputs([output], [flight, *ghost])
     flight = as_flight(flight)
     size, fps = size or _DEFAULTS[suffix][0], _DEFAULTS[suffix][1] if fps is None else fps
     if not (16 <= size[0] <= 7680 and 16 <= size[1] <= 4320):
@@ -49,7 +50,7 @@ def render(
     if suffix == ".gif" and fps > _GIF_FPS:
         raise LanderError(f"a GIF plays at most {_GIF_FPS}", "--fps", "Lower it, or write an MP4.")
     first, last = float(flight.arrays["t"][0]), float(flight.arrays["t"][-1])
-    painter = LanderPainter(flight, size, hud)
+    painter = LanderPainter(flight, size, hud, [as_flight(other) for other in ghost])
     if suffix == ".png":
         t = last if at is None else flight_time("--at", at, first, last)
         with replacing(output) as scratch:
