@@ -16,47 +16,75 @@ from lander_cli.errors import LanderError, LanderWarning, PilotError
 from lander_cli.version import __version__
 
 if TYPE_CHECKING:
+    from lander_cli.batch.accepting import accept
+    from lander_cli.batch.checking import check
+    from lander_cli.batch.diffing import diff
+    from lander_cli.batch.merging import merge_reports
+    from lander_cli.batch.results import CheckResult, Report, Result
+    from lander_cli.batch.verifying import verify
     from lander_cli.flight.exporting import export
-    from lander_cli.flight.flying import replay, run
     from lander_cli.flight.parquet import load
     from lander_cli.flight.record import Flight
+    from lander_cli.flight.running import replay, run
     from lander_cli.kinds.settings import Mission
     from lander_cli.kinds.verdict import Check
     from lander_cli.missions.catalogue import builtin_missions
     from lander_cli.missions.loading import load_mission
     from lander_cli.missions.template import new_mission
+    from lander_cli.reports.charts import plot
+    from lander_cli.reports.writing import write_report
     from lander_cli.video.rendering import render
 
 _HOMES = {
     "Check": "kinds.verdict",
+    "CheckResult": "batch.results",
     "Flight": "flight.record",
     "Mission": "kinds.settings",
+    "Report": "batch.results",
+    "Result": "batch.results",
+    "accept": "batch.accepting",
     "builtin_missions": "missions.catalogue",
+    "check": "batch.checking",
+    "diff": "batch.diffing",
     "export": "flight.exporting",
     "load": "flight.parquet",
     "load_mission": "missions.loading",
+    "merge_reports": "batch.merging",
     "new_mission": "missions.template",
+    "plot": "reports.charts",
     "render": "video.rendering",
-    "replay": "flight.flying",
-    "run": "flight.flying",
+    "replay": "flight.running",
+    "run": "flight.running",
+    "verify": "batch.verifying",
+    "write_report": "reports.writing",
 }
 
 __all__ = [
     "Check",
+    "CheckResult",
     "Flight",
     "LanderError",
     "LanderWarning",
     "Mission",
     "PilotError",
+    "Report",
+    "Result",
     "__version__",
+    "accept",
     "builtin_missions",
+    "check",
+    "diff",
     "export",
     "load",
     "load_mission",
+    "merge_reports",
     "new_mission",
+    "plot",
     "render",
     "replay",
     "run",
+    "verify",
+    "write_report",
 ]
 
 

@@ -57,5 +57,6 @@ def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:
         flight = judged_again(stored, changes)
     except LanderError as error:
         return CheckResult(path, "error", False, error.about(path))
-    summary = flight.summary() | {"reasons": flight.reasons, "checks": flight.checks}
+    summary = flight.summary()
+    summary.update(reasons=flight.reasons, checks=flight.checks)
     return CheckResult(path, _STATUS[flight.passed], stored_outcome=stored.outcome, **summary)

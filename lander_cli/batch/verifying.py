@@ -1,7 +1,7 @@
 """`verify`: hold stored flights against today's physics. It never writes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,16 +44,15 @@ def verify(
     """Replay each flight's controls and compare the frames. The results come worst first."""
     today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
     verifier = Verifier(today, Tolerance.of(atol, rtol, ignore), refly)
-    found: Sequence[Flight | Path]
+    results: Iterable[Result]
     if isinstance(flights, Flight):
-        found, flights = [flights], []
+        results, flights = [verifier.result_for(flights)], []
     else:
         found = find_flights(flights, only, shard, missions=True, config=config)
-    results = worst_first(mapped(verifier, found, jobs, progress))
-    request = replace(
-        request_for(flights, only, overrides, config), refly=refly, engine=bool(engine)
-    )
-    return Report("verify", results, request, Shard.parse(shard))
+        results = mapped(verifier.result_for, found, jobs, progress)
+    request = request_for(flights, only, overrides, config)
+    request = replace(request, refly=refly, engine=bool(engine))
+    return Report("verify", worst_first(results), request, Shard.parse(shard))
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Verifier:
     tolerance: Tolerance
     refly: bool = False
 
-    def __call__(self, source: Flight | Path) -> Result:
+    def result_for(self, source: Flight | Path) -> Result:
         path = source.name if isinstance(source, Flight) else str(source)
         toml = None if isinstance(source, Flight) else mission_beside(source)
         try:

@@ -22,8 +22,14 @@ COMMANDS = (
     "new",
     "run",
     "show",
+    "check",
     "replay",
+    "verify",
+    "accept",
+    "diff",
+    "report",
     "render",
+    "plot",
     "export",
 )
 

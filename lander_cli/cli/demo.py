@@ -24,7 +24,7 @@ def command(
     stored, gif, mp4 = (folder / f"apollo11.{suffix}" for suffix in ("parquet", "gif", "mp4"))
     flight = lander.run("apollo11")
     flight.save(stored)
-    passed = lander.load(stored).passed
+    passed = lander.check(stored).passed
     identical = lander.replay(stored).hash == flight.hash
     for video in (gif, mp4):
         with console.progress(f"Rendering {video.suffix}") as advance:

@@ -31,3 +31,37 @@ Only = Annotated[
     typer.Option("--only", metavar="GLOB", help="Take only the flights that match. Repeatable."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", metavar="N", help="Processes; by default as many as the work is worth."),
+]
+Shard = Annotated[
+    str | None, typer.Option("--shard", metavar="I/N", help="Take every Nth flight, from the Ith.")
+]
+Atol = Annotated[
+    list[str] | None,
+    typer.Option("--atol", metavar="[COLUMN=]N", help="Allow this absolute error. Repeatable."),
+]
+Rtol = Annotated[
+    list[str] | None,
+    typer.Option("--rtol", metavar="[COLUMN=]N", help="Allow this relative error. Repeatable."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="COLUMN", help="Do not compare this column. Repeatable."),
+]
+Engine = Annotated[
+    str | None, typer.Option("--engine", metavar="COMMAND", help="Let this program simulate.")
+]
+EngineTimeout = Annotated[
+    float | None,
+    typer.Option("--engine-timeout", metavar="SECONDS", help="For each flight; default 60."),
+]
+Junit = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+Markdown = Annotated[
+    Path | None, typer.Option("--markdown", metavar="FILE", help="Write a Markdown summary.")
+]
+Html = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write one page, with pictures.")
+]
+All = Annotated[bool, typer.Option("--all", help="Print every flight in full, not just the worst.")]

@@ -29,11 +29,13 @@ def command(
     settings: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
+    engine: options.Engine = None,
+    engine_timeout: options.EngineTimeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
     from lander_cli.files import check_outputs, unused_name
-    from lander_cli.flight.flying import fly
+    from lander_cli.flight.running import run
     from lander_cli.missions.loading import mission_files, read_mission
     from lander_cli.missions.overrides import Overrides
 
@@ -46,7 +48,7 @@ def command(
 
         check_format(video)
     with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
-        flight = fly(resolved)
+        flight = run(resolved, engine=engine, engine_timeout=engine_timeout)
     flight.save(output)
     if video:
         with console.progress("Rendering") as advance:

@@ -30,6 +30,8 @@ def align(expected: Flight, actual: Flight) -> Aligned:
     rows = min(len(expected), len(actual))
     ours, theirs = ({k: v[:rows] for k, v in f.arrays.items()} for f in (expected, actual))
     same_length = len(expected) == len(actual)
+    if not same_length:
+        theirs |= _last_controls_alike(expected, ours, theirs)
     return Aligned(expected.kind.columns, ours["frame"], ours["t"], ours, theirs, same_length)
 
 
@@ -46,9 +48,16 @@ def _by_time(expected: Flight, actual: Flight) -> Aligned:
     rows = int(np.searchsorted(elapsed, shorter + 1e-6 * step, side="right"))
     columns = tuple(c for c in expected.kind.columns if c.dtype == "float64" and c.name != "t")
     ours, theirs = (_sampled(flight, columns, elapsed[:rows]) for flight in (expected, actual))
+    theirs |= _last_controls_alike(expected, ours, theirs)
     same_length = abs(expected.duration - actual.duration) < step * (1.0 - 1e-6) or step == 0.0
     frame, t = coarse.arrays["frame"][:rows], coarse.arrays["t"][:rows]
     return Aligned(columns, frame, t, ours, theirs, same_length)
+
+
+def _last_controls_alike(flight: Flight, ours: Frames, theirs: Frames) -> Frames:
+    """Where one flight ends, its controls only repeat the row before, and are never applied."""
+    controls = flight.kind.stored_controls
+    return {name: np.concatenate((theirs[name][:-1], ours[name][-1:])) for name in controls}
 
 
 def _step(flight: Flight) -> float:
@@ -57,7 +66,7 @@ def _step(flight: Flight) -> float:
     return 1.0 / flight.mission.sim.rate
 
 
-def _sampled(flight: Flight, columns: tuple[Column, ...], elapsed: Floats) -> Frames:
+def _sampled(flight: Flight, columns: tuple[Column, ...], elapsed: Floats) -> dict[str, Floats]:
     """Linear between rows, but a control holds. A time within rounding of a row is that row."""
     times = flight.arrays["t"] - flight.arrays["t"][0]
     near = 1e-3 * _step(flight)

@@ -93,7 +93,8 @@ def first_divergence(
 def _differs(expected: NDArray[Any], actual: NDArray[Any]) -> NDArray[np.bool_]:
     """By bits, so 0.0 and -0.0 differ. Where nothing is expected, nothing differs."""
     flags: NDArray[np.bool_] = (expected != actual) | (np.signbit(expected) != np.signbit(actual))
-    return flags & ~np.isnan(expected)
+    flags &= ~np.isnan(expected)
+    return flags
 
 
 def _first(rows: Aligned, flags: dict[Column, NDArray[np.bool_]]) -> Divergence | None:

@@ -17,6 +17,7 @@ from typing import IO, Any
 import numpy as np
 
 from lander_cli.controls.driver import CueDriver, recording_driver
+from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.flying import driver_for, recording_end, recording_origin, require_replayable
 from lander_cli.flight.record import Flight, Origin
@@ -44,8 +45,8 @@ class Engine:
             raise LanderError(f"cannot be {self.timeout:g}", "--engine-timeout", "Give seconds.")
         self._words()
 
-    def fly(self, mission: Mission) -> Flight:
-        controls, origin = planned_controls(mission)
+    def fly(self, mission: Mission, pilot: Pilot | None = None) -> Flight:
+        controls, origin = planned_controls(mission, pilot)
         return self._flight(portable(mission), controls, mission.sim.last_frame, origin)
 
     def fly_recording(self, flight: Flight, mission: Mission) -> Flight:
@@ -184,10 +185,10 @@ def engine_for(command: str | None, timeout: float | None) -> Engine | None:
     )
 
 
-def planned_controls(mission: Mission) -> tuple[Frames, Origin]:
+def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Frames, Origin]:
     """Each frame's controls. Those that react to the state are worked out on our own physics."""
     kind, until = kind_named(mission.kind), mission.sim.last_frame
-    driver, origin = driver_for(mission, None)
+    driver, origin = driver_for(mission, pilot)
     if isinstance(driver, CueDriver) and not len(driver.cues.spans):
         helpers = [index for index, control in enumerate(kind.controls) if control.steers]
         if np.isnan(driver.cues.values[:, helpers]).all():

@@ -13,50 +13,10 @@ from lander_cli.flight.record import Flight, Origin
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loading import change_mission, portable, read_mission
-from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.missions.loading import change_mission, portable
+from lander_cli.missions.overrides import Overrides
 
 ONLY_RECORDED = dict.fromkeys(("params", "keys"), "a replay flies the recorded controls")
-
-
-def run(
-    mission: Mission | PathLike,
-    *,
-    inputs: PathLike | None = None,
-    pilot: str | Pilot | None = None,
-    overrides: Settings | None = None,
-    config: PathLike | None = None,
-    seed: int | None = None,
-) -> Flight:
-    """Fly a mission: a loaded one, a TOML file, or a built-in name.
-
-    `inputs` (a control table or a stored flight) or `pilot` ("auto", "FILE.py:NAME", or the
-    function itself) replaces the mission's own controls.
-    """
-    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
-    if isinstance(mission, Mission):
-        mission = change_mission(mission, changes)
-    else:
-        mission = read_mission(mission, changes)
-    return fly(mission, pilot if callable(pilot) else None)
-
-
-def replay(
-    flight: Flight | PathLike,
-    *,
-    at: float | None = None,
-    inputs: PathLike | None = None,
-    pilot: str | Pilot | None = None,
-    overrides: Settings | None = None,
-    config: PathLike | None = None,
-    seed: int | None = None,
-) -> Flight:
-    """Simulate again from the mission and the controls that a flight holds.
-
-    With `inputs` or `pilot`, those fly instead: from the start, or from `at` seconds on.
-    """
-    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
-    return fly_again(as_flight(flight), changes, at, pilot if callable(pilot) else None)
 
 
 def fly_again(
@@ -166,10 +126,3 @@ def _inputs_driver(mission: Mission, path: str) -> Driver:
         cause = f"holds the controls of a {recording.mission.kind}"
         raise LanderError(cause, shown(path), f"Use the flight of a {mission.kind}.")
     return recording_driver(kind, mission.sim, recording.arrays)
-
-
-def _spec(pilot: str | Pilot | None) -> str | None:
-    """How a mission names its pilot. A function passed in has no file."""
-    if pilot is None or isinstance(pilot, str):
-        return pilot
-    return f"<python>:{getattr(pilot, '__name__', type(pilot).__name__)}"

@@ -46,7 +46,7 @@ def _bounds(option: str, given: Bounds) -> dict[str, float]:
         pairs = given.items()
     else:
         texts = [str(given)] if isinstance(given, int | float | str) else given
-        pairs = [text.rpartition("=")[::2] for text in texts]  # type: ignore[misc]
+        pairs = [text.rpartition("=")[::2] for text in texts]
     bounds = {}
     for column, value in pairs:
         try:

@@ -1,0 +1,51 @@
+"""`lander accept`."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.verdicts import conclude
+
+EXAMPLE = "lander accept replays --dry-run"
+
+
+def command(
+    paths: options.Paths,
+    settings: options.Set = None,
+    config: options.Config = None,
+    allow_flips: Annotated[
+        bool, typer.Option("--allow-flips", help="Also rewrite flights whose outcome changes.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be done.")
+    ] = False,
+    engine: options.Engine = None,
+    engine_timeout: options.EngineTimeout = None,
+    only: options.Only = None,
+    shard: options.Shard = None,
+    jobs: options.Jobs = None,
+    everything: options.All = False,
+    as_json: options.Json = False,
+) -> None:
+    """Rewrite the flights that differ today, and write those that a folder's missions lack."""
+    from lander_cli.batch.accepting import accept
+
+    # What a pilot prints must not spoil --json.
+    with console.progress("Accepting") as advance, redirect_stdout(sys.stderr):
+        report = accept(
+            paths,
+            overrides=settings,
+            config=config,
+            allow_flips=allow_flips,
+            dry_run=dry_run,
+            engine=engine,
+            engine_timeout=engine_timeout,
+            only=only,
+            shard=shard,
+            jobs=jobs,
+            progress=advance,
+        )
+    conclude(report, as_json, everything)

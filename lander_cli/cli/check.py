@@ -1,0 +1,35 @@
+"""`lander check`."""
+
+from lander_cli.cli import console, options
+from lander_cli.cli.verdicts import conclude
+
+EXAMPLE = "lander check replays --set limits.max_tilt=5"
+
+
+def command(
+    paths: options.Paths,
+    settings: options.Set = None,
+    config: options.Config = None,
+    only: options.Only = None,
+    shard: options.Shard = None,
+    jobs: options.Jobs = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
+    html: options.Html = None,
+    everything: options.All = False,
+    as_json: options.Json = False,
+) -> None:
+    """Judge stored flights against their limits, or others. It never simulates."""
+    from lander_cli.batch.checking import check
+
+    with console.progress("Checking") as advance:
+        report = check(
+            paths,
+            overrides=settings,
+            config=config,
+            only=only,
+            shard=shard,
+            jobs=jobs,
+            progress=advance,
+        )
+    conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)

@@ -1,0 +1,30 @@
+"""`lander report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import options
+from lander_cli.cli.verdicts import conclude
+
+EXAMPLE = "lander report shard-1.json shard-2.json --junit junit.xml"
+
+
+def command(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="RESULT.json...", help="What each shard's --json printed."),
+    ],
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
+    html: options.Html = None,
+    everything: options.All = False,
+    as_json: options.Json = False,
+) -> None:
+    """Merge the results of several shards into one report. A missing shard fails it."""
+    from lander_cli.batch.merging import merge_reports
+    from lander_cli.files import check_outputs
+
+    check_outputs([junit, markdown, html], paths)
+    conclude(merge_reports(paths), as_json, everything, junit=junit, markdown=markdown, html=html)

@@ -1,0 +1,69 @@
+"""Prints a report, and ends the command with its status."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+from lander_cli.cli.console import Tinted, good_or_bad, say, say_json
+
+if TYPE_CHECKING:
+    from lander_cli.batch.results import Report
+    from lander_cli.reports.findings import Finding
+    from lander_cli.reports.overview import Overview
+
+_IN_FULL, _IN_BRIEF = 5, 25
+
+
+def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: Any) -> NoReturn:
+    """`files` are the keywords of `write_report`."""
+    from lander_cli.reports.github import annotations
+    from lander_cli.reports.overview import overview_of
+    from lander_cli.reports.writing import write_report
+
+    overview = overview_of(report)
+    errors = [finding for finding in overview.findings if finding.is_error]
+    for finding in errors if everything else errors[:_IN_FULL]:
+        say(Tinted("error: ", "red"), f"{finding.path}: {finding.headline}", aside=True)
+    if len(errors) > _IN_FULL and not everything:
+        say(f"and {len(errors) - _IN_FULL:,} more errors; --all prints them", aside=True)
+    if not as_json:
+        _say_overview(overview, everything)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for line in annotations(overview):
+            say(line, aside=as_json)  # the runner reads both streams
+    write_report(report, **files)
+    if as_json:
+        say_json(report.summary())
+    raise typer.Exit(report.exit_status)
+
+
+def _say_overview(overview: "Overview", everything: bool) -> None:
+    whole = everything or len(overview.findings) == 1
+    findings = [f for f in (overview.findings if whole else overview.notable) if not f.is_error]
+    _say_findings(findings if whole else findings[:_IN_FULL], details=True)
+    if not whole:
+        _say_findings(findings[_IN_FULL:_IN_BRIEF], details=False)
+        if len(findings) > _IN_BRIEF:
+            say(f"and {len(findings) - _IN_BRIEF:,} more, none of them worse; --all prints them")
+    if findings:
+        say()
+    say(
+        good_or_bad("passed" if overview.passed else "FAILED", overview.passed),
+        f": {overview.totals}",
+    )
+    for pattern in overview.patterns:
+        say("  ", pattern)
+    for purpose, command in overview.steps:
+        say(f"{purpose[0].upper()}{purpose[1:]}: ", Tinted(command, "cyan"))
+
+
+def _say_findings(findings: Sequence["Finding"], details: bool) -> None:
+    for finding in findings:
+        say(
+            good_or_bad(f"{finding.status:<9}", finding.passed),
+            f" {finding.path}: {finding.headline}",
+        )
+        for line in finding.details if details else ():
+            say(" " * 12, line)

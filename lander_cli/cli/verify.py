@@ -1,0 +1,55 @@
+"""`lander verify`."""
+
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.verdicts import conclude
+
+EXAMPLE = "lander verify replays --set physics.gravity=1.63 --html report.html"
+
+
+def command(
+    paths: options.Paths,
+    settings: options.Set = None,
+    config: options.Config = None,
+    atol: options.Atol = None,
+    rtol: options.Rtol = None,
+    ignore: options.Ignore = None,
+    refly: Annotated[
+        bool,
+        typer.Option("--refly", help="Let scripts and the autopilot react; pass the same outcome."),
+    ] = False,
+    engine: options.Engine = None,
+    engine_timeout: options.EngineTimeout = None,
+    only: options.Only = None,
+    shard: options.Shard = None,
+    jobs: options.Jobs = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
+    html: options.Html = None,
+    everything: options.All = False,
+    as_json: options.Json = False,
+) -> None:
+    """Compare stored flights with today's physics, and explain what changed. It writes none."""
+    from lander_cli.batch.verifying import verify
+
+    with console.progress("Verifying") as advance:
+        report = verify(
+            paths,
+            overrides=settings,
+            config=config,
+            atol=atol,
+            rtol=rtol,
+            ignore=ignore,
+            refly=refly,
+            engine=engine,
+            engine_timeout=engine_timeout,
+            only=only,
+            shard=shard,
+            jobs=jobs,
+            progress=advance,
+        )
+    files = {"junit": junit, "markdown": markdown, "html": html}
+    conclude(report, as_json, everything, engine=engine, engine_timeout=engine_timeout, **files)

@@ -1,0 +1,162 @@
+"""Charts of flights, drawn with matplotlib. Nothing here touches its global state."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
+from lander_cli.flight.alignment import align, difference
+from lander_cli.flight.flying import as_flight
+from lander_cli.flight.record import Flight
+from lander_cli.reports.chart_kinds import CHARTS, Panel
+from lander_cli.text import printable
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_LIMIT = "#b3261e"
+_MOST_LABELS = 12
+_STYLE: Any = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "grid.color": "#e8e8e8",
+    "axes.axisbelow": True,
+    "agg.path.chunksize": 10_000,
+    "svg.hashsalt": "lander",  # the same flight gives the same file
+    "text.parse_math": False,  # a $ in a name is a $
+    "text.usetex": False,
+}
+
+
+def plot(flights: Flight | PathLike | Iterable[Flight | PathLike], output: PathLike) -> None:
+    """Chart the path and instruments of one flight, or several overlaid, as `.png` or `.svg`."""
+    suffix = suffix_of(output, (".png", ".svg"))
+    sources = (
+        list(flights)
+        if isinstance(flights, Iterable) and not isinstance(flights, str)
+        else [flights]
+    )
+    check_outputs([output], sources)
+    opened = [as_flight(source) for source in sources]
+    if len({flight.mission.kind for flight in opened}) != 1:
+        raise LanderError("needs one or more flights of one kind", "plot", "Name such flights.")
+    names = [flight.name for flight in opened]
+    if len(set(names)) < len(names):
+        names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
+    panels = CHARTS[opened[0].mission.kind].panels
+    with styled():
+        figure = Figure(figsize=(12, 9), layout="constrained")
+        grid = figure.add_gridspec(3, (len(panels) + 1) // 2, height_ratios=(1.7, 1, 1))
+        _draw_paths(figure.add_subplot(grid[0, :]), opened, names)
+        for index, panel in enumerate(panels):
+            row, column = divmod(index, grid.ncols)
+            _draw_panel(figure.add_subplot(grid[1 + row, column]), panel, opened)
+        write_bytes(output, encoded(figure, suffix))
+
+
+def comparison_chart(before: Flight, after: Flight, labels: Sequence[str]) -> bytes:
+    """Both paths, and each column's error over time, as SVG."""
+    with styled():
+        figure = Figure(figsize=(10, 3.4), layout="constrained")
+        paths, errors = figure.subplots(1, 2)
+        _draw_paths(paths, [before, after], labels)
+        _draw_errors(errors, before, after)
+        return encoded(figure, ".svg")
+
+
+def path_chart(flight: Flight) -> bytes:
+    with styled():
+        figure = Figure(figsize=(10, 3.4), layout="constrained")
+        _draw_paths(figure.subplots(), [flight], [flight.name])
+        return encoded(figure, ".svg")
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def encoded(figure: Figure, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    metadata = {"Date": None} if suffix == ".svg" else None
+    figure.savefig(buffer, format=suffix[1:], dpi=120, metadata=metadata)
+    return buffer.getvalue()
+
+
+def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
+    lines = []
+    for index, flight in enumerate(flights):
+        x, y, colour = flight.arrays["x"], flight.arrays["y"], COLOURS[index % len(COLOURS)]
+        lines += axes.plot(x, y, color=colour, linewidth=1.6, linestyle="--" if index % 2 else "-")
+        axes.plot(x[0], y[0], "o", color=colour, markersize=4, markerfacecolor="white")
+        axes.plot(x[-1], y[-1], "X" if flight.reasons else "o", color=colour, markersize=7)
+    CHARTS[flights[0].mission.kind].scenery(axes, flights)
+    labels = [
+        f"{printable(name)[-60:]}: {f.outcome}" for name, f in zip(names, flights, strict=True)
+    ]
+    axes.legend(lines[:_MOST_LABELS], labels[:_MOST_LABELS], loc="best", frameon=False)
+    axes.set(title="Path", xlabel="x (m)", ylabel="y (m)")
+
+
+def _draw_panel(axes: Axes, panel: Panel, flights: Sequence[Flight]) -> None:
+    for index, flight in enumerate(flights):
+        steps = "steps-post" if panel.column in flight.kind.stored_controls else "default"
+        colour, values = COLOURS[index % len(COLOURS)], flight.arrays[panel.column]
+        axes.plot(flight.arrays["t"], values, color=colour, linewidth=1.3, drawstyle=steps)
+    if all(np.isnan(flight.arrays[panel.column]).all() for flight in flights):
+        axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
+    limits: set[Any] = {
+        getattr(getattr(f.mission, "limits", None), panel.limit, None) for f in flights
+    }
+    low, high = axes.get_ylim()
+    for limit in sorted(limits - {None}):
+        for sign in panel.signs:
+            axes.axhline(sign * limit, color=_LIMIT, linewidth=0.9, linestyle=":")
+        axes.set_title(
+            f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=_LIMIT
+        )
+    if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
+        axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve
+    unit = flights[0].kind.unit_of(panel.column)
+    axes.set(title=f"{panel.title} ({unit})" if unit else panel.title, xlabel="t (s)")
+
+
+def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
+    rows, drawn = align(before, after), 0
+    for column in rows.columns:
+        if column.name not in CHARTS[before.mission.kind].errors:
+            continue
+        error = np.abs(difference(column, rows.expected[column.name], rows.actual[column.name]))
+        if (error > 0.0).any():
+            label = f"{column.name} ({column.unit})" if column.unit else column.name
+            colour = COLOURS[(drawn + 2) % len(COLOURS)]
+            axes.semilogy(
+                rows.t,
+                np.where(error > 0.0, error, np.nan),
+                ".-" if len(error) < 50 or np.count_nonzero(error) < 5 else "-",
+                color=colour,
+                label=label,
+            )
+            drawn += 1
+    if drawn:
+        axes.legend(loc="best", frameon=False, ncols=2)
+    else:
+        axes.text(0.5, 0.5, "the motion is the same", ha="center", transform=axes.transAxes)
+    axes.set(
+        title="Error while both flights last",
+        xlabel="t (s)",
+        xlim=(0, max(rows.t[-1] * 1.02, 1e-3)),
+    )

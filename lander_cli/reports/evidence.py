@@ -1,0 +1,72 @@
+"""Pictures of the worst results. A result holds no frames, so its flights are fetched again."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from lander_cli.batch.checking import judged_again
+from lander_cli.batch.reflying import Today, mission_beside
+from lander_cli.batch.results import CheckResult, Request, Result
+from lander_cli.batch.verifying import Verifier
+from lander_cli.errors import LanderError
+from lander_cli.flight.engine import Engine
+from lander_cli.flight.parquet import load
+from lander_cli.flight.record import Flight
+from lander_cli.flight.tolerance import Tolerance
+from lander_cli.missions.overrides import Overrides
+from lander_cli.reports.charts import comparison_chart, path_chart
+from lander_cli.video.rendering import render
+
+_CLIP_SIZE = (480, 270)
+_CLIP_SECONDS = 4.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    chart: bytes  # SVG
+    clip: bytes  # GIF
+    caption: str
+
+
+def evidence_for(
+    command: str, request: Request, result: Result | CheckResult, engine: Engine | None
+) -> Evidence:
+    """Raises LanderError if the flights here are not those that the result is about."""
+    before, changes = load(result.path), Overrides(request.settings, request.config)
+    if isinstance(result, CheckResult):
+        after = judged_again(before, changes)
+    elif command == "diff":
+        after = load(result.other or "")
+    elif request.engine and not engine:
+        raise LanderError("another program simulated it", remedy="Give --html to verify itself.")
+    else:
+        verifier = Verifier(Today(changes, engine), Tolerance(), request.refly)
+        after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
+    if after.hash != result.hash:
+        raise LanderError("the flight here is no longer the one that this result is about")
+
+    if isinstance(result, CheckResult):
+        return Evidence(path_chart(after), _clip(after, [], after.duration), "The last seconds.")
+    labels = ("A", "B") if command == "diff" else ("stored", "today")
+    # Up to just after the first of them ends, which is where they part most plainly.
+    end = min(after.duration, before.duration + 1.5)
+    caption = f"The craft is {labels[1]}, and its ghost is {labels[0]}."
+    return Evidence(comparison_chart(before, after, labels), _clip(after, [before], end), caption)
+
+
+def _clip(flight: Flight, ghosts: list[Flight], end: float) -> bytes:
+    start = max(0.0, end - max(_CLIP_SECONDS, 0.1 * end))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clip.gif")
+        render(
+            flight,
+            path,
+            size=_CLIP_SIZE,
+            fps=16,
+            start=start,
+            end=end,
+            duration=_CLIP_SECONDS,
+            outro=1.5,
+            ghost=ghosts,
+        )
+        return path.read_bytes()

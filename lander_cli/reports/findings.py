@@ -1,0 +1,130 @@
+"""One flight's result in words. Every report format prints these same words."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from lander_cli.batch.results import CheckResult, Moved, Result
+from lander_cli.flight.comparing import Divergence
+from lander_cli.text import counted, number, printable
+
+_MOST_KEYS = 8
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All of it is printable text, which a format must still escape in its own way."""
+
+    path: str
+    name: str
+    status: str  # for `accept`, what it did
+    passed: bool
+    is_error: bool
+    headline: str
+    details: tuple[str, ...]
+
+
+def finding_for(result: Result | CheckResult) -> Finding:
+    status: str = result.status
+    if result.error is not None:
+        lines = [result.error]
+    elif isinstance(result, CheckResult):
+        lines = list(_checked(result))
+    else:
+        lines = list(_compared(result))
+        status = result.action or status
+    path, name, headline, *details = map(printable, [result.path, result.name or "", *lines])
+    failed = result.status == "error"
+    return Finding(path, name, status, bool(result.passed), failed, headline, tuple(details))
+
+
+def _checked(result: CheckResult) -> Iterator[str]:
+    line = _outcome(result.outcome, result.reasons)
+    if result.outcome != result.expect:
+        line += f", but {result.expect} is expected"
+    yield line + (
+        f"; stored as {result.stored_outcome}" if result.stored_outcome != result.outcome else ""
+    )
+    for check in result.checks:
+        if check.passed is None:
+            yield f"{check.name} is not judged: the flight has no data for it"
+        elif not check.passed:
+            value, limit = number(check.value, check.unit), number(check.limit, check.unit)
+            margin = "" if check.margin is None else f", margin {number(check.margin, check.unit)}"
+            yield f"{check.name}: {value} against a limit of {limit}{margin}"
+
+
+def _compared(result: Result) -> Iterator[str]:
+    if result.outcome is None:
+        yield "; ".join(result.notes)
+        return
+    yield _headline(result)
+    if result.first_divergence:
+        yield f"first difference: {_divergence(result.first_divergence)}"
+    if result.controls_divergence not in (None, result.first_divergence):
+        yield f"controls first differ: {_divergence(result.controls_divergence)}"
+    if result.changed_keys:
+        keys = [f"{key.name} {key.expected} -> {key.actual}" for key in result.changed_keys]
+        more = f", and {len(keys) - _MOST_KEYS} more" if len(keys) > _MOST_KEYS else ""
+        yield f"changed: {', '.join(keys[:_MOST_KEYS])}{more}"
+    if result.largest_errors:
+        errors = [f"{e.column} {number(e.error, e.unit)}" for e in result.largest_errors]
+        yield f"largest errors: {', '.join(errors)}"
+    if result.stored_frames not in (None, result.frames):
+        yield f"length: {result.stored_frames:,} -> {counted(result.frames or 0, 'frame')}"
+    if moved := _moved(result.margins):
+        yield f"margins: {moved}"
+    if moved := _moved(
+        value for value in result.touchdown if None not in (value.expected, value.actual)
+    ):
+        yield f"touchdown: {moved}"
+    if result.controls_ran_out is not None:
+        when = number(result.controls_ran_out, "s")
+        yield f"the recorded controls ran out at {when}; the last were held"
+    if result.not_compared:
+        yield f"not compared, for lack of data: {', '.join(result.not_compared)}"
+    yield from result.notes
+
+
+def _headline(result: Result) -> str:
+    line = _outcome(result.outcome, result.reasons)
+    if result.stored_outcome not in (None, result.outcome):
+        line = f"{result.stored_outcome} -> {line}"
+    elif result.first_divergence:
+        line = f"still {line}"
+    if result.status == "stale" and result.changed_keys and not result.action:
+        names = [key.name for key in result.changed_keys]
+        line += f"; {result.other} now differs in {', '.join(names[:3])}"
+        line += " and more" if len(names) > 3 else ""
+    if result.refly_outcome not in (None, result.outcome):
+        line += f" on its recorded controls, but {result.refly_outcome} when flown again"
+    elif result.refly_outcome and result.status == "flipped":
+        line += ", also when flown again"
+    return line
+
+
+def _outcome(outcome: str | None, reasons: Iterable[str]) -> str:
+    listed = ", ".join(reasons)
+    return f"{outcome} ({listed})" if listed else str(outcome)
+
+
+def _divergence(parted: Divergence | None) -> str:
+    assert parted is not None
+    expected, actual = ("no data" if v is None else v for v in (parted.expected, parted.actual))
+    return f"frame {parted.frame} ({number(parted.t, 's')}), {parted.column} {expected} -> {actual}"
+
+
+def _moved(values: Iterable[Moved]) -> str:
+    parts = []
+    for value in values:
+        if value.expected == value.actual:
+            continue
+        before = "none" if value.expected is None else number(value.expected)
+        after = "none" if value.actual is None else number(value.actual, value.unit)
+        if (
+            isinstance(value.expected, float)
+            and isinstance(value.actual, float)
+            and before == number(value.actual)
+        ):
+            after += f" (by {number(value.actual - value.expected)})"
+        parts.append(f"{value.name} {before} -> {after}")
+    return ", ".join(parts)

@@ -1,0 +1,37 @@
+"""JUnit XML: one test case a flight."""
+
+from collections import Counter
+from xml.etree import ElementTree
+
+from lander_cli.reports.overview import Overview
+
+# GitLab takes 30 MB. Past this much text, the remaining failures keep only a short message.
+_DETAIL_BUDGET = 2_000_000
+
+
+def junit(overview: Overview) -> bytes:
+    findings, name = overview.findings, f"lander.{overview.command}"
+    errors = sum(finding.is_error for finding in findings)
+    failures = sum(not finding.passed for finding in findings) - errors
+    totals = {"tests": str(len(findings)), "failures": str(failures), "errors": str(errors)}
+    root = ElementTree.Element("testsuites", totals, name=name)
+    suite = ElementTree.SubElement(root, "testsuite", totals, name=name, skipped="0")
+    seen: Counter[str] = Counter()
+    spent = 0
+    for finding in findings:
+        seen[finding.path] += 1  # GitLab keeps only the first of two equal names
+        title = finding.path + (f" ({seen[finding.path]})" if seen[finding.path] > 1 else "")
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=title)
+        if finding.passed:
+            continue
+        tag = "error" if finding.is_error else "failure"
+        problem = ElementTree.SubElement(case, tag, type=finding.status, message=finding.status)
+        if spent < _DETAIL_BUDGET:
+            # Jenkins shows the message, and GitLab the text.
+            lines = [f"{finding.status}: {finding.headline}", *finding.details]
+            problem.set("message", "; ".join(lines[:2]))
+            problem.text = "\n".join([f"mission {finding.name}", *lines] if finding.name else lines)
+            spent += len(problem.text)
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"

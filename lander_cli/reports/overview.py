@@ -1,0 +1,126 @@
+"""A whole report in words: the totals, what the changed flights share, and what to run next."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lander_cli.batch.results import CheckResult, Report, Request, Result, worst_first
+from lander_cli.reports.findings import Finding, finding_for
+from lander_cli.text import command_line, counted, printable
+
+_ROUTINE = ("identical", "close", "unchanged", "passed")
+_MOST_IN_A_PATTERN = 4
+
+
+@dataclass(frozen=True)
+class Overview:
+    command: str
+    passed: bool
+    totals: str
+    patterns: tuple[str, ...]
+    steps: tuple[tuple[str, str], ...]  # each a purpose and a command line
+    findings: tuple[Finding, ...]  # worst first
+
+    @property
+    def title(self) -> str:
+        return f"lander {self.command} {'passed' if self.passed else 'failed'}"
+
+    @property
+    def notable(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status not in _ROUTINE]
+
+
+def overview_of(report: Report[Any]) -> Overview:
+    results = worst_first(report.results)
+    findings = tuple(map(finding_for, results))
+    tally = ", ".join(
+        f"{n:,} {status}" for status, n in Counter(f.status for f in findings).items()
+    )
+    totals = counted(len(findings), "flight") + (f": {tally}" if tally else "")
+    if report.shard:
+        totals += f" (shard {report.shard.index} of {report.shard.count})"
+    if report.request.dry_run:
+        totals += " (a dry run: nothing was written)"
+    patterns = tuple(map(printable, _patterns(results)))
+    steps = tuple((why, printable(line)) for why, line in _steps(report, results))
+    return Overview(report.command, bool(report.passed), totals, patterns, steps, findings)
+
+
+def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
+    """What thousands of changed flights have in common says more than any one of them."""
+    tallies: dict[str, Counter[str]] = {
+        name: Counter()
+        for name in (
+            "outcomes",
+            "when flown again",
+            "broken limits",
+            "first to differ",
+            "changed keys",
+        )
+    }
+    notable = 0
+    for result in results:
+        if result.status in _ROUTINE:
+            continue
+        notable += 1
+        if result.outcome and result.stored_outcome not in (None, result.outcome):
+            tallies["outcomes"][f"{result.stored_outcome} -> {result.outcome}"] += 1
+        if isinstance(result, CheckResult):
+            tallies["broken limits"].update(() if result.passed else result.reasons)
+            continue
+        if result.refly_outcome:
+            flip = f"{result.stored_outcome} -> {result.refly_outcome}"
+            same = result.refly_outcome == result.stored_outcome
+            tallies["when flown again"]["the same outcome" if same else flip] += 1
+        if parted := result.first_divergence:
+            place = (
+                "at frame 1" if parted.frame == 1 else "later" if parted.frame else "at the start"
+            )
+            tallies["first to differ"][f"{parted.column} {place}"] += 1
+        tallies["changed keys"].update(key.name for key in result.changed_keys)
+    for name, tally in tallies.items() if notable > 1 else ():
+        parts = [f"{what} ({n:,})" for what, n in tally.most_common(_MOST_IN_A_PATTERN)]
+        if parts:
+            yield f"{name}: {', '.join(parts)}{', and others' * (len(tally) > len(parts))}"
+
+
+def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
+    failed = [r for r in results if not r.passed and r.status != "error"]
+    request, first = report.request, failed[0] if failed else None
+    accept = ["accept", *_selection(request), *_overrides(request)]
+    if request.engine:
+        accept += ["--engine", "COMMAND"]
+    if report.command == "accept":
+        if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
+            yield "to write them", command_line(*accept)
+        if any(r.status == "flipped" for r in failed):
+            yield "if the new outcomes are intended", command_line(*accept, "--allow-flips")
+    elif first and report.command == "check":
+        yield "to see the end of the worst", _film(first.path, "--start", -3, "--slowmo", 3)
+    elif first and report.command == "diff":
+        if first.outcome:
+            yield "to see the worst side by side", _film(first.other, "--ghost", first.path)
+    elif first:
+        if _overrides(request) and (toml := next((r.other for r in failed if r.other), None)):
+            plain = command_line("accept", *_selection(request))
+            yield f"to keep the change, make it in {printable(toml)} and the like, then", plain
+        else:
+            yield "if the change is intended", command_line(*accept)
+        rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)
+        if rescued and not (request.refly or request.engine):
+            refly = command_line("verify", *accept[1:], "--refly")
+            yield "to let scripts and the autopilot react", refly
+
+
+def _film(path: str, *options: object) -> str:
+    return command_line("render", path, "-o", "worst.mp4", *options)
+
+
+def _selection(request: Request) -> list[str]:
+    return [*request.paths, *(word for glob in request.only for word in ("--only", glob))]
+
+
+def _overrides(request: Request) -> list[str]:
+    config = ["--config", request.config] if request.config else []
+    return config + [word for setting in request.settings for word in ("--set", setting)]
