@@ -1,8 +1,16 @@
 """What a benchmark yields, and how it times things."""
 
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from math import inf
+
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass
@@ -34,3 +42,12 @@ def best_seconds(*jobs, rounds=5):
             job()
             best[index] = min(best[index], time.perf_counter() - start)
     return best
+
+
+def peak_megabytes(*words):
+    """Runs a command, which must succeed, and returns the most memory that it held."""
+    # A child starts with its parent's high-water mark, so a small process must start it.
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, words)], check=True, stdout=subprocess.PIPE
+    )
+    return int(done.stdout) / (1e6 if sys.platform == "darwin" else 1e3)

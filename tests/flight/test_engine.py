@@ -1,0 +1,101 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import lander_cli as lander
+from tests.support import ROOT, write
+
+NODE = f'node "{ROOT / "examples" / "engine.js"}"'
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+
+# Falls as the mission says for a second, whatever the controls, and then reports contact.
+FALL = """
+import json, sys
+request = json.load(sys.stdin)
+open("request.json", "w").write(json.dumps(request))
+rows = [
+    dict(t=k / 60, x=160, y=2.5 - k / 60, vx=0, vy=-1, angle=0, altitude=1 - k / 60, fuel=1,
+         accel=0, state="READY" if k == 0 else "FLYING" if k < 60 else "CRASHED")
+    for k in range(61)
+]
+{}
+for row in rows:
+    print(json.dumps(row))
+"""
+
+
+def engine(twist=""):
+    write("engine.py", FALL.format(twist))
+    return f'"{sys.executable}" engine.py'
+
+
+@pytest.fixture(autouse=True)
+def mission():
+    write("c.csv", "t,throttle\n0.5,0.01\n9,1\n")
+    return write(
+        "r/m.toml", 'inputs = "../c.csv"\nstart.y = 2.5\nterrain.points = [[0, 0], [400, 0]]'
+    )
+
+
+@needs_node
+def test_the_javascript_example_agrees_on_the_whole_corpus_until_it_has_drag():
+    assert lander.verify(ROOT / "replays", engine=NODE, atol=1e-6).passed
+    dragged = lander.verify(
+        ROOT / "replays/crash-too-fast.parquet", engine=f"{NODE} 0.02", atol=1e-6
+    )
+    assert (dragged.results[0].status, dragged.results[0].first_divergence.frame) == ("drifted", 2)
+
+
+def test_an_engine_gets_the_mission_and_every_control_and_we_judge_its_contact(cli, mission):
+    flown = cli("run", mission, "--engine", engine(), "--json").json
+    assert (flown["outcome"], flown["frames"]) == ("LANDED", 61)
+    assert lander.load("m.parquet").row(-1)["state"] == "LANDED"
+    request = json.loads(Path("request.json").read_text())
+    assert (request["protocol"], request["last_frame"]) == (1, 36000)
+    assert request["mission"]["physics"]["gravity"] == 1.62
+    assert request["controls"]["throttle"] == [0] * 30 + [0.01] * 510 + [1]
+
+
+def test_the_gate_works_on_a_teams_own_physics(cli):
+    assert cli("accept", "r", "--engine", engine()).status == 0
+    assert cli("verify", "r", "--engine", engine()).status == 0
+    ours = cli("verify", "r")
+    assert (ours.status, "--engine" in ours.out, cli("accept", "r").status) == (1, True, 1)
+    changed = cli("verify", "r", "--engine", engine("rows[9]['vx'] = 0.5"), "--json")
+    assert changed.json["results"][0]["first_divergence"]["frame"] == 9
+    write("c.csv", "t,throttle\n0.5,0.02\n")
+    assert cli("verify", "r", "--engine", engine(), "--json").json["counts"]["stale"] == 1
+
+
+def test_no_file_can_name_an_engine(cli):
+    assert "unknown key" in cli("run", write("e.toml", 'engine = "node x.js"')).err
+
+
+@pytest.mark.parametrize(
+    ("twist", "message"),
+    [
+        ("raise KeyError('drag')", "exited with status 1\n  It said: KeyError: 'drag'"),
+        ("print('hello')", "line 1 is 'hello', not a JSON object"),
+        ("rows = []", "printed no frames"),
+        ("del rows[3]['vy']", "line 4 has no vy"),
+        ("rows[3]['vy'] = float('nan')", "line 4 has vy = nan"),
+        ("rows[3]['state'] = 'fine'", "one of READY"),
+        ("rows[3]['t'] = 0", "do not count up"),
+        ("rows.pop()", "stopped at frame 59"),
+        ("rows = rows[:1] * 99999", "went on past frame 36000"),
+    ],
+)
+def test_a_faulty_engine_gets_a_clear_error(cli, mission, twist, message):
+    result = cli("run", mission, "--engine", engine(twist))
+    assert (result.status, message in result.err, Path("m.parquet").exists()) == (2, True, False)
+
+
+def test_an_engine_that_hangs_or_is_missing(cli, mission):
+    hung = cli(
+        "run", mission, "--engine", engine("import time; time.sleep(99)"), "--engine-timeout", 0.5
+    )
+    assert "did not finish within 0.5 s" in hung.err
+    assert "no such program" in cli("verify", "r", "--engine", "no-such-engine").err
