@@ -41,8 +41,15 @@ def read_bytes(path: PathLike, megabytes: int | None = None) -> bytes:
 
 def decode(data: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8 or UTF-16, else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
+    # Without its mark, UTF-16 shows by the zero in every Latin letter.
+    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
+    if abs(even - odd) > len(data[:200]) / 4:
+        return data.decode("utf-16-be" if even > odd else "utf-16-le", errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:

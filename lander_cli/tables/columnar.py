@@ -1,0 +1,68 @@
+"""Parquet, and any other table that Arrow has already given types."""
+
+import numpy as np
+import pyarrow as pa
+
+from lander_cli.errors import LanderError, quoted
+from lander_cli.numerics.jit import Integers
+from lander_cli.tables.arrays import TEXT
+from lander_cli.tables.table import Table, check_width
+
+MAX_ROWS = 100_000_000  # a small file can claim any number
+
+# Either end of a flight's metadata, which shows in its bytes even if the footer is damaged.
+_FLIGHT_MARKS = (b'{"format_version":', b'"digests":{"frames":"')
+
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") or data.endswith(b"\0PAR1")
+
+
+def holds_flight(data: bytes) -> bool:
+    return is_parquet(data) and any(mark in data for mark in _FLIGHT_MARKS)
+
+
+def read_parquet(data: bytes, path: str) -> Table:
+    import pyarrow.parquet as pq
+
+    if holds_flight(data):
+        raise LanderError(
+            "is a flight or a damaged one, not a plain table",
+            path,
+            "`lander show` tells which; `lander export` writes a whole one as a table.",
+        )
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+        if file.metadata.num_rows > MAX_ROWS:
+            raise LanderError(f"is over the limit of {MAX_ROWS:,} rows", path, "Use fewer.")
+        cells = file.read(use_threads=False).flatten()
+        cells.validate(full=True)
+        return table_of_arrow(path, cells, np.arange(1, len(cells) + 1), "record")
+    except (pa.ArrowException, OSError, ValueError) as error:
+        detail = str(error).partition("\n")[0][:120] if data.endswith(b"PAR1") else "cut off"
+        remedy = "Restore it from a copy, or write it again."
+        raise LanderError(f"is damaged ({detail})", path, remedy) from None
+
+
+def table_of_arrow(path: str, cells: pa.Table, places: Integers, noun: str) -> Table:
+    check_width(cells.num_columns, path)
+    headers = [
+        f"{field.name} ({field.type.unit})" if pa.types.is_duration(field.type) else field.name
+        for field in cells.schema
+    ]
+
+    def column(index: int) -> pa.Array:
+        values = cells.column(index)
+        try:
+            if pa.types.is_timestamp(values.type):  # as UTC, which needs no table of zones
+                values = values.cast(pa.timestamp(values.type.unit))
+            # A float32 goes by way of text, so that its 0.4 is 0.4 and not 0.4000000059604645.
+            return (values if values.type == pa.float64() else values.cast(TEXT)).combine_chunks()
+        except pa.ArrowException:
+            raise LanderError(
+                f"column {quoted(headers[index])} holds {values.type}",
+                path,
+                "Store one number or text in each cell.",
+            ) from None
+
+    return Table(path, headers, column, places, noun)

@@ -1,0 +1,43 @@
+"""A column's header, as a name and perhaps a unit: `Time (ms)`, `Altitude [ft]`, `angle_rad`."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lander_cli.tables.units import factor_of, is_unit
+
+_LONGEST = 200
+_BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
+_JOINT = re.compile(r"[ _/,]+(?:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
+
+
+class Header(NamedTuple):
+    name: str  # as `name_key` gives it
+    unit: str = ""
+
+
+def name_key(text: str) -> str:
+    """Names that differ only in case, spacing and punctuation have the same key."""
+    return re.sub(r"[\W_]", "", _plain(text).casefold())
+
+
+def split_header(text: str, ours: str | None = None) -> Header:
+    """Brackets always hold a unit. An ending is one if it converts to `ours` (None: to any)."""
+    text = _plain(text)
+    if match := _BRACKETED.fullmatch(text):
+        unit = match[2].strip().removeprefix("in ")
+        return Header(name_key(match[1]), "" if unit == "-" else unit)
+    for joint in _JOINT.finditer(text, 1):
+        ending = text[joint.end() :]
+        if is_unit(ending) if ours is None else factor_of(ending, ours):
+            return Header(name_key(text[: joint.start()]), ending)
+    return Header(name_key(text))
+
+
+def is_among(text: str, keys: Collection[str]) -> bool:
+    return name_key(text) in keys or split_header(text).name in keys
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:_LONGEST]).strip()

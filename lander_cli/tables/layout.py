@@ -1,0 +1,115 @@
+"""Finds, from its first lines, how delimited text is laid out: its delimiter and its header."""
+
+import csv
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from lander_cli.tables.headers import is_among
+from lander_cli.tables.units import is_unit
+
+SPACES = " "
+# In order of preference: `1,5;2,5` splits at either mark, but only one way makes sense.
+_DELIMITERS = ("\t", ";", ",", "|", SPACES)
+# A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
+COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|//|```)"
+# Spaces part cells, but not a name from its unit.
+GAP = re.compile(r"(?<![ \t])[ \t]++(?![(\[])")
+_VALUE = re.compile(
+    r"[-+−]?(?:\d+(?:[.,:]\d+|[ \xa0\u202f']\d{3})*\.?|[.,]\d+)"
+    r"(?:[eE][-+]?\d+)? ?(?:%|°|[a-z/]{1,4})?"
+    r"|\d{4}-\d\d-\d\d[T ][\d:.,]+ ?(?:Z|[-+][\d:]+)?"
+)
+_COMMENT = re.compile(rf"\s*{COMMENT}")
+_CELLS_JUDGED = 200
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    headers: list[str] | None
+    body: int  # the index of the line on which the rows start
+    header_line: int | None = None  # from 1
+
+
+class _Line(NamedTuple):
+    number: int
+    cells: list[str]
+    commented: bool
+    filled: int  # how many cells are not empty
+    values: int  # how many look like a number or a time
+
+
+def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
+    """`names` are the keys of the columns that are expected, which tell a header from a title."""
+    splits = {mark: _split(lines, mark) for mark in _DELIMITERS if any(mark in x for x in lines)}
+    delimiter = max(splits, key=lambda mark: _fit(splits[mark]), default=",")
+    if delimiter == SPACES and not _fit(splits[SPACES])[0]:
+        delimiter = ","  # a single column
+    found = splits.get(delimiter) or _split(lines, delimiter)
+    rows = [line for line in found if line.values and not line.commented]
+    header = _header_among(found, rows, names)
+    if header is None:
+        return Layout(delimiter, None, rows[0].number if rows else len(lines))
+    below = next((line for line in found if line.number > header.number), None)
+    if below is None or not _is_units(below, header):
+        return Layout(delimiter, header.cells, header.number + 1, header.number + 1)
+    units = [unit.strip("()[]") for unit in below.cells] + [""] * len(header.cells)
+    headers = [f"{a} ({b})" if b else a for a, b in zip(header.cells, units, strict=False)]
+    return Layout(delimiter, headers, below.number + 1, header.number + 1)
+
+
+def _split(lines: Sequence[str], delimiter: str) -> list[_Line]:
+    found = []
+    for number, text in enumerate(lines):
+        if commented := _COMMENT.match(text):
+            text = text[commented.end() :]
+        if delimiter == SPACES:
+            text = GAP.sub("\t", text.strip())
+        mark = "\t" if delimiter == SPACES else delimiter
+        try:
+            cells = next(csv.reader([text], delimiter=mark, skipinitialspace=True), [])
+        except csv.Error:  # a cell too long for it
+            cells = text.split(mark)
+        cells = [cell.strip() for cell in cells]
+        if filled := [cell for cell in cells if cell][:_CELLS_JUDGED]:
+            values = sum(len(cell) < 80 and bool(_VALUE.fullmatch(cell)) for cell in filled)
+            found.append(_Line(number, cells, bool(commented), len(filled), values))
+    return found
+
+
+def _fit(lines: Sequence[_Line]) -> tuple[int, bool]:
+    """How many lines a delimiter cuts a value from, and whether it cuts the last one at all."""
+    plain = [line for line in lines if not line.commented]
+    cut = sum(len(line.cells) > 1 and line.values > 0 for line in plain)
+    return cut, not cut and bool(plain) and len(plain[-1].cells) > 1
+
+
+def _header_among(
+    lines: Sequence[_Line], rows: Sequence[_Line], names: Collection[str]
+) -> _Line | None:
+    """Titles, details such as `Rate,60`, and the header may all lie above the first sure row."""
+    widths = sorted(len(row.cells) for row in rows)
+    width = widths[len(widths) // 2] if rows else 0
+    ranked = []
+    for index, line in enumerate(lines):
+        if line.values == line.filled >= min(2, width) and not line.commented:
+            break
+        known = sum(is_among(cell, names) for cell in line.cells[:_CELLS_JUDGED] if cell)
+        if known < 2 and (line.values or (index and _is_units(line, lines[index - 1]))):
+            continue
+        if line.commented and not (known and len(line.cells) == width):
+            continue
+        if line.filled < 2 <= width and not known:
+            continue
+        below = [x for x in lines[index + 1 :] if not x.commented and not _is_units(x, line)]
+        heads_rows = bool(below and below[0].values)
+        rank = (known if known > 1 else 0, heads_rows, not line.commented, known, line.filled)
+        ranked.append((rank, -index, line))
+    return max(ranked)[2] if ranked else None
+
+
+def _is_units(line: _Line, above: _Line) -> bool:
+    if line.values or above.values or line.commented or len(line.cells) != len(above.cells):
+        return False
+    units = sum(is_unit(cell) or cell == "-" for cell in line.cells[:_CELLS_JUDGED])
+    return 2 * units > line.filled

@@ -1,0 +1,57 @@
+"""What a user can say about a table, to settle what it leaves open."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import inf, isfinite
+
+from lander_cli.errors import LanderError, quoted
+
+NO_COLUMN = "none"
+
+
+@dataclass(frozen=True)
+class Options:
+    # An option as this user would type it. Takes its name, its value, and perhaps a column.
+    spell: Callable[[str, object, str], str]
+    map: Mapping[str, str | int] = field(default_factory=dict)  # a header, or a number from 1
+    unit: Mapping[str, str] = field(default_factory=dict)  # for a header that names none
+    scale: Mapping[str, float] = field(default_factory=dict)
+    offset: Mapping[str, float] = field(default_factory=dict)
+    decimal: str | None = None
+    rows: str | None = None  # FIRST-LAST, numbered as messages number them
+    rate: float | None = None  # rows or frames a second
+
+    def __post_init__(self) -> None:
+        for option, values in (("scale", self.scale), ("offset", self.offset)):
+            for name, value in values.items():
+                if not isfinite(value):
+                    raise self.error(option, value, name, "is not finite", "Give a number.")
+        if self.scale.get("t", 1.0) <= 0.0:
+            cause = "would stop time or reverse it"
+            raise self.error("scale", self.scale["t"], "t", cause, "Give a factor above 0.")
+        if self.decimal not in (None, ".", ","):
+            raise self.error("decimal", self.decimal, "", "is no decimal mark", "Give . or ,.")
+        if self.rate is not None and not 1e-6 <= self.rate <= 1e9:
+            raise self.error("rate", self.rate, "", "is no rate", "Give the rows a second.")
+
+    def hint(self, option: str, value: object, column: str = "") -> str:
+        return self.spell(option, f"{value:.15g}" if isinstance(value, float) else value, column)
+
+    def error(
+        self, option: str, value: object, column: str, cause: str, remedy: str
+    ) -> LanderError:
+        return LanderError(cause, self.hint(option, value, column), remedy)
+
+    def span(self) -> tuple[float, float]:
+        """The first and the last line, or record, to read."""
+        match = re.fullmatch(r"\s*([0-9]{0,12})\s*[-:]\s*([0-9]{0,12})\s*", self.rows or "-")
+        if not match:
+            cause = f"{quoted(self.rows)} is not FIRST-LAST"
+            raise self.error("rows", self.rows, "", cause, "Write 2-614, or 615- for the rest.")
+        return float(match[1] or 1), float(match[2] or inf)
+
+
+def typed(word: str) -> str:
+    """One word of a command line, in quotes that every common shell takes if it needs any."""
+    return word if re.fullmatch(r"[\w.,=+/:-]*", word) else f'"{word}"'

@@ -1,0 +1,161 @@
+"""JSON and JSON Lines. Numbers are kept as the text that they were written in."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
+from lander_cli.errors import LanderError, quoted
+from lander_cli.tables.arrays import text_array
+from lander_cli.tables.columnar import table_of_arrow
+from lander_cli.tables.layout import COMMENT
+from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
+
+_SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
+_BETWEEN = re.compile(r"[\s,]*")
+
+
+class _Number(str):
+    """Tells the number 1 from the header "1"."""
+
+
+def read_json(text: str, path: str) -> Table:
+    # JSON has no line end inside a string, so a line that starts like a comment is one.
+    text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
+    if table := _flat_lines(text, path):
+        return table
+    values, lines = _documents(text, path)
+    if len(values) != 1:
+        return _table_of(values, path, lines, "line")
+    rows = _rows_in(values[0], path)
+    return _table_of(rows, path, range(1, len(rows) + 1), "record")
+
+
+def _flat_lines(text: str, path: str) -> Table | None:
+    """Arrow's quicker reading, if each line is one flat object and its keys keep their types."""
+    data = text.encode()
+    lines = filled_lines(data)
+    if b"[" in data or not 1 < len(lines) == data.count(b"{") == (b"\n" + data).count(b"\n{"):
+        return None
+    try:
+        opening = json.loads(text.lstrip().partition("\n")[0])
+        # Naming the columns keeps Arrow from making one for every key of an irregular file.
+        types = {bool: pa.bool_(), str: pa.string()}
+        schema = pa.schema([(key, types.get(type(v), pa.float64())) for key, v in opening.items()])
+        options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error")
+        check_width(len(schema), path)
+        cells = pyarrow.json.read_json(pa.BufferReader(data), parse_options=options)
+        cells.validate(full=True)
+    except (pa.ArrowException, ValueError):
+        return None
+    return table_of_arrow(path, cells, lines + 1, "line") if len(cells) == len(lines) else None
+
+
+def _documents(text: str, path: str) -> tuple[list[Any], list[int]]:
+    """Every value at the top level, and the line on which each starts."""
+    decode = json.JSONDecoder(
+        parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_object
+    ).raw_decode
+    values, lines, line, start, end = [], [], 1, 0, 0
+    try:
+        while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
+            line += text.count("\n", start, gap.end())
+            start = gap.end()
+            value, end = decode(text, start)
+            values.append(value)
+            lines.append(line)
+    except json.JSONDecodeError as error:
+        raise LanderError(
+            f"is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})",
+            f"{path}, line {error.lineno}",
+            "Look for a missing bracket or quote, or a comma after the last item.",
+        ) from None
+    except KeyError as error:
+        cause = f"an object has the key {quoted(error.args[0])} twice"
+        raise LanderError(cause, f"{path}, line {line}", "Keep one.") from None
+    except RecursionError:
+        raise LanderError("is nested too deeply", f"{path}, line {line}", _SHAPE) from None
+    return values, lines
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return result
+
+
+def _rows_in(document: Any, path: str) -> list[Any]:
+    """The rows of one document: an array of them, an object around one, or an object of columns."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    arrays = {key: value for key, value in document.items() if isinstance(value, list)}
+    if {"columns", "data"} <= arrays.keys():  # as pandas writes with orient="split"
+        return [arrays["columns"], *arrays["data"]]
+    nested = [key for key, array in arrays.items() if array and isinstance(array[0], dict | list)]
+    if len(nested) > 1:
+        cause = f"holds several tables, {quoted(nested[0])} and {quoted(nested[1])}"
+        raise LanderError(cause, path, "Save each in a file of its own.")
+    if nested:
+        return arrays[nested[0]]
+    if arrays:
+        if len({len(array) for array in arrays.values()}) > 1:
+            raise LanderError("has columns of different lengths", path, "Fill gaps with null.")
+        return [list(arrays), *map(list, zip(*arrays.values(), strict=True))]
+    if all(isinstance(v, dict) and all(map(str.isdecimal, v)) for v in document.values()):
+        rows: dict[str, dict[str, Any]] = {}  # as pandas writes by default
+        for name, column in document.items():
+            for label, value in column.items():
+                rows.setdefault(label, {})[name] = value
+        return list(rows.values())
+    return [document]
+
+
+def _table_of(rows: list[Any], path: str, places: Sequence[int], noun: str) -> Table:
+    form = list if rows and type(rows[0]) is list else dict
+    for row, place in zip(rows, places, strict=True):
+        if type(row) is not form:
+            raise LanderError("is not a row", f"{path}, {noun} {place}", _SHAPE)
+    if form is list:
+        headers = [""] * len(rows[0])
+        if all(type(cell) is str for cell in rows[0]):
+            headers, rows = rows[0], rows[1:]
+            places = places[1:] if noun == "line" else places[:-1]
+        check_width(len(headers), path)
+        return table_of_rows(path, headers, [list(map(_cell, row)) for row in rows], places, noun)
+
+    if dict in set(map(type, chain.from_iterable(map(dict.values, rows)))):
+        rows = list(map(_flattened, rows))
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    check_width(len(keys), path)
+
+    def column(index: int) -> pa.Array:
+        return text_array([_cell(row.get(keys[index])) for row in rows])
+
+    return Table(path, keys, column, np.array(places, np.int64), noun)
+
+
+def _flattened(row: dict[str, Any]) -> dict[str, Any]:
+    """`{"pos": {"x": 1}}` has the column `pos.x`."""
+    flat, waiting = {}, [("", row)]
+    for prefix, inner in waiting:
+        for key, value in inner.items():
+            if type(value) is dict:
+                waiting.append((f"{prefix}{key}.", value))
+            else:
+                flat[prefix + key] = value
+    return flat
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else "[...]"

@@ -1,0 +1,271 @@
+"""The columns that a caller wants from a table: found by name, and converted to our units."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from lander_cli.errors import LanderError, nearest, quoted, suggest
+from lander_cli.files import PathLike
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import TEXT, first
+from lander_cli.tables.headers import name_key, split_header
+from lander_cli.tables.numbers import ONE, CellError, Notation, decimal_marks, read_numbers
+from lander_cli.tables.options import NO_COLUMN, Options
+from lander_cli.tables.reading import read_table
+from lander_cli.tables.units import factor_of
+
+_LARGEST = 1e15  # beyond any flight, and far from overflowing
+_SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
+
+Parser = Callable[[pa.Array, Notation], Floats]
+
+
+class Wanted(NamedTuple):
+    unit: str = ""  # ours, as `units` names it
+    aliases: Sequence[str] = ()  # other headers for it, the better first
+
+
+class Sheet:
+    """Rows count from 0 among those that the options select."""
+
+    def __init__(self, path: PathLike, wanted: Mapping[str, Wanted], options: Options) -> None:
+        for option in ("map", "scale", "offset"):
+            for name, value in getattr(options, option).items():
+                if name not in wanted:
+                    cause = f"{quoted(name)} is no column of ours"
+                    raise options.error(option, value, name, cause, suggest(name, wanted))
+        self.options = options
+        self._wanted = wanted
+        self._keys = {
+            name: [name_key(alias) for alias in (name, *want.aliases)]
+            for name, want in wanted.items()
+        }
+        low, high = options.span()
+        self._table = table = read_table(path, {key for k in self._keys.values() for key in k})
+        self.path, self.headers = table.path, table.headers
+        line = table.header_line
+        self.header_place = f"{table.path}, line {line}" if line else table.path
+        self._start = int(np.searchsorted(table.places, low))
+        self._stop = int(np.searchsorted(table.places, high, side="right"))
+        if self._stop <= self._start:
+            remedy = f"Its rows are {table.noun}s {table.places[0]} to {table.places[-1]}."
+            raise options.error("rows", options.rows, "", f"selects nothing of {self.path}", remedy)
+        self._check_lengths()
+        self._mapped = {name: self._named(name, source) for name, source in options.map.items()}
+        self._found: dict[str, list[int]] = dict(self._mapped)
+
+    def __len__(self) -> int:
+        return self._stop - self._start
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._columns(name))
+
+    def part(self, start: int, stop: int) -> "Sheet":
+        part = copy(self)
+        part._start, part._stop = self._start + start, self._start + stop
+        return part
+
+    def place(self, row: int) -> int:
+        return int(self._table.places[self._start + row])
+
+    def where(self, row: int) -> str:
+        return f"{self.path}, {self._table.noun} {self.place(row)}"
+
+    def rows_hint(self, start: int, stop: int) -> str:
+        """The option that selects these rows."""
+        last = "" if self._start + stop == len(self._table.places) else self.place(stop - 1)
+        return self.options.hint("rows", f"{self.place(start)}-{last}")
+
+    def leave_out(self, row: int) -> str:
+        """The end of a remedy, if the row lies where an option can cut it off."""
+        if len(self) < 2:
+            return ""
+        keep = (0, row) if row >= len(self) / 2 else (row + 1, len(self))
+        return f", or cut the table there with {self.rows_hint(*keep)}"
+
+    def header(self, name: str) -> str:
+        return self.headers[self._columns(name)[0]]
+
+    def source(self, name: str) -> str:
+        """Where a column comes from, for a report."""
+        return " + ".join(map(self._title, self._columns(name)))
+
+    def unused(self, names: Collection[str]) -> list[str]:
+        """The headers of the columns that give none of these names."""
+        used = {index for name in names for index in self._columns(name)}
+        return [text for index, text in enumerate(self.headers) if text and index not in used]
+
+    def cells(self, name: str) -> pa.Array:
+        return self._cells(self._columns(name)[0])
+
+    def numbers(self, name: str, gaps: bool = False, parse: Parser = read_numbers) -> Floats:
+        """In our unit, scaled and offset, with NaN for an empty cell."""
+        parts = [self._parsed(name, index, gaps, parse) for index in self._columns(name)]
+        if offset := self.options.offset.get(name):
+            parts.append(np.full(len(self), offset))
+        with np.errstate(over="ignore"):
+            values: Floats = reduce(np.add, parts)
+        if (row := first(np.abs(values) > _LARGEST)) is not None:
+            raise LanderError(
+                f"{name} is {values[row]:g}, which is too large",
+                self.where(row),
+                f"Correct it, or give {self.options.hint('scale', 'FACTOR', name)}.",
+            )
+        return values
+
+    def notation(self, name: str, gaps: bool = False, index: int | None = None) -> Notation:
+        index = self._columns(name)[0] if index is None else index
+        ours, scale = self._wanted[name].unit, self.options.scale.get(name)
+        unit = self._unit(name, index)
+        factor = ONE if scale is None else Fraction(repr(float(scale)))
+        if unit != 1 and abs(abs(factor) / unit - 1) < 1e-3:
+            sign = "" if factor > 0 else ", or give -1 to turn the sign"
+            cause = f"would convert {self._title(index)} twice, since its header names the unit"
+            raise self.options.error("scale", scale, name, cause, f"Leave it out{sign}.")
+        return Notation(ours, unit, factor, self.options.decimal, self._marks, gaps)
+
+    def stated_unit(self, name: str) -> str:
+        return split_header(self.header(name), self._wanted[name].unit).unit
+
+    def missing(self, what: str, *names: str, more: str = "") -> LanderError:
+        """The error for a table that lacks `what`, which the columns `names` would give."""
+        if not any(self.headers):
+            options = " ".join(self.options.hint("map", "N", name) for name in names)
+            return LanderError(
+                f"has no header to tell which column is {what}",
+                self.where(0),
+                f"Add a line of names above it, or give column numbers from 1: {options}{more}.",
+            )
+        options = " ".join(self.options.hint("map", "HEADER", name) for name in names)
+        return LanderError(
+            f"has no column for {what}; its headers are {listed(self.headers)}",
+            self.header_place,
+            f"Name {'a column' if len(names) == 1 else 'columns'} {' and '.join(names)}, "
+            f"or choose with {options}{more}.",
+        )
+
+    def check_used(self, names: Collection[str], anchors: Collection[str] = ()) -> None:
+        """Refuse an option for a column that is not read. `anchors` take an offset even so."""
+        for option in ("map", "scale", "offset"):
+            for name, value in getattr(self.options, option).items():
+                allowed = {"map": name not in self, "offset": name in anchors}.get(option)
+                if name not in names and not allowed:
+                    cause = f"cannot take effect: {name} is not read from {self.path}"
+                    mapping = self.options.hint("map", "HEADER", name)
+                    remedy = "Leave it out." if name in self else f"Add {mapping}, or leave it out."
+                    raise self.options.error(option, value, name, cause, remedy)
+
+    def _check_lengths(self) -> None:
+        for row in self._table.overlong:
+            if self._start <= row < self._stop:
+                raise LanderError(
+                    f"has more cells than the table's {len(self.headers)} columns",
+                    self.where(row - self._start),
+                    "Put a cell that holds the delimiter, such as 0,5, in quotes"
+                    f"{self.leave_out(row - self._start)}.",
+                )
+
+    def _columns(self, name: str) -> list[int]:
+        if name not in self._found:
+            self._found[name] = self._recognised(name)
+        return self._found[name]
+
+    def _recognised(self, name: str) -> list[int]:
+        taken = {index for indexes in self._mapped.values() for index in indexes}
+        unit = self._wanted[name].unit
+        keys = [(name_key(text), split_header(text, unit).name) for text in self.headers]
+        for key in self._keys[name]:
+            if found := [i for i, both in enumerate(keys) if key in both and i not in taken]:
+                return self._only(name, found)
+        return []
+
+    def _named(self, name: str, source: str | int) -> list[int]:
+        """The column that an option names; or several, if it joins headers with +."""
+        text = str(source).strip()
+        spellings: tuple[Callable[[str], str], ...] = (
+            str.strip,
+            name_key,
+            lambda header: split_header(header).name,
+        )
+        for spelling in spellings if isinstance(source, str) and name_key(text) else ():
+            key = text if spelling is str.strip else name_key(text)
+            if found := [i for i, header in enumerate(self.headers) if spelling(header) == key]:
+                return self._only(name, found)
+        if text.lower() == NO_COLUMN:
+            return []
+        if text.isdecimal() and len(text) < 9 and 1 <= int(text) <= len(self.headers):
+            return [int(text) - 1]
+        if "+" in text and name != "t":
+            return [index for part in text.split("+") for index in self._named(name, part)]
+        match = nearest(text, self.headers[:1000])
+        choice = f"one of {listed(self.headers)}, or " if any(self.headers) else ""
+        remedy = f"Give {choice}a number from 1 to {len(self.headers)}."
+        cause = f"{self.path} has no column {quoted(source)}"
+        raise self.options.error(
+            "map", source, name, cause, f"Did you mean {match}?" if match else remedy
+        )
+
+    def _only(self, name: str, found: list[int]) -> list[int]:
+        if len(found) > 1:
+            one, other = found[:2]
+            raise LanderError(
+                f"columns {one + 1} and {other + 1}, {listed([self.headers[i] for i in found[:2]])}"
+                f", could both be {name}",
+                self.header_place,
+                f"Choose with {self.options.hint('map', one + 1, name)}.",
+            )
+        return found
+
+    def _unit(self, name: str, index: int) -> Fraction:
+        ours, header = self._wanted[name].unit, self.headers[index]
+        stated = split_header(header, ours).unit or split_header(header).unit
+        if ours == "s" and factor_of(header, ours):  # a column called just `ms`
+            stated = header
+        factor = factor_of(stated, ours)
+        if name in self.options.unit:
+            return factor_of(self.options.unit[name], ours) or ONE
+        if stated and not factor and name not in self.options.scale:
+            raise LanderError(
+                f"{quoted(stated)} in the header {quoted(header)} is no known unit of {name}",
+                self.header_place,
+                f"Say how to convert it with {self.options.hint('scale', 'FACTOR', name)}.",
+            )
+        return factor or ONE
+
+    def _parsed(self, name: str, index: int, gaps: bool, parse: Parser) -> Floats:
+        cells = self._cells(index)
+        try:
+            return parse(cells, self.notation(name, gaps, index))
+        except CellError as error:
+            if error.ambiguous:
+                comma, point = (self.options.hint("decimal", mark) for mark in ",.")
+                remedy = f"Name the decimal mark: {point} for a point, or {comma} for a comma."
+            else:
+                remedy = f"Correct the cell{self.leave_out(error.row)}."
+            cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
+            raise LanderError(cause, self.where(error.row), remedy) from None
+
+    def _cells(self, index: int) -> pa.Array:
+        return self._table.column(index)[self._start : self._stop]
+
+    def _title(self, index: int) -> str:
+        return quoted(self.headers[index]) if self.headers[index] else f"column {index + 1}"
+
+    @cached_property
+    def _marks(self) -> str:
+        """The decimal marks at the top of the table. Only text leaves room for doubt."""
+        if self._table.noun != "line":
+            return ""
+        columns = map(self._table.column, range(min(len(self.headers), _SAMPLE_COLUMNS)))
+        samples = [cells[:_SAMPLE_ROWS] for cells in columns if cells.type == TEXT]
+        return decimal_marks(pa.concat_arrays(samples)) if samples else ""
+
+
+def listed(words: Sequence[str]) -> str:
+    more = f" and {len(words) - _LISTED:,} more" if len(words) > _LISTED else ""
+    return ", ".join(quoted(word, 30) for word in words[:_LISTED]) + more

@@ -1,0 +1,57 @@
+"""A file's cells, before anything is made of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from lander_cli.errors import LanderError
+from lander_cli.numerics.jit import Integers
+from lander_cli.tables.arrays import text_array
+
+MAX_COLUMNS = 10_000
+
+
+@dataclass(frozen=True)
+class Table:
+    path: str  # as messages name it
+    headers: Sequence[str]  # all empty, if the file has no header
+    # A column by its index: text, or float64 where the format has numbers. Built when asked for.
+    column: Callable[[int], pa.Array]
+    places: Integers  # each row's line or record, from 1
+    noun: str = "line"
+    overlong: Sequence[int] = ()  # the rows that have more cells than there are columns
+    header_line: int | None = None
+
+
+def check_width(width: int, where: str) -> None:
+    if width > MAX_COLUMNS:
+        raise LanderError(
+            f"is over the limit of {MAX_COLUMNS:,} columns", where, "Write one row for each moment."
+        )
+
+
+def table_of_rows(
+    path: str,
+    headers: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    places: Sequence[int],
+    noun: str = "line",
+) -> Table:
+    """Rows of any length. The cells that a short one lacks are empty."""
+    width = len(headers)
+
+    def column(index: int) -> pa.Array:
+        return text_array([row[index] if index < len(row) else "" for row in rows])
+
+    overlong = [
+        n for n, row in enumerate(rows) if len(row) > width and "".join(row[width:]).strip()
+    ]
+    return Table(path, headers, column, np.array(places, np.int64), noun, overlong)
+
+
+def filled_lines(data: bytes) -> Integers:
+    """The index of each line that is not empty."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    return np.flatnonzero(np.diff(ends, prepend=-1, append=len(data)) > 1)

@@ -1,0 +1,72 @@
+"""The units that a header or a cell may name, by the unit of ours that they convert to."""
+
+import re
+import unicodedata
+from fractions import Fraction
+from math import pi
+
+_FOOT, _MILE = Fraction("0.3048"), Fraction("1609.344")
+
+_SPELLINGS: dict[str, dict[str, Fraction | int]] = {
+    "s": {
+        "s sec secs second seconds mm:ss mm:ss.s mm:ss.ss mm:ss.sss m:ss hh:mm:ss h:mm:ss "
+        "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss utc iso": 1,
+        "ms msec millis millisecond milliseconds": Fraction(1, 10**3),
+        "us μs usec micros microseconds": Fraction(1, 10**6),
+        "ns nanos nanoseconds": Fraction(1, 10**9),
+        "min mins minute minutes": 60,
+        "h hr hrs hour hours hh:mm h:mm": 3600,
+    },
+    "m": {
+        "m meter meters metre metres": 1,
+        "km kilometers kilometres": 1000,
+        "cm": Fraction(1, 100),
+        "mm": Fraction(1, 1000),
+        "ft foot feet": _FOOT,
+        "mi mile miles": _MILE,
+        "nmi": 1852,
+    },
+    "m/s": {
+        "m/s m/sec mps ms ms-1 meters/second metres/second": 1,
+        "km/s": 1000,
+        "cm/s": Fraction(1, 100),
+        "km/h kmh kph": Fraction(1000, 3600),
+        "ft/s ft/sec fps feet/second": _FOOT,
+        "ft/min fpm": _FOOT / 60,
+        "mi/s": _MILE,
+        "mph mi/h": _MILE / 3600,
+        "kn kt kts knots": Fraction(1852, 3600),
+    },
+    "m/s²": {
+        "m/s2 m/s/s mps2 ms2 ms-2": 1,
+        "ft/s2 ft/s/s fps2": _FOOT,
+        "g": Fraction("9.80665"),
+    },
+    "°": {"° deg degs degree degrees": 1, "rad rads radian radians": Fraction(180 / pi)},
+    # A control, as a share of its full travel.
+    "share": {"0-1 0..1 -1..1 fraction": 1, "% pct percent 0-100 0-100%": Fraction(1, 100)},
+    # Fuel is kilograms for a rocket, and otherwise in whatever the mission counts.
+    "": {"kg units % pct percent l": 1, "lb lbs lbm": Fraction("0.45359237")},
+}
+
+UNITS = {
+    ours: {name: Fraction(factor) for names, factor in theirs.items() for name in names.split()}
+    for ours, theirs in _SPELLINGS.items()
+}
+
+
+def factor_of(unit: str, ours: str) -> Fraction | None:
+    """What one `unit` is in ours, or None if it is no unit of that quantity."""
+    return UNITS.get(ours, {}).get(_plain(unit))
+
+
+def is_unit(text: str) -> bool:
+    plain = _plain(text)
+    return any(plain in units for units in UNITS.values())
+
+
+def _plain(unit: str) -> str:
+    """`ft_per_s`, `FT / S` and `ft_s` are all `ft/s`."""
+    text = unicodedata.normalize("NFKC", unit[:40]).casefold().replace("−", "-")
+    text = re.sub(r"[ _]per[ _]|_", "/", text.strip(" ()[]"))
+    return re.sub(r"[\s^]", "", text)
