@@ -1,88 +1,146 @@
-"""Control tables: a time on each row, and any of the controls."""
+"""A mission's `inputs`: a table of controls or a log of keys, with a time on each row."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from lander_cli.controls.driver import CueDriver, cues_for
+from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls
 from lander_cli.errors import LanderError, nearest, quoted, warn
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Sim
+from lander_cli.files import PathLike
+from lander_cli.kinds.protocol import Control, Kind
+from lander_cli.kinds.settings import InputTable, Mission, Sim
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables import Table
+from lander_cli.tables.arrays import first
+from lander_cli.tables.clock import TIME_COLUMNS, Clock
+from lander_cli.tables.headers import is_among, name_key, split_header
+from lander_cli.tables.options import Options, typed
+from lander_cli.tables.sheet import Sheet, Wanted, listed
 
 
-def table_driver(kind: Kind[Any], sim: Sim, table: Table) -> CueDriver:
-    _check_header(kind, table)
-    given = {c.name: table.numbers(c.name) for c in kind.controls if c.name in table.names}
-    for control in kind.controls:
-        if (values := given.get(control.name)) is None:
-            continue
-        if (row := _first((values < control.low) | (values > control.high))) is not None:
-            raise LanderError(
-                f"{control.name} is {values[row]:g}",
-                table.where(row),
-                f"It runs from {control.low:g} to {control.high:g}.",
-            )
-        if control.steers in given:
-            row = _first(~np.isnan(values) & ~np.isnan(given[control.steers]))
-            if row is not None:
-                raise LanderError(
-                    f"sets both {control.name} and {control.steers}",
-                    table.where(row),
-                    "Leave one of the two cells empty.",
-                )
-    cues = cues_for(kind.controls, _frames(sim, table), given)
+def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver:
+    sheet, sim = _open(kind, mission, path), mission.sim
+    if keyed := _holds_keys(kind, sheet):
+        frames = _frames(sheet, sim, ["type", "code", "key", "keyCode"], events=True)
+        rows, frames, given = key_controls(kind, mission, sheet, frames)
+    else:
+        _check_header(kind, sheet)
+        controls = [control for control in kind.controls if control.name in sheet]
+        frames = _frames(sheet, sim, [control.name for control in controls])
+        given = {control.name: control_values(sheet, control) for control in controls}
+        _check_helpers(controls, sheet, given)
+    cues = cues_for(kind.controls, frames, given)
 
     def review(fired: int, last_frame: int) -> None:
-        if fired < len(cues.frames) and not np.nan_to_num(cues.values[:fired]).any():
-            row = _first(np.nan_to_num(cues.values).any(axis=1))
-            if row is not None:
-                warn(
-                    f"{table.where(row)}: the inputs start after the flight has ended, at "
-                    f"{last_frame / sim.rate:.2f} s. Are the times in seconds from the start?"
-                )
+        acts = np.nan_to_num(cues.values).any(axis=1)
+        if (cue := first(acts)) is not None and cue >= fired:
+            name, hint = "t" if "t" in sheet else "frame", sheet.options.hint
+            warn(
+                f"{sheet.where(int(rows[cue]) if keyed else cue)}: the inputs start after the "
+                f"flight has ended, at {last_frame / sim.rate:.2f} s. For times in ms add "
+                f"{hint('scale', 0.001, 't')}; to shift them, {hint('offset', '-START', name)}"
+            )
 
     return CueDriver(cues, review)
 
 
-def _check_header(kind: Kind[Any], table: Table) -> None:
-    controls = [control.name for control in kind.controls]
-    known = {*controls, *(column.name for column in kind.columns)}
-    unknown = [name for name in table.names if name not in known]
-    for name in unknown:
-        if match := nearest(name, controls, cutoff=0.75):
+def reads_keys(kind: Kind[Any], mission: Mission, path: PathLike) -> bool:
+    """Whether these inputs are a key log."""
+    return _holds_keys(kind, _open(kind, mission, path))
+
+
+def wanted_controls(kind: Kind[Any]) -> dict[str, Wanted]:
+    """A control that a column also stores is a share of its travel. A helper is an angle."""
+    return {c.name: Wanted("share" if c.steers is None else "°") for c in kind.controls}
+
+
+def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats:
+    name, values = control.name, sheet.numbers(control.name, gaps)
+    if (row := first((values < control.low) | (values > control.high))) is not None:
+        size = float(np.nanmax(np.abs(values)))
+        remedy = f"Correct the cell, or convert with {sheet.options.hint('scale', 'FACTOR', name)}."
+        if 2.0 <= size <= 100.0 and name not in sheet.options.scale and control.steers is None:
+            remedy = f"If that is per cent, add {sheet.options.hint('scale', 0.01, name)}."
+        raise LanderError(
+            f"{name} is {values[row]:.15g}, but runs from {control.low:g} to {control.high:g}",
+            sheet.where(row),
+            remedy,
+        )
+    return values
+
+
+def _open(kind: Kind[Any], mission: Mission, path: PathLike) -> Sheet:
+    options = Options(_spell, **dict(mission.table or InputTable.model_construct()))
+    return Sheet(path, TIME_COLUMNS | wanted_controls(kind) | KEY_COLUMNS, options)
+
+
+def _spell(option: str, value: object, column: str) -> str:
+    return "--set " + typed(f"table.{option}{column and '.'}{column}={value}")
+
+
+def _holds_keys(kind: Kind[Any], sheet: Sheet) -> bool:
+    controls = [control.name for control in kind.controls if control.name in sheet]
+    if controls and is_key_log(sheet):
+        hint = sheet.options.hint
+        raise LanderError(
+            "holds both controls and key events",
+            sheet.path,
+            f"Fly the controls with {hint('map', 'none', 'type')}, or the keys with "
+            f"{' '.join(hint('map', 'none', name) for name in controls)}.",
+        )
+    return is_key_log(sheet)
+
+
+def _check_header(kind: Kind[Any], sheet: Sheet) -> None:
+    controls, hint = [control.name for control in kind.controls], sheet.options.hint
+    stored = {name_key(column.name) for column in kind.columns}
+    unknown = [h for h in sheet.unused([*controls, *TIME_COLUMNS]) if not is_among(h, stored)]
+    unsettled = [name for name in controls if name not in sheet.options.map]
+    for header in unknown:
+        if match := nearest(split_header(header).name, unsettled, cutoff=0.75):
+            chosen = sheet.header(match) if match in sheet else "none"
             raise LanderError(
-                f"unknown column {quoted(name)}", table.path, f"Did you mean {match}?"
+                f"unknown column {quoted(header)}",
+                sheet.header_place,
+                f"Did you mean {match}? Correct the header or add {hint('map', header, match)}; "
+                f"if not, add {hint('map', chosen, match)}.",
             )
-    if not set(controls) & set(table.names):
+    if not any(name in sheet for name in controls):
+        if present := [name for name in KEY_COLUMNS if name in sheet]:
+            raise sheet.missing(
+                *(("the key", "code") if "type" in present else ("the event", "type"))
+            )
+        if not any(sheet.headers) and "t" not in sheet:
+            raise sheet.missing("the time or a control", "t", controls[0])
+        raise sheet.missing(f"any control ({', '.join(controls)})", controls[0])
+    if unknown := [header for header in unknown if not is_among(header, sheet.options.map)]:
+        warn(f"{sheet.path}: ignoring the columns {listed(unknown)}")
+
+
+def _frames(sheet: Sheet, sim: Sim, used: list[str], events: bool = False) -> Floats:
+    clock = Clock(sheet, sim.rate, events)
+    sheet.check_used([clock.column or "", *(name for name in used if name in sheet)])
+    clock.check_present(0, len(sheet))
+    clock.check_order(0, len(sheet), "Otherwise put the rows in order of time.")
+    if clock.seconds[0] < 0.0:
+        shift = sheet.options.hint("offset", "START", clock.column or "t")
+        remedy = f"Count from 0, or shift the times with {shift}."
         raise LanderError(
-            "has no control column", table.path, f"Name any of {', '.join(controls)} in the header."
+            f"the time {clock.written(0)} is before the start", sheet.where(0), remedy
         )
-    if not {"t", "frame"} & set(table.names):
-        raise LanderError("has no time column", table.path, "Name one t (seconds) or frame.")
-    if unknown:
-        warn(f"{table.path}: ignoring the columns {', '.join(map(quoted, unknown))}")
+    frames: Floats = sim.frame_at(clock.seconds)
+    return frames
 
 
-def _frames(sim: Sim, table: Table) -> Floats:
-    name = "t" if "t" in table.names else "frame"
-    times = table.numbers(name)
-    if (row := _first(~(times >= 0.0))) is not None:
-        raise LanderError(f"{name} is empty or negative", table.where(row), "Count from 0.")
-    if (row := _first(times[1:] < times[:-1])) is not None:
-        raise LanderError(
-            f"{name} goes back from {times[row]:g} to {times[row + 1]:g}",
-            table.where(row + 1),
-            "Put the rows in order of time.",
-        )
-    if name == "t":
-        frames: Floats = sim.frame_at(np.minimum(times, 1e15))
-        return frames
-    if (row := _first(times != np.floor(times))) is not None:
-        raise LanderError("frame is not whole", table.where(row), "For seconds, name the column t.")
-    return times
-
-
-def _first(flags: Any) -> int | None:
-    return int(flags.argmax()) if flags.any() else None
+def _check_helpers(controls: list[Control], sheet: Sheet, given: Mapping[str, Floats]) -> None:
+    for control in controls:
+        if control.steers and control.steers in given:
+            row = first(~np.isnan(given[control.name]) & ~np.isnan(given[control.steers]))
+            if row is not None:
+                raise LanderError(
+                    f"sets both {control.name} and {control.steers}",
+                    sheet.where(row),
+                    "Leave one of the two cells empty, or drop a column with "
+                    f"{sheet.options.hint('map', 'none', control.name)}.",
+                )

@@ -16,6 +16,7 @@ NotNegative = Annotated[float, Field(strict=True, ge=0)]
 # Within this bound a float64 still resolves a micrometre, which contact relies on.
 Coordinate = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
 Flag = Annotated[bool, Strict()]
+Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
 
 
 class SettingError(Exception):
@@ -53,6 +54,17 @@ class Sim(Table):
         return int(self.frame_at(self.max_time))
 
 
+class InputTable(Table):
+    """How to read `inputs`, where its header does not tell."""
+
+    map: dict[str, Source] = Field(default_factory=dict)
+    scale: dict[str, Number] = Field(default_factory=dict)
+    offset: dict[str, Number] = Field(default_factory=dict)
+    decimal: str | None = None
+    rows: str | None = None
+    rate: Positive | None = None
+
+
 class Mission(Table):
     """All that decides a flight. Each kind adds its own tables."""
 
@@ -65,6 +77,7 @@ class Mission(Table):
     sim: Sim = Sim.model_construct()
     params: dict[str, Number] = Field(default_factory=dict)
     keys: dict[str, dict[str, Number]] = Field(default_factory=dict)
+    table: InputTable | None = None
     script: Sequence[dict[str, Any]] | None = None
 
 

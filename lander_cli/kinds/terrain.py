@@ -1,4 +1,4 @@
-"""The `[terrain]` table: ground that is given as points, or generated from the seed."""
+"""The `[terrain]` table: ground given as points, read from a file, or generated from the seed."""
 
 from typing import Annotated
 
@@ -6,11 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from lander_cli.kinds.moonscape import moonscape
-from lander_cli.kinds.settings import Coordinate, SettingError, Table
+from lander_cli.kinds.settings import Coordinate, SettingError, Source, Table
 from lander_cli.numerics.ground import Ground, ground_through
 
 MAX_POINTS = 1_000_000
 GENERATOR_KEYS = ("width", "roughness", "spacing", "pad_width")
+FILE_KEYS = ("x_column", "y_column", "x_unit", "y_unit", "decimal", "rows")
+CLOSEST, FARTHEST = 1e-9, 1e9  # metres: between two points, and from the origin
+NO_OVERHANGS = "Overhangs and caves cannot be flown; lean a vertical cliff by a millimetre."
 
 Span = tuple[Coordinate, Coordinate]
 Length = Annotated[float, Field(strict=True, ge=1e-3, le=1e9)]
@@ -25,6 +28,14 @@ class Terrain(Table):
     pad_width: Length = 24.0
     points: Annotated[tuple[Span, ...], Field(min_length=2, max_length=MAX_POINTS)] | None = None
     pads: tuple[Span, ...] | None = None
+    # Loading a mission turns the file into points. Beside points, these only record their source.
+    file: str | None = None
+    x_column: Source | None = None
+    y_column: Source | None = None
+    x_unit: str | None = None
+    y_unit: str | None = None
+    decimal: str | None = None
+    rows: str | None = None
 
     @property
     def ground(self) -> Ground:
@@ -46,6 +57,17 @@ def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
         terrain = terrain.model_copy(update={"pads": _level_stretches(terrain.ground, craft_width)})
     _check_pads(terrain)
     return terrain
+
+
+def idle_terrain_keys(terrain: Terrain) -> dict[str, str]:
+    """The keys that have no effect on this unresolved terrain, and why."""
+    idle = {}
+    if terrain.points is not None or terrain.file is not None:
+        for key in ("seed", *(f"terrain.{key}" for key in GENERATOR_KEYS)):
+            idle[key] = "the terrain is given or stored as points, not generated"
+    if terrain.points is not None or terrain.file is None:
+        idle |= {f"terrain.{key}": "no terrain.file is being read" for key in FILE_KEYS}
+    return idle
 
 
 def _generated(terrain: Terrain, seed: int) -> Terrain:
@@ -72,14 +94,14 @@ def _generated(terrain: Terrain, seed: int) -> Terrain:
 
 def _check_points(ground: Ground) -> None:
     xs = ground.xs[1:-1]
-    backward = np.flatnonzero(xs[1:] - xs[:-1] < 1e-9)
+    backward = np.flatnonzero(xs[1:] - xs[:-1] < CLOSEST)
     if len(backward):
         point = backward[0] + 1
         raise SettingError(
             "terrain.points",
             f"x must increase, but point {point + 1} has x = {xs[point]:g} "
             f"after x = {xs[point - 1]:g}",
-            "Overhangs and caves cannot be flown; lean a vertical cliff by a millimetre.",
+            NO_OVERHANGS,
         )
 
 

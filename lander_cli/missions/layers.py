@@ -3,8 +3,7 @@
 import json
 import os
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,11 @@ from typing import Any
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike, decode, read_bytes, shown
 from lander_cli.missions.catalogue import find_mission, is_builtin
+from lander_cli.missions.toml_text import parse_toml
 
 MAX_MEGABYTES = 16
-MAX_DEPTH = 32
 CONTROL_KEYS = ("inputs", "pilot", "script")
+GROUND_KEYS = ("terrain.points", "terrain.file")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Layer:
     source: str  # a file or an option, as messages name it
     text: str = ""
     path: Path | None = None
+    resolved: bool = False  # a whole mission that was loaded before, whose terrain has its points
 
     def has(self, key: str) -> bool:
         return lookup(self.values, key) is not None
@@ -35,7 +36,7 @@ class Layer:
     def files(self) -> list[PathLike]:
         """The file that it was read from, and those that it names."""
         pilot = str(self.values.get("pilot")).rpartition(":")[0]
-        files = [self.path, self.values.get("inputs"), pilot]
+        files = [self.path, self.values.get("inputs"), pilot, lookup(self.values, "terrain.file")]
         return [file for file in files if isinstance(file, str | Path) and file]
 
     def where(self, key: str) -> str:
@@ -75,10 +76,11 @@ def brief(value: Any) -> str:
     return text.removesuffix(".0")
 
 
-def merge(layers: Iterable[Layer]) -> dict[str, Any]:
-    """Tables merge and all else replaces. Naming any source of controls replaces all three."""
+def merge(layers: Sequence[Layer]) -> dict[str, Any]:
+    """Tables merge and all else replaces. Naming any source of controls replaces all three, and
+    naming either source of ground replaces both."""
     merged: dict[str, Any] = {}
-    for layer in layers:
+    for index, layer in enumerate(layers):
         named = [key for key in CONTROL_KEYS if layer.sets(key)]
         if len(named) > 1:
             raise LanderError(
@@ -88,8 +90,22 @@ def merge(layers: Iterable[Layer]) -> dict[str, Any]:
             )
         if any(layer.has(key) for key in CONTROL_KEYS):
             merged = {key: value for key, value in merged.items() if key not in CONTROL_KEYS}
-        merged = overlaid(merged, layer.values)
+        values = dict(layer.values)
+        if named == ["inputs"] and any(
+            up.has(k) for up in layers[index + 1 :] for k in CONTROL_KEYS
+        ):
+            values.pop("table", None)  # it describes the file that is being replaced
+        merged = overlaid(_without_ground(merged, layer), values)
     return merged
+
+
+def _without_ground(merged: dict[str, Any], layer: Layer) -> dict[str, Any]:
+    if all(map(layer.sets, GROUND_KEYS)) and not layer.resolved:
+        raise LanderError("cannot be used beside points", layer.where("terrain.file"), "Keep one.")
+    terrain = merged.get("terrain")
+    if not isinstance(terrain, Mapping) or not any(map(layer.has, GROUND_KEYS)):
+        return merged
+    return merged | {"terrain": {k: v for k, v in terrain.items() if k not in ("points", "file")}}
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -137,26 +153,6 @@ def read_layer(path: Path) -> Layer:
     return Layer(with_paths_from(path.parent, parse_toml(text, source)), source, text, path)
 
 
-def parse_toml(text: str, source: str) -> dict[str, Any]:
-    too_deep = LanderError(f"is nested deeper than the limit of {MAX_DEPTH}", source, "Flatten it.")
-    if re.search(rf"(?m)^[ \t\[]*(?:[\w\"' -]+\.){{{MAX_DEPTH}}}", text):  # slow to parse
-        raise too_deep
-    try:
-        values = tomllib.loads(text)
-    except ValueError as error:
-        remedy = 'Correct the syntax: key = 1.5, or key = "text".'
-        raise LanderError(f"is not valid TOML: {error}", source, remedy) from None
-    except RecursionError:
-        raise too_deep from None
-    level: list[Any] = [values]
-    for _ in range(MAX_DEPTH + 1):
-        inner = (v for outer in level for v in (outer.values() if type(outer) is dict else outer))
-        level = [value for value in inner if isinstance(value, dict | list)]
-    if level:
-        raise too_deep
-    return values
-
-
 def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     """The same values, with each file that they name made absolute."""
     result = dict(values)
@@ -164,6 +160,8 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
         value = values.get(key)
         if isinstance(value, str | os.PathLike) and (key, value) != ("pilot", "auto"):
             result[key] = str(folder.absolute() / value)
+    if isinstance(file := lookup(values, "terrain.file"), str | os.PathLike):
+        result["terrain"] = {**values["terrain"], "file": str(folder.absolute() / file)}
     return result
 
 

@@ -1,5 +1,6 @@
 """From layers of settings to one checked, resolved mission."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,12 @@ from pydantic import ValidationError
 
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import LanderError, quoted, suggest, warn
-from lander_cli.files import PathLike
+from lander_cli.files import PathLike, read_bytes
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError, check_length
 from lander_cli.missions.catalogue import find_mission
-from lander_cli.missions.layers import Layer, merge, mission_layers
+from lander_cli.missions.layers import GROUND_KEYS, Layer, merge, mission_layers
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.missions.schema import explained, without_unset
 
@@ -32,10 +33,12 @@ def load_mission(
     return read_mission(source, Overrides(overrides, config, seed))
 
 
-def read_mission(source: PathLike, overrides: Overrides) -> Mission:
+def read_mission(
+    source: PathLike, overrides: Overrides, idle: Mapping[str, str] | None = None
+) -> Mission:
     layers = mission_layers(find_mission(source))
     kind = _kind_of(layers)
-    return _build(kind, layers, overrides.layers(kind.settings), {})
+    return _build(kind, layers, overrides.layers(kind.settings), idle or {})
 
 
 def change_mission(
@@ -49,14 +52,18 @@ def change_mission(
     values = mission.model_dump(exclude={"terrain": {"points"}})
     if terrain := getattr(mission, "terrain", None):
         values["terrain"]["points"] = terrain.points  # as they are: dumping copies each one
-        if any(layer.has("terrain.points") for layer in changes):
+        if any(layer.has(key) for layer in changes for key in GROUND_KEYS):
             del values["terrain"]["pads"]  # they lay on the old ground
-    return _build(kind, [Layer(values, f"mission {mission.name}")], changes, idle or {})
+    own = Layer(values, f"mission {mission.name}", resolved=True)
+    return _build(kind, [own], changes, idle or {})
 
 
 def restore_mission(values: Mapping[str, Any], source: str) -> Mission:
     """The mission stored in a flight."""
-    layers = [Layer(values, source)]
+    layers = [Layer(values, source, resolved=True)]
+    if layers[0].sets("terrain.file") and not layers[0].sets("terrain.points"):
+        cause = "names a terrain file, but files that a flight names are never read"
+        raise LanderError(cause, source, "Fly its mission again.")
     return portable(_build(_kind_of(layers), layers, [], {}))
 
 
@@ -101,12 +108,25 @@ def _build(
         check_length(mission.sim)
         if mission.script:
             script_driver(kind, mission)
-        resolved: Mission = kind.resolve(mission)
+        if mission.keys:
+            from lander_cli.controls.keyboard import bindings_for
+
+            bindings_for(kind, mission)
+        resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
         raise LanderError(
             error.cause, _place_of(error.key, layers, own[-1]), error.remedy
         ) from None
     return resolved
+
+
+def _with_terrain_read(mission: Mission) -> Mission:
+    terrain = getattr(mission, "terrain", None)
+    if terrain is None or terrain.file is None or terrain.points is not None:
+        return mission
+    from lander_cli.missions.terrain_file import with_points_read
+
+    return mission.model_copy(update={"terrain": with_points_read(terrain, terrain.file)})
 
 
 def _check_effect(
@@ -123,14 +143,31 @@ def _check_effect(
         idle.pop("seed", None)  # a Python pilot may draw from it
     elif not mission.script:
         idle["params"] = "no Python pilot or script is there to read it"
-    if mission.inputs is None:
-        idle["keys"] = "no key log is being flown"
+    if any(layer.has(key) for layer in changes for key in ("keys", "table")):
+        idle |= _idle_input_keys(kind, mission, any(layer.has("keys") for layer in changes))
     for key, reason in (idle | dict(more)).items():
         for layer in changes:
             if layer.has(key):
                 raise LanderError(
                     f"cannot take effect: {reason}", layer.where(key), "Leave it out."
                 )
+
+
+def _idle_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -> dict[str, str]:
+    from lander_cli.controls.table import reads_keys
+    from lander_cli.tables.columnar import holds_flight
+    from lander_cli.tables.reading import MAX_MEGABYTES
+
+    idle = {"keys": "no key log is being flown", "table": "no table of inputs is being flown"}
+    if mission.inputs is None:
+        return idle
+    file = Path(mission.inputs)
+    # Only a flight names its inputs without their folder, and a pipe can be read only once.
+    if not (file.is_absolute() and os.path.isfile(file)):
+        return {}
+    if holds_flight(read_bytes(file, MAX_MEGABYTES)):
+        return idle
+    return {"keys": idle["keys"]} if remapped and not reads_keys(kind, mission, file) else {}
 
 
 def _place_of(key: str, layers: Sequence[Layer], fallback: Layer) -> str:

@@ -11,14 +11,13 @@ from lander_cli.files import PathLike
 from lander_cli.kinds.settings import Table
 from lander_cli.missions.layers import (
     CONTROL_KEYS,
-    MAX_DEPTH,
     Layer,
     overlaid,
-    parse_toml,
     read_layer,
     with_paths_from,
 )
 from lander_cli.missions.schema import takes_text
+from lander_cli.missions.toml_text import MAX_DEPTH, parse_toml
 
 # Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
 Settings = Mapping[str, Any] | Sequence[str]

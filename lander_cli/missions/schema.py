@@ -59,6 +59,9 @@ def explained(settings: type[Table], error: ValidationError) -> SettingError:
     finding = next((f for f in findings if f["type"] == "extra_forbidden"), findings[0])
     key, problem = ".".join(map(str, finding["loc"])), finding["type"]
     context, value = finding.get("ctx", {}), finding["input"]
+    if key.endswith(".str") and len(findings) > 1:  # one finding for each type that it may have
+        remedy = "Give a header in quotes, or a column's number."
+        return SettingError(key.removesuffix(".str"), f"cannot be {quoted(value)}", remedy)
     if problem == "extra_forbidden":
         return SettingError(key, "unknown key", _nearest_key(settings, key))
     if problem == "missing":

@@ -1,0 +1,112 @@
+"""Key logs: a time, an event and a key on each row, as a browser reports them."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from lander_cli.controls.keyboard import POINTER, Keyboard, bindings_for, key_named
+from lander_cli.errors import LanderError, nearest, quoted, warn
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.settings import Mission
+from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.tables.arrays import TEXT, distinct
+from lander_cli.tables.headers import name_key
+from lander_cli.tables.sheet import Sheet, Wanted, listed
+
+KEY_COLUMNS = {
+    "type": Wanted(aliases=("event", "eventtype")),
+    "code": Wanted(),
+    "key": Wanted(),
+    "keyCode": Wanted(aliases=("which",)),
+}
+_KEY_NAMES = ("code", "key", "keyCode")  # the first that a row fills counts
+
+_PRESS, _RELEASE, _BLUR = range(3)
+_KEY_EVENTS = {"keydown": _PRESS, "down": _PRESS, "keyup": _RELEASE, "up": _RELEASE}
+_EVENTS = {
+    **_KEY_EVENTS,
+    **dict.fromkeys(("pointerdown", "mousedown", "touchstart"), _PRESS),
+    **dict.fromkeys(("pointerup", "pointercancel", "mouseup", "touchend", "touchcancel"), _RELEASE),
+    "blur": _BLUR,
+}
+# A browser's other events. Any word beyond these may be a lost keyup, and so is refused.
+_PASSING = (
+    "keypress focus click dblclick contextmenu wheel scroll resize input load visibilitychange "
+    "pointermove pointerover pointerout pointerenter pointerleave mousemove mouseover mouseout "
+    "mouseenter mouseleave touchmove"
+)
+
+Event = tuple[float, int, int, str]  # its frame, its row, what happens, and to which key
+
+
+def is_key_log(sheet: Sheet) -> bool:
+    return "type" in sheet and any(name in sheet for name in _KEY_NAMES)
+
+
+def key_controls(
+    kind: Kind[Any], mission: Mission, sheet: Sheet, frames: Floats
+) -> tuple[Integers, Floats, dict[str, Floats]]:
+    """Each change of the controls: the row that led to it, its frame, and the new values."""
+    bindings, events = bindings_for(kind, mission), list(_events(sheet, frames))
+    pressed = dict.fromkeys(key for _, _, action, key in events if action == _PRESS)
+    if idle := [key for key in pressed if key not in bindings]:
+        warn(
+            f"{sheet.path}: no control is bound to {listed(idle)}; [keys] in the mission binds keys"
+        )
+    names = kind.stored_controls
+    keyboard = Keyboard(bindings, names, mission.sim.rate)
+    changes = np.array(list(_changes(keyboard, events, mission.sim.last_frame)), np.float64)
+    rows, starts, *values = changes.reshape(-1, 2 + len(names)).T
+    return rows.astype(np.int64), starts, dict(zip(names, values, strict=True))
+
+
+def _changes(keyboard: Keyboard, events: Iterable[Event], last: int) -> Iterator[list[float]]:
+    """Frames are stepped one by one only while a tap ends or a lever moves."""
+    frame, row = 0.0, 0
+    for due, group in groupby([*events, (np.inf, 0, _BLUR, "")], itemgetter(0)):
+        while not keyboard.settled and frame < min(due, last):
+            yield [row, frame, *keyboard.next_frame().values()]
+            frame += 1
+        if due == np.inf:
+            return
+        for event in group:
+            _, row, action, key = event
+            if action == _BLUR:
+                keyboard.release_all()
+            else:
+                (keyboard.press if action == _PRESS else keyboard.release)(key)
+        yield [row, due, *keyboard.next_frame().values()]
+        frame = due + 1
+
+
+def _events(sheet: Sheet, frames: Floats) -> Iterator[Event]:
+    words, indexes = distinct(sheet.cells("type").cast(TEXT))
+    types = [name_key(word) for word in words]
+    for index, word in enumerate(types):
+        if word not in _EVENTS and word not in _PASSING.split():
+            row, match = int((indexes == index).argmax()), nearest(word, _EVENTS, cutoff=0.75)
+            known = "Use keydown, keyup, pointerdown, pointerup or blur."
+            remedy = f"Did you mean {match}?" if match else known
+            raise LanderError(f"unknown event {quoted(words[index])}", sheet.where(row), remedy)
+    if passing := [word for word in dict.fromkeys(types) if word not in _EVENTS]:
+        warn(f"{sheet.path}: ignoring the events {listed(passing)}")
+
+    columns = [_keys(sheet, name) for name in _KEY_NAMES if name in sheet]
+    for row, (frame, index, *keys) in enumerate(
+        zip(frames.tolist(), indexes.tolist(), *columns, strict=True)
+    ):
+        word, key = types[index], next(filter(None, keys), "")
+        if word in _KEY_EVENTS and not key:
+            raise LanderError(f"{word} names no key", sheet.where(row), "Write one, such as Space.")
+        if word in _EVENTS:
+            yield frame, row, _EVENTS[word], key or POINTER
+
+
+def _keys(sheet: Sheet, name: str) -> list[str]:
+    words, indexes = distinct(sheet.cells(name).cast(TEXT))
+    # Only `key` spells the space bar as a space. Elsewhere that is padding.
+    keys = [key_named(word if name == "key" else word.strip(), name != "key") for word in words]
+    return [keys[index] for index in indexes.tolist()]

@@ -1,0 +1,69 @@
+"""`[terrain] file`: the ground's points from a table."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lander_cli.errors import LanderError, quoted
+from lander_cli.kinds.settings import SettingError
+from lander_cli.kinds.terrain import CLOSEST, FARTHEST, MAX_POINTS, NO_OVERHANGS, Terrain
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.tables.options import Options, typed
+from lander_cli.tables.sheet import Sheet, Wanted
+from lander_cli.tables.units import factor_of
+
+_COLUMNS = {
+    "x": Wanted("m", ("distance", "downrange")),
+    "y": Wanted("m", ("height", "elevation", "elev", "altitude")),
+}
+
+
+def with_points_read(terrain: Terrain, path: str) -> Terrain:
+    """The terrain with the file's points. It keeps only the file's name, as a record."""
+    sheet = Sheet(path, _COLUMNS, _options(terrain))
+    if missing := [name for name in _COLUMNS if name not in sheet]:
+        units = f". Values are metres unless you add a unit: {_spell('unit', 'km', missing[0])}"
+        raise sheet.missing(" or ".join(missing), *missing, more=units)
+    if not 2 <= len(sheet) <= MAX_POINTS:
+        raise LanderError(
+            f"has {len(sheet):,} terrain points, and the limit is 2 to {MAX_POINTS:,}",
+            sheet.path,
+            f"Give a stretch of ground, or choose one with {_spell('rows', 'FIRST-LAST', '')}.",
+        )
+    xs, ys = _coordinates(sheet, "x"), _coordinates(sheet, "y")
+    if (row := first(np.diff(xs) < CLOSEST)) is not None:
+        raise LanderError(
+            f"x must increase, but is {xs[row + 1]:.12g} after {xs[row]:.12g}",
+            sheet.where(row + 1),
+            NO_OVERHANGS,
+        )
+    points = tuple(zip(xs.tolist(), ys.tolist(), strict=True))
+    return terrain.model_copy(update={"points": points, "file": Path(path).name})
+
+
+def _options(terrain: Terrain) -> Options:
+    columns = {"x": terrain.x_column, "y": terrain.y_column}
+    units = {name: unit for name, unit in (("x", terrain.x_unit), ("y", terrain.y_unit)) if unit}
+    for name, unit in units.items():
+        if not factor_of(unit, "m"):
+            remedy = "Choose m, km, cm, mm, ft, mi or nmi."
+            raise SettingError(f"terrain.{name}_unit", f"cannot be {quoted(unit)}", remedy)
+    chosen = {name: column for name, column in columns.items() if column is not None}
+    return Options(_spell, chosen, units, decimal=terrain.decimal, rows=terrain.rows)
+
+
+def _spell(option: str, value: object, column: str) -> str:
+    if option == "scale":
+        option, value = "unit", "UNIT"
+    key = {"map": f"{column}_column", "unit": f"{column}_unit"}.get(option, option)
+    return "--set " + typed(f"terrain.{key}={value}")
+
+
+def _coordinates(sheet: Sheet, name: str) -> Floats:
+    values = sheet.numbers(name)
+    if (row := first(~(np.abs(values) <= FARTHEST))) is not None:
+        cause = "empty" if np.isnan(values[row]) else f"beyond {FARTHEST:g} m"
+        remedy = f"Give every point an x and a y{sheet.leave_out(row)}."
+        raise LanderError(f"{name} is {cause}", sheet.where(row), remedy)
+    return values
