@@ -1,0 +1,131 @@
+"""`lander import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.summary import say_flight
+from lander_cli.errors import LanderError, quoted
+
+EXAMPLE = 'lander import log.csv -o log.parquet --map "vy=Sink rate" --scale vy=-1'
+
+
+def command(
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="CSV, TSV, JSON, JSON Lines or Parquet.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="F.parquet", help="The flight to write.")
+    ],
+    mission: Annotated[
+        str | None,
+        typer.Option(
+            "--mission", metavar="MISSION", help="What was flown, so that it can be verified."
+        ),
+    ] = None,
+    sources: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map", metavar="COLUMN=SOURCE", help="A header, a number from 1, or none. Repeatable."
+        ),
+    ] = None,
+    scales: Annotated[
+        list[str] | None,
+        typer.Option("--scale", metavar="COLUMN=FACTOR", help="Multiply a column. Repeatable."),
+    ] = None,
+    offsets: Annotated[
+        list[str] | None,
+        typer.Option("--offset", metavar="COLUMN=VALUE", help="Then add to it. Repeatable."),
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option("--start", metavar="TIME", help="In the table's own time.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--end", metavar="TIME", help="In the table's own time.")
+    ] = None,
+    touchdown_at: Annotated[
+        str | None,
+        typer.Option(
+            "--touchdown-at", metavar="TIME", help="For a log that never reads altitude 0."
+        ),
+    ] = None,
+    rate: Annotated[
+        float | None,
+        typer.Option("--rate", metavar="N", help="Rows or frames a second, if there is no time."),
+    ] = None,
+    rows: Annotated[
+        str | None,
+        typer.Option("--rows", metavar="FIRST-LAST", help="Read only these lines or records."),
+    ] = None,
+    sort: Annotated[
+        bool, typer.Option("--sort", help="Order the rows by time, keeping the last at each.")
+    ] = False,
+    decimal: Annotated[
+        str | None, typer.Option("--decimal", metavar=".|,", help="The decimal mark, if in doubt.")
+    ] = None,
+    settings: options.Set = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn another program's telemetry into a flight, deriving what it lacks."""
+    from lander_cli.files import check_outputs
+    from lander_cli.flight.importing import import_flight
+    from lander_cli.missions.loading import mission_files
+    from lander_cli.missions.overrides import Overrides
+
+    named = mission_files(mission, Overrides(settings, config)) if mission else []
+    check_outputs([output], [table, config, *named])
+    flight = import_flight(
+        table,
+        mission=mission,
+        map=_pairs("--map", sources),
+        scale=_numbers("--scale", scales),
+        offset=_numbers("--offset", offsets),
+        start=start,
+        end=end,
+        touchdown_at=touchdown_at,
+        rate=rate,
+        rows=rows,
+        sort=sort,
+        decimal=decimal,
+        overrides=settings,
+        config=config,
+    )
+    flight.save(output)
+    if as_json:
+        console.say_json(
+            flight.summary() | {"path": str(output), "origin": flight.origin.summary()}
+        )
+        return
+    for note in flight.origin.notes or ():
+        console.say(note)
+    say_flight(flight, path=output)
+
+
+def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for text in texts or ():
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:
+            example = "altitude=3" if option == "--map" else "altitude=0.3048"
+            raise LanderError(
+                f"{quoted(text)} is not COLUMN=VALUE", option, f"Write it as {example}."
+            )
+        if name.lower() in pairs:
+            raise LanderError(f"names {name} twice", option, "Keep one.")
+        pairs[name.lower()] = value
+    return pairs
+
+
+def _numbers(option: str, texts: list[str] | None) -> dict[str, float]:
+    numbers = {}
+    for name, text in _pairs(option, texts).items():
+        above, _, below = text.partition("/")
+        try:
+            numbers[name] = float(above) / float(below or 1)
+        except (ValueError, ZeroDivisionError):
+            remedy = "Give a number such as -0.3048, or a fraction such as 1/60."
+            raise LanderError(f"{name} cannot be {quoted(text)}", option, remedy) from None
+    return numbers
