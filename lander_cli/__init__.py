@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lander_cli.batch.results import CheckResult, Report, Result
     from lander_cli.batch.verifying import verify
     from lander_cli.flight.exporting import export
+    from lander_cli.flight.importing import import_flight
     from lander_cli.flight.parquet import load
     from lander_cli.flight.record import Flight
     from lander_cli.flight.running import replay, run
@@ -47,6 +48,7 @@ _HOMES = {
     "check": "batch.checking",
     "diff": "batch.diffing",
     "export": "flight.exporting",
+    "import_flight": "flight.importing",
     "load": "flight.parquet",
     "load_mission": "missions.loading",
     "merge_reports": "batch.merging",
@@ -75,6 +77,7 @@ __all__ = [
     "check",
     "diff",
     "export",
+    "import_flight",
     "load",
     "load_mission",
     "merge_reports",

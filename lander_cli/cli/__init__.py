@@ -31,6 +31,7 @@ COMMANDS = (
     "render",
     "plot",
     "export",
+    "import",
 )
 
 DONE, NO, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130

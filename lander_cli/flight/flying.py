@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_digest
 from lander_cli.controls.script import script_driver
@@ -16,7 +18,7 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import change_mission, portable
 from lander_cli.missions.overrides import Overrides
 
-ONLY_RECORDED = dict.fromkeys(("params", "keys"), "a replay flies the recorded controls")
+ONLY_RECORDED = dict.fromkeys(("params", "keys", "table"), "a replay flies the recorded controls")
 
 
 def fly_again(
@@ -116,13 +118,15 @@ def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
 
 def _inputs_driver(mission: Mission, path: str) -> Driver:
     from lander_cli.controls.table import table_driver
-    from lander_cli.tables import read_table
 
     kind = kind_named(mission.kind)
     if not is_flight(path):
-        return table_driver(kind, mission.sim, read_table(path))
+        return table_driver(kind, mission, path)
     recording = load(path)
     if recording.kind is not kind:
         cause = f"holds the controls of a {recording.mission.kind}"
         raise LanderError(cause, shown(path), f"Use the flight of a {mission.kind}.")
+    if all(np.isnan(recording.arrays[name]).all() for name in kind.stored_controls):
+        cause = "was imported without controls"
+        raise LanderError(cause, shown(path), "Import it again, and --map its control columns.")
     return recording_driver(kind, mission.sim, recording.arrays)

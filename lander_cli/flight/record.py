@@ -28,6 +28,8 @@ class Origin:
     digest: str | None = None  # of a Python pilot's source
     at: float | None = None  # the time at which a fork left the flight that it came from
     mission: str | None = None  # the mission that an import was given, so that it can be replayed
+    derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
+    notes: tuple[str, ...] | None = None  # what an import read, derived, assumed and left out
     engine: bool | None = None  # True if another program did the simulating
 
     def summary(self) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """The seam between a kind and the pipeline that stores, compares and reports its flights."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
+
+if TYPE_CHECKING:
+    from lander_cli.kinds.telemetry import Telemetry
 
 M = TypeVar("M", bound=Mission)
 
@@ -62,6 +65,10 @@ class Kind(Generic[M]):
     idle_keys: Callable[[M], Mapping[str, str]]
     start: Callable[[M], Simulation]
     judge: Callable[[M, Frames], Verdict]
+    # What each key does while it is held, by its `code`, unless a mission's [keys] remaps it.
+    keys: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    # Loads what `import` needs to know; None if this kind's telemetry cannot be imported.
+    telemetry: "Callable[[], Telemetry] | None" = None
 
     def unit_of(self, name: str) -> str:
         """Of a column, or else of a touchdown's distance."""

@@ -1,5 +1,7 @@
 """The lander as the pipeline sees it."""
 
+from typing import TYPE_CHECKING
+
 from lander_cli.kinds.lander.box import box_of, standing_y
 from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS
 from lander_cli.kinds.lander.contact import Pose
@@ -9,9 +11,20 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import SettingError
-from lander_cli.kinds.terrain import GENERATOR_KEYS, resolve_terrain
+from lander_cli.kinds.terrain import idle_terrain_keys, resolve_terrain
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import plain
+
+if TYPE_CHECKING:
+    from lander_cli.kinds.telemetry import Telemetry
+
+_KEYS = {
+    **{key: {"throttle": 1.0} for key in ("ArrowUp", "KeyW", "Space", "ArrowDown", "KeyS")},
+    **{key: {"turn": -1.0} for key in ("ArrowLeft", "KeyA")},
+    **{key: {"turn": 1.0} for key in ("ArrowRight", "KeyD")},
+    "KeyE": {"throttle_step": 0.5},
+    "KeyQ": {"throttle_step": -0.5},
+}
 
 
 def _resolve(mission: LanderMission) -> LanderMission:
@@ -51,10 +64,13 @@ def _idle_keys(mission: LanderMission) -> dict[str, str]:
     if mission.start.on_ground:
         for key in ("y", "vx", "vy", "angle"):
             idle[f"start.{key}"] = "start.on_ground stands the craft still and upright"
-    if mission.terrain.points is not None:
-        for key in ("seed", *(f"terrain.{key}" for key in GENERATOR_KEYS)):
-            idle[key] = "the terrain is given or stored as points, not generated"
-    return idle
+    return idle | idle_terrain_keys(mission.terrain)
+
+
+def _telemetry() -> "Telemetry":
+    from lander_cli.kinds.lander.telemetry import TELEMETRY
+
+    return TELEMETRY
 
 
 KIND = Kind(
@@ -65,4 +81,6 @@ KIND = Kind(
     idle_keys=_idle_keys,
     start=LanderSimulation,
     judge=judge,
+    keys=_KEYS,
+    telemetry=_telemetry,
 )
