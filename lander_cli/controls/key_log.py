@@ -90,7 +90,8 @@ def _events(sheet: Sheet, frames: Floats) -> Iterator[Event]:
             row, match = int((indexes == index).argmax()), nearest(word, _EVENTS, cutoff=0.75)
             known = "Use keydown, keyup, pointerdown, pointerup or blur."
             remedy = f"Did you mean {match}?" if match else known
-            raise LanderError(f"unknown event {quoted(words[index])}", sheet.where(row), remedy)
+            cause = f"unknown event {quoted(words[index])}" if word else "names no event"
+            raise LanderError(cause, sheet.where(row), remedy)
     if passing := [word for word in dict.fromkeys(types) if word not in _EVENTS]:
         warn(f"{sheet.path}: ignoring the events {listed(passing)}")
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,9 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         values = tomllib.loads(text)
     except ValueError as error:
         remedy = 'Correct the syntax: key = 1.5, or key = "text".'
+        if pasted := re.search("[\xa0\u201c\u201d\u2212]", re.sub(_PROSE, "_", text)):
+            name = unicodedata.name(pasted[0]).lower()
+            remedy = f"It holds a {name}, as text from a web page may. Type the plain character."
         raise LanderError(f"is not valid TOML: {error}", source, remedy) from None
     except RecursionError:
         raise too_deep from None

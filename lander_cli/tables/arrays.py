@@ -51,8 +51,13 @@ def matching(cells: pa.Array, pattern: str) -> Flags:
     return to_flags(pc.match_substring_regex(cells, pattern))
 
 
-def contains(cells: pa.Array, text: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, text)).as_py())
+def contains(cells: pa.Array, mark: str) -> bool:
+    """Whether any cell of text holds this ASCII character. They lie end to end in one buffer."""
+    if not len(cells):
+        return False
+    _, offsets, data = cells.buffers()
+    start, stop = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
+    return bool(stop > start and (np.frombuffer(data, np.uint8)[start:stop] == ord(mark)).any())
 
 
 def distinct(cells: pa.Array) -> tuple[list[str], NDArray[Any]]:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.csv
@@ -46,7 +47,7 @@ def _regular(
     body: str, delimiter: str, path: str, headers: Sequence[str] | None, skipped: int
 ) -> Table | None:
     """None unless every line is one row, and all are equally long."""
-    data = f"{body}\n".encode()
+    data = body.encode()
     opening = re.search(r".+", body)
     try:
         width = len(next(csv.reader([opening[0]], delimiter=delimiter))) if opening else 0
@@ -64,6 +65,7 @@ def _regular(
     except (pa.ArrowException, csv.Error):
         return None
 
+    @cache
     def column(index: int) -> pa.Array:
         return cells.column(index).combine_chunks()
 

@@ -9,7 +9,7 @@ from lander_cli.tables.units import factor_of, is_unit
 
 _LONGEST = 200
 _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
-_JOINT = re.compile(r"[ _/,]+(?:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
+_JOINT = re.compile(r"[ _/,]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
 class Header(NamedTuple):
@@ -26,7 +26,7 @@ def split_header(text: str, ours: str | None = None) -> Header:
     """Brackets always hold a unit. An ending is one if it converts to `ours` (None: to any)."""
     text = _plain(text)
     if match := _BRACKETED.fullmatch(text):
-        unit = match[2].strip().removeprefix("in ")
+        unit = re.sub(r"(?i)^in ", "", match[2].strip())
         return Header(name_key(match[1]), "" if unit == "-" else unit)
     for joint in _JOINT.finditer(text, 1):
         ending = text[joint.end() :]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from lander_cli.tables.headers import is_among
+from lander_cli.tables.headers import is_among, split_header
 from lander_cli.tables.units import is_unit
 
 SPACES = " "
@@ -53,8 +53,7 @@ def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
     below = next((line for line in found if line.number > header.number), None)
     if below is None or not _is_units(below, header):
         return Layout(delimiter, header.cells, header.number + 1, header.number + 1)
-    units = [unit.strip("()[]") for unit in below.cells] + [""] * len(header.cells)
-    headers = [f"{a} ({b})" if b else a for a, b in zip(header.cells, units, strict=False)]
+    headers = list(map(_with_unit, header.cells, below.cells))
     return Layout(delimiter, headers, below.number + 1, header.number + 1)
 
 
@@ -106,6 +105,11 @@ def _header_among(
         rank = (known if known > 1 else 0, heads_rows, not line.commented, known, line.filled)
         ranked.append((rank, -index, line))
     return max(ranked)[2] if ranked else None
+
+
+def _with_unit(header: str, cell: str) -> str:
+    unit = cell.strip("()[]")
+    return header if unit in ("", "-", split_header(header).unit) else f"{header} ({unit})"
 
 
 def _is_units(line: _Line, above: _Line) -> bool:

@@ -67,6 +67,8 @@ def read_numbers(cells: pa.Array, notation: Notation) -> Floats:
         if np.isfinite(values).all():
             return spread(values, present)
     text, present = filled_cells(cells)
+    if not notation.seen and contains(text, ","):
+        notation = notation._replace(seen=decimal_marks(text))
     found = _uniform(text, notation)
     if found is None and notation.gaps:
         text, present = filled_cells(cells, gaps=True)
@@ -144,7 +146,8 @@ def _uniform(text: pa.Array, notation: Notation) -> Floats | None:
         text = pc.replace_substring(text, ",", ".")
     shift, rest = _shift_and_rest(unit * notation.scale)
     if shift:
-        exponents = matching(text, "[eE]")
+        some = contains(text, "e") or contains(text, "E")
+        exponents = matching(text, "[eE]") if some else np.zeros(len(text), np.bool_)
         plain = pc.binary_replace_slice(filtered(text, ~exponents), 2**30, 2**30, f"e{shift}")
     with suppress(pa.ArrowInvalid, CellError):
         values = to_numpy(plain if shift else text)
@@ -161,6 +164,9 @@ def _uniform(text: pa.Array, notation: Notation) -> Floats | None:
 def _one_by_one(text: pa.Array, notation: Notation) -> Floats:
     words, indexes = distinct(text)
     seen = decimal_marks(text) or notation.seen
+    named = notation.decimal
+    if named is None and seen == "," and matching(text, r"\.[0-9]{3},").any():
+        named = ","  # the column shows that its points part thousands
     factors = {"": _shift_and_rest(notation.unit * notation.scale)}
     values = np.empty(len(words))
     for index, word in enumerate(words):
@@ -171,7 +177,7 @@ def _one_by_one(text: pa.Array, notation: Notation) -> Floats:
                     raise CellError(0, "not a number")
                 factors[unit] = _shift_and_rest(factor * notation.scale)
             shift, rest = factors[unit]
-            plain = _with_point(digits, notation.decimal, seen)
+            plain = _with_point(digits, named, seen)
             values[index] = scaled(float(f"{sign}{plain}e{int(exponent or 0) + shift}"), rest)
         except CellError as error:
             error.row = int((indexes == index).argmax())

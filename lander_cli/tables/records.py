@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -135,6 +136,7 @@ def _table_of(rows: list[Any], path: str, places: Sequence[int], noun: str) -> T
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
     check_width(len(keys), path)
 
+    @cache
     def column(index: int) -> pa.Array:
         return text_array([_cell(row.get(keys[index])) for row in rows])
 

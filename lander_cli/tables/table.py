@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -42,6 +43,7 @@ def table_of_rows(
     """Rows of any length. The cells that a short one lacks are empty."""
     width = len(headers)
 
+    @cache
     def column(index: int) -> pa.Array:
         return text_array([row[index] if index < len(row) else "" for row in rows])
 
