@@ -29,7 +29,7 @@ class _Number(str):
 def read_json(text: str, path: str) -> Table:
     # JSON has no line end inside a string, so a line that starts like a comment is one.
     text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
-    if table := _flat_lines(text, path):
+    if table := _flat_lines(text, path) or _flat_array(text, path):
         return table
     values, lines = _documents(text, path)
     if len(values) != 1:
@@ -38,7 +38,16 @@ def read_json(text: str, path: str) -> Table:
     return _table_of(rows, path, range(1, len(rows) + 1), "record")
 
 
-def _flat_lines(text: str, path: str) -> Table | None:
+def _flat_array(text: str, path: str) -> Table | None:
+    """An array of flat objects, by putting each on a line."""
+    text = text.strip()
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    lines = re.sub(r"\}\s*+,\s*+\{", "}\n{", text[1:-1].replace("\n", " ").strip())
+    return _flat_lines(lines, path, "record")
+
+
+def _flat_lines(text: str, path: str, noun: str = "line") -> Table | None:
     """Arrow's quicker reading, if each line is one flat object and its keys keep their types."""
     data = text.encode()
     lines = filled_lines(data)
@@ -55,7 +64,7 @@ def _flat_lines(text: str, path: str) -> Table | None:
         cells.validate(full=True)
     except (pa.ArrowException, ValueError):
         return None
-    return table_of_arrow(path, cells, lines + 1, "line") if len(cells) == len(lines) else None
+    return table_of_arrow(path, cells, lines + 1, noun) if len(cells) == len(lines) else None
 
 
 def _documents(text: str, path: str) -> tuple[list[Any], list[int]]:

@@ -274,6 +274,8 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
         ("t,altitude\n5,9\n0,8\n6,7\n", "--start 5", "line 3: time goes back"),
         (FALL + ",6\n", "", "line 5: has no time.*--rows 2-4"),
         ("t,altitude\n0,\n1,8\n2,7\n", "", "line 2: altitude has no data.*--start"),
+        ("t,y,altitude\n0,9,8\n1,8,7\n2,7,\n", "", "line 4: altitude has no data.*--end"),
+        ("t,vx,altitude\n0,,8\n1,1,7\n", "", "line 2: vx has no data to start from"),
         ("t,altitude,vy\n0,9,1\n1,8,1\n", "", "opposite signs.*--scale vy=-1"),
         ("t,altitude\n0,-9\n1,-8\n", "", "below the ground.*--scale altitude=-1"),
         ("t,altitude,throttle\n0,9,0\n1,8,40\n", "", "line 3: .*--scale throttle=0.01"),

@@ -26,6 +26,8 @@ from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.text import counted, number
 
+_POSITIONS = ("x", "y", "altitude")
+
 
 def complete(mission: LanderMission, log: Log) -> Completed:
     draft = _Draft(mission, log)
@@ -58,7 +60,7 @@ class _Draft:
                 self._derive("x", x + self._travel("vx"), f"derived from vx, from {number(x, 'm')}")
             else:
                 self._derive("x", np.full(len(self._t), x), f"has no data, and stays at {x:g} m")
-        for name in ("x", "y", "altitude"):
+        for name in _POSITIONS:
             if name in log.columns and np.isnan(columns[name]).any():
                 columns[name] = self._bridged(name)
         heights = [name for name in ("y", "altitude") if name in columns or name in log.starts]
@@ -83,10 +85,8 @@ class _Draft:
         """Add the speeds, and drop what follows the contact."""
         # A log's last step is often cut short by the ground, so no speed is derived from it.
         flying = len(self._t) if contact is None else max(2, contact.row)
+        self._check_positions(flying)
         for speed, position in (("vx", "x"), ("vy", self._height)):
-            if gaps := np.flatnonzero(np.isnan(self.columns[position][:flying])).tolist():
-                remedy = "Fill it in, or keep the rows that have it with --start and --end."
-                raise LogError(f"{position} has no data, nor a row on each side", remedy, gaps[0])
             if speed in self.columns:
                 self._compare(speed, position, flying)
             elif speed == "vy" or "x" in self._log.columns:
@@ -99,6 +99,7 @@ class _Draft:
         whole_steps = self._log.has_mission and self._mission.sim.integrator == "semi-implicit"
         self.columns, notes = cut_at(self.columns, contact, 1.0 / rate if whole_steps else 0.0)
         self._notes += notes
+        self._check_positions(len(self.columns["t"]))
         if (left := len(self._t) - contact.row - (contact.share > 0.0)) > 0:
             self._notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -134,7 +135,17 @@ class _Draft:
             self._notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")
         return filled
 
+    def _check_positions(self, rows: int) -> None:
+        """A gap at either end of a position, or of the speed that gave it, cannot be bridged."""
+        for name in sorted(_POSITIONS, key=lambda name: name in self._derived):
+            if name in self.columns and (gaps := np.isnan(self.columns[name][:rows])).any():
+                row = min(int(gaps.argmax()), len(self._t) - 1)
+                remedy = "Fill it in, or keep the rows that have it with --start and --end."
+                raise LogError(f"{name} has no data, nor a row on each side", remedy, row)
+
     def _travel(self, speed: str) -> Floats:
+        if np.isnan(self.columns[speed][0]):
+            raise LogError(f"{speed} has no data to start from", "Begin later, with --start.", 0)
         return integral(self._t, bridged(self._t, self.columns[speed]))
 
     def _height_from_speed(self) -> None:
@@ -206,7 +217,7 @@ TELEMETRY = Telemetry(
         "angle": ("tilt",),
         "fuel": ("propellant",),
     },
-    positions=("x", "y", "altitude"),
+    positions=_POSITIONS,
     fitted=("seed", "sim", "start", "terrain", "craft.fuel_capacity"),
     complete=complete,
 )
