@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
-from lander_cli import LanderError, LanderWarning
+from lander_cli import LanderWarning
 from tests.support import ROOT, mission, write
 
 UNEVEN = [0, 0.5, 2, 3, 4.25, 5, 7]
@@ -242,7 +242,8 @@ def test_the_browser_game_of_the_manual(cli):
     browser = """
         const listeners = {}, addEventListener = (type, call) => (listeners[type] = call);
         %s
-        const events = { 20: "keydown ArrowRight", 26: "keyup ArrowRight", 200: "keydown Space", 215: "blur" };
+        const events = {
+          20: "keydown ArrowRight", 26: "keyup ArrowRight", 200: "keydown Space", 215: "blur" };
         for (let n = 0, going = true; going; n++) {
           const [type, code] = events[n]?.split(" ") ?? [];
           listeners[type]?.({ type, code });
