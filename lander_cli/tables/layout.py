@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from lander_cli.tables.headers import is_among, split_header
@@ -42,9 +42,7 @@ class _Line(NamedTuple):
 def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
     """`names` are the keys of the columns that are expected, which tell a header from a title."""
     splits = {mark: _split(lines, mark) for mark in _DELIMITERS if any(mark in x for x in lines)}
-    delimiter = max(splits, key=lambda mark: _fit(splits[mark]), default=",")
-    if delimiter == SPACES and not _fit(splits[SPACES])[0]:
-        delimiter = ","  # a single column
+    delimiter = _delimiter_among(splits, names)
     found = splits.get(delimiter) or _split(lines, delimiter)
     rows = [line for line in found if line.values and not line.commented]
     header = _header_among(found, rows, names)
@@ -76,11 +74,28 @@ def _split(lines: Sequence[str], delimiter: str) -> list[_Line]:
     return found
 
 
-def _fit(lines: Sequence[_Line]) -> tuple[int, bool]:
-    """How many lines a delimiter cuts a value from, and whether it cuts the last one at all."""
-    plain = [line for line in lines if not line.commented]
-    cut = sum(len(line.cells) > 1 and line.values > 0 for line in plain)
-    return cut, not cut and bool(plain) and len(plain[-1].cells) > 1
+def _delimiter_among(splits: Mapping[str, Sequence[_Line]], names: Collection[str]) -> str:
+    """The first that cuts known names from a line and values from rows, else values from most.
+
+    No majority decides between two, since a title such as `Flight 3` can tip any count.
+    """
+    cuts = {}
+    for mark, lines in splits.items():
+        rows = [line for line in lines if line.values and not line.commented]
+        cut = sum(len(row.cells) > 1 for row in rows)
+        if cut and (mark != SPACES or 2 * cut > len(rows)):
+            cuts[mark] = cut
+    for mark in cuts:
+        if mark != SPACES and any(_known(line, names) > 1 for line in splits[mark]):
+            return mark
+    likely = (mark for mark, cut in cuts.items() if 2 * cut >= max(cuts.values()))
+    # With no value to cut, it is a single column or a table of text.
+    return next(likely, next((mark for mark in splits if mark != SPACES), ","))
+
+
+def _known(line: _Line, names: Collection[str]) -> int:
+    words = (cell for cell in line.cells[:_CELLS_JUDGED] if cell and not cell[0].isdigit())
+    return sum(is_among(word, names) for word in words)
 
 
 def _header_among(
@@ -93,7 +108,7 @@ def _header_among(
     for index, line in enumerate(lines):
         if line.values == line.filled >= min(2, width) and not line.commented:
             break
-        known = sum(is_among(cell, names) for cell in line.cells[:_CELLS_JUDGED] if cell)
+        known = _known(line, names)
         if known < 2 and (line.values or (index and _is_units(line, lines[index - 1]))):
             continue
         if line.commented and not (known and len(line.cells) == width):

@@ -43,6 +43,8 @@ DELIMITED = {
     "title": "Landing 3, by Ann, at home\n\n" + CLEAN,
     "title that names a column": "Time, and what I did with it\n" + CLEAN,
     "details": "Exported,2024-03-05\nRate,60\n,\n" + CLEAN,
+    "title with a number, padded": "Flight 3\nt, turn, throttle\n0, , 0.333\n1.5, 1, \n62.3, , 1\n",
+    "details with commas, semicolons": "Rate,60\nt;throttle\n0,0;0,333\n1,5;\n62,3;1,0\n",
     "html": '<a href="x"><img src="y" /></a>\n\n<br />\n' + CLEAN,
     "excel's sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "comments": "# t, throttle\n// 1,2\nt,throttle\n0,0.333\n # 1,0.9\n1.5,\n62.3,1\n# end",
@@ -139,6 +141,10 @@ def test_columns_by_number_keep_the_first_row_of_a_file_without_a_header():
 def test_rows_are_chosen_by_line_and_the_others_need_not_be_readable():
     content = "title\nt,throttle\n0,x\n\n1,0.5\n2,1\ntotal,1,5\n"
     assert read(content, rows="4-6") == ([1, 2], [0.5, 1])
+
+
+def test_a_single_column_keeps_the_spaces_in_its_header():
+    assert read("Flight 3\nThrottle in pct\n50\n25\n", rate=1) == ([0, 1], [0.5, 0.25])
 
 
 def test_a_rate_stands_in_for_times():
