@@ -66,7 +66,7 @@ class PilotDriver:
     def drive(self, simulation: Simulation, until: int) -> None:
         cues = make_cues(np.zeros(1, np.int64), np.zeros((1, len(self._controls))))
         while not simulation.ended and (frame := simulation.frame) < until:
-            state = SimpleNamespace(**simulation.row())
+            state = SimpleNamespace(**simulation.sensed())
             with _blaming(self._where, f"at frame {frame}"):
                 answer = self._step(state)
             self._take(answer, f"{self._where}, frame {frame}")

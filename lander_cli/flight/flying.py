@@ -18,7 +18,9 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import change_mission, portable
 from lander_cli.missions.overrides import Overrides
 
-ONLY_RECORDED = dict.fromkeys(("params", "keys", "table"), "a replay flies the recorded controls")
+ONLY_RECORDED = dict.fromkeys(
+    ("seed", "params", "keys", "table"), "a replay flies the recorded controls"
+)
 
 
 def fly_again(

@@ -47,6 +47,9 @@ class Simulation(Protocol):
     def row(self) -> dict[str, Any]:
         """The present state by column, with the controls that led to it."""
 
+    def sensed(self) -> dict[str, Any]:
+        """The same, as a pilot's sensors read it."""
+
     def advance(self, cues: Cues | None, until: int) -> None:
         """Fly to frame `until`, or to the end. With no cues, the built-in pilot flies."""
 

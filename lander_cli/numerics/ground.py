@@ -39,6 +39,12 @@ def ground_through(points: Sequence[tuple[float, float]]) -> Ground:
 
 
 @inlined
+def is_above(ground: Ground, x: float) -> bool:
+    """Whether x lies within the terrain's own range."""
+    return (ground.left <= x) & (x <= ground.right)
+
+
+@inlined
 def segment_at(ground: Ground, x: float) -> int:
     """The segment above or below x; on a vertex, the one to its right."""
     # Right at once if the points are evenly spaced.

@@ -6,11 +6,14 @@ Python integers, NumPy arrays and compiled code.
 """
 
 import zlib
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.angles import sincos
+from lander_cli.numerics.jit import Entry, Floats, Integers, kernel
+from lander_cli.numerics.logarithm import log
 
 _WORD = 0xFFFFFFFF
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
@@ -28,13 +31,32 @@ def stream(seed: int, purpose: str) -> Stream:
     return Stream(*threefry(key, zlib.crc32(purpose.encode()), 0))
 
 
-def uniforms(key: Stream, count: int, case: int = 0) -> Floats:
-    """The first `count` draws of a case, each in [0, 1) with 53 random bits."""
-    high, low = threefry(key, np.arange(count, dtype=np.int64), np.int64(case))
-    draws: Floats = ((high << 21) | (low >> 11)) / 9007199254740992.0
+def uniform(key: Stream, index: Any, case: Any) -> Any:
+    """Draw number `index` of a case, in [0, 1) with 53 random bits. Either may be an array."""
+    high, low = threefry(key, index, case)
+    return ((high << 21) | (low >> 11)) / 9007199254740992.0
+
+
+def uniforms(key: Stream, count: int) -> Floats:
+    draws: Floats = uniform(key, np.arange(count, dtype=np.int64), np.int64(0))
     return draws
 
 
+@kernel
+def normal(key: Stream, index: int, case: int) -> float:
+    """A standard normal draw, by the Box-Muller transform."""
+    first, second = threefry(key, index, case)
+    _, cos = sincos((second + 0.5) * (360.0 / 4294967296.0))
+    return sqrt(-2.0 * log((first + 0.5) / 4294967296.0)) * cos
+
+
+@Entry
+def fill_normals(key: Stream, indexes: Integers, cases: Integers, draws: Floats) -> None:
+    for draw in range(len(draws)):
+        draws[draw] = normal(key, indexes[draw], cases[draw])
+
+
+@kernel
 def threefry(key: Stream, a: Any, b: Any) -> tuple[Any, Any]:
     """Mix two 32-bit counters (integers, or arrays of them) into two random words."""
     schedule = (key.low, key.high, key.low ^ key.high ^ 0x1BD11BDA)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lander_cli.numerics.random import Stream, stream, threefry, uniforms
+from lander_cli.numerics.random import Stream, stream, threefry, uniform, uniforms
 
 
 @pytest.mark.parametrize(
@@ -26,5 +26,7 @@ def test_draws_are_uniform():
 
 def test_seed_purpose_and_case_each_give_other_draws():
     keys = [(1, "a", 0), (2, "a", 0), (1, "b", 0), (1, "a", 1), (-1, "a", 0), (1 + 2**32, "a", 0)]
-    draws = np.concatenate([uniforms(stream(s, purpose), 50, case) for s, purpose, case in keys])
+    draws = np.concatenate(
+        [uniform(stream(s, purpose), np.arange(50), case) for s, purpose, case in keys]
+    )
     assert len(set(draws)) == len(draws)

@@ -14,7 +14,7 @@ from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.dynamics import Model, full_thrust
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.ground import Ground, highest_between, segment_at
-from lander_cli.numerics.jit import Floats, floor, inlined, plain
+from lander_cli.numerics.jit import Floats, floor, inlined, kernel, plain
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
 _DECISIONS_A_SECOND = 10.0
@@ -29,18 +29,19 @@ class Plan(NamedTuple):
     pad_x: float
     pad_y: float  # the craft's y when it stands there
     room: float  # how far from pad_x it may come down
-    clearance: float  # how high it keeps above the ridges
-    sink: float  # the speed at which it touches down
-    creep: float  # the sideways speed that it may have by then
-    lag: float  # about how many seconds the craft takes to obey
-    notice: float  # how many seconds before touchdown it wants to be upright
-    sideways: float  # the acceleration that it can keep up without losing height
     period: int  # frames between decisions
+    # The gains, which `tuned` fills in.
+    clearance: float = 0.0  # how high it keeps above the ridges
+    sink: float = 0.0  # the speed at which it touches down
+    creep: float = 0.0  # the sideways speed that it may have by then
+    lag: float = 0.0  # about how many seconds the craft takes to obey
+    sideways: float = 0.0  # the acceleration that it can keep up without losing height
 
 
-def plan_for(mission: LanderMission, model: Model, box: Box) -> Plan:
+def route_for(mission: LanderMission, box: Box) -> Plan:
+    """The part of the plan that does not depend on the craft's engine or limits."""
     ground = mission.terrain.ground
-    left, right = _chosen_pad(mission)
+    left, right = mission.pads[0] if len(mission.pads) == 1 else _chosen_pad(mission)
     pad_x = (left + right) / 2.0
     level = highest_between(plain(ground), pad_x - box.half_width, pad_x + box.half_width)
     tops = np.maximum(ground.ys[:-1], ground.ys[1:]) - level
@@ -49,25 +50,34 @@ def plan_for(mission: LanderMission, model: Model, box: Box) -> Plan:
     ridges = np.concatenate(
         (np.maximum.accumulate(tops[middle::-1])[:0:-1], np.maximum.accumulate(tops[middle:]))
     )
-    period = max(1, int(model.rate / _DECISIONS_A_SECOND))
+    room = greater(0.5 * ((right - left) / 2.0 - box.half_width), 0.05)
+    period = max(1, int(mission.sim.rate / _DECISIONS_A_SECOND))
+    return Plan(ridges, pad_x, level + box.half_height, room, period)
+
+
+@kernel
+def tuned(
+    route: Plan, model: Model, box: Box, fuel: float, vertical: float, horizontal: float
+) -> Plan:
+    """The whole plan, for a craft with this much fuel and these limits on its speeds."""
+    vertical, horizontal = clamp(vertical, 0.01, 50.0), clamp(horizontal, 0.01, 40.0)
     turning = _MOST_TILT / model.turn_rate if model.turn_rate > 0.0 else 0.0
-    spooling = 0.5 * model.h / model.level_step
-    thrust, gravity = full_thrust(model, mission.start.fuel), model.gravity
-    vertical = clamp(mission.limits.max_vertical_speed, 0.01, 50.0)
+    spooling = 0.5 * model.h / greater(model.level_step, 1e-300)
+    lag = greater(greater(0.5, 1.5 * route.period / model.rate), greater(turning, spooling))
+    thrust, gravity = full_thrust(model, fuel), model.gravity
+    sideways = clamp(sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05)
+    clearance = 2.0 + box.radius + 2.0 * vertical
     return Plan(
-        ridges=ridges,
-        pad_x=pad_x,
-        pad_y=level + box.half_height,
-        room=greater(0.5 * ((right - left) / 2.0 - box.half_width), 0.05),
-        clearance=2.0 + box.radius + 2.0 * vertical,
-        sink=0.45 * vertical,
-        creep=0.25 * clamp(mission.limits.max_horizontal_speed, 0.01, 40.0),
-        lag=max(0.5, turning, spooling, 1.5 * period / model.rate),
-        notice=2.0 * period / model.rate,
-        sideways=clamp(
-            sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05
-        ),
-        period=period,
+        route.ridges,
+        route.pad_x,
+        route.pad_y,
+        route.room,
+        route.period,
+        clearance,
+        0.45 * vertical,
+        0.25 * horizontal,
+        lag,
+        sideways,
     )
 
 
@@ -83,18 +93,13 @@ def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
 
 
 @inlined
-def decide(
-    model: Model, plan: Plan, ground: Ground, box: Box, row: tuple[float, ...]
-) -> tuple[float, float]:
-    """The throttle and attitude for a row of x, y, vx, vy, cos(angle), fuel and `lifting`."""
-    x, y, vx, vy, cos, fuel, lifting = row
+def ridge_ahead(plan: Plan, ground: Ground, box: Box, x: float, vx: float) -> float:
+    """The highest ground on the way to the pad, from here and from where the craft could stop."""
     stop = x + drift(plan, vx)
-    ridge = greater(
+    return greater(
         plan.ridges[segment_at(ground, lesser(x, stop) - box.radius)],
         plan.ridges[segment_at(ground, greater(x, stop) + box.radius)],
     )
-    thrust = full_thrust(model, fuel)
-    return guide(model, plan, thrust, ridge, plan.pad_x - x, y - plan.pad_y, vx, vy, cos, lifting)
 
 
 @inlined
@@ -107,19 +112,17 @@ def drift(plan: Plan, vx: float) -> float:
 def guide(
     model: Model,
     plan: Plan,
-    thrust: float,
     ridge: float,
-    dx: float,
-    height: float,
+    x: float,
+    y: float,
     vx: float,
     vy: float,
     cos: float,
+    fuel: float,
     lifting: float,
 ) -> tuple[float, float]:
-    """The throttle and attitude, from the way to the pad and the highest ground on that way.
-
-    `lifting` is 1 until a craft that started on the ground is clear of it, and then 0.
-    """
+    """The throttle and attitude. `lifting` is 1 until a craft that stood on the ground is clear."""
+    thrust, dx, height = full_thrust(model, fuel), plan.pad_x - x, y - plan.pad_y
     gravity, lag, sideways = model.gravity, plan.lag, plan.sideways
     gain = 1.0 / lag
 
@@ -147,7 +150,7 @@ def guide(
     most = greater(1.5 * (thrust - up), 0.2 * thrust)
     lean = clamp(clamp(across, -most, most) / greater(up, 0.5 * gravity + 0.01), -1.0, 1.0)
     # Be upright by touchdown, with time to spare.
-    seconds_left = height / greater(-vy, 2.0 * plan.sink) - plan.notice
+    seconds_left = height / greater(-vy, 2.0 * plan.sink) - 2.0 * plan.period / model.rate
     tilt = greater(0.5 * model.turn_rate * seconds_left + away * _MOST_TILT, 0.0)
     # Within a third of a degree of the arctangent of the lean, which is near enough to steer by.
     attitude = clamp(lean * (_MOST_TILT + 15.6 * (1.0 - abs(lean))), -tilt, tilt)

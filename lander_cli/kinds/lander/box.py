@@ -4,7 +4,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from lander_cli.numerics.ground import Ground, height_at, highest_between
-from lander_cli.numerics.jit import inlined
+from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import lesser
 
 # Corners run anticlockwise. Edge i joins corner i to the next, so edge 0 lies between the feet.
@@ -38,6 +38,7 @@ def altitude_of(ground: Ground, box: Box, x: float, y: float, sin: float, cos: f
     return lesser(left_y - height_at(ground, left_x), right_y - height_at(ground, right_x))
 
 
+@kernel
 def standing_y(ground: Ground, box: Box, x: float) -> float:
     """The y at which the upright box rests on the ground."""
     return highest_between(ground, x - box.half_width, x + box.half_width) + box.half_height

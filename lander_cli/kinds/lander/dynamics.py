@@ -4,7 +4,7 @@ from math import inf
 from typing import NamedTuple
 
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
@@ -16,16 +16,42 @@ class Model(NamedTuple):
     substeps: int
     h: float  # seconds in one substep
     trapezoid: bool
+    rocket: bool
+    # From here on, each flight of a fleet may have its own.
     gravity: float
     turn_rate: float
     level_step: float  # the most that the engine's level changes in one substep
     max_accel: float
     fuel_per_dv: float
-    rocket: bool
     dry_mass: float
     max_thrust: float
     exhaust_speed: float
     min_throttle: float
+
+
+SHARED_FIELDS = Model._fields.index("gravity")
+
+
+class Craft(NamedTuple):
+    x: float
+    y: float
+    vx: float
+    vy: float
+    angle: float
+    sin: float
+    cos: float
+    fuel: float
+    accel: float
+    level: float
+
+
+class Drive(NamedTuple):
+    """What reaches the craft during one frame."""
+
+    throttle: float
+    turn: float
+    health: float  # the share of its thrust that the engine still has
+    leak: float  # fuel lost in a second
 
 
 def model_of(mission: LanderMission) -> Model:
@@ -58,25 +84,28 @@ def turn_towards(model: Model, attitude: float, angle: float) -> float:
 
 
 @inlined
-def swing(model: Model, turn: float) -> float:
-    """The degrees turned in one substep."""
-    return turn * model.turn_rate * model.h
+def glide(model: Model, craft: Craft, drive: Drive) -> tuple[Craft, float]:
+    """The craft after one substep in free flight, and the degrees that it turned."""
+    turned = drive.turn * model.turn_rate * model.h
+    angle = wrap(craft.angle + turned)
+    sin, cos = (craft.sin, craft.cos) if angle == craft.angle else sincos(angle)
+    level = clamp(drive.throttle, craft.level - model.level_step, craft.level + model.level_step)
+    accel, fuel = _burn(model, level, drive.health, craft.fuel)
+    fuel = greater(fuel - drive.leak * model.h, 0.0) if drive.leak > 0.0 else fuel
+    x, vx = _integrate(model, craft.x, craft.vx, accel * sin)
+    y, vy = _integrate(model, craft.y, craft.vy, accel * cos - model.gravity)
+    return Craft(x, y, vx, vy, angle, sin, cos, fuel, accel, level), turned
 
 
 @inlined
-def spool(model: Model, level: float, throttle: float) -> float:
-    """The engine's level after one substep."""
-    return clamp(throttle, level - model.level_step, level + model.level_step)
-
-
-@inlined
-def burn(model: Model, level: float, fuel: float) -> tuple[float, float]:
+def _burn(model: Model, level: float, health: float, fuel: float) -> tuple[float, float]:
     """The engine's acceleration over one substep, and the fuel left after it."""
     if model.rocket:
-        push = (greater(level, model.min_throttle) if level > 0.0 else 0.0) * model.max_thrust
+        level = greater(level, model.min_throttle) if level > 0.0 else 0.0
+        push = level * model.max_thrust * health
         wanted = push / model.exhaust_speed * model.h
     else:
-        push = level * model.max_accel
+        push = level * model.max_accel * health
         wanted = push * model.fuel_per_dv * model.h
     burnt = lesser(wanted, fuel)
     if fuel <= 0.0:
@@ -95,23 +124,13 @@ def full_thrust(model: Model, fuel: float) -> float:
 
 
 @inlined
-def integrate(model: Model, position: float, velocity: float, accel: float) -> tuple[float, float]:
+def _integrate(model: Model, position: float, velocity: float, accel: float) -> tuple[float, float]:
     """Position and velocity along one axis after one substep."""
     h = model.h
     faster = velocity + accel * h
     if model.trapezoid:
         return position + (velocity * h + accel * h * h / 2.0), faster
     return position + faster * h, faster
-
-
-@inlined
-def move(
-    model: Model, x: float, y: float, vx: float, vy: float, accel: float, sin: float, cos: float
-) -> tuple[float, float, float, float]:
-    """x, y, vx and vy after one substep, with the engine pushing along (sin, cos)."""
-    x, vx = integrate(model, x, vx, accel * sin)
-    y, vy = integrate(model, y, vy, accel * cos - model.gravity)
-    return x, y, vx, vy
 
 
 @inlined

@@ -43,15 +43,19 @@ def footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
     return hull or slope > STEEPEST_FOOTING, slope
 
 
+@kernel
 def is_sunk(ground: Ground, box: Box, pose: Pose) -> bool:
     """Whether any of the box lies inside the ground. Resting on it is not."""
+    if pose.y - box.radius >= ground.top:
+        return False
     slack = rounding_at(pose.x, pose.y)
     first = segment_at(ground, pose.x - box.radius)
-    return pose.y - box.radius < ground.top and any(
-        gap(ground, box, pose, feature, index) < -slack and meets(ground, box, pose, feature, index)
-        for index in range(first, segment_at(ground, pose.x + box.radius) + 1)
-        for feature in range(8)
-    )
+    for index in range(first, segment_at(ground, pose.x + box.radius) + 1):
+        for feature in range(8):
+            sunk = gap(ground, box, pose, feature, index) < -slack
+            if sunk and meets(ground, box, pose, feature, index):
+                return True
+    return False
 
 
 @kernel

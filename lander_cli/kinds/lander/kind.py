@@ -7,12 +7,13 @@ from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS
 from lander_cli.kinds.lander.contact import Pose
 from lander_cli.kinds.lander.footing import is_sunk
 from lander_cli.kinds.lander.judge import judge
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.settings import NOISE_KEYS, FaultKeys, LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import SettingError
 from lander_cli.kinds.terrain import idle_terrain_keys, resolve_terrain
 from lander_cli.numerics.angles import sincos, wrap
+from lander_cli.numerics.ground import is_above
 from lander_cli.numerics.jit import plain
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ _KEYS = {
     **{key: {"turn": 1.0} for key in ("ArrowRight", "KeyD")},
     "KeyE": {"throttle_step": 0.5},
     "KeyQ": {"throttle_step": -0.5},
+}
+_FAULT_DETAILS = {
+    "engine_out_at": ("engine_out_for",),
+    "stuck_turn": ("stuck_turn_at", "stuck_turn_for"),
 }
 
 
@@ -39,7 +44,7 @@ def _resolve(mission: LanderMission) -> LanderMission:
 
 def _check_start(mission: LanderMission) -> None:
     start, ground = mission.start, plain(mission.terrain.ground)
-    if not ground.left <= start.x <= ground.right:
+    if not is_above(ground, start.x):
         raise SettingError(
             "start.x",
             f"{start.x:g} is outside the terrain",
@@ -64,7 +69,16 @@ def _idle_keys(mission: LanderMission) -> dict[str, str]:
     if mission.start.on_ground:
         for key in ("y", "vx", "vy", "angle"):
             idle[f"start.{key}"] = "start.on_ground stands the craft still and upright"
-    return idle | idle_terrain_keys(mission.terrain)
+    idle |= idle_terrain_keys(mission.terrain)
+    faults = mission.faults or FaultKeys.model_construct()
+    for key, others in _FAULT_DETAILS.items():
+        if getattr(faults, key) == FaultKeys.model_fields[key].default:
+            idle |= {f"faults.{other}": f"faults.{key} is not set" for other in others}
+    if faults.position_noise or faults.velocity_noise or faults.angle_noise:
+        idle.pop("seed", None)
+    if mission.pilot is None:
+        idle |= dict.fromkeys(NOISE_KEYS, "only a pilot reads the sensors")
+    return idle
 
 
 def _telemetry() -> "Telemetry":

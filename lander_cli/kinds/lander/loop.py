@@ -3,9 +3,10 @@
 from math import isfinite, isnan
 
 from lander_cli.kinds.cues import Cues, due_cue
-from lander_cli.kinds.lander.autopilot import Plan, decide
+from lander_cli.kinds.lander import faults as fault
+from lander_cli.kinds.lander.autopilot import Plan, guide, ridge_ahead
 from lander_cli.kinds.lander.box import Box, altitude_of
-from lander_cli.kinds.lander.columns import COLUMNS, CRASHED, FLYING, OUT_OF_FUEL, READY
+from lander_cli.kinds.lander.columns import CRASHED, FLYING, OUT_OF_FUEL, READY
 from lander_cli.kinds.lander.contact import (
     NO_CONTACT,
     Clearing,
@@ -16,30 +17,45 @@ from lander_cli.kinds.lander.contact import (
     stays_clear,
 )
 from lander_cli.kinds.lander.dynamics import (
+    Craft,
+    Drive,
     Model,
-    burn,
-    move,
-    spool,
-    swing,
+    glide,
     turn_towards,
     velocity_at_contact,
 )
-from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.ground import Ground
+from lander_cli.kinds.lander.faults import Faults, failing, noise
+from lander_cli.kinds.lander.state import (
+    ACCEL,
+    ALTITUDE,
+    ANGLE,
+    ATTITUDE,
+    CONTACT,
+    COS,
+    FLOOR,
+    FRAME,
+    FUEL,
+    GOING,
+    LEFT,
+    LEVEL,
+    LOCKED,
+    NEXT_DECISION,
+    OUTSIDE,
+    OVERFLOW,
+    RIGHT,
+    SIN,
+    STATE,
+    THROTTLE,
+    TURN,
+    VX,
+    VY,
+    T,
+    X,
+    Y,
+)
+from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import Entry, Floats, inlined
-
-# The state is one array: the columns of a row, then what a row does not show.
-FRAME, T, X, Y, VX, VY, ANGLE, ALTITUDE, FUEL, ACCEL, THROTTLE, TURN, STATE = range(len(COLUMNS))
-LEVEL = 13  # the engine's
-ATTITUDE = 14  # the angle being held, or NaN
-LOCKED = 15  # 1 from standing on the ground until high enough to turn
-NEXT_DECISION = 16  # the frame on which the autopilot decides again
-SIN, COS = 17, 18  # of the angle
-LEFT, RIGHT, FLOOR = 19, 20, 21  # the clearing
-SLOTS = 22
-
-# Why `advance` returned.
-GOING, CONTACT, OUTSIDE, OVERFLOW = range(4)
 
 
 @Entry
@@ -47,6 +63,7 @@ def advance(
     model: Model,
     box: Box,
     ground: Ground,
+    faults: Faults,
     cues: Cues,
     plan: Plan,
     state: Floats,
@@ -56,63 +73,94 @@ def advance(
     """Fly to frame `until`, writing frame k to `rows[:, k]`. A plan with a period is followed
     in place of the cues. After contact the state is CRASHED until a judge finds otherwise."""
     for frame in range(int(state[FRAME]), until):
-        if plan.period > 0:
-            if frame >= state[NEXT_DECISION]:
-                row = (
-                    state[X],
-                    state[Y],
-                    state[VX],
-                    state[VY],
-                    state[COS],
-                    state[FUEL],
-                    state[LOCKED],
-                )
-                state[THROTTLE], state[ATTITUDE] = decide(model, plan, ground, box, row)
-                state[NEXT_DECISION] = (frame // plan.period + 1) * plan.period
-        else:
+        if plan.period == 0:
             cue = due_cue(cues, frame, state)
             if cue >= 0:
                 state[THROTTLE], state[TURN] = cues.values[cue, 0], cues.values[cue, 1]
                 state[ATTITUDE] = cues.values[cue, 2]
+        elif frame >= state[NEXT_DECISION]:
+            _decide(model, box, ground, faults, plan, state, frame)
         if not isnan(state[ATTITUDE]):
             state[TURN] = turn_towards(model, state[ATTITUDE], state[ANGLE])
         for column in range(STATE + 1):
             rows[column, frame] = state[column]
 
-        state[FRAME] = frame + 1
-        state[T] = (frame + 1) / model.rate
-        for substep in range(model.substeps):
-            share = _step(model, box, ground, state)
-            if share != NO_CONTACT:
-                state[T] = (frame + (substep + share) / model.substeps) / model.rate
-                break
-        if not isfinite(state[X] + state[ALTITUDE] + state[VX] + state[VY] + state[ACCEL]):
-            return OVERFLOW
-        if state[STATE] == CRASHED:
-            return CONTACT
-        if state[X] < ground.left or state[X] > ground.right:
-            return OUTSIDE
+        drive = Drive(state[THROTTLE], state[TURN], 1.0, 0.0)
+        if faults.present:
+            throttle, turn = 0.0, 0.0
+            if frame >= faults.delay:
+                sent = frame - int(faults.delay)
+                throttle, turn = rows[THROTTLE, sent], rows[TURN, sent]
+            turn, health, leak = failing(faults, frame, turn)
+            drive = Drive(throttle, turn, health, leak)
+        status = fly_frame(model, box, ground, drive, state)
+        if status != GOING:
+            return status
     return GOING
 
 
 @inlined
-def _step(model: Model, box: Box, ground: Ground, state: Floats) -> float:
-    """One substep. Returns the share of it that passed before contact, or NO_CONTACT."""
-    level = spool(model, state[LEVEL], state[THROTTLE])
-    accel, fuel = burn(model, level, state[FUEL])
-    state[LEVEL], state[ACCEL], state[FUEL] = level, accel, fuel
+def _decide(
+    model: Model, box: Box, ground: Ground, faults: Faults, plan: Plan, state: Floats, frame: int
+) -> None:
+    x, y, vx, vy, tilted = state[X], state[Y], state[VX], state[VY], 0.0
+    if faults.present:
+        x, y = x + noise(faults, frame, fault.NOISE_X), y + noise(faults, frame, fault.NOISE_Y)
+        vx, vy = (
+            vx + noise(faults, frame, fault.NOISE_VX),
+            vy + noise(faults, frame, fault.NOISE_VY),
+        )
+        tilted = noise(faults, frame, fault.NOISE_ANGLE)
+    ridge = ridge_ahead(plan, ground, box, x, vx)
+    state[THROTTLE], attitude = guide(
+        model, plan, ridge, x, y, vx, vy, state[COS], state[FUEL], state[LOCKED]
+    )
+    state[ATTITUDE] = attitude - tilted
+    state[NEXT_DECISION] = (frame // plan.period + 1) * plan.period
+
+
+@inlined
+def fly_frame(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> int:
+    status = GOING
+    for substep in range(model.substeps):
+        status = step(model, box, ground, drive, state, substep)
+        if status != GOING:
+            break
+    return status
+
+
+@inlined
+def step(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats, substep: int) -> int:
+    """One substep, which closes the frame if it is the last or ends in contact."""
+    share = _move(model, box, ground, drive, state)
+    frame = state[FRAME]
+    if share == NO_CONTACT and substep + 1 < model.substeps:
+        return GOING
+    state[FRAME] = frame + 1.0
+    part = 1.0 if share == NO_CONTACT else (substep + share) / model.substeps
+    state[T] = (frame + part) / model.rate
+    if not isfinite(state[X] + state[ALTITUDE] + state[VX] + state[VY] + state[ACCEL]):
+        return OVERFLOW
+    if share != NO_CONTACT:
+        return CONTACT
+    return GOING if is_above(ground, state[X]) else OUTSIDE
+
+
+@inlined
+def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> float:
+    """Returns the share of the substep that passed before contact, or NO_CONTACT."""
     locked = state[LOCKED] != 0.0
-    if state[STATE] == READY and locked and not accel > model.gravity:
+    if locked:
+        drive = Drive(drive.throttle, 0.0, drive.health, drive.leak)
+    before = craft_in(state, 0, 1)
+    after, turned = glide(model, before, drive)
+    x, y, vx, vy, angle, sin, cos, fuel, accel, level = after
+    state[LEVEL], state[ACCEL], state[FUEL] = level, accel, fuel
+    if locked and state[STATE] == READY and not accel > model.gravity:
         return NO_CONTACT
     state[STATE] = FLYING if fuel > 0.0 else OUT_OF_FUEL
 
-    x0, y0, vx0, vy0, angle0 = state[X], state[Y], state[VX], state[VY], state[ANGLE]
-    turned = 0.0 if locked else swing(model, state[TURN])
-    angle = wrap(angle0 + turned)
-    sin, cos = (state[SIN], state[COS]) if angle == angle0 else sincos(angle)
-    x, y, vx, vy = move(model, x0, y0, vx0, vy0, accel, sin, cos)
-
-    motion = Motion(x0, y0, angle0, x - x0, y - y0, turned)
+    motion = motion_between(before, after, turned)
     share = NO_CONTACT
     if not stays_clear(Clearing(state[LEFT], state[RIGHT], state[FLOOR]), box, motion):
         clearing = clearing_around(ground, box, motion)
@@ -121,9 +169,9 @@ def _step(model: Model, box: Box, ground: Ground, state: Floats) -> float:
             share = first_contact(ground, box, motion)
     if share != NO_CONTACT:
         x, y, sin, cos = pose_at(motion, share)
-        angle = wrap(angle0 + turned * share)
-        vx = velocity_at_contact(model, vx0, vx, share)
-        vy = velocity_at_contact(model, vy0, vy, share)
+        angle = wrap(before.angle + turned * share)
+        vx = velocity_at_contact(model, before.vx, vx, share)
+        vy = velocity_at_contact(model, before.vy, vy, share)
         state[STATE] = CRASHED
 
     altitude = altitude_of(ground, box, x, y, sin, cos)
@@ -132,3 +180,25 @@ def _step(model: Model, box: Box, ground: Ground, state: Floats) -> float:
     state[X], state[Y], state[VX], state[VY] = x, y, vx, vy
     state[ANGLE], state[SIN], state[COS], state[ALTITUDE] = angle, sin, cos, altitude
     return share
+
+
+@inlined
+def craft_in(states: Floats, lane: int, lanes: int) -> Craft:
+    """From one state, or from one of several whose slots are interleaved."""
+    return Craft(
+        states[X * lanes + lane],
+        states[Y * lanes + lane],
+        states[VX * lanes + lane],
+        states[VY * lanes + lane],
+        states[ANGLE * lanes + lane],
+        states[SIN * lanes + lane],
+        states[COS * lanes + lane],
+        states[FUEL * lanes + lane],
+        states[ACCEL * lanes + lane],
+        states[LEVEL * lanes + lane],
+    )
+
+
+@inlined
+def motion_between(before: Craft, after: Craft, turned: float) -> Motion:
+    return Motion(before.x, before.y, before.angle, after.x - before.x, after.y - before.y, turned)

@@ -17,6 +17,7 @@ from lander_cli.kinds.terrain import Span, Terrain
 from lander_cli.numerics.ground import height_at
 
 Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
+Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
 
 
 class Physics(Table):
@@ -59,6 +60,26 @@ class Limits(Table):
     min_fuel: NotNegative | None = None
 
 
+class FaultKeys(Table):
+    engine_out_at: Seconds | None = None
+    engine_out_for: Seconds | None = None
+    thrust_loss: Annotated[float, Field(strict=True, ge=0, le=1)] = 0.0
+    thrust_loss_at: Seconds = 0.0
+    stuck_turn: Annotated[float, Field(strict=True, ge=-1, le=1)] | None = None
+    stuck_turn_at: Seconds = 0.0
+    stuck_turn_for: Seconds | None = None
+    fuel_leak: NotNegative = 0.0
+    fuel_leak_at: Seconds = 0.0
+    control_delay: Seconds = 0.0
+    position_noise: Size = 0.0
+    velocity_noise: Size = 0.0
+    angle_noise: Size = 0.0
+    noise_seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+
+
+NOISE_KEYS = tuple(f"faults.{key}" for key in FaultKeys.model_fields if "noise" in key)
+
+
 class LanderMission(Mission):
     expect: Literal["LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED"] = "LANDED"
     physics: Physics = Physics.model_construct()
@@ -67,6 +88,7 @@ class LanderMission(Mission):
     start: Start = Start.model_construct()
     terrain: Terrain = Terrain.model_construct()
     limits: Limits = Limits.model_construct()
+    faults: FaultKeys | None = None
 
     @property
     def pads(self) -> tuple[Span, ...]:

@@ -1,0 +1,91 @@
+"""Things that go wrong. They come between the controls and the craft, so recordings replay."""
+
+from math import inf
+from typing import Any, NamedTuple
+
+from lander_cli.kinds.lander.settings import FaultKeys, LanderMission
+from lander_cli.numerics.jit import inlined, kernel
+from lander_cli.numerics.random import Stream, normal, stream
+
+# The reading that each of a frame's draws disturbs.
+_READINGS = 5
+NOISE_X, NOISE_Y, NOISE_VX, NOISE_VY, NOISE_ANGLE = range(_READINGS)
+
+
+class Faults(NamedTuple):
+    """Times are frames. Every field is a float, so that a sweep can hold them in one table."""
+
+    present: float
+    out_from: float
+    out_until: float
+    loss: float
+    loss_from: float
+    stuck: float
+    stuck_from: float
+    stuck_until: float
+    leak: float
+    leak_from: float
+    delay: float
+    position_noise: float
+    velocity_noise: float
+    angle_noise: float
+    key_low: float
+    key_high: float
+    noise_seed: float
+
+
+_NO_FAULTS = Faults(*[0.0] * len(Faults._fields))
+
+
+def faults_of(mission: LanderMission) -> Faults:
+    """Where the mission holds an array of values for a key, so does the field."""
+    keys: FaultKeys | None = mission.faults
+    if keys is None:
+        return _NO_FAULTS
+
+    def frame(at: Any, lasting: Any = 0.0) -> Any:
+        return inf if at is None or lasting is None else mission.sim.frame_at(at + lasting)
+
+    stuck_at = None if keys.stuck_turn is None else keys.stuck_turn_at
+    key = stream(mission.seed, "sensors")
+    return Faults(
+        present=1.0,
+        out_from=frame(keys.engine_out_at),
+        out_until=frame(keys.engine_out_at, keys.engine_out_for),
+        loss=keys.thrust_loss,
+        loss_from=frame(keys.thrust_loss_at),
+        stuck=0.0 if keys.stuck_turn is None else keys.stuck_turn,
+        stuck_from=frame(stuck_at),
+        stuck_until=frame(stuck_at, keys.stuck_turn_for),
+        leak=keys.fuel_leak,
+        leak_from=frame(keys.fuel_leak_at),
+        delay=frame(keys.control_delay),
+        position_noise=keys.position_noise,
+        velocity_noise=keys.velocity_noise,
+        angle_noise=keys.angle_noise,
+        key_low=float(key.low),
+        key_high=float(key.high),
+        noise_seed=keys.noise_seed * 1.0,
+    )
+
+
+@inlined
+def failing(faults: Faults, frame: int, turn: float) -> tuple[float, float, float]:
+    """On this frame: the turn that takes effect, the share of thrust left, and the leak."""
+    health = 1.0 - faults.loss if frame >= faults.loss_from else 1.0
+    return (
+        faults.stuck if faults.stuck_from <= frame < faults.stuck_until else turn,
+        0.0 if faults.out_from <= frame < faults.out_until else health,
+        faults.leak if frame >= faults.leak_from else 0.0,
+    )
+
+
+@kernel
+def noise(faults: Faults, frame: int, reading: int) -> float:
+    """The error in one of a pilot's readings on this frame."""
+    size = faults.position_noise if reading <= NOISE_Y else faults.velocity_noise
+    size = faults.angle_noise if reading == NOISE_ANGLE else size
+    if size == 0.0:
+        return 0.0
+    key = Stream(int(faults.key_low), int(faults.key_high))
+    return size * normal(key, frame * _READINGS + reading, int(faults.noise_seed))
