@@ -1,67 +1,150 @@
 """`lander render`."""
 
+import os
 import re
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lander_cli.cli import console, options
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, quoted
+
+if TYPE_CHECKING:
+    from lander_cli.batch.filming import Filmed
 
 EXAMPLE = "lander render apollo11.parquet -o touchdown.mp4 --start -3 --slowmo 4"
 
 
+def _time(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Time")
+
+
+def _picture(metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Picture")
+
+
 def command(
-    path: options.FlightFile,
+    paths: options.Paths,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help=".gif, .mp4, or one .png.")
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help=".gif, .mp4 or .png; for many flights, a folder."
+        ),
     ],
-    size: Annotated[str | None, typer.Option(metavar="WxH", help="In pixels.")] = None,
-    fps: Annotated[float | None, typer.Option(metavar="N", help="Pictures a second.")] = None,
-    slowmo: Annotated[float | None, typer.Option(metavar="N", help="Play N times slower.")] = None,
-    speed: Annotated[float | None, typer.Option(metavar="N", help="Play N times faster.")] = None,
-    duration: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Play the flight in this time.")
+    size: Annotated[
+        str | None, _picture("WxH", "In pixels. Default: 1280x720; for a GIF, 640x360.")
     ] = None,
-    start: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Negative counts from the end.")
+    camera: Annotated[
+        str, _picture("follow|fixed", "Follow the craft, or hold the whole flight.")
+    ] = "follow",
+    zoom: Annotated[float, _picture("N", "Magnify N times.")] = 1.0,
+    hud: Annotated[bool, _picture(None, "Show the instruments.", "--hud/--no-hud")] = True,
+    debug: Annotated[bool, _picture(None, "Show what the physics sees.", "--debug")] = False,
+    ghost: Annotated[
+        list[Path] | None, _picture("FLIGHT", "Draw this flight too, translucent. Repeatable.")
     ] = None,
-    end: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Negative counts from the end.")
+    sheet: Annotated[
+        str | None, _picture("COLSxROWS", "Make the .png a contact sheet, such as 4x3.")
     ] = None,
-    at: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="The moment of a .png; default the end.")
+    fps: Annotated[float | None, _time("N", "Pictures a second. Default: 30; GIF, 25.")] = None,
+    slowmo: Annotated[float | None, _time("N", "Play N times slower.")] = None,
+    slowmo_window: Annotated[
+        str | None, _time("A:B", "Slow only these seconds: by --slowmo, or else 4 times.")
     ] = None,
+    slowmo_touchdown: Annotated[
+        float | None, _time("SECONDS", "Slow only the last seconds, likewise.")
+    ] = None,
+    speed: Annotated[float | None, _time("N", "Play N times faster.")] = None,
+    duration: Annotated[float | None, _time("SECONDS", "Play the flight in this time.")] = None,
+    start: Annotated[float | None, _time("SECONDS", "Negative counts from the end.")] = None,
+    end: Annotated[float | None, _time("SECONDS", "Negative counts from the end.")] = None,
+    at: Annotated[float | None, _time("SECONDS", "The moment of a .png. Default: the end.")] = None,
     outro: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Added after the last frame, for the verdict.")
-    ] = 2.0,
-    hud: Annotated[bool, typer.Option("--hud/--no-hud", help="Show the instruments.")] = True,
+        float | None, _time("SECONDS", "Added after the last frame, for the verdict. Default: 2.")
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="mp4|gif|png", help="What to fill a folder with.")
+    ] = None,
+    only: options.Only = None,
+    shard: options.Shard = None,
+    jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Film a stored flight."""
-    from lander_cli.video.rendering import render
+    """Film a stored flight, or many into a folder."""
+    from lander_cli.video.options import DEFAULTS, Options
+    from lander_cli.video.rendering import film
+
+    asked = Options(
+        size=_pair(size, "--size", "1280x720"),
+        fps=fps,
+        slowmo=slowmo,
+        slowmo_window=_window(slowmo_window),
+        slowmo_touchdown=slowmo_touchdown,
+        speed=speed,
+        duration=duration,
+        start=start,
+        end=end,
+        at=at,
+        outro=outro,
+        sheet=_pair(sheet, "--sheet", "4x3"),
+        camera=camera,
+        zoom=zoom,
+        hud=hud,
+        debug=debug,
+    )
+    many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard
+    if not (many or (os.path.isdir(output) and output.suffix.lower() not in DEFAULTS)):
+        with console.progress("Rendering") as advance:
+            film(paths[0], output, asked, ghost or (), advance)
+        console.say_written(output, as_json)
+        return
+
+    from lander_cli.batch.filming import film_all
 
     with console.progress("Rendering") as advance:
-        render(
-            path,
+        results = film_all(
+            paths,
             output,
-            size=_size(size) if size else None,
-            fps=fps,
-            slowmo=slowmo,
-            speed=speed,
-            duration=duration,
-            start=start,
-            end=end,
-            at=at,
-            outro=outro,
-            hud=hud,
+            asked,
+            format=format or ("png" if sheet or at is not None else "mp4"),
+            ghosts=ghost or (),
+            only=only,
+            shard=shard,
+            jobs=jobs,
             progress=advance,
         )
-    console.say_written(output, as_json)
+    _say_results(results, as_json)
 
 
-def _size(text: str) -> tuple[int, int]:
+def _say_results(results: "list[Filmed]", as_json: bool) -> None:
+    passed = not any(result.error for result in results)
+    for result in results:
+        if result.error:
+            console.show_error(LanderError(result.error, result.path))
+        elif not as_json:
+            console.say(f"wrote {result.output}")
+    if as_json:
+        console.say_json({"passed": passed, "results": [asdict(result) for result in results]})
+    if not passed:
+        raise typer.Exit(2)
+
+
+def _pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
+    if text is None:
+        return None
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
-        raise LanderError(f"{text!r} is not WxH", "--size", "Write it as 1280x720.")
+        raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
     return int(match[1]), int(match[2])
+
+
+def _window(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        first, second = map(float, text.split(":"))
+    except ValueError:
+        remedy = "Write it as 12:14.5, in seconds of the flight."
+        raise LanderError(f"cannot be {quoted(text)}", "--slowmo-window", remedy) from None
+    return first, second

@@ -1,24 +1,34 @@
 """The one transform between the world (metres, y up) and the picture (pixels, y down)."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Camera:
-    x: float  # the world point at the picture's centre
+class Camera(NamedTuple):
+    """Both ways take numbers or arrays. Pixel (0, 0) covers the square from (0, 0) to (1, 1)."""
+
+    x: float  # the world point at the centre of the view
     y: float
     scale: float  # pixels in a metre
     width: int
     height: int
 
     def to_screen(self, x: Any, y: Any) -> tuple[Any, Any]:
-        return self.width / 2 + (x - self.x) * self.scale, self.height / 2 - (
-            y - self.y
-        ) * self.scale
+        return (
+            self.width / 2 + (x - self.x) * self.scale,
+            self.height / 2 - (y - self.y) * self.scale,
+        )
 
     def to_world(self, column: Any, row: Any) -> tuple[Any, Any]:
         return (
             self.x + (column - self.width / 2) / self.scale,
             self.y - (row - self.height / 2) / self.scale,
+        )
+
+    def zoomed(self, factor: float, x: float, y: float) -> "Camera":
+        """Magnified about a world point, which keeps its place in the picture."""
+        pull = 1 - 1 / factor
+        return self._replace(
+            x=self.x + pull * (x - self.x),
+            y=self.y + pull * (y - self.y),
+            scale=self.scale * factor,
         )

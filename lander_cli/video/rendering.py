@@ -1,74 +1,170 @@
 """From a flight to a video or a picture."""
 
 from collections.abc import Callable, Iterator, Sequence
+from os import PathLike as AnyPath
 
-from PIL import Image
-
-from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, check_outputs, replacing, suffix_of
+from lander_cli.errors import LanderError, warn
+from lander_cli.files import PathLike, check_outputs, replacing, shown, suffix_of
 from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
-from lander_cli.video.encoders import write_gif, write_mp4
-from lander_cli.video.lander import COLOURS, LanderPainter
-from lander_cli.video.timeline import flight_time, plan_timeline
+from lander_cli.text import counted
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.gif import write_gif
+from lander_cli.video.options import DEFAULTS, Options
+from lander_cli.video.painters import Look, Painter, painter_for
+from lander_cli.video.palette import Palette
+from lander_cli.video.sheet import contact_sheet
+from lander_cli.video.timeline import Timeline, clip_of, plan_timeline, still
 
-# The size and the pictures a second, unless others are asked for.
-_DEFAULTS = {".gif": ((640, 360), 25.0), ".mp4": ((1280, 720), 30.0), ".png": ((1280, 720), 1.0)}
-_GIF_FPS = 50  # browsers slow down delays under 20 ms
+Source = Flight | PathLike
+Progress = Callable[[int, int], None]
+
+_LONG_SECONDS = 120
+_LARGE_PIXELS = {".gif": 6e8, ".mp4": 4e9}  # in all the pictures together
 
 
 def check_format(output: PathLike) -> str:
-    return suffix_of(output, _DEFAULTS)
+    return suffix_of(output, DEFAULTS)
 
 
 def render(
-    flight: Flight | PathLike,
+    flight: Source,
     output: PathLike,
     *,
     size: tuple[int, int] | None = None,
     fps: float | None = None,
     slowmo: float | None = None,
+    slowmo_window: tuple[float, float] | None = None,
+    slowmo_touchdown: float | None = None,
     speed: float | None = None,
     duration: float | None = None,
     start: float | None = None,
     end: float | None = None,
     at: float | None = None,
-    outro: float = 2.0,
+    outro: float | None = None,
+    sheet: tuple[int, int] | None = None,
+    camera: str = "follow",
+    zoom: float = 1.0,
     hud: bool = True,
-    ghost: Sequence[Flight | PathLike] = (),
-    progress: Callable[[int, int], None] | None = None,
+    debug: bool = False,
+    ghost: Source | Sequence[Source] = (),
+    progress: Progress | None = None,
 ) -> None:
-    """Write a `.gif`, an `.mp4`, or one `.png` of the moment `at` (by default, the end)."""
+    """Write a `.gif`, an `.mp4`, or one `.png` of the moment `at` (by default, the end).
+
+    The arguments are the options of `lander render`; `sheet` is (columns, rows). `progress` is
+    told how many pictures are done, and of how many.
+    """
+    options = Options(
+        size=size,
+        fps=fps,
+        slowmo=slowmo,
+        slowmo_window=slowmo_window,
+        slowmo_touchdown=slowmo_touchdown,
+        speed=speed,
+        duration=duration,
+        start=start,
+        end=end,
+        at=at,
+        outro=outro,
+        sheet=sheet,
+        camera=camera,
+        zoom=zoom,
+        hud=hud,
+        debug=debug,
+    )
+    ghosts = [ghost] if isinstance(ghost, Flight | str | AnyPath) else ghost
+    film(flight, output, options, ghosts, progress)
+
+
+def film(
+    flight: Source,
+    output: PathLike,
+    options: Options,
+    ghosts: Sequence[Source] = (),
+    progress: Progress | None = None,
+) -> None:
     suffix = check_format(output)
-    check_outputs([output], [flight, *ghost])
+    options.check(suffix)
+    check_outputs([output], [flight, *ghosts])
     flight = as_flight(flight)
-    size, fps = size or _DEFAULTS[suffix][0], _DEFAULTS[suffix][1] if fps is None else fps
-    if not (16 <= size[0] <= 7680 and 16 <= size[1] <= 4320):
-        raise LanderError(f"cannot be {size[0]}x{size[1]}", "--size", "Choose 16x16 to 7680x4320.")
-    if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
-        raise LanderError("an MP4 needs even sides", "--size", "Add a pixel.")
-    if suffix == ".gif" and fps > _GIF_FPS:
-        raise LanderError(f"a GIF plays at most {_GIF_FPS}", "--fps", "Lower it, or write an MP4.")
-    first, last = float(flight.arrays["t"][0]), float(flight.arrays["t"][-1])
-    painter = LanderPainter(flight, size, hud, [as_flight(other) for other in ghost])
+    others = tuple(_ghost_of(flight, ghost) for ghost in ghosts)
+    size = options.size_for(suffix)
+    look = Look(size, options.camera, options.zoom, options.hud, options.debug, others)
     if suffix == ".png":
-        t = last if at is None else flight_time("--at", at, first, last)
-        with replacing(output) as scratch:
-            painter.paint(t, outro if at is None else 0.0).save(scratch, "PNG")
+        _write_picture(flight, output, options, look)
         return
-
-    start = first if start is None else flight_time("--start", start, first, last)
-    end = last if end is None else flight_time("--end", end, first, last)
-    timeline = plan_timeline(start, end, fps, outro, slowmo, speed, duration)
-
-    def pictures() -> Iterator[Image.Image]:
-        for index in range(timeline.pictures):
-            yield painter.paint(*timeline.moment(index))
-            if progress:
-                progress(index + 1, timeline.pictures)
-
+    timeline, painter = announced(flight, output, options), painter_for(flight, look)
     with replacing(output) as scratch:
+        pictures = _pictures(painter, size, timeline, progress)
         if suffix == ".gif":
-            write_gif(scratch, pictures(), timeline.fps, COLOURS)
+            write_gif(scratch, pictures, timeline.fps, palette_for(painter, size, timeline))
         else:
-            write_mp4(scratch, pictures(), timeline.fps)
+            from lander_cli.video.mp4 import write_mp4  # which takes a while to import
+
+            write_mp4(scratch, pictures, timeline.fps, size)
+
+
+def announced(flight: Flight, output: PathLike, options: Options) -> Timeline:
+    """A video's timeline, after a warning if it is long or large."""
+    suffix = check_format(output)
+    timeline = plan_timeline(flight, options, options.fps_for(suffix))
+    width, height = options.size_for(suffix)
+    if (
+        timeline.seconds > _LONG_SECONDS
+        or timeline.pictures * width * height > _LARGE_PIXELS[suffix]
+    ):
+        minutes, seconds = divmod(round(timeline.seconds), 60)
+        warn(
+            f"{shown(output)} will play for {f'{minutes} min ' if minutes else ''}{seconds} s: "
+            f"{counted(timeline.pictures, 'picture')} of {width}x{height}. "
+            "--duration SECONDS makes it shorter."
+        )
+    return timeline
+
+
+def palette_for(painter: Painter, size: tuple[int, int], timeline: Timeline) -> Palette:
+    """Sampled through the flight, and closely through the outro, which brings new colours."""
+    last = timeline.pictures - 1
+    contact = last - timeline.outro * timeline.fps
+    numbers = [contact * share for share in (0.05, 0.5, 0.85, 0.99)]
+    numbers += [contact + seconds * timeline.fps for seconds in (0.15, 0.5)] + [last]
+    canvas = Canvas(size)
+
+    def sample(number: int) -> Canvas:
+        painter.paint(canvas, timeline.moment(number))
+        return canvas
+
+    chosen = sorted({min(max(round(number), 0), last) for number in numbers})
+    return Palette(sample(number).pixels for number in chosen)
+
+
+def _write_picture(flight: Flight, output: PathLike, options: Options, look: Look) -> None:
+    if options.sheet:
+        picture = contact_sheet(flight, look, options.sheet, *clip_of(flight, options))
+    else:
+        moment, canvas = still(flight, options.at), Canvas(look.size)
+        painter_for(flight, look).paint(canvas, moment)
+        picture = canvas.picture()
+    with replacing(output) as scratch:
+        picture.save(scratch, "PNG")
+
+
+def _pictures(
+    painter: Painter, size: tuple[int, int], timeline: Timeline, progress: Progress | None
+) -> Iterator[Canvas]:
+    """Two canvases take turns, so a picture lasts until the next but one is asked for."""
+    canvases, total = (Canvas(size), Canvas(size)), timeline.pictures
+    for number in range(total):
+        painter.paint(canvases[number % 2], timeline.moment(number))
+        yield canvases[number % 2]
+        if progress:
+            progress(number + 1, total)
+
+
+def _ghost_of(flight: Flight, source: Source) -> Flight:
+    ghost = as_flight(source)
+    if ghost.kind is not flight.kind:
+        cause = f"a {ghost.mission.kind} cannot be drawn beside a {flight.mission.kind}"
+        raise LanderError(cause, "--ghost", "Choose a flight of the same kind.")
+    return ghost

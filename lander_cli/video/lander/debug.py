@@ -1,0 +1,82 @@
+"""The `--debug` view: what the physics sees, always true to scale."""
+
+from math import hypot, isnan
+
+import numpy as np
+
+from lander_cli.kinds.lander.box import LEFT_FOOT, RIGHT_FOOT, box_of, corner_at
+from lander_cli.kinds.lander.columns import LANDED
+from lander_cli.kinds.lander.contact import Pose, gap, meets, rounding_at
+from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.numerics.angles import sincos
+from lander_cli.numerics.ground import is_peak, segment_at
+from lander_cli.numerics.jit import plain
+from lander_cli.video import theme
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.lander.track import State, Track
+from lander_cli.video.overlay.captions import Corner
+from lander_cli.video.scenery.ground import GroundPainter
+
+
+def contact_points(mission: LanderMission, state: State) -> list[tuple[float, float]]:
+    """The corners that touch the ground, and the peaks that touch the box."""
+    ground, box = plain(mission.terrain.ground), box_of(mission.craft.width, mission.craft.height)
+    pose, points = Pose(state.x, state.y, *sincos(state.lean)), set()
+    near = 100.0 * rounding_at(pose.x, pose.y)
+    first, last = (segment_at(ground, pose.x + side * (box.radius + near)) for side in (-1, 1))
+    for index in range(first, last + 1):
+        for feature in range(8 if is_peak(ground, index) else 4):
+            pair = (ground, box, pose, feature, index)
+            if abs(gap(*pair)) <= near and meets(*pair):
+                vertex = ground.xs[index], ground.ys[index]
+                points.add(corner_at(box, feature, *pose) if feature < 4 else vertex)
+    return sorted(points)
+
+
+class DebugView:
+    def __init__(self, track: Track, ground: GroundPainter, unit: float) -> None:
+        self._mission, self._ground, self._unit = track.mission, ground, max(unit, 0.7)
+        self._box = box_of(track.mission.craft.width, track.mission.craft.height)
+        touched = track.last.state >= LANDED
+        self._contacts = contact_points(track.mission, track.last) if touched else []
+
+    def paint(self, canvas: Canvas, camera: Camera, state: State) -> None:
+        unit, (sin, cos) = self._unit, sincos(state.lean)
+        columns, rows = self._ground.vertices(camera)
+        # Vertices that crowd into a line show nothing, so keep one in every few pixels.
+        _, apart = np.unique(columns // (2 * unit), return_index=True)
+        canvas.discs(columns[apart], rows[apart], 1.4 * unit, theme.PANEL)
+        canvas.discs(columns[apart], rows[apart], 0.7 * unit, theme.INK)
+
+        corners = [corner_at(self._box, c % 4, state.x, state.y, sin, cos) for c in range(5)]
+        xs, ys = camera.to_screen(*np.transpose(corners))
+        canvas.line(xs, ys, unit, theme.DEBUG)
+        feet = [LEFT_FOOT, RIGHT_FOOT]
+        canvas.discs(xs[feet], ys[feet], 2.4 * unit, theme.DEBUG)
+
+        x, y = camera.to_screen(state.x, state.y)
+        limit, gravity = self._mission.limits.max_vertical_speed, self._mission.physics.gravity
+        for right, up, usual, colour in (
+            (state.vx, state.vy, limit, theme.ACCENT),
+            (state.accel * sin, state.accel * cos, gravity, theme.CAUTION),
+        ):
+            right, up = (0.0 if isnan(part) else part for part in (right, up))
+            if size := hypot(right, up):
+                # Half the greatest length at the speed limit, or at a hover.
+                scale = 0.28 * camera.height / (size + (usual or 1.0))
+                ends = (x, x + right * scale), (y, y - up * scale)
+                canvas.arrow(*ends, 1.4 * unit, colour, min(6 * unit, size * scale / 2))
+        if state.state >= LANDED:
+            for point in self._contacts:
+                canvas.ring(*camera.to_screen(*point), 6 * unit, 1.6 * unit, theme.BAD)
+
+    def caption(self, corner: Corner, state: State) -> None:
+        sim = self._mission.sim
+        step = min(int(state.share * sim.substeps), sim.substeps - 1) + 1
+        corner.figures(f"frame {state.frame} + {min(state.share, 0.99):.2f}", theme.DEBUG)
+        milliseconds = 1000 / (sim.rate * sim.substeps)
+        corner.figures(f"step {step}/{sim.substeps}, {milliseconds:.4g} ms", theme.DEBUG)
+        corner.figures(f"x {state.x:.2f}  y {state.y:.2f}", theme.DEBUG)
+        corner.key("velocity", theme.ACCENT)
+        corner.key("thrust", theme.CAUTION)

@@ -1,0 +1,98 @@
+"""Where the camera looks. Both cameras keep the craft and the ground beneath it in view."""
+
+from collections.abc import Sequence
+from math import copysign, hypot, tanh
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.video.camera import Camera
+from lander_cli.video.lander.track import State, Track
+from lander_cli.video.scenery.ground import GroundPainter
+
+# As shares of the view's height.
+_GROUND = 0.21  # below the ground under the craft
+_HIGHEST = 0.58  # between that ground and the craft, at the top of the flight
+_CLOSING = 0.36  # the same, while the camera closes in
+_ASIDE = 0.24  # the share of the width by which the craft may be off centre before the camera pans
+
+# The view widens up to three times to hold a ghost, and lets go of one that is far beyond that.
+_WIDENING = (1, 3, 4, 10), (1, 3, 3, 1)
+
+_OFFSETS = np.linspace(-1.25, 1.25, 41)  # seconds over which the camera's moves are eased
+_WEIGHTS = np.hanning(43)[1:-1] / np.hanning(43).sum()
+
+
+def closest_view(track: Track, view: tuple[int, int]) -> float:
+    """The metres in the view's height at touchdown."""
+    craft = track.mission.craft
+    size = max(craft.height, 0.75 * craft.width)
+    # A point has no size to go by, but its speed limit says what counts as near.
+    metres = 5.6 * size or max(4 * track.mission.limits.max_vertical_speed, 16.0)
+    return max(metres, 0.01) * max(1.0, view[1] / view[0])
+
+
+class FollowCamera:
+    """Holds still while the craft crosses a wide view, closes in as it comes down, and comes to
+    rest on the place where the flight ends."""
+
+    def __init__(
+        self, track: Track, ghosts: Sequence[Track], ground: GroundPainter, view: tuple[int, int]
+    ) -> None:
+        self._track, self._ghosts, self._ground, self._view = track, ghosts, ground, view
+        self._datum = min(track.mission.ground_height(track.last.x), track.last.y)
+        self._closest = closest_view(track, view)
+        self._widest = (float(track.outline[2].max()) - self._datum) / _HIGHEST
+
+    def at(self, state: State, after: float) -> Camera:
+        times, (width, height) = state.t + after + _OFFSETS, self._view
+        xs, ys = self._track.places(times)
+        floors = np.minimum(self._ground.heights(xs), ys)
+        # Hills that are small beside the craft's height do not move the camera.
+        slack = 0.14 * (ys - floors)
+        floors -= np.minimum(np.maximum(floors - self._datum, -slack), slack)
+        heights = ys - floors
+        spans = np.maximum(np.minimum(heights / _CLOSING, self._widest), heights / _HIGHEST)
+        spans = own = np.maximum(spans, self._closest)
+        for ghost in self._ghosts:
+            others, tops = ghost.places(times)
+            needed = np.maximum(
+                (tops - floors) / _HIGHEST, abs(others - xs) / 0.36 * height / width
+            )
+            spans = np.maximum(spans, own * np.interp(needed / own, *_WIDENING))
+        floor, span = _eased(floors), _eased(spans)
+        # Easing must not lose a craft that passes a cliff or turns round sharply.
+        span = max(span, (state.y - floor) / (_HIGHEST + 0.08), (floor - state.y) / (_GROUND / 2))
+
+        reach, x = _ASIDE * span * width / height, self._track.last.x
+        if (beyond := abs(x - state.x) - reach) > 0:
+            lead = reach * (1 + tanh(5 * beyond / reach) / 5)
+            x = state.x + copysign(lead, x - state.x)
+        return Camera(x, floor + (0.5 - _GROUND) * span, height / span, width, height)
+
+
+def zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:
+    """A larger craft needs more room, so it is also brought towards the centre."""
+    camera, pull = camera.zoomed(zoom, state.x, state.y), 1 - 1 / max(zoom, 1.0)
+    return camera._replace(
+        x=camera.x + pull * (state.x - camera.x), y=camera.y + pull * (state.y - camera.y)
+    )
+
+
+def _eased(values: Floats) -> float:
+    """A weighted mean that is exact for equal values, so that a camera at rest is quite still."""
+    return float(values[0] + (values - values[0]) @ _WEIGHTS)
+
+
+def fixed_camera(track: Track, ground: GroundPainter, view: tuple[int, int]) -> Camera:
+    """The view that holds the whole flight."""
+    (_, xs, ys), craft = track.outline, track.mission.craft
+    left, right = float(xs.min()), float(xs.max())
+    floor = min(float(ground.heights(np.linspace(left, right, 200)).min()), float(ys.min()))
+    size, (width, height) = hypot(craft.width, craft.height), view
+    span = max(
+        (float(ys.max()) + size / 2 - floor) / 0.72,
+        (right - left + size) / 0.72 * height / width,
+        closest_view(track, view),
+    )
+    return Camera((left + right) / 2, floor + 0.36 * span, height / span, width, height)

@@ -1,0 +1,59 @@
+"""Other flights, drawn translucent at the same time as the one that is filmed."""
+
+from math import hypot
+
+from lander_cli.flight.comparing import first_divergence
+from lander_cli.flight.record import Flight
+from lander_cli.text import number
+from lander_cli.video import theme
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.lander.craft import Figure
+from lander_cli.video.lander.module import ghost_sprite
+from lander_cli.video.lander.track import Track
+from lander_cli.video.lettering import face, width_of, write
+from lander_cli.video.overlay.captions import Corner
+
+
+class Ghost:
+    def __init__(
+        self, ghost: Flight, index: int, flight: Flight, track: Track, unit: float
+    ) -> None:
+        self.track, self.colour = Track(ghost), theme.GHOSTS[index % len(theme.GHOSTS)]
+        self._index, self._unit = index, unit
+        self._name = f"{ghost.name}: {ghost.outcome.replace('_', ' ').lower()}"
+        divergence = first_divergence(ghost, flight)
+        self._parting = None if divergence is None else track.at(divergence.t)
+
+    def paint(self, canvas: Canvas, camera: Camera, figure: Figure) -> None:
+        """The craft, or an arrow at the edge of the view that points to it."""
+        figure.draw(canvas, ghost_sprite(self.colour), 0.6)
+        unit = max(self._unit, 0.7)
+        x = min(max(figure.x, 6 * unit), camera.width - 6 * unit)
+        y = min(max(figure.y, 6 * unit), camera.height - 6 * unit)
+        if (away := hypot(figure.x - x, figure.y - y)) > figure.radius + 6 * unit:
+            tail = 14 * unit / away
+            xs, ys = (x - (figure.x - x) * tail, x), (y - (figure.y - y) * tail, y)
+            canvas.arrow(xs, ys, 1.8 * unit, self.colour, 6 * unit)
+
+    def paint_parting(self, canvas: Canvas, camera: Camera, t: float, label: bool) -> None:
+        """A ring where the flights first differ, from that moment on."""
+        if self._parting is None or t < self._parting.t:
+            return
+        (x, y), unit = camera.to_screen(self._parting.x, self._parting.y), max(self._unit, 0.7)
+        if not (0 <= x <= camera.width and 0 <= y <= camera.height):
+            return
+        canvas.ring(x, y, 5 * unit, 1.3 * unit, self.colour)
+        if label:
+            small, words = face(9, self._unit), f"diverges at {number(self._parting.t, 's')}"
+            side = 1 if x + 30 * unit + width_of(words, small) < camera.width else -1
+            away = 1.3 * small.size * (1 + self._index)
+            row = y - away if y - away > small.size else y + away
+            canvas.line((x, x + side * 27 * unit), (y, row), unit, self.colour)
+            baseline = row + small.cap_height / 2
+            write(canvas, words, x + side * 30 * unit, baseline, small, self.colour, (1 - side) / 2)
+
+    def caption(self, corner: Corner) -> None:
+        corner.key(self._name, self.colour)
+        words = f"differs from {number(self._parting.t, 's')}" if self._parting else "identical"
+        corner.key(words, self.colour, spot=False)

@@ -1,0 +1,75 @@
+"""Writes an MP4 that plays everywhere: H.264, yuv420p, and its index first."""
+
+import io
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import imageio.v3 as iio
+
+from lander_cli.video.canvas import Canvas
+
+# The searches left out here cost a third of the encoder's time, and gain little on flat artwork.
+_X264 = {
+    "preset": "veryfast",
+    "crf": "20",
+    "x264-params": "bframes=0:weightp=0:me=dia:subme=1:partitions=none",
+}
+_ONE_THREAD = 640 * 480  # pixels; up to here, one thread keeps up with the painter
+# FFmpeg's codes. It converts by BT.601, and a player that is not told so assumes BT.709 for HD.
+_BT601, _BT709, _LIMITED_RANGE = 6, 1, 1
+
+
+def write_mp4(path: Path, pictures: Iterable[Canvas], fps: float, size: tuple[int, int]) -> None:
+    with _Sink(str(path), "w") as sink:
+        try:
+            _encode(sink, pictures, fps, size)
+        finally:
+            sink.check()
+
+
+def _encode(sink: "_Sink", pictures: Iterable[Canvas], fps: float, size: tuple[int, int]) -> None:
+    """Each picture is encoded on a thread while the next is painted, on another canvas."""
+    layout = {
+        "extension": ".mp4",
+        "container": "mp4",
+        "container_options": {"movflags": "+faststart"},
+    }
+    with (
+        iio.imopen(sink, "w", plugin="pyav", **layout) as file,  # type: ignore[call-overload]
+        ThreadPoolExecutor(1) as thread,
+    ):
+        file.init_video_stream("libx264", fps=fps, pixel_format="yuv420p")
+        codec = file._video_stream.codec_context  # imageio has no public way to these
+        codec.options, codec.thread_type = dict(_X264), "FRAME"
+        codec.thread_count = 1 if size[0] * size[1] <= _ONE_THREAD else 0  # 0 is every core
+        codec.colorspace, codec.color_range = _BT601, _LIMITED_RANGE
+        codec.color_primaries = codec.color_trc = _BT709
+        encoding = None
+        for picture in pictures:
+            if encoding:
+                encoding.result()
+            sink.check()
+            encoding = thread.submit(file.write_frame, picture.rgba, pixel_format="rgba")
+        if encoding:
+            encoding.result()
+
+
+class _Sink(io.FileIO):
+    """Keeps a failed write for later: PyAV would print its traceback, and raise another error."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(data)
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure

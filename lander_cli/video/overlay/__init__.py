@@ -1,0 +1,1 @@
+"""What is drawn over the scene: instruments, captions and the closing card."""

@@ -1,0 +1,1 @@
+"""The sky and the Moon, which any kind's painter may use."""
