@@ -1,0 +1,110 @@
+"""Rendering the `apollo11` landing: against real time, Gymnasium and imageio; memory; size.
+
+Gymnasium and moviepy are installed on first use into `.nox/gymnasium-video`. To use another
+environment, name its interpreter in LANDER_GYMNASIUM_PYTHON.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+
+import lander_cli as lander
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.options import DEFAULTS, Options
+from lander_cli.video.painters import Look, painter_for
+from lander_cli.video.timeline import plan_timeline
+from tests.benchmarks.figures import Figure, best_seconds
+from tests.support import ROOT
+
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, "-m", "lander_cli", *sys.argv[1:]], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def gymnasium_python():
+    if given := os.environ.get("LANDER_GYMNASIUM_PYTHON"):
+        return given
+    home = ROOT / ".nox" / "gymnasium-video"
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (home / "ready").exists():
+        venv.create(home, clear=True, with_pip=True)
+        install = [python, "-m", "pip", "install", "--quiet", "gymnasium[box2d]>=1.2", "moviepy"]
+        subprocess.run(install, check=True)
+        (home / "ready").touch()
+    return python
+
+
+def last_number(*command):
+    quiet = os.environ | {"SDL_VIDEODRIVER": "dummy"}
+    result = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=quiet)
+    return float(result.stdout.split()[-1])
+
+
+def against_real_time(flight, folder):
+    played = plan_timeline(flight, Options(), 60).seconds
+    (seconds,) = best_seconds(
+        lambda: lander.render(flight, folder / "hd.mp4", size=(1280, 720), fps=60), rounds=2
+    )
+    detail = f"{played:.1f} s of video in {seconds:.1f} s"
+    return Figure("1280x720 MP4 at 60 a second, times real time", played / seconds, detail, 1)
+
+
+def against_gymnasium(flight, folder):
+    python, pictures = gymnasium_python(), plan_timeline(flight, Options(), 50).pictures
+    ours = theirs = 0.0
+    for _ in range(3):
+        theirs = max(theirs, last_number(python, Path(__file__).with_name("gymnasium_video.py")))
+        (seconds,) = best_seconds(
+            lambda: lander.render(flight, folder / "a.mp4", size=(600, 400), fps=50), rounds=1
+        )
+        ours = max(ours, pictures / seconds)
+    detail = f"{ours:.0f} against {theirs:.0f} pictures a second"
+    return Figure("600x400 MP4, times Gymnasium's RecordVideo", ours / theirs, detail, 1.5)
+
+
+def against_imageio(flight, folder):
+    """Our time includes painting; imageio is handed the pictures ready painted."""
+    size, fps = DEFAULTS[".gif"]
+    timeline, painter = plan_timeline(flight, Options(), fps), painter_for(flight, Look(size))
+    canvas, pictures = Canvas(size), []
+    for number in range(timeline.pictures):
+        painter.paint(canvas, timeline.moment(number))
+        pictures.append(np.asarray(canvas.picture()))
+    ours, theirs = best_seconds(
+        lambda: lander.render(flight, folder / "demo.gif"),
+        lambda: iio.imwrite(folder / "b.gif", pictures, plugin="pillow", duration=1000 / fps),
+        rounds=2,
+    )
+    detail = f"{ours:.1f} s with painting, against {theirs:.1f} s without"
+    yield Figure("GIF, times imageio.imwrite", theirs / ours, detail, at_least=5)
+    ours, theirs = ((folder / name).stat().st_size / 1e6 for name in ("demo.gif", "b.gif"))
+    yield Figure("the demo's GIF, MB", ours, f"imageio's is {theirs:.1f}", at_most=3)
+
+
+def memory(flight, folder, suffix):
+    flight.save(folder / "f.parquet")
+    render = ("render", folder / "f.parquet", "-o", folder / f"m{suffix}", "--size", "640x360")
+    short, long = (
+        last_number(sys.executable, "-c", PEAK_MEMORY, *render, "--outro=0", f"--duration={length}")
+        for length in (6, 60)
+    )
+    return Figure(f"peak memory, a {suffix} of 60 s over one of 6 s", long / short, at_most=1.15)
+
+
+def measure():
+    flight = lander.run("apollo11")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield against_real_time(flight, folder)
+        yield against_gymnasium(flight, folder)
+        yield from against_imageio(flight, folder)
+        for suffix in (".gif", ".mp4") if os.name == "posix" else ():
+            yield memory(flight, folder, suffix)
