@@ -12,8 +12,8 @@ from lander_cli.video.scenery.ground import GroundPainter
 
 # As shares of the view's height.
 _GROUND = 0.21  # below the ground under the craft
-_HIGHEST = 0.58  # between that ground and the craft, at the top of the flight
-_CLOSING = 0.36  # the same, while the camera closes in
+_HIGHEST = 0.52  # between that ground and the craft, at the top of the flight
+_CLOSING = 0.33  # the same, while the camera closes in
 _ASIDE = 0.24  # the share of the width by which the craft may be off centre before the camera pans
 
 # The view widens up to three times to hold a ghost, and lets go of one that is far beyond that.
