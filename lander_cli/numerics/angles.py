@@ -15,8 +15,8 @@ def wrap(angle: float) -> float:
     """The same direction within (-180, 180]."""
     if -180.0 < angle <= 180.0:
         return angle
-    angle -= 360.0 * floor(angle / 360.0 + 0.5)
-    return angle + 360.0 if angle <= -180.0 else angle
+    angle -= 360.0 * floor(angle * (1.0 / 360.0) + 0.5)
+    return angle + 360.0 if angle <= -180.0 else angle - 360.0 if angle > 180.0 else angle
 
 
 @inlined

@@ -88,11 +88,15 @@ def floor(x: float) -> float:
     return x // 1.0
 
 
+def widest_vectors() -> None:
+    """Let the compiler use 512-bit vectors in the kernel that calls this. It changes no result."""
+
+
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
     import numba
     from numba.extending import register_jitable
 
-    _teach_floor()
+    _teach_numba()
     while _unregistered:
         helper, inline = _unregistered.pop()
         register_jitable(forceinline=inline, **_OPTIONS)(helper)
@@ -111,9 +115,17 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
 
 
 @cache
-def _teach_floor() -> None:
-    from numba.extending import overload
+def _teach_numba() -> None:
+    from numba import types as numba_types
+    from numba.extending import intrinsic, overload
 
+    def mark(context: Any, builder: Any, *_: Any) -> Any:
+        # llvmlite's own `add` takes only the attributes that it lists.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    marker = intrinsic(lambda context: (numba_types.none(), mark))
+    overload(widest_vectors, inline="always")(lambda: lambda: marker())
     overload(floor, jit_options=_OPTIONS, strict=False)(lambda x: lambda x: np.floor(x))
 
 

@@ -110,28 +110,45 @@ def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
 @kernel
 def _sweep_slice(ground: Ground, box: Box, motion: Motion, start: float, end: float) -> float:
     before, after = pose_at(motion, start), pose_at(motion, end)
-    left, right, lowest = before.x, before.x, before.y
+    left, right, earliest = before.x, before.x, NO_CONTACT
     for corner in range(4):
-        for pose in (before, after):
-            x, y = corner_at(box, corner, pose.x, pose.y, pose.sin, pose.cos)
-            left, right, lowest = lesser(left, x), greater(right, x), lesser(lowest, y)
-    lowest -= _GRAZE
-    first, last = segment_at(ground, left - _GRAZE), segment_at(ground, right + _GRAZE)
-    earliest = NO_CONTACT
-    for index in range(first, last + 1):
-        if greater(ground.ys[index], ground.ys[index + 1]) < lowest:
-            continue
-        for feature in range(8 if is_peak(ground, index) else 4):
-            gap_before = gap(ground, box, before, feature, index)
-            gap_after = gap(ground, box, after, feature, index)
-            # Only a closing gap counts, so lifting off from the ground is no contact.
-            if gap_after <= 0.0 and gap_after < gap_before:
-                share = start
-                if gap_before > 0.0:
-                    share = _root(ground, box, motion, feature, index, start, end)
-                if share < earliest and meets(ground, box, pose_at(motion, share), feature, index):
-                    earliest = share
+        x0, _ = corner_at(box, corner, before.x, before.y, before.sin, before.cos)
+        x1, _ = corner_at(box, corner, after.x, after.y, after.sin, after.cos)
+        low, high = lesser(x0, x1) - _GRAZE, greater(x0, x1) + _GRAZE
+        left, right = lesser(left, low), greater(right, high)
+        for index in range(segment_at(ground, low), segment_at(ground, high) + 1):
+            share = _closing(ground, box, motion, corner, index, (start, end), (before, after))
+            earliest = lesser(earliest, share)
+    lowest = lesser(before.y, after.y) - box.radius - _GRAZE
+    for index in range(segment_at(ground, left), segment_at(ground, right) + 1):
+        if ground.ys[index] >= lowest and is_peak(ground, index):
+            for edge in range(4, 8):
+                share = _closing(ground, box, motion, edge, index, (start, end), (before, after))
+                earliest = lesser(earliest, share)
     return earliest
+
+
+@kernel
+def _closing(
+    ground: Ground,
+    box: Box,
+    motion: Motion,
+    feature: int,
+    index: int,
+    shares: tuple[float, float],
+    poses: tuple[Pose, Pose],
+) -> float:
+    """When this pair meets between two poses, or NO_CONTACT."""
+    gap_after = gap(ground, box, poses[1], feature, index)
+    if not gap_after <= 0.0:
+        return NO_CONTACT
+    gap_before = gap(ground, box, poses[0], feature, index)
+    if not gap_after < gap_before:  # only a closing gap counts, so lifting off is no contact
+        return NO_CONTACT
+    share = shares[0]
+    if gap_before > 0.0:
+        share = _root(ground, box, motion, feature, index, shares[0], shares[1])
+    return share if meets(ground, box, pose_at(motion, share), feature, index) else NO_CONTACT
 
 
 @kernel

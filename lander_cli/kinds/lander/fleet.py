@@ -82,10 +82,7 @@ def fly_fleet(
     route = route_for(mission, box) if cues is None else None
 
     if route and side_by_side(mission) and compiling():
-        first, room = (
-            Model(*shared, *numbers[0, :-2].tolist()),
-            np.empty(lanes.LANE_SLOTS * lanes.WIDTH),
-        )
+        first, room = Model(*shared, *numbers[0, :-2].tolist()), lanes.empty_lanes()
         lanes.fly_side_by_side(
             first, box, ground, route, numbers, states, statuses, room, last_frame
         )

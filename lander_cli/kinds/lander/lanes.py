@@ -7,10 +7,12 @@ about to end takes that step through the ordinary `step` instead, so the bits ar
 
 from math import isfinite
 
+import numpy as np
+
 from lander_cli.kinds.lander.autopilot import Plan, guide, ridge_ahead, tuned
 from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.contact import Clearing, stays_clear
-from lander_cli.kinds.lander.dynamics import Drive, Model, glide, turn_towards
+from lander_cli.kinds.lander.dynamics import SHARED_FIELDS, Drive, Model, glide, turn_towards
 from lander_cli.kinds.lander.loop import craft_in, motion_between, step
 from lander_cli.kinds.lander.state import (
     ACCEL,
@@ -35,7 +37,7 @@ from lander_cli.kinds.lander.state import (
     Y,
 )
 from lander_cli.numerics.ground import Ground, is_above
-from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel
+from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel, widest_vectors
 
 WIDTH = 64
 
@@ -45,7 +47,14 @@ _GAINS = _MODEL + 9  # the five fields of Plan from clearance on
 _CASE = _GAINS + 5  # which flight this is; -1 in an idle lane
 _RIDGE = _CASE + 1
 _EVENT = _RIDGE + 1  # 1 if this step must be taken alone
-LANE_SLOTS = _EVENT + 1
+
+
+def empty_lanes() -> Floats:
+    """Room for the lanes, starting on a cache line so that no vector straddles two."""
+    size = (_EVENT + 1) * WIDTH
+    room = np.empty(size + 8)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + size]
 
 
 @Entry
@@ -118,6 +127,7 @@ def _board(
 
 @kernel
 def _decide(model: Model, box: Box, ground: Ground, plan: Plan, lanes: Floats) -> None:
+    widest_vectors()
     for lane in range(WIDTH):
         x, vx = lanes[X * WIDTH + lane], lanes[VX * WIDTH + lane]
         lanes[_RIDGE * WIDTH + lane] = ridge_ahead(_plan_in(plan, lanes, lane), ground, box, x, vx)
@@ -131,6 +141,7 @@ def _decide(model: Model, box: Box, ground: Ground, plan: Plan, lanes: Floats) -
 
 @kernel
 def _steer(model: Model, lanes: Floats) -> None:
+    widest_vectors()
     for lane in range(WIDTH):
         attitude, angle = lanes[ATTITUDE * WIDTH + lane], lanes[ANGLE * WIDTH + lane]
         lanes[TURN * WIDTH + lane] = turn_towards(_model_in(model, lanes, lane), attitude, angle)
@@ -141,6 +152,19 @@ def _glide(
     model: Model, box: Box, ground: Ground, lanes: Floats, substep: int, last_frame: int
 ) -> int:
     """Take the step in every lane where it is uneventful. Returns how many others there are."""
+    widest_vectors()
+    # A vector takes both sides of every branch, so the usual craft gets a loop without the other.
+    if model.rocket or model.trapezoid:
+        return _glide_lanes(model, box, ground, lanes, substep, last_frame)
+    usual = Model(model.rate, model.substeps, model.h, False, False, *model[SHARED_FIELDS:])
+    return _glide_lanes(usual, box, ground, lanes, substep, last_frame)
+
+
+@inlined
+def _glide_lanes(
+    model: Model, box: Box, ground: Ground, lanes: Floats, substep: int, last_frame: int
+) -> int:
+    widest_vectors()
     events, tick = 0, 1.0 if substep + 1 == model.substeps else 0.0
     for lane in range(WIDTH):
         before = craft_in(lanes, lane, WIDTH)
