@@ -33,7 +33,10 @@ if TYPE_CHECKING:
     from lander_cli.missions.loading import load_mission
     from lander_cli.missions.template import new_mission
     from lander_cli.reports.charts import plot
+    from lander_cli.reports.sweep_charts import plot_sweep
     from lander_cli.reports.writing import write_report
+    from lander_cli.sweeps.results import Sweep
+    from lander_cli.sweeps.running import sweep, sweep_case
     from lander_cli.video.rendering import render
 
 _HOMES = {
@@ -57,6 +60,10 @@ _HOMES = {
     "render": "video.rendering",
     "replay": "flight.running",
     "run": "flight.running",
+    "Sweep": "sweeps.results",
+    "sweep": "sweeps.running",
+    "sweep_case": "sweeps.running",
+    "plot_sweep": "reports.sweep_charts",
     "verify": "batch.verifying",
     "write_report": "reports.writing",
 }
@@ -71,6 +78,7 @@ __all__ = [
     "PilotError",
     "Report",
     "Result",
+    "Sweep",
     "__version__",
     "accept",
     "builtin_missions",
@@ -83,9 +91,12 @@ __all__ = [
     "merge_reports",
     "new_mission",
     "plot",
+    "plot_sweep",
     "render",
     "replay",
     "run",
+    "sweep",
+    "sweep_case",
     "verify",
     "write_report",
 ]

@@ -26,6 +26,16 @@ class LanderError(Exception):
         return str(self).removeprefix(f"{subject}: ")
 
 
+class InvalidMission(LanderError):
+    """A value that makes a mission impossible to fly. A sweep counts such a case, and goes on."""
+
+    key = ""
+
+    def blaming(self, key: str) -> "InvalidMission":
+        self.key = key
+        return self
+
+
 class PilotError(LanderError):
     """A user's Python pilot raised. Its own exception is the `__cause__`."""
 

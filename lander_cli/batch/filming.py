@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from lander_cli.batch.finding import Paths, Shard, as_paths, find_flights
-from lander_cli.batch.workers import Progress, mapped
+from lander_cli.batch.workers import Progress, cores, mapped
 from lander_cli.errors import LanderError, quietly, quoted, suggest
 from lander_cli.files import PathLike, shown
 from lander_cli.flight.flying import as_flight
@@ -34,6 +34,7 @@ def film_all(
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> list[Filmed]:
     """Render each flight to a file of its name in `folder`. A bad one does not stop the rest."""
@@ -54,9 +55,9 @@ def film_all(
         with suppress(LanderError):  # it is reported when its turn comes
             announced(as_flight(flight), output, options)
     if jobs is None:
-        jobs = max(1, min(os.cpu_count() or 1, len(work) // (20 if suffix == ".png" else 1)))
+        jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
     # Nothing is simulated, so no worker need compile.
-    return list(mapped(partial(_film_one, options, others), work, jobs, progress, steps_each=0))
+    return list(mapped(partial(_film_one, options, others), work, jobs, progress, 0, scheduler))
 
 
 def _names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:

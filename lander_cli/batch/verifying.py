@@ -39,6 +39,7 @@ def verify(
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report[Result]:
     """Replay each flight's controls and compare the frames. The results come worst first."""
@@ -49,7 +50,7 @@ def verify(
         results, flights = [verifier.result_for(flights)], []
     else:
         found = find_flights(flights, only, shard, missions=True, config=config)
-        results = mapped(verifier.result_for, found, jobs, progress)
+        results = mapped(verifier.result_for, found, jobs, progress, scheduler=scheduler)
     request = request_for(flights, only, overrides, config)
     request = replace(request, refly=refly, engine=bool(engine))
     return Report("verify", worst_first(results), request, Shard.parse(shard))

@@ -1,22 +1,22 @@
-"""Maps a function over items on worker processes. The results never depend on how many."""
+"""Maps a function over items on threads, processes or a cluster. The results are the same."""
 
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import Any, TypeVar
 
 from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import expect_steps
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[int, int], None]  # told how much is done, and of how much
+# A function that submits (function, items) and returns a future; and how many run at once.
+Pool = tuple[Callable[..., Any], int]
 
 # Starting a worker takes about a second, so by default each must have at least this many steps.
 _STEPS_WORTH_A_WORKER = 500_000
@@ -29,53 +29,80 @@ def mapped(
     jobs: int | None,
     progress: Progress | None = None,
     steps_each: int = 1000,
-) -> Iterator[R]:
+    scheduler: str | None = None,
+    threads: bool = False,
+) -> Generator[R, None, None]:
     """The results in order. `jobs=None` uses as many cores as the work is worth.
 
     `steps_each` is about how much simulating an item takes, which decides whether to compile.
+    `threads` is for a function that spends its time without the GIL.
     """
     steps = len(items) * steps_each
     if jobs is None:
-        jobs = max(1, min(_cores(), steps // _STEPS_WORTH_A_WORKER))
+        jobs = max(1, min(cores(), steps // _STEPS_WORTH_A_WORKER))
     if jobs < 1:
         raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
     jobs = min(jobs, len(items))
-    if jobs > 1:
-        results = _on_workers(function, items, jobs, steps)
+    if scheduler is not None:
+        from lander_cli.batch.cluster import cluster_pool
+
+        results = _pooled(cluster_pool(scheduler, steps), function, items, steps_each)
+    elif jobs > 1:
+        pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps)
+        results = _pooled(pool, function, items, steps_each)
     else:
         expect_steps(steps)
-        results = map(function, items)
-    for done, result in enumerate(results, 1):
-        if progress:
-            progress(done, len(items))
-        yield result
+        results = (function(item) for item in items)
+    with closing(results):
+        for done, result in enumerate(results, 1):
+            if progress:
+                progress(done, len(items))
+            yield result
 
 
-def _on_workers(
-    function: Callable[[T], R], items: Sequence[T], jobs: int, steps: int
-) -> Iterator[R]:
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-    size = max(
-        1,
-        min(
-            _MOST_IN_A_CHUNK,
-            len(items) // (8 * jobs),
-            _STEPS_WORTH_A_WORKER * len(items) // max(steps, 1),
-        ),
-    )
-    others = set(multiprocessing.active_children())
-    # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (steps,))
-    waiting: deque[Future[list[R]]] = deque()
-    try:
+
+def _pooled(
+    pool: AbstractContextManager[Pool],
+    function: Callable[[T], R],
+    items: Sequence[T],
+    steps_each: int,
+) -> Generator[R, None, None]:
+    with pool as (submit, width):
+        fitting = _STEPS_WORTH_A_WORKER // max(steps_each, 1)
+        size = max(1, min(_MOST_IN_A_CHUNK, len(items) // (8 * width), fitting))
+        waiting: deque[Any] = deque()
         for start in range(0, len(items), size):
-            waiting.append(pool.submit(_chunk, function, items[start : start + size]))
-            if len(waiting) >= 4 * jobs:  # so that finished results never pile up
+            waiting.append(submit(function, items[start : start + size]))
+            if len(waiting) >= 4 * width:  # so that finished results never pile up
                 yield from waiting.popleft().result()
         while waiting:
             yield from waiting.popleft().result()
+
+
+@contextmanager
+def _thread_pool(jobs: int) -> Iterator[Pool]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield lambda function, items: pool.submit(list, map(function, items)), jobs
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())
+    # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (steps,))
+    try:
+        yield lambda function, items: pool.submit(_chunk, function, items), jobs
     except BrokenProcessPool:
         raise LanderError(
             "a worker process died",
@@ -119,7 +146,3 @@ def _leave_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

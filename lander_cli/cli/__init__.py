@@ -30,6 +30,7 @@ COMMANDS = (
     "report",
     "render",
     "plot",
+    "sweep",
     "export",
     "import",
 )

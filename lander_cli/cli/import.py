@@ -72,10 +72,10 @@ def command(
     """Turn another program's telemetry into a flight, deriving what it lacks."""
     from lander_cli.files import check_outputs
     from lander_cli.flight.importing import import_flight
-    from lander_cli.missions.loading import mission_files
+    from lander_cli.missions.loading import Recipe
     from lander_cli.missions.overrides import Overrides
 
-    named = mission_files(mission, Overrides(settings, config)) if mission else []
+    named = Recipe.of(mission).changed(Overrides(settings, config)).files() if mission else []
     check_outputs([output], [table, config, *named])
     flight = import_flight(
         table,

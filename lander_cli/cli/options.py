@@ -65,3 +65,9 @@ Html = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Write one page, with pictures.")
 ]
 All = Annotated[bool, typer.Option("--all", help="Print every flight in full, not just the worst.")]
+Mission = Annotated[
+    str, typer.Argument(metavar="MISSION", help="A mission file, or a built-in's name.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+]

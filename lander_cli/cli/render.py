@@ -70,6 +70,7 @@ def command(
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Film a stored flight, or many into a folder."""
@@ -113,6 +114,7 @@ def command(
             only=only,
             shard=shard,
             jobs=jobs,
+            scheduler=scheduler,
             progress=advance,
         )
     _say_results(results, as_json)

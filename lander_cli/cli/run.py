@@ -14,9 +14,7 @@ EXAMPLE = "lander run apollo11 --set physics.gravity=3.71 --video landing.mp4"
 
 
 def command(
-    mission: Annotated[
-        str, typer.Argument(metavar="MISSION", help="A mission file, or a built-in's name.")
-    ],
+    mission: options.Mission,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="F.parquet", help="Default: NAME.parquet, if free."),
@@ -36,13 +34,13 @@ def command(
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
     from lander_cli.files import check_outputs, unused_name
     from lander_cli.flight.running import run
-    from lander_cli.missions.loading import mission_files, read_mission
+    from lander_cli.missions.loading import Recipe, read_mission
     from lander_cli.missions.overrides import Overrides
 
     overrides = Overrides(settings, config, seed, inputs, pilot)
     resolved = read_mission(mission, overrides)
     output = output or unused_name(resolved.name, ".parquet")
-    check_outputs([output, video], mission_files(mission, overrides))
+    check_outputs([output, video], Recipe.of(mission).changed(overrides).files())
     if video:
         from lander_cli.video.rendering import check_format, render
 

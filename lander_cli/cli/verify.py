@@ -26,6 +26,7 @@ def command(
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
@@ -49,6 +50,7 @@ def command(
             only=only,
             shard=shard,
             jobs=jobs,
+            scheduler=scheduler,
             progress=advance,
         )
     files = {"junit": junit, "markdown": markdown, "html": html}

@@ -28,6 +28,7 @@ from lander_cli.version import __version__
 
 FORMAT_VERSION = 1
 _KEY = b"lander"
+SWEEP_KEY = b"lander_sweep"
 _METADATA_MARK = b',"metadata":"'
 _FILE_MARK = b'","file":"'
 _BLANK = b"0" * 64
@@ -108,6 +109,9 @@ def _metadata(flight: Flight) -> bytes:
 def _decode(data: bytes, where: str) -> Flight:
     footer = pq.ParquetFile(pa.BufferReader(data)).metadata
     entries = footer.metadata or {}
+    if SWEEP_KEY in entries:
+        remedy = "Keep it apart from flights. `lander sweep --case K -o FILE` stores a case as one."
+        raise LanderError("is the table of a sweep, not a flight", where, remedy)
     if _KEY not in entries:
         raise LanderError(
             "has no lander metadata, so its mission is unknown; pandas, polars and DuckDB drop "

@@ -26,7 +26,7 @@ def run(
     function itself) replaces the mission's own controls. `engine` is the command of another
     program to do the simulating.
     """
-    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
+    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
     if isinstance(mission, Mission):
         mission = change_mission(mission, changes)
     else:
@@ -54,11 +54,11 @@ def replay(
 
     With `inputs` or `pilot`, those fly instead: from the start, or from `at` seconds on.
     """
-    changes = Overrides(overrides, config, seed, inputs, _spec(pilot))
+    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
     return fly_again(as_flight(flight), changes, at, pilot if callable(pilot) else None)
 
 
-def _spec(pilot: str | Pilot | None) -> str | None:
+def pilot_spec(pilot: str | Pilot | None) -> str | None:
     """How a mission names its pilot. A function passed in has no file."""
     if pilot is None or isinstance(pilot, str):
         return pilot

@@ -11,6 +11,7 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 
 if TYPE_CHECKING:
+    from lander_cli.kinds.sweeping import Sweeping
     from lander_cli.kinds.telemetry import Telemetry
 
 M = TypeVar("M", bound=Mission)
@@ -72,6 +73,8 @@ class Kind(Generic[M]):
     keys: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     # Loads what `import` needs to know; None if this kind's telemetry cannot be imported.
     telemetry: "Callable[[], Telemetry] | None" = None
+    # Loads what `sweep` needs; None if this kind cannot be swept.
+    sweeping: "Callable[[], Sweeping] | None" = None
 
     def unit_of(self, name: str) -> str:
         """Of a column, or else of a touchdown's distance."""

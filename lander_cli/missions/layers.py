@@ -88,7 +88,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
                 layer.where(named[1]),
                 "Keep one of inputs, pilot and script.",
             )
-        if any(layer.has(key) for key in CONTROL_KEYS):
+        if any(layer.has(key) and not _is_patch(layer.values[key]) for key in CONTROL_KEYS):
             merged = {key: value for key, value in merged.items() if key not in CONTROL_KEYS}
         values = dict(layer.values)
         if named == ["inputs"] and any(
@@ -103,7 +103,10 @@ def _without_ground(merged: dict[str, Any], layer: Layer) -> dict[str, Any]:
     if all(map(layer.sets, GROUND_KEYS)) and not layer.resolved:
         raise LanderError("cannot be used beside points", layer.where("terrain.file"), "Keep one.")
     terrain = merged.get("terrain")
-    if not isinstance(terrain, Mapping) or not any(map(layer.has, GROUND_KEYS)):
+    replaced = any(
+        layer.has(key) and not _is_patch(lookup(layer.values, key)) for key in GROUND_KEYS
+    )
+    if not isinstance(terrain, Mapping) or not replaced:
         return merged
     return merged | {"terrain": {k: v for k, v in terrain.items() if k not in ("points", "file")}}
 
@@ -112,8 +115,19 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     result = dict(below)
     for name, value in above.items():
         both_tables = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
+        if isinstance(result.get(name), list | tuple) and _is_patch(value):
+            entries = {str(index): entry for index, entry in enumerate(result[name])}
+            if unknown := value.keys() - entries.keys():
+                remedy = f"Its entries count from 0 to {len(entries) - 1}."
+                raise LanderError(f"has no entry {min(unknown)}", name, remedy)
+            value = list(overlaid(entries, value).values())
         result[name] = overlaid(result[name], value) if both_tables else value
     return result
+
+
+def _is_patch(value: Any) -> bool:
+    """Whether this came from a key such as script.0.at, which changes one entry of an array."""
+    return isinstance(value, Mapping) and bool(value) and all(map(str.isdecimal, value))
 
 
 def mission_layers(path: Path) -> list[Layer]:

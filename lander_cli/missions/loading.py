@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from lander_cli.controls.script import script_driver
-from lander_cli.errors import LanderError, quoted, suggest, warn
+from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
 from lander_cli.files import PathLike, read_bytes
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.kinds.protocol import Kind
@@ -33,29 +34,57 @@ def load_mission(
     return read_mission(source, Overrides(overrides, config, seed))
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A mission's layers and their overrides, from which it can be built with further values."""
+
+    own: tuple[Layer, ...]
+    changes: tuple[Layer, ...] = ()
+
+    @classmethod
+    def of(cls, source: Mission | PathLike) -> "Recipe":
+        if not isinstance(source, Mission):
+            return cls(tuple(mission_layers(find_mission(source))))
+        values = source.model_dump(exclude={"terrain": {"points"}})
+        if terrain := getattr(source, "terrain", None):
+            values["terrain"]["points"] = terrain.points  # as they are: dumping copies each one
+        return cls((Layer(values, f"mission {source.name}", resolved=True),))
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return _kind_of(self.own)
+
+    def changed(self, overrides: Overrides) -> "Recipe":
+        return Recipe(self.own, (*self.changes, *overrides.layers(self.kind.settings)))
+
+    def files(self) -> list[PathLike]:
+        """Every file that the layers were read from, or name."""
+        return [file for layer in (*self.own, *self.changes) for file in layer.files()]
+
+    def build(
+        self, values: Mapping[str, Any], option: str, idle: Mapping[str, str] | None = None
+    ) -> Mission:
+        """With `values` by dotted key on top, which messages put down to `option`."""
+        own, changes = self.own, self.changed(Overrides(values, option=option)).changes
+        if own[-1].resolved and any(layer.has(key) for layer in changes for key in GROUND_KEYS):
+            own = (
+                *own,
+                Layer({"terrain": {"pads": False}}, own[-1].source),
+            )  # they lay on the old ground
+        return _build(self.kind, own, changes, idle or {})
+
+
 def read_mission(
-    source: PathLike, overrides: Overrides, idle: Mapping[str, str] | None = None
+    source: Mission | PathLike, overrides: Overrides, idle: Mapping[str, str] | None = None
 ) -> Mission:
-    layers = mission_layers(find_mission(source))
-    kind = _kind_of(layers)
-    return _build(kind, layers, overrides.layers(kind.settings), idle or {})
+    return Recipe.of(source).changed(overrides).build({}, "", idle)
 
 
 def change_mission(
     mission: Mission, overrides: Overrides, idle: Mapping[str, str] | None = None
 ) -> Mission:
     """A resolved mission with overrides. `idle` names further keys that could have no effect."""
-    if not overrides:
-        return mission
-    kind = kind_named(mission.kind)
-    changes = overrides.layers(kind.settings)
-    values = mission.model_dump(exclude={"terrain": {"points"}})
-    if terrain := getattr(mission, "terrain", None):
-        values["terrain"]["points"] = terrain.points  # as they are: dumping copies each one
-        if any(layer.has(key) for layer in changes for key in GROUND_KEYS):
-            del values["terrain"]["pads"]  # they lay on the old ground
-    own = Layer(values, f"mission {mission.name}", resolved=True)
-    return _build(kind, [own], changes, idle or {})
+    return read_mission(mission, overrides, idle) if overrides else mission
 
 
 def restore_mission(values: Mapping[str, Any], source: str) -> Mission:
@@ -71,13 +100,6 @@ def portable(mission: Mission) -> Mission:
     """The mission as a flight stores it: files keep their names, but not their folders."""
     paths = {"inputs": mission.inputs, "pilot": mission.pilot}
     return mission.model_copy(update={key: Path(path).name for key, path in paths.items() if path})
-
-
-def mission_files(source: PathLike, overrides: Overrides) -> list[PathLike]:
-    """Every file that this mission and its overrides are read from, or name."""
-    layers = mission_layers(find_mission(source))
-    own = [file for layer in layers for file in layer.files()]
-    return own + overrides.files(_kind_of(layers).settings)
 
 
 def _kind_of(layers: Sequence[Layer]) -> Kind[Any]:
@@ -114,9 +136,8 @@ def _build(
             bindings_for(kind, mission)
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
-        raise LanderError(
-            error.cause, _place_of(error.key, layers, own[-1]), error.remedy
-        ) from None
+        where = _place_of(error.key, layers, own[-1])
+        raise InvalidMission(error.cause, where, error.remedy).blaming(error.key) from None
     return resolved
 
 

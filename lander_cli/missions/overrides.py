@@ -33,7 +33,10 @@ class Overrides:
         seed: int | None = None,
         inputs: PathLike | None = None,
         pilot: str | None = None,
+        option: str = "--set",
     ) -> None:
+        """`option` is what messages call the settings."""
+        self._option = option
         if inputs is not None and pilot is not None:
             raise LanderError("cannot be used beside --inputs", "--pilot", "Keep one.")
         self._config = [] if config is None else [read_layer(Path(config))]
@@ -42,7 +45,10 @@ class Overrides:
         if isinstance(settings, Mapping):
             self._values = [(key, _plain(value)) for key, value in settings.items()]
         elif settings:
-            self._texts = list(map(_split, [settings] if isinstance(settings, str) else settings))
+            self._texts = [
+                _split(text, option)
+                for text in ([settings] if isinstance(settings, str) else settings)
+            ]
         self._options = [
             Layer(with_paths_from(Path(), {key: value}), f"--{key}")
             for key, value in (("seed", seed), ("inputs", inputs), ("pilot", pilot))
@@ -64,7 +70,7 @@ class Overrides:
                 for part in reversed(key.split(".", MAX_DEPTH)):
                     value = {part: value}
                 values = overlaid(values, value)
-            given = Layer(with_paths_from(Path(), values), "--set")
+            given = Layer(with_paths_from(Path(), values), self._option)
             self._layers[settings] = [*self._config, given, *self._options]
         return self._layers[settings]
 
@@ -76,11 +82,11 @@ class Overrides:
         return [file for layer in self.layers(settings) for file in layer.files()]
 
 
-def _split(setting: str) -> tuple[str, str]:
+def _split(setting: str, option: str) -> tuple[str, str]:
     key, equals, text = setting.partition("=")
     if not equals or not key.strip():
         raise LanderError(
-            f"{quoted(setting)} is not KEY=VALUE", "--set", "Write it as physics.gravity=3.71."
+            f"{quoted(setting)} is not KEY=VALUE", option, "Write it as physics.gravity=3.71."
         )
     return key.strip(), text.strip()
 

@@ -1,12 +1,16 @@
 """What a kind's settings say about each key, and pydantic's findings in a user's words."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import ValidationError
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import nearest, quoted, suggest
 from lander_cli.kinds.settings import SettingError, Table
+from lander_cli.numerics.jit import Floats
 
 _KINDS_OF_VALUE = {
     "float_type": "a number, without quotes",
@@ -33,8 +37,37 @@ def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def takes_text(settings: type[Table], key: str) -> bool:
-    annotation = dict(all_keys(settings)).get(key)
+    annotation = _annotations(settings).get(key)
     return annotation in (str, str | None) or get_origin(annotation) is Literal
+
+
+def takes_whole_number(settings: type[Table], key: str) -> bool:
+    return _annotations(settings).get(key) is int
+
+
+def refused_values(settings: type[Table], key: str, values: Floats) -> NDArray[np.bool_]:
+    """Which of these values the key's own bounds refuse, all in one call."""
+    refused = ~np.isfinite(values)
+    numbers = np.where(refused, 0.0, values).tolist()
+    try:
+        _list_of(settings, key).validate_python(
+            list(map(int, numbers)) if takes_whole_number(settings, key) else numbers
+        )
+    except ValidationError as error:
+        refused[[int(finding["loc"][0]) for finding in error.errors(include_url=False)]] = True
+    return refused
+
+
+@cache
+def _annotations(settings: type[Table]) -> dict[str, Any]:
+    return dict(all_keys(settings))
+
+
+@cache
+def _list_of(settings: type[Table], key: str) -> TypeAdapter[list[Any]]:
+    table, _, name = key.rpartition(".")
+    field = (_table_in(_annotations(settings).get(table)) or settings).model_fields[name]
+    return TypeAdapter(list[field.rebuild_annotation()])  # type: ignore[arg-type,misc]
 
 
 def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str, Any]:

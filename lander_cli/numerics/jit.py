@@ -104,7 +104,7 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
     # numba names its cache file after the function and checks only that function's own source
     # file. A twin named after every kernel source makes any edit a cache miss.
     twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{_sources_digest()}"
+    twin.__qualname__ = f"{function.__name__}_{sources_digest()}"
     signature = tuple(numba.typeof(arg) for arg in args)
     compiled: Callable[..., R]
     try:
@@ -130,7 +130,7 @@ def _teach_numba() -> None:
 
 
 @cache
-def _sources_digest() -> str:
+def sources_digest() -> str:
     package = Path(__file__).parent.parent
     digest = hashlib.sha256()
     for folder in ("numerics", "kinds"):

@@ -21,7 +21,7 @@ from lander_cli.text import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_LIMIT = "#b3261e"
+LIMIT = "#b3261e"
 _MOST_LABELS = 12
 _STYLE: Any = {
     "axes.grid": True,
@@ -124,9 +124,9 @@ def _draw_panel(axes: Axes, panel: Panel, flights: Sequence[Flight]) -> None:
     low, high = axes.get_ylim()
     for limit in sorted(limits - {None}):
         for sign in panel.signs:
-            axes.axhline(sign * limit, color=_LIMIT, linewidth=0.9, linestyle=":")
+            axes.axhline(sign * limit, color=LIMIT, linewidth=0.9, linestyle=":")
         axes.set_title(
-            f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=_LIMIT
+            f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=LIMIT
         )
     if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
         axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve

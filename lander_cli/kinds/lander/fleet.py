@@ -108,8 +108,7 @@ def step_fleet(mission: LanderMission, states: Floats, statuses: Integers) -> No
 
 
 def last_rows(states: Floats) -> Frames:
-    rows = {column.name: states[:, index] for index, column in enumerate(COLUMNS)}
-    return rows | {"sin": states[:, SIN], "cos": states[:, COS]}
+    return {column.name: states[:, index] for index, column in enumerate(COLUMNS)}
 
 
 @Entry

@@ -1,7 +1,11 @@
 """The verdict on a flight, from its last row and its mission alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isnan, nan
+from typing import Any
+
+import numpy as np
 
 from lander_cli.kinds.lander.box import LEFT_FOOT, RIGHT_FOOT, Box, altitude_of, box_of, corner_at
 from lander_cli.kinds.lander.columns import LANDED
@@ -11,8 +15,10 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.protocol import Frames
 from lander_cli.kinds.verdict import Check, Verdict
 from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.ground import Ground
+from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import plain
+
+TOUCHDOWN = ("t", "x", "vx", "vy", "angle", "fuel")
 
 
 def judge(mission: LanderMission, frames: Frames) -> Verdict:
@@ -20,7 +26,7 @@ def judge(mission: LanderMission, frames: Frames) -> Verdict:
     if last["state"] >= LANDED:
         return judge_contact(mission, last)
     ground = mission.terrain.ground
-    if last["x"] < ground.left or last["x"] > ground.right:
+    if not is_above(ground, last["x"]):
         return Verdict("OUT_OF_BOUNDS")
     # By time, because an imported flight's rows need not be the mission's frames.
     timed_out = mission.sim.frame_at(last["t"]) >= mission.sim.last_frame
@@ -33,35 +39,59 @@ def judge_contact(mission: LanderMission, row: Mapping[str, float]) -> Verdict:
     An imported row may lack values. Without an angle the craft stands upright, and without a
     sideways speed its log had no x either, so nothing is known of where it came down.
     """
-    limits, box = mission.limits, box_of(mission.craft.width, mission.craft.height)
+    box = box_of(mission.craft.width, mission.craft.height)
     pose = Pose(row["x"], row["y"], *sincos(0.0 if isnan(row["angle"]) else row["angle"]))
     placed = not isnan(row["vx"])
     hull, slope = _footing(plain(mission.terrain.ground), box, pose) if placed else (False, nan)
+    room = float(room_on_pad(mission, box, pose))
+    measured = limit_checks(mission, {**row, "angle": wrap(row["angle"])}, slope, room)
+    checks = tuple(_judged(check, placed) for check in measured)
 
+    reasons = ["hull"] * hull + [check.name for check in checks if check.passed is False]
+    touchdown = {name: _known(row[name]) for name in TOUCHDOWN}
+    touchdown["miss_distance"] = _known(float(miss_distance(mission, row["x"])))
+    if not placed:
+        touchdown |= {"x": None, "miss_distance": None}
+    return Verdict("CRASHED" if reasons else "LANDED", tuple(reasons), checks, touchdown)
+
+
+# The next three take plain numbers, or arrays of them with one entry a flight.
+
+
+def limit_checks(
+    mission: LanderMission, row: Mapping[str, Any], slope: Any, room: Any
+) -> list[Check]:
+    limits = mission.limits
     checks = [
         _below("max_vertical_speed", abs(row["vy"]), limits.max_vertical_speed, "m/s"),
         _below("max_horizontal_speed", abs(row["vx"]), limits.max_horizontal_speed, "m/s"),
-        _below("max_tilt", abs(wrap(row["angle"])), limits.max_tilt, "°"),
+        _below("max_tilt", abs(row["angle"]), limits.max_tilt, "°"),
     ]
-    if limits.require_pad and not placed:
-        checks.append(Check("require_pad", None, True, None, None, "m"))
-    elif limits.require_pad:
-        room = _room_on_pad(mission, box, pose)
-        on_pad = room is not None and room >= 0.0
-        checks.append(Check("require_pad", on_pad, True, room, on_pad, "m"))
+    if limits.require_pad:
+        checks.append(Check("require_pad", room >= 0.0, True, room, room >= 0.0, "m"))
     if limits.max_slope is not None:
         checks.append(_below("max_slope", slope, limits.max_slope, "°"))
     if limits.min_fuel is not None:
         spare = row["fuel"] - limits.min_fuel
-        checks.append(_check("min_fuel", row["fuel"], limits.min_fuel, spare, spare >= 0.0, ""))
+        checks.append(Check("min_fuel", row["fuel"], limits.min_fuel, spare, spare >= 0.0))
+    return checks
 
-    reasons = ["hull"] * hull + [check.name for check in checks if check.passed is False]
-    touchdown = {name: _known(row[name]) for name in ("t", "x", "vx", "vy", "angle", "fuel")}
-    misses = [abs(row["x"] - (left + right) / 2.0) for left, right in mission.pads]
-    touchdown["miss_distance"] = min(misses, default=None)
-    if not placed:
-        touchdown |= {"x": None, "miss_distance": None}
-    return Verdict("CRASHED" if reasons else "LANDED", tuple(reasons), tuple(checks), touchdown)
+
+def room_on_pad(mission: LanderMission, box: Box, pose: Pose) -> Any:
+    """How far the outer foot stands inside the best pad: negative outside, NaN with no pad."""
+    a, b = (corner_at(box, foot, *pose)[0] for foot in (LEFT_FOOT, RIGHT_FOOT))
+    leftmost, rightmost, best = np.minimum(a, b), np.maximum(a, b), pose.x * nan
+    for left, right in mission.pads:
+        best = np.fmax(best, np.minimum(leftmost - left, right - rightmost))
+    return best
+
+
+def miss_distance(mission: LanderMission, x: Any) -> Any:
+    """To the nearest pad's centre; NaN with no pad."""
+    least = x * nan
+    for left, right in mission.pads:
+        least = np.fmin(least, abs(x - (left + right) / 2.0))
+    return least
 
 
 def _footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
@@ -73,22 +103,16 @@ def _footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
     return hull, slope
 
 
-def _room_on_pad(mission: LanderMission, box: Box, pose: Pose) -> float | None:
-    """How far the outer foot stands inside the best pad; negative if it is outside."""
-    feet = [corner_at(box, foot, *pose)[0] for foot in (LEFT_FOOT, RIGHT_FOOT)]
-    rooms = [min(min(feet) - left, right - max(feet)) for left, right in mission.pads]
-    return max(rooms, default=None)
+def _below(name: str, value: Any, limit: float, unit: str) -> Check:
+    return Check(name, value, limit, limit - value, value < limit, unit)
 
 
-def _below(name: str, value: float, limit: float, unit: str) -> Check:
-    return _check(name, value, limit, limit - value, value < limit, unit)
+def _judged(check: Check, placed: bool) -> Check:
+    """The same check, with None for whatever there is no data for."""
+    if not placed if check.name == "require_pad" else _known(check.value) is None:
+        return replace(check, value=None, margin=None, passed=None)
+    return replace(check, margin=_known(check.margin))
 
 
-def _check(name: str, value: float, limit: float, margin: float, passed: bool, unit: str) -> Check:
-    if isnan(value):
-        return Check(name, None, limit, None, None, unit)
-    return Check(name, value, limit, margin, passed, unit)
-
-
-def _known(value: float) -> float | None:
-    return None if isnan(value) else value
+def _known(value: Any) -> float | None:
+    return None if isnan(value) else float(value)

@@ -17,6 +17,7 @@ from lander_cli.numerics.ground import is_above
 from lander_cli.numerics.jit import plain
 
 if TYPE_CHECKING:
+    from lander_cli.kinds.sweeping import Sweeping
     from lander_cli.kinds.telemetry import Telemetry
 
 _KEYS = {
@@ -87,6 +88,12 @@ def _telemetry() -> "Telemetry":
     return TELEMETRY
 
 
+def _sweeping() -> "Sweeping":
+    from lander_cli.kinds.lander.tally import SWEEPING
+
+    return SWEEPING
+
+
 KIND = Kind(
     settings=LanderMission,
     columns=COLUMNS,
@@ -97,4 +104,5 @@ KIND = Kind(
     judge=judge,
     keys=_KEYS,
     telemetry=_telemetry,
+    sweeping=_sweeping,
 )

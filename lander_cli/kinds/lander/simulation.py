@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import LanderError
+from lander_cli.errors import InvalidMission
 from lander_cli.kinds.cues import Cues, make_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
@@ -137,8 +137,8 @@ class LanderSimulation:
             outcome = judge_contact(self._mission, self.row()).outcome
             self._state[STATE] = STATES.index(outcome)
         elif self._status == OVERFLOW:
-            raise LanderError(
+            raise InvalidMission(
                 f"the state stopped being finite at frame {self.frame}",
                 f"mission {self._mission.name}",
                 "Look for a speed, thrust or gravity that is far too large.",
-            )
+            ).blaming("overflow")

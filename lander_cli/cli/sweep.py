@@ -1,0 +1,141 @@
+"""`lander sweep`."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.summary import say_flight
+from lander_cli.cli.sweep_summary import say_sweep
+from lander_cli.errors import LanderError
+from lander_cli.text import command_line
+
+EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --plot sweep.png"
+
+
+def command(
+    mission: options.Mission,
+    n: Annotated[
+        int | None,
+        typer.Option("--cases", "-n", metavar="N", help="Default: each point of the grids."),
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--vary",
+            metavar="KEY=DISTRIBUTION",
+            help="uniform(A,B), normal(MEAN,SD), choice(A,B,...) or grid(A,B,COUNT). Repeatable.",
+        ),
+    ] = None,
+    sample_seed: Annotated[int, typer.Option(metavar="N", help="Draw other cases.")] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="F.parquet", help="A row a case; or the --case's flight."
+        ),
+    ] = None,
+    case: Annotated[
+        int | None, typer.Option(metavar="K", help="Fly just this case, from 0.")
+    ] = None,
+    min_success: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Exit 1 below this success rate, 0 to 1.")
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Fly each case with this change too. Repeatable."),
+    ] = None,
+    keep_failures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Store the worst failures as flights.")
+    ] = None,
+    worst: Annotated[int, typer.Option(metavar="N", help="How many cases to list and keep.")] = 5,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Chart the dispersion and the envelope.")
+    ] = None,
+    inputs: options.Inputs = None,
+    pilot: options.Pilot = None,
+    settings: options.Set = None,
+    config: options.Config = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fly many variations of a mission, and say how often it succeeds and why it fails."""
+    from lander_cli.files import check_outputs, suffix_of
+    from lander_cli.missions.loading import Recipe
+    from lander_cli.missions.overrides import Overrides
+    from lander_cli.sweeps.running import sweep, sweep_case
+
+    if min_success is not None and not 0.0 <= min_success <= 1.0:
+        raise LanderError(
+            f"cannot be {min_success:g}", "--min-success", "Give 0 to 1, such as 0.99."
+        )
+    if plot:
+        suffix_of(plot, (".png", ".svg"))
+    recipe = Recipe.of(mission).changed(Overrides(settings, config, seed, inputs, pilot))
+    check_outputs([output, plot], recipe.files())
+    shared: dict[str, Any] = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
+    draws: dict[str, Any] = {"vary": vary, "sample_seed": sample_seed, "overrides": settings}
+
+    if case is not None:
+        unused = {
+            "--against": against,
+            "--keep-failures": keep_failures,
+            "--plot": plot,
+            "--min-success": min_success,
+        }
+        for option in (option for option, value in unused.items() if value is not None):
+            raise LanderError("cannot take effect beside --case", option, "Leave it out.")
+        with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
+            flight = sweep_case(mission, case, **draws, **shared)
+        if output:
+            flight.save(output)
+        say_flight(flight, as_json, path=output)
+        return
+
+    with console.progress("Sweeping") as advance, redirect_stdout(sys.stderr):
+        found = sweep(
+            mission,
+            n,
+            output=output,
+            against=against,
+            keep_failures=keep_failures,
+            worst=worst,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=advance,
+            **draws,
+            **shared,
+        )
+    if plot:
+        from lander_cli.reports.sweep_charts import plot_sweep
+
+        plot_sweep(found, plot)
+    given = [
+        *(("--vary", text) for text in vary or ()),
+        *(("--set", text) for text in settings or ()),
+    ]
+    given += [(f"--{name}", value) for name, value in shared.items() if value is not None]
+    given += [("--sample-seed", str(sample_seed))] if sample_seed else []
+    words = ["sweep", mission, *(word for pair in given for word in pair), "--case"]
+    replays = [command_line(*words, c.case, "-o", f"case-{c.case}.parquet") for c in found.worst]
+    found = replace(
+        found,
+        worst=tuple(replace(c, command=line) for c, line in zip(found.worst, replays, strict=True)),
+    )
+
+    passed = (
+        None
+        if min_success is None
+        else (found.success_rate or 0.0) >= min_success and found.success_rate is not None
+    )
+    files = {key: str(path) for key, path in (("path", output), ("plot", plot)) if path}
+    if as_json:
+        console.say_json(found.summary() | {"passed": passed} | files)
+    else:
+        say_sweep(found, min_success, passed, files.values())
+    raise typer.Exit(1 if passed is False else 0)

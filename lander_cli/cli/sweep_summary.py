@@ -1,0 +1,116 @@
+"""A sweep's findings, as `sweep` prints them."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from lander_cli.cli.console import Tinted, good_or_bad, say, say_table
+from lander_cli.text import counted, number
+
+if TYPE_CHECKING:
+    from lander_cli.sweeps.results import Against, Band, Sweep
+
+_SHOWN = ("min", "p1", "p5", "p50", "p95", "p99", "max")
+
+
+def say_sweep(
+    found: "Sweep", least: float | None, passed: bool | None, files: Iterable[str]
+) -> None:
+    speed = found.steps / max(found.seconds, 1e-9) / 1e6
+    pace = f"in {found.seconds:.2f} s, {speed:.3g} M steps a second"
+    say(f"{found.name}: {counted(found.cases, 'case')} {pace}")
+    if found.success_rate is not None and found.interval:
+        low, high = map(_percent, found.interval)
+        rows = [("success", f"{_percent(found.success_rate)} (95% interval {low} to {high})")]
+        rows += [("outcomes", _counts(found.outcomes)), ("reasons", _counts(found.reasons))]
+        rows += [(name.replace("_", " "), _percent(share)) for name, share in found.shares.items()]
+        say_table(row for row in rows if row[1])
+    for invalid in found.invalid_cases:
+        first = ", ".join(map(str, invalid.first)) + ", ..." * (invalid.cases > len(invalid.first))
+        say(
+            "  ",
+            Tinted("invalid", "yellow"),
+            f" and not in the rate: {counted(invalid.cases, 'case')} ({first})",
+        )
+        say(f"    case {invalid.first[0]}: {invalid.error}")
+    if found.against:
+        _say_against(found.against)
+    if found.percentiles:
+        say()
+        spreads = (
+            [name, *(number(values[p]) for p in _SHOWN)]
+            for name, values in found.percentiles.items()
+        )
+        say_table([["", *_SHOWN], *spreads])
+    if found.drivers:
+        say()
+        say("What drives failure:")
+        say_table(
+            [
+                d.key,
+                f"explains {100 * d.explains:.1f}%",
+                _band(bands[-1]),
+                f"against {_band(bands[0])}",
+            ]
+            for d in found.drivers
+            for bands in [sorted(d.bands, key=lambda band: band.failure_rate)]
+        )
+    _say_worst(found)
+    say()
+    say("hash ", found.hash)
+    for path in files:
+        say("wrote ", path)
+    if least is not None:
+        verdict = f": the success rate is {'at least' if passed else 'below'} {_percent(least)}"
+        say(good_or_bad("passed" if passed else "FAILED", passed), verdict)
+
+
+def _say_against(against: "Against") -> None:
+    say()
+    if against.success_rate is None or against.difference is None or not against.interval:
+        say("Against: no case is valid under both.")
+        return
+    low, high = (f"{100 * end:+.2f}" for end in against.interval)
+    say(f"Against, on {counted(against.pairs, 'pair')}:")
+    say_table(
+        [
+            ("success", _percent(against.success_rate)),
+            (
+                "difference",
+                f"{100 * against.difference:+.2f} points (95% interval {low} to {high})",
+            ),
+            ("cases", f"{against.gained:,} gained, {against.lost:,} lost"),
+            ("outcomes", _counts(against.outcomes)),
+        ]
+    )
+
+
+def _say_worst(found: "Sweep") -> None:
+    if found.worst:
+        say()
+        say("The closest calls:" if found.worst[0].passed else "The worst cases:")
+    for case in found.worst:
+        settings = " ".join(f"{key}={number(value)}" for key, value in case.settings.items())
+        reasons = f" ({case.reasons})" if case.reasons else ""
+        say(
+            f"  case {case.case}: ",
+            good_or_bad(case.outcome, case.passed),
+            f"{reasons}  {settings}",
+        )
+        say("    ", f"kept as {case.path}" if case.path else case.command or "")
+
+
+def _band(band: "Band") -> str:
+    values = number(band.low) + (f" to {number(band.high)}" if band.high > band.low else "")
+    return f"{_percent(band.failure_rate)} fail at {values}"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+
+
+def _percent(share: float) -> str:
+    """With enough digits that a rare failure never rounds away."""
+    digits = 2
+    while 0.0 < share < 1.0 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"

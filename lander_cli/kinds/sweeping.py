@@ -1,0 +1,37 @@
+"""What a sweep asks of a kind: to fly many cases at once, and to judge them as arrays."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from lander_cli.kinds.cues import Cues
+from lander_cli.numerics.jit import Floats
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class Tally(NamedTuple):
+    """The verdicts of many flights. Each array has one entry a flight."""
+
+    outcome: NDArray[Any]  # indexes into `Sweeping.outcomes`
+    broken: Arrays  # for each reason, the flights that it applies to
+    columns: Arrays  # floats (NaN where there is nothing to measure) and flags, by column name
+    slack: Floats  # the tightest margin as a share of its limit; it ranks the worst flights
+
+
+@dataclass(frozen=True)
+class Sweeping:
+    """A mission given to these may hold an array, with a value a flight, for each batched key."""
+
+    outcomes: tuple[str, ...]
+    # Whether flights that differ in just these keys can be flown by `fly`, rather than one by one.
+    can_batch: Callable[[Any, Collection[str]], bool]
+    # Whether compiled `fly` then spends its time without the GIL, so that threads will do.
+    side_by_side: Callable[[Any], bool]
+    # (mission, cues or None for the built-in pilot, count) -> each flight's last row; and for each
+    # key to blame, the flights that could not be flown.
+    fly: Callable[[Any, Cues | None, int], tuple[Arrays, Arrays]]
+    tally: Callable[[Any, Arrays], Tally]  # from each flight's last row
+    spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`

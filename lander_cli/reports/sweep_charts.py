@@ -1,0 +1,122 @@
+"""A sweep's charts: where the cases ended, and which settings they survive."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lander_cli.files import PathLike, suffix_of, write_bytes
+from lander_cli.reports.charts import COLOURS, LIMIT, encoded, styled
+from lander_cli.sweeps.results import Sweep
+from lander_cli.text import counted, printable
+
+_MOST_DOTS = 8000
+_CELLS = 30
+_PASSED, _FAILED = COLOURS[:2]
+
+
+def plot_sweep(sweep: Sweep, output: PathLike) -> None:
+    """Chart a sweep's dispersion and its envelope, as `.png` or `.svg`."""
+    suffix = suffix_of(output, (".png", ".svg"))
+    with styled():
+        figure = Figure(figsize=(12, 8), layout="constrained")
+        (first, second), (envelope, drivers) = figure.subplots(2, 2)
+        rate = "no valid case" if sweep.success_rate is None else f"{sweep.success_rate:.3%} pass"
+        figure.suptitle(f"{printable(sweep.name)}: {counted(sweep.cases, 'case')}, {rate}")
+        _DISPERSIONS[sweep.template.kind if sweep.template else "lander"](first, second, sweep)
+        _draw_envelope(envelope, sweep)
+        _draw_drivers(drivers, sweep)
+        write_bytes(output, encoded(figure, suffix))
+
+
+def _draw_touchdowns(places: Axes, speeds: Axes, sweep: Sweep) -> None:
+    mission: Any = sweep.template
+    xs, passed = sweep.sample["touchdown_x"], sweep.sample["passed"]
+    known = ~np.isnan(xs)
+    if known.any():
+        sides = [xs[known & passed], xs[known & ~passed]]
+        places.hist(
+            sides, 80, stacked=True, color=(_PASSED, _FAILED), label=("passed", "failed"), log=True
+        )
+        places.legend(frameon=False)
+    if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
+        for pad in mission.pads:
+            places.axvspan(*pad, color="#1b8a3f", alpha=0.15, linewidth=0, zorder=0)
+    places.set(title="Where they touched down (the pad is green)", xlabel="x (m)", ylabel="cases")
+
+    _scatter(speeds, sweep, "touchdown_vx", "touchdown_vy")
+    across, down = mission.limits.max_horizontal_speed, mission.limits.max_vertical_speed
+    speeds.plot([-across, -across, across, across], [0, -down, -down, 0], ":", color=LIMIT)
+    speeds.set(title="How fast (the limits are dotted)", xlabel="vx (m/s)", ylabel="vy (m/s)")
+
+
+_DISPERSIONS = {"lander": _draw_touchdowns}
+
+
+def _scatter(axes: Axes, sweep: Sweep, across: str, up: str) -> None:
+    passed = sweep.sample["passed"]
+    for chosen, colour in ((passed, _PASSED), (~passed, _FAILED)):
+        x, y = (sweep.sample[name][chosen][:_MOST_DOTS] for name in (across, up))
+        axes.plot(
+            x, y, ".", color=colour, markersize=3, alpha=0.5, markeredgewidth=0, rasterized=True
+        )
+
+
+def _draw_envelope(axes: Axes, sweep: Sweep) -> None:
+    """The success rate over the two settings that matter most."""
+    keys = [driver.key for driver in sweep.drivers] or list(sweep.vary)
+    passed = sweep.sample["passed"]
+    if not keys or not len(passed):
+        _say(axes, "Envelope", "nothing was varied" if len(passed) else "no valid case")
+        return
+    x, y = sweep.sample[keys[0]], sweep.sample[keys[1]] if keys[1:] else np.zeros(len(passed))
+    cells = min(_CELLS, max(4, int(len(passed) ** 0.5 / 3)))
+    edges = [_edges(values, cells) for values in (x, y)]
+    cases, wins = (np.histogram2d(x, y, edges, weights=w)[0].T for w in (None, passed * 1.0))
+    rates = np.where(cases > 0, 100.0 * wins / np.maximum(cases, 1), np.nan)
+    mesh = axes.pcolormesh(*edges, rates, cmap="RdYlBu", vmin=0, vmax=100, rasterized=True)
+    axes.figure.colorbar(mesh, ax=axes, label="% that pass")
+    axes.set(
+        title="Envelope", xlabel=printable(keys[0]), ylabel=printable(keys[1]) if keys[1:] else ""
+    )
+    if not keys[1:]:
+        axes.set_yticks([])
+
+
+def _edges(values: Any, cells: int) -> Any:
+    """A cell around each value of a grid or a choice; else even cells."""
+    distinct = np.unique(values)
+    if len(distinct) == 1:
+        return distinct[0] + np.array([-0.5, 0.5]) * max(1.0, abs(distinct[0]) * 1e-3)
+    if len(distinct) > min(200, len(values) / 2):
+        return np.linspace(distinct[0], distinct[-1], cells + 1)
+    middles = (distinct[1:] + distinct[:-1]) / 2
+    return np.concatenate(
+        ([2 * distinct[0] - middles[0]], middles, [2 * distinct[-1] - middles[-1]])
+    )
+
+
+def _draw_drivers(axes: Axes, sweep: Sweep) -> None:
+    title = "Failures from each setting's lowest values to its highest"
+    if not sweep.drivers:
+        _say(axes, title, "no setting tells passes from failures")
+        return
+    for driver, colour in zip(sweep.drivers, COLOURS, strict=False):
+        cases = np.array([band.cases for band in driver.bands])
+        rates = [100.0 * band.failure_rate for band in driver.bands]
+        label = f"{printable(driver.key)} (explains {driver.explains:.1%})"
+        axes.plot(
+            100.0 * (cases.cumsum() - cases / 2) / cases.sum(),
+            rates,
+            "o-",
+            color=colour,
+            label=label,
+        )
+    axes.legend(frameon=False)
+    axes.set(title=title, xlabel="percentile of the setting", ylabel="% that fail", xlim=(0, 100))
+
+
+def _say(axes: Axes, title: str, text: str) -> None:
+    axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes)
+    axes.set(title=title, xticks=[], yticks=[])

@@ -1,0 +1,1 @@
+"""Monte Carlo: drawing cases, flying them in blocks, and summing them up."""

@@ -1,0 +1,80 @@
+"""The cases of a sweep: each one's settings, mission and flight."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lander_cli.controls.pilot import Pilot
+from lander_cli.errors import InvalidMission, LanderError, quietly
+from lander_cli.flight.flying import fly
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.layers import lookup
+from lander_cli.missions.loading import Recipe
+from lander_cli.missions.schema import takes_whole_number
+from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.sweeps.distributions import Distribution
+
+_TRIES_FOR_A_TEMPLATE = 100
+
+
+@dataclass(frozen=True)
+class Cases:
+    recipe: Recipe
+    distributions: tuple[Distribution, ...]
+    sample_seed: int
+    pilot: Pilot | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [distribution.key for distribution in self.distributions]
+
+    def draw(self, cases: Integers, rounds: Any = 0) -> dict[str, Floats]:
+        """Each varied key's value in each case. A key that takes whole numbers rounds down."""
+        drawn = {d.key: d.draw(self.sample_seed, cases, rounds) for d in self.distributions}
+        return {key: np.floor(v) if self._whole(key) else v for key, v in drawn.items()}
+
+    def settings(self, case: int, rounds: int = 0) -> dict[str, float]:
+        drawn = self.draw(np.array([case]), rounds)
+        return {key: self.typed(key, values.item()) for key, values in drawn.items()}
+
+    def typed(self, key: str, value: float) -> float:
+        return int(value) if self._whole(key) and abs(value) < 2**63 else value
+
+    def mission(self, settings: Mapping[str, float]) -> Mission:
+        with quietly():
+            return self.recipe.build(settings, "--vary")
+
+    def flight(self, case: int) -> Flight:
+        return fly(self.mission(self.settings(case)), self.pilot)
+
+    def template(self) -> Mission:
+        """A valid mission that has every varied key. A key that can never work is refused here."""
+        tries: Sequence[Mapping[str, float]] = [
+            self.settings(k) for k in range(_TRIES_FOR_A_TEMPLATE)
+        ]
+        with suppress(LanderError):  # first try the mission's own values, which are likely valid
+            own = self.mission({}).model_dump()
+            kept = {
+                key: lookup(own, key) for key in self.keys if type(lookup(own, key)) in (int, float)
+            }
+            tries = [{**settings, **kept} for settings in tries]
+        errors = []
+        for settings in tries:
+            try:
+                return self.mission(settings)
+            except InvalidMission as error:
+                errors.append(error)
+        raise errors[0]
+
+    def on_ground_of(self, template: Mission) -> "Cases":
+        """The same cases, which reuse the template's terrain if none of them changes it."""
+        if {key.partition(".")[0] for key in self.keys} & {"seed", "terrain", "craft"}:
+            return self
+        return replace(self, recipe=Recipe.of(template))
+
+    def _whole(self, key: str) -> bool:
+        return takes_whole_number(self.recipe.kind.settings, key)

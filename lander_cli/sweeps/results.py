@@ -1,0 +1,88 @@
+"""What a sweep finds. `--json` prints these fields, but for the sample."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from lander_cli.kinds.settings import Mission
+
+
+@dataclass(frozen=True)
+class Band:
+    """The cases whose setting lay between two values."""
+
+    low: float
+    high: float
+    cases: int
+    failure_rate: float
+
+
+@dataclass(frozen=True)
+class Driver:
+    key: str
+    explains: float  # the share of the variance in failing that this setting alone accounts for
+    bands: tuple[Band, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    case: int
+    outcome: str
+    passed: bool
+    reasons: str
+    settings: Mapping[str, float]
+    command: str | None = None  # the command line that stores it as a flight
+    path: str | None = None  # where it was kept
+
+
+@dataclass(frozen=True)
+class Invalid:
+    key: str
+    cases: int
+    first: tuple[int, ...]
+    error: str  # of the first
+
+
+@dataclass(frozen=True)
+class Against:
+    """The same cases under other settings. Only those that are valid under both are paired."""
+
+    outcomes: Mapping[str, int]
+    pairs: int
+    success_rate: float | None
+    gained: int  # fail in the sweep itself, but pass here
+    lost: int
+    difference: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    cases: int
+    invalid: int
+    steps: int
+    seconds: float
+    outcomes: Mapping[str, int]
+    success_rate: float | None
+    interval: tuple[float, float] | None
+    hash: str
+    sample_seed: int
+    vary: Mapping[str, str]
+    reasons: Mapping[str, int]
+    shares: Mapping[str, float]  # of the valid cases, for each flag such as `on_pad`
+    percentiles: Mapping[str, Mapping[str, float]]
+    drivers: tuple[Driver, ...]
+    worst: tuple[Case, ...]
+    invalid_cases: tuple[Invalid, ...]
+    against: Against | None
+    # For charts: up to about 100,000 valid cases by column, and a mission like theirs.
+    sample: Mapping[str, NDArray[Any]] = field(repr=False, compare=False)
+    template: Mission | None = field(repr=False, compare=False)
+
+    def summary(self) -> dict[str, Any]:
+        summary = asdict(replace(self, sample={}, template=None))
+        del summary["sample"], summary["template"]
+        return summary

@@ -1,0 +1,233 @@
+"""`sweep`: fly many variations of a mission, and sum them up."""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lander_cli.batch.workers import Progress, mapped
+from lander_cli.controls.pilot import Pilot
+from lander_cli.errors import LanderError, quietly
+from lander_cli.files import PathLike, check_outputs
+from lander_cli.flight.record import Flight
+from lander_cli.flight.running import pilot_spec
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loading import Recipe, portable
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.numerics.jit import compiling, expect_steps
+from lander_cli.sweeps.blocks import INVALID, Arm, Block, CaseFailed, fly_block, joined, sweeping_of
+from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
+from lander_cli.sweeps.results import Case, Invalid, Sweep
+from lander_cli.sweeps.statistics import wilson
+from lander_cli.sweeps.table import TableHash, table_writer
+from lander_cli.sweeps.totals import Totals
+
+MAX_CASES = 2**32  # a case's number is one word of the random counter
+_TYPICAL_STEPS = 1500
+_ROWS_IN_A_GROUP = 16_384
+# Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
+_STEPS_IN_A_BLOCK = 80_000_000
+
+
+def sweep(
+    mission: Mission | PathLike,
+    n: int | None = None,
+    *,
+    vary: Vary = None,
+    sample_seed: int = 0,
+    output: PathLike | None = None,
+    against: Settings | None = None,
+    keep_failures: PathLike | None = None,
+    worst: int = 5,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Fly `n` cases (by default, each point of the grids) with the keys in `vary` drawn anew.
+
+    `output` gets one Parquet row a case. `against` flies each case again with those further
+    overrides. The `worst` cases are listed, and those that failed are stored in `keep_failures`.
+    """
+    cases = cases_of(
+        mission,
+        vary,
+        sample_seed,
+        Overrides(overrides, config, seed, inputs, pilot_spec(pilot)),
+        pilot,
+    )
+    total = grid_size(cases.distributions) if n is None else n
+    if total is None or not 1 <= total <= MAX_CASES:
+        cause = "is needed" if total is None else f"cannot be {total:,}"
+        raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
+    if not 0 <= worst <= 10_000:
+        raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
+    second = _against(cases, against) if against else None
+    check_outputs([output], (second or cases).recipe.files())
+    arm, other = Arm.of(cases), Arm.of(second) if second else None
+    sweeping = sweeping_of(arm.template)
+
+    totals, digest = Totals(cases, total, sweeping.outcomes, sweeping.spreads, worst), TableHash()
+    varied = {distribution.key: distribution.text for distribution in cases.distributions}
+    about = {
+        "mission": portable(arm.template).model_dump(),
+        "vary": varied,
+        "sample_seed": sample_seed,
+    }
+    whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
+    with table_writer(output, (*sweeping.outcomes, INVALID), whole, about) as write:
+        flown = _flown(arm, other, total, jobs, scheduler, progress)
+        started, writing = time.perf_counter(), 0.0
+        with closing(flown):
+            for block in _regrouped(flown):
+                totals.add(block)
+                digest.add(block)
+                before = time.perf_counter()
+                write(block)
+                writing += time.perf_counter() - before
+        seconds = time.perf_counter() - started - writing
+        about["hash"] = digest.hexdigest()
+
+    valid = totals.counts.total()
+    return Sweep(
+        name=arm.template.name,
+        cases=total,
+        invalid=total - valid,
+        steps=totals.steps,
+        seconds=seconds,
+        outcomes={outcome: totals.counts[outcome] for outcome in sweeping.outcomes},
+        success_rate=totals.passed / valid if valid else None,
+        interval=wilson(totals.passed, valid) if valid else None,
+        hash=digest.hexdigest(),
+        sample_seed=sample_seed,
+        vary=varied,
+        reasons=dict(sorted(totals.reasons.items(), key=lambda item: (-item[1], item[0]))),
+        shares={name: count / valid for name, count in totals.flags.items() if valid},
+        percentiles=totals.percentiles(),
+        drivers=totals.drivers(),
+        worst=tuple(_worst_cases(cases, totals.worst, sweeping.outcomes, keep_failures)),
+        invalid_cases=tuple(_invalid(cases, totals)),
+        against=totals.against() if other else None,
+        sample=totals.sample(),
+        template=arm.template,
+    )
+
+
+def sweep_case(
+    mission: Mission | PathLike,
+    case: int,
+    *,
+    vary: Vary = None,
+    sample_seed: int = 0,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+) -> Flight:
+    """One case of the sweep that has these arguments, as an ordinary flight."""
+    if not 0 <= case < MAX_CASES:
+        raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
+    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
+    return cases_of(mission, vary, sample_seed, changes, pilot).flight(case)
+
+
+def cases_of(
+    mission: Mission | PathLike, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
+) -> Cases:
+    recipe = Recipe.of(mission).changed(changes)
+    return Cases(recipe, distributions_of(vary), sample_seed, pilot if callable(pilot) else None)
+
+
+def _against(cases: Cases, settings: Settings) -> Cases:
+    changes = Overrides(settings, option="--against")
+    recipe = cases.recipe.changed(changes)
+    for key in cases.keys:
+        if any(layer.has(key) for layer in changes.layers(recipe.kind.settings)):
+            raise LanderError(
+                "cannot take effect: --vary sets it", f"--against: {key}", "Keep one."
+            )
+    own_pilot = None if changes.replace_controls(recipe.kind.settings) else cases.pilot
+    return replace(cases, recipe=recipe, pilot=own_pilot)
+
+
+def _flown(
+    arm: Arm,
+    other: Arm | None,
+    total: int,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> Generator[Block, None, None]:
+    """Compiles at once, so that the clock need not count it, and then yields the blocks."""
+    arms = [arm, other] if other else [arm]
+    if not scheduler:
+        expect_steps(total * _TYPICAL_STEPS)
+    together = all(each.batched for each in arms)
+    lanes = together and all(
+        sweeping_of(each.template).side_by_side(each.template) for each in arms
+    )
+    longest = sum(each.template.sim.last_frame * each.template.sim.substeps for each in arms)
+    size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
+    size = min(size, total)
+    if together and not scheduler and compiling():
+        fly_block(arm, other, 1, total, 0)
+    # A case that is built and flown alone costs far more than its steps.
+    cost = size * _TYPICAL_STEPS * (1 if together else 4)
+    report = progress and (lambda done, _: progress(min(done * size, total), total))
+    work, threads = partial(fly_block, arm, other, size, total), lanes and compiling()
+
+    def blocks() -> Generator[Block, None, None]:
+        try:
+            yield from mapped(work, range(0, total, size), jobs, report, cost, scheduler, threads)
+        except CaseFailed as failure:
+            case, message = failure.args
+            with quietly():
+                for each in arms:
+                    each.cases.flight(case)  # again here, where its traceback can be shown
+            raise LanderError(message, f"case {case}") from None
+
+    return blocks()
+
+
+def _regrouped(blocks: Iterable[Block]) -> Iterator[Block]:
+    group: list[Block] = []
+    rows = 0
+    for block in blocks:
+        group.append(block)
+        rows += len(block["case"])
+        if rows >= _ROWS_IN_A_GROUP:
+            yield joined(group)
+            group, rows = [], 0
+    if group:
+        yield joined(group)
+
+
+def _worst_cases(
+    cases: Cases, worst: Block, outcomes: tuple[str, ...], folder: PathLike | None
+) -> Iterator[Case]:
+    for index, case in enumerate(worst["case"].tolist()):
+        passed, path = bool(worst["passed"][index]), None
+        if folder is not None and not passed:
+            path = str(Path(folder, f"case-{case}.parquet"))
+            with quietly():
+                cases.flight(case).save(path)
+        outcome = outcomes[worst["outcome"][index]]
+        yield Case(case, outcome, passed, worst["reasons"][index], cases.settings(case), path=path)
+
+
+def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:
+    for key, count in totals.invalid.most_common():
+        first = totals.first_invalid[key]
+        try:
+            cases.flight(first[0])
+        except LanderError as error:
+            yield Invalid(key, count, tuple(first), str(error).removeprefix("--vary: "))
