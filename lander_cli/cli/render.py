@@ -95,7 +95,7 @@ def command(
         hud=hud,
         debug=debug,
     )
-    many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard
+    many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard or scheduler
     if not (many or (os.path.isdir(output) and output.suffix.lower() not in DEFAULTS)):
         with console.progress("Rendering") as advance:
             film(paths[0], output, asked, ghost or (), advance)

@@ -31,6 +31,7 @@ def stream(seed: int, purpose: str) -> Stream:
     return Stream(*threefry(key, zlib.crc32(purpose.encode()), 0))
 
 
+@kernel
 def uniform(key: Stream, index: Any, case: Any) -> Any:
     """Draw number `index` of a case, in [0, 1) with 53 random bits. Either may be an array."""
     high, low = threefry(key, index, case)
@@ -38,8 +39,8 @@ def uniform(key: Stream, index: Any, case: Any) -> Any:
 
 
 def uniforms(key: Stream, count: int) -> Floats:
-    draws: Floats = uniform(key, np.arange(count, dtype=np.int64), np.int64(0))
-    return draws
+    values: Floats = uniform(key, np.arange(count, dtype=np.int64), np.int64(0))
+    return values
 
 
 @kernel
@@ -50,10 +51,18 @@ def normal(key: Stream, index: int, case: int) -> float:
     return sqrt(-2.0 * log((first + 0.5) / 4294967296.0)) * cos
 
 
+def draws(key: Stream, index: Any, cases: Integers, bell: bool = False) -> Floats:
+    """A uniform draw for each case, or with `bell` a normal one."""
+    values = np.empty(len(cases))
+    _fill(key, np.zeros(len(cases), np.int64) + index, cases, bell, values)
+    return values
+
+
 @Entry
-def fill_normals(key: Stream, indexes: Integers, cases: Integers, draws: Floats) -> None:
-    for draw in range(len(draws)):
-        draws[draw] = normal(key, indexes[draw], cases[draw])
+def _fill(key: Stream, indexes: Integers, cases: Integers, bell: bool, values: Floats) -> None:
+    for at in range(len(values)):
+        index, case = indexes[at], cases[at]
+        values[at] = normal(key, index, case) if bell else uniform(key, index, case)
 
 
 @kernel

@@ -96,6 +96,13 @@ def encoded(figure: Figure, suffix: str) -> bytes:
     return buffer.getvalue()
 
 
+def plain_log_scale(axes: Axes) -> None:
+    """The usual labels of a logarithmic axis are formulas, which `_STYLE` turns off."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("")
+
+
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
     lines = []
     for index, flight in enumerate(flights):
@@ -143,7 +150,7 @@ def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
         if (error > 0.0).any():
             label = f"{column.name} ({column.unit})" if column.unit else column.name
             colour = COLOURS[(drawn + 2) % len(COLOURS)]
-            axes.semilogy(
+            axes.plot(
                 rows.t,
                 np.where(error > 0.0, error, np.nan),
                 ".-" if len(error) < 50 or np.count_nonzero(error) < 5 else "-",
@@ -152,6 +159,7 @@ def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
             )
             drawn += 1
     if drawn:
+        plain_log_scale(axes)
         axes.legend(loc="best", frameon=False, ncols=2)
     else:
         axes.text(0.5, 0.5, "the motion is the same", ha="center", transform=axes.transAxes)

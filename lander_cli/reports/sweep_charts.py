@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lander_cli.files import PathLike, suffix_of, write_bytes
-from lander_cli.reports.charts import COLOURS, LIMIT, encoded, styled
+from lander_cli.reports.charts import COLOURS, LIMIT, encoded, plain_log_scale, styled
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
 
@@ -39,6 +39,7 @@ def _draw_touchdowns(places: Axes, speeds: Axes, sweep: Sweep) -> None:
         places.hist(
             sides, 80, stacked=True, color=(_PASSED, _FAILED), label=("passed", "failed"), log=True
         )
+        plain_log_scale(places)
         places.legend(frameon=False)
     if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
         for pad in mission.pads:

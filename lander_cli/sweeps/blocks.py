@@ -11,6 +11,7 @@ from lander_cli.controls.driver import CueDriver
 from lander_cli.errors import InvalidMission, LanderError, quietly
 from lander_cli.flight.flying import driver_for, fly
 from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import M
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.sweeping import Sweeping, Tally
 from lander_cli.missions.schema import refused_values
@@ -59,15 +60,7 @@ class Arm:
         return joined(blocks)
 
     def _together(self, drawn: Mapping[str, Floats], count: int) -> Block:
-        mission, blamed = self.template, np.full(count, "", object)
-        for key, values in drawn.items():
-            table, _, name = key.partition(".")
-            refused = refused_values(type(mission), key, values)
-            blamed[refused & (blamed == "")] = key
-            usable = np.where(refused, getattr(getattr(mission, table), name), values)
-            mission = mission.model_copy(
-                update={table: getattr(mission, table).model_copy(update={name: usable})}
-            )
+        mission, blamed = with_arrays(self.template, drawn, count)
         driver, _ = driver_for(self.template, None)
         sweeping = sweeping_of(mission)
         rows, failed = sweeping.fly(
@@ -113,6 +106,19 @@ class Arm:
                 for name, values in (*tally.columns.items(), ("slack", tally.slack))
             },
         }
+
+
+def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M, NDArray[Any]]:
+    """The mission with an array for each key; and for each case, "" or a key out of range."""
+    mission, blamed = template, np.full(count, "", object)
+    for key, values in drawn.items():
+        name, _, field = key.partition(".")
+        table, refused = getattr(mission, name), refused_values(type(mission), key, values)
+        if refused.any():
+            blamed[refused & (blamed == "")] = key
+            values = np.where(refused, getattr(table, field), values)
+        mission = mission.model_copy(update={name: table.model_copy(update={field: values})})
+    return mission, blamed
 
 
 def fly_block(arm: Arm, against: Arm | None, size: int, total: int, first: int) -> Block:

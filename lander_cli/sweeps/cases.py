@@ -1,6 +1,6 @@
 """The cases of a sweep: each one's settings, mission and flight."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -53,19 +53,16 @@ class Cases:
 
     def template(self) -> Mission:
         """A valid mission that has every varied key. A key that can never work is refused here."""
-        tries: Sequence[Mapping[str, float]] = [
-            self.settings(k) for k in range(_TRIES_FOR_A_TEMPLATE)
-        ]
-        with suppress(LanderError):  # first try the mission's own values, which are likely valid
+        own: dict[str, Any] = {}
+        with suppress(LanderError):  # the mission's own values are the likeliest to be valid
             own = self.mission({}).model_dump()
-            kept = {
-                key: lookup(own, key) for key in self.keys if type(lookup(own, key)) in (int, float)
-            }
-            tries = [{**settings, **kept} for settings in tries]
+        kept = {
+            key: lookup(own, key) for key in self.keys if type(lookup(own, key)) in (int, float)
+        }
         errors = []
-        for settings in tries:
+        for case in range(_TRIES_FOR_A_TEMPLATE):
             try:
-                return self.mission(settings)
+                return self.mission(self.settings(case) | kept)
             except InvalidMission as error:
                 errors.append(error)
         raise errors[0]

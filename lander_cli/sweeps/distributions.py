@@ -10,7 +10,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.numerics.random import fill_normals, stream, uniform
+from lander_cli.numerics.random import draws, stream
 
 # Keys with their distributions, or "KEY=DISTRIBUTION" texts as --vary takes them.
 Vary = Mapping[str, str] | Sequence[str] | None
@@ -41,13 +41,11 @@ class Distribution:
         values: Floats
         with np.errstate(all="ignore"):  # a value that overflows makes its case invalid
             if self.form == "uniform":
-                values = a + (b - a) * uniform(key, rounds, cases)
+                values = a + (b - a) * draws(key, rounds, cases)
             elif self.form == "normal":
-                values = np.empty(len(cases))
-                fill_normals(key, np.zeros(len(cases), np.int64) + rounds, cases, values)
-                values = a + b * values
+                values = a + b * draws(key, rounds, cases, bell=True)
             elif self.form == "choice":
-                picks = (uniform(key, rounds, cases) * len(self.numbers)).astype(np.int64)
+                picks = (draws(key, rounds, cases) * len(self.numbers)).astype(np.int64)
                 values = np.array(self.numbers)[picks]
             else:
                 last = int(self.numbers[2]) - 1

@@ -1,0 +1,117 @@
+"""The `Env` and the `VectorEnv`. Both take the keywords of `Episodes`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from lander_cli.flight.record import Flight
+from lander_cli.gym.episodes import Episodes
+
+Observation = NDArray[np.float32]
+_PICTURE = (600, 400)
+_ONLY = np.array([0])
+
+
+class LanderEnv(gymnasium.Env[Observation, Any]):
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 60}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
+        self._episodes = Episodes(1, **keywords)
+        self.observation_space = self._episodes.task.observation_space
+        self.action_space = self._episodes.task.action_space
+        self.render_mode = render_mode
+        self.metadata = self.metadata | {"render_fps": self._episodes.mission.sim.rate}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        episodes = self._episodes
+        if seed is not None or episodes.seeds[0] < 0:
+            episodes.seed(_ONLY, [self.np_random.integers(2**32) if seed is None else seed])
+        episodes.reset(_ONLY)
+        return episodes.task.observe(episodes.states)[0], {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episodes = self._episodes
+        if episodes.over[0]:
+            raise gymnasium.error.ResetNeeded("The episode is over. Call reset.")
+        reward, terminated, truncated, outcome = (v[0] for v in episodes.step([action]))
+        info = {} if outcome is None else {"outcome": outcome}
+        return (
+            episodes.task.observe(episodes.states)[0],
+            float(reward),
+            bool(terminated),
+            bool(truncated),
+            info,
+        )
+
+    def render(self) -> Any:
+        return _picture(self.flight()) if self.render_mode == "rgb_array" else None
+
+    def flight(self) -> Flight:
+        """The episode so far, as an ordinary flight."""
+        return self._episodes.flight(0)
+
+
+class LanderVectorEnv(VectorEnv[Any, Any, Any]):
+    """Gives what a `SyncVectorEnv` of `LanderEnv`s gives, from one call into compiled code."""
+
+    metadata = LanderEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **keywords: Any) -> None:
+        self._episodes = Episodes(num_envs, **keywords)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.single_observation_space = self._episodes.task.observation_space
+        self.single_action_space = self._episodes.task.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.metadata = self.metadata | {"render_fps": self._episodes.mission.sim.rate}
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Lane k gets `seed + k`, or `seed[k]` of a list. `options["reset_mask"]` picks lanes."""
+        episodes, one_seed = self._episodes, isinstance(seed, int | np.integer)
+        super().reset(seed=int(seed) if one_seed else None)
+        lanes = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
+        seeds = [None] * self.num_envs if seed is None else seed
+        seeds = range(seed, seed + self.num_envs) if one_seed else seeds
+        given = np.array([lane for lane in lanes if seeds[lane] is not None], np.int64)
+        episodes.seed(given, [seeds[lane] for lane in given])
+        unseeded = np.flatnonzero(episodes.seeds < 0)
+        episodes.seed(unseeded, self.np_random.integers(2**32, size=len(unseeded)))
+        episodes.reset(np.union1d(lanes, unseeded))
+        return episodes.task.observe(episodes.states), {}
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        episodes = self._episodes
+        if episodes.seeds[0] < 0:
+            raise gymnasium.error.ResetNeeded("Call reset before step.")
+        rewards, terminated, truncated, outcomes = episodes.step(actions)
+        ended = episodes.over.copy()
+        info = {"outcome": outcomes, "_outcome": ended} if ended.any() else {}
+        return episodes.task.observe(episodes.states), rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return None
+        return tuple(_picture(self.flight(lane)) for lane in range(self.num_envs))
+
+    def flight(self, lane: int) -> Flight:
+        """That lane's episode so far. An ended one can be had until the next step."""
+        return self._episodes.flight(lane)
+
+
+def _picture(flight: Flight) -> NDArray[np.uint8]:
+    from lander_cli.video.canvas import Canvas
+    from lander_cli.video.painters import Look, Moment, painter_for
+
+    canvas = Canvas(_PICTURE)
+    moment = Moment(flight.duration, clock=flight.duration)
+    painter_for(flight, Look(_PICTURE)).paint(canvas, moment)
+    return np.array(canvas.picture().convert("RGB"))

@@ -1,0 +1,69 @@
+"""What an agent sees, does and earns. Every function takes the states of many flights at once."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from lander_cli.errors import LanderError
+from lander_cli.kinds.lander.autopilot import route_for
+from lander_cli.kinds.lander.box import box_of
+from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.state import ACCEL, ALTITUDE, ANGLE, COS, FUEL, SIN, VX, VY, X, Y
+from lander_cli.numerics.jit import Floats
+
+ENDING = 100.0  # earned by a landing, and lost by a crash or by leaving the terrain
+_BOUND = 10.0
+# The throttle and turn of each discrete action: nothing, left, fire, right.
+_BUTTONS = np.array([[0, 0], [0, -1], [1, 0], [0, 1]], np.float32)
+
+
+class Task:
+    def __init__(self, mission: LanderMission, continuous: bool) -> None:
+        route = route_for(mission, box_of(mission.craft.width, mission.craft.height))
+        self._goal, self._seconds = (route.pad_x, route.pad_y), 1.0 / mission.sim.rate
+        self._tank, self._continuous = mission.craft.fuel_capacity or 1.0, continuous
+        self.observation_space = spaces.Box(-_BOUND, _BOUND, (8,), np.float32)
+        self.action_space: spaces.Space[Any] = (
+            spaces.Box(-1.0, 1.0, (2,), np.float32)
+            if continuous
+            else spaces.Discrete(len(_BUTTONS))
+        )
+
+    def controls(self, actions: Any, count: int) -> NDArray[np.float32]:
+        """A new array with each flight's throttle and turn."""
+        actions = np.asarray(actions)
+        controls: NDArray[np.float32]
+        if self._continuous and actions.shape == (count, 2) and not np.isnan(actions).any():
+            controls = np.clip(actions, (0, -1), 1).astype(np.float32)
+            return controls
+        whole = not self._continuous and actions.shape == (count,) and actions.dtype.kind in "iu"
+        if whole and actions.min() >= 0 and actions.max() < len(_BUTTONS):
+            controls = _BUTTONS.take(actions, axis=0)
+            return controls
+        raise LanderError(
+            "is not in the action space", "action", f"Give one of {self.action_space}."
+        )
+
+    def observe(self, states: Floats) -> NDArray[np.float32]:
+        seen = np.empty((len(states), 8), np.float32)
+        seen[:, 0] = (states[:, X] - self._goal[0]) / 100.0
+        seen[:, 1] = (states[:, Y] - self._goal[1]) / 100.0
+        seen[:, 2] = states[:, ALTITUDE] / 100.0
+        seen[:, 3], seen[:, 4] = states[:, VX] / 10.0, states[:, VY] / 10.0
+        seen[:, 5], seen[:, 6] = states[:, SIN], states[:, COS]
+        seen[:, 7] = states[:, FUEL] / self._tank
+        return np.clip(seen, -_BOUND, _BOUND, out=seen)
+
+    def standing(self, states: Floats) -> Floats:
+        """Higher the nearer, slower and more upright. A step earns the change in it."""
+        dx, dy = states[:, X] - self._goal[0], states[:, Y] - self._goal[1]
+        vx, vy = states[:, VX], states[:, VY]
+        distance, speed = np.sqrt(dx * dx + dy * dy), np.sqrt(vx * vx + vy * vy)
+        standing: Floats = -(0.5 * distance + 2.0 * speed + 0.2 * np.abs(states[:, ANGLE]))
+        return standing
+
+    def cost(self, states: Floats) -> Floats:
+        """Of the last step's thrust."""
+        return 0.1 * self._seconds * states[:, ACCEL]

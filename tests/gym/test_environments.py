@@ -1,0 +1,113 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+import lander_cli as lander
+
+NAMES = ["lander_cli.gym:Lander-v0", "lander_cli.gym:LanderContinuous-v0"]
+# Low enough that random actions land, crash and time out within a second or so.
+SHORT = {"mission": "scripted", "max_time": 0.6, "overrides": {"start.x": 200}}
+SHORT["vary"] = {"start.y": "uniform(1.2,3)", "start.vy": "normal(-2.5,1)"}
+
+
+def play(env, policy, seed=1):
+    seen, done = [env.reset(seed=seed)[0]], False
+    while not done:
+        observation, reward, terminated, truncated, info = env.step(policy(seen[-1]))
+        seen.append(observation)
+        done = terminated or truncated
+    return np.array(seen), reward, info["outcome"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_check_env_passes_without_a_warning(name, recwarn):
+    check_env(gymnasium.make(name, render_mode="rgb_array").unwrapped)
+    assert not [str(warning.message) for warning in recwarn]
+
+
+def test_observations_stay_in_their_space_under_full_thrust_upward():
+    env = gymnasium.make(NAMES[0], overrides={"start.fuel": 100, "sim.rate": 5})
+    seen, _, outcome = play(env, lambda _: 2)
+    assert all(observation in env.observation_space for observation in seen)
+    assert (seen[-1, 1], seen[-1, 4], outcome) == (10, 10, "TIMEOUT")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_whole_episode_depends_on_its_seed_and_actions_alone(name):
+    def episode(seed):
+        env = gymnasium.make(name, overrides={"sim.rate": 10})
+        env.action_space.seed(0)
+        return play(env, lambda _: env.action_space.sample(), seed)[0].tobytes()
+
+    assert episode(42) == episode(42) != episode(43)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_batched_form_matches_a_sync_vector_env_through_autoresets(name):
+    ours = gymnasium.make_vec(name, 6, "vector_entry_point", **SHORT)
+    theirs = SyncVectorEnv([lambda: gymnasium.make(name, **SHORT)] * 6)
+    assert ours.metadata["autoreset_mode"] == theirs.autoreset_mode == AutoresetMode.NEXT_STEP
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
+    np.testing.assert_equal(ours.reset(seed=7), theirs.reset(seed=7))
+    ours.action_space.seed(0)
+    outcomes = set()
+    for step in range(150):
+        actions = ours.action_space.sample()
+        result = ours.step(actions)
+        np.testing.assert_equal(result, theirs.step(actions))
+        for lane in np.flatnonzero(result[2] | result[3]):
+            flight = ours.flight(lane)
+            assert flight.outcome == result[4]["outcome"][lane]
+            assert flight.hash == theirs.envs[lane].unwrapped.flight().hash
+            outcomes.add(flight.outcome)
+        if step == 70:
+            some = [env.reset(options={"reset_mask": np.arange(6) < 2}) for env in (ours, theirs)]
+            np.testing.assert_equal(*some)
+    assert outcomes == {"LANDED", "CRASHED", "TIMEOUT"}
+
+
+def test_an_episode_is_an_ordinary_flight_that_verifies(cli):
+    env = gymnasium.make(NAMES[1], vary={}, overrides={"start": {"x": 213, "y": 15, "vx": 0}})
+    seen, reward, outcome = play(env, lambda o: np.array([0.2 * (o[4] < -0.1), 0], np.float32))
+    env.unwrapped.flight().save("landed.parquet")
+    flight = lander.load("landed.parquet")
+    assert (outcome, flight.outcome, reward > 90) == ("LANDED", "LANDED", True)
+    assert seen[:, 4].tolist() == (flight.arrays["vy"] / 10).astype(np.float32).tolist()
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(np.zeros(2, np.float32))
+
+    env.reset()
+    for _ in range(9):
+        env.step(np.ones(2, np.float32))
+        partial = env.unwrapped.flight()
+    partial.save("broken-off.parquet")
+    assert (partial.outcome, len(partial)) == ("STOPPED", 10)
+    assert cli("verify", ".", "--json").json["counts"]["identical"] == 2
+
+
+def test_the_picture_follows_the_episode():
+    env = gymnasium.make(NAMES[0], render_mode="rgb_array")
+    env.reset(seed=0)
+    first = env.render()
+    for _ in range(20):
+        env.step(2)
+    assert (first.shape, first.dtype, (first != env.render()).any()) == (
+        (400, 600, 3),
+        np.uint8,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "action"), [(0, 4), (0, -1), (0, 1.5), (1, [np.nan, 0]), (1, [0])]
+)
+def test_an_action_outside_the_space_is_an_error(name, action):
+    env = gymnasium.make(NAMES[name]).unwrapped
+    env.reset()
+    with pytest.raises(lander.LanderError, match="action space"):
+        env.step(action)
