@@ -89,25 +89,43 @@ if (start.on_ground) {
   now.y = depth(now);
 }
 
-function burn(throttle) {
+// What reaches the craft on this frame, once any faults have had their way.
+function drive(frame) {
+  const faults = request.mission.faults ?? {};
+  const frameAt = (t) => Math.floor(t * sim.rate + 0.5 + 1e-6);
+  const during = (at, lasting) =>
+    at != null && frame >= frameAt(at) && (lasting == null || frame < frameAt(at + lasting));
+  const sent = frame - frameAt(faults.control_delay ?? 0);
+  const control = (values) => (sent < 0 ? 0 : (values[sent] ?? values.at(-1)));
+  const stuck = faults.stuck_turn != null && during(faults.stuck_turn_at, faults.stuck_turn_for);
+  const out = during(faults.engine_out_at, faults.engine_out_for);
+  return {
+    throttle: control(request.controls.throttle),
+    turn: stuck ? faults.stuck_turn : control(request.controls.turn),
+    health: out ? 0 : during(faults.thrust_loss_at) ? 1 - faults.thrust_loss : 1,
+    leak: during(faults.fuel_leak_at) ? faults.fuel_leak : 0,
+  };
+}
+
+function burn({ throttle, health, leak }) {
   const most = (physics.throttle_rate ?? Infinity) * h;
   level = Math.min(Math.max(throttle, level - most), level + most);
-  let push = level * physics.max_accel;
+  let push = level * physics.max_accel * health;
   let wanted = push * physics.fuel_per_dv * h;
   if (rocket) {
-    push = (level > 0 ? Math.max(level, rocket.min_throttle) : 0) * rocket.max_thrust;
+    push = (level > 0 ? Math.max(level, rocket.min_throttle) : 0) * rocket.max_thrust * health;
     wanted = (push / rocket.exhaust_speed) * h;
   }
   const burnt = Math.min(wanted, now.fuel);
   if (now.fuel <= 0) push = 0;
   else if (burnt < wanted) push *= burnt / wanted;
   now.accel = rocket ? push / (rocket.dry_mass + now.fuel - burnt / 2) : push;
-  now.fuel -= burnt;
+  now.fuel = Math.max(now.fuel - burnt - leak * h, 0);
 }
 
 // One substep. Returns the share of it that passed before contact, or null.
-function step(throttle, turn) {
-  burn(throttle);
+function step({ turn, ...engine }) {
+  burn(engine);
   if (now.state === "READY" && locked && now.accel <= physics.gravity) return null;
   now.state = now.fuel > 0 ? "FLYING" : "OUT_OF_FUEL";
 
@@ -131,13 +149,12 @@ function step(throttle, turn) {
 }
 
 const print = () => console.log(JSON.stringify({ ...now, altitude: altitude(now) }));
-const control = (name, frame) => request.controls[name][frame] ?? request.controls[name].at(-1);
 
 print();
 for (let frame = 0; frame < request.last_frame; frame++) {
   now.t = (frame + 1) / sim.rate;
   for (let substep = 0; substep < sim.substeps && now.state !== "LANDED"; substep++) {
-    const share = step(control("throttle", frame), control("turn", frame));
+    const share = step(drive(frame));
     if (share !== null) {
       now.t = (frame + (substep + share) / sim.substeps) / sim.rate;
       now.state = "LANDED"; // any contact: lander judges whether it was a crash

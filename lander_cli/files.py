@@ -80,7 +80,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise LanderError(
             f"cannot be written ({_reason(error)})",
             shown(path),
-            "Nothing was changed. Check the folder's permissions and free space.",
+            "It is as it was. Check the folder's permissions and free space.",
         ) from None
     finally:
         with suppress(OSError):
@@ -126,6 +126,14 @@ def suffix_of(path: PathLike, known: Iterable[str]) -> str:
             "cannot write this type of file", shown(path), f"End it in {' or '.join(endings)}."
         )
     return suffix
+
+
+def check_parquet_name(path: PathLike | None) -> None:
+    """Refuse a name that promises another of the formats that this program reads or writes."""
+    others = (".csv", ".gif", ".html", ".json", ".jsonl", ".mp4", ".png", ".svg", ".toml", ".tsv")
+    if path is not None and Path(path).suffix.lower() in others:
+        remedy = "End it in .parquet; `render`, `plot` and `export` make the other types."
+        raise LanderError("would hold Parquet", shown(path), remedy)
 
 
 def _reason(error: Exception) -> str:

@@ -2,22 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lander_cli.batch.explaining import changed_keys, explain
-from lander_cli.batch.finding import Paths, Shard, find_flights
+from lander_cli.batch.finding import Paths, Shard, as_paths, find_flights
 from lander_cli.batch.reflying import Today, mission_beside
 from lander_cli.batch.results import Report, Result, request_for, worst_first
 from lander_cli.batch.workers import Progress, mapped
-from lander_cli.errors import LanderError, quietly
-from lander_cli.files import PathLike
+from lander_cli.errors import LanderError, PilotError, quietly
+from lander_cli.files import PathLike, check_outputs
 from lander_cli.flight.engine import engine_for
 from lander_cli.flight.parquet import load
 from lander_cli.flight.record import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.missions.loading import load_mission
+from lander_cli.missions.loading import Recipe, load_mission
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.text import command_line
 
 
 def accept(
@@ -39,12 +41,22 @@ def accept(
     A flight whose outcome would change is left as it is, unless `allow_flips`.
     """
     today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
-    found = find_flights(paths, only, shard, missions=True, config=config)
-    results = worst_first(mapped(_Acceptor(today, allow_flips, dry_run), found, jobs, progress))
-    request = replace(
-        request_for(paths, only, overrides, config), engine=bool(engine), dry_run=dry_run
-    )
+    sources, acceptor = as_paths(paths), _Acceptor(today, allow_flips, dry_run)
+    found = find_flights(sources, only, shard, missions=True, config=config)
+    # A mission that flies another flight's controls waits until that one has been rewritten.
+    later = dict.fromkeys(path for path in found if _reads_a_flight(path))
+    first = [path for path in found if path not in later]
+    results = worst_first([*mapped(acceptor, first, jobs, progress), *map(acceptor, later)])
+    request = request_for(sources, only, overrides, config)
+    request = replace(request, engine=bool(engine), dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", results, request, Shard.parse(shard))
+
+
+def _reads_a_flight(path: Path) -> bool:
+    with suppress(LanderError):
+        if toml := mission_beside(path):
+            return any(Path(file).suffix == ".parquet" for file in Recipe.of(toml).files())
+    return False
 
 
 @dataclass(frozen=True)
@@ -94,7 +106,12 @@ class _Acceptor:
                 f"is flown from {toml}, so --set and --config would leave it stale",
                 remedy="Make the change in that file, and accept without them.",
             )
-        return self.today.fly(load_mission(toml))
+        check_outputs([toml.with_suffix(".parquet")], Recipe.of(toml).files())
+        try:
+            return self.today.fly(load_mission(toml))
+        except PilotError as error:
+            remedy = f"`{command_line('run', toml)}` shows its traceback."
+            raise LanderError(error.cause, error.where, remedy) from None
 
     def _not_ours(self, stored: Flight) -> str | None:
         if stored.origin.source == "import":

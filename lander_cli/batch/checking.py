@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lander_cli.batch.finding import Paths, Shard, find_flights
+from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources
 from lander_cli.batch.results import CheckResult, CheckStatus, Report, request_for
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.errors import LanderError
@@ -20,7 +20,7 @@ _STATUS: dict[bool | None, CheckStatus] = {True: "passed", False: "failed", None
 
 
 def check(
-    flights: Flight | Paths,
+    flights: Sources,
     *,
     overrides: Settings | None = None,
     config: PathLike | None = None,
@@ -38,10 +38,10 @@ def check(
                 layer.where(key),
                 "It takes limits.* and expect. For other keys, use `lander verify`.",
             )
-    found: Sequence[Flight | Path]
-    found = [flights] if isinstance(flights, Flight) else find_flights(flights, only, shard)
+    sources = as_sources(flights)
+    found = find_sources(sources, only, shard)
     results = tuple(mapped(partial(_check_one, changes), found, jobs, progress))
-    request = request_for([] if isinstance(flights, Flight) else flights, only, overrides, config)
+    request = request_for(sources, only, overrides, config)
     return Report("check", results, request, Shard.parse(shard))
 
 

@@ -37,12 +37,15 @@ def diff(
     if len(folders) == 1:
         cause = f"is not a folder, but {folders[0]} is"
         raise LanderError(cause, b if a in folders else a, "Compare two flights or two folders.")
+    if only and not folders:
+        raise LanderError("cannot take effect on two files", "--only", "Leave it out.")
     pairs: list[Pair] = _paired(*folders, only=only) if folders else [(a, b)]
     if part := Shard.parse(shard):
         pairs = part.of(pairs)
-    compare = partial(_diff_one, Tolerance.of(atol, rtol, ignore), bool(folders))
+    tolerance = Tolerance.of(atol, rtol, ignore)
+    compare = partial(_diff_one, tolerance, bool(folders))
     results = worst_first(mapped(compare, pairs, jobs, progress))
-    return Report("diff", results, request_for([_label(a), _label(b)], only, None, None), part)
+    return Report("diff", results, request_for([a, b], only, None, None, tolerance), part)
 
 
 def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:

@@ -1,6 +1,7 @@
 """Holds one flight against another, and gathers all that explains the difference."""
 
 from dataclasses import replace
+from typing import Any
 
 from lander_cli.batch.results import Moved, Result, Status
 from lander_cli.flight.comparing import compare, first_divergence
@@ -47,12 +48,22 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
 def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     if before == after:
         return ()
-    old, new = (dict(dotted(mission.model_dump())) for mission in (before, after))
+    old, new = (dict(dotted(_indexed(mission.model_dump()))) for mission in (before, after))
     return tuple(
         Moved(key, brief(old.get(key)), brief(new.get(key)))
         for key in old | new
         if old.get(key) != new.get(key)
     )
+
+
+def _indexed(values: dict[str, Any]) -> dict[str, Any]:
+    """Each array of tables as a table by index, so that a change names its entry: script.2.at."""
+    return {
+        key: dict(enumerate(value))
+        if isinstance(value, list | tuple) and value and isinstance(value[0], dict)
+        else value
+        for key, value in values.items()
+    }
 
 
 def _margins(expected: Flight, actual: Flight) -> tuple[Moved, ...]:

@@ -3,19 +3,22 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from lander_cli.errors import LanderError, quietly, quoted
+from lander_cli.errors import LanderError, nearest, quoted
 from lander_cli.files import PathLike
+from lander_cli.flight.parquet import is_flight
+from lander_cli.flight.record import Flight
 from lander_cli.kinds import KINDS, kind_named
-from lander_cli.missions.catalogue import find_mission
-from lander_cli.missions.layers import read_layer
+from lander_cli.missions.layers import mission_layers, read_layer
 
 T = TypeVar("T")
 Paths = PathLike | Iterable[PathLike]
+Sources = Flight | PathLike | Iterable[Flight | PathLike]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,20 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
 
 
+def as_sources(sources: Sources) -> list[Flight | Path]:
+    many = [sources] if isinstance(sources, Flight | str | os.PathLike) else sources
+    return [source if isinstance(source, Flight) else Path(source) for source in many]
+
+
+def find_sources(
+    sources: Sequence[Flight | Path], *options: Any, **keywords: Any
+) -> list[Flight | Path]:
+    """The flights that are already open, and then what `find_flights` finds for the rest."""
+    opened = [source for source in sources if isinstance(source, Flight)]
+    paths = [source for source in sources if isinstance(source, Path)]
+    return [*opened, *(find_flights(paths, *options, **keywords) if paths or not opened else ())]
+
+
 def find_flights(
     paths: Paths,
     only: Sequence[str] | None = (),
@@ -58,6 +75,8 @@ def find_flights(
     found: dict[str, Path] = {}
     for path in as_paths(paths):
         members = flights_in(path, missions) if os.path.isdir(path) else [path]
+        if missions and path.suffix == ".toml" and os.path.isfile(path):
+            members = [path.with_suffix(".parquet")]
         usable = members and os.path.exists(path)
         for member in [m for m in members if matches(m, only)] if usable else [path]:
             found.setdefault(os.path.abspath(member), member)
@@ -77,8 +96,11 @@ def flights_in(folder: Path, missions: bool = False) -> list[Path]:
             flights.add(path)
         elif path.suffix == ".toml":
             tomls.append(path)
-    if missions and any(path.with_suffix(".parquet") not in flights for path in tomls):
-        flights.update(path.with_suffix(".parquet") for path in _missions_among(tomls))
+    paired = {path.with_suffix(".parquet") for path in tomls}
+    if tomls and paired != flights:
+        wanted, tables = _missions_among(tomls)
+        flights = {path for path in flights if path.resolve() not in tables or is_flight(path)}
+        flights.update(path.with_suffix(".parquet") for path in wanted if missions)
     return sorted(flights, key=lambda path: path.parts)
 
 
@@ -99,24 +121,29 @@ def _files_below(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise LanderError(f"cannot be searched ({error.strerror})", error.filename, "Allow it.")
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if not name.startswith("."))
+    seen = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        again = os.path.realpath(parent) in seen  # through a link
+        seen.add(os.path.realpath(parent))
+        folders[:] = [] if again else sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in names if not (again or name.startswith(".")))
 
 
-def _missions_among(tomls: Sequence[Path]) -> list[Path]:
-    """All but other programs' files, the bases of other missions, and names that start with _."""
+def _missions_among(tomls: Sequence[Path]) -> tuple[list[Path], set[Path]]:
+    """Those that need a flight, and every file that any of them reads.
+
+    Other programs' files need none; nor do the bases of other missions, or names that start with _.
+    """
     keys = {"base"}.union(*(kind_named(name).settings.model_fields for name in KINDS))
-    missions, bases = [], set()
+    missions: list[Path] = []
+    read: set[Path] = set()
     for path in tomls:
-        try:
-            with quietly():
-                values = read_layer(path).values
-            if isinstance(base := values.get("base"), str):
-                bases.add(find_mission(base, path.parent.absolute()).resolve())
-            if values and not keys & set(values):
+        with suppress(LanderError):  # it is kept, and reported when it is opened
+            layers = mission_layers(path.absolute())
+            files = [Path(file).resolve() for layer in layers for file in layer.files()]
+            read.update(file for file in files if file != path.resolve())
+            written = read_layer(path).values
+            if written and not any(key in keys or nearest(key, keys, 0.75) for key in written):
                 continue
-        except LanderError:
-            pass  # kept, so that it is reported when it is opened
         missions.append(path)
-    return [p for p in missions if p.resolve() not in bases and not p.name.startswith("_")]
+    return [p for p in missions if p.resolve() not in read and not p.name.startswith("_")], read

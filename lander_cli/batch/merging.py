@@ -1,20 +1,22 @@
 """Joins the `--json` results of several shards into one report."""
 
 import json
-from collections.abc import Iterable
+import os
 from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from lander_cli.batch.finding import Paths, as_paths
 from lander_cli.batch.results import CheckResult, Report, Result, worst_first
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, decode, read_bytes, shown
 
 
-def merge_reports(paths: Iterable[PathLike]) -> Report[Any]:
+def merge_reports(paths: Paths) -> Report[Any]:
     """A shard that is missing becomes an error among the results, so the report cannot pass."""
-    reports = [(shown(path), _read(path)) for path in paths]
+    files = {os.path.realpath(path): path for path in as_paths(paths)}.values()
+    reports = [(shown(path), _read(path)) for path in files]
     if not reports:
         raise LanderError("no results were given", remedy="Name the files that --json wrote.")
     first_name, first = reports[0]

@@ -1,5 +1,6 @@
 """The ways to fly a stored flight again, on our physics or on an engine's."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,4 +45,4 @@ def can_refly(flight: Flight) -> bool:
 
 def mission_beside(path: Path) -> Path | None:
     toml = path.parent / f"{path.stem}.toml"
-    return toml if path.suffix == ".parquet" and toml.is_file() else None
+    return toml if path.suffix == ".parquet" and os.path.isfile(toml) else None

@@ -4,12 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from lander_cli.batch.finding import Paths, Shard, as_paths
+from lander_cli.batch.finding import Shard
 from lander_cli.files import PathLike
 from lander_cli.flight.comparing import ColumnError, Divergence
+from lander_cli.flight.record import Flight
+from lander_cli.flight.tolerance import Tolerance
 from lander_cli.kinds.verdict import Check
+from lander_cli.missions.layers import dotted
 from lander_cli.missions.overrides import Settings
 
 Status = Literal["error", "stale", "flipped", "identical", "close", "drifted"]
@@ -84,6 +88,7 @@ class Result:
     controls_ran_out: float | None = None  # the time from which the last controls were held
     refly_outcome: str | None = None
     notes: tuple[str, ...] = ()
+    acceptable: bool = True  # False where `accept` would leave it: an import, or an engine's flight
     action: Action | None = None
 
     @property
@@ -108,6 +113,8 @@ class Request:
     refly: bool = False
     engine: bool = False
     dry_run: bool = False
+    allow_flips: bool = False
+    tolerance: Tolerance = field(default_factory=Tolerance)
 
 
 @dataclass(frozen=True)
@@ -140,17 +147,21 @@ class Report(Generic[R]):
 
 
 def request_for(
-    paths: Paths, only: Sequence[str] | None, overrides: Settings | None, config: PathLike | None
+    sources: Sequence[Flight | Path],
+    only: Sequence[str] | None,
+    overrides: Settings | None,
+    config: PathLike | None,
+    tolerance: Tolerance | None = None,
 ) -> Request:
-    globs = [only] if isinstance(only, str) else only or ()
     settings = [overrides] if isinstance(overrides, str) else overrides or ()
     if isinstance(settings, Mapping):
-        settings = [f"{key}={json.dumps(value, default=str)}" for key, value in settings.items()]
+        settings = [f"{key}={json.dumps(value, default=str)}" for key, value in dotted(settings)]
     return Request(
-        tuple(map(str, as_paths(paths))),
-        tuple(globs),
-        tuple(settings),
-        None if config is None else str(config),
+        paths=tuple(str(source) for source in sources if isinstance(source, Path)),
+        only=(only,) if isinstance(only, str) else tuple(only or ()),
+        settings=tuple(settings),
+        config=None if config is None else str(config),
+        tolerance=tolerance or Tolerance(),
     )
 
 

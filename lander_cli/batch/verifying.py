@@ -1,14 +1,14 @@
 """`verify`: hold stored flights against today's physics. It never writes."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from lander_cli.batch.explaining import changed_keys, explain
-from lander_cli.batch.finding import Paths, Shard, find_flights
+from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources
 from lander_cli.batch.reflying import Today, can_refly, mission_beside
 from lander_cli.batch.results import Moved, Report, Result, request_for, worst_first
 from lander_cli.batch.workers import Progress, mapped
@@ -16,17 +16,18 @@ from lander_cli.controls.pilot import source_digest
 from lander_cli.errors import LanderError, quietly
 from lander_cli.files import PathLike
 from lander_cli.flight.comparing import first_divergence
-from lander_cli.flight.engine import engine_for, held_to, planned_controls
+from lander_cli.flight.engine import engine_for, held_to, planned_controls, table_controls
 from lander_cli.flight.flying import as_flight, fly
 from lander_cli.flight.record import Flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.kinds.protocol import Frames
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loading import load_mission, portable
+from lander_cli.missions.loading import change_mission, load_mission, portable
 from lander_cli.missions.overrides import Overrides, Settings
 
 
 def verify(
-    flights: Flight | Paths,
+    flights: Sources,
     *,
     overrides: Settings | None = None,
     config: PathLike | None = None,
@@ -45,13 +46,10 @@ def verify(
     """Replay each flight's controls and compare the frames. The results come worst first."""
     today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
     verifier = Verifier(today, Tolerance.of(atol, rtol, ignore), refly)
-    results: Iterable[Result]
-    if isinstance(flights, Flight):
-        results, flights = [verifier.result_for(flights)], []
-    else:
-        found = find_flights(flights, only, shard, missions=True, config=config)
-        results = mapped(verifier.result_for, found, jobs, progress, scheduler=scheduler)
-    request = request_for(flights, only, overrides, config)
+    sources = as_sources(flights)
+    found = find_sources(sources, only, shard, missions=True, config=config)
+    results = mapped(verifier.result_for, found, jobs, progress, scheduler=scheduler)
+    request = request_for(sources, only, overrides, config, verifier.tolerance)
     request = replace(request, refly=refly, engine=bool(engine))
     return Report("verify", worst_first(results), request, Shard.parse(shard))
 
@@ -83,6 +81,9 @@ class Verifier:
                 if keys := changed_keys(stored.mission, portable(mission)) or _changed_controls(
                     stored, mission
                 ):
+                    change_mission(
+                        stored.mission, self.today.changes
+                    )  # a bad one is still an error
                     # A user's pilot is code, which only `run` and `accept` will run.
                     own_pilot = mission.pilot not in (None, "auto")
                     actual = stored if own_pilot else self.today.fly(mission)
@@ -95,13 +96,15 @@ class Verifier:
     def _replayed(self, path: str, stored: Flight) -> tuple[Result, Flight]:
         today, reflown = self.today, self.refly and can_refly(stored)
         actual = today.refly(stored) if reflown else today.replay(stored)
-        result, notes = explain(path, stored, actual, self.tolerance), []
+        imported, tolerance = stored.origin.source == "import", self.tolerance
+        # What an import worked out for itself says nothing of the program that it came from.
+        derived = tuple(name for name in stored.origin.derived or () if name not in tolerance.atol)
+        tolerance = replace(tolerance, ignored=tolerance.ignored + derived)
+        result, notes = explain(path, stored, actual, tolerance), []
+        if result.status == "close" and not imported and result.frames != result.stored_frames:
+            result = replace(result, status="drifted", passed=False)
         if result.status == "identical":
-            if (
-                today.changes
-                or actual.verdict == stored.verdict
-                or stored.origin.source == "import"
-            ):
+            if today.changes or imported or actual.verdict == stored.verdict:
                 return result, actual
             result = replace(result, status="drifted", passed=False)
             notes.append("no frame moved, but the touchdown is now measured differently")
@@ -114,8 +117,11 @@ class Verifier:
                 result = replace(result, refly_outcome=today.refly(stored).outcome)
         if stored.origin.engine and not today.engine and not result.passed:
             notes.append("another program simulated it; name that with --engine")
+        if derived:
+            notes.append(f"not compared, because the import derived them: {', '.join(derived)}")
         passed = result.passed or (self.refly and result.status == "drifted")
-        return replace(result, passed=passed, notes=tuple(notes)), actual
+        ours = not imported and bool(today.engine or not stored.origin.engine)
+        return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual
 
 
 def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
@@ -123,15 +129,29 @@ def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
     if mission.pilot not in (None, "auto"):
         edited = source_digest(mission.pilot) != stored.origin.digest
         return (Moved("pilot", stored.mission.pilot, "the file was edited"),) if edited else ()
+    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
     if stored.origin.engine:
-        controls = held_to(planned_controls(mission)[0], len(stored))
-        arrays = {**stored.arrays, **{name: np.array(values) for name, values in controls.items()}}
-        parted = first_divergence(stored, replace(stored, arrays=arrays))
-    else:
-        parted = first_divergence(stored, fly(mission))
+        return _parting(key, stored, planned_controls(mission)[0])
+    if mission.inputs and (moved := _parting(key, stored, table_controls(mission))):
+        return moved
+    parted = first_divergence(stored, fly(mission))
     # If a state parts first, it is the physics that changed, and other controls follow from that.
     if parted is None or parted.column not in stored.kind.stored_controls:
         return ()
-    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
-    before = f"{parted.column} {parted.expected} at frame {parted.frame}"
-    return (Moved(key, before, str(parted.actual)),)
+    return (
+        Moved(
+            key, f"{parted.column} {parted.expected} at frame {parted.frame}", str(parted.actual)
+        ),
+    )
+
+
+def _parting(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:
+    """Where controls that were fixed in advance first differ from the stored ones."""
+    frames = stored.arrays["frame"]
+    for name, each in held_to(controls, int(frames[-1]) + 1).items():
+        old, new = stored.arrays[name], each[frames]
+        if len(rows := np.flatnonzero((old != new) & ~np.isnan(new))):
+            return (
+                Moved(key, f"{name} {old[rows[0]]} at frame {frames[rows[0]]}", str(new[rows[0]])),
+            )
+    return ()

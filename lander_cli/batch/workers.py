@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -135,7 +134,6 @@ def _unwind(*_: object) -> None:
 
 def _start_worker(steps: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
-    sys.stdout = sys.stderr  # what a pilot prints must not spoil --json
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     expect_steps(steps)
 

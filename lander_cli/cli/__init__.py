@@ -67,6 +67,9 @@ def execute(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except SystemExit as stop:
+        # Typer has explained a usage error, and exits from within its handler for it.
+        if "--json" in arguments and hasattr(usage := stop.__context__, "format_message"):
+            console.say_json({"passed": False, "error": usage.format_message()})  # type: ignore[union-attr]
         return int(stop.code or DONE)
     return DONE
 

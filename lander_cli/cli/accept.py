@@ -1,7 +1,5 @@
 """`lander accept`."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -33,8 +31,7 @@ def command(
     """Rewrite the flights that differ today, and write those that a folder's missions lack."""
     from lander_cli.batch.accepting import accept
 
-    # What a pilot prints must not spoil --json.
-    with console.progress("Accepting") as advance, redirect_stdout(sys.stderr):
+    with console.progress("Accepting") as advance, console.stdout_kept_clean():
         report = accept(
             paths,
             overrides=settings,

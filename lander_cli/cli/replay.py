@@ -1,7 +1,5 @@
 """`lander replay`."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +28,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Simulate a stored flight again, from its own mission and controls."""
-    from lander_cli.files import check_outputs
+    from lander_cli.files import check_outputs, check_parquet_name
     from lander_cli.flight.flying import fly_again
     from lander_cli.flight.parquet import load
     from lander_cli.missions.overrides import Overrides
@@ -38,7 +36,8 @@ def command(
     stored = load(path)
     overrides = Overrides(settings, config, seed, inputs, pilot)
     check_outputs([output], [path, *overrides.files(stored.kind.settings)])
-    with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
+    check_parquet_name(output)
+    with console.stdout_kept_clean():
         flight = fly_again(stored, overrides, at)
     if output:
         flight.save(output)

@@ -1,7 +1,5 @@
 """`lander run`."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +30,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
-    from lander_cli.files import check_outputs, unused_name
+    from lander_cli.files import check_outputs, check_parquet_name, unused_name
     from lander_cli.flight.running import run
     from lander_cli.missions.loading import Recipe, read_mission
     from lander_cli.missions.overrides import Overrides
@@ -41,11 +39,12 @@ def command(
     resolved = read_mission(mission, overrides)
     output = output or unused_name(resolved.name, ".parquet")
     check_outputs([output, video], Recipe.of(mission).changed(overrides).files())
+    check_parquet_name(output)
     if video:
         from lander_cli.video.rendering import check_format, render
 
         check_format(video)
-    with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
+    with console.stdout_kept_clean():
         flight = run(resolved, engine=engine, engine_timeout=engine_timeout)
     flight.save(output)
     if video:

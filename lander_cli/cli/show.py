@@ -41,7 +41,12 @@ def command(
         console.say_json(flight.summary() | more)
     else:
         say_flight(flight)
-        console.say("  origin ", " ".join(map(str, flight.origin.summary().values())))
+        origin = flight.origin
+        console.say(
+            f"  origin {origin.source} {origin.name or ''}", ", by an engine" * bool(origin.engine)
+        )
+        for note in origin.notes or ():
+            console.say("    ", note)
         _say_mission(flight.mission.model_dump())
 
 

@@ -1,7 +1,5 @@
 """`lander sweep`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -65,7 +63,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fly many variations of a mission, and say how often it succeeds and why it fails."""
-    from lander_cli.files import check_outputs, suffix_of
+    from lander_cli.files import check_outputs, check_parquet_name, suffix_of
     from lander_cli.missions.loading import Recipe
     from lander_cli.missions.overrides import Overrides
     from lander_cli.sweeps.running import sweep, sweep_case
@@ -78,6 +76,7 @@ def command(
         suffix_of(plot, (".png", ".svg"))
     recipe = Recipe.of(mission).changed(Overrides(settings, config, seed, inputs, pilot))
     check_outputs([output, plot], recipe.files())
+    check_parquet_name(output)
     shared: dict[str, Any] = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
     draws: dict[str, Any] = {"vary": vary, "sample_seed": sample_seed, "overrides": settings}
 
@@ -90,14 +89,14 @@ def command(
         }
         for option in (option for option, value in unused.items() if value is not None):
             raise LanderError("cannot take effect beside --case", option, "Leave it out.")
-        with redirect_stdout(sys.stderr):  # what a pilot prints must not spoil --json
+        with console.stdout_kept_clean():
             flight = sweep_case(mission, case, **draws, **shared)
         if output:
             flight.save(output)
         say_flight(flight, as_json, path=output)
         return
 
-    with console.progress("Sweeping") as advance, redirect_stdout(sys.stderr):
+    with console.progress("Sweeping") as advance, console.stdout_kept_clean():
         found = sweep(
             mission,
             n,

@@ -1,9 +1,10 @@
 """A user's Python pilot: `NAME(mission)` returns `step(state)`, which returns the controls."""
 
 import hashlib
+import importlib
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import isfinite, nan
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -20,6 +21,34 @@ from lander_cli.kinds.settings import Mission
 Pilot = Callable[[Any], Callable[[Any], Mapping[str, float]]]
 
 
+class _Neighbourhood:
+    """Lets a pilot import the files beside it, and never those of the pilot before."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self._before: set[str] = set()
+
+    def move_to(self, folder: Path) -> None:
+        if self._folder is not None:
+            with suppress(ValueError):
+                sys.path.remove(str(self._folder))
+            for name in [name for name in sys.modules if self._is_neighbour(name)]:
+                del sys.modules[name]
+        self._folder, self._before = folder, set(sys.modules)
+        sys.path.insert(0, str(folder))
+        importlib.invalidate_caches()
+
+    def _is_neighbour(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        if top in self._before or (module := sys.modules.get(top)) is None:
+            return False
+        places = [*vars(module).get("__path__", ()), vars(module).get("__file__")]
+        return any(place and Path(place).parent == self._folder for place in places)
+
+
+_neighbourhood = _Neighbourhood()
+
+
 def load_pilot(spec: str) -> Pilot:
     """Run `FILE.py` afresh and return its `NAME`. The file may import its neighbours."""
     file, _, name = spec.rpartition(":")
@@ -29,8 +58,7 @@ def load_pilot(spec: str) -> Pilot:
     module = ModuleType(f"lander_pilot_{Path(file).stem}")
     module.__file__ = file
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up here
-    if (folder := str(Path(file).parent)) not in sys.path:
-        sys.path.append(folder)
+    _neighbourhood.move_to(Path(file).parent)
     with _blaming(shown(file), "while it was being loaded"):
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     pilot: Pilot | None = getattr(module, name, None)

@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from math import isfinite
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 import numpy as np
 
@@ -68,6 +68,11 @@ class Engine:
         with closing(self._answer(request)) as lines:
             frames = self._frames(lines, asked, until)
         count = len(frames["t"])
+        outcomes = get_args(kind.settings.model_fields["expect"].annotation)
+        for column in asked:
+            endings = [code for code, label in enumerate(column.labels) if label in outcomes]
+            if len(early := np.flatnonzero(np.isin(frames[column.name][:-1], endings))):
+                raise self._error(f"went on after contact at frame {early[0]}", "Stop at that row.")
         frames["frame"] = np.arange(count)
         frames |= held_to(controls, count)
 
@@ -166,7 +171,7 @@ class Engine:
         except ValueError:
             raise self._error("has a quote that is never closed", "Close it.") from None
         if not words or (program := shutil.which(words[0])) is None:
-            raise self._error("no such program", 'Name one that can be run: "node engine.js".')
+            raise self._error("no such program, or not executable", 'Write it as "node engine.js".')
         return [program, *words[1:]]
 
     def _error(self, cause: str, remedy: str) -> LanderError:
@@ -197,6 +202,18 @@ def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Fram
     driver.drive(simulation, until)
     frames = simulation.frames()
     return {name: frames[name][:-1] for name in kind.stored_controls}, origin
+
+
+def table_controls(mission: Mission) -> Frames:
+    """Each frame's controls from the mission's inputs; NaN where a helper control decides."""
+    kind, (driver, _) = kind_named(mission.kind), driver_for(mission, None)
+    assert isinstance(driver, CueDriver)
+    values = driver.cues.values.copy()
+    for index, control in enumerate(kind.controls):
+        if control.steers:
+            steered = [other.name for other in kind.controls].index(control.steers)
+            values[~np.isnan(values[:, index]), steered] = np.nan
+    return _each_frame(kind, driver.cues._replace(values=values), mission.sim.last_frame)
 
 
 def held_to(controls: Frames, rows: int) -> Frames:

@@ -8,8 +8,9 @@ import numpy as np
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_digest
 from lander_cli.controls.script import script_driver
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike, shown
+from lander_cli.flight.comparing import first_divergence
 from lander_cli.flight.parquet import is_flight, load
 from lander_cli.flight.record import Flight, Origin
 from lander_cli.kinds import kind_named
@@ -28,9 +29,19 @@ def fly_again(
 ) -> Flight:
     if changes.replace_controls(flight.kind.settings):
         mission = change_mission(flight.mission, changes)
-        return fly(mission, pilot) if at is None else _fork(flight, mission, pilot, at)
+        if at is None:
+            return fly(mission, pilot)
+        fork = _fork(flight, mission, pilot, at)
+        if (parted := first_divergence(flight, fork)) and parted.frame < mission.sim.frame_at(at):
+            warn(
+                f"the fork already differs at frame {parted.frame}, before {at:g} s: "
+                "its physics is not that which made the flight"
+            )
+        return fork
     if at is not None:
         raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
+    if flight.origin.engine:
+        warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
     return fly_recording(flight, change_mission(flight.mission, changes, ONLY_RECORDED))
 
 

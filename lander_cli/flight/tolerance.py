@@ -22,7 +22,8 @@ class Tolerance:
 
     @classmethod
     def of(cls, atol: Bounds, rtol: Bounds, ignore: Iterable[str] | None = None) -> "Tolerance":
-        return cls(_bounds("--atol", atol), _bounds("--rtol", rtol), tuple(ignore or ()))
+        ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore or ())
+        return cls(_bounds("--atol", atol), _bounds("--rtol", rtol), ignored)
 
     def bounds(self, column: str) -> tuple[float, float]:
         atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))

@@ -34,14 +34,11 @@ class Task:
     def controls(self, actions: Any, count: int) -> NDArray[np.float32]:
         """A new array with each flight's throttle and turn."""
         actions = np.asarray(actions)
-        controls: NDArray[np.float32]
         if self._continuous and actions.shape == (count, 2) and not np.isnan(actions).any():
-            controls = np.clip(actions, (0, -1), 1).astype(np.float32)
-            return controls
+            return np.array(np.clip(actions, (0, -1), 1), np.float32)
         whole = not self._continuous and actions.shape == (count,) and actions.dtype.kind in "iu"
         if whole and actions.min() >= 0 and actions.max() < len(_BUTTONS):
-            controls = _BUTTONS.take(actions, axis=0)
-            return controls
+            return np.asarray(_BUTTONS.take(actions, axis=0))
         raise LanderError(
             "is not in the action space", "action", f"Give one of {self.action_space}."
         )

@@ -88,7 +88,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
                 layer.where(named[1]),
                 "Keep one of inputs, pilot and script.",
             )
-        if any(layer.has(key) and not _is_patch(layer.values[key]) for key in CONTROL_KEYS):
+        if any(not _is_patch(layer.values[key]) for key in named):
             merged = {key: value for key, value in merged.items() if key not in CONTROL_KEYS}
         values = dict(layer.values)
         if named == ["inputs"] and any(

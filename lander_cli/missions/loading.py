@@ -1,6 +1,7 @@
 """From layers of settings to one checked, resolved mission."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -164,6 +165,11 @@ def _check_effect(
         idle.pop("seed", None)  # a Python pilot may draw from it
     elif not mission.script:
         idle["params"] = "no Python pilot or script is there to read it"
+    else:
+        read = set(
+            re.findall(r"params\.(\w+)", " ".join(str(s.get("when")) for s in mission.script))
+        )
+        idle |= {f"params.{name}": "no condition reads it" for name in mission.params.keys() - read}
     if any(layer.has(key) for layer in changes for key in ("keys", "table")):
         idle |= _idle_input_keys(kind, mission, any(layer.has("keys") for layer in changes))
     for key, reason in (idle | dict(more)).items():

@@ -50,7 +50,7 @@ class Overrides:
                 for text in ([settings] if isinstance(settings, str) else settings)
             ]
         self._options = [
-            Layer(with_paths_from(Path(), {key: value}), f"--{key}")
+            Layer(with_paths_from(Path(), {key: _plain(value)}), f"--{key}")
             for key, value in (("seed", seed), ("inputs", inputs), ("pilot", pilot))
             if value is not None
         ]

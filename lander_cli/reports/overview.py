@@ -93,15 +93,17 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         accept += ["--engine", "COMMAND"]
     if report.command == "accept":
         if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
-            yield "to write them", command_line(*accept)
+            yield "to write them", command_line(*accept, *["--allow-flips"] * request.allow_flips)
         if any(r.status == "flipped" for r in failed):
             yield "if the new outcomes are intended", command_line(*accept, "--allow-flips")
+    elif not request.paths:  # the flights were never files
+        return
     elif first and report.command == "check":
         yield "to see the end of the worst", _film(first.path, "--start", -3, "--slowmo", 3)
     elif first and report.command == "diff":
         if first.outcome:
             yield "to see the worst side by side", _film(first.other, "--ghost", first.path)
-    elif first:
+    elif any(result.acceptable for result in failed):
         if _overrides(request) and (toml := next((r.other for r in failed if r.other), None)):
             plain = command_line("accept", *_selection(request))
             yield f"to keep the change, make it in {printable(toml)} and the like, then", plain
@@ -118,7 +120,8 @@ def _film(path: str, *options: object) -> str:
 
 
 def _selection(request: Request) -> list[str]:
-    return [*request.paths, *(word for glob in request.only for word in ("--only", glob))]
+    paths = (f"./{path}" if path.startswith("-") else path for path in request.paths)
+    return [*paths, *(word for glob in request.only for word in ("--only", glob))]
 
 
 def _overrides(request: Request) -> list[str]:

@@ -1,10 +1,14 @@
 """Writes a report in whichever formats are asked for."""
 
+import os
+from contextlib import suppress
 from typing import Any
 
 from lander_cli.batch.results import Report
+from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, write_bytes
 from lander_cli.flight.engine import engine_for
+from lander_cli.missions.loading import Recipe
 from lander_cli.reports import github
 from lander_cli.reports.junit import junit as junit_xml
 from lander_cli.reports.overview import overview_of
@@ -23,8 +27,13 @@ def write_report(
     outputs = [path for path in (junit, markdown, html) if path is not None]
     if not outputs:
         return
-    read = [(result.path, getattr(result, "other", None)) for result in report.results]
-    check_outputs(outputs, [report.request.config, *(path for pair in read for path in pair)])
+    read: list[object] = [report.request.config]
+    for result in report.results if any(map(os.path.exists, outputs)) else ():
+        read += [result.path, other := getattr(result, "other", None)]
+        if other and other.endswith(".toml"):
+            with suppress(LanderError):
+                read += Recipe.of(other).files()
+    check_outputs(outputs, read)
     overview = overview_of(report)
     if junit is not None:
         write_bytes(junit, junit_xml(overview))

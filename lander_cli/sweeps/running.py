@@ -188,12 +188,13 @@ def _flown(
     def blocks() -> Generator[Block, None, None]:
         try:
             yield from mapped(work, range(0, total, size), jobs, report, cost, scheduler, threads)
+            return
         except CaseFailed as failure:
             case, message = failure.args
-            with quietly():
-                for each in arms:
-                    each.cases.flight(case)  # again here, where its traceback can be shown
-            raise LanderError(message, f"case {case}") from None
+        with quietly():
+            for each in arms:
+                each.cases.flight(case)  # again here, where its traceback can be shown
+        raise LanderError(message, f"case {case}")
 
     return blocks()
 

@@ -3,6 +3,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pytest import approx
 
@@ -225,11 +227,12 @@ def test_jobs_and_shards_change_no_result(cli, loose):
 def test_report_notices_missing_repeated_foreign_and_broken_shards(cli, loose):
     for name, *options in (("a", "1/2"), ("b", "2/2"), ("c", "2/3"), ("d", "2/2", *GRAVITY)):
         write(f"{name}.json", cli("verify", "r", "--json", "--shard", *options).out)
+    shutil.copy("a.json", "f.json")
     write("e.json", Path("b.json").read_text()[:-9])
     assert cli("report", "a.json", "b.json").status == 0
     for files, message in (
         ("a", "shard 2/2"),
-        ("aa", "again"),
+        ("af", "again"),
         ("ac", "another run"),
         ("ad", "another run"),
         ("ae", "not a whole"),
@@ -250,7 +253,8 @@ def test_diff_names_missions_controls_and_touchdown():
     later = fly(start__y=2.5, start__fuel=50, script=[{"at": 0.5, "throttle": 0.05}])
     (result,) = lander.diff(fly(start__y=2.5), later).results
     assert {key.name for key in result.changed_keys} == {
-        "script",
+        "script.0.at",
+        "script.0.throttle",
         "start.fuel",
         "craft.fuel_capacity",
     }
@@ -283,3 +287,51 @@ def test_diff_compares_different_rates_by_time_and_angles_the_short_way():
     assert not lander.diff(slow, fast, atol=1.62 / 3600 / 16, ignore=["altitude"]).passed
     near, far = (fly(start__angle=angle, sim__max_time=1) for angle in (179.9, -179.9))
     assert lander.diff(near, far, atol=0.21).passed
+
+
+def test_each_pilot_imports_its_own_neighbours():
+    for folder, throttle in (("a", 0.05), ("b", 0.02)):
+        write(f"r/{folder}/m.toml", f'pilot = "law.py:go"\n{SOFT}')
+        write(f"r/{folder}/law.py", "import gains\ngo = lambda m: lambda s: {'throttle': gains.T}")
+        write(f"r/{folder}/gains.py", f"T = {throttle}")
+    assert lander.accept("r").passed
+    assert [lander.load(f"r/{f}/m.parquet").row(0)["throttle"] for f in "ab"] == [0.05, 0.02]
+
+
+def test_a_change_of_physics_does_not_hide_an_edited_table(cli, corpus):
+    flight = lander.load("r/table.parquet")
+    nudged = {**flight.arrays, "y": flight.arrays["y"] + 1e-12}  # as older physics stored it
+    replace(flight, arrays=nudged).save("r/table.parquet")
+    assert cli("verify", "r", "--atol", 1e-6).status == 0
+    write("r/c.csv", "t,throttle\n0.5,0.05\n0.7,1\n")
+    assert statuses(cli("verify", "r", "--atol", 1e-6, "--json"))["table"] == "stale"
+
+
+def test_missions_that_read_other_files_in_their_folder(cli, corpus):
+    write("r/a-copy.toml", f'inputs = "table.parquet"\n{SOFT}')
+    write("r/plain.toml", f'inputs = "controls.parquet"\n{SOFT}')
+    pq.write_table(pa.table({"t": [0.0], "throttle": [0.01]}), "r/controls.parquet")
+    write("r/c.csv", "t,throttle\n0.5,0.06\n")
+    assert (cli("accept", "r").status, cli("verify", "r").status) == (0, 0)
+    assert "is also an input" in cli("verify", "r", "--junit", "r/c.csv").err
+    write("r/soft.toml", f'inputs = "soft.parquet"\n{SOFT}')
+    assert "is also an input" in cli("accept", "r/soft.toml").err
+
+
+def test_a_misspelt_mission_and_a_linked_folder_are_not_skipped(cli, loose):
+    write("r/typo.toml", "[phisics]")
+    fly().save("elsewhere/far.parquet")
+    Path("r/link").symlink_to("../elsewhere")
+    Path("r/loop").symlink_to(".")
+    found = cli("verify", "r", "--json").json
+    assert (found["counts"]["error"], found["counts"]["identical"]) == (1, 4)
+
+
+def test_another_rate_is_never_close_for_verify(cli, loose):
+    result = cli("verify", "r/soft.parquet", "--set", "sim.rate=120", "--atol", 100, "--json")
+    assert statuses(result) == {"soft": "drifted"}
+
+
+def test_the_api_takes_flights_and_paths_alike(loose):
+    assert lander.verify([fly(), Path("r/soft.parquet")]).counts["identical"] == 2
+    assert lander.check(Path("r").glob("*.parquet")).request.paths != ()

@@ -137,3 +137,14 @@ def test_a_closed_pipe_keeps_the_exit_status():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_bad_usage_and_a_noisy_pilot_leave_one_json_document(cli):
+    assert "MISSION" in cli("run", "--json").json["error"].upper()
+    write("law.py", "import os\nos.system('echo hi')\ngo = lambda m: lambda s: {}")
+    done = python("-m", "lander_cli", "run", "scripted", "--pilot", "law.py:go", "--json")
+    assert (done.stdout[0], done.stderr.strip()) == ("{", "hi")
+
+
+def test_a_flight_is_not_written_under_another_formats_name(cli):
+    assert "would hold Parquet" in cli("run", "hop", "-o", "hop.gif").err

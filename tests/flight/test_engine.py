@@ -85,6 +85,7 @@ def test_no_file_can_name_an_engine(cli):
         ("rows[3]['state'] = 'fine'", "one of READY"),
         ("rows[3]['t'] = 0", "do not count up"),
         ("rows.pop()", "stopped at frame 59"),
+        ("rows.append(rows[-1])", "went on after contact at frame 60"),
         ("rows = rows[:1] * 99999", "went on past frame 36000"),
     ],
 )

@@ -78,3 +78,8 @@ def test_a_recording_that_was_broken_off_replays_to_that_frame():
     stopped = replace(whole, arrays=part, verdict=whole.kind.judge(whole.mission, part))
     again = lander.replay(stopped)
     assert (stopped.outcome, again.outcome, again.hash) == ("STOPPED", "STOPPED", stopped.hash)
+
+
+def test_a_fork_warns_if_its_first_part_is_not_the_flights():
+    with pytest.warns(lander.LanderWarning, match="already differs at frame 1"):
+        lander.replay(fly(), at=2, pilot="auto", overrides={"physics.gravity": 1.7})

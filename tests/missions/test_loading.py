@@ -122,3 +122,14 @@ def test_an_override_that_cannot_take_effect_is_an_error(base, setting):
 def test_such_a_key_in_the_file_itself_is_a_warning():
     with pytest.warns(lander.LanderWarning, match="line 2: physics.max_accel has no effect"):
         load('base = "apollo-lm"\nphysics.max_accel = 3')
+
+
+def test_false_unsets_only_its_own_source_of_controls():
+    assert load('base = "hop"\ninputs = false').pilot == "auto"
+
+
+def test_an_index_changes_one_entry_of_an_array():
+    made = load('base = "scripted"', "script.4.throttle=0.4", "terrain.points.0.1=3")
+    assert (len(made.script), made.script[4]["throttle"], made.ground_height(100)) == (6, 0.4, 3)
+    with pytest.raises(lander.LanderError, match="count from 0 to 5"):
+        load('base = "scripted"', "script.6.at=1")

@@ -89,7 +89,7 @@ def test_each_row_is_bit_for_bit_its_case_flown_alone(
 ):
     found = lander.sweep(mission, 90, vary=vary, overrides=overrides, output="cases.parquet")
     rows = rows_of("cases.parquet")
-    assert len({row["touchdown_x"] for row in rows}) > 20
+    assert len({row["touchdown_t"] for row in rows}) > 20
     for row in rows:
         if row["outcome"] == "INVALID":
             with pytest.raises(lander.LanderError, match=row["reasons"].split(".")[-1]):
@@ -248,7 +248,7 @@ def test_a_python_pilot_is_tuned_through_its_params_on_spawned_processes(cli, dr
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-n 5 --vary start.vz=normal(0,1)", "Did you mean start.v"),
+        ("-n 5 --vary start.fule=normal(0,1)", "Did you mean start.fuel"),
         ("-n 5 --vary start.vx=gauss(0,1)", "no distribution"),
         ("-n 5 --vary start.vx=5", "KEY=DISTRIBUTION"),
         ("-n 5 --vary start.vx=uniform(5,-5)", "Swap them"),
