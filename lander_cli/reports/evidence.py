@@ -50,7 +50,7 @@ def evidence_for(
     labels = ("A", "B") if command == "diff" else ("stored", "today")
     # Up to just after the first of them ends, which is where they part most plainly.
     end = min(after.duration, before.duration + 1.5)
-    caption = f"The craft is {labels[1]}, and its ghost is {labels[0]}."
+    caption = f"Solid: {labels[1]}. Ghost: {labels[0]}."
     return Evidence(comparison_chart(before, after, labels), _clip(after, [before], end), caption)
 
 

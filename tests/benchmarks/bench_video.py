@@ -1,14 +1,8 @@
-"""Rendering the `apollo11` landing: against real time, Gymnasium and imageio; memory; size.
-
-Gymnasium and moviepy are installed on first use into `.nox/gymnasium-video`. To use another
-environment, name its interpreter in LANDER_GYMNASIUM_PYTHON.
-"""
+"""Rendering the `apollo11` landing: against real time, Gymnasium and imageio; memory; size."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import venv
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -19,33 +13,8 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.options import DEFAULTS, Options
 from lander_cli.video.painters import Look, painter_for
 from lander_cli.video.timeline import plan_timeline
-from tests.benchmarks.figures import Figure, best_seconds
-from tests.support import ROOT
-
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run([sys.executable, "-m", "lander_cli", *sys.argv[1:]], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-def gymnasium_python():
-    if given := os.environ.get("LANDER_GYMNASIUM_PYTHON"):
-        return given
-    home = ROOT / ".nox" / "gymnasium-video"
-    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
-    if not (home / "ready").exists():
-        venv.create(home, clear=True, with_pip=True)
-        install = [python, "-m", "pip", "install", "--quiet", "gymnasium[box2d]>=1.2", "moviepy"]
-        subprocess.run(install, check=True)
-        (home / "ready").touch()
-    return python
-
-
-def last_number(*command):
-    quiet = os.environ | {"SDL_VIDEODRIVER": "dummy"}
-    result = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=quiet)
-    return float(result.stdout.split()[-1])
+from tests.benchmarks.figures import Figure, best_seconds, peak_megabytes
+from tests.benchmarks.rivals import gymnasium_python, last_number
 
 
 def against_real_time(flight, folder):
@@ -93,7 +62,9 @@ def memory(flight, folder, suffix):
     flight.save(folder / "f.parquet")
     render = ("render", folder / "f.parquet", "-o", folder / f"m{suffix}", "--size", "640x360")
     short, long = (
-        last_number(sys.executable, "-c", PEAK_MEMORY, *render, "--outro=0", f"--duration={length}")
+        peak_megabytes(
+            sys.executable, "-m", "lander_cli", *render, "--outro=0", f"--duration={length}"
+        )
         for length in (6, 60)
     )
     return Figure(f"peak memory, a {suffix} of 60 s over one of 6 s", long / short, at_most=1.15)

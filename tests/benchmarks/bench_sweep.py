@@ -1,0 +1,117 @@
+"""Sweeps and the batched environment, beside Gymnasium's LunarLander with its heuristic pilot."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import gymnasium
+import numpy as np
+
+import lander_cli as lander
+from tests.benchmarks.figures import Figure, best_seconds, peak_megabytes
+from tests.benchmarks.rivals import gymnasium_python, last_number
+
+VARY = [
+    "start.x=uniform(60,340)",
+    "start.vx=uniform(-10,10)",
+    "start.vy=uniform(-15,0)",
+    "start.angle=uniform(-30,30)",
+]
+OVERRIDES = ["start.fuel=100", "limits.require_pad=true"]
+LUNAR_LANDER = """
+import time, gymnasium
+from gymnasium.envs.box2d.lunar_lander import heuristic
+env, best = gymnasium.make("LunarLander-v3"), 0
+for _ in range(3):
+    steps, start = 0, time.perf_counter()
+    for seed in range(40):
+        (state, _), over = env.reset(seed=seed), False
+        while not over:
+            state, _, ended, cut, _ = env.step(heuristic(env, state))
+            steps, over = steps + 1, ended or cut
+    best = max(best, steps / (time.perf_counter() - start))
+print(best)
+"""
+
+
+def swept(cases, jobs=1, vary=VARY):
+    """The steps, and the seconds for all of `lander.sweep`: drawing, judging and summing up too."""
+    found = []
+    (seconds,) = best_seconds(
+        lambda: found.append(
+            lander.sweep("apollo11", cases, vary=vary, overrides=OVERRIDES, jobs=jobs)
+        ),
+        rounds=3,
+    )
+    return found[0], seconds
+
+
+def vector_steps_a_second(lanes=4096, steps=2000):
+    """Through the public `step`, for long enough that episodes end and restart all the time."""
+    envs = gymnasium.make_vec("lander_cli.gym:Lander-v0", lanes)
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).choice(4, (101, lanes), p=[0.75, 0.1, 0.05, 0.1])
+    (seconds,) = best_seconds(
+        lambda: [envs.step(actions[k % 101])[1][0] for k in range(steps)], rounds=3
+    )
+    return lanes * steps / seconds
+
+
+def command(cases, folder):
+    options = [*(f"--vary={text}" for text in VARY), *(f"--set={text}" for text in OVERRIDES)]
+    output = Path(folder, "cases.parquet")
+    return [
+        sys.executable,
+        "-m",
+        "lander_cli",
+        "sweep",
+        "apollo11",
+        "-n",
+        str(cases),
+        "-o",
+        output,
+        *options,
+    ]
+
+
+def seconds_to_stop(folder):
+    with subprocess.Popen(command(10**9, folder)) as process:
+        time.sleep(5)
+        start = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+        return time.perf_counter() - start
+
+
+def measure():
+    theirs = last_number(gymnasium_python(), "-W", "ignore", "-c", LUNAR_LANDER)
+    yield Figure("Gymnasium's LunarLander, thousand steps a second", theirs / 1e3)
+    with mock.patch.dict(os.environ, LANDER_JIT="1"):
+        (found, one), (_, two) = swept(200_000), swept(200_000, jobs=2)
+        detail = (
+            f"{found.steps / one / 1e6:.0f} M steps and {found.cases / one:,.0f} landings a second"
+        )
+        yield Figure("sweep on one core, times Gymnasium", found.steps / one / theirs, detail, 1500)
+        yield Figure("two jobs over one", one / two, at_least=1.7)
+        yield Figure("percent landed", 100 * found.success_rate, at_least=99.9)
+        for name, cases, more in (
+            ("a fault", 5000, "faults.thrust_loss=uniform(0,0.3)"),
+            ("new terrain", 500, "seed=uniform(0,1e9)"),
+        ):
+            found, seconds = swept(cases, vary=[*VARY, more])
+            yield Figure(
+                f"with {name} in each case, times Gymnasium", found.steps / seconds / theirs
+            )
+        speed = vector_steps_a_second()
+    detail = f"{speed / 1e6:.1f} M steps a second"
+    yield Figure("VectorEnv of 4,096, times Gymnasium", speed / theirs, detail, at_least=200)
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (peak_megabytes(*command(cases, folder)) for cases in (10**5, 10**6))
+        detail = f"{large:.0f} MB against {small:.0f} MB"
+        yield Figure("memory for 1,000,000 cases over 100,000", large / small, detail, at_most=1.15)
+        yield Figure("seconds from Ctrl-C to exit", seconds_to_stop(folder), at_most=2)

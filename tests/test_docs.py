@@ -1,0 +1,45 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"))
+
+
+def test_the_readmes_tour(cli):
+    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
+    tour = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("lander ")]
+    assert len(tour) > 5
+    assert [cli(*words).status for words in tour] == [0] * len(tour)
+
+
+def test_ci_runs_the_readmes_test_command():
+    command = (ROOT / ".ci" / "run").read_text().splitlines()[-1]
+    assert f"{command}\n" in blocks("README.md", "sh")
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/sweeps.md", "docs/gymnasium.md"]
+)
+def test_python_examples_run_and_store_a_flight(page, tmp_path):
+    for block in blocks(page, "python"):
+        exec(block, {})
+    assert list(tmp_path.glob("*.parquet"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_their_anchors_exist(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
