@@ -10,7 +10,6 @@ from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_dig
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike, shown
-from lander_cli.flight.comparing import first_divergence
 from lander_cli.flight.parquet import is_flight, load
 from lander_cli.flight.record import Flight, Origin
 from lander_cli.kinds import kind_named
@@ -31,6 +30,8 @@ def fly_again(
         mission = change_mission(flight.mission, changes)
         if at is None:
             return fly(mission, pilot)
+        from lander_cli.flight.comparing import first_divergence
+
         fork = _fork(flight, mission, pilot, at)
         if (parted := first_divergence(flight, fork)) and parted.frame < mission.sim.frame_at(at):
             warn(

@@ -27,7 +27,8 @@ def moonscape(
 
     xs = _rounded(np.arange(ceil(width / spacing - 0.01), dtype=np.float64) * spacing)
     xs = xs[(np.abs(xs - left) > spacing / 100) & (np.abs(xs - right) > spacing / 100)]
-    xs = np.unique(np.concatenate((xs, [0.0, left, right, width])))
+    xs = np.sort(np.concatenate((xs, [0.0, left, right, width])))
+    xs = xs[np.diff(xs, prepend=-1.0) > 0.0]  # np.unique would import numpy.ma, which is slow
 
     # Heights are shares of `roughness` until the last line.
     gap = max(_KNOT_GAP, 8.0 * spacing)

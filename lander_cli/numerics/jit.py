@@ -106,12 +106,24 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{sources_digest()}"
     signature = tuple(numba.typeof(arg) for arg in args)
-    compiled: Callable[..., R]
     try:
         compiled = numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(twin)
     except Exception:  # the cache is unwritable or damaged; a real fault will show again below
         compiled = numba.njit(signature, nogil=True, **_OPTIONS)(twin)
-    return compiled
+
+    # numba takes as long to work out the types of these named tuples as to fly 150 steps. Their
+    # own makers fix those, so only the bare arrays are checked before going straight in.
+    direct: Callable[..., R] = compiled.overloads[signature].entry_point
+    arrays = [(at, arg.dtype, arg.ndim) for at, arg in enumerate(args) if type(arg) is np.ndarray]
+
+    def call(*given: Any) -> R:
+        for at, dtype, ndim in arrays:
+            array = given[at]
+            if not (array.dtype == dtype and array.ndim == ndim and array.flags.c_contiguous):
+                return compiled(*given)  # type: ignore[no-any-return]
+        return direct(*given)
+
+    return call
 
 
 @cache
