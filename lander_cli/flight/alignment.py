@@ -37,7 +37,8 @@ def align(expected: Flight, actual: Flight) -> Aligned:
 
 def difference(column: Column, expected: Floats, actual: Floats) -> Floats:
     change: Floats = actual - expected
-    return change - 360.0 * np.round(change / 360.0) if column.wraps else change
+    # Angles lie within one turn. One that has left it is a fault, which must not be wrapped away.
+    return change - 360.0 * np.clip(np.round(change / 360.0), -1, 1) if column.wraps else change
 
 
 def _by_time(expected: Flight, actual: Flight) -> Aligned:
