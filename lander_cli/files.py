@@ -100,6 +100,8 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) 
         if os.path.realpath(output) in taken:
             raise LanderError("is named for two outputs", shown(output), "Name a file for each.")
         taken.add(os.path.realpath(output))
+        if blocker := next(filter(os.path.isfile, Path(output).parents), None):
+            raise LanderError("is a file, not a folder", shown(blocker), "Write somewhere else.")
         for source in read:
             with suppress(OSError, ValueError):
                 if Path(output).samefile(source):

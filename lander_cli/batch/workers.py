@@ -47,6 +47,8 @@ def mapped(
 
         results = _pooled(cluster_pool(scheduler, steps), function, items, steps_each)
     elif jobs > 1:
+        if not threads:
+            _require_picklable(function)
         pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps)
         results = _pooled(pool, function, items, steps_each)
     else:
@@ -61,6 +63,16 @@ def mapped(
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _require_picklable(function: object) -> None:
+    import pickle
+
+    try:
+        pickle.dumps(function)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        remedy = "Use one job, or define the pilot at the top level of a module."
+        raise LanderError(f"cannot send the work to a process ({error})", "jobs", remedy) from None
 
 
 def _pooled(

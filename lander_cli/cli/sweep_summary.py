@@ -61,6 +61,7 @@ def say_sweep(
         say("wrote ", path)
     if least is not None:
         verdict = f": the success rate is {'at least' if passed else 'below'} {_percent(least)}"
+        verdict = ": no case is valid" if found.success_rate is None else verdict
         say(good_or_bad("passed" if passed else "FAILED", passed), verdict)
 
 

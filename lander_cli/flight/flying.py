@@ -80,7 +80,7 @@ def recording_end(flight: Flight, mission: Mission) -> int:
     """The frame at which a replay stops at the latest: where the recording did, if it broke off."""
     if flight.outcome != "STOPPED":
         return mission.sim.last_frame
-    return min(max(1, int(mission.sim.frame_at(flight.duration))), mission.sim.last_frame)
+    return min(int(mission.sim.frame_at(flight.duration)), mission.sim.last_frame)
 
 
 def recording_origin(flight: Flight, mission: Mission) -> Origin:

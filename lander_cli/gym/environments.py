@@ -34,7 +34,7 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
         if seed is not None or episodes.seeds[0] < 0:
             episodes.seed(_ONLY, [self.np_random.integers(2**32) if seed is None else seed])
         episodes.reset(_ONLY)
-        return episodes.task.observe(episodes.states)[0], {}
+        return episodes.observe()[0], {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episodes = self._episodes
@@ -43,7 +43,7 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
         reward, terminated, truncated, outcome = (v[0] for v in episodes.step([action]))
         info = {} if outcome is None else {"outcome": outcome}
         return (
-            episodes.task.observe(episodes.states)[0],
+            episodes.observe()[0],
             float(reward),
             bool(terminated),
             bool(truncated),
@@ -81,12 +81,14 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         lanes = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
         seeds = [None] * self.num_envs if seed is None else seed
         seeds = range(seed, seed + self.num_envs) if one_seed else seeds
+        if len(seeds) != self.num_envs:
+            raise ValueError(f"Give one seed, or a list of {self.num_envs}.")
         given = np.array([lane for lane in lanes if seeds[lane] is not None], np.int64)
         episodes.seed(given, [seeds[lane] for lane in given])
         unseeded = np.flatnonzero(episodes.seeds < 0)
         episodes.seed(unseeded, self.np_random.integers(2**32, size=len(unseeded)))
         episodes.reset(np.union1d(lanes, unseeded))
-        return episodes.task.observe(episodes.states), {}
+        return episodes.observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         episodes = self._episodes
@@ -95,7 +97,7 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         rewards, terminated, truncated, outcomes = episodes.step(actions)
         ended = episodes.over.copy()
         info = {"outcome": outcomes, "_outcome": ended} if ended.any() else {}
-        return episodes.task.observe(episodes.states), rewards, terminated, truncated, info
+        return episodes.observe(), rewards, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array":

@@ -17,7 +17,7 @@ from lander_cli.kinds.lander.fleet import last_rows, launch, step_fleet
 from lander_cli.kinds.lander.judge import judge
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
-from lander_cli.kinds.lander.state import FRAME, GOING, SLOTS, THROTTLE, TURN
+from lander_cli.kinds.lander.state import FRAME, FUEL, GOING, OVERFLOW, SLOTS, THROTTLE, TURN
 from lander_cli.kinds.lander.tally import OUTCOMES, tally
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import CONTROL_KEYS
@@ -28,7 +28,6 @@ from lander_cli.sweeps.blocks import with_arrays
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
 
-_USUAL_STARTS = {"start.vx": "uniform(-3,3)", "start.vy": "uniform(-3,0)"}
 _MOST_DRAWS = 100
 _STEPS_IN_AN_EPISODE = 1000
 
@@ -47,15 +46,17 @@ class Episodes:
         if max_time is not None:
             ours["sim.max_time"] = max_time
         recipe = Recipe.of(mission).changed(Overrides(ours)).changed(Overrides(overrides))
-        standing = getattr(
-            getattr(Cases(recipe, (), 0).template(), "start", None), "on_ground", True
-        )
-        cases = Cases(
-            recipe, distributions_of(_USUAL_STARTS if vary is None and not standing else vary), 0
-        )
-        self.mission = _checked(cases)
+        if vary is None:
+            start = _checked(Cases(recipe, (), 0)).start
+            usual = {
+                "start.vx": f"uniform({start.vx - 3.0},{start.vx + 3.0})",
+                "start.vy": f"uniform({start.vy - 3.0},{start.vy})",
+            }
+            vary = {} if start.on_ground else usual
+        self._cases = Cases(recipe, distributions_of(vary), 0)
+        self.mission = _checked(self._cases)
         self.task = Task(self.mission, continuous)
-        self._cases = cases.on_ground_of(self.mission)
+        self._tanks = np.ones(count)
         self.states, self._statuses = np.zeros((count, SLOTS)), np.zeros(count, np.int64)
         self._standing = np.zeros(count)
         # An episode's start follows from its lane's seed, and from how many came before it.
@@ -80,11 +81,15 @@ class Episodes:
             )
             states, statuses = launch(mission, len(lanes))
             self.states[lanes], self._statuses[lanes] = states, statuses
+            self._tanks[lanes] = np.maximum(states[:, FUEL], 1e-300)
             self._standing[lanes] = self.task.standing(states)
             lanes = lanes[(statuses != GOING) | (blamed != "")]
             if not len(lanes):
                 return
         raise LanderError(f"gave no valid start in {_MOST_DRAWS} draws", "vary", "Narrow it.")
+
+    def observe(self) -> NDArray[np.float32]:
+        return self.task.observe(self.states, self._tanks)
 
     def step(
         self, actions: Any
@@ -99,6 +104,9 @@ class Episodes:
         states[:, THROTTLE], states[:, TURN] = controls[:, 0], controls[:, 1]
         step_fleet(self.mission, states, self._statuses)
         expect_steps(len(states))
+        if (self._statuses == OVERFLOW).any():
+            remedy = "Look for a speed, thrust or gravity that is far too large."
+            raise LanderError("the state stopped being finite", self.mission.name, remedy)
 
         before, self._standing = self._standing, self.task.standing(states)
         rewards = self._standing - before - self.task.cost(states)
@@ -119,6 +127,7 @@ class Episodes:
 
     def flight(self, lane: int) -> Flight:
         """The lane's episode so far, flown again by the ordinary simulation from its actions."""
+        lane = range(len(self.seeds))[lane]
         if self.seeds[lane] < 0:
             raise LanderError("there is no episode yet", remedy="Call reset first.")
         if lane not in self._shadows:
@@ -148,6 +157,8 @@ def _checked(cases: Cases) -> LanderMission:
     mission = cases.template()
     if not isinstance(mission, LanderMission):
         raise LanderError(f"is a mission of {mission.kind}", mission.name, "Give a lander's.")
+    if mission.pilot or mission.inputs or mission.script:
+        raise LanderError("cannot take effect: the agent flies", "controls", "Leave them out.")
     faults = mission.faults
     if faults and (
         faults.control_delay or faults.position_noise or faults.velocity_noise or faults.angle_noise

@@ -23,7 +23,7 @@ class Task:
     def __init__(self, mission: LanderMission, continuous: bool) -> None:
         route = route_for(mission, box_of(mission.craft.width, mission.craft.height))
         self._goal, self._seconds = (route.pad_x, route.pad_y), 1.0 / mission.sim.rate
-        self._tank, self._continuous = mission.craft.fuel_capacity or 1.0, continuous
+        self._continuous = continuous
         self.observation_space = spaces.Box(-_BOUND, _BOUND, (8,), np.float32)
         self.action_space: spaces.Space[Any] = (
             spaces.Box(-1.0, 1.0, (2,), np.float32)
@@ -43,14 +43,14 @@ class Task:
             "is not in the action space", "action", f"Give one of {self.action_space}."
         )
 
-    def observe(self, states: Floats) -> NDArray[np.float32]:
+    def observe(self, states: Floats, tanks: Floats) -> NDArray[np.float32]:
         seen = np.empty((len(states), 8), np.float32)
         seen[:, 0] = (states[:, X] - self._goal[0]) / 100.0
         seen[:, 1] = (states[:, Y] - self._goal[1]) / 100.0
         seen[:, 2] = states[:, ALTITUDE] / 100.0
         seen[:, 3], seen[:, 4] = states[:, VX] / 10.0, states[:, VY] / 10.0
         seen[:, 5], seen[:, 6] = states[:, SIN], states[:, COS]
-        seen[:, 7] = states[:, FUEL] / self._tank
+        seen[:, 7] = states[:, FUEL] / tanks
         return np.clip(seen, -_BOUND, _BOUND, out=seen)
 
     def standing(self, states: Floats) -> Floats:

@@ -63,16 +63,24 @@ class Recipe:
         return [file for layer in (*self.own, *self.changes) for file in layer.files()]
 
     def build(
-        self, values: Mapping[str, Any], option: str, idle: Mapping[str, str] | None = None
+        self,
+        values: Mapping[str, Any],
+        option: str,
+        idle: Mapping[str, str] | None = None,
+        checked: str | None = None,
     ) -> Mission:
-        """With `values` by dotted key on top, which messages put down to `option`."""
+        """With `values` by dotted key on top, which messages put down to `option`.
+
+        Every override must take effect; or, if `checked` names an option, only those of that one.
+        """
         own, changes = self.own, self.changed(Overrides(values, option=option)).changes
         if own[-1].resolved and any(layer.has(key) for layer in changes for key in GROUND_KEYS):
             own = (
                 *own,
                 Layer({"terrain": {"pads": False}}, own[-1].source),
             )  # they lay on the old ground
-        return _build(self.kind, own, changes, idle or {})
+        strict = [layer for layer in changes if checked in (None, layer.source)]
+        return _build(self.kind, own, changes, idle or {}, strict)
 
 
 def read_mission(
@@ -115,7 +123,11 @@ def _kind_of(layers: Sequence[Layer]) -> Kind[Any]:
 
 
 def _build(
-    kind: Kind[Any], own: Sequence[Layer], changes: Sequence[Layer], idle: Mapping[str, str]
+    kind: Kind[Any],
+    own: Sequence[Layer],
+    changes: Sequence[Layer],
+    idle: Mapping[str, str],
+    strict: Sequence[Layer] = (),
 ) -> Mission:
     layers = [*own, *changes]
     try:
@@ -127,7 +139,7 @@ def _build(
             raise explained(kind.settings, error) from None
         if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
             raise SettingError("kind", "cannot be changed", "Start from a mission of that kind.")
-        _check_effect(kind, mission, own[-1], changes, idle)
+        _check_effect(kind, mission, own[-1], strict, idle)
         check_length(mission.sim)
         if mission.script:
             script_driver(kind, mission)

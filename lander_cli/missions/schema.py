@@ -1,5 +1,6 @@
 """What a kind's settings say about each key, and pydantic's findings in a user's words."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
@@ -116,7 +117,7 @@ def explained(settings: type[Table], error: ValidationError) -> SettingError:
 
 def _nearest_key(settings: type[Table], key: str) -> str:
     keys = [known for known, _ in all_keys(settings)]
-    table, _, name = key.rpartition(".")
+    table, _, name = re.sub(r"\.\d+(?=\.)", "", key).rpartition(".")  # an array's entries are alike
     elsewhere = [known for known in keys if known.rpartition(".")[2] == name]
     if elsewhere:  # most often a top-level key written below a [table] heading
         home = elsewhere[0].rpartition(".")[0]

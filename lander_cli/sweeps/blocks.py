@@ -41,11 +41,11 @@ class Arm:
     batched: bool
 
     @classmethod
-    def of(cls, cases: Cases) -> "Arm":
-        template = cases.template()
+    def of(cls, cases: Cases, checked: str | None = None) -> "Arm":
+        template = cases.template(checked)
         own_pilot = template.pilot not in (None, "auto")
         batched = not own_pilot and sweeping_of(template).can_batch(template, cases.keys)
-        return cls(cases.on_ground_of(template), template, batched)
+        return cls(cases, template, batched)
 
     def fly(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         with quietly():

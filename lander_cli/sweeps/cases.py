@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import InvalidMission, LanderError, quietly
+from lander_cli.errors import LanderError, quietly
 from lander_cli.flight.flying import fly
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.settings import Mission
@@ -18,7 +18,7 @@ from lander_cli.missions.schema import takes_whole_number
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.sweeps.distributions import Distribution
 
-_TRIES_FOR_A_TEMPLATE = 100
+_TRIES_FOR_A_TEMPLATE = 60
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,14 @@ class Cases:
         return int(value) if self._whole(key) and abs(value) < 2**63 else value
 
     def mission(self, settings: Mapping[str, float]) -> Mission:
+        """Only the template must show that each override has an effect: one case may draw a 0."""
         with quietly():
-            return self.recipe.build(settings, "--vary")
+            return self.recipe.build(settings, "--vary", checked="")
 
     def flight(self, case: int) -> Flight:
         return fly(self.mission(self.settings(case)), self.pilot)
 
-    def template(self) -> Mission:
+    def template(self, checked: str | None = None) -> Mission:
         """A valid mission that has every varied key. A key that can never work is refused here."""
         own: dict[str, Any] = {}
         with suppress(LanderError):  # the mission's own values are the likeliest to be valid
@@ -60,18 +61,16 @@ class Cases:
             key: lookup(own, key) for key in self.keys if type(lookup(own, key)) in (int, float)
         }
         errors = []
-        for case in range(_TRIES_FOR_A_TEMPLATE):
+        for attempt in range(_TRIES_FOR_A_TEMPLATE):
+            # Cases from all over the sweep: a slow grid keeps one value for very many in a row.
+            drawn = self.settings(attempt * 2_654_435_761 % 2**32)
             try:
-                return self.mission(self.settings(case) | kept)
-            except InvalidMission as error:
+                with quietly():
+                    settings = drawn if attempt % 2 else drawn | kept
+                    return self.recipe.build(settings, "--vary", checked=checked)
+            except LanderError as error:
                 errors.append(error)
         raise errors[0]
-
-    def on_ground_of(self, template: Mission) -> "Cases":
-        """The same cases, which reuse the template's terrain if none of them changes it."""
-        if {key.partition(".")[0] for key in self.keys} & {"seed", "terrain", "craft"}:
-            return self
-        return replace(self, recipe=Recipe.of(template))
 
     def _whole(self, key: str) -> bool:
         return takes_whole_number(self.recipe.kind.settings, key)

@@ -49,7 +49,7 @@ class Distribution:
                 values = np.array(self.numbers)[picks]
             else:
                 last = int(self.numbers[2]) - 1
-                step = cases // self.stride % (last + 1)
+                step = (cases + rounds) // self.stride % (last + 1)
                 values = np.where(step == last, b, a + (b - a) * step / last)
         return values
 
@@ -100,6 +100,8 @@ def _parsed(text: str, stride: int) -> Distribution:
         numbers[2] >= 2 and numbers[2].is_integer() and stride * numbers[2] < 2**32
     ):
         raise LanderError(
-            f"cannot have {numbers[2]:g} values", where, "Give a whole count from 2 on."
+            f"cannot have {numbers[2]:g} values",
+            where,
+            "Give a whole count, from 2 to 4 billion points in all.",
         )
     return Distribution(key, form, numbers, stride)

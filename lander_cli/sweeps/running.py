@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import LanderError, quietly
+from lander_cli.errors import InvalidMission, LanderError, quietly
 from lander_cli.files import PathLike, check_outputs
 from lander_cli.flight.record import Flight
 from lander_cli.flight.running import pilot_spec
@@ -65,15 +65,20 @@ def sweep(
         pilot,
     )
     total = grid_size(cases.distributions) if n is None else n
-    if total is None or not 1 <= total <= MAX_CASES:
+    if total is None or not (1 <= total <= MAX_CASES and total == int(total)):
         cause = "is needed" if total is None else f"cannot be {total:,}"
         raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
+    total, sample_seed = int(total), cases.sample_seed
     if not 0 <= worst <= 10_000:
         raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
     second = _against(cases, against) if against else None
-    check_outputs([output], (second or cases).recipe.files())
-    arm, other = Arm.of(cases), Arm.of(second) if second else None
+    kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
+    check_outputs([output, kept], (second or cases).recipe.files())
+    arm, other = Arm.of(cases), Arm.of(second, "--against") if second else None
     sweeping = sweeping_of(arm.template)
+    if arm.template.inputs or arm.template.pilot not in (None, "auto"):
+        with suppress(InvalidMission):
+            cases.flight(0)  # for its warnings; the other cases would only repeat them
 
     totals, digest = Totals(cases, total, sweeping.outcomes, sweeping.spreads, worst), TableHash()
     varied = {distribution.key: distribution.text for distribution in cases.distributions}
@@ -137,24 +142,31 @@ def sweep_case(
     if not 0 <= case < MAX_CASES:
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
     changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    return cases_of(mission, vary, sample_seed, changes, pilot).flight(case)
+    cases = cases_of(mission, vary, sample_seed, changes, pilot)
+    cases.template()
+    return cases.flight(case)
 
 
 def cases_of(
     mission: Mission | PathLike, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
 ) -> Cases:
     recipe = Recipe.of(mission).changed(changes)
-    return Cases(recipe, distributions_of(vary), sample_seed, pilot if callable(pilot) else None)
+    function = pilot if callable(pilot) else None
+    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function)
+    _refuse_varied(cases, changes)
+    return cases
+
+
+def _refuse_varied(cases: Cases, changes: Overrides) -> None:
+    for layer in changes.layers(cases.recipe.kind.settings):
+        for key in filter(layer.has, () if layer.path else cases.keys):  # a --config may be shared
+            raise LanderError("cannot take effect: --vary sets it", layer.where(key), "Keep one.")
 
 
 def _against(cases: Cases, settings: Settings) -> Cases:
     changes = Overrides(settings, option="--against")
     recipe = cases.recipe.changed(changes)
-    for key in cases.keys:
-        if any(layer.has(key) for layer in changes.layers(recipe.kind.settings)):
-            raise LanderError(
-                "cannot take effect: --vary sets it", f"--against: {key}", "Keep one."
-            )
+    _refuse_varied(cases, changes)
     own_pilot = None if changes.replace_controls(recipe.kind.settings) else cases.pilot
     return replace(cases, recipe=recipe, pilot=own_pilot)
 

@@ -28,7 +28,7 @@ def test_check_env_passes_without_a_warning(name, recwarn):
 
 
 def test_observations_stay_in_their_space_under_full_thrust_upward():
-    env = gymnasium.make(NAMES[0], overrides={"start.fuel": 100, "sim.rate": 5})
+    env = gymnasium.make(NAMES[0], overrides={"start.fuel": 100, "sim.rate": 5, "start.vx": 0})
     seen, _, outcome = play(env, lambda _: 2)
     assert all(observation in env.observation_space for observation in seen)
     assert (seen[-1, 1], seen[-1, 4], outcome) == (10, 10, "TIMEOUT")
@@ -111,3 +111,12 @@ def test_an_action_outside_the_space_is_an_error(name, action):
     env.reset()
     with pytest.raises(lander.LanderError, match="action space"):
         env.step(action)
+
+
+def test_starts_follow_the_mission_and_vary_from_episode_to_episode():
+    env = gymnasium.make(NAMES[0], overrides={"start.vx": 20})
+    assert 1.7 <= env.reset(seed=1)[0][3] <= 2.3
+    assert lander.verify(env.unwrapped.flight()).counts["identical"] == 1
+    env = gymnasium.make(NAMES[0], vary={"start.fuel": "grid(50,100,3)"})
+    tanks = [(env.reset()[0][7], env.unwrapped.flight().row(0)["fuel"]) for _ in range(3)]
+    assert sorted(tanks) == [(1, 50), (1, 75), (1, 100)]

@@ -259,6 +259,9 @@ def test_a_python_pilot_is_tuned_through_its_params_on_spawned_processes(cli, dr
         ("-n 5 --vary start.x=choice(1) --against start.x=2", "--vary sets it"),
         ("-n 5 --vary script.3.at=choice(1)", "script"),
         ("-n 5 -o drop.toml", "also an input"),
+        ("-n 5 --vary start.x=choice(1) --set start.x=2", "--vary sets it"),
+        ("-n 5 --vary faults.thrust_loss_at=choice(1)", "thrust_loss is not set"),
+        ("-n 5 --keep-failures drop.toml", "not a folder"),
         ("-n 0", "from 1 to"),
         ("", "is needed"),
     ],
@@ -298,3 +301,25 @@ def test_ctrl_c_ends_a_sweep_and_leaves_no_file():
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait(), list(Path().iterdir())) == (b"", 130, [])
+
+
+def test_a_pilot_sees_the_same_mission_in_a_sweep_and_in_its_case(drop):
+    def pilot(mission):
+        return lambda state: {"throttle": 0.08 * state.fuel / mission.craft.fuel_capacity}
+
+    vary = {"start.fuel": "uniform(0.001,0.1)"}
+    lander.sweep(drop, 3, vary=vary, pilot=pilot, output="c.parquet")
+    alone = lander.sweep_case(drop, 2, vary=vary, pilot=pilot)
+    assert rows_of("c.parquet")[2]["touchdown_vy"] == alone.touchdown["vy"]
+
+
+def test_a_slow_grid_may_begin_with_invalid_cases(drop):
+    found = lander.sweep(drop, vary=["start.x=grid(9,99,200)", "physics.throttle_rate=grid(0,1,2)"])
+    assert (found.cases, found.invalid) == (400, 200)
+
+
+def test_a_tuned_pilot_against_the_autopilot_warns_once(cli, drop):
+    write("law.py", "guide = lambda m: lambda s: {'throttle': -m.params['gain']}")
+    tuned = ("--pilot", "law.py:guide", "--vary", "params.gain=uniform(1,2)")
+    result = cli("sweep", drop, "-n", 4, *tuned, "--against", "pilot=auto", "--json")
+    assert (result.json["against"]["pairs"], result.err.count("was clamped")) == (4, 1)

@@ -30,6 +30,8 @@ _KEYS = {
 _FAULT_DETAILS = {
     "engine_out_at": ("engine_out_for",),
     "stuck_turn": ("stuck_turn_at", "stuck_turn_for"),
+    "thrust_loss": ("thrust_loss_at",),
+    "fuel_leak": ("fuel_leak_at",),
 }
 
 
@@ -77,6 +79,8 @@ def _idle_keys(mission: LanderMission) -> dict[str, str]:
             idle |= {f"faults.{other}": f"faults.{key} is not set" for other in others}
     if faults.position_noise or faults.velocity_noise or faults.angle_noise:
         idle.pop("seed", None)
+    else:
+        idle["faults.noise_seed"] = "no sensor has any noise"
     if mission.pilot is None:
         idle |= dict.fromkeys(NOISE_KEYS, "only a pilot reads the sensors")
     return idle
