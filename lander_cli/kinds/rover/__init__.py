@@ -1,0 +1,1 @@
+"""A car seen from above, on a course of waypoints and obstacles."""

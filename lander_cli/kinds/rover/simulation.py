@@ -1,0 +1,80 @@
+"""One drive under way: its state, the rows so far, and the calls into the loop."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lander_cli.kinds.cues import Cues, make_cues
+from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.rover import loop
+from lander_cli.kinds.rover.autopilot import Plan, habits_of, plan_for
+from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS, CRASHED, FINISHED, STATES
+from lander_cli.kinds.rover.course import Course, course_of
+from lander_cli.kinds.rover.dynamics import Model, model_of
+from lander_cli.kinds.rover.judge import judge_row
+from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.kinds.rover.state import FRAME, STATE, first_state
+from lander_cli.numerics.jit import Floats, expect_steps
+
+_NO_CUES = make_cues(np.zeros(0, np.int64), np.zeros((0, len(CONTROLS))))
+_NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0)
+# The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
+_MOST_STEPS = 16_000
+
+
+def drive_until(
+    model: Model, course: Course, pilot: Cues | Plan, state: Floats, until: int
+) -> Iterator[Floats]:
+    """The loop, in pieces. Yields the rows of each."""
+    cues, plan = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
+    substeps = int(model.substeps)
+    while state[STATE] < FINISHED and (first := int(state[FRAME])) < until:
+        rows = np.empty((min(until - first, _MOST_STEPS // substeps), len(COLUMNS)))
+        loop.advance(model, course, cues, plan, state, rows, len(rows))
+        driven = int(state[FRAME]) - first
+        expect_steps(driven * substeps)
+        yield rows[:driven]
+
+
+class RoverSimulation:
+    def __init__(self, mission: RoverMission) -> None:
+        self._mission, self._last_frame = mission, mission.sim.last_frame
+        self._model, self._course = model_of(mission), course_of(mission)
+        self._state = first_state(**dict(mission.start))
+        self._pieces: list[Floats] = []
+
+    @property
+    def frame(self) -> int:
+        return int(self._state[FRAME])
+
+    @property
+    def ended(self) -> bool:
+        return bool(self._state[STATE] >= FINISHED) or self.frame >= self._last_frame
+
+    def row(self) -> dict[str, Any]:
+        row = self._numbers()
+        whole = {"frame": self.frame, "waypoint": int(row["waypoint"])}
+        return row | whole | {"state": STATES[int(row["state"])]}
+
+    sensed = row
+
+    def advance(self, cues: Cues | None, until: int) -> None:
+        pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
+        self._pieces += drive_until(self._model, self._course, pilot, self._state, until)
+        arrived = self._state[STATE] == FINISHED
+        if arrived and judge_row(self._mission, self._numbers()).outcome == "CRASHED":
+            self._state[STATE] = CRASHED
+
+    def frames(self) -> Frames:
+        rows = np.vstack((*self._pieces, self._state[: len(COLUMNS)]))
+        return {c.name: rows[:, index].astype(c.dtype) for index, c in enumerate(COLUMNS)}
+
+    def _numbers(self) -> dict[str, Any]:
+        return {c.name: value for c, value in zip(COLUMNS, self._state.tolist(), strict=False)}
+
+    @cached_property
+    def _plan(self) -> Plan:
+        start = self._mission.start
+        return plan_for(self._model, self._course, (start.x, start.y), habits_of(self._mission))
