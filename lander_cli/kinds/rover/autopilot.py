@@ -23,7 +23,8 @@ from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
-_DECISIONS = 15.0  # a second
+_DECISIONS = 1.5  # in the time that the steering takes to respond
+_FEWEST_DECISIONS = 6.0  # a second
 _STEERING, _PEDALS = 4.0, 4.0  # per second: how fast an error of heading, or of speed, is closed
 _BRAKES_PLANNED = 0.6  # the share of the brakes that it counts on
 _FINISH_SHARE = 0.7  # of limits.max_speed
@@ -52,7 +53,7 @@ def plan_for(
     start: tuple[float, float],
     habits: tuple[float, float, float, float],
 ) -> Plan:
-    period = max(1, int(model.rate / _DECISIONS))
+    period = max(1, int(model.rate / max(_DECISIONS * model.turn_damping, _FEWEST_DECISIONS)))
     plan = Plan(np.full(len(course.waypoints), habits[3]), period, *habits[:3])
     _plan_speeds(model, course, plan, *start)
     return plan
@@ -95,7 +96,8 @@ def guide(
     view = Lookout(x, y, car.heading, model.radius + plan.margin)
     error = wrap(way_round(course, view, bearing(right, up), run) - car.heading)
 
-    eagerness = lesser(_PEDALS, model.rate / 2.0)
+    steadiest = model.rate / (2.0 * plan.period)  # a higher gain would overshoot
+    eagerness = lesser(_PEDALS, steadiest)
     lag = speed / eagerness  # the metres by which the speed follows what is asked of it
     widest = _widest_turn(car, right, up, radius / 2.0) / _WIDER
     wanted = lesser(
@@ -115,7 +117,7 @@ def guide(
     sliding = abs(error) > plan.handbrake_angle and speed > 0.5 * wanted and clear == inf
     handbrake = 1.0 if sliding else 0.0
     limit = turn_limit(model, speed, split(car.vx, car.vy, car.sin, car.cos)[0], handbrake)
-    quickness = lesser(_STEERING, lesser(model.turn_damping, model.rate) / 2.0)
+    quickness = lesser(_STEERING, lesser(model.turn_damping / 2.0, steadiest))
     steer = _share_of(quickness * error, limit)
     accel = eagerness * (wanted - speed) + friction_at(model, speed) + (model.drag + drag) * speed
     if accel > 0.0:
@@ -138,6 +140,8 @@ def _safe_turn(
     the metres of it that are clear at this speed, which slides the car `drift` metres wide."""
     tightest = _WIDER * model.turn_radius
     present = greater(tightest, _WIDER * speed / (turn_limit(model, speed, inf, 0.0) * RADIAN))
+    if clearance(course, view.berth, view.x, view.y) > (present + drift) * abs(angle) * RADIAN:
+        return angle, inf
     clear = lesser(
         clear_turn(course, view, angle, present), clear_turn(course, view, angle, present + drift)
     )

@@ -85,7 +85,7 @@ def length(x: float, y: float) -> float:
     return sqrt(x * x + y * y)
 
 
-@kernel
+@inlined
 def clearance(course: Course, radius: float, x: float, y: float) -> float:
     """The gap between a car and the nearest obstacle; negative inside one."""
     obstacles, least = course.obstacles, inf

@@ -83,7 +83,11 @@ def model_of(mission: RoverMission) -> Model:
 
 @inlined
 def roll(model: Model, car: Car, controls: Controls, traction: float, drag: float) -> Car:
-    """The car one substep later, on a surface with this traction and this extra drag."""
+    """The car one substep later, on a surface with this traction and this extra drag.
+
+    Steering goes by the velocity before the substep, and a constant is inverted before it meets a
+    variable. The CPU can then overlap the parts, where one long chain would keep it waiting.
+    """
     throttle, brake, steer, handbrake = controls
     h = model.h
     push = throttle * model.max_accel * (model.reverse if throttle < 0.0 else 1.0) * h
@@ -92,23 +96,24 @@ def roll(model: Model, car: Car, controls: Controls, traction: float, drag: floa
     speed = sqrt(vx * vx + vy * vy)
     braking = (brake * model.braking + handbrake * model.handbraking) * traction
     left = speed - (braking + friction_at(model, speed)) * h
-    if left > _NEGLIGIBLE:
-        kept = left / (speed * (1.0 + (model.drag + drag) * h))
-        vx, vy, speed = vx * kept, vy * kept, speed * kept
-    else:
-        vx, vy, speed = 0.0, 0.0, 0.0
+    if not left > _NEGLIGIBLE:
+        return Car(0.0, 0.0, car.heading, car.sin, car.cos, 0.0, slip_after(model, car.slip, 0.0))
+    kept = left * (1.0 / (speed * (1.0 + (model.drag + drag) * h)))
+    vx, vy = vx * kept, vy * kept
 
-    forward, _ = split(vx, vy, car.sin, car.cos)
-    limit = turn_limit(model, speed, forward, handbrake)
+    forward, _ = split(car.vx, car.vy, car.sin, car.cos)
+    limit = turn_limit(model, sqrt(car.vx * car.vx + car.vy * car.vy), forward, handbrake)
     wanted, damping = steer * (limit if forward > 0.0 else -limit), model.turn_damping * h
-    yaw_rate = _settled(clamp((car.yaw_rate + wanted * damping) / (1.0 + damping), -limit, limit))
+    yaw_rate = (car.yaw_rate + wanted * damping) * (1.0 / (1.0 + damping))
+    yaw_rate = _settled(clamp(yaw_rate, -limit, limit))
     heading = wrap(car.heading + yaw_rate * h)
     sin, cos = sincos(heading)
 
     _, sideways = split(vx, vy, sin, cos)
-    held = sideways / (1.0 + grip_of(model, controls, traction, car.slip) * h)
-    vx, vy = vx - (sideways - held) * cos, vy + (sideways - held) * sin
-    return Car(vx, vy, heading, sin, cos, yaw_rate, slip_after(model, car.slip, held, h))
+    grip = grip_of(model, controls, traction, car.slip) * h
+    lost = sideways * (grip / (1.0 + grip))
+    slip = slip_after(model, car.slip, sideways - lost)
+    return Car(vx - lost * cos, vy + lost * sin, heading, sin, cos, yaw_rate, slip)
 
 
 @inlined
@@ -119,7 +124,7 @@ def split(vx: float, vy: float, sin: float, cos: float) -> tuple[float, float]:
 
 @inlined
 def friction_at(model: Model, speed: float) -> float:
-    return model.friction * exp(-speed / model.friction_fade)
+    return model.friction * exp(speed * (-1.0 / model.friction_fade))
 
 
 @inlined
@@ -127,7 +132,7 @@ def turn_limit(model: Model, speed: float, forward: float, handbrake: float) -> 
     """The fastest that the car can turn, in degrees a second."""
     loose = model.turn_rate * (1.0 + model.handbrake_turn * handbrake)
     by_speed = loose * model.turn_fade / (model.turn_fade + speed)
-    return lesser(by_speed, abs(forward) / (model.turn_radius * RADIAN))
+    return lesser(by_speed, abs(forward) * (1.0 / (model.turn_radius * RADIAN)))
 
 
 @inlined
@@ -149,10 +154,10 @@ def grip_of(model: Model, controls: Controls, traction: float, slip: float) -> f
 
 
 @inlined
-def slip_after(model: Model, slip: float, sideways: float, h: float) -> float:
-    """The accumulator, which stays within 0 and 1, after sliding at this speed for h seconds."""
-    growth = model.slip_gain * abs(sideways) * h
-    decay = model.slip_decay * model.slip_fade / (model.slip_fade + abs(sideways)) * h
+def slip_after(model: Model, slip: float, sideways: float) -> float:
+    """The accumulator, which stays within 0 and 1, after a substep of sliding at this speed."""
+    growth = model.slip_gain * model.h * abs(sideways)
+    decay = model.slip_decay * model.h * model.slip_fade / (model.slip_fade + abs(sideways))
     return _settled((slip + growth) / (1.0 + growth + decay))
 
 

@@ -4,8 +4,9 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 from lander_cli.kinds.rover.course import NEVER, Course, entry, length
+from lander_cli.kinds.rover.dynamics import split
 from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
-from lander_cli.numerics.jit import kernel
+from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import greater
 
 _MOST_DETOURS = 6  # round obstacles that stand side by side
@@ -19,7 +20,7 @@ class Lookout(NamedTuple):
     berth: float  # from the car's centre to an obstacle's edge
 
 
-@kernel
+@inlined
 def way_round(course: Course, view: Lookout, aim: float, run: float) -> float:
     """The bearing nearest to `aim` and to the heading on which the next `run` metres are clear."""
     if in_the_way(course, view, aim, run)[0] < 0:
@@ -29,7 +30,7 @@ def way_round(course: Course, view: Lookout, aim: float, run: float) -> float:
     return left if to_left < abs(wrap(right - aim)) + abs(wrap(right - view.heading)) else right
 
 
-@kernel
+@inlined
 def _tangent(course: Course, view: Lookout, aim: float, run: float, side: float) -> float:
     """`aim`, turned to one side until it passes all that is in the way."""
     for _ in range(_MOST_DETOURS):
@@ -59,15 +60,16 @@ def clear_turn(course: Course, view: Lookout, angle: float, radius: float) -> fl
     return inf
 
 
-@kernel
+@inlined
 def in_the_way(course: Course, view: Lookout, aim: float, run: float) -> tuple[int, float]:
     """The first obstacle whose berth a straight run enters or goes deeper into, or -1; and the
     share of the run before that."""
     (sin, cos), found, first = sincos(aim), -1, NEVER
     for index in range(len(course.obstacles)):
         right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
-        if right * sin + up * cos > 0.0:
-            share = entry(right, up, course.obstacles[index, 2] + view.berth, run * sin, run * cos)
+        berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
+        if abs(aside) < berth and 0.0 < ahead < run + berth:
+            share = entry(ahead, aside, berth, run, 0.0)
             if share < first:
                 found, first = index, share
     return found, first
