@@ -1,0 +1,57 @@
+"""Where the camera looks. Its scale never changes, so the ground is drawn only once."""
+
+import numpy as np
+
+from lander_cli.kinds.rover.course import course_of
+from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.video.camera import Camera
+from lander_cli.video.painters import Look
+from lander_cli.video.rover.track import Track
+
+# The camera looks at the mean of where the car is at these seconds from now.
+_GLANCES = np.linspace(-0.5, 1.1, 17)
+_FURTHEST_LEAD = 0.28  # of the view's shorter side
+
+
+def whole_course(track: Track, view: tuple[int, int]) -> Camera:
+    """The camera that shows the path, the waypoints and the obstacles."""
+    course, car = course_of(track.mission), car_size(track.mission)
+    circles = np.vstack((course.waypoints, course.obstacles))
+    centres, reach = circles[:, 0] + 1j * circles[:, 1], circles[:, 2] * (1 + 1j)
+    points = np.concatenate((track.places, centres - reach, centres + reach))
+    xs, ys = points.real, points.imag
+    scale = 0.92 * min(view[0] / (np.ptp(xs) + 4 * car), view[1] / (np.ptp(ys) + 4 * car))
+    return Camera((xs.min() + xs.max()) / 2, (ys.min() + ys.max()) / 2, scale, *view)
+
+
+def car_size(mission: RoverMission) -> float:
+    """The radius to draw, which a point has too."""
+    return max(mission.craft.radius, 0.05)
+
+
+class Framing:
+    def __init__(self, track: Track, look: Look, view: tuple[int, int]) -> None:
+        self._track, self._view, self._fixed = track, view, None
+        if look.camera == "fixed":
+            end = track.last.place
+            self._fixed = whole_course(track, view).zoomed(look.zoom, end.real, end.imag)
+        # Some car lengths across, and more for a car that is fast.
+        physics = track.mission.physics
+        top_speed = min(physics.max_accel / max(physics.drag, 1e-9), 40.0)
+        following = min(view) / (13 * car_size(track.mission) + 0.45 * top_speed) * look.zoom
+        self.scale = self._fixed.scale if self._fixed else following
+
+    def at(self, t: float) -> Camera:
+        """Its edges lie on whole pixels of the ground."""
+        if self._fixed:
+            centre = complex(self._fixed.x, self._fixed.y)
+        else:
+            car = self._track.at(t).place
+            lead = self._track.at(t + _GLANCES).place.mean() - car
+            centre = car + lead / np.hypot(
+                1, abs(lead) * self.scale / (_FURTHEST_LEAD * min(self._view))
+            )
+        (width, height), scale = self._view, self.scale
+        x = (round(centre.real * scale - width / 2) + width / 2) / scale
+        y = (round(centre.imag * scale - height / 2) + height / 2) / scale
+        return Camera(x, y, scale, width, height)

@@ -1,0 +1,37 @@
+"""Other drives, drawn translucent at the same time as the one that is filmed."""
+
+import numpy as np
+
+from lander_cli.flight.comparing import first_divergence
+from lander_cli.flight.record import Flight
+from lander_cli.text import number
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.rover.guidance import paint_pointer
+from lander_cli.video.rover.track import Track
+from lander_cli.video.rover.vehicle import paint_vehicle
+from lander_cli.video.theme import Colour
+
+_TRAIL = np.linspace(-4.0, 0.0, 60)  # seconds
+_FADING = np.linspace(0.0, 0.8, len(_TRAIL) - 1)
+
+
+class Ghost:
+    def __init__(self, ghost: Flight, flight: Flight, colour: Colour, unit: float) -> None:
+        self._track, self.colour, self._unit = Track(ghost), colour, max(unit, 0.7)
+        parting = first_divergence(ghost, flight)
+        self._parting = None if parting is None else self._track.at(parting.t)
+        self.words = (
+            f"{ghost.name}: {ghost.outcome.lower()}",
+            "identical" if parting is None else f"differs from {number(parting.t, 's')}",
+        )
+
+    def paint(self, canvas: Canvas, camera: Camera, car: complex, t: float, size: float) -> None:
+        """Its trail, a ring where the drives part, and the vehicle or an arrow towards it."""
+        trail, state, unit = self._track.at(t + _TRAIL).place, self._track.at(t), self._unit
+        canvas.line(*camera.to_screen(trail.real, trail.imag), 1.2 * unit, self.colour, _FADING)
+        if self._parting and t >= self._parting.t:
+            x, y = camera.to_screen(self._parting.place.real, self._parting.place.imag)
+            canvas.ring(x, y, 5 * unit, 1.3 * unit, self.colour)
+        paint_vehicle(canvas, camera, self._track.mission, state, size, self.colour)
+        paint_pointer(canvas, camera, car, state.place, self.colour, unit)

@@ -1,0 +1,92 @@
+"""The ground, its surfaces and its obstacles, drawn in square tiles as they come into view."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from lander_cli.kinds.rover.course import shapes_of
+from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.numerics.jit import Floats
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas, Pixels, packed
+from lander_cli.video.rover.materials import MATERIALS, Material
+from lander_cli.video.rover.obstacles import REACH, draw_obstacle, lay
+from lander_cli.video.rover.textures import noise, pockmarks
+
+_TILE = 192  # pixels
+_WET = np.array([0.66, 0.72, 0.82])  # what rain does to each colour
+_ROAD_PAINT = (206, 208, 204)
+
+
+class Ground:
+    def __init__(self, mission: RoverMission, scale: float, view: tuple[int, int]) -> None:
+        self._mission, self._scale = mission, scale
+        self._zones = [(zone, np.array(list(shapes_of(zone)))) for zone in mission.surface]
+        in_view = (view[0] // _TILE + 2) * (view[1] // _TILE + 2)
+        self._tile = lru_cache(maxsize=2 * in_view)(self._draw_tile)
+
+    def paint(self, canvas: Canvas, camera: Camera) -> None:
+        x, y = camera.to_world(0, 0)
+        left, top = round(x * self._scale), round(-y * self._scale)
+        view = canvas.pixels[: camera.height]
+        for row in range(-(top % _TILE), camera.height, _TILE):
+            for column in range(-(left % _TILE), camera.width, _TILE):
+                tile = self._tile(left + column, top + row)[max(-row, 0) :, max(-column, 0) :]
+                room = view[max(row, 0) : row + _TILE, max(column, 0) : column + _TILE]
+                room[:] = tile[: room.shape[0], : room.shape[1]]
+
+    def materials_at(self, places: Any) -> list[Material]:
+        looks = np.full(len(places), self._mission.ground.look, object)
+        for zone, shapes in self._zones:
+            looks[_outside(shapes, places) <= 0.0] = zone.look
+        return [MATERIALS[look] for look in looks]
+
+    def _draw_tile(self, left: int, top: int) -> Pixels:
+        mission, scale, steps = self._mission, self._scale, np.arange(_TILE) + 0.5
+        xs, ys = (steps + float(left)) / scale, -(steps[:, None] + float(top)) / scale
+        middle, reach = complex(xs.mean(), ys.mean()), 0.72 * _TILE / scale
+        broad, fine = noise(xs, ys, (19.0, 7.3, 2.9), scale), noise(xs, ys, (0.8, 0.37), scale)
+        # Flat tones and sparse specks: a GIF of smooth or grainy ground that scrolls is huge.
+        tones = np.round(1.6 * broad)
+        specks = noise(xs, ys, (0.31, 0.23, 0.17), scale)
+        specks = np.sign(specks) * (abs(specks) > 1.08)
+
+        def textured(look: str) -> Any:
+            material = MATERIALS[look]
+            light = 1 + material.mottle * tones + material.grain * specks
+            if look == "regolith":
+                light += 0.11 * pockmarks(xs, ys, scale)
+            return light[..., None] * np.array(material.colour)
+
+        colours = textured(mission.ground.look)
+        for zone, shapes in self._zones:
+            near = [_outside(shape[None], np.array([middle]))[0] < reach + 1 for shape in shapes]
+            if any(near):
+                outside = _outside(shapes[near], xs + 1j * ys)
+                if zone.look == "tarmac":
+                    lay(colours, outside * scale, textured(zone.look))
+                    lay(colours, (abs(outside + 0.55) - 0.11) * scale, _ROAD_PAINT)
+                else:  # a ragged edge
+                    edge = (outside + 0.3 * fine + 0.4 * broad) * min(scale, 2.5)
+                    lay(colours, edge, textured(zone.look))
+        for each in mission.obstacle:
+            if abs(complex(each.x, each.y) - middle) < reach + REACH * each.radius:
+                draw_obstacle(colours, xs, ys, each, scale)
+        colours *= 1 + (_WET - 1) * mission.weather.wetness
+        return packed(colours.clip(0, 255))
+
+
+def _outside(shapes: Floats, places: Any) -> Any:
+    """How far each place lies outside the nearest of a surface's patches; negative inside."""
+    least = np.full(places.shape, np.inf)
+    for x0, y0, x1, y1, reach in shapes.tolist():
+        offsets, run = places - complex(x0, y0), complex(x1 - x0, y1 - y0)
+        if reach:
+            share = np.clip((offsets / run).real, 0, 1) if run else 0.0
+            least = np.minimum(least, abs(offsets - share * run) - reach)
+        else:
+            offsets -= run / 2
+            sides = abs(offsets.real) - run.real / 2, abs(offsets.imag) - run.imag / 2
+            least = np.minimum(least, np.maximum(*sides))
+    return least

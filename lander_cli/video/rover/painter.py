@@ -1,0 +1,101 @@
+"""Paints one picture of a rover flight, from the ground up."""
+
+from functools import cached_property
+from itertools import cycle
+
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.rover.columns import STATES
+from lander_cli.video import theme
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.overlay.captions import Corner, pace_words
+from lander_cli.video.overlay.card import Card
+from lander_cli.video.overlay.panel import has_room, panel_for
+from lander_cli.video.painters import Look, Moment
+from lander_cli.video.rover import guidance
+from lander_cli.video.rover.framing import Framing, car_size
+from lander_cli.video.rover.ghosts import Ghost
+from lander_cli.video.rover.ground import Ground
+from lander_cli.video.rover.instruments import STATE_COLOURS, readings
+from lander_cli.video.rover.track import State, Track
+from lander_cli.video.rover.trails import Dust, WheelTracks
+from lander_cli.video.rover.vehicle import paint_vehicle
+
+
+class RoverPainter:
+    def __init__(self, flight: Flight, look: Look) -> None:
+        self._flight, self._look, self._unit = flight, look, theme.unit_for(look.size)
+        track = self._track = Track(flight)
+        mission, (width, height) = track.mission, look.size
+        gauges = len(readings(mission, track.last))
+        self._panel = panel_for(look.size, gauges) if look.hud and has_room(look.size) else None
+        self._view = view = width, height - (self._panel.height if self._panel else 0)
+        self._framing = Framing(track, look, view)
+        self._ground = Ground(mission, self._framing.scale, view)
+        self._size = max(car_size(mission), 8 * self._unit / self._framing.scale)  # to be seen
+        self._marks = WheelTracks(track, self._ground, self._size)
+        self._dust = Dust(track, self._ground, self._size)
+        mapped = self._panel and look.camera == "follow" and mission.waypoint
+        self._map = guidance.CourseMap(track, self._unit) if mapped else None
+        colours = cycle(theme.GHOSTS)
+        self._ghosts = [Ghost(ghost, flight, next(colours), self._unit) for ghost in look.ghosts]
+
+    def camera(self, moment: Moment) -> Camera:
+        return self._framing.at(moment.t)
+
+    def paint(self, canvas: Canvas, moment: Moment) -> None:
+        mission, unit = self._track.mission, self._unit
+        state, camera = self._track.at(moment.t), self.camera(moment)
+        clock = state.t + moment.after
+        self._ground.paint(canvas, camera)
+        self._marks.paint(canvas, camera, state)
+        guidance.paint_waypoints(canvas, camera, mission, int(state.waypoint), unit)
+        self._dust.paint(canvas, camera, clock)
+        for ghost in self._ghosts:
+            ghost.paint(canvas, camera, state.place, clock, self._size)
+        paint_vehicle(canvas, camera, mission, state, self._size)
+        self._dust.paint_crash(canvas, camera, moment.after)
+        if self._look.hud and state.t < self._track.end:
+            for point in mission.waypoint[state.waypoint : state.waypoint + 1]:
+                target = complex(point.x, point.y)
+                guidance.paint_pointer(canvas, camera, state.place, target, theme.ACCENT, unit)
+        if self._look.debug:
+            guidance.paint_debug(canvas, camera, mission, state, max(unit, 0.7))
+        if has_room(self._look.size):
+            self._paint_words(canvas, state, moment)
+
+    def _paint_words(self, canvas: Canvas, state: State, moment: Moment) -> None:
+        card = self._card if self._panel and moment.verdict else None
+        corner = Corner(canvas, self._unit, card.area if card else (0, 0, 0, 0))
+        if self._panel or self._look.debug:
+            self._dim_corner(canvas)
+        if self._panel:
+            corner.title(self._flight.name)
+            corner.key(STATES[state.state], STATE_COLOURS[state.state])
+            if abs(moment.speed - 1) >= 0.05:
+                corner.key(pace_words(moment.speed), theme.MUTED)
+            for ghost in self._ghosts:
+                for index, words in enumerate(ghost.words):
+                    corner.key(words, ghost.colour, spot=not index)
+            self._panel.paint(canvas, readings(self._track.mission, state))
+        if self._look.debug:
+            guidance.caption_debug(corner, state)
+        if card:
+            card.paint(canvas, moment.verdict)
+        elif self._map:
+            self._map.paint(canvas, state)
+
+    def _dim_corner(self, canvas: Canvas) -> None:
+        """So that its words can be read over bright ground."""
+        lines = 2 + 2 * len(self._ghosts) + 4 * self._look.debug
+        canvas.glow(0, 0, 230 * self._unit, (40 + 30 * lines) * self._unit, theme.PANEL, 0.9)
+
+    @cached_property
+    def _card(self) -> Card:
+        camera, end = self._framing.at(self._track.end), self._track.last.place
+        (x, y), reach = camera.to_screen(end.real, end.imag), 1.5 * self._size * camera.scale
+        around_car = x - reach, y - reach, x + reach, y + reach
+        return Card(self._flight, self._view, self._unit, around_car)
+
+
+PAINTER = RoverPainter

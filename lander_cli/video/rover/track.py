@@ -1,0 +1,59 @@
+"""The state of a rover flight at any instant, between its rows too."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.numerics.jit import Floats
+
+
+class State(NamedTuple):
+    """Numbers, or arrays of them. A place or a velocity is x + yi. NaN is what an import lacks."""
+
+    t: Any
+    place: Any
+    velocity: Any
+    nose: Any  # the heading as a vector of length 1
+    slip: Any
+    waypoint: Any
+    throttle: Any
+    brake: Any
+    steer: Any
+    handbrake: Any
+    state: Any
+    frame: Any
+
+    def on_car(self, right: Any, ahead: Any) -> Any:
+        """The place of a point that lies so many metres from the car's centre."""
+        return self.place + self.nose * (ahead - 1j * right)
+
+
+class Track:
+    def __init__(self, flight: Flight) -> None:
+        assert isinstance(flight.mission, RoverMission)
+        self.mission, self._rows = flight.mission, flight.arrays
+        rows, self.times = flight.arrays, flight.arrays["t"]
+        self.start, self.end = float(self.times[0]), float(self.times[-1])
+        self.places = rows["x"] + 1j * rows["y"]
+        self._velocities = rows["vx"] + 1j * rows["vy"]
+        # With no heading, the nose points along the path.
+        along = np.nan_to_num(np.arctan2(rows["vx"], rows["vy"]))
+        headings = np.where(np.isnan(rows["heading"]), along, np.radians(rows["heading"]))
+        self._headings = np.unwrap(headings)
+        self.last = self.at(self.end)
+
+    def at(self, t: float | Floats) -> State:
+        """Before the flight, its first state; after it, its last."""
+        t = np.clip(t, self.start, self.end)
+        row = self.times.searchsorted(t + 1e-9, side="right") - 1
+        after = np.minimum(row + 1, len(self.times) - 1)
+        span = self.times[after] - self.times[row]
+        share = np.maximum(t - self.times[row], 0.0) / np.where(span > 0.0, span, 1.0)
+        place, velocity, heading, slip = (
+            values[row] + share * (values[after] - values[row])
+            for values in (self.places, self._velocities, self._headings, self._rows["slip"])
+        )
+        held = (self._rows[name][row] for name in State._fields[5:])
+        return State(t, place, velocity, 1j * np.exp(-1j * heading), slip, *held)

@@ -1,0 +1,85 @@
+"""What the wheels leave behind: tracks that darken with slip, and dust."""
+
+import numpy as np
+
+from lander_cli.kinds.rover.columns import CRASHED
+from lander_cli.video import theme
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.rover.ground import Ground
+from lander_cli.video.rover.track import State, Track
+from lander_cli.video.rover.vehicle import AXLE, TRACK, TYRE
+from lander_cli.video.scenery.noise import draws
+
+_MOST_MARKS = 20_000
+_RUBBER, _SPRAY = (14, 13, 14), (196, 212, 228)
+_PUFFS, _PUFF_LIFE = 40, 1.1  # a second; seconds
+_BURST = 26  # puffs in a crash
+
+
+class WheelTracks:
+    def __init__(self, track: Track, ground: Ground, size: float) -> None:
+        """A mark for every quarter of the car's length that it drove."""
+        driven = np.append(0.0, np.abs(np.diff(track.places)).cumsum())
+        marks = np.arange(0.0, driven[-1], max(size / 2, driven[-1] / _MOST_MARKS))
+        self._times = np.append(np.interp(marks, driven, track.times), track.end)
+        states, self._size = track.at(self._times), size
+        self._corners = (
+            size * np.array([[-TRACK, TRACK] * 2, [-AXLE, -AXLE, AXLE, AXLE]])[..., None]
+        )
+        self._wheels = states.on_car(*self._corners)
+        ruts = np.array([material.rut for material in ground.materials_at(states.place)])
+        skids = np.minimum(np.nan_to_num(states.slip) * 1.4, 1.0)
+        self._darkness = ruts + (0.85 - ruts) * skids * np.array([[1], [1], [0.55], [0.55]])
+
+    def paint(self, canvas: Canvas, camera: Camera, state: State) -> None:
+        if count := int(self._times.searchsorted(state.t)):
+            wheels = np.hstack((self._wheels[:, :count], state.on_car(*self._corners)))
+            xs, ys = camera.to_screen(wheels.real, wheels.imag)
+            ends = [part.ravel() for part in (xs[:, :-1], ys[:, :-1], xs[:, 1:], ys[:, 1:])]
+            width = max(1.0, TYRE * self._size * camera.scale)
+            # Far into a zoom, only the width of the marks is kept within reason.
+            width = min(width, camera.height / 20)
+            canvas.segments(ends, width, _RUBBER, self._darkness[:, :count].ravel())
+
+
+class Dust:
+    """Each puff is born at a fixed time, so a picture depends on its own moment alone."""
+
+    def __init__(self, track: Track, ground: Ground, size: float) -> None:
+        self._track, self._ground, self._size = track, ground, size
+        self._luck = draws("rover dust", 3, 256)
+
+    def paint(self, canvas: Canvas, camera: Camera, clock: float) -> None:
+        track, size, wetness = self._track, self._size, self._track.mission.weather.wetness
+        numbers = np.arange(int((clock - _PUFF_LIFE) * _PUFFS) + 1, int(clock * _PUFFS) + 1)
+        numbers = numbers[(numbers >= track.start * _PUFFS) & (numbers <= track.end * _PUFFS)]
+        born, (angle, throw, bulk) = track.at(numbers / _PUFFS), self._luck[:, numbers % 256]
+        ages, velocity = ((clock - born.t) / _PUFF_LIFE).clip(0, 1), np.nan_to_num(born.velocity)
+        wheels = born.on_car(np.where(numbers % 2, TRACK, -TRACK) * size, -1.2 * AXLE * size)
+        flung = 0.12 * velocity + 0.7 * size * throw * np.exp(2j * np.pi * angle)
+        places = wheels + flung * ages * (2 - ages)
+        radii = size * (0.22 + (0.35 + 0.5 * bulk) * np.sqrt(ages))
+        fading = (1 - ages) ** 2 * np.minimum(abs(velocity) / 4, 1)
+        skids = np.maximum(np.nan_to_num(born.slip) - 0.15, 0)
+        for index, material in enumerate(self._ground.materials_at(wheels)):
+            amount = 0.4 * max(material.loose, 0.6 * wetness) + skids[index]
+            colour = theme.mix(material.dust, _SPRAY, 0.7 * wetness)
+            _puff(canvas, camera, places[index], radii[index], colour, amount * fading[index])
+
+    def paint_crash(self, canvas: Canvas, camera: Camera, after: float) -> None:
+        """The cloud round a car that has struck something."""
+        last, age = self._track.last, after / 1.6
+        if last.state == CRASHED and last.waypoint < max(len(self._track.mission.waypoint), 1):
+            (material,) = self._ground.materials_at(np.array([last.place]))
+            spread = self._size * np.sqrt(age)
+            for angle, throw, bulk in self._luck[:, : _BURST if 0 < age < 1 else 0].T:
+                place = last.on_car(0, self._size) + 2.2 * spread * throw * 1j ** (4 * angle)
+                _puff(canvas, camera, place, spread * (0.6 + bulk), material.dust, 0.6 * (1 - age))
+
+
+def _puff(
+    canvas: Canvas, camera: Camera, at: complex, radius: float, colour: theme.Colour, opacity: float
+) -> None:
+    pixels = float(radius * camera.scale)
+    canvas.glow(*camera.to_screen(at.real, at.imag), pixels, pixels, colour, float(opacity))
