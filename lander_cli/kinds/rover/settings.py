@@ -11,7 +11,7 @@ Amount = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Scale = Annotated[float, Field(strict=True, ge=1e-3, le=1e6)]  # something is divided by it
 Factor = Annotated[float, Field(strict=True, ge=0, le=100)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
-Material = Literal["regolith", "tarmac", "gravel", "sand", "grass", "ice"]
+Material = Literal["regolith", "dust", "tarmac", "gravel", "sand", "grass", "ice"]
 Points = Annotated[
     tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=2, max_length=10_000)
 ]
