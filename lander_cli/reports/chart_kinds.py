@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.reports.rover_charts import draw_courses
 
 
 @dataclass(frozen=True)
@@ -63,5 +64,19 @@ CHARTS = {
             Panel("Fuel", "fuel", "min_fuel", (1,)),
         ),
         ("x", "y", "vx", "vy", "angle", "fuel"),
+    ),
+    "rover": Charts(
+        draw_courses,
+        (
+            Panel("Speed along x", "vx"),
+            Panel("Speed along y", "vy"),
+            Panel("Heading", "heading"),
+            Panel("Slip", "slip", "max_slip", (1,)),
+            Panel("Throttle", "throttle"),
+            Panel("Brake", "brake"),
+            Panel("Steering", "steer"),
+            Panel("Handbrake", "handbrake"),
+        ),
+        ("x", "y", "vx", "vy", "heading", "slip"),
     ),
 }

@@ -1,5 +1,7 @@
 """A sweep's charts: where the cases ended, and which settings they survive."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from matplotlib.figure import Figure
 
 from lander_cli.files import PathLike, suffix_of, write_bytes
 from lander_cli.reports.charts import COLOURS, LIMIT, encoded, plain_log_scale, styled
+from lander_cli.reports.rover_charts import draw_finishes
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
 
@@ -52,7 +55,10 @@ def _draw_touchdowns(places: Axes, speeds: Axes, sweep: Sweep) -> None:
     speeds.set(title="How fast (the limits are dotted)", xlabel="vx (m/s)", ylabel="vy (m/s)")
 
 
-_DISPERSIONS = {"lander": _draw_touchdowns}
+_DISPERSIONS: dict[str, Callable[[Axes, Axes, Sweep], None]] = {
+    "lander": _draw_touchdowns,
+    "rover": partial(draw_finishes, colours=(_PASSED, _FAILED, LIMIT)),
+}
 
 
 def _scatter(axes: Axes, sweep: Sweep, across: str, up: str) -> None:

@@ -11,7 +11,7 @@ from lander_cli.video.canvas import Canvas
 CAMERAS = ("follow", "fixed")
 
 # Each module has a `PAINTER`, which is called with a flight and a `Look`.
-PAINTERS = {"lander": "lander_cli.video.lander.painter"}
+PAINTERS = {"lander": "lander_cli.video.lander.painter", "rover": "lander_cli.video.rover.painter"}
 
 
 @dataclass(frozen=True)

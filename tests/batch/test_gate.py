@@ -15,7 +15,8 @@ from tests.support import ROOT, fly, python
 
 EDITS = [
     ("kinds/lander/dynamics.py", "burnt / 2.0", "burnt / 2.001", "drifted"),
-    ("numerics/angles.py", "1 / 362880)", "1 / 362881)", "drifted"),
+    # The rover's driver takes sines too, and its controls change before its path does.
+    ("numerics/angles.py", "1 / 362880)", "1 / 362881)", "stale"),
     ("kinds/lander/footing.py", "STEEPEST_FOOTING = 45.0", "STEEPEST_FOOTING = 55.0", "flipped"),
     ("kinds/lander/judge.py", "(left + right) / 2.0", "(left + right) / 2.1", "drifted"),
     ("kinds/lander/settings.py", "= 1.62", "= 1.63", "stale"),

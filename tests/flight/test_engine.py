@@ -42,7 +42,9 @@ def mission():
 
 @needs_node
 def test_the_javascript_example_agrees_on_the_whole_corpus_until_it_has_drag():
-    assert lander.verify(ROOT / "replays", engine=NODE, atol=1e-6).passed
+    landers = [p for p in ROOT.glob("replays/*.parquet") if lander.load(p).mission.kind == "lander"]
+    assert len(landers) > 40
+    assert lander.verify(landers, engine=NODE, atol=1e-6).passed
     dragged = lander.verify(
         ROOT / "replays/crash-too-fast.parquet", engine=f"{NODE} 0.02", atol=1e-6
     )

@@ -13,7 +13,8 @@ def flown(mission="apollo11", seed=None, **keys):
 @pytest.mark.parametrize("name", lander.builtin_missions())
 def test_each_built_in_mission_ends_as_it_expects_and_the_autopilot_lands_it(name):
     assert lander.run(name).passed
-    assert flown(name).outcome == "LANDED"
+    if lander.load_mission(name).kind == "lander":
+        assert flown(name).outcome == "LANDED"
 
 
 @settings(max_examples=25)
