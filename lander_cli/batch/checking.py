@@ -1,7 +1,6 @@
 """`check`: judge stored flights again, from their frames."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -46,8 +45,7 @@ def check(
 
 
 def judged_again(flight: Flight, changes: Overrides) -> Flight:
-    mission = change_mission(flight.mission, changes)
-    return replace(flight, mission=mission, verdict=flight.kind.judge(mission, flight.arrays))
+    return flight.judged(change_mission(flight.mission, changes))
 
 
 def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:

@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from lander_cli.batch.finding import Shard
 from lander_cli.files import PathLike
-from lander_cli.flight.comparing import ColumnError, Divergence
+from lander_cli.flight.comparing import BodyDivergence, ColumnError, Divergence
 from lander_cli.flight.record import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.kinds.verdict import Check
@@ -78,8 +78,8 @@ class Result:
     stored_frames: int | None = None
     frames: int | None = None
     hash: str | None = None  # of the second flight
-    first_divergence: Divergence | None = None
-    controls_divergence: Divergence | None = None
+    first_divergence: BodyDivergence | Divergence | None = None
+    controls_divergence: BodyDivergence | Divergence | None = None
     largest_errors: tuple[ColumnError, ...] = ()
     not_compared: tuple[str, ...] = ()
     margins: tuple[Moved, ...] = ()

@@ -8,6 +8,7 @@ import typer
 from lander_cli.cli import console, options
 from lander_cli.cli.summary import say_flight
 from lander_cli.errors import LanderError
+from lander_cli.text import number
 
 if TYPE_CHECKING:
     from lander_cli.flight.record import Flight
@@ -34,7 +35,9 @@ def command(
         raise LanderError("cannot be used beside --frame", "--at", "Keep one.")
     flight = load(path)
     index = frame if at is None else flight.index_at(at)
-    if index is not None:
+    if index is not None and flight.kind.several_rows:
+        _say_rows(flight, index if frame is None else _place_of(flight, frame), as_json)
+    elif index is not None:
         _say_row(flight, flight.row(index), as_json)
     elif as_json:
         more = {"origin": flight.origin.summary(), "mission": flight.mission.model_dump()}
@@ -48,6 +51,27 @@ def command(
         for note in origin.notes or ():
             console.say("    ", note)
         _say_mission(flight.mission.model_dump())
+
+
+def _place_of(flight: "Flight", frame: int) -> int:
+    """Among the stored frames, which may be only some."""
+    stored = flight.outline["frame"]
+    wanted = frame if frame >= 0 else int(stored[-1]) + 1 + frame
+    place = int(stored.searchsorted(min(max(wanted, 0), int(stored[-1]))))
+    if stored[place] != wanted:
+        remedy = f"It stores {len(stored):,} frames from 0 to {stored[-1]}; try {stored[place]}."
+        raise LanderError(f"has no frame {frame}", f"flight {flight.name}", remedy)
+    return place
+
+
+def _say_rows(flight: "Flight", place: int, as_json: bool) -> None:
+    columns = {name: values.tolist() for name, values in flight.rows_of(place).items()}
+    rows = list(zip(*columns.values(), strict=True))
+    if as_json:
+        named = [dict(zip(columns, row, strict=True)) for row in rows]
+        console.say_json({"frame": columns["frame"][0], "t": columns["t"][0], "rows": named})
+    else:
+        console.say_table([list(columns), *(list(map(number, row)) for row in rows)], indent="")
 
 
 def _say_row(flight: "Flight", row: Mapping[str, Any], as_json: bool) -> None:

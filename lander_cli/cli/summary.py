@@ -19,10 +19,12 @@ def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) 
     reasons = f" ({', '.join(flight.reasons)})" if flight.reasons else ""
     expect = flight.mission.expect
     expected = "" if expect == type(flight.mission).model_fields["expect"].default else expect
+    frames = len(flight.outline["t"])
     say(
         f"{flight.name}: ",
         good_or_bad(flight.outcome, flight.passed),
-        f"{reasons} after {number(flight.duration, 's')}, {counted(len(flight), 'frame')}",
+        f"{reasons} after {number(flight.duration, 's')}, {counted(frames, 'frame')}",
+        f" in {counted(len(flight), 'row')}" if len(flight) != frames else "",
         f"; {expected} is expected" if expected else "",
     )
     if flight.touchdown:

@@ -1,14 +1,24 @@
 """Pairs the rows of two flights: by frame if they tick alike, else by time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.flight.record import Flight
-from lander_cli.kinds.protocol import Column, Frames
-from lander_cli.numerics.jit import Floats
+from lander_cli.kinds.protocol import BLOCK_ROWS, BODY, NO_BODY, Column, Frames
+from lander_cli.numerics.jit import Floats, Integers
+
+
+class Unpaired(NamedTuple):
+    """A body that only one of two flights has in a frame."""
+
+    frame: int
+    t: float
+    body: int
+    expected: bool  # whether the first flight is the one
 
 
 @dataclass(frozen=True)
@@ -21,9 +31,18 @@ class Aligned:
     expected: Frames
     actual: Frames
     same_length: bool
+    unpaired: Unpaired | None = None  # the first
+
+
+def aligned_blocks(expected: Flight, actual: Flight) -> Iterator[Aligned]:
+    """In order, and each small enough to hold. A block may be empty."""
+    if expected.kind.several_rows:
+        return _by_body(expected, actual)
+    return iter([align(expected, actual)])
 
 
 def align(expected: Flight, actual: Flight) -> Aligned:
+    """Two flights that have one row a frame."""
     imported = "import" in (expected.origin.source, actual.origin.source)
     if imported or expected.mission.sim.rate != actual.mission.sim.rate:
         return _by_time(expected, actual)
@@ -53,6 +72,54 @@ def _by_time(expected: Flight, actual: Flight) -> Aligned:
     same_length = abs(expected.duration - actual.duration) < step * (1.0 - 1e-6) or step == 0.0
     frame, t = coarse.arrays["frame"][:rows], coarse.arrays["t"][:rows]
     return Aligned(columns, frame, t, ours, theirs, same_length)
+
+
+def _by_body(expected: Flight, actual: Flight) -> Iterator[Aligned]:
+    """At the times that both flights store, the bodies that both have."""
+    flights = expected, actual
+    times = [flight.outline["t"] for flight in flights]
+    shared, *places = np.intersect1d(times[0], times[1], assume_unique=True, return_indices=True)
+    same_length = len(shared) == len(times[0]) == len(times[1])
+    alike = expected.mission.sim.rate == actual.mission.sim.rate
+    columns = tuple(c for c in expected.kind.columns if alike or c.name != "frame")
+    rows_before = expected.edges[places[0]] + actual.edges[places[1]]
+    cuts = np.flatnonzero(np.diff(rows_before // (2 * BLOCK_ROWS))) + 1
+    for part in np.split(np.arange(len(shared)), cuts):
+        ours, theirs = (
+            _rows_at(flight, place[part]) for flight, place in zip(flights, places, strict=True)
+        )
+        ours, theirs, unpaired = _paired(shared[part], ours, theirs)
+        if expected.duration != actual.duration:
+            ending = ours["t"] == min(times[0][-1], times[1][-1])
+            controls = expected.kind.stored_controls
+            theirs = {**theirs, **{c: np.where(ending, ours[c], theirs[c]) for c in controls}}
+        yield Aligned(columns, ours["frame"], ours["t"], ours, theirs, same_length, unpaired)
+
+
+def _rows_at(flight: Flight, places: Integers) -> Frames:
+    rows = flight.rows_of(places[0], places[-1] - places[0] + 1)
+    if places[-1] - places[0] + 1 == len(places):
+        return rows
+    return _chosen(rows, np.isin(rows["t"], flight.outline["t"][places]))
+
+
+def _paired(times: Floats, ours: Frames, theirs: Frames) -> tuple[Frames, Frames, Unpaired | None]:
+    sides = ours, theirs
+    if all(np.array_equal(ours[name], theirs[name]) for name in ("t", BODY)):
+        return ours, theirs, None
+    keys = [(times.searchsorted(side["t"]) << 32) + side[BODY] for side in sides]
+    paired = np.isin(keys[0], keys[1]), np.isin(keys[1], keys[0])
+    lone = [
+        Unpaired(int(side["frame"][row]), float(side["t"][row]), int(side[BODY][row]), side is ours)
+        for side, flags in zip(sides, paired, strict=True)
+        for row in np.flatnonzero(~flags & (side[BODY] != NO_BODY))[:1]
+    ]
+    first = min(lone, key=lambda row: (row.t, row.body), default=None)
+    return _chosen(ours, paired[0]), _chosen(theirs, paired[1]), first
+
+
+def _chosen(rows: Frames, flags: NDArray[np.bool_]) -> Frames:
+    return {name: values[flags] for name, values in rows.items()}
 
 
 def _last_controls_alike(flight: Flight, ours: Frames, theirs: Frames) -> Frames:

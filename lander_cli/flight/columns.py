@@ -16,20 +16,33 @@ from numpy.typing import NDArray
 from lander_cli.kinds.protocol import Column, Frames
 
 
-def hash_frames(columns: Sequence[Column], frames: Frames) -> str:
+class Hasher:
     """SHA-256 over each column's name and the SHA-256 of its values, so it can be streamed."""
-    whole = hashlib.sha256()
-    for column in columns:
-        values = frames[column.name]
-        data: Any
-        if column.labels:
-            data = _spelled([f"{label}\n" for label in column.labels], values)
-        else:
-            if (gaps := np.isnan(values)).any():  # NaN has many bit patterns
-                values = np.where(gaps, np.nan, values)
-            data = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
-        whole.update(f"{column.name}\n".encode() + hashlib.sha256(data).digest())
-    return whole.hexdigest()
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._digests = [(column, hashlib.sha256()) for column in columns]
+
+    def add(self, frames: Frames) -> None:
+        for column, digest in self._digests:
+            values = frames[column.name]
+            data: Any
+            if column.labels:
+                data = _spelled([f"{label}\n" for label in column.labels], values)
+            else:
+                if (gaps := np.isnan(values)).any():  # NaN has many bit patterns
+                    values = np.where(gaps, np.nan, values)
+                data = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
+            digest.update(data)
+
+    def hexdigest(self) -> str:
+        parts = [f"{column.name}\n".encode() + digest.digest() for column, digest in self._digests]
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def hash_frames(columns: Sequence[Column], frames: Frames) -> str:
+    hasher = Hasher(columns)
+    hasher.add(frames)
+    return hasher.hexdigest()
 
 
 def arrow_table(columns: Sequence[Column], frames: Frames) -> pa.Table:

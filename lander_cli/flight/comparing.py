@@ -2,17 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
-from lander_cli.flight.alignment import Aligned, align, difference
+from lander_cli.flight.alignment import Aligned, aligned_blocks, difference
 from lander_cli.flight.record import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.kinds.protocol import Column
+from lander_cli.kinds.protocol import BODY, NO_BODY, Column
+
+_Flags = dict[Column, NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ class Divergence:
     column: str
     expected: float | int | str | None
     actual: float | int | str | None
+
+
+@dataclass(frozen=True)
+class BodyDivergence(Divergence):
+    """The same, where a frame has several rows."""
+
+    body: int
 
 
 @dataclass(frozen=True)
@@ -53,12 +62,46 @@ def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Compariso
     tolerance.check(expected.kind.columns)
     if expected.hash == actual.hash:
         return Comparison(close=True)
-    rows = align(expected, actual)
-    changed, beyond, errors, unknown = {}, {}, [], []
+    parted = changed = None
+    largest: dict[str, ColumnError] = {}
+    unknown = {column.name for column in expected.kind.columns}
+    for rows in aligned_blocks(expected, actual):
+        unknown &= {c.name for c in rows.columns if np.isnan(rows.expected[c.name]).all()}
+        differing, beyond, errors = _examined(rows, tolerance)
+        parted = parted or _earlier(_first(rows, beyond), _unpaired(rows))
+        changed = changed or _first(rows, differing)
+        for error in errors:
+            largest[error.column] = max(largest.get(error.column, error), error, key=_size)
+
+    parted = parted or (None if rows.same_length else _end(rows, expected, actual))
+    names = [column.name for column in rows.columns]
+    return Comparison(
+        parted is None,
+        parted or changed,
+        tuple(largest[name] for name in names if name in largest),
+        tuple(name for name in names if name in unknown),
+    )
+
+
+def first_divergence(
+    expected: Flight, actual: Flight, columns: Collection[str] | None = None
+) -> Divergence | None:
+    """The first value that differs at all: in any column, or in these."""
+    if columns is None:
+        return compare(expected, actual, Tolerance()).first_divergence
+    for rows in aligned_blocks(expected, actual):
+        chosen = [column for column in rows.columns if column.name in columns]
+        flags = {c: _differs(rows.expected[c.name], rows.actual[c.name]) for c in chosen}
+        if parted := _first(rows, flags):
+            return parted
+    return None
+
+
+def _examined(rows: Aligned, tolerance: Tolerance) -> tuple[_Flags, _Flags, list[ColumnError]]:
+    """The values that differ, those beyond the tolerance, and each column's largest error."""
+    changed, beyond, errors = {}, {}, []
     for column in rows.columns:
         ours, theirs = rows.expected[column.name], rows.actual[column.name]
-        if np.isnan(ours).all():
-            unknown.append(column.name)
         differs = _differs(ours, theirs)
         if column.name in tolerance.ignored or not differs.any():
             continue
@@ -72,22 +115,23 @@ def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Compariso
             errors.append(
                 ColumnError(column.name, _value(column, error[row]), frame, t, column.unit)
             )
-
-    parted = _first(rows, beyond) or (None if rows.same_length else _end(rows, expected, actual))
-    return Comparison(
-        parted is None, parted or _first(rows, changed), tuple(errors), tuple(unknown)
-    )
+    return changed, beyond, errors
 
 
-def first_divergence(
-    expected: Flight, actual: Flight, columns: Collection[str] | None = None
-) -> Divergence | None:
-    """The first value that differs at all: in any column, or in these."""
-    if columns is None:
-        return compare(expected, actual, Tolerance()).first_divergence
-    rows = align(expected, actual)
-    chosen = [column for column in rows.columns if column.name in columns]
-    return _first(rows, {c: _differs(rows.expected[c.name], rows.actual[c.name]) for c in chosen})
+def _size(error: ColumnError) -> float:
+    return inf if error.error is None else error.error
+
+
+def _earlier(*found: Divergence | None) -> Divergence | None:
+    return min(filter(None, found), key=lambda parted: parted.t, default=None)
+
+
+def _unpaired(rows: Aligned) -> Divergence | None:
+    if rows.unpaired is None:
+        return None
+    frame, t, body, expected = rows.unpaired
+    ours, theirs = (body, None) if expected else (None, body)
+    return BodyDivergence(frame, t, BODY, ours, theirs, body)
 
 
 def _differs(expected: NDArray[Any], actual: NDArray[Any]) -> NDArray[np.bool_]:
@@ -97,7 +141,7 @@ def _differs(expected: NDArray[Any], actual: NDArray[Any]) -> NDArray[np.bool_]:
     return flags
 
 
-def _first(rows: Aligned, flags: dict[Column, NDArray[np.bool_]]) -> Divergence | None:
+def _first(rows: Aligned, flags: _Flags) -> Divergence | None:
     firsts = {column: int(flagged.argmax()) for column, flagged in flags.items() if flagged.any()}
     if not firsts:
         return None
@@ -106,11 +150,20 @@ def _first(rows: Aligned, flags: dict[Column, NDArray[np.bool_]]) -> Divergence 
     expected, actual = (
         _value(column, side[column.name][row]) for side in (rows.expected, rows.actual)
     )
-    return Divergence(int(rows.frame[row]), float(rows.t[row]), column.name, expected, actual)
+    frame, t = int(rows.frame[row]), float(rows.t[row])
+    body = int(rows.expected[BODY][row]) if BODY in rows.expected else NO_BODY
+    if body == NO_BODY:
+        return Divergence(frame, t, column.name, expected, actual)
+    return BodyDivergence(frame, t, column.name, expected, actual, body)
 
 
 def _end(rows: Aligned, expected: Flight, actual: Flight) -> Divergence:
-    """Nothing differs until one of them ends."""
+    """Nothing differs until one of them ends, or stores a frame that the other does not."""
+    if expected.kind.several_rows:
+        t = float(np.setxor1d(expected.outline["t"], actual.outline["t"])[0])
+        ours = t in expected.outline["t"]
+        frame = int((expected if ours else actual).mission.sim.frame_at(t))
+        return Divergence(frame, t, "frame", *((frame, None) if ours else (None, frame)))
     return Divergence(
         int(rows.frame[-1]) + 1, float(rows.t[-1]), "t", expected.duration, actual.duration
     )

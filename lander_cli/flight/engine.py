@@ -46,10 +46,12 @@ class Engine:
         self._words()
 
     def fly(self, mission: Mission, pilot: Pilot | None = None) -> Flight:
+        _require_one_row(mission)
         controls, origin = planned_controls(mission, pilot)
         return self._flight(portable(mission), controls, mission.sim.last_frame, origin)
 
     def fly_recording(self, flight: Flight, mission: Mission) -> Flight:
+        _require_one_row(mission)
         require_replayable(flight)
         until = recording_end(flight, mission)
         cues = recording_driver(flight.kind, mission.sim, flight.arrays).cues
@@ -188,6 +190,15 @@ def engine_for(command: str | None, timeout: float | None) -> Engine | None:
         if command is None
         else Engine(command, DEFAULT_TIMEOUT if timeout is None else timeout)
     )
+
+
+def _require_one_row(mission: Mission) -> None:
+    if kind_named(mission.kind).several_rows:
+        raise LanderError(
+            f"cannot fly a {mission.kind} mission: an engine prints one row a frame",
+            "--engine",
+            "Leave it out, or choose other flights with --only.",
+        )
 
 
 def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Frames, Origin]:

@@ -12,6 +12,7 @@ from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike, shown
 from lander_cli.flight.parquet import is_flight, load
 from lander_cli.flight.record import Flight, Origin
+from lander_cli.flight.reel import Spool
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.settings import Mission
@@ -53,18 +54,18 @@ def as_flight(flight: Flight | PathLike) -> Flight:
 def fly(mission: Mission, pilot: Pilot | None = None) -> Flight:
     """Fly a resolved mission with its own controls."""
     driver, origin = driver_for(mission, pilot)
-    simulation = kind_named(mission.kind).start(mission)
+    simulation, spool = _started(mission)
     driver.drive(simulation, mission.sim.last_frame)
-    return _finished(mission, simulation, origin)
+    return _finished(mission, simulation, spool, origin)
 
 
 def fly_recording(flight: Flight, mission: Mission) -> Flight:
     """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
     require_replayable(flight)
-    simulation = flight.kind.start(mission)
-    driver = recording_driver(flight.kind, mission.sim, flight.arrays)
+    simulation, spool = _started(mission)
+    driver = recording_driver(flight.kind, mission.sim, flight.outline)
     driver.drive(simulation, recording_end(flight, mission))
-    return _finished(mission, simulation, recording_origin(flight, mission))
+    return _finished(mission, simulation, spool, recording_origin(flight, mission))
 
 
 def require_replayable(flight: Flight) -> None:
@@ -97,17 +98,25 @@ def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> F
             f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
         )
     driver, origin = driver_for(mission, pilot)
-    simulation = flight.kind.start(mission)
-    kept = recording_driver(flight.kind, mission.sim, flight.arrays)
+    simulation, spool = _started(mission)
+    kept = recording_driver(flight.kind, mission.sim, flight.outline)
     kept.drive(simulation, int(mission.sim.frame_at(at)))
     driver.drive(simulation, mission.sim.last_frame)
-    return _finished(mission, simulation, Origin("fork", origin.name, origin.digest, float(at)))
+    return _finished(
+        mission, simulation, spool, Origin("fork", origin.name, origin.digest, float(at))
+    )
 
 
-def _finished(mission: Mission, simulation: Simulation, origin: Origin) -> Flight:
+def _started(mission: Mission) -> tuple[Simulation, Spool]:
+    kind = kind_named(mission.kind)
+    spool = Spool(kind.columns)
+    return kind.stream(mission, spool.take) if kind.stream else kind.start(mission), spool
+
+
+def _finished(mission: Mission, simulation: Simulation, spool: Spool, origin: Origin) -> Flight:
     frames = simulation.frames()
     verdict = kind_named(mission.kind).judge(mission, frames)
-    return Flight(portable(mission), frames, verdict, origin)
+    return Flight(portable(mission), spool.finish(frames), verdict, origin)
 
 
 def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
@@ -140,7 +149,7 @@ def _inputs_driver(mission: Mission, path: str) -> Driver:
     if recording.kind is not kind:
         cause = f"holds the controls of a {recording.mission.kind}"
         raise LanderError(cause, shown(path), f"Use the flight of a {mission.kind}.")
-    if all(np.isnan(recording.arrays[name]).all() for name in kind.stored_controls):
+    if all(np.isnan(recording.outline[name]).all() for name in kind.stored_controls):
         cause = "was imported without controls"
         raise LanderError(cause, shown(path), "Import it again, and --map its control columns.")
-    return recording_driver(kind, mission.sim, recording.arrays)
+    return recording_driver(kind, mission.sim, recording.outline)

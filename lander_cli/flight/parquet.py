@@ -5,11 +5,15 @@ Three digests guard it. `frames` is the flight's hash, `metadata` covers the JSO
 """
 
 import hashlib
+import io
 import json
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,10 +21,12 @@ import pydantic_core
 from pydantic import TypeAdapter
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.files import PathLike, read_bytes, shown, write_bytes
-from lander_cli.flight.columns import numpy_frames
+from lander_cli.files import PathLike, read_bytes, replacing, shown
+from lander_cli.flight.columns import arrow_table, numpy_frames
 from lander_cli.flight.record import Flight, Origin
+from lander_cli.flight.reel import Reel
 from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Column, Frames
 from lander_cli.kinds.settings import MAX_FRAMES
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.loading import restore_mission
@@ -32,20 +38,27 @@ SWEEP_KEY = b"lander_sweep"
 _METADATA_MARK = b',"metadata":"'
 _FILE_MARK = b'","file":"'
 _BLANK = b"0" * 64
+_HELD_BYTES = 4_000_000  # of a file; a larger one is read in parts
+_FAULTS = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
 _RESTORE = "Restore it from a copy, or fly its mission again."
 
 
 def save(flight: Flight, path: PathLike) -> None:
-    write_bytes(path, encode(flight))
+    """The file's bytes depend on nothing but the flight and the libraries' versions."""
+    with replacing(path) as scratch, scratch.open("rb+") as file:
+        _write(flight, file)
+        place, _, digest = _file_digests(file)
+        file.seek(place)
+        file.write(digest)
 
 
-def encode(flight: Flight) -> bytearray:
-    """The file's bytes, which depend on nothing but the flight and the libraries' versions."""
+def _write(flight: Flight, file: BinaryIO) -> None:
     columns = flight.kind.columns
-    sink = pa.BufferOutputStream()
+    tables = (arrow_table(columns, block) for block in flight.blocks())
+    table = next(tables)
     with pq.ParquetWriter(
-        sink,
-        flight.table.schema,
+        file,
+        table.schema,
         compression="zstd",
         use_dictionary=[column.name for column in columns if column.labels],
         # Some versions of DuckDB reject BYTE_STREAM_SPLIT on integers.
@@ -58,12 +71,10 @@ def encode(flight: Flight) -> bytearray:
         write_page_checksum=True,
         store_schema=False,  # which would hold a second copy of the metadata
     ) as writer:
-        writer.write_table(flight.table)
+        while table is not None:
+            writer.write_table(table)
+            table = next(tables, None)
         writer.add_key_value_metadata({_KEY: _metadata(flight)})
-    data = bytearray(sink.getvalue())
-    place = _file_digest_place(data)
-    data[place] = _file_digest(data, place)
-    return data
 
 
 def load(path: PathLike) -> Flight:
@@ -72,17 +83,30 @@ def load(path: PathLike) -> Flight:
         raise LanderError(
             "is a folder with no flight to open", shown(path), "Name a .parquet file."
         )
-    data, where = read_bytes(path), shown(path)
-    if not data.startswith(b"PAR1"):
+    (file, source), where = _opened(path), shown(path)
+    if (head := file.read(4)) != b"PAR1":
         remedy = "Flights are the .parquet files that `lander run` writes."
-        raise LanderError("is empty" if not data else "is not a flight file", where, remedy)
+        raise LanderError("is empty" if not head else "is not a flight file", where, remedy)
     try:
-        return _decode(data, where)
-    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
-        detail = (
-            str(error).strip().partition("\n")[0][:120] if data.endswith(b"PAR1") else "cut off"
-        )
-        raise LanderError(f"is damaged ({detail})", where, _RESTORE) from None
+        return _decode(file, source, where)
+    except _FAULTS as error:
+        file.seek(-4, os.SEEK_END)
+        raise _damaged(error if file.read(4) == b"PAR1" else "cut off", where) from None
+
+
+def _opened(path: PathLike) -> tuple[Any, pa.NativeFile]:
+    """The same bytes twice: to digest, and for Arrow."""
+    with suppress(OSError, ValueError):  # which `read_bytes` puts into words
+        if Path(path).stat().st_size > _HELD_BYTES:
+            source = pa.OSFile(os.fspath(path))
+            return source, source
+    data = read_bytes(path)
+    return io.BytesIO(data), pa.BufferReader(data)
+
+
+def _damaged(fault: object, where: str) -> LanderError:
+    detail = str(fault).strip().partition("\n")[0][:120]
+    return LanderError(f"is damaged ({detail})", where, _RESTORE)
 
 
 def is_flight(path: PathLike) -> bool:
@@ -106,8 +130,8 @@ def _metadata(flight: Flight) -> bytes:
     return head + _METADATA_MARK + _digest(head) + _FILE_MARK + _BLANK + b'"}}'
 
 
-def _decode(data: bytes, where: str) -> Flight:
-    footer = pq.ParquetFile(pa.BufferReader(data)).metadata
+def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
+    footer = pq.ParquetFile(source).metadata
     entries = footer.metadata or {}
     if SWEEP_KEY in entries:
         remedy = "Keep it apart from flights. `lander sweep --case K -o FILE` stores a case as one."
@@ -122,25 +146,45 @@ def _decode(data: bytes, where: str) -> Flight:
     document = _document(entries[_KEY], where)
     # pyarrow adds this key when it rewrites a file. The other digests still vouch for such a copy.
     if b"ARROW:schema" not in entries:
-        place = _file_digest_place(data)
-        if data[place] != _file_digest(data, place):
+        _, stored, digest = _file_digests(file)
+        if stored != digest:
             raise ValueError("its bytes do not match their digest")
-    if not 0 < footer.num_rows <= MAX_FRAMES + 1:
-        raise ValueError(f"{footer.num_rows:,} rows; the limit is 1 to {MAX_FRAMES:,} frames")
 
     mission = restore_mission(dict(document["mission"]), f"{where}, stored mission")
     verdict, origin = _adapter().validate_python((document, document["origin"]))
-    columns = kind_named(mission.kind).columns
-    table = pq.ParquetFile(
-        pa.BufferReader(data),
+    kind = kind_named(mission.kind)
+    columns, streamed = kind.columns, kind.several_rows and footer.num_row_groups > 1
+    groups = map(footer.row_group, range(footer.num_row_groups)) if streamed else [footer]
+    for group in groups:
+        if not 0 < group.num_rows <= MAX_FRAMES + 1:
+            raise ValueError(f"{group.num_rows:,} rows; the limit is 1 to {MAX_FRAMES:,} frames")
+    reader = pq.ParquetFile(
+        source,
         metadata=footer,
         read_dictionary=[column.name for column in columns if column.labels],
         page_checksum_verification=True,
-    ).read(use_threads=False)
-    flight = Flight(mission, numpy_frames(columns, table), verdict, origin)
+    )
+    if streamed:
+        frames: Frames = _reel(columns, reader, where)
+    else:
+        frames = numpy_frames(columns, reader.read(use_threads=False))
+    flight = Flight(mission, frames, verdict, origin)
     if flight.hash != document["digests"]["frames"]:
         raise ValueError("its frames do not match their digest")
     return flight
+
+
+def _reel(columns: Sequence[Column], reader: pq.ParquetFile, where: str) -> Reel:
+    def read(group: int) -> Frames:
+        try:
+            return numpy_frames(columns, reader.read_row_group(group, use_threads=False))
+        except _FAULTS as error:
+            raise _damaged(error, where) from None
+
+    reel = Reel(columns, read)
+    for group in range(reader.num_row_groups):
+        reel.note(read(group))
+    return reel
 
 
 def _document(text: bytes, where: str) -> Any:
@@ -167,13 +211,17 @@ def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).hexdigest().encode()
 
 
-def _file_digest_place(data: bytes | bytearray) -> slice:
-    start = data.rfind(_FILE_MARK) + len(_FILE_MARK)
-    return slice(start, start + len(_BLANK))
-
-
-def _file_digest(data: bytes | bytearray, place: slice) -> bytes:
-    """Of every byte but the digest's own."""
-    digest = hashlib.sha256(memoryview(data)[: place.start])
-    digest.update(memoryview(data)[place.stop :])
-    return digest.hexdigest().encode()
+def _file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:
+    """Where the file's digest lies, what it says, and the digest of every byte but its own."""
+    tail = file.seek(-8, os.SEEK_END)
+    body = tail - int.from_bytes(file.read(4), "little")  # all that comes before the footer
+    file.seek(0)
+    digest = hashlib.sha256()
+    for done in range(0, body, _HELD_BYTES):
+        digest.update(file.read(min(_HELD_BYTES, body - done)))
+    footer = file.read()
+    start = footer.rfind(_FILE_MARK) + len(_FILE_MARK)
+    stop = start + len(_BLANK)
+    digest.update(memoryview(footer)[:start])
+    digest.update(memoryview(footer)[stop:])
+    return body + start, footer[start:stop], digest.hexdigest().encode()

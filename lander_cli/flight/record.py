@@ -1,6 +1,7 @@
 """A flight: its mission, every frame, and the verdict."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from math import isnan
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,10 +11,12 @@ import numpy as np
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.columns import arrow_table, hash_frames
+from lander_cli.flight.reel import Reel, frame_starts
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import Frames, Kind
+from lander_cli.kinds.protocol import BLOCK_ROWS, Frames, Kind
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.numerics.jit import Integers
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -38,7 +41,11 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flight:
-    """Row k holds the state at frame k and the controls applied from k to k + 1."""
+    """Row k holds the state at frame k and the controls applied from k to k + 1.
+
+    A kind with several rows a frame may store only some frames, and may keep them on disk. There
+    `arrays` and `table` read whole columns, while `outline`, `rows_of` and `blocks` do not.
+    """
 
     mission: Mission
     arrays: Frames  # one read-only array a column; a text column holds indexes into its labels
@@ -46,11 +53,11 @@ class Flight:
     origin: Origin
 
     def __post_init__(self) -> None:
-        for array in self.arrays.values():
+        for array in () if isinstance(self.arrays, Reel) else self.arrays.values():
             array.flags.writeable = False
 
     def __len__(self) -> int:
-        return len(self.arrays["t"])
+        return self.arrays.length if isinstance(self.arrays, Reel) else len(self.arrays["t"])
 
     def __repr__(self) -> str:
         return f"<Flight {self.name!r}: {self.outcome} after {self.duration:.2f} s>"
@@ -96,17 +103,52 @@ class Flight:
 
     @property
     def duration(self) -> float:
-        return float(self.arrays["t"][-1] - self.arrays["t"][0])
+        return float(self.outline["t"][-1] - self.outline["t"][0])
 
     @cached_property
     def hash(self) -> str:
         """A SHA-256 of the frame values alone, the same on every machine."""
+        if isinstance(self.arrays, Reel):
+            return self.arrays.hash
         return hash_frames(self.kind.columns, self.arrays)
 
     @cached_property
     def table(self) -> "pa.Table":
         """The frames as a pyarrow table."""
-        return arrow_table(self.kind.columns, self.arrays)
+        return arrow_table(self.kind.columns, self._rows(0, len(self)))
+
+    @property
+    def outline(self) -> Frames:
+        """The first row of each stored frame, which has its time and its controls."""
+        return self._index[1] if self.kind.several_rows else self.arrays
+
+    @cached_property
+    def edges(self) -> Integers:
+        """The rows of stored frame i run from `edges[i]` up to `edges[i + 1]`."""
+        if not self.kind.several_rows:
+            return np.arange(len(self) + 1)
+        return np.append(self._index[0], len(self))
+
+    def rows_of(self, first: int, count: int = 1) -> Frames:
+        """Every row of some stored frames, by their place in `outline`; -1 is the last."""
+        first = range(len(self.edges) - 1)[first]
+        return self._rows(int(self.edges[first]), int(self.edges[first + count]))
+
+    def blocks(self) -> Iterator[Frames]:
+        """Every row, in blocks of whole frames that are small enough to hold."""
+        if not self.kind.several_rows:
+            yield self.arrays
+            return
+        first, frames = 0, len(self.edges) - 1
+        while first < frames:
+            stop = min(int(self.edges.searchsorted(self.edges[first] + BLOCK_ROWS)), frames)
+            yield self.rows_of(first, stop - first)
+            first = stop
+
+    def judged(self, mission: Mission) -> "Flight":
+        """The same frames under this mission's limits."""
+        frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
+        return replace(self, mission=mission, verdict=self.kind.judge(mission, frames))
 
     def row(self, index: int) -> dict[str, Any]:
         """One row by column; negative counts from the end."""
@@ -115,15 +157,16 @@ class Flight:
                 f"has no frame {index}", f"flight {self.name}", f"Choose 0 to {len(self) - 1}."
             )
         row: dict[str, Any] = {}
+        rows = self._rows(index % len(self), index % len(self) + 1)
         for column in self.kind.columns:
-            value = self.arrays[column.name][index].item()
+            value = rows[column.name][0].item()
             known = None if isnan(value) else value
             row[column.name] = column.labels[value] if column.labels else known
         return row
 
     def index_at(self, t: float) -> int:
-        """The row nearest to a time."""
-        times = self.arrays["t"]
+        """The place in `outline` nearest to a time: with one row a frame, the row."""
+        times = self.outline["t"]
         if not times[0] <= t <= times[-1] + 0.5 / self.mission.sim.rate:
             raise LanderError(
                 f"has no state at {t:g} s",
@@ -154,3 +197,15 @@ class Flight:
         from lander_cli.flight.parquet import save
 
         save(self, path)
+
+    @cached_property
+    def _index(self) -> tuple[Integers, Frames]:
+        if isinstance(self.arrays, Reel):
+            return self.arrays.index()
+        starts = frame_starts(self.arrays["frame"])
+        return starts, {name: values[starts] for name, values in self.arrays.items()}
+
+    def _rows(self, start: int, stop: int) -> Frames:
+        if isinstance(self.arrays, Reel):
+            return self.arrays.rows(start, stop)
+        return {name: values[start:stop] for name, values in self.arrays.items()}

@@ -1,9 +1,11 @@
 """The seam between a kind and the pipeline that stores, compares and reports its flights."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.kinds.cues import Cues
@@ -18,6 +20,19 @@ M = TypeVar("M", bound=Mission)
 
 # Rows, as one array for each column. NaN stands for a value that a recording lacks.
 Frames = Mapping[str, NDArray[Any]]
+Sink = Callable[[Frames], None]
+
+# A kind with this column has a row for each body in a frame, in the order of their numbers.
+BODY = "body"
+NO_BODY = -1  # in the one row of a frame that has none
+# Such rows are passed on in blocks: the fewest whole frames that make at least this many.
+BLOCK_ROWS = 65_536
+
+
+def joined(blocks: Sequence[Frames]) -> Frames:
+    if len(blocks) == 1:
+        return blocks[0]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
 class Column(NamedTuple):
@@ -55,7 +70,7 @@ class Simulation(Protocol):
         """Fly to frame `until`, or to the end. With no cues, the built-in pilot flies."""
 
     def frames(self) -> Frames:
-        """Every row so far, the present state last."""
+        """Every row so far that no sink has taken, the present state last."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +83,19 @@ class Kind(Generic[M]):
     # The keys (or whole tables) that have no effect on this unresolved mission, and why.
     idle_keys: Callable[[M], Mapping[str, str]]
     start: Callable[[M], Simulation]
-    judge: Callable[[M, Frames], Verdict]
+    judge: Callable[[M, Frames], Verdict]  # may be given only the last frames
     # What each key does while it is held, by its `code`, unless a mission's [keys] remaps it.
     keys: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     # Loads what `import` needs to know; None if this kind's telemetry cannot be imported.
     telemetry: "Callable[[], Telemetry] | None" = None
     # Loads what `sweep` needs; None if this kind cannot be swept.
     sweeping: "Callable[[], Sweeping] | None" = None
+    # Like `start`, for a kind with several rows a frame: each full block goes to the sink.
+    stream: Callable[[M, Sink], Simulation] | None = None
+
+    @cached_property
+    def several_rows(self) -> bool:
+        return any(column.name == BODY for column in self.columns)
 
     def unit_of(self, name: str) -> str:
         """Of a column, or else of a touchdown's distance."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lander_cli.batch.results import CheckResult, Moved, Result
-from lander_cli.flight.comparing import Divergence
+from lander_cli.flight.comparing import BodyDivergence, Divergence
 from lander_cli.text import counted, number, printable
 
 _MOST_KEYS = 8
@@ -110,7 +110,9 @@ def _outcome(outcome: str | None, reasons: Iterable[str]) -> str:
 def _divergence(parted: Divergence | None) -> str:
     assert parted is not None
     expected, actual = ("no data" if v is None else v for v in (parted.expected, parted.actual))
-    return f"frame {parted.frame} ({number(parted.t, 's')}), {parted.column} {expected} -> {actual}"
+    body = f"body {parted.body}, " if isinstance(parted, BodyDivergence) else ""
+    moment = f"frame {parted.frame} ({number(parted.t, 's')})"
+    return f"{moment}, {body}{parted.column} {expected} -> {actual}"
 
 
 def _moved(values: Iterable[Moved]) -> str:

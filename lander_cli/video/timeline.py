@@ -142,4 +142,4 @@ def _window(
 
 
 def _extent(flight: Flight) -> tuple[float, float]:
-    return float(flight.arrays["t"][0]), float(flight.arrays["t"][-1])
+    return float(flight.outline["t"][0]), float(flight.outline["t"][-1])
