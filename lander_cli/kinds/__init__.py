@@ -7,7 +7,11 @@ from typing import Any
 from lander_cli.kinds.protocol import Kind
 
 # Each module has a `KIND`. It is imported only when a mission asks for it.
-KINDS = {"lander": "lander_cli.kinds.lander.kind", "rover": "lander_cli.kinds.rover.kind"}
+KINDS = {
+    "lander": "lander_cli.kinds.lander.kind",
+    "bodies": "lander_cli.kinds.bodies.kind",
+    "rover": "lander_cli.kinds.rover.kind",
+}
 
 
 @cache

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.protocol import Frames
+from lander_cli.reports import bodies_chart
 from lander_cli.reports.rover_charts import draw_courses
 
 
@@ -17,6 +19,7 @@ class Panel:
     column: str
     limit: str = ""  # the key in [limits] to mark
     signs: tuple[int, ...] = (-1, 1)
+    unit: str | None = None  # for a series that is no column
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Charts:
     scenery: Callable[[Axes, Sequence[Flight]], None]  # drawn after the paths, so it can frame them
     panels: tuple[Panel, ...]
     errors: tuple[str, ...]  # the columns whose error is charted
+    # What the panels show against `t`, and the x and y of each path to draw.
+    series: Callable[[Flight], Frames] = lambda flight: flight.arrays
+    paths: Callable[[Flight], Sequence[Frames]] = lambda flight: [flight.arrays]
 
 
 def _terrain(axes: Axes, flights: Sequence[Flight]) -> None:
@@ -64,6 +70,20 @@ CHARTS = {
             Panel("Fuel", "fuel", "min_fuel", (1,)),
         ),
         ("x", "y", "vx", "vy", "angle", "fuel"),
+    ),
+    "bodies": Charts(
+        bodies_chart.scenery,
+        (
+            Panel("Energy", "energy", unit="J"),
+            Panel("Kinetic energy", "kinetic", unit="J"),
+            Panel("Fastest body", "fastest", "max_rest_speed", (1,), "m/s"),
+            Panel("Bodies", "bodies", unit=""),
+            Panel("Move", "move"),
+            Panel("Paddle hits", "hits"),
+        ),
+        ("x", "y", "vx", "vy", "angle", "spin"),
+        bodies_chart.series,
+        bodies_chart.paths,
     ),
     "rover": Charts(
         draw_courses,

@@ -13,9 +13,11 @@ from matplotlib.figure import Figure
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
-from lander_cli.flight.alignment import align, difference
+from lander_cli.flight.alignment import aligned_blocks, difference
 from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
+from lander_cli.flight.reel import frame_starts
+from lander_cli.kinds.protocol import Frames, joined
 from lander_cli.reports.chart_kinds import CHARTS, Panel
 from lander_cli.text import printable
 
@@ -54,14 +56,15 @@ def plot(flights: Flight | PathLike | Iterable[Flight | PathLike], output: PathL
     names = [flight.name for flight in opened]
     if len(set(names)) < len(names):
         names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
-    panels = CHARTS[opened[0].mission.kind].panels
+    charts = CHARTS[opened[0].mission.kind]
+    panels, series = charts.panels, [charts.series(flight) for flight in opened]
     with styled():
         figure = Figure(figsize=(12, 9), layout="constrained")
         grid = figure.add_gridspec(3, (len(panels) + 1) // 2, height_ratios=(1.7, 1, 1))
         _draw_paths(figure.add_subplot(grid[0, :]), opened, names)
         for index, panel in enumerate(panels):
             row, column = divmod(index, grid.ncols)
-            _draw_panel(figure.add_subplot(grid[1 + row, column]), panel, opened)
+            _draw_panel(figure.add_subplot(grid[1 + row, column]), panel, opened, series)
         write_bytes(output, encoded(figure, suffix))
 
 
@@ -104,13 +107,17 @@ def plain_log_scale(axes: Axes) -> None:
 
 
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
-    lines = []
+    lines, charts = [], CHARTS[flights[0].mission.kind]
     for index, flight in enumerate(flights):
-        x, y, colour = flight.arrays["x"], flight.arrays["y"], COLOURS[index % len(COLOURS)]
-        lines += axes.plot(x, y, color=colour, linewidth=1.6, linestyle="--" if index % 2 else "-")
-        axes.plot(x[0], y[0], "o", color=colour, markersize=4, markerfacecolor="white")
-        axes.plot(x[-1], y[-1], "X" if flight.reasons else "o", color=colour, markersize=7)
-    CHARTS[flights[0].mission.kind].scenery(axes, flights)
+        colour, style = COLOURS[index % len(COLOURS)], "--" if index % 2 else "-"
+        lines += axes.plot([], [], color=colour, linewidth=1.6, linestyle=style)
+        paths = charts.paths(flight)
+        for x, y in ((path["x"], path["y"]) for path in paths):
+            axes.plot(x, y, color=colour, linewidth=1.6 / len(paths) ** 0.4, linestyle=style)
+            axes.plot(x[0], y[0], "o", color=colour, markersize=4, markerfacecolor="white")
+            end = "X" if flight.reasons else "o"
+            axes.plot(x[-1], y[-1], end, color=colour, markersize=7 if len(paths) == 1 else 3)
+    charts.scenery(axes, flights)
     labels = [
         f"{printable(name)[-60:]}: {f.outcome}" for name, f in zip(names, flights, strict=True)
     ]
@@ -118,12 +125,14 @@ def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> 
     axes.set(title="Path", xlabel="x (m)", ylabel="y (m)")
 
 
-def _draw_panel(axes: Axes, panel: Panel, flights: Sequence[Flight]) -> None:
-    for index, flight in enumerate(flights):
+def _draw_panel(
+    axes: Axes, panel: Panel, flights: Sequence[Flight], series: Sequence[Frames]
+) -> None:
+    for index, (flight, own) in enumerate(zip(flights, series, strict=True)):
         steps = "steps-post" if panel.column in flight.kind.stored_controls else "default"
-        colour, values = COLOURS[index % len(COLOURS)], flight.arrays[panel.column]
-        axes.plot(flight.arrays["t"], values, color=colour, linewidth=1.3, drawstyle=steps)
-    if all(np.isnan(flight.arrays[panel.column]).all() for flight in flights):
+        colour, values = COLOURS[index % len(COLOURS)], own[panel.column]
+        axes.plot(own["t"], values, color=colour, linewidth=1.3, drawstyle=steps)
+    if all(np.isnan(own[panel.column]).all() for own in series):
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
     limits: set[Any] = {
         getattr(getattr(f.mission, "limits", None), panel.limit, None) for f in flights
@@ -137,21 +146,33 @@ def _draw_panel(axes: Axes, panel: Panel, flights: Sequence[Flight]) -> None:
         )
     if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
         axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve
-    unit = flights[0].kind.unit_of(panel.column)
+    unit = flights[0].kind.unit_of(panel.column) if panel.unit is None else panel.unit
     axes.set(title=f"{panel.title} ({unit})" if unit else panel.title, xlabel="t (s)")
 
 
+def _largest_errors(before: Flight, after: Flight) -> Frames:
+    """In each frame, of each column that is charted."""
+    blocks, charted = [], CHARTS[before.mission.kind].errors
+    for rows in aligned_blocks(before, after):
+        starts = frame_starts(rows.frame)
+        block = {"t": rows.t[starts]}
+        for column in (column for column in rows.columns if column.name in charted):
+            error = difference(column, rows.expected[column.name], rows.actual[column.name])
+            block[column.name] = np.maximum.reduceat(np.abs(error), starts)
+        blocks.append(block)
+    return joined(blocks)
+
+
 def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
-    rows, drawn = align(before, after), 0
-    for column in rows.columns:
-        if column.name not in CHARTS[before.mission.kind].errors:
+    errors, drawn = _largest_errors(before, after), 0
+    for column in before.kind.columns:
+        if column.name == "t" or (error := errors.get(column.name)) is None:
             continue
-        error = np.abs(difference(column, rows.expected[column.name], rows.actual[column.name]))
         if (error > 0.0).any():
             label = f"{column.name} ({column.unit})" if column.unit else column.name
             colour = COLOURS[(drawn + 2) % len(COLOURS)]
             axes.plot(
-                rows.t,
+                errors["t"],
                 np.where(error > 0.0, error, np.nan),
                 ".-" if len(error) < 50 or np.count_nonzero(error) < 5 else "-",
                 color=colour,
@@ -166,5 +187,5 @@ def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
     axes.set(
         title="Error while both flights last",
         xlabel="t (s)",
-        xlim=(0, max(rows.t[-1] * 1.02, 1e-3)),
+        xlim=(0, errors["t"].max(initial=1e-3) * 1.02),
     )

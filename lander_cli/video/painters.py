@@ -11,7 +11,11 @@ from lander_cli.video.canvas import Canvas
 CAMERAS = ("follow", "fixed")
 
 # Each module has a `PAINTER`, which is called with a flight and a `Look`.
-PAINTERS = {"lander": "lander_cli.video.lander.painter", "rover": "lander_cli.video.rover.painter"}
+PAINTERS = {
+    "lander": "lander_cli.video.lander.painter",
+    "bodies": "lander_cli.video.bodies.painter",
+    "rover": "lander_cli.video.rover.painter",
+}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Colliding circles in a box: debris, dust and ball games."""

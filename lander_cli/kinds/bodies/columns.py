@@ -1,0 +1,22 @@
+"""A bodies flight's columns and controls."""
+
+from lander_cli.kinds.protocol import BODY, Column, Control
+
+COLUMNS = (
+    Column("frame", dtype="int64"),
+    Column("t", "s"),
+    Column(BODY, dtype="int64"),
+    Column("x", "m"),
+    Column("y", "m"),
+    Column("vx", "m/s"),
+    Column("vy", "m/s"),
+    Column("angle", "°", wraps=True),
+    Column("spin", "°/s"),
+    Column("radius", "m"),
+    Column("move"),
+    Column("paddle_x", "m"),
+    Column("hits", dtype="int64"),
+    Column("misses", dtype="int64"),
+)
+
+CONTROLS = (Control("move", -1.0, 1.0),)

@@ -1,0 +1,160 @@
+"""Lasting contacts, as warm-started soft constraints (Erin Catto, "Solver2D", 2024).
+
+Each substep solves them once with a stiff, overdamped spring that pushes overlaps apart, and once
+more after the move without it, which takes back the speed that the push gave.
+"""
+
+from math import pi, sqrt
+
+from lander_cli.kinds.bodies.impacts import closing, exchange, gripped, owner
+from lander_cli.kinds.bodies.neighbours import near
+from lander_cli.kinds.bodies.segments import Segments, faces, nearest
+from lander_cli.kinds.bodies.state import (
+    BIAS,
+    GRIP,
+    INVERSE_MASS,
+    MASS,
+    NORMAL_X,
+    NORMAL_Y,
+    PUSH,
+    RADIUS,
+    USED,
+    Contacts,
+    Links,
+    Model,
+    State,
+    X,
+    Y,
+)
+from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.scalars import greater, lesser
+
+_TURN = 2.0 * pi / 5.0  # the spring's phase in one substep
+_DAMPING_RATIO = 10.0
+_MENDED = _TURN / (2.0 * _DAMPING_RATIO + _TURN)  # the share of an overlap, in one substep
+_YIELD = 1.0 / (1.0 + _TURN * (2.0 * _DAMPING_RATIO + _TURN))
+_MOST_MENDED = 0.025  # radii in one substep
+# Pairs in a row share a body, and each would wait for the one before. So they are taken in strides.
+_BLOCK, _STRIDE = 256, 16
+
+
+@kernel
+def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -> int:
+    """The pairs that touch or nearly do. Returns their number."""
+    bodies, total, count = state.bodies, int(pairs.first[state.tallies[USED]]), 0
+    for block in range(0, total, _BLOCK):
+        stop = min(block + _BLOCK, total)
+        for lane in range(block, min(block + _STRIDE, stop)):
+            for index in range(lane, stop, _STRIDE):
+                pair = index & 0xFFFFFFF
+                a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
+                x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
+                radius = lesser(bodies[a, RADIUS], bodies[b, RADIUS])
+                reach = bodies[a, RADIUS] + bodies[b, RADIUS] + near(model, radius)
+                contacts.ends[count & 0xFFFFFFF, 2] = pair
+                touching = x * x + y * y < reach * reach
+                count += touching
+                pairs.impulses[pair, 0] *= touching
+                pairs.impulses[pair, 1] *= touching
+    for contact in range(count):
+        pair = contacts.ends[contact, 2]
+        a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
+        x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
+        distance = sqrt(x * x + y * y)
+        if distance > 0.0:
+            nx, ny = x / distance, y / distance
+        else:  # at one point: any direction will do, but a crowd needs several
+            slope = (pair * 7 % 16) / 8.0 - 0.9
+            nx, ny = (
+                (1.0 - slope * slope) / (1.0 + slope * slope),
+                2.0 * slope / (1 + slope * slope),
+            )
+        gap = distance - (bodies[a, RADIUS] + bodies[b, RADIUS])
+        radius = lesser(bodies[a, RADIUS], bodies[b, RADIUS])
+        _begin(model, bodies, pairs, pair, contacts, contact, a, b, nx, ny, gap, radius)
+    return count
+
+
+@kernel
+def gather_segments(
+    model: Model, state: State, segments: Segments, links: Links, contacts: Contacts, count: int
+) -> int:
+    """Adds the bodies that lie on segments. One that is about to strike is left to its sweep."""
+    bodies = state.bodies
+    for link in range(links.first[state.tallies[USED]]):
+        b, segment = links.ends[link, 0], links.ends[link, 1]
+        x, y, radius, a = bodies[b, X], bodies[b, Y], bodies[b, RADIUS], owner(segment)
+        distance, nx, ny = nearest(segments.rows, segment, x, y)
+        gap = distance - radius
+        if (
+            gap < near(model, radius)
+            and (gap <= 0.0 or closing(bodies, a, b, nx, ny) <= model.rest_speed)
+            and faces(segments.rows, segment, x, y)
+        ):
+            contacts.ends[count, 2] = link
+            _begin(model, bodies, links, link, contacts, count, a, b, nx, ny, gap, radius)
+            count += 1
+        else:
+            links.impulses[link, 0] = links.impulses[link, 1] = 0.0
+    return count
+
+
+@inlined
+def _begin(
+    model: Model,
+    bodies: Floats,
+    links: Links,
+    link: int,
+    contacts: Contacts,
+    contact: int,
+    a: int,
+    b: int,
+    nx: float,
+    ny: float,
+    gap: float,
+    radius: float,
+) -> None:
+    rows = contacts.rows
+    contacts.ends[contact, 0], contacts.ends[contact, 1] = a, b
+    rows[contact, NORMAL_X], rows[contact, NORMAL_Y] = nx, ny
+    rows[contact, MASS] = 1.0 / (bodies[a, INVERSE_MASS] + bodies[b, INVERSE_MASS])
+    # The speed at which they may close: all of a gap, or less than none if they overlap.
+    mended = greater(_MENDED * gap, -_MOST_MENDED * radius)
+    rows[contact, BIAS] = greater(gap, mended) * (1.0 / model.h)
+    rows[contact, PUSH], rows[contact, GRIP] = links.impulses[link, 0], links.impulses[link, 1]
+
+
+@kernel
+def warm_start(bodies: Floats, contacts: Contacts, count: int) -> None:
+    ends, rows = contacts
+    for contact in range(count):
+        nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
+        a, b = ends[contact, 0], ends[contact, 1]
+        exchange(bodies, a, b, nx, ny, rows[contact, PUSH], rows[contact, GRIP])
+
+
+@kernel
+def solve(model: Model, bodies: Floats, contacts: Contacts, count: int, spring: bool) -> None:
+    """One pass over the contacts, with the spring or without."""
+    ends, rows = contacts
+    for contact in range(count):
+        a, b = ends[contact, 0], ends[contact, 1]
+        nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
+        mass, bias = rows[contact, MASS], rows[contact, BIAS]
+        pushed, held = rows[contact, PUSH], rows[contact, GRIP]
+        allowed = bias if spring else greater(bias, 0.0)
+        # The second pass wakes no contact: what a bounce has just set closing must bounce too.
+        kept = 1.0 - _YIELD * (bias < 0.0) if spring else 1.0 * (pushed > 0.0)
+        push = greater(kept * (pushed + mass * (closing(bodies, a, b, nx, ny) - allowed)), 0.0)
+        # On circles, the push changes no slip, so both come from the same velocities.
+        grip = gripped(bodies, a, b, nx, ny, mass, held, model.friction * push)
+        rows[contact, PUSH], rows[contact, GRIP] = push, grip
+        exchange(bodies, a, b, nx, ny, push - pushed, grip - held)
+
+
+@kernel
+def remember(contacts: Contacts, first: int, stop: int, links: Links) -> None:
+    for contact in range(first, stop):
+        link = contacts.ends[contact, 2]
+        links.impulses[link, 0] = contacts.rows[contact, PUSH]
+        links.impulses[link, 1] = contacts.rows[contact, GRIP]

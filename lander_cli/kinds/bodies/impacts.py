@@ -1,0 +1,127 @@
+"""Bounces, one pair at a time. Each conserves momentum and cannot add energy, so no chain can."""
+
+from math import sqrt
+
+from lander_cli.kinds.bodies.segments import (
+    NEVER,
+    PADDLE_SEGMENT,
+    Segments,
+    circles_meet,
+    faces,
+    nearest,
+)
+from lander_cli.kinds.bodies.state import (
+    FIXED,
+    HITS,
+    INVERSE_MASS,
+    PADDLE,
+    RADIUS,
+    RIM,
+    USED,
+    VX,
+    VY,
+    Links,
+    Model,
+    State,
+    X,
+    Y,
+)
+from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.scalars import clamp
+
+_ROUNDS = 4  # in one substep; what still closes after them is stopped by the contacts
+
+
+@inlined
+def closing(bodies: Floats, a: int, b: int, nx: float, ny: float) -> float:
+    """How fast two bodies approach along the normal from a to b."""
+    speed: float = (bodies[a, VX] - bodies[b, VX]) * nx + (bodies[a, VY] - bodies[b, VY]) * ny
+    return speed
+
+
+@inlined
+def gripped(
+    bodies: Floats, a: int, b: int, nx: float, ny: float, mass: float, grip: float, most: float
+) -> float:
+    """Coulomb friction: the sideways impulse, `grip` so far, that stops the slip if it can.
+
+    A disc turns twice as readily as it moves, so its edge has a third of the mass.
+    """
+    sliding = (bodies[b, VY] - bodies[a, VY]) * nx - (bodies[b, VX] - bodies[a, VX]) * ny
+    return clamp(
+        grip - (sliding + (bodies[a, RIM] + bodies[b, RIM])) * (mass * (1 / 3)), -most, most
+    )
+
+
+@inlined
+def exchange(
+    bodies: Floats, a: int, b: int, nx: float, ny: float, push: float, grip: float
+) -> None:
+    """Equal and opposite impulses, along the normal and across it."""
+    px, py = push * nx - grip * ny, push * ny + grip * nx
+    ours, theirs = bodies[a, INVERSE_MASS], bodies[b, INVERSE_MASS]
+    bodies[a, VX] -= px * ours
+    bodies[a, VY] -= py * ours
+    bodies[a, RIM] += (grip + grip) * ours
+    bodies[b, VX] += px * theirs
+    bodies[b, VY] += py * theirs
+    bodies[b, RIM] += (grip + grip) * theirs
+
+
+@inlined
+def owner(segment: int) -> int:
+    return PADDLE if segment == PADDLE_SEGMENT else FIXED
+
+
+@kernel
+def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> bool:
+    """Newton's rule, if they approach fast enough to bounce. Returns whether they did."""
+    bodies = state.bodies
+    speed = closing(bodies, a, b, nx, ny)
+    if speed <= model.rest_speed:
+        return False
+    mass = 1.0 / (bodies[a, INVERSE_MASS] + bodies[b, INVERSE_MASS])
+    push = (1.0 + (model.paddle_restitution if a == PADDLE else model.restitution)) * speed * mass
+    grip = gripped(bodies, a, b, nx, ny, mass, 0.0, model.friction * push)
+    exchange(bodies, a, b, nx, ny, push, grip)
+    if a == PADDLE and ny > 0.0:
+        state.tallies[HITS] += 1
+    return True
+
+
+@kernel
+def bounce_all(model: Model, state: State, segments: Segments, pairs: Links, links: Links) -> None:
+    """The bodies that would meet in this substep, and those driven into a segment they lie on."""
+    bodies, used = state.bodies, state.tallies[USED]
+    for turn in range(_ROUNDS):  # to and fro, so that a blow runs down a row either way
+        bounced = _bounce_pairs(model, state, pairs, turn % 2 == 1)
+        for link in range(links.first[used]):
+            b, segment = links.ends[link, 0], links.ends[link, 1]
+            x, y = bodies[b, X], bodies[b, Y]
+            distance, nx, ny = nearest(segments.rows, segment, x, y)
+            if distance <= bodies[b, RADIUS] and faces(segments.rows, segment, x, y):
+                bounced |= bounce(model, state, owner(segment), b, nx, ny)
+        if not bounced:
+            break
+
+
+@kernel
+def _bounce_pairs(model: Model, state: State, pairs: Links, backwards: bool) -> bool:
+    bodies, ends, h, bounced = state.bodies, pairs.ends, model.h, False
+    slow = model.rest_speed * model.rest_speed
+    total = pairs.first[state.tallies[USED]]
+    for index in range(total):
+        pair = (total - 1 - index if backwards else index) & 0xFFFFFFF
+        a, b = ends[pair, 0], ends[pair, 1]
+        vx, vy = bodies[b, VX] - bodies[a, VX], bodies[b, VY] - bodies[a, VY]
+        x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
+        reach, square = bodies[a, RADIUS] + bodies[b, RADIUS], x * x + y * y
+        inwards = -(x * vx + y * vy)
+        # One test that nearly all fail: closing fast enough, and by as much as the gap.
+        if (inwards * abs(inwards) > slow * square) & (2.0 * h * inwards > square - reach * reach):
+            share = circles_meet(x, y, vx * h, vy * h, reach)
+            x, y = x + vx * h * share, y + vy * h * share
+            distance = sqrt(x * x + y * y)
+            if share != NEVER and distance > 0.0:
+                bounced |= bounce(model, state, a, b, x / distance, y / distance)
+    return bounced

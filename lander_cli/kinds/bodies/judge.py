@@ -1,0 +1,30 @@
+"""The verdict on a scene, from its last frame and its mission alone."""
+
+from lander_cli.kinds.bodies.measures import living, overlaps, speeds
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.verdict import Check, Verdict
+
+
+def judge(mission: BodiesMission, frames: Frames) -> Verdict:
+    frame, hits, misses = (int(frames[name][-1]) for name in ("frame", "hits", "misses"))
+    start = frames["frame"].searchsorted(frame)
+    last = living({name: values[start:] for name, values in frames.items()})
+    limits, checks = mission.limits, []
+    for name, limit, measure, unit in (
+        ("max_overlap", limits.max_overlap, overlaps, ""),
+        ("max_rest_speed", limits.max_rest_speed, speeds, "m/s"),
+    ):
+        if limit is not None:
+            value = float(measure(last).max(initial=0.0))
+            checks.append(Check(name, value, limit, limit - value, value < limit, unit))
+    if mission.paddle:
+        least = float(limits.min_hits)
+        checks.append(Check("min_hits", float(hits), least, hits - least, hits >= least))
+
+    if mission.paddle and mission.paddle.end_on_miss and misses:
+        return Verdict("MISSED", (), tuple(checks))
+    if frame < mission.sim.last_frame:
+        return Verdict("STOPPED")
+    reasons = tuple(check.name for check in checks if not check.passed)
+    return Verdict("FAILED" if reasons else "COMPLETED", reasons, tuple(checks))

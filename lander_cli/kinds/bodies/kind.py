@@ -1,0 +1,25 @@
+"""The bodies as the pipeline sees them."""
+
+from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
+from lander_cli.kinds.bodies.judge import judge
+from lander_cli.kinds.bodies.resolving import idle_keys, resolve
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.bodies.simulation import BodiesSimulation
+from lander_cli.kinds.protocol import Kind
+
+_KEYS = {
+    **{key: {"move": -1.0} for key in ("ArrowLeft", "KeyA")},
+    **{key: {"move": 1.0} for key in ("ArrowRight", "KeyD")},
+}
+
+KIND = Kind(
+    settings=BodiesMission,
+    columns=COLUMNS,
+    controls=CONTROLS,
+    resolve=resolve,
+    idle_keys=idle_keys,
+    start=BodiesSimulation,
+    judge=judge,
+    keys=_KEYS,
+    stream=BodiesSimulation,
+)

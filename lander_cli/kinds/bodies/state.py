@@ -1,0 +1,66 @@
+"""The arrays that the kernels work on, and what their columns mean."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lander_cli.numerics.jit import Floats, Integers
+
+# Unsigned, so that compiled code need not test for an index from the end.
+Slots = NDArray[np.uint32]
+
+# A body. RIM is the clockwise speed of its edge, with which no contact needs its radius.
+X, Y, VX, VY, RIM, INVERSE_MASS, RADIUS, ANGLE = range(8)
+# Notes on a body: where it was when its neighbours were listed, how far it may go before they
+# are listed again, and what this substep's forces added to its velocity.
+ANCHOR_X, ANCHOR_Y, MARGIN, KICK_X, KICK_Y = range(5)
+# The first two slots stand for what no impulse moves: all that is fixed, and the paddle.
+FIXED, PADDLE, FIRST = range(3)
+# A contact. The normal points from its first body to its second.
+NORMAL_X, NORMAL_Y, MASS, BIAS, PUSH, GRIP = range(6)
+# A force, which acts on the frames from START up to STOP.
+START, STOP, FORCE_X, FORCE_Y, RANGE, FX, FY, OUTWARD = range(8)
+# The tallies.
+USED, STALE, HITS, MISSES, WANTED = range(5)
+
+
+class Model(NamedTuple):
+    h: float
+    substeps: int
+    gravity: float
+    restitution: float
+    friction: float
+    damping: float
+    lag: float  # the share of a substep's kick that its move lacks: 0, or half for the trapezoid
+    rest_speed: float  # a slower approach does not bounce
+    left: float
+    bottom: float
+    right: float
+    top: float
+    paddle_restitution: float
+
+
+class Links(NamedTuple):
+    """Who is near what: body a's links are those from `first[a]` up to `first[a + 1]`."""
+
+    first: Integers
+    ends: Slots  # a row a link: the body, and the other body or the segment
+    impulses: Floats  # a row a link: last substep's push and grip, from which the next one starts
+
+
+class Contacts(NamedTuple):
+    """The links that touch in this substep: those between bodies, then those with segments."""
+
+    ends: Slots  # the two bodies, and the link
+    rows: Floats
+
+
+class State(NamedTuple):
+    bodies: Floats
+    notes: Floats
+    tallies: Integers
+
+
+def empty_links(slots: int, room: int) -> Links:
+    return Links(np.zeros(slots + 1, np.int64), np.zeros((room, 2), np.uint32), np.zeros((room, 2)))

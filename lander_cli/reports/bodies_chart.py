@@ -1,0 +1,74 @@
+"""The charts of colliding bodies: a few paths in the box, and totals for each frame."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection
+
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.bodies.measures import energies, living, speeds
+from lander_cli.kinds.bodies.paddle import rail_of
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.bodies.simulation import scenery_of
+from lander_cli.kinds.protocol import BODY, Frames, joined
+
+_MOST_PATHS = 8
+_MOST_FRAMES = 2000
+
+
+def series(flight: Flight) -> Frames:
+    assert isinstance(flight.mission, BodiesMission)
+    count, totals = len(flight.outline["t"]), []
+    places = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int)
+    for place in places.tolist():
+        rows = living(flight.rows_of(place))
+        kinetic, potential = energies(flight.mission, rows)
+        totals.append((kinetic + potential, kinetic, speeds(rows).max(initial=0), len(rows[BODY])))
+    own = dict(zip(("energy", "kinetic", "fastest", "bodies"), np.array(totals).T, strict=True))
+    return own | {name: flight.outline[name][places] for name in ("t", "move", "hits")}
+
+
+def paths(flight: Flight) -> Sequence[Frames]:
+    """Of some bodies, evenly spread over their numbers."""
+    assert isinstance(flight.mission, BodiesMission)
+    total = flight.mission.total
+    chosen = np.linspace(0, max(total - 1, 0), min(total, _MOST_PATHS)).round()
+    blocks = []
+    for block in flight.blocks():
+        flags = np.isin(block[BODY], chosen)
+        blocks.append({name: block[name][flags] for name in (BODY, "x", "y")})
+    rows = joined(blocks)
+    return [
+        {name: rows[name][rows[BODY] == body] for name in "xy"} for body in np.unique(rows[BODY])
+    ]
+
+
+def scenery(axes: Axes, flights: Sequence[Flight]) -> None:
+    """The first flight's box, and every body where it ends."""
+    mission, last = flights[0].mission, living(flights[0].rows_of(-1))
+    assert isinstance(mission, BodiesMission)
+    width, height, fixed = mission.world.width, mission.world.height, scenery_of(mission)
+    if fixed.ground is not None:
+        xs = fixed.ground.xs.clip(0, width)
+        ys = np.interp(xs, fixed.ground.xs, fixed.ground.ys).clip(0)
+        axes.fill_between(xs, 0, ys, facecolor="#a9a9a4", edgecolor="#666")
+    axes.plot((0, width, width, 0, 0), (0, 0, height, height, 0), color="#666", linewidth=1)
+    axes.add_collection(LineCollection(list(fixed.segments.reshape(-1, 2, 2)), colors="#444"))
+    if rail := rail_of(mission):
+        x = flights[0].outline["paddle_x"][-1]
+        axes.plot((x - rail.half, x + rail.half), (rail.y, rail.y), color="#1b8a3f", linewidth=3)
+    diameters, centres = 2 * last["radius"], np.column_stack((last["x"], last["y"]))
+    axes.add_collection(
+        EllipseCollection(
+            diameters,
+            diameters,
+            0,
+            units="xy",
+            offsets=centres,
+            offset_transform=axes.transData,
+            facecolor="#c4ccd6",
+            rasterized=len(centres) > 1000,
+        )
+    )
+    axes.set_aspect("equal", adjustable="datalim")

@@ -1,0 +1,57 @@
+"""What the physics sees: the cells of the spatial index, and the contacts."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from lander_cli.kinds.bodies.grid import cells_of, overlapping
+from lander_cli.kinds.bodies.measures import segment_contacts
+from lander_cli.kinds.bodies.neighbours import NEAR
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.bodies.simulation import scenery_of
+from lander_cli.kinds.bodies.world import segments_in
+from lander_cli.numerics.jit import Floats, expect_steps
+from lander_cli.video import theme
+from lander_cli.video.bodies.track import State
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.overlay.captions import Corner
+
+_FINEST = 4  # pixels; smaller cells would merge
+
+
+class DebugView:
+    def __init__(self, mission: BodiesMission, unit: float) -> None:
+        self._segments, self._unit = segments_in(scenery_of(mission)), unit
+
+    def paint(self, canvas: Canvas, camera: Camera, state: State, corner: Corner | None) -> None:
+        x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
+        expect_steps(len(x))
+        pairs, grid = overlapping(x, y, radius * (1 + NEAR / 2))
+        left, bottom, width = cells_of(grid, len(x))
+        _paint_cells(canvas, camera, left, bottom, width)
+
+        a, b = pairs.T
+        share = radius[a] / (radius[a] + radius[b])
+        between = x[a] + share * (x[b] - x[a]), y[a] + share * (y[b] - y[a])
+        fixed = segment_contacts(self._segments, state.paddle_x, state.bodies)
+        usual = float(np.median(radius)) * camera.scale if len(x) else 0.0
+        dot = min(max(0.22 * usual, 0.5), 2.2 * self._unit)
+        ends = *camera.to_screen(x[a], y[a]), *camera.to_screen(x[b], y[b])
+        canvas.segments(ends, max(0.5 * dot, 0.5), theme.INK, 0.8)
+        canvas.discs(*camera.to_screen(*np.hstack((between, fixed))), dot, theme.BAD)
+        if corner:
+            corner.figures(f"frame {state.frame}", theme.DEBUG)
+            corner.figures(f"cells {len(width):,}, grids {len(set(width.tolist()))}", theme.DEBUG)
+            corner.figures(f"contacts {len(pairs) + fixed.shape[1]:,}", theme.BAD)
+
+
+def _paint_cells(
+    canvas: Canvas, camera: Camera, left: Floats, bottom: Floats, width: Floats
+) -> None:
+    corners = *camera.to_screen(left, bottom + width), *camera.to_screen(left + width, bottom)
+    boxes = np.rint(corners).clip(-1, max(camera.width, camera.height)).T
+    mask = Image.new("L", (camera.width, camera.height))
+    draw = ImageDraw.Draw(mask)
+    for box in boxes[width * camera.scale >= _FINEST].tolist():
+        draw.rectangle(box, outline=130)
+    canvas.stencil(mask, 0, 0, theme.DEBUG)

@@ -1,0 +1,53 @@
+"""The box and all that is fixed in it, painted once for as long as the camera holds still."""
+
+import numpy as np
+
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.bodies.simulation import scenery_of
+from lander_cli.video import theme
+from lander_cli.video.camera import Camera
+from lander_cli.video.canvas import Canvas, Pixels, packed
+from lander_cli.video.scenery.ground import GroundPainter
+
+_OUTSIDE, _ABOVE, _BELOW = (5, 7, 14), (14, 18, 34), (26, 33, 56)
+
+
+class Stage:
+    def __init__(self, mission: BodiesMission, unit: float) -> None:
+        self._mission, self._unit = mission, unit
+        self._segments = scenery_of(mission).segments.T
+        self._ground = None
+        if mission.terrain:  # under a plain sky, where the Earth would pass for a ball
+            bare = mission.terrain.model_copy(update={"pads": ()})
+            self._ground = GroundPainter(bare, unit, stripe=1.0)
+        self._kept: tuple[Camera, Pixels] | None = None
+
+    def paint(self, canvas: Canvas, camera: Camera) -> None:
+        view = canvas.pixels[: camera.height]
+        if self._kept is not None and self._kept[0] == camera:
+            view[:] = self._kept[1]
+            return
+        view[:] = packed(np.linspace(_ABOVE, _BELOW, camera.height))[:, None]
+        if self._ground:
+            self._ground.paint(canvas, camera)
+        world, thickness = self._mission.world, max(1, round(1.5 * self._unit))
+        xs, ys = camera.to_screen(np.array([0, world.width]), np.array([world.height, 0]))
+        (left, right), (top, bottom) = (
+            np.rint(edges).clip(-99, 9999).astype(int).tolist() for edges in (xs, ys)
+        )
+        for out, colour in ((0, theme.mix(theme.RULE, theme.MUTED, 0.45)), (thickness, _OUTSIDE)):
+            canvas.fill(0, 0, left - out, camera.height, colour)
+            canvas.fill(right + out, 0, camera.width, camera.height, colour)
+            canvas.fill(0, 0, camera.width, top - out, colour)
+            canvas.fill(0, bottom + out, camera.width, camera.height, colour)
+        x0, y0, x1, y1 = self._segments
+        ends = *camera.to_screen(x0, y0), *camera.to_screen(x1, y1)
+        canvas.segments(ends, max(1.0, 1.6 * self._unit), theme.MUTED)
+        self._kept = camera, view.copy()
+
+    def paint_forces(self, canvas: Canvas, camera: Camera, t: float) -> None:
+        """A glow where each force is acting, which fades outwards as it does."""
+        for force in self._mission.force:
+            if force.at <= t and (force.until is None or t < force.until):
+                reach = force.radius * camera.scale
+                canvas.glow(*camera.to_screen(force.x, force.y), reach, reach, theme.ACCENT, 0.3)
