@@ -10,6 +10,7 @@ from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.craft import Figure, figure_of, flame_reach, paint_flame, paint_puffs
+from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.debug import DebugView
 from lander_cli.video.lander.dust import Dust
 from lander_cli.video.lander.framing import FollowCamera, closest_view, fixed_camera, zoomed_on
@@ -37,6 +38,7 @@ class LanderPainter:
             self._panel = panel_for(look.size, len(readings(self._mission, track.last, 0.0)))
         self._view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
         size = max(craft.width, craft.height) or closest_view(track, self._view) / 6
+        self._size = size
         self._point_size = 0.0 if craft.width or craft.height else size
         self._datum = self._mission.ground_height(track.last.x)
 
@@ -95,6 +97,7 @@ class LanderPainter:
         wrecked = state.state == CRASHED and after > 0
         figure.draw(canvas, wreck_sprite() if wrecked and after > 0.12 else module_sprite())
         if wrecked:
+            self._debris.paint(canvas, camera, after, self._unit)
             self._dust.paint_crash(canvas, camera, figure, after)
         elif state.state < LANDED:
             paint_puffs(canvas, figure, state.turn, clock)
@@ -126,6 +129,10 @@ class LanderPainter:
             if moment.verdict:
                 self._card.paint(canvas, moment.verdict)
             self._panel.paint(canvas, readings(self._mission, state, moment.clock))
+
+    @cached_property
+    def _debris(self) -> Debris:
+        return Debris(self._track, self._size)
 
     @cached_property
     def _card(self) -> Card:
