@@ -1,0 +1,47 @@
+"""Builders of bodies missions, and measures worked out apart from the product's."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import lander_cli as lander
+
+
+def scene(**keys):
+    """`physics__gravity=0` stands for the key physics.gravity."""
+    overrides = {key.replace("__", "."): value for key, value in keys.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "scene.toml")
+        path.write_text('kind = "bodies"')
+        return lander.load_mission(path, overrides=overrides)
+
+
+def play(**keys):
+    return lander.run(scene(**keys))
+
+
+def pile(columns):
+    """Fifty rows of circles of radius 0.5, at a pitch of 1.25."""
+    width = 1.25 * columns
+    return scene(
+        physics={"gravity": 10, "friction": 0.3, "restitution": 0.2},
+        world={"width": width, "height": 100},
+        fill=[{"count": 50 * columns, "radius": 0.5, "region": [0, 0, width, 62.5]}],
+        sim__record_every=600,
+    )
+
+
+def by_frame(flight):
+    """Each column as a table of frames by bodies, for a scene in which none comes or goes."""
+    frames = len(flight.outline["t"])
+    return {name: values.reshape(frames, -1) for name, values in flight.arrays.items()}
+
+
+def energy(flight):
+    """In each frame, of discs whose mass is their area."""
+    c = by_frame(flight)
+    mass = np.pi * c["radius"] ** 2
+    turning = 0.5 * (mass * c["radius"] ** 2 / 2) * np.radians(c["spin"]) ** 2
+    moving = 0.5 * mass * (c["vx"] ** 2 + c["vy"] ** 2)
+    return (turning + moving + mass * flight.mission.physics.gravity * c["y"]).sum(axis=1)
