@@ -147,11 +147,10 @@ def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
 
 def _parting(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:
     """Where controls that were fixed in advance first differ from the stored ones."""
-    frames = stored.arrays["frame"]
-    for name, each in held_to(controls, int(frames[-1]) + 1).items():
-        old, new = stored.arrays[name], each[frames]
+    frames = stored.outline["frame"]
+    lasting = np.diff(frames, append=frames[-1] + 1)  # controls hold between stored frames
+    for name, new in held_to(controls, int(frames[-1]) + 1).items():
+        old = np.repeat(stored.outline[name], lasting)
         if len(rows := np.flatnonzero((old != new) & ~np.isnan(new))):
-            return (
-                Moved(key, f"{name} {old[rows[0]]} at frame {frames[rows[0]]}", str(new[rows[0]])),
-            )
+            return (Moved(key, f"{name} {old[rows[0]]} at frame {rows[0]}", str(new[rows[0]])),)
     return ()

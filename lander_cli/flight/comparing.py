@@ -87,14 +87,33 @@ def first_divergence(
     expected: Flight, actual: Flight, columns: Collection[str] | None = None
 ) -> Divergence | None:
     """The first value that differs at all: in any column, or in these."""
+    held = _held_controls(expected, actual, columns) if expected.kind.several_rows else None
     if columns is None:
-        return compare(expected, actual, Tolerance()).first_divergence
+        return _earlier(compare(expected, actual, Tolerance()).first_divergence, held)
     for rows in aligned_blocks(expected, actual):
         chosen = [column for column in rows.columns if column.name in columns]
         flags = {c: _differs(rows.expected[c.name], rows.actual[c.name]) for c in chosen}
         if parted := _first(rows, flags):
-            return parted
-    return None
+            return _earlier(parted, held)
+    return held
+
+
+def _held_controls(
+    expected: Flight, actual: Flight, columns: Collection[str] | None
+) -> Divergence | None:
+    """Controls may part on a frame that only one flight stores; in the other, they hold."""
+    sides = expected.outline, actual.outline
+    t = np.union1d(sides[0]["t"], sides[1]["t"])
+    t = t[t < min(expected.duration, actual.duration)]
+    found = []
+    for name in expected.kind.stored_controls:
+        ours, theirs = (side[name][side["t"].searchsorted(t, side="right") - 1] for side in sides)
+        for row in np.flatnonzero(ours != theirs)[:1] if columns is None or name in columns else ():
+            frame = int(expected.mission.sim.frame_at(t[row]))
+            found.append(
+                Divergence(frame, float(t[row]), name, ours[row].item(), theirs[row].item())
+            )
+    return _earlier(*found)
 
 
 def _examined(rows: Aligned, tolerance: Tolerance) -> tuple[_Flags, _Flags, list[ColumnError]]:
@@ -152,7 +171,7 @@ def _first(rows: Aligned, flags: _Flags) -> Divergence | None:
     )
     frame, t = int(rows.frame[row]), float(rows.t[row])
     body = int(rows.expected[BODY][row]) if BODY in rows.expected else NO_BODY
-    if body == NO_BODY:
+    if body == NO_BODY or column.shared:
         return Divergence(frame, t, column.name, expected, actual)
     return BodyDivergence(frame, t, column.name, expected, actual, body)
 

@@ -41,6 +41,7 @@ class Column(NamedTuple):
     dtype: str = "float64"
     labels: tuple[str, ...] = ()  # a text column is held as indexes into these
     wraps: bool = False  # an angle, in which 179 and -179 are 2 apart
+    shared: bool = False  # the same in every row of a frame, and so of no one body
 
 
 class Control(NamedTuple):

@@ -3,8 +3,8 @@
 from lander_cli.kinds.protocol import BODY, Column, Control
 
 COLUMNS = (
-    Column("frame", dtype="int64"),
-    Column("t", "s"),
+    Column("frame", dtype="int64", shared=True),
+    Column("t", "s", shared=True),
     Column(BODY, dtype="int64"),
     Column("x", "m"),
     Column("y", "m"),
@@ -13,10 +13,10 @@ COLUMNS = (
     Column("angle", "°", wraps=True),
     Column("spin", "°/s"),
     Column("radius", "m"),
-    Column("move"),
-    Column("paddle_x", "m"),
-    Column("hits", dtype="int64"),
-    Column("misses", dtype="int64"),
+    Column("move", shared=True),
+    Column("paddle_x", "m", shared=True),
+    Column("hits", dtype="int64", shared=True),
+    Column("misses", dtype="int64", shared=True),
 )
 
 CONTROLS = (Control("move", -1.0, 1.0),)

@@ -150,7 +150,7 @@ class BodiesMission(Mission):
     def _array_of_tables(cls, entries: Any, info: ValidationInfo) -> Any:
         name = info.field_name or ""
         if not isinstance(entries, list | tuple):
-            remedy = f"Head each table [[{name}]]. With --set, give all: '{name}=[{{...}}]'."
+            remedy = f"Head each table [[{name}]]. With --set, name an entry: {name}.0.KEY=VALUE."
             raise SettingError(name, "is an array of tables", remedy)
         known = _ARRAYS[name].model_fields
         for index, entry in enumerate(entries):

@@ -39,6 +39,16 @@ def test_every_nth_frame_is_stored_and_the_last_and_each_change_of_control():
     assert (parted.frame, parted.column, parted.actual) == (1, "frame", None)
 
 
+def test_a_blip_of_the_controls_between_stored_frames_is_seen(cli):
+    write("m.toml", 'kind = "bodies"\ninputs = "c.csv"\nsim.record_every = 600\n[paddle]')
+    write("c.csv", "t,move\n0,0\n")
+    lander.run("m.toml").save("m.parquet")
+    write("c.csv", "t,move\n1,1\n1.1,0\n")
+    result = lander.verify("m.parquet").results[0]
+    assert (result.status, result.controls_divergence.frame) == ("stale", 60)
+    assert result.changed_keys[0].expected == "move 0.0 at frame 60"
+
+
 def test_a_divergence_names_the_body_in_words_in_json_and_in_a_merged_report(cli):
     play(**SMALL).save("a.parquet")
     play(**SMALL, force=nudge()).save("b.parquet")
