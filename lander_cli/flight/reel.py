@@ -1,6 +1,5 @@
 """Frames that are too many to hold: they stay on disk in blocks, and are read as needed."""
 
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -97,6 +96,8 @@ class Spool:
         packed = [pa.compress(block[column.name], "lz4") for column in self._columns]
         try:
             if self._reel is None:
+                import tempfile  # which a short run has no time for
+
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as the flight does)
                 weakref.finalize(self, self._file.close)
                 self._reel = Reel(self._columns, self._read)

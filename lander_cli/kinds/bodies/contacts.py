@@ -11,7 +11,9 @@ from lander_cli.kinds.bodies.neighbours import near
 from lander_cli.kinds.bodies.segments import Segments, faces, nearest
 from lander_cli.kinds.bodies.state import (
     BIAS,
+    BLOCK,
     GRIP,
+    INDEX,
     INVERSE_MASS,
     MASS,
     NORMAL_X,
@@ -35,52 +37,59 @@ _MENDED = _TURN / (2.0 * _DAMPING_RATIO + _TURN)  # the share of an overlap, in 
 _YIELD = 1.0 / (1.0 + _TURN * (2.0 * _DAMPING_RATIO + _TURN))
 _MOST_MENDED = 0.025  # radii in one substep
 # Pairs in a row share a body, and each would wait for the one before. So they are taken in strides.
-_BLOCK, _STRIDE = 256, 16
+_STRIDE = 16
 
 
 @kernel
 def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -> int:
-    """The pairs that touch or nearly do. Returns their number."""
-    bodies, total, count = state.bodies, int(pairs.first[state.tallies[USED]]), 0
-    for block in range(0, total, _BLOCK):
-        stop = min(block + _BLOCK, total)
-        for lane in range(block, min(block + _STRIDE, stop)):
-            for index in range(lane, stop, _STRIDE):
-                pair = index & 0xFFFFFFF
-                a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
-                x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
-                radius = lesser(bodies[a, RADIUS], bodies[b, RADIUS])
-                reach = bodies[a, RADIUS] + bodies[b, RADIUS] + near(model, radius)
-                contacts.ends[count & 0xFFFFFFF, 2] = pair
-                touching = x * x + y * y < reach * reach
-                count += touching
-                pairs.impulses[pair, 0] *= touching
-                pairs.impulses[pair, 1] *= touching
-    for contact in range(count):
-        pair = contacts.ends[contact, 2]
-        a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
-        x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
-        distance = sqrt(x * x + y * y)
-        if distance > 0.0:
-            nx, ny = x / distance, y / distance
-        else:  # at one point: any direction will do, but a crowd needs several
-            slope = (pair * 7 % 16) / 8.0 - 0.9
-            nx, ny = (
-                (1.0 - slope * slope) / (1.0 + slope * slope),
-                2.0 * slope / (1 + slope * slope),
-            )
-        gap = distance - (bodies[a, RADIUS] + bodies[b, RADIUS])
-        radius = lesser(bodies[a, RADIUS], bodies[b, RADIUS])
-        _begin(model, bodies, pairs, pair, contacts, contact, a, b, nx, ny, gap, radius)
+    """The pairs that touch or nearly do, warm-started. Returns their number.
+
+    It goes a block at a time, so that each pair is fetched from memory once.
+    """
+    bodies, total, count = state.bodies, pairs.first[state.tallies[USED]], 0
+    chosen = contacts.chosen
+    for block in range(0, total, BLOCK):
+        found, first = 0, count
+        for index in range(block, min(block + BLOCK, total)):
+            pair = index & INDEX
+            a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
+            x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
+            radius = lesser(bodies[a, RADIUS], bodies[b, RADIUS])
+            reach = bodies[a, RADIUS] + bodies[b, RADIUS] + near(model, radius)
+            touching = x * x + y * y < reach * reach
+            chosen[found & INDEX] = pair  # written in any case, and kept by counting
+            found += touching
+            pairs.impulses[pair, 0] *= touching
+            pairs.impulses[pair, 1] *= touching
+        for lane in range(min(_STRIDE, found)):
+            for index in range(lane, found, _STRIDE):
+                _begin_pair(model, bodies, pairs, chosen[index & INDEX], contacts, count & INDEX)
+                count += 1
+        warm_start(bodies, contacts, first, count)
     return count
+
+
+@inlined
+def _begin_pair(
+    model: Model, bodies: Floats, pairs: Links, pair: int, contacts: Contacts, contact: int
+) -> None:
+    a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
+    x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
+    distance = length = sqrt(x * x + y * y)
+    if distance == 0.0:  # at one point: any direction will do, but a crowd needs several
+        x, y = 1.0, (pair * 7 % 16) / 3.0 - 2.4
+        length = sqrt(x * x + y * y)
+    gap = distance - (bodies[a, RADIUS] + bodies[b, RADIUS])
+    radius, scale = lesser(bodies[a, RADIUS], bodies[b, RADIUS]), 1.0 / length
+    _begin(model, bodies, pairs, pair, contacts, contact, a, b, x * scale, y * scale, gap, radius)
 
 
 @kernel
 def gather_segments(
-    model: Model, state: State, segments: Segments, links: Links, contacts: Contacts, count: int
+    model: Model, state: State, segments: Segments, links: Links, contacts: Contacts
 ) -> int:
-    """Adds the bodies that lie on segments. One that is about to strike is left to its sweep."""
-    bodies = state.bodies
+    """The bodies that lie on segments. One that is about to strike is left to its sweep."""
+    bodies, count = state.bodies, 0
     for link in range(links.first[state.tallies[USED]]):
         b, segment = links.ends[link, 0], links.ends[link, 1]
         x, y, radius, a = bodies[b, X], bodies[b, Y], bodies[b, RADIUS], owner(segment)
@@ -91,7 +100,6 @@ def gather_segments(
             and (gap <= 0.0 or closing(bodies, a, b, nx, ny) <= model.rest_speed)
             and faces(segments.rows, segment, x, y)
         ):
-            contacts.ends[count, 2] = link
             _begin(model, bodies, links, link, contacts, count, a, b, nx, ny, gap, radius)
             count += 1
         else:
@@ -116,6 +124,7 @@ def _begin(
 ) -> None:
     rows = contacts.rows
     contacts.ends[contact, 0], contacts.ends[contact, 1] = a, b
+    contacts.ends[contact, 2] = link
     rows[contact, NORMAL_X], rows[contact, NORMAL_Y] = nx, ny
     rows[contact, MASS] = 1.0 / (bodies[a, INVERSE_MASS] + bodies[b, INVERSE_MASS])
     # The speed at which they may close: all of a gap, or less than none if they overlap.
@@ -125,18 +134,22 @@ def _begin(
 
 
 @kernel
-def warm_start(bodies: Floats, contacts: Contacts, count: int) -> None:
-    ends, rows = contacts
-    for contact in range(count):
+def warm_start(bodies: Floats, contacts: Contacts, first: int, stop: int) -> None:
+    ends, rows = contacts.ends, contacts.rows
+    for index in range(first, stop):
+        contact = index & INDEX
         nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
         a, b = ends[contact, 0], ends[contact, 1]
         exchange(bodies, a, b, nx, ny, rows[contact, PUSH], rows[contact, GRIP])
 
 
 @kernel
-def solve(model: Model, bodies: Floats, contacts: Contacts, count: int, spring: bool) -> None:
-    """One pass over the contacts, with the spring or without."""
-    ends, rows = contacts
+def solve(
+    model: Model, bodies: Floats, contacts: Contacts, count: int, links: Links, spring: bool
+) -> None:
+    """One pass over the contacts, with the spring or without. The latter ends the substep, and
+    leaves the impulses with the links."""
+    ends, rows = contacts.ends, contacts.rows
     for contact in range(count):
         a, b = ends[contact, 0], ends[contact, 1]
         nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
@@ -148,13 +161,8 @@ def solve(model: Model, bodies: Floats, contacts: Contacts, count: int, spring: 
         push = greater(kept * (pushed + mass * (closing(bodies, a, b, nx, ny) - allowed)), 0.0)
         # On circles, the push changes no slip, so both come from the same velocities.
         grip = gripped(bodies, a, b, nx, ny, mass, held, model.friction * push)
-        rows[contact, PUSH], rows[contact, GRIP] = push, grip
+        if spring:
+            rows[contact, PUSH], rows[contact, GRIP] = push, grip
+        else:
+            links.impulses[ends[contact, 2], 0], links.impulses[ends[contact, 2], 1] = push, grip
         exchange(bodies, a, b, nx, ny, push - pushed, grip - held)
-
-
-@kernel
-def remember(contacts: Contacts, first: int, stop: int, links: Links) -> None:
-    for contact in range(first, stop):
-        link = contacts.ends[contact, 2]
-        links.impulses[link, 0] = contacts.rows[contact, PUSH]
-        links.impulses[link, 1] = contacts.rows[contact, GRIP]

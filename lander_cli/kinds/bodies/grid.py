@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.kinds.bodies.state import Links, Slots, empty_links
+from lander_cli.kinds.bodies.state import INDEX, Links, Slots, empty_links
 from lander_cli.numerics.jit import Entry, Floats, Integers, floor, inlined, kernel
 from lander_cli.numerics.scalars import greater, lesser
 
@@ -124,7 +124,7 @@ def _sort(grid: Grid, first: int, stop: int) -> int:
 @inlined
 def _bucket(column: int, line: int, level: int, buckets: int) -> int:
     """Neighbours on a line get neighbouring buckets, so one run of memory holds three cells."""
-    return (column + (((line + 7919 * level) & 0xFFFFFFF) * 2654435761 >> 9)) & (buckets - 1)
+    return (column + (((line + 7919 * level) & INDEX) * 2654435761 >> 9)) & (buckets - 1)
 
 
 @inlined
@@ -144,10 +144,10 @@ def _scan(
     x, y, radius = grid.circles[a, 0], grid.circles[a, 1], grid.circles[a, 2]
     ordered, owners, ends = grid.ordered, grid.owners, links.ends
     for entry in range(grid.starts[bucket], grid.starts[bucket + 3]):
-        place = (entry - count if entry >= count else entry) & 0xFFFFFFF
+        place = (entry - count if entry >= count else entry) & INDEX
         dx, dy, reach = ordered[place, 0] - x, ordered[place, 1] - y, ordered[place, 2] + radius
         b = owners[place, 0]
         if found < len(ends):  # written in any case and kept by counting, which needs no branch
-            ends[found & 0xFFFFFFF, 0], ends[found & 0xFFFFFFF, 1] = a, b
+            ends[found & INDEX, 0], ends[found & INDEX, 1] = a, b
         found += (dx * dx + dy * dy <= reach * reach) & (owners[place, 1] == key) & (b > after)
     return found

@@ -11,8 +11,10 @@ from lander_cli.kinds.bodies.segments import (
     nearest,
 )
 from lander_cli.kinds.bodies.state import (
+    FIRST,
     FIXED,
     HITS,
+    INDEX,
     INVERSE_MASS,
     PADDLE,
     RADIUS,
@@ -94,7 +96,7 @@ def bounce_all(model: Model, state: State, segments: Segments, pairs: Links, lin
     """The bodies that would meet in this substep, and those driven into a segment they lie on."""
     bodies, used = state.bodies, state.tallies[USED]
     for turn in range(_ROUNDS):  # to and fro, so that a blow runs down a row either way
-        bounced = _bounce_pairs(model, state, pairs, turn % 2 == 1)
+        bounced = _stirring(model, state) and _bounce_pairs(model, state, pairs, turn % 2 == 1)
         for link in range(links.first[used]):
             b, segment = links.ends[link, 0], links.ends[link, 1]
             x, y = bodies[b, X], bodies[b, Y]
@@ -106,12 +108,22 @@ def bounce_all(model: Model, state: State, segments: Segments, pairs: Links, lin
 
 
 @kernel
+def _stirring(model: Model, state: State) -> bool:
+    """Whether any body is fast enough to bounce off another like it."""
+    bodies, slow = state.bodies, 0.25 * model.rest_speed * model.rest_speed
+    for a in range(FIRST, state.tallies[USED]):
+        if bodies[a, VX] * bodies[a, VX] + bodies[a, VY] * bodies[a, VY] > slow:
+            return True
+    return False
+
+
+@kernel
 def _bounce_pairs(model: Model, state: State, pairs: Links, backwards: bool) -> bool:
     bodies, ends, h, bounced = state.bodies, pairs.ends, model.h, False
     slow = model.rest_speed * model.rest_speed
     total = pairs.first[state.tallies[USED]]
     for index in range(total):
-        pair = (total - 1 - index if backwards else index) & 0xFFFFFFF
+        pair = (total - 1 - index if backwards else index) & INDEX
         a, b = ends[pair, 0], ends[pair, 1]
         vx, vy = bodies[b, VX] - bodies[a, VX], bodies[b, VY] - bodies[a, VY]
         x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]

@@ -3,7 +3,6 @@
 from lander_cli.kinds.bodies.contacts import (
     gather_pairs,
     gather_segments,
-    remember,
     solve,
     warm_start,
 )
@@ -23,7 +22,7 @@ from lander_cli.kinds.bodies.state import (
     Model,
     State,
 )
-from lander_cli.numerics.jit import Entry, Floats
+from lander_cli.numerics.jit import Entry, Floats, kernel
 
 
 def run_frame(
@@ -36,7 +35,8 @@ def run_frame(
     links: Links,
     fresh_pairs: Links,
     fresh_links: Links,
-    contacts: Contacts,
+    touching: Contacts,
+    lying: Contacts,
     frame: int,
     done: int,
 ) -> int:
@@ -55,21 +55,28 @@ def run_frame(
             adopt(pairs, fresh_pairs, used, True)
             adopt(links, fresh_links, used, False)
         bounce_all(model, state, segments, pairs, links)
-        between = gather_pairs(model, state, pairs, contacts)
-        count = gather_segments(model, state, segments, links, contacts, between)
+        lie = gather_segments(model, state, segments, links, lying)
         accelerate(model, state, forces, frame)
-        if model.lag > 0.0:  # a body that is held up does not follow a parabola
-            for contact in range(count):
-                for end in range(2):
-                    a = contacts.ends[contact, end]
-                    state.notes[a, KICK_X] = state.notes[a, KICK_Y] = 0.0
-        warm_start(bodies, contacts, count)
-        solve(model, bodies, contacts, count, True)
-        move(model, state, segments, links)
-        solve(model, bodies, contacts, count, False)
-        remember(contacts, 0, between, pairs)
-        remember(contacts, between, count, links)
+        touch = gather_pairs(model, state, pairs, touching)
+        warm_start(bodies, lying, 0, lie)
+        if model.lag > 0.0:
+            _hold(state, touching, touch)
+            _hold(state, lying, lie)
+        for stage in range(2):
+            solve(model, bodies, touching, touch, pairs, stage == 0)
+            solve(model, bodies, lying, lie, links, stage == 0)
+            if stage == 0:
+                move(model, state, segments, links)
     return model.substeps
 
 
 compiled_frame = Entry(run_frame)
+
+
+@kernel
+def _hold(state: State, contacts: Contacts, count: int) -> None:
+    """A body in contact does not follow a parabola, so the trapezoid rule is not for it."""
+    for contact in range(count):
+        for end in range(2):
+            a = contacts.ends[contact, end]
+            state.notes[a, KICK_X] = state.notes[a, KICK_Y] = 0.0

@@ -63,11 +63,13 @@ def bursting(burst: Burst, scenery: Scenery, seed: int, name: str) -> Newcomers:
     away = _SPIRAL * burst.radius[1] * np.sqrt(order + 0.5)
     left_wall, bottom, right_wall, top = scenery.box
     x = np.clip(burst.x + away * right, left_wall + radius, right_wall - radius)
-    y = np.maximum(burst.y + away * up, bottom + radius)
+    lowest = np.full(count, bottom)
     if scenery.ground is not None:
         ground = plain(scenery.ground)
-        y = np.maximum(y, np.array([height_at(ground, place) for place in x.tolist()]) + radius)
-    return Newcomers(x, np.minimum(y, top - radius), speed * right, speed * up, radius)
+        lowest = np.maximum(lowest, [height_at(ground, place) for place in x.tolist()])
+    clear = np.minimum(radius, (top - lowest) / 2.0)
+    y = np.clip(burst.y + away * up, lowest + clear, top - clear)
+    return Newcomers(x, y, speed * right, speed * up, radius)
 
 
 def _drawn(seed: int, purpose: str, count: int, low: float, high: float) -> Floats:

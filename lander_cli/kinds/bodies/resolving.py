@@ -9,7 +9,7 @@ from lander_cli.kinds.terrain import idle_terrain_keys, resolve_terrain
 from lander_cli.numerics.ground import highest_between
 from lander_cli.numerics.jit import plain
 
-_SHORTEST = 1e-6  # metres, of a segment
+_SHORTEST = 1e-6  # metres
 
 
 def resolve(mission: BodiesMission) -> BodiesMission:
@@ -22,6 +22,10 @@ def resolve(mission: BodiesMission) -> BodiesMission:
             raise SettingError("world.height", cause, "Raise it, or lower the terrain.")
     for index, body in enumerate(mission.body):
         _check_place(mission, f"body.{index}", body.x, body.y, body.radius)
+        # On the very line, rounding would decide to which side it is pushed.
+        if mission.terrain and body.y < (lowest := _floor(mission, body.x, body.x)) + _SHORTEST:
+            remedy = f"That is its centre; it would rest at about {lowest + body.radius:g}."
+            raise SettingError(f"body.{index}.y", f"{body.y:g} is half in the ground", remedy)
     for index, burst in enumerate(mission.burst):
         _check_ranges(f"burst.{index}", radius=burst.radius, speed=burst.speed)
         _check_place(mission, f"burst.{index}", burst.x, burst.y, burst.radius[1])

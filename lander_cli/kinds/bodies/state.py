@@ -9,6 +9,9 @@ from lander_cli.numerics.jit import Floats, Integers
 
 # Unsigned, so that compiled code need not test for an index from the end.
 Slots = NDArray[np.uint32]
+# Masking an index tells the compiler the same.
+INDEX = 0xFFFFFFF
+BLOCK = 512  # links that are worked on together, while they are in the cache
 
 # A body. RIM is the clockwise speed of its edge, with which no contact needs its radius.
 X, Y, VX, VY, RIM, INVERSE_MASS, RADIUS, ANGLE = range(8)
@@ -50,16 +53,21 @@ class Links(NamedTuple):
 
 
 class Contacts(NamedTuple):
-    """The links that touch in this substep: those between bodies, then those with segments."""
+    """The links that touch in this substep."""
 
     ends: Slots  # the two bodies, and the link
     rows: Floats
+    chosen: Slots  # scratch space for one block of links
 
 
 class State(NamedTuple):
     bodies: Floats
     notes: Floats
     tallies: Integers
+
+
+def empty_contacts(room: int) -> Contacts:
+    return Contacts(np.zeros((room, 3), np.uint32), np.zeros((room, 6)), np.zeros(BLOCK, np.uint32))
 
 
 def empty_links(slots: int, room: int) -> Links:

@@ -11,7 +11,15 @@ from lander_cli.kinds.bodies.grid import empty_grid
 from lander_cli.kinds.bodies.loop import compiled_frame, run_frame
 from lander_cli.kinds.bodies.segments import PADDLE_SEGMENT, START_Y, Segments, segments_of
 from lander_cli.kinds.bodies.settings import BodiesSim, Physics
-from lander_cli.kinds.bodies.state import FIRST, PADDLE, Contacts, Links, Model, State, empty_links
+from lander_cli.kinds.bodies.state import (
+    FIRST,
+    PADDLE,
+    Links,
+    Model,
+    State,
+    empty_contacts,
+    empty_links,
+)
 from lander_cli.kinds.protocol import BODY, Frames
 from lander_cli.numerics.angles import RADIAN
 from lander_cli.numerics.ground import Ground, height_at
@@ -168,9 +176,9 @@ class World:
             new.first[:] = old.first
             new.ends[:count], new.impulses[:count] = old.ends[:count], old.impulses[:count]
         self._pairs, self._links = pairs, links
-        contacts = Contacts(np.zeros((2 * room, 3), np.uint32), np.zeros((2 * room, 6)))
+        contacts = empty_contacts(room), empty_contacts(room)
         constants = self._model, self._state, self._segments, self._forces, self._grid
-        self._arguments: Any = (*constants, pairs, links, *fresh, contacts)
+        self._arguments: Any = (*constants, pairs, links, *fresh, *contacts)
 
 
 def segments_in(scenery: Scenery) -> Segments:

@@ -140,6 +140,7 @@ def test_limits_judge_the_last_frame_and_check_can_change_them():
         ("[terrain]\n[[fill]]\nregion = [0, 0, 80, 50]", "reaches into the ground"),
         ("[terrain]\npoints = [[0, 0], [80, 61]]", "through the top of the box"),
         ("[terrain]\npoints = [[0, 9], [80, 9]]\n[[body]]\nx = 1\ny = 8", "8 is in the ground"),
+        ("[terrain]\npoints = [[0, 9], [80, 9]]\n[[body]]\nx = 1\ny = 9", "rest at about 9.5"),
         ("[[body]]\nx = 81\ny = 1", "body.0.x: 81 is outside the box"),
         ("[[body]]\nx = 1", "body.0.y: is missing"),
         ("[[body]]\nx = 1\ny = 1\nvx = nan", "cannot be nan"),
