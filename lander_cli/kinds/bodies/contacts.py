@@ -126,9 +126,12 @@ def _begin(
     contacts.ends[contact, 0], contacts.ends[contact, 1] = a, b
     contacts.ends[contact, 2] = link
     rows[contact, NORMAL_X], rows[contact, NORMAL_Y] = nx, ny
-    rows[contact, MASS] = 1.0 / (bodies[a, INVERSE_MASS] + bodies[b, INVERSE_MASS])
-    # The speed at which they may close: all of a gap, or less than none if they overlap.
-    mended = greater(_MENDED * gap, -_MOST_MENDED * radius)
+    lightness = bodies[a, INVERSE_MASS] + bodies[b, INVERSE_MASS]
+    rows[contact, MASS] = 1.0 / lightness
+    # The speed at which they may close: all of a gap, or less than none if they overlap. The
+    # limit on that leaves room for what the spring yields to its load, or a weight would crush it.
+    yielded = links.impulses[link, 0] * lightness * (_YIELD * model.h)
+    mended = greater(_MENDED * gap, -_MOST_MENDED * radius - yielded)
     rows[contact, BIAS] = greater(gap, mended) * (1.0 / model.h)
     rows[contact, PUSH], rows[contact, GRIP] = links.impulses[link, 0], links.impulses[link, 1]
 

@@ -158,6 +158,14 @@ def test_a_force_falls_linearly_to_its_radius_and_lasts_from_at_until_until():
     assert c["vx"][-1] * 1e6 == approx([0, -6, 2, 0], rel=1e-4)
 
 
+@pytest.mark.parametrize("mass", [1, 100, 2100])
+def test_a_weight_sinks_into_a_light_body_as_into_a_spring(mass):
+    bodies = [{"x": 40, "y": 0.5, "mass": 1}, {"x": 40, "y": 1.5, "mass": mass}]
+    flight = play(physics={"gravity": 10, "damping": 5}, body=bodies)
+    stiffness = mass / (mass + 1) * (2 * np.pi * 240 / 5) ** 2
+    assert 1 - np.ptp(last(flight, "y")) == approx(10 * mass / stiffness, rel=0.01)
+
+
 def test_the_pile_holds():
     rows = lander.run(pile(200)).rows_of(-1)
     assert (rows["t"][0], len(rows["x"])) == (10, 10_000)
