@@ -29,7 +29,7 @@ _SHADES = packed(
 )
 _SMALLEST = 0.8  # pixels of radius
 _MARKED = 3.5  # from this radius a spot shows the spin
-_PIXELS_AT_ONCE = 200_000
+_PIXELS_AT_ONCE = 15_000  # so that the arrays stay in the cache
 _CROWD = 400
 
 

@@ -52,6 +52,7 @@ def _paint_cells(
     boxes = np.rint(corners).clip(-1, max(camera.width, camera.height)).T
     mask = Image.new("L", (camera.width, camera.height))
     draw = ImageDraw.Draw(mask)
-    for box in boxes[width * camera.scale >= _FINEST].tolist():
+    seen = (boxes[:, 2:] > boxes[:, :2]).all(axis=1) & (width * camera.scale >= _FINEST)
+    for box in boxes[seen].tolist():
         draw.rectangle(box, outline=130)
     canvas.stencil(mask, 0, 0, theme.DEBUG)
