@@ -65,6 +65,10 @@ class Reel(Mapping[str, NDArray[Any]]):
         column.flags.writeable = False
         return column
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its file cannot follow it to another process, so it travels whole."""
+        return dict, (dict(self.rows(0, self.length)),)
+
     def __contains__(self, name: object) -> bool:
         return name in self._names
 

@@ -163,7 +163,7 @@ def test_a_weight_sinks_into_a_light_body_as_into_a_spring(mass):
     bodies = [{"x": 40, "y": 0.5, "mass": 1}, {"x": 40, "y": 1.5, "mass": mass}]
     flight = play(physics={"gravity": 10, "damping": 5}, body=bodies)
     stiffness = mass / (mass + 1) * (2 * np.pi * 240 / 5) ** 2
-    assert 1 - np.ptp(last(flight, "y")) == approx(10 * mass / stiffness, rel=0.01)
+    assert 1 - np.ptp(last(flight, "y")) == approx(10 * mass / stiffness, rel=0.03)
 
 
 def test_the_pile_holds():

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
@@ -99,6 +100,7 @@ def test_a_streamed_flight_is_the_same_as_one_held_in_memory():
 
     stored = lander.load("f.parquet")
     assert stored.table.equals(held.table) and stored.row(70_001) == held.row(70_001)
+    assert pickle.loads(pickle.dumps(stored)).row(-1) == held.row(-1)
     assert np.array_equal(stored.rows_of(60, 10)["y"], held.arrays["y"][60_000:70_000])
     assert duckdb.sql("select count(*), max(body) from 'f.parquet'").fetchall() == [(151_000, 999)]
     # A copy whose row groups cut through frames is still the same flight.

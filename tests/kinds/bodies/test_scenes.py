@@ -73,6 +73,11 @@ def test_bursts_come_and_go_in_the_same_slots_under_new_numbers():
     assert len(BodiesSimulation(mission)._world._numbers) < 2 * 20
 
 
+def test_a_burst_after_the_end_is_a_warning(cli):
+    result = cli("run", "explosion", "--set", "burst.0.at=4")
+    assert result.status == 0 and "burst 1 (at = 4) comes after sim.max_time" in result.err
+
+
 def test_a_heap_does_not_notice_when_bodies_in_earlier_slots_expire():
     shelf = {"x0": 0, "y0": 50, "x1": 2.5, "y1": 50}
     heap = {"x": 1.2, "y": 20, "count": 12, "radius": 0.5, "speed": 0}
