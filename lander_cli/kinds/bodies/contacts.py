@@ -59,13 +59,13 @@ def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -
             touching = x * x + y * y < reach * reach
             chosen[found & INDEX] = pair  # written in any case, and kept by counting
             found += touching
-            pairs.impulses[pair, 0] *= touching
-            pairs.impulses[pair, 1] *= touching
+            pairs.impulses[pair, PUSH] *= touching
+            pairs.impulses[pair, GRIP] *= touching
         for lane in range(min(_STRIDE, found)):
             for index in range(lane, found, _STRIDE):
                 _begin_pair(model, bodies, pairs, chosen[index & INDEX], contacts, count & INDEX)
                 count += 1
-        warm_start(bodies, contacts, first, count)
+        warm_start(bodies, contacts, first, count, pairs)
     return count
 
 
@@ -103,7 +103,7 @@ def gather_segments(
             _begin(model, bodies, links, link, contacts, count, a, b, nx, ny, gap, radius)
             count += 1
         else:
-            links.impulses[link, 0] = links.impulses[link, 1] = 0.0
+            links.impulses[link, PUSH] = links.impulses[link, GRIP] = 0.0
     return count
 
 
@@ -130,42 +130,37 @@ def _begin(
     rows[contact, MASS] = 1.0 / lightness
     # The speed at which they may close: all of a gap, or less than none if they overlap. The
     # limit on that leaves room for what the spring yields to its load, or a weight would crush it.
-    yielded = links.impulses[link, 0] * lightness * (_YIELD * model.h)
+    yielded = links.impulses[link, PUSH] * lightness * (_YIELD * model.h)
     mended = greater(_MENDED * gap, -_MOST_MENDED * radius - yielded)
     rows[contact, BIAS] = greater(gap, mended) * (1.0 / model.h)
-    rows[contact, PUSH], rows[contact, GRIP] = links.impulses[link, 0], links.impulses[link, 1]
 
 
 @kernel
-def warm_start(bodies: Floats, contacts: Contacts, first: int, stop: int) -> None:
+def warm_start(bodies: Floats, contacts: Contacts, first: int, stop: int, links: Links) -> None:
     ends, rows = contacts.ends, contacts.rows
     for index in range(first, stop):
         contact = index & INDEX
         nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
-        a, b = ends[contact, 0], ends[contact, 1]
-        exchange(bodies, a, b, nx, ny, rows[contact, PUSH], rows[contact, GRIP])
+        a, b, link = ends[contact, 0], ends[contact, 1], ends[contact, 2]
+        exchange(bodies, a, b, nx, ny, links.impulses[link, PUSH], links.impulses[link, GRIP])
 
 
 @kernel
 def solve(
     model: Model, bodies: Floats, contacts: Contacts, count: int, links: Links, spring: bool
 ) -> None:
-    """One pass over the contacts, with the spring or without. The latter ends the substep, and
-    leaves the impulses with the links."""
+    """One pass over the contacts, with the spring or without."""
     ends, rows = contacts.ends, contacts.rows
     for contact in range(count):
-        a, b = ends[contact, 0], ends[contact, 1]
+        a, b, link = ends[contact, 0], ends[contact, 1], ends[contact, 2]
         nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
         mass, bias = rows[contact, MASS], rows[contact, BIAS]
-        pushed, held = rows[contact, PUSH], rows[contact, GRIP]
+        pushed, held = links.impulses[link, PUSH], links.impulses[link, GRIP]
         allowed = bias if spring else greater(bias, 0.0)
         # The second pass wakes no contact: what a bounce has just set closing must bounce too.
         kept = 1.0 - _YIELD * (bias < 0.0) if spring else 1.0 * (pushed > 0.0)
         push = greater(kept * (pushed + mass * (closing(bodies, a, b, nx, ny) - allowed)), 0.0)
         # On circles, the push changes no slip, so both come from the same velocities.
         grip = gripped(bodies, a, b, nx, ny, mass, held, model.friction * push)
-        if spring:
-            rows[contact, PUSH], rows[contact, GRIP] = push, grip
-        else:
-            links.impulses[ends[contact, 2], 0], links.impulses[ends[contact, 2], 1] = push, grip
+        links.impulses[link, PUSH], links.impulses[link, GRIP] = push, grip
         exchange(bodies, a, b, nx, ny, push - pushed, grip - held)

@@ -11,7 +11,6 @@ from lander_cli.kinds.bodies.segments import (
     nearest,
 )
 from lander_cli.kinds.bodies.state import (
-    FIRST,
     FIXED,
     HITS,
     INDEX,
@@ -92,39 +91,35 @@ def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> 
 
 
 @kernel
-def bounce_all(model: Model, state: State, segments: Segments, pairs: Links, links: Links) -> None:
+def bounce_all(
+    model: Model, state: State, segments: Segments, pairs: Links, links: Links, stirring: bool
+) -> None:
     """The bodies that would meet in this substep, and those driven into a segment they lie on."""
     bodies, used = state.bodies, state.tallies[USED]
-    for turn in range(_ROUNDS):  # to and fro, so that a blow runs down a row either way
-        bounced = _stirring(model, state) and _bounce_pairs(model, state, pairs, turn % 2 == 1)
+    for turn in range(_ROUNDS):
+        bounced = stirring and _bounce_pairs(model, state, pairs, turn)
         for link in range(links.first[used]):
             b, segment = links.ends[link, 0], links.ends[link, 1]
             x, y = bodies[b, X], bodies[b, Y]
             distance, nx, ny = nearest(segments.rows, segment, x, y)
-            if distance <= bodies[b, RADIUS] and faces(segments.rows, segment, x, y):
-                bounced |= bounce(model, state, owner(segment), b, nx, ny)
+            lying = distance <= bodies[b, RADIUS] and faces(segments.rows, segment, x, y)
+            if lying and bounce(model, state, owner(segment), b, nx, ny):
+                state.rounds[b], bounced, stirring = turn + 2, True, True
         if not bounced:
             break
 
 
 @kernel
-def _stirring(model: Model, state: State) -> bool:
-    """Whether any body is fast enough to bounce off another like it."""
-    bodies, slow = state.bodies, 0.25 * model.rest_speed * model.rest_speed
-    for a in range(FIRST, state.tallies[USED]):
-        if bodies[a, VX] * bodies[a, VX] + bodies[a, VY] * bodies[a, VY] > slow:
-            return True
-    return False
-
-
-@kernel
-def _bounce_pairs(model: Model, state: State, pairs: Links, backwards: bool) -> bool:
-    bodies, ends, h, bounced = state.bodies, pairs.ends, model.h, False
-    slow = model.rest_speed * model.rest_speed
-    total = pairs.first[state.tallies[USED]]
+def _bounce_pairs(model: Model, state: State, pairs: Links, turn: int) -> bool:
+    """One round; they go to and fro, so that a blow runs down a row either way. A body that
+    bounces takes part in the next round too."""
+    bodies, rounds, ends, h, bounced = state.bodies, state.rounds, pairs.ends, model.h, False
+    slow, total = model.rest_speed * model.rest_speed, pairs.first[state.tallies[USED]]
     for index in range(total):
-        pair = (total - 1 - index if backwards else index) & INDEX
+        pair = (total - 1 - index if turn & 1 else index) & INDEX
         a, b = ends[pair, 0], ends[pair, 1]
+        if (rounds[a] <= turn) & (rounds[b] <= turn):
+            continue
         vx, vy = bodies[b, VX] - bodies[a, VX], bodies[b, VY] - bodies[a, VY]
         x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
         reach, square = bodies[a, RADIUS] + bodies[b, RADIUS], x * x + y * y
@@ -134,6 +129,7 @@ def _bounce_pairs(model: Model, state: State, pairs: Links, backwards: bool) -> 
             share = circles_meet(x, y, vx * h, vy * h, reach)
             x, y = x + vx * h * share, y + vy * h * share
             distance = sqrt(x * x + y * y)
-            if share != NEVER and distance > 0.0:
-                bounced |= bounce(model, state, a, b, x / distance, y / distance)
+            met = share != NEVER and distance > 0.0
+            if met and bounce(model, state, a, b, x / distance, y / distance):
+                rounds[a], rounds[b], bounced = turn + 2, turn + 2, True
     return bounced

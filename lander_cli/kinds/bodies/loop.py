@@ -9,7 +9,7 @@ from lander_cli.kinds.bodies.contacts import (
 from lander_cli.kinds.bodies.grid import Grid
 from lander_cli.kinds.bodies.impacts import bounce_all
 from lander_cli.kinds.bodies.motion import accelerate, move
-from lander_cli.kinds.bodies.neighbours import adopt, list_pairs, list_segments, outgrown
+from lander_cli.kinds.bodies.neighbours import adopt, list_pairs, list_segments, survey
 from lander_cli.kinds.bodies.segments import Segments
 from lander_cli.kinds.bodies.state import (
     KICK_X,
@@ -46,7 +46,8 @@ def run_frame(
     """
     bodies, tallies, used = state.bodies, state.tallies, state.tallies[USED]
     for substep in range(done, model.substeps):
-        if tallies[STALE] or outgrown(model, state):
+        outgrown, stirring = survey(model, state)
+        if outgrown or tallies[STALE] > 0:
             wanted = list_pairs(model, state, grid, fresh_pairs)
             tallies[WANTED] = max(wanted, list_segments(state, grid, segments, fresh_links))
             tallies[STALE] = tallies[WANTED] > len(pairs.ends)
@@ -54,11 +55,11 @@ def run_frame(
                 return substep
             adopt(pairs, fresh_pairs, used, True)
             adopt(links, fresh_links, used, False)
-        bounce_all(model, state, segments, pairs, links)
+        bounce_all(model, state, segments, pairs, links, stirring)
         lie = gather_segments(model, state, segments, links, lying)
         accelerate(model, state, forces, frame)
         touch = gather_pairs(model, state, pairs, touching)
-        warm_start(bodies, lying, 0, lie)
+        warm_start(bodies, lying, 0, lie, links)
         if model.lag > 0.0:
             _hold(state, touching, touch)
             _hold(state, lying, lie)

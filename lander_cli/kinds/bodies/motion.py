@@ -58,12 +58,10 @@ def accelerate(model: Model, state: State, forces: Floats, frame: int) -> None:
     bodies, notes, used = state.bodies, state.notes, state.tallies[USED]
     for a in range(FIRST, used):
         notes[a, KICK_X], notes[a, KICK_Y] = 0.0, -model.gravity * model.h
+        bodies[a, VY] += notes[a, KICK_Y]
     for force in range(len(forces)):
         if forces[force, START] <= frame < forces[force, STOP]:
             _add_force(model, state, forces, force)
-    for a in range(FIRST, used):
-        bodies[a, VX] += notes[a, KICK_X]
-        bodies[a, VY] += notes[a, KICK_Y]
     if model.damping > 0.0:
         for a in range(FIRST, used):
             for part in range(VX, RIM + 1):
@@ -79,8 +77,12 @@ def _add_force(model: Model, state: State, forces: Floats, force: int) -> None:
         if distance < forces[force, RANGE]:
             scale = (1.0 - distance / forces[force, RANGE]) * bodies[a, INVERSE_MASS] * model.h
             outward = forces[force, OUTWARD] / distance if distance > 0.0 else 0.0
-            notes[a, KICK_X] += (forces[force, FX] + outward * x) * scale
-            notes[a, KICK_Y] += (forces[force, FY] + outward * y) * scale
+            kick_x = (forces[force, FX] + outward * x) * scale
+            kick_y = (forces[force, FY] + outward * y) * scale
+            notes[a, KICK_X] += kick_x
+            notes[a, KICK_Y] += kick_y
+            bodies[a, VX] += kick_x
+            bodies[a, VY] += kick_y
 
 
 @kernel

@@ -38,21 +38,28 @@ def near(model: Model, radius: float) -> float:
 
 
 @inlined
+def _speed(bodies: Floats, a: int) -> float:
+    return sqrt(bodies[a, VX] * bodies[a, VX] + bodies[a, VY] * bodies[a, VY])
+
+
+@inlined
 def _step(model: Model, bodies: Floats, a: int) -> float:
-    speed = sqrt(bodies[a, VX] * bodies[a, VX] + bodies[a, VY] * bodies[a, VY])
-    return lesser(speed * model.h, _LONGEST_STEP * bodies[a, RADIUS])
+    return lesser(_speed(bodies, a) * model.h, _LONGEST_STEP * bodies[a, RADIUS])
 
 
 @kernel
-def outgrown(model: Model, state: State) -> bool:
-    """Whether any body could leave its margin in the next substep."""
-    bodies, notes = state.bodies, state.notes
+def survey(model: Model, state: State) -> tuple[bool, bool]:
+    """Whether any body could leave its margin in the next substep, and whether any is fast enough
+    to bounce off its like. Those that are get a round of bounces."""
+    bodies, notes, outgrown, stirring = state.bodies, state.notes, False, False
     for a in range(FIRST, state.tallies[USED]):
         dx, dy = bodies[a, X] - notes[a, ANCHOR_X], bodies[a, Y] - notes[a, ANCHOR_Y]
         left = notes[a, MARGIN] - _step(model, bodies, a)
-        if left < 0.0 or dx * dx + dy * dy > left * left:
-            return True
-    return False
+        fast = _speed(bodies, a) > 0.5 * model.rest_speed
+        state.rounds[a] = 1 if fast else 0
+        outgrown |= (left < 0.0) | (dx * dx + dy * dy > left * left)
+        stirring |= fast
+    return outgrown, stirring
 
 
 @kernel

@@ -21,7 +21,9 @@ ANCHOR_X, ANCHOR_Y, MARGIN, KICK_X, KICK_Y = range(5)
 # The first two slots stand for what no impulse moves: all that is fixed, and the paddle.
 FIXED, PADDLE, FIRST = range(3)
 # A contact. The normal points from its first body to its second.
-NORMAL_X, NORMAL_Y, MASS, BIAS, PUSH, GRIP = range(6)
+NORMAL_X, NORMAL_Y, MASS, BIAS = range(4)
+# The impulses of a link, along the normal and across it.
+PUSH, GRIP = range(2)
 # A force, which acts on the frames from START up to STOP.
 START, STOP, FORCE_X, FORCE_Y, RANGE, FX, FY, OUTWARD = range(8)
 # The tallies.
@@ -64,10 +66,17 @@ class State(NamedTuple):
     bodies: Floats
     notes: Floats
     tallies: Integers
+    rounds: NDArray[np.int8]  # of bounces that each body takes part in, in this substep
+
+
+def empty_state(slots: int) -> State:
+    tallies = np.zeros(5, np.int64)
+    tallies[USED] = FIRST
+    return State(np.zeros((slots, 8)), np.zeros((slots, 5)), tallies, np.zeros(slots, np.int8))
 
 
 def empty_contacts(room: int) -> Contacts:
-    return Contacts(np.zeros((room, 3), np.uint32), np.zeros((room, 6)), np.zeros(BLOCK, np.uint32))
+    return Contacts(np.zeros((room, 3), np.uint32), np.zeros((room, 4)), np.zeros(BLOCK, np.uint32))
 
 
 def empty_links(slots: int, room: int) -> Links:

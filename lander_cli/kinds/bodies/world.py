@@ -16,9 +16,9 @@ from lander_cli.kinds.bodies.state import (
     PADDLE,
     Links,
     Model,
-    State,
     empty_contacts,
     empty_links,
+    empty_state,
 )
 from lander_cli.kinds.protocol import BODY, Frames
 from lander_cli.numerics.angles import RADIAN
@@ -78,8 +78,7 @@ class World:
         self._segments = segments_in(scenery)
         # A force that never acts, since an interpreted kernel cannot take an empty table.
         self._forces = np.vstack((np.zeros(8), scenery.forces))
-        self._state = State(np.zeros((slots, 8)), np.zeros((slots, 5)), np.zeros(5, np.int64))
-        self._state.tallies[at.USED] = FIRST
+        self._state = empty_state(slots)
         if scenery.paddle is None:
             self._segments.rows[PADDLE_SEGMENT, START_Y] = -inf  # so that nothing is missed
         else:
