@@ -60,7 +60,8 @@ def lock(session: nox.Session) -> None:
     """Write requirements.lock anew from pyproject.toml."""
     session.install("uv")
     session.run(
-        *("uv", "pip", "compile", "pyproject.toml", "--all-extras", "--group", "dev"),
+        *("uv", "pip", "compile", "pyproject.toml", "--all-extras"),
+        *("--group", "dev", "--group", "benchmarks"),
         *("--universal", "--python-version", "3.11", "--no-annotate", "--quiet"),
         *("--custom-compile-command", "nox -s lock", "--output-file", "requirements.lock"),
         *session.posargs,
