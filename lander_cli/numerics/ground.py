@@ -21,6 +21,9 @@ class Ground(NamedTuple):
     xs: Floats
     ys: Floats
     slopes: Floats
+    # Each segment's lower end. Measuring from there gives mirrored ground the same bits.
+    low_xs: Floats
+    low_ys: Floats
     left: float
     right: float
     top: float
@@ -35,7 +38,8 @@ def ground_through(points: Sequence[tuple[float, float]]) -> Ground:
     with np.errstate(all="ignore"):  # points out of order are reported by whoever checks them
         slopes = (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
     density = (len(points) - 1) / (right - left) if right > left else 0.0
-    return Ground(xs, ys, slopes, left, right, float(ys.max()), density)
+    low_xs, low_ys = (np.where(slopes > 0.0, ends[:-1], ends[1:]) for ends in (xs, ys))
+    return Ground(xs, ys, slopes, low_xs, low_ys, left, right, float(ys.max()), density)
 
 
 @inlined
@@ -70,9 +74,7 @@ def _bisect(xs: Floats, x: float) -> int:
 @inlined
 def line_at(ground: Ground, segment: int, x: float) -> float:
     """The height at x of the endless line through a segment."""
-    slope = ground.slopes[segment]
-    end = segment if slope > 0.0 else segment + 1  # the lower: mirrored ground gives the same bits
-    height: float = ground.ys[end] + slope * (x - ground.xs[end])
+    height: float = ground.low_ys[segment] + ground.slopes[segment] * (x - ground.low_xs[segment])
     return height
 
 

@@ -1,14 +1,18 @@
 """A whole `lander run` against merely importing the libraries that it cannot do without."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from tests.benchmarks.figures import Figure, best_seconds
+from tests.support import ROOT
 
 
 def measure():
+    # Installing does this for the libraries. A clone may run where Python writes no bytecode.
+    compileall.compile_dir(ROOT / "lander_cli", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
 
         def command(*words):
