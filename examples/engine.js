@@ -1,4 +1,4 @@
-// A lander engine in JavaScript, for `lander verify replays --engine "node examples/engine.js"`.
+// A lander engine in JavaScript, for `lander verify FLIGHT --engine "node examples/engine.js"`.
 //
 // It reads one request on stdin and prints one frame a line; docs/engines.md has the protocol.
 // It shares no code with lander, and uses Math.sin and its own search for contact, so it agrees
@@ -8,6 +8,7 @@
 const drag = Number(process.argv[2] ?? 0); // per second
 const request = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
 if (request.protocol !== 1) throw new Error(`unknown protocol ${request.protocol}`);
+if (request.mission.kind !== "lander") throw new Error("this engine flies only landers");
 const { sim, physics, rocket, craft, start, terrain } = request.mission;
 const { points } = terrain;
 const h = 1 / (sim.rate * sim.substeps);
