@@ -51,8 +51,10 @@ def reads_keys(kind: Kind[Any], mission: Mission, path: PathLike) -> bool:
 
 
 def wanted_controls(kind: Kind[Any]) -> dict[str, Wanted]:
-    """A control that a column also stores is a share of its travel. A helper is an angle."""
-    return {c.name: Wanted("share" if c.steers is None else "°") for c in kind.controls}
+    """A helper is an angle. A control whose column has no unit is a share of its travel."""
+    return {
+        c.name: Wanted("°" if c.steers else kind.unit_of(c.name) or "share") for c in kind.controls
+    }
 
 
 def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats:

@@ -87,6 +87,8 @@ class Kind(Generic[M]):
     judge: Callable[[M, Frames], Verdict]  # may be given only the last frames
     # What each key does while it is held, by its `code`, unless a mission's [keys] remaps it.
     keys: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    # The controls that a pressed pointer sets: to 1, and to its x and y in the world.
+    pointer: tuple[str, str, str] | None = None
     # Loads what `import` needs to know; None if this kind's telemetry cannot be imported.
     telemetry: "Callable[[], Telemetry] | None" = None
     # Loads what `sweep` needs; None if this kind cannot be swept.

@@ -14,9 +14,17 @@ COLUMNS = (
     Column("spin", "°/s"),
     Column("radius", "m"),
     Column("move", shared=True),
+    Column("push", shared=True),
+    Column("push_x", "m", shared=True),
+    Column("push_y", "m", shared=True),
     Column("paddle_x", "m", shared=True),
     Column("hits", dtype="int64", shared=True),
     Column("misses", dtype="int64", shared=True),
 )
 
-CONTROLS = (Control("move", -1.0, 1.0),)
+CONTROLS = (
+    Control("move", -1.0, 1.0),
+    Control("push", -1.0, 1.0),
+    Control("push_x", -1e9, 1e9),
+    Control("push_y", -1e9, 1e9),
+)

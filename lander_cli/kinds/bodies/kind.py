@@ -21,5 +21,6 @@ KIND = Kind(
     start=BodiesSimulation,
     judge=judge,
     keys=_KEYS,
+    pointer=("push", "push_x", "push_y"),
     stream=BodiesSimulation,
 )

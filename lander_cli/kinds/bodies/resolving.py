@@ -3,13 +3,15 @@
 from math import floor
 
 from lander_cli.kinds.bodies.placing import grid_for
-from lander_cli.kinds.bodies.settings import MAX_BODIES, BodiesMission, Fill, Paddle
+from lander_cli.kinds.bodies.settings import MAX_BODIES, BodiesMission, Fill, Paddle, Push
+from lander_cli.kinds.bodies.world import area
 from lander_cli.kinds.settings import SettingError
 from lander_cli.kinds.terrain import idle_terrain_keys, resolve_terrain
 from lander_cli.numerics.ground import highest_between
 from lander_cli.numerics.jit import plain
 
 _SHORTEST = 1e-6  # metres
+_PUSH = 20.0  # per s²: what the usual push gives the heaviest group, in the push's radii
 
 
 def resolve(mission: BodiesMission) -> BodiesMission:
@@ -44,7 +46,7 @@ def resolve(mission: BodiesMission) -> BodiesMission:
         raise SettingError("limits.min_hits", "needs a paddle", "Add [paddle], or leave it out.")
     fills = tuple(_fill(mission, f"fill.{index}", fill) for index, fill in enumerate(mission.fill))
     paddle = mission.paddle and _paddle(mission, mission.paddle)
-    return mission.model_copy(update={"fill": fills, "paddle": paddle})
+    return mission.model_copy(update={"fill": fills, "paddle": paddle, "push": _push(mission)})
 
 
 def idle_keys(mission: BodiesMission) -> dict[str, str]:
@@ -124,3 +126,12 @@ def _paddle(mission: BodiesMission, paddle: Paddle) -> Paddle:
     if not 0.0 < given["y"] < height:
         raise SettingError("paddle.y", "is outside the box", f"Give between 0 and {height:g}.")
     return paddle.model_copy(update=given)
+
+
+def _push(mission: BodiesMission) -> Push:
+    radius = mission.push.radius or max(min(mission.world.width, mission.world.height) / 4.0, 1e-4)
+    if (force := mission.push.force) is None:
+        masses = [body.mass or area(body.radius) for body in mission.body]
+        masses += [area(0.5 * (g.radius[0] + g.radius[1])) for g in mission.fill + mission.burst]
+        force = min(_PUSH * radius * max(masses, default=0.0), 1e15)
+    return Push(radius=radius, force=force)

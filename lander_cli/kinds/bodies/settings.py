@@ -101,6 +101,11 @@ class Force(Table):
     outward: Newtons = 0.0
 
 
+class Push(Table):
+    radius: Length | None = None
+    force: Annotated[float, Field(strict=True, ge=0, le=1e15)] | None = None
+
+
 class Paddle(Table):
     x: Coordinate | None = None
     y: Coordinate | None = None
@@ -137,6 +142,7 @@ class BodiesMission(Mission):
     fill: tuple[Fill, ...] = ()
     burst: tuple[Burst, ...] = ()
     force: tuple[Force, ...] = ()
+    push: Push = Push.model_construct()
     paddle: Paddle | None = None
     limits: Limits = Limits.model_construct()
 

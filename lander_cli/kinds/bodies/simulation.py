@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import LanderError, warn
-from lander_cli.kinds.bodies.columns import COLUMNS
+from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
 from lander_cli.kinds.bodies.paddle import chase, rail_of
 from lander_cli.kinds.bodies.placing import bursting, filled, listed
 from lander_cli.kinds.bodies.settings import BodiesMission
@@ -20,6 +20,7 @@ from lander_cli.numerics.jit import expect_steps, plain
 
 _STEPS_A_BODY = 2  # its substep, counted in a lander's steps towards the switch to compiled code
 _NO_ROW = np.zeros(1)
+_CONTROL_NAMES = [control.name for control in CONTROLS]
 
 
 def scenery_of(mission: BodiesMission) -> Scenery:
@@ -47,7 +48,7 @@ class BodiesSimulation:
     def __init__(self, mission: BodiesMission, sink: Sink | None = None) -> None:
         self._mission, self._sink, self._scenery = mission, sink, scenery_of(mission)
         self._rail, self._last_frame = rail_of(mission), mission.sim.last_frame
-        self._frame, self._move = 0, 0.0
+        self._frame, self._controls = 0, dict.fromkeys(_CONTROL_NAMES, 0.0)
         self._stored: list[Frames] = []
         self._stored_rows = 0
         self._bursts = deque(sorted(self._schedule()))
@@ -85,13 +86,15 @@ class BodiesSimulation:
         return self.row() | {"bodies": SimpleNamespace(**self._world.rows())}
 
     def advance(self, cues: Cues | None, until: int) -> None:
-        sim, world = self._mission.sim, self._world
+        sim, push, world = self._mission.sim, self._mission.push, self._world
         while not self.ended and self._frame < until:
-            before, self._move = self._move, self._control(cues)
+            before, self._controls = self._controls, self._control(cues)
             # A replay needs every change of the controls, so such a frame is always stored.
-            if self._frame % sim.record_every == 0 or self._move != before:
+            if self._frame % sim.record_every == 0 or self._controls != before:
                 self._store()
-            travel = self._rail.travel(world.paddle_x, self._move) if self._rail else 0.0
+            move, strength, x, y = self._controls.values()
+            world.push(x, y, push.radius or 0.0, strength * (push.force or 0.0))
+            travel = self._rail.travel(world.paddle_x, move) if self._rail else 0.0
             try:
                 world.step(self._frame, travel * sim.rate)
             except LanderError as error:
@@ -121,16 +124,19 @@ class BodiesSimulation:
             burst, seed = self._mission.burst[index], self._mission.seed
             self._world.add(bursting(burst, self._scenery, seed, f"burst {index}"), stop)
 
-    def _control(self, cues: Cues | None) -> float:
+    def _control(self, cues: Cues | None) -> dict[str, float]:
         if cues is None:
             assert self._rail is not None
             gravity, world = self._mission.physics.gravity, self._world
-            return chase(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
+            move = chase(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
+            return dict.fromkeys(_CONTROL_NAMES, 0.0) | {"move": move}
         if cues.fired[0] == len(cues.frames):
-            return self._move
+            return self._controls
         row = np.array(list(self.row().values()), np.float64) if len(cues.spans) else _NO_ROW
         cue = due_cue(plain(cues), self._frame, plain(row))
-        return self._move if cue < 0 else float(cues.values[cue, 0]) + 0.0
+        if cue < 0:
+            return self._controls
+        return dict(zip(_CONTROL_NAMES, (cues.values[cue] + 0.0).tolist(), strict=True))
 
     def _store(self) -> None:
         self._stored.append(self._rows())
@@ -143,7 +149,7 @@ class BodiesSimulation:
         world = self._world
         own = world.rows(most) if len(world) else {BODY: np.array([NO_BODY], np.int64)}
         shared = {"frame": self._frame, "t": self._frame / self._mission.sim.rate}
-        shared |= {"move": self._move, "paddle_x": world.paddle_x}
+        shared |= self._controls | {"paddle_x": world.paddle_x}
         shared |= {"hits": world.hits, "misses": world.misses}
         count = len(own[BODY])
         return {

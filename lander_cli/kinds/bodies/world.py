@@ -76,8 +76,7 @@ class World:
             scenery.paddle_restitution,
         )
         self._segments = segments_in(scenery)
-        # A force that never acts, since an interpreted kernel cannot take an empty table.
-        self._forces = np.vstack((np.zeros(8), scenery.forces))
+        self._forces = np.vstack((np.zeros(8), scenery.forces))  # the first is for `push`
         self._state = empty_state(slots)
         if scenery.paddle is None:
             self._segments.rows[PADDLE_SEGMENT, START_Y] = -inf  # so that nothing is missed
@@ -131,6 +130,10 @@ class World:
             array[: len(kept)] = array[kept]
         self._next_end = float(self._ends[FIRST : len(kept)].min(initial=inf))
         self._state.tallies[[at.USED, at.STALE]] = len(kept), 1
+
+    def push(self, x: float, y: float, radius: float, outward: float) -> None:
+        """Set the one force that can be moved. It acts until it is set again."""
+        self._forces[0] = 0.0, inf if outward else 0.0, x, y, radius, 0.0, 0.0, outward
 
     def step(self, frame: int, paddle_speed: float = 0.0) -> None:
         """From this frame to the next."""

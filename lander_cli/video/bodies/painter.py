@@ -44,7 +44,7 @@ class BodiesPainter:
         state = state_at(self._flight, moment.t)
         camera = self._camera(state)
         self._stage.paint(canvas, camera)
-        self._stage.paint_forces(canvas, camera, state.t)
+        self._stage.paint_forces(canvas, camera, state)
         paint_balls(
             canvas, camera, state.bodies, colours_of(state.bodies[BODY], self._mission.total)
         )

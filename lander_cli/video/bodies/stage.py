@@ -5,6 +5,7 @@ import numpy as np
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
 from lander_cli.video import theme
+from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed
 from lander_cli.video.scenery.ground import GroundPainter
@@ -45,9 +46,13 @@ class Stage:
         canvas.segments(ends, max(1.0, 1.6 * self._unit), theme.MUTED)
         self._kept = camera, view.copy()
 
-    def paint_forces(self, canvas: Canvas, camera: Camera, t: float) -> None:
+    def paint_forces(self, canvas: Canvas, camera: Camera, state: State) -> None:
         """A glow where each force is acting, which fades outwards as it does."""
-        for force in self._mission.force:
+        mission, t, (strength, *place) = self._mission, state.t, state.push
+        for force in mission.force:
             if force.at <= t and (force.until is None or t < force.until):
                 reach = force.radius * camera.scale
                 canvas.glow(*camera.to_screen(force.x, force.y), reach, reach, theme.ACCENT, 0.3)
+        if strength:
+            reach = (mission.push.radius or 0.0) * camera.scale
+            canvas.glow(*camera.to_screen(*place), reach, reach, theme.CAUTION, 0.3)

@@ -16,6 +16,7 @@ class State(NamedTuple):
     paddle_x: float
     hits: int
     misses: int
+    push: tuple[float, float, float]  # its strength, x and y
 
 
 def state_at(flight: Flight, t: float) -> State:
@@ -30,7 +31,8 @@ def state_at(flight: Flight, t: float) -> State:
         bodies = between(bodies, flight.rows_of(place + 1), share, span)
         paddle_x += share * (outline["paddle_x"][place + 1] - paddle_x)
     frame, hits, misses = (int(outline[name][place]) for name in ("frame", "hits", "misses"))
-    return State(t, frame, bodies, paddle_x, hits, misses)
+    push, x, y = (float(outline[name][place]) for name in ("push", "push_x", "push_y"))
+    return State(t, frame, bodies, paddle_x, hits, misses, (push, x, y))
 
 
 def between(before: Frames, after: Frames, share: float, span: float) -> Frames:

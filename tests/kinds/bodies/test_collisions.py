@@ -158,6 +158,15 @@ def test_a_force_falls_linearly_to_its_radius_and_lasts_from_at_until_until():
     assert c["vx"][-1] * 1e6 == approx([0, -6, 2, 0], rel=1e-4)
 
 
+def test_the_push_is_a_radial_force_that_the_controls_place():
+    heavy = [ball(500 + x, 500, mass=1e6) for x in (-25, 75, 101)]
+    script = [{"at": 1, "push": 0.5, "push_x": 500, "push_y": 500}, {"at": 3, "push": 0}]
+    keys = {"body": heavy, "push": {"radius": 100, "force": 8}, "script": script}
+    c = by_frame(play(**SPACE, **keys, sim__max_time=4))
+    assert not c["vx"][60].any()
+    assert c["vx"][-1] * 1e6 == approx([-6, 2, 0], rel=1e-4)
+
+
 @pytest.mark.parametrize("mass", [1, 100, 2100])
 def test_a_weight_sinks_into_a_light_body_as_into_a_spring(mass):
     bodies = [{"x": 40, "y": 0.5, "mass": 1}, {"x": 40, "y": 1.5, "mass": mass}]
