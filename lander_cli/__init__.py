@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lander_cli.batch.merging import merge_reports
     from lander_cli.batch.results import CheckResult, Report, Result
     from lander_cli.batch.verifying import verify
+    from lander_cli.cockpit.flying import fly
     from lander_cli.flight.exporting import export
     from lander_cli.flight.importing import import_flight
     from lander_cli.flight.parquet import load
@@ -51,6 +52,7 @@ _HOMES = {
     "check": "batch.checking",
     "diff": "batch.diffing",
     "export": "flight.exporting",
+    "fly": "cockpit.flying",
     "import_flight": "flight.importing",
     "load": "flight.parquet",
     "load_mission": "missions.loading",
@@ -85,6 +87,7 @@ __all__ = [
     "check",
     "diff",
     "export",
+    "fly",
     "import_flight",
     "load",
     "load_mission",

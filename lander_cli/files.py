@@ -92,6 +92,16 @@ def write_bytes(path: PathLike, data: bytes | bytearray) -> None:
         scratch.write_bytes(data)
 
 
+def check_writable(path: PathLike) -> None:
+    """Fail now as writing would, before work that could not be done again."""
+    with suppress(_Rehearsed), replacing(path):
+        raise _Rehearsed
+
+
+class _Rehearsed(Exception):
+    pass
+
+
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) -> None:
     """Refuse an output that would replace another, or a file that the same command reads."""
     read = [path for path in inputs if isinstance(path, str | os.PathLike)]
@@ -110,13 +120,18 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) 
                     )
 
 
-def unused_name(name: str, suffix: str) -> Path:
-    """`NAME.suffix` in the working folder, or `NAME-2.suffix` and so on if that is taken."""
+def plain_name(name: str, suffix: str) -> Path:
+    """`NAME.suffix` in the working folder, whatever characters the name holds."""
     stem = "".join(c if c.isalnum() or c in "-_. " else "_" for c in name).strip("-. ")[:60]
-    path, copy = Path(f"{stem or 'flight'}{suffix}"), 1
+    return Path(f"{stem or 'flight'}{suffix}")
+
+
+def unused_path(wanted: Path) -> Path:
+    """This path, or the first that is free of those whose stem ends in -2, -3 and so on."""
+    path, copy = wanted, 1
     while os.path.lexists(path):
         copy += 1
-        path = Path(f"{stem or 'flight'}-{copy}{suffix}")
+        path = wanted.with_stem(f"{wanted.stem}-{copy}")
     return path
 
 

@@ -88,6 +88,7 @@ class _Acceptor:
         if reason := self._not_ours(stored):
             left = Result(str(path), "stale", False, name=stored.name, notes=(reason,))
             return replace(left, stored_outcome=stored.outcome, action="left"), None
+        toml = None if stored.origin.unrepeatable else toml
         flight = self._from_file(toml) if toml else self.today.refly_or_replay(stored)
         keys = changed_keys(stored.mission, flight.mission)
         result = explain(str(path), stored, flight, Tolerance())

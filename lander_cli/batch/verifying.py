@@ -76,7 +76,7 @@ class Verifier:
     def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Result, Flight]:
         """The result, and the flight that the stored one was held against."""
         with quietly():
-            if toml and stored.origin.source != "import":
+            if toml and not stored.origin.unrepeatable:
                 mission = load_mission(toml)
                 if keys := changed_keys(stored.mission, portable(mission)) or _changed_controls(
                     stored, mission

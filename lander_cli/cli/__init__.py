@@ -21,6 +21,7 @@ COMMANDS = (
     "missions",
     "new",
     "run",
+    "fly",
     "show",
     "check",
     "replay",

@@ -1,9 +1,12 @@
 """Arguments and options that are spelled the same wherever they apply."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from lander_cli.errors import LanderError, quoted
 
 FlightFile = Annotated[Path, typer.Argument(metavar="FLIGHT", help="A stored flight (.parquet).")]
 Paths = Annotated[
@@ -71,3 +74,12 @@ Mission = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
 ]
+
+
+def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
+    """Two whole numbers with an x between them."""
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
+        raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
+    return int(match[1]), int(match[2])

@@ -1,7 +1,6 @@
 """`lander render`."""
 
 import os
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,7 +77,7 @@ def command(
     from lander_cli.video.rendering import film
 
     asked = Options(
-        size=_pair(size, "--size", "1280x720"),
+        size=options.pair(size, "--size", "1280x720"),
         fps=fps,
         slowmo=slowmo,
         slowmo_window=_window(slowmo_window),
@@ -89,7 +88,7 @@ def command(
         end=end,
         at=at,
         outro=outro,
-        sheet=_pair(sheet, "--sheet", "4x3"),
+        sheet=options.pair(sheet, "--sheet", "4x3"),
         camera=camera,
         zoom=zoom,
         hud=hud,
@@ -131,14 +130,6 @@ def _say_results(results: "list[Filmed]", as_json: bool) -> None:
         console.say_json({"passed": passed, "results": [asdict(result) for result in results]})
     if not passed:
         raise typer.Exit(2)
-
-
-def _pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
-        raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
-    return int(match[1]), int(match[2])
 
 
 def _window(text: str | None) -> tuple[float, float] | None:

@@ -30,14 +30,14 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
-    from lander_cli.files import check_outputs, check_parquet_name, unused_name
+    from lander_cli.files import check_outputs, check_parquet_name, plain_name, unused_path
     from lander_cli.flight.running import run
     from lander_cli.missions.loading import Recipe, read_mission
     from lander_cli.missions.overrides import Overrides
 
     overrides = Overrides(settings, config, seed, inputs, pilot)
     resolved = read_mission(mission, overrides)
-    output = output or unused_name(resolved.name, ".parquet")
+    output = output or unused_path(plain_name(resolved.name, ".parquet"))
     check_outputs([output, video], Recipe.of(mission).changed(overrides).files())
     check_parquet_name(output)
     if video:

@@ -54,18 +54,18 @@ def as_flight(flight: Flight | PathLike) -> Flight:
 def fly(mission: Mission, pilot: Pilot | None = None) -> Flight:
     """Fly a resolved mission with its own controls."""
     driver, origin = driver_for(mission, pilot)
-    simulation, spool = _started(mission)
+    simulation, spool = started(mission)
     driver.drive(simulation, mission.sim.last_frame)
-    return _finished(mission, simulation, spool, origin)
+    return finished(mission, simulation, spool, origin)
 
 
 def fly_recording(flight: Flight, mission: Mission) -> Flight:
     """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
     require_replayable(flight)
-    simulation, spool = _started(mission)
+    simulation, spool = started(mission)
     driver = recording_driver(flight.kind, mission.sim, flight.outline)
     driver.drive(simulation, recording_end(flight, mission))
-    return _finished(mission, simulation, spool, recording_origin(flight, mission))
+    return finished(mission, simulation, spool, recording_origin(flight, mission))
 
 
 def require_replayable(flight: Flight) -> None:
@@ -87,7 +87,8 @@ def recording_end(flight: Flight, mission: Mission) -> int:
 def recording_origin(flight: Flight, mission: Mission) -> Origin:
     origin = flight.origin
     # Under another mission these are no longer the controls that its script or pilot would give.
-    if origin.source == "table" or (mission is flight.mission and origin.source != "import"):
+    recorded = origin.source in ("table", "hand")
+    if recorded or (mission is flight.mission and origin.source != "import"):
         return replace(origin, engine=None)
     return Origin("table", flight.name)
 
@@ -98,22 +99,22 @@ def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> F
             f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
         )
     driver, origin = driver_for(mission, pilot)
-    simulation, spool = _started(mission)
+    simulation, spool = started(mission)
     kept = recording_driver(flight.kind, mission.sim, flight.outline)
     kept.drive(simulation, int(mission.sim.frame_at(at)))
     driver.drive(simulation, mission.sim.last_frame)
-    return _finished(
+    return finished(
         mission, simulation, spool, Origin("fork", origin.name, origin.digest, float(at))
     )
 
 
-def _started(mission: Mission) -> tuple[Simulation, Spool]:
+def started(mission: Mission) -> tuple[Simulation, Spool]:
     kind = kind_named(mission.kind)
     spool = Spool(kind.columns)
     return kind.stream(mission, spool.take) if kind.stream else kind.start(mission), spool
 
 
-def _finished(mission: Mission, simulation: Simulation, spool: Spool, origin: Origin) -> Flight:
+def finished(mission: Mission, simulation: Simulation, spool: Spool, origin: Origin) -> Flight:
     frames = simulation.frames()
     verdict = kind_named(mission.kind).judge(mission, frames)
     return Flight(portable(mission), spool.finish(frames), verdict, origin)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Origin:
     """Where a flight's controls came from."""
 
-    source: Literal["script", "pilot", "table", "fork", "import"]
+    source: Literal["script", "pilot", "table", "fork", "import", "hand"]
     name: str | None = None  # of the pilot or the file
     digest: str | None = None  # of a Python pilot's source
     at: float | None = None  # the time at which a fork left the flight that it came from
@@ -34,6 +34,11 @@ class Origin:
     derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
     notes: tuple[str, ...] | None = None  # what an import read, derived, assumed and left out
     engine: bool | None = None  # True if another program did the simulating
+
+    @property
+    def unrepeatable(self) -> bool:
+        """Whether no mission file could fly it again, not even one of the same name."""
+        return self.source in ("import", "hand")
 
     def summary(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}

@@ -44,6 +44,11 @@ class Column(NamedTuple):
     shared: bool = False  # the same in every row of a frame, and so of no one body
 
 
+def single_row(columns: Sequence[Column], state: NDArray[Any]) -> Frames:
+    """From a state that begins with its columns."""
+    return {c.name: state[at : at + 1].astype(c.dtype) for at, c in enumerate(columns)}
+
+
 class Control(NamedTuple):
     name: str
     low: float
@@ -64,8 +69,11 @@ class Simulation(Protocol):
     def row(self) -> dict[str, Any]:
         """The present state by column, with the controls that led to it."""
 
+    def present(self) -> Frames:
+        """The same as rows: every one of this frame."""
+
     def sensed(self) -> dict[str, Any]:
-        """The same, as a pilot's sensors read it."""
+        """The row as a pilot's sensors read it."""
 
     def advance(self, cues: Cues | None, until: int) -> None:
         """Fly to frame `until`, or to the end. With no cues, the built-in pilot flies."""

@@ -72,6 +72,7 @@ class Recipe:
         """With `values` by dotted key on top, which messages put down to `option`.
 
         Every override must take effect; or, if `checked` names an option, only those of that one.
+        `idle` tells why further keys could have none, or with "" that they do.
         """
         own, changes = self.own, self.changed(Overrides(values, option=option)).changes
         if own[-1].resolved and any(layer.has(key) for layer in changes for key in GROUND_KEYS):
@@ -186,7 +187,7 @@ def _check_effect(
         idle |= _idle_input_keys(kind, mission, any(layer.has("keys") for layer in changes))
     for key, reason in (idle | dict(more)).items():
         for layer in changes:
-            if layer.has(key):
+            if reason and layer.has(key):
                 raise LanderError(
                     f"cannot take effect: {reason}", layer.where(key), "Leave it out."
                 )

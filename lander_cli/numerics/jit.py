@@ -8,7 +8,9 @@ import hashlib
 import os
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -31,6 +33,7 @@ _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
 _lock = threading.Lock()
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _steps = 0
+_pinned: ContextVar[bool | None] = ContextVar("pinned", default=None)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -55,7 +58,19 @@ def compiling() -> bool:
     choice = os.environ.get("LANDER_JIT", "")
     if choice not in ("", "0", "1"):
         raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
-    return choice == "1" if choice else _steps >= _BREAK_EVEN_STEPS
+    if choice:
+        return choice == "1"
+    return _steps >= _BREAK_EVEN_STEPS if (pin := _pinned.get()) is None else pin
+
+
+@contextmanager
+def pinned(compiled: bool) -> Iterator[None]:
+    """Never switch within the block, for work that could not wait for numba halfway."""
+    token = _pinned.set(compiled)
+    try:
+        yield
+    finally:
+        _pinned.reset(token)
 
 
 class Entry(Generic[P, R]):

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from lander_cli.flight.record import Flight
+from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 
 CAMERAS = ("follow", "fixed")
@@ -28,6 +29,7 @@ class Look:
     hud: bool = True
     debug: bool = False
     ghosts: tuple[Flight, ...] = ()
+    live: bool = False  # the flight is still under way, so nothing may depend on how it ends
 
 
 class Moment(NamedTuple):
@@ -39,8 +41,12 @@ class Moment(NamedTuple):
 
 
 class Painter(Protocol):
-    """A picture depends on its moment alone, never on those painted before it. Scenery is shared
-    between painters, so a flight still under way can have a new one for every picture."""
+    """A picture depends on its moment alone, never on those painted before it."""
+
+    def show(self, flight: Flight) -> None:
+        """Paint this flight from now on. Its mission is the same, so the scenery is kept."""
+
+    def camera(self, moment: Moment) -> Camera: ...
 
     def paint(self, canvas: Canvas, moment: Moment) -> None:
         """Replace every pixel of a canvas of the look's size."""

@@ -7,6 +7,7 @@ from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike, check_outputs, replacing, shown, suffix_of
 from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
+from lander_cli.kinds.settings import Mission
 from lander_cli.text import counted
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.gif import write_gif
@@ -73,8 +74,7 @@ def render(
         hud=hud,
         debug=debug,
     )
-    ghosts = [ghost] if isinstance(ghost, Flight | str | AnyPath) else ghost
-    film(flight, output, options, ghosts, progress)
+    film(flight, output, options, _listed(ghost), progress)
 
 
 def film(
@@ -88,7 +88,7 @@ def film(
     options.check(suffix)
     check_outputs([output], [flight, *ghosts])
     flight = as_flight(flight)
-    others = tuple(_ghost_of(flight, ghost) for ghost in ghosts)
+    others = ghosts_of(flight.mission, ghosts)
     size = options.size_for(suffix)
     look = Look(size, options.camera, options.zoom, options.hud, options.debug, others)
     if suffix == ".png":
@@ -162,9 +162,14 @@ def _pictures(
             progress(number + 1, total)
 
 
-def _ghost_of(flight: Flight, source: Source) -> Flight:
-    ghost = as_flight(source)
-    if ghost.kind is not flight.kind:
-        cause = f"a {ghost.mission.kind} cannot be drawn beside a {flight.mission.kind}"
-        raise LanderError(cause, "--ghost", "Choose a flight of the same kind.")
-    return ghost
+def ghosts_of(mission: Mission, sources: Source | Sequence[Source]) -> tuple[Flight, ...]:
+    ghosts = tuple(map(as_flight, _listed(sources)))
+    for ghost in ghosts:
+        if ghost.mission.kind != mission.kind:
+            cause = f"a {ghost.mission.kind} cannot be drawn beside a {mission.kind}"
+            raise LanderError(cause, "--ghost", "Choose a flight of the same kind.")
+    return ghosts
+
+
+def _listed(sources: Source | Sequence[Source]) -> Sequence[Source]:
+    return [sources] if isinstance(sources, Flight | str | AnyPath) else sources

@@ -49,8 +49,12 @@ class Timeline:
             left -= seconds
         if not (self.finishes and self.outro):
             return Moment(self.end, clock=clock, speed=speed)
-        card = 1.0 if last else (left / min(self.outro, OUTRO) - _CARD_WAIT) / _CARD_FADE
-        return Moment(self.end, max(left, 0.0), min(max(card, 0.0), 1.0), clock)
+        card = 1.0 if last else card_opacity(left, self.outro)
+        return Moment(self.end, max(left, 0.0), card, clock)
+
+
+def card_opacity(after: float, outro: float) -> float:
+    return min(max((after / min(outro, OUTRO) - _CARD_WAIT) / _CARD_FADE, 0.0), 1.0)
 
 
 def still(flight: Flight, at: float | None) -> Moment:

@@ -82,6 +82,9 @@ class BodiesSimulation:
         """That of the body with the lowest number."""
         return {name: values[0].item() for name, values in self._rows(1).items()}
 
+    def present(self) -> Frames:
+        return self._rows()
+
     def sensed(self) -> dict[str, Any]:
         return self.row() | {"bodies": SimpleNamespace(**self._world.rows())}
 

@@ -26,7 +26,7 @@ from lander_cli.kinds.lander.state import (
     STATE,
     begin,
 )
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.protocol import Frames, single_row
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Floats, compiling, expect_steps, plain
@@ -91,6 +91,9 @@ class LanderSimulation:
     def row(self) -> dict[str, Any]:
         row = dict(zip(_NAMES, self._state.tolist(), strict=False))
         return row | {"frame": self.frame, "state": STATES[int(row["state"])]}
+
+    def present(self) -> Frames:
+        return single_row(COLUMNS, self._state)
 
     def sensed(self) -> dict[str, Any]:
         row = self.row()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.kinds.cues import Cues, make_cues
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.protocol import Frames, single_row
 from lander_cli.kinds.rover import loop
 from lander_cli.kinds.rover.autopilot import Plan, habits_of, plan_for
 from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS, CRASHED, FINISHED, STATES
@@ -57,6 +57,9 @@ class RoverSimulation:
         row = self._numbers()
         whole = {"frame": self.frame, "waypoint": int(row["waypoint"])}
         return row | whole | {"state": STATES[int(row["state"])]}
+
+    def present(self) -> Frames:
+        return single_row(COLUMNS, self._state)
 
     sensed = row
 

@@ -2,13 +2,11 @@
 
 from functools import cached_property
 
-from lander_cli.flight.comparing import first_divergence
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.bodies.measures import energies, speeds
 from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.protocol import BODY
-from lander_cli.text import number
 from lander_cli.video import theme
 from lander_cli.video.bodies.balls import colours_of, paint_balls, paint_rings
 from lander_cli.video.bodies.debug import DebugView
@@ -16,6 +14,7 @@ from lander_cli.video.bodies.stage import Stage
 from lander_cli.video.bodies.track import State, state_at
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.overlay.captions import Corner, pace_words
 from lander_cli.video.overlay.card import Card
 from lander_cli.video.overlay.panel import Reading, figures, has_room, panel_for
@@ -34,8 +33,11 @@ class BodiesPainter:
         self._view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
         self._stage = Stage(mission, self._unit)
         self._debug = DebugView(mission, self._unit) if look.debug else None
-        colours = theme.GHOSTS * len(look.ghosts)
-        self._ghosts = list(zip(look.ghosts, colours, strict=False))
+        self._ghosts = rivals_of(flight, look)
+
+    def show(self, flight: Flight) -> None:
+        self._flight = flight
+        vars(self).pop("_card", None)
 
     def camera(self, moment: Moment) -> Camera:
         return self._camera(state_at(self._flight, moment.t))
@@ -48,7 +50,7 @@ class BodiesPainter:
         paint_balls(
             canvas, camera, state.bodies, colours_of(state.bodies[BODY], self._mission.total)
         )
-        for ghost, colour in self._ghosts:
+        for ghost, colour, *_ in self._ghosts:
             other = state_at(ghost, state.t + moment.after)
             paint_rings(canvas, camera, other.bodies, max(1.6, self._unit), colour)
             self._paint_paddle(canvas, camera, ghost, other, theme.mix(theme.PANEL, colour, 0.6))
@@ -92,9 +94,8 @@ class BodiesPainter:
         corner.title(self._flight.name)
         if not 0.95 < moment.speed < 1.05:
             corner.key(pace_words(moment.speed), theme.MUTED)
-        for (ghost, colour), words in zip(self._ghosts, self._partings, strict=True):
-            corner.key(f"{ghost.name}: {ghost.outcome.lower()}", colour)
-            corner.key(words, colour, spot=False)
+        for ghost in self._ghosts:
+            ghost.caption(corner)
 
     def _readings(self, state: State) -> list[Reading]:
         fastest = float(speeds(state.bodies).max(initial=0.0))
@@ -110,11 +111,6 @@ class BodiesPainter:
             Reading("FASTEST", "V m/s", figures(fastest), "m/s"),
             last,
         ]
-
-    @cached_property
-    def _partings(self) -> list[str]:
-        found = [first_divergence(ghost, self._flight) for ghost in self._look.ghosts]
-        return [f"differs from {number(each.t, 's')}" if each else "identical" for each in found]
 
     @cached_property
     def _card(self) -> Card:

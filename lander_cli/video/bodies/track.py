@@ -22,7 +22,7 @@ class State(NamedTuple):
 def state_at(flight: Flight, t: float) -> State:
     """Reads two stored frames at most. Before the flight, its first; after it, its last."""
     outline, times = flight.outline, flight.outline["t"]
-    t = min(max(t, 0.0), float(times[-1]))
+    t = min(max(t, float(times[0])), float(times[-1]))
     place = int(times.searchsorted(t + 1e-9, side="right")) - 1
     bodies, paddle_x = living(flight.rows_of(place)), float(outline["paddle_x"][place])
     if t > times[place]:

@@ -19,6 +19,7 @@ _ASIDE = 0.24  # the share of the width by which the craft may be off centre bef
 # The view widens up to three times to hold a ghost, and lets go of one that is far beyond that.
 _WIDENING = (1, 3, 4, 10), (1, 3, 3, 1)
 
+_NEAR_PADS = 8
 _OFFSETS = np.linspace(-1.25, 1.25, 41)  # seconds over which the camera's moves are eased
 _WEIGHTS = np.hanning(43)[1:-1] / np.hanning(43).sum()
 
@@ -36,16 +37,19 @@ class FollowCamera:
     """Holds still while the craft crosses a wide view, closes in as it comes down, and comes to
     rest on the place where the flight ends."""
 
+    _offsets = _OFFSETS
+
     def __init__(
         self, track: Track, ghosts: Sequence[Track], ground: GroundPainter, view: tuple[int, int]
     ) -> None:
         self._track, self._ghosts, self._ground, self._view = track, ghosts, ground, view
-        self._datum = min(track.mission.ground_height(track.last.x), track.last.y)
         self._closest = closest_view(track, view)
+        self.goal = float(self._goals(np.array([track.last.x]))[0])
+        self._datum = min(track.mission.ground_height(self.goal), track.last.y)
         self._widest = (float(track.outline[2].max()) - self._datum) / _HIGHEST
 
     def at(self, state: State, after: float) -> Camera:
-        times, (width, height) = state.t + after + _OFFSETS, self._view
+        times, (width, height) = state.t + after + self._offsets, self._view
         xs, ys = self._track.places(times)
         floors = np.minimum(self._ground.heights(xs), ys)
         # Hills that are small beside the craft's height do not move the camera.
@@ -54,8 +58,8 @@ class FollowCamera:
         heights = ys - floors
         spans = np.maximum(np.minimum(heights / _CLOSING, self._widest), heights / _HIGHEST)
         spans = own = np.maximum(spans, self._closest)
-        for ghost in self._ghosts:
-            others, tops = ghost.places(times)
+        goals = self._goals(xs)
+        for others, tops in self._to_hold(times, goals):
             needed = np.maximum(
                 (tops - floors) / _HIGHEST, abs(others - xs) / 0.36 * height / width
             )
@@ -64,11 +68,37 @@ class FollowCamera:
         # Easing must not lose a craft that passes a cliff or turns round sharply.
         span = max(span, (state.y - floor) / (_HIGHEST + 0.08), (floor - state.y) / (_GROUND / 2))
 
-        reach, x = _ASIDE * span * width / height, self._track.last.x
+        reach, x = _ASIDE * span * width / height, _eased(goals)
         if (beyond := abs(x - state.x) - reach) > 0:
             lead = reach * (1 + tanh(5 * beyond / reach) / 5)
             x = state.x + copysign(lead, x - state.x)
         return Camera(x, floor + (0.5 - _GROUND) * span, height / span, width, height)
+
+    def _goals(self, xs: Floats) -> Floats:
+        """Where a craft at each x is going."""
+        return np.full(len(xs), self._track.last.x)
+
+    def _to_hold(self, times: Floats, goals: Floats) -> list[tuple[Floats, Floats]]:
+        """The x and y of what the view widens for."""
+        return [ghost.places(times) for ghost in self._ghosts]
+
+
+class LiveCamera(FollowCamera):
+    """For a flight under way: it eases over the past alone, and holds the nearest pad in view."""
+
+    _offsets = 0.6 * (_OFFSETS - _OFFSETS[-1])
+
+    def _goals(self, xs: Floats) -> Floats:
+        if not len(pads := self._ground.pads):
+            return xs
+        pads = pads[np.argsort(abs(pads - self._track.last.x).min(axis=1))[:_NEAR_PADS]]
+        inset = np.minimum((pads[:, 1] - pads[:, 0]) / 2, self._closest)
+        places = xs[:, None].clip(pads[:, 0] + inset, pads[:, 1] - inset)
+        nearest: Floats = places[np.arange(len(xs)), abs(places - xs[:, None]).argmin(axis=1)]
+        return nearest
+
+    def _to_hold(self, times: Floats, goals: Floats) -> list[tuple[Floats, Floats]]:
+        return [*super()._to_hold(times, goals), (goals, self._ground.heights(goals))]
 
 
 def zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:

@@ -2,28 +2,21 @@
 
 from math import hypot
 
-from lander_cli.flight.comparing import first_divergence
-from lander_cli.flight.record import Flight
 from lander_cli.text import number
-from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.ghosts import Rival
 from lander_cli.video.lander.craft import Figure
 from lander_cli.video.lander.module import ghost_sprite
 from lander_cli.video.lander.track import Track
 from lander_cli.video.lettering import face, width_of, write
-from lander_cli.video.overlay.captions import Corner
 
 
 class Ghost:
-    def __init__(
-        self, ghost: Flight, index: int, flight: Flight, track: Track, unit: float
-    ) -> None:
-        self.track, self.colour = Track(ghost), theme.GHOSTS[index % len(theme.GHOSTS)]
+    def __init__(self, rival: Rival, index: int, track: Track, unit: float) -> None:
+        self.track, self.colour, self.caption = Track(rival.flight), rival.colour, rival.caption
         self._index, self._unit = index, unit
-        self._name = f"{ghost.name}: {ghost.outcome.replace('_', ' ').lower()}"
-        divergence = first_divergence(ghost, flight)
-        self._parting = None if divergence is None else track.at(divergence.t)
+        self._parting = None if rival.parts_at is None else track.at(rival.parts_at)
 
     def paint(self, canvas: Canvas, camera: Camera, figure: Figure) -> None:
         """The craft, or an arrow at the edge of the view that points to it."""
@@ -52,8 +45,3 @@ class Ghost:
             canvas.line((x, x + side * 27 * unit), (y, row), unit, self.colour)
             baseline = row + small.cap_height / 2
             write(canvas, words, x + side * 30 * unit, baseline, small, self.colour, (1 - side) / 2)
-
-    def caption(self, corner: Corner) -> None:
-        corner.key(self._name, self.colour)
-        words = f"differs from {number(self._parting.t, 's')}" if self._parting else "identical"
-        corner.key(words, self.colour, spot=False)

@@ -9,11 +9,18 @@ from lander_cli.kinds.lander.columns import CRASHED, LANDED, STATES
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.lander.craft import Figure, figure_of, flame_reach, paint_flame, paint_puffs
 from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.debug import DebugView
 from lander_cli.video.lander.dust import Dust
-from lander_cli.video.lander.framing import FollowCamera, closest_view, fixed_camera, zoomed_on
+from lander_cli.video.lander.framing import (
+    FollowCamera,
+    LiveCamera,
+    closest_view,
+    fixed_camera,
+    zoomed_on,
+)
 from lander_cli.video.lander.ghosts import Ghost
 from lander_cli.video.lander.instruments import STATE_COLOURS, paint_warnings, readings
 from lander_cli.video.lander.module import module_sprite, wreck_sprite
@@ -30,25 +37,32 @@ _SETTLED = 2.0  # seconds after the last frame, by which the camera is at rest
 
 class LanderPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        self._flight, self._look, self._track = flight, look, Track(flight)
-        self._mission, self._unit = self._track.mission, theme.unit_for(look.size)
-        track, craft, unit = self._track, self._mission.craft, self._unit
+        track = Track(flight)
+        self._look, self._mission, self._unit = look, track.mission, theme.unit_for(look.size)
+        craft, unit = self._mission.craft, self._unit
         self._panel = None
         if look.hud and has_room(look.size):
             self._panel = panel_for(look.size, len(readings(self._mission, track.last, 0.0)))
         self._view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
-        size = max(craft.width, craft.height) or closest_view(track, self._view) / 6
-        self._size = size
-        self._point_size = 0.0 if craft.width or craft.height else size
-        self._datum = self._mission.ground_height(track.last.x)
+        self._size = max(craft.width, craft.height) or closest_view(track, self._view) / 6
+        self._point_size = 0.0 if craft.width or craft.height else self._size
+        self._ground = GroundPainter(self._mission.terrain, unit, stripe=self._size / 2)
+        self._landscape = Landscape(self._ground)
+        rivals = enumerate(rivals_of(flight, look))
+        self._ghosts = [Ghost(rival, index, track, unit) for index, rival in rivals]
+        self.show(flight)
 
-        ground = self._ground = GroundPainter(self._mission.terrain, unit, stripe=size / 2)
-        self._landscape, self._dust = Landscape(ground), Dust(track, ground, size, unit)
-        self._debug = DebugView(track, ground, unit) if look.debug else None
-        self._ghosts = [Ghost(g, index, flight, track, unit) for index, g in enumerate(look.ghosts)]
+    def show(self, flight: Flight) -> None:
+        self._flight, self._track = flight, Track(flight)
+        look, track, ground, view = self._look, self._track, self._ground, self._view
+        self._dust = Dust(track, ground, self._size, self._unit)
+        self._debug = DebugView(track, ground, self._unit) if look.debug else None
         others = [ghost.track for ghost in self._ghosts]
-        self._follow = FollowCamera(track, others, ground, self._view)
-        self._fixed = fixed_camera(track, ground, self._view) if look.camera == "fixed" else None
+        self._follow = (LiveCamera if look.live else FollowCamera)(track, others, ground, view)
+        self._fixed = fixed_camera(track, ground, view) if look.camera == "fixed" else None
+        self._datum = self._mission.ground_height(self._follow.goal)
+        for ending in ("_debris", "_card"):
+            vars(self).pop(ending, None)
 
     def camera(self, moment: Moment) -> Camera:
         return self._camera(self._track.at(moment.t), moment.after)

@@ -31,7 +31,7 @@ def car_size(mission: RoverMission) -> float:
 
 class Framing:
     def __init__(self, track: Track, look: Look, view: tuple[int, int]) -> None:
-        self._track, self._view, self._fixed = track, view, None
+        self._track, self._view, self._live, self._fixed = track, view, look.live, None
         if look.camera == "fixed":
             end = track.last.place
             self._fixed = whole_course(track, view).zoomed(look.zoom, end.real, end.imag)
@@ -47,7 +47,10 @@ class Framing:
             centre = complex(self._fixed.x, self._fixed.y)
         else:
             car = self._track.at(t).place
-            lead = self._track.at(t + _GLANCES).place.mean() - car
+            if self._live:  # the future is unknown, so the past stands in for it
+                lead = car - self._track.at(t - abs(_GLANCES)).place.mean()
+            else:
+                lead = self._track.at(t + _GLANCES).place.mean() - car
             centre = car + lead / np.hypot(
                 1, abs(lead) * self.scale / (_FURTHEST_LEAD * min(self._view))
             )

@@ -2,29 +2,22 @@
 
 import numpy as np
 
-from lander_cli.flight.comparing import first_divergence
-from lander_cli.flight.record import Flight
-from lander_cli.text import number
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.ghosts import Rival
 from lander_cli.video.rover.guidance import paint_pointer
 from lander_cli.video.rover.track import Track
 from lander_cli.video.rover.vehicle import paint_vehicle
-from lander_cli.video.theme import Colour
 
 _TRAIL = np.linspace(-4.0, 0.0, 60)  # seconds
 _FADING = np.linspace(0.0, 0.8, len(_TRAIL) - 1)
 
 
 class Ghost:
-    def __init__(self, ghost: Flight, flight: Flight, colour: Colour, unit: float) -> None:
-        self._track, self.colour, self._unit = Track(ghost), colour, max(unit, 0.7)
-        parting = first_divergence(ghost, flight)
-        self._parting = None if parting is None else self._track.at(parting.t)
-        self.words = (
-            f"{ghost.name}: {ghost.outcome.lower()}",
-            "identical" if parting is None else f"differs from {number(parting.t, 's')}",
-        )
+    def __init__(self, rival: Rival, unit: float) -> None:
+        self._track, self.colour, self.caption = Track(rival.flight), rival.colour, rival.caption
+        self._parting = None if rival.parts_at is None else self._track.at(rival.parts_at)
+        self._unit = max(unit, 0.7)
 
     def paint(self, canvas: Canvas, camera: Camera, car: complex, t: float, size: float) -> None:
         """Its trail, a ring where the drives part, and the vehicle or an arrow towards it."""

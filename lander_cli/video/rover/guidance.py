@@ -51,7 +51,7 @@ class CourseMap:
 
     def __init__(self, track: Track, unit: float) -> None:
         side = round(84 * unit)
-        self._track, self._unit, self._blank = track, unit, Canvas((side, side))
+        self._unit, self._blank = unit, Canvas((side, side))
         self._camera = camera = whole_course(track, (side - 4, side - 4))._replace(
             width=side, height=side
         )
@@ -62,13 +62,12 @@ class CourseMap:
             self._blank.discs(xs, ys, max(0.8, each.radius * camera.scale), theme.RULE)
         points = np.reshape([(point.x, point.y) for point in track.mission.waypoint], (-1, 2))
         self._waypoints = camera.to_screen(*points.T)
-        self._times = np.linspace(track.start, track.end, _MOST_MAP_POINTS)
-        self._path = track.at(self._times).place
 
-    def paint(self, canvas: Canvas, state: State) -> None:
+    def paint(self, canvas: Canvas, track: Track, state: State) -> None:
         small, unit, (xs, ys) = Canvas(self._blank.size), self._unit, self._waypoints
         small.pixels[:] = self._blank.pixels
-        path = np.append(self._path[self._times <= state.t], state.place)
+        stride, rows = len(track.times) // _MOST_MAP_POINTS + 1, track.times.searchsorted(state.t)
+        path = np.append(track.places[:rows:stride], state.place)
         columns, rows = self._camera.to_screen(path.real, path.imag)
         small.line(columns, rows, max(1, unit), theme.MUTED)
         turn = np.sign(np.arange(len(xs)) - state.waypoint)

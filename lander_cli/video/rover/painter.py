@@ -1,13 +1,13 @@
 """Paints one picture of a rover flight, from the ground up."""
 
 from functools import cached_property
-from itertools import cycle
 
 from lander_cli.flight.record import Flight
-from lander_cli.kinds.rover.columns import STATES
+from lander_cli.kinds.rover.columns import FINISHED, STATES
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.overlay.captions import Corner, pace_words
 from lander_cli.video.overlay.card import Card
 from lander_cli.video.overlay.panel import has_room, panel_for
@@ -24,21 +24,25 @@ from lander_cli.video.rover.vehicle import paint_vehicle
 
 class RoverPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        self._flight, self._look, self._unit = flight, look, theme.unit_for(look.size)
-        track = self._track = Track(flight)
+        self._look, self._unit, track = look, theme.unit_for(look.size), Track(flight)
         mission, (width, height) = track.mission, look.size
         gauges = len(readings(mission, track.last))
         self._panel = panel_for(look.size, gauges) if look.hud and has_room(look.size) else None
         self._view = view = width, height - (self._panel.height if self._panel else 0)
-        self._framing = Framing(track, look, view)
-        self._ground = Ground(mission, self._framing.scale, view)
-        self._size = max(car_size(mission), 8 * self._unit / self._framing.scale)  # to be seen
-        self._marks = WheelTracks(track, self._ground, self._size)
-        self._dust = Dust(track, self._ground, self._size)
+        scale = Framing(track, look, view).scale
+        self._ground = Ground(mission, scale, view)
+        self._size = max(car_size(mission), 8 * self._unit / scale)  # to be seen
         mapped = self._panel and look.camera == "follow" and mission.waypoint
         self._map = guidance.CourseMap(track, self._unit) if mapped else None
-        colours = cycle(theme.GHOSTS)
-        self._ghosts = [Ghost(ghost, flight, next(colours), self._unit) for ghost in look.ghosts]
+        self._ghosts = [Ghost(rival, self._unit) for rival in rivals_of(flight, look)]
+        self.show(flight)
+
+    def show(self, flight: Flight) -> None:
+        self._flight, self._track = flight, Track(flight)
+        self._framing = Framing(self._track, self._look, self._view)
+        self._marks = WheelTracks(self._track, self._ground, self._size)
+        self._dust = Dust(self._track, self._ground, self._size)
+        vars(self).pop("_card", None)
 
     def camera(self, moment: Moment) -> Camera:
         return self._framing.at(moment.t)
@@ -55,7 +59,7 @@ class RoverPainter:
             ghost.paint(canvas, camera, state.place, clock, self._size)
         paint_vehicle(canvas, camera, mission, state, self._size)
         self._dust.paint_crash(canvas, camera, moment.after)
-        if self._look.hud and state.t < self._track.end:
+        if self._look.hud and state.state < FINISHED and not moment.after:
             for point in mission.waypoint[state.waypoint : state.waypoint + 1]:
                 target = complex(point.x, point.y)
                 guidance.paint_pointer(canvas, camera, state.place, target, theme.ACCENT, unit)
@@ -75,15 +79,14 @@ class RoverPainter:
             if abs(moment.speed - 1) >= 0.05:
                 corner.key(pace_words(moment.speed), theme.MUTED)
             for ghost in self._ghosts:
-                for index, words in enumerate(ghost.words):
-                    corner.key(words, ghost.colour, spot=not index)
+                ghost.caption(corner)
             self._panel.paint(canvas, readings(self._track.mission, state))
         if self._look.debug:
             guidance.caption_debug(corner, state)
         if card:
             card.paint(canvas, moment.verdict)
         elif self._map:
-            self._map.paint(canvas, state)
+            self._map.paint(canvas, self._track, state)
 
     def _dim_corner(self, canvas: Canvas) -> None:
         """So that its words can be read over bright ground."""

@@ -35,7 +35,7 @@ class GroundPainter:
     def __init__(self, terrain: Terrain, unit: float, stripe: float) -> None:
         """`stripe` is the distance between the stripes on a pad, in metres."""
         self._xs, self._ys = terrain.ground.xs[1:-1], terrain.ground.ys[1:-1]
-        self._pads = np.array(terrain.pads or (), np.float64).reshape(-1, 2)
+        self.pads = np.array(terrain.pads or (), np.float64).reshape(-1, 2)
         self._unit, self._stripe = unit, stripe
 
     def heights(self, xs: Floats | Sequence[float]) -> Floats:
@@ -84,13 +84,13 @@ class GroundPainter:
         return steps.astype(np.intp)
 
     def _paint_pads(self, canvas: Canvas, camera: Camera, surface: Floats) -> None:
-        ends, _ = camera.to_screen(self._pads, 0)
+        ends, _ = camera.to_screen(self.pads, 0)
         seen = np.flatnonzero((ends[:, 1] > -20) & (ends[:, 0] < camera.width + 20))
         nearest = np.argsort(np.abs(ends[seen].mean(axis=1) - camera.width / 2), kind="stable")
         depth = min(max(0.36 * camera.scale, 3 * self._unit, 2.0), 7 * self._unit + 1)
         for pad in seen[nearest[:_MOST_PADS]]:
             _paint_slab(canvas, surface, ends[pad], depth, self._stripe * camera.scale)
-            xs, ys = camera.to_screen(self._pads[pad], self.heights(self._pads[pad]))
+            xs, ys = camera.to_screen(self.pads[pad], self.heights(self.pads[pad]))
             for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
                 _beacon(round(4 * depth) / 4).lay(canvas, x, y)
 

@@ -1,0 +1,70 @@
+"""`lander fly`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lander_cli.cli import console, options
+from lander_cli.cli.summary import say_flight
+
+if TYPE_CHECKING:
+    from lander_cli.flight.record import Flight
+
+EXAMPLE = "lander fly apollo11 -o mine.parquet --ghost apollo11.parquet"
+
+
+def command(
+    mission: options.Mission,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="F.parquet", help="The first attempt; then F-2, F-3..."
+        ),
+    ] = None,
+    ghost: Annotated[
+        list[Path] | None, typer.Option(metavar="FLIGHT", help="Race this flight. Repeatable.")
+    ] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Default: 960x540.")] = None,
+    zoom: Annotated[float, typer.Option(metavar="N", help="Magnify N times.")] = 1.0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+    settings: options.Set = None,
+    config: options.Config = None,
+    seed: options.Seed = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fly by hand, in a browser on this machine. Each attempt is saved under a new name."""
+    from lander_cli.cockpit.flying import fly
+
+    results: list[dict[str, Any]] = []
+
+    def ready(address: str) -> None:
+        console.say(address, aside=as_json)
+        console.say("Fly at that address. Ctrl-C, or Finish on the page, ends this.", aside=True)
+
+    def saved(flight: "Flight", path: Path) -> None:
+        results.append(flight.summary() | {"path": str(path)})
+        if not as_json:
+            say_flight(flight, path=path)
+
+    interrupted = False
+    try:
+        fly(
+            mission,
+            output,
+            overrides=settings,
+            config=config,
+            seed=seed,
+            ghost=ghost or (),
+            size=options.pair(size, "--size", "960x540"),
+            zoom=zoom,
+            open_browser=not no_open,
+            on_ready=ready,
+            on_saved=saved,
+        )
+    except KeyboardInterrupt:
+        interrupted = True
+    if as_json:
+        console.say_json({"results": results})
+    if interrupted:
+        raise KeyboardInterrupt

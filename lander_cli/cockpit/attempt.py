@@ -1,0 +1,73 @@
+"""One flight by hand, stepped to keep up with a clock."""
+
+from math import ceil
+
+import numpy as np
+
+from lander_cli.controls.driver import cues_for
+from lander_cli.controls.keyboard import Keyboard, bindings_for
+from lander_cli.flight.flying import finished, started
+from lander_cli.flight.record import Flight, Origin
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import joined
+from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Verdict
+
+_BY_HAND = Origin("hand")
+# Painting must not slow down as a flight goes on, so it sees only the latest rows.
+_MOST_ROWS, _DROPPED_ROWS = 4000, 1000
+
+
+class Attempt:
+    """A frame is simulated as soon as the clock enters it. A picture then lies between two known
+    states, so it is smooth at any rate or speed, and a key shows in the very next one."""
+
+    def __init__(self, mission: Mission) -> None:
+        self.mission, self.kind = mission, kind_named(mission.kind)
+        self.bindings = bindings_for(self.kind, mission)
+        self.keyboard = Keyboard(self.bindings, self.kind.stored_controls, mission.sim.rate)
+        self.pointer: tuple[float, float] | None = None  # where it is pressed, in the world
+        self.clock = 0.0  # seconds of flight, which run on after its end
+        self._simulation, self._spool = started(mission)
+        self._rows = self._simulation.present()
+
+    @property
+    def frame(self) -> int:
+        return self._simulation.frame
+
+    @property
+    def ended(self) -> bool:
+        return self._simulation.ended
+
+    def release_all(self) -> None:
+        self.keyboard.release_all()
+        self.pointer = None
+
+    def advance(self, seconds: float) -> None:
+        self.clock += seconds
+        before, due = self.frame, ceil(self.clock * self.mission.sim.rate - 1e-6)
+        while not self.ended and self.frame < due:
+            controls = self.keyboard.next_frame()
+            if self.kind.pointer and self.pointer:
+                controls |= dict(zip(self.kind.pointer, (1.0, *self.pointer), strict=True))
+            given = {name: np.array([value]) for name, value in controls.items()}
+            cues = cues_for(self.kind.controls, np.zeros(1), given)
+            self._simulation.advance(cues, due if self.keyboard.settled else self.frame + 1)
+        if self.frame > before:
+            self._note_present(before)
+
+    def lately(self) -> Flight:
+        """Enough of the flight so far to paint its present."""
+        return Flight(self.mission, self._rows, Verdict("STOPPED"), _BY_HAND)
+
+    def flight(self) -> Flight:
+        """The whole of it. This ends the attempt."""
+        return finished(self.mission, self._simulation, self._spool, _BY_HAND)
+
+    def _note_present(self, before: int) -> None:
+        newest = int(self._rows["frame"].searchsorted(before))
+        first = newest if self.kind.several_rows else _DROPPED_ROWS * (newest >= _MOST_ROWS)
+        kept = {name: values[first:] for name, values in self._rows.items()}
+        self._rows = joined([kept, self._simulation.present()])
+        for name in self.kind.stored_controls:  # a row holds the controls that follow it
+            self._rows[name][newest - first :] = self._rows[name][-1]

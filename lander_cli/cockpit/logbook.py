@@ -1,0 +1,35 @@
+"""Where attempts and tunings are saved. Nothing there is ever replaced."""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from lander_cli.files import check_writable, unused_path, write_bytes
+from lander_cli.flight.record import Flight
+
+OnSaved = Callable[[Flight, Path], None]
+
+
+class Logbook:
+    def __init__(self, output: Path, on_saved: OnSaved | None = None) -> None:
+        check_writable(unused_path(output))
+        self._output, self._on_saved = output, on_saved
+        self._waiting: deque[Flight] = deque()
+        self.saved: list[Path] = []
+
+    def save(self, *flights: Flight) -> None:
+        """A flight that cannot be written is kept, and is tried again by the next call."""
+        self._waiting += flights
+        while self._waiting:
+            path = unused_path(self._output)
+            self._waiting[0].save(path)
+            flight = self._waiting.popleft()
+            self.saved.append(path)
+            if self._on_saved:
+                self._on_saved(flight, path)
+
+    def save_tuning(self, config: str) -> Path:
+        """The underscore tells `verify` that this is no mission in want of a flight."""
+        path = unused_path(self._output.with_name(f"_{self._output.stem}-tuning.toml"))
+        write_bytes(path, config.encode())
+        return path

@@ -1,0 +1,46 @@
+"""All that the page may say, each as one JSON object."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Order(_Message):
+    """`drawn` answers each picture."""
+
+    type: Literal["start", "pause", "restart", "slow", "blur", "save_tuning", "finish", "drawn"]
+
+
+class Key(_Message):
+    type: Literal["keydown", "keyup"]
+    code: str
+
+
+class Pointer(_Message):
+    """Its place is in shares of the picture, from the top left; None once it is released."""
+
+    type: Literal["pointer"]
+    place: tuple[Share, Share] | None
+
+
+class Tune(_Message):
+    """False turns a switch off, or unsets an optional number."""
+
+    type: Literal["tune"]
+    key: str
+    value: StrictBool | int | float
+
+
+class View(_Message):
+    type: Literal["view"]
+    narrow: bool
+
+
+Message = Order | Key | Pointer | Tune | View
+MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

@@ -1,0 +1,157 @@
+"""Serves the page and its WebSocket on loopback, to whoever has the token."""
+
+import asyncio
+import json
+import logging
+import secrets
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import parse_qs
+
+from pydantic import ValidationError
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+from websockets.http11 import Request, Response
+
+from lander_cli.cockpit.messages import MESSAGE
+from lander_cli.cockpit.page import page
+from lander_cli.cockpit.session import Session
+from lander_cli.errors import LanderError
+
+MAX_MESSAGE = 1024  # bytes
+PERIOD = 1 / 60  # seconds between pictures
+_UNANSWERED = 3  # the most pictures on their way; a page that has stalled holds the flight up
+_REPLACED, _FINISHED = "It is now open in another tab.", "Finished. You can close this tab."
+
+# A stray connection is no news, and the library would print its traceback.
+_QUIET = logging.Logger("lander fly", logging.CRITICAL)
+
+
+class Server:
+    """One page flies at a time. A new one takes over, so that reloading works."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._token = session, secrets.token_urlsafe(16)
+        self._html, self._policy = page()
+        self._hosts: tuple[str, ...] = ()
+        self._pilot: ServerConnection | None = None
+        self._unanswered = 0
+        self._fault: Exception | None = None
+        self.done = asyncio.Event()
+
+    async def run(self, on_ready: Callable[[str], None]) -> None:
+        """Until `done` is set. `on_ready` is told the address."""
+        try:
+            listener = socket.create_server(("127.0.0.1", 0))
+        except OSError as error:
+            cause = f"cannot be listened on ({error.strerror})"
+            raise LanderError(cause, "127.0.0.1", "Allow connections on loopback.") from None
+        port = listener.getsockname()[1]
+        self._hosts = f"127.0.0.1:{port}", f"localhost:{port}"
+        async with serve(
+            self._attend,
+            sock=listener,
+            process_request=self._admit,
+            compression=None,
+            max_size=MAX_MESSAGE,
+            server_header=None,
+            open_timeout=2,  # a browser's spare connections would hold up the end for so long
+            close_timeout=1,
+            ping_interval=None,  # on loopback, a peer that dies closes its socket
+            logger=_QUIET,
+        ):
+            on_ready(f"http://{self._hosts[0]}/?token={self._token}")
+            await self.done.wait()
+            self._session.leave()
+            if self._pilot:
+                await self._pilot.close(reason=_FINISHED)
+        if self._fault:
+            raise self._fault
+
+    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
+        """The page, or a refusal, or None to open the WebSocket.
+
+        Host guards against a name that is made to resolve here, and Origin against other sites.
+        """
+        path, _, query = request.path.partition("?")
+        token = parse_qs(query).get("token", [""])[0].encode(errors="replace")
+        hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
+        if not (
+            len(hosts) == 1
+            and hosts[0] in self._hosts
+            and (origins == [f"http://{hosts[0]}"] or (not origins and path != "/socket"))
+            and secrets.compare_digest(token, self._token.encode())
+        ):
+            return connection.respond(HTTPStatus.FORBIDDEN, "Use the address that was printed.\n")
+        if path == "/socket":
+            return None
+        if path != "/":
+            return connection.respond(HTTPStatus.NOT_FOUND, "There is only one page.\n")
+        response = connection.respond(HTTPStatus.OK, self._html)
+        del response.headers["Content-Type"]
+        response.headers.update(
+            {
+                "Content-Type": "text/html; charset=utf-8",
+                "Content-Security-Policy": f"{self._policy}; connect-src ws://{hosts[0]}",
+                "Cache-Control": "no-store",
+                "Referrer-Policy": "no-referrer",
+                "X-Content-Type-Options": "nosniff",
+            }
+        )
+        return response
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        before, self._pilot, self._unanswered = self._pilot, connection, 0
+        self._session.leave()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if before:
+                    tasks.create_task(before.close(reason=_REPLACED))
+                painting = tasks.create_task(self._paint(connection))
+                await self._listen(connection)
+                painting.cancel()
+        except* Exception as faults:  # of our own: end the command, and let it save what it can
+            self._fault = faults.exceptions[0]
+            self.done.set()
+        if self._pilot is connection:
+            self._pilot = None
+            self._session.leave()
+
+    async def _listen(self, connection: ServerConnection) -> None:
+        with suppress(ConnectionClosed):
+            async for text in connection:
+                if self._pilot is not connection or self.done.is_set():
+                    continue
+                try:
+                    message = MESSAGE.validate_json(text)
+                except ValidationError:
+                    await connection.close(CloseCode.POLICY_VIOLATION, "That is no known message.")
+                    return
+                if message.type == "drawn":
+                    self._unanswered = max(self._unanswered - 1, 0)
+                elif message.type == "finish":
+                    self.done.set()
+                else:
+                    self._session.handle(message)
+
+    async def _paint(self, connection: ServerConnection) -> None:
+        session, told = self._session, None
+        last = due = time.perf_counter()
+        with suppress(ConnectionClosed):
+            await connection.send(json.dumps(session.layout()))
+            while self._pilot is connection:
+                if self._unanswered < _UNANSWERED:
+                    now = time.perf_counter()
+                    picture, last = session.tick(now - last), now
+                    if picture:
+                        self._unanswered += 1
+                        await connection.send(picture)
+                if (status := session.status()) != told:
+                    await connection.send(json.dumps(told := status))
+                # A late picture is made up for, but never more than one.
+                due = max(due + PERIOD, time.perf_counter() - PERIOD)
+                await asyncio.sleep(max(due - time.perf_counter(), 0.0005))

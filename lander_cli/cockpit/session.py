@@ -1,0 +1,174 @@
+"""One attempt after another: what each message and each passing moment does. No network here."""
+
+from contextlib import suppress
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any
+
+from lander_cli.cockpit import messages
+from lander_cli.cockpit.attempt import Attempt
+from lander_cli.cockpit.logbook import Logbook
+from lander_cli.cockpit.screen import Screen
+from lander_cli.cockpit.tuning import Tuning
+from lander_cli.controls.keyboard import POINTER, key_named
+from lander_cli.errors import LanderError
+from lander_cli.files import shown
+from lander_cli.flight.record import Flight
+from lander_cli.video.options import OUTRO
+from lander_cli.video.overlay.card import card_rows
+from lander_cli.video.painters import Look, Moment
+from lander_cli.video.timeline import card_opacity
+
+LONGEST_TICK = 0.1  # seconds; the rest of a stall is dropped
+SLOW = 1 / 3
+_NARROW_SIZE = 450, 480
+
+
+class Phase(StrEnum):
+    READY = "ready"
+    FLYING = "flying"
+    PAUSED = "paused"
+    ENDED = "ended"
+
+
+class Session:
+    def __init__(self, tuning: Tuning, logbook: Logbook, look: Look, fits_page: bool) -> None:
+        """If the picture `fits_page`, a narrow page gets a smaller and taller one."""
+        self._tuning, self._logbook, self._look = tuning, logbook, look
+        self._sizes = look.size, _NARROW_SIZE if fits_page else look.size
+        self._results: list[dict[str, Any]] = []
+        self.attempt = Attempt(tuning.mission)
+        self._screen = Screen(self.attempt.lately(), look)
+        self.restart()
+
+    def restart(self) -> None:
+        """An attempt under way is given up. Only the tuning outlasts this."""
+        retuned = self.attempt.mission is not self._tuning.mission
+        self.attempt = Attempt(self._tuning.mission)
+        self._flight: Flight | None = None
+        self.phase, self._speed, self._notice = Phase.READY, 1.0, ""
+        self._clock, self._stale = 0.0, True
+        if retuned:
+            self._screen = Screen(self.attempt.lately(), self._look)
+
+    def leave(self) -> None:
+        """The page has gone: save the attempt in progress, and wait for the next."""
+        if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
+            with suppress(LanderError):  # the logbook keeps it
+                self._conclude()
+        self.restart()
+
+    def handle(self, message: messages.Message) -> None:
+        self._notice = "" if isinstance(message, messages.Tune) else self._notice
+        try:
+            if isinstance(message, messages.Key):
+                self._key(key_named(message.code), message.type == "keydown")
+            elif isinstance(message, messages.Pointer):
+                self._point(message.place)
+            elif isinstance(message, messages.Tune):
+                self._tune(message.key, message.value)
+            elif isinstance(message, messages.View):
+                self._resize(self._sizes[message.narrow])
+            else:
+                self._obey(message.type)
+        except LanderError as error:
+            self._notice = str(error)
+
+    def tick(self, seconds: float) -> bytes | None:
+        """Let this much of the wall clock pass. Returns a new picture, if it would differ."""
+        seconds, attempt = min(seconds, LONGEST_TICK), self.attempt
+        settling = self._flight is not None and attempt.clock < self._flight.duration + OUTRO
+        if self.phase is Phase.FLYING or settling:
+            self._clock, self._stale = self._clock + seconds, True
+            try:
+                attempt.advance(seconds * self._speed)
+                if attempt.ended and self.phase is Phase.FLYING:
+                    self._conclude()
+            except LanderError as error:
+                if self._flight is None:  # the simulation itself has failed
+                    self.restart()
+                self._notice = str(error)
+        if not self._stale:
+            return None
+        self._stale = False
+        return self._picture()
+
+    def layout(self) -> dict[str, Any]:
+        """What the page builds itself from."""
+        mission, attempt = self._tuning.mission, self.attempt
+        keys = {"keys": attempt.bindings, "pointer": attempt.kind.pointer is not None}
+        return {"type": "layout", "name": mission.name, "kind": mission.kind} | keys
+
+    def status(self) -> dict[str, Any]:
+        saved = [shown(path) for path in self._logbook.saved]
+        paths = [*saved, *[None] * (len(self._results) - len(saved))]
+        return {
+            "type": "status",
+            "phase": self.phase,
+            "slow": self._speed == SLOW,
+            "notice": self._notice,
+            "sliders": self._tuning.sliders(),
+            "attempts": [r | {"path": path} for r, path in zip(self._results, paths, strict=True)],
+        }
+
+    def _picture(self) -> bytes:
+        t, after = self.attempt.clock, 0.0
+        if self._flight is not None and t > self._flight.duration:
+            t, after = self._flight.duration, min(t - self._flight.duration, OUTRO)
+        moment = Moment(t, after, card_opacity(after, OUTRO), self._clock, self._speed)
+        flight = self.attempt.lately() if self._flight is None else self._flight
+        return self._screen.picture(flight, moment)
+
+    def _conclude(self) -> None:
+        flight = self._flight = self.attempt.flight()
+        self.phase = Phase.ENDED
+        limits = [row._asdict() for row in card_rows(flight)]
+        verdict = {"outcome": flight.outcome, "passed": flight.passed, "limits": limits}
+        self._results.append(verdict | {"duration": flight.duration})
+        self._logbook.save(flight)
+
+    def _obey(self, order: str) -> None:
+        if order in ("pause", "blur"):
+            self.attempt.release_all()
+        if order == "pause" and self.phase is Phase.FLYING:
+            self.phase = Phase.PAUSED
+        elif order == "start" and self.phase in (Phase.READY, Phase.PAUSED):
+            self.phase = Phase.FLYING
+        elif order == "restart":
+            self.restart()
+        elif order == "slow":
+            self._speed, self._stale = 1.0 if self._speed == SLOW else SLOW, True
+        elif order == "save_tuning":
+            path = self._logbook.save_tuning(self._tuning.config())
+            self._notice = f"Saved. Use it with --config {shown(path)}"
+
+    def _key(self, key: str, down: bool) -> None:
+        if not down:
+            self.attempt.keyboard.release(key)
+        elif key in self.attempt.bindings and self._takes_controls():
+            self.attempt.keyboard.press(key)
+
+    def _point(self, place: tuple[float, float] | None) -> None:
+        self._key(POINTER, place is not None)
+        if place is None:
+            self.attempt.pointer = None
+        elif self.attempt.kind.pointer and self._takes_controls():
+            self.attempt.pointer = self._screen.place(*place)
+
+    def _takes_controls(self) -> bool:
+        """Touching a control starts a flight that is ready."""
+        if self.phase is Phase.READY:
+            self.phase = Phase.FLYING
+        return self.phase is Phase.FLYING
+
+    def _tune(self, key: str, value: bool | float) -> None:
+        self._tuning.set(key, value)
+        if self.phase is Phase.READY:  # this is the next attempt
+            speed = self._speed
+            self.restart()
+            self._speed = speed
+
+    def _resize(self, size: tuple[int, int]) -> None:
+        if size != self._look.size:
+            self._look, self._stale = replace(self._look, size=size), True
+            self._screen = Screen(self.attempt.lately(), self._look)

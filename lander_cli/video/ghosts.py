@@ -1,0 +1,37 @@
+"""What every painter says of the other flights that it draws beside the filmed one."""
+
+from itertools import cycle
+from typing import NamedTuple
+
+from lander_cli.flight.comparing import first_divergence
+from lander_cli.flight.record import Flight
+from lander_cli.text import number
+from lander_cli.video import theme
+from lander_cli.video.overlay.captions import Corner
+from lander_cli.video.painters import Look
+
+
+class Rival(NamedTuple):
+    flight: Flight
+    colour: theme.Colour
+    parts_at: float | None  # the time from which it differs
+    note: str
+
+    def caption(self, corner: Corner) -> None:
+        outcome = self.flight.outcome.replace("_", " ").lower()
+        corner.key(f"{self.flight.name}: {outcome}", self.colour)
+        corner.key(self.note, self.colour, spot=False)
+
+
+def rivals_of(flight: Flight, look: Look) -> list[Rival]:
+    """A flight under way is not compared with them: it races them."""
+    rivals = []
+    for ghost, colour in zip(look.ghosts, cycle(theme.GHOSTS)):
+        if look.live:
+            parts_at, note = None, f"after {number(ghost.duration, 's')}"
+        elif parting := first_divergence(ghost, flight):
+            parts_at, note = parting.t, f"differs from {number(parting.t, 's')}"
+        else:
+            parts_at, note = None, "identical"
+        rivals.append(Rival(ghost, colour, parts_at, note))
+    return rivals
