@@ -21,7 +21,7 @@ from lander_cli.video.timeline import card_opacity
 
 LONGEST_TICK = 0.1  # seconds; the rest of a stall is dropped
 SLOW = 1 / 3
-_NARROW_SIZE = 450, 480
+_NARROW_SIZE, _NARROW_MARKS = (690, 750), 1.7
 
 
 class Phase(StrEnum):
@@ -33,9 +33,12 @@ class Phase(StrEnum):
 
 class Session:
     def __init__(self, tuning: Tuning, logbook: Logbook, look: Look, fits_page: bool) -> None:
-        """If the picture `fits_page`, a narrow page gets a smaller and taller one."""
+        """If the picture `fits_page`, a narrow page gets a taller one with larger words."""
         self._tuning, self._logbook, self._look = tuning, logbook, look
-        self._sizes = look.size, _NARROW_SIZE if fits_page else look.size
+        self._looks = (
+            look,
+            replace(look, size=_NARROW_SIZE, marks=_NARROW_MARKS) if fits_page else look,
+        )
         self._results: list[dict[str, Any]] = []
         self.attempt = Attempt(tuning.mission)
         self._screen = Screen(self.attempt.lately(), look)
@@ -68,7 +71,7 @@ class Session:
             elif isinstance(message, messages.Tune):
                 self._tune(message.key, message.value)
             elif isinstance(message, messages.View):
-                self._resize(self._sizes[message.narrow])
+                self._take_look(self._looks[message.narrow])
             else:
                 self._obey(message.type)
         except LanderError as error:
@@ -168,7 +171,7 @@ class Session:
             self.restart()
             self._speed = speed
 
-    def _resize(self, size: tuple[int, int]) -> None:
-        if size != self._look.size:
-            self._look, self._stale = replace(self._look, size=size), True
+    def _take_look(self, look: Look) -> None:
+        if look is not self._look:
+            self._look, self._stale = look, True
             self._screen = Screen(self.attempt.lately(), self._look)

@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 from lander_cli.flight.record import Flight
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.overlay.panel import Panel, has_room, panel_for
+from lander_cli.video.theme import unit_for
 
 CAMERAS = ("follow", "fixed")
 
@@ -30,6 +32,18 @@ class Look:
     debug: bool = False
     ghosts: tuple[Flight, ...] = ()
     live: bool = False  # the flight is still under way, so nothing may depend on how it ends
+    marks: float = 1.0  # how many times larger than usual the words and marks are
+
+    @property
+    def unit(self) -> float:
+        return unit_for(self.size) * self.marks
+
+    def layout(self, readings: int) -> tuple[Panel | None, tuple[int, int]]:
+        """The panel of so many instruments, if there is one, and the size of the view above it."""
+        if not (self.hud and has_room(self.size)):
+            return None, self.size
+        panel = panel_for(self.size, self.unit, readings)
+        return panel, (self.size[0], self.size[1] - panel.height)
 
 
 class Moment(NamedTuple):

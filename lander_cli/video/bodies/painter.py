@@ -17,7 +17,7 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.overlay.captions import Corner, pace_words
 from lander_cli.video.overlay.card import Card
-from lander_cli.video.overlay.panel import Reading, figures, has_room, panel_for
+from lander_cli.video.overlay.panel import Reading, figures, has_room
 from lander_cli.video.painters import Look, Moment
 
 _READINGS = 4
@@ -28,9 +28,8 @@ class BodiesPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
         assert isinstance(flight.mission, BodiesMission)
         self._flight, self._look, self._mission = flight, look, flight.mission
-        mission, self._unit = self._mission, theme.unit_for(look.size)
-        self._panel = panel_for(look.size, _READINGS) if look.hud and has_room(look.size) else None
-        self._view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
+        mission, self._unit = self._mission, look.unit
+        self._panel, self._view = look.layout(_READINGS)
         self._stage = Stage(mission, self._unit)
         self._debug = DebugView(mission, self._unit) if look.debug else None
         self._ghosts = rivals_of(flight, look)

@@ -27,7 +27,7 @@ from lander_cli.video.lander.module import module_sprite, wreck_sprite
 from lander_cli.video.lander.track import State, Track
 from lander_cli.video.overlay.captions import Corner, pace_words, paint_height_scale
 from lander_cli.video.overlay.card import Card
-from lander_cli.video.overlay.panel import has_room, panel_for
+from lander_cli.video.overlay.panel import has_room
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.landscape import Landscape
@@ -38,12 +38,9 @@ _SETTLED = 2.0  # seconds after the last frame, by which the camera is at rest
 class LanderPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
         track = Track(flight)
-        self._look, self._mission, self._unit = look, track.mission, theme.unit_for(look.size)
+        self._look, self._mission, self._unit = look, track.mission, look.unit
         craft, unit = self._mission.craft, self._unit
-        self._panel = None
-        if look.hud and has_room(look.size):
-            self._panel = panel_for(look.size, len(readings(self._mission, track.last, 0.0)))
-        self._view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
+        self._panel, self._view = look.layout(len(readings(self._mission, track.last, 0.0)))
         self._size = max(craft.width, craft.height) or closest_view(track, self._view) / 6
         self._point_size = 0.0 if craft.width or craft.height else self._size
         self._ground = GroundPainter(self._mission.terrain, unit, stripe=self._size / 2)
@@ -95,6 +92,8 @@ class LanderPainter:
     ) -> None:
         after, clock = moment.after, state.t + moment.after
         self._landscape.paint(canvas, camera)
+        if self._look.live:
+            self._paint_bounds(canvas, camera)
         for ghost in self._ghosts:
             self._paint_path(canvas, camera, ghost.track, clock, ghost.colour)
         self._paint_path(canvas, camera, self._track, state.t, theme.ACCENT)
@@ -115,6 +114,16 @@ class LanderPainter:
             self._dust.paint_crash(canvas, camera, figure, after)
         elif state.state < LANDED:
             paint_puffs(canvas, figure, state.turn, clock)
+
+    def _paint_bounds(self, canvas: Canvas, camera: Camera) -> None:
+        """Dashes above the terrain's ends, beyond which a flight is over."""
+        ground, pitch = self._mission.terrain.ground, max(4, round(10 * self._unit))
+        for x in (ground.left, ground.right):
+            column, row = camera.to_screen(x, self._mission.ground_height(x))
+            if 0 <= column < camera.width:
+                left, right = int(column), int(column + max(1.0, self._unit))
+                for top in range(0, int(min(row, camera.height)) - pitch // 2, pitch):
+                    canvas.fill(left, top, right, top + pitch // 2, theme.CAUTION)
 
     def _paint_path(
         self, canvas: Canvas, camera: Camera, track: Track, t: float, colour: theme.Colour

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas, Pixels
 from lander_cli.video.lettering import Face, face, printed, write
-from lander_cli.video.theme import Colour, unit_for
+from lander_cli.video.theme import Colour
 
 UNKNOWN = "--"
 _NARROWEST = 44  # pixels for one instrument
@@ -40,8 +40,7 @@ def has_room(size: tuple[int, int]) -> bool:
 
 
 class Panel:
-    def __init__(self, size: tuple[int, int], count: int) -> None:
-        unit = unit_for(size)
+    def __init__(self, size: tuple[int, int], unit: float, count: int) -> None:
         self._label = face(8, unit)
         self._value = Face(max(10, round(15 * unit)), bold=True)
         self._gap, self._line = max(4, round(6.5 * unit)), max(1, round(0.6 * unit))
@@ -113,9 +112,9 @@ class Panel:
 
 
 @lru_cache(maxsize=2)
-def panel_for(size: tuple[int, int], count: int) -> Panel:
+def panel_for(size: tuple[int, int], unit: float, count: int) -> Panel:
     """The panel for this many instruments, which painters share."""
-    return Panel(size, count)
+    return Panel(size, unit, count)
 
 
 def _print(

@@ -10,7 +10,7 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.overlay.captions import Corner, pace_words
 from lander_cli.video.overlay.card import Card
-from lander_cli.video.overlay.panel import has_room, panel_for
+from lander_cli.video.overlay.panel import has_room
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.rover import guidance
 from lander_cli.video.rover.framing import Framing, car_size
@@ -24,13 +24,11 @@ from lander_cli.video.rover.vehicle import paint_vehicle
 
 class RoverPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        self._look, self._unit, track = look, theme.unit_for(look.size), Track(flight)
-        mission, (width, height) = track.mission, look.size
-        gauges = len(readings(mission, track.last))
-        self._panel = panel_for(look.size, gauges) if look.hud and has_room(look.size) else None
-        self._view = view = width, height - (self._panel.height if self._panel else 0)
-        scale = Framing(track, look, view).scale
-        self._ground = Ground(mission, scale, view)
+        self._look, self._unit, track = look, look.unit, Track(flight)
+        mission = track.mission
+        self._panel, self._view = look.layout(len(readings(mission, track.last)))
+        scale = Framing(track, look, self._view).scale
+        self._ground = Ground(mission, scale, self._view)
         self._size = max(car_size(mission), 8 * self._unit / scale)  # to be seen
         mapped = self._panel and look.camera == "follow" and mission.waypoint
         self._map = guidance.CourseMap(track, self._unit) if mapped else None

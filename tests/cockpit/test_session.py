@@ -1,0 +1,288 @@
+"""The cockpit without its network: messages go in, and the wall clock is ours."""
+
+import io
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pytest import approx
+
+import lander_cli as lander
+from lander_cli.cockpit.logbook import Logbook
+from lander_cli.cockpit.messages import MESSAGE
+from lander_cli.cockpit.session import Session
+from lander_cli.cockpit.tuning import Tuning
+from lander_cli.errors import quietly
+from lander_cli.missions.overrides import Overrides
+from lander_cli.video import theme
+from lander_cli.video.painters import Look
+from tests.support import write
+
+DROP = "[start]\ny = 20\n[terrain]\npoints = [[0, 0], [400, 0]]\n"
+FRAME = 1 / 60
+
+
+@pytest.fixture(autouse=True)
+def interpreted(monkeypatch):
+    monkeypatch.setenv("LANDER_JIT", "0")
+
+
+class Seat:
+    def __init__(self, mission=None, size=(160, 90), ghosts=(), **keys):
+        overrides = Overrides({key.replace("__", "."): value for key, value in keys.items()})
+        self.logbook = Logbook(Path("try.parquet"))
+        tuning = Tuning(mission or write("_drop.toml", DROP), overrides)
+        self.session = Session(tuning, self.logbook, Look(size, ghosts=ghosts, live=True), False)
+
+    def say(self, type, **more):
+        self.session.handle(MESSAGE.validate_json(json.dumps({"type": type, **more})))
+
+    def wait(self, ticks, seconds=FRAME):
+        return [self.session.tick(seconds) for _ in range(ticks)]
+
+    def leave(self):
+        self.session.leave()
+        assert lander.verify([self.logbook.saved[-1]]).counts["identical"] == 1
+        return lander.load(self.logbook.saved[-1])
+
+    @property
+    def frame(self):
+        return self.session.attempt.frame
+
+    def __getitem__(self, key):
+        return self.session.status()[key]
+
+
+def pixels(picture):
+    return np.asarray(Image.open(io.BytesIO(picture))).astype(int)
+
+
+def test_it_waits_in_ready_and_saves_nothing_that_never_started():
+    seat = Seat()
+    first, *rest = seat.wait(30)
+    seat.say("keydown", code="KeyZ")
+    assert (seat["phase"], seat.frame, bool(first), any(rest)) == ("ready", 0, True, False)
+    seat.session.leave()
+    assert not list(Path().glob("*.parquet"))
+
+
+def test_keys_fly_as_they_would_in_a_key_log():
+    events = [(0, "keydown", "KeyA"), (5, "keydown", "Space"), (7, "keydown", "KeyQ")]
+    events += [(9, "keydown", "ArrowRight"), (14, "keyup", "KeyA"), (20, "keyup", "KeyQ")]
+    events += [(22, "keyup", "Space"), (25, "keydown", "KeyW"), (25, "keyup", "KeyW")]
+    seat = Seat(sim__max_time=0.5)
+    for frame in range(30):
+        for _, type, code in (event for event in events if event[0] == frame):
+            seat.say(type, code=code)
+        seat.wait(1)
+    log = write("keys.csv", "frame,type,code\n" + "".join("{},{},{}\n".format(*e) for e in events))
+    logged = lander.run("_drop.toml", inputs=log, overrides={"sim.max_time": 0.5})
+    assert logged.arrays["throttle"][25] > 0
+    assert lander.load("try.parquet").hash == logged.hash
+
+
+@pytest.mark.parametrize("rate", [1, 60, 1000])
+def test_the_flight_keeps_up_with_the_clock_however_that_ticks(rate):
+    seat = Seat(sim__rate=rate)
+    seat.say("start")
+    ticks = np.random.default_rng(rate).uniform(0, 0.09, 50)
+    for seconds in ticks:
+        seat.wait(1, seconds)
+    assert seat.frame == np.ceil(ticks.sum() * rate)
+
+
+def test_a_stall_counts_for_a_tenth_of_a_second_and_is_never_made_up():
+    seat = Seat()
+    seat.say("start")
+    seat.wait(1, 30.0)
+    assert seat.frame == 6
+    seat.wait(1)
+    assert seat.frame == 7
+
+
+def test_slow_motion_is_the_same_flight_in_three_times_the_pictures():
+    seat = Seat(size=(320, 180))
+    seat.say("keydown", code="Space")
+    seat.wait(20)
+    usual = seat.leave()
+    seat.say("slow")
+    seat.say("keydown", code="Space")
+    pictures = seat.wait(60)
+    assert seat.leave().hash == usual.hash
+    assert all(before != after for before, after in pairwise(pictures))
+
+
+@pytest.mark.parametrize("order", ["pause", "blur"])
+def test_pausing_and_losing_focus_release_every_key(order):
+    seat = Seat()
+    seat.say("keydown", code="Space")
+    seat.say("keydown", code="KeyD")
+    seat.wait(5)
+    seat.say(order)
+    seat.wait(5)
+    assert seat.frame == (5 if order == "pause" else 10)
+    seat.say("start")
+    seat.wait(5)
+    flown = seat.leave().arrays
+    assert np.flatnonzero(flown["throttle"]).tolist() == [0, 1, 2, 3, 4]
+    assert np.flatnonzero(flown["turn"]).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_restart_resets_everything():
+    seat = Seat()
+    (fresh,) = seat.wait(1)
+    for code in ("Space", "KeyQ", "KeyA"):
+        seat.say("keydown", code=code)
+    seat.say("slow")
+    seat.wait(60)
+    seat.say("restart")
+    assert (seat["phase"], seat["slow"], seat.wait(1)) == ("ready", False, [fresh])
+    seat.say("keydown", code="KeyW")
+    seat.wait(10)
+    script = [{"at": 0, "throttle": 1}]
+    expected = lander.run("_drop.toml", overrides={"script": script, "sim.max_time": 10 / 60})
+    assert seat.leave().hash == expected.hash
+    assert seat.logbook.saved == [Path("try.parquet")]
+
+
+def test_each_finished_attempt_takes_a_new_name_and_shows_its_verdict():
+    write("try.parquet", "someone else's")
+    seat = Seat(start__y=1.6)
+    for gravity in (1.62, 30):
+        seat.say("tune", key="physics.gravity", value=gravity)
+        seat.say("restart")
+        seat.say("start")
+        seat.wait(10, 0.1)
+    told = [(each["outcome"], each["path"]) for each in seat["attempts"]]
+    assert told == [("LANDED", "try-2.parquet"), ("CRASHED", "try-3.parquet")]
+    assert Path("try.parquet").read_text() == "someone else's"
+    assert lander.verify(["try-2.parquet", "try-3.parquet"]).counts["identical"] == 2
+    assert any(seat.wait(20, 0.1))
+    assert not any(seat.wait(3))  # the outro is over
+
+
+def test_a_flight_that_cannot_be_written_is_kept_for_later(monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    seat = Seat(start__y=1.6)
+    seat.say("start")
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full)
+        seat.wait(10, 0.1)
+    assert "No space" in seat["notice"]
+    assert seat["attempts"][0]["path"] is None
+    seat.logbook.save()
+    assert lander.load(seat["attempts"][0]["path"]).outcome == "LANDED"
+
+
+def test_a_simulation_that_overflows_says_so_and_starts_over():
+    seat = Seat(physics__max_accel=1.7e308, physics__fuel_per_dv=0)
+    seat.say("keydown", code="Space")
+    seat.wait(15, 0.1)
+    assert (seat["phase"], "finite" in seat["notice"]) == ("ready", True)
+
+
+def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
+    seat = Seat(limits__max_slope=5, limits__min_fuel=3)
+    seat.say("start")
+    seat.wait(6)
+    seat.say("tune", key="physics.gravity", value=3.5)
+    seat.say("tune", key="limits.require_pad", value=True)
+    seat.say("tune", key="limits.min_fuel", value=False)
+    seat.wait(6)
+    assert seat.leave().row(-1)["vy"] == approx(-1.62 * 0.2)
+    seat.say("start")
+    seat.wait(12)
+    tuned = seat.leave()
+    assert tuned.row(-1)["vy"] == approx(-3.5 * 0.2)
+    seat.say("save_tuning")
+    config = seat["notice"].split()[-1]
+    assert lander.load_mission("_drop.toml", config=config) == tuned.mission
+    assert (tuned.mission.limits.max_slope, tuned.mission.limits.min_fuel) == (5, None)
+    assert lander.verify(["."]).passed
+
+
+@pytest.mark.parametrize(("key", "value"), [("physics.gravity", -1), ("inputs", 1), ("seed", 3)])
+def test_a_bad_tuning_is_explained_and_changes_nothing(key, value):
+    seat = Seat()
+    before = seat["sliders"]
+    seat.say("tune", key=key, value=value)
+    assert key in seat["notice"]
+    assert seat["sliders"] == before
+
+
+def test_only_keys_that_take_effect_have_sliders():
+    keys = {slider["key"] for slider in Seat("apollo-lm")["sliders"]}
+    assert {"physics.gravity", "rocket.max_thrust", "limits.max_tilt"} <= keys
+    assert "physics.max_accel" not in keys
+
+
+@pytest.mark.parametrize("name", lander.builtin_missions())
+def test_every_built_in_mission_can_be_flown_by_hand(name):
+    with quietly():
+        ghost = lander.run(name, overrides={"sim.max_time": 1})
+    seat = Seat(name, size=(320, 180), ghosts=(ghost,))
+    seat.say("keydown", code="ArrowLeft")
+    assert all(seat.wait(3))
+    flight = seat.leave()
+    assert (flight.outcome, flight.origin.source) == ("STOPPED", "hand")
+    assert -1 in [flight.outline[control][0] for control in flight.kind.stored_controls]
+
+
+def test_the_pointer_pushes_bodies_away_from_where_it_is_pressed():
+    scene = 'kind = "bodies"\nsim.record_every = 50\nphysics.gravity = 0\n'
+    seat = Seat(write("_box.toml", scene + "body = [{x = 38, y = 30}, {x = 42, y = 30}]"))
+    seat.say("start")
+    seat.wait(3)
+    seat.say("pointer", place=[0.5, 0.5])  # so small a picture has no panel: the box's middle
+    seat.wait(4)
+    seat.say("pointer", place=None)
+    seat.wait(3)
+    flight = seat.leave()
+    controls = [flight.outline[name].tolist() for name in ("frame", "push", "push_x", "push_y")]
+    assert controls == [[0, 3, 7, 10], [0, 1, 0, 0], [0, 40, 0, 0], [0, 30, 0, 0]]
+    left, right = flight.rows_of(-1)["vx"]
+    assert right == -left > 0
+
+
+def test_keys_can_be_remapped_but_nothing_else_can_take_the_controls():
+    seat = Seat(keys__Pointer={"throttle": 0.25}, faults__control_delay=0.05)
+    seat.say("pointer", place=[0, 0])
+    seat.wait(9)
+    assert seat.leave().arrays["throttle"][0] == 0.25
+    with pytest.raises(lander.LanderError, match="cannot take effect: the controls are yours"):
+        Seat(pilot="auto")
+
+
+def test_a_flight_by_hand_is_never_replaced_from_the_mission_beside_it():
+    seat = Seat(write("try.toml", 'pilot = "auto"\n' + DROP))
+    seat.say("keydown", code="KeyA")
+    seat.wait(9)
+    flown = seat.leave()
+    lander.accept(["."], allow_flips=True)
+    assert lander.load("try.parquet").hash == flown.hash
+
+
+def test_the_pad_and_a_ghost_are_in_view_from_the_start():
+    ghost = lander.run("apollo11", overrides={"start.x": 300})
+    (alone,), (raced,) = (Seat("apollo11", (640, 360), g).wait(1) for g in ((), (ghost,)))
+
+    def count(picture, colour):  # away from the words and the instruments
+        return (abs(pixels(picture)[:310, 150:] - colour).max(axis=2) < 50).sum()
+
+    assert count(alone, theme.GOOD) > 10
+    assert count(raced, theme.mix(theme.PANEL, theme.GHOSTS[0], 0.6)) > 20 + count(
+        alone, theme.mix(theme.PANEL, theme.GHOSTS[0], 0.6)
+    )
+
+
+def test_a_picture_of_a_long_flight_needs_only_its_latest_rows():
+    attempt = Seat(physics__gravity=0).session.attempt
+    for _ in range(5000):
+        attempt.advance(FRAME)
+    assert attempt.lately().arrays["frame"].tolist() == list(range(1000, 5001))
+    assert len(attempt.flight()) == 5001
