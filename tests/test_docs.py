@@ -2,10 +2,11 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,6 +20,24 @@ def test_the_readmes_tour(cli):
     tour = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("lander ")]
     assert len(tour) > 5
     assert [cli(*words).status for words in tour] == [0] * len(tour)
+
+
+def test_the_tutorial_step_by_step(cli):
+    """Its TOML blocks are written, its commands run, and its text is what they printed."""
+    page, printed = (ROOT / "docs" / "tutorial.md").read_text("utf-8"), ""
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page):
+        if language == "toml":
+            path = Path(block.partition("\n")[0].split()[-1])
+            write(path, (path.read_text("utf-8") if "# add to" in block else "") + block)
+        elif language == "sh":
+            printed = ""
+            for line in block.splitlines():
+                result = cli(*shlex.split(line, comments=True)[1:])
+                assert (result.status, result.err) == (int(line.endswith("# exits 1")), "")
+                printed += result.out.replace("\\", "/")
+        else:
+            assert [line for line in block.splitlines() if line not in printed] == []
+    assert {".gif", ".mp4", ".png", ".html"} <= {path.suffix for path in Path().iterdir()}
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -20,6 +20,7 @@ COMMANDS = (
     "demo",
     "missions",
     "new",
+    "schema",
     "run",
     "fly",
     "show",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lander_cli.cli import console, options
+from lander_cli.cli import completion, console, options
 from lander_cli.text import command_line
 
 EXAMPLE = "lander new mine.toml --from hop"
@@ -14,7 +14,13 @@ EXAMPLE = "lander new mine.toml --from hop"
 def command(
     path: Annotated[Path, typer.Argument(metavar="NAME.toml", help="The file to write.")],
     source: Annotated[
-        str | None, typer.Option("--from", metavar="MISSION", help="Start from this mission.")
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="MISSION",
+            help="Start from this mission.",
+            autocompletion=completion.missions,
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lander_cli.cli import completion
 from lander_cli.errors import LanderError, quoted
 
 FlightFile = Annotated[Path, typer.Argument(metavar="FLIGHT", help="A stored flight (.parquet).")]
@@ -14,7 +15,12 @@ Paths = Annotated[
 ]
 Set = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change one mission key. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change one mission key. Repeatable.",
+        autocompletion=completion.keys,
+    ),
 ]
 Config = Annotated[
     Path | None,
@@ -69,7 +75,12 @@ Html = Annotated[
 ]
 All = Annotated[bool, typer.Option("--all", help="Print every flight in full, not just the worst.")]
 Mission = Annotated[
-    str, typer.Argument(metavar="MISSION", help="A mission file, or a built-in's name.")
+    str,
+    typer.Argument(
+        metavar="MISSION",
+        help="A mission file, or a built-in's name.",
+        autocompletion=completion.missions,
+    ),
 ]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")

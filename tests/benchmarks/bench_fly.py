@@ -12,7 +12,10 @@ from tests.cockpit.visiting import chromium, cockpit, in_phase
 SECONDS = 10
 _HOOK = """
 const { prototype } = ImageBitmapRenderingContext, transfer = prototype.transferFromImageBitmap;
-prototype.transferFromImageBitmap = function (bitmap) { seen(bitmap); transfer.call(this, bitmap); };
+prototype.transferFromImageBitmap = function (bitmap) {
+  seen(bitmap);
+  transfer.call(this, bitmap);
+};
 """
 COUNT = "window.times = []; const seen = () => times.push(performance.now());" + _HOOK
 # From a key's own time stamp to the browser's next frame after the throttle's gauge has changed.

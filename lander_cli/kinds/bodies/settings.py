@@ -33,8 +33,10 @@ def _both_ends(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
-Radii = Annotated[tuple[Length, Length], BeforeValidator(_both_ends)]
-Speeds = Annotated[tuple[Amount, Amount], BeforeValidator(_both_ends)]
+_Radii = tuple[Length, Length]
+_Speeds = tuple[Amount, Amount]
+Radii = Annotated[_Radii, BeforeValidator(_both_ends, json_schema_input_type=Length | _Radii)]
+Speeds = Annotated[_Speeds, BeforeValidator(_both_ends, json_schema_input_type=Amount | _Speeds)]
 
 
 class BodiesSim(Sim):

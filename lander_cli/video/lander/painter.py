@@ -32,6 +32,7 @@ from lander_cli.video.painters import Look, Moment
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.landscape import Landscape
 
+_BOUNDS = theme.mix(theme.PANEL, theme.CAUTION, 0.5)
 _SETTLED = 2.0  # seconds after the last frame, by which the camera is at rest
 
 
@@ -123,7 +124,7 @@ class LanderPainter:
             if 0 <= column < camera.width:
                 left, right = int(column), int(column + max(1.0, self._unit))
                 for top in range(0, int(min(row, camera.height)) - pitch // 2, pitch):
-                    canvas.fill(left, top, right, top + pitch // 2, theme.CAUTION)
+                    canvas.fill(left, top, right, top + pitch // 2, _BOUNDS)
 
     def _paint_path(
         self, canvas: Canvas, camera: Camera, track: Track, t: float, colour: theme.Colour

@@ -1,6 +1,7 @@
 """The ground, its surfaces and its obstacles, drawn in square tiles as they come into view."""
 
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from lander_cli.video.rover.materials import MATERIALS, Material
 from lander_cli.video.rover.obstacles import REACH, draw_obstacle, lay
 from lander_cli.video.rover.textures import noise, pockmarks
 
-_TILE = 192  # pixels
+_TILE, _AHEAD = 192, 128  # pixels
 _WET = np.array([0.66, 0.72, 0.82])  # what rain does to each colour
 _ROAD_PAINT = (206, 208, 204)
 
@@ -23,12 +24,11 @@ class Ground:
     def __init__(self, mission: RoverMission, scale: float, view: tuple[int, int]) -> None:
         self._mission, self._scale = mission, scale
         self._zones = [(zone, np.array(list(shapes_of(zone)))) for zone in mission.surface]
-        in_view = (view[0] // _TILE + 2) * (view[1] // _TILE + 2)
-        self._tile = lru_cache(maxsize=2 * in_view)(self._draw_tile)
+        near = (view[0] // _TILE + 4) * (view[1] // _TILE + 4)
+        self._tile = lru_cache(maxsize=near + near // 2)(self._draw_tile)
 
     def paint(self, canvas: Canvas, camera: Camera) -> None:
-        x, y = camera.to_world(0, 0)
-        left, top = round(x * self._scale), round(-y * self._scale)
+        left, top = self._corner(camera)
         view = canvas.pixels[: camera.height]
         for row in range(-(top % _TILE), camera.height, _TILE):
             for column in range(-(left % _TILE), camera.width, _TILE):
@@ -36,11 +36,28 @@ class Ground:
                 room = view[max(row, 0) : row + _TILE, max(column, 0) : column + _TILE]
                 room[:] = tile[: room.shape[0], : room.shape[1]]
 
+    def draw_ahead(self, camera: Camera) -> None:
+        """Draw one tile that is about to come into view: a whole row at once is a visible stall."""
+        (left, top), drawn = self._corner(camera), self._tile.cache_info().misses
+        columns, rows = (
+            range((first - _AHEAD) // _TILE * _TILE, first + side + _AHEAD, _TILE)
+            for first, side in ((left, camera.width), (top, camera.height))
+        )
+        for place in product(columns, rows):
+            self._tile(*place)
+            if self._tile.cache_info().misses > drawn:
+                return
+
     def materials_at(self, places: Any) -> list[Material]:
         looks = np.full(len(places), self._mission.ground.look, object)
         for zone, shapes in self._zones:
             looks[_outside(shapes, places) <= 0.0] = zone.look
         return [MATERIALS[look] for look in looks]
+
+    def _corner(self, camera: Camera) -> tuple[int, int]:
+        """The view's left and top, in pixels of the ground."""
+        x, y = camera.to_world(0, 0)
+        return round(x * self._scale), round(-y * self._scale)
 
     def _draw_tile(self, left: int, top: int) -> Pixels:
         mission, scale, steps = self._mission, self._scale, np.arange(_TILE) + 0.5

@@ -50,6 +50,8 @@ class RoverPainter:
         state, camera = self._track.at(moment.t), self.camera(moment)
         clock = state.t + moment.after
         self._ground.paint(canvas, camera)
+        if self._look.live:
+            self._ground.draw_ahead(camera)
         self._marks.paint(canvas, camera, state)
         guidance.paint_waypoints(canvas, camera, mission, int(state.waypoint), unit)
         self._dust.paint(canvas, camera, clock)

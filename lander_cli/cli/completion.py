@@ -1,0 +1,22 @@
+"""What the shell offers at Tab. With no offer, it falls back on the names of files."""
+
+import os
+
+
+def missions(incomplete: str) -> list[str]:
+    from lander_cli.missions.catalogue import builtin_missions
+
+    names = [name for name in builtin_missions() if name.startswith(incomplete)]
+    if not names:
+        return []
+    with os.scandir() as entries:
+        return names + [e.name for e in entries if e.name.endswith(".toml") or e.is_dir()]
+
+
+def keys(incomplete: str) -> list[str]:
+    """Of every kind: a flight's own would take reading it."""
+    from lander_cli.kinds import KINDS, kind_named
+    from lander_cli.missions.schema import all_keys
+
+    found = {key for name in KINDS for key, _ in all_keys(kind_named(name).settings)}
+    return sorted(found - {key.rpartition(".")[0] for key in found})

@@ -1,0 +1,75 @@
+"""A JSON Schema of mission files, by which editors complete and check their keys."""
+
+from typing import Any
+
+from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.kinds import KINDS, kind_named
+from lander_cli.missions.catalogue import builtin_missions
+
+Schema = dict[str, Any]
+
+_TEXT: Schema = {"type": "string"}
+
+
+def mission_schema(kind: str | None = None) -> Schema:
+    """For missions of one kind, or of any. It knows each key's type, bounds and default, but not
+    the rules between keys."""
+    if kind is not None and kind not in KINDS:
+        raise LanderError(f"cannot be {quoted(kind)}", "--kind", suggest(kind, KINDS))
+    heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "lander mission"}
+    return heading | (_of_kind(kind) if kind else {"anyOf": [_of_kind(name) for name in KINDS]})
+
+
+def _of_kind(name: str) -> Schema:
+    kind = kind_named(name)
+    model = kind.settings.model_json_schema()
+    schema: Schema = _as_toml(model, model["$defs"])
+    keys, missions = schema["properties"], list(builtin_missions())
+    step = {c.name: {"type": "number", "minimum": c.low, "maximum": c.high} for c in kind.controls}
+    step |= {"at": {"type": "number", "minimum": 0}, "when": _TEXT}
+    steps = {"type": "object", "properties": step, "additionalProperties": False}
+    for free_form in ("params", "keys"):
+        keys[free_form]["additionalProperties"] = _or_unset(keys[free_form]["additionalProperties"])
+    keys |= {
+        "kind": {"const": name},
+        "name": _TEXT,
+        "base": _or_unset(_TEXT | {"examples": missions}),
+        "pilot": _or_unset(_TEXT | {"examples": ["auto", "law.py:guide"]}),
+        "expect": _or_unset(keys["expect"]),
+        "script": _or_unset({"type": "array", "items": steps}),
+    }
+    return schema
+
+
+def _as_toml(schema: Any, definitions: Schema, whole: bool = False) -> Any:
+    """Pydantic's schema in the draft that editors read, for TOML, in which `false` unsets a key.
+
+    A table may leave its keys to a base. An array's entries replace the base's, so are `whole`.
+    """
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _as_toml(definitions[schema["$ref"].rpartition("/")[2]], definitions, whole)
+    if (options := schema.get("anyOf", [])) and options[-1] == {"type": "null"}:
+        given = options[0] if len(options) == 2 else {"anyOf": options[:-1]}
+        return _or_unset(_as_toml(given, definitions))
+    converted: Schema = {}
+    for word, value in schema.items():
+        if word == "properties":
+            converted[word] = {key: _as_toml(each, definitions) for key, each in value.items()}
+        elif word == "anyOf":
+            converted[word] = [_as_toml(option, definitions) for option in value]
+        elif word == "prefixItems":
+            converted["items"] = value[0]
+        elif word in ("items", "additionalProperties"):
+            converted[word] = _as_toml(value, definitions, whole=word == "items")
+        elif value is not None and word not in ("$defs", "title") and (whole or word != "required"):
+            converted[word] = value
+    return converted
+
+
+def _or_unset(schema: Schema) -> Schema:
+    """As one schema where that can be, since an editor would offer the key once for each."""
+    if "type" not in schema or "enum" in schema:
+        return {"anyOf": [schema, {"const": False}]}
+    return schema | {"type": [schema["type"], "boolean"], "not": {"const": True}}

@@ -1,0 +1,51 @@
+"""A program written against one release keeps working in every later one."""
+
+import pytest
+
+import lander_cli as lander
+from tests.promises.surface import pinned, surface
+from tests.support import write
+
+
+def test_nothing_public_is_removed_or_newly_required():
+    now, before = surface(), pinned()
+    relaxed = {f"{line} required" for line in now}
+    assert sorted(before - now - relaxed) == []
+    assert sorted(now - before) == [], "if these are optional: python -m tests.promises.surface"
+
+
+@pytest.fixture
+def flights():
+    lander.run("hop").save("hop.parquet")
+    lander.run("hop", overrides={"limits.max_vertical_speed": 0.01}).save("crash.parquet")
+    write("bad.parquet", "not a flight")
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("run hop --set limits.max_vertical_speed=0.01", 0),
+        ("replay crash.parquet", 0),
+        ("check hop.parquet", 0),
+        ("check crash.parquet", 1),
+        ("check crash.parquet bad.parquet", 2),
+        ("verify crash.parquet", 0),
+        ("verify hop.parquet --set physics.gravity=1.7", 1),
+        ("verify hop.parquet missing", 2),
+        ("accept hop.parquet --set limits.max_vertical_speed=0.01", 1),
+        ("accept hop.parquet --set limits.max_vertical_speed=0.01 --allow-flips", 0),
+        ("diff hop.parquet hop.parquet", 0),
+        ("diff hop.parquet crash.parquet", 1),
+        ("sweep hop -n 1 --set limits.max_vertical_speed=0.01", 0),
+        ("sweep hop -n 1 --set limits.max_vertical_speed=0.01 --min-success 0.5", 1),
+        ("run hop --no-such-option", 2),
+        ("export hop.parquet -o bad.parquet/x.csv", 2),
+    ],
+)
+def test_exit_statuses(cli, flights, line, status):
+    assert cli(*line.split()).status == status
+
+
+def test_an_interruption_exits_130(cli):
+    write("stop.py", "def pilot(mission):\n    raise KeyboardInterrupt")
+    assert cli("run", "hop", "--pilot", "stop.py:pilot").status == 130
