@@ -1,0 +1,77 @@
+"""What users stored with one release opens, whole, in every later one.
+
+Each `format-N` folder holds files exactly as that format's first release wrote them. They are
+never written again, nor held to today's physics: a new format adds a folder.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+from pytest import approx
+
+import lander_cli as lander
+from lander_cli.flight.parquet import FORMAT_VERSION
+from lander_cli.kinds import KINDS
+from lander_cli.missions.layers import dotted
+
+HERE = Path(__file__).parent
+FOLDERS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+FLIGHTS = [p for folder in FOLDERS for p in sorted(folder.glob("*.parquet")) if p.stem != "sweep"]
+MISSIONS = [path for folder in FOLDERS for path in sorted(folder.glob("*.toml"))]
+OUTCOMES = {"lander": "LANDED", "rover": "FINISHED", "bodies": "COMPLETED", "import": "LANDED"}
+
+
+def named(path):
+    return path.relative_to(HERE).as_posix()
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=named)
+def test_each_format_has_a_flight_of_each_kind_as_it_was_written(folder):
+    sums = dict(line.split()[::-1] for line in (folder / "SHA256SUMS").read_text().splitlines())
+    assert {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in sums} == sums
+    assert {f"{kind}.parquet" for kind in KINDS} <= sums.keys() or folder != FOLDERS[-1]
+
+
+@pytest.mark.parametrize("path", FLIGHTS, ids=named)
+def test_a_flight_opens_whole(path):
+    flight, plain = lander.load(path), pq.read_table(path)
+    stored = json.loads(pq.read_metadata(path).metadata[b"lander"])
+    assert f"format-{stored['format_version']}" == path.parent.name
+    assert flight.table.select(plain.column_names).to_pydict() == plain.to_pydict()
+    assert (flight.hash, flight.outcome) == (stored["digests"]["frames"], OUTCOMES[path.stem])
+    mission = dict(dotted(json.loads(flight.mission.model_dump_json())))
+    assert {key: mission[key] for key, _ in dotted(stored["mission"])} == dict(
+        dotted(stored["mission"])
+    )
+
+
+@pytest.mark.parametrize("path", FLIGHTS, ids=named)
+def test_a_flight_is_checked_shown_replayed_and_rendered(cli, path):
+    (judged,) = cli("check", path, "--json").json["results"]
+    assert judged["outcome"] == judged["stored_outcome"] == OUTCOMES[path.stem]
+    assert cli("show", path, "--frame", -1).status == 0
+    assert path.stem == "import" or lander.replay(path).outcome == judged["outcome"]
+    assert cli("render", path, "-o", "a.gif", "--size", "192x120", "--fps", 4).status == 0
+    with Image.open("a.gif") as video:
+        assert (video.size, video.n_frames > 4) == ((192, 120), True)
+
+
+@pytest.mark.parametrize("path", MISSIONS, ids=named)
+def test_a_mission_still_flies(path):
+    assert lander.run(path).outcome == OUTCOMES[path.stem]
+
+
+def test_the_first_landing_holds_the_closed_form_of_its_fall():
+    touchdown = lander.load(FOLDERS[0] / "lander.parquet").touchdown
+    assert (touchdown["t"], touchdown["vy"]) == approx(((2 / 1.62) ** 0.5, -1.8), rel=1e-3)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=named)
+def test_a_sweeps_rows_still_name_their_cases(folder):
+    for row in pq.read_table(folder / "sweep.parquet").to_pylist():
+        case = lander.sweep_case(folder / "lander.toml", row["case"], vary=["start.y=grid(2,3,3)"])
+        assert (case.mission.start.y, case.outcome) == (row["start.y"], row["outcome"])
