@@ -24,6 +24,10 @@ class Camera(NamedTuple):
             self.y - (row - self.height / 2) / self.scale,
         )
 
+    def sees(self, column: float, row: float, margin: float = 0.0) -> bool:
+        """Whether a place in the picture lies within so many pixels of the view."""
+        return -margin < column < self.width + margin and -margin < row < self.height + margin
+
     def zoomed(self, factor: float, x: float, y: float) -> "Camera":
         """Magnified about a world point, which keeps its place in the picture."""
         pull = 1 - 1 / factor

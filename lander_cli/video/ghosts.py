@@ -7,7 +7,7 @@ from lander_cli.flight.comparing import first_divergence
 from lander_cli.flight.record import Flight
 from lander_cli.text import number
 from lander_cli.video import theme
-from lander_cli.video.overlay.captions import Corner
+from lander_cli.video.overlay.captions import Line
 from lander_cli.video.painters import Look
 
 
@@ -17,10 +17,10 @@ class Rival(NamedTuple):
     parts_at: float | None  # the time from which it differs
     note: str
 
-    def caption(self, corner: Corner) -> None:
+    def lines(self) -> list[Line]:
         outcome = self.flight.outcome.replace("_", " ").lower()
-        corner.key(f"{self.flight.name}: {outcome}", self.colour)
-        corner.key(self.note, self.colour, spot=False)
+        name = Line(f"{self.flight.name}: {outcome}", self.colour)
+        return [name, Line(self.note, self.colour, "note")]
 
 
 def rivals_of(flight: Flight, look: Look) -> list[Rival]:

@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 from lander_cli.flight.record import Flight
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.overlay.panel import Panel, has_room, panel_for
 from lander_cli.video.theme import unit_for
 
 CAMERAS = ("follow", "fixed")
@@ -37,13 +36,6 @@ class Look:
     @property
     def unit(self) -> float:
         return unit_for(self.size) * self.marks
-
-    def layout(self, readings: int) -> tuple[Panel | None, tuple[int, int]]:
-        """The panel of so many instruments, if there is one, and the size of the view above it."""
-        if not (self.hud and has_room(self.size)):
-            return None, self.size
-        panel = panel_for(self.size, self.unit, readings)
-        return panel, (self.size[0], self.size[1] - panel.height)
 
 
 class Moment(NamedTuple):

@@ -6,7 +6,7 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.video import theme
-from lander_cli.video.bodies.track import state_at
+from lander_cli.video.bodies.track import Track as BodiesTrack
 from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.track import Track
 from lander_cli.video.painters import Moment
@@ -36,8 +36,13 @@ def test_a_ball_is_drawn_to_scale_where_it_is_between_two_stored_frames(radius):
 def test_a_fast_spin_is_followed_between_frames_and_a_body_shows_only_while_it_lives():
     burst = [{"x": 60, "y": 30, "at": 0.5, "lifetime": 0.25, "count": 4}]
     flight = play(**STILL, body=[{"x": 9, "y": 9, "spin": 1000}], burst=burst, sim__record_every=15)
-    assert state_at(flight, 0.2).bodies["angle"] == approx([200])
-    assert [len(state_at(flight, t).bodies["x"]) for t in (0.49, 0.5, 0.74, 0.75)] == [1, 5, 5, 1]
+    assert BodiesTrack(flight).at(0.2).bodies["angle"] == approx([200])
+    assert [len(BodiesTrack(flight).at(t).bodies["x"]) for t in (0.49, 0.5, 0.74, 0.75)] == [
+        1,
+        5,
+        5,
+        1,
+    ]
 
 
 def test_the_debug_view_marks_cells_and_contacts_with_bodies_and_walls():

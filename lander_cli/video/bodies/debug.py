@@ -1,4 +1,4 @@
-"""What the physics sees: the cells of the spatial index, and the contacts."""
+"""The `--debug` view: the cells of the spatial index, and the contacts."""
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -14,7 +14,7 @@ from lander_cli.video import theme
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.overlay.captions import Corner
+from lander_cli.video.overlay.captions import Line
 
 _FINEST = 4  # pixels; smaller cells would merge
 
@@ -23,7 +23,8 @@ class DebugView:
     def __init__(self, mission: BodiesMission, unit: float) -> None:
         self._segments, self._unit = segments_in(scenery_of(mission)), unit
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State, corner: Corner | None) -> None:
+    def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
+        """Returns its lines for the corner."""
         x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
         expect_steps(len(x))
         pairs, grid = overlapping(x, y, radius * (1 + NEAR / 2))
@@ -39,10 +40,11 @@ class DebugView:
         ends = *camera.to_screen(x[a], y[a]), *camera.to_screen(x[b], y[b])
         canvas.segments(ends, max(0.5 * dot, 0.5), theme.INK, 0.8)
         canvas.discs(*camera.to_screen(*np.hstack((between, fixed))), dot, theme.BAD)
-        if corner:
-            corner.figures(f"frame {state.frame}", theme.DEBUG)
-            corner.figures(f"cells {len(width):,}, grids {len(set(width.tolist()))}", theme.DEBUG)
-            corner.figures(f"contacts {len(pairs) + fixed.shape[1]:,}", theme.BAD)
+        return [
+            Line(f"frame {state.frame}", theme.DEBUG, "figures"),
+            Line(f"cells {len(width):,}, grids {len(set(width.tolist()))}", theme.DEBUG, "figures"),
+            Line(f"contacts {len(pairs) + fixed.shape[1]:,}", theme.BAD, "figures"),
+        ]
 
 
 def _paint_cells(

@@ -6,6 +6,7 @@ import numpy as np
 
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.bodies.measures import living
+from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.protocol import BODY, Frames
 
 
@@ -19,20 +20,26 @@ class State(NamedTuple):
     push: tuple[float, float, float]  # its strength, x and y
 
 
-def state_at(flight: Flight, t: float) -> State:
-    """Reads two stored frames at most. Before the flight, its first; after it, its last."""
-    outline, times = flight.outline, flight.outline["t"]
-    t = min(max(t, float(times[0])), float(times[-1]))
-    place = int(times.searchsorted(t + 1e-9, side="right")) - 1
-    bodies, paddle_x = living(flight.rows_of(place)), float(outline["paddle_x"][place])
-    if t > times[place]:
-        span = float(times[place + 1] - times[place])
-        share = (t - times[place]) / span
-        bodies = between(bodies, flight.rows_of(place + 1), share, span)
-        paddle_x += share * (outline["paddle_x"][place + 1] - paddle_x)
-    frame, hits, misses = (int(outline[name][place]) for name in ("frame", "hits", "misses"))
-    push, x, y = (float(outline[name][place]) for name in ("push", "push_x", "push_y"))
-    return State(t, frame, bodies, paddle_x, hits, misses, (push, x, y))
+class Track:
+    def __init__(self, flight: Flight) -> None:
+        assert isinstance(flight.mission, BodiesMission)
+        self.mission, self._flight = flight.mission, flight
+
+    def at(self, t: float) -> State:
+        """Reads two stored frames at most. Before the flight, its first; after it, its last."""
+        flight, outline = self._flight, self._flight.outline
+        times = outline["t"]
+        t = min(max(t, float(times[0])), float(times[-1]))
+        place = int(times.searchsorted(t + 1e-9, side="right")) - 1
+        bodies, paddle_x = living(flight.rows_of(place)), float(outline["paddle_x"][place])
+        if t > times[place]:
+            span = float(times[place + 1] - times[place])
+            share = (t - times[place]) / span
+            bodies = between(bodies, flight.rows_of(place + 1), share, span)
+            paddle_x += share * (outline["paddle_x"][place + 1] - paddle_x)
+        frame, hits, misses = (int(outline[name][place]) for name in ("frame", "hits", "misses"))
+        push, x, y = (float(outline[name][place]) for name in ("push", "push_x", "push_y"))
+        return State(t, frame, bodies, paddle_x, hits, misses, (push, x, y))
 
 
 def between(before: Frames, after: Frames, share: float, span: float) -> Frames:

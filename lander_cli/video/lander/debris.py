@@ -77,7 +77,7 @@ class Debris:
         xs, ys = camera.to_screen(pieces["x"], pieces["y"])
         sizes = np.maximum(pieces["radius"] * camera.scale, unit)
         for index, (x, y, size, angle) in enumerate(np.array([xs, ys, sizes, pieces["angle"]]).T):
-            if -size < x < camera.width + size and -size < y < camera.height + size:
+            if camera.sees(x, y, size):
                 _shard(index % 10).draw(canvas, (x, y), (size, size), angle)
 
 

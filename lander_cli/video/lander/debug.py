@@ -15,7 +15,7 @@ from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.track import State, Track
-from lander_cli.video.overlay.captions import Corner
+from lander_cli.video.overlay.captions import Line
 from lander_cli.video.scenery.ground import GroundPainter
 
 
@@ -41,7 +41,8 @@ class DebugView:
         touched = track.last.state >= LANDED
         self._contacts = contact_points(track.mission, track.last) if touched else []
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State) -> None:
+    def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
+        """Returns its lines for the corner."""
         unit, (sin, cos) = self._unit, sincos(state.lean)
         columns, rows = self._ground.vertices(camera)
         # Vertices that crowd into a line show nothing, so keep one in every few pixels.
@@ -70,13 +71,16 @@ class DebugView:
         if state.state >= LANDED:
             for point in self._contacts:
                 canvas.ring(*camera.to_screen(*point), 6 * unit, 1.6 * unit, theme.BAD)
+        return self._lines(state)
 
-    def caption(self, corner: Corner, state: State) -> None:
+    def _lines(self, state: State) -> list[Line]:
         sim = self._mission.sim
         step = min(int(state.share * sim.substeps), sim.substeps - 1) + 1
-        corner.figures(f"frame {state.frame} + {min(state.share, 0.99):.2f}", theme.DEBUG)
         milliseconds = 1000 / (sim.rate * sim.substeps)
-        corner.figures(f"step {step}/{sim.substeps}, {milliseconds:.4g} ms", theme.DEBUG)
-        corner.figures(f"x {state.x:.2f}  y {state.y:.2f}", theme.DEBUG)
-        corner.key("velocity", theme.ACCENT)
-        corner.key("thrust", theme.CAUTION)
+        return [
+            Line(f"frame {state.frame} + {min(state.share, 0.99):.2f}", theme.DEBUG, "figures"),
+            Line(f"step {step}/{sim.substeps}, {milliseconds:.4g} ms", theme.DEBUG, "figures"),
+            Line(f"x {state.x:.2f}  y {state.y:.2f}", theme.DEBUG, "figures"),
+            Line("velocity", theme.ACCENT),
+            Line("thrust", theme.CAUTION),
+        ]

@@ -8,6 +8,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.camera import Camera
 from lander_cli.video.lander.track import State, Track
+from lander_cli.video.painters import Look
 from lander_cli.video.scenery.ground import GroundPainter
 
 # As shares of the view's height.
@@ -22,6 +23,28 @@ _WIDENING = (1, 3, 4, 10), (1, 3, 3, 1)
 _NEAR_PADS = 8
 _OFFSETS = np.linspace(-1.25, 1.25, 41)  # seconds over which the camera's moves are eased
 _WEIGHTS = np.hanning(43)[1:-1] / np.hanning(43).sum()
+
+
+class Framing:
+    """The camera that the look asks for."""
+
+    def __init__(
+        self,
+        track: Track,
+        ghosts: Sequence[Track],
+        ground: GroundPainter,
+        look: Look,
+        view: tuple[int, int],
+    ) -> None:
+        self._last, self._zoom = track.last, look.zoom
+        self._follow = (LiveCamera if look.live else FollowCamera)(track, ghosts, ground, view)
+        self._fixed = fixed_camera(track, ground, view) if look.camera == "fixed" else None
+        self.goal = self._follow.goal  # the x at which the flight ends, or is likely to
+
+    def at(self, state: State, after: float) -> Camera:
+        if self._fixed:
+            return self._fixed.zoomed(self._zoom, self._last.x, self._last.y)
+        return _zoomed_on(self._follow.at(state, after), self._zoom, state)
 
 
 def closest_view(track: Track, view: tuple[int, int]) -> float:
@@ -101,7 +124,7 @@ class LiveCamera(FollowCamera):
         return [*super()._to_hold(times, goals), (goals, self._ground.heights(goals))]
 
 
-def zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:
+def _zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:
     """A larger craft needs more room, so it is also brought towards the centre."""
     camera, pull = camera.zoomed(zoom, state.x, state.y), 1 - 1 / max(zoom, 1.0)
     return camera._replace(

@@ -14,7 +14,7 @@ from lander_cli.video.lettering import face, width_of, write
 
 class Ghost:
     def __init__(self, rival: Rival, index: int, track: Track, unit: float) -> None:
-        self.track, self.colour, self.caption = Track(rival.flight), rival.colour, rival.caption
+        self.track, self.colour = Track(rival.flight), rival.colour
         self._index, self._unit = index, unit
         self._parting = None if rival.parts_at is None else track.at(rival.parts_at)
 

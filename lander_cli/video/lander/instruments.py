@@ -5,15 +5,21 @@ from math import isnan
 
 import numpy as np
 
+from lander_cli.kinds.lander.columns import STATES
 from lander_cli.kinds.lander.settings import LanderMission, Limits
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas, Decal
 from lander_cli.video.lander.craft import Figure
 from lander_cli.video.lander.track import State
+from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures
 
 LOW_FUEL = 0.2
-STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.CAUTION, theme.GOOD, theme.BAD)
+_STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.CAUTION, theme.GOOD, theme.BAD)
+
+
+def state_line(state: State) -> Line:
+    return Line(STATES[state.state].replace("_", " "), _STATE_COLOURS[state.state])
 
 
 def readings(mission: LanderMission, state: State, clock: float) -> list[Reading]:

@@ -1,33 +1,25 @@
 """Paints one picture of a lander flight, from the back to the front."""
 
-from functools import cached_property
-
 import numpy as np
 
 from lander_cli.flight.record import Flight
-from lander_cli.kinds.lander.columns import CRASHED, LANDED, STATES
+from lander_cli.kinds.lander.columns import CRASHED, LANDED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import rivals_of
+from lander_cli.video.hud import Hud
 from lander_cli.video.lander.craft import Figure, figure_of, flame_reach, paint_flame, paint_puffs
 from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.debug import DebugView
 from lander_cli.video.lander.dust import Dust
-from lander_cli.video.lander.framing import (
-    FollowCamera,
-    LiveCamera,
-    closest_view,
-    fixed_camera,
-    zoomed_on,
-)
+from lander_cli.video.lander.framing import Framing, closest_view
 from lander_cli.video.lander.ghosts import Ghost
-from lander_cli.video.lander.instruments import STATE_COLOURS, paint_warnings, readings
+from lander_cli.video.lander.instruments import paint_warnings, readings, state_line
 from lander_cli.video.lander.module import module_sprite, wreck_sprite
 from lander_cli.video.lander.track import State, Track
-from lander_cli.video.overlay.captions import Corner, pace_words, paint_height_scale
-from lander_cli.video.overlay.card import Card
-from lander_cli.video.overlay.panel import has_room
+from lander_cli.video.overlay.captions import paint_height_scale
+from lander_cli.video.overlay.card import Area
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.landscape import Landscape
@@ -41,47 +33,42 @@ class LanderPainter:
         track = Track(flight)
         self._look, self._mission, self._unit = look, track.mission, look.unit
         craft, unit = self._mission.craft, self._unit
-        self._panel, self._view = look.layout(len(readings(self._mission, track.last, 0.0)))
-        self._size = max(craft.width, craft.height) or closest_view(track, self._view) / 6
+        rivals = rivals_of(flight, look)
+        self._hud = Hud(look, len(readings(self._mission, track.last, 0.0)), rivals)
+        self._size = max(craft.width, craft.height) or closest_view(track, self._hud.view) / 6
         self._point_size = 0.0 if craft.width or craft.height else self._size
         self._ground = GroundPainter(self._mission.terrain, unit, stripe=self._size / 2)
         self._landscape = Landscape(self._ground)
-        rivals = enumerate(rivals_of(flight, look))
-        self._ghosts = [Ghost(rival, index, track, unit) for index, rival in rivals]
+        self._ghosts = [Ghost(rival, index, track, unit) for index, rival in enumerate(rivals)]
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
-        self._flight, self._track = flight, Track(flight)
-        look, track, ground, view = self._look, self._track, self._ground, self._view
-        self._dust = Dust(track, ground, self._size, self._unit)
-        self._debug = DebugView(track, ground, self._unit) if look.debug else None
+        track = self._track = Track(flight)
         others = [ghost.track for ghost in self._ghosts]
-        self._follow = (LiveCamera if look.live else FollowCamera)(track, others, ground, view)
-        self._fixed = fixed_camera(track, ground, view) if look.camera == "fixed" else None
-        self._datum = self._mission.ground_height(self._follow.goal)
-        for ending in ("_debris", "_card"):
-            vars(self).pop(ending, None)
+        self._framing = Framing(track, others, self._ground, self._look, self._hud.view)
+        self._datum = self._mission.ground_height(self._framing.goal)
+        self._dust = Dust(track, self._ground, self._size, self._unit)
+        self._debris: Debris | None = None
+        self._debug = DebugView(track, self._ground, self._unit) if self._look.debug else None
+        self._hud.show(flight, self._keep_clear())
 
     def camera(self, moment: Moment) -> Camera:
-        return self._camera(self._track.at(moment.t), moment.after)
+        return self._framing.at(self._track.at(moment.t), moment.after)
 
     def paint(self, canvas: Canvas, moment: Moment) -> None:
-        state = self._track.at(moment.t)
-        camera = self._camera(state, moment.after)
+        mission, state = self._mission, self._track.at(moment.t)
+        camera = self._framing.at(state, moment.after)
         figure = self._figure(self._track, state, camera)
         self._paint_scene(canvas, camera, figure, state, moment)
         for ghost in self._ghosts:
-            ghost.paint_parting(canvas, camera, state.t, label=self._panel is not None)
-        if self._debug:
-            self._debug.paint(canvas, camera, state)
+            ghost.paint_parting(canvas, camera, state.t, label=self._hud.shown)
+        debug = self._debug.paint(canvas, camera, state) if self._debug else []
         if self._look.hud and state.state < LANDED and not moment.after:
-            paint_warnings(canvas, figure, self._mission.limits, state, self._unit)
-        self._paint_words(canvas, camera, state, moment)
-
-    def _camera(self, state: State, after: float) -> Camera:
-        if self._fixed:
-            return self._fixed.zoomed(self._look.zoom, self._track.last.x, self._track.last.y)
-        return zoomed_on(self._follow.at(state, after), self._look.zoom, state)
+            paint_warnings(canvas, figure, mission.limits, state, self._unit)
+        if self._hud.shown:
+            self._paint_scale(canvas, camera, self._hud.covered(moment))
+        read = readings(mission, state, moment.clock)
+        self._hud.paint(canvas, moment, read, state_line(state), debug)
 
     def _figure(self, track: Track, state: State, camera: Camera) -> Figure:
         legible = max(30 * self._unit, min(20, camera.height / 8))
@@ -111,6 +98,7 @@ class LanderPainter:
         wrecked = state.state == CRASHED and after > 0
         figure.draw(canvas, wreck_sprite() if wrecked and after > 0.12 else module_sprite())
         if wrecked:
+            self._debris = self._debris or Debris(self._track, self._size)
             self._debris.paint(canvas, camera, after, self._unit)
             self._dust.paint_crash(canvas, camera, figure, after)
         elif state.state < LANDED:
@@ -134,37 +122,16 @@ class LanderPainter:
         columns, rows = camera.to_screen(*track.places(times))
         canvas.line(columns, rows, max(1.0, self._unit), colour, opacity)
 
-    def _paint_words(self, canvas: Canvas, camera: Camera, state: State, moment: Moment) -> None:
-        covered = self._card.area if self._panel and moment.verdict else (0, 0, 0, 0)
-        corner = Corner(canvas, self._unit, covered)
-        if self._panel:
-            edge, _ = camera.to_world(camera.width - np.linspace(0, 40, 5) * self._unit, 0)
-            lowest = float(self._ground.heights(edge).max())
-            paint_height_scale(canvas, camera, self._datum, lowest, self._unit, covered)
-            corner.title(self._flight.name)
-            corner.key(STATES[state.state].replace("_", " "), STATE_COLOURS[state.state])
-            if not 0.95 < moment.speed < 1.05:
-                corner.key(pace_words(moment.speed), theme.MUTED)
-            for ghost in self._ghosts:
-                ghost.caption(corner)
-        if self._debug and has_room(self._look.size):
-            self._debug.caption(corner, state)
-        if self._panel:
-            if moment.verdict:
-                self._card.paint(canvas, moment.verdict)
-            self._panel.paint(canvas, readings(self._mission, state, moment.clock))
+    def _paint_scale(self, canvas: Canvas, camera: Camera, covered: Area) -> None:
+        edge, _ = camera.to_world(camera.width - np.linspace(0, 40, 5) * self._unit, 0)
+        lowest = float(self._ground.heights(edge).max())
+        paint_height_scale(canvas, camera, self._datum, lowest, self._unit, covered)
 
-    @cached_property
-    def _debris(self) -> Debris:
-        return Debris(self._track, self._size)
-
-    @cached_property
-    def _card(self) -> Card:
+    def _keep_clear(self) -> Area:
         last = self._track.last
-        craft = self._figure(self._track, last, self._camera(last, _SETTLED))
+        craft = self._figure(self._track, last, self._framing.at(last, _SETTLED))
         reach = 0.8 * craft.radius
-        area = craft.x - reach, craft.y - reach, craft.x + reach, craft.y + reach
-        return Card(self._flight, self._view, self._unit, area)
+        return craft.x - reach, craft.y - reach, craft.x + reach, craft.y + reach
 
 
 PAINTER = LanderPainter

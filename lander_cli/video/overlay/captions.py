@@ -1,6 +1,7 @@
 """The words round the edge of the view: title, state, pace, legend and the height scale."""
 
 from math import ceil, floor, log10
+from typing import Literal, NamedTuple
 
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
@@ -8,6 +9,14 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.lettering import Face, face, fitted, width_of, write, write_figures
 from lander_cli.video.overlay.card import Area, overlap
 from lander_cli.video.theme import Colour
+
+
+class Line(NamedTuple):
+    """A key follows a spot of its colour, a note hangs under one, and figures keep changing."""
+
+    text: str
+    colour: Colour
+    style: Literal["key", "note", "figures"] = "key"
 
 
 class Corner:
@@ -28,8 +37,13 @@ class Corner:
         if baseline := self._next(large, width_of(name, large)):
             write(self._canvas, name, self._left, baseline, large, theme.INK)
 
-    def key(self, text: str, colour: Colour, spot: bool = True) -> None:
-        """Words after a spot of their colour."""
+    def write(self, line: Line) -> None:
+        if line.style == "figures":
+            self._figures(line.text, line.colour)
+        else:
+            self._key(line.text, line.colour, spot=line.style == "key")
+
+    def _key(self, text: str, colour: Colour, spot: bool) -> None:
         size = self._small.cap_height
         indent, inset = round(1.6 * size), round(size / 7)
         words = fitted(text, self._small, self._room - indent)
@@ -39,7 +53,7 @@ class Corner:
                 left, top = self._left + inset, baseline - size + inset
                 self._canvas.fill(left, top, left + size - 2 * inset, baseline - inset, colour)
 
-    def figures(self, text: str, colour: Colour) -> None:
+    def _figures(self, text: str, colour: Colour) -> None:
         if baseline := self._next(self._small, round(0.55 * self._small.size * len(text))):
             write_figures(self._canvas, text, self._left, baseline, self._small, colour)
 

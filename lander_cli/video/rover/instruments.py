@@ -4,12 +4,18 @@ from math import isnan
 
 import numpy as np
 
+from lander_cli.kinds.rover.columns import STATES
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video import theme
+from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.rover.track import State
 
-STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.GOOD, theme.BAD)
+_STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.GOOD, theme.BAD)
+
+
+def state_line(state: State) -> Line:
+    return Line(STATES[state.state], _STATE_COLOURS[state.state])
 
 
 def readings(mission: RoverMission, state: State) -> list[Reading]:
@@ -20,11 +26,11 @@ def readings(mission: RoverMission, state: State) -> list[Reading]:
         Reading("TIME", "TIME s", figures(state.t, 2, digits=5), "s", clock),
         Reading("SPEED", "V m/s", figures(abs(state.velocity)), "m/s"),
         Reading("WAYPOINTS", "POINTS", f"{state.waypoint}/{len(mission.waypoint)}"),
-        _bar("SLIP", "SLIP", state.slip, theme.CAUTION),
-        _bar(
+        _gauge("SLIP", "SLIP", state.slip, theme.CAUTION),
+        _gauge(
             "REVERSE" if state.throttle < 0.0 else "THROTTLE", "THROT", state.throttle, theme.GOOD
         ),
-        _bar(
+        _gauge(
             "H-BRAKE" if handbrake else "BRAKE",
             "HAND" if handbrake else "BRAKE",
             np.fmax(state.brake, state.handbrake),
@@ -33,6 +39,6 @@ def readings(mission: RoverMission, state: State) -> list[Reading]:
     ]
 
 
-def _bar(label: str, brief: str, value: float, colour: theme.Colour) -> Reading:
+def _gauge(label: str, brief: str, value: float, colour: theme.Colour) -> Reading:
     share = 0.0 if isnan(value) else min(abs(value), 1.0)
     return Reading(label, brief, figures(100 * value, 0), "%", share=share, bar=colour)

@@ -6,9 +6,9 @@ from lander_cli.kinds.rover.columns import CRASHED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.rover.craft import AXLE, TRACK, TYRE
 from lander_cli.video.rover.ground import Ground
 from lander_cli.video.rover.track import State, Track
-from lander_cli.video.rover.vehicle import AXLE, TRACK, TYRE
 from lander_cli.video.scenery.noise import draws
 
 _MOST_MARKS = 20_000

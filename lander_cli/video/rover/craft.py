@@ -77,7 +77,7 @@ def _sprite(name: str, tint: Colour | None = None) -> Sprite:
     return Sprite(art.convert("RGBa"), (-1, 1, 1, -1))
 
 
-def paint_vehicle(
+def paint_craft(
     canvas: Canvas,
     camera: Camera,
     mission: RoverMission,

@@ -1,0 +1,24 @@
+"""Where the camera looks: at the whole box or, zoomed in, at the middle of the bodies."""
+
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.protocol import BODY
+from lander_cli.video.bodies.track import State
+from lander_cli.video.camera import Camera
+from lander_cli.video.painters import Look
+
+
+class Framing:
+    def __init__(self, mission: BodiesMission, look: Look, view: tuple[int, int]) -> None:
+        self._world, self._look, self._view = mission.world, look, view
+
+    def at(self, state: State) -> Camera:
+        """It follows only as far as the walls."""
+        world, (width, height), margin = self._world, self._view, 10 * self._look.unit
+        fit = min((width - 2 * margin) / world.width, (height - 2 * margin) / world.height)
+        scale, centre = fit * self._look.zoom, [world.width / 2, world.height / 2]
+        if self._look.camera == "follow" and self._look.zoom > 1 and len(state.bodies[BODY]):
+            for axis, (name, pixels) in enumerate((("x", width), ("y", height))):
+                play = max(centre[axis] - (pixels / 2 - margin) / scale, 0.0)
+                wanted = float(state.bodies[name].mean()) - centre[axis]
+                centre[axis] += min(max(wanted, -play), play)
+        return Camera(centre[0], centre[1], scale, width, height)

@@ -1,0 +1,26 @@
+"""What the instruments of a scene of bodies read."""
+
+from lander_cli.kinds.bodies.measures import energies, speeds
+from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.kinds.protocol import BODY
+from lander_cli.video import theme
+from lander_cli.video.bodies.track import State
+from lander_cli.video.overlay.panel import Reading, figures
+
+_PREFIXES = ("", "k", "M", "G", "T")
+
+
+def readings(mission: BodiesMission, state: State) -> list[Reading]:
+    fastest = float(speeds(state.bodies).max(initial=0.0))
+    if mission.paddle:
+        last = Reading("SCORE", "SCORE", f"{state.hits}", colour=theme.GOOD)
+    else:
+        joules = sum(energies(mission, state.bodies))
+        power = min((len(f"{abs(joules):.0f}") - 1) // 3, len(_PREFIXES) - 1)
+        last = Reading("ENERGY", "E", figures(joules / 1000**power), f"{_PREFIXES[power]}J")
+    return [
+        Reading("TIME", "T s", figures(state.t, 2), "s"),
+        Reading("BODIES", "N", f"{len(state.bodies[BODY])}"),
+        Reading("FASTEST", "V m/s", figures(fastest), "m/s"),
+        last,
+    ]
