@@ -13,9 +13,12 @@ from lander_cli.kinds.protocol import joined
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 
+Place = tuple[float, float]  # in the world
+
 _BY_HAND = Origin("hand")
 # Painting must not slow down as a flight goes on, so it sees only the latest rows.
-_MOST_ROWS, _DROPPED_ROWS = 4000, 1000
+# They go one at a time, or a camera that depends on them would jump.
+_MOST_ROWS = 3000
 
 
 class Attempt:
@@ -26,7 +29,8 @@ class Attempt:
         self.mission, self.kind = mission, kind_named(mission.kind)
         self.bindings = bindings_for(self.kind, mission)
         self.keyboard = Keyboard(self.bindings, self.kind.stored_controls, mission.sim.rate)
-        self.pointer: tuple[float, float] | None = None  # where it is pressed, in the world
+        self._pointer: Place | None = None  # where it is pressed
+        self._tap: Place | None = None  # the same since the last frame, even if released again
         self.clock = 0.0  # seconds of flight, which run on after its end
         self._simulation, self._spool = started(mission)
         self._rows = self._simulation.present()
@@ -39,20 +43,26 @@ class Attempt:
     def ended(self) -> bool:
         return self._simulation.ended
 
+    def point(self, place: Place | None) -> None:
+        """Press or move the pointer, or with None release it."""
+        self._pointer, self._tap = place, place or self._tap
+
     def release_all(self) -> None:
         self.keyboard.release_all()
-        self.pointer = None
+        self.point(None)
 
     def advance(self, seconds: float) -> None:
         self.clock += seconds
         before, due = self.frame, ceil(self.clock * self.mission.sim.rate - 1e-6)
         while not self.ended and self.frame < due:
             controls = self.keyboard.next_frame()
-            if self.kind.pointer and self.pointer:
-                controls |= dict(zip(self.kind.pointer, (1.0, *self.pointer), strict=True))
+            place, self._tap = self._pointer or self._tap, None
+            if self.kind.pointer and place:
+                controls |= dict(zip(self.kind.pointer, (1.0, *place), strict=True))
             given = {name: np.array([value]) for name, value in controls.items()}
             cues = cues_for(self.kind.controls, np.zeros(1), given)
-            self._simulation.advance(cues, due if self.keyboard.settled else self.frame + 1)
+            settled = self.keyboard.settled and place == self._pointer
+            self._simulation.advance(cues, due if settled else self.frame + 1)
         if self.frame > before:
             self._note_present(before)
 
@@ -66,7 +76,7 @@ class Attempt:
 
     def _note_present(self, before: int) -> None:
         newest = int(self._rows["frame"].searchsorted(before))
-        first = newest if self.kind.several_rows else _DROPPED_ROWS * (newest >= _MOST_ROWS)
+        first = newest if self.kind.several_rows else max(newest + 2 - _MOST_ROWS, 0)
         kept = {name: values[first:] for name, values in self._rows.items()}
         self._rows = joined([kept, self._simulation.present()])
         for name in self.kind.stored_controls:  # a row holds the controls that follow it

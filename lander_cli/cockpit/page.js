@@ -46,15 +46,30 @@ function releasing(order) {
   send(order);
 }
 
-const pauseOrGo = () => (phase === "flying" ? releasing("pause") : send("start"));
+// Python takes no keys during a pause, so it is told of those that were pressed in it.
+function go() {
+  send("start");
+  for (const code of new Set(held.values())) send("keydown", { code });
+}
+
+const pauseOrGo = () => (phase === "flying" ? releasing("pause") : go());
 const restart = () => releasing("restart");
 const next = () => (phase === "ended" ? restart() : pauseOrGo());
 const slow = () => send("slow");
 const SHORTCUTS = { Enter: next, KeyP: pauseOrGo, Escape: pauseOrGo, Backspace: restart, KeyM: slow };
 
+// Space is the craft's in flight, even if Tab has left the focus on a button.
+function pressesButton({ target, code, repeat }) {
+  const presses = code === "Enter" || (code === "Space" && phase !== "flying");
+  return target.matches("button") && presses && !repeat;
+}
+
 addEventListener("keydown", (event) => {
-  const pressesButton = event.target.matches("button") && ["Enter", "Space"].includes(event.code);
-  if (event.target.matches("input") || pressesButton) return;
+  if (event.target.matches("input")) {
+    if (event.key === "Enter" || event.key === "Escape") event.target.blur(); // back to the craft
+    return;
+  }
+  if (pressesButton(event)) return;
   if ((event.ctrlKey || event.metaKey || event.altKey) && !held.size && !isModifier(event)) return;
   const act = isBound(event.code) ? () => hold(event.code, event.code) : SHORTCUTS[event.code];
   if (!act) return;
@@ -62,7 +77,9 @@ addEventListener("keydown", (event) => {
   if (!event.repeat) act(); // a key that was held through a pause or a restart stays released
 });
 const isModifier = (event) => /^(Control|Alt)/.test(event.code);
-addEventListener("keyup", (event) => letGo(event.code));
+// No keyup comes for a key that is let go under macOS's Command key, or under a menu.
+addEventListener("keyup", (event) => (event.key === "Meta" ? releasing("blur") : letGo(event.code)));
+addEventListener("contextmenu", (event) => event.defaultPrevented || releasing("blur"));
 addEventListener("blur", () => releasing("blur"));
 document.addEventListener("visibilitychange", () => document.hidden && releasing("pause"));
 
@@ -118,6 +135,7 @@ picture.onpointerdown = (event) => {
   picture.setPointerCapture((pressing = event.pointerId));
   point(event);
 };
+picture.oncontextmenu = (event) => pressing !== null && event.preventDefault(); // a long touch
 picture.onpointermove = (event) => event.pointerId === pressing && point(event);
 picture.onlostpointercapture = (event) => {
   if (event.pointerId !== pressing) return;
@@ -151,7 +169,6 @@ function slider({ key, type, optional, low, high, usual }) {
     if (optional && !value) box.value = "";
   };
   range.onchange = box.onchange = () => tune(box.value === "" ? optional ? false : usual : +box.value);
-  box.onkeydown = (event) => event.key === "Enter" && box.blur();
   const show = (value, refused) => {
     if (!refused && (range.matches(":active") || box.matches(":focus"))) return;
     box.value = value === false ? "" : value;
@@ -233,13 +250,17 @@ const PHASES = {
   ended: ["Again", ""],
 };
 
+let listed; // the attempts on show; a screen reader would read a new list out again
+
 function showStatus(status) {
   phase = document.body.dataset.phase = status.phase;
   [$("start").firstChild.textContent, $("banner").textContent] = PHASES[phase];
   $("slow").ariaPressed = status.slow;
   $("notice").textContent = status.notice;
   $("log").hidden = !status.attempts.length;
-  $("attempts").replaceChildren(...status.attempts.map(attemptItem));
+  if (listed !== (listed = JSON.stringify(status.attempts))) {
+    $("attempts").replaceChildren(...status.attempts.map(attemptItem));
+  }
   showSliders(status.sliders, Boolean(status.notice));
 }
 

@@ -25,7 +25,9 @@ from lander_cli.errors import LanderError
 MAX_MESSAGE = 1024  # bytes
 PERIOD = 1 / 60  # seconds between pictures
 _UNANSWERED = 3  # the most pictures on their way; a page that has stalled holds the flight up
-_REPLACED, _FINISHED = "It is now open in another tab.", "Finished. You can close this tab."
+_PATIENCE = 1  # seconds for a page to take its leave
+_REPLACED = "It is now open in another tab. Reload to fly here."
+_FINISHED, _UNKNOWN = "Finished. You can close this tab.", "That is no known message."
 
 # A stray connection is no news, and the library would print its traceback.
 _QUIET = logging.Logger("lander fly", logging.CRITICAL)
@@ -60,7 +62,7 @@ class Server:
             max_size=MAX_MESSAGE,
             server_header=None,
             open_timeout=2,  # a browser's spare connections would hold up the end for so long
-            close_timeout=1,
+            close_timeout=_PATIENCE,
             ping_interval=None,  # on loopback, a peer that dies closes its socket
             logger=_QUIET,
         ):
@@ -68,7 +70,7 @@ class Server:
             await self.done.wait()
             self._session.leave()
             if self._pilot:
-                await self._pilot.close(reason=_FINISHED)
+                await _dismiss(self._pilot, _FINISHED)
         if self._fault:
             raise self._fault
 
@@ -110,7 +112,7 @@ class Server:
         try:
             async with asyncio.TaskGroup() as tasks:
                 if before:
-                    tasks.create_task(before.close(reason=_REPLACED))
+                    tasks.create_task(_dismiss(before, _REPLACED))
                 painting = tasks.create_task(self._paint(connection))
                 await self._listen(connection)
                 painting.cancel()
@@ -129,14 +131,14 @@ class Server:
                 try:
                     message = MESSAGE.validate_json(text)
                 except ValidationError:
-                    await connection.close(CloseCode.POLICY_VIOLATION, "That is no known message.")
+                    await _dismiss(connection, _UNKNOWN, CloseCode.POLICY_VIOLATION)
                     return
                 if message.type == "drawn":
                     self._unanswered = max(self._unanswered - 1, 0)
-                elif message.type == "finish":
-                    self.done.set()
-                else:
+                elif message.type != "finish":
                     self._session.handle(message)
+                elif self._session.leave():  # or it goes on, so that the disk can be seen to
+                    self.done.set()
 
     async def _paint(self, connection: ServerConnection) -> None:
         session, told = self._session, None
@@ -155,3 +157,13 @@ class Server:
                 # A late picture is made up for, but never more than one.
                 due = max(due + PERIOD, time.perf_counter() - PERIOD)
                 await asyncio.sleep(max(due - time.perf_counter(), 0.0005))
+
+
+async def _dismiss(
+    connection: ServerConnection, reason: str, code: CloseCode = CloseCode.NORMAL_CLOSURE
+) -> None:
+    """The library would wait for ever behind pictures that a frozen page does not read."""
+    try:
+        await asyncio.wait_for(connection.close(code, reason), _PATIENCE)
+    except TimeoutError:
+        connection.transport.abort()

@@ -1,8 +1,8 @@
 """One attempt after another: what each message and each passing moment does. No network here."""
 
-from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
+from itertools import zip_longest
 from typing import Any
 
 from lander_cli.cockpit import messages
@@ -40,6 +40,7 @@ class Session:
             replace(look, size=_NARROW_SIZE, marks=_NARROW_MARKS) if fits_page else look,
         )
         self._results: list[dict[str, Any]] = []
+        self._paths: list[str] = []  # of those that have been saved
         self.attempt = Attempt(tuning.mission)
         self._screen = Screen(self.attempt.lately(), look)
         self.restart()
@@ -54,12 +55,18 @@ class Session:
         if retuned:
             self._screen = Screen(self.attempt.lately(), self._look)
 
-    def leave(self) -> None:
-        """The page has gone: save the attempt in progress, and wait for the next."""
-        if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
-            with suppress(LanderError):  # the logbook keeps it
+    def leave(self) -> bool:
+        """Save the attempt in progress, and wait for the next. Returns whether all are saved."""
+        failure = ""
+        try:
+            if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
                 self._conclude()
+            self._logbook.save()
+        except LanderError as error:  # the logbook keeps it
+            failure = str(error)
         self.restart()
+        self._notice = failure
+        return not failure
 
     def handle(self, message: messages.Message) -> None:
         self._notice = "" if isinstance(message, messages.Tune) else self._notice
@@ -103,15 +110,17 @@ class Session:
         return {"type": "layout", "name": mission.name, "kind": mission.kind} | keys
 
     def status(self) -> dict[str, Any]:
-        saved = [shown(path) for path in self._logbook.saved]
-        paths = [*saved, *[None] * (len(self._results) - len(saved))]
+        self._paths += map(shown, self._logbook.saved[len(self._paths) :])
+        attempts = [
+            result | {"path": path} for result, path in zip_longest(self._results, self._paths)
+        ]
         return {
             "type": "status",
             "phase": self.phase,
             "slow": self._speed == SLOW,
             "notice": self._notice,
             "sliders": self._tuning.sliders(),
-            "attempts": [r | {"path": path} for r, path in zip(self._results, paths, strict=True)],
+            "attempts": attempts,
         }
 
     def _picture(self) -> bytes:
@@ -154,9 +163,9 @@ class Session:
     def _point(self, place: tuple[float, float] | None) -> None:
         self._key(POINTER, place is not None)
         if place is None:
-            self.attempt.pointer = None
+            self.attempt.point(None)
         elif self.attempt.kind.pointer and self._takes_controls():
-            self.attempt.pointer = self._screen.place(*place)
+            self.attempt.point(self._screen.place(*place))
 
     def _takes_controls(self) -> bool:
         """Touching a control starts a flight that is ready."""

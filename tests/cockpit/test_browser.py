@@ -108,6 +108,36 @@ def test_keys_touch_pause_and_a_restart_with_a_key_held(page, cli):
     assert cli("verify", "mine.parquet", "--json").json["counts"]["identical"] == 1
 
 
+def test_the_keyboard_alone_and_keyups_that_never_come(page):
+    with cockpit("apollo11", "--size", "320x180", "--set", "start.y=2000") as process:
+        page.goto(process.address)
+        in_phase(page, "ready")
+        page.get_by_role("slider", name="gravity").press("Escape")
+        assert page.evaluate("document.activeElement.tagName") == "BODY"
+        page.press("#start", "Space")
+        in_phase(page, "flying")
+        fly_on(page)
+        page.keyboard.down("Space")  # with the focus still on the button
+        fly_on(page)
+        page.keyboard.up("Space")
+        fly_on(page)
+        page.keyboard.press("Enter")
+        in_phase(page, "paused")
+        page.keyboard.down("KeyA")
+        page.keyboard.press("Enter")
+        fly_on(page)
+        page.keyboard.press("Meta")
+        fly_on(page)
+        page.keyboard.down("KeyD")
+        fly_on(page)
+        page.dispatch_event("h1", "contextmenu")
+        fly_on(page)
+        page.close()
+        flight = saved_by(process)
+    expected = [(0, 0), (1, 0), (0, 0), (0, -1), (0, 0), (0, 1), (0, 0)]
+    assert stretches(flight, "throttle", "turn") == expected
+
+
 def test_tuning_a_verdict_and_the_users_words_as_text(page):
     name = "<img src=x onerror=alert(1)>"
     write("m.toml", f'name = "{name}"\nstart.y = 1.6\nterrain.points = [[0, 0], [400, 0]]')

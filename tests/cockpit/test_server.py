@@ -11,8 +11,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
 import lander_cli as lander
 from tests.cockpit.visiting import cockpit
@@ -131,6 +133,42 @@ def test_a_page_that_stalls_holds_the_flight_up():
         (result,) = json.loads(out)["results"]
     assert (process.returncode, pictures <= 3, result["outcome"]) == (0, True, "STOPPED")
     assert result["duration"] <= 0.3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="shrinks the buffers of a Linux socket")
+def test_a_frozen_page_with_pictures_on_their_way_does_not_hold_up_the_end():
+    with cockpit("lrv", "--size", "2560x1440") as process:
+        address = urlsplit(process.address)
+        with socket.socket() as frozen:  # the library's client would go on reading
+            frozen.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            frozen.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # a small send buffer
+            frozen.connect((address.hostname, address.port))
+            uri = parse_uri(f"ws://{address.netloc}/socket?{address.query}")
+            client = ClientProtocol(uri, origin=f"http://{address.netloc}")
+            client.send_request(client.connect())
+            frozen.sendall(b"".join(client.data_to_send()))
+            received = b""
+            while b"JFIF" not in received:
+                received += frozen.recv(1024)
+            with pilot(address) as page:
+                page.send('{"type": "finish"}')
+                assert process.wait(20) == 0
+
+
+def test_finish_waits_until_every_attempt_is_written():
+    with cockpit("hop", "-o", "out/x.parquet", "--size", "160x90") as process:
+        Path("out").rmdir()
+        write("out", "in the way")
+        with pilot(urlsplit(process.address)) as page:
+            page.send('{"type": "keydown", "code": "Space"}')
+            watch(page, 6)
+            page.send('{"type": "finish"}')
+            while "cannot be written" not in str(page.recv(30)):
+                pass
+            Path("out").unlink()
+            page.send('{"type": "finish"}')
+            assert process.wait(30) == 0
+    assert lander.load("out/x.parquet").outcome == "STOPPED"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

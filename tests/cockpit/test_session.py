@@ -18,7 +18,8 @@ from lander_cli.cockpit.tuning import Tuning
 from lander_cli.errors import quietly
 from lander_cli.missions.overrides import Overrides
 from lander_cli.video import theme
-from lander_cli.video.painters import Look
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.painters import Look, Moment, painter_for
 from tests.support import write
 
 DROP = "[start]\ny = 20\n[terrain]\npoints = [[0, 0], [400, 0]]\n"
@@ -173,9 +174,11 @@ def test_a_flight_that_cannot_be_written_is_kept_for_later(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full)
         seat.wait(10, 0.1)
+        assert "No space" in seat["notice"]
+        assert not seat.session.leave()
     assert "No space" in seat["notice"]
     assert seat["attempts"][0]["path"] is None
-    seat.logbook.save()
+    assert seat.session.leave()
     assert lander.load(seat["attempts"][0]["path"]).outcome == "LANDED"
 
 
@@ -249,6 +252,14 @@ def test_the_pointer_pushes_bodies_away_from_where_it_is_pressed():
     assert right == -left > 0
 
 
+def test_a_tap_of_the_pointer_between_two_frames_pushes_for_one():
+    seat = Seat(write("_box.toml", 'kind = "bodies"\nbody = [{x = 38, y = 30}]'))
+    seat.say("pointer", place=[0.5, 0.5])
+    seat.say("pointer", place=None)
+    seat.wait(1, 3 * FRAME)
+    assert seat.leave().outline["push"].tolist() == [1, 0, 0, 0]
+
+
 def test_keys_can_be_remapped_but_nothing_else_can_take_the_controls():
     seat = Seat(keys__Pointer={"throttle": 0.25}, faults__control_delay=0.05)
     seat.say("pointer", place=[0, 0])
@@ -284,5 +295,29 @@ def test_a_picture_of_a_long_flight_needs_only_its_latest_rows():
     attempt = Seat(physics__gravity=0).session.attempt
     for _ in range(5000):
         attempt.advance(FRAME)
-    assert attempt.lately().arrays["frame"].tolist() == list(range(1000, 5001))
+    assert attempt.lately().arrays["frame"].tolist() == list(range(2001, 5001))
     assert len(attempt.flight()) == 5001
+
+
+def test_the_camera_does_not_jump_as_old_rows_are_dropped(monkeypatch):
+    monkeypatch.setattr("lander_cli.cockpit.attempt._MOST_ROWS", 120)
+    attempt = Seat(physics__gravity=0, start__y=1000, start__vy=-60).session.attempt
+    painter, scales = painter_for(attempt.lately(), Look((160, 90), live=True)), []
+    for _ in range(300):
+        attempt.advance(FRAME)
+        painter.show(attempt.lately())
+        scales.append(painter.camera(Moment(attempt.clock)).scale)
+    # It sinks a metre a frame, from 1,000 to 700.
+    assert 0 < np.diff(np.log(scales)).max() < 1 / 700
+
+
+def test_live_wheel_tracks_do_not_pile_up_lap_after_lap(monkeypatch):
+    seat, drawn = Seat("racer", obstacle=[], sim__max_time=60), []
+    seat.say("keydown", code="ArrowUp")
+    seat.say("keydown", code="ArrowLeft")
+    monkeypatch.setattr(Canvas, "segments", lambda _, ends, *__: drawn.append(len(ends[0])))
+    for _ in range(2):
+        for _ in range(150):
+            seat.session.attempt.advance(0.1)
+        seat.wait(1)
+        assert 4 * 100 <= max(drawn) <= 4 * 101  # four wheels

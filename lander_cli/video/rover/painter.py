@@ -38,7 +38,7 @@ class RoverPainter:
     def show(self, flight: Flight) -> None:
         self._track = Track(flight)
         self._framing = Framing(self._track, self._look, self._hud.view)
-        self._marks = WheelTracks(self._track, self._ground, self._size)
+        self._marks = WheelTracks(self._track, self._ground, self._size, self._look.live)
         self._dust = Dust(self._track, self._ground, self._size)
         self._hud.show(flight, self._keep_clear())
 

@@ -12,16 +12,20 @@ from lander_cli.video.rover.track import State, Track
 from lander_cli.video.scenery.noise import draws
 
 _MOST_MARKS = 20_000
+_LIVE_MARKS, _FADING_MARKS = 100, 40
 _RUBBER, _SPRAY = (14, 13, 14), (196, 212, 228)
 _PUFFS, _PUFF_LIFE = 40, 1.1  # a second; seconds
 _BURST = 26  # puffs in a crash
 
 
 class WheelTracks:
-    def __init__(self, track: Track, ground: Ground, size: float) -> None:
-        """A mark for every quarter of the car's length that it drove."""
+    def __init__(self, track: Track, ground: Ground, size: float, live: bool) -> None:
+        """A mark for every quarter of the car's length that it drove. In a `live` picture they
+        soon fade, since laps that pile up in the view would slow it down."""
         driven = np.append(0.0, np.abs(np.diff(track.places)).cumsum())
-        marks = np.arange(0.0, driven[-1], max(size / 2, driven[-1] / _MOST_MARKS))
+        gone = driven[-1] - _LIVE_MARKS * size / 2  # where live marks have faded away
+        first = max(gone, 0.0) if live else 0.0
+        marks = np.arange(first, driven[-1], max(size / 2, (driven[-1] - first) / _MOST_MARKS))
         self._times = np.append(np.interp(marks, driven, track.times), track.end)
         states, self._size = track.at(self._times), size
         self._corners = (
@@ -31,6 +35,9 @@ class WheelTracks:
         ruts = np.array([material.rut for material in ground.materials_at(states.place)])
         skids = np.minimum(np.nan_to_num(states.slip) * 1.4, 1.0)
         self._darkness = ruts + (0.85 - ruts) * skids * np.array([[1], [1], [0.55], [0.55]])
+        if live:
+            left = (np.append(marks, driven[-1]) - gone) / (_FADING_MARKS * size / 2)
+            self._darkness *= np.minimum(left, 1.0)
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> None:
         if count := int(self._times.searchsorted(state.t)):
