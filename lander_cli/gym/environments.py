@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from lander_cli.errors import LanderError
 from lander_cli.flight.record import Flight
 from lander_cli.gym.episodes import Episodes
 
@@ -42,13 +43,7 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("The episode is over. Call reset.")
         reward, terminated, truncated, outcome = (v[0] for v in episodes.step([action]))
         info = {} if outcome is None else {"outcome": outcome}
-        return (
-            episodes.observe()[0],
-            float(reward),
-            bool(terminated),
-            bool(truncated),
-            info,
-        )
+        return episodes.observe()[0], float(reward), bool(terminated), bool(truncated), info
 
     def render(self) -> Any:
         return _picture(self.flight()) if self.render_mode == "rgb_array" else None
@@ -63,7 +58,19 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
 
     metadata = LanderEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **keywords: Any) -> None:
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **keywords: Any,
+    ) -> None:
+        """`max_episode_steps` acts as the `TimeLimit` that `make` puts round a single one."""
+        self._most_steps = None if max_episode_steps == -1 else max_episode_steps
+        if self._most_steps is not None and self._most_steps < 1:
+            raise LanderError(
+                f"cannot be {max_episode_steps}", "max_episode_steps", "Give 1 or more."
+            )
         self._episodes = Episodes(num_envs, **keywords)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space = self._episodes.task.observation_space
@@ -97,6 +104,8 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         rewards, terminated, truncated, outcomes = episodes.step(actions)
         ended = episodes.over.copy()
         info = {"outcome": outcomes, "_outcome": ended} if ended.any() else {}
+        if self._most_steps is not None:
+            truncated |= episodes.cut_off(self._most_steps)
         return episodes.observe(), rewards, terminated, truncated, info
 
     def render(self) -> Any:
@@ -116,4 +125,4 @@ def _picture(flight: Flight) -> NDArray[np.uint8]:
     canvas = Canvas(_PICTURE)
     moment = Moment(flight.duration, clock=flight.duration)
     painter_for(flight, Look(_PICTURE)).paint(canvas, moment)
-    return np.array(canvas.picture().convert("RGB"))
+    return np.array(canvas.picture())

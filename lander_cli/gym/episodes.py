@@ -125,6 +125,12 @@ class Episodes:
             )
         return rewards, terminated, truncated, outcomes
 
+    def cut_off(self, steps: int) -> NDArray[np.bool_]:
+        """End the episodes that have taken this many steps. Returns which those are."""
+        reached: NDArray[np.bool_] = self.states[:, FRAME] >= steps
+        self.over |= reached
+        return reached
+
     def flight(self, lane: int) -> Flight:
         """The lane's episode so far, flown again by the ordinary simulation from its actions."""
         lane = range(len(self.seeds))[lane]

@@ -71,6 +71,19 @@ def test_the_batched_form_matches_a_sync_vector_env_through_autoresets(name):
     assert outcomes == {"LANDED", "CRASHED", "TIMEOUT"}
 
 
+@pytest.mark.parametrize("steps", [1, 7, -1])
+def test_a_batch_is_cut_off_as_a_time_limit_would(steps):
+    ours = gymnasium.make_vec(NAMES[0], 6, max_episode_steps=steps, **SHORT)
+    theirs = SyncVectorEnv([lambda: gymnasium.make(NAMES[0], steps, **SHORT)] * 6)
+    np.testing.assert_equal(ours.reset(seed=7), theirs.reset(seed=7))
+    ours.action_space.seed(0)
+    for _ in range(40):
+        actions = ours.action_space.sample()
+        np.testing.assert_equal(ours.step(actions), theirs.step(actions))
+    with pytest.raises(lander.LanderError, match="max_episode_steps"):
+        gymnasium.make_vec(NAMES[0], 6, max_episode_steps=0)
+
+
 def test_an_episode_is_an_ordinary_flight_that_verifies(cli):
     env = gymnasium.make(NAMES[1], vary={}, overrides={"start": {"x": 213, "y": 15, "vx": 0}})
     seen, reward, outcome = play(env, lambda o: np.array([0.2 * (o[4] < -0.1), 0], np.float32))
