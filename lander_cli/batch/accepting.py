@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lander_cli.batch.explaining import changed_keys, explain
 from lander_cli.batch.finding import Paths, Shard, as_paths, find_flights
-from lander_cli.batch.reflying import Today, mission_beside
+from lander_cli.batch.reflying import NEEDS_ENGINE, Today, mission_beside
 from lander_cli.batch.results import Report, Result, request_for, worst_first
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.errors import LanderError, PilotError, quietly
@@ -118,5 +118,5 @@ class _Acceptor:
         if stored.origin.source == "import":
             return "imported telemetry is never replaced by a simulation"
         if stored.origin.engine and not self.today.engine:
-            return "another program simulated it; name that with --engine"
+            return NEEDS_ENGINE
         return None

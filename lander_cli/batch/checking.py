@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources
+from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources, label_of
 from lander_cli.batch.results import CheckResult, CheckStatus, Report, request_for
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.errors import LanderError
@@ -49,7 +49,7 @@ def judged_again(flight: Flight, changes: Overrides) -> Flight:
 
 
 def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:
-    path = source.name if isinstance(source, Flight) else str(source)
+    path = label_of(source)
     try:
         stored = as_flight(source)
         flight = judged_again(stored, changes)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from lander_cli.batch.explaining import changed_keys, explain
-from lander_cli.batch.finding import Shard, flights_in, matches
+from lander_cli.batch.finding import Shard, flights_in, label_of, matches
 from lander_cli.batch.results import Report, Result, request_for, worst_first
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.errors import LanderError
@@ -61,7 +61,7 @@ def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:
 
 
 def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Result:
-    path, other = map(_label, pair)
+    path, other = map(label_of, pair)
     for side in (path, other) if in_folders else ():
         if not os.path.lexists(side):
             return Result(path, "stale", False, other=other, notes=(f"{side} is missing",))
@@ -71,7 +71,3 @@ def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Result:
     except LanderError as error:
         return Result(path, "error", False, error.about(path), other=other)
     return replace(result, other=other, changed_keys=changed_keys(expected.mission, actual.mission))
-
-
-def _label(side: Flight | Path) -> str:
-    return side.name if isinstance(side, Flight) else str(side)

@@ -50,6 +50,11 @@ def as_sources(sources: Sources) -> list[Flight | Path]:
     return [source if isinstance(source, Flight) else Path(source) for source in many]
 
 
+def label_of(source: Flight | Path) -> str:
+    """What a result calls it."""
+    return source.name if isinstance(source, Flight) else str(source)
+
+
 def find_sources(
     sources: Sequence[Flight | Path], *options: Any, **keywords: Any
 ) -> list[Flight | Path]:

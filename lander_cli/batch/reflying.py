@@ -11,6 +11,8 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import change_mission
 from lander_cli.missions.overrides import Overrides
 
+NEEDS_ENGINE = "another program simulated it; name that with --engine"
+
 
 @dataclass(frozen=True)
 class Today:

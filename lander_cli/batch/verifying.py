@@ -5,24 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from lander_cli.batch.explaining import changed_keys, explain
-from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources
-from lander_cli.batch.reflying import Today, can_refly, mission_beside
-from lander_cli.batch.results import Moved, Report, Result, request_for, worst_first
+from lander_cli.batch.explaining import explain
+from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.batch.reflying import NEEDS_ENGINE, Today, can_refly, mission_beside
+from lander_cli.batch.results import Report, Result, request_for, worst_first
+from lander_cli.batch.staleness import stale_keys
 from lander_cli.batch.workers import Progress, mapped
-from lander_cli.controls.pilot import source_digest
 from lander_cli.errors import LanderError, quietly
 from lander_cli.files import PathLike
-from lander_cli.flight.comparing import first_divergence
-from lander_cli.flight.engine import engine_for, held_to, planned_controls, table_controls
-from lander_cli.flight.flying import as_flight, fly
+from lander_cli.flight.engine import engine_for
+from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.kinds.protocol import Frames
-from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loading import change_mission, load_mission, portable
+from lander_cli.missions.loading import change_mission, load_mission
 from lander_cli.missions.overrides import Overrides, Settings
 
 
@@ -61,7 +56,7 @@ class Verifier:
     refly: bool = False
 
     def result_for(self, source: Flight | Path) -> Result:
-        path = source.name if isinstance(source, Flight) else str(source)
+        path = label_of(source)
         toml = None if isinstance(source, Flight) else mission_beside(source)
         try:
             if toml and not os.path.lexists(path):
@@ -78,12 +73,9 @@ class Verifier:
         with quietly():
             if toml and not stored.origin.unrepeatable:
                 mission = load_mission(toml)
-                if keys := changed_keys(stored.mission, portable(mission)) or _changed_controls(
-                    stored, mission
-                ):
-                    change_mission(
-                        stored.mission, self.today.changes
-                    )  # a bad one is still an error
+                if keys := stale_keys(stored, mission):
+                    # A bad override is still an error.
+                    change_mission(stored.mission, self.today.changes)
                     # A user's pilot is code, which only `run` and `accept` will run.
                     own_pilot = mission.pilot not in (None, "auto")
                     actual = stored if own_pilot else self.today.fly(mission)
@@ -116,41 +108,9 @@ class Verifier:
             if can_refly(stored):
                 result = replace(result, refly_outcome=today.refly(stored).outcome)
         if stored.origin.engine and not today.engine and not result.passed:
-            notes.append("another program simulated it; name that with --engine")
+            notes.append(NEEDS_ENGINE)
         if derived:
             notes.append(f"not compared, because the import derived them: {', '.join(derived)}")
         passed = result.passed or (self.refly and result.status == "drifted")
         ours = not imported and bool(today.engine or not stored.origin.engine)
         return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual
-
-
-def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
-    """Whether the mission's inputs, script or pilot would now answer the same states otherwise."""
-    if mission.pilot not in (None, "auto"):
-        edited = source_digest(mission.pilot) != stored.origin.digest
-        return (Moved("pilot", stored.mission.pilot, "the file was edited"),) if edited else ()
-    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
-    if stored.origin.engine:
-        return _parting(key, stored, planned_controls(mission)[0])
-    if mission.inputs and (moved := _parting(key, stored, table_controls(mission))):
-        return moved
-    parted = first_divergence(stored, fly(mission))
-    # If a state parts first, it is the physics that changed, and other controls follow from that.
-    if parted is None or parted.column not in stored.kind.stored_controls:
-        return ()
-    return (
-        Moved(
-            key, f"{parted.column} {parted.expected} at frame {parted.frame}", str(parted.actual)
-        ),
-    )
-
-
-def _parting(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:
-    """Where controls that were fixed in advance first differ from the stored ones."""
-    frames = stored.outline["frame"]
-    lasting = np.diff(frames, append=frames[-1] + 1)  # controls hold between stored frames
-    for name, new in held_to(controls, int(frames[-1]) + 1).items():
-        old = np.repeat(stored.outline[name], lasting)
-        if len(rows := np.flatnonzero((old != new) & ~np.isnan(new))):
-            return (Moved(key, f"{name} {old[rows[0]]} at frame {rows[0]}", str(new[rows[0]])),)
-    return ()

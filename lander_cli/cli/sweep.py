@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ from lander_cli.cli.summary import say_flight
 from lander_cli.cli.sweep_summary import say_sweep
 from lander_cli.errors import LanderError
 from lander_cli.text import command_line
+
+if TYPE_CHECKING:
+    from lander_cli.sweeps.results import Sweep
 
 EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --plot sweep.png"
 
@@ -114,27 +117,25 @@ def command(
         from lander_cli.reports.sweep_charts import plot_sweep
 
         plot_sweep(found, plot)
-    given = [
-        *(("--vary", text) for text in vary or ()),
-        *(("--set", text) for text in settings or ()),
-    ]
+    given = [("--vary", text) for text in vary or ()] + [("--set", text) for text in settings or ()]
     given += [(f"--{name}", value) for name, value in shared.items() if value is not None]
     given += [("--sample-seed", str(sample_seed))] if sample_seed else []
-    words = ["sweep", mission, *(word for pair in given for word in pair), "--case"]
-    replays = [command_line(*words, c.case, "-o", f"case-{c.case}.parquet") for c in found.worst]
-    found = replace(
-        found,
-        worst=tuple(replace(c, command=line) for c, line in zip(found.worst, replays, strict=True)),
-    )
+    found = _with_commands(found, mission, *(word for pair in given for word in pair))
 
-    passed = (
-        None
-        if min_success is None
-        else (found.success_rate or 0.0) >= min_success and found.success_rate is not None
-    )
+    rate = found.success_rate
+    passed = None if min_success is None else rate is not None and rate >= min_success
     files = {key: str(path) for key, path in (("path", output), ("plot", plot)) if path}
     if as_json:
         console.say_json(found.summary() | {"passed": passed} | files)
     else:
         say_sweep(found, min_success, passed, files.values())
     raise typer.Exit(1 if passed is False else 0)
+
+
+def _with_commands(found: "Sweep", *arguments: str) -> "Sweep":
+    """Each of its worst cases gains the command line that stores it."""
+
+    def line(case: int) -> str:
+        return command_line("sweep", *arguments, "--case", case, "-o", f"case-{case}.parquet")
+
+    return replace(found, worst=tuple(replace(c, command=line(c.case)) for c in found.worst))

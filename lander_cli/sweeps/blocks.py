@@ -11,14 +11,14 @@ from lander_cli.controls.driver import CueDriver
 from lander_cli.errors import InvalidMission, LanderError, quietly
 from lander_cli.flight.flying import driver_for, fly
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import M
+from lander_cli.kinds.protocol import Frames, M, joined
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.sweeping import Sweeping, Tally
 from lander_cli.missions.schema import refused_values
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.sweeps.cases import Cases
 
-Block = dict[str, NDArray[Any]]
+Block = Frames  # but a row is a case
 INVALID = "INVALID"  # the outcome after a kind's own
 
 
@@ -28,7 +28,9 @@ class CaseFailed(Exception):
 
 def sweeping_of(mission: Mission) -> Sweeping:
     if (load := kind_named(mission.kind).sweeping) is None:
-        raise LanderError(f"a mission of {mission.kind} cannot be swept", remedy="Sweep a lander.")
+        raise LanderError(
+            f"a mission of {mission.kind} cannot be swept", remedy="Sweep a lander or a rover."
+        )
     return load()
 
 
@@ -129,7 +131,3 @@ def fly_block(arm: Arm, against: Arm | None, size: int, total: int, first: int) 
         other = against.fly(numbers, drawn)
         block |= {f"against_{name}": values for name, values in other.items()}
     return block
-
-
-def joined(blocks: list[Block]) -> Block:
-    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

@@ -1,14 +1,13 @@
 """`sweep`: fly many variations of a mission, and sum them up."""
 
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lander_cli.batch.workers import Progress, mapped
+from lander_cli.batch.workers import Progress
 from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import InvalidMission, LanderError, quietly
 from lander_cli.files import PathLike, check_outputs
@@ -17,20 +16,16 @@ from lander_cli.flight.running import pilot_spec
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.numerics.jit import compiling, expect_steps
-from lander_cli.sweeps.blocks import INVALID, Arm, Block, CaseFailed, fly_block, joined, sweeping_of
+from lander_cli.sweeps.blocks import INVALID, Arm, Block, sweeping_of
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
 from lander_cli.sweeps.results import Case, Invalid, Sweep
+from lander_cli.sweeps.scheduling import flown, regrouped
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.sweeps.table import TableHash, table_writer
 from lander_cli.sweeps.totals import Totals
 
 MAX_CASES = 2**32  # a case's number is one word of the random counter
-_TYPICAL_STEPS = 1500
-_ROWS_IN_A_GROUP = 16_384
-# Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
-_STEPS_IN_A_BLOCK = 80_000_000
 
 
 def sweep(
@@ -89,10 +84,10 @@ def sweep(
     }
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
     with table_writer(output, (*sweeping.outcomes, INVALID), whole, about) as write:
-        flown = _flown(arm, other, total, jobs, scheduler, progress)
+        blocks = flown(arm, other, total, jobs, scheduler, progress)
         started, writing = time.perf_counter(), 0.0
-        with closing(flown):
-            for block in _regrouped(flown):
+        with closing(blocks):
+            for block in regrouped(blocks):
                 totals.add(block)
                 digest.add(block)
                 before = time.perf_counter()
@@ -169,59 +164,6 @@ def _against(cases: Cases, settings: Settings) -> Cases:
     _refuse_varied(cases, changes)
     own_pilot = None if changes.replace_controls(recipe.kind.settings) else cases.pilot
     return replace(cases, recipe=recipe, pilot=own_pilot)
-
-
-def _flown(
-    arm: Arm,
-    other: Arm | None,
-    total: int,
-    jobs: int | None,
-    scheduler: str | None,
-    progress: Progress | None,
-) -> Generator[Block, None, None]:
-    """Compiles at once, so that the clock need not count it, and then yields the blocks."""
-    arms = [arm, other] if other else [arm]
-    if not scheduler:
-        expect_steps(total * _TYPICAL_STEPS)
-    together = all(each.batched for each in arms)
-    lanes = together and all(
-        sweeping_of(each.template).side_by_side(each.template) for each in arms
-    )
-    longest = sum(each.template.sim.last_frame * each.template.sim.substeps for each in arms)
-    size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
-    size = min(size, total)
-    if together and not scheduler and compiling():
-        fly_block(arm, other, 1, total, 0)
-    # A case that is built and flown alone costs far more than its steps.
-    cost = size * _TYPICAL_STEPS * (1 if together else 4)
-    report = progress and (lambda done, _: progress(min(done * size, total), total))
-    work, threads = partial(fly_block, arm, other, size, total), lanes and compiling()
-
-    def blocks() -> Generator[Block, None, None]:
-        try:
-            yield from mapped(work, range(0, total, size), jobs, report, cost, scheduler, threads)
-            return
-        except CaseFailed as failure:
-            case, message = failure.args
-        with quietly():
-            for each in arms:
-                each.cases.flight(case)  # again here, where its traceback can be shown
-        raise LanderError(message, f"case {case}")
-
-    return blocks()
-
-
-def _regrouped(blocks: Iterable[Block]) -> Iterator[Block]:
-    group: list[Block] = []
-    rows = 0
-    for block in blocks:
-        group.append(block)
-        rows += len(block["case"])
-        if rows >= _ROWS_IN_A_GROUP:
-            yield joined(group)
-            group, rows = [], 0
-    if group:
-        yield joined(group)
 
 
 def _worst_cases(

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lander_cli.kinds.protocol import joined
 from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.random import stream, uniform
-from lander_cli.sweeps.blocks import Block, joined
+from lander_cli.sweeps.blocks import Block
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.results import Against, Band, Driver
 from lander_cli.sweeps.statistics import paired_interval

@@ -1,0 +1,51 @@
+"""Whether a mission file still gives the flight that is stored beside it."""
+
+import numpy as np
+
+from lander_cli.batch.explaining import changed_keys
+from lander_cli.batch.results import Moved
+from lander_cli.controls.pilot import source_digest
+from lander_cli.flight.comparing import first_divergence
+from lander_cli.flight.engine import held_to, planned_controls, table_controls
+from lander_cli.flight.flying import fly
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loading import portable
+
+
+def stale_keys(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
+    """What has changed in the mission or, if nothing has, in the controls that it gives."""
+    return changed_keys(stored.mission, portable(mission)) or _changed_controls(stored, mission)
+
+
+def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
+    """Whether the mission's inputs, script or pilot would now answer the same states otherwise."""
+    if mission.pilot not in (None, "auto"):
+        edited = source_digest(mission.pilot) != stored.origin.digest
+        return (Moved("pilot", stored.mission.pilot, "the file was edited"),) if edited else ()
+    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
+    if stored.origin.engine:
+        return _parting(key, stored, planned_controls(mission)[0])
+    if mission.inputs and (moved := _parting(key, stored, table_controls(mission))):
+        return moved
+    parted = first_divergence(stored, fly(mission))
+    # If a state parts first, it is the physics that changed, and other controls follow from that.
+    if parted is None or parted.column not in stored.kind.stored_controls:
+        return ()
+    return (
+        Moved(
+            key, f"{parted.column} {parted.expected} at frame {parted.frame}", str(parted.actual)
+        ),
+    )
+
+
+def _parting(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:
+    """Where controls that were fixed in advance first differ from the stored ones."""
+    frames = stored.outline["frame"]
+    lasting = np.diff(frames, append=frames[-1] + 1)  # controls hold between stored frames
+    for name, new in held_to(controls, int(frames[-1]) + 1).items():
+        old = np.repeat(stored.outline[name], lasting)
+        if len(rows := np.flatnonzero((old != new) & ~np.isnan(new))):
+            return (Moved(key, f"{name} {old[rows[0]]} at frame {rows[0]}", str(new[rows[0]])),)
+    return ()
