@@ -47,7 +47,10 @@ def command(
         if not as_json:
             say_flight(flight, path=path)
 
-    interrupted = False
+    def conclude() -> None:
+        if as_json:
+            console.say_json({"results": results})
+
     try:
         fly(
             mission,
@@ -62,9 +65,7 @@ def command(
             on_ready=ready,
             on_saved=saved,
         )
-    except KeyboardInterrupt:
-        interrupted = True
-    if as_json:
-        console.say_json({"results": results})
-    if interrupted:
-        raise KeyboardInterrupt
+    except (KeyboardInterrupt, SystemExit):  # Ctrl-C or SIGTERM, once all is saved
+        conclude()
+        raise
+    conclude()

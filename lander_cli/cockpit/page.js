@@ -170,7 +170,8 @@ function slider({ key, type, optional, low, high, usual }) {
   };
   range.onchange = box.onchange = () => tune(box.value === "" ? optional ? false : usual : +box.value);
   const show = (value, refused) => {
-    if (!refused && (range.matches(":active") || box.matches(":focus"))) return;
+    // An answer to an earlier change must not undo a later one.
+    if (!refused && (range.matches(":active, :focus") || box.matches(":focus"))) return;
     box.value = value === false ? "" : value;
     range.value = (Math.max(value - low, 0) / span) ** (1 / power);
   };

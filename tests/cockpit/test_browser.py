@@ -112,7 +112,12 @@ def test_the_keyboard_alone_and_keyups_that_never_come(page):
     with cockpit("apollo11", "--size", "320x180", "--set", "start.y=2000") as process:
         page.goto(process.address)
         in_phase(page, "ready")
-        page.get_by_role("slider", name="gravity").press("Escape")
+        slider = page.get_by_role("slider", name="gravity")
+        slider.focus()
+        for _ in range(20):  # faster than Python answers
+            page.keyboard.press("ArrowLeft")
+        assert slider.input_value() == "0.4"
+        page.keyboard.press("Escape")
         assert page.evaluate("document.activeElement.tagName") == "BODY"
         page.press("#start", "Space")
         in_phase(page, "flying")

@@ -187,6 +187,14 @@ def test_an_interruption_saves_the_attempt_in_progress(name, status):
     assert lander.verify(["a b/é.parquet"]).counts["identical"] == 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_json_is_printed_after_sigterm_too():
+    with cockpit("hop", "--size", "160x90", "--json") as process:
+        process.terminate()
+        out, _ = process.communicate(timeout=30)
+    assert (process.returncode, json.loads(out)) == (143, {"results": []})
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
