@@ -60,8 +60,12 @@ def write_figures(
     return x
 
 
+@lru_cache(maxsize=64)
 def printed(text: str, face: Face, colour: Colour, paper: Colour) -> Pixels:
-    """Figures on a plain ground, from just above their tops to just below their baseline."""
+    """Figures on a plain ground, from just above their tops to just below their baseline.
+
+    The array is kept for the next picture, so it must not be drawn on.
+    """
     return np.concatenate([_tile(glyph, face, colour, paper) for glyph in text], axis=1)
 
 
