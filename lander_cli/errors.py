@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
+_LONGEST_NAME, _LONGEST_PART, _MOST_CHOICES = 200, 2000, 50
 
 
 class LanderError(Exception):
     """Bad input or a failed write: where it happened, the cause, and the remedy."""
 
     def __init__(self, cause: str, where: object = "", remedy: str = "") -> None:
-        super().__init__(cause, str(where), remedy)
-        self.cause = cause
-        self.where = str(where)
-        self.remedy = remedy
+        self.cause, self.where, self.remedy = map(_shortened, (cause, str(where), remedy))
+        super().__init__(self.cause, self.where, self.remedy)
 
     def __str__(self) -> str:
         text = f"{self.where}: {self.cause}" if self.where else self.cause
@@ -59,11 +58,23 @@ def quietly() -> Iterator[None]:
         _quiet.reset(token)
 
 
+@contextmanager
+def fitting(where: object) -> Iterator[None]:
+    """Put running out of memory down to the file that is being read."""
+    try:
+        yield
+    except MemoryError:
+        remedy = "Use a smaller file, or allow more memory."
+        raise LanderError("does not fit in memory", where, remedy) from None
+
+
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
     import difflib
 
-    matches = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
+    matches = difflib.get_close_matches(
+        word[:_LONGEST_NAME].lower(), list(choices), n=1, cutoff=cutoff
+    )
     return matches[0] if matches else None
 
 
@@ -71,10 +82,23 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     """A remedy for an unknown name: the nearest known one, or else all of them."""
     names = list(choices)
     match = nearest(word, names)
-    return f"Did you mean {match}?" if match else f"Choose from: {', '.join(names)}."
+    return (
+        f"Did you mean {match}?" if match else f"Choose from: {', '.join(names[:_MOST_CHOICES])}."
+    )
+
+
+def _shortened(text: str) -> str:
+    """A key or a path in a message may be as long as the file that held it."""
+    half = _LONGEST_PART // 2
+    return text if len(text) <= _LONGEST_PART + 3 else f"{text[:half]}...{text[-half:]}"
 
 
 def quoted(value: object, longest: int = 60) -> str:
     """A user's value, short enough for a message."""
-    text = str(value).lower() if isinstance(value, bool) else repr(value)
+    if isinstance(value, str | list | tuple):
+        value = value[:longest]
+    try:
+        text = str(value).lower() if isinstance(value, bool) else repr(value)
+    except ValueError:  # Python spells no integer of over 4,300 digits
+        text = "an enormous number"
     return text if len(text) <= longest else text[: longest - 3] + "..."

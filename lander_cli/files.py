@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, fitting
 
 PathLike = str | os.PathLike[str]
+MAX_MEGABYTES = 1000  # of any file that is read whole
 
 
 def shown(path: PathLike) -> str:
@@ -19,13 +20,27 @@ def shown(path: PathLike) -> str:
     return str(path)
 
 
-def read_bytes(path: PathLike, megabytes: int | None = None) -> bytes:
-    """The whole file, refused unread if it is larger than `megabytes`."""
-    most = None if megabytes is None else megabytes * 1_000_000
+def as_text(name: str) -> str:
+    """A file's name as text that can be stored, the same under any locale."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def as_name(text: str) -> str:
+    """A path written in a file, for a locale that cannot spell it: as UTF-8."""
     try:
-        with Path(path).open("rb") as file:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        return os.fsdecode(text.encode(errors="replace"))
+    return text
+
+
+def read_bytes(path: PathLike, megabytes: int = MAX_MEGABYTES) -> bytes:
+    """The whole file, refused unread if it is larger than `megabytes`."""
+    most = megabytes * 1_000_000
+    try:
+        with Path(path).open("rb") as file, fitting(shown(path)):
             status = os.fstat(file.fileno())
-            if most is None or (stat.S_ISREG(status.st_mode) and status.st_size <= most):
+            if stat.S_ISREG(status.st_mode) and status.st_size <= most:
                 return file.read()
             # A pipe or a device has no size to ask for.
             if status.st_size <= most and len(data := file.read(most + 1)) <= most:
@@ -36,7 +51,13 @@ def read_bytes(path: PathLike, megabytes: int | None = None) -> bytes:
         raise LanderError(
             f"cannot be read ({_reason(error)})", shown(path), "Name a file that you may read."
         ) from None
-    raise LanderError(f"is over the limit of {megabytes:,} MB", shown(path), "Use a smaller file.")
+    raise LanderError(
+        f"is over the limit of {size_of(megabytes)}", shown(path), "Use a smaller file."
+    )
+
+
+def size_of(megabytes: int) -> str:
+    return f"{megabytes} MB" if megabytes % 1000 else f"{megabytes // 1000} GB"
 
 
 def decode(data: bytes) -> str:
@@ -123,6 +144,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) 
 def plain_name(name: str, suffix: str) -> Path:
     """`NAME.suffix` in the working folder, whatever characters the name holds."""
     stem = "".join(c if c.isalnum() or c in "-_. " else "_" for c in name).strip("-. ")[:60]
+    stem = as_name(stem)
     return Path(f"{stem or 'flight'}{suffix}")
 
 

@@ -16,6 +16,8 @@ from lander_cli.flight.record import Flight
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.missions.layers import mission_layers, read_layer
 
+MAX_SHARDS = 10_000
+
 T = TypeVar("T")
 Paths = PathLike | Iterable[PathLike]
 Sources = Flight | PathLike | Iterable[Flight | PathLike]
@@ -31,10 +33,9 @@ class Shard:
         if text is None:
             return None
         match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
-            raise LanderError(
-                f"cannot be {quoted(text)}", "--shard", "Write I/N, with I from 1 to N."
-            )
+        if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_SHARDS:
+            remedy = f"Write I/N, with I from 1 to N, and N up to {MAX_SHARDS:,}."
+            raise LanderError(f"cannot be {quoted(text)}", "--shard", remedy)
         return cls(int(match[1]), int(match[2]))
 
     def of(self, items: list[T]) -> list[T]:

@@ -3,20 +3,24 @@
 import json
 import os
 from dataclasses import replace
+from math import isfinite
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from lander_cli.batch.finding import Paths, as_paths
+from lander_cli.batch.finding import MAX_SHARDS, Paths, as_paths
 from lander_cli.batch.results import CheckResult, Report, Result, worst_first
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, fitting
 from lander_cli.files import PathLike, decode, read_bytes, shown
 
 
 def merge_reports(paths: Paths) -> Report[Any]:
     """A shard that is missing becomes an error among the results, so the report cannot pass."""
     files = {os.path.realpath(path): path for path in as_paths(paths)}.values()
-    reports = [(shown(path), _read(path)) for path in files]
+    reports = []
+    for path in files:
+        with fitting(shown(path)):
+            reports.append((shown(path), _read(path)))
     if not reports:
         raise LanderError("no results were given", remedy="Name the files that --json wrote.")
     first_name, first = reports[0]
@@ -49,13 +53,21 @@ def _result_type(command: str) -> Any:
     return CheckResult if command == "check" else Result
 
 
+def _finite(text: str) -> float:
+    if not isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
 def _read(path: PathLike) -> Report[Any]:
     try:
-        document = json.loads(decode(read_bytes(path, 1000)))
+        document = json.loads(decode(read_bytes(path)), parse_float=_finite, parse_constant=_finite)
         if isinstance(document.get("error"), str):
             raise LanderError(f"that run failed: {document['error']}", shown(path))
         kind = _result_type(document["command"])
         report: Report[Any] = TypeAdapter(Report[kind]).validate_python(document)  # type: ignore[valid-type]
+        if report.shard and not 1 <= report.shard.index <= report.shard.count <= MAX_SHARDS:
+            raise ValueError
     except (ValueError, LookupError, AttributeError, RecursionError):
         raise LanderError(
             "is not a whole result of verify, diff, check or accept",

@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from lander_cli.cli import console
+from lander_cli.cli.memory import fit_address_limit
 from lander_cli.errors import LanderError, LanderWarning
 from lander_cli.version import __version__
 
@@ -46,7 +47,16 @@ def main() -> NoReturn:
     # Unwind on SIGTERM too, so that half-written scratch files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     console.prepare_streams()
-    status = execute(sys.argv[1:])
+    fit_address_limit()
+    try:
+        status = execute(sys.argv[1:])
+    except Exception as error:  # Python's own exit status, 1, would read as "the answer is no"
+        if sys.flags.dev_mode:
+            raise
+        remedy = "That is a fault in lander. PYTHONDEVMODE=1 shows where, for a report."
+        fault = LanderError(f"unexpected {type(error).__name__}: {error}", remedy=remedy)
+        console.show_error(fault, as_json="--json" in sys.argv)
+        status = BAD_INPUT
     gc.freeze()
     sys.exit(status)
 

@@ -48,7 +48,11 @@ def say_table(rows: Iterable[Sequence[Piece]], indent: str = "  ") -> None:
 
 
 def say_json(document: Any) -> None:
-    _write(sys.stdout, json.dumps(document, allow_nan=False) + "\n")
+    try:
+        text = json.dumps(document, allow_nan=False)
+    except ValueError:  # a measure of enormous values has overflowed, and JSON has no infinity
+        text = json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None))
+    _write(sys.stdout, text + "\n")
 
 
 def say_written(path: object, as_json: bool) -> None:
@@ -105,22 +109,38 @@ def stdout_kept_clean() -> Iterator[None]:
 
 
 def prepare_streams() -> None:
-    """Let a terminal that cannot show a character show its code instead."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    """Make stdout and stderr safe for all who write there: Typer, Rich and a user's pilot too."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the shell; the next file to be opened would take its number
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+        if name == "stdin":
+            continue
+        if stream is None or not stream.isatty():
+            outlet = io.BufferedWriter(_Outlet(number, "w", closefd=False))
+            stream = io.TextIOWrapper(outlet, stream and stream.encoding, line_buffering=True)
+            setattr(sys, name, stream)
+        # A character that the encoding lacks shows as its code.
+        stream.reconfigure(errors="backslashreplace")
+
+
+class _Outlet(io.FileIO):
+    """A reader such as `head` may leave early. The command still ends with its own status."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            if self.fileno() == 2 or isinstance(error, BrokenPipeError):
+                return len(data)
+            cause = f"cannot be written ({error.strerror})"
+            raise LanderError(cause, "standard output", "Free some space.") from None
 
 
 def _write(stream: TextIO, text: str) -> None:
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        # A reader such as `head` may leave early. The command still ends with its own status.
-        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
-            cause = f"cannot be written ({error.strerror})"
-            raise LanderError(cause, "standard output", "Free some space.") from None
+    stream.write(text)
+    stream.flush()
 
 
 def _show_pilot_traceback(error: BaseException) -> None:

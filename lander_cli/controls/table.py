@@ -10,13 +10,14 @@ from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls
 from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.kinds.protocol import Control, Kind
-from lander_cli.kinds.settings import InputTable, Mission, Sim
+from lander_cli.kinds.settings import MAX_FRAMES, InputTable, Mission, Sim
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import is_among, name_key, split_header
 from lander_cli.tables.options import Options, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
+from lander_cli.tables.table import RowLimit
 
 
 def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver:
@@ -74,7 +75,13 @@ def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats
 
 def _open(kind: Kind[Any], mission: Mission, path: PathLike) -> Sheet:
     options = Options(_spell, **dict(mission.table or InputTable.model_construct()))
-    return Sheet(path, TIME_COLUMNS | wanted_controls(kind) | KEY_COLUMNS, options)
+    wanted = TIME_COLUMNS | wanted_controls(kind) | KEY_COLUMNS
+    return Sheet(path, wanted, options, frame_limit(options))
+
+
+def frame_limit(options: Options) -> RowLimit:
+    remedy = f"Use fewer rows, or choose some with {options.hint('rows', 'FIRST-LAST')}."
+    return RowLimit(MAX_FRAMES + 1, f"{MAX_FRAMES:,} frames", remedy)
 
 
 def _spell(option: str, value: object, column: str) -> str:

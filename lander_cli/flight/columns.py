@@ -76,7 +76,10 @@ def _chunk_to_numpy(column: Column, chunk: pa.Array) -> NDArray[Any]:
     if column.labels:
         if not pa.types.is_dictionary(chunk.type):
             raise ValueError(f"column {column.name} is not text")
-        codes = [column.labels.index(label) for label in chunk.dictionary.to_pylist()]
+        words = chunk.dictionary[: len(column.labels) + 1].to_pylist()
+        if len(words) > len(column.labels) or not set(words) <= set(column.labels):
+            raise ValueError(f"column {column.name} holds other than {', '.join(column.labels)}")
+        codes = [column.labels.index(word) for word in words]
         indexes = _chunk_to_numpy(Column(column.name, dtype="int32"), chunk.indices)
         labelled: NDArray[Any] = np.array(codes, column.dtype)[indexes]
         return labelled

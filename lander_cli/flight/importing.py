@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, shown
+from lander_cli.files import PathLike, as_text, shown
 from lander_cli.flight.log_table import LogTable, Moment, Window
 from lander_cli.flight.record import Flight, Origin
 from lander_cli.kinds import kind_named
@@ -64,7 +64,7 @@ def import_flight(
     stored = portable(base) if given else restore_mission(made.mission.model_dump(), shown(table))
     origin = Origin(
         "import",
-        Path(table).name,
+        as_text(Path(table).name),
         mission=stored.name if given else None,
         derived=tuple(made.derived) or None,
         notes=(*read.notes, *made.notes),
@@ -79,7 +79,7 @@ def _mission_for(
         return change_mission(mission, changes, _RECORDED)
     if mission is not None:
         return read_mission(mission, changes, _RECORDED)
-    default = restore_mission({"name": Path(table).stem[:200] or "import"}, shown(table))
+    default = restore_mission({"name": as_text(Path(table).stem)[:200] or "import"}, shown(table))
     reason = "without --mission, it follows from the table"
     fitted = dict.fromkeys(_telemetry_of(default).fitted, reason)
     return change_mission(default, changes, _RECORDED | fitted)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log
-from lander_cli.controls.table import control_values, wanted_controls
+from lander_cli.controls.table import control_values, frame_limit, wanted_controls
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike
 from lander_cli.kinds.protocol import Column, Kind
@@ -17,6 +17,7 @@ from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.options import Options
 from lander_cli.tables.sheet import Sheet, Wanted, listed
+from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
 from lander_cli.text import counted
 
@@ -46,7 +47,9 @@ class LogTable:
             c.name: shares.get(c.name) or Wanted(c.unit, telemetry.aliases.get(c.name, ()))
             for c in columns
         }
-        self.sheet = sheet = Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS, options)
+        whole = (window.start, window.end, window.touchdown) == (None, None, None)
+        limit = frame_limit(options) if whole else ANY_ROWS
+        self.sheet = sheet = Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS, options, limit)
         if not any(name in sheet for name in wanted):
             if is_key_log(sheet):
                 remedy = "Fly it with `lander run MISSION --inputs FILE`."

@@ -6,38 +6,28 @@ Three digests guard it. `frames` is the flight's hash, `metadata` covers the JSO
 
 import hashlib
 import io
-import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pydantic_core
-from pydantic import TypeAdapter
 
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, fitting
 from lander_cli.files import PathLike, read_bytes, replacing, shown
 from lander_cli.flight.columns import arrow_table, numpy_frames
-from lander_cli.flight.record import Flight, Origin
+from lander_cli.flight.metadata import BLANK, FILE_MARK, contents_of, metadata_of, read_document
+from lander_cli.flight.record import Flight
 from lander_cli.flight.reel import Reel
+from lander_cli.flight.soundness import RowCheck, check_layout
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Column, Frames
-from lander_cli.kinds.settings import MAX_FRAMES
-from lander_cli.kinds.verdict import Verdict
-from lander_cli.missions.loading import restore_mission
-from lander_cli.version import __version__
+from lander_cli.tables.footer import check_footer_size, read_footer
 
-FORMAT_VERSION = 1
 _KEY = b"lander"
 SWEEP_KEY = b"lander_sweep"
-_METADATA_MARK = b',"metadata":"'
-_FILE_MARK = b'","file":"'
-_BLANK = b"0" * 64
 _HELD_BYTES = 4_000_000  # of a file; a larger one is read in parts
 _FAULTS = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
 _RESTORE = "Restore it from a copy, or fly its mission again."
@@ -47,6 +37,7 @@ def save(flight: Flight, path: PathLike) -> None:
     """The file's bytes depend on nothing but the flight and the libraries' versions."""
     with replacing(path) as scratch, scratch.open("rb+") as file:
         _write(flight, file)
+        check_footer_size(file, shown(path))  # or it could never be opened
         place, _, digest = _file_digests(file)
         file.seek(place)
         file.write(digest)
@@ -54,7 +45,7 @@ def save(flight: Flight, path: PathLike) -> None:
 
 def _write(flight: Flight, file: BinaryIO) -> None:
     columns = flight.kind.columns
-    tables = (arrow_table(columns, block) for block in flight.blocks())
+    tables = (arrow_table(columns, block) for block in _sound_blocks(flight))
     table = next(tables)
     with pq.ParquetWriter(
         file,
@@ -74,7 +65,23 @@ def _write(flight: Flight, file: BinaryIO) -> None:
         while table is not None:
             writer.write_table(table)
             table = next(tables, None)
-        writer.add_key_value_metadata({_KEY: _metadata(flight)})
+        writer.add_key_value_metadata({_KEY: metadata_of(flight)})
+
+
+def _sound_blocks(flight: Flight) -> Iterator[Frames]:
+    """Another program's numbers are not written if they would be refused when opened."""
+    if flight.origin.source != "import" and not flight.origin.engine:
+        yield from flight.blocks()
+        return
+    try:
+        rows = RowCheck(flight.kind, flight.mission, flight.origin)
+        for block in flight.blocks():
+            rows.take(block)
+            yield block
+        rows.finish()
+    except ValueError as fault:
+        remedy = "Look for a speed, force or time that is far too large."
+        raise LanderError(f"cannot be stored: {fault}", f"flight {flight.name}", remedy) from None
 
 
 def load(path: PathLike) -> Flight:
@@ -88,7 +95,8 @@ def load(path: PathLike) -> Flight:
         remedy = "Flights are the .parquet files that `lander run` writes."
         raise LanderError("is empty" if not head else "is not a flight file", where, remedy)
     try:
-        return _decode(file, source, where)
+        with fitting(where):
+            return _decode(file, source, where)
     except _FAULTS as error:
         file.seek(-4, os.SEEK_END)
         raise _damaged(error if file.read(4) == b"PAR1" else "cut off", where) from None
@@ -98,40 +106,30 @@ def _opened(path: PathLike) -> tuple[Any, pa.NativeFile]:
     """The same bytes twice: to digest, and for Arrow."""
     with suppress(OSError, ValueError):  # which `read_bytes` puts into words
         if Path(path).stat().st_size > _HELD_BYTES:
-            source = pa.OSFile(os.fspath(path))
+            source = pa.OSFile(os.fsencode(path))
             return source, source
     data = read_bytes(path)
     return io.BytesIO(data), pa.BufferReader(data)
 
 
 def _damaged(fault: object, where: str) -> LanderError:
-    detail = str(fault).strip().partition("\n")[0][:120]
+    detail = str(fault).strip().partition("\n")[0][:160]
     return LanderError(f"is damaged ({detail})", where, _RESTORE)
 
 
 def is_flight(path: PathLike) -> bool:
     """Whether a file claims to be a flight, whole or not."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return False
     try:
-        return _KEY in (pq.read_metadata(path).metadata or {})
-    except (pa.ArrowException, OSError, ValueError):
+        with pa.OSFile(os.fsencode(path)) as source:
+            return _KEY in (read_footer(source, shown(path)).metadata or {})
+    except _FAULTS:
         return False
 
 
-def _metadata(flight: Flight) -> bytes:
-    document = {
-        "format_version": FORMAT_VERSION,
-        "version": __version__,
-        "origin": flight.origin.summary(),
-        "mission": flight.mission.model_dump(),
-        **asdict(flight.verdict),
-        "digests": {"frames": flight.hash},
-    }
-    head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()[:-2]
-    return head + _METADATA_MARK + _digest(head) + _FILE_MARK + _BLANK + b'"}}'
-
-
 def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
-    footer = pq.ParquetFile(source).metadata
+    footer = read_footer(source, where)
     entries = footer.metadata or {}
     if SWEEP_KEY in entries:
         remedy = "Keep it apart from flights. `lander sweep --case K -o FILE` stores a case as one."
@@ -143,72 +141,49 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
             where,
             "Use the original file, or bring this table in with `lander import`.",
         )
-    document = _document(entries[_KEY], where)
+    document = read_document(entries[_KEY], where)
     # pyarrow adds this key when it rewrites a file. The other digests still vouch for such a copy.
     if b"ARROW:schema" not in entries:
         _, stored, digest = _file_digests(file)
         if stored != digest:
             raise ValueError("its bytes do not match their digest")
 
-    mission = restore_mission(dict(document["mission"]), f"{where}, stored mission")
-    verdict, origin = _adapter().validate_python((document, document["origin"]))
+    mission, verdict, origin = contents_of(document, where)
     kind = kind_named(mission.kind)
-    columns, streamed = kind.columns, kind.several_rows and footer.num_row_groups > 1
-    groups = map(footer.row_group, range(footer.num_row_groups)) if streamed else [footer]
-    for group in groups:
-        if not 0 < group.num_rows <= MAX_FRAMES + 1:
-            raise ValueError(f"{group.num_rows:,} rows; the limit is 1 to {MAX_FRAMES:,} frames")
+    check_layout(kind, mission, origin, footer)
     reader = pq.ParquetFile(
         source,
         metadata=footer,
-        read_dictionary=[column.name for column in columns if column.labels],
+        read_dictionary=[column.name for column in kind.columns if column.labels],
         page_checksum_verification=True,
     )
-    if streamed:
-        frames: Frames = _reel(columns, reader, where)
+    rows, names = RowCheck(kind, mission, origin), [column.name for column in kind.columns]
+    if kind.several_rows and footer.num_row_groups > 1:
+        frames: Frames = _reel(kind.columns, reader, rows, where)
     else:
-        frames = numpy_frames(columns, reader.read(use_threads=False))
+        rows.take(frames := numpy_frames(kind.columns, reader.read(names, use_threads=False)))
+    rows.finish()
     flight = Flight(mission, frames, verdict, origin)
     if flight.hash != document["digests"]["frames"]:
         raise ValueError("its frames do not match their digest")
     return flight
 
 
-def _reel(columns: Sequence[Column], reader: pq.ParquetFile, where: str) -> Reel:
+def _reel(columns: Sequence[Column], reader: pq.ParquetFile, rows: RowCheck, where: str) -> Reel:
+    names = [column.name for column in columns]
+
     def read(group: int) -> Frames:
         try:
-            return numpy_frames(columns, reader.read_row_group(group, use_threads=False))
+            with fitting(where):
+                return numpy_frames(columns, reader.read_row_group(group, names, use_threads=False))
         except _FAULTS as error:
             raise _damaged(error, where) from None
 
     reel = Reel(columns, read)
     for group in range(reader.num_row_groups):
-        reel.note(read(group))
+        rows.take(block := read(group))
+        reel.note(block)
     return reel
-
-
-def _document(text: bytes, where: str) -> Any:
-    document = pydantic_core.from_json(text, allow_inf_nan=False)
-    version = document["format_version"]
-    if version > FORMAT_VERSION:
-        raise LanderError(
-            f"is in the newer flight format {quoted(version)}; lander {__version__} reads formats "
-            f"up to {FORMAT_VERSION}",
-            where,
-            "Upgrade lander.",
-        )
-    if _digest(text.rpartition(_METADATA_MARK)[0]).decode() != document["digests"]["metadata"]:
-        raise ValueError("its metadata does not match its digest")
-    return document
-
-
-@cache
-def _adapter() -> TypeAdapter[tuple[Verdict, Origin]]:
-    return TypeAdapter(tuple[Verdict, Origin])
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
 
 
 def _file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:
@@ -220,8 +195,8 @@ def _file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:
     for done in range(0, body, _HELD_BYTES):
         digest.update(file.read(min(_HELD_BYTES, body - done)))
     footer = file.read()
-    start = footer.rfind(_FILE_MARK) + len(_FILE_MARK)
-    stop = start + len(_BLANK)
+    start = footer.rfind(FILE_MARK) + len(FILE_MARK)
+    stop = start + len(BLANK)
     digest.update(memoryview(footer)[:start])
     digest.update(memoryview(footer)[stop:])
     return body + start, footer[start:stop], digest.hexdigest().encode()

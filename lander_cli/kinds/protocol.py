@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -42,6 +43,7 @@ class Column(NamedTuple):
     labels: tuple[str, ...] = ()  # a text column is held as indexes into these
     wraps: bool = False  # an angle, in which 179 and -179 are 2 apart
     shared: bool = False  # the same in every row of a frame, and so of no one body
+    bounds: tuple[float, float] = (-inf, inf)  # outside these, a stored value is damage
 
 
 def single_row(columns: Sequence[Column], state: NDArray[Any]) -> Frames:
@@ -103,6 +105,8 @@ class Kind(Generic[M]):
     sweeping: "Callable[[], Sweeping] | None" = None
     # Like `start`, for a kind with several rows a frame: each full block goes to the sink.
     stream: Callable[[M, Sink], Simulation] | None = None
+    # The fewest and the most rows that one of a mission's frames can have.
+    rows_a_frame: Callable[[M], tuple[int, int]] = lambda _: (1, 1)
 
     @cached_property
     def several_rows(self) -> bool:

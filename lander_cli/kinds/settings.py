@@ -1,13 +1,16 @@
 """The mission keys that every kind shares."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
 from lander_cli.numerics.jit import floor
 
 MAX_FRAMES = 10_000_000
+
+T = TypeVar("T")
+# An array. Only its first fault is reported, since listing a million takes a long time.
+Entries = Annotated[tuple[T, ...], Field(fail_fast=True)]
 
 # Strict, so that `true` or "9.8" is never quietly taken for a number.
 Number = Annotated[float, Strict()]
@@ -78,7 +81,7 @@ class Mission(Table):
     params: dict[str, Number] = Field(default_factory=dict)
     keys: dict[str, dict[str, Number]] = Field(default_factory=dict)
     table: InputTable | None = None
-    script: Sequence[dict[str, Any]] | None = None
+    script: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
 
 
 def check_length(sim: Sim) -> None:

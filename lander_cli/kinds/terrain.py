@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from lander_cli.kinds.moonscape import moonscape
-from lander_cli.kinds.settings import Coordinate, SettingError, Source, Table
+from lander_cli.kinds.settings import Coordinate, Entries, SettingError, Source, Table
 from lander_cli.numerics.ground import Ground, ground_through
 
 MAX_POINTS = 1_000_000
@@ -26,8 +26,8 @@ class Terrain(Table):
     roughness: Annotated[float, Field(strict=True, ge=0, le=1e9)] = 12.0
     spacing: Length = 0.2
     pad_width: Length = 24.0
-    points: Annotated[tuple[Span, ...], Field(min_length=2, max_length=MAX_POINTS)] | None = None
-    pads: tuple[Span, ...] | None = None
+    points: Annotated[Entries[Span], Field(min_length=2, max_length=MAX_POINTS)] | None = None
+    pads: Entries[Span] | None = None
     # Loading a mission turns the file into points. Beside points, these only record their source.
     file: str | None = None
     x_column: Source | None = None

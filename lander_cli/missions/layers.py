@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.files import PathLike, decode, read_bytes, shown
+from lander_cli.files import PathLike, as_name, as_text, decode, read_bytes, shown
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.toml_text import parse_toml
 
 MAX_MEGABYTES = 16
 CONTROL_KEYS = ("inputs", "pilot", "script")
 GROUND_KEYS = ("terrain.points", "terrain.file")
+_SETTING = re.compile(r"^[ \t]*+(?:\[\[?[ \t]*+[A-Za-z_].*|[\w.-]++[ \t]*+=)", re.M)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Layer:
 
     def where(self, key: str) -> str:
         line = _line_of(self.text, key)
-        place = re.sub(r"^script\.(\d+)\.?", lambda m: f"script step {int(m[1]) + 1} ", key)
+        place = re.sub(r"^script\.(\d{1,9})\b\.?", lambda m: f"script step {int(m[1]) + 1} ", key)
         return f"{self.source}{f', line {line}' if line else ''}: {place.rstrip()}"
 
 
@@ -50,11 +51,15 @@ def lookup(values: Any, key: str) -> Any:
     for part in key.split("."):
         if isinstance(values, Mapping):
             values = values.get(part)
-        elif isinstance(values, list | tuple) and part.isdecimal() and int(part) < len(values):
+        elif isinstance(values, list | tuple) and _is_index(part, values):
             values = values[int(part)]
         else:
             return None
     return values
+
+
+def _is_index(part: str, values: Sequence[Any]) -> bool:
+    return part.isdecimal() and len(part) < 10 and int(part) < len(values)
 
 
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -88,7 +93,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
                 layer.where(named[1]),
                 "Keep one of inputs, pilot and script.",
             )
-        if any(not _is_patch(layer.values[key]) for key in named):
+        if any(not is_patch(layer.values[key]) for key in named):
             merged = {key: value for key, value in merged.items() if key not in CONTROL_KEYS}
         values = dict(layer.values)
         if named == ["inputs"] and any(
@@ -104,7 +109,7 @@ def _without_ground(merged: dict[str, Any], layer: Layer) -> dict[str, Any]:
         raise LanderError("cannot be used beside points", layer.where("terrain.file"), "Keep one.")
     terrain = merged.get("terrain")
     replaced = any(
-        layer.has(key) and not _is_patch(lookup(layer.values, key)) for key in GROUND_KEYS
+        layer.has(key) and not is_patch(lookup(layer.values, key)) for key in GROUND_KEYS
     )
     if not isinstance(terrain, Mapping) or not replaced:
         return merged
@@ -115,17 +120,18 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     result = dict(below)
     for name, value in above.items():
         both_tables = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
-        if isinstance(result.get(name), list | tuple) and _is_patch(value):
+        if isinstance(result.get(name), list | tuple) and is_patch(value):
             entries = {str(index): entry for index, entry in enumerate(result[name])}
             if unknown := value.keys() - entries.keys():
                 remedy = f"Its entries count from 0 to {len(entries) - 1}."
+                remedy = remedy if entries else "It is empty: add its entries to the mission."
                 raise LanderError(f"has no entry {min(unknown)}", name, remedy)
             value = list(overlaid(entries, value).values())
         result[name] = overlaid(result[name], value) if both_tables else value
     return result
 
 
-def _is_patch(value: Any) -> bool:
+def is_patch(value: Any) -> bool:
     """Whether this came from a key such as script.0.at, which changes one entry of an array."""
     return isinstance(value, Mapping) and bool(value) and all(map(str.isdecimal, value))
 
@@ -136,7 +142,7 @@ def mission_layers(path: Path) -> list[Layer]:
     seen = {os.path.realpath(path)}
     while True:
         layer = read_layer(path)
-        values = {"name": path.stem[:200]} | dict(layer.values)
+        values = {"name": as_text(path.stem)[:200]} | dict(layer.values)
         if layers:
             del values["name"]
         base = values.pop("base", False)
@@ -146,7 +152,7 @@ def mission_layers(path: Path) -> list[Layer]:
         if not isinstance(base, str):
             raise LanderError(f"cannot be {quoted(base)}", layer.where("base"), "Name a mission.")
         try:
-            path = find_mission(base, path.parent)
+            path = find_mission(as_name(base), path.parent)
         except LanderError as error:
             raise LanderError(error.cause, f"{layer.where('base')} {base}", error.remedy) from None
         if os.path.realpath(path) in seen:
@@ -173,9 +179,10 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     for key in ("inputs", "pilot"):
         value = values.get(key)
         if isinstance(value, str | os.PathLike) and (key, value) != ("pilot", "auto"):
-            result[key] = str(folder.absolute() / value)
+            result[key] = str(folder.absolute() / as_name(os.fspath(value)))
     if isinstance(file := lookup(values, "terrain.file"), str | os.PathLike):
-        result["terrain"] = {**values["terrain"], "file": str(folder.absolute() / file)}
+        whole = str(folder.absolute() / as_name(os.fspath(file)))
+        result["terrain"] = {**values["terrain"], "file": whole}
     return result
 
 
@@ -183,7 +190,7 @@ def _line_of(text: str, key: str) -> int | None:
     """The line that sets a key or, failing that, the table or array around it."""
     best, depth, table = None, 0, ""
     counts: dict[str, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for start, line in ((match.start(), match[0]) for match in _SETTING.finditer(text)):
         if header := re.match(r"\s*(\[\[?)\s*([A-Za-z_][\w.-]*)\s*\]", line):
             found = table = header[2]
             if header[1] == "[[":
@@ -194,5 +201,7 @@ def _line_of(text: str, key: str) -> int | None:
         else:
             continue
         if f"{key}.".startswith(f"{found}.") and len(found) > depth:
-            best, depth = number, len(found)
-    return best
+            best, depth = start, len(found)
+            if found == key:
+                break
+    return None if best is None else text.count("\n", 0, best) + 1

@@ -11,14 +11,14 @@ from pydantic import ValidationError
 
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
-from lander_cli.files import PathLike, read_bytes
+from lander_cli.files import PathLike, as_text, read_bytes
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError, check_length
 from lander_cli.missions.catalogue import find_mission
-from lander_cli.missions.layers import GROUND_KEYS, Layer, merge, mission_layers
+from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, merge, mission_layers
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.missions.schema import explained, without_unset
+from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
 
 
 def load_mission(
@@ -109,7 +109,8 @@ def restore_mission(values: Mapping[str, Any], source: str) -> Mission:
 def portable(mission: Mission) -> Mission:
     """The mission as a flight stores it: files keep their names, but not their folders."""
     paths = {"inputs": mission.inputs, "pilot": mission.pilot}
-    return mission.model_copy(update={key: Path(path).name for key, path in paths.items() if path})
+    names = {key: as_text(Path(path).name) for key, path in paths.items() if path}
+    return mission.model_copy(update=names)
 
 
 def _kind_of(layers: Sequence[Layer]) -> Kind[Any]:
@@ -133,9 +134,9 @@ def _build(
     layers = [*own, *changes]
     try:
         try:
-            mission: Mission = kind.settings.model_validate(
-                without_unset(kind.settings, merge(layers))
-            )
+            values = without_unset(kind.settings, merge(layers))
+            check_arrays(kind.settings, values)
+            mission: Mission = kind.settings.model_validate(values)
         except ValidationError as error:
             raise explained(kind.settings, error) from None
         if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
@@ -150,9 +151,21 @@ def _build(
             bindings_for(kind, mission)
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
-        where = _place_of(error.key, layers, own[-1])
-        raise InvalidMission(error.cause, where, error.remedy).blaming(error.key) from None
+        where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
+        if error.cause == "unknown key" and not any(layer.has("kind") for layer in layers):
+            remedy = _forgotten_kind(error.key, own[-1]) or remedy
+        raise InvalidMission(error.cause, where, remedy).blaming(error.key) from None
     return resolved
+
+
+def _forgotten_kind(key: str, layer: Layer) -> str | None:
+    """The remedy, if a file that names no kind has only another kind's keys."""
+    written = {name for name, _ in dotted(layer.values)}
+    for name in KINDS if layer.has(key) else ():
+        known = {known for known, _ in all_keys(kind_named(name).settings)}
+        if key in known and all(w in known or w.startswith(("params.", "keys.")) for w in written):
+            return f'For a {name} mission, put kind = "{name}" at the top.'
+    return None
 
 
 def _with_terrain_read(mission: Mission) -> Mission:
@@ -169,7 +182,9 @@ def _check_effect(
 ) -> None:
     """Refuse an override that cannot take effect, and warn of such a key in the file itself."""
     idle = dict(kind.idle_keys(mission))
-    if own.text and not any(layer.values for layer in changes):
+    if own.path and not any(layer.values for layer in changes):
+        if not own.text.strip():
+            warn(f"{own.source} is empty, so every key has its default")
         for key, reason in idle.items():
             # Every file may state a seed, and on_ground is documented to leave start.y unused.
             if own.has(key) and key not in ("seed", "start.y"):
@@ -196,7 +211,6 @@ def _check_effect(
 def _idle_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -> dict[str, str]:
     from lander_cli.controls.table import reads_keys
     from lander_cli.tables.columnar import holds_flight
-    from lander_cli.tables.reading import MAX_MEGABYTES
 
     idle = {"keys": "no key log is being flown", "table": "no table of inputs is being flown"}
     if mission.inputs is None:
@@ -205,7 +219,7 @@ def _idle_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -> dict[
     # Only a flight names its inputs without their folder, and a pipe can be read only once.
     if not (file.is_absolute() and os.path.isfile(file)):
         return {}
-    if holds_flight(read_bytes(file, MAX_MEGABYTES)):
+    if holds_flight(read_bytes(file)):
         return idle
     return {"keys": idle["keys"]} if remapped and not reads_keys(kind, mission, file) else {}
 

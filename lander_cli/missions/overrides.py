@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.files import PathLike
+from lander_cli.files import PathLike, as_text
 from lander_cli.kinds.settings import Table
+from lander_cli.missions.bounds import MAX_DEPTH
 from lander_cli.missions.layers import (
     CONTROL_KEYS,
     Layer,
@@ -17,7 +18,7 @@ from lander_cli.missions.layers import (
     with_paths_from,
 )
 from lander_cli.missions.schema import takes_text
-from lander_cli.missions.toml_text import MAX_DEPTH, parse_toml
+from lander_cli.missions.toml_text import parse_toml
 
 # Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
 Settings = Mapping[str, Any] | Sequence[str]
@@ -88,7 +89,8 @@ def _split(setting: str, option: str) -> tuple[str, str]:
         raise LanderError(
             f"{quoted(setting)} is not KEY=VALUE", option, "Write it as physics.gravity=3.71."
         )
-    return key.strip(), text.strip()
+    is_path = key.strip() in ("inputs", "pilot", "terrain.file")
+    return as_text(key.strip()), text.strip() if is_path else as_text(text.strip())
 
 
 def _read(text: str, as_text: bool, key: str) -> Any:

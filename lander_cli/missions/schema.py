@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import nearest, quoted, suggest
 from lander_cli.kinds.settings import SettingError, Table
+from lander_cli.missions.layers import dotted, is_patch, lookup
 from lander_cli.numerics.jit import Floats
 
 _KINDS_OF_VALUE = {
@@ -23,8 +25,7 @@ _KINDS_OF_VALUE = {
     "model_type": "a table",
     "dict_type": "a table",
     "tuple_type": "an array, such as [[0, 0], [400, 0]]",
-    "is_instance_of": "an array of tables, each headed [[name]]",
-    "sequence_str": "an array of tables, each headed [[name]]",
+    "list_type": "an array",
 }
 _BOUNDS = {"gt": "above", "ge": "of at least", "lt": "below", "le": "of at most"}
 
@@ -87,6 +88,32 @@ def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str,
     return kept
 
 
+def check_arrays(settings: type[Table], values: Mapping[str, Any]) -> None:
+    """Refuse a table in an array's place: one headed [name], or a change to an absent entry."""
+    for key, of_tables in _arrays(settings).items():
+        value = lookup(values, key)
+        if is_patch(value):
+            remedy = "Only an entry that is there can be changed. Add it to the mission."
+            cause = f"cannot take effect: the mission gives no {key}"
+            raise SettingError(next(dotted(value, f"{key}."), (key,))[0], cause, remedy)
+        if of_tables and value is not None and not isinstance(value, list | tuple):
+            remedy = f"Head each table [[{key}]]. With --set, name an entry: {key}.0.KEY=VALUE."
+            raise SettingError(key, "is an array of tables", remedy)
+
+
+@cache
+def _arrays(settings: type[Table]) -> dict[str, bool]:
+    """Each key that takes an array, and whether its entries are tables."""
+    found = {}
+    for key, annotation in _annotations(settings).items():
+        while get_origin(annotation) in (Annotated, Union, UnionType):
+            annotation = get_args(annotation)[0]
+        if get_origin(annotation) in (tuple, list):
+            entry = get_args(annotation)[0]
+            found[key] = get_origin(entry) is dict or _table_in(entry) is not None
+    return found
+
+
 def explained(settings: type[Table], error: ValidationError) -> SettingError:
     findings = error.errors(include_url=False)
     # A misspelt key also leaves the right one missing; the misspelling is the news.
@@ -118,11 +145,13 @@ def explained(settings: type[Table], error: ValidationError) -> SettingError:
 def _nearest_key(settings: type[Table], key: str) -> str:
     keys = [known for known, _ in all_keys(settings)]
     table, _, name = re.sub(r"\.\d+(?=\.)", "", key).rpartition(".")  # an array's entries are alike
+    siblings = [known.rpartition(".")[2] for known in keys if known.rpartition(".")[0] == table]
+    if table in _arrays(settings):
+        return suggest(name, siblings)
     elsewhere = [known for known in keys if known.rpartition(".")[2] == name]
     if elsewhere:  # most often a top-level key written below a [table] heading
         home = elsewhere[0].rpartition(".")[0]
         return f"Did you mean {elsewhere[0]}?" if home else f"Put {name} above the first table."
-    siblings = [known.rpartition(".")[2] for known in keys if known.rpartition(".")[0] == table]
     if match := nearest(name, siblings):
         return f"Did you mean {f'{table}.{match}'.lstrip('.')}?"
     return suggest(name, siblings)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, shown, suffix_of, write_bytes
+from lander_cli.files import PathLike, as_text, shown, suffix_of, write_bytes
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.loading import load_mission
 
@@ -23,5 +23,8 @@ def new_mission(path: PathLike, source: PathLike | None = None) -> None:
         write_bytes(path, original.read_bytes())
     else:  # the paths in a copy would point elsewhere, so refer to the original
         base = Path(os.path.relpath(original.resolve(), folder)).as_posix()
+        if "\ufffd" in (base := as_text(base)) or not base.isprintable():
+            remedy = "Rename it, or write the new mission beside it."
+            raise LanderError("has a name that TOML cannot hold", shown(original), remedy)
         quoted = base.replace("\\", "\\\\").replace('"', '\\"')
         write_bytes(path, f'# Keys written here replace the base\'s.\nbase = "{quoted}"\n'.encode())

@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from lander_cli.errors import LanderError, quoted
+from lander_cli.files import as_text
 from lander_cli.kinds.settings import SettingError
 from lander_cli.kinds.terrain import CLOSEST, FARTHEST, MAX_POINTS, NO_OVERHANGS, Terrain
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Options, typed
 from lander_cli.tables.sheet import Sheet, Wanted
+from lander_cli.tables.table import RowLimit
 from lander_cli.tables.units import factor_of
 
 _COLUMNS = {
@@ -21,16 +23,14 @@ _COLUMNS = {
 
 def with_points_read(terrain: Terrain, path: str) -> Terrain:
     """The terrain with the file's points. It keeps only the file's name, as a record."""
-    sheet = Sheet(path, _COLUMNS, _options(terrain))
+    remedy = f"Give a stretch of ground, or choose one with {_spell('rows', 'FIRST-LAST', '')}."
+    limit = RowLimit(MAX_POINTS, f"{MAX_POINTS:,} terrain points", remedy)
+    sheet = Sheet(path, _COLUMNS, _options(terrain), limit)
     if missing := [name for name in _COLUMNS if name not in sheet]:
         units = f". Values are metres unless you add a unit: {_spell('unit', 'km', missing[0])}"
         raise sheet.missing(" or ".join(missing), *missing, more=units)
-    if not 2 <= len(sheet) <= MAX_POINTS:
-        raise LanderError(
-            f"has {len(sheet):,} terrain points, and the limit is 2 to {MAX_POINTS:,}",
-            sheet.path,
-            f"Give a stretch of ground, or choose one with {_spell('rows', 'FIRST-LAST', '')}.",
-        )
+    if len(sheet) < 2:
+        raise LanderError("has only one terrain point", sheet.path, "Give at least two.")
     xs, ys = _coordinates(sheet, "x"), _coordinates(sheet, "y")
     if (row := first(np.diff(xs) < CLOSEST)) is not None:
         raise LanderError(
@@ -39,7 +39,7 @@ def with_points_read(terrain: Terrain, path: str) -> Terrain:
             NO_OVERHANGS,
         )
     points = tuple(zip(xs.tolist(), ys.tolist(), strict=True))
-    return terrain.model_copy(update={"points": points, "file": Path(path).name})
+    return terrain.model_copy(update={"points": points, "file": as_text(Path(path).name)})
 
 
 def _options(terrain: Terrain) -> Options:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import LanderError
-from lander_cli.kinds.terrain import MAX_POINTS
+from lander_cli.errors import LanderError, quoted
+from lander_cli.missions.bounds import MAX_DEPTH, MAX_ENTRIES, check_shape, too_deep, too_many
 
-MAX_DEPTH = 32
 _SHORT = 5000  # characters; so little text parses quickly, whatever it holds
+_LONG = 500_000  # and this much takes long enough to be worth searching for NaN first
 
 # An unclosed string runs to the end, so that no search starts over.
 _PROSE = (
@@ -24,12 +24,13 @@ _PROSE = (
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
-    too_deep = LanderError(f"is nested deeper than the limit of {MAX_DEPTH}", source, "Flatten it.")
     if len(text) > _SHORT:
         bare = re.sub(_PROSE, "_", text)
         if _is_too_deep(bare):
-            raise too_deep
-        _check_points(bare, source)
+            raise too_deep(source)
+        _check_counts(bare, source)
+        if len(text) > _LONG:
+            _check_finite(bare, source)
     try:
         values = tomllib.loads(text)
     except ValueError as error:
@@ -39,13 +40,8 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
             remedy = f"It holds a {name}, as text from a web page may. Type the plain character."
         raise LanderError(f"is not valid TOML: {error}", source, remedy) from None
     except RecursionError:
-        raise too_deep from None
-    level: list[Any] = [values]
-    for _ in range(MAX_DEPTH + 1):
-        inner = (v for outer in level for v in (outer.values() if type(outer) is dict else outer))
-        level = [value for value in inner if isinstance(value, dict | list)]
-    if level:
-        raise too_deep
+        raise too_deep(source) from None
+    check_shape(values, source)
     return values
 
 
@@ -58,12 +54,18 @@ def _is_too_deep(bare: str) -> bool:
     return bool(re.search(rf"\.(?:[ \t]*+[\w-]++[ \t]*+\.){{{MAX_DEPTH}}}", bare))
 
 
-def _check_points(bare: str, source: str) -> None:
-    if bare.count("[") > MAX_POINTS and (opening := re.search(r"points\s*+=\s*+\[", bare)):
+def _check_counts(bare: str, source: str) -> None:
+    if bare.count("[") > MAX_ENTRIES and (opening := re.search(r"points\s*+=\s*+\[", bare)):
         closing = re.compile(r"\][\s,_]*+\]").search(bare, opening.end())
-        if bare.count("[", opening.end(), closing.end() if closing else None) > MAX_POINTS:
-            raise LanderError(
-                f"is over the limit of {MAX_POINTS:,} terrain points",
-                f"{source}: terrain.points",
-                "Keep fewer.",
-            )
+        if bare.count("[", opening.end(), closing.end() if closing else None) > MAX_ENTRIES:
+            raise too_many("terrain.points", source)
+    if bare.count("{") + bare.count("[[body]]") > MAX_ENTRIES:
+        raise too_many("body" if "body" in bare else "", source)
+
+
+def _check_finite(bare: str, source: str) -> None:
+    for found in re.finditer(r"(?:nan|inf)(?![ \t]*+[\w=.-])", bare):
+        if re.search(r"[=\[,]\s*+[+-]?$", bare[max(found.start() - 200, 0) : found.start()]):
+            line = bare[bare.rfind("\n", 0, found.start()) + 1 : found.end()][-40:].strip()
+            cause = f"cannot hold {found[0]}, as it does at {quoted(line)}"
+            raise LanderError(cause, source, "Give a finite number.")

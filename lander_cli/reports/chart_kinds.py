@@ -52,9 +52,10 @@ def _terrain(axes: Axes, flights: Sequence[Flight]) -> None:
             xs, bottom, ys, facecolor="#a9a9a4", edgecolor="#666", alpha=1 / len(outlines)
         )
     for mission in missions:
-        for pad in mission.pads:
-            level = [mission.ground_height(x) for x in pad]
-            axes.plot(pad, level, color="#1b8a3f", linewidth=3, solid_capstyle="butt", zorder=1.5)
+        # One line, broken between the pads, since there may be thousands.
+        ends = [x for pad in mission.pads for x in (*pad, np.nan)]
+        level = np.interp(ends, mission.terrain.ground.xs, mission.terrain.ground.ys)
+        axes.plot(ends, level, color="#1b8a3f", linewidth=3, solid_capstyle="butt", zorder=1.5)
     axes.set(xlim=(left, right), ylim=(bottom, top))
 
 

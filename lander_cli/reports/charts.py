@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.alignment import aligned_blocks, difference
+from lander_cli.flight.drawable import check_drawable
 from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
 from lander_cli.flight.reel import frame_starts
@@ -53,6 +54,7 @@ def plot(flights: Flight | PathLike | Iterable[Flight | PathLike], output: PathL
     opened = [as_flight(source) for source in sources]
     if len({flight.mission.kind for flight in opened}) != 1:
         raise LanderError("needs one or more flights of one kind", "plot", "Name such flights.")
+    check_drawable(*opened)
     names = [flight.name for flight in opened]
     if len(set(names)) < len(names):
         names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
@@ -139,7 +141,7 @@ def _draw_panel(
     }
     low, high = axes.get_ylim()
     for limit in sorted(limits - {None}):
-        for sign in panel.signs:
+        for sign in panel.signs if limit < 1e15 else ():  # more would overflow the axis
             axes.axhline(sign * limit, color=LIMIT, linewidth=0.9, linestyle=":")
         axes.set_title(
             f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=LIMIT

@@ -9,6 +9,7 @@ from lander_cli.batch.reflying import Today, mission_beside
 from lander_cli.batch.results import CheckResult, Request, Result
 from lander_cli.batch.verifying import Verifier
 from lander_cli.errors import LanderError
+from lander_cli.flight.drawable import check_drawable
 from lander_cli.flight.engine import Engine
 from lander_cli.flight.parquet import load
 from lander_cli.flight.record import Flight
@@ -44,6 +45,7 @@ def evidence_for(
         after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
     if after.hash != result.hash:
         raise LanderError("the flight here is no longer the one that this result is about")
+    check_drawable(before, after)
 
     if isinstance(result, CheckResult):
         return Evidence(path_chart(after), _clip(after, [], after.duration), "The last seconds.")
@@ -56,7 +58,12 @@ def evidence_for(
 
 def _clip(flight: Flight, ghosts: list[Flight], end: float) -> bytes:
     start = max(0.0, end - max(_CLIP_SECONDS, 0.1 * end))
-    with tempfile.TemporaryDirectory() as folder:
+    try:
+        scratch = tempfile.TemporaryDirectory()
+    except OSError as error:
+        cause = f"cannot hold a clip ({error.strerror})"
+        raise LanderError(cause, "the temporary folder", "Point TMPDIR at free space.") from None
+    with scratch as folder:
         path = Path(folder, "clip.gif")
         render(
             flight,

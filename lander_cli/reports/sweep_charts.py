@@ -45,8 +45,9 @@ def _draw_touchdowns(places: Axes, speeds: Axes, sweep: Sweep) -> None:
         plain_log_scale(places)
         places.legend(frameon=False)
     if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
-        for pad in mission.pads:
-            places.axvspan(*pad, color="#1b8a3f", alpha=0.15, linewidth=0, zorder=0)
+        spans = [(left, right - left) for left, right in mission.pads]
+        look: Any = {"color": "#1b8a3f", "alpha": 0.15, "linewidth": 0, "zorder": 0}
+        places.broken_barh(spans, (0, 1), transform=places.get_xaxis_transform(), **look)
     places.set(title="Where they touched down (the pad is green)", xlabel="x (m)", ylabel="cases")
 
     _scatter(speeds, sweep, "touchdown_vx", "touchdown_vy")

@@ -57,7 +57,7 @@ def table_writer(
             return pa.array(values, pa.int64(), mask=~(np.abs(values) < 2**63), safe=False)
         return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
 
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, scratch.open("wb") as file:
 
         def write(block: Block) -> None:
             table = pa.table({name: array(name, values) for name, values in block.items()})
@@ -69,7 +69,7 @@ def table_writer(
                     "store_schema": False,
                 }
                 writers.append(
-                    pq.ParquetWriter(scratch, table.schema, use_dictionary=texts, **options)
+                    pq.ParquetWriter(file, table.schema, use_dictionary=texts, **options)
                 )
             writers[0].write_table(table)
 

@@ -103,6 +103,12 @@ class Clock:
                 sheet.path,
                 f"Add {options.hint('scale', 1, 't')} or {options.hint('scale', 0.001, 't')}.",
             )
+        if name_key(sheet.header("t")) == "datetime" and not stated and "t" not in options.map:
+            raise LanderError(
+                f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
+                sheet.path,
+                f"Add {options.hint('scale', 86400, 't')} or {options.hint('scale', 1, 't')}.",
+            )
         seconds = sheet.numbers("t", gaps, read_seconds)
         if not (stamps and events) or np.isnan(seconds[0]):
             return seconds

@@ -4,11 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from lander_cli.errors import LanderError, quoted
+from lander_cli.files import MAX_MEGABYTES, size_of
 from lander_cli.numerics.jit import Integers
 from lander_cli.tables.arrays import TEXT
-from lander_cli.tables.table import Table, check_width
-
-MAX_ROWS = 100_000_000  # a small file can claim any number
+from lander_cli.tables.table import RowLimit, Table, check_width
 
 # Either end of a flight's metadata, which shows in its bytes even if the footer is damaged.
 _FLIGHT_MARKS = (b'{"format_version":', b'"digests":{"frames":"')
@@ -22,8 +21,11 @@ def holds_flight(data: bytes) -> bool:
     return is_parquet(data) and any(mark in data for mark in _FLIGHT_MARKS)
 
 
-def read_parquet(data: bytes, path: str) -> Table:
+def read_parquet(data: bytes, path: str, limit: RowLimit) -> Table:
     import pyarrow.parquet as pq
+
+    from lander_cli.tables.footer import read_footer
+    from lander_cli.tables.unpacking import unpacks_beyond
 
     if holds_flight(data):
         raise LanderError(
@@ -32,12 +34,20 @@ def read_parquet(data: bytes, path: str) -> Table:
             "`lander show` tells which; `lander export` writes a whole one as a table.",
         )
     try:
-        file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-        if file.metadata.num_rows > MAX_ROWS:
-            raise LanderError(f"is over the limit of {MAX_ROWS:,} rows", path, "Use fewer.")
+        footer = read_footer(pa.BufferReader(data), path)
+        limit.check(footer.num_rows, path)
+        check_width(footer.num_columns, path)
+        if unpacks_beyond(data, footer, MAX_MEGABYTES * 1_000_000):
+            cause = f"is over the limit of {size_of(MAX_MEGABYTES)} once unpacked"
+            raise LanderError(cause, path, "Keep only the columns and rows that are needed.")
+        file = pq.ParquetFile(
+            pa.BufferReader(data), metadata=footer, page_checksum_verification=True
+        )
         cells = file.read(use_threads=False).flatten()
         cells.validate(full=True)
         return table_of_arrow(path, cells, np.arange(1, len(cells) + 1), "record")
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, ValueError) as error:
         detail = str(error).partition("\n")[0][:120] if data.endswith(b"PAR1") else "cut off"
         remedy = "Restore it from a copy, or write it again."

@@ -17,6 +17,7 @@ from lander_cli.tables.headers import name_key, split_header
 from lander_cli.tables.numbers import ONE, CellError, Notation, decimal_marks, read_numbers
 from lander_cli.tables.options import NO_COLUMN, Options
 from lander_cli.tables.reading import read_table
+from lander_cli.tables.table import ANY_ROWS, RowLimit
 from lander_cli.tables.units import factor_of
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
@@ -33,7 +34,13 @@ class Wanted(NamedTuple):
 class Sheet:
     """Rows count from 0 among those that the options select."""
 
-    def __init__(self, path: PathLike, wanted: Mapping[str, Wanted], options: Options) -> None:
+    def __init__(
+        self,
+        path: PathLike,
+        wanted: Mapping[str, Wanted],
+        options: Options,
+        limit: RowLimit = ANY_ROWS,
+    ) -> None:
         for option in ("map", "scale", "offset"):
             for name, value in getattr(options, option).items():
                 if name not in wanted:
@@ -46,7 +53,8 @@ class Sheet:
             for name, want in wanted.items()
         }
         low, high = options.span()
-        self._table = table = read_table(path, {key for k in self._keys.values() for key in k})
+        names = {key for keys in self._keys.values() for key in keys}
+        self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit)
         self.path, self.headers = table.path, table.headers
         line = table.header_line
         self.header_place = f"{table.path}, line {line}" if line else table.path
@@ -55,6 +63,7 @@ class Sheet:
         if self._stop <= self._start:
             remedy = f"Its rows are {table.noun}s {table.places[0]} to {table.places[-1]}."
             raise options.error("rows", options.rows, "", f"selects nothing of {self.path}", remedy)
+        limit.check(len(self), self.path)
         self._check_lengths()
         self._mapped = {name: self._named(name, source) for name, source in options.map.items()}
         self._found: dict[str, list[int]] = dict(self._mapped)

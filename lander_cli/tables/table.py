@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,21 @@ from lander_cli.numerics.jit import Integers
 from lander_cli.tables.arrays import text_array
 
 MAX_COLUMNS = 10_000
+
+
+class RowLimit(NamedTuple):
+    """The most rows that a caller can use. A table with more is refused as early as it shows."""
+
+    most: int = 100_000_000
+    named: str = f"{100_000_000:,} rows"
+    remedy: str = "Use fewer."
+
+    def check(self, rows: int, where: str) -> None:
+        if rows > self.most:
+            raise LanderError(f"is over the limit of {self.named}", where, self.remedy)
+
+
+ANY_ROWS = RowLimit()
 
 
 @dataclass(frozen=True)

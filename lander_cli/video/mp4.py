@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import imageio.v3 as iio
+from av.error import ExternalError
 
+from lander_cli.errors import LanderError
 from lander_cli.video.canvas import Canvas
 
 # The searches left out here cost a third of the encoder's time, and gain little on flat artwork.
@@ -25,6 +27,9 @@ def write_mp4(path: Path, pictures: Iterable[Canvas], fps: float, size: tuple[in
     with _Sink(str(path), "w") as sink:
         try:
             _encode(sink, pictures, fps, size)
+        except ExternalError:  # all that x264 tells of a failed allocation
+            cause = f"the encoder failed at {size[0]}x{size[1]}; most likely it ran out of memory"
+            raise LanderError(cause, "--size", "Choose a smaller one.") from None
         finally:
             sink.check()
 

@@ -5,6 +5,7 @@ from os import PathLike as AnyPath
 
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike, check_outputs, replacing, shown, suffix_of
+from lander_cli.flight.drawable import check_drawable
 from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.settings import Mission
@@ -89,6 +90,7 @@ def film(
     check_outputs([output], [flight, *ghosts])
     flight = as_flight(flight)
     others = ghosts_of(flight.mission, ghosts)
+    check_drawable(flight, *others)
     size = options.size_for(suffix)
     look = Look(size, options.camera, options.zoom, options.hud, options.debug, others)
     if suffix == ".png":

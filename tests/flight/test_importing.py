@@ -302,3 +302,10 @@ def test_refusals_write_nothing(cli, content, options, message):
     assert result.status == 2 and re.search(message, result.err, re.S), result.err
     assert [path.name for path in Path().iterdir()] == ["log.csv"]
     assert Path("log.csv").read_text() == content
+
+
+def test_dates_that_a_spreadsheet_turned_into_days_are_not_taken_for_seconds(cli):
+    write("log.csv", "datetime,altitude\n45366.5,9\n45366.500125,0\n")
+    assert "--scale t=86400" in cli("import", "log.csv", "-o", "f.parquet").err
+    flight = lander.import_flight("log.csv", scale={"t": 86400})
+    assert flight.duration == pytest.approx(10.8, abs=1e-4)

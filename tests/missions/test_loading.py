@@ -133,3 +133,13 @@ def test_an_index_changes_one_entry_of_an_array():
     assert (len(made.script), made.script[4]["throttle"], made.ground_height(100)) == (6, 0.4, 3)
     with pytest.raises(lander.LanderError, match="count from 0 to 5"):
         load('base = "scripted"', "script.6.at=1")
+
+
+def test_an_empty_file_is_flown_with_a_warning(cli):
+    result = cli("run", write("m.toml", "\n"))
+    assert (result.status, "m.toml is empty" in result.err) == (0, True)
+
+
+def test_a_forgotten_kind_is_suggested(cli):
+    assert 'kind = "rover"' in cli("run", write("m.toml", "[[waypoint]]\nx = 1\ny = 9")).err
+    assert 'kind = "bodies"' in cli("run", write("m.toml", "physics.restitution = 1")).err

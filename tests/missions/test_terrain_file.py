@@ -91,7 +91,7 @@ def test_the_file_is_not_overwritten_by_the_flight(cli):
         ("x,y\n0,0\n300,0\n250,9\n", "", "line 4: x must increase, but is 250 after 300. Overh"),
         ("x,y\n0,0\n300,\n400,0\n", "", "line 3: y is empty"),
         ("x,y\n0,0\n2e9,0\n", "", "line 3: x is beyond"),
-        ("x,y\n0,0\n", "", "has 1 terrain points"),
+        ("x,y\n0,0\n", "", "has only one terrain point"),
         ("position,DEM\n0,0\n1,0\n", "", "'position', 'DEM'.*terrain.x_column.*terrain.x_unit"),
         ("0,0\n400,0\n", "", "no header.*terrain.x_column=N"),
         ("x (px),y\n0,0\n400,0\n", "", "no known unit.*terrain.x_unit"),
@@ -107,7 +107,7 @@ def test_refusals(profile, keys, message):
 
 def test_too_many_points_in_a_file(monkeypatch):
     monkeypatch.setattr(terrain_file, "MAX_POINTS", 3)
-    with pytest.raises(LanderError, match=r"has 4 terrain points.*terrain.rows"):
+    with pytest.raises(LanderError, match=r"limit of 3 terrain points.*terrain.rows"):
         load()
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.flight.parquet import FORMAT_VERSION
+from lander_cli.flight.metadata import FORMAT_VERSION
 from lander_cli.kinds import KINDS
 from lander_cli.missions.layers import dotted
 

@@ -216,7 +216,7 @@ def test_bad_options(options, message):
 def test_a_table_over_a_gigabyte_is_refused_unread():
     with write("huge.csv", CLEAN).open("r+b") as file:
         file.truncate(1_000_000_001)
-    with pytest.raises(LanderError, match="over the limit of 1,000 MB"):
+    with pytest.raises(LanderError, match="over the limit of 1 GB"):
         read_table("huge.csv")
 
 

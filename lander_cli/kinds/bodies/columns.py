@@ -2,22 +2,24 @@
 
 from lander_cli.kinds.protocol import BODY, Column, Control
 
+_PLACES, _RATES = (-1e12, 1e12), (-1e100, 1e100)
+
 COLUMNS = (
     Column("frame", dtype="int64", shared=True),
     Column("t", "s", shared=True),
     Column(BODY, dtype="int64"),
-    Column("x", "m"),
-    Column("y", "m"),
-    Column("vx", "m/s"),
-    Column("vy", "m/s"),
+    Column("x", "m", bounds=_PLACES),
+    Column("y", "m", bounds=_PLACES),
+    Column("vx", "m/s", bounds=_RATES),
+    Column("vy", "m/s", bounds=_RATES),
     Column("angle", "°", wraps=True),
-    Column("spin", "°/s"),
-    Column("radius", "m"),
+    Column("spin", "°/s", bounds=_RATES),
+    Column("radius", "m", bounds=(1e-4, 1e9)),
     Column("move", shared=True),
     Column("push", shared=True),
     Column("push_x", "m", shared=True),
     Column("push_y", "m", shared=True),
-    Column("paddle_x", "m", shared=True),
+    Column("paddle_x", "m", shared=True, bounds=_PLACES),
     Column("hits", dtype="int64", shared=True),
     Column("misses", dtype="int64", shared=True),
 )

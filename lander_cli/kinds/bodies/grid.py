@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lander_cli.errors import LanderError
 from lander_cli.kinds.bodies.state import INDEX, Links, Slots, empty_links
 from lander_cli.numerics.jit import Entry, Floats, Integers, floor, inlined, kernel
 from lander_cli.numerics.scalars import greater, lesser
@@ -40,6 +41,11 @@ def empty_grid(slots: int) -> Grid:
     )
 
 
+def most_links(bodies: int) -> int:
+    """The most pairs that a scene may have. A pile on one spot has the square of its count."""
+    return 2_000_000 + 24 * bodies
+
+
 def overlapping(x: Floats, y: Floats, radius: Floats) -> tuple[Slots, Grid]:
     """Each pair of these circles that touch, as rows of two indexes, and the grid that found it."""
     count, room = len(x), 4 * len(x) + 1
@@ -50,7 +56,8 @@ def overlapping(x: Floats, y: Floats, radius: Floats) -> tuple[Slots, Grid]:
         found = _find_pairs(grid, 0, count, links)
         if found <= room:
             return links.ends[:found], grid
-        room = found
+        if (room := found) > (most := most_links(count)):
+            raise LanderError(f"over {most:,} pairs overlap", "the bodies", "Spread them out.")
 
 
 def cells_of(grid: Grid, count: int) -> tuple[Floats, Floats, Floats]:

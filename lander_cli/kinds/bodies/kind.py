@@ -12,6 +12,12 @@ _KEYS = {
     **{key: {"move": 1.0} for key in ("ArrowRight", "KeyD")},
 }
 
+
+def _rows_a_frame(mission: BodiesMission) -> tuple[int, int]:
+    lasting = len(mission.body) + sum(fill.count for fill in mission.fill)
+    return max(lasting, 1), max(mission.total, 1)
+
+
 KIND = Kind(
     settings=BodiesMission,
     columns=COLUMNS,
@@ -23,4 +29,5 @@ KIND = Kind(
     keys=_KEYS,
     pointer=("push", "push_x", "push_y"),
     stream=BodiesSimulation,
+    rows_a_frame=_rows_a_frame,
 )

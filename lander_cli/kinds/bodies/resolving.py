@@ -1,13 +1,20 @@
 """Fills in the keys that follow from others, and refuses a scene that cannot be built."""
 
-from math import floor
+from math import floor, inf
 
 from lander_cli.kinds.bodies.placing import grid_for
-from lander_cli.kinds.bodies.settings import MAX_BODIES, BodiesMission, Fill, Paddle, Push
+from lander_cli.kinds.bodies.settings import (
+    MAX_BODIES,
+    MAX_BODY_STEPS,
+    BodiesMission,
+    Fill,
+    Paddle,
+    Push,
+)
 from lander_cli.kinds.bodies.world import area
 from lander_cli.kinds.settings import SettingError
 from lander_cli.kinds.terrain import idle_terrain_keys, resolve_terrain
-from lander_cli.numerics.ground import highest_between
+from lander_cli.numerics.ground import height_at
 from lander_cli.numerics.jit import plain
 
 _SHORTEST = 1e-6  # metres
@@ -63,6 +70,14 @@ def _check_count(mission: BodiesMission) -> None:
             if (total := total + group.count) > MAX_BODIES:
                 cause = f"makes {total:,} bodies, which is over the limit of {MAX_BODIES:,}"
                 raise SettingError(f"{name}.{index}.count", cause, "Lower it.")
+    sim = mission.sim
+    spared = sum(b.count * max(sim.max_time - (b.lifetime or inf), 0.0) for b in mission.burst)
+    if (steps := (total * sim.max_time - spared) * sim.rate * sim.substeps) > MAX_BODY_STEPS:
+        cause = (
+            f"moves {total:,} bodies through {steps:.3g} substeps in all, which is over the limit "
+            f"of {MAX_BODY_STEPS:.0e}"
+        )
+        raise SettingError("sim.max_time", cause, "Lower it, sim.substeps or the counts.")
 
 
 def _check_ranges(key: str, **ranges: tuple[float, float]) -> None:
@@ -88,7 +103,10 @@ def _check_place(mission: BodiesMission, key: str, x: float, y: float, radius: f
 def _floor(mission: BodiesMission, left: float, right: float) -> float:
     if mission.terrain is None:
         return 0.0
-    return max(highest_between(plain(mission.terrain.ground), left, right), 0.0)
+    ground = mission.terrain.ground
+    first, stop = ground.xs.searchsorted((left, right), side="right")
+    ends = (height_at(plain(ground), x) for x in (left, right))
+    return max(*ends, float(ground.ys[first:stop].max(initial=0.0)), 0.0)
 
 
 def _fill(mission: BodiesMission, key: str, fill: Fill) -> Fill:

@@ -1,25 +1,24 @@
 """A bodies mission's keys and their defaults."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field
 
-from lander_cli.errors import suggest
 from lander_cli.kinds.settings import (
     MAX_FRAMES,
     Coordinate,
+    Entries,
     Flag,
     Mission,
     NotNegative,
     Positive,
-    SettingError,
     Sim,
     Table,
 )
 from lander_cli.kinds.terrain import Terrain
 
 MAX_BODIES = 1_000_000
+MAX_BODY_STEPS = 10**11  # hours of one core
 
 # These bounds keep every product in the solver far from overflow.
 Length = Annotated[float, Field(strict=True, ge=1e-4, le=1e9)]
@@ -123,15 +122,6 @@ class Limits(Table):
     min_hits: Annotated[int, Field(strict=True, ge=0)] = 0
 
 
-_ARRAYS: dict[str, type[Table]] = {
-    "segment": Segment,
-    "body": Body,
-    "fill": Fill,
-    "burst": Burst,
-    "force": Force,
-}
-
-
 class BodiesMission(Mission):
     kind: str = "bodies"
     expect: Literal["COMPLETED", "FAILED", "MISSED", "STOPPED"] = "COMPLETED"
@@ -139,11 +129,11 @@ class BodiesMission(Mission):
     physics: Physics = Physics.model_construct()
     world: Box = Box.model_construct()
     terrain: Terrain | None = None
-    segment: tuple[Segment, ...] = ()
-    body: tuple[Body, ...] = ()
-    fill: tuple[Fill, ...] = ()
-    burst: tuple[Burst, ...] = ()
-    force: tuple[Force, ...] = ()
+    segment: Entries[Segment] = ()
+    body: Entries[Body] = ()
+    fill: Entries[Fill] = ()
+    burst: Entries[Burst] = ()
+    force: Entries[Force] = ()
     push: Push = Push.model_construct()
     paddle: Paddle | None = None
     limits: Limits = Limits.model_construct()
@@ -152,17 +142,3 @@ class BodiesMission(Mission):
     def total(self) -> int:
         """How many bodies there ever are."""
         return len(self.body) + sum(group.count for group in self.fill + self.burst)
-
-    @field_validator(*_ARRAYS, mode="before")
-    @classmethod
-    def _array_of_tables(cls, entries: Any, info: ValidationInfo) -> Any:
-        name = info.field_name or ""
-        if not isinstance(entries, list | tuple):
-            remedy = f"Head each table [[{name}]]. With --set, name an entry: {name}.0.KEY=VALUE."
-            raise SettingError(name, "is an array of tables", remedy)
-        known = _ARRAYS[name].model_fields
-        for index, entry in enumerate(entries):
-            for key in entry if isinstance(entry, Mapping) else ():
-                if key not in known:
-                    raise SettingError(f"{name}.{index}.{key}", "unknown key", suggest(key, known))
-        return entries

@@ -7,7 +7,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError
 from lander_cli.kinds.bodies import state as at
-from lander_cli.kinds.bodies.grid import empty_grid
+from lander_cli.kinds.bodies.grid import empty_grid, most_links
 from lander_cli.kinds.bodies.loop import compiled_frame, run_frame
 from lander_cli.kinds.bodies.segments import PADDLE_SEGMENT, START_Y, Segments, segments_of
 from lander_cli.kinds.bodies.settings import BodiesSim, Physics
@@ -26,7 +26,6 @@ from lander_cli.numerics.ground import Ground, height_at
 from lander_cli.numerics.jit import Floats, Integers, plain
 
 _REST_KICKS = 8.0  # an approach slower than gravity gives in this many substeps does not bounce
-_SPARE_LINKS, _LINKS_A_BODY = 2_000_000, 24  # the most that a scene may have
 
 
 class Newcomers(NamedTuple):
@@ -163,7 +162,7 @@ class World:
 
     def _room_wanted(self, frame: int) -> int:
         wanted = int(self._state.tallies[at.WANTED])
-        if wanted > (most := _SPARE_LINKS + _LINKS_A_BODY * len(self)):
+        if wanted > (most := most_links(len(self))):
             raise LanderError(
                 f"at frame {frame}, over {most:,} pairs are about to touch",
                 remedy="Spread the bodies out, slow them, or give the terrain fewer points.",
@@ -194,7 +193,7 @@ def _pieces(ground: Ground | None, left: float, right: float) -> Floats:
     """The ground's segments between two walls."""
     if ground is None:
         return np.zeros((0, 4))
-    inside = (ground.xs > left) & (ground.xs < right)
+    inside = (ground.xs > left + 1e-100) & (ground.xs < right)  # nearer, a length would round to 0
     xs = np.concatenate(([left], ground.xs[inside], [right]))
     ys = np.concatenate(([height_at(ground, left)], ground.ys[inside], [height_at(ground, right)]))
     return np.column_stack((xs[:-1], ys[:-1], xs[1:], ys[1:]))

@@ -46,11 +46,14 @@ def footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
 @kernel
 def is_sunk(ground: Ground, box: Box, pose: Pose) -> bool:
     """Whether any of the box lies inside the ground. Resting on it is not."""
-    if pose.y - box.radius >= ground.top:
+    lowest = pose.y - abs(box.half_width * pose.sin) - abs(box.half_height * pose.cos)
+    if lowest >= ground.top:
         return False
     slack = rounding_at(pose.x, pose.y)
     first = segment_at(ground, pose.x - box.radius)
     for index in range(first, segment_at(ground, pose.x + box.radius) + 1):
+        if ground.ys[index] <= lowest and ground.ys[index + 1] <= lowest:
+            continue
         for feature in range(8):
             sunk = gap(ground, box, pose, feature, index) < -slack
             if sunk and meets(ground, box, pose, feature, index):

@@ -16,7 +16,7 @@ COLUMNS = (
     Column("frame", dtype="int64"),
     Column("t", "s"),
     *(Column(axis, "m") for axis in "xy"),
-    *(Column(f"v{axis}", "m/s") for axis in "xy"),
+    *(Column(f"v{axis}", "m/s", bounds=(-1e100, 1e100)) for axis in "xy"),
     Column("heading", "°", wraps=True),
     Column("yaw_rate", "°/s"),
     Column("slip"),

@@ -1,20 +1,17 @@
 """A rover mission's keys and their defaults. Their bounds keep every drive finite."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lander_cli.kinds.settings import Coordinate, Mission, NotNegative, Table
+from lander_cli.kinds.settings import Coordinate, Entries, Mission, NotNegative, Table
 
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Scale = Annotated[float, Field(strict=True, ge=1e-3, le=1e6)]  # something is divided by it
 Factor = Annotated[float, Field(strict=True, ge=0, le=100)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Material = Literal["regolith", "dust", "tarmac", "gravel", "sand", "grass", "ice"]
-Points = Annotated[
-    tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=2, max_length=10_000)
-]
+Points = Annotated[Entries[tuple[Coordinate, Coordinate]], Field(min_length=2, max_length=10_000)]
 
 
 class Physics(Table):
@@ -108,8 +105,8 @@ class RoverMission(Mission):
     start: Start = Start.model_construct()
     weather: Weather = Weather.model_construct()
     ground: Ground = Ground.model_construct()
-    surface: Sequence[Surface] = Field(default_factory=list)
-    waypoint: Sequence[Waypoint] = Field(default_factory=list)
-    obstacle: Sequence[Obstacle] = Field(default_factory=list)
+    surface: Entries[Surface] = ()
+    waypoint: Entries[Waypoint] = ()
+    obstacle: Entries[Obstacle] = ()
     driver: Driver = Driver.model_construct()
     limits: Limits = Limits.model_construct()

@@ -1,0 +1,138 @@
+"""What must be true of a stored flight, beyond its digests: any program can compute those.
+
+Each check raises ValueError with the fault.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from lander_cli.flight.record import Origin
+from lander_cli.kinds.protocol import BODY, NO_BODY, Column, Frames, Kind
+from lander_cli.kinds.settings import MAX_FRAMES, Mission
+
+_TYPES = {"float64": "DOUBLE", "int64": "INT64"}
+_LATEST = 2e15  # seconds; no table can give more
+# A page holds 8 bytes a row and a header; no flight's column needs more than this.
+_BYTES_A_ROW, _SPARE_BYTES = 16, 4_000_000
+_MOST_CELLS = 14 * (MAX_FRAMES + 1)  # that are read at once
+
+
+def check_layout(
+    kind: Kind[Any], mission: Mission, origin: Origin, footer: pq.FileMetaData
+) -> None:
+    """From the footer alone, so that a small file is never unpacked into a huge one."""
+    stored = [(column.path, column.physical_type) for column in footer.schema]
+    places = [_place_of(column, stored) for column in kind.columns]
+    groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    rows = sum(group.num_rows for group in groups)
+    if not groups or min(group.num_rows for group in groups) < 1:
+        raise ValueError("it has no rows, or a row group with none")
+    if not kind.several_rows and rows > MAX_FRAMES + 1:
+        raise ValueError(f"{rows:,} rows are over the limit of {MAX_FRAMES:,} frames")
+    most = (mission.sim.last_frame + 1) * kind.rows_a_frame(mission)[1]
+    if rows > most and origin.source != "import":
+        raise ValueError(f"it has {rows:,} rows, but its mission can give only {most:,}")
+    for group in groups:
+        if group.num_rows * len(places) > _MOST_CELLS:
+            raise ValueError(f"a row group of {group.num_rows:,} rows is too large to read")
+        for place in places:
+            chunk = group.column(place)
+            if chunk.num_values != group.num_rows:
+                raise ValueError(f"column {chunk.path_in_schema} is not as long as the others")
+            if chunk.total_uncompressed_size > _BYTES_A_ROW * group.num_rows + _SPARE_BYTES:
+                raise ValueError(
+                    f"column {chunk.path_in_schema} unpacks to "
+                    f"{chunk.total_uncompressed_size / 1e6:,.0f} MB, over the limit for its rows"
+                )
+
+
+def _place_of(column: Column, stored: list[tuple[str, str]]) -> int:
+    places = [place for place, (name, _) in enumerate(stored) if name == column.name]
+    if len(places) != 1:
+        raise ValueError(f"it has {'more than one' if places else 'no'} column {column.name}")
+    if stored[places[0]][1] != ("BYTE_ARRAY" if column.labels else _TYPES[column.dtype]):
+        raise ValueError(f"column {column.name} is not {'text' if column.labels else column.dtype}")
+    return places[0]
+
+
+class RowCheck:
+    """Takes a flight's rows in order, in any blocks."""
+
+    def __init__(self, kind: Kind[Any], mission: Mission, origin: Origin) -> None:
+        self._kind, self._mission = kind, mission
+        self._imported = origin.source == "import"
+        self._our_clock = not (self._imported or origin.engine)
+        if self._imported and kind.telemetry is None:
+            raise ValueError(f"a {mission.kind} flight cannot be an import")
+        self._last: Frames | None = None
+        self._in_frame = 0  # how many rows the last frame has so far
+
+    def take(self, block: Frames) -> None:
+        self._check_values(block)
+        names = ("frame", "t", BODY) if self._kind.several_rows else ("frame", "t")
+        rows = {name: block[name] for name in names}
+        if self._last is None:
+            _require(rows["frame"][0] == 0 and rows["t"][0] == 0.0, "it does not start at 0")
+        else:
+            rows = {name: np.concatenate((self._last[name], rows[name])) for name in names}
+        frame, t = rows["frame"], rows["t"]
+        steps = frame[1:] - frame[:-1]
+        _require((t[1:] >= t[:-1]).all() and t[-1] <= _LATEST, "its times are not in order")
+        if self._kind.several_rows:
+            self._check_crowd(rows, steps)
+        else:
+            _require((steps == 1).all(), "its frames do not count up from 0")
+        if self._our_clock:
+            sim = self._mission.sim
+            on_time = frame[-1] <= sim.last_frame and t[-1] * sim.rate <= sim.last_frame + 1
+            _require(on_time, "it goes on after its mission's sim.max_time")
+        self._last = {name: values[-1:].copy() for name, values in rows.items()}
+
+    def finish(self) -> None:
+        assert self._last is not None
+        if self._kind.several_rows:
+            self._check_count(self._in_frame)
+        else:
+            _require(self._last["t"][0] > 0.0 or not self._imported, "it lasts no time")
+
+    def _check_values(self, block: Frames) -> None:
+        ranges = {control.name: (control.low, control.high) for control in self._kind.controls}
+        for column in self._kind.columns:
+            if column.labels:
+                continue
+            name, values = column.name, block[column.name]
+            if column.bounds[0] > 0.0:  # the row of a frame with no bodies holds 0
+                values = np.where(block[BODY] == NO_BODY, column.bounds[0], values)
+            low, high = values.min(), values.max()
+            if low != low:
+                _require(self._imported and name not in ("t", "x", "y"), f"column {name} has gaps")
+                low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+            least, most = ranges.get(name, column.bounds)
+            if column.dtype == "int64":
+                least = NO_BODY if name == BODY else 0
+            if low == -np.inf or high == np.inf or low < least or high > most:
+                raise ValueError(
+                    f"column {name} holds {low if low < least or low == -np.inf else high:g}"
+                )
+
+    def _check_crowd(self, rows: Frames, steps: Any) -> None:
+        body, t, same = rows[BODY], rows["t"], steps == 0
+        in_order = (steps >= 0) & np.where(same, body[1:] > body[:-1], t[1:] > t[:-1])
+        _require(in_order.all(), "its frames or bodies are not in order")
+        _require(body.max() < self._kind.rows_a_frame(self._mission)[1], "it has unknown bodies")
+        counts = np.diff(np.flatnonzero(~same), prepend=-1, append=len(steps))
+        counts[0] += max(self._in_frame - 1, 0)
+        if len(counts) > 1:
+            self._check_count(counts[:-1].min())
+        self._in_frame = int(counts[-1])
+
+    def _check_count(self, rows: int) -> None:
+        least = self._kind.rows_a_frame(self._mission)[0]
+        _require(rows >= least, f"a frame has {rows:,} of its mission's {least:,} lasting bodies")
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
