@@ -90,6 +90,8 @@ def gather_segments(
 ) -> int:
     """The bodies that lie on segments. One that is about to strike is left to its sweep."""
     bodies, count = state.bodies, 0
+    for b in range(state.tallies[USED]):
+        state.grounded[b] = 0
     for link in range(links.first[state.tallies[USED]]):
         b, segment = links.ends[link, 0], links.ends[link, 1]
         x, y, radius, a = bodies[b, X], bodies[b, Y], bodies[b, RADIUS], owner(segment)
@@ -101,6 +103,7 @@ def gather_segments(
             and faces(segments.rows, segment, x, y)
         ):
             _begin(model, bodies, links, link, contacts, count, a, b, nx, ny, gap, radius)
+            state.grounded[b] = 1
             count += 1
         else:
             links.impulses[link, PUSH] = links.impulses[link, GRIP] = 0.0

@@ -2,6 +2,7 @@
 
 from math import sqrt
 
+from lander_cli.kinds.bodies.neighbours import near
 from lander_cli.kinds.bodies.segments import (
     NEVER,
     PADDLE_SEGMENT,
@@ -94,15 +95,20 @@ def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> 
 def bounce_all(
     model: Model, state: State, segments: Segments, pairs: Links, links: Links, stirring: bool
 ) -> None:
-    """The bodies that would meet in this substep, and those driven into a segment they lie on."""
+    """The bodies that would meet in this substep, and those driven into a segment they lie on.
+
+    A body that a heap presses into a corner may lie a hair away from it. Were that left to its
+    sweep, it would bounce in every substep, and no contact would ever take up its load.
+    """
     bodies, used = state.bodies, state.tallies[USED]
     for turn in range(_ROUNDS):
         bounced = stirring and _bounce_pairs(model, state, pairs, turn)
         for link in range(links.first[used]):
             b, segment = links.ends[link, 0], links.ends[link, 1]
-            x, y = bodies[b, X], bodies[b, Y]
+            x, y, radius = bodies[b, X], bodies[b, Y], bodies[b, RADIUS]
             distance, nx, ny = nearest(segments.rows, segment, x, y)
-            lying = distance <= bodies[b, RADIUS] and faces(segments.rows, segment, x, y)
+            reach = radius + near(model, radius) if state.grounded[b] else radius
+            lying = distance <= reach and faces(segments.rows, segment, x, y)
             if lying and bounce(model, state, owner(segment), b, nx, ny):
                 state.rounds[b], bounced, stirring = turn + 2, True, True
         if not bounced:

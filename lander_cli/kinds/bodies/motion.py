@@ -149,6 +149,7 @@ def _sweep(
         if met < 0:
             return
         left *= 1.0 - share
+        state.grounded[a] = 1
         _strike(model, state, owner(met), a, nx, ny, left)
 
 

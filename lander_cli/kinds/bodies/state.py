@@ -67,12 +67,14 @@ class State(NamedTuple):
     notes: Floats
     tallies: Integers
     rounds: NDArray[np.int8]  # of bounces that each body takes part in, in this substep
+    grounded: NDArray[np.int8]  # 1 if it lay on a segment, or struck one, in the last substep
 
 
 def empty_state(slots: int) -> State:
     tallies = np.zeros(5, np.int64)
     tallies[USED] = FIRST
-    return State(np.zeros((slots, 8)), np.zeros((slots, 5)), tallies, np.zeros(slots, np.int8))
+    rounds, grounded = np.zeros(slots, np.int8), np.zeros(slots, np.int8)
+    return State(np.zeros((slots, 8)), np.zeros((slots, 5)), tallies, rounds, grounded)
 
 
 def empty_contacts(room: int) -> Contacts:

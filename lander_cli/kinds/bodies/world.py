@@ -112,6 +112,7 @@ class World:
         values = new.x, new.y, new.vx, new.vy, rim, 1.0 / mass, new.radius, 0.0
         for column, value in enumerate(values):
             self._state.bodies[slots, column] = value
+        self._state.grounded[slots] = 0
         self._numbers[slots], self._ends[slots] = self._born + np.arange(count), until
         self._born, self._next_end = self._born + count, min(self._next_end, until)
         for links in (self._pairs, self._links):
@@ -126,7 +127,7 @@ class World:
         _close_ranks(self._pairs, stays, mutual=True)
         _close_ranks(self._links, stays, mutual=False)
         kept = np.flatnonzero(stays)
-        for array in (self._state.bodies, self._numbers, self._ends):
+        for array in (self._state.bodies, self._state.grounded, self._numbers, self._ends):
             array[: len(kept)] = array[kept]
         self._next_end = float(self._ends[FIRST : len(kept)].min(initial=inf))
         self._state.tallies[[at.USED, at.STALE]] = len(kept), 1

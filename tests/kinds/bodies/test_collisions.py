@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import lander_cli as lander
-from tests.kinds.bodies.scenes import by_frame, energy, pile, play
+from tests.kinds.bodies.scenes import by_frame, energy, pile, play, spring_energy
 
 SPACE = {"physics__gravity": 0, "world": {"width": 1000, "height": 1000}}
 
@@ -127,7 +127,36 @@ def test_energy_never_grows_in_a_passive_scene(gravity, restitution, friction):
     joules = energy(flight)
     assert joules[1:].max() <= joules[0] * (1 + 1e-12)
     # All that may come back is what the overlaps in a heap have stored.
+    least = np.minimum.accumulate(joules + spring_energy(flight))
+    assert (joules[1:] - least[:-1]).max() < 1e-12 * joules[0]
     assert (joules - np.minimum.accumulate(joules)).max() < (5e-4 if gravity else 1e-5) * joules[0]
+
+
+@pytest.mark.parametrize(("restitution", "friction"), [(0, 0), (0.2, 0.3), (0.8, 1)])
+def test_a_tall_heap_gives_back_no_more_than_its_overlaps_have_stored(restitution, friction):
+    physics = {"gravity": 10, "restitution": restitution, "friction": friction}
+    flight = lander.run(pile(20, physics=physics, sim={"max_time": 4}))
+    joules, stored = energy(flight), spring_energy(flight)
+    assert 0.002 < (joules - np.minimum.accumulate(joules)).max() / joules[0] < 0.015  # it heaves
+    assert (joules[1:] < np.minimum.accumulate(joules + stored)[:-1]).all()
+
+
+@pytest.mark.parametrize(
+    ("seed", "friction", "integrator"),
+    [(0, 0, "semi-implicit"), (2, 0.3, "semi-implicit"), (1, 0, "trapezoid")],
+)
+def test_no_body_rattles_against_a_wall_under_a_heap(seed, friction, integrator):
+    rows = play(
+        seed=seed,
+        physics={"gravity": 10, "restitution": 0.5, "friction": friction},
+        world={"width": 20, "height": 30},
+        fill=[{"count": 300, "radius": [0.2, 0.6], "speed": [0, 10]}],
+        sim={"record_every": 600, "integrator": integrator},
+    ).rows_of(-1)
+    x, y, radius = rows["x"], rows["y"], rows["radius"]
+    depths = radius + radius[:, None] - np.hypot(x - x[:, None], y - y[:, None]) - 9 * np.eye(300)
+    assert (depths / (2 * np.minimum(radius, radius[:, None]))).max() < 0.07
+    assert np.hypot(rows["vx"], rows["vy"])[y < 6].max() < 0.1
 
 
 @pytest.mark.parametrize("integrator", ["semi-implicit", "trapezoid"])
