@@ -28,6 +28,7 @@ _FEWEST_DECISIONS = 6.0  # a second
 _STEERING, _PEDALS = 4.0, 4.0  # per second: how fast an error of heading, or of speed, is closed
 _BRAKES_PLANNED = 0.6  # the share of the brakes that it counts on
 _FINISH_SHARE = 0.7  # of limits.max_speed
+_ROUNDING = 0.001  # metres; more than it can move a distance
 _SLIDING = Controls(0.0, 1.0, 0.0, 0.0)  # the pedals under which it reckons its grip
 _WIDER = 1.2  # than its steering alone would make it, a turn is taken to be
 
@@ -90,7 +91,9 @@ def guide(
     reached: int,
     traction: float,
     drag: float,
+    free: float,
 ) -> Controls:
+    """`free` is a distance within which the car is known to strike nothing."""
     right, up = course.waypoints[reached, 0] - x, course.waypoints[reached, 1] - y
     radius, speed = course.waypoints[reached, 2], length(car.vx, car.vy)
     run = greater(length(right, up) - radius, 0.0)
@@ -111,7 +114,7 @@ def guide(
 
     view = Lookout(x, y, car.heading, model.radius + plan.margin / 3.0)
     drift = speed / greater(grip_of(model, _SLIDING, traction, 1.0), 0.01)
-    error, clear = _safe_turn(model, course, view, error, speed, drift)
+    error, clear = _safe_turn(model, course, view, error, speed, drift, free)
     crawl = speed_for_radius(model, model.turn_radius) / 2.0
     wanted = lesser(wanted, _speed_before(model, crawl, clear / 2.0 - lag, traction))
 
@@ -135,14 +138,21 @@ def _widest_turn(car: Car, right: float, up: float, near: float) -> float:
 
 @inlined
 def _safe_turn(
-    model: Model, course: Course, view: Lookout, angle: float, speed: float, drift: float
+    model: Model,
+    course: Course,
+    view: Lookout,
+    angle: float,
+    speed: float,
+    drift: float,
+    free: float,
 ) -> tuple[float, float]:
     """The turn to make, which is this one unless even the tightest would strike something; and
     the metres of it that are clear at this speed, which slides the car `drift` metres wide."""
     tightest = _WIDER * model.turn_radius
     present = greater(tightest, _WIDER * speed / (turn_limit(model, speed, inf, 0.0) * RADIAN))
     arc = (present + drift) * abs(angle) * RADIAN
-    if clearance(course, view.berth, view.x, view.y, arc) > arc:
+    known = free - (view.berth - model.radius) - _ROUNDING
+    if known > arc or clearance(course, view.berth, view.x, view.y, arc) > arc:
         return angle, inf
     clear = lesser(
         clear_turn(course, view, angle, present), clear_turn(course, view, angle, present + drift)

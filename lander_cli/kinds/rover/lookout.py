@@ -24,25 +24,35 @@ class Lookout(NamedTuple):
 @inlined
 def way_round(course: Course, view: Lookout, aim: float, run: float) -> float:
     """The bearing nearest to `aim` and to the heading on which the next `run` metres are clear."""
-    if in_the_way(course, view, aim, run)[0] < 0:
+    index, _ = in_the_way(course, view, aim, run)
+    if index < 0:
         return aim
-    left, right = _tangent(course, view, aim, run, -1.0), _tangent(course, view, aim, run, 1.0)
+    centre, spread = _outline(course, view, index)
+    left = _tangent(course, view, centre - spread, run, -1.0)
+    right = _tangent(course, view, centre + spread, run, 1.0)
     to_left = abs(wrap(left - aim)) + abs(wrap(left - view.heading))
     return left if to_left < abs(wrap(right - aim)) + abs(wrap(right - view.heading)) else right
 
 
 @inlined
 def _tangent(course: Course, view: Lookout, aim: float, run: float, side: float) -> float:
-    """`aim`, turned to one side until it passes all that is in the way."""
-    for _ in range(_MOST_DETOURS):
+    """`aim`, turned further to one side until it passes all that is in the way."""
+    for _ in range(_MOST_DETOURS - 1):
         index, _ = in_the_way(course, view, aim, run)
         if index < 0:
             break
-        right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
-        apart, berth = length(right, up), course.obstacles[index, 2] + view.berth
-        along = sqrt(greater(apart * apart - berth * berth, 0.0))
-        aim = bearing(right, up) + side * (bearing(berth, along) + 0.5)
+        centre, spread = _outline(course, view, index)
+        aim = centre + side * spread
     return aim
+
+
+@inlined
+def _outline(course: Course, view: Lookout, index: int) -> tuple[float, float]:
+    """An obstacle's bearing, and the degrees to each side of that which just pass it."""
+    right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
+    apart, berth = length(right, up), course.obstacles[index, 2] + view.berth
+    along = sqrt(greater(apart * apart - berth * berth, 0.0))
+    return bearing(right, up), bearing(berth, along) + 0.5
 
 
 @kernel

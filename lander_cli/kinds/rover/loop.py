@@ -57,7 +57,8 @@ def _decide(model: Model, course: Course, plan: Plan, state: Floats, frame: int)
     _feel_surface(model, course, state)
     x, y, reached = state[slot.X], state[slot.Y], int(state[slot.WAYPOINT])
     traction, drag = state[slot.TRACTION], state[slot.SURFACE_DRAG]
-    controls = guide(model, course, plan, _car_in(state), x, y, reached, traction, drag)
+    car, free = _car_in(state), state[slot.CLEAR_FOR]
+    controls = guide(model, course, plan, car, x, y, reached, traction, drag, free)
     state[slot.THROTTLE], state[slot.BRAKE], state[slot.STEER], state[slot.HANDBRAKE] = controls
     state[slot.NEXT_DECISION] = (frame // plan.period + 1) * plan.period
 
