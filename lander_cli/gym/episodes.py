@@ -12,14 +12,15 @@ from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.record import Flight, Origin
 from lander_cli.gym.task import ENDING, Task
-from lander_cli.kinds.lander.columns import CONTROLS
-from lander_cli.kinds.lander.fleet import last_rows, launch, step_fleet
+from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS
+from lander_cli.kinds.lander.fleet import launch, step_fleet
 from lander_cli.kinds.lander.judge import judge
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
 from lander_cli.kinds.lander.state import FRAME, FUEL, GOING, OVERFLOW, SLOTS, THROTTLE, TURN
 from lander_cli.kinds.lander.tally import OUTCOMES, tally
 from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.sweeping import last_rows
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loading import Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
@@ -118,7 +119,7 @@ class Episodes:
         self.over = terminated | truncated
         outcomes = np.full(len(states), None)
         if len(ended := np.flatnonzero(self.over)):
-            codes = tally(self.mission, last_rows(states[ended])).outcome
+            codes = tally(self.mission, last_rows(COLUMNS, states[ended])).outcome
             outcomes[ended] = [OUTCOMES[code] for code in codes.tolist()]
             rewards[ended] += (
                 np.where(codes == OUTCOMES.index("LANDED"), ENDING, -ENDING) * terminated[ended]

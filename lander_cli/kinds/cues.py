@@ -41,6 +41,11 @@ def make_cues(frames: Integers, values: Floats, conditions: Sequence[Condition] 
     )
 
 
+def no_cues(controls: int) -> Cues:
+    """What a loop is handed while its built-in pilot flies."""
+    return make_cues(np.zeros(0, np.int64), np.zeros((0, controls)))
+
+
 @inlined
 def due_cue(cues: Cues, frame: int, row: Floats) -> int:
     """Fire every cue that is due. Returns the last of them, or -1 if there was none."""

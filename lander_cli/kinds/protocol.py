@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -33,6 +34,15 @@ def joined(blocks: Sequence[Frames]) -> Frames:
     if len(blocks) == 1:
         return blocks[0]
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def last_row(frames: Frames) -> dict[str, float]:
+    return {name: float(column[-1]) for name, column in frames.items()}
+
+
+def deferred(module: str, name: str) -> Callable[[], Any]:
+    """Loads what few commands need, so that the rest start sooner."""
+    return lambda: getattr(import_module(module), name)
 
 
 class Column(NamedTuple):

@@ -1,10 +1,17 @@
-"""Sums and slopes of values at uneven times."""
+"""What is worked out from columns: speeds, and sums and slopes at uneven times."""
 
+from collections.abc import Mapping
 from math import fsum, nan
+from typing import Any
 
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+
+
+def speeds(rows: Mapping[str, Any]) -> Any:
+    """Of one row, or of each."""
+    return np.sqrt(rows["vx"] * rows["vx"] + rows["vy"] * rows["vy"])
 
 
 def bridged(t: Floats, values: Floats) -> Floats:

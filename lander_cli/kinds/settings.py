@@ -15,6 +15,7 @@ Positive = Annotated[float, Field(strict=True, gt=0)]
 NotNegative = Annotated[float, Field(strict=True, ge=0)]
 # Within this bound a float64 still resolves a micrometre, which contact relies on.
 Coordinate = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Flag = Annotated[bool, Strict()]
 Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
 
@@ -52,6 +53,10 @@ class Sim(Table):
     @property
     def last_frame(self) -> int:
         return int(self.frame_at(self.max_time))
+
+    def is_over_at(self, t: float) -> bool:
+        """By time, because an imported flight's rows need not be the mission's frames."""
+        return bool(self.frame_at(t) >= self.last_frame)
 
 
 class InputTable(Table):

@@ -1,12 +1,15 @@
 """What a sweep asks of a kind: to fly many cases at once, and to judge them as arrays."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.kinds.cues import Cues
+from lander_cli.kinds.protocol import Column
+from lander_cli.kinds.verdict import Check
 from lander_cli.numerics.jit import Floats
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -35,3 +38,26 @@ class Sweeping:
     fly: Callable[[Any, Cues | None, int], tuple[Arrays, Arrays]]
     tally: Callable[[Any, Arrays], Tally]  # from each flight's last row
     spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
+
+
+def all_within(keys: Collection[str], tables: Collection[str]) -> bool:
+    return all(key.partition(".")[0] in tables for key in keys)
+
+
+def table_of(fields: Iterable[Any], count: int) -> Floats:
+    """A row for each flight, from fields that are each one number or an array."""
+    columns = list(fields)
+    table = np.empty((count, len(columns)))
+    for index, column in enumerate(columns):
+        table[:, index] = column
+    return table
+
+
+def last_rows(columns: Iterable[Column], states: Floats) -> Arrays:
+    """From a state for each flight, which begins with its columns."""
+    return {column.name: states[:, index] for index, column in enumerate(columns)}
+
+
+def slack_of(check: Check, size: Any) -> Any:
+    """Its margins, as shares of a size that may be 0."""
+    return np.asarray(check.margin) / np.where(size > 0.0, size, 1.0)

@@ -2,6 +2,8 @@
 
 from lander_cli.numerics.jit import inlined
 
+NEVER = 2.0  # as the share of a step at which something happens: beyond its end
+
 
 @inlined
 def lesser(a: float, b: float) -> float:

@@ -18,12 +18,10 @@ from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
 from lander_cli.flight.reel import frame_starts
 from lander_cli.kinds.protocol import Frames, joined
-from lander_cli.reports.chart_kinds import CHARTS, Panel
+from lander_cli.reports.chart_kinds import CHARTS
+from lander_cli.reports.panels import COLOURS, LIMIT, Panel, plain_log_scale
 from lander_cli.text import printable
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-LIMIT = "#b3261e"
 _MOST_LABELS = 12
 _STYLE: Any = {
     "axes.grid": True,
@@ -97,13 +95,6 @@ def encoded(figure: Figure, suffix: str) -> bytes:
     metadata = {"Date": None} if suffix == ".svg" else None
     figure.savefig(buffer, format=suffix[1:], dpi=120, metadata=metadata)
     return buffer.getvalue()
-
-
-def plain_log_scale(axes: Axes) -> None:
-    """The usual labels of a logarithmic axis are formulas, which `_STYLE` turns off."""
-    axes.set_yscale("log")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
 
 
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:

@@ -9,38 +9,34 @@ from matplotlib.patches import Circle, Polygon, Rectangle
 
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.rover.course import shapes_of
+from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, Charts, Panel, scatter
 from lander_cli.video.rover.materials import MATERIALS
 from lander_cli.video.theme import mix
 
 if TYPE_CHECKING:
     from lander_cli.sweeps.results import Sweep
 
-_WAYPOINT = "#1b8a3f"
-_MOST_DOTS = 8000
 _HALF_TURN = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 24))
 
 
-def draw_courses(axes: Axes, flights: Sequence[Flight]) -> None:
+def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
     """The first flight's course. It is drawn to scale, so that circles are round."""
     _draw_course(axes, flights[0].mission)
 
 
-def draw_finishes(places: Axes, times: Axes, sweep: "Sweep", colours: Sequence[str]) -> None:
-    """`colours` are those of a pass, a failure and a limit."""
+def _dispersion(places: Axes, times: Axes, sweep: "Sweep") -> None:
     mission: Any = sweep.template
     passed, seconds = sweep.sample["passed"], sweep.sample["finish_t"]
-    for chosen, colour in zip((passed, ~passed), colours, strict=False):
-        x, y = (sweep.sample[name][chosen][:_MOST_DOTS] for name in ("end_x", "end_y"))
-        places.scatter(x, y, s=9, c=colour, alpha=0.5, linewidths=0, rasterized=True, zorder=3)
+    scatter(places, sweep, "end_x", "end_y")
     _draw_course(places, mission)
     places.set(title="Where they ended", xlabel="x (m)", ylabel="y (m)")
 
     if (arrived := ~np.isnan(seconds)).any():
         sides = [seconds[arrived & passed], seconds[arrived & ~passed]]
-        times.hist(sides, 60, stacked=True, color=colours[:2], label=("passed", "failed"))
+        times.hist(sides, 60, stacked=True, color=(PASSED, FAILED), label=("passed", "failed"))
         times.legend(frameon=False)
         if mission.limits.max_time is not None and mission.limits.max_time < 2 * np.nanmax(seconds):
-            times.axvline(mission.limits.max_time, color=colours[2], linestyle=":")
+            times.axvline(mission.limits.max_time, color=LIMIT, linestyle=":")
     times.set(title="When they finished (the limit is dotted)", xlabel="t (s)", ylabel="cases")
 
 
@@ -59,8 +55,25 @@ def _draw_course(axes: Axes, mission: Any) -> None:
     for each in mission.obstacle:
         axes.add_patch(Circle((each.x, each.y), each.radius, color="#666", linewidth=0))
     for number, point in enumerate(mission.waypoint, 1):
-        axes.add_patch(Circle((point.x, point.y), point.radius, fill=False, color=_WAYPOINT))
+        axes.add_patch(Circle((point.x, point.y), point.radius, fill=False, color=GOAL))
         corner = point.x + 0.8 * point.radius, point.y + 0.8 * point.radius
-        axes.annotate(str(number), corner, color=_WAYPOINT, fontsize=8)
+        axes.annotate(str(number), corner, color=GOAL, fontsize=8)
     axes.autoscale_view()
     axes.set_aspect("equal", adjustable="datalim")
+
+
+CHARTS = Charts(
+    _scenery,
+    (
+        Panel("Speed along x", "vx"),
+        Panel("Speed along y", "vy"),
+        Panel("Heading", "heading"),
+        Panel("Slip", "slip", "max_slip", (1,)),
+        Panel("Throttle", "throttle"),
+        Panel("Brake", "brake"),
+        Panel("Steering", "steer"),
+        Panel("Handbrake", "handbrake"),
+    ),
+    ("x", "y", "vx", "vy", "heading", "slip"),
+    dispersion=_dispersion,
+)

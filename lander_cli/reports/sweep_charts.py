@@ -1,7 +1,5 @@
 """A sweep's charts: where the cases ended, and which settings they survive."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lander_cli.files import PathLike, suffix_of, write_bytes
-from lander_cli.reports.charts import COLOURS, LIMIT, encoded, plain_log_scale, styled
-from lander_cli.reports.rover_charts import draw_finishes
+from lander_cli.reports.chart_kinds import CHARTS
+from lander_cli.reports.charts import encoded, styled
+from lander_cli.reports.panels import COLOURS
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
 
-_MOST_DOTS = 8000
 _CELLS = 30
-_PASSED, _FAILED = COLOURS[:2]
 
 
 def plot_sweep(sweep: Sweep, output: PathLike) -> None:
@@ -27,47 +24,11 @@ def plot_sweep(sweep: Sweep, output: PathLike) -> None:
         (first, second), (envelope, drivers) = figure.subplots(2, 2)
         rate = "no valid case" if sweep.success_rate is None else f"{sweep.success_rate:.3%} pass"
         figure.suptitle(f"{printable(sweep.name)}: {counted(sweep.cases, 'case')}, {rate}")
-        _DISPERSIONS[sweep.template.kind if sweep.template else "lander"](first, second, sweep)
+        if dispersion := CHARTS[sweep.template.kind if sweep.template else "lander"].dispersion:
+            dispersion(first, second, sweep)
         _draw_envelope(envelope, sweep)
         _draw_drivers(drivers, sweep)
         write_bytes(output, encoded(figure, suffix))
-
-
-def _draw_touchdowns(places: Axes, speeds: Axes, sweep: Sweep) -> None:
-    mission: Any = sweep.template
-    xs, passed = sweep.sample["touchdown_x"], sweep.sample["passed"]
-    known = ~np.isnan(xs)
-    if known.any():
-        sides = [xs[known & passed], xs[known & ~passed]]
-        places.hist(
-            sides, 80, stacked=True, color=(_PASSED, _FAILED), label=("passed", "failed"), log=True
-        )
-        plain_log_scale(places)
-        places.legend(frameon=False)
-    if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
-        for pad in mission.pads:
-            places.axvspan(*pad, color="#1b8a3f", alpha=0.15, linewidth=0, zorder=0)
-    places.set(title="Where they touched down (the pad is green)", xlabel="x (m)", ylabel="cases")
-
-    _scatter(speeds, sweep, "touchdown_vx", "touchdown_vy")
-    across, down = mission.limits.max_horizontal_speed, mission.limits.max_vertical_speed
-    speeds.plot([-across, -across, across, across], [0, -down, -down, 0], ":", color=LIMIT)
-    speeds.set(title="How fast (the limits are dotted)", xlabel="vx (m/s)", ylabel="vy (m/s)")
-
-
-_DISPERSIONS: dict[str, Callable[[Axes, Axes, Sweep], None]] = {
-    "lander": _draw_touchdowns,
-    "rover": partial(draw_finishes, colours=(_PASSED, _FAILED, LIMIT)),
-}
-
-
-def _scatter(axes: Axes, sweep: Sweep, across: str, up: str) -> None:
-    passed = sweep.sample["passed"]
-    for chosen, colour in ((passed, _PASSED), (~passed, _FAILED)):
-        x, y = (sweep.sample[name][chosen][:_MOST_DOTS] for name in (across, up))
-        axes.plot(
-            x, y, ".", color=colour, markersize=3, alpha=0.5, markeredgewidth=0, rasterized=True
-        )
 
 
 def _draw_envelope(axes: Axes, sweep: Sweep) -> None:

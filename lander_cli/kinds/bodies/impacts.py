@@ -4,7 +4,6 @@ from math import sqrt
 
 from lander_cli.kinds.bodies.neighbours import near
 from lander_cli.kinds.bodies.segments import (
-    NEVER,
     PADDLE_SEGMENT,
     Segments,
     circles_meet,
@@ -29,7 +28,7 @@ from lander_cli.kinds.bodies.state import (
     Y,
 )
 from lander_cli.numerics.jit import Floats, inlined, kernel
-from lander_cli.numerics.scalars import clamp
+from lander_cli.numerics.scalars import NEVER, clamp
 
 _ROUNDS = 4  # in one substep; what still closes after them is stopped by the contacts
 

@@ -1,8 +1,9 @@
 """The verdict on a scene, from its last frame and its mission alone."""
 
-from lander_cli.kinds.bodies.measures import living, overlaps, speeds
+from lander_cli.kinds.bodies.measures import living, overlaps
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.series import speeds
 from lander_cli.kinds.verdict import Check, Verdict
 
 
@@ -16,11 +17,9 @@ def judge(mission: BodiesMission, frames: Frames) -> Verdict:
         ("max_rest_speed", limits.max_rest_speed, speeds, "m/s"),
     ):
         if limit is not None:
-            value = float(measure(last).max(initial=0.0))
-            checks.append(Check(name, value, limit, limit - value, value < limit, unit))
+            checks.append(Check.below(name, float(measure(last).max(initial=0.0)), limit, unit))
     if mission.paddle:
-        least = float(limits.min_hits)
-        checks.append(Check("min_hits", float(hits), least, hits - least, hits >= least))
+        checks.append(Check.at_least("min_hits", float(hits), float(limits.min_hits)))
 
     if mission.paddle and mission.paddle.end_on_miss and misses:
         return Verdict("MISSED", (), tuple(checks))

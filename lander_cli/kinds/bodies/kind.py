@@ -5,12 +5,8 @@ from lander_cli.kinds.bodies.judge import judge
 from lander_cli.kinds.bodies.resolving import idle_keys, resolve
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import BodiesSimulation
+from lander_cli.kinds.keys import left_and_right
 from lander_cli.kinds.protocol import Kind
-
-_KEYS = {
-    **{key: {"move": -1.0} for key in ("ArrowLeft", "KeyA")},
-    **{key: {"move": 1.0} for key in ("ArrowRight", "KeyD")},
-}
 
 KIND = Kind(
     settings=BodiesMission,
@@ -20,7 +16,7 @@ KIND = Kind(
     idle_keys=idle_keys,
     start=BodiesSimulation,
     judge=judge,
-    keys=_KEYS,
+    keys=left_and_right("move"),
     pointer=("push", "push_x", "push_y"),
     stream=BodiesSimulation,
 )

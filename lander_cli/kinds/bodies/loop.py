@@ -6,9 +6,9 @@ from lander_cli.kinds.bodies.contacts import (
     solve,
     warm_start,
 )
+from lander_cli.kinds.bodies.dynamics import accelerate, move
 from lander_cli.kinds.bodies.grid import Grid
 from lander_cli.kinds.bodies.impacts import bounce_all
-from lander_cli.kinds.bodies.motion import accelerate, move
 from lander_cli.kinds.bodies.neighbours import adopt, list_pairs, list_segments, survey
 from lander_cli.kinds.bodies.segments import Segments
 from lander_cli.kinds.bodies.state import (
@@ -25,7 +25,7 @@ from lander_cli.kinds.bodies.state import (
 from lander_cli.numerics.jit import Entry, Floats, kernel
 
 
-def run_frame(
+def advance(
     model: Model,
     state: State,
     segments: Segments,
@@ -71,7 +71,7 @@ def run_frame(
     return model.substeps
 
 
-compiled_frame = Entry(run_frame)
+compiled_advance = Entry(advance)
 
 
 @kernel

@@ -19,11 +19,6 @@ def living(rows: Frames) -> Frames:
     return {name: values[:0] for name, values in rows.items()} if rows[BODY][0] == NO_BODY else rows
 
 
-def speeds(rows: Frames) -> Floats:
-    speed: Floats = np.sqrt(rows["vx"] * rows["vx"] + rows["vy"] * rows["vy"])
-    return speed
-
-
 def overlaps(rows: Frames) -> Floats:
     """Of each pair that touches, as a share of the smaller diameter."""
     x, y, radius = rows["x"], rows["y"], rows["radius"]

@@ -7,12 +7,11 @@ import numpy as np
 
 from lander_cli.kinds.bodies.state import Slots
 from lander_cli.numerics.jit import Floats, inlined, kernel
-from lander_cli.numerics.scalars import clamp
+from lander_cli.numerics.scalars import NEVER, clamp
 
 # A segment runs from its start along a unit vector. The ground's are JOINED to the one before.
 START_X, START_Y, ALONG_X, ALONG_Y, LENGTH, JOINED = range(6)
 PADDLE_SEGMENT = 0  # in a world without a paddle, it is in no box
-NEVER = 2.0  # as the share of a move at which it meets a segment
 
 
 class Segments(NamedTuple):

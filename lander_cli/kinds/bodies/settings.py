@@ -14,6 +14,7 @@ from lander_cli.kinds.settings import (
     NotNegative,
     Positive,
     SettingError,
+    Share,
     Sim,
     Table,
 )
@@ -24,7 +25,6 @@ MAX_BODIES = 1_000_000
 # These bounds keep every product in the solver far from overflow.
 Length = Annotated[float, Field(strict=True, ge=1e-4, le=1e9)]
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e9)]
-Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Newtons = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import LanderError, warn
+from lander_cli.kinds.bodies.autopilot import guide
 from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
-from lander_cli.kinds.bodies.paddle import chase, rail_of
+from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.placing import bursting, filled, listed
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.world import Scenery, World
@@ -131,7 +132,7 @@ class BodiesSimulation:
         if cues is None:
             assert self._rail is not None
             gravity, world = self._mission.physics.gravity, self._world
-            move = chase(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
+            move = guide(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
             return dict.fromkeys(_CONTROL_NAMES, 0.0) | {"move": move}
         if cues.fired[0] == len(cues.frames):
             return self._controls

@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.errors import LanderError
 from lander_cli.kinds.bodies import state as at
 from lander_cli.kinds.bodies.grid import empty_grid
-from lander_cli.kinds.bodies.loop import compiled_frame, run_frame
+from lander_cli.kinds.bodies.loop import advance, compiled_advance
 from lander_cli.kinds.bodies.segments import PADDLE_SEGMENT, START_Y, Segments, segments_of
 from lander_cli.kinds.bodies.settings import BodiesSim, Physics
 from lander_cli.kinds.bodies.state import (
@@ -142,9 +142,9 @@ class World:
         while True:
             arguments: Any = (*self._arguments, frame, done)
             if self._compiled:
-                done = compiled_frame(*arguments)
+                done = compiled_advance(*arguments)
             else:
-                done = run_frame(*map(plain, arguments))
+                done = advance(*map(plain, arguments))
             if done == self._model.substeps:
                 break
             self._make_room(self._room_wanted(frame))

@@ -12,9 +12,7 @@ from lander_cli.kinds.lander.box import Box, corner_at
 from lander_cli.numerics.angles import RADIAN, sincos
 from lander_cli.numerics.ground import Ground, highest_between, is_peak, line_at, segment_at
 from lander_cli.numerics.jit import inlined, kernel
-from lander_cli.numerics.scalars import clamp, greater, lesser
-
-NO_CONTACT = 2.0  # beyond any share of a step
+from lander_cli.numerics.scalars import NEVER, clamp, greater, lesser
 
 # A turning box moves along curves, and a gap could close and reopen unseen. The step is cut into
 # slices so short that only a graze shallower than this (in metres) can do so.
@@ -93,24 +91,24 @@ def _reach(box: Box, motion: Motion) -> tuple[float, float, float]:
 
 @kernel
 def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
-    """The share of the step that passes before contact, or NO_CONTACT."""
+    """The share of the step that passes before contact, or NEVER."""
     turned = abs(motion.swing) * RADIAN
     # How far any corner, or any vertex seen from the box, can stray from a straight line.
     bend = turned * (box.radius * turned / 8.0 + (abs(motion.dx) + abs(motion.dy)) / 4.0)
     if not bend >= 0.0:  # the state has overflowed, which the caller reports
-        return NO_CONTACT
+        return NEVER
     slices = int(lesser(sqrt(bend / _GRAZE), _MOST_SLICES)) + 1
     for piece in range(slices):
         share = _sweep_slice(ground, box, motion, piece / slices, (piece + 1) / slices)
-        if share != NO_CONTACT:
+        if share != NEVER:
             return share
-    return NO_CONTACT
+    return NEVER
 
 
 @kernel
 def _sweep_slice(ground: Ground, box: Box, motion: Motion, start: float, end: float) -> float:
     before, after = pose_at(motion, start), pose_at(motion, end)
-    left, right, earliest = before.x, before.x, NO_CONTACT
+    left, right, earliest = before.x, before.x, NEVER
     for corner in range(4):
         x0, _ = corner_at(box, corner, before.x, before.y, before.sin, before.cos)
         x1, _ = corner_at(box, corner, after.x, after.y, after.sin, after.cos)
@@ -138,17 +136,17 @@ def _closing(
     shares: tuple[float, float],
     poses: tuple[Pose, Pose],
 ) -> float:
-    """When this pair meets between two poses, or NO_CONTACT."""
+    """When this pair meets between two poses, or NEVER."""
     gap_after = gap(ground, box, poses[1], feature, index)
     if not gap_after <= 0.0:
-        return NO_CONTACT
+        return NEVER
     gap_before = gap(ground, box, poses[0], feature, index)
     if not gap_after < gap_before:  # only a closing gap counts, so lifting off is no contact
-        return NO_CONTACT
+        return NEVER
     share = shares[0]
     if gap_before > 0.0:
         share = _root(ground, box, motion, feature, index, shares[0], shares[1])
-    return share if meets(ground, box, pose_at(motion, share), feature, index) else NO_CONTACT
+    return share if meets(ground, box, pose_at(motion, share), feature, index) else NEVER
 
 
 @kernel

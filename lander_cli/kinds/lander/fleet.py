@@ -3,7 +3,7 @@
 The mission may hold, in place of any number in BATCH_TABLES, an array with a value for each flight.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ from lander_cli.kinds.lander.state import (
     begin,
 )
 from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.sweeping import all_within, last_rows, table_of
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import Entry, Floats, Integers, compiling
 
@@ -53,7 +54,7 @@ _LONGEST_IN_LANES = 1_000_000
 def can_batch(mission: LanderMission, keys: Collection[str]) -> bool:
     """Whether flights that differ in these keys share their ground, box, clock and route."""
     one_route = mission.pilot != "auto" or len(mission.pads) == 1 or "start.x" not in keys
-    return one_route and all(key.partition(".")[0] in BATCH_TABLES for key in keys)
+    return one_route and all_within(keys, BATCH_TABLES)
 
 
 def side_by_side(mission: LanderMission) -> bool:
@@ -63,7 +64,7 @@ def side_by_side(mission: LanderMission) -> bool:
 
 def launch(mission: LanderMission, count: int) -> tuple[Floats, Integers]:
     """Each flight's first state, and its status."""
-    starts = _table([getattr(mission.start, key) for key in START_KEYS], count)
+    starts = table_of([getattr(mission.start, key) for key in START_KEYS], count)
     states, statuses = np.empty((count, SLOTS)), np.zeros(count, np.int64)
     _launch(mission.terrain.ground, _box(mission), starts.ravel(), states.ravel(), statuses)
     return states, statuses
@@ -78,7 +79,7 @@ def fly_fleet(
     model, limits = model_of(mission), mission.limits
     speeds = (limits.max_vertical_speed, limits.max_horizontal_speed)
     shared: Any = model[:SHARED_FIELDS]
-    numbers = _table([*model[SHARED_FIELDS:], *speeds], count)
+    numbers = table_of([*model[SHARED_FIELDS:], *speeds], count)
     route = route_for(mission, box) if cues is None else None
 
     if route and side_by_side(mission) and compiling():
@@ -87,7 +88,7 @@ def fly_fleet(
             first, box, ground, route, numbers, states, statuses, room, last_frame
         )
     else:
-        faults, rows = _table(faults_of(mission), count), np.empty((len(COLUMNS), last_frame + 1))
+        faults, rows = table_of(faults_of(mission), count), np.empty((len(COLUMNS), last_frame + 1))
         for case in np.flatnonzero(statuses == GOING).tolist():
             *fields, vertical, horizontal = numbers[case].tolist()
             own, state = Model(*shared, *fields), states[case]
@@ -98,17 +99,13 @@ def fly_fleet(
                 pilot.fired[0] = 0
             mishaps = Faults(*faults[case].tolist())
             statuses[case] = fly_until(own, box, ground, mishaps, pilot, state, rows, last_frame)
-    return last_rows(states), {key: statuses == status for status, key in BLAME.items()}
+    return last_rows(COLUMNS, states), {key: statuses == status for status, key in BLAME.items()}
 
 
 def step_fleet(mission: LanderMission, states: Floats, statuses: Integers) -> None:
     """One frame of each flight that is GOING, under the controls already in its state."""
     constants = model_of(mission), _box(mission), mission.terrain.ground, faults_of(mission)
     _step_each(*constants, states.ravel(), statuses)
-
-
-def last_rows(states: Floats) -> Frames:
-    return {column.name: states[:, index] for index, column in enumerate(COLUMNS)}
 
 
 @Entry
@@ -139,12 +136,3 @@ def _step_each(
 
 def _box(mission: LanderMission) -> Box:
     return box_of(mission.craft.width, mission.craft.height)
-
-
-def _table(fields: Iterable[Any], count: int) -> Floats:
-    """A row for each flight, from fields that are each one number or an array."""
-    columns = list(fields)
-    table = np.empty((count, len(columns)))
-    for index, column in enumerate(columns):
-        table[:, index] = column
-    return table

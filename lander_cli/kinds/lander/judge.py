@@ -1,7 +1,6 @@
 """The verdict on a flight, from its last row and its mission alone."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from math import isnan, nan
 from typing import Any
 
@@ -12,8 +11,8 @@ from lander_cli.kinds.lander.columns import LANDED
 from lander_cli.kinds.lander.contact import Pose, rounding_at
 from lander_cli.kinds.lander.footing import footing
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.protocol import Frames
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.kinds.protocol import Frames, last_row
+from lander_cli.kinds.verdict import Check, Verdict, known
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import plain
@@ -22,15 +21,13 @@ TOUCHDOWN = ("t", "x", "vx", "vy", "angle", "fuel")
 
 
 def judge(mission: LanderMission, frames: Frames) -> Verdict:
-    last = {name: float(column[-1]) for name, column in frames.items()}
+    last = last_row(frames)
     if last["state"] >= LANDED:
         return judge_contact(mission, last)
     ground = mission.terrain.ground
     if not is_above(ground, last["x"]):
         return Verdict("OUT_OF_BOUNDS")
-    # By time, because an imported flight's rows need not be the mission's frames.
-    timed_out = mission.sim.frame_at(last["t"]) >= mission.sim.last_frame
-    return Verdict("TIMEOUT" if timed_out else "STOPPED")
+    return Verdict("TIMEOUT" if mission.sim.is_over_at(last["t"]) else "STOPPED")
 
 
 def judge_contact(mission: LanderMission, row: Mapping[str, float]) -> Verdict:
@@ -45,11 +42,14 @@ def judge_contact(mission: LanderMission, row: Mapping[str, float]) -> Verdict:
     hull, slope = _footing(plain(mission.terrain.ground), box, pose) if placed else (False, nan)
     room = float(room_on_pad(mission, box, pose))
     measured = limit_checks(mission, {**row, "angle": wrap(row["angle"])}, slope, room)
-    checks = tuple(_judged(check, placed) for check in measured)
+    checks = tuple(
+        check.unjudged() if check.name == "require_pad" and not placed else check.judged()
+        for check in measured
+    )
 
     reasons = ["hull"] * hull + [check.name for check in checks if check.passed is False]
-    touchdown = {name: _known(row[name]) for name in TOUCHDOWN}
-    touchdown["miss_distance"] = _known(float(miss_distance(mission, row["x"])))
+    touchdown = {name: known(row[name]) for name in TOUCHDOWN}
+    touchdown["miss_distance"] = known(float(miss_distance(mission, row["x"])))
     if not placed:
         touchdown |= {"x": None, "miss_distance": None}
     return Verdict("CRASHED" if reasons else "LANDED", tuple(reasons), checks, touchdown)
@@ -63,17 +63,16 @@ def limit_checks(
 ) -> list[Check]:
     limits = mission.limits
     checks = [
-        _below("max_vertical_speed", abs(row["vy"]), limits.max_vertical_speed, "m/s"),
-        _below("max_horizontal_speed", abs(row["vx"]), limits.max_horizontal_speed, "m/s"),
-        _below("max_tilt", abs(row["angle"]), limits.max_tilt, "°"),
+        Check.below("max_vertical_speed", abs(row["vy"]), limits.max_vertical_speed, "m/s"),
+        Check.below("max_horizontal_speed", abs(row["vx"]), limits.max_horizontal_speed, "m/s"),
+        Check.below("max_tilt", abs(row["angle"]), limits.max_tilt, "°"),
     ]
     if limits.require_pad:
         checks.append(Check("require_pad", room >= 0.0, True, room, room >= 0.0, "m"))
     if limits.max_slope is not None:
-        checks.append(_below("max_slope", slope, limits.max_slope, "°"))
+        checks.append(Check.below("max_slope", slope, limits.max_slope, "°"))
     if limits.min_fuel is not None:
-        spare = row["fuel"] - limits.min_fuel
-        checks.append(Check("min_fuel", row["fuel"], limits.min_fuel, spare, spare >= 0.0))
+        checks.append(Check.at_least("min_fuel", row["fuel"], limits.min_fuel))
     return checks
 
 
@@ -101,18 +100,3 @@ def _footing(ground: Ground, box: Box, pose: Pose) -> tuple[bool, float]:
     if not hull and slope == 0.0 and abs(altitude) > 100.0 * rounding_at(pose.x, pose.y):
         return footing(ground, box, pose._replace(y=pose.y - altitude))
     return hull, slope
-
-
-def _below(name: str, value: Any, limit: float, unit: str) -> Check:
-    return Check(name, value, limit, limit - value, value < limit, unit)
-
-
-def _judged(check: Check, placed: bool) -> Check:
-    """The same check, with None for whatever there is no data for."""
-    if not placed if check.name == "require_pad" else _known(check.value) is None:
-        return replace(check, value=None, margin=None, passed=None)
-    return replace(check, margin=_known(check.margin))
-
-
-def _known(value: Any) -> float | None:
-    return None if isnan(value) else float(value)

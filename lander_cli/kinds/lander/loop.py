@@ -8,7 +8,6 @@ from lander_cli.kinds.lander.autopilot import Plan, guide, ridge_ahead
 from lander_cli.kinds.lander.box import Box, altitude_of
 from lander_cli.kinds.lander.columns import CRASHED, FLYING, OUT_OF_FUEL, READY
 from lander_cli.kinds.lander.contact import (
-    NO_CONTACT,
     Clearing,
     Motion,
     clearing_around,
@@ -56,6 +55,7 @@ from lander_cli.kinds.lander.state import (
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import Entry, Floats, inlined
+from lander_cli.numerics.scalars import NEVER
 
 
 @Entry
@@ -134,21 +134,21 @@ def step(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats, su
     """One substep, which closes the frame if it is the last or ends in contact."""
     share = _move(model, box, ground, drive, state)
     frame = state[FRAME]
-    if share == NO_CONTACT and substep + 1 < model.substeps:
+    if share == NEVER and substep + 1 < model.substeps:
         return GOING
     state[FRAME] = frame + 1.0
-    part = 1.0 if share == NO_CONTACT else (substep + share) / model.substeps
+    part = 1.0 if share == NEVER else (substep + share) / model.substeps
     state[T] = (frame + part) / model.rate
     if not isfinite(state[X] + state[ALTITUDE] + state[VX] + state[VY] + state[ACCEL]):
         return OVERFLOW
-    if share != NO_CONTACT:
+    if share != NEVER:
         return CONTACT
     return GOING if is_above(ground, state[X]) else OUTSIDE
 
 
 @inlined
 def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> float:
-    """Returns the share of the substep that passed before contact, or NO_CONTACT."""
+    """Returns the share of the substep that passed before contact, or NEVER."""
     locked = state[LOCKED] != 0.0
     if locked:
         drive = Drive(drive.throttle, 0.0, drive.health, drive.leak)
@@ -157,17 +157,17 @@ def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -
     x, y, vx, vy, angle, sin, cos, fuel, accel, level = after
     state[LEVEL], state[ACCEL], state[FUEL] = level, accel, fuel
     if locked and state[STATE] == READY and not accel > model.gravity:
-        return NO_CONTACT
+        return NEVER
     state[STATE] = FLYING if fuel > 0.0 else OUT_OF_FUEL
 
     motion = motion_between(before, after, turned)
-    share = NO_CONTACT
+    share = NEVER
     if not stays_clear(Clearing(state[LEFT], state[RIGHT], state[FLOOR]), box, motion):
         clearing = clearing_around(ground, box, motion)
         state[LEFT], state[RIGHT], state[FLOOR] = clearing
         if not stays_clear(clearing, box, motion):
             share = first_contact(ground, box, motion)
-    if share != NO_CONTACT:
+    if share != NEVER:
         x, y, sin, cos = pose_at(motion, share)
         angle = wrap(before.angle + turned * share)
         vx = velocity_at_contact(model, before.vx, vx, share)

@@ -11,6 +11,7 @@ from lander_cli.kinds.settings import (
     NotNegative,
     Number,
     Positive,
+    Share,
     Table,
 )
 from lander_cli.kinds.terrain import Span, Terrain
@@ -32,7 +33,7 @@ class Rocket(Table):
     dry_mass: Positive
     max_thrust: NotNegative
     exhaust_speed: Positive
-    min_throttle: Annotated[float, Field(strict=True, ge=0, le=1)] = 0.0
+    min_throttle: Share = 0.0
 
 
 class Craft(Table):
@@ -63,7 +64,7 @@ class Limits(Table):
 class FaultKeys(Table):
     engine_out_at: Seconds | None = None
     engine_out_for: Seconds | None = None
-    thrust_loss: Annotated[float, Field(strict=True, ge=0, le=1)] = 0.0
+    thrust_loss: Share = 0.0
     thrust_loss_at: Seconds = 0.0
     stuck_turn: Annotated[float, Field(strict=True, ge=-1, le=1)] | None = None
     stuck_turn_at: Seconds = 0.0

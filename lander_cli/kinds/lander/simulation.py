@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import InvalidMission
-from lander_cli.kinds.cues import Cues, make_cues
+from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
 from lander_cli.kinds.lander.autopilot import Plan, route_for, tuned
@@ -32,7 +32,7 @@ from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Floats, compiling, expect_steps, plain
 
 _NAMES = [column.name for column in COLUMNS]
-_NO_CUES = make_cues(np.zeros(0, np.int64), np.zeros((0, len(CONTROLS))))
+_NO_CUES = no_cues(len(CONTROLS))
 _NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, period=0)
 _READINGS = {
     "x": fault.NOISE_X,

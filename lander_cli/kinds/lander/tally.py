@@ -9,7 +9,7 @@ from lander_cli.kinds.lander.contact import Pose
 from lander_cli.kinds.lander.footing import footing
 from lander_cli.kinds.lander.judge import TOUCHDOWN, limit_checks, miss_distance, room_on_pad
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.sweeping import Arrays, Sweeping, Tally
+from lander_cli.kinds.sweeping import Arrays, Sweeping, Tally, slack_of
 from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import Entry, Floats
@@ -37,7 +37,7 @@ def tally(mission: LanderMission, rows: Arrays) -> Tally:
     slack = np.where(touched & ~broken["hull"], np.inf, -1.0)
     for check in checks:
         size = box.half_width if check.name == "require_pad" else check.limit
-        slack = np.fmin(slack, np.asarray(check.margin) / np.where(size > 0.0, size, 1.0))
+        slack = np.fmin(slack, slack_of(check, size))
     return Tally(outcome.astype(np.int8), broken, columns, slack)
 
 

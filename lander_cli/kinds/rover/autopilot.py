@@ -1,6 +1,7 @@
 """The built-in driver: it aims at the next waypoint, or past whatever is in the way, as fast as
 the corners ahead allow. It has no memory, so it can take over a drive at any frame."""
 
+from collections.abc import Sequence
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -48,22 +49,22 @@ def habits_of(mission: RoverMission) -> tuple[float, float, float, float]:
     return driver.pace, driver.margin, driver.handbrake_angle, finish
 
 
-def plan_for(
-    model: Model,
-    course: Course,
-    start: tuple[float, float],
-    habits: tuple[float, float, float, float],
-) -> Plan:
+def plan_for(model: Model, course: Course, start: Sequence[float], habits: Sequence[float]) -> Plan:
     period = max(1, int(model.rate / max(_DECISIONS * model.turn_damping, _FEWEST_DECISIONS)))
-    plan = Plan(np.full(len(course.waypoints), habits[3]), period, *habits[:3])
-    _plan_speeds(model, course, plan, *start)
+    pace, margin, handbrake_angle, finish = habits
+    plan = Plan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle)
+    _plan_speeds(model, course, plan, start[0], start[1], finish)
     return plan
 
 
 @Entry
-def _plan_speeds(model: Model, course: Course, plan: Plan, start_x: float, start_y: float) -> None:
+def _plan_speeds(
+    model: Model, course: Course, plan: Plan, start_x: float, start_y: float, finish: float
+) -> None:
     """From the finish backwards: each corner's own speed, or less to brake for the next."""
     points = course.waypoints
+    for index in range(len(points)):
+        plan.speeds[index] = finish
     for index in range(len(points) - 2, -1, -1):
         x, y, radius = points[index, 0], points[index, 1], points[index, 2]
         from_x = points[index - 1, 0] if index else start_x

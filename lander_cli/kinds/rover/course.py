@@ -11,9 +11,8 @@ from lander_cli.kinds.rover.dynamics import Model
 from lander_cli.kinds.rover.nearby import ITEM, next_near, tree_of
 from lander_cli.kinds.rover.settings import Obstacle, RoverMission, Surface, Waypoint
 from lander_cli.numerics.jit import Floats, inlined, kernel
-from lander_cli.numerics.scalars import clamp, greater, lesser
+from lander_cli.numerics.scalars import NEVER, clamp, greater, lesser
 
-NEVER = 2.0  # a share of a step that lies beyond its end
 HORIZON = 16.0  # the metres round a car in which the next obstacle or edge is sought
 
 # The columns of a patch. It is all within REACH of a segment, or with no reach, a rectangle.

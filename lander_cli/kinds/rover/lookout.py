@@ -3,12 +3,12 @@
 from math import inf, sqrt
 from typing import NamedTuple
 
-from lander_cli.kinds.rover.course import NEVER, Course, entry, length
+from lander_cli.kinds.rover.course import Course, entry, length
 from lander_cli.kinds.rover.dynamics import split
 from lander_cli.kinds.rover.nearby import ITEM, next_near
 from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
 from lander_cli.numerics.jit import inlined, kernel
-from lander_cli.numerics.scalars import greater
+from lander_cli.numerics.scalars import NEVER, greater
 
 _MOST_DETOURS = 6  # round obstacles that stand side by side
 _CHORD = 20.0  # the most degrees of a turn that are taken as straight

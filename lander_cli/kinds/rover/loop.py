@@ -6,7 +6,6 @@ from lander_cli.kinds.rover.autopilot import Plan, guide
 from lander_cli.kinds.rover.columns import CRASHED, DRIVING, FINISHED
 from lander_cli.kinds.rover.course import (
     HORIZON,
-    NEVER,
     Course,
     clearance,
     first_strike,
@@ -16,7 +15,7 @@ from lander_cli.kinds.rover.course import (
 from lander_cli.kinds.rover.dynamics import Car, Controls, Model, roll
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
-from lander_cli.numerics.scalars import lesser
+from lander_cli.numerics.scalars import NEVER, lesser
 
 # A distance known to be free is used up this much faster than it is driven, for rounding's sake.
 _CAUTION = 2.0
@@ -26,8 +25,9 @@ _CAUTION = 2.0
 def advance(
     model: Model, course: Course, cues: Cues, plan: Plan, state: Floats, rows: Floats, count: int
 ) -> None:
-    """Drive up to `count` frames, writing each to a row of `rows`. A plan with a period is
-    followed in place of the cues. At the last waypoint the state is FINISHED, whatever the limits.
+    """Drive up to `count` frames, writing each to a row of `rows`, if that has columns. A plan
+    with a period is followed in place of the cues. At the last waypoint the state is FINISHED,
+    whatever the limits.
     """
     first = int(state[slot.FRAME])
     for frame in range(first, first + count):
@@ -38,7 +38,7 @@ def advance(
                     state[slot.THROTTLE + control] = cues.values[cue, control]
         elif frame >= state[slot.NEXT_DECISION]:
             _decide(model, course, plan, state, frame)
-        for column in range(slot.STATE + 1):
+        for column in range(rows.shape[1]):
             rows[frame - first, column] = state[column]
 
         state[slot.STATE], part = DRIVING, 1.0

@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lander_cli.kinds.settings import Coordinate, Mission, NotNegative, Table
+from lander_cli.kinds.settings import Coordinate, Mission, NotNegative, Share, Table
 
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Scale = Annotated[float, Field(strict=True, ge=1e-3, le=1e6)]  # something is divided by it
 Factor = Annotated[float, Field(strict=True, ge=0, le=100)]
-Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Material = Literal["regolith", "dust", "tarmac", "gravel", "sand", "grass", "ice"]
 Points = Annotated[
     tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=2, max_length=10_000)
@@ -102,6 +101,7 @@ class Limits(Table):
 
 
 class RoverMission(Mission):
+    kind: str = "rover"
     expect: Literal["FINISHED", "CRASHED", "TIMEOUT", "STOPPED"] = "FINISHED"
     physics: Physics = Physics.model_construct()
     craft: Craft = Craft.model_construct()

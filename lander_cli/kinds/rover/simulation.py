@@ -1,12 +1,11 @@
 """One drive under way: its state, the rows so far, and the calls into the loop."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.cues import Cues, make_cues
+from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.protocol import Frames, single_row
 from lander_cli.kinds.rover import loop
 from lander_cli.kinds.rover.autopilot import Plan, habits_of, plan_for
@@ -15,34 +14,44 @@ from lander_cli.kinds.rover.course import Course, course_of
 from lander_cli.kinds.rover.dynamics import Model, model_of
 from lander_cli.kinds.rover.judge import judge_row
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.rover.state import FRAME, STATE, first_state
-from lander_cli.numerics.jit import Floats, expect_steps
+from lander_cli.kinds.rover.state import FRAME, SLOTS, START_KEYS, STATE, begin
+from lander_cli.numerics.jit import Floats, expect_steps, plain
 
-_NO_CUES = make_cues(np.zeros(0, np.int64), np.zeros((0, len(CONTROLS))))
+_NO_CUES = no_cues(len(CONTROLS))
 _NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0)
+_NO_ROWS = np.zeros((1, 0))
 # The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
 _MOST_STEPS = 16_000
 
 
-def drive_until(
-    model: Model, course: Course, pilot: Cues | Plan, state: Floats, until: int
-) -> Iterator[Floats]:
-    """The loop, in pieces. Yields the rows of each."""
+def fly_until(
+    model: Model,
+    course: Course,
+    pilot: Cues | Plan,
+    state: Floats,
+    pieces: list[Floats] | None,
+    until: int,
+) -> None:
+    """The loop, in pieces. The rows of each are added to `pieces`, unless that is None."""
     cues, plan = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
     substeps = int(model.substeps)
     while state[STATE] < FINISHED and (first := int(state[FRAME])) < until:
-        rows = np.empty((min(until - first, _MOST_STEPS // substeps), len(COLUMNS)))
-        loop.advance(model, course, cues, plan, state, rows, len(rows))
+        count = min(until - first, _MOST_STEPS // substeps)
+        rows = _NO_ROWS if pieces is None else np.empty((count, len(COLUMNS)))
+        loop.advance(model, course, cues, plan, state, rows, count)
         driven = int(state[FRAME]) - first
         expect_steps(driven * substeps)
-        yield rows[:driven]
+        if pieces is not None:
+            pieces.append(rows[:driven])
 
 
 class RoverSimulation:
     def __init__(self, mission: RoverMission) -> None:
         self._mission, self._last_frame = mission, mission.sim.last_frame
         self._model, self._course = model_of(mission), course_of(mission)
-        self._state = first_state(**dict(mission.start))
+        self._state = np.empty(SLOTS)
+        start = np.array([getattr(mission.start, key) for key in START_KEYS], np.float64)
+        begin(plain(start), plain(self._state))
         self._pieces: list[Floats] = []
 
     @property
@@ -65,7 +74,7 @@ class RoverSimulation:
 
     def advance(self, cues: Cues | None, until: int) -> None:
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
-        self._pieces += drive_until(self._model, self._course, pilot, self._state, until)
+        fly_until(self._model, self._course, pilot, self._state, self._pieces, until)
         arrived = self._state[STATE] == FINISHED
         if arrived and judge_row(self._mission, self._numbers()).outcome == "CRASHED":
             self._state[STATE] = CRASHED

@@ -1,10 +1,8 @@
 """A drive's changing state is one array: the columns of a row, then what a row does not show."""
 
-import numpy as np
-
 from lander_cli.kinds.rover.columns import COLUMNS
 from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, kernel
 
 FRAME, T, X, Y, VX, VY, HEADING, YAW_RATE, SLIP, WAYPOINT = range(10)
 THROTTLE, BRAKE, STEER, HANDBRAKE, STATE = range(10, len(COLUMNS))
@@ -15,9 +13,15 @@ CLEAR_FOR = 20  # the metres that it can go before it may strike anything
 NEXT_DECISION = 21  # the frame on which the built-in driver decides again
 SLOTS = 22
 
+# The keys of [start], in the order in which `begin` takes them.
+START_KEYS = ("x", "y", "vx", "vy", "heading")
 
-def first_state(x: float, y: float, vx: float, vy: float, heading: float) -> Floats:
-    state = np.zeros(SLOTS)
-    state[X : HEADING + 1] = x, y, vx, vy, wrap(heading)
-    state[SIN], state[COS] = sincos(wrap(heading))
-    return state
+
+@kernel
+def begin(start: Floats, state: Floats) -> None:
+    """Fill in the state of row 0."""
+    for slot in range(SLOTS):
+        state[slot] = 0.0
+    state[X], state[Y], state[VX], state[VY] = start[0], start[1], start[2], start[3]
+    state[HEADING] = wrap(start[4])
+    state[SIN], state[COS] = sincos(state[HEADING])

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from lander_cli.kinds.rover.columns import COLUMNS, CRASHED, DRIVING, FINISHED, READY
-from lander_cli.kinds.rover.course import NEVER, course_of, first_strike, length, progress
+from lander_cli.kinds.rover.course import course_of, first_strike, length, progress
 from lander_cli.kinds.rover.judge import judge
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.series import bridged, derivative, integral
 from lander_cli.kinds.telemetry import Completed, Log, LogError, Telemetry
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats, plain
+from lander_cli.numerics.scalars import NEVER
 from lander_cli.text import counted
 
 # In metres. A log that ends on the edge of a circle has reached it, however it was rounded.

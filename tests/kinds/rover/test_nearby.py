@@ -5,9 +5,10 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.kinds.rover.course import NEVER, clearance, course_of, first_strike, patch_under
+from lander_cli.kinds.rover.course import clearance, course_of, first_strike, patch_under
 from lander_cli.kinds.rover.lookout import Lookout, in_the_way
 from lander_cli.kinds.rover.nearby import ITEM, next_near, tree_of
+from lander_cli.numerics.scalars import NEVER
 from tests.kinds.rover.drives import circle
 from tests.support import write
 

@@ -4,7 +4,6 @@ from math import sqrt
 
 from lander_cli.kinds.bodies.impacts import bounce, closing, exchange, owner
 from lander_cli.kinds.bodies.segments import (
-    NEVER,
     PADDLE_SEGMENT,
     START_Y,
     Segments,
@@ -46,7 +45,7 @@ from lander_cli.kinds.bodies.state import (
 )
 from lander_cli.numerics.angles import RADIAN, wrap
 from lander_cli.numerics.jit import Floats, inlined, kernel
-from lander_cli.numerics.scalars import clamp
+from lander_cli.numerics.scalars import NEVER, clamp
 
 _MOST_LEGS = 16  # of one body's path in a substep; it waits out the rest
 _CORE = 0.5  # the share of its radius that never enters a segment, however hard it is pressed

@@ -1,4 +1,4 @@
-"""The charts of colliding bodies: a few paths in the box, and totals for each frame."""
+"""The bodies' part in the charts: a few paths in the box, and totals for each frame."""
 
 from collections.abc import Sequence
 
@@ -7,17 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 
 from lander_cli.flight.record import Flight
-from lander_cli.kinds.bodies.measures import energies, living, speeds
+from lander_cli.kinds.bodies.measures import energies, living
 from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
 from lander_cli.kinds.protocol import BODY, Frames, joined
+from lander_cli.kinds.series import speeds
+from lander_cli.reports.panels import GOAL, Charts, Panel
 
 _MOST_PATHS = 8
 _MOST_FRAMES = 2000
 
 
-def series(flight: Flight) -> Frames:
+def _series(flight: Flight) -> Frames:
     assert isinstance(flight.mission, BodiesMission)
     count, totals = len(flight.outline["t"]), []
     places = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int)
@@ -29,7 +31,7 @@ def series(flight: Flight) -> Frames:
     return own | {name: flight.outline[name][places] for name in ("t", "move", "hits")}
 
 
-def paths(flight: Flight) -> Sequence[Frames]:
+def _paths(flight: Flight) -> Sequence[Frames]:
     """Of some bodies, evenly spread over their numbers."""
     assert isinstance(flight.mission, BodiesMission)
     total = flight.mission.total
@@ -44,7 +46,7 @@ def paths(flight: Flight) -> Sequence[Frames]:
     ]
 
 
-def scenery(axes: Axes, flights: Sequence[Flight]) -> None:
+def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
     """The first flight's box, and every body where it ends."""
     mission, last = flights[0].mission, living(flights[0].rows_of(-1))
     assert isinstance(mission, BodiesMission)
@@ -57,7 +59,7 @@ def scenery(axes: Axes, flights: Sequence[Flight]) -> None:
     axes.add_collection(LineCollection(list(fixed.segments.reshape(-1, 2, 2)), colors="#444"))
     if rail := rail_of(mission):
         x = flights[0].outline["paddle_x"][-1]
-        axes.plot((x - rail.half, x + rail.half), (rail.y, rail.y), color="#1b8a3f", linewidth=3)
+        axes.plot((x - rail.half, x + rail.half), (rail.y, rail.y), color=GOAL, linewidth=3)
     diameters, centres = 2 * last["radius"], np.column_stack((last["x"], last["y"]))
     axes.add_collection(
         EllipseCollection(
@@ -72,3 +74,19 @@ def scenery(axes: Axes, flights: Sequence[Flight]) -> None:
         )
     )
     axes.set_aspect("equal", adjustable="datalim")
+
+
+CHARTS = Charts(
+    _scenery,
+    (
+        Panel("Energy", "energy", unit="J"),
+        Panel("Kinetic energy", "kinetic", unit="J"),
+        Panel("Fastest body", "fastest", "max_rest_speed", (1,), "m/s"),
+        Panel("Bodies", "bodies", unit=""),
+        Panel("Move", "move"),
+        Panel("Paddle hits", "hits"),
+    ),
+    ("x", "y", "vx", "vy", "angle", "spin"),
+    _series,
+    _paths,
+)

@@ -1,0 +1,86 @@
+"""The lander's part in the charts: its ground, its instruments, and a sweep's touchdowns."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.reports.panels import (
+    FAILED,
+    GOAL,
+    LIMIT,
+    PASSED,
+    Charts,
+    Panel,
+    plain_log_scale,
+    scatter,
+)
+
+if TYPE_CHECKING:
+    from lander_cli.sweeps.results import Sweep
+
+
+def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
+    missions = [f.mission for f in flights if isinstance(f.mission, LanderMission)]
+    left, right = axes.get_xlim()
+    for low, high in missions[0].pads[:1] if len(missions[0].pads) == 1 else ():
+        left, right = min(left, low), max(right, high)
+    margin = max(0.15 * (right - left), 30.0)
+    left, right = left - margin, right + margin
+    outlines = {}
+    for mission in missions:
+        ground = mission.terrain.ground
+        xs = np.concatenate(([left], ground.xs[(ground.xs > left) & (ground.xs < right)], [right]))
+        outlines[mission.terrain.points] = xs, np.interp(xs, ground.xs, ground.ys)
+    top = max(axes.get_ylim()[1], *(ys.max() + 1.0 for _, ys in outlines.values()))
+    bottom = min(ys.min() for _, ys in outlines.values())
+    bottom -= 0.06 * (top - bottom)
+    for xs, ys in outlines.values():
+        axes.fill_between(
+            xs, bottom, ys, facecolor="#a9a9a4", edgecolor="#666", alpha=1 / len(outlines)
+        )
+    for mission in missions:
+        for pad in mission.pads:
+            level = [mission.ground_height(x) for x in pad]
+            axes.plot(pad, level, color=GOAL, linewidth=3, solid_capstyle="butt", zorder=1.5)
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+
+
+def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
+    mission: Any = sweep.template
+    xs, passed = sweep.sample["touchdown_x"], sweep.sample["passed"]
+    known = ~np.isnan(xs)
+    if known.any():
+        sides = [xs[known & passed], xs[known & ~passed]]
+        places.hist(
+            sides, 80, stacked=True, color=(PASSED, FAILED), label=("passed", "failed"), log=True
+        )
+        plain_log_scale(places)
+        places.legend(frameon=False)
+    if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
+        for pad in mission.pads:
+            places.axvspan(*pad, color=GOAL, alpha=0.15, linewidth=0, zorder=0)
+    places.set(title="Where they touched down (the pad is green)", xlabel="x (m)", ylabel="cases")
+
+    scatter(speeds, sweep, "touchdown_vx", "touchdown_vy")
+    across, down = mission.limits.max_horizontal_speed, mission.limits.max_vertical_speed
+    speeds.plot([-across, -across, across, across], [0, -down, -down, 0], ":", color=LIMIT)
+    speeds.set(title="How fast (the limits are dotted)", xlabel="vx (m/s)", ylabel="vy (m/s)")
+
+
+CHARTS = Charts(
+    _scenery,
+    (
+        Panel("Altitude", "altitude"),
+        Panel("Vertical speed", "vy", "max_vertical_speed"),
+        Panel("Horizontal speed", "vx", "max_horizontal_speed"),
+        Panel("Tilt", "angle", "max_tilt"),
+        Panel("Throttle", "throttle"),
+        Panel("Fuel", "fuel", "min_fuel", (1,)),
+    ),
+    ("x", "y", "vx", "vy", "angle", "fuel"),
+    dispersion=_dispersion,
+)

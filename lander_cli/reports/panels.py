@@ -1,0 +1,57 @@
+"""What a kind says of its charts, and the colours and strokes that they share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+
+from lander_cli.flight.record import Flight
+from lander_cli.kinds.protocol import Frames
+
+if TYPE_CHECKING:
+    from lander_cli.sweeps.results import Sweep
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+LIMIT = "#b3261e"
+PASSED, FAILED = COLOURS[:2]
+GOAL = "#1b8a3f"  # a pad, a paddle or a waypoint
+_MOST_DOTS = 8000
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    column: str
+    limit: str = ""  # the key in [limits] to mark
+    signs: tuple[int, ...] = (-1, 1)
+    unit: str | None = None  # for a series that is no column
+
+
+@dataclass(frozen=True)
+class Charts:
+    scenery: Callable[[Axes, Sequence[Flight]], None]  # drawn after the paths, so it can frame them
+    panels: tuple[Panel, ...]
+    errors: tuple[str, ...]  # the columns whose error is charted
+    # What the panels show against `t`, and the x and y of each path to draw.
+    series: Callable[[Flight], Frames] = lambda flight: flight.arrays
+    paths: Callable[[Flight], Sequence[Frames]] = lambda flight: [flight.arrays]
+    # The first two charts of a sweep, for a kind that can be swept.
+    dispersion: "Callable[[Axes, Axes, Sweep], None] | None" = None
+
+
+def plain_log_scale(axes: Axes) -> None:
+    """The usual labels of a logarithmic axis are formulas, which our style turns off."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("")
+
+
+def scatter(axes: Axes, sweep: "Sweep", across: str, up: str) -> None:
+    passed = sweep.sample["passed"]
+    for chosen, colour in ((passed, PASSED), (~passed, FAILED)):
+        x, y = (sweep.sample[name][chosen][:_MOST_DOTS] for name in (across, up))
+        axes.plot(
+            x, y, ".", color=colour, markersize=3, alpha=0.5, markeredgewidth=0, rasterized=True
+        )
