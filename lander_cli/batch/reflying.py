@@ -28,7 +28,7 @@ class Today:
         """The recorded controls, which are blind to whatever has changed."""
         if self.changes.replace_controls(flight.kind.settings):
             return self.refly(flight)
-        idle = {} if can_refly(flight) else flying.ONLY_RECORDED
+        idle = {} if can_refly(flight) else flying.unused_by_replay(flight)
         mission = change_mission(flight.mission, self.changes, idle)
         return (self.engine or flying).fly_recording(flight, mission)
 

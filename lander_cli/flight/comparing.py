@@ -57,7 +57,8 @@ class Comparison:
 
 def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Comparison:
     if expected.kind is not actual.kind:
-        cause = f"a {expected.mission.kind} cannot be compared with a {actual.mission.kind}"
+        ours, theirs = expected.mission.kind, actual.mission.kind
+        cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")
     tolerance.check(expected.kind.columns)
     if expected.hash == actual.hash:

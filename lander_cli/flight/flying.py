@@ -19,9 +19,15 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loading import change_mission, portable
 from lander_cli.missions.overrides import Overrides
 
-ONLY_RECORDED = dict.fromkeys(
-    ("seed", "params", "keys", "table"), "a replay flies the recorded controls"
-)
+
+def unused_by_replay(flight: Flight) -> dict[str, str]:
+    """The keys that shape only the controls or the terrain, and so cannot change a replay."""
+    unpiloted, piloted = (
+        flight.kind.idle_keys(flight.mission.model_copy(update={"pilot": pilot}))
+        for pilot in (None, "auto")
+    )
+    keys = "seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)
+    return dict.fromkeys(keys, "a replay flies the recorded controls")
 
 
 def fly_again(
@@ -44,7 +50,7 @@ def fly_again(
         raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
     if flight.origin.engine:
         warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
-    return fly_recording(flight, change_mission(flight.mission, changes, ONLY_RECORDED))
+    return fly_recording(flight, change_mission(flight.mission, changes, unused_by_replay(flight)))
 
 
 def as_flight(flight: Flight | PathLike) -> Flight:
@@ -148,8 +154,8 @@ def _inputs_driver(mission: Mission, path: str) -> Driver:
         return table_driver(kind, mission, path)
     recording = load(path)
     if recording.kind is not kind:
-        cause = f"holds the controls of a {recording.mission.kind}"
-        raise LanderError(cause, shown(path), f"Use the flight of a {mission.kind}.")
+        cause = f"holds the controls of a {recording.mission.kind} mission"
+        raise LanderError(cause, shown(path), f"Use a {mission.kind} flight.")
     if all(np.isnan(recording.outline[name]).all() for name in kind.stored_controls):
         cause = "was imported without controls"
         raise LanderError(cause, shown(path), "Import it again, and --map its control columns.")

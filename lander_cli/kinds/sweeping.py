@@ -38,6 +38,8 @@ class Sweeping:
     fly: Callable[[Any, Cues | None, int], tuple[Arrays, Arrays]]
     tally: Callable[[Any, Arrays], Tally]  # from each flight's last row
     spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
+    # What `fly` would give for a flight that was flown alone, if that is more than its last row.
+    ending: Callable[[Arrays], Arrays] = lambda frames: {k: v[-1:] for k, v in frames.items()}
 
 
 def all_within(keys: Collection[str], tables: Collection[str]) -> bool:

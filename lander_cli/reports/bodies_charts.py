@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 
 from lander_cli.flight.record import Flight
-from lander_cli.kinds.bodies.measures import energies, living
+from lander_cli.kinds.bodies.measures import energies, living, overlaps
 from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
@@ -26,9 +26,11 @@ def _series(flight: Flight) -> Frames:
     for place in places.tolist():
         rows = living(flight.rows_of(place))
         kinetic, potential = energies(flight.mission, rows)
-        totals.append((kinetic + potential, kinetic, speeds(rows).max(initial=0), len(rows[BODY])))
-    own = dict(zip(("energy", "kinetic", "fastest", "bodies"), np.array(totals).T, strict=True))
-    return own | {name: flight.outline[name][places] for name in ("t", "move", "hits")}
+        most = speeds(rows).max(initial=0), overlaps(rows).max(initial=0)
+        totals.append((kinetic + potential, kinetic, *most, len(rows[BODY])))
+    names = "energy", "kinetic", "fastest", "overlap", "bodies"
+    own = dict(zip(names, np.array(totals).T, strict=True))
+    return own | {name: flight.outline[name][places] for name in ("t", "move", "push", "hits")}
 
 
 def _paths(flight: Flight) -> Sequence[Frames]:
@@ -81,8 +83,10 @@ CHARTS = Charts(
     (
         Panel("Energy", "energy", unit="J"),
         Panel("Kinetic energy", "kinetic", unit="J"),
-        Panel("Fastest body", "fastest", "max_rest_speed", (1,), "m/s"),
+        Panel("Fastest body", "fastest", signs=(1,), unit="m/s", last_limit="max_rest_speed"),
+        Panel("Largest overlap", "overlap", signs=(1,), unit="", last_limit="max_overlap"),
         Panel("Bodies", "bodies", unit=""),
+        Panel("Push", "push"),
         Panel("Move", "move"),
         Panel("Paddle hits", "hits"),
     ),

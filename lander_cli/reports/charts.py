@@ -122,19 +122,22 @@ def _draw_panel(
     for index, (flight, own) in enumerate(zip(flights, series, strict=True)):
         steps = "steps-post" if panel.column in flight.kind.stored_controls else "default"
         colour, values = COLOURS[index % len(COLOURS)], own[panel.column]
-        axes.plot(own["t"], values, color=colour, linewidth=1.3, drawstyle=steps)
+        t = own["t"]
+        if panel.wraps:
+            jumps = np.flatnonzero(np.abs(np.diff(values)) > 180.0) + 1
+            t, values = np.insert(t, jumps, t[jumps]), np.insert(values, jumps, np.nan)
+        axes.plot(t, values, color=colour, linewidth=1.3, drawstyle=steps)
     if all(np.isnan(own[panel.column]).all() for own in series):
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
-    limits: set[Any] = {
-        getattr(getattr(f.mission, "limits", None), panel.limit, None) for f in flights
-    }
-    low, high = axes.get_ylim()
-    for limit in sorted(limits - {None}):
-        for sign in panel.signs:
-            axes.axhline(sign * limit, color=LIMIT, linewidth=0.9, linestyle=":")
-        axes.set_title(
-            f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=LIMIT
-        )
+    (low, high), words = axes.get_ylim(), []
+    marks = (panel.limit, "limit {:g}", 0.0), (panel.last_limit, "{:g} at the end", 0.85)
+    for key, label, start in marks:
+        limits: set[Any] = {getattr(getattr(f.mission, "limits", None), key, None) for f in flights}
+        for limit in sorted(limits - {None}):
+            for sign in panel.signs:
+                axes.axhline(sign * limit, start, color=LIMIT, linewidth=0.9, linestyle=":")
+            words.append(label.format(limit) if len(limits) == 1 else "limits")
+    axes.set_title("limits" if "limits" in words else ", ".join(words), loc="right", color=LIMIT)
     if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
         axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve
     unit = flights[0].kind.unit_of(panel.column) if panel.unit is None else panel.unit

@@ -46,12 +46,16 @@ def evidence_for(
         raise LanderError("the flight here is no longer the one that this result is about")
 
     if isinstance(result, CheckResult):
-        return Evidence(path_chart(after), _clip(after, [], after.duration), "The last seconds.")
+        return Evidence(path_chart(after), _clip(after, [], _end_of(after)), "The last seconds.")
     labels = ("A", "B") if command == "diff" else ("stored", "today")
     # Up to just after the first of them ends, which is where they part most plainly.
-    end = min(after.duration, before.duration + 1.5)
+    end = min(_end_of(after), _end_of(before) + 1.5)
     caption = f"Solid: {labels[1]}. Ghost: {labels[0]}."
     return Evidence(comparison_chart(before, after, labels), _clip(after, [before], end), caption)
+
+
+def _end_of(flight: Flight) -> float:
+    return float(flight.outline["t"][-1])
 
 
 def _clip(flight: Flight, ghosts: list[Flight], end: float) -> bytes:

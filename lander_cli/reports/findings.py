@@ -70,7 +70,7 @@ def _compared(result: Result) -> Iterator[str]:
         errors = [f"{e.column} {number(e.error, e.unit)}" for e in result.largest_errors]
         yield f"largest errors: {', '.join(errors)}"
     if result.stored_frames not in (None, result.frames):
-        yield f"length: {result.stored_frames:,} -> {counted(result.frames or 0, 'frame')}"
+        yield f"length: {result.stored_frames:,} -> {counted(result.frames or 0, 'row')}"
     if moved := _moved(result.margins):
         yield f"margins: {moved}"
     if moved := _moved(

@@ -77,7 +77,7 @@ CHARTS = Charts(
         Panel("Altitude", "altitude"),
         Panel("Vertical speed", "vy", "max_vertical_speed"),
         Panel("Horizontal speed", "vx", "max_horizontal_speed"),
-        Panel("Tilt", "angle", "max_tilt"),
+        Panel("Tilt", "angle", "max_tilt", wraps=True),
         Panel("Throttle", "throttle"),
         Panel("Fuel", "fuel", "min_fuel", (1,)),
     ),

@@ -27,6 +27,8 @@ class Panel:
     limit: str = ""  # the key in [limits] to mark
     signs: tuple[int, ...] = (-1, 1)
     unit: str | None = None  # for a series that is no column
+    last_limit: str = ""  # a key in [limits] that holds only for the last value
+    wraps: bool = False  # an angle, whose line breaks where it passes 180°
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from matplotlib.patches import Circle, Polygon, Rectangle
 
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.rover.course import shapes_of
+from lander_cli.kinds.series import speeds
 from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, Charts, Panel, scatter
 from lander_cli.video.rover.materials import MATERIALS
 from lander_cli.video.theme import mix
@@ -65,15 +66,16 @@ def _draw_course(axes: Axes, mission: Any) -> None:
 CHARTS = Charts(
     _scenery,
     (
-        Panel("Speed along x", "vx"),
-        Panel("Speed along y", "vy"),
-        Panel("Heading", "heading"),
-        Panel("Slip", "slip", "max_slip", (1,)),
+        Panel("Speed", "speed", "max_peak_speed", (1,), "m/s", last_limit="max_speed"),
+        Panel("Slip", "slip", "max_peak_slip", (1,), last_limit="max_slip"),
+        Panel("Heading", "heading", wraps=True),
+        Panel("Yaw rate", "yaw_rate"),
         Panel("Throttle", "throttle"),
         Panel("Brake", "brake"),
         Panel("Steering", "steer"),
         Panel("Handbrake", "handbrake"),
     ),
     ("x", "y", "vx", "vy", "heading", "slip"),
+    series=lambda flight: {**flight.arrays, "speed": speeds(flight.arrays)},
     dispersion=_dispersion,
 )

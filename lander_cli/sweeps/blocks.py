@@ -79,16 +79,16 @@ class Arm:
         blamed = np.full(1, "", object)
         try:
             mission = self.cases.mission(settings)
-            rows = {
-                name: values[-1:] for name, values in fly(mission, self.cases.pilot).arrays.items()
-            }
+            frames = fly(mission, self.cases.pilot).arrays
         except InvalidMission as error:
             mission, blamed[0] = self.template, error.key
-            rows = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
+            frames = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
         except LanderError as error:
             raise CaseFailed(case, str(error)) from None
+        sweeping = sweeping_of(mission)
+        rows = sweeping.ending(frames)
         return self._block(
-            sweeping_of(mission).tally(mission, rows), rows["frame"] * mission.sim.substeps, blamed
+            sweeping.tally(mission, rows), rows["frame"] * mission.sim.substeps, blamed
         )
 
     def _block(self, tally: Tally, steps: NDArray[Any], blamed: NDArray[Any]) -> Block:

@@ -54,6 +54,10 @@ class BodiesSimulation:
         self._stored_rows = 0
         self._bursts = deque(sorted(self._schedule()))
 
+        for index, force in enumerate(mission.force):
+            if mission.sim.frame_at(force.at) >= self._last_frame:
+                warn(f"force {index + 1} (at = {force.at:g}) comes after sim.max_time")
+
         first = len(mission.body) + sum(fill.count for fill in mission.fill)
         changes, frames_lived = [], first * self._last_frame
         for start, index, stop in self._bursts:

@@ -30,6 +30,7 @@ _STEERING, _PEDALS = 4.0, 4.0  # per second: how fast an error of heading, or of
 _BRAKES_PLANNED = 0.6  # the share of the brakes that it counts on
 _FINISH_SHARE = 0.7  # of limits.max_speed
 _ROUNDING = 0.001  # metres; more than it can move a distance
+_PEAK_SHARE = 0.9  # of limits.max_peak_speed
 _SLIDING = Controls(0.0, 1.0, 0.0, 0.0)  # the pedals under which it reckons its grip
 _WIDER = 1.2  # than its steering alone would make it, a turn is taken to be
 
@@ -40,19 +41,21 @@ class Plan(NamedTuple):
     pace: float
     margin: float
     handbrake_angle: float
+    top_speed: float
 
 
-def habits_of(mission: RoverMission) -> tuple[float, float, float, float]:
+def habits_of(mission: RoverMission) -> tuple[float, ...]:
     """The last arguments of `plan_for`. Where the mission holds arrays, so do they."""
-    driver, limit = mission.driver, mission.limits.max_speed
-    finish = inf if limit is None else _FINISH_SHARE * limit
-    return driver.pace, driver.margin, driver.handbrake_angle, finish
+    driver, limits = mission.driver, mission.limits
+    top = inf if limits.max_peak_speed is None else _PEAK_SHARE * limits.max_peak_speed
+    finish = inf if limits.max_speed is None else _FINISH_SHARE * limits.max_speed
+    return driver.pace, driver.margin, driver.handbrake_angle, top, finish
 
 
 def plan_for(model: Model, course: Course, start: Sequence[float], habits: Sequence[float]) -> Plan:
     period = max(1, int(model.rate / max(_DECISIONS * model.turn_damping, _FEWEST_DECISIONS)))
-    pace, margin, handbrake_angle, finish = habits
-    plan = Plan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle)
+    pace, margin, handbrake_angle, top, finish = habits
+    plan = Plan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle, top)
     _plan_speeds(model, course, plan, start[0], start[1], finish)
     return plan
 
@@ -110,6 +113,7 @@ def guide(
         _speed_before(model, plan.speeds[reached], run - lag, traction),
     )
     wanted = lesser(wanted, speed_for_radius(model, greater(widest, model.turn_radius)))
+    wanted = lesser(wanted, plan.top_speed)
     if widest < model.turn_radius:
         error = 0.0  # the waypoint is inside the turning circle: run on, and come back to it
 

@@ -14,7 +14,7 @@ from lander_cli.kinds.rover.course import Course, clearance, course_of
 from lander_cli.kinds.rover.dynamics import Model, model_of
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.rover.simulation import fly_until
-from lander_cli.kinds.rover.state import SLOTS, START_KEYS, X, Y, begin
+from lander_cli.kinds.rover.state import SLOTS, START_KEYS, X, Y, begin, peaks_in
 from lander_cli.kinds.sweeping import Arrays, all_within, last_rows, table_of
 from lander_cli.numerics.jit import Entry, Floats
 
@@ -27,7 +27,7 @@ def can_batch(mission: RoverMission, keys: Collection[str]) -> bool:
 
 
 def fly_fleet(mission: RoverMission, cues: Cues | None, count: int) -> tuple[Arrays, Arrays]:
-    """Each drive's last row; and for each key to blame, the drives that could not start."""
+    """Each drive's last row, with its peaks; and for each key to blame, those that cannot start."""
     course, last_frame = course_of(mission), mission.sim.last_frame
     starts = table_of([getattr(mission.start, key) for key in START_KEYS], count)
     radii = table_of([mission.craft.radius], count).ravel()
@@ -42,7 +42,7 @@ def fly_fleet(mission: RoverMission, cues: Cues | None, count: int) -> tuple[Arr
             cues.fired[0] = 0
         pilot = plan_for(model, course, places[case], habits[case]) if cues is None else cues
         fly_until(model, course, pilot, states[case], None, last_frame)
-    return last_rows(COLUMNS, states), {"start.x": gaps <= 0.0}
+    return {**last_rows(COLUMNS, states), **peaks_in(states)}, {"start.x": gaps <= 0.0}
 
 
 @Entry

@@ -1,4 +1,4 @@
-"""The verdict on a drive, from its last row and its mission alone."""
+"""The verdict on a drive, from its last row, its peaks and its mission alone."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,17 +15,23 @@ OUTCOMES = ("FINISHED", "CRASHED", "TIMEOUT")
 
 
 def judge(mission: RoverMission, frames: Frames) -> Verdict:
-    return judge_row(mission, last_row(frames))
+    return judge_row(mission, last_row(ending_of(frames)))
+
+
+def ending_of(frames: Frames) -> Frames:
+    """The last row, with the most slip and speed of any. Those are NaN only if every row's is."""
+    measured = {"peak_slip": frames["slip"], "peak_speed": speeds(frames)}
+    peaks = {name: np.fmax.reduce(values, keepdims=True) for name, values in measured.items()}
+    return {name: values[-1:] for name, values in frames.items()} | peaks
 
 
 def judge_row(mission: RoverMission, row: Mapping[str, float]) -> Verdict:
-    sim, arrived = mission.sim, has_arrived(mission, row)
-    if row["state"] < FINISHED and not sim.is_over_at(row["t"]):
+    if row["state"] < FINISHED and not mission.sim.is_over_at(row["t"]):
         return Verdict("STOPPED")
-    checks = tuple(check.judged() for check in limit_checks(mission, row)) if arrived else ()
+    checks = tuple(check.judged() for check, counts in limit_checks(mission, row) if counts)
     broken = broken_by(mission, row)
     reasons = tuple(reason for reason, applies in broken.items() if applies)
-    return Verdict(OUTCOMES[int(outcome_of(arrived, broken))], reasons, checks)
+    return Verdict(OUTCOMES[int(outcome_of(has_arrived(mission, row), broken))], reasons, checks)
 
 
 # The rest take plain numbers, or arrays of them with one entry a drive.
@@ -35,24 +41,31 @@ def has_arrived(mission: RoverMission, row: Mapping[str, Any]) -> Any:
     return np.greater_equal(row["waypoint"], max(len(mission.waypoint), 1))
 
 
-def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[Check]:
+def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[tuple[Check, Any]]:
+    """Each limit, and whether it counts. Those of the finish do not for a drive that never gets
+    there, except a time that has already run out."""
+    limits, arrived = mission.limits, has_arrived(mission, row)
+    late = limits.max_time is not None and row["t"] >= limits.max_time
     measured = (
-        ("max_time", row["t"], "s"),
-        ("max_slip", row["slip"], ""),
-        ("max_speed", speeds(row), "m/s"),
+        ("max_time", row["t"], "s", arrived | late),
+        ("max_slip", row["slip"], "", arrived),
+        ("max_speed", speeds(row), "m/s", arrived),
+        ("max_peak_slip", row["peak_slip"], "", True),
+        ("max_peak_speed", row["peak_speed"], "m/s", True),
     )
     return [
-        Check.below(name, value, limit, unit)
-        for name, value, unit in measured
-        if (limit := getattr(mission.limits, name)) is not None
+        (Check.below(name, value, limit, unit), counts)
+        for name, value, unit, counts in measured
+        if (limit := getattr(limits, name)) is not None
     ]
 
 
 def broken_by(mission: RoverMission, row: Mapping[str, Any]) -> dict[str, Any]:
     """Whether each reason applies."""
-    arrived = has_arrived(mission, row)
-    limits = {c.name: arrived & (np.asarray(c.margin) <= 0.0) for c in limit_checks(mission, row)}
-    return {"obstacle": ~arrived & (row["state"] >= FINISHED), **limits}
+    broken = {"obstacle": ~has_arrived(mission, row) & (row["state"] >= FINISHED)}
+    for check, counts in limit_checks(mission, row):
+        broken[check.name] = counts & (np.asarray(check.margin) <= 0.0)
+    return broken
 
 
 def outcome_of(arrived: Any, broken: Mapping[str, Any]) -> Any:

@@ -13,6 +13,7 @@ from lander_cli.kinds.rover.course import (
     surface_at,
 )
 from lander_cli.kinds.rover.dynamics import Car, Controls, Model, roll
+from lander_cli.kinds.rover.state import note_peaks
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import NEVER, lesser
@@ -48,6 +49,7 @@ def advance(
                 part = (substep + share) / model.substeps
                 break
         state[slot.FRAME], state[slot.T] = frame + 1.0, (frame + part) / model.rate
+        note_peaks(state)
         if state[slot.STATE] != DRIVING:
             return
 

@@ -47,5 +47,6 @@ def idle_keys(mission: RoverMission) -> dict[str, str]:
     if mission.pilot != "auto":
         idle["driver"] = "the built-in driver is not driving"
     if not mission.waypoint:
-        idle["limits"] = "they are judged at the last waypoint, and there is none"
+        for key in ("limits.max_slip", "limits.max_speed"):
+            idle[key] = "it is judged at the last waypoint, and there is none"
     return idle

@@ -98,6 +98,8 @@ class Limits(Table):
     max_time: NotNegative | None = None
     max_slip: NotNegative | None = None
     max_speed: NotNegative | None = None
+    max_peak_slip: NotNegative | None = None
+    max_peak_speed: NotNegative | None = None
 
 
 class RoverMission(Mission):

@@ -14,11 +14,11 @@ from lander_cli.kinds.rover.course import Course, course_of
 from lander_cli.kinds.rover.dynamics import Model, model_of
 from lander_cli.kinds.rover.judge import judge_row
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.rover.state import FRAME, SLOTS, START_KEYS, STATE, begin
+from lander_cli.kinds.rover.state import FRAME, SLOTS, START_KEYS, STATE, begin, peaks_in
 from lander_cli.numerics.jit import Floats, expect_steps, plain
 
 _NO_CUES = no_cues(len(CONTROLS))
-_NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0)
+_NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0, 0.0)
 _NO_ROWS = np.zeros((1, 0))
 # The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
 _MOST_STEPS = 16_000
@@ -75,9 +75,10 @@ class RoverSimulation:
     def advance(self, cues: Cues | None, until: int) -> None:
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
         fly_until(self._model, self._course, pilot, self._state, self._pieces, until)
-        arrived = self._state[STATE] == FINISHED
-        if arrived and judge_row(self._mission, self._numbers()).outcome == "CRASHED":
-            self._state[STATE] = CRASHED
+        if self._state[STATE] == FINISHED:
+            row = self._numbers() | peaks_in(self._state)
+            if judge_row(self._mission, row).outcome == "CRASHED":
+                self._state[STATE] = CRASHED
 
     def frames(self) -> Frames:
         rows = np.vstack((*self._pieces, self._state[: len(COLUMNS)]))

@@ -3,7 +3,14 @@
 import numpy as np
 
 from lander_cli.kinds.rover import fleet
-from lander_cli.kinds.rover.judge import OUTCOMES, broken_by, has_arrived, limit_checks, outcome_of
+from lander_cli.kinds.rover.judge import (
+    OUTCOMES,
+    broken_by,
+    ending_of,
+    has_arrived,
+    limit_checks,
+    outcome_of,
+)
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.series import speeds
 from lander_cli.kinds.sweeping import Arrays, Sweeping, Tally, slack_of
@@ -14,12 +21,13 @@ def tally(mission: RoverMission, rows: Arrays) -> Tally:
     at_finish = {"finish_t": rows["t"], "finish_speed": speeds(rows), "finish_slip": rows["slip"]}
     # Of those that never arrive, the worst got least far.
     slack = np.where(arrived, np.inf, rows["waypoint"] / max(len(mission.waypoint), 1) - 2.0)
-    for check in limit_checks(mission, rows):
-        at_finish[f"margin_{check.name}"] = np.asarray(check.margin)
+    margins = {}
+    for check, counts in limit_checks(mission, rows):
+        margins[f"margin_{check.name}"] = np.where(counts, np.asarray(check.margin), np.nan)
         slack = np.where(arrived, np.minimum(slack, slack_of(check, check.limit)), slack)
     columns = {"end_x": rows["x"], "end_y": rows["y"], "waypoints": rows["waypoint"] * 1.0}
     columns |= {name: np.where(arrived, values, np.nan) for name, values in at_finish.items()}
-    return Tally(outcome_of(arrived, broken).astype(np.int8), broken, columns, slack)
+    return Tally(outcome_of(arrived, broken).astype(np.int8), broken, columns | margins, slack)
 
 
 SWEEPING = Sweeping(
@@ -29,4 +37,5 @@ SWEEPING = Sweeping(
     fly=fleet.fly_fleet,
     tally=tally,
     spreads=("finish_t", "finish_speed"),
+    ending=ending_of,
 )

@@ -162,3 +162,8 @@ def test_limits_judge_the_last_frame_and_check_can_change_them():
 def test_a_scene_that_cannot_be_built_is_refused_by_name(cli, text, message):
     result = cli("run", write("m.toml", f'kind = "bodies"\n{text}\n'))
     assert result.status == 2 and message in " ".join(result.err.split())
+
+
+def test_a_force_that_comes_too_late_is_pointed_out():
+    with pytest.warns(lander.LanderWarning, match="force 1 .at = 2. comes after sim.max_time"):
+        play(force=[{"x": 1, "y": 1, "radius": 1, "at": 2}], sim__max_time=1)

@@ -1,5 +1,7 @@
 """The rover through the commands that every kind shares."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -7,6 +9,7 @@ from PIL import Image
 from pytest import approx
 
 import lander_cli as lander
+from lander_cli.reports.chart_kinds import CHARTS
 from tests.kinds.rover.drives import circle, drive
 from tests.support import ROOT, write
 
@@ -46,6 +49,11 @@ def test_a_python_pilot_sees_the_course_and_the_state():
         ('pilot = "auto"', ["driver.margin=uniform(0,6)", "limits.max_speed=uniform(5,20)"]),
         ("script = [{ at = 0, throttle = 1 }]", ["physics.max_accel=uniform(5,9)"]),
         ("script = [{ at = 0, throttle = 1 }]", ["sim.substeps=uniform(1,4)"]),
+        ('pilot = "auto"', ["limits.max_peak_slip=uniform(0,0.2)"]),
+        (
+            "script = [{ at = 0, throttle = 1 }, { at = 0.1, throttle = 0.9 }]",
+            ["limits.max_peak_speed=uniform(9,16)", "sim.substeps=uniform(1,4)"],
+        ),
     ],
 )
 def test_each_case_of_a_sweep_is_that_flight_flown_alone(cli, controls, vary):
@@ -69,6 +77,19 @@ def test_each_case_of_a_sweep_is_that_flight_flown_alone(cli, controls, vary):
             ", ".join(flight.reasons),
         )
         assert (case["end_x"], case["end_y"]) == (flight.row(-1)["x"], flight.row(-1)["y"])
+        margins = {k[7:]: v for k, v in case.items() if k[:7] == "margin_" and v is not None}
+        assert margins == {check.name: check.margin for check in flight.checks}
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("racer", "driver.pace"), ("sensor-noise", "faults.position_noise")]
+)
+def test_a_replay_refuses_a_key_that_only_a_pilot_reads(cli, name, key):
+    stored = ROOT / "replays" / f"{name}.parquet"
+    with pytest.raises(lander.LanderError, match="a replay flies the recorded controls"):
+        lander.replay(stored, overrides={key: 0.5})
+    flown = lander.replay(stored, pilot="auto", overrides={key: 0.5})
+    assert flown.hash != lander.load(stored).hash
 
 
 def test_diff_names_the_frame_at_which_the_rain_first_tells(cli):
@@ -77,6 +98,14 @@ def test_diff_names_the_frame_at_which_the_rain_first_tells(cli):
         drive(2, script=script, start__vy=9, weather__wetness=wetness).save(f"{name}.parquet")
     result = cli("diff", "dry.parquet", "wet.parquet", "--json")
     assert (result.status, result.json["results"][0]["first_divergence"]["frame"]) == (1, 61)
+
+
+def test_the_plot_shows_the_speed_and_which_limits_hold_only_at_the_end():
+    limits = {"max_peak_speed": 14, "max_speed": 3}
+    flight = drive(1, start__vx=-6, start__vy=8, waypoint=[circle(0, 99, 1)], limits=limits)
+    assert CHARTS["rover"].series(flight)["speed"][0] == 10
+    lander.plot(flight, "f.svg")
+    assert all(text in Path("f.svg").read_text() for text in ("Speed (m/s)", "14, 3 at the end"))
 
 
 def test_charts_show_the_course(cli):

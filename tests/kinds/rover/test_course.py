@@ -11,6 +11,7 @@ from pytest import approx
 
 import lander_cli as lander
 from tests.kinds.rover.drives import FRICTIONLESS, circle, drive, slip_angles, speeds
+from tests.support import ROOT
 
 
 def coast(speed=10, seconds=5, **keys):
@@ -86,6 +87,37 @@ def test_limits_are_judged_at_the_finish_and_again_by_check(cli, limits, outcome
     changes = [f"--set=limits.{k}={v}" for k, v in ({"max_speed": "false"} | limits).items()]
     (result,) = cli("check", "strict.parquet", "--json", *changes).json["results"]
     assert (result["stored_outcome"], result["outcome"]) == ("CRASHED", outcome)
+
+
+@pytest.mark.parametrize("waypoint", [[], [circle(0, 19, 4)]])
+@pytest.mark.parametrize(("limit", "reasons"), [(10.01, ()), (10, ("max_peak_speed",))])
+def test_the_peak_speed_is_that_of_any_row_with_or_without_a_finish(waypoint, limit, reasons):
+    keys = {"waypoint": waypoint, "limits": {"max_peak_speed": limit}, "ground__drag": 0.5}
+    flight = coast(**keys)
+    assert speeds(flight)[-1] < 3
+    assert (flight.reasons, flight.checks[0].value) == (reasons, 10)
+    assert flight.outcome == ("CRASHED" if reasons else "FINISHED" if waypoint else "TIMEOUT")
+    assert flight.row(-1)["state"] == (flight.outcome if waypoint else "DRIVING")
+
+
+def test_check_finds_the_racers_slide_long_before_the_finish(cli):
+    stored = ROOT / "replays" / "racer.parquet"
+    slip = lander.load(stored).arrays["slip"]
+    (result,) = cli("check", stored, "--json", "--set=limits.max_peak_slip=0.3").json["results"]
+    assert slip[-1] < 0.3 and result["reasons"] == ["max_peak_slip"]
+    assert result["checks"][-1]["value"] == slip.max()
+
+
+@pytest.mark.parametrize(("limit", "margins"), [(4, [-1]), (6, [])])
+def test_a_drive_that_never_arrives_is_late_once_its_time_has_run_out(limit, margins):
+    flight = coast(waypoint=[circle(0, 99, 4)], limits={"max_time": limit, "max_speed": 1})
+    assert (flight.outcome, flight.reasons) == ("TIMEOUT", ("max_time",) * len(margins))
+    assert [check.margin for check in flight.checks] == margins
+
+
+def test_the_driver_keeps_to_a_speed_limit():
+    flight = lander.run("racer", overrides={"limits": {"max_peak_speed": 12, "max_time": 80}})
+    assert flight.passed and 10 < speeds(flight).max() < 12
 
 
 @pytest.mark.parametrize(
