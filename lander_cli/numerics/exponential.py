@@ -24,6 +24,8 @@ def exp(x: float) -> float:
         + r4 * ((1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600 + r * (1 / 6227020800)))
     )
     value = 1.0 + (r + r2 * series)
+    if -62.0 <= twos <= 0.0:  # as in a decay; the power is exact, and ready before the series
+        return value * (1.0 / (1 << int(-twos)))
     # Times 2 to the `twos`, in two halves: the whole power may not be a float.
     count, factor = int(abs(twos)), 2.0 if twos > 0.0 else 0.5
     half, bits = 1.0, count >> 1

@@ -120,8 +120,9 @@ def guide(
     view = Lookout(x, y, car.heading, model.radius + plan.margin / 3.0)
     drift = speed / greater(grip_of(model, _SLIDING, traction, 1.0), 0.01)
     error, clear = _safe_turn(model, course, view, error, speed, drift, free)
-    crawl = speed_for_radius(model, model.turn_radius) / 2.0
-    wanted = lesser(wanted, _speed_before(model, crawl, clear / 2.0 - lag, traction))
+    if clear < inf:
+        crawl = speed_for_radius(model, model.turn_radius) / 2.0
+        wanted = lesser(wanted, _speed_before(model, crawl, clear / 2.0 - lag, traction))
 
     sliding = abs(error) > plan.handbrake_angle and speed > 0.5 * wanted and clear == inf
     handbrake = 1.0 if sliding else 0.0

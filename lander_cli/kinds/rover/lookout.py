@@ -11,6 +11,7 @@ from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import NEVER, greater
 
 _MOST_DETOURS = 6  # round obstacles that stand side by side
+_FEW = 16  # obstacles; it is quicker to try them all than to search their tree
 _CHORD = 20.0  # the most degrees of a turn that are taken as straight
 
 
@@ -77,13 +78,28 @@ def in_the_way(course: Course, view: Lookout, aim: float, run: float) -> tuple[i
     share of the run before that."""
     (sin, cos), found, first, tree = sincos(aim), -1, NEVER, course.obstacle_tree
     x, y, reach = view.x + run / 2.0 * sin, view.y + run / 2.0 * cos, run / 2.0 + view.berth
+    if len(course.obstacles) <= _FEW:
+        for index in range(len(course.obstacles)):
+            share = _entry_into(course, view, index, sin, cos, run)
+            if share < first:
+                found, first = index, share
+        return found, first
     leaf = next_near(tree, 0, x, y, reach)
     while leaf:
         index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
-        right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
-        berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
-        if abs(aside) < berth and 0.0 < ahead < run + berth:
-            share = entry(ahead, aside, berth, run, 0.0)
-            if share < first or (share == first and index < found):
-                found, first = index, share
+        share = _entry_into(course, view, index, sin, cos, run)
+        if share < first or (share == first and index < found):
+            found, first = index, share
     return found, first
+
+
+@inlined
+def _entry_into(
+    course: Course, view: Lookout, index: int, sin: float, cos: float, run: float
+) -> float:
+    """The share of a straight run at which it enters one obstacle's berth, or NEVER."""
+    right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
+    berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
+    if abs(aside) < berth and 0.0 < ahead < run + berth:
+        return entry(ahead, aside, berth, run, 0.0)
+    return NEVER

@@ -18,8 +18,9 @@ from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import NEVER, lesser
 
-# A distance known to be free is used up this much faster than it is driven, for rounding's sake.
-_CAUTION = 2.0
+# A step uses up this many more metres than it covers of a distance that is known to be free. That
+# is more than rounding can add to it, anywhere near a course.
+_CAUTION = 1e-5
 
 
 @Entry
@@ -75,7 +76,7 @@ def _step(model: Model, course: Course, state: Floats) -> float:
     car = roll(model, _car_in(state), controls, state[slot.TRACTION], state[slot.SURFACE_DRAG])
     x, y, dx, dy = state[slot.X], state[slot.Y], car.vx * model.h, car.vy * model.h
 
-    gone, strike = _CAUTION * (abs(dx) + abs(dy)), NEVER
+    gone, strike = abs(dx) + abs(dy) + _CAUTION, NEVER
     if state[slot.CLEAR_FOR] <= gone:
         state[slot.CLEAR_FOR] = lesser(clearance(course, model.radius, x, y, HORIZON), HORIZON)
         if state[slot.CLEAR_FOR] <= gone:
