@@ -20,30 +20,6 @@ class Check:
     passed: bool | None
     unit: str = ""
 
-    # These two take plain numbers, or arrays of them with one entry a flight.
-
-    @classmethod
-    def below(cls, name: str, value: Any, limit: Any, unit: str = "") -> "Check":
-        return cls(name, value, limit, limit - value, value < limit, unit)
-
-    @classmethod
-    def at_least(cls, name: str, value: Any, limit: Any, unit: str = "") -> "Check":
-        return cls(name, value, limit, value - limit, value >= limit, unit)
-
-    def unjudged(self) -> "Check":
-        return replace(self, value=None, margin=None, passed=None)
-
-    def judged(self) -> "Check":
-        """With None for each NaN, which stands for what an imported flight lacks."""
-        if (number := known(self.value)) is None:
-            return self.unjudged()
-        value = self.value if isinstance(self.value, bool) else number
-        return replace(self, value=value, margin=known(self.margin), passed=bool(self.passed))
-
-
-def known(value: Any) -> float | None:
-    return None if isnan(value) else float(value)
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -51,3 +27,26 @@ class Verdict:
     reasons: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     touchdown: Mapping[str, float | None] | None = None
+
+
+# The next two take plain numbers, or arrays of them with one entry a flight.
+
+
+def below(name: str, value: Any, limit: Any, unit: str = "") -> Check:
+    return Check(name, value, limit, limit - value, value < limit, unit)
+
+
+def at_least(name: str, value: Any, limit: Any, unit: str = "") -> Check:
+    return Check(name, value, limit, value - limit, value >= limit, unit)
+
+
+def judged(check: Check, measured: bool = True) -> Check:
+    """In plain Python values, with None for whatever an imported flight has no data for."""
+    if not measured or (number := known(check.value)) is None:
+        return replace(check, value=None, margin=None, passed=None)
+    value = check.value if isinstance(check.value, bool) else number
+    return replace(check, value=value, margin=known(check.margin), passed=bool(check.passed))
+
+
+def known(value: Any) -> float | None:
+    return None if isnan(value) else float(value)

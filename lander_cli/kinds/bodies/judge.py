@@ -4,7 +4,7 @@ from lander_cli.kinds.bodies.measures import living, overlaps
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.protocol import Frames
 from lander_cli.kinds.series import speeds
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.kinds.verdict import Verdict, at_least, below
 
 
 def judge(mission: BodiesMission, frames: Frames) -> Verdict:
@@ -17,9 +17,9 @@ def judge(mission: BodiesMission, frames: Frames) -> Verdict:
         ("max_rest_speed", limits.max_rest_speed, speeds, "m/s"),
     ):
         if limit is not None:
-            checks.append(Check.below(name, float(measure(last).max(initial=0.0)), limit, unit))
+            checks.append(below(name, float(measure(last).max(initial=0.0)), limit, unit))
     if mission.paddle:
-        checks.append(Check.at_least("min_hits", float(hits), float(limits.min_hits)))
+        checks.append(at_least("min_hits", float(hits), float(limits.min_hits)))
 
     if mission.paddle and mission.paddle.end_on_miss and misses:
         return Verdict("MISSED", (), tuple(checks))

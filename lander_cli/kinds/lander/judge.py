@@ -12,7 +12,7 @@ from lander_cli.kinds.lander.contact import Pose, rounding_at
 from lander_cli.kinds.lander.footing import footing
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.protocol import Frames, last_row
-from lander_cli.kinds.verdict import Check, Verdict, known
+from lander_cli.kinds.verdict import Check, Verdict, at_least, below, judged, known
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import plain
@@ -42,10 +42,7 @@ def judge_contact(mission: LanderMission, row: Mapping[str, float]) -> Verdict:
     hull, slope = _footing(plain(mission.terrain.ground), box, pose) if placed else (False, nan)
     room = float(room_on_pad(mission, box, pose))
     measured = limit_checks(mission, {**row, "angle": wrap(row["angle"])}, slope, room)
-    checks = tuple(
-        check.unjudged() if check.name == "require_pad" and not placed else check.judged()
-        for check in measured
-    )
+    checks = tuple(judged(check, placed or check.name != "require_pad") for check in measured)
 
     reasons = ["hull"] * hull + [check.name for check in checks if check.passed is False]
     touchdown = {name: known(row[name]) for name in TOUCHDOWN}
@@ -63,16 +60,16 @@ def limit_checks(
 ) -> list[Check]:
     limits = mission.limits
     checks = [
-        Check.below("max_vertical_speed", abs(row["vy"]), limits.max_vertical_speed, "m/s"),
-        Check.below("max_horizontal_speed", abs(row["vx"]), limits.max_horizontal_speed, "m/s"),
-        Check.below("max_tilt", abs(row["angle"]), limits.max_tilt, "°"),
+        below("max_vertical_speed", abs(row["vy"]), limits.max_vertical_speed, "m/s"),
+        below("max_horizontal_speed", abs(row["vx"]), limits.max_horizontal_speed, "m/s"),
+        below("max_tilt", abs(row["angle"]), limits.max_tilt, "°"),
     ]
     if limits.require_pad:
         checks.append(Check("require_pad", room >= 0.0, True, room, room >= 0.0, "m"))
     if limits.max_slope is not None:
-        checks.append(Check.below("max_slope", slope, limits.max_slope, "°"))
+        checks.append(below("max_slope", slope, limits.max_slope, "°"))
     if limits.min_fuel is not None:
-        checks.append(Check.at_least("min_fuel", row["fuel"], limits.min_fuel))
+        checks.append(at_least("min_fuel", row["fuel"], limits.min_fuel))
     return checks
 
 

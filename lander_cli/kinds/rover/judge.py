@@ -9,7 +9,7 @@ from lander_cli.kinds.protocol import Frames, last_row
 from lander_cli.kinds.rover.columns import FINISHED
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.series import speeds
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.kinds.verdict import Check, Verdict, below, judged
 
 OUTCOMES = ("FINISHED", "CRASHED", "TIMEOUT")
 
@@ -28,7 +28,7 @@ def ending_of(frames: Frames) -> Frames:
 def judge_row(mission: RoverMission, row: Mapping[str, float]) -> Verdict:
     if row["state"] < FINISHED and not mission.sim.is_over_at(row["t"]):
         return Verdict("STOPPED")
-    checks = tuple(check.judged() for check, counts in limit_checks(mission, row) if counts)
+    checks = tuple(judged(check) for check, counts in limit_checks(mission, row) if counts)
     broken = broken_by(mission, row)
     reasons = tuple(reason for reason, applies in broken.items() if applies)
     return Verdict(OUTCOMES[int(outcome_of(has_arrived(mission, row), broken))], reasons, checks)
@@ -54,7 +54,7 @@ def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[tuple[Ch
         ("max_peak_speed", row["peak_speed"], "m/s", True),
     )
     return [
-        (Check.below(name, value, limit, unit), counts)
+        (below(name, value, limit, unit), counts)
         for name, value, unit, counts in measured
         if (limit := getattr(limits, name)) is not None
     ]
