@@ -19,12 +19,10 @@ from lander_cli.flight.flying import as_flight
 from lander_cli.flight.record import Flight
 from lander_cli.flight.reel import frame_starts
 from lander_cli.kinds.protocol import Frames, joined
-from lander_cli.reports.chart_kinds import CHARTS, Panel
+from lander_cli.reports.chart_kinds import CHARTS
+from lander_cli.reports.panels import COLOURS, LIMIT, Panel, plain_log_scale
 from lander_cli.text import printable
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-LIMIT = "#b3261e"
 _MOST_LABELS = 12
 _STYLE: Any = {
     "axes.grid": True,
@@ -101,13 +99,6 @@ def encoded(figure: Figure, suffix: str) -> bytes:
     return buffer.getvalue()
 
 
-def plain_log_scale(axes: Axes) -> None:
-    """The usual labels of a logarithmic axis are formulas, which `_STYLE` turns off."""
-    axes.set_yscale("log")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
-
-
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
     lines, charts = [], CHARTS[flights[0].mission.kind]
     for index, flight in enumerate(flights):
@@ -133,19 +124,22 @@ def _draw_panel(
     for index, (flight, own) in enumerate(zip(flights, series, strict=True)):
         steps = "steps-post" if panel.column in flight.kind.stored_controls else "default"
         colour, values = COLOURS[index % len(COLOURS)], own[panel.column]
-        axes.plot(own["t"], values, color=colour, linewidth=1.3, drawstyle=steps)
+        t = own["t"]
+        if panel.wraps:
+            jumps = np.flatnonzero(np.abs(np.diff(values)) > 180.0) + 1
+            t, values = np.insert(t, jumps, t[jumps]), np.insert(values, jumps, np.nan)
+        axes.plot(t, values, color=colour, linewidth=1.3, drawstyle=steps)
     if all(np.isnan(own[panel.column]).all() for own in series):
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
-    limits: set[Any] = {
-        getattr(getattr(f.mission, "limits", None), panel.limit, None) for f in flights
-    }
-    low, high = axes.get_ylim()
-    for limit in sorted(limits - {None}):
-        for sign in panel.signs if limit < 1e15 else ():  # more would overflow the axis
-            axes.axhline(sign * limit, color=LIMIT, linewidth=0.9, linestyle=":")
-        axes.set_title(
-            f"limit {limit:g}" if len(limits) == 1 else "limits", loc="right", color=LIMIT
-        )
+    (low, high), words = axes.get_ylim(), []
+    marks = (panel.limit, "limit {:g}", 0.0), (panel.last_limit, "{:g} at the end", 0.85)
+    for key, label, start in marks:
+        limits: set[Any] = {getattr(getattr(f.mission, "limits", None), key, None) for f in flights}
+        for limit in sorted(limits - {None}):
+            for sign in panel.signs if limit < 1e15 else ():  # more would overflow the axis
+                axes.axhline(sign * limit, start, color=LIMIT, linewidth=0.9, linestyle=":")
+            words.append(label.format(limit) if len(limits) == 1 else "limits")
+    axes.set_title("limits" if "limits" in words else ", ".join(words), loc="right", color=LIMIT)
     if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
         axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve
     unit = flights[0].kind.unit_of(panel.column) if panel.unit is None else panel.unit

@@ -12,6 +12,7 @@ from lander_cli.kinds.settings import (
     Mission,
     NotNegative,
     Positive,
+    Share,
     Sim,
     Table,
 )
@@ -23,7 +24,6 @@ MAX_BODY_STEPS = 10**11  # hours of one core
 # These bounds keep every product in the solver far from overflow.
 Length = Annotated[float, Field(strict=True, ge=1e-4, le=1e9)]
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e9)]
-Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Newtons = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import LanderError, warn
+from lander_cli.kinds.bodies.autopilot import guide
 from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
-from lander_cli.kinds.bodies.paddle import chase, rail_of
+from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.placing import bursting, filled, listed
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.world import Scenery, World
@@ -52,6 +53,10 @@ class BodiesSimulation:
         self._stored: list[Frames] = []
         self._stored_rows = 0
         self._bursts = deque(sorted(self._schedule()))
+
+        for index, force in enumerate(mission.force):
+            if mission.sim.frame_at(force.at) >= self._last_frame:
+                warn(f"force {index + 1} (at = {force.at:g}) comes after sim.max_time")
 
         first = len(mission.body) + sum(fill.count for fill in mission.fill)
         changes, frames_lived = [], first * self._last_frame
@@ -131,7 +136,7 @@ class BodiesSimulation:
         if cues is None:
             assert self._rail is not None
             gravity, world = self._mission.physics.gravity, self._world
-            move = chase(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
+            move = guide(self._rail, gravity, world.paddle_x, world.rows()) + 0.0
             return dict.fromkeys(_CONTROL_NAMES, 0.0) | {"move": move}
         if cues.fired[0] == len(cues.frames):
             return self._controls

@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.errors import LanderError
 from lander_cli.kinds.bodies import state as at
 from lander_cli.kinds.bodies.grid import empty_grid, most_links
-from lander_cli.kinds.bodies.loop import compiled_frame, run_frame
+from lander_cli.kinds.bodies.loop import advance, compiled_advance
 from lander_cli.kinds.bodies.segments import PADDLE_SEGMENT, START_Y, Segments, segments_of
 from lander_cli.kinds.bodies.settings import BodiesSim, Physics
 from lander_cli.kinds.bodies.state import (
@@ -111,6 +111,7 @@ class World:
         values = new.x, new.y, new.vx, new.vy, rim, 1.0 / mass, new.radius, 0.0
         for column, value in enumerate(values):
             self._state.bodies[slots, column] = value
+        self._state.grounded[slots] = 0
         self._numbers[slots], self._ends[slots] = self._born + np.arange(count), until
         self._born, self._next_end = self._born + count, min(self._next_end, until)
         for links in (self._pairs, self._links):
@@ -125,7 +126,7 @@ class World:
         _close_ranks(self._pairs, stays, mutual=True)
         _close_ranks(self._links, stays, mutual=False)
         kept = np.flatnonzero(stays)
-        for array in (self._state.bodies, self._numbers, self._ends):
+        for array in (self._state.bodies, self._state.grounded, self._numbers, self._ends):
             array[: len(kept)] = array[kept]
         self._next_end = float(self._ends[FIRST : len(kept)].min(initial=inf))
         self._state.tallies[[at.USED, at.STALE]] = len(kept), 1
@@ -140,9 +141,9 @@ class World:
         while True:
             arguments: Any = (*self._arguments, frame, done)
             if self._compiled:
-                done = compiled_frame(*arguments)
+                done = compiled_advance(*arguments)
             else:
-                done = run_frame(*map(plain, arguments))
+                done = advance(*map(plain, arguments))
             if done == self._model.substeps:
                 break
             self._make_room(self._room_wanted(frame))

@@ -1,6 +1,7 @@
 """The built-in driver: it aims at the next waypoint, or past whatever is in the way, as fast as
 the corners ahead allow. It has no memory, so it can take over a drive at any frame."""
 
+from collections.abc import Sequence
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ _FEWEST_DECISIONS = 6.0  # a second
 _STEERING, _PEDALS = 4.0, 4.0  # per second: how fast an error of heading, or of speed, is closed
 _BRAKES_PLANNED = 0.6  # the share of the brakes that it counts on
 _FINISH_SHARE = 0.7  # of limits.max_speed
+_ROUNDING = 0.001  # metres; more than it can move a distance
+_PEAK_SHARE = 0.9  # of limits.max_peak_speed
 _SLIDING = Controls(0.0, 1.0, 0.0, 0.0)  # the pedals under which it reckons its grip
 _WIDER = 1.2  # than its steering alone would make it, a turn is taken to be
 
@@ -38,31 +41,33 @@ class Plan(NamedTuple):
     pace: float
     margin: float
     handbrake_angle: float
+    top_speed: float
 
 
-def habits_of(mission: RoverMission) -> tuple[float, float, float, float]:
+def habits_of(mission: RoverMission) -> tuple[float, ...]:
     """The last arguments of `plan_for`. Where the mission holds arrays, so do they."""
-    driver, limit = mission.driver, mission.limits.max_speed
-    finish = inf if limit is None else _FINISH_SHARE * limit
-    return driver.pace, driver.margin, driver.handbrake_angle, finish
+    driver, limits = mission.driver, mission.limits
+    top = inf if limits.max_peak_speed is None else _PEAK_SHARE * limits.max_peak_speed
+    finish = inf if limits.max_speed is None else _FINISH_SHARE * limits.max_speed
+    return driver.pace, driver.margin, driver.handbrake_angle, top, finish
 
 
-def plan_for(
-    model: Model,
-    course: Course,
-    start: tuple[float, float],
-    habits: tuple[float, float, float, float],
-) -> Plan:
+def plan_for(model: Model, course: Course, start: Sequence[float], habits: Sequence[float]) -> Plan:
     period = max(1, int(model.rate / max(_DECISIONS * model.turn_damping, _FEWEST_DECISIONS)))
-    plan = Plan(np.full(len(course.waypoints), habits[3]), period, *habits[:3])
-    _plan_speeds(model, course, plan, *start)
+    pace, margin, handbrake_angle, top, finish = habits
+    plan = Plan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle, top)
+    _plan_speeds(model, course, plan, start[0], start[1], finish)
     return plan
 
 
 @Entry
-def _plan_speeds(model: Model, course: Course, plan: Plan, start_x: float, start_y: float) -> None:
+def _plan_speeds(
+    model: Model, course: Course, plan: Plan, start_x: float, start_y: float, finish: float
+) -> None:
     """From the finish backwards: each corner's own speed, or less to brake for the next."""
     points = course.waypoints
+    for index in range(len(points)):
+        plan.speeds[index] = finish
     for index in range(len(points) - 2, -1, -1):
         x, y, radius = points[index, 0], points[index, 1], points[index, 2]
         from_x = points[index - 1, 0] if index else start_x
@@ -71,7 +76,8 @@ def _plan_speeds(model: Model, course: Course, plan: Plan, start_x: float, start
         corner = wrap(bearing(right, up) - bearing(x - from_x, y - from_y))
         traction, _, _ = surface_at(model, course, x, y)
         run = length(right, up) - points[index + 1, 2]
-        room = clamp(clearance(course, model.radius, x, y) - model.turn_radius, 0.0, radius)
+        gap = clearance(course, model.radius, x, y, model.turn_radius + radius)
+        room = clamp(gap - model.turn_radius, 0.0, radius)
         plan.speeds[index] = lesser(
             _corner_speed(model, plan, corner, room, traction),
             _speed_before(model, plan.speeds[index + 1], run, traction),
@@ -89,7 +95,9 @@ def guide(
     reached: int,
     traction: float,
     drag: float,
+    free: float,
 ) -> Controls:
+    """`free` is a distance within which the car is known to strike nothing."""
     right, up = course.waypoints[reached, 0] - x, course.waypoints[reached, 1] - y
     radius, speed = course.waypoints[reached, 2], length(car.vx, car.vy)
     run = greater(length(right, up) - radius, 0.0)
@@ -105,14 +113,16 @@ def guide(
         _speed_before(model, plan.speeds[reached], run - lag, traction),
     )
     wanted = lesser(wanted, speed_for_radius(model, greater(widest, model.turn_radius)))
+    wanted = lesser(wanted, plan.top_speed)
     if widest < model.turn_radius:
         error = 0.0  # the waypoint is inside the turning circle: run on, and come back to it
 
     view = Lookout(x, y, car.heading, model.radius + plan.margin / 3.0)
     drift = speed / greater(grip_of(model, _SLIDING, traction, 1.0), 0.01)
-    error, clear = _safe_turn(model, course, view, error, speed, drift)
-    crawl = speed_for_radius(model, model.turn_radius) / 2.0
-    wanted = lesser(wanted, _speed_before(model, crawl, clear / 2.0 - lag, traction))
+    error, clear = _safe_turn(model, course, view, error, speed, drift, free)
+    if clear < inf:
+        crawl = speed_for_radius(model, model.turn_radius) / 2.0
+        wanted = lesser(wanted, _speed_before(model, crawl, clear / 2.0 - lag, traction))
 
     sliding = abs(error) > plan.handbrake_angle and speed > 0.5 * wanted and clear == inf
     handbrake = 1.0 if sliding else 0.0
@@ -134,13 +144,21 @@ def _widest_turn(car: Car, right: float, up: float, near: float) -> float:
 
 @inlined
 def _safe_turn(
-    model: Model, course: Course, view: Lookout, angle: float, speed: float, drift: float
+    model: Model,
+    course: Course,
+    view: Lookout,
+    angle: float,
+    speed: float,
+    drift: float,
+    free: float,
 ) -> tuple[float, float]:
     """The turn to make, which is this one unless even the tightest would strike something; and
     the metres of it that are clear at this speed, which slides the car `drift` metres wide."""
     tightest = _WIDER * model.turn_radius
     present = greater(tightest, _WIDER * speed / (turn_limit(model, speed, inf, 0.0) * RADIAN))
-    if clearance(course, view.berth, view.x, view.y) > (present + drift) * abs(angle) * RADIAN:
+    arc = (present + drift) * abs(angle) * RADIAN
+    known = free - (view.berth - model.radius) - _ROUNDING
+    if known > arc or clearance(course, view.berth, view.x, view.y, arc) > arc:
         return angle, inf
     clear = lesser(
         clear_turn(course, view, angle, present), clear_turn(course, view, angle, present + drift)

@@ -1,41 +1,37 @@
-"""The verdict on a drive, from its last row and its mission alone."""
+"""The verdict on a drive, from its last row, its peaks and its mission alone."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from math import isnan
 from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.protocol import Frames, last_row
 from lander_cli.kinds.rover.columns import FINISHED
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.kinds.series import speeds
+from lander_cli.kinds.verdict import Check, Verdict, below, judged
 
 OUTCOMES = ("FINISHED", "CRASHED", "TIMEOUT")
 
 
 def judge(mission: RoverMission, frames: Frames) -> Verdict:
-    return judge_row(mission, {name: float(column[-1]) for name, column in frames.items()})
+    return judge_row(mission, last_row(ending_of(frames)))
+
+
+def ending_of(frames: Frames) -> Frames:
+    """The last row, with the most slip and speed of any. Those are NaN only if every row's is."""
+    measured = {"peak_slip": frames["slip"], "peak_speed": speeds(frames)}
+    peaks = {name: np.fmax.reduce(values, keepdims=True) for name, values in measured.items()}
+    return {name: values[-1:] for name, values in frames.items()} | peaks
 
 
 def judge_row(mission: RoverMission, row: Mapping[str, float]) -> Verdict:
-    sim, arrived = mission.sim, has_arrived(mission, row)
-    if row["state"] < FINISHED and sim.frame_at(row["t"]) < sim.last_frame:
+    if row["state"] < FINISHED and not mission.sim.is_over_at(row["t"]):
         return Verdict("STOPPED")
-    checks = tuple(map(_judged, limit_checks(mission, row))) if arrived else ()
+    checks = tuple(judged(check) for check, counts in limit_checks(mission, row) if counts)
     broken = broken_by(mission, row)
     reasons = tuple(reason for reason, applies in broken.items() if applies)
-    return Verdict(OUTCOMES[int(outcome_of(arrived, broken))], reasons, checks)
-
-
-def _judged(check: Check) -> Check:
-    """In plain Python values, with None where an imported row has no data."""
-    value: Any = check.value
-    if isnan(value):
-        return replace(check, value=None, margin=None, passed=None)
-    room = float(check.limit - value)
-    return replace(check, value=float(value), margin=room, passed=bool(check.passed))
+    return Verdict(OUTCOMES[int(outcome_of(has_arrived(mission, row), broken))], reasons, checks)
 
 
 # The rest take plain numbers, or arrays of them with one entry a drive.
@@ -45,28 +41,31 @@ def has_arrived(mission: RoverMission, row: Mapping[str, Any]) -> Any:
     return np.greater_equal(row["waypoint"], max(len(mission.waypoint), 1))
 
 
-def speed_in(row: Mapping[str, Any]) -> Any:
-    return np.sqrt(row["vx"] * row["vx"] + row["vy"] * row["vy"])
-
-
-def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[Check]:
+def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[tuple[Check, Any]]:
+    """Each limit, and whether it counts. Those of the finish do not for a drive that never gets
+    there, except a time that has already run out."""
+    limits, arrived = mission.limits, has_arrived(mission, row)
+    late = limits.max_time is not None and row["t"] >= limits.max_time
     measured = (
-        ("max_time", row["t"], "s"),
-        ("max_slip", row["slip"], ""),
-        ("max_speed", speed_in(row), "m/s"),
+        ("max_time", row["t"], "s", arrived | late),
+        ("max_slip", row["slip"], "", arrived),
+        ("max_speed", speeds(row), "m/s", arrived),
+        ("max_peak_slip", row["peak_slip"], "", True),
+        ("max_peak_speed", row["peak_speed"], "m/s", True),
     )
     return [
-        Check(name, value, limit, limit - value, value < limit, unit)
-        for name, value, unit in measured
-        if (limit := getattr(mission.limits, name)) is not None
+        (below(name, value, limit, unit), counts)
+        for name, value, unit, counts in measured
+        if (limit := getattr(limits, name)) is not None
     ]
 
 
 def broken_by(mission: RoverMission, row: Mapping[str, Any]) -> dict[str, Any]:
     """Whether each reason applies."""
-    arrived = has_arrived(mission, row)
-    limits = {c.name: arrived & (np.asarray(c.margin) <= 0.0) for c in limit_checks(mission, row)}
-    return {"obstacle": ~arrived & (row["state"] >= FINISHED), **limits}
+    broken = {"obstacle": ~has_arrived(mission, row) & (row["state"] >= FINISHED)}
+    for check, counts in limit_checks(mission, row):
+        broken[check.name] = counts & (np.asarray(check.margin) <= 0.0)
+    return broken
 
 
 def outcome_of(arrived: Any, broken: Mapping[str, Any]) -> Any:

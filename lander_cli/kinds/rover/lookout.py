@@ -3,13 +3,15 @@
 from math import inf, sqrt
 from typing import NamedTuple
 
-from lander_cli.kinds.rover.course import NEVER, Course, entry, length
+from lander_cli.kinds.rover.course import Course, entry, length
 from lander_cli.kinds.rover.dynamics import split
+from lander_cli.kinds.rover.nearby import ITEM, next_near
 from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
 from lander_cli.numerics.jit import inlined, kernel
-from lander_cli.numerics.scalars import greater
+from lander_cli.numerics.scalars import NEVER, greater
 
 _MOST_DETOURS = 6  # round obstacles that stand side by side
+_FEW = 16  # obstacles; it is quicker to try them all than to search their tree
 _CHORD = 20.0  # the most degrees of a turn that are taken as straight
 
 
@@ -23,25 +25,35 @@ class Lookout(NamedTuple):
 @inlined
 def way_round(course: Course, view: Lookout, aim: float, run: float) -> float:
     """The bearing nearest to `aim` and to the heading on which the next `run` metres are clear."""
-    if in_the_way(course, view, aim, run)[0] < 0:
+    index, _ = in_the_way(course, view, aim, run)
+    if index < 0:
         return aim
-    left, right = _tangent(course, view, aim, run, -1.0), _tangent(course, view, aim, run, 1.0)
+    centre, spread = _outline(course, view, index)
+    left = _tangent(course, view, centre - spread, run, -1.0)
+    right = _tangent(course, view, centre + spread, run, 1.0)
     to_left = abs(wrap(left - aim)) + abs(wrap(left - view.heading))
     return left if to_left < abs(wrap(right - aim)) + abs(wrap(right - view.heading)) else right
 
 
 @inlined
 def _tangent(course: Course, view: Lookout, aim: float, run: float, side: float) -> float:
-    """`aim`, turned to one side until it passes all that is in the way."""
-    for _ in range(_MOST_DETOURS):
+    """`aim`, turned further to one side until it passes all that is in the way."""
+    for _ in range(_MOST_DETOURS - 1):
         index, _ = in_the_way(course, view, aim, run)
         if index < 0:
             break
-        right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
-        apart, berth = length(right, up), course.obstacles[index, 2] + view.berth
-        along = sqrt(greater(apart * apart - berth * berth, 0.0))
-        aim = bearing(right, up) + side * (bearing(berth, along) + 0.5)
+        centre, spread = _outline(course, view, index)
+        aim = centre + side * spread
     return aim
+
+
+@inlined
+def _outline(course: Course, view: Lookout, index: int) -> tuple[float, float]:
+    """An obstacle's bearing, and the degrees to each side of that which just pass it."""
+    right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
+    apart, berth = length(right, up), course.obstacles[index, 2] + view.berth
+    along = sqrt(greater(apart * apart - berth * berth, 0.0))
+    return bearing(right, up), bearing(berth, along) + 0.5
 
 
 @kernel
@@ -64,12 +76,30 @@ def clear_turn(course: Course, view: Lookout, angle: float, radius: float) -> fl
 def in_the_way(course: Course, view: Lookout, aim: float, run: float) -> tuple[int, float]:
     """The first obstacle whose berth a straight run enters or goes deeper into, or -1; and the
     share of the run before that."""
-    (sin, cos), found, first = sincos(aim), -1, NEVER
-    for index in range(len(course.obstacles)):
-        right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
-        berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
-        if abs(aside) < berth and 0.0 < ahead < run + berth:
-            share = entry(ahead, aside, berth, run, 0.0)
+    (sin, cos), found, first, tree = sincos(aim), -1, NEVER, course.obstacle_tree
+    x, y, reach = view.x + run / 2.0 * sin, view.y + run / 2.0 * cos, run / 2.0 + view.berth
+    if len(course.obstacles) <= _FEW:
+        for index in range(len(course.obstacles)):
+            share = _entry_into(course, view, index, sin, cos, run)
             if share < first:
                 found, first = index, share
+        return found, first
+    leaf = next_near(tree, 0, x, y, reach)
+    while leaf:
+        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
+        share = _entry_into(course, view, index, sin, cos, run)
+        if share < first or (share == first and index < found):
+            found, first = index, share
     return found, first
+
+
+@inlined
+def _entry_into(
+    course: Course, view: Lookout, index: int, sin: float, cos: float, run: float
+) -> float:
+    """The share of a straight run at which it enters one obstacle's berth, or NEVER."""
+    right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
+    berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
+    if abs(aside) < berth and 0.0 < ahead < run + berth:
+        return entry(ahead, aside, berth, run, 0.0)
+    return NEVER

@@ -5,7 +5,7 @@ from lander_cli.kinds.rover import state as slot
 from lander_cli.kinds.rover.autopilot import Plan, guide
 from lander_cli.kinds.rover.columns import CRASHED, DRIVING, FINISHED
 from lander_cli.kinds.rover.course import (
-    NEVER,
+    HORIZON,
     Course,
     clearance,
     first_strike,
@@ -13,20 +13,23 @@ from lander_cli.kinds.rover.course import (
     surface_at,
 )
 from lander_cli.kinds.rover.dynamics import Car, Controls, Model, roll
+from lander_cli.kinds.rover.state import note_peaks
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
-from lander_cli.numerics.scalars import lesser
+from lander_cli.numerics.scalars import NEVER, lesser
 
-# A distance known to be free is used up this much faster than it is driven, for rounding's sake.
-_CAUTION = 2.0
+# A step uses up this many more metres than it covers of a distance that is known to be free. That
+# is more than rounding can add to it, anywhere near a course.
+_CAUTION = 1e-5
 
 
 @Entry
 def advance(
     model: Model, course: Course, cues: Cues, plan: Plan, state: Floats, rows: Floats, count: int
 ) -> None:
-    """Drive up to `count` frames, writing each to a row of `rows`. A plan with a period is
-    followed in place of the cues. At the last waypoint the state is FINISHED, whatever the limits.
+    """Drive up to `count` frames, writing each to a row of `rows`, if that has columns. A plan
+    with a period is followed in place of the cues. At the last waypoint the state is FINISHED,
+    whatever the limits.
     """
     first = int(state[slot.FRAME])
     for frame in range(first, first + count):
@@ -37,7 +40,7 @@ def advance(
                     state[slot.THROTTLE + control] = cues.values[cue, control]
         elif frame >= state[slot.NEXT_DECISION]:
             _decide(model, course, plan, state, frame)
-        for column in range(slot.STATE + 1):
+        for column in range(rows.shape[1]):
             rows[frame - first, column] = state[column]
 
         state[slot.STATE], part = DRIVING, 1.0
@@ -47,6 +50,7 @@ def advance(
                 part = (substep + share) / model.substeps
                 break
         state[slot.FRAME], state[slot.T] = frame + 1.0, (frame + part) / model.rate
+        note_peaks(state)
         if state[slot.STATE] != DRIVING:
             return
 
@@ -56,7 +60,8 @@ def _decide(model: Model, course: Course, plan: Plan, state: Floats, frame: int)
     _feel_surface(model, course, state)
     x, y, reached = state[slot.X], state[slot.Y], int(state[slot.WAYPOINT])
     traction, drag = state[slot.TRACTION], state[slot.SURFACE_DRAG]
-    controls = guide(model, course, plan, _car_in(state), x, y, reached, traction, drag)
+    car, free = _car_in(state), state[slot.CLEAR_FOR]
+    controls = guide(model, course, plan, car, x, y, reached, traction, drag, free)
     state[slot.THROTTLE], state[slot.BRAKE], state[slot.STEER], state[slot.HANDBRAKE] = controls
     state[slot.NEXT_DECISION] = (frame // plan.period + 1) * plan.period
 
@@ -71,9 +76,9 @@ def _step(model: Model, course: Course, state: Floats) -> float:
     car = roll(model, _car_in(state), controls, state[slot.TRACTION], state[slot.SURFACE_DRAG])
     x, y, dx, dy = state[slot.X], state[slot.Y], car.vx * model.h, car.vy * model.h
 
-    gone, strike = _CAUTION * (abs(dx) + abs(dy)), NEVER
+    gone, strike = abs(dx) + abs(dy) + _CAUTION, NEVER
     if state[slot.CLEAR_FOR] <= gone:
-        state[slot.CLEAR_FOR] = clearance(course, model.radius, x, y)
+        state[slot.CLEAR_FOR] = lesser(clearance(course, model.radius, x, y, HORIZON), HORIZON)
         if state[slot.CLEAR_FOR] <= gone:
             strike = first_strike(course, model.radius, x, y, dx, dy)
     state[slot.CLEAR_FOR] -= gone
