@@ -7,6 +7,7 @@ processors, and make what they need under `.nox`.
 
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import nox
@@ -37,7 +38,8 @@ def mypy(session: nox.Session) -> None:
 @nox.session
 def imports(session: nox.Session) -> None:
     """Check that imports run one way."""
-    session.run(str(Path(sys.executable).with_name("lint-imports")))
+    name = "lint-imports.exe" if sys.platform == "win32" else "lint-imports"
+    session.run(str(Path(sysconfig.get_path("scripts"), name)))
 
 
 @nox.session

@@ -20,6 +20,7 @@ Pool = tuple[Callable[..., Any], int]
 # Starting a worker takes about a second, so by default each must have at least this many steps.
 _STEPS_WORTH_A_WORKER = 500_000
 _MOST_IN_A_CHUNK = 50
+_MOST_ON_WINDOWS = 61  # processes; Python refuses a larger pool there
 
 
 def mapped(
@@ -109,6 +110,7 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    jobs = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
     others = set(multiprocessing.active_children())
     # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (steps,))

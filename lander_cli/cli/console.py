@@ -1,5 +1,6 @@
 """All that the commands print. Whatever a user's file holds reaches the terminal as plain text."""
 
+import errno
 import io
 import json
 import os
@@ -118,7 +119,9 @@ def _write(stream: TextIO, text: str) -> None:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader such as `head` may leave early. The command still ends with its own status.
-        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+        # Windows calls a write to its closed pipe an invalid argument.
+        left = isinstance(error, BrokenPipeError) or (os.name, error.errno) == ("nt", errno.EINVAL)
+        if stream is sys.stdout and not left:
             cause = f"cannot be written ({error.strerror})"
             raise LanderError(cause, "standard output", "Free some space.") from None
 

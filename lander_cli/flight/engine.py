@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Generator, Iterable
@@ -248,10 +249,14 @@ def _kill(process: "subprocess.Popen[bytes]", late: threading.Event | None = Non
     if late:
         late.set()
     with suppress(OSError):
-        if hasattr(os, "killpg"):
+        if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
+        elif process.poll() is None:
+            try:  # the child of a .cmd file would outlive it, and hold the pipe open
+                tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+                subprocess.run(tree, capture_output=True)
+            finally:
+                process.kill()
 
 
 def _last_words(stderr: IO[bytes]) -> str:

@@ -1,6 +1,7 @@
 """Writes a commented mission for a user to edit."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
@@ -22,6 +23,8 @@ def new_mission(path: PathLike, source: PathLike | None = None) -> None:
     if source is None or is_builtin(original) or original.resolve().parent == folder:
         write_bytes(path, original.read_bytes())
     else:  # the paths in a copy would point elsewhere, so refer to the original
-        base = Path(os.path.relpath(original.resolve(), folder)).as_posix()
+        base = original.resolve().as_posix()
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            base = Path(os.path.relpath(base, folder)).as_posix()
         quoted = base.replace("\\", "\\\\").replace('"', '\\"')
         write_bytes(path, f'# Keys written here replace the base\'s.\nbase = "{quoted}"\n'.encode())

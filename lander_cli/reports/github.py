@@ -1,5 +1,6 @@
 """For GitHub Actions: a step summary in Markdown, and annotations."""
 
+import os
 import re
 
 from lander_cli.reports.overview import Overview
@@ -47,7 +48,7 @@ def annotations(overview: Overview) -> list[str]:
     failed = [finding for finding in overview.findings if not finding.passed]
     shown = failed if len(failed) <= _MOST_ANNOTATIONS else failed[: _MOST_ANNOTATIONS - 1]
     lines = [
-        f"::error file={_property(finding.path)},"
+        f"::error file={_property(finding.path.replace(os.sep, '/'))},"
         f"title={_property(f'{finding.path}: {finding.status}')}::"
         + _message("\n".join([finding.headline, *finding.details]))
         for finding in shown

@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -318,6 +319,7 @@ def test_missions_that_read_other_files_in_their_folder(cli, corpus):
     assert "is also an input" in cli("accept", "r/soft.toml").err
 
 
+@pytest.mark.skipif(os.name == "nt", reason="making a link takes a privilege on Windows")
 def test_a_misspelt_mission_and_a_linked_folder_are_not_skipped(cli, loose):
     write("r/typo.toml", "[phisics]")
     fly().save("elsewhere/far.parquet")
