@@ -71,7 +71,8 @@ def _plan_speeds(model: Model, course: Course, plan: Plan, start_x: float, start
         corner = wrap(bearing(right, up) - bearing(x - from_x, y - from_y))
         traction, _, _ = surface_at(model, course, x, y)
         run = length(right, up) - points[index + 1, 2]
-        room = clamp(clearance(course, model.radius, x, y) - model.turn_radius, 0.0, radius)
+        gap = clearance(course, model.radius, x, y, model.turn_radius + radius)
+        room = clamp(gap - model.turn_radius, 0.0, radius)
         plan.speeds[index] = lesser(
             _corner_speed(model, plan, corner, room, traction),
             _speed_before(model, plan.speeds[index + 1], run, traction),
@@ -140,7 +141,8 @@ def _safe_turn(
     the metres of it that are clear at this speed, which slides the car `drift` metres wide."""
     tightest = _WIDER * model.turn_radius
     present = greater(tightest, _WIDER * speed / (turn_limit(model, speed, inf, 0.0) * RADIAN))
-    if clearance(course, view.berth, view.x, view.y) > (present + drift) * abs(angle) * RADIAN:
+    arc = (present + drift) * abs(angle) * RADIAN
+    if clearance(course, view.berth, view.x, view.y, arc) > arc:
         return angle, inf
     clear = lesser(
         clear_turn(course, view, angle, present), clear_turn(course, view, angle, present + drift)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.kinds.rover.dynamics import Model
+from lander_cli.kinds.rover.nearby import ITEM, next_near, tree_of
 from lander_cli.kinds.rover.settings import Obstacle, RoverMission, Surface, Waypoint
 from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
 NEVER = 2.0  # a share of a step that lies beyond its end
+HORIZON = 16.0  # the metres round a car in which the next obstacle or edge is sought
 
 # The columns of a patch. It is all within REACH of a segment, or with no reach, a rectangle.
 X0, Y0, X1, Y1, REACH, GRIP, DRAG = range(7)
@@ -22,14 +24,21 @@ class Course(NamedTuple):
     waypoints: Floats  # a row each: x, y, radius
     obstacles: Floats  # the same
     patches: Floats  # a row each; the later lies on top
+    obstacle_tree: Floats
+    patch_tree: Floats
 
 
 def course_of(mission: RoverMission) -> Course:
     patches = [
         (*shape, zone.grip, zone.drag) for zone in mission.surface for shape in shapes_of(zone)
     ]
+    circles, rows = _circles(mission.obstacle), np.reshape(patches, (-1, DRAG + 1))
     return Course(
-        _circles(mission.waypoint), _circles(mission.obstacle), np.reshape(patches, (-1, DRAG + 1))
+        _circles(mission.waypoint),
+        circles,
+        rows,
+        tree_of(circles[:, :2], circles[:, :2], circles[:, 2]),
+        tree_of(rows[:, X0:X1], rows[:, X1:REACH], rows[:, REACH]),
     )
 
 
@@ -59,8 +68,12 @@ def surface_at(model: Model, course: Course, x: float, y: float) -> tuple[float,
 @kernel
 def patch_under(course: Course, x: float, y: float) -> tuple[int, float]:
     """The top patch at a point, or -1; and a distance within which it is the same."""
-    patches, room = course.patches, inf
-    for patch in range(len(patches) - 1, -1, -1):
+    patches, tree, top, room = course.patches, course.patch_tree, -1, HORIZON
+    leaf = next_near(tree, 0, x, y, room)
+    while leaf:
+        patch, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, room)
+        if patch < top:
+            continue
         x0, y0 = patches[patch, X0], patches[patch, Y0]
         x1, y1 = patches[patch, X1], patches[patch, Y1]
         if patches[patch, REACH] == 0.0:
@@ -69,8 +82,8 @@ def patch_under(course: Course, x: float, y: float) -> tuple[int, float]:
             outside = _from_segment(x - x0, y - y0, x1 - x0, y1 - y0) - patches[patch, REACH]
         room = lesser(room, abs(outside))
         if outside <= 0.0:
-            return patch, room
-    return -1, room
+            top = patch
+    return top, room
 
 
 @inlined
@@ -86,10 +99,13 @@ def length(x: float, y: float) -> float:
 
 
 @inlined
-def clearance(course: Course, radius: float, x: float, y: float) -> float:
-    """The gap between a car and the nearest obstacle; negative inside one."""
-    obstacles, least = course.obstacles, inf
-    for index in range(len(obstacles)):
+def clearance(course: Course, radius: float, x: float, y: float, within: float = 0.0) -> float:
+    """The gap between a car and the nearest obstacle; negative inside one. A gap that is wider
+    than `within` may be given as wider still."""
+    obstacles, tree, least, reach = course.obstacles, course.obstacle_tree, inf, radius + within
+    leaf = next_near(tree, 0, x, y, reach)
+    while leaf:
+        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
         apart = length(obstacles[index, 0] - x, obstacles[index, 1] - y)
         least = lesser(least, apart - (obstacles[index, 2] + radius))
     return least
@@ -98,8 +114,11 @@ def clearance(course: Course, radius: float, x: float, y: float) -> float:
 @kernel
 def first_strike(course: Course, radius: float, x: float, y: float, dx: float, dy: float) -> float:
     """The share of a step at which a car first touches an obstacle, or NEVER."""
-    obstacles, first = course.obstacles, NEVER
-    for index in range(len(obstacles)):
+    obstacles, tree, first = course.obstacles, course.obstacle_tree, NEVER
+    reach = radius + abs(dx) + abs(dy)
+    leaf = next_near(tree, 0, x, y, reach)
+    while leaf:
+        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
         right, up = obstacles[index, 0] - x, obstacles[index, 1] - y
         first = lesser(first, entry(right, up, obstacles[index, 2] + radius, dx, dy))
     return first

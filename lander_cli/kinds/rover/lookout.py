@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lander_cli.kinds.rover.course import NEVER, Course, entry, length
 from lander_cli.kinds.rover.dynamics import split
+from lander_cli.kinds.rover.nearby import ITEM, next_near
 from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import greater
@@ -64,12 +65,15 @@ def clear_turn(course: Course, view: Lookout, angle: float, radius: float) -> fl
 def in_the_way(course: Course, view: Lookout, aim: float, run: float) -> tuple[int, float]:
     """The first obstacle whose berth a straight run enters or goes deeper into, or -1; and the
     share of the run before that."""
-    (sin, cos), found, first = sincos(aim), -1, NEVER
-    for index in range(len(course.obstacles)):
+    (sin, cos), found, first, tree = sincos(aim), -1, NEVER, course.obstacle_tree
+    x, y, reach = view.x + run / 2.0 * sin, view.y + run / 2.0 * cos, run / 2.0 + view.berth
+    leaf = next_near(tree, 0, x, y, reach)
+    while leaf:
+        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
         right, up = course.obstacles[index, 0] - view.x, course.obstacles[index, 1] - view.y
         berth, (ahead, aside) = course.obstacles[index, 2] + view.berth, split(right, up, sin, cos)
         if abs(aside) < berth and 0.0 < ahead < run + berth:
             share = entry(ahead, aside, berth, run, 0.0)
-            if share < first:
+            if share < first or (share == first and index < found):
                 found, first = index, share
     return found, first

@@ -5,6 +5,7 @@ from lander_cli.kinds.rover import state as slot
 from lander_cli.kinds.rover.autopilot import Plan, guide
 from lander_cli.kinds.rover.columns import CRASHED, DRIVING, FINISHED
 from lander_cli.kinds.rover.course import (
+    HORIZON,
     NEVER,
     Course,
     clearance,
@@ -73,7 +74,7 @@ def _step(model: Model, course: Course, state: Floats) -> float:
 
     gone, strike = _CAUTION * (abs(dx) + abs(dy)), NEVER
     if state[slot.CLEAR_FOR] <= gone:
-        state[slot.CLEAR_FOR] = clearance(course, model.radius, x, y)
+        state[slot.CLEAR_FOR] = lesser(clearance(course, model.radius, x, y, HORIZON), HORIZON)
         if state[slot.CLEAR_FOR] <= gone:
             strike = first_strike(course, model.radius, x, y, dx, dy)
     state[slot.CLEAR_FOR] -= gone
