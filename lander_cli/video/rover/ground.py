@@ -1,13 +1,14 @@
 """The ground, its surfaces and its obstacles, drawn in square tiles as they come into view."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
 
 from lander_cli.kinds.rover.course import shapes_of
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.kinds.rover.settings import RoverMission, Surface
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed
@@ -16,6 +17,7 @@ from lander_cli.video.rover.obstacles import REACH, draw_obstacle, lay
 from lander_cli.video.rover.textures import noise, pockmarks
 
 _TILE, _AHEAD = 192, 128  # pixels
+_STRETCH = 256  # places along a path that are looked up together
 _WET = np.array([0.66, 0.72, 0.82])  # what rain does to each colour
 _ROAD_PAINT = (206, 208, 204)
 
@@ -23,7 +25,15 @@ _ROAD_PAINT = (206, 208, 204)
 class Ground:
     def __init__(self, mission: RoverMission, scale: float, view: tuple[int, int]) -> None:
         self._mission, self._scale = mission, scale
-        self._zones = [(zone, np.array(list(shapes_of(zone)))) for zone in mission.surface]
+        owned = [(n, *shape) for n, zone in enumerate(mission.surface) for shape in shapes_of(zone)]
+        self._patches = np.reshape(owned, (-1, 6))  # the number of its surface, and its shape
+        _, x0, y0, x1, y1, reach = self._patches.T
+        self._patch_circles = (
+            (x0 + x1) / 2 + 0.5j * (y0 + y1),
+            np.hypot(x1 - x0, y1 - y0) / 2 + reach,
+        )
+        x, y, radius = np.reshape([(o.x, o.y, o.radius) for o in mission.obstacle], (-1, 3)).T
+        self._obstacle_circles = x + 1j * y, REACH * radius
         near = (view[0] // _TILE + 4) * (view[1] // _TILE + 4)
         self._tile = lru_cache(maxsize=near + near // 2)(self._draw_tile)
 
@@ -50,14 +60,22 @@ class Ground:
 
     def materials_at(self, places: Any) -> list[Material]:
         looks = np.full(len(places), self._mission.ground.look, object)
-        for zone, shapes in self._zones:
-            looks[_outside(shapes, places) <= 0.0] = zone.look
+        for start in range(0, len(places), _STRETCH):
+            some, their_looks = places[start : start + _STRETCH], looks[start : start + _STRETCH]
+            for zone, shapes in self._zones_near(some[0], abs(some - some[0]).max() + 1):
+                their_looks[_outside(shapes, some) <= 0.0] = zone.look
         return [MATERIALS[look] for look in looks]
 
     def _corner(self, camera: Camera) -> tuple[int, int]:
         """The view's left and top, in pixels of the ground."""
         x, y = camera.to_world(0, 0)
         return round(x * self._scale), round(-y * self._scale)
+
+    def _zones_near(self, place: complex, reach: float) -> Iterator[tuple[Surface, Floats]]:
+        """From the bottom up, with those of their patches that may come within reach."""
+        near = self._patches[_within(self._patch_circles, place, reach)]
+        for number, patches in groupby(near, lambda patch: int(patch[0])):
+            yield self._mission.surface[number], np.array(list(patches))[:, 1:]
 
     def _draw_tile(self, left: int, top: int) -> Pixels:
         mission, scale, steps = self._mission, self._scale, np.arange(_TILE) + 0.5
@@ -77,7 +95,7 @@ class Ground:
             return light[..., None] * np.array(material.colour)
 
         colours = textured(mission.ground.look)
-        for zone, shapes in self._zones:
+        for zone, shapes in self._zones_near(middle, 1.5 * (reach + 1)):  # rectangles' corners too
             near = [_outside(shape[None], np.array([middle]))[0] < reach + 1 for shape in shapes]
             if any(near):
                 outside = _outside(shapes[near], xs + 1j * ys)
@@ -87,11 +105,14 @@ class Ground:
                 else:  # a ragged edge
                     edge = (outside + 0.3 * fine + 0.4 * broad) * min(scale, 2.5)
                     lay(colours, edge, textured(zone.look))
-        for each in mission.obstacle:
-            if abs(complex(each.x, each.y) - middle) < reach + REACH * each.radius:
-                draw_obstacle(colours, xs, ys, each, scale)
+        for number in np.flatnonzero(_within(self._obstacle_circles, middle, reach)).tolist():
+            draw_obstacle(colours, xs, ys, mission.obstacle[number], scale)
         colours *= 1 + (_WET - 1) * mission.weather.wetness
         return packed(colours.clip(0, 255))
+
+
+def _within(circles: tuple[Any, Any], place: complex, reach: float) -> Any:
+    return abs(circles[0] - place) < reach + circles[1]
 
 
 def _outside(shapes: Floats, places: Any) -> Any:
