@@ -111,7 +111,7 @@ def test_a_streamed_flight_is_the_same_as_one_held_in_memory():
 
 
 def test_a_divergence_and_damage_are_found_in_a_late_block():
-    play(**LARGE).save("f.parquet")
+    play(**LARGE | {"sim__max_time": 2.8}).save("f.parquet")
     pushed = lander.verify("f.parquet", overrides={"force": nudge(at=2.4)}).results[0]
     assert (pushed.status, pushed.first_divergence.frame) == ("drifted", 145)
     data = bytearray(Path("f.parquet").read_bytes())
