@@ -23,22 +23,19 @@ from tests.support import ROOT, write
 MOST = 13
 # Memory that does not grow at all would give noise over noise, so less counts as this much.
 LEAST_MEGABYTES = 2
+# In one process, and by turns: a process's start varies by more than a usual job takes.
 TIMED = """
-import contextlib, io, json, sys, time
+import contextlib, functools, gc, io, json, sys
 from lander_cli.cli import execute
+from tests.benchmarks.figures import best_seconds
 
-def seconds(words):
-    start = time.perf_counter()
+def command(words):
     with contextlib.redirect_stdout(io.StringIO()):
         assert execute(words) == 0
-    return time.perf_counter() - start
 
-tiny, job = json.loads(sys.argv[1])
-fixed = min(seconds(tiny) for _ in range(3))
-times = [seconds(job)]
-while sum(times) < 3 or len(times) < 2:
-    times.append(seconds(job))
-print(min(times) - fixed)
+gc.set_threshold(100_000)  # as `lander` does
+jobs = [functools.partial(command, words) for words in json.loads(sys.argv[1])]
+print(json.dumps(best_seconds(*jobs, rounds=5)))
 """
 LANDER = (sys.executable, "-m", "lander_cli")
 
@@ -101,22 +98,23 @@ def sweep(cases):
 JOBS = {
     "run, a lander": (run_lander, "frames", 60, 36_000),
     "run, bodies": (run_bodies, "bodies", 10, 1000),
-    "run, a rover": (run_rover, "waypoints", 2, 100),
+    "run, a rover": (run_rover, "waypoints", 2, 300),
     "verify": (verify, "flights", 1, 100),
-    "render": (render, "pictures", 5, 150),
+    "render": (render, "pictures", 5, 180),
     "sweep": (sweep, "cases", 64, 10_000),
 }
 
 
-def net_seconds(tiny, job):
-    command = [sys.executable, "-c", TIMED, json.dumps([tiny, job])]
-    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+def net_seconds(tiny, jobs):
+    command = [sys.executable, "-c", TIMED, json.dumps([tiny, *jobs])]
+    fixed, *times = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return [seconds - fixed for seconds in times]
 
 
 def growth(name, line, unit, smallest, size):
     tiny, *jobs = (line(count).split() for count in (smallest, size, 10 * size))
     what = f"{name}: {{}} for {10 * size:,} {unit} over {size:,}"
-    usual, large = (net_seconds(tiny, job) for job in jobs)
+    usual, large = net_seconds(tiny, jobs)
     yield Figure(what.format("time"), large / usual, f"{large:.2f} s, {usual:.3f} s", at_most=MOST)
     if os.name == "posix":
         fixed = peak_megabytes(*LANDER, *tiny)
