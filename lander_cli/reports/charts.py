@@ -1,6 +1,7 @@
 """Charts of flights, drawn with matplotlib. Nothing here touches its global state."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -96,7 +97,12 @@ def encoded(figure: Figure, suffix: str) -> bytes:
     buffer = io.BytesIO()
     metadata = {"Date": None} if suffix == ".svg" else None
     figure.savefig(buffer, format=suffix[1:], dpi=120, metadata=metadata)
-    return buffer.getvalue()
+    data = buffer.getvalue()
+    # A clip's id is a hash of its exact place, whose last digits the layout's solver varies.
+    for count, name in enumerate(re.findall(rb'<clipPath id="(\w+)"', data)):
+        for form in (b'id="%b"', b'"url(#%b)"'):
+            data = data.replace(form % name, form % (b"clip%d" % count))
+    return data
 
 
 def plain_log_scale(axes: Axes) -> None:
