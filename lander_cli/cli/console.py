@@ -1,5 +1,6 @@
 """All that the commands print. Whatever a user's file holds reaches the terminal as plain text."""
 
+import errno
 import io
 import json
 import os
@@ -132,7 +133,8 @@ class _Outlet(io.FileIO):
             return super().write(data)
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
-            if self.fileno() == 2 or isinstance(error, BrokenPipeError):
+            closed = errno.EINVAL if os.name == "nt" else errno.EPIPE
+            if self.fileno() == 2 or error.errno in (closed, errno.EPIPE):
                 return len(data)
             cause = f"cannot be written ({error.strerror})"
             raise LanderError(cause, "standard output", "Free some space.") from None

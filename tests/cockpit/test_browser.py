@@ -182,6 +182,7 @@ def test_the_paddle_and_the_pointer_at_a_phones_width(page, monkeypatch):
         page.mouse.up()
         fly_on(page)
         page.reload()
+        in_phase(page, "ready")
         flight = saved_by(process)
     assert [s for s in stretches(flight, "move", "push") if any(s)] == [(1, 0), (0, 1)]
     assert flight.outline["push_x"].max() == pytest.approx(400, abs=3)
