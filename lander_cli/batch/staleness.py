@@ -21,8 +21,8 @@ def stale_keys(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
 
 def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
     """Whether the mission's inputs, script or pilot would now answer the same states otherwise."""
-    if mission.pilot not in (None, "auto"):
-        edited = source_digest(mission.pilot) != stored.origin.digest
+    if mission.python_pilot:
+        edited = source_digest(mission.python_pilot) != stored.origin.digest
         return (Moved("pilot", stored.mission.pilot, "the file was edited"),) if edited else ()
     key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
     if stored.origin.engine:

@@ -77,7 +77,7 @@ class Verifier:
                     # A bad override is still an error.
                     change_mission(stored.mission, self.today.changes)
                     # A user's pilot is code, which only `run` and `accept` will run.
-                    own_pilot = mission.pilot not in (None, "auto")
+                    own_pilot = mission.python_pilot
                     actual = stored if own_pilot else self.today.fly(mission)
                     result = explain(path, stored, actual, self.tolerance)
                     stale = replace(result, status="stale", passed=False, changed_keys=keys)

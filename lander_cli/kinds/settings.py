@@ -88,6 +88,11 @@ class Mission(Table):
     table: InputTable | None = None
     script: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
 
+    @property
+    def python_pilot(self) -> str | None:
+        """`pilot`, unless that is the built-in one."""
+        return None if self.pilot == "auto" else self.pilot
+
 
 def check_length(sim: Sim) -> None:
     frames = sim.max_time * sim.rate

@@ -189,7 +189,7 @@ def _check_effect(
             # Every file may state a seed, and on_ground is documented to leave start.y unused.
             if own.has(key) and key not in ("seed", "start.y"):
                 warn(f"{own.where(key)} has no effect: {reason}")
-    if mission.pilot not in (None, "auto"):
+    if mission.python_pilot:
         idle.pop("seed", None)  # a Python pilot may draw from it
     elif not mission.script:
         idle["params"] = "no Python pilot or script is there to read it"

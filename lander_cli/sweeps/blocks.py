@@ -45,7 +45,7 @@ class Arm:
     @classmethod
     def of(cls, cases: Cases, checked: str | None = None) -> "Arm":
         template = cases.template(checked)
-        own_pilot = template.pilot not in (None, "auto")
+        own_pilot = template.python_pilot
         batched = not own_pilot and sweeping_of(template).can_batch(template, cases.keys)
         return cls(cases, template, batched)
 

@@ -71,7 +71,7 @@ def sweep(
     check_outputs([output, kept], (second or cases).recipe.files())
     arm, other = Arm.of(cases), Arm.of(second, "--against") if second else None
     sweeping = sweeping_of(arm.template)
-    if arm.template.inputs or arm.template.pilot not in (None, "auto"):
+    if arm.template.inputs or arm.template.python_pilot:
         with suppress(InvalidMission):
             cases.flight(0)  # for its warnings; the other cases would only repeat them
 

@@ -45,7 +45,8 @@ class BodiesPainter:
         paint_balls(canvas, camera, state.bodies, colours_of(state.bodies[BODY], mission.total))
         for ghost in self._ghosts:
             ghost.paint(canvas, camera, state.t + moment.after)
-        colour = theme.BAD if state.misses else theme.INK
+        paddle = self._track.mission.paddle
+        colour = theme.BAD if state.misses and paddle and paddle.end_on_miss else theme.INK
         paint_craft(canvas, camera, mission, state, self._unit, colour)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
         self._hud.paint(canvas, moment, readings(mission, state), None, debug)

@@ -13,6 +13,7 @@ from lander_cli.kinds.bodies.placing import bursting
 from lander_cli.kinds.bodies.settings import BodiesSim, Burst, Physics
 from lander_cli.kinds.bodies.world import Scenery, World
 from lander_cli.kinds.protocol import Frames
+from lander_cli.numerics.ground import Ground, ground_through
 from lander_cli.numerics.random import stream, uniforms
 from lander_cli.video.bodies.track import between
 from lander_cli.video.camera import Camera
@@ -48,8 +49,8 @@ class Debris:
             last.x + reach,
             max(y, ground.top) + reach,
         )
-        scenery = Scenery(box, ground)
         radii = 0.022 * size, 0.055 * size
+        scenery = Scenery(box, _thinned(ground, radii[0] / 2))
         burst = Burst.model_construct(
             x=last.x, y=y, count=_PIECES, speed=(0.3 * blast, blast), radius=radii
         )
@@ -79,6 +80,14 @@ class Debris:
         for index, (x, y, size, angle) in enumerate(np.array([xs, ys, sizes, pieces["angle"]]).T):
             if camera.sees(x, y, size):
                 _shard(index % 10).draw(canvas, (x, y), (size, size), angle)
+
+
+def _thinned(ground: Ground, spacing: float) -> Ground:
+    """With one vertex in each stretch of this length, or a piece might touch thousands at once."""
+    xs, ys = ground.xs[1:-1], ground.ys[1:-1]
+    kept = np.diff(xs // spacing, prepend=-np.inf) > 0
+    kept[-1] = True
+    return ground if kept.all() else ground_through(np.column_stack((xs, ys))[kept].tolist())
 
 
 @cache
