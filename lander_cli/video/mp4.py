@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,14 @@ from av.error import ExternalError
 from lander_cli.errors import LanderError
 from lander_cli.video.canvas import Canvas
 
-# The searches left out here cost a third of the encoder's time, and gain little on flat artwork.
+# The searches and the look-ahead that are left out here cost half of the encoder's time, and gain
+# little on flat artwork.
 _X264 = {
-    "preset": "veryfast",
-    "crf": "20",
-    "x264-params": "bframes=0:weightp=0:me=dia:subme=1:partitions=none",
+    "preset": "superfast",
+    "qp": "24",
+    "x264-params": "bframes=0:weightp=0:me=dia:subme=1:partitions=none:scenecut=0",
 }
-_ONE_THREAD = 640 * 480  # pixels; up to here, one thread keeps up with the painter
+_THREADS = 3  # which keep up with the painter at any size
 # FFmpeg's codes. It converts by BT.601, and a player that is not told so assumes BT.709 for HD.
 _BT601, _BT709, _LIMITED_RANGE = 6, 1, 1
 
@@ -35,30 +35,21 @@ def write_mp4(path: Path, pictures: Iterable[Canvas], fps: float, size: tuple[in
 
 
 def _encode(sink: "_Sink", pictures: Iterable[Canvas], fps: float, size: tuple[int, int]) -> None:
-    """Each picture is encoded on a thread while the next is painted, on another canvas."""
+    """x264 encodes on threads of its own, while the next pictures are painted."""
     layout = {
         "extension": ".mp4",
         "container": "mp4",
         "container_options": {"movflags": "+faststart"},
     }
-    with (
-        iio.imopen(sink, "w", plugin="pyav", **layout) as file,  # type: ignore[call-overload]
-        ThreadPoolExecutor(1) as thread,
-    ):
+    with iio.imopen(sink, "w", plugin="pyav", **layout) as file:  # type: ignore[call-overload]
         file.init_video_stream("libx264", fps=fps, pixel_format="yuv420p")
         codec = file._video_stream.codec_context  # imageio has no public way to these
-        codec.options, codec.thread_type = dict(_X264), "FRAME"
-        codec.thread_count = 1 if size[0] * size[1] <= _ONE_THREAD else 0  # 0 is every core
+        codec.options, codec.thread_type, codec.thread_count = dict(_X264), "FRAME", _THREADS
         codec.colorspace, codec.color_range = _BT601, _LIMITED_RANGE
         codec.color_primaries = codec.color_trc = _BT709
-        encoding = None
         for picture in pictures:
-            if encoding:
-                encoding.result()
             sink.check()
-            encoding = thread.submit(file.write_frame, picture.rgba, pixel_format="rgba")
-        if encoding:
-            encoding.result()
+            file.write_frame(picture.rgba, pixel_format="rgba")
 
 
 class _Sink(io.FileIO):

@@ -155,11 +155,11 @@ def _write_picture(flight: Flight, output: PathLike, options: Options, look: Loo
 def _pictures(
     painter: Painter, size: tuple[int, int], timeline: Timeline, progress: Progress | None
 ) -> Iterator[Canvas]:
-    """Two canvases take turns, so a picture lasts until the next but one is asked for."""
-    canvases, total = (Canvas(size), Canvas(size)), timeline.pictures
+    """On one canvas, so a picture lasts until the next is asked for."""
+    canvas, total = Canvas(size), timeline.pictures
     for number in range(total):
-        painter.paint(canvases[number % 2], timeline.moment(number))
-        yield canvases[number % 2]
+        painter.paint(canvas, timeline.moment(number))
+        yield canvas
         if progress:
             progress(number + 1, total)
 

@@ -15,6 +15,7 @@ _MOST_MARKS = 20_000
 _LIVE_MARKS, _FADING_MARKS = 100, 40
 _RUBBER, _SPRAY = (14, 13, 14), (196, 212, 228)
 _PUFFS, _PUFF_LIFE = 40, 1.1  # a second; seconds
+_LUCK = draws("rover dust", 3, 256)
 _BURST = 26  # puffs in a crash
 
 
@@ -55,13 +56,12 @@ class Dust:
 
     def __init__(self, track: Track, ground: Ground, size: float) -> None:
         self._track, self._ground, self._size = track, ground, size
-        self._luck = draws("rover dust", 3, 256)
 
     def paint(self, canvas: Canvas, camera: Camera, clock: float) -> None:
         track, size, wetness = self._track, self._size, self._track.mission.weather.wetness
         numbers = np.arange(int((clock - _PUFF_LIFE) * _PUFFS) + 1, int(clock * _PUFFS) + 1)
         numbers = numbers[(numbers >= track.start * _PUFFS) & (numbers <= track.end * _PUFFS)]
-        born, (angle, throw, bulk) = track.at(numbers / _PUFFS), self._luck[:, numbers % 256]
+        born, (angle, throw, bulk) = track.at(numbers / _PUFFS), _LUCK[:, numbers % 256]
         ages, velocity = ((clock - born.t) / _PUFF_LIFE).clip(0, 1), np.nan_to_num(born.velocity)
         wheels = born.on_car(np.where(numbers % 2, TRACK, -TRACK) * size, -1.2 * AXLE * size)
         flung = 0.12 * velocity + 0.7 * size * throw * np.exp(2j * np.pi * angle)
@@ -80,7 +80,7 @@ class Dust:
         if last.state == CRASHED and last.waypoint < max(len(self._track.mission.waypoint), 1):
             (material,) = self._ground.materials_at(np.array([last.place]))
             spread = self._size * np.sqrt(age)
-            for angle, throw, bulk in self._luck[:, : _BURST if 0 < age < 1 else 0].T:
+            for angle, throw, bulk in _LUCK[:, : _BURST if 0 < age < 1 else 0].T:
                 place = last.on_car(0, self._size) + 2.2 * spread * throw * 1j ** (4 * angle)
                 _puff(canvas, camera, place, spread * (0.6 + bulk), material.dust, 0.6 * (1 - age))
 
