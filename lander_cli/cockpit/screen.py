@@ -21,7 +21,7 @@ class Screen:
         self._flight, self._moment = flight, moment
         self._painter.paint(self._canvas, moment)
         data = io.BytesIO()
-        self._image.save(data, "JPEG", quality=90, subsampling="4:4:4")
+        self._image.save(data, "JPEG", quality=92)
         return data.getvalue()
 
     def place(self, across: float, down: float) -> tuple[float, float]:

@@ -107,6 +107,10 @@ def widest_vectors() -> None:
     """Let the compiler use 512-bit vectors in the kernel that calls this. It changes no result."""
 
 
+def prefetch(table: Floats, row: int) -> None:
+    """Have compiled code start to fetch a row that it will soon need. It changes no result."""
+
+
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
     import numba
     from numba.extending import register_jitable
@@ -143,6 +147,7 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
 
 @cache
 def _teach_numba() -> None:
+    from llvmlite import ir
     from numba import types as numba_types
     from numba.extending import intrinsic, overload
 
@@ -151,6 +156,21 @@ def _teach_numba() -> None:
         set.add(builder.function.attributes, '"prefer-vector-width"="512"')
         return context.get_dummy_value()
 
+    def fetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table = context.make_array(signature.args[0])(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], signature.args[1], numba_types.intp)
+        start = builder.bitcast(table.data, ir.IntType(8).as_pointer())
+        place = builder.gep(start, [builder.mul(row, builder.extract_value(table.strides, 0))])
+        word = ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=form)
+        builder.call(hint, [place, word(0), word(3), word(1)])  # to read, in every cache, as data
+        return context.get_dummy_value()
+
+    fetcher = intrinsic(lambda context, table, row: (numba_types.none(table, row), fetch))
+    overload(prefetch, inline="always", strict=False)(
+        lambda table, row: lambda table, row: fetcher(table, row)
+    )
     marker = intrinsic(lambda context: (numba_types.none(), mark))
     overload(widest_vectors, inline="always")(lambda: lambda: marker())
     overload(floor, jit_options=_OPTIONS, strict=False)(lambda x: lambda x: np.floor(x))

@@ -28,7 +28,7 @@ from lander_cli.kinds.bodies.state import (
     X,
     Y,
 )
-from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.jit import Floats, inlined, kernel, prefetch
 from lander_cli.numerics.scalars import greater, lesser
 
 _TURN = 2.0 * pi / 5.0  # the spring's phase in one substep
@@ -38,6 +38,8 @@ _YIELD = 1.0 / (1.0 + _TURN * (2.0 * _DAMPING_RATIO + _TURN))
 _MOST_MENDED = 0.025  # radii in one substep
 # Pairs in a row share a body, and each would wait for the one before. So they are taken in strides.
 _STRIDE = 16
+# A processor cannot foresee those strides, so in a large scene each would wait for memory.
+_AHEAD = 64  # contacts
 
 
 @kernel
@@ -155,6 +157,11 @@ def solve(
     """One pass over the contacts, with the spring or without."""
     ends, rows = contacts.ends, contacts.rows
     for contact in range(count):
+        if contact + _AHEAD < count:
+            later = (contact + _AHEAD) & INDEX
+            prefetch(bodies, ends[later, 0])
+            prefetch(bodies, ends[later, 1])
+            prefetch(links.impulses, ends[later, 2])
         a, b, link = ends[contact, 0], ends[contact, 1], ends[contact, 2]
         nx, ny = rows[contact, NORMAL_X], rows[contact, NORMAL_Y]
         mass, bias = rows[contact, MASS], rows[contact, BIAS]

@@ -81,7 +81,7 @@ class Ground:
         mission, scale, steps = self._mission, self._scale, np.arange(_TILE) + 0.5
         xs, ys = (steps + float(left)) / scale, -(steps[:, None] + float(top)) / scale
         middle, reach = complex(xs.mean(), ys.mean()), 0.72 * _TILE / scale
-        broad, fine = noise(xs, ys, (19.0, 7.3, 2.9), scale), noise(xs, ys, (0.8, 0.37), scale)
+        broad = noise(xs, ys, (19.0, 7.3, 2.9), scale)
         # Flat tones and sparse specks: a GIF of smooth or grainy ground that scrolls is huge.
         tones = np.round(1.6 * broad)
         specks = noise(xs, ys, (0.31, 0.23, 0.17), scale)
@@ -103,6 +103,7 @@ class Ground:
                     lay(colours, outside * scale, textured(zone.look))
                     lay(colours, (abs(outside + 0.55) - 0.11) * scale, _ROAD_PAINT)
                 else:  # a ragged edge
+                    fine = noise(xs, ys, (0.8, 0.37), scale)
                     edge = (outside + 0.3 * fine + 0.4 * broad) * min(scale, 2.5)
                     lay(colours, edge, textured(zone.look))
         for number in np.flatnonzero(_within(self._obstacle_circles, middle, reach)).tolist():

@@ -22,10 +22,12 @@ def paint_waypoints(
         point = mission.waypoint[index]
         colour = {-1: theme.GOOD, 0: theme.ACCENT, 1: theme.MUTED}[index - reached]
         (x, y), radius = camera.to_screen(point.x, point.y), point.radius * camera.scale
+        if not camera.sees(x, y, radius + 2 * unit):
+            continue
         canvas.ring(x, y, radius, max(1, (1 if index > reached else 1.8) * unit), colour, 0.9)
         words = "FINISH" if index == count - 1 else str(index + 1)
         fits = radius > 0.35 * label.size * (len(words) + 1)
-        if index >= reached and fits and camera.sees(x, y, radius):
+        if index >= reached and fits:
             write(canvas, words, x, y + label.cap_height / 2, label, colour, align=0.5)
 
 

@@ -24,8 +24,15 @@ def noise(xs: Floats, ys: Floats, cells: tuple[float, ...], scale: float) -> Flo
         if cell * scale > 1.0:
             (left, right, across), (low, high, up) = _between(xs / cell), _between(ys[:, 0] / cell)
             values = _lattice()[layer % 4]
-            rows = values[low] + (values[high] - values[low]) * up[:, None]
-            total += 2 * (rows[:, left] + (rows[:, right] - rows[:, left]) * across) - 1
+            # Across first, and only on the few lines of the lattice that are in use.
+            used, places = np.unique((low, high), return_inverse=True)
+            before, after = values[used][:, left], values[used][:, right]
+            lines = 2 * (before + (after - before) * across) - 1
+            below, above = lines[places.reshape(2, -1)]
+            above -= below
+            above *= up[:, None]
+            total += below
+            total += above
     return total / len(cells) ** 0.5  # type: ignore[no-any-return]
 
 
