@@ -3,7 +3,7 @@
 from lander_cli.cli import console, options
 from lander_cli.cli.verdicts import conclude
 
-EXAMPLE = "lander check replays --set limits.max_tilt=5"
+EXAMPLE = "lander check flights --set limits.max_tilt=5"
 
 
 def command(

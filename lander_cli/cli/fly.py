@@ -33,7 +33,10 @@ def command(
     seed: options.Seed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fly by hand, in a browser on this machine. Each attempt is saved under a new name."""
+    """Fly by hand, in a browser on this machine. Each attempt is saved under a new name.
+
+    It needs websockets, which comes with lander's extra `fly`.
+    """
     from lander_cli.cockpit.flying import fly
 
     results: list[dict[str, Any]] = []

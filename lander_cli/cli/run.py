@@ -8,14 +8,19 @@ import typer
 from lander_cli.cli import console, options
 from lander_cli.cli.summary import say_flight
 
-EXAMPLE = "lander run apollo11 --set physics.gravity=3.71 --video landing.mp4"
+EXAMPLE = "lander run apollo11 --set start.vx=5 --video landing.mp4"
 
 
 def command(
     mission: options.Mission,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="F.parquet", help="Default: NAME.parquet, if free."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="F.parquet",
+            help="Default: NAME.parquet; if that exists, NAME-2, NAME-3...",
+        ),
     ] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,

@@ -7,7 +7,7 @@ import typer
 from lander_cli.cli import console, options
 from lander_cli.cli.verdicts import conclude
 
-EXAMPLE = "lander verify replays --set physics.gravity=1.63 --html report.html"
+EXAMPLE = "lander verify flights --set physics.gravity=1.63 --html report.html"
 
 
 def command(
