@@ -171,7 +171,7 @@ def check_parquet_name(path: PathLike | None) -> None:
     """Refuse a name that promises another of the formats that this program reads or writes."""
     others = (".csv", ".gif", ".html", ".json", ".jsonl", ".mp4", ".png", ".svg", ".toml", ".tsv")
     if path is not None and Path(path).suffix.lower() in others:
-        remedy = "End it in .parquet; `render`, `plot` and `export` make the other types."
+        remedy = "End it in .parquet; `run --video`, `render`, `plot` and `export` make the others."
         raise LanderError("would hold Parquet", shown(path), remedy)
 
 

@@ -1,7 +1,7 @@
 """`lander missions`."""
 
 from lander_cli.cli import console, options
-from lander_cli.missions.catalogue import builtin_missions
+from lander_cli.missions.catalogue import builtin_kind, builtin_missions
 
 EXAMPLE = "lander missions"
 
@@ -13,7 +13,7 @@ def command(as_json: options.Json = False) -> None:
         listed = [{"name": name, "description": text} for name, text in missions.items()]
         console.say_json({"missions": listed})
         return
-    console.say_table(missions.items(), indent="")
+    console.say_table(((n, builtin_kind(n), text) for n, text in missions.items()), indent="")
     console.say()
     console.say(
         "Fly one with `lander run NAME`, or copy it with `lander new mine.toml --from NAME`."

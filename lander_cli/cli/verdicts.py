@@ -36,6 +36,9 @@ def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: An
     write_report(report, **files)
     if as_json:
         say_json(report.summary())
+    else:
+        for path in filter(None, map(files.get, ("junit", "markdown", "html"))):
+            say(f"wrote {path}")
     raise typer.Exit(report.exit_status)
 
 

@@ -24,7 +24,9 @@ from lander_cli.flight.reel import Reel
 from lander_cli.flight.soundness import RowCheck, check_layout
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Column, Frames
+from lander_cli.missions.catalogue import builtin_missions
 from lander_cli.tables.footer import check_footer_size, read_footer
+from lander_cli.text import command_line
 
 _KEY = b"lander"
 SWEEP_KEY = b"lander_sweep"
@@ -90,8 +92,12 @@ def load(path: PathLike) -> Flight:
         raise LanderError(
             "is a folder with no flight to open", shown(path), "Name a .parquet file."
         )
+    if not os.path.exists(path) and (remedy := _flight_meant(os.fspath(path))):
+        raise LanderError("no such file", shown(path), remedy)
     (file, source), where = _opened(path), shown(path)
     if (head := file.read(4)) != b"PAR1":
+        if where.endswith(".toml") and (remedy := _flight_meant(where)):
+            raise LanderError("is a mission, not a flight", where, remedy)
         remedy = "Flights are the .parquet files that `lander run` writes."
         raise LanderError("is empty" if not head else "is not a flight file", where, remedy)
     try:
@@ -100,6 +106,19 @@ def load(path: PathLike) -> Flight:
     except _FAULTS as error:
         file.seek(-4, os.SEEK_END)
         raise _damaged(error if file.read(4) == b"PAR1" else "cut off", where) from None
+
+
+def _flight_meant(name: str) -> str | None:
+    """The remedy for naming a flight without its ending, by its mission, or before it is flown."""
+    stem = name.removesuffix(".parquet").removesuffix(".toml")
+    flight, mission = f"{stem}.parquet", f"{stem}.toml"
+    if os.path.isfile(flight):
+        return f"Did you mean {shown(flight)}?"
+    if os.path.isfile(mission):
+        return f"Fly it first: {command_line('run', shown(mission), '-o', shown(flight))}"
+    if stem in builtin_missions():
+        return f"Fly it first: {command_line('run', stem)}"
+    return None
 
 
 def _opened(path: PathLike) -> tuple[Any, pa.NativeFile]:

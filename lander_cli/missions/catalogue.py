@@ -17,6 +17,13 @@ def builtin_missions() -> dict[str, str]:
     }
 
 
+def builtin_kind(name: str) -> str:
+    import tomllib
+
+    text = (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
+    return str(tomllib.loads(text).get("kind", "lander"))
+
+
 def is_builtin(path: Path) -> bool:
     return path.parent == _FOLDER
 

@@ -104,9 +104,10 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         if first.outcome:
             yield "to see the worst side by side", _film(first.other, "--ghost", first.path)
     elif any(result.acceptable for result in failed):
-        if _overrides(request) and (toml := next((r.other for r in failed if r.other), None)):
+        if _overrides(request) and (tomls := [r.other for r in failed if r.other]):
             plain = command_line("accept", *_selection(request))
-            yield f"to keep the change, make it in {printable(toml)} and the like, then", plain
+            places = printable(tomls[0]) + " and the like" * (len(tomls) > 1)
+            yield f"to keep the change, make it in {places}, then", plain
         else:
             yield "if the change is intended", command_line(*accept)
         rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)

@@ -83,6 +83,32 @@ def test_an_output_never_replaces_an_input(cli, line):
     assert before == {path: path.read_bytes() for path in Path().iterdir()}
 
 
+@pytest.mark.parametrize("name", ["mine", "mine.toml", "mine.parquet"])
+def test_a_flight_that_is_not_yet_flown_says_how_to_fly_it(cli, name):
+    write("mine.toml", "[start]\ny = 20")
+    result = cli("show", name)
+    hint = result.err.partition("Fly it first: lander ")[2].split()
+    assert (result.status, hint) == (2, ["run", "mine.toml", "-o", "mine.parquet"])
+    assert cli(*hint).status == 0
+    assert cli("show", "mine.parquet").status == 0
+    assert "Did you mean mine.parquet?" in cli("check", name.removesuffix(".parquet")).err
+
+
+def test_a_built_in_is_no_flight_until_it_is_flown(cli):
+    assert "Fly it first: lander run hop" in cli("render", "hop", "-o", "hop.gif").err
+    assert "Check the path." in cli("render", "other", "-o", "hop.gif").err
+
+
+def test_verify_names_the_mission_to_edit_and_the_report_that_it_wrote(cli):
+    write("mine.toml", "[start]\ny = 20")
+    cli("run", "mine.toml")
+    line = ("verify", "mine.parquet", "--set", "physics.gravity=1.7", "--junit", "j.xml")
+    out = cli(*line).out
+    assert "make it in mine.toml, then: lander accept mine.parquet" in out
+    assert out.endswith("wrote j.xml\n")
+    assert cli(*line, "--json").json["passed"] is False
+
+
 def test_show_prints_one_state(cli):
     flight = lander.run("hop")
     flight.save("f.parquet")
@@ -94,6 +120,12 @@ def test_show_prints_one_state(cli):
         2,
         2,
     ]
+
+
+def test_missions_names_each_ones_kind(cli):
+    rows = [line.split() for line in cli("missions").out.partition("\n\n")[0].splitlines()]
+    assert {row[1] for row in rows} == {"lander", "bodies", "rover"}
+    assert [row[1] for row in rows] == [lander.load_mission(row[0]).kind for row in rows]
 
 
 def test_missions_lists_what_new_can_copy(cli):
