@@ -27,7 +27,7 @@ def cluster_pool(address: str, steps: int) -> Iterator[tuple[Callable[..., Any],
         from distributed.client import FutureCancelledError
     except ImportError:
         raise LanderError(
-            "needs Dask", where, "Install lander with its extra: [cluster]."
+            "needs Dask", where, 'In a clone of lander: pip install ".[cluster]"'
         ) from None
     try:
         client: Any = Client(address, timeout=_SECONDS_TO_WAIT, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -54,7 +54,7 @@ def fly(
     try:
         from lander_cli.cockpit.server import Server
     except ModuleNotFoundError:
-        remedy = "Install lander with its extra: [fly]."
+        remedy = 'In a clone of lander: pip install ".[fly]"'
         raise LanderError("needs websockets", "fly", remedy) from None
 
     Options(size=size, zoom=zoom).check(".png")

@@ -7,7 +7,7 @@ envs = gymnasium.make_vec("lander_cli.gym:Lander-v0", num_envs=4096)
 try:
     from gymnasium import register
 except ImportError as error:
-    raise ImportError("Gymnasium is missing. Install lander with its extra: [gym].") from error
+    raise ImportError("Gymnasium is missing. In a clone of lander: pip install '.[gym]'") from error
 
 from lander_cli.gym.environments import LanderEnv, LanderVectorEnv
 
