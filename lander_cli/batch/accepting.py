@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lander_cli.batch.explaining import changed_keys, explain
 from lander_cli.batch.finding import Paths, Shard, as_paths, find_flights
+from lander_cli.batch.mixing import shared_among
 from lander_cli.batch.reflying import NEEDS_ENGINE, Today, mission_beside
 from lander_cli.batch.results import Report, Result, request_for, worst_first
 from lander_cli.batch.workers import Progress, mapped
@@ -40,8 +41,9 @@ def accept(
 
     A flight whose outcome would change is left as it is, unless `allow_flips`.
     """
-    today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
-    sources, acceptor = as_paths(paths), _Acceptor(today, allow_flips, dry_run)
+    sources = as_paths(paths)
+    changes = shared_among(Overrides(overrides, config), sources, only)
+    acceptor = _Acceptor(Today(changes, engine_for(engine, engine_timeout)), allow_flips, dry_run)
     found = find_flights(sources, only, shard, missions=True, config=config)
     # A mission that flies another flight's controls waits until that one has been rewritten.
     later = dict.fromkeys(path for path in found if _reads_a_flight(path))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.batch.mixing import shared_among
 from lander_cli.batch.results import CheckResult, CheckStatus, Report, request_for
 from lander_cli.batch.workers import Progress, mapped
 from lander_cli.errors import LanderError
@@ -38,7 +39,7 @@ def check(
                 "It takes limits.* and expect. For other keys, use `lander verify`.",
             )
     sources = as_sources(flights)
-    found = find_sources(sources, only, shard)
+    found, changes = find_sources(sources, only, shard), shared_among(changes, sources, only)
     results = tuple(mapped(partial(_check_one, changes), found, jobs, progress))
     request = request_for(sources, only, overrides, config)
     return Report("check", results, request, Shard.parse(shard))

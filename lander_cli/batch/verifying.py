@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lander_cli.batch.explaining import explain
 from lander_cli.batch.finding import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.batch.mixing import shared_among
 from lander_cli.batch.reflying import NEEDS_ENGINE, Today, can_refly, mission_beside
 from lander_cli.batch.results import Report, Result, request_for, worst_first
 from lander_cli.batch.staleness import stale_keys
@@ -39,9 +40,10 @@ def verify(
     progress: Progress | None = None,
 ) -> Report[Result]:
     """Replay each flight's controls and compare the frames. The results come worst first."""
-    today = Today(Overrides(overrides, config), engine_for(engine, engine_timeout))
-    verifier = Verifier(today, Tolerance.of(atol, rtol, ignore), refly)
     sources = as_sources(flights)
+    changes = shared_among(Overrides(overrides, config), sources, only)
+    today = Today(changes, engine_for(engine, engine_timeout))
+    verifier = Verifier(today, Tolerance.of(atol, rtol, ignore), refly)
     found = find_sources(sources, only, shard, missions=True, config=config)
     results = mapped(verifier.result_for, found, jobs, progress, scheduler=scheduler)
     request = request_for(sources, only, overrides, config, verifier.tolerance)

@@ -1,8 +1,10 @@
 """What a command changes in a mission: --config, --set, --seed, --inputs and --pilot."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,12 @@ from lander_cli.missions.bounds import MAX_DEPTH
 from lander_cli.missions.layers import (
     CONTROL_KEYS,
     Layer,
+    dotted,
     overlaid,
     read_layer,
     with_paths_from,
 )
-from lander_cli.missions.schema import takes_text
+from lander_cli.missions.schema import has_key, takes_text
 from lander_cli.missions.toml_text import parse_toml
 
 # Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
@@ -56,9 +59,21 @@ class Overrides:
             if value is not None
         ]
         self._layers: dict[type[Table], list[Layer]] = {}
+        self._passed_over: Collection[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self._config or self._texts or self._values or self._options)
+
+    def given_keys(self) -> list[str]:
+        """Every dotted key of the settings and the config."""
+        tables = [*(layer.values for layer in self._config), dict(self._values + self._texts)]
+        return [key for table in tables for key, _ in dotted(table)]
+
+    def passing_over(self, keys: Collection[str]) -> "Overrides":
+        """The same, but a kind that lacks one of these keys goes without it."""
+        other = copy(self)
+        other._passed_over, other._layers = keys, {}
+        return other
 
     def layers(self, settings: type[Table]) -> list[Layer]:
         """In rising priority. Each text is read as its key's type in these settings."""
@@ -72,7 +87,11 @@ class Overrides:
                     value = {part: value}
                 values = overlaid(values, value)
             given = Layer(with_paths_from(Path(), values), self._option)
-            self._layers[settings] = [*self._config, given, *self._options]
+            lacking = {key for key in self._passed_over if not has_key(settings, key)}
+            self._layers[settings] = [
+                replace(layer, values=_without(layer.values, lacking)) if lacking else layer
+                for layer in (*self._config, given, *self._options)
+            ]
         return self._layers[settings]
 
     def replace_controls(self, settings: type[Table]) -> bool:
@@ -81,6 +100,18 @@ class Overrides:
     def files(self, settings: type[Table]) -> list[PathLike]:
         """The files that these overrides were read from, or name."""
         return [file for layer in self.layers(settings) for file in layer.files()]
+
+
+def _without(values: Mapping[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
+    """Nor the tables that this empties."""
+    kept = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping) and value:
+            if inner := _without(value, keys, f"{prefix}{name}."):
+                kept[name] = inner
+        elif prefix + name not in keys:
+            kept[name] = value
+    return kept
 
 
 def _split(setting: str, option: str) -> tuple[str, str]:

@@ -38,6 +38,17 @@ def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any
             yield from all_keys(table, f"{prefix}{name}.")
 
 
+def has_key(settings: type[Table], key: str) -> bool:
+    """Also true of whatever lies within a key that is free in form, such as `params`."""
+    known, parts = _annotations(settings), [p for p in key.split(".") if not p.isdecimal()]
+    for count in range(1, len(parts) + 1):
+        if (outer := ".".join(parts[:count])) not in known:
+            return False
+        if not _table_in(known[outer]):
+            break
+    return True
+
+
 def takes_text(settings: type[Table], key: str) -> bool:
     annotation = _annotations(settings).get(key)
     return annotation in (str, str | None) or get_origin(annotation) is Literal

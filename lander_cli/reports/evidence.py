@@ -34,6 +34,7 @@ def evidence_for(
 ) -> Evidence:
     """Raises LanderError if the flights here are not those that the result is about."""
     before, changes = load(result.path), Overrides(request.settings, request.config)
+    changes = changes.passing_over(changes.given_keys())  # as the flight did, if it has a result
     if isinstance(result, CheckResult):
         after = judged_again(before, changes)
     elif command == "diff":

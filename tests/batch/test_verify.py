@@ -337,3 +337,23 @@ def test_another_rate_is_never_close_for_verify(cli, loose):
 def test_the_api_takes_flights_and_paths_alike(loose):
     assert lander.verify([fly(), Path("r/soft.parquet")]).counts["identical"] == 2
     assert lander.check(Path("r").glob("*.parquet")).request.paths != ()
+
+
+def test_among_several_kinds_a_key_goes_to_those_that_have_it(cli):
+    fly(start__y=2.5).save("r/soft.parquet")
+    lander.run(write("a.toml", 'kind = "rover"\nsim.max_time = 1\nstart.vy = 5')).save(
+        "r/a.parquet"
+    )
+    assert statuses(cli("verify", "r", *GRAVITY, "--json")) == {"a": "identical", "soft": "drifted"}
+    assert statuses(cli("verify", "r", *GRAVITY, "--shard", "1/2", "--json")) == {"a": "identical"}
+    write("both.toml", "[physics]\ngravity = 1.63\ndrag = 0.5")
+    result = cli("verify", "r", "--config", "both.toml", "--json", "--html", "a.html")
+    assert statuses(result) == {"a": "drifted", "soft": "drifted"}
+    judged = cli("check", "r", "--set", "limits.max_vertical_speed=1", "--json").json["results"]
+    assert [result["outcome"] for result in judged] == ["TIMEOUT", "CRASHED"]
+    assert statuses(cli("verify", "r", "--only", "a", *GRAVITY, "--json")) == {"a": "error"}
+    assert (
+        cli("verify", "r", "--set", "physics.restitution=1", "--json").json["counts"]["error"] == 2
+    )
+    assert cli("accept", "r", *GRAVITY).status == 0
+    assert lander.load("r/soft.parquet").mission.physics.gravity == 1.63
