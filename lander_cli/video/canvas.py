@@ -1,7 +1,7 @@
 """A picture that Pillow and NumPy both draw on, and the smooth-edged shapes that Pillow lacks."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import ceil, floor
 from typing import Any
 
@@ -14,6 +14,7 @@ from lander_cli.video.theme import Colour
 
 Pixels = NDArray[np.uint32]  # the bytes of each are red, green, blue and 255
 _EVEN_BYTES = np.uint32(0x00FF00FF)
+_LARGEST_PUFF, _PUFF_SHADES = 40, 32  # their masks take 3 MB in all
 
 
 def packed(colours: ArrayLike) -> Pixels:
@@ -27,6 +28,21 @@ def packed(colours: ArrayLike) -> Pixels:
 @lru_cache(maxsize=64)
 def pixel(colour: Colour) -> Pixels:
     return packed(colour)
+
+
+def glow_mask(
+    size: tuple[int, int], x: float, y: float, across: float, up: float, opacity: float
+) -> Image.Image:
+    """The stencil of `Canvas.glow`, in a picture of this size."""
+    us = (np.arange(size[0], dtype=np.float32) + np.float32(0.5 - x)) / across
+    vs = (np.arange(size[1], dtype=np.float32) + np.float32(0.5 - y)) / up
+    near = np.maximum((1 - vs * vs)[:, None] - us * us, 0)
+    return Image.fromarray((near * near * (255 * min(opacity, 1.0))).astype(np.uint8))
+
+
+@cache
+def _puff_mask(reach: int, shade: int) -> Image.Image:
+    return glow_mask((2 * reach,) * 2, reach, reach, reach, reach, (shade / _PUFF_SHADES) ** 2)
 
 
 class Canvas:
@@ -77,11 +93,16 @@ class Canvas:
         top, bottom = max(0, floor(y - up)), min(self.height, ceil(y + up))
         if left >= right or top >= bottom or opacity < 0.004:
             return
-        us = (np.arange(right - left, dtype=np.float32) + np.float32(left + 0.5 - x)) / across
-        vs = (np.arange(bottom - top, dtype=np.float32) + np.float32(top + 0.5 - y)) / up
-        near = np.maximum((1 - vs * vs)[:, None] - us * us, 0)
-        mask = near * near * (255 * min(opacity, 1.0))
-        self.stencil(Image.fromarray(mask.astype(np.uint8)), left, top, colour)
+        mask = glow_mask((right - left, bottom - top), x - left, y - top, across, up, opacity)
+        self.stencil(mask, left, top, colour)
+
+    def puff(self, x: float, y: float, radius: float, colour: Colour, opacity: float) -> None:
+        """A round glow. Small ones come in crowds, so they share a few masks, at whole pixels."""
+        if not 3 < radius < _LARGEST_PUFF:
+            self.glow(x, y, radius, radius, colour, opacity)
+        elif opacity > 0.01 and max(-x, x - self.width, -y, y - self.height) < radius:
+            reach, shade = round(radius), round(_PUFF_SHADES * min(opacity, 1.0) ** 0.5)
+            self.stencil(_puff_mask(reach, shade), round(x) - reach, round(y) - reach, colour)
 
     def discs(
         self, xs: Floats, ys: Floats, radius: float, colour: Colour, opacity: Any = 1.0

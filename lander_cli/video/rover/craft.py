@@ -16,7 +16,7 @@ from lander_cli.video.sprite import Sprite
 from lander_cli.video.theme import BAD, Colour
 
 TRACK, AXLE, TYRE = 0.47, 0.6, 0.15  # a wheel's place to the side and along, and its width
-_ART = 200  # pixels in a unit
+_ART, _MARGIN = 200, 14  # pixels in a unit, and those left clear round a sprite
 
 # A rounded box: its centre, its half width and half length, its corners' radius, and its colour.
 Part = tuple[float, float, float, float, float, Colour]
@@ -74,7 +74,9 @@ def _sprite(name: str, tint: Colour | None = None) -> Sprite:
         ImageDraw.Draw(art).rounded_rectangle(
             box.round().tolist(), int(corner * _ART), tint or colour
         )
-    return Sprite(art.convert("RGBa"), (-1, 1, 1, -1))
+    left, top, right, bottom = np.add(art.getbbox() or 0, _MARGIN * np.array([-1, -1, 1, 1]))
+    extent = left / _ART - 1, 1 - top / _ART, right / _ART - 1, 1 - bottom / _ART
+    return Sprite(art.crop((left, top, right, bottom)).convert("RGBa"), extent)
 
 
 def paint_craft(

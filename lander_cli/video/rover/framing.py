@@ -46,11 +46,11 @@ class Framing:
         if self._fixed:
             centre = complex(self._fixed.x, self._fixed.y)
         else:
-            car = self._track.at(t).place
+            car = self._track.places_at(t)
             if self._live:  # the future is unknown, so the past stands in for it
-                lead = car - self._track.at(t - abs(_GLANCES)).place.mean()
+                lead = car - self._track.places_at(t - abs(_GLANCES)).mean()
             else:
-                lead = self._track.at(t + _GLANCES).place.mean() - car
+                lead = self._track.places_at(t + _GLANCES).mean() - car
             centre = car + lead / np.hypot(
                 1, abs(lead) * self.scale / (_FURTHEST_LEAD * min(self._view))
             )

@@ -122,7 +122,7 @@ def _outside(shapes: Floats, places: Any) -> Any:
     for x0, y0, x1, y1, reach in shapes.tolist():
         offsets, run = places - complex(x0, y0), complex(x1 - x0, y1 - y0)
         if reach:
-            share = np.clip((offsets / run).real, 0, 1) if abs(run) > 1e-9 else 0.0
+            share = np.minimum(np.maximum((offsets / run).real, 0), 1) if abs(run) > 1e-9 else 0.0
             least = np.minimum(least, abs(offsets - share * run) - reach)
         else:
             offsets -= run / 2

@@ -1,11 +1,13 @@
 """What is drawn over the ground to explain a drive: the waypoints, pointers and the map."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
-from lander_cli.video.canvas import Canvas
+from lander_cli.video.canvas import Canvas, Decal, Pixels
 from lander_cli.video.lettering import face, write
 from lander_cli.video.rover.framing import whole_course
 from lander_cli.video.rover.track import State, Track
@@ -57,19 +59,29 @@ class CourseMap:
             self._blank.discs(xs, ys, max(0.8, each.radius * camera.scale), theme.RULE)
         points = np.reshape([(point.x, point.y) for point in track.mission.waypoint], (-1, 2))
         self._waypoints = camera.to_screen(*points.T)
+        self._marked = lru_cache(maxsize=1)(self._mark_waypoints)
+        self._small = Canvas((side, side))
+        self._car = Decal(
+            3 * unit + 1,
+            lambda dot, at: dot.discs(np.array([at]), np.array([at]), 2.2 * unit, theme.INK),
+        )
 
     def paint(self, canvas: Canvas, track: Track, state: State) -> None:
-        small, unit, (xs, ys) = Canvas(self._blank.size), self._unit, self._waypoints
-        small.pixels[:] = self._blank.pixels
+        small, unit = self._small, self._unit
+        small.pixels[:] = self._marked(int(state.waypoint))
         stride, rows = len(track.times) // _MOST_MAP_POINTS + 1, track.times.searchsorted(state.t)
         path = np.append(track.places[:rows:stride], state.place)
         columns, rows = self._camera.to_screen(path.real, path.imag)
         small.line(columns, rows, max(1, unit), theme.MUTED)
-        turn = np.sign(np.arange(len(xs)) - state.waypoint)
-        for order, colour in ((-1, theme.GOOD), (1, theme.MUTED), (0, theme.ACCENT)):
-            small.discs(
-                xs[turn == order], ys[turn == order], (1.4 if order else 2.2) * unit, colour
-            )
-        small.discs(columns[-1:], rows[-1:], 2.2 * unit, theme.INK)
+        self._car.lay(small, columns[-1], rows[-1])
         margin = round(12 * unit)
         canvas.image.paste(small.image, (canvas.width - margin - small.width, margin))
+
+    def _mark_waypoints(self, reached: int) -> Pixels:
+        small, (xs, ys) = Canvas(self._blank.size), self._waypoints
+        small.pixels[:] = self._blank.pixels
+        turn = np.sign(np.arange(len(xs)) - reached)
+        for order, colour in ((-1, theme.GOOD), (1, theme.MUTED), (0, theme.ACCENT)):
+            radius = (1.4 if order else 2.2) * self._unit
+            small.discs(xs[turn == order], ys[turn == order], radius, colour)
+        return small.pixels

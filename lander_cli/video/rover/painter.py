@@ -1,10 +1,15 @@
 """Paints one picture of a rover flight, from the ground up."""
 
+from functools import cached_property
+from math import ceil
+
+from PIL import Image
+
 from lander_cli.flight.record import Flight
 from lander_cli.kinds.rover.columns import FINISHED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
-from lander_cli.video.canvas import Canvas
+from lander_cli.video.canvas import Canvas, glow_mask
 from lander_cli.video.ghosts import rivals_of
 from lander_cli.video.hud import Hud
 from lander_cli.video.overlay.card import Area
@@ -65,15 +70,17 @@ class RoverPainter:
                 guidance.paint_pointer(canvas, camera, state.place, target, theme.ACCENT, unit)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
         if self._hud.shown or (debug and has_room(canvas.size)):
-            self._dim_corner(canvas)
+            canvas.stencil(self._corner_shade, 0, 0, theme.PANEL)
         self._hud.paint(canvas, moment, readings(mission, state), state_line(state), debug)
         if self._map and not moment.verdict:
             self._map.paint(canvas, self._track, state)
 
-    def _dim_corner(self, canvas: Canvas) -> None:
-        """So that its words can be read over bright ground."""
+    @cached_property
+    def _corner_shade(self) -> Image.Image:
+        """So that the words there can be read over bright ground."""
         lines = 2 + 2 * len(self._ghosts) + 4 * self._look.debug
-        canvas.glow(0, 0, 230 * self._unit, (40 + 30 * lines) * self._unit, theme.PANEL, 0.9)
+        across, down = 230 * self._unit, (40 + 30 * lines) * self._unit
+        return glow_mask((ceil(across), ceil(down)), 0, 0, across, down, 0.9)
 
     def _keep_clear(self) -> Area:
         camera, end = self._framing.at(self._track.end), self._track.last.place

@@ -44,9 +44,13 @@ class Track:
         self._headings = np.unwrap(headings)
         self.last = self.at(self.end)
 
+    def places_at(self, t: float | Floats) -> Any:
+        """The `place` of `at` alone."""
+        return np.interp(t, self.times, self.places)
+
     def at(self, t: float | Floats) -> State:
         """Before the flight, its first state; after it, its last."""
-        t = np.clip(t, self.start, self.end)
+        t = np.minimum(np.maximum(t, self.start), self.end)
         row = self.times.searchsorted(t + 1e-9, side="right") - 1
         after = np.minimum(row + 1, len(self.times) - 1)
         span = self.times[after] - self.times[row]

@@ -1,8 +1,12 @@
 """What the wheels leave behind: tracks that darken with slip, and dust."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from lander_cli.kinds.rover.columns import CRASHED
+from lander_cli.numerics.jit import Floats
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
@@ -69,24 +73,31 @@ class Dust:
         radii = size * (0.22 + (0.35 + 0.5 * bulk) * np.sqrt(ages))
         fading = (1 - ages) ** 2 * np.minimum(abs(velocity) / 4, 1)
         skids = np.maximum(np.nan_to_num(born.slip) - 0.15, 0)
-        for index, material in enumerate(self._ground.materials_at(wheels)):
-            amount = 0.4 * max(material.loose, 0.6 * wetness) + skids[index]
-            colour = theme.mix(material.dust, _SPRAY, 0.7 * wetness)
-            _puff(canvas, camera, places[index], radii[index], colour, amount * fading[index])
+        materials = self._ground.materials_at(wheels)
+        colours = {each: theme.mix(each.dust, _SPRAY, 0.7 * wetness) for each in set(materials)}
+        amounts = 0.4 * np.maximum([each.loose for each in materials], 0.6 * wetness) + skids
+        _puffs(canvas, camera, places, radii, map(colours.__getitem__, materials), amounts * fading)
 
     def paint_crash(self, canvas: Canvas, camera: Camera, after: float) -> None:
         """The cloud round a car that has struck something."""
         last, age = self._track.last, after / 1.6
-        if last.state == CRASHED and last.waypoint < max(len(self._track.mission.waypoint), 1):
+        unfinished = last.waypoint < max(len(self._track.mission.waypoint), 1)
+        if last.state == CRASHED and unfinished and 0 < age < 1:
             (material,) = self._ground.materials_at(np.array([last.place]))
-            spread = self._size * np.sqrt(age)
-            for angle, throw, bulk in _LUCK[:, : _BURST if 0 < age < 1 else 0].T:
-                place = last.on_car(0, self._size) + 2.2 * spread * throw * 1j ** (4 * angle)
-                _puff(canvas, camera, place, spread * (0.6 + bulk), material.dust, 0.6 * (1 - age))
+            spread, (angle, throw, bulk) = self._size * np.sqrt(age), _LUCK[:, :_BURST]
+            places = last.on_car(0, self._size) + 2.2 * spread * throw * 1j ** (4 * angle)
+            colours, opacities = [material.dust] * _BURST, np.full(_BURST, 0.6 * (1 - age))
+            _puffs(canvas, camera, places, spread * (0.6 + bulk), colours, opacities)
 
 
-def _puff(
-    canvas: Canvas, camera: Camera, at: complex, radius: float, colour: theme.Colour, opacity: float
+def _puffs(
+    canvas: Canvas,
+    camera: Camera,
+    places: Any,
+    radii: Floats,
+    colours: Iterable[theme.Colour],
+    opacities: Floats,
 ) -> None:
-    pixels = float(radius * camera.scale)
-    canvas.glow(*camera.to_screen(at.real, at.imag), pixels, pixels, colour, float(opacity))
+    rows = np.array([*camera.to_screen(places.real, places.imag), radii * camera.scale, opacities])
+    for (x, y, radius, opacity), colour in zip(rows.T.tolist(), colours, strict=True):
+        canvas.puff(x, y, radius, colour, opacity)
