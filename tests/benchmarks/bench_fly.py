@@ -3,11 +3,13 @@
 import random
 import tempfile
 import time
+from contextlib import contextmanager
 
 import numpy as np
 
+from tests.benchmarks.devtools import tab
 from tests.benchmarks.figures import Figure
-from tests.cockpit.visiting import chromium, cockpit, in_phase
+from tests.cockpit.visiting import cockpit
 
 SECONDS = 10
 _HOOK = """
@@ -32,40 +34,42 @@ function seen(bitmap) {
 }
 """
 FLIGHTS = {
-    "apollo11": ([], ["Enter"]),  # the camera closes in, so that nothing can be painted once
-    "racer": (["--set", "obstacle=[]"], ["ArrowUp"]),  # flat out over ground not yet drawn
-    "ball-pit": (["--set", "sim.max_time=60"], ["Enter"]),
+    "apollo11": ([], "Enter"),  # the camera closes in, so that nothing can be painted once
+    "racer": (["--set", "obstacle=[]"], "ArrowUp"),  # flat out over ground not yet drawn
+    "ball-pit": (["--set", "sim.max_time=60"], "Enter"),
 }
 
 
+@contextmanager
+def visit(name, options, script):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        cockpit(name, *options, cwd=folder) as process,
+        tab(process.address, script, 1312, 760) as page,
+    ):
+        page.wait_for("document.body?.dataset.phase === 'ready'")
+        time.sleep(3)  # a browser that has just started is busy with its own affairs
+        yield page
+
+
 def measure():
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+    for name, (options, key) in FLIGHTS.items():
+        with visit(name, options, COUNT) as page:
+            page.evaluate("times.length = 0")
+            page.key(key)
+            time.sleep(SECONDS + 1)
+            gaps = np.diff(page.evaluate("times"))
+        gaps = gaps[gaps.cumsum() <= 1000 * SECONDS]
+        detail = f"99% of the gaps are under {np.percentile(gaps, 99):.0f} ms"
+        yield Figure(f"{name}, pictures a second", len(gaps) / SECONDS, detail, at_least=59.5)
 
-        def visit(process, script):
-            page = browser.new_page(viewport={"width": 1312, "height": 760})
-            page.add_init_script(script)
-            page.goto(process.address)
-            in_phase(page, "ready")
-            return page
-
-        for name, (options, keys) in FLIGHTS.items():
-            with cockpit(name, *options, cwd=folder) as process, visit(process, COUNT) as page:
-                for key in keys:
-                    page.keyboard.down(key)
-                time.sleep(SECONDS + 1)
-                gaps = np.diff(page.evaluate("times")[2:])
-                gaps = gaps[gaps.cumsum() <= 1000 * SECONDS]
-            detail = f"99% of the gaps are under {np.percentile(gaps, 99):.0f} ms"
-            yield Figure(f"{name}, pictures a second", len(gaps) / SECONDS, detail, at_least=59.5)
-
-        options = ["--set", "physics.max_accel=1.62"]
-        with cockpit("apollo11", *options, cwd=folder) as process:
-            page, luck = visit(process, DELAY + _HOOK), random.Random(1)
-            for act in [page.keyboard.down, page.keyboard.up] * 30:
-                act("Space")
-                time.sleep(luck.uniform(0.15, 0.2))
-            delays = page.evaluate("delays")
-        assert len(delays) == 60
-        detail = f"median {np.median(delays):.0f}, longest {max(delays):.0f}"
-        worst = np.percentile(delays, 95)
-        yield Figure("ms from key to picture, 95th percentile", worst, detail, at_most=50)
+    luck = random.Random(1)
+    with visit("apollo11", ["--set", "physics.max_accel=1.62"], DELAY + _HOOK) as page:
+        for down in [True, False] * 30:
+            page.key("Space", down)
+            time.sleep(luck.uniform(0.15, 0.2))
+        delays = page.evaluate("delays")
+    assert len(delays) == 60
+    detail = f"median {np.median(delays):.0f}, longest {max(delays):.0f}"
+    worst = np.percentile(delays, 95)
+    yield Figure("ms from key to picture, 95th percentile", worst, detail, at_most=50)
