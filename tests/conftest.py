@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from lander_cli.cli import execute
+from tests.support import hear_ctrl_c
 
 settings.register_profile(
     "seeded",
@@ -17,6 +18,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ.pop("GITHUB_ACTIONS", None)
+hear_ctrl_c()
 
 
 @pytest.fixture(autouse=True)

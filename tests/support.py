@@ -1,6 +1,7 @@
 """Small builders that many tests share. Every test runs in an empty folder of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -43,3 +44,8 @@ def python(*arguments, **environment):
         text=True,
         timeout=240,
     )
+
+
+def hear_ctrl_c():
+    """A shell's background job ignores SIGINT, and so would every command that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -4,6 +4,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from tests.support import hear_ctrl_c
+
+hear_ctrl_c()
 names = [path.stem.removeprefix("bench_") for path in sorted(Path(__file__).parent.glob("bench_*"))]
 missed = 0
 for name in sys.argv[1:] or names:

@@ -142,12 +142,7 @@ def test_shards_give_flights_of_one_name_different_files(cli, stored):
 def test_ctrl_c_leaves_no_file(stored, target):
     stored.save("g.parquet")
     line = [sys.executable, "-m", "lander_cli", "render", *target.split(), "--slowmo", "50"]
-    with subprocess.Popen(
-        [*line, "--size", "320x180"],
-        stderr=subprocess.PIPE,
-        # A shell's background jobs inherit an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen([*line, "--size", "320x180"], stderr=subprocess.PIPE) as process:
         while process.poll() is None and not any(p.stat().st_size for p in Path().glob("out/.*")):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
