@@ -165,6 +165,9 @@ def _glide_lanes(
     model: Model, box: Box, ground: Ground, lanes: Floats, substep: int, last_frame: int
 ) -> int:
     widest_vectors()
+    # The compiler turns "store the new value or the old" into a masked store, which is slow without
+    # AVX-512. A factor that it cannot know to be 1 prevents that, and changes no bit.
+    one = model.rate / model.rate
     events, tick = 0, 1.0 if substep + 1 == model.substeps else 0.0
     for lane in range(WIDTH):
         before = craft_in(lanes, lane, WIDTH)
@@ -183,13 +186,13 @@ def _glide_lanes(
         event = (not calm) & (lanes[_CASE * WIDTH + lane] >= 0.0)
         lanes[_EVENT * WIDTH + lane] = 1.0 if event else 0.0
         events += event
-        if calm:
-            lanes[FRAME * WIDTH + lane] = frame + tick
-            lanes[X * WIDTH + lane], lanes[Y * WIDTH + lane] = after.x, after.y
-            lanes[VX * WIDTH + lane], lanes[VY * WIDTH + lane] = after.vx, after.vy
-            lanes[SIN * WIDTH + lane], lanes[COS * WIDTH + lane] = after.sin, after.cos
-            lanes[ANGLE * WIDTH + lane], lanes[FUEL * WIDTH + lane] = after.angle, after.fuel
-            lanes[ACCEL * WIDTH + lane], lanes[LEVEL * WIDTH + lane] = after.accel, after.level
+        now, frame = (after, frame + tick) if calm else (before, frame)
+        lanes[FRAME * WIDTH + lane] = frame * one
+        lanes[X * WIDTH + lane], lanes[Y * WIDTH + lane] = now.x * one, now.y * one
+        lanes[VX * WIDTH + lane], lanes[VY * WIDTH + lane] = now.vx * one, now.vy * one
+        lanes[SIN * WIDTH + lane], lanes[COS * WIDTH + lane] = now.sin * one, now.cos * one
+        lanes[ANGLE * WIDTH + lane], lanes[FUEL * WIDTH + lane] = now.angle * one, now.fuel * one
+        lanes[ACCEL * WIDTH + lane], lanes[LEVEL * WIDTH + lane] = now.accel * one, now.level * one
     return events
 
 
