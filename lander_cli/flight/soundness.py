@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from lander_cli.flight.record import Origin
 from lander_cli.kinds.protocol import BODY, NO_BODY, Column, Frames, Kind
 from lander_cli.kinds.settings import MAX_FRAMES, Mission
+from lander_cli.tables.footer import columns_of
 
 _TYPES = {"float64": "DOUBLE", "int64": "INT64"}
 _LATEST = 2e15  # seconds; no table can give more
@@ -23,7 +24,7 @@ def check_layout(
     kind: Kind[Any], mission: Mission, origin: Origin, footer: pq.FileMetaData
 ) -> None:
     """From the footer alone, so that a small file is never unpacked into a huge one."""
-    stored = [(column.path, column.physical_type) for column in footer.schema]
+    stored = [(column.path, column.physical_type) for column in columns_of(footer)]
     places = [_place_of(column, stored) for column in kind.columns]
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
     rows = sum(group.num_rows for group in groups)

@@ -42,6 +42,11 @@ def read_footer(source: pa.NativeFile, where: str) -> pq.FileMetaData:
         raise LanderError(cause, where, "Write it again, in larger row groups.") from None
 
 
+def columns_of(footer: pq.FileMetaData) -> pq.ParquetSchema:
+    """`footer.schema` makes a cycle, which would hold the footer until the collector next runs."""
+    return pq.ParquetSchema(footer)
+
+
 def chunks_of(footer: pq.FileMetaData, column: int) -> Iterator[pq.ColumnChunkMetaData]:
     """What the footer says of one column, in each row group."""
     return (footer.row_group(group).column(column) for group in range(footer.num_row_groups))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from lander_cli.tables.footer import chunks_of
+from lander_cli.tables.footer import chunks_of, columns_of
 
 _CELL = 8  # bytes: a number, or where a text starts
 _ROWS_AT_ONCE, _FEW_ROWS = 1_000_000, 64
@@ -16,7 +16,7 @@ def unpacks_beyond(data: bytes, footer: pq.FileMetaData, most: int) -> bool:
     """Whether its pages, or its cells, would take more than `most` bytes."""
     pages = cells = 0
     texts = []
-    for index, column in enumerate(footer.schema):
+    for index, column in enumerate(columns_of(footer)):
         chunks = list(chunks_of(footer, index))
         pages += sum(abs(chunk.total_uncompressed_size) for chunk in chunks)
         cells += sum(abs(chunk.num_values) for chunk in chunks) * max(_CELL, column.length)

@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import json
 import os
@@ -152,3 +153,15 @@ def test_a_failed_or_killed_write_leaves_the_old_file_whole(stored, sabotage, st
     assert (done.returncode, "Traceback" in done.stderr) == (status, False)
     assert lander.load("f.parquet").hash == stored.hash
     assert len(list(Path().glob(".*.part"))) == (status == -9)
+
+
+def test_an_opened_flight_leaves_nothing_for_the_cycle_collector(stored):
+    """The command line seldom collects, so a cycle would grow with the number of flights."""
+    lander.load("f.parquet")
+    gc.collect()
+    gc.disable()
+    try:
+        lander.load("f.parquet")
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
