@@ -16,7 +16,9 @@ MAX_MEGABYTES = 1000  # of any file that is read whole
 def shown(path: PathLike) -> str:
     """A path as the user would type it: relative, if it lies below the working folder."""
     with suppress(ValueError, OSError):
-        return str(Path(path).relative_to(Path.cwd()))
+        # pathlib is slow to say no, and a batch asks for every file.
+        if os.path.normcase(path).startswith(os.path.normcase(here := os.getcwd())):  # noqa: PTH109
+            return str(Path(path).relative_to(here))
     return str(path)
 
 

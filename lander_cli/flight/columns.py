@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from lander_cli.kinds.protocol import Column, Frames
 
+_TYPE_IDS = {name: pa.type_for_alias(name).id for name in ("float64", "int64", "int32")}
+
 
 class Hasher:
     """SHA-256 over each column's name and the SHA-256 of its values, so it can be streamed."""
@@ -29,7 +31,7 @@ class Hasher:
             if column.labels:
                 data = _spelled([f"{label}\n" for label in column.labels], values)
             else:
-                if (gaps := np.isnan(values)).any():  # NaN has many bit patterns
+                if np.count_nonzero(gaps := np.isnan(values)):  # NaN has many bit patterns
                     values = np.where(gaps, np.nan, values)
                 data = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
             digest.update(data)
@@ -68,8 +70,9 @@ def _to_arrow(column: Column, values: NDArray[Any]) -> pa.Array:
 
 
 def _to_numpy(column: Column, values: pa.ChunkedArray) -> NDArray[Any]:
-    parts = [_chunk_to_numpy(column, chunk) for chunk in values.chunks]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if values.num_chunks == 1:
+        return _chunk_to_numpy(column, values.chunk(0))
+    return np.concatenate([_chunk_to_numpy(column, chunk) for chunk in values.chunks])
 
 
 def _chunk_to_numpy(column: Column, chunk: pa.Array) -> NDArray[Any]:
@@ -83,7 +86,7 @@ def _chunk_to_numpy(column: Column, chunk: pa.Array) -> NDArray[Any]:
         indexes = _chunk_to_numpy(Column(column.name, dtype="int32"), chunk.indices)
         labelled: NDArray[Any] = np.array(codes, column.dtype)[indexes]
         return labelled
-    if chunk.type != pa.type_for_alias(column.dtype):
+    if chunk.type.id != _TYPE_IDS[column.dtype]:
         raise ValueError(f"column {column.name} is {chunk.type}, not {column.dtype}")
     valid, data = chunk.buffers()
     part = slice(chunk.offset, chunk.offset + len(chunk))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.alignment import Aligned, aligned_blocks, difference
-from lander_cli.flight.record import Flight
+from lander_cli.flight.record import Flight, same_frames
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.kinds.protocol import BODY, NO_BODY, Column
 
@@ -61,7 +61,7 @@ def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Compariso
         cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")
     tolerance.check(expected.kind.columns)
-    if expected.hash == actual.hash:
+    if same_frames(expected, actual):
         return Comparison(close=True)
     parted = changed = None
     largest: dict[str, ColumnError] = {}

@@ -5,6 +5,7 @@ Reading raises ValueError for damage, and LanderError for all that is over a lim
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from math import isfinite
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.record import Flight, Origin
+from lander_cli.kinds.points import points_in
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.bounds import MAX_ENTRIES, check_shape, too_deep, too_many
@@ -25,6 +27,7 @@ FORMAT_VERSION = 1
 FILE_MARK = b'","file":"'
 BLANK = b"0" * 64  # in place of the file's digest, until that is known
 _METADATA_MARK = b',"metadata":"'
+_POINTS_MARK, _STAND_IN = b'"points":[[', b'"\\u0000"'
 _MAX_MARKS = 6_000_000  # commas and opening brackets; a terrain point has three
 
 
@@ -46,7 +49,7 @@ def read_document(text: bytes, where: str) -> dict[str, Any]:
     """The JSON, of a known format and true to its digest."""
     _check_size(text, where)
     try:
-        document: dict[str, Any] = pydantic_core.from_json(text)
+        document: dict[str, Any] = _with_points_in_bulk(text) or pydantic_core.from_json(text)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise too_deep(f"{where}, metadata") from None
@@ -63,6 +66,22 @@ def read_document(text: bytes, where: str) -> dict[str, Any]:
     if _digest(text.rpartition(_METADATA_MARK)[0]).decode() != _entry(digests, "metadata", str):
         raise ValueError("its metadata does not match its digest")
     return document
+
+
+def _with_points_in_bulk(text: bytes) -> Any:
+    """The document, or None if its first array of points is not a sound terrain."""
+    if (mark := text.find(_POINTS_MARK)) < 0:
+        return None
+    start, stop = mark + len(_POINTS_MARK) - 2, text.find(b'"', mark + len(_POINTS_MARK)) - 1
+    around = text[:start], text[stop:]
+    if any(_STAND_IN in part for part in around) or not (points := points_in(text[start:stop])):
+        return None
+    with suppress(ValueError, LookupError, TypeError):
+        document = pydantic_core.from_json(_STAND_IN.join(around))
+        if (terrain := document["mission"]["terrain"])["points"] == "\0":
+            terrain["points"] = points
+            return document
+    return None
 
 
 def contents_of(document: dict[str, Any], where: str) -> tuple[Mission, Verdict, Origin]:

@@ -88,13 +88,13 @@ def _sound_blocks(flight: Flight) -> Iterator[Frames]:
 
 def load(path: PathLike) -> Flight:
     """Open a stored flight, checking that it is whole. Nothing that it names is read or run."""
-    if os.path.isdir(path):
-        raise LanderError(
-            "is a folder with no flight to open", shown(path), "Name a .parquet file."
-        )
-    if not os.path.exists(path) and (remedy := _flight_meant(os.fspath(path))):
-        raise LanderError("no such file", shown(path), remedy)
-    (file, source), where = _opened(path), shown(path)
+    where = shown(path)
+    if not os.path.isfile(path):
+        if os.path.isdir(path):
+            raise LanderError("is a folder with no flight to open", where, "Name a .parquet file.")
+        if not os.path.exists(path) and (remedy := _flight_meant(os.fspath(path))):
+            raise LanderError("no such file", where, remedy)
+    file, source = _opened(path)
     if (head := file.read(4)) != b"PAR1":
         if where.endswith(".toml") and (remedy := _flight_meant(where)):
             raise LanderError("is a mission, not a flight", where, remedy)

@@ -214,3 +214,12 @@ class Flight:
         if isinstance(self.arrays, Reel):
             return self.arrays.rows(start, stop)
         return {name: values[start:stop] for name, values in self.arrays.items()}
+
+
+def same_frames(expected: Flight, actual: Flight) -> bool:
+    """Whether two flights of one kind have one hash. Equal bytes save working out the second."""
+    ours, theirs = expected.arrays, actual.arrays
+    held = not (isinstance(ours, Reel) or isinstance(theirs, Reel))
+    if held and all(ours[name].tobytes() == theirs[name].tobytes() for name in ours):
+        vars(actual)["hash"] = expected.hash
+    return expected.hash == actual.hash

@@ -24,8 +24,9 @@ def check_layout(
     kind: Kind[Any], mission: Mission, origin: Origin, footer: pq.FileMetaData
 ) -> None:
     """From the footer alone, so that a small file is never unpacked into a huge one."""
-    stored = [(column.path, column.physical_type) for column in columns_of(footer)]
-    places = [_place_of(column, stored) for column in kind.columns]
+    stored = list(columns_of(footer))
+    names = [column.path for column in stored]
+    places = [_place_of(column, names, stored) for column in kind.columns]
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
     rows = sum(group.num_rows for group in groups)
     if not groups or min(group.num_rows for group in groups) < 1:
@@ -49,13 +50,13 @@ def check_layout(
                 )
 
 
-def _place_of(column: Column, stored: list[tuple[str, str]]) -> int:
-    places = [place for place, (name, _) in enumerate(stored) if name == column.name]
-    if len(places) != 1:
-        raise ValueError(f"it has {'more than one' if places else 'no'} column {column.name}")
-    if stored[places[0]][1] != ("BYTE_ARRAY" if column.labels else _TYPES[column.dtype]):
+def _place_of(column: Column, names: list[str], stored: list[pq.ColumnSchema]) -> int:
+    if (count := names.count(column.name)) != 1:
+        raise ValueError(f"it has {'more than one' if count else 'no'} column {column.name}")
+    place = names.index(column.name)
+    if stored[place].physical_type != ("BYTE_ARRAY" if column.labels else _TYPES[column.dtype]):
         raise ValueError(f"column {column.name} is not {'text' if column.labels else column.dtype}")
-    return places[0]
+    return place
 
 
 class RowCheck:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
 from lander_cli.numerics.jit import floor
@@ -16,8 +17,9 @@ Entries = Annotated[tuple[T, ...], Field(fail_fast=True)]
 Number = Annotated[float, Strict()]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 NotNegative = Annotated[float, Field(strict=True, ge=0)]
-# Within this bound a float64 still resolves a micrometre, which contact relies on.
-Coordinate = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
+# Within this many metres a float64 still resolves a micrometre, which contact relies on.
+FARTHEST = 1e9
+Coordinate = Annotated[float, Field(strict=True, ge=-FARTHEST, le=FARTHEST)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Flag = Annotated[bool, Strict()]
 Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
@@ -51,7 +53,8 @@ class Sim(Table):
         The nudge puts a time that is half a frame in decimal, but a hair less in binary, on the
         later frame.
         """
-        return floor(t * self.rate + 0.5 + 1e-6)
+        nudged = t * self.rate + 0.5 + 1e-6
+        return np.floor(nudged) if isinstance(nudged, np.ndarray) else floor(nudged)
 
     @property
     def last_frame(self) -> int:

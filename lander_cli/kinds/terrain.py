@@ -1,18 +1,19 @@
 """The `[terrain]` table: ground given as points, read from a file, or generated from the seed."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from lander_cli.kinds.moonscape import moonscape
+from lander_cli.kinds.points import Points
 from lander_cli.kinds.settings import Coordinate, Entries, SettingError, Source, Table
 from lander_cli.numerics.ground import Ground, ground_through
 
 MAX_POINTS = 1_000_000
 GENERATOR_KEYS = ("width", "roughness", "spacing", "pad_width")
 FILE_KEYS = ("x_column", "y_column", "x_unit", "y_unit", "decimal", "rows")
-CLOSEST, FARTHEST = 1e-9, 1e9  # metres: between two points, and from the origin
+CLOSEST = 1e-9  # metres between two points
 NO_OVERHANGS = "Overhangs and caves cannot be flown; lean a vertical cliff by a millimetre."
 
 Span = tuple[Coordinate, Coordinate]
@@ -37,13 +38,19 @@ class Terrain(Table):
     decimal: str | None = None
     rows: str | None = None
 
+    @field_validator("points", mode="wrap")
+    @classmethod
+    def _unless_checked(cls, points: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        return points if type(points) is Points and len(points) <= MAX_POINTS else check(points)
+
     @property
     def ground(self) -> Ground:
         """The points as arrays. Only a resolved terrain is sure to have them."""
         try:
             ground: Ground = object.__getattribute__(self, "_ground")
         except AttributeError:
-            ground = ground_through(self.points or ())
+            points = self.points or ()
+            ground = ground_through(points, points.flat if type(points) is Points else None)
             object.__setattr__(self, "_ground", ground)
         return ground
 

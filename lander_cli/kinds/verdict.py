@@ -45,7 +45,8 @@ def judged(check: Check, measured: bool = True) -> Check:
     if not measured or (number := known(check.value)) is None:
         return replace(check, value=None, margin=None, passed=None)
     value = check.value if isinstance(check.value, bool) else number
-    return replace(check, value=value, margin=known(check.margin), passed=bool(check.passed))
+    margin, passed = known(check.margin), bool(check.passed)
+    return Check(check.name, value, check.limit, margin, passed, check.unit)
 
 
 def known(value: Any) -> float | None:

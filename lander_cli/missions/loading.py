@@ -134,14 +134,17 @@ def _build(
     layers = [*own, *changes]
     try:
         try:
-            values = without_unset(kind.settings, merge(layers))
-            check_arrays(kind.settings, values)
+            values = merge(layers)
+            if not all(layer.resolved for layer in layers):
+                values = without_unset(kind.settings, values)
+                check_arrays(kind.settings, values)
             mission: Mission = kind.settings.model_validate(values)
         except ValidationError as error:
             raise explained(kind.settings, error) from None
         if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
             raise SettingError("kind", "cannot be changed", "Start from a mission of that kind.")
-        _check_effect(kind, mission, own[-1], strict, idle)
+        if strict or own[-1].path:
+            _check_effect(kind, mission, own[-1], strict, idle)
         check_length(mission.sim)
         if mission.script:
             script_driver(kind, mission)

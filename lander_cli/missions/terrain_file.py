@@ -6,8 +6,8 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import as_text
-from lander_cli.kinds.settings import SettingError
-from lander_cli.kinds.terrain import CLOSEST, FARTHEST, MAX_POINTS, NO_OVERHANGS, Terrain
+from lander_cli.kinds.settings import FARTHEST, SettingError
+from lander_cli.kinds.terrain import CLOSEST, MAX_POINTS, NO_OVERHANGS, Terrain
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Options, typed

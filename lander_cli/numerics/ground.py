@@ -30,8 +30,10 @@ class Ground(NamedTuple):
     density: float  # segments per metre, on average
 
 
-def ground_through(points: Sequence[tuple[float, float]]) -> Ground:
-    flat = np.fromiter(chain.from_iterable(points), np.float64, 2 * len(points))
+def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = None) -> Ground:
+    """`flat` is the same numbers in one array, if the caller has that."""
+    if flat is None:
+        flat = np.fromiter(chain.from_iterable(points), np.float64, 2 * len(points))
     (left, first), (right, last) = points[0], points[-1]
     xs = np.concatenate(([left - _APRON], flat[0::2], [right + _APRON]))
     ys = np.concatenate(([first], flat[1::2], [last]))

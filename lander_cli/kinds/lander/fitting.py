@@ -7,9 +7,9 @@ import numpy as np
 
 from lander_cli.kinds.lander.box import altitude_of, box_of
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.settings import MAX_FRAMES
+from lander_cli.kinds.settings import FARTHEST, MAX_FRAMES
 from lander_cli.kinds.telemetry import LogError
-from lander_cli.kinds.terrain import FARTHEST, Span, Terrain
+from lander_cli.kinds.terrain import Span, Terrain
 from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.ground import ground_through
 from lander_cli.numerics.jit import Floats, plain
