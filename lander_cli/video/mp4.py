@@ -1,7 +1,10 @@
 """Writes an MP4 that plays everywhere: H.264, yuv420p, and its index first."""
 
 import io
-from collections.abc import Iterable
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +44,8 @@ def _encode(sink: "_Sink", pictures: Iterable[Canvas], fps: float, size: tuple[i
         "container": "mp4",
         "container_options": {"movflags": "+faststart"},
     }
-    with iio.imopen(sink, "w", plugin="pyav", **layout) as file:  # type: ignore[call-overload]
+    file = iio.imopen(sink, "w", plugin="pyav", **layout)  # type: ignore[call-overload]
+    try:
         file.init_video_stream("libx264", fps=fps, pixel_format="yuv420p")
         codec = file._video_stream.codec_context  # imageio has no public way to these
         codec.options, codec.thread_type, codec.thread_count = dict(_X264), "FRAME", _THREADS
@@ -49,7 +53,29 @@ def _encode(sink: "_Sink", pictures: Iterable[Canvas], fps: float, size: tuple[i
         codec.color_primaries = codec.color_trc = _BT709
         for picture in pictures:
             sink.check()
-            file.write_frame(picture.rgba, pixel_format="rgba")
+            with _signals_held():
+                file.write_frame(picture.rgba, pixel_format="rgba")
+    finally:
+        with _signals_held():
+            file.close()
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """PyAV swallows a Ctrl-C that comes while it writes, and goes on without those bytes."""
+    on_main = threading.current_thread() is threading.main_thread()  # no other hears signals
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    handlers = {n: handler for n in numbers if callable(handler := signal.getsignal(n))}
+    heard: list[int] = []
+    try:
+        for number in handlers:
+            signal.signal(number, lambda caught, _: heard.append(caught))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in heard:
+            signal.raise_signal(caught)
 
 
 class _Sink(io.FileIO):
