@@ -98,6 +98,7 @@ def sweep(cases):
 JOBS = {
     "run, a lander": (run_lander, "frames", 60, 36_000),
     "run, bodies": (run_bodies, "bodies", 10, 1000),
+    "run, many bodies": (run_bodies, "bodies", 10, 10_000),
     "run, a rover": (run_rover, "waypoints", 2, 300),
     "verify": (verify, "flights", 1, 100),
     "render": (render, "pictures", 5, 180),
