@@ -21,7 +21,11 @@ class LanderError(Exception):
         return f"{text}. {self.remedy}" if self.remedy else text
 
     def about(self, subject: object) -> str:
-        """The message for a list that already names `subject`."""
+        """Return the message without its place, for a list that already names that.
+
+        Args:
+            subject: The file or other place that the list names.
+        """
         return str(self).removeprefix(f"{subject}: ")
 
 
@@ -30,7 +34,7 @@ class InvalidMission(LanderError):
 
     key = ""
 
-    def blaming(self, key: str) -> "InvalidMission":
+    def with_key(self, key: str) -> "InvalidMission":
         self.key = key
         return self
 
@@ -49,7 +53,7 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def suppress_warnings() -> Iterator[None]:
     """Drop warnings in this thread, for flights that are flown only to be compared."""
     token = _quiet.set(True)
     try:
@@ -59,7 +63,7 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def fitting(where: object) -> Iterator[None]:
+def report_out_of_memory(where: object) -> Iterator[None]:
     """Put running out of memory down to the file that is being read."""
     try:
         yield
@@ -69,7 +73,7 @@ def fitting(where: object) -> Iterator[None]:
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The choice that `word` is most likely a misspelling of."""
+    """Return the choice that `word` is most likely a misspelling of."""
     import difflib
 
     matches = difflib.get_close_matches(
@@ -79,7 +83,7 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A remedy for an unknown name: the nearest known one, or else all of them."""
+    """Return a remedy for an unknown name: the nearest known one, or else all of them."""
     names = list(choices)
     match = nearest(word, names)
     return (
@@ -88,13 +92,16 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def _shortened(text: str) -> str:
-    """A key or a path in a message may be as long as the file that held it."""
+    """Cut the middle out of a long text.
+
+    A key or a path may be as long as the file that held it.
+    """
     half = _LONGEST_PART // 2
     return text if len(text) <= _LONGEST_PART + 3 else f"{text[:half]}...{text[-half:]}"
 
 
 def quoted(value: object, longest: int = 60) -> str:
-    """A user's value, short enough for a message."""
+    """Return a user's value, short enough for a message."""
     if isinstance(value, str | list | tuple):
         value = value[:longest]
     try:

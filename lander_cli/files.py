@@ -1,20 +1,24 @@
 """Reading users' files with clear errors, and writing ours atomically."""
 
-import codecs
+import json
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
 
-from lander_cli.errors import LanderError, fitting
+from charset_normalizer import from_bytes
+
+from lander_cli.errors import LanderError, quoted, report_out_of_memory, warn
 
 PathLike = str | os.PathLike[str]
 MAX_MEGABYTES = 1000  # of any file that is read whole
 
 
-def shown(path: PathLike) -> str:
-    """A path as the user would type it: relative, if it lies below the working folder."""
+def display_path(path: PathLike) -> str:
+    """Return a path as the user would type it: relative, if it lies below the working folder."""
     with suppress(ValueError, OSError):
         # pathlib is slow to say no, and a batch asks for every file.
         if os.path.normcase(path).startswith(os.path.normcase(here := os.getcwd())):  # noqa: PTH109
@@ -23,12 +27,12 @@ def shown(path: PathLike) -> str:
 
 
 def as_text(name: str) -> str:
-    """A file's name as text that can be stored, the same under any locale."""
+    """Return a file's name as text that can be stored, the same under any locale."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def as_name(text: str) -> str:
-    """A path written in a file, for a locale that cannot spell it: as UTF-8."""
+    """Convert a path that was written in a file. If the locale cannot encode it, use UTF-8."""
     try:
         os.fsencode(text)
     except UnicodeEncodeError:
@@ -37,10 +41,10 @@ def as_name(text: str) -> str:
 
 
 def read_bytes(path: PathLike, megabytes: int = MAX_MEGABYTES) -> bytes:
-    """The whole file, refused unread if it is larger than `megabytes`."""
+    """Return the whole file, refused unread if it is larger than `megabytes`."""
     most = megabytes * 1_000_000
     try:
-        with Path(path).open("rb") as file, fitting(shown(path)):
+        with Path(path).open("rb") as file, report_out_of_memory(display_path(path)):
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode) and status.st_size <= most:
                 return file.read()
@@ -48,13 +52,15 @@ def read_bytes(path: PathLike, megabytes: int = MAX_MEGABYTES) -> bytes:
             if status.st_size <= most and len(data := file.read(most + 1)) <= most:
                 return data
     except FileNotFoundError:
-        raise LanderError("no such file", shown(path), "Check the path.") from None
+        raise LanderError("no such file", display_path(path), "Check the path.") from None
     except (OSError, ValueError) as error:
         raise LanderError(
-            f"cannot be read ({_reason(error)})", shown(path), "Name a file that you may read."
+            f"cannot be read ({_reason(error)})",
+            display_path(path),
+            "Name a file that you may read.",
         ) from None
     raise LanderError(
-        f"is over the limit of {size_of(megabytes)}", shown(path), "Use a smaller file."
+        f"is over the limit of {size_of(megabytes)}", display_path(path), "Use a smaller file."
     )
 
 
@@ -62,25 +68,28 @@ def size_of(megabytes: int) -> str:
     return f"{megabytes} MB" if megabytes % 1000 else f"{megabytes // 1000} GB"
 
 
-def decode(data: bytes) -> str:
-    """Text as editors and spreadsheets save it: UTF-8 or UTF-16, else Windows-1252."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", errors="replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    # Without its mark, UTF-16 shows by the zero in every Latin letter.
-    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-    if abs(even - odd) > len(data[:200]) / 4:
-        return data.decode("utf-16-be" if even > odd else "utf-16-le", errors="replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+def decode(data: bytes, where: str) -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252."""
+    # The library's ranking by plausibility misreads short files, so Unicode wins where it is valid.
+    readings = from_bytes(
+        data,
+        cp_isolation=[json.detect_encoding(data).removesuffix("-sig"), "cp1252"],
+        threshold=inf,
+        preemptive_behaviour=False,
+    )
+    best = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
+    if best is None:
+        raise LanderError("is not text in a known encoding", where, "Save it as UTF-8.")
+    if best.encoding == "cp1252" and (word := re.search("[À-ÿ]{3,}", str(best))):
+        warn(
+            f"{where} is not Unicode, and was read as Windows-1252, which gives "
+            f"{quoted(word[0])}. If that is wrong, save it as UTF-8."
+        )
+    return str(best)
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def atomic_write(path: PathLike) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` once the block has succeeded.
 
     Whatever stops the block, `path` keeps its old content. The scratch name ends in `.part`, so
@@ -90,7 +99,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
     scratch = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.part")
     try:
         if target.exists() and not target.is_file():
-            raise LanderError("is not an ordinary file", shown(path), "Name a file to write.")
+            raise LanderError(
+                "is not an ordinary file", display_path(path), "Name a file to write."
+            )
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch(exist_ok=False)
         yield scratch
@@ -102,7 +113,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise LanderError(
             f"cannot be written ({_reason(error)})",
-            shown(path),
+            display_path(path),
             "It is as it was. Check the folder's permissions and free space.",
         ) from None
     finally:
@@ -111,17 +122,17 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 def write_bytes(path: PathLike, data: bytes | bytearray) -> None:
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_bytes(data)
 
 
 def check_writable(path: PathLike) -> None:
     """Fail now as writing would, before work that could not be done again."""
-    with suppress(_Rehearsed), replacing(path):
-        raise _Rehearsed
+    with suppress(_DryRun), atomic_write(path):
+        raise _DryRun
 
 
-class _Rehearsed(Exception):
+class _DryRun(Exception):
     pass
 
 
@@ -131,27 +142,33 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) 
     taken = set()
     for output in filter(None, outputs):
         if os.path.realpath(output) in taken:
-            raise LanderError("is named for two outputs", shown(output), "Name a file for each.")
+            raise LanderError(
+                "is named for two outputs", display_path(output), "Name a file for each."
+            )
         taken.add(os.path.realpath(output))
         if blocker := next(filter(os.path.isfile, Path(output).parents), None):
-            raise LanderError("is a file, not a folder", shown(blocker), "Write somewhere else.")
+            raise LanderError(
+                "is a file, not a folder", display_path(blocker), "Write somewhere else."
+            )
         for source in read:
             with suppress(OSError, ValueError):
                 if Path(output).samefile(source):
                     raise LanderError(
-                        "is also an input of this command", shown(output), "Write to another file."
+                        "is also an input of this command",
+                        display_path(output),
+                        "Write to another file.",
                     )
 
 
 def plain_name(name: str, suffix: str) -> Path:
-    """`NAME.suffix` in the working folder, whatever characters the name holds."""
+    """Return `NAME.suffix` in the working folder, whatever characters the name holds."""
     stem = "".join(c if c.isalnum() or c in "-_. " else "_" for c in name).strip("-. ")[:60]
     stem = as_name(stem)
     return Path(f"{stem or 'flight'}{suffix}")
 
 
 def unused_path(wanted: Path) -> Path:
-    """This path, or the first that is free of those whose stem ends in -2, -3 and so on."""
+    """Return this path if it is free, or else the first free one with -2, -3 and so on added."""
     path, copy = wanted, 1
     while os.path.lexists(path):
         copy += 1
@@ -160,11 +177,13 @@ def unused_path(wanted: Path) -> Path:
 
 
 def suffix_of(path: PathLike, known: Iterable[str]) -> str:
-    """The ending that chooses an output's format."""
+    """Return the ending that chooses an output's format."""
     suffix, endings = Path(path).suffix.lower(), list(known)
     if suffix not in endings:
         raise LanderError(
-            "cannot write this type of file", shown(path), f"End it in {' or '.join(endings)}."
+            "cannot write this type of file",
+            display_path(path),
+            f"End it in {' or '.join(endings)}.",
         )
     return suffix
 
@@ -174,7 +193,7 @@ def check_parquet_name(path: PathLike | None) -> None:
     others = (".csv", ".gif", ".html", ".json", ".jsonl", ".mp4", ".png", ".svg", ".toml", ".tsv")
     if path is not None and Path(path).suffix.lower() in others:
         remedy = "End it in .parquet; `run --video`, `render`, `plot` and `export` make the others."
-        raise LanderError("would hold Parquet", shown(path), remedy)
+        raise LanderError("would hold Parquet", display_path(path), remedy)
 
 
 def _reason(error: Exception) -> str:

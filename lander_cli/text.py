@@ -10,12 +10,14 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 
 
 def printable(text: object) -> str:
-    """One line that cannot steer a terminal or break a document: an escape shows as \\x1b."""
+    """Escape text into one line that cannot steer a terminal or break a document: ESC shows as
+    \\x1b.
+    """
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def number(value: object, unit: str = "") -> str:
-    """About four significant digits, with the unit."""
+    """Format a value to about four significant digits, with its unit."""
     if value is None or isinstance(value, bool):
         return {None: "no data", True: "yes", False: "no"}[value]
     if not isinstance(value, float):
@@ -32,6 +34,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def command_line(*words: object) -> str:
-    """A `lander` command that can be pasted into this system's shell."""
+    """Return a `lander` command that can be pasted into this system's shell."""
     line = ["lander", *map(str, words)]
     return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)

@@ -87,7 +87,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def build_app(wanted: str = "") -> typer.Typer:
-    """The app with just the wanted command, which is quicker, or else with all of them."""
+    """Build the app. Loading only the wanted command is quicker than loading them all."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_lander)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:

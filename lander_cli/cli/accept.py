@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.verdicts import conclude
 
 EXAMPLE = "lander accept replays --dry-run"
@@ -15,11 +14,9 @@ def command(
     settings: options.Set = None,
     config: options.Config = None,
     allow_flips: Annotated[
-        bool, typer.Option("--allow-flips", help="Also rewrite flights whose outcome changes.")
+        bool, option(None, "Also rewrite flights whose outcome changes.", "--allow-flips")
     ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only say what would be done.")
-    ] = False,
+    dry_run: Annotated[bool, option(None, "Only say what would be done.", "--dry-run")] = False,
     engine: options.Engine = None,
     engine_timeout: options.EngineTimeout = None,
     only: options.Only = None,
@@ -29,7 +26,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Rewrite the flights that differ today, and write those that a folder's missions lack."""
-    from lander_cli.batch.accepting import accept
+    from lander_cli.gate.accept import accept
 
     with console.progress("Accepting") as advance, console.stdout_kept_clean():
         report = accept(

@@ -20,7 +20,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Judge stored flights against their limits, or others. It never simulates."""
-    from lander_cli.batch.checking import check
+    from lander_cli.gate.check import check
 
     with console.progress("Checking") as advance:
         report = check(

@@ -14,7 +14,7 @@ def missions(incomplete: str) -> list[str]:
 
 
 def keys(incomplete: str) -> list[str]:
-    """Of every kind: a flight's own would take reading it."""
+    """Return the keys of every kind, since finding a flight's own kind would mean opening it."""
     from lander_cli.kinds import KINDS, kind_named
     from lander_cli.missions.schema import all_keys
 

@@ -28,7 +28,7 @@ def good_or_bad(text: str, good: bool | None) -> Tinted:
 
 
 def say(*pieces: Piece, aside: bool = False) -> None:
-    """One line on stdout; an aside goes to stderr."""
+    """Print one line on stdout; an aside goes to stderr."""
     stream = sys.stderr if aside else sys.stdout
     colour = stream.isatty() and not os.environ.get("NO_COLOR")
     line = ""
@@ -95,7 +95,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 @contextmanager
 def stdout_kept_clean() -> Iterator[None]:
-    """What a pilot prints, or a program that it starts, goes to stderr and cannot spoil --json."""
+    """Send what a pilot or its subprocesses print to stderr, so that it cannot corrupt --json."""
     saved = None
     with suppress(OSError):
         saved = os.dup(1)
@@ -118,14 +118,14 @@ def prepare_streams() -> None:
         if name == "stdin":
             continue
         if stream is None or not stream.isatty():
-            outlet = io.BufferedWriter(_Outlet(number, "w", closefd=False))
+            outlet = io.BufferedWriter(_TolerantStream(number, "w", closefd=False))
             stream = io.TextIOWrapper(outlet, stream and stream.encoding, line_buffering=True)
             setattr(sys, name, stream)
         # A character that the encoding lacks shows as its code.
         stream.reconfigure(errors="backslashreplace")
 
 
-class _Outlet(io.FileIO):
+class _TolerantStream(io.FileIO):
     """A reader such as `head` may leave early. The command still ends with its own status."""
 
     def write(self, data: Any) -> int:

@@ -27,7 +27,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare two flights, or two folders paired by name. It never simulates."""
-    from lander_cli.batch.diffing import diff
+    from lander_cli.gate.diff import diff
 
     with console.progress("Comparing") as advance:
         report = diff(

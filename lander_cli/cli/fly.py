@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 
 if TYPE_CHECKING:
-    from lander_cli.flight.record import Flight
+    from lander_cli.flight.model import Flight
 
 EXAMPLE = "lander fly apollo11 -o mine.parquet --ghost apollo11.parquet"
 
@@ -17,17 +16,12 @@ EXAMPLE = "lander fly apollo11 -o mine.parquet --ghost apollo11.parquet"
 def command(
     mission: options.Mission,
     output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="F.parquet", help="The first attempt; then F-2, F-3..."
-        ),
+        Path | None, option("F.parquet", "The first attempt; then F-2, F-3...", "--output", "-o")
     ] = None,
-    ghost: Annotated[
-        list[Path] | None, typer.Option(metavar="FLIGHT", help="Race this flight. Repeatable.")
-    ] = None,
-    size: Annotated[str | None, typer.Option(metavar="WxH", help="Default: 960x540.")] = None,
-    zoom: Annotated[float, typer.Option(metavar="N", help="Magnify N times.")] = 1.0,
-    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+    ghost: Annotated[list[Path] | None, option("FLIGHT", "Race this flight. Repeatable.")] = None,
+    size: Annotated[str | None, option("WxH", "Default: 960x540.")] = None,
+    zoom: Annotated[float, option("N", "Magnify N times.")] = 1.0,
+    no_open: Annotated[bool, option(None, "Only print the address.", "--no-open")] = False,
     settings: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
@@ -37,7 +31,7 @@ def command(
 
     It needs websockets, which comes with lander's extra `fly`.
     """
-    from lander_cli.cockpit.flying import fly
+    from lander_cli.cockpit.api import fly
 
     results: list[dict[str, Any]] = []
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 from lander_cli.errors import LanderError, quoted
 
@@ -16,54 +17,35 @@ def command(
     table: Annotated[
         Path, typer.Argument(metavar="TABLE", help="CSV, TSV, JSON, JSON Lines or Parquet.")
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="F.parquet", help="The flight to write.")
-    ],
+    output: Annotated[Path, option("F.parquet", "The flight to write.", "--output", "-o")],
     mission: Annotated[
-        str | None,
-        typer.Option(
-            "--mission", metavar="MISSION", help="What was flown, so that it can be verified."
-        ),
+        str | None, option("MISSION", "What was flown, so that it can be verified.")
     ] = None,
     sources: Annotated[
         list[str] | None,
-        typer.Option(
-            "--map", metavar="COLUMN=SOURCE", help="A header, a number from 1, or none. Repeatable."
-        ),
+        option("COLUMN=SOURCE", "A header, a number from 1, or none. Repeatable.", "--map"),
     ] = None,
     scales: Annotated[
-        list[str] | None,
-        typer.Option("--scale", metavar="COLUMN=FACTOR", help="Multiply a column. Repeatable."),
+        list[str] | None, option("COLUMN=FACTOR", "Multiply a column. Repeatable.", "--scale")
     ] = None,
     offsets: Annotated[
-        list[str] | None,
-        typer.Option("--offset", metavar="COLUMN=VALUE", help="Then add to it. Repeatable."),
+        list[str] | None, option("COLUMN=VALUE", "Then add to it. Repeatable.", "--offset")
     ] = None,
-    start: Annotated[
-        str | None, typer.Option("--start", metavar="TIME", help="In the table's own time.")
-    ] = None,
-    end: Annotated[
-        str | None, typer.Option("--end", metavar="TIME", help="In the table's own time.")
-    ] = None,
+    start: Annotated[str | None, option("TIME", "In the table's own time.")] = None,
+    end: Annotated[str | None, option("TIME", "In the table's own time.")] = None,
     touchdown_at: Annotated[
-        str | None,
-        typer.Option(
-            "--touchdown-at", metavar="TIME", help="For a log that never reads altitude 0."
-        ),
+        str | None, option("TIME", "For a log that never reads altitude 0.")
     ] = None,
     rate: Annotated[
-        float | None,
-        typer.Option("--rate", metavar="N", help="Rows or frames a second, if there is no time."),
+        float | None, option("N", "Rows or frames a second, if there is no time.")
     ] = None,
-    rows: Annotated[
-        str | None,
-        typer.Option("--rows", metavar="FIRST-LAST", help="Read only these lines or records."),
-    ] = None,
+    rows: Annotated[str | None, option("FIRST-LAST", "Read only these lines or records.")] = None,
     sort: Annotated[
-        bool, typer.Option("--sort", help="Order the rows by time, keeping the last at each.")
+        bool, option(None, "Order the rows by time, keeping the last at each.", "--sort")
     ] = False,
-    decimal: Annotated[
-        str | None, typer.Option("--decimal", metavar=".|,", help="The decimal mark, if in doubt.")
+    decimal: Annotated[str | None, option(".|,", "The decimal mark, if in doubt.")] = None,
+    keep: Annotated[
+        list[str] | None, option("NAME", "Keep this column of the log, or all. Repeatable.")
     ] = None,
     settings: options.Set = None,
     config: options.Config = None,
@@ -71,9 +53,9 @@ def command(
 ) -> None:
     """Turn another program's telemetry into a flight, deriving what it lacks."""
     from lander_cli.files import check_outputs
-    from lander_cli.flight.importing import import_flight
-    from lander_cli.missions.loading import Recipe
+    from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
+    from lander_cli.telemetry.importer import import_flight
 
     named = Recipe.of(mission).changed(Overrides(settings, config)).files() if mission else []
     check_outputs([output], [table, config, *named])
@@ -90,6 +72,7 @@ def command(
         rows=rows,
         sort=sort,
         decimal=decimal,
+        keep=keep,
         overrides=settings,
         config=config,
     )

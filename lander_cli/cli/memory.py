@@ -2,13 +2,10 @@
 
 import os
 import sys
-from contextlib import suppress
-
-_MALLOC_ARENA_MAX = -8  # glibc's number for that setting
 
 
 def fit_address_limit() -> None:
-    """Must run before NumPy and Arrow are imported. Workers inherit it. No result changes."""
+    """Shrink the libraries' reservations. Call this before NumPy and Arrow are imported."""
     if sys.platform != "linux":
         return
     import resource
@@ -17,9 +14,3 @@ def fit_address_limit() -> None:
         return
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own reserves 1 GB at once
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # 40 MB a core, and never called
-    if "MALLOC_ARENA_MAX" not in os.environ:  # 64 MB a thread
-        import ctypes
-
-        os.environ["MALLOC_ARENA_MAX"] = "2"
-        with suppress(AttributeError, OSError):  # another C library
-            ctypes.CDLL(None).mallopt(_MALLOC_ARENA_MAX, 2)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lander_cli.cli import completion, console, options
+from lander_cli.cli.options import option
 from lander_cli.text import command_line
 
 EXAMPLE = "lander new mine.toml --from hop"
@@ -15,12 +16,7 @@ def command(
     path: Annotated[Path, typer.Argument(metavar="NAME.toml", help="The file to write.")],
     source: Annotated[
         str | None,
-        typer.Option(
-            "--from",
-            metavar="MISSION",
-            help="Start from this mission.",
-            autocompletion=completion.missions,
-        ),
+        option("MISSION", "Start from this mission.", "--from", autocompletion=completion.missions),
     ] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -2,12 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from lander_cli.cli import completion
 from lander_cli.errors import LanderError, quoted
+
+
+def option(metavar: str | None, help: str, *names: str, **more: Any) -> Any:
+    """Declare an option. Without `names`, it is named after its parameter."""
+    return typer.Option(*names, metavar=metavar, help=help, **more)
+
 
 FlightFile = Annotated[Path, typer.Argument(metavar="FLIGHT", help="A stored flight (.parquet).")]
 Paths = Annotated[
@@ -15,65 +21,45 @@ Paths = Annotated[
 ]
 Set = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Change one mission key. Repeatable.",
-        autocompletion=completion.keys,
+    option(
+        "KEY=VALUE", "Change one mission key. Repeatable.", "--set", autocompletion=completion.keys
     ),
 ]
 Config = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE.toml", help="Change the keys in a partial mission."),
+    Path | None, option("FILE.toml", "Change the keys in a partial mission.", "--config")
 ]
-Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Change the mission's seed.")]
+Seed = Annotated[int | None, option("N", "Change the mission's seed.", "--seed")]
 Inputs = Annotated[
-    Path | None,
-    typer.Option("--inputs", metavar="FILE", help="Fly a control table or a stored flight."),
+    Path | None, option("FILE", "Fly a control table or a stored flight.", "--inputs")
 ]
 Pilot = Annotated[
-    str | None,
-    typer.Option("--pilot", metavar="auto|FILE.py:NAME", help="Let the autopilot or yours fly."),
+    str | None, option("auto|FILE.py:NAME", "Let the autopilot or yours fly.", "--pilot")
 ]
 Only = Annotated[
-    list[str] | None,
-    typer.Option("--only", metavar="GLOB", help="Take only the flights that match. Repeatable."),
+    list[str] | None, option("GLOB", "Take only the flights that match. Repeatable.", "--only")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Json = Annotated[bool, option(None, "Print one JSON document.", "--json")]
 Jobs = Annotated[
-    int | None,
-    typer.Option("--jobs", metavar="N", help="Processes; by default as many as the work is worth."),
+    int | None, option("N", "Processes; by default as many as the work is worth.", "--jobs")
 ]
-Shard = Annotated[
-    str | None, typer.Option("--shard", metavar="I/N", help="Take every Nth flight, from the Ith.")
-]
+Shard = Annotated[str | None, option("I/N", "Take every Nth flight, from the Ith.", "--shard")]
 Atol = Annotated[
-    list[str] | None,
-    typer.Option("--atol", metavar="[COLUMN=]N", help="Allow this absolute error. Repeatable."),
+    list[str] | None, option("[COLUMN=]N", "Allow this absolute error. Repeatable.", "--atol")
 ]
 Rtol = Annotated[
-    list[str] | None,
-    typer.Option("--rtol", metavar="[COLUMN=]N", help="Allow this relative error. Repeatable."),
+    list[str] | None, option("[COLUMN=]N", "Allow this relative error. Repeatable.", "--rtol")
 ]
 Ignore = Annotated[
-    list[str] | None,
-    typer.Option("--ignore", metavar="COLUMN", help="Do not compare this column. Repeatable."),
+    list[str] | None, option("COLUMN", "Do not compare this column. Repeatable.", "--ignore")
 ]
-Engine = Annotated[
-    str | None, typer.Option("--engine", metavar="COMMAND", help="Let this program simulate.")
-]
+Engine = Annotated[str | None, option("COMMAND", "Let this program simulate.", "--engine")]
 EngineTimeout = Annotated[
-    float | None,
-    typer.Option("--engine-timeout", metavar="SECONDS", help="For each flight; default 60."),
+    float | None, option("SECONDS", "For each flight; default 60.", "--engine-timeout")
 ]
-Junit = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
-Markdown = Annotated[
-    Path | None, typer.Option("--markdown", metavar="FILE", help="Write a Markdown summary.")
-]
-Html = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Write one page, with pictures.")
-]
-All = Annotated[bool, typer.Option("--all", help="Print every flight in full, not just the worst.")]
+Junit = Annotated[Path | None, option("FILE", "Write JUnit XML.", "--junit")]
+Markdown = Annotated[Path | None, option("FILE", "Write a Markdown summary.", "--markdown")]
+Html = Annotated[Path | None, option("FILE", "Write one page, with pictures.", "--html")]
+All = Annotated[bool, option(None, "Print every flight in full, not just the worst.", "--all")]
 Mission = Annotated[
     str,
     typer.Argument(
@@ -82,13 +68,11 @@ Mission = Annotated[
         autocompletion=completion.missions,
     ),
 ]
-Scheduler = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
-]
+Scheduler = Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.", "--scheduler")]
 
 
 def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
-    """Two whole numbers with an x between them."""
+    """Parse two whole numbers with an x between them."""
     if text is None:
         return None
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):

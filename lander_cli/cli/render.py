@@ -2,35 +2,31 @@
 
 import os
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.errors import LanderError, quoted
+from lander_cli.video.batch import Rendered
 
 if TYPE_CHECKING:
-    from lander_cli.batch.filming import Filmed
+    from lander_cli.video.batch import Rendered
 
 EXAMPLE = "lander render apollo11.parquet -o touchdown.mp4 --start -3 --slowmo 4"
 
 
-def _time(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Time")
-
-
-def _picture(metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Picture")
+_time = partial(option, rich_help_panel="Time")
+_picture = partial(option, rich_help_panel="Picture")
 
 
 def command(
     paths: options.Paths,
     output: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", metavar="OUT", help=".gif, .mp4 or .png; for many flights, a folder."
-        ),
+        Path, option("OUT", ".gif, .mp4 or .png; for many flights, a folder.", "--output", "-o")
     ],
     size: Annotated[
         str | None, _picture("WxH", "In pixels. Default: 1280x720; for a GIF, 640x360.")
@@ -44,6 +40,9 @@ def command(
     ghost: Annotated[
         list[Path] | None, _picture("FLIGHT", "Draw this flight too, translucent. Repeatable.")
     ] = None,
+    readout: Annotated[
+        list[str] | None, _picture("NAME", "Show this column as an instrument. Repeatable.")
+    ] = None,
     sheet: Annotated[
         str | None, _picture("COLSxROWS", "Make the .png a contact sheet, such as 4x3.")
     ] = None,
@@ -53,7 +52,7 @@ def command(
         str | None, _time("A:B", "Slow only these seconds: by --slowmo, or else 4 times.")
     ] = None,
     slowmo_touchdown: Annotated[
-        float | None, _time("SECONDS", "Slow only the last seconds, likewise.")
+        float | None, _time("SECONDS", "Slow only from this long before the touchdown.")
     ] = None,
     speed: Annotated[float | None, _time("N", "Play N times faster.")] = None,
     duration: Annotated[float | None, _time("SECONDS", "Play the flight in this time.")] = None,
@@ -63,9 +62,7 @@ def command(
     outro: Annotated[
         float | None, _time("SECONDS", "Added after the last frame, for the verdict. Default: 2.")
     ] = None,
-    format: Annotated[
-        str | None, typer.Option(metavar="mp4|gif|png", help="What to fill a folder with.")
-    ] = None,
+    format: Annotated[str | None, option("mp4|gif|png", "What to fill a folder with.")] = None,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -74,37 +71,26 @@ def command(
 ) -> None:
     """Film a stored flight, or many into a folder."""
     from lander_cli.video.options import DEFAULTS, Options
-    from lander_cli.video.rendering import film
+    from lander_cli.video.renderer import render_file
 
-    asked = Options(
-        size=options.pair(size, "--size", "1280x720"),
-        fps=fps,
-        slowmo=slowmo,
-        slowmo_window=_window(slowmo_window),
-        slowmo_touchdown=slowmo_touchdown,
-        speed=speed,
-        duration=duration,
-        start=start,
-        end=end,
-        at=at,
-        outro=outro,
-        sheet=options.pair(sheet, "--sheet", "4x3"),
-        camera=camera,
-        zoom=zoom,
-        hud=hud,
-        debug=debug,
-    )
+    parsed = {
+        "size": options.pair(size, "--size", "1280x720"),
+        "sheet": options.pair(sheet, "--sheet", "4x3"),
+        "slowmo_window": _window(slowmo_window),
+        "readout": tuple(readout or ()),
+    }
+    asked = Options.among(locals() | parsed)
     many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard or scheduler
     if not (many or (os.path.isdir(output) and output.suffix.lower() not in DEFAULTS)):
         with console.progress("Rendering") as advance:
-            film(paths[0], output, asked, ghost or (), advance)
+            render_file(paths[0], output, asked, ghost or (), advance)
         console.say_written(output, as_json)
         return
 
-    from lander_cli.batch.filming import film_all
+    from lander_cli.video.batch import render_folder
 
     with console.progress("Rendering") as advance:
-        results = film_all(
+        results = render_folder(
             paths,
             output,
             asked,
@@ -119,7 +105,7 @@ def command(
     _say_results(results, as_json)
 
 
-def _say_results(results: "list[Filmed]", as_json: bool) -> None:
+def _say_results(results: "list[Rendered]", as_json: bool) -> None:
     passed = not any(result.error for result in results)
     for result in results:
         if result.error:

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 
 EXAMPLE = "lander replay crash.parquet --at 5 --pilot auto -o saved.parquet"
@@ -14,12 +13,9 @@ EXAMPLE = "lander replay crash.parquet --at 5 --pilot auto -o saved.parquet"
 def command(
     path: options.FlightFile,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="G.parquet", help="Store the replay.")
+        Path | None, option("G.parquet", "Store the replay.", "--output", "-o")
     ] = None,
-    at: Annotated[
-        float | None,
-        typer.Option("--at", metavar="SECONDS", help="Hand over to --inputs or --pilot then."),
-    ] = None,
+    at: Annotated[float | None, option("SECONDS", "Hand over to --inputs or --pilot then.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
     settings: options.Set = None,
@@ -29,16 +25,16 @@ def command(
 ) -> None:
     """Simulate a stored flight again, from its own mission and controls."""
     from lander_cli.files import check_outputs, check_parquet_name
-    from lander_cli.flight.flying import fly_again
-    from lander_cli.flight.parquet import load
+    from lander_cli.flight.reader import load
     from lander_cli.missions.overrides import Overrides
+    from lander_cli.simulate.runner import resimulate
 
     stored = load(path)
     overrides = Overrides(settings, config, seed, inputs, pilot)
     check_outputs([output], [path, *overrides.files(stored.kind.settings)])
     check_parquet_name(output)
     with console.stdout_kept_clean():
-        flight = fly_again(stored, overrides, at)
+        flight = resimulate(stored, overrides, at)
     if output:
         flight.save(output)
     say_flight(flight, as_json, path=output)

@@ -23,8 +23,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Merge the results of several shards into one report. A missing shard fails it."""
-    from lander_cli.batch.merging import merge_reports
     from lander_cli.files import check_outputs
+    from lander_cli.gate.merge import merge_reports
 
     check_outputs([junit, markdown, html], paths)
     conclude(merge_reports(paths), as_json, everything, junit=junit, markdown=markdown, html=html)

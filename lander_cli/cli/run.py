@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 
 EXAMPLE = "lander run apollo11 --set start.vx=5 --video landing.mp4"
@@ -15,18 +14,16 @@ def command(
     mission: options.Mission,
     output: Annotated[
         Path | None,
-        typer.Option(
+        option(
+            "F.parquet",
+            "Default: NAME.parquet; if that exists, NAME-2, NAME-3...",
             "--output",
             "-o",
-            metavar="F.parquet",
-            help="Default: NAME.parquet; if that exists, NAME-2, NAME-3...",
         ),
     ] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
-    video: Annotated[
-        Path | None, typer.Option("--video", metavar="FILE", help="Also render a .gif or an .mp4.")
-    ] = None,
+    video: Annotated[Path | None, option("FILE", "Also render a .gif or an .mp4.")] = None,
     settings: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
@@ -36,9 +33,9 @@ def command(
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
     from lander_cli.files import check_outputs, check_parquet_name, plain_name, unused_path
-    from lander_cli.flight.running import run
-    from lander_cli.missions.loading import Recipe, read_mission
+    from lander_cli.missions.loader import Recipe, read_mission
     from lander_cli.missions.overrides import Overrides
+    from lander_cli.simulate.api import run
 
     overrides = Overrides(settings, config, seed, inputs, pilot)
     resolved = read_mission(mission, overrides)
@@ -46,7 +43,7 @@ def command(
     check_outputs([output, video], Recipe.of(mission).changed(overrides).files())
     check_parquet_name(output)
     if video:
-        from lander_cli.video.rendering import check_format, render
+        from lander_cli.video.renderer import check_format, render
 
         check_format(video)
     with console.stdout_kept_clean():

@@ -4,20 +4,17 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 
 EXAMPLE = "lander schema -o mission.schema.json"
 
 
 def command(
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.json", help="Default: print it.")
+        Path | None, option("FILE.json", "Default: print it.", "--output", "-o")
     ] = None,
-    kind: Annotated[
-        str | None, typer.Option("--kind", metavar="KIND", help="Only lander, bodies or rover.")
-    ] = None,
+    kind: Annotated[str | None, option("KIND", "Only lander, bodies or rover.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a JSON Schema, so that your editor completes mission files."""

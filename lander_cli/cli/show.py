@@ -1,35 +1,30 @@
 """`lander show`."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 from lander_cli.errors import LanderError
 from lander_cli.text import number
 
 if TYPE_CHECKING:
-    from lander_cli.flight.record import Flight
+    from lander_cli.flight.model import Flight
 
 EXAMPLE = "lander show apollo11.parquet --at 12.5"
+_MOST_EVENTS = 10
 
 
 def command(
     path: options.FlightFile,
-    frame: Annotated[
-        int | None,
-        typer.Option("--frame", metavar="N", help="Print one state; -1 is the last."),
-    ] = None,
-    at: Annotated[
-        float | None,
-        typer.Option("--at", metavar="SECONDS", help="Print the state nearest a time."),
-    ] = None,
+    frame: Annotated[int | None, option("N", "Print one state; -1 is the last.")] = None,
+    at: Annotated[float | None, option("SECONDS", "Print the state nearest a time.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Print a stored flight's outcome, touchdown, checks and mission, or one of its states."""
-    from lander_cli.flight.parquet import load
+    from lander_cli.flight.reader import load
 
     if frame is not None and at is not None:
         raise LanderError("cannot be used beside --frame", "--at", "Keep one.")
@@ -40,7 +35,12 @@ def command(
     elif index is not None:
         _say_row(flight, flight.row(index), as_json)
     elif as_json:
-        more = {"origin": flight.origin.summary(), "mission": flight.mission.model_dump()}
+        more = {
+            "origin": flight.origin.summary(),
+            "mission": flight.mission.model_dump(),
+            "columns": [column.summary() for column in flight.columns],
+            "events": [asdict(event) for event in flight.events],
+        }
         console.say_json(flight.summary() | more)
     else:
         say_flight(flight)
@@ -50,11 +50,28 @@ def command(
         )
         for note in origin.notes or ():
             console.say("    ", note)
+        _say_contents(flight)
         _say_mission(flight.mission.model_dump())
 
 
+def _say_contents(flight: "Flight") -> None:
+    """Print the flight's columns, the range of each signal, and its first events."""
+    import numpy as np
+
+    console.say("  columns ", ", ".join(c.name for c in flight.columns if c.role != "signal"))
+    for column in (c for c in flight.columns if c.role == "signal"):
+        values = flight.arrays[column.name]
+        low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
+        span = f"{number(low)} to {number(high, column.unit)}" if low == low else "no data"
+        console.say(f"  signal {column.name}: {', '.join(column.labels) or span}")
+    for event in flight.events[:_MOST_EVENTS]:
+        console.say(f"  event {event.name} at {number(event.t, 's')}, frame {event.frame}")
+    if (more := len(flight.events) - _MOST_EVENTS) > 0:
+        console.say(f"  and {more:,} more events; --json lists them")
+
+
 def _place_of(flight: "Flight", frame: int) -> int:
-    """Among the stored frames, which may be only some."""
+    """Return a frame's place among the stored frames. A flight of bodies may store only some."""
     stored = flight.outline["frame"]
     wanted = frame if frame >= 0 else int(stored[-1]) + 1 + frame
     place = int(stored.searchsorted(min(max(wanted, 0), int(stored[-1]))))
@@ -81,7 +98,7 @@ def _say_row(flight: "Flight", row: Mapping[str, Any], as_json: bool) -> None:
     console.say_table(
         (
             [c.name, "no data" if row[c.name] is None else f"{row[c.name]} {c.unit}"]
-            for c in flight.kind.columns
+            for c in flight.columns
         ),
         indent="",
     )

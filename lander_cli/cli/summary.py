@@ -7,11 +7,11 @@ from lander_cli.cli.console import good_or_bad, say, say_json, say_table
 from lander_cli.text import counted, number
 
 if TYPE_CHECKING:
-    from lander_cli.flight.record import Flight
+    from lander_cli.flight.model import Flight
 
 
 def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) -> None:
-    """`written` gives each file that was written, by its JSON key."""
+    """Print a flight's verdict. `written` gives each file that was written, by its JSON key."""
     files = {key: str(path) for key, path in written.items() if path}
     if as_json:
         say_json(flight.summary() | files)

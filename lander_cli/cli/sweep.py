@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 from lander_cli.cli.sweep_summary import say_sweep
 from lander_cli.errors import LanderError
@@ -21,41 +22,31 @@ EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --p
 def command(
     mission: options.Mission,
     n: Annotated[
-        int | None,
-        typer.Option("--cases", "-n", metavar="N", help="Default: each point of the grids."),
+        int | None, option("N", "Default: each point of the grids.", "--cases", "-n")
     ] = None,
     vary: Annotated[
         list[str] | None,
-        typer.Option(
-            "--vary",
-            metavar="KEY=DISTRIBUTION",
-            help="uniform(A,B), normal(MEAN,SD), choice(A,B,...) or grid(A,B,COUNT). Repeatable.",
+        option(
+            "KEY=DISTRIBUTION",
+            "uniform(A,B), normal(MEAN,SD), choice(A,B,...) or grid(A,B,COUNT). Repeatable.",
         ),
     ] = None,
-    sample_seed: Annotated[int, typer.Option(metavar="N", help="Draw other cases.")] = 0,
+    sample_seed: Annotated[int, option("N", "Draw other cases.")] = 0,
     output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="F.parquet", help="A row a case; or the --case's flight."
-        ),
+        Path | None, option("F.parquet", "A row a case; or the --case's flight.", "--output", "-o")
     ] = None,
-    case: Annotated[
-        int | None, typer.Option(metavar="K", help="Fly just this case, from 0.")
-    ] = None,
+    case: Annotated[int | None, option("K", "Fly just this case, from 0.")] = None,
     min_success: Annotated[
-        float | None, typer.Option(metavar="RATE", help="Exit 1 below this success rate, 0 to 1.")
+        float | None, option("RATE", "Exit 1 below this success rate, 0 to 1.")
     ] = None,
     against: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Fly each case with this change too. Repeatable."),
+        list[str] | None, option("KEY=VALUE", "Fly each case with this change too. Repeatable.")
     ] = None,
     keep_failures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Store the worst failures as flights.")
+        Path | None, option("DIR", "Store the worst failures as flights.")
     ] = None,
-    worst: Annotated[int, typer.Option(metavar="N", help="How many cases to list and keep.")] = 5,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="OUT", help="Chart the dispersion and the envelope.")
-    ] = None,
+    worst: Annotated[int, option("N", "How many cases to list and keep.")] = 5,
+    plot: Annotated[Path | None, option("OUT", "Chart the dispersion and the envelope.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
     settings: options.Set = None,
@@ -67,9 +58,9 @@ def command(
 ) -> None:
     """Fly many variations of a mission, and say how often it succeeds and why it fails."""
     from lander_cli.files import check_outputs, check_parquet_name, suffix_of
-    from lander_cli.missions.loading import Recipe
+    from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.sweeps.running import sweep, sweep_case
+    from lander_cli.sweeps.api import sweep, sweep_case
 
     if min_success is not None and not 0.0 <= min_success <= 1.0:
         raise LanderError(
@@ -90,8 +81,8 @@ def command(
             "--plot": plot,
             "--min-success": min_success,
         }
-        for option in (option for option, value in unused.items() if value is not None):
-            raise LanderError("cannot take effect beside --case", option, "Leave it out.")
+        for name in (name for name, value in unused.items() if value is not None):
+            raise LanderError("cannot take effect beside --case", name, "Leave it out.")
         with console.stdout_kept_clean():
             flight = sweep_case(mission, case, **draws, **shared)
         if output:
@@ -133,7 +124,7 @@ def command(
 
 
 def _with_commands(found: "Sweep", *arguments: str) -> "Sweep":
-    """Each of its worst cases gains the command line that stores it."""
+    """Add to each of the worst cases the command line that stores it."""
 
     def line(case: int) -> str:
         return command_line("sweep", *arguments, "--case", case, "-o", f"case-{case}.parquet")

@@ -110,7 +110,7 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 def _percent(share: float) -> str:
-    """With enough digits that a rare failure never rounds away."""
+    """Format a share with enough digits that a rare failure never rounds away."""
     digits = 2
     while 0.0 < share < 1.0 and round(100 * share, digits) in (0, 100):
         digits += 1

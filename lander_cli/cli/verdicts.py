@@ -9,7 +9,7 @@ import typer
 from lander_cli.cli.console import Tinted, good_or_bad, say, say_json
 
 if TYPE_CHECKING:
-    from lander_cli.batch.results import Report
+    from lander_cli.gate.results import Report
     from lander_cli.reports.findings import Finding
     from lander_cli.reports.overview import Overview
 
@@ -17,10 +17,10 @@ _IN_FULL, _IN_BRIEF = 5, 25
 
 
 def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: Any) -> NoReturn:
-    """`files` are the keywords of `write_report`."""
+    """Print and write a report, and exit with its status. `files` are `write_report`'s keywords."""
     from lander_cli.reports.github import annotations
     from lander_cli.reports.overview import overview_of
-    from lander_cli.reports.writing import write_report
+    from lander_cli.reports.writer import write_report
 
     overview = overview_of(report)
     errors = [finding for finding in overview.findings if finding.is_error]

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from lander_cli.cli import console, options
+from lander_cli.cli.options import option
 from lander_cli.cli.verdicts import conclude
 
 EXAMPLE = "lander verify flights --set physics.gravity=1.63 --html report.html"
@@ -18,8 +17,7 @@ def command(
     rtol: options.Rtol = None,
     ignore: options.Ignore = None,
     refly: Annotated[
-        bool,
-        typer.Option("--refly", help="Let scripts and the autopilot react; pass the same outcome."),
+        bool, option(None, "Let scripts and the autopilot react; pass the same outcome.", "--refly")
     ] = False,
     engine: options.Engine = None,
     engine_timeout: options.EngineTimeout = None,
@@ -34,7 +32,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
-    from lander_cli.batch.verifying import verify
+    from lander_cli.gate.verify import verify
 
     with console.progress("Verifying") as advance:
         report = verify(

@@ -6,12 +6,13 @@ import numpy as np
 
 from lander_cli.controls.driver import cues_for
 from lander_cli.controls.keyboard import Keyboard, bindings_for
-from lander_cli.flight.flying import finished, started
-from lander_cli.flight.record import Flight, Origin
+from lander_cli.flight.header import Origin
+from lander_cli.flight.model import Flight
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import joined
+from lander_cli.kinds.schema import concatenate
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
+from lander_cli.simulate.runner import finish_flight, start_simulation
 
 Place = tuple[float, float]  # in the world
 
@@ -32,7 +33,7 @@ class Attempt:
         self._pointer: Place | None = None  # where it is pressed
         self._tap: Place | None = None  # the same since the last frame, even if released again
         self.clock = 0.0  # seconds of flight, which run on after its end
-        self._simulation, self._spool = started(mission)
+        self._simulation, self._writer = start_simulation(mission)
         self._rows = self._simulation.present()
 
     @property
@@ -67,17 +68,17 @@ class Attempt:
             self._note_present(before)
 
     def lately(self) -> Flight:
-        """Enough of the flight so far to paint its present."""
+        """Return enough of the flight so far to paint its present."""
         return Flight(self.mission, self._rows, Verdict("STOPPED"), _BY_HAND)
 
     def flight(self) -> Flight:
-        """The whole of it. This ends the attempt."""
-        return finished(self.mission, self._simulation, self._spool, _BY_HAND)
+        """End the attempt, and return its whole flight."""
+        return finish_flight(self.mission, self._simulation, self._writer, _BY_HAND)
 
     def _note_present(self, before: int) -> None:
         newest = int(self._rows["frame"].searchsorted(before))
         first = newest if self.kind.several_rows else max(newest + 2 - _MOST_ROWS, 0)
         kept = {name: values[first:] for name, values in self._rows.items()}
-        self._rows = joined([kept, self._simulation.present()])
+        self._rows = concatenate([kept, self._simulation.present()])
         for name in self.kind.stored_controls:  # a row holds the controls that follow it
             self._rows[name][newest - first :] = self._rows[name][-1]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lander_cli.files import check_writable, unused_path, write_bytes
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 
 OnSaved = Callable[[Flight, Path], None]
 
@@ -18,7 +18,10 @@ class Logbook:
         self.saved: list[Path] = []
 
     def save(self, *flights: Flight) -> None:
-        """A flight that cannot be written is kept, and is tried again by the next call."""
+        """Save these flights.
+
+        One that cannot be written is kept, and the next call tries it again.
+        """
         self._waiting += flights
         while self._waiting:
             path = unused_path(self._output)
@@ -29,7 +32,10 @@ class Logbook:
                 self._on_saved(flight, path)
 
     def save_tuning(self, config: str) -> Path:
-        """The underscore tells `verify` that this is no mission in want of a flight."""
+        """Save a config.
+
+        Its name starts with an underscore, so `verify` expects no flight for it.
+        """
         path = unused_path(self._output.with_name(f"_{self._output.stem}-tuning.toml"))
         write_bytes(path, config.encode())
         return path

@@ -12,7 +12,7 @@ class _Message(BaseModel):
 
 
 class Order(_Message):
-    """`drawn` answers each picture."""
+    """A command with no arguments. The page sends `drawn` after each picture."""
 
     type: Literal["start", "pause", "restart", "slow", "blur", "save_tuning", "finish", "drawn"]
 
@@ -23,7 +23,9 @@ class Key(_Message):
 
 
 class Pointer(_Message):
-    """Its place is in shares of the picture, from the top left; None once it is released."""
+    """The pointer's position as shares of the picture from its top left, or None once it is
+    released.
+    """
 
     type: Literal["pointer"]
     place: tuple[Share, Share] | None

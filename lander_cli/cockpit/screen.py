@@ -4,7 +4,7 @@ import io
 
 from PIL import Image
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
 
@@ -25,7 +25,7 @@ class Screen:
         return data.getvalue()
 
     def place(self, across: float, down: float) -> tuple[float, float]:
-        """The point of the world at these shares of the latest picture's width and height."""
+        """Return the point of the world at these shares of the latest picture's width and height."""
         width, height = self._canvas.size
         x, y = self._painter.camera(self._moment).to_world(across * width, down * height)
         return float(x), float(y)

@@ -46,7 +46,7 @@ class Server:
         self.done = asyncio.Event()
 
     async def run(self, on_ready: Callable[[str], None]) -> None:
-        """Until `done` is set. `on_ready` is told the address."""
+        """Serve until `done` is set. `on_ready` is called with the address."""
         try:
             listener = socket.create_server(("127.0.0.1", 0))
         except OSError as error:
@@ -75,7 +75,7 @@ class Server:
             raise self._fault
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
-        """The page, or a refusal, or None to open the WebSocket.
+        """Return the page, or a refusal, or None to open the WebSocket.
 
         Host guards against a name that is made to resolve here, and Origin against other sites.
         """
@@ -162,7 +162,7 @@ class Server:
 async def _dismiss(
     connection: ServerConnection, reason: str, code: CloseCode = CloseCode.NORMAL_CLOSURE
 ) -> None:
-    """The library would wait for ever behind pictures that a frozen page does not read."""
+    """Close a connection, or abort it if a frozen page has stopped reading."""
     try:
         await asyncio.wait_for(connection.close(code, reason), _PATIENCE)
     except TimeoutError:

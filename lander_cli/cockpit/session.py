@@ -12,8 +12,8 @@ from lander_cli.cockpit.screen import Screen
 from lander_cli.cockpit.tuning import Tuning
 from lander_cli.controls.keyboard import POINTER, key_named
 from lander_cli.errors import LanderError
-from lander_cli.files import shown
-from lander_cli.flight.record import Flight
+from lander_cli.files import display_path
+from lander_cli.flight.model import Flight
 from lander_cli.video.options import OUTRO
 from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Look, Moment
@@ -33,7 +33,7 @@ class Phase(StrEnum):
 
 class Session:
     def __init__(self, tuning: Tuning, logbook: Logbook, look: Look, fits_page: bool) -> None:
-        """If the picture `fits_page`, a narrow page gets a taller one with larger words."""
+        """With `fits_page`, a narrow page gets a taller picture with larger text."""
         self._tuning, self._logbook, self._look = tuning, logbook, look
         self._looks = (
             look,
@@ -46,7 +46,7 @@ class Session:
         self.restart()
 
     def restart(self) -> None:
-        """An attempt under way is given up. Only the tuning outlasts this."""
+        """Discard the attempt under way and start a new one. The tuning is kept."""
         retuned = self.attempt.mission is not self._tuning.mission
         self.attempt = Attempt(self._tuning.mission)
         self._flight: Flight | None = None
@@ -104,13 +104,13 @@ class Session:
         return self._picture()
 
     def layout(self) -> dict[str, Any]:
-        """What the page builds itself from."""
+        """Return the data from which the page builds its controls."""
         mission, attempt = self._tuning.mission, self.attempt
         keys = {"keys": attempt.bindings, "pointer": attempt.kind.pointer is not None}
         return {"type": "layout", "name": mission.name, "kind": mission.kind} | keys
 
     def status(self) -> dict[str, Any]:
-        self._paths += map(shown, self._logbook.saved[len(self._paths) :])
+        self._paths += map(display_path, self._logbook.saved[len(self._paths) :])
         attempts = [
             result | {"path": path} for result, path in zip_longest(self._results, self._paths)
         ]
@@ -152,7 +152,7 @@ class Session:
             self._speed, self._stale = 1.0 if self._speed == SLOW else SLOW, True
         elif order == "save_tuning":
             path = self._logbook.save_tuning(self._tuning.config())
-            self._notice = f"Saved. Use it with --config {shown(path)}"
+            self._notice = f"Saved. Use it with --config {display_path(path)}"
 
     def _key(self, key: str, down: bool) -> None:
         if not down:
@@ -168,7 +168,7 @@ class Session:
             self.attempt.point(self._screen.place(*place))
 
     def _takes_controls(self) -> bool:
-        """Touching a control starts a flight that is ready."""
+        """Start the flight if it is ready, and return whether it is flying."""
         if self.phase is Phase.READY:
             self.phase = Phase.FLYING
         return self.phase is Phase.FLYING

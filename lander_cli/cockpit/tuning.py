@@ -7,7 +7,7 @@ from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import CONTROL_KEYS, Layer
-from lander_cli.missions.loading import Recipe
+from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides
 
 _TABLES = ("physics", "rocket", "limits")
@@ -25,14 +25,16 @@ class Tuning:
         self._values: dict[str, Any] = {}
 
     def sliders(self) -> list[dict[str, Any]]:
-        """Each key's `type`, bounds, first value (`usual`) and present `value`; false if unset."""
+        """Return each key's `type`, bounds, first value (`usual`) and present `value`; false if
+        unset.
+        """
         return [
             slider | {"key": key, "value": self._values.get(key, slider["usual"])}
             for key, slider in self._sliders.items()
         ]
 
     def set(self, key: str, value: bool | float) -> None:
-        """A value that the mission refuses changes nothing."""
+        """Move a slider. A value that the mission refuses changes nothing."""
         if key not in self._sliders:
             raise LanderError(f"has no slider {quoted(key)}", _PANEL)
         values, usual = self._values | {key: value}, self._sliders[key]["usual"]
@@ -42,7 +44,9 @@ class Tuning:
         self._values = values
 
     def config(self) -> str:
-        """A partial mission of the sliders that were moved, here or by the command's overrides."""
+        """Return a partial mission of the sliders that were moved, here or by the command's
+        overrides.
+        """
         tables: dict[str, str] = {}
         for slider in self.sliders():
             key = slider["key"]
@@ -55,13 +59,13 @@ class Tuning:
 
 
 def _sliders(recipe: Recipe, mission: Mission) -> dict[str, dict[str, Any]]:
-    idle, sliders = recipe.kind.idle_keys(mission), {}
+    ineffective, sliders = recipe.kind.ineffective_keys(mission), {}
     for name in _TABLES:
-        if (table := getattr(mission, name, None)) is None or name in idle:
+        if (table := getattr(mission, name, None)) is None or name in ineffective:
             continue
         values = table.model_dump()
         for key, schema in table.model_json_schema()["properties"].items():
-            if f"{name}.{key}" not in idle:
+            if f"{name}.{key}" not in ineffective:
                 bounds, value = schema.get("anyOf", [schema])[0], values[key]
                 sliders[f"{name}.{key}"] = {
                     "type": bounds["type"],

@@ -7,7 +7,7 @@ from math import isfinite
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.kinds import cues
-from lander_cli.kinds.protocol import Column
+from lander_cli.kinds.schema import Column
 
 _LONGEST = 500
 _EXAMPLE = 'Write comparisons joined by and, or, not: when = "altitude < 40 and vy < -3".'
@@ -21,8 +21,13 @@ _ARITHMETIC = {
 Program = list[tuple[int, float]]
 
 
-def parse_condition(text: str, columns: Sequence[Column], params: Mapping[str, float]) -> Program:
-    """Raises LanderError, with no place: the caller knows where the text came from."""
+def parse_condition(
+    text: str, columns: Sequence[Column | None], params: Mapping[str, float]
+) -> Program:
+    """Parse a condition on a row of these columns, where None is a column that cannot be used.
+
+    Raises LanderError with no place, since the caller knows where the text came from.
+    """
     if len(text) > _LONGEST:
         raise LanderError(f"is over {_LONGEST} characters long", remedy="Split it into steps.")
     try:
@@ -34,9 +39,11 @@ def parse_condition(text: str, columns: Sequence[Column], params: Mapping[str, f
 
 
 class _Translator:
-    def __init__(self, columns: Sequence[Column], params: Mapping[str, float]) -> None:
-        self._indexes = {column.name: index for index, column in enumerate(columns)}
-        self._labels = {column.name: column.labels for column in columns if column.labels}
+    def __init__(self, columns: Sequence[Column | None], params: Mapping[str, float]) -> None:
+        self._indexes = {column.name: index for index, column in enumerate(columns) if column}
+        self._labels = {
+            column.name: column.labels for column in columns if column and column.labels
+        }
         self._params = params
 
     def truth(self, node: ast.expr) -> Program:

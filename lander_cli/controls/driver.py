@@ -7,13 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from lander_cli.kinds.cues import Condition, Cues, make_cues
-from lander_cli.kinds.protocol import Control, Frames, Kind, Simulation
+from lander_cli.kinds.protocol import Kind, Simulation
+from lander_cli.kinds.schema import Control, Frames
 from lander_cli.kinds.settings import MAX_FRAMES, Sim
 from lander_cli.numerics.jit import Floats
 
 
 class Driver(Protocol):
-    """Good for one flight."""
+    """Supplies the controls of one flight. It cannot be reused for another."""
 
     def drive(self, simulation: Simulation, until: int) -> None:
         """Fly the simulation to frame `until`, or to its end."""
@@ -37,7 +38,7 @@ class CueDriver:
 
 
 def recording_driver(kind: Kind[Any], sim: Sim, frames: Frames) -> CueDriver:
-    """The controls of a stored flight, placed by time. Its last row only repeats the one before."""
+    """Return a driver that replays a stored flight's controls, by time."""
     given = {name: frames[name][:-1] for name in kind.stored_controls}
     return CueDriver(cues_for(kind.controls, sim.frame_at(frames["t"][:-1]), given))
 
@@ -48,7 +49,7 @@ def cues_for(
     given: Mapping[str, Floats],
     conditions: Sequence[Condition] = (),
 ) -> Cues:
-    """Cues from rows in which NaN, or a missing column, keeps the value before."""
+    """Build cues from rows in which NaN, or a missing column, keeps the value before."""
     absent = np.full(len(frames), np.nan)
     values = np.empty((len(frames), len(controls)))
     for index, control in enumerate(controls):

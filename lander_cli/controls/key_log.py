@@ -49,7 +49,7 @@ def is_key_log(sheet: Sheet) -> bool:
 def key_controls(
     kind: Kind[Any], mission: Mission, sheet: Sheet, frames: Floats
 ) -> tuple[Integers, Floats, dict[str, Floats]]:
-    """Each change of the controls: the row that led to it, its frame, and the new values."""
+    """Return each change of the controls: the row that led to it, its frame, and the new values."""
     bindings, events = bindings_for(kind, mission), list(_events(sheet, frames))
     pressed = dict.fromkeys(key for _, _, action, key in events if action == _PRESS)
     if idle := [key for key in pressed if key not in bindings]:
@@ -64,7 +64,9 @@ def key_controls(
 
 
 def _changes(keyboard: Keyboard, events: Iterable[Event], last: int) -> Iterator[list[float]]:
-    """Frames are stepped one by one only while a tap ends or a lever moves."""
+    """Yield the controls of each frame on which they may change: at an event, a tap or a lever's
+    move.
+    """
     frame, row = 0.0, 0
     for due, group in groupby([*events, (np.inf, 0, _BLUR, "")], itemgetter(0)):
         while not keyboard.settled and frame < min(due, last):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lander_cli.controls.default_keys import DEFAULT_KEYS
 from lander_cli.errors import quoted, suggest
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError
@@ -53,7 +54,10 @@ _BY_WORD = {
 
 
 def key_named(text: str, numbered: bool = False) -> str:
-    """One name for all of `KeyW`, `w`, `W` and `87`. If `numbered`, 8 is a keyCode, not a digit."""
+    """Return a key's `code` from any spelling: `KeyW`, `w` or `87`.
+
+    If `numbered`, 8 is a keyCode.
+    """
     word = text.strip().casefold()
     if text and not word:
         return "Space"
@@ -63,7 +67,7 @@ def key_named(text: str, numbered: bool = False) -> str:
 
 
 def bindings_for(kind: Kind[Any], mission: Mission) -> Bindings:
-    """The kind's keys under the mission's `[keys]`. Raises SettingError."""
+    """Return the kind's keys under the mission's `[keys]`. Raises SettingError."""
     ranges = {c.name: (c.low, c.high) for c in kind.controls if c.steers is None}
     ranges |= {name + STEP: (-1e6, 1e6) for name in ranges}
     own: dict[str, Mapping[str, float]] = {}
@@ -77,11 +81,11 @@ def bindings_for(kind: Kind[Any], mission: Mission) -> Bindings:
                 remedy = f"Give a number from {low:g} to {high:g}."
                 raise SettingError(key, f"cannot be {quoted(value)}", remedy)
         own[key_named(name)] = actions  # a later layer may spell the same key another way
-    return {**kind.keys, **own}
+    return {**DEFAULT_KEYS.get(mission.kind, {}), **own}
 
 
 class Keyboard:
-    """Feed it the events that fall on a frame, then ask it for that frame's controls.
+    """Turns key events into controls. Pass it a frame's events, and then call `next_frame`.
 
     A control is its largest held value plus its most negative one, so that opposite keys cancel
     and two keys for one thing are no stronger than one. That is multiplied by its lever.
@@ -118,14 +122,17 @@ class Keyboard:
 
 
 class _Lever:
-    """From 0 to 1. It is placed by counting frames, so that 2 s at 0.5 a second is exactly 1."""
+    """A setting from 0 to 1.
+
+    It moves by counting frames, so that 2 s at 0.5 a second is exactly 1.
+    """
 
     def __init__(self, rate: float) -> None:
         self.position = self._start = 1.0
         self._rate, self._speed, self._frames = rate, 0.0, 0
 
     def move(self, speed: float) -> bool:
-        """One frame at this speed. Returns whether it has further to go."""
+        """Move for one frame at this speed, and return whether the lever can move further."""
         if speed != self._speed:
             self._start, self._speed, self._frames = self.position, speed, 0
         if not speed:

@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import LanderError, PilotError, quoted, suggest, warn
-from lander_cli.files import read_bytes, shown
+from lander_cli.files import display_path, read_bytes
 from lander_cli.kinds.cues import make_cues
-from lander_cli.kinds.protocol import Control, Kind, Simulation
+from lander_cli.kinds.protocol import Kind, Simulation
+from lander_cli.kinds.schema import Control
 from lander_cli.kinds.settings import Mission
 
 Pilot = Callable[[Any], Callable[[Any], Mapping[str, float]]]
 
 
-class _Neighbourhood:
+class _PilotImports:
     """Lets a pilot import the files beside it, and never those of the pilot before."""
 
     def __init__(self) -> None:
@@ -46,31 +47,31 @@ class _Neighbourhood:
         return any(place and Path(place).parent == self._folder for place in places)
 
 
-_neighbourhood = _Neighbourhood()
+_pilot_imports = _PilotImports()
 
 
 def load_pilot(spec: str) -> Pilot:
     """Run `FILE.py` afresh and return its `NAME`. The file may import its neighbours."""
     file, _, name = spec.rpartition(":")
     if not name.isidentifier():
-        raise LanderError("is not a pilot", shown(spec), "Write auto, or FILE.py:NAME.")
+        raise LanderError("is not a pilot", display_path(spec), "Write auto, or FILE.py:NAME.")
     source = read_bytes(file)
     module = ModuleType(f"lander_pilot_{Path(file).stem}")
     module.__file__ = file
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up here
-    _neighbourhood.move_to(Path(file).parent)
-    with _blaming(shown(file), "while it was being loaded"):
+    _pilot_imports.move_to(Path(file).parent)
+    with _report_pilot_errors(display_path(file), "while it was being loaded"):
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     pilot: Pilot | None = getattr(module, name, None)
     if not callable(pilot):
         names = [key for key, value in vars(module).items() if callable(value)]
         remedy = suggest(name, names) if names else f"Write def {name}(mission) there."
-        raise LanderError(f"has no function {quoted(name)}", shown(file), remedy)
+        raise LanderError(f"has no function {quoted(name)}", display_path(file), remedy)
     return pilot
 
 
 def source_digest(spec: str) -> str:
-    """Tells whether a pilot's file has been edited, without running it."""
+    """Hash a pilot's file without running it, to tell later whether it was edited."""
     source = read_bytes(spec.rpartition(":")[0])
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
@@ -81,7 +82,7 @@ class PilotDriver:
         self._controls = {control.name: control for control in kind.controls}
         self._held = {c.name: 0.0 if c.steers is None else nan for c in kind.controls}
         self._warned = False
-        with _blaming(self._where, "before the flight"):
+        with _report_pilot_errors(self._where, "before the flight"):
             # Its own params, so that nothing it does to them reaches the stored mission.
             self._step = pilot(mission.model_copy(update={"params": dict(mission.params)}))
         if not callable(self._step):
@@ -95,7 +96,7 @@ class PilotDriver:
         cues = make_cues(np.zeros(1, np.int64), np.zeros((1, len(self._controls))))
         while not simulation.ended and (frame := simulation.frame) < until:
             state = SimpleNamespace(**simulation.sensed())
-            with _blaming(self._where, f"at frame {frame}"):
+            with _report_pilot_errors(self._where, f"at frame {frame}"):
                 answer = self._step(state)
             self._take(answer, f"{self._where}, frame {frame}")
             cues.values[0], cues.fired[0] = list(self._held.values()), 0
@@ -138,7 +139,7 @@ class PilotDriver:
 
 
 @contextmanager
-def _blaming(where: str, when: str) -> Iterator[None]:
+def _report_pilot_errors(where: str, when: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:

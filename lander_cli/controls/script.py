@@ -16,7 +16,7 @@ _LATEST = 1e15  # seconds; far beyond any flight
 
 
 def script_driver(kind: Kind[Any], mission: Mission) -> CueDriver:
-    """Also checks the script, raising SettingError. With no script, no control is touched."""
+    """Validate a mission's script and return its driver. Raises SettingError."""
     steps = mission.script or ()
     times, conditions, latest = [], [], 0.0
     for index, step in enumerate(steps):
@@ -77,7 +77,10 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
 
 
 def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Program:
+    used = kind.columns_for(mission)
     try:
-        return parse_condition(str(text), kind.columns, mission.params)
+        return parse_condition(
+            str(text), [c if c in used else None for c in kind.columns], mission.params
+        )
     except LanderError as error:
         raise SettingError(f"{key}.when", error.cause, error.remedy) from None

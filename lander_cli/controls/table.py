@@ -9,7 +9,8 @@ from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls
 from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike
-from lander_cli.kinds.protocol import Control, Kind
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.schema import Control
 from lander_cli.kinds.settings import MAX_FRAMES, InputTable, Mission, Sim
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
@@ -52,7 +53,10 @@ def reads_keys(kind: Kind[Any], mission: Mission, path: PathLike) -> bool:
 
 
 def wanted_controls(kind: Kind[Any]) -> dict[str, Wanted]:
-    """A helper is an angle. A control whose column has no unit is a share of its travel."""
+    """Describe the controls' table columns.
+
+    A helper is an angle, and one with no unit is a share.
+    """
     return {
         c.name: Wanted("°" if c.steers else kind.unit_of(c.name) or "share") for c in kind.controls
     }

@@ -1,1 +1,1 @@
-"""Flights: flying one, storing it, and comparing two."""
+"""The `Flight`, its Parquet file, and comparing two flights."""

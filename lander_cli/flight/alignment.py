@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.flight.record import Flight
-from lander_cli.kinds.protocol import BLOCK_ROWS, BODY, NO_BODY, Column, Frames
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.schema import BLOCK_ROWS, BODY, NO_BODY, Column, Frames
 from lander_cli.numerics.jit import Floats, Integers
 
 
@@ -35,14 +35,14 @@ class Aligned:
 
 
 def aligned_blocks(expected: Flight, actual: Flight) -> Iterator[Aligned]:
-    """In order, and each small enough to hold. A block may be empty."""
+    """Yield the aligned rows in order, in blocks that fit in memory. A block may be empty."""
     if expected.kind.several_rows:
         return _by_body(expected, actual)
     return iter([align(expected, actual)])
 
 
 def align(expected: Flight, actual: Flight) -> Aligned:
-    """Two flights that have one row a frame."""
+    """Align two flights that have one row a frame."""
     imported = "import" in (expected.origin.source, actual.origin.source)
     if imported or expected.mission.sim.rate != actual.mission.sim.rate:
         return _by_time(expected, actual)
@@ -51,7 +51,20 @@ def align(expected: Flight, actual: Flight) -> Aligned:
     same_length = len(expected) == len(actual)
     if not same_length:
         theirs |= _last_controls_alike(expected, ours, theirs)
-    return Aligned(expected.kind.columns, ours["frame"], ours["t"], ours, theirs, same_length)
+    return Aligned(
+        shared_columns(expected, actual), ours["frame"], ours["t"], ours, theirs, same_length
+    )
+
+
+def shared_columns(expected: Flight, actual: Flight) -> tuple[Column, ...]:
+    """Return the columns that both flights have, with the same type and the same first labels."""
+    theirs = {column.name: column for column in actual.columns}
+    return tuple(
+        max(column, other, key=lambda each: len(each.labels))
+        for column in expected.columns
+        if (other := theirs.get(column.name)) and other.dtype == column.dtype
+        if all(a == b for a, b in zip(column.labels, other.labels, strict=False))
+    )
 
 
 def difference(column: Column, expected: Floats, actual: Floats) -> Floats:
@@ -61,12 +74,17 @@ def difference(column: Column, expected: Floats, actual: Floats) -> Floats:
 
 
 def _by_time(expected: Flight, actual: Flight) -> Aligned:
-    """At the rows of the coarser flight. The ends may differ by less than one of its steps."""
+    """Align at the times of the coarser flight.
+
+    The ends may differ by less than one of its steps.
+    """
     coarse = max(expected, actual, key=_step)
     step, shorter = _step(coarse), min(expected.duration, actual.duration)
     elapsed = coarse.arrays["t"] - coarse.arrays["t"][0]
     rows = int(np.searchsorted(elapsed, shorter + 1e-6 * step, side="right"))
-    columns = tuple(c for c in expected.kind.columns if c.dtype == "float64" and c.name != "t")
+    columns = tuple(
+        c for c in shared_columns(expected, actual) if c.dtype == "float64" and c.name != "t"
+    )
     ours, theirs = (_sampled(flight, columns, elapsed[:rows]) for flight in (expected, actual))
     theirs |= _last_controls_alike(expected, ours, theirs)
     same_length = abs(expected.duration - actual.duration) < step * (1.0 - 1e-6) or step == 0.0
@@ -75,13 +93,13 @@ def _by_time(expected: Flight, actual: Flight) -> Aligned:
 
 
 def _by_body(expected: Flight, actual: Flight) -> Iterator[Aligned]:
-    """At the times that both flights store, the bodies that both have."""
+    """Align the bodies that both flights have, at the times that both store."""
     flights = expected, actual
     times = [flight.outline["t"] for flight in flights]
     shared, *places = np.intersect1d(times[0], times[1], assume_unique=True, return_indices=True)
     same_length = len(shared) == len(times[0]) == len(times[1])
     alike = expected.mission.sim.rate == actual.mission.sim.rate
-    columns = tuple(c for c in expected.kind.columns if alike or c.name != "frame")
+    columns = tuple(c for c in shared_columns(expected, actual) if alike or c.name != "frame")
     rows_before = expected.edges[places[0]] + actual.edges[places[1]]
     cuts = np.flatnonzero(np.diff(rows_before // (2 * BLOCK_ROWS))) + 1
     for part in np.split(np.arange(len(shared)), cuts):
@@ -123,7 +141,10 @@ def _chosen(rows: Frames, flags: NDArray[np.bool_]) -> Frames:
 
 
 def _last_controls_alike(flight: Flight, ours: Frames, theirs: Frames) -> Frames:
-    """Where one flight ends, its controls only repeat the row before, and are never applied."""
+    """Make the last row's controls equal.
+
+    They only repeat the row before, and are never applied.
+    """
     controls = flight.kind.stored_controls
     return {name: np.concatenate((theirs[name][:-1], ours[name][-1:])) for name in controls}
 
@@ -135,7 +156,7 @@ def _step(flight: Flight) -> float:
 
 
 def _sampled(flight: Flight, columns: tuple[Column, ...], elapsed: Floats) -> dict[str, Floats]:
-    """Linear between rows, but a control holds. A time within rounding of a row is that row."""
+    """Interpolate states, and hold other columns. A time within rounding of a row is that row."""
     times = flight.arrays["t"] - flight.arrays["t"][0]
     near = 1e-3 * _step(flight)
     row = np.searchsorted(times, elapsed + near, side="right") - 1
@@ -146,7 +167,7 @@ def _sampled(flight: Flight, columns: tuple[Column, ...], elapsed: Floats) -> di
     for column in columns:
         values = flight.arrays[column.name]
         sampled[column.name] = values[row]
-        if column.name not in flight.kind.stored_controls:
+        if column.role == "state":
             moved = values[row] + share * difference(column, values[row], values[after])
             sampled[column.name] = np.where(between, moved, values[row])
     return sampled

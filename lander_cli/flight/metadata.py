@@ -1,55 +1,73 @@
-"""The JSON in a flight file: its mission, origin, verdict and digests.
+"""The JSON in a flight file: its header and its digests.
 
-Reading raises ValueError for damage, and LanderError for all that is over a limit.
+Reading raises ValueError for damage, and LanderError for anything over a limit.
+
+The format defines two digests over raw bytes that contain the digests themselves, so they are
+located by the marks below and not by parsing. Parsed JSON does not keep its bytes.
 """
 
 import hashlib
 import json
-from contextlib import suppress
-from dataclasses import asdict
-from functools import cache
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache
 from math import isfinite
-from typing import Any, get_args
+from typing import Any, Literal
 
 import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.flight.record import Flight, Origin
-from lander_cli.kinds.points import points_in
-from lander_cli.kinds.settings import Mission
+from lander_cli.flight.header import Header, Origin
+from lander_cli.flight.migration import CORE_COLUMNS, migrate
+from lander_cli.flight.terrain_points import parse_with_points
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.schema import Column, Event, Role
 from lander_cli.kinds.verdict import Verdict
-from lander_cli.missions.bounds import MAX_ENTRIES, check_shape, too_deep, too_many
-from lander_cli.missions.loading import restore_mission
+from lander_cli.missions.bounds import check_shape, too_deep
+from lander_cli.missions.loader import restore_mission
 from lander_cli.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+FLIGHT_KEY, SWEEP_KEY = b"lander", b"lander_sweep"  # in Parquet's key-value metadata
 FILE_MARK = b'","file":"'
 BLANK = b"0" * 64  # in place of the file's digest, until that is known
+MAX_COLUMNS, MAX_NAME, MAX_EVENTS = 256, 200, 100_000
 _METADATA_MARK = b',"metadata":"'
-_POINTS_MARK, _STAND_IN = b'"points":[[', b'"\\u0000"'
-_MAX_MARKS = 6_000_000  # commas and opening brackets; a terrain point has three
+_MAX_VALUES = 6_000_000  # counted as commas and opening brackets; a terrain point has three
+_MAX_LABELS = 127
 
 
-def metadata_of(flight: Flight) -> bytes:
+@dataclass(frozen=True)
+class _StoredColumn:
+    name: str
+    unit: str
+    role: Role
+    type: Literal["float64", "int64", "text"]
+    wraps: bool
+    labels: tuple[str, ...]
+
+
+def metadata_of(header: Header, frames_hash: str) -> bytes:
     document = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "origin": flight.origin.summary(),
-        "mission": flight.mission.model_dump(),
-        **asdict(flight.verdict),
-        "digests": {"frames": flight.hash},
+        "origin": header.origin.summary(),
+        "mission": header.mission.model_dump(),
+        **asdict(header.verdict),
+        "columns": [column.summary() for column in header.columns],
+        "events": [asdict(event) for event in header.events or ()],
+        "digests": {"frames": frames_hash},
     }
-    head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()[:-2]
-    _check_size(head, f"flight {flight.name}")
+    head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode().removesuffix(b"}}")
+    _check_size(head, f"flight {header.mission.name}")
     return head + _METADATA_MARK + _digest(head) + FILE_MARK + BLANK + b'"}}'
 
 
 def read_document(text: bytes, where: str) -> dict[str, Any]:
-    """The JSON, of a known format and true to its digest."""
+    """Parse the JSON, and check its format and its digest."""
     _check_size(text, where)
     try:
-        document: dict[str, Any] = _with_points_in_bulk(text) or pydantic_core.from_json(text)
+        document: dict[str, Any] = parse_with_points(text) or pydantic_core.from_json(text)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise too_deep(f"{where}, metadata") from None
@@ -68,58 +86,69 @@ def read_document(text: bytes, where: str) -> dict[str, Any]:
     return document
 
 
-def _with_points_in_bulk(text: bytes) -> Any:
-    """The document, or None if its first array of points is not a sound terrain."""
-    if (mark := text.find(_POINTS_MARK)) < 0:
-        return None
-    start, stop = mark + len(_POINTS_MARK) - 2, text.find(b'"', mark + len(_POINTS_MARK)) - 1
-    around = text[:start], text[stop:]
-    if any(_STAND_IN in part for part in around) or not (points := points_in(text[start:stop])):
-        return None
-    with suppress(ValueError, LookupError, TypeError):
-        document = pydantic_core.from_json(_STAND_IN.join(around))
-        if (terrain := document["mission"]["terrain"])["points"] == "\0":
-            terrain["points"] = points
-            return document
-    return None
-
-
-def contents_of(document: dict[str, Any], where: str) -> tuple[Mission, Verdict, Origin]:
+def header_of(document: dict[str, Any], where: str) -> Header:
+    """Validate a parsed document of any known format."""
     values, source = _entry(document, "mission", dict), f"{where}, stored mission"
     check_shape(values, source)
     rest = {key: value for key, value in document.items() if key != "mission"}
     check_shape(rest, f"{where}, metadata")
-    if any(type(value) is list and len(value) > 1000 for value in rest.values()):
-        raise ValueError("its metadata has over 1,000 reasons or checks")
+    for key, value in rest.items():
+        most = {"columns": MAX_COLUMNS, "events": MAX_EVENTS}.get(key, 1000)
+        if type(value) is list and len(value) > most:
+            raise ValueError(f"its metadata has over {most:,} {key}")
     mission = restore_mission(values, source)
+
+    rest, keys = migrate(rest, mission.kind), ("origin", "columns", "events")
     try:
-        verdict, origin = _adapter().validate_python((rest, _entry(rest, "origin", dict)))
+        verdict, origin, stored, events = _adapter().validate_python((rest, *map(rest.get, keys)))
     except ValidationError as error:
         part, *inner = error.errors()[0]["loc"]
-        key = ".".join(map(str, ["origin", *inner] if part else inner))
+        key = ".".join(map(str, [keys[int(part) - 1], *inner] if part else inner))
         raise ValueError(f"its metadata has no valid {key}") from None
-    if verdict.outcome not in get_args(type(mission).model_fields["expect"].annotation):
-        raise ValueError(f"{quoted(verdict.outcome)} is no outcome of a {mission.kind} mission")
-    numbers = [n for check in verdict.checks for n in (check.value, check.limit, check.margin)]
-    if not all(
-        isfinite(n or 0) for n in (*numbers, *(verdict.touchdown or {}).values(), origin.at)
-    ):
+    header = Header(mission, verdict, origin, _columns_of(mission.kind, stored), events)
+    if verdict.outcome not in header.kind.outcomes:
+        raise ValueError(f"{quoted(verdict.outcome)} is not an outcome of a {mission.kind} mission")
+    numbers: list[Any] = [
+        n for check in verdict.checks for n in (check.value, check.limit, check.margin)
+    ]
+    numbers += [n for event in events or () for n in (event.t, *event.details.values())]
+    numbers += [*(verdict.touchdown or {}).values(), origin.at]
+    if not all(isfinite(number) for number in numbers if type(number) is float):
         raise ValueError("its metadata holds NaN or infinity")
-    return mission, verdict, origin
+    return header
+
+
+@lru_cache(maxsize=64)
+def _columns_of(kind: str, stored: tuple[_StoredColumn, ...]) -> tuple[Column, ...]:
+    """Build the schema. A column that the kind declares must mean what the kind means by it."""
+    declared = {column.name: column for column in kind_named(kind).columns}
+    core, columns = CORE_COLUMNS[kind].split(), {}
+    for each in stored:
+        dtype = "int8" if each.type == "text" else each.type
+        column = Column(each.name, each.unit, dtype, each.labels, each.wraps, role=each.role)
+        valid = (
+            0 < len(each.name) <= MAX_NAME
+            and len(each.unit) <= MAX_NAME
+            and (each.type == "text") == (0 < len(set(each.labels)) == len(each.labels))
+            and len(each.labels) <= _MAX_LABELS * (each.type == "text")
+        )
+        if (own := declared.get(each.name)) and (each.role != "signal" or each.name in core):
+            # Later versions may add labels, so the stored ones need only be the first of them.
+            expected = own.dtype, own.role, own.labels[: len(each.labels)]
+            valid &= (dtype, each.role, each.labels) == expected
+            column = own._replace(labels=each.labels)
+        if not valid or each.name in columns:
+            raise ValueError(f"its metadata has no valid column {quoted(each.name)}")
+        columns[each.name] = column
+    if missing := [name for name in core if name not in columns]:
+        raise ValueError(f"its metadata lists no column {missing[0]}")
+    return tuple(columns.values())
 
 
 def _check_size(text: bytes, where: str) -> None:
-    """Parsing takes up to thirty times the memory of the text."""
-    if len(text) < MAX_ENTRIES:
-        return
-    for key, opening, closing in (("terrain.points", b"[", b"]]"), ("body", b"{", b"}]")):
-        start = text.find(b'"%s":[%s' % (key.rpartition(".")[2].encode(), opening))
-        if start >= 0:
-            first = text.index(b"[", start) + 1
-            if text.count(opening, first, text.find(closing, first)) > MAX_ENTRIES:
-                raise too_many(key, f"{where}, stored mission")
-    if sum(map(text.count, (b",", b"[", b"{"))) > _MAX_MARKS:
-        cause = f"is over the limit of {_MAX_MARKS:,} values in its metadata"
+    """Refuse JSON that is too large to parse: that takes up to thirty times its size in memory."""
+    if len(text) > _MAX_VALUES and sum(map(text.count, (b",", b"[", b"{"))) > _MAX_VALUES:
+        cause = f"is over the limit of {_MAX_VALUES:,} values in its metadata"
         raise LanderError(cause, where, "List fewer points, steps or bodies in its mission.")
 
 
@@ -130,8 +159,8 @@ def _entry(table: object, key: str, form: type) -> Any:
 
 
 @cache
-def _adapter() -> TypeAdapter[tuple[Verdict, Origin]]:
-    return TypeAdapter(tuple[Verdict, Origin])
+def _adapter() -> TypeAdapter[tuple[Verdict, Origin, Any, tuple[Event, ...] | None]]:
+    return TypeAdapter(tuple[Verdict, Origin, tuple[_StoredColumn, ...], tuple[Event, ...] | None])
 
 
 def _digest(data: bytes) -> bytes:

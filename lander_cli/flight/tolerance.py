@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 
 from lander_cli.errors import LanderError, quoted, suggest
-from lander_cli.kinds.protocol import Column
+from lander_cli.kinds.schema import Column
 
 # One bound for every column, bounds by column ("*" for the rest), or texts as --atol takes them.
 Bounds = float | Mapping[str, float] | Sequence[str] | None
@@ -30,7 +30,9 @@ class Tolerance:
         return atol, rtol
 
     def check(self, columns: Sequence[Column]) -> None:
-        """A misspelt column would otherwise quietly get the wrong bound."""
+        """Refuse a name that is not a column, since a misspelt one would silently get the wrong
+        bound.
+        """
         names = [column.name for column in columns]
         given = {"--atol": self.atol, "--rtol": self.rtol, "--ignore": self.ignored}
         for option, named in given.items():

@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.gym.episodes import Episodes
 
 Observation = NDArray[np.float32]
@@ -49,7 +49,7 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
         return _picture(self.flight()) if self.render_mode == "rgb_array" else None
 
     def flight(self) -> Flight:
-        """The episode so far, as an ordinary flight."""
+        """Return the episode so far, as an ordinary flight."""
         return self._episodes.flight(0)
 
 
@@ -65,7 +65,9 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        """`max_episode_steps` acts as the `TimeLimit` that `make` puts round a single one."""
+        """`max_episode_steps` acts like the `TimeLimit` wrapper that `make` puts on a single
+        environment.
+        """
         self._most_steps = None if max_episode_steps == -1 else max_episode_steps
         if self._most_steps is not None and self._most_steps < 1:
             raise LanderError(
@@ -114,7 +116,7 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(_picture(self.flight(lane)) for lane in range(self.num_envs))
 
     def flight(self, lane: int) -> Flight:
-        """That lane's episode so far. An ended one can be had until the next step."""
+        """Return a lane's episode so far. One that has ended is available until the next step."""
         return self._episodes.flight(lane)
 
 

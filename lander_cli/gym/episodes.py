@@ -10,21 +10,20 @@ from numpy.typing import NDArray
 from lander_cli.controls.driver import cues_for
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
-from lander_cli.flight.record import Flight, Origin
+from lander_cli.flight.header import Origin
+from lander_cli.flight.model import Flight
 from lander_cli.gym.task import ENDING, Task
-from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS
-from lander_cli.kinds.lander.fleet import launch, step_fleet
-from lander_cli.kinds.lander.judge import judge
+from lander_cli.kinds.lander.fleet import endings_in, step_fleet
+from lander_cli.kinds.lander.judge import OUTCOMES, assess, judge
+from lander_cli.kinds.lander.model import CONTROLS, SLOTS, slot
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
-from lander_cli.kinds.lander.state import FRAME, FUEL, GOING, OVERFLOW, SLOTS, THROTTLE, TURN
-from lander_cli.kinds.lander.tally import OUTCOMES, tally
+from lander_cli.kinds.lander.status import GOING, OVERFLOW, TIMED_OUT, launch
 from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.sweeping import last_rows
 from lander_cli.missions.layers import CONTROL_KEYS
-from lander_cli.missions.loading import Recipe, portable
+from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.numerics.jit import Floats, Integers, expect_steps
+from lander_cli.numerics.jit import Floats, Integers, count_steps
 from lander_cli.sweeps.blocks import with_arrays
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
@@ -65,7 +64,7 @@ class Episodes:
         self.over = np.ones(count, bool)
         self._history: deque[NDArray[np.float32]] = deque(maxlen=self.mission.sim.last_frame)
         self._shadows: dict[int, tuple[LanderMission, LanderSimulation]] = {}
-        expect_steps(count * _STEPS_IN_AN_EPISODE)
+        count_steps(count * _STEPS_IN_AN_EPISODE)
 
     def seed(self, lanes: Integers, seeds: Any) -> None:
         self.seeds[lanes], self._rounds[lanes] = [int(seed) % 2**32 for seed in seeds], 0
@@ -77,14 +76,14 @@ class Episodes:
             del self._shadows[lane]
         for _ in range(_MOST_DRAWS):
             self._rounds[lanes] += 1
-            mission, blamed = with_arrays(
+            mission, invalid_key = with_arrays(
                 self.mission, self._cases.draw(self.seeds[lanes], self._rounds[lanes]), len(lanes)
             )
             states, statuses = launch(mission, len(lanes))
             self.states[lanes], self._statuses[lanes] = states, statuses
-            self._tanks[lanes] = np.maximum(states[:, FUEL], 1e-300)
+            self._tanks[lanes] = np.maximum(states[:, slot.fuel], 1e-300)
             self._standing[lanes] = self.task.standing(states)
-            lanes = lanes[(statuses != GOING) | (blamed != "")]
+            lanes = lanes[(statuses != GOING) | (invalid_key != "")]
             if not len(lanes):
                 return
         raise LanderError(f"gave no valid start in {_MOST_DRAWS} draws", "vary", "Narrow it.")
@@ -95,16 +94,16 @@ class Episodes:
     def step(
         self, actions: Any
     ) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_], NDArray[Any]]:
-        """Each lane's reward, whether it terminated or was truncated, and its outcome if so.
+        """Step every lane. Return each one's reward, terminated and truncated flags, and outcome.
 
         A lane whose episode was over starts the next instead, and its action is unused.
         """
         states, waiting = self.states, np.flatnonzero(self.over)
         controls = self.task.controls(actions, len(states))
         self._history.append(controls)
-        states[:, THROTTLE], states[:, TURN] = controls[:, 0], controls[:, 1]
+        states[:, slot.throttle], states[:, slot.turn] = controls[:, 0], controls[:, 1]
         step_fleet(self.mission, states, self._statuses)
-        expect_steps(len(states))
+        count_steps(len(states))
         if (self._statuses == OVERFLOW).any():
             remedy = "Look for a speed, thrust or gravity that is far too large."
             raise LanderError("the state stopped being finite", self.mission.name, remedy)
@@ -114,12 +113,11 @@ class Episodes:
         if len(waiting):
             self.reset(waiting)
             rewards[waiting] = 0.0
-        terminated = self._statuses != GOING
-        truncated = ~terminated & (states[:, FRAME] >= self.mission.sim.last_frame)
-        self.over = terminated | truncated
+        self.over, truncated = self._statuses != GOING, self._statuses == TIMED_OUT
+        terminated = self.over & ~truncated
         outcomes = np.full(len(states), None)
         if len(ended := np.flatnonzero(self.over)):
-            codes = tally(self.mission, last_rows(COLUMNS, states[ended])).outcome
+            codes = assess(self.mission, endings_in(states[ended], self._statuses[ended])).outcome
             outcomes[ended] = [OUTCOMES[code] for code in codes.tolist()]
             rewards[ended] += (
                 np.where(codes == OUTCOMES.index("LANDED"), ENDING, -ENDING) * terminated[ended]
@@ -128,12 +126,14 @@ class Episodes:
 
     def cut_off(self, steps: int) -> NDArray[np.bool_]:
         """End the episodes that have taken this many steps. Returns which those are."""
-        reached: NDArray[np.bool_] = self.states[:, FRAME] >= steps
+        reached: NDArray[np.bool_] = self.states[:, slot.frame] >= steps
         self.over |= reached
         return reached
 
     def flight(self, lane: int) -> Flight:
-        """The lane's episode so far, flown again by the ordinary simulation from its actions."""
+        """Return the lane's episode so far, flown again by the ordinary simulation from its
+        actions.
+        """
         lane = range(len(self.seeds))[lane]
         if self.seeds[lane] < 0:
             raise LanderError("there is no episode yet", remedy="Call reset first.")
@@ -143,7 +143,7 @@ class Episodes:
             )
             self._shadows[lane] = own, LanderSimulation(own)
         mission, simulation = self._shadows[lane]
-        frames = np.arange(simulation.frame, self.states[lane, FRAME])
+        frames = np.arange(simulation.frame, self.states[lane, slot.frame])
         if len(frames):
             recent = np.array(
                 [step[lane] for step in islice(reversed(self._history), len(frames))], np.float64
@@ -152,8 +152,9 @@ class Episodes:
             simulation.advance(cues_for(CONTROLS, frames, given), int(frames[-1]) + 1)
         # Copies, because the simulation goes on writing to its own.
         arrays = {name: values.copy() for name, values in simulation.frames().items()}
+        verdict = judge(mission, arrays, events := simulation.events())
         return Flight(
-            portable(mission), arrays, judge(mission, arrays), Origin("table", "gymnasium")
+            portable(mission), arrays, verdict, Origin("table", "gymnasium"), events=events
         )
 
 
@@ -163,7 +164,7 @@ def _checked(cases: Cases) -> LanderMission:
             raise LanderError("cannot vary between episodes", f"vary: {key}", "Vary start.* only.")
     mission = cases.template()
     if not isinstance(mission, LanderMission):
-        raise LanderError(f"is a mission of {mission.kind}", mission.name, "Give a lander's.")
+        raise LanderError(f"is a mission of {mission.kind}", mission.name, "Pass a lander mission.")
     if mission.pilot or mission.inputs or mission.script:
         raise LanderError("cannot take effect: the agent flies", "controls", "Leave them out.")
     faults = mission.faults

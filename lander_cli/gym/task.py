@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from lander_cli.errors import LanderError
 from lander_cli.kinds.lander.autopilot import route_for
 from lander_cli.kinds.lander.box import box_of
+from lander_cli.kinds.lander.model import slot
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.state import ACCEL, ALTITUDE, ANGLE, COS, FUEL, SIN, VX, VY, X, Y
 from lander_cli.numerics.jit import Floats
 
 ENDING = 100.0  # earned by a landing, and lost by a crash or by leaving the terrain
@@ -21,7 +21,7 @@ _BUTTONS = np.array([[0, 0], [0, -1], [1, 0], [0, 1]], np.float32)
 
 class Task:
     def __init__(self, mission: LanderMission, continuous: bool) -> None:
-        route = route_for(mission, box_of(mission.craft.width, mission.craft.height))
+        route = route_for(mission, box_of(mission))
         self._goal, self._seconds = (route.pad_x, route.pad_y), 1.0 / mission.sim.rate
         self._continuous = continuous
         self.observation_space = spaces.Box(-_BOUND, _BOUND, (8,), np.float32)
@@ -32,7 +32,7 @@ class Task:
         )
 
     def controls(self, actions: Any, count: int) -> NDArray[np.float32]:
-        """A new array with each flight's throttle and turn."""
+        """Return a new array with each flight's throttle and turn."""
         actions = np.asarray(actions)
         if self._continuous and actions.shape == (count, 2) and not np.isnan(actions).any():
             return np.array(np.clip(actions, (0, -1), 1), np.float32)
@@ -45,22 +45,25 @@ class Task:
 
     def observe(self, states: Floats, tanks: Floats) -> NDArray[np.float32]:
         seen = np.empty((len(states), 8), np.float32)
-        seen[:, 0] = (states[:, X] - self._goal[0]) / 100.0
-        seen[:, 1] = (states[:, Y] - self._goal[1]) / 100.0
-        seen[:, 2] = states[:, ALTITUDE] / 100.0
-        seen[:, 3], seen[:, 4] = states[:, VX] / 10.0, states[:, VY] / 10.0
-        seen[:, 5], seen[:, 6] = states[:, SIN], states[:, COS]
-        seen[:, 7] = states[:, FUEL] / tanks
+        seen[:, 0] = (states[:, slot.x] - self._goal[0]) / 100.0
+        seen[:, 1] = (states[:, slot.y] - self._goal[1]) / 100.0
+        seen[:, 2] = states[:, slot.altitude] / 100.0
+        seen[:, 3], seen[:, 4] = states[:, slot.vx] / 10.0, states[:, slot.vy] / 10.0
+        seen[:, 5], seen[:, 6] = states[:, slot.sin], states[:, slot.cos]
+        seen[:, 7] = states[:, slot.fuel] / tanks
         return np.clip(seen, -_BOUND, _BOUND, out=seen)
 
     def standing(self, states: Floats) -> Floats:
-        """Higher the nearer, slower and more upright. A step earns the change in it."""
-        dx, dy = states[:, X] - self._goal[0], states[:, Y] - self._goal[1]
-        vx, vy = states[:, VX], states[:, VY]
+        """Return a score that rises as the craft gets nearer, slower and more upright.
+
+        A step earns its change.
+        """
+        dx, dy = states[:, slot.x] - self._goal[0], states[:, slot.y] - self._goal[1]
+        vx, vy = states[:, slot.vx], states[:, slot.vy]
         distance, speed = np.sqrt(dx * dx + dy * dy), np.sqrt(vx * vx + vy * vy)
-        standing: Floats = -(0.5 * distance + 2.0 * speed + 0.2 * np.abs(states[:, ANGLE]))
+        standing: Floats = -(0.5 * distance + 2.0 * speed + 0.2 * np.abs(states[:, slot.angle]))
         return standing
 
     def cost(self, states: Floats) -> Floats:
-        """Of the last step's thrust."""
-        return 0.1 * self._seconds * states[:, ACCEL]
+        """Return the cost of the last step's thrust."""
+        return 0.1 * self._seconds * states[:, slot.accel]

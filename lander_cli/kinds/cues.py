@@ -42,7 +42,7 @@ def make_cues(frames: Integers, values: Floats, conditions: Sequence[Condition] 
 
 
 def no_cues(controls: int) -> Cues:
-    """What a loop is handed while its built-in pilot flies."""
+    """Return empty cues, to pass to a loop while its built-in pilot flies."""
     return make_cues(np.zeros(0, np.int64), np.zeros((0, controls)))
 
 

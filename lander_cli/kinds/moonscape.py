@@ -19,7 +19,7 @@ _PER_METRE = 10_000.0  # values are kept to 0.1 mm, which halves their size in a
 def moonscape(
     seed: int, width: float, roughness: float, spacing: float, pad_width: float
 ) -> tuple[Floats, Floats, tuple[float, float]]:
-    """The vertices' x and y, and the pad's ends."""
+    """Return the vertices' x and y, and the pad's ends."""
     shift, level = uniforms(stream(seed, "pad"), 2).tolist()
     room = width - pad_width
     left = floor(room * (0.5 + 0.1 * (shift - 0.5)) + 0.5) if room > 2.0 else 0.0
@@ -43,7 +43,7 @@ def moonscape(
 
 
 def _knots(xs: Floats, gap: float, seed: int, purpose: str) -> Floats:
-    """Random heights in [0, 1) at unevenly spaced knots, joined by straight lines."""
+    """Return random heights in [0, 1) at unevenly spaced knots, joined by straight lines."""
     count = int(xs[-1] / gap) + 4
     draws = uniforms(stream(seed, purpose), 2 * count)
     places = (np.arange(count) - 1.0 + 0.6 * (draws[0::2] - 0.5)) * gap
@@ -55,7 +55,7 @@ def _knots(xs: Floats, gap: float, seed: int, purpose: str) -> Floats:
 
 
 def _craters(xs: Floats, gap: float, seed: int) -> Floats:
-    """One bowl with a raised rim somewhere in each stretch of `gap` metres; most are small."""
+    """Return one bowl with a raised rim somewhere in each stretch of `gap` metres; most are small."""
     cell = np.floor(xs / gap).astype(np.int64)
     draws = uniforms(stream(seed, "craters"), 2 * (int(cell[-1]) + 1))
     size, place = draws[0::2][cell], draws[1::2][cell]

@@ -1,6 +1,8 @@
 """The mission keys that every kind shares."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, Strict
@@ -25,14 +27,23 @@ Flag = Annotated[bool, Strict()]
 Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
 
 
+@dataclass(eq=False)
 class SettingError(Exception):
     """A key whose value is impossible beside the others. The loader adds where it was written."""
 
-    def __init__(self, key: str, cause: str, remedy: str) -> None:
-        super().__init__(key, cause, remedy)
-        self.key = key
-        self.cause = cause
-        self.remedy = remedy
+    key: str
+    cause: str
+    remedy: str
+
+
+class Limit(NamedTuple):
+    """Annotates a key of `[limits]` with the column, or other measure, that it bounds.
+
+    A `max_` key bounds the measure's size, and a `min_` key its value.
+    """
+
+    measure: str
+    unit: str = ""
 
 
 class Table(BaseModel):
@@ -48,7 +59,7 @@ class Sim(Table):
     integrator: Literal["semi-implicit", "trapezoid"] = "semi-implicit"
 
     def frame_at(self, t: Any) -> Any:
-        """The frame of a time, or of an array of times, as a whole float.
+        """Return the frame of a time, or of an array of times, as a whole float.
 
         The nudge puts a time that is half a frame in decimal, but a hair less in binary, on the
         later frame.
@@ -60,9 +71,9 @@ class Sim(Table):
     def last_frame(self) -> int:
         return int(self.frame_at(self.max_time))
 
-    def is_over_at(self, t: float) -> bool:
-        """By time, because an imported flight's rows need not be the mission's frames."""
-        return bool(self.frame_at(t) >= self.last_frame)
+    def is_over_at(self, t: Any) -> Any:
+        """Whether a flight has timed out. An imported flight's rows need not be frames."""
+        return self.frame_at(t) >= self.last_frame
 
 
 class InputTable(Table):
@@ -95,6 +106,28 @@ class Mission(Table):
     def python_pilot(self) -> str | None:
         """`pilot`, unless that is the built-in one."""
         return None if self.pilot == "auto" else self.pilot
+
+
+def setting(mission: Mission, key: str, unset: Any = None) -> Any:
+    """Return the value of a dotted key, or `unset` if the key or its table is unset."""
+    value: Any = mission
+    for name in key.split("."):
+        if (value := getattr(value, name)) is None:
+            return unset
+    return value
+
+
+def limits_of(mission: Mission) -> list[tuple[str, Limit, Any]]:
+    """Return the name, annotation and value of each annotated limit that the mission sets."""
+    limits = setting(mission, "limits")
+    found = ((name, note, getattr(limits, name)) for name, note in _limit_notes(limits.__class__))
+    return [limit for limit in found if limit[2] is not None and limit[2] is not False]
+
+
+@cache
+def _limit_notes(table: type[Table]) -> list[tuple[str, Limit]]:
+    notes = ((name, note) for name, field in table.model_fields.items() for note in field.metadata)
+    return [(name, note) for name, note in notes if isinstance(note, Limit)]
 
 
 def check_length(sim: Sim) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from lander_cli.kinds.moonscape import moonscape
-from lander_cli.kinds.points import Points
 from lander_cli.kinds.settings import Coordinate, Entries, SettingError, Source, Table
 from lander_cli.numerics.ground import Ground, ground_through
+from lander_cli.numerics.jit import Floats
 
 MAX_POINTS = 1_000_000
 GENERATOR_KEYS = ("width", "roughness", "spacing", "pad_width")
@@ -18,6 +18,12 @@ NO_OVERHANGS = "Overhangs and caves cannot be flown; lean a vertical cliff by a 
 
 Span = tuple[Coordinate, Coordinate]
 Length = Annotated[float, Field(strict=True, ge=1e-3, le=1e9)]
+
+
+class Points(tuple[tuple[float, float], ...]):
+    """Terrain points that have already been checked."""
+
+    flat: Floats  # x, y, x, y and so on
 
 
 class Terrain(Table):
@@ -56,7 +62,7 @@ class Terrain(Table):
 
 
 def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
-    """The same terrain with its points and pads filled in and checked."""
+    """Return the same terrain with its points and pads filled in and checked."""
     if terrain.points is None:
         terrain = _generated(terrain, seed)
     _check_points(terrain.ground)
@@ -66,15 +72,15 @@ def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
     return terrain
 
 
-def idle_terrain_keys(terrain: Terrain) -> dict[str, str]:
-    """The keys that have no effect on this unresolved terrain, and why."""
-    idle = {}
+def ineffective_terrain_keys(terrain: Terrain) -> dict[str, str]:
+    """Return the keys that have no effect on this unresolved terrain, and why."""
+    ineffective = {}
     if terrain.points is not None or terrain.file is not None:
         for key in ("seed", *(f"terrain.{key}" for key in GENERATOR_KEYS)):
-            idle[key] = "the terrain is given or stored as points, not generated"
+            ineffective[key] = "the terrain is given or stored as points, not generated"
     if terrain.points is not None or terrain.file is None:
-        idle |= {f"terrain.{key}": "no terrain.file is being read" for key in FILE_KEYS}
-    return idle
+        ineffective |= {f"terrain.{key}": "no terrain.file is being read" for key in FILE_KEYS}
+    return ineffective
 
 
 def _generated(terrain: Terrain, seed: int) -> Terrain:

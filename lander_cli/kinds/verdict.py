@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import isnan
 from typing import Any
+
+from lander_cli.kinds.schema import known
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,11 @@ def at_least(name: str, value: Any, limit: Any, unit: str = "") -> Check:
     return Check(name, value, limit, value - limit, value >= limit, unit)
 
 
-def judged(check: Check, measured: bool = True) -> Check:
-    """In plain Python values, with None for whatever an imported flight has no data for."""
+def single_check(check: Check, measured: bool = True) -> Check:
+    """Convert one flight's check to plain values, with None for what the flight has no data for."""
     if not measured or (number := known(check.value)) is None:
         return replace(check, value=None, margin=None, passed=None)
-    value = check.value if isinstance(check.value, bool) else number
-    margin, passed = known(check.margin), bool(check.passed)
-    return Check(check.name, value, check.limit, margin, passed, check.unit)
-
-
-def known(value: Any) -> float | None:
-    return None if isnan(value) else float(value)
+    value = bool(check.value) if isinstance(check.limit, bool) else number
+    return Check(
+        check.name, value, check.limit, known(check.margin), bool(check.passed), check.unit
+    )

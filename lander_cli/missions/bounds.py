@@ -35,7 +35,7 @@ def check_shape(values: Any, source: str) -> None:
                 below += [
                     (f"{key}.{name}" if key else name, inner)
                     for name, inner in outer.items()
-                    if type(inner) in (dict, list)
+                    if isinstance(inner, dict | list | tuple)
                 ]
             elif len(outer) > MAX_ENTRIES:
                 raise too_many(key, source)

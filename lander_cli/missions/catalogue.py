@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 from lander_cli.errors import LanderError, nearest
-from lander_cli.files import PathLike, shown
+from lander_cli.files import PathLike, display_path
+from lander_cli.missions.toml_text import parse_toml
 
 _FOLDER = Path(__file__).parent / "builtin"
 
 
 def builtin_missions() -> dict[str, str]:
-    """Each built-in mission's name, and the first line of its comment."""
+    """Return each built-in mission's name, and the first line of its comment."""
     return {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
         for path in sorted(_FOLDER.glob("*.toml"))
@@ -18,10 +19,8 @@ def builtin_missions() -> dict[str, str]:
 
 
 def builtin_kind(name: str) -> str:
-    import tomllib
-
     text = (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
-    return str(tomllib.loads(text).get("kind", "lander"))
+    return str(parse_toml(text, name).get("kind", "lander"))
 
 
 def is_builtin(path: Path) -> bool:
@@ -29,7 +28,9 @@ def is_builtin(path: Path) -> bool:
 
 
 def find_mission(source: PathLike, folder: Path | None = None) -> Path:
-    """The file of a mission: a path (from `folder`, or the working one), else a built-in name."""
+    """Return the file of a mission: a path (from `folder`, or the working one), else a built-in
+    name.
+    """
     name = os.fspath(source)
     path = (folder or Path.cwd()) / name
     builtin = {path.stem: path for path in _FOLDER.glob("*.toml")}
@@ -44,6 +45,6 @@ def find_mission(source: PathLike, folder: Path | None = None) -> Path:
         match = nearest(Path(name).stem, builtin)
     raise LanderError(
         "no such mission file or built-in mission",
-        shown(path),
+        display_path(path),
         f"Did you mean {match}?" if match else "`lander missions` lists the built-in ones.",
     )

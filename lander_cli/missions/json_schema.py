@@ -12,8 +12,10 @@ _TEXT: Schema = {"type": "string"}
 
 
 def mission_schema(kind: str | None = None) -> Schema:
-    """For missions of one kind, or of any. It knows each key's type, bounds and default, but not
-    the rules between keys."""
+    """Return the schema of one kind, or of all.
+
+    It has each key's type, bounds and default, but not the rules between keys.
+    """
     if kind is not None and kind not in KINDS:
         raise LanderError(f"cannot be {quoted(kind)}", "--kind", suggest(kind, KINDS))
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "lander mission"}
@@ -42,7 +44,8 @@ def _of_kind(name: str) -> Schema:
 
 
 def _as_toml(schema: Any, definitions: Schema, whole: bool = False) -> Any:
-    """Pydantic's schema in the draft that editors read, for TOML, in which `false` unsets a key.
+    """Convert pydantic's schema to the draft that editors read, and let `false` unset a key, as in
+    TOML.
 
     A table may leave its keys to a base. An array's entries replace the base's, so are `whole`.
     """
@@ -69,7 +72,10 @@ def _as_toml(schema: Any, definitions: Schema, whole: bool = False) -> Any:
 
 
 def _or_unset(schema: Schema) -> Schema:
-    """As one schema where that can be, since an editor would offer the key once for each."""
+    """Also allow `false`.
+
+    Use one schema where possible, since an editor lists a key once for each.
+    """
     if "type" not in schema or "enum" in schema:
         return {"anyOf": [schema, {"const": False}]}
     return schema | {"type": [schema["type"], "boolean"], "not": {"const": True}}

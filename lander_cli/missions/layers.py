@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.files import PathLike, as_name, as_text, decode, read_bytes, shown
+from lander_cli.files import PathLike, as_name, as_text, decode, display_path, read_bytes
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.toml_text import parse_toml
 
@@ -35,7 +35,7 @@ class Layer:
         return self.has(key) and lookup(self.values, key) is not False
 
     def files(self) -> list[PathLike]:
-        """The file that it was read from, and those that it names."""
+        """Return the file that it was read from, and those that it names."""
         pilot = str(self.values.get("pilot")).rpartition(":")[0]
         files = [self.path, self.values.get("inputs"), pilot, lookup(self.values, "terrain.file")]
         return [file for file in files if isinstance(file, str | Path) and file]
@@ -47,7 +47,7 @@ class Layer:
 
 
 def lookup(values: Any, key: str) -> Any:
-    """The value at a dotted key, or None."""
+    """Return the value at a dotted key, or None."""
     for part in key.split("."):
         if isinstance(values, Mapping):
             values = values.get(part)
@@ -63,7 +63,7 @@ def _is_index(part: str, values: Sequence[Any]) -> bool:
 
 
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every value that is not a table, with its dotted key."""
+    """Yield every value that is not a table, with its dotted key."""
     for name, value in values.items():
         if isinstance(value, Mapping):
             yield from dotted(value, f"{prefix}{name}.")
@@ -72,7 +72,7 @@ def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def brief(value: Any) -> str:
-    """A setting as TOML would spell it, or just the length of a long array."""
+    """Return a setting as TOML would spell it, or just the length of a long array."""
     if value is None:
         return "unset"
     text = json.dumps(value, ensure_ascii=False)
@@ -82,8 +82,11 @@ def brief(value: Any) -> str:
 
 
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
-    """Tables merge and all else replaces. Naming any source of controls replaces all three, and
-    naming either source of ground replaces both."""
+    """Merge layers: tables merge, and other values replace.
+
+    Naming any source of controls replaces all three, and naming either source of ground replaces
+    both.
+    """
     merged: dict[str, Any] = {}
     for index, layer in enumerate(layers):
         named = [key for key in CONTROL_KEYS if layer.sets(key)]
@@ -137,7 +140,7 @@ def is_patch(value: Any) -> bool:
 
 
 def mission_layers(path: Path) -> list[Layer]:
-    """A mission file after the chain of its bases. Only the file itself gives the name."""
+    """Return the layers of a mission file, bases first. Only the file itself gives the name."""
     layers: list[Layer] = []
     seen = {os.path.realpath(path)}
     while True:
@@ -163,18 +166,18 @@ def mission_layers(path: Path) -> list[Layer]:
 
 
 def read_layer(path: Path) -> Layer:
-    source = f"built-in mission {path.stem}" if is_builtin(path) else shown(path)
+    source = f"built-in mission {path.stem}" if is_builtin(path) else display_path(path)
     data = read_bytes(path, MAX_MEGABYTES)
     if data.startswith(b"PAR1"):
         raise LanderError(
             "is a flight, not a mission", source, "Fly it again with `lander replay`."
         )
-    text = re.sub(r"\r\n?", "\n", decode(data))
+    text = re.sub(r"\r\n?", "\n", decode(data, source))
     return Layer(with_paths_from(path.parent, parse_toml(text, source)), source, text, path)
 
 
 def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The same values, with each file that they name made absolute."""
+    """Return the same values, with each file that they name made absolute."""
     result = dict(values)
     for key in ("inputs", "pilot"):
         value = values.get(key)
@@ -187,7 +190,7 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _line_of(text: str, key: str) -> int | None:
-    """The line that sets a key or, failing that, the table or array around it."""
+    """Return the line that sets a key or, failing that, the table or array around it."""
     best, depth, table = None, 0, ""
     counts: dict[str, int] = {}
     for start, line in ((match.start(), match[0]) for match in _SETTING.finditer(text)):

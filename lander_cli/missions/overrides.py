@@ -39,7 +39,7 @@ class Overrides:
         pilot: str | None = None,
         option: str = "--set",
     ) -> None:
-        """`option` is what messages call the settings."""
+        """`option` is the name that messages give to the settings."""
         self._option = option
         if inputs is not None and pilot is not None:
             raise LanderError("cannot be used beside --inputs", "--pilot", "Keep one.")
@@ -59,24 +59,27 @@ class Overrides:
             if value is not None
         ]
         self._layers: dict[type[Table], list[Layer]] = {}
-        self._passed_over: Collection[str] = ()
+        self._skipped: Collection[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self._config or self._texts or self._values or self._options)
 
     def given_keys(self) -> list[str]:
-        """Every dotted key of the settings and the config."""
+        """Return every dotted key of the settings and the config."""
         tables = [*(layer.values for layer in self._config), dict(self._values + self._texts)]
         return [key for table in tables for key, _ in dotted(table)]
 
-    def passing_over(self, keys: Collection[str]) -> "Overrides":
-        """The same, but a kind that lacks one of these keys goes without it."""
+    def skipping_unknown(self, keys: Collection[str]) -> "Overrides":
+        """Return a copy that skips these keys for a kind that lacks them."""
         other = copy(self)
-        other._passed_over, other._layers = keys, {}
+        other._skipped, other._layers = keys, {}
         return other
 
     def layers(self, settings: type[Table]) -> list[Layer]:
-        """In rising priority. Each text is read as its key's type in these settings."""
+        """Return the layers in rising priority.
+
+        Each text is parsed as its key's type in these settings.
+        """
         if settings not in self._layers:
             typed = [
                 (key, _read(text, takes_text(settings, key), key)) for key, text in self._texts
@@ -87,7 +90,7 @@ class Overrides:
                     value = {part: value}
                 values = overlaid(values, value)
             given = Layer(with_paths_from(Path(), values), self._option)
-            lacking = {key for key in self._passed_over if not has_key(settings, key)}
+            lacking = {key for key in self._skipped if not has_key(settings, key)}
             self._layers[settings] = [
                 replace(layer, values=_without(layer.values, lacking)) if lacking else layer
                 for layer in (*self._config, given, *self._options)
@@ -98,12 +101,12 @@ class Overrides:
         return any(layer.has(key) for layer in self.layers(settings) for key in CONTROL_KEYS)
 
     def files(self, settings: type[Table]) -> list[PathLike]:
-        """The files that these overrides were read from, or name."""
+        """Return the files that these overrides were read from, or name."""
         return [file for layer in self.layers(settings) for file in layer.files()]
 
 
 def _without(values: Mapping[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
-    """Nor the tables that this empties."""
+    """Remove these dotted keys, and any table that this empties."""
     kept = {}
     for name, value in values.items():
         if isinstance(value, Mapping) and value:
@@ -139,5 +142,5 @@ def _read(text: str, as_text: bool, key: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays as Python's, and None as the false that unsets a key."""
+    """Convert NumPy's numbers and arrays to Python's, and None to the `false` that unsets a key."""
     return False if value is None else value.tolist() if hasattr(value, "tolist") else value

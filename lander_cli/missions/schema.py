@@ -31,7 +31,7 @@ _BOUNDS = {"gt": "above", "ge": "of at least", "lt": "below", "le": "of at most"
 
 
 def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every dotted key, tables included, with its annotation."""
+    """Yield every dotted key, tables included, with its annotation."""
     for name, field in settings.model_fields.items():
         yield prefix + name, field.annotation
         if table := _table_in(field.annotation):
@@ -39,7 +39,10 @@ def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def has_key(settings: type[Table], key: str) -> bool:
-    """Also true of whatever lies within a key that is free in form, such as `params`."""
+    """Whether the settings have this key.
+
+    Any key inside a free-form table such as `params` counts.
+    """
     known, parts = _annotations(settings), [p for p in key.split(".") if not p.isdecimal()]
     for count in range(1, len(parts) + 1):
         if (outer := ".".join(parts[:count])) not in known:
@@ -59,7 +62,7 @@ def takes_whole_number(settings: type[Table], key: str) -> bool:
 
 
 def refused_values(settings: type[Table], key: str, values: Floats) -> NDArray[np.bool_]:
-    """Which of these values the key's own bounds refuse, all in one call."""
+    """Return which of these values the key's own bounds refuse, all in one call."""
     refused = ~np.isfinite(values)
     numbers = np.where(refused, 0.0, values).tolist()
     try:
@@ -114,7 +117,7 @@ def check_arrays(settings: type[Table], values: Mapping[str, Any]) -> None:
 
 @cache
 def _arrays(settings: type[Table]) -> dict[str, bool]:
-    """Each key that takes an array, and whether its entries are tables."""
+    """Return each key that takes an array, and whether its entries are tables."""
     found = {}
     for key, annotation in _annotations(settings).items():
         while get_origin(annotation) in (Annotated, Union, UnionType):

@@ -5,18 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, as_text, shown, suffix_of, write_bytes
+from lander_cli.files import PathLike, as_text, display_path, suffix_of, write_bytes
 from lander_cli.missions.catalogue import find_mission, is_builtin
-from lander_cli.missions.loading import load_mission
+from lander_cli.missions.loader import load_mission
 
 _TEMPLATE = Path(__file__).with_suffix(".toml")
 
 
 def new_mission(path: PathLike, source: PathLike | None = None) -> None:
-    """Write the template, or a copy of the mission `source`. An existing file is never replaced."""
+    """Write a commented mission to edit. An existing file is never replaced.
+
+    Args:
+        path: The `.toml` file to write.
+        source: A mission to copy, in place of the template.
+    """
     suffix_of(path, [".toml"])
     if os.path.lexists(path):
-        raise LanderError("already exists", shown(path), "Choose another name, or remove it.")
+        raise LanderError(
+            "already exists", display_path(path), "Choose another name, or remove it."
+        )
     original = _TEMPLATE if source is None else find_mission(source)
     load_mission(original)
     folder = Path(path).resolve().parent
@@ -28,6 +35,6 @@ def new_mission(path: PathLike, source: PathLike | None = None) -> None:
             base = Path(os.path.relpath(base, folder)).as_posix()
         if "\ufffd" in (base := as_text(base)) or not base.isprintable():
             remedy = "Rename it, or write the new mission beside it."
-            raise LanderError("has a name that TOML cannot hold", shown(original), remedy)
+            raise LanderError("has a name that TOML cannot hold", display_path(original), remedy)
         quoted = base.replace("\\", "\\\\").replace('"', '\\"')
         write_bytes(path, f'# Keys written here replace the base\'s.\nbase = "{quoted}"\n'.encode())

@@ -22,7 +22,7 @@ _COLUMNS = {
 
 
 def with_points_read(terrain: Terrain, path: str) -> Terrain:
-    """The terrain with the file's points. It keeps only the file's name, as a record."""
+    """Return the terrain with the file's points. It keeps only the file's name, as a record."""
     remedy = f"Give a stretch of ground, or choose one with {_spell('rows', 'FIRST-LAST', '')}."
     limit = RowLimit(MAX_POINTS, f"{MAX_POINTS:,} terrain points", remedy)
     sheet = Sheet(path, _COLUMNS, _options(terrain), limit)

@@ -12,7 +12,7 @@ RADIAN = 0.017453292519943295  # π / 180
 
 @inlined
 def wrap(angle: float) -> float:
-    """The same direction within (-180, 180]."""
+    """Return the same direction within (-180, 180]."""
     if -180.0 < angle <= 180.0:
         return angle
     angle -= 360.0 * floor(angle * (1.0 / 360.0) + 0.5)
@@ -21,7 +21,7 @@ def wrap(angle: float) -> float:
 
 @inlined
 def sincos(angle: float) -> tuple[float, float]:
-    """Sine and cosine: exact at multiples of 90°, and exactly odd and even."""
+    """Return the sine and cosine: exact at multiples of 90°, and exactly odd and even."""
     size, quadrant = abs(angle), 0.0
     if size > 45.0:
         quarters = floor(size * (1.0 / 90.0) + 0.5)
@@ -50,7 +50,10 @@ def sincos(angle: float) -> tuple[float, float]:
 
 @kernel
 def bearing(right: float, up: float) -> float:
-    """The direction of a vector: 0 is up, positive is clockwise. Exact at multiples of 45°."""
+    """Return the direction of a vector: 0 is up, positive is clockwise.
+
+    Exact at multiples of 45°.
+    """
     across, along = abs(right), abs(up)
     if across == along:
         angle = 45.0 if along > 0.0 else 0.0
@@ -65,7 +68,7 @@ def bearing(right: float, up: float) -> float:
 
 @inlined
 def _arctangent(ratio: float) -> float:
-    """In degrees, for 0 <= ratio <= 1."""
+    """Return the arctangent in degrees, for a ratio from 0 to 1."""
     base = 0.0
     if ratio > 0.41421356237309503:  # tan 22.5°: measure from 45° instead
         base = 45.0

@@ -11,7 +11,7 @@ _LN_2_HIGH, _LN_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 
 @inlined
 def exp(x: float) -> float:
-    """Good to about an ulp, and exactly 1 at 0."""
+    """Return e to the power x, to about an ulp. It is exactly 1 at 0."""
     if not -746.0 < x < 710.0:
         return 0.0 if x < 0.0 else x * inf
     twos = floor(x * _LOG2_E + 0.5)

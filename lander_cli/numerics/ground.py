@@ -31,7 +31,7 @@ class Ground(NamedTuple):
 
 
 def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = None) -> Ground:
-    """`flat` is the same numbers in one array, if the caller has that."""
+    """Build the ground. `flat` is the same numbers in one array, if the caller has that."""
     if flat is None:
         flat = np.fromiter(chain.from_iterable(points), np.float64, 2 * len(points))
     (left, first), (right, last) = points[0], points[-1]
@@ -52,7 +52,7 @@ def is_above(ground: Ground, x: float) -> bool:
 
 @inlined
 def segment_at(ground: Ground, x: float) -> int:
-    """The segment above or below x; on a vertex, the one to its right."""
+    """Return the segment above or below x; on a vertex, the one to its right."""
     # Right at once if the points are evenly spaced.
     along = (x - ground.left) * ground.density if ground.left <= x < ground.right else 0.0
     segment = (int(along) & _INDEX) + 1
@@ -75,7 +75,7 @@ def _bisect(xs: Floats, x: float) -> int:
 
 @inlined
 def line_at(ground: Ground, segment: int, x: float) -> float:
-    """The height at x of the endless line through a segment."""
+    """Return the height at x of the endless line through a segment."""
     height: float = ground.low_ys[segment] + ground.slopes[segment] * (x - ground.low_xs[segment])
     return height
 

@@ -27,7 +27,8 @@ Integers = NDArray[np.int64]
 
 # Some seconds of interpreting: more than loading cached code takes, and less than compiling it.
 _BREAK_EVEN_STEPS = 300_000
-# No fused or reordered arithmetic. Kernels never allocate, so they need no reference counts.
+# No fused or reordered arithmetic. Kernels never allocate, so numba's private `_nrt` option can
+# turn reference counts off. With them the loop makes 3.4 M steps a second instead of 16.
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
 
 _lock = threading.Lock()
@@ -43,18 +44,18 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """Like `kernel`, for a function in the innermost loop."""
+    """Mark a kernel that is inlined into its callers, for use in the innermost loop."""
     _unregistered.append((function, True))
     return function
 
 
-def expect_steps(steps: int) -> None:
+def count_steps(steps: int) -> None:
     """Count work done or about to be done towards the switch to compiled code."""
     global _steps
     _steps += steps
 
 
-def compiling() -> bool:
+def use_compiled() -> bool:
     choice = os.environ.get("LANDER_JIT", "")
     if choice not in ("", "0", "1"):
         raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
@@ -64,7 +65,7 @@ def compiling() -> bool:
 
 
 @contextmanager
-def pinned(compiled: bool) -> Iterator[None]:
+def force_mode(compiled: bool) -> Iterator[None]:
     """Never switch within the block, for work that could not wait for numba halfway."""
     token = _pinned.set(compiled)
     try:
@@ -80,35 +81,49 @@ class Entry(Generic[P, R]):
         self._function: Callable[..., R] = function
         self._compiled: Callable[..., R] | None = None
 
+    def interpreted(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Call the kernel without compiling it, for work that is too small to repay that."""
+        return self._function(*map(as_memoryviews, args))
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not compiling():
-            return self._function(*map(plain, args))
+        if not use_compiled():
+            return self.interpreted(*args, **kwargs)
         if self._compiled is None:
             with _lock:
                 self._compiled = self._compiled or _compile(self._function, args)
         return self._compiled(*args)
 
 
-def plain(value: R) -> R:
-    """Arrays as memoryviews, whose items are Python numbers: faster, and they never warn."""
+def as_memoryviews(value: R) -> R:
+    """Convert arrays to memoryviews for interpreted kernels.
+
+    Their items are faster, and never warn.
+    """
     if isinstance(value, np.ndarray):
         return value.data  # type: ignore[return-value]
     if isinstance(value, tuple) and isinstance(value[0], np.ndarray):
-        return value._make(map(plain, value))  # type: ignore[attr-defined,no-any-return]
+        return value._make(map(as_memoryviews, value))  # type: ignore[attr-defined,no-any-return]
     return value
 
 
 def floor(x: float) -> float:
-    """The floor as a float. Unlike `math.floor` it keeps -0.0 and does not raise on NaN."""
+    """Return the floor as a float. Unlike `math.floor` it keeps -0.0 and does not raise on NaN."""
     return x // 1.0
 
 
-def widest_vectors() -> None:
-    """Let the compiler use 512-bit vectors in the kernel that calls this. It changes no result."""
+def prefer_wide_vectors() -> None:
+    """Let the compiler use 512-bit vectors in the kernel that calls this. It changes no result.
+
+    LLVM otherwise stops at 256 bits. Sweeps have reached 3,345 times Gymnasium with AVX-512,
+    against 2,501 on a processor without it.
+    """
 
 
 def prefetch(table: Floats, row: int) -> None:
-    """Have compiled code start to fetch a row that it will soon need. It changes no result."""
+    """Have compiled code start to fetch a row that it will soon need. It changes no result.
+
+    A frame of 500,000 piled bodies takes 0.44 s with this, and 0.66 s without.
+    """
 
 
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
@@ -130,8 +145,9 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
     except Exception:  # the cache is unwritable or damaged; a real fault will show again below
         compiled = numba.njit(signature, nogil=True, **_OPTIONS)(twin)
 
-    # numba takes as long to work out the types of these named tuples as to fly 150 steps. Their
-    # own makers fix those, so only the bare arrays are checked before going straight in.
+    # Call numba's private entry point, which skips working out the types of the named tuples: the
+    # loop benchmark makes 10 M steps a second through the dispatcher, and 16 M this way. Only bare
+    # arrays can vary in type, so only they are checked.
     direct: Callable[..., R] = compiled.overloads[signature].entry_point
     arrays = [(at, arg.dtype, arg.ndim) for at, arg in enumerate(args) if type(arg) is np.ndarray]
 
@@ -152,7 +168,7 @@ def _teach_numba() -> None:
     from numba.extending import intrinsic, overload
 
     def mark(context: Any, builder: Any, *_: Any) -> Any:
-        # llvmlite's own `add` takes only the attributes that it lists.
+        # llvmlite's own `add` takes only the attributes that it lists, so this bypasses it.
         set.add(builder.function.attributes, '"prefer-vector-width"="512"')
         return context.get_dummy_value()
 
@@ -172,7 +188,7 @@ def _teach_numba() -> None:
         lambda table, row: lambda table, row: fetcher(table, row)
     )
     marker = intrinsic(lambda context: (numba_types.none(), mark))
-    overload(widest_vectors, inline="always")(lambda: lambda: marker())
+    overload(prefer_wide_vectors, inline="always")(lambda: lambda: marker())
     overload(floor, jit_options=_OPTIONS, strict=False)(lambda x: lambda x: np.floor(x))
 
 

@@ -8,7 +8,7 @@ _ROOT_2 = 1.4142135623730951
 
 @kernel
 def log(x: float) -> float:
-    """For a finite x above 0."""
+    """Return the natural logarithm of a finite x above 0."""
     twos = 0.0
     while x < _ROOT_2 / 2.0:
         x, twos = x * 2.0, twos - 1.0

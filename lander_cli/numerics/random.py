@@ -45,14 +45,14 @@ def uniforms(key: Stream, count: int) -> Floats:
 
 @kernel
 def normal(key: Stream, index: int, case: int) -> float:
-    """A standard normal draw, by the Box-Muller transform."""
+    """Return a standard normal draw, by the Box-Muller transform."""
     first, second = threefry(key, index, case)
     _, cos = sincos((second + 0.5) * (360.0 / 4294967296.0))
     return sqrt(-2.0 * log((first + 0.5) / 4294967296.0)) * cos
 
 
 def draws(key: Stream, index: Any, cases: Integers, bell: bool = False) -> Floats:
-    """A uniform draw for each case, or with `bell` a normal one."""
+    """Return a uniform draw for each case, or with `bell` a normal one."""
     values = np.empty(len(cases))
     _fill(key, np.zeros(len(cases), np.int64) + index, cases, bell, values)
     return values

@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.bodies.measures import energies, living, overlaps
 from lander_cli.kinds.bodies.paddle import rail_of
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
-from lander_cli.kinds.protocol import BODY, Frames, joined
-from lander_cli.kinds.series import speeds
+from lander_cli.kinds.schema import BODY, Frames, concatenate, speeds
 from lander_cli.reports.panels import GOAL, Charts, Panel
 
 _MOST_PATHS = 8
@@ -34,7 +33,7 @@ def _series(flight: Flight) -> Frames:
 
 
 def _paths(flight: Flight) -> Sequence[Frames]:
-    """Of some bodies, evenly spread over their numbers."""
+    """Return the paths of a few bodies, evenly spread over their numbers."""
     assert isinstance(flight.mission, BodiesMission)
     total = flight.mission.total
     chosen = np.linspace(0, max(total - 1, 0), min(total, _MOST_PATHS)).round()
@@ -42,14 +41,14 @@ def _paths(flight: Flight) -> Sequence[Frames]:
     for block in flight.blocks():
         flags = np.isin(block[BODY], chosen)
         blocks.append({name: block[name][flags] for name in (BODY, "x", "y")})
-    rows = joined(blocks)
+    rows = concatenate(blocks)
     return [
         {name: rows[name][rows[BODY] == body] for name in "xy"} for body in np.unique(rows[BODY])
     ]
 
 
 def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
-    """The first flight's box, and every body where it ends."""
+    """Draw the first flight's box, and every body where it ends."""
     mission, last = flights[0].mission, living(flights[0].rows_of(-1))
     assert isinstance(mission, BodiesMission)
     width, height, fixed = mission.world.width, mission.world.height, scenery_of(mission)

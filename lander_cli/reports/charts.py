@@ -15,16 +15,19 @@ from matplotlib.figure import Figure
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.alignment import aligned_blocks, difference
-from lander_cli.flight.drawable import check_drawable
-from lander_cli.flight.flying import as_flight
-from lander_cli.flight.record import Flight
-from lander_cli.flight.reel import frame_starts
-from lander_cli.kinds.protocol import Frames, joined
+from lander_cli.flight.disk_frames import frame_starts
+from lander_cli.flight.migration import CORE_COLUMNS
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.kinds.schema import Column, Frames, concatenate
+from lander_cli.kinds.settings import limits_of
 from lander_cli.reports.chart_kinds import CHARTS
 from lander_cli.reports.panels import COLOURS, LIMIT, Panel, plain_log_scale
 from lander_cli.text import printable
+from lander_cli.video.drawable import check_drawable, check_one_value
 
-_MOST_LABELS = 12
+MAX_EXTRA_PANELS = 24
+_MOST_LABELS, _SIGNALS_SHOWN, _LONGEST_TITLE = 12, 6, 45
 _STYLE: Any = {
     "axes.grid": True,
     "axes.spines.right": False,
@@ -41,8 +44,19 @@ _STYLE: Any = {
 }
 
 
-def plot(flights: Flight | PathLike | Iterable[Flight | PathLike], output: PathLike) -> None:
-    """Chart the path and instruments of one flight, or several overlaid, as `.png` or `.svg`."""
+def plot(
+    flights: Flight | PathLike | Iterable[Flight | PathLike],
+    output: PathLike,
+    *,
+    column: str | Sequence[str] | None = None,
+) -> None:
+    """Chart the path and the instruments, with the limits marked.
+
+    Args:
+        flights: A flight or a stored one's path; or several of one kind, which are overlaid.
+        output: The file to write, ending in `.png` or `.svg`.
+        column: Columns to chart besides the usual ones. By default, the first six signals.
+    """
     suffix = suffix_of(output, (".png", ".svg"))
     sources = (
         list(flights)
@@ -58,19 +72,44 @@ def plot(flights: Flight | PathLike | Iterable[Flight | PathLike], output: PathL
     if len(set(names)) < len(names):
         names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
     charts = CHARTS[opened[0].mission.kind]
-    panels, series = charts.panels, [charts.series(flight) for flight in opened]
+    extra = _extra_panels(opened, [column] if isinstance(column, str) else column or ())
+    panels, across = (*charts.panels, *extra), (len(charts.panels) + 1) // 2
+    series, down = [charts.series(flight) for flight in opened], -(-len(panels) // across)
     with styled():
-        figure = Figure(figsize=(12, 9), layout="constrained")
-        grid = figure.add_gridspec(3, (len(panels) + 1) // 2, height_ratios=(1.7, 1, 1))
+        figure = Figure(figsize=(12, 4.2 + 2.4 * down), layout="constrained")
+        grid = figure.add_gridspec(1 + down, across, height_ratios=(1.7, *[1] * down))
         _draw_paths(figure.add_subplot(grid[0, :]), opened, names)
         for index, panel in enumerate(panels):
-            row, column = divmod(index, grid.ncols)
-            _draw_panel(figure.add_subplot(grid[1 + row, column]), panel, opened, series)
+            own = series if panel in charts.panels else [flight.outline for flight in opened]
+            _draw_panel(figure.add_subplot(grid[across + index]), panel, opened, own)
         write_bytes(output, encoded(figure, suffix))
 
 
+def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel]:
+    """Return panels for the named columns, for optional ones, and for any that has a limit."""
+    if len(names) > MAX_EXTRA_PANELS:
+        raise LanderError(f"is over the limit of {MAX_EXTRA_PANELS}", "--column", "Name fewer.")
+    columns = {column.name: column for flight in flights for column in flight.columns}
+    for name in names:
+        owner = next((flight for flight in flights if name in flight.arrays), flights[0])
+        check_one_value(owner, name, "--column")
+    core = CORE_COLUMNS[flights[0].mission.kind].split()
+    added = [c for c in columns.values() if c.name not in core]
+    chosen = [
+        *(names or [c.name for c in added if c.role == "signal"][:_SIGNALS_SHOWN]),
+        *(c.name for c in added if c.role != "signal"),
+        *(limit.measure for flight in flights for _, limit, _ in limits_of(flight.mission)),
+    ]
+    usual = [panel.column for panel in CHARTS[flights[0].mission.kind].panels]
+    return [
+        Panel(printable(name)[:_LONGEST_TITLE], name, wraps=columns[name].wraps)
+        for name in dict.fromkeys(chosen)
+        if name in columns and name not in usual
+    ]
+
+
 def comparison_chart(before: Flight, after: Flight, labels: Sequence[str]) -> bytes:
-    """Both paths, and each column's error over time, as SVG."""
+    """Return both paths, and each column's error over time, as SVG."""
     with styled():
         figure = Figure(figsize=(10, 3.4), layout="constrained")
         paths, errors = figure.subplots(1, 2)
@@ -127,34 +166,42 @@ def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> 
 def _draw_panel(
     axes: Axes, panel: Panel, flights: Sequence[Flight], series: Sequence[Frames]
 ) -> None:
-    for index, (flight, own) in enumerate(zip(flights, series, strict=True)):
-        steps = "steps-post" if panel.column in flight.kind.stored_controls else "default"
-        colour, values = COLOURS[index % len(COLOURS)], own[panel.column]
+    columns = (c for flight in flights for c in flight.columns if c.name == panel.column)
+    column = next(columns, Column(unit=panel.unit))
+    for index, own in enumerate(series):
+        steps = "steps-post" if column.role != "state" or column.labels else "default"
+        colour, values = COLOURS[index % len(COLOURS)], own.get(panel.column, own["t"] * np.nan)
         t = own["t"]
         if panel.wraps:
             jumps = np.flatnonzero(np.abs(np.diff(values)) > 180.0) + 1
             t, values = np.insert(t, jumps, t[jumps]), np.insert(values, jumps, np.nan)
         axes.plot(t, values, color=colour, linewidth=1.3, drawstyle=steps)
-    if all(np.isnan(own[panel.column]).all() for own in series):
+    if all(np.isnan(own.get(panel.column, np.nan)).all() for own in series):
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
     (low, high), words = axes.get_ylim(), []
-    marks = (panel.limit, "limit {:g}", 0.0), (panel.last_limit, "{:g} at the end", 0.85)
-    for key, label, start in marks:
+    found = (n for f in flights for n, on, _ in limits_of(f.mission) if on.measure == column.name)
+    marks = [(key, "limit {:g}", 0.0) for key in dict.fromkeys((panel.limit, *found))]
+    for key, label, start in (*marks, (panel.last_limit, "{:g} at the end", 0.85)):
+        signs = (1,) if key.startswith("min_") else panel.signs
         limits: set[Any] = {getattr(getattr(f.mission, "limits", None), key, None) for f in flights}
         for limit in sorted(limits - {None}):
-            for sign in panel.signs if limit < 1e15 else ():  # more would overflow the axis
+            for sign in signs if limit < 1e15 else ():  # more would overflow the axis
                 axes.axhline(sign * limit, start, color=LIMIT, linewidth=0.9, linestyle=":")
             words.append(label.format(limit) if len(limits) == 1 else "limits")
     axes.set_title("limits" if "limits" in words else ", ".join(words), loc="right", color=LIMIT)
     if axes.get_ylim()[1] - axes.get_ylim()[0] > 1e3 * max(high - low, 1.0):
         axes.set_ylim(low, high)  # a limit set out of reach must not flatten the curve
-    unit = flights[0].kind.unit_of(panel.column) if panel.unit is None else panel.unit
+    if column.labels:
+        axes.set_yticks(range(len(column.labels)), list(map(printable, column.labels)))
+    unit = "" if f"{column.unit})" in panel.title else printable(column.unit)
     axes.set(title=f"{panel.title} ({unit})" if unit else panel.title, xlabel="t (s)")
 
 
 def _largest_errors(before: Flight, after: Flight) -> Frames:
-    """In each frame, of each column that is charted."""
-    blocks, charted = [], CHARTS[before.mission.kind].errors
+    """Return each charted column's largest error in each frame."""
+    blocks, charted = [], set(CHARTS[before.mission.kind].errors)
+    core = CORE_COLUMNS[before.mission.kind].split()
+    charted.update(c.name for c in before.columns if c.name not in core and c.dtype == "float64")
     for rows in aligned_blocks(before, after):
         starts = frame_starts(rows.frame)
         block = {"t": rows.t[starts]}
@@ -162,12 +209,12 @@ def _largest_errors(before: Flight, after: Flight) -> Frames:
             error = difference(column, rows.expected[column.name], rows.actual[column.name])
             block[column.name] = np.maximum.reduceat(np.abs(error), starts)
         blocks.append(block)
-    return joined(blocks)
+    return concatenate(blocks)
 
 
 def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
     errors, drawn = _largest_errors(before, after), 0
-    for column in before.kind.columns:
+    for column in before.columns:
         if column.name == "t" or (error := errors.get(column.name)) is None:
             continue
         if (error > 0.0).any():
@@ -178,7 +225,7 @@ def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
                 np.where(error > 0.0, error, np.nan),
                 ".-" if len(error) < 50 or np.count_nonzero(error) < 5 else "-",
                 color=colour,
-                label=label,
+                label=printable(label),
             )
             drawn += 1
     if drawn:

@@ -4,19 +4,19 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from lander_cli.batch.checking import judged_again
-from lander_cli.batch.reflying import Today, mission_beside
-from lander_cli.batch.results import CheckResult, Request, Result
-from lander_cli.batch.verifying import Verifier
 from lander_cli.errors import LanderError
-from lander_cli.flight.drawable import check_drawable
-from lander_cli.flight.engine import Engine
-from lander_cli.flight.parquet import load
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import load
 from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.check import rejudge
+from lander_cli.gate.resimulator import Resimulator, mission_beside
+from lander_cli.gate.results import CheckResult, Request, Result
+from lander_cli.gate.verify import Verifier
 from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.charts import comparison_chart, path_chart
-from lander_cli.video.rendering import render
+from lander_cli.simulate.engine import Engine
+from lander_cli.video.drawable import check_drawable
+from lander_cli.video.renderer import render
 
 _CLIP_SIZE = (480, 270)
 _CLIP_SECONDS = 4.0
@@ -32,17 +32,22 @@ class Evidence:
 def evidence_for(
     command: str, request: Request, result: Result | CheckResult, engine: Engine | None
 ) -> Evidence:
-    """Raises LanderError if the flights here are not those that the result is about."""
+    """Draw one result.
+
+    Raises LanderError if the flights on disk are no longer those that it describes.
+    """
     before, changes = load(result.path), Overrides(request.settings, request.config)
-    changes = changes.passing_over(changes.given_keys())  # as the flight did, if it has a result
+    changes = changes.skipping_unknown(
+        changes.given_keys()
+    )  # as the flight did, if it has a result
     if isinstance(result, CheckResult):
-        after = judged_again(before, changes)
+        after = rejudge(before, changes)
     elif command == "diff":
         after = load(result.other or "")
     elif request.engine and not engine:
         raise LanderError("another program simulated it", remedy="Give --html to verify itself.")
     else:
-        verifier = Verifier(Today(changes, engine), Tolerance(), request.refly)
+        verifier = Verifier(Resimulator(changes, engine), Tolerance(), request.refly)
         after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
     if after.hash != result.hash:
         raise LanderError("the flight here is no longer the one that this result is about")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lander_cli.batch.results import CheckResult, Moved, Result
-from lander_cli.flight.comparing import BodyDivergence, Divergence
+from lander_cli.flight.comparison import BodyDivergence, Divergence
+from lander_cli.gate.results import CheckResult, Moved, Result
 from lander_cli.text import counted, number, printable
 
 _MOST_KEYS = 8
@@ -107,12 +107,14 @@ def _outcome(outcome: str | None, reasons: Iterable[str]) -> str:
     return f"{outcome} ({listed})" if listed else str(outcome)
 
 
-def _divergence(parted: Divergence | None) -> str:
-    assert parted is not None
-    expected, actual = ("no data" if v is None else v for v in (parted.expected, parted.actual))
-    body = f"body {parted.body}, " if isinstance(parted, BodyDivergence) else ""
-    moment = f"frame {parted.frame} ({number(parted.t, 's')})"
-    return f"{moment}, {body}{parted.column} {expected} -> {actual}"
+def _divergence(divergence: Divergence | None) -> str:
+    assert divergence is not None
+    expected, actual = (
+        "no data" if v is None else v for v in (divergence.expected, divergence.actual)
+    )
+    body = f"body {divergence.body}, " if isinstance(divergence, BodyDivergence) else ""
+    moment = f"frame {divergence.frame} ({number(divergence.t, 's')})"
+    return f"{moment}, {body}{divergence.column} {expected} -> {actual}"
 
 
 def _moved(values: Iterable[Moved]) -> str:

@@ -60,7 +60,7 @@ def annotations(overview: Overview) -> list[str]:
 
 
 def _text(text: str) -> str:
-    """Text that stays text: no markup, link, mention, formula or table cell can form in it."""
+    """Escape text so that no markup, link, mention, formula or table cell can form in it."""
     text = text[:_LONGEST_TEXT].strip().replace("&", "&amp;").replace("<", "&lt;")
     text = re.sub(r"(?<!-)>", "&gt;", text)
     return re.sub(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[/\w])", r"\\\g<0>", text)

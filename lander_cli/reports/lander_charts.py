@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.reports.panels import (
     FAILED,
@@ -77,11 +77,11 @@ CHARTS = Charts(
     _scenery,
     (
         Panel("Altitude", "altitude"),
-        Panel("Vertical speed", "vy", "max_vertical_speed"),
-        Panel("Horizontal speed", "vx", "max_horizontal_speed"),
-        Panel("Tilt", "angle", "max_tilt", wraps=True),
+        Panel("Vertical speed", "vy"),
+        Panel("Horizontal speed", "vx"),
+        Panel("Tilt", "angle", wraps=True),
         Panel("Throttle", "throttle"),
-        Panel("Fuel", "fuel", "min_fuel", (1,)),
+        Panel("Fuel", "fuel"),
     ),
     ("x", "y", "vx", "vy", "angle", "fuel"),
     dispersion=_dispersion,

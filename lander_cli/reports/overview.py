@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lander_cli.batch.results import CheckResult, Report, Request, Result, worst_first
+from lander_cli.gate.results import CheckResult, Report, Request, Result, worst_first
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.text import command_line, counted, printable
 
@@ -48,7 +48,7 @@ def overview_of(report: Report[Any]) -> Overview:
 
 
 def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
-    """What thousands of changed flights have in common says more than any one of them."""
+    """Yield a line for each thing that the changed flights have in common."""
     tallies: dict[str, Counter[str]] = {
         name: Counter()
         for name in (
@@ -73,11 +73,15 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
             flip = f"{result.stored_outcome} -> {result.refly_outcome}"
             same = result.refly_outcome == result.stored_outcome
             tallies["when flown again"]["the same outcome" if same else flip] += 1
-        if parted := result.first_divergence:
+        if divergence := result.first_divergence:
             place = (
-                "at frame 1" if parted.frame == 1 else "later" if parted.frame else "at the start"
+                "at frame 1"
+                if divergence.frame == 1
+                else "later"
+                if divergence.frame
+                else "at the start"
             )
-            tallies["first to differ"][f"{parted.column} {place}"] += 1
+            tallies["first to differ"][f"{divergence.column} {place}"] += 1
         tallies["changed keys"].update(key.name for key in result.changed_keys)
     for name, tally in tallies.items() if notable > 1 else ():
         parts = [f"{what} ({n:,})" for what, n in tally.most_common(_MOST_IN_A_PATTERN)]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
-from lander_cli.flight.record import Flight
-from lander_cli.kinds.protocol import Frames
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.schema import Frames
 
 if TYPE_CHECKING:
     from lander_cli.sweeps.results import Sweep
@@ -24,9 +24,9 @@ _MOST_DOTS = 8000
 class Panel:
     title: str
     column: str
-    limit: str = ""  # the key in [limits] to mark
+    limit: str = ""  # a key in [limits] to mark, besides those that name this column
     signs: tuple[int, ...] = (-1, 1)
-    unit: str | None = None  # for a series that is no column
+    unit: str = ""  # for a series that is no column
     last_limit: str = ""  # a key in [limits] that holds only for the last value
     wraps: bool = False  # an angle, whose line breaks where it passes 180°
 
@@ -44,7 +44,10 @@ class Charts:
 
 
 def plain_log_scale(axes: Axes) -> None:
-    """The usual labels of a logarithmic axis are formulas, which our style turns off."""
+    """Use a logarithmic y axis with plain labels.
+
+    The default labels are formulas, which are turned off.
+    """
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Polygon, Rectangle
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.rover.course import shapes_of
-from lander_cli.kinds.series import speeds
+from lander_cli.kinds.schema import speeds
 from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, Charts, Panel, scatter
 from lander_cli.video.rover.materials import MATERIALS
 from lander_cli.video.theme import mix
@@ -21,7 +21,7 @@ _HALF_TURN = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 24))
 
 
 def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
-    """The first flight's course. It is drawn to scale, so that circles are round."""
+    """Draw the first flight's course. It is drawn to scale, so that circles are round."""
     _draw_course(axes, flights[0].mission)
 
 

@@ -17,7 +17,12 @@ _CELLS = 30
 
 
 def plot_sweep(sweep: Sweep, output: PathLike) -> None:
-    """Chart a sweep's dispersion and its envelope, as `.png` or `.svg`."""
+    """Chart where a sweep's cases ended, and which settings they survive.
+
+    Args:
+        sweep: What `sweep` returned.
+        output: The file to write, ending in `.png` or `.svg`.
+    """
     suffix = suffix_of(output, (".png", ".svg"))
     with styled():
         figure = Figure(figsize=(12, 8), layout="constrained")
@@ -32,7 +37,7 @@ def plot_sweep(sweep: Sweep, output: PathLike) -> None:
 
 
 def _draw_envelope(axes: Axes, sweep: Sweep) -> None:
-    """The success rate over the two settings that matter most."""
+    """Draw the success rate over the two settings that matter most."""
     keys = [driver.key for driver in sweep.drivers] or list(sweep.vary)
     passed = sweep.sample["passed"]
     if not keys or not len(passed):
@@ -53,7 +58,7 @@ def _draw_envelope(axes: Axes, sweep: Sweep) -> None:
 
 
 def _edges(values: Any, cells: int) -> Any:
-    """A cell around each value of a grid or a choice; else even cells."""
+    """Return cell edges: one cell for each value of a grid or a choice, or else even cells."""
     distinct = np.unique(values)
     if len(distinct) == 1:
         return distinct[0] + np.array([-0.5, 0.5]) * max(1.0, abs(distinct[0]) * 1e-3)

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.controls.driver import CueDriver
-from lander_cli.errors import InvalidMission, LanderError, quietly
-from lander_cli.flight.flying import driver_for, fly
+from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import Frames, M, joined
+from lander_cli.kinds.protocol import M
+from lander_cli.kinds.schema import Frames, concatenate
 from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.sweeping import Sweeping, Tally
+from lander_cli.kinds.sweep import SweepSupport, Tally
 from lander_cli.missions.schema import refused_values
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.simulate.runner import driver_for, simulate
 from lander_cli.sweeps.cases import Cases
 
 Block = Frames  # but a row is a case
@@ -26,8 +27,8 @@ class CaseFailed(Exception):
     """A case's pilot or inputs failed, which ends the sweep. Its arguments: the case, the error."""
 
 
-def sweeping_of(mission: Mission) -> Sweeping:
-    if (load := kind_named(mission.kind).sweeping) is None:
+def sweep_support_of(mission: Mission) -> SweepSupport:
+    if (load := kind_named(mission.kind).sweep_support) is None:
         raise LanderError(
             f"a mission of {mission.kind} cannot be swept", remedy="Sweep a lander or a rover."
         )
@@ -35,7 +36,7 @@ def sweeping_of(mission: Mission) -> Sweeping:
 
 
 @dataclass(frozen=True)
-class Arm:
+class Variant:
     """One physics and pilot, under which every case is flown."""
 
     cases: Cases
@@ -43,14 +44,14 @@ class Arm:
     batched: bool
 
     @classmethod
-    def of(cls, cases: Cases, checked: str | None = None) -> "Arm":
+    def of(cls, cases: Cases, checked: str | None = None) -> "Variant":
         template = cases.template(checked)
         own_pilot = template.python_pilot
-        batched = not own_pilot and sweeping_of(template).can_batch(template, cases.keys)
+        batched = not own_pilot and sweep_support_of(template).can_batch(template, cases.keys)
         return cls(cases, template, batched)
 
-    def fly(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
-        with quietly():
+    def simulate(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
+        with suppress_warnings():
             if self.batched:
                 return self._together(drawn, len(numbers))
             blocks = [
@@ -59,48 +60,49 @@ class Arm:
                 )
                 for index, case in enumerate(numbers.tolist())
             ]
-        return joined(blocks)
+        return concatenate(blocks)
 
     def _together(self, drawn: Mapping[str, Floats], count: int) -> Block:
-        mission, blamed = with_arrays(self.template, drawn, count)
+        mission, invalid_key = with_arrays(self.template, drawn, count)
         driver, _ = driver_for(self.template, None)
-        sweeping = sweeping_of(mission)
-        rows, failed = sweeping.fly(
+        support = sweep_support_of(mission)
+        rows, failed = support.simulate(
             mission, driver.cues if isinstance(driver, CueDriver) else None, count
         )
         for key, cases in failed.items():
             if cases.any():
-                blamed[cases & (blamed == "")] = key
+                invalid_key[cases & (invalid_key == "")] = key
         return self._block(
-            sweeping.tally(mission, rows), rows["frame"] * mission.sim.substeps, blamed
+            support.tally(mission, rows), rows["frame"] * mission.sim.substeps, invalid_key
         )
 
     def _alone(self, case: int, settings: Mapping[str, float]) -> Block:
-        blamed = np.full(1, "", object)
+        invalid_key = np.full(1, "", object)
         try:
             mission = self.cases.mission(settings)
-            frames = fly(mission, self.cases.pilot).arrays
+            flight = simulate(mission, self.cases.pilot)
+            frames, events = flight.arrays, flight.events
         except InvalidMission as error:
-            mission, blamed[0] = self.template, error.key
+            mission, invalid_key[0], events = self.template, error.key, ()
             frames = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
         except LanderError as error:
             raise CaseFailed(case, str(error)) from None
-        sweeping = sweeping_of(mission)
-        rows = sweeping.ending(frames)
+        support = sweep_support_of(mission)
+        rows = {key: np.array([v], float) for key, v in support.ending_of(frames, events).items()}
         return self._block(
-            sweeping.tally(mission, rows), rows["frame"] * mission.sim.substeps, blamed
+            support.tally(mission, rows), rows["frame"] * mission.sim.substeps, invalid_key
         )
 
-    def _block(self, tally: Tally, steps: NDArray[Any], blamed: NDArray[Any]) -> Block:
-        outcomes, valid = sweeping_of(self.template).outcomes, blamed == ""
-        reasons = blamed.copy()
+    def _block(self, tally: Tally, steps: NDArray[Any], invalid_key: NDArray[Any]) -> Block:
+        outcomes, valid = sweep_support_of(self.template).outcomes, invalid_key == ""
+        reasons = invalid_key.copy()
         for reason, cases in tally.broken.items():
             for index in np.flatnonzero(cases & valid).tolist():
                 reasons[index] = f"{reasons[index]}, {reason}" if reasons[index] else reason
-        expected = np.array([outcome == self.template.expect for outcome in outcomes])
+        expected = [code for code, name in enumerate(outcomes) if name == self.template.expect]
         return {
             "outcome": np.where(valid, tally.outcome, len(outcomes)).astype(np.int8),
-            "passed": valid & expected[tally.outcome],
+            "passed": valid & np.isin(tally.outcome, expected),
             "reasons": reasons,
             "steps": np.where(valid, steps, 0).astype(np.int64),
             **{
@@ -111,23 +113,25 @@ class Arm:
 
 
 def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M, NDArray[Any]]:
-    """The mission with an array for each key; and for each case, "" or a key out of range."""
-    mission, blamed = template, np.full(count, "", object)
+    """Return the mission with an array for each key; and for each case, "" or a key out of range."""
+    mission, invalid_key = template, np.full(count, "", object)
     for key, values in drawn.items():
         name, _, field = key.partition(".")
         table, refused = getattr(mission, name), refused_values(type(mission), key, values)
         if refused.any():
-            blamed[refused & (blamed == "")] = key
+            invalid_key[refused & (invalid_key == "")] = key
             values = np.where(refused, getattr(table, field), values)
         mission = mission.model_copy(update={name: table.model_copy(update={field: values})})
-    return mission, blamed
+    return mission, invalid_key
 
 
-def fly_block(arm: Arm, against: Arm | None, size: int, total: int, first: int) -> Block:
+def simulate_block(
+    variant: Variant, against: Variant | None, size: int, total: int, first: int
+) -> Block:
     numbers = np.arange(first, min(first + size, total))
-    drawn = arm.cases.draw(numbers)
-    block = {"case": numbers, **drawn, **arm.fly(numbers, drawn)}
+    drawn = variant.cases.draw(numbers)
+    block = {"case": numbers, **drawn, **variant.simulate(numbers, drawn)}
     if against:
-        other = against.fly(numbers, drawn)
+        other = against.simulate(numbers, drawn)
         block |= {f"against_{name}": values for name, values in other.items()}
     return block

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import LanderError, quietly
-from lander_cli.flight.flying import fly
-from lander_cli.flight.record import Flight
+from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import lookup
-from lander_cli.missions.loading import Recipe
+from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.simulate.runner import simulate
 from lander_cli.sweeps.distributions import Distribution
 
 _TRIES_FOR_A_TEMPLATE = 60
@@ -33,7 +33,10 @@ class Cases:
         return [distribution.key for distribution in self.distributions]
 
     def draw(self, cases: Integers, rounds: Any = 0) -> dict[str, Floats]:
-        """Each varied key's value in each case. A key that takes whole numbers rounds down."""
+        """Return each varied key's value in each case.
+
+        A key that takes whole numbers rounds down.
+        """
         drawn = {d.key: d.draw(self.sample_seed, cases, rounds) for d in self.distributions}
         return {key: np.floor(v) if self._whole(key) else v for key, v in drawn.items()}
 
@@ -45,15 +48,21 @@ class Cases:
         return int(value) if self._whole(key) and abs(value) < 2**63 else value
 
     def mission(self, settings: Mapping[str, float]) -> Mission:
-        """Only the template must show that each override has an effect: one case may draw a 0."""
-        with quietly():
+        """Build one case's mission.
+
+        Overrides need not take effect here, since a case may draw a 0.
+        """
+        with suppress_warnings():
             return self.recipe.build(settings, "--vary", checked="")
 
     def flight(self, case: int) -> Flight:
-        return fly(self.mission(self.settings(case)), self.pilot)
+        return simulate(self.mission(self.settings(case)), self.pilot)
 
     def template(self, checked: str | None = None) -> Mission:
-        """A valid mission that has every varied key. A key that can never work is refused here."""
+        """Return a valid mission that has every varied key.
+
+        A key that can never work is refused here.
+        """
         own: dict[str, Any] = {}
         with suppress(LanderError):  # the mission's own values are the likeliest to be valid
             own = self.mission({}).model_dump()
@@ -65,7 +74,7 @@ class Cases:
             # Cases from all over the sweep: a slow grid keeps one value for very many in a row.
             drawn = self.settings(attempt * 2_654_435_761 % 2**32)
             try:
-                with quietly():
+                with suppress_warnings():
                     settings = drawn if attempt % 2 else drawn | kept
                     return self.recipe.build(settings, "--vary", checked=checked)
             except LanderError as error:

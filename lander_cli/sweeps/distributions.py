@@ -36,7 +36,7 @@ class Distribution:
         return f"{self.form}({','.join(numbers)})"
 
     def draw(self, seed: int, cases: Integers, rounds: Any = 0) -> Floats:
-        """A value for each case. `rounds` tells apart several draws for one case."""
+        """Return a value for each case. `rounds` tells apart several draws for one case."""
         key, (a, b) = stream(seed, f"vary {self.key}"), (*self.numbers, 0.0)[:2]
         values: Floats
         with np.errstate(all="ignore"):  # a value that overflows makes its case invalid
@@ -55,7 +55,7 @@ class Distribution:
 
 
 def distributions_of(vary: Vary) -> tuple[Distribution, ...]:
-    """In the order given. The first grid changes fastest."""
+    """Parse the distributions, in the order given. The first grid changes fastest."""
     if isinstance(vary, Mapping):
         texts = [f"{key}={text}" for key, text in vary.items()]
     else:
@@ -70,7 +70,7 @@ def distributions_of(vary: Vary) -> tuple[Distribution, ...]:
 
 
 def grid_size(distributions: Sequence[Distribution]) -> int | None:
-    """How many cases it takes to visit every point of the grids once."""
+    """Return how many cases it takes to visit every point of the grids once."""
     counts = [int(d.numbers[2]) for d in distributions if d.form == "grid"]
     return prod(counts) if counts else None
 

@@ -6,14 +6,16 @@ _Z = 1.959963984540054  # 95% of a normal distribution lies within this many dev
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:
-    """Wilson's 95% score interval, which holds up at rates near 0 and 1."""
+    """Return Wilson's 95% score interval, which stays accurate at rates near 0 and 1."""
     centre = (successes + _Z * _Z / 2) / (trials + _Z * _Z)
     reach = _Z * sqrt(successes * (trials - successes) / trials + _Z * _Z / 4) / (trials + _Z * _Z)
     return 0.0 if successes == 0 else centre - reach, 1.0 if successes == trials else centre + reach
 
 
 def paired_interval(gained: int, lost: int, pairs: int) -> tuple[float, float]:
-    """Agresti and Min's 95% interval for (gained - lost) / pairs: Wald's, with two pairs added."""
+    """Return Agresti and Min's 95% interval for (gained - lost) / pairs: Wald's, with two pairs
+    added.
+    """
     total, difference = pairs + 2, gained - lost
     reach = _Z * sqrt(gained + lost + 1 - difference * difference / total) / total
     return max(difference / total - reach, -1.0), min(difference / total + reach, 1.0)

@@ -1,43 +1,30 @@
 """The sweep's Parquet table, written as the cases come; and its hash."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lander_cli.files import PathLike, replacing
-from lander_cli.flight.parquet import SWEEP_KEY
+from lander_cli.files import PathLike, atomic_write
+from lander_cli.flight.arrow import Hasher
+from lander_cli.flight.metadata import SWEEP_KEY
+from lander_cli.kinds.schema import Column
 from lander_cli.sweeps.blocks import Block
 from lander_cli.version import __version__
 
 FORMAT_VERSION = 1
 
 
-class TableHash:
-    """As for a flight: one running SHA-256 a column, so the size of the blocks cannot matter."""
+def hasher_for(block: Block) -> Hasher:
+    """Hash a table as a flight is hashed, with its columns in order of name.
 
-    def __init__(self) -> None:
-        self._columns: dict[str, Any] = {}
-
-    def add(self, block: Block) -> None:
-        for name, values in block.items():
-            if values.dtype != object:  # the reasons follow from the margins
-                same_nan = (
-                    np.where(np.isnan(values), np.nan, values) if values.dtype == float else values
-                )
-                data = same_nan.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
-                self._columns.setdefault(name, hashlib.sha256()).update(data)
-
-    def hexdigest(self) -> str:
-        parts = (
-            f"{name}\n".encode() + part.digest() for name, part in sorted(self._columns.items())
-        )
-        return hashlib.sha256(b"".join(parts)).hexdigest()
+    The reasons are left out, since they follow from the margins.
+    """
+    return Hasher([Column(name) for name in sorted(block) if block[name].dtype != object])
 
 
 @contextmanager
@@ -48,7 +35,7 @@ def table_writer(
     if path is None:
         yield lambda block: None
         return
-    writers: list[pq.ParquetWriter] = []
+    writer: Any = None
 
     def array(name: str, values: Any) -> pa.Array:
         if name in ("outcome", "against_outcome"):
@@ -57,28 +44,23 @@ def table_writer(
             return pa.array(values, pa.int64(), mask=~(np.abs(values) < 2**63), safe=False)
         return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
 
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_write(path) as scratch, scratch.open("wb") as file, ExitStack() as stack:
 
         def write(block: Block) -> None:
+            nonlocal writer
             table = pa.table({name: array(name, values) for name, values in block.items()})
-            if not writers:
-                texts = [field.name for field in table.schema if field.type == pa.string()]
-                options = {
-                    "compression": "zstd",
-                    "write_page_checksum": True,
-                    "store_schema": False,
-                }
-                writers.append(
-                    pq.ParquetWriter(file, table.schema, use_dictionary=texts, **options)
+            writer = writer or stack.enter_context(
+                pq.ParquetWriter(
+                    file,
+                    table.schema,
+                    use_dictionary=[f.name for f in table.schema if f.type == pa.string()],
+                    compression="zstd",
+                    write_page_checksum=True,
+                    store_schema=False,
                 )
-            writers[0].write_table(table)
-
-        try:
-            yield write
-            document = {"format_version": FORMAT_VERSION, "version": __version__, **about}
-            writers[0].add_key_value_metadata(
-                {SWEEP_KEY: json.dumps(document, separators=(",", ":"))}
             )
-        finally:
-            for writer in writers:
-                writer.close()
+            writer.write_table(table)
+
+        yield write
+        document = {"format_version": FORMAT_VERSION, "version": __version__, **about}
+        writer.add_key_value_metadata({SWEEP_KEY: json.dumps(document, separators=(",", ":"))})

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.kinds.protocol import joined
+from lander_cli.kinds.schema import concatenate
 from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.random import stream, uniform
 from lander_cli.sweeps.blocks import Block
@@ -55,7 +55,10 @@ class Totals:
         self._add_valid(own if valid.all() else _rows(own, valid))
 
     def percentiles(self) -> dict[str, dict[str, float]]:
-        """The extremes are exact. The rest are too up to 100,000 cases, and then are a sample's."""
+        """Return the percentiles.
+
+        They come from a sample above 100,000 cases, but the extremes are exact.
+        """
         found, sample = {}, self.sample()
         for name, (low, high) in self._extremes.items():
             known = sample[name][~np.isnan(sample[name])]
@@ -65,7 +68,7 @@ class Totals:
         return found
 
     def sample(self) -> Block:
-        self._sample = [joined(self._sample)]
+        self._sample = [concatenate(self._sample)]
         return self._sample[0]
 
     def drivers(self) -> tuple[Driver, ...]:
@@ -103,7 +106,7 @@ class Totals:
 
         sampled = uniform(stream(0, "sample"), 0, block["case"]) < self._sampled
         self._sample.append({k: v[sampled] for k, v in block.items() if v.dtype != object})
-        both = joined([self.worst, _worst(block, self._keep)]) if self.worst else block
+        both = concatenate([self.worst, _worst(block, self._keep)]) if self.worst else block
         self.worst = _worst(both, self._keep)
 
     def _pair(self, block: Block, valid: NDArray[np.bool_]) -> None:
@@ -157,5 +160,5 @@ def _rows(block: Block, chosen: NDArray[Any]) -> Block:
 
 
 def _worst(block: Block, count: int) -> Block:
-    """Failures before passes, then by the least slack, then by case."""
+    """Return the worst cases: failures before passes, then by least slack, then by number."""
     return _rows(block, np.lexsort((block["case"], block["slack"], block["passed"]))[:count])

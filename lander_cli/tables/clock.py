@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from lander_cli.errors import LanderError, quoted
+from lander_cli.files import as_text
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, first, text_array
 from lander_cli.tables.headers import name_key
@@ -20,7 +21,7 @@ TIME_COLUMNS = {
 
 
 class Clock:
-    """`seconds` has a time for each row, or NaN. `frame_rate` serves if the user named no rate.
+    """The time of each row, in `seconds`, or NaN. `frame_rate` is used if the user gave no rate.
 
     A browser's events carry a `timeStamp` in milliseconds, which counts from the first of them.
     """
@@ -50,8 +51,8 @@ class Clock:
             raise sheet.missing("the time", "t", more=steady)
 
     def moment(self, value: str | float, option: str) -> float:
-        """The seconds of a time that is written as the table writes its own."""
-        sheet, text = self._sheet, str(value)
+        """Return the seconds of a time that is written as the table writes its own."""
+        sheet, text = self._sheet, as_text(str(value))
         named = self.column or ""
         notation = sheet.notation(named) if named else Notation("s")
         # A stamp counts from the table's first, so that is read along with it.
@@ -70,7 +71,7 @@ class Clock:
         return moment / self.rate if self.rate and named else moment
 
     def written(self, row: int) -> str:
-        """A row's time as the table has it."""
+        """Return a row's time as the table has it."""
         if self.column is None:
             return f"{self.seconds[row]:g}"
         return str(self._sheet.cells(self.column)[row : row + 1].cast(TEXT)[0].as_py()).strip()[:40]
@@ -81,7 +82,7 @@ class Clock:
             raise LanderError("has no time", self._sheet.where(start + row), remedy)
 
     def check_order(self, start: int, stop: int, remedy: str, repeats: bool = True) -> None:
-        """`repeats` tells whether rows may share a time."""
+        """Refuse times that go backwards, and without `repeats` also times that occur twice."""
         steps = np.diff(self.seconds[start:stop])
         if (step := first(steps < 0.0 if repeats else steps <= 0.0)) is None:
             return

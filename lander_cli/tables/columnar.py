@@ -25,7 +25,7 @@ def read_parquet(data: bytes, path: str, limit: RowLimit) -> Table:
     import pyarrow.parquet as pq
 
     from lander_cli.tables.footer import read_footer
-    from lander_cli.tables.unpacking import unpacks_beyond
+    from lander_cli.tables.unpacked_size import unpacks_beyond
 
     if holds_flight(data):
         raise LanderError(

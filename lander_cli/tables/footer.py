@@ -43,10 +43,13 @@ def read_footer(source: pa.NativeFile, where: str) -> pq.FileMetaData:
 
 
 def columns_of(footer: pq.FileMetaData) -> pq.ParquetSchema:
-    """`footer.schema` makes a cycle, which would hold the footer until the collector next runs."""
+    """Return the schema.
+
+    `footer.schema` would make a reference cycle that keeps the footer in memory.
+    """
     return pq.ParquetSchema(footer)
 
 
 def chunks_of(footer: pq.FileMetaData, column: int) -> Iterator[pq.ColumnChunkMetaData]:
-    """What the footer says of one column, in each row group."""
+    """Yield the footer's entry for one column in each row group."""
     return (footer.row_group(group).column(column) for group in range(footer.num_row_groups))

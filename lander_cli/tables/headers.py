@@ -18,12 +18,16 @@ class Header(NamedTuple):
 
 
 def name_key(text: str) -> str:
-    """Names that differ only in case, spacing and punctuation have the same key."""
+    """Return a key that is the same for names that differ only in case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", _plain(text).casefold())
 
 
 def split_header(text: str, ours: str | None = None) -> Header:
-    """Brackets always hold a unit. An ending is one if it converts to `ours` (None: to any)."""
+    """Split a header into a name and a unit.
+
+    Brackets always hold a unit. An ending counts as one if it converts to `ours`, or to any unit if
+    that is None.
+    """
     text = _plain(text)
     if match := _BRACKETED.fullmatch(text):
         unit = re.sub(r"(?i)^in ", "", match[2].strip())

@@ -40,7 +40,10 @@ class _Line(NamedTuple):
 
 
 def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
-    """`names` are the keys of the columns that are expected, which tell a header from a title."""
+    """Find the delimiter and the header.
+
+    `names`, the expected columns' keys, tell a header from a title.
+    """
     splits = {mark: _split(lines, mark) for mark in _DELIMITERS if any(mark in x for x in lines)}
     delimiter = _delimiter_among(splits, names)
     found = splits.get(delimiter) or _split(lines, delimiter)
@@ -75,7 +78,7 @@ def _split(lines: Sequence[str], delimiter: str) -> list[_Line]:
 
 
 def _delimiter_among(splits: Mapping[str, Sequence[_Line]], names: Collection[str]) -> str:
-    """The first that cuts known names from a line and values from rows, else values from most.
+    """Pick the first delimiter that separates known names and values, or else values in most rows.
 
     No majority decides between two, since a title such as `Flight 3` can tip any count.
     """
@@ -101,7 +104,7 @@ def _known(line: _Line, names: Collection[str]) -> int:
 def _header_among(
     lines: Sequence[_Line], rows: Sequence[_Line], names: Collection[str]
 ) -> _Line | None:
-    """Titles, details such as `Rate,60`, and the header may all lie above the first sure row."""
+    """Pick the header among the lines above the first row, which may also be titles or details."""
     widths = sorted(len(row.cells) for row in rows)
     width = widths[len(widths) // 2] if rows else 0
     ranked = []

@@ -1,12 +1,14 @@
 """Cells as numbers: `0.4`, `0,4`, `40%`, `1 234,5`, `410 ft`.
 
 Arrow converts a column whose cells are all of one plain form, and any other goes cell by cell.
-Both round correctly, so both give the same bits.
+Both round correctly, so both give the same bits. Cell by cell, a million rows of three columns
+take 16 s instead of 1 s.
 """
 
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from math import nan
 from typing import Any, NamedTuple
@@ -21,13 +23,12 @@ from lander_cli.tables.arrays import (
     Flags,
     contains,
     distinct,
-    filtered,
     first,
     matching,
     to_flags,
     to_numpy,
 )
-from lander_cli.tables.units import factor_of
+from lander_cli.tables.units import factor_of, is_unit
 
 ONE = Fraction(1)
 _NUMBER = re.compile(
@@ -38,14 +39,13 @@ _TRUTHS = {"true": "1", "false": "0"}
 _NO_DATA = r"(?i)^(?:[-–—?]+|#?n/?a|\(n/a\)|[-+]?nan|null|none|undefined)$"
 
 
+@dataclass(eq=False)
 class CellError(Exception):
     """A cell that cannot be read. The caller knows its column and its line."""
 
-    def __init__(self, row: int, cause: str, ambiguous: bool = False) -> None:
-        super().__init__(row, cause, ambiguous)
-        self.row = row
-        self.cause = cause
-        self.ambiguous = ambiguous  # naming the decimal mark would settle it
+    row: int
+    cause: str
+    ambiguous: bool = False  # naming the decimal mark would settle it
 
 
 class Notation(NamedTuple):
@@ -60,10 +60,10 @@ class Notation(NamedTuple):
 
 
 def read_numbers(cells: pa.Array, notation: Notation) -> Floats:
-    """NaN for each empty cell."""
+    """Parse a column of cells, with NaN for each empty one."""
     if cells.type != TEXT and notation.unit * notation.scale == 1:
         present = to_flags(cells.is_valid())
-        values = to_numpy(filtered(cells, present))
+        values = to_numpy(cells.filter(present))
         if np.isfinite(values).all():
             return spread(values, present)
     text, present = filled_cells(cells)
@@ -84,12 +84,20 @@ def read_numbers(cells: pa.Array, notation: Notation) -> Floats:
 
 
 def filled_cells(cells: pa.Array, gaps: bool = False) -> tuple[pa.Array, Flags]:
-    """The cells that hold something, trimmed, and which rows those are."""
+    """Return the cells that hold something, trimmed, and which rows those are."""
     text = pc.utf8_trim_whitespace(cells.cast(TEXT))
     present = to_flags(pc.binary_length(text).cast(pa.bool_()))
     if gaps:
         present &= ~matching(text, _NO_DATA)
-    return filtered(text, present), present
+    return text.filter(present), present
+
+
+def without_unit(cells: pa.Array, unit: str) -> tuple[pa.Array, str]:
+    """If the first cell ends in a unit, as `40%` does, strip it from every cell and return it."""
+    first_cell = filled_cells(cells, gaps=True)[0][:1].to_pylist() if cells.type == TEXT else []
+    if first_cell and (match := _NUMBER.fullmatch(first_cell[0])) and is_unit(match[4] or ""):
+        return pc.replace_substring_regex(cells, rf"\Q{match[4]}\E\s*$", ""), match[4]
+    return cells, unit
 
 
 def spread(values: Floats, present: Flags) -> Floats:
@@ -99,7 +107,7 @@ def spread(values: Floats, present: Flags) -> Floats:
 
 
 def decimal_marks(cells: pa.Array) -> str:
-    """The marks that some cell uses in a way that no separator of thousands is used."""
+    """Return the marks that some cell uses in a way that no separator of thousands is used."""
     marks = ""
     for mark, other in (".,", ",."):
         shape = (
@@ -112,7 +120,7 @@ def decimal_marks(cells: pa.Array) -> str:
 
 
 def scaled(values: Any, factor: Fraction) -> Any:
-    """Multiplying and then dividing makes 410 ft exactly the nearest float to 124.968 m."""
+    """Multiply by a fraction. Dividing last makes 410 ft exactly the nearest float to 124.968 m."""
     if factor == 1:
         return values
     with np.errstate(over="ignore", invalid="ignore"):
@@ -122,14 +130,20 @@ def scaled(values: Any, factor: Fraction) -> Any:
 
 
 def _shift_and_rest(factor: Fraction) -> tuple[int, Fraction]:
-    """A power of ten moves the decimal point instead, so that 33.3% is exactly 0.333."""
+    """Split a factor into a power of ten and the rest.
+
+    Moving the point makes 33.3% exactly 0.333.
+    """
     shift = len(str(abs(factor.numerator))) - len(str(factor.denominator))
     rest = factor / Fraction(10) ** shift
     return (shift, rest) if abs(rest) == 1 else (0, factor)
 
 
 def _uniform(text: pa.Array, notation: Notation) -> Floats | None:
-    """None unless every cell is a plain finite number, and any unit is the same in all."""
+    """Parse with Arrow.
+
+    Returns None unless all cells are plain finite numbers with the same unit.
+    """
     if not len(text):
         return np.zeros(0)
     unit: Fraction | None = notation.unit
@@ -145,19 +159,16 @@ def _uniform(text: pa.Array, notation: Notation) -> Floats | None:
             return None
         text = pc.replace_substring(text, ",", ".")
     shift, rest = _shift_and_rest(unit * notation.scale)
-    if shift:
-        some = contains(text, "e") or contains(text, "E")
-        exponents = matching(text, "[eE]") if some else np.zeros(len(text), np.bool_)
-        plain = pc.binary_replace_slice(filtered(text, ~exponents), 2**30, 2**30, f"e{shift}")
+    exponents = matching(text, "[eE]") if shift else np.zeros(len(text), np.bool_)
+    plain = text.filter(~exponents)
     with suppress(pa.ArrowInvalid, CellError):
-        values = to_numpy(plain if shift else text)
         if shift:
-            values = spread(values, ~exponents)
-            moved = notation._replace(unit=Fraction(10) ** shift, scale=ONE, decimal=".")
-            values[exponents] = _one_by_one(filtered(text, exponents), moved)
+            plain = pc.binary_replace_slice(plain, 2**30, 2**30, f"e{shift}")
+        values = spread(to_numpy(plain), ~exponents)
+        moved = notation._replace(unit=Fraction(10) ** shift, scale=ONE, decimal=".")
+        values[exponents] = _one_by_one(text.filter(exponents), moved)
         if np.isfinite(values).all():
-            result: Floats = scaled(values, rest)
-            return result
+            return np.asarray(scaled(values, rest))
     return None
 
 
@@ -196,7 +207,9 @@ def _parts(word: str) -> tuple[str, ...]:
 
 
 def _with_point(digits: str, named: str | None, seen: str) -> str:
-    """The digits with a decimal point, if they have a fraction, and nothing between thousands."""
+    """Return the digits with a decimal point, if they have a fraction, and nothing between
+    thousands.
+    """
     if digits.isdigit():
         return digits
     mark = named or _decimal_mark(digits, seen)

@@ -44,7 +44,7 @@ class Options:
         return LanderError(cause, self.hint(option, value, column), remedy)
 
     def span(self) -> tuple[float, float]:
-        """The first and the last line, or record, to read."""
+        """Return the first and the last line, or record, to read."""
         match = re.fullmatch(r"\s*([0-9]{0,12})\s*[-:]\s*([0-9]{0,12})\s*", self.rows or "-")
         if not match:
             cause = f"{quoted(self.rows)} is not FIRST-LAST"
@@ -53,5 +53,7 @@ class Options:
 
 
 def typed(word: str) -> str:
-    """One word of a command line, in quotes that every common shell takes if it needs any."""
+    """Quote one word of a command line, if it needs that, in a way that every common shell
+    accepts.
+    """
     return word if re.fullmatch(r"[\w.,=+/:-]*", word) else f'"{word}"'

@@ -10,27 +10,23 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.json
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.tables.arrays import text_array
-from lander_cli.tables.columnar import table_of_arrow
 from lander_cli.tables.layout import COMMENT
-from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
+from lander_cli.tables.table import Table, check_width, table_of_rows
 
 _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
 _BETWEEN = re.compile(r"[\s,]*")
 
 
 class _Number(str):
-    """Tells the number 1 from the header "1"."""
+    """A JSON number, kept as text. The type tells the number 1 from the header "1"."""
 
 
 def read_json(text: str, path: str) -> Table:
     # JSON has no line end inside a string, so a line that starts like a comment is one.
     text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
-    if table := _flat_lines(text, path) or _flat_array(text, path):
-        return table
     values, lines = _documents(text, path)
     if len(values) != 1:
         return _table_of(values, path, lines, "line")
@@ -38,37 +34,8 @@ def read_json(text: str, path: str) -> Table:
     return _table_of(rows, path, range(1, len(rows) + 1), "record")
 
 
-def _flat_array(text: str, path: str) -> Table | None:
-    """An array of flat objects, by putting each on a line."""
-    text = text.strip()
-    if not (text.startswith("[") and text.endswith("]")):
-        return None
-    lines = re.sub(r"\}\s*+,\s*+\{", "}\n{", text[1:-1].replace("\n", " ").strip())
-    return _flat_lines(lines, path, "record")
-
-
-def _flat_lines(text: str, path: str, noun: str = "line") -> Table | None:
-    """Arrow's quicker reading, if each line is one flat object and its keys keep their types."""
-    data = text.encode()
-    lines = filled_lines(data)
-    if b"[" in data or not 1 < len(lines) == data.count(b"{") == (b"\n" + data).count(b"\n{"):
-        return None
-    try:
-        opening = json.loads(text.lstrip().partition("\n")[0])
-        # Naming the columns keeps Arrow from making one for every key of an irregular file.
-        types = {bool: pa.bool_(), str: pa.string()}
-        schema = pa.schema([(key, types.get(type(v), pa.float64())) for key, v in opening.items()])
-        options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error")
-        check_width(len(schema), path)
-        cells = pyarrow.json.read_json(pa.BufferReader(data), parse_options=options)
-        cells.validate(full=True)
-    except (pa.ArrowException, ValueError):
-        return None
-    return table_of_arrow(path, cells, lines + 1, noun) if len(cells) == len(lines) else None
-
-
 def _documents(text: str, path: str) -> tuple[list[Any], list[int]]:
-    """Every value at the top level, and the line on which each starts."""
+    """Return every value at the top level, and the line on which each starts."""
     decode = json.JSONDecoder(
         parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_object
     ).raw_decode
@@ -102,7 +69,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _rows_in(document: Any, path: str) -> list[Any]:
-    """The rows of one document: an array of them, an object around one, or an object of columns."""
+    """Return the rows of one document: an array of them, an object around one, or an object of
+    columns.
+    """
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     arrays = {key: value for key, value in document.items() if isinstance(value, list)}
@@ -153,7 +122,7 @@ def _table_of(rows: list[Any], path: str, places: Sequence[int], noun: str) -> T
 
 
 def _flattened(row: dict[str, Any]) -> dict[str, Any]:
-    """`{"pos": {"x": 1}}` has the column `pos.x`."""
+    """Flatten nested objects, so that `{"pos": {"x": 1}}` has the column `pos.x`."""
     flat, waiting = {}, [("", row)]
     for prefix, inner in waiting:
         for key, value in inner.items():
@@ -165,8 +134,8 @@ def _flattened(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str):  # an escape can give half a surrogate pair, which is not valid text
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, bool):
         return "true" if value else "false"
     return "" if value is None else "[...]"

@@ -14,11 +14,18 @@ from lander_cli.files import PathLike
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, first
 from lander_cli.tables.headers import name_key, split_header
-from lander_cli.tables.numbers import ONE, CellError, Notation, decimal_marks, read_numbers
+from lander_cli.tables.numbers import (
+    ONE,
+    CellError,
+    Notation,
+    decimal_marks,
+    read_numbers,
+    without_unit,
+)
 from lander_cli.tables.options import NO_COLUMN, Options
-from lander_cli.tables.reading import read_table
+from lander_cli.tables.reader import read_table
 from lander_cli.tables.table import ANY_ROWS, RowLimit
-from lander_cli.tables.units import factor_of
+from lander_cli.tables.units import factor_of, is_unit
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
 _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
@@ -32,7 +39,7 @@ class Wanted(NamedTuple):
 
 
 class Sheet:
-    """Rows count from 0 among those that the options select."""
+    """A table's wanted columns. Rows count from 0 among those that the options select."""
 
     def __init__(
         self,
@@ -86,12 +93,12 @@ class Sheet:
         return f"{self.path}, {self._table.noun} {self.place(row)}"
 
     def rows_hint(self, start: int, stop: int) -> str:
-        """The option that selects these rows."""
+        """Return the option that selects these rows."""
         last = "" if self._start + stop == len(self._table.places) else self.place(stop - 1)
         return self.options.hint("rows", f"{self.place(start)}-{last}")
 
     def leave_out(self, row: int) -> str:
-        """The end of a remedy, if the row lies where an option can cut it off."""
+        """Return the end of a remedy, if the row lies where an option can cut it off."""
         if len(self) < 2:
             return ""
         keep = (0, row) if row >= len(self) / 2 else (row + 1, len(self))
@@ -101,19 +108,19 @@ class Sheet:
         return self.headers[self._columns(name)[0]]
 
     def source(self, name: str) -> str:
-        """Where a column comes from, for a report."""
+        """Return where a column comes from, for a report."""
         return " + ".join(map(self._title, self._columns(name)))
 
-    def unused(self, names: Collection[str]) -> list[str]:
-        """The headers of the columns that give none of these names."""
-        used = {index for name in names for index in self._columns(name)}
+    def unused(self, names: Collection[str], kept: Collection[int] = ()) -> list[str]:
+        """Return the headers of the columns that give none of these names and are not kept."""
+        used = {index for name in names for index in self._columns(name)}.union(kept)
         return [text for index, text in enumerate(self.headers) if text and index not in used]
 
     def cells(self, name: str) -> pa.Array:
         return self._cells(self._columns(name)[0])
 
     def numbers(self, name: str, gaps: bool = False, parse: Parser = read_numbers) -> Floats:
-        """In our unit, scaled and offset, with NaN for an empty cell."""
+        """Return a column in our unit, scaled and offset, with NaN for an empty cell."""
         parts = [self._parsed(name, index, gaps, parse) for index in self._columns(name)]
         if offset := self.options.offset.get(name):
             parts.append(np.full(len(self), offset))
@@ -126,6 +133,27 @@ class Sheet:
                 f"Correct it, or give {self.options.hint('scale', 'FACTOR', name)}.",
             )
         return values
+
+    def find(self, header: str) -> list[int]:
+        """Return the index of the column with this header, or this number from 1."""
+        return self._named("", header, "keep")
+
+    def as_written(self, index: int, required: bool) -> tuple[Floats, str]:
+        """Return a column's numbers without any conversion, and the unit that they are in.
+
+        Unless it is `required`, a column that is not numeric gives NaN throughout.
+        """
+        cells, unit = self._cells(index), split_header(self.headers[index]).unit
+        cells, unit = without_unit(cells, unit if is_unit(unit) else "")
+        try:
+            notation = Notation(
+                "as written", decimal=self.options.decimal, seen=self._marks, gaps=True
+            )
+            return read_numbers(cells, notation), unit
+        except CellError as error:
+            if required or error.ambiguous:
+                raise self._cell_error(self._title(index), cells, error) from None
+        return np.full(len(self), np.nan), unit
 
     def notation(self, name: str, gaps: bool = False, index: int | None = None) -> Notation:
         index = self._columns(name)[0] if index is None else index
@@ -142,7 +170,7 @@ class Sheet:
         return split_header(self.header(name), self._wanted[name].unit).unit
 
     def missing(self, what: str, *names: str, more: str = "") -> LanderError:
-        """The error for a table that lacks `what`, which the columns `names` would give."""
+        """Return the error for a table that lacks `what`, which the columns `names` would give."""
         if not any(self.headers):
             options = " ".join(self.options.hint("map", "N", name) for name in names)
             return LanderError(
@@ -193,8 +221,8 @@ class Sheet:
                 return self._only(name, found)
         return []
 
-    def _named(self, name: str, source: str | int) -> list[int]:
-        """The column that an option names; or several, if it joins headers with +."""
+    def _named(self, name: str, source: str | int, option: str = "map") -> list[int]:
+        """Return the column that an option names; or several, if it joins headers with +."""
         text = str(source).strip()
         spellings: tuple[Callable[[str], str], ...] = (
             str.strip,
@@ -204,19 +232,19 @@ class Sheet:
         for spelling in spellings if isinstance(source, str) and name_key(text) else ():
             key = text if spelling is str.strip else name_key(text)
             if found := [i for i, header in enumerate(self.headers) if spelling(header) == key]:
-                return self._only(name, found)
+                return self._only(name, found) if name else found
         if text.lower() == NO_COLUMN:
             return []
         if text.isdecimal() and len(text) < 9 and 1 <= int(text) <= len(self.headers):
             return [int(text) - 1]
         if "+" in text and name != "t":
-            return [index for part in text.split("+") for index in self._named(name, part)]
+            return [index for part in text.split("+") for index in self._named(name, part, option)]
         match = nearest(text, self.headers[:1000])
         choice = f"one of {listed(self.headers)}, or " if any(self.headers) else ""
         remedy = f"Give {choice}a number from 1 to {len(self.headers)}."
         cause = f"{self.path} has no column {quoted(source)}"
         raise self.options.error(
-            "map", source, name, cause, f"Did you mean {match}?" if match else remedy
+            option, source, name, cause, f"Did you mean {match}?" if match else remedy
         )
 
     def _only(self, name: str, found: list[int]) -> list[int]:
@@ -251,13 +279,16 @@ class Sheet:
         try:
             return parse(cells, self.notation(name, gaps, index))
         except CellError as error:
-            if error.ambiguous:
-                comma, point = (self.options.hint("decimal", mark) for mark in ",.")
-                remedy = f"Name the decimal mark: {point} for a point, or {comma} for a comma."
-            else:
-                remedy = f"Correct the cell{self.leave_out(error.row)}."
-            cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
-            raise LanderError(cause, self.where(error.row), remedy) from None
+            raise self._cell_error(name, cells, error) from None
+
+    def _cell_error(self, name: str, cells: pa.Array, error: CellError) -> LanderError:
+        if error.ambiguous:
+            comma, point = (self.options.hint("decimal", mark) for mark in ",.")
+            remedy = f"Name the decimal mark: {point} for a point, or {comma} for a comma."
+        else:
+            remedy = f"Correct the cell{self.leave_out(error.row)}."
+        cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
+        return LanderError(cause, self.where(error.row), remedy)
 
     def _cells(self, index: int) -> pa.Array:
         return self._table.column(index)[self._start : self._stop]

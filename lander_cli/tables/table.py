@@ -56,7 +56,7 @@ def table_of_rows(
     places: Sequence[int],
     noun: str = "line",
 ) -> Table:
-    """Rows of any length. The cells that a short one lacks are empty."""
+    """Build a table from rows of any length. The cells that a short row lacks are empty."""
     width = len(headers)
 
     @cache
@@ -70,6 +70,6 @@ def table_of_rows(
 
 
 def filled_lines(data: bytes) -> Integers:
-    """The index of each line that is not empty."""
+    """Return the index of each line that is not empty."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     return np.flatnonzero(np.diff(ends, prepend=-1, append=len(data)) > 1)

@@ -1,7 +1,6 @@
 """Cells as seconds: numbers, `mm:ss.s`, `hh:mm:ss`, or ISO 8601 stamps counted from the first."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -30,7 +29,7 @@ def is_clock(cells: pa.Array) -> bool:
 
 
 def read_seconds(cells: pa.Array, notation: Notation) -> Floats:
-    """NaN for each empty cell."""
+    """Parse a column of times as seconds, with NaN for each empty cell."""
     if not is_clock(cells):
         return read_numbers(cells, notation)
     text, present = filled_cells(cells, notation.gaps)
@@ -47,7 +46,9 @@ def read_seconds(cells: pa.Array, notation: Notation) -> Floats:
 
 
 def since(seconds: Floats, origin: float) -> Floats:
-    """Times from `origin`, without the noise that subtracting large ones leaves: 138.9 exactly."""
+    """Return times from `origin`, rounded to remove the error that subtracting large numbers
+    leaves.
+    """
     if origin == 0.0:
         return seconds
     whole_digits = len(str(int(max(abs(origin), np.nanmax(np.abs(seconds))))))
@@ -75,10 +76,6 @@ def _clock_seconds(text: pa.Array, notation: Notation) -> Floats:
 
 
 def _microseconds(text: pa.Array) -> Integers:
-    for zone in ("UTC", None):
-        with suppress(pa.ArrowInvalid):
-            text[:1].cast(pa.timestamp("us", zone))  # failing on the whole column is slow
-            return to_numpy(text.cast(pa.timestamp("us", zone)), "int64")
     micros, zoned = np.empty(len(text), np.int64), None
     for row, cell in enumerate(text.to_pylist()):
         try:

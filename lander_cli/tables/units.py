@@ -56,7 +56,7 @@ UNITS = {
 
 
 def factor_of(unit: str, ours: str) -> Fraction | None:
-    """What one `unit` is in ours, or None if it is no unit of that quantity."""
+    """Return the factor from `unit` to ours, or None if it is not a unit of that quantity."""
     return UNITS.get(ours, {}).get(_plain(unit))
 
 
@@ -66,7 +66,7 @@ def is_unit(text: str) -> bool:
 
 
 def _plain(unit: str) -> str:
-    """`ft_per_s`, `FT / S` and `ft_s` are all `ft/s`."""
+    """Normalise a unit's spelling: `ft_per_s`, `FT / S` and `ft_s` all become `ft/s`."""
     text = unicodedata.normalize("NFKC", unit[:40]).casefold().replace("−", "-")
     text = re.sub(r"[ _]per[ _]|_", "/", text.strip(" ()[]"))
     return re.sub(r"[\s^]", "", text)

@@ -4,7 +4,10 @@ from typing import Any, NamedTuple
 
 
 class Camera(NamedTuple):
-    """Both ways take numbers or arrays. Pixel (0, 0) covers the square from (0, 0) to (1, 1)."""
+    """A view of the world.
+
+    Its methods take numbers or arrays. Pixel (0, 0) spans (0, 0) to (1, 1).
+    """
 
     x: float  # the world point at the centre of the view
     y: float
@@ -29,7 +32,7 @@ class Camera(NamedTuple):
         return -margin < column < self.width + margin and -margin < row < self.height + margin
 
     def zoomed(self, factor: float, x: float, y: float) -> "Camera":
-        """Magnified about a world point, which keeps its place in the picture."""
+        """Return the camera magnified about a world point, which keeps its place in the picture."""
         pull = 1 - 1 / factor
         return self._replace(
             x=self.x + pull * (x - self.x),

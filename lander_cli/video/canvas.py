@@ -18,7 +18,7 @@ _LARGEST_PUFF, _PUFF_SHADES = 40, 32  # their masks take 3 MB in all
 
 
 def packed(colours: ArrayLike) -> Pixels:
-    """Colours, whose last axis is red, green and blue, as pixels."""
+    """Pack colours, whose last axis is red, green and blue, into pixels."""
     rgb = np.asarray(colours)
     rgba = np.full((*rgb.shape[:-1], 4), 255, np.uint8)
     rgba[..., :3] = rgb
@@ -33,7 +33,7 @@ def pixel(colour: Colour) -> Pixels:
 def glow_mask(
     size: tuple[int, int], x: float, y: float, across: float, up: float, opacity: float
 ) -> Image.Image:
-    """The stencil of `Canvas.glow`, in a picture of this size."""
+    """Return the stencil of `Canvas.glow`, in a picture of this size."""
     us = (np.arange(size[0], dtype=np.float32) + np.float32(0.5 - x)) / across
     vs = (np.arange(size[1], dtype=np.float32) + np.float32(0.5 - y)) / up
     near = np.maximum((1 - vs * vs)[:, None] - us * us, 0)
@@ -46,18 +46,20 @@ def _puff_mask(reach: int, shade: int) -> Image.Image:
 
 
 class Canvas:
-    """`pixels`, `rgba` and `image` are views of the same memory, so nothing is ever copied."""
+    """A picture to paint on. `pixels`, `rgba` and `image` are views of the same memory."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = self.width, self.height = size
         self.rgba = np.full((self.height, self.width, 4), 255, np.uint8)
         self.pixels: Pixels = self.rgba.view(np.uint32)[..., 0]
         self.image = Image.frombuffer("RGBA", size, self.rgba, "raw", "RGBA", 0, 1)
-        self.image.readonly = 0  # or Pillow would draw on a copy
+        # An undocumented switch. Without it Pillow draws on a copy, and every change between
+        # Pillow and NumPy would copy the picture: 8 ms each time at 1280×720.
+        self.image.readonly = 0
         self._cover = np.zeros(self.width * self.height, np.float32)
 
     def picture(self) -> Image.Image:
-        """An RGB copy."""
+        """Return an RGB copy."""
         return self.image.convert("RGB")
 
     def fill(self, left: int, top: int, right: int, bottom: int, colour: Colour) -> None:
@@ -88,7 +90,7 @@ class Canvas:
     def glow(
         self, x: float, y: float, across: float, up: float, colour: Colour, opacity: float
     ) -> None:
-        """A soft spot, which fades to nothing at these distances from its centre."""
+        """Draw a soft spot, which fades to nothing at these distances from its centre."""
         left, right = max(0, floor(x - across)), min(self.width, ceil(x + across))
         top, bottom = max(0, floor(y - up)), min(self.height, ceil(y + up))
         if left >= right or top >= bottom or opacity < 0.004:
@@ -97,7 +99,10 @@ class Canvas:
         self.stencil(mask, left, top, colour)
 
     def puff(self, x: float, y: float, radius: float, colour: Colour, opacity: float) -> None:
-        """A round glow. Small ones come in crowds, so they share a few masks, at whole pixels."""
+        """Draw a round glow.
+
+        Small ones come in crowds, so they share a few masks, at whole pixels.
+        """
         if not 3 < radius < _LARGEST_PUFF:
             self.glow(x, y, radius, radius, colour, opacity)
         elif opacity > 0.01 and max(-x, x - self.width, -y, y - self.height) < radius:
@@ -107,7 +112,7 @@ class Canvas:
     def discs(
         self, xs: Floats, ys: Floats, radius: float, colour: Colour, opacity: Any = 1.0
     ) -> None:
-        """Discs of one radius, as one shape: where they overlap, they do not add up."""
+        """Draw discs of one radius, as one shape: where they overlap, they do not add up."""
         reach = radius + 0.5
         seen = (
             (xs > -reach) & (xs < self.width + reach) & (ys > -reach) & (ys < self.height + reach)
@@ -130,7 +135,10 @@ class Canvas:
         self._cover[places] = 0
 
     def segments(self, ends: ArrayLike, width: float, colour: Colour, opacity: Any = 1.0) -> None:
-        """Lines with round caps. `ends` has the rows x0, y0, x1 and y1; opacity may be a row."""
+        """Draw lines with round caps.
+
+        `ends` has the rows x0, y0, x1 and y1; opacity may be a row.
+        """
         ends = np.asarray(ends, np.float64)
         start, run = ends[:2], ends[2:] - ends[:2]
         # Clip first (Liang and Barsky): a line may be millions of pixels long.
@@ -155,14 +163,14 @@ class Canvas:
     def line(
         self, xs: ArrayLike, ys: ArrayLike, width: float, colour: Colour, opacity: Any = 1.0
     ) -> None:
-        """A line through the points."""
+        """Draw a line through the points."""
         points = np.array([xs, ys])
         self.segments(np.concatenate((points[:, :-1], points[:, 1:])), width, colour, opacity)
 
     def arrow(
         self, xs: ArrayLike, ys: ArrayLike, width: float, colour: Colour, head: float
     ) -> None:
-        """A line through the points, with a head at the last."""
+        """Draw a line through the points, with a head at the last."""
         points = np.asarray(xs) + 1j * np.asarray(ys)
         back = points[-2] - points[-1]
         if back:
@@ -196,6 +204,6 @@ class Decal:
 
 
 def ragged(counts: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Every pair (i, j) with j below `counts[i]`."""
+    """Return every pair (i, j) with j below `counts[i]`."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]

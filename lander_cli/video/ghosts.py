@@ -3,8 +3,8 @@
 from itertools import cycle
 from typing import NamedTuple
 
-from lander_cli.flight.comparing import first_divergence
-from lander_cli.flight.record import Flight
+from lander_cli.flight.comparison import first_divergence
+from lander_cli.flight.model import Flight
 from lander_cli.text import number
 from lander_cli.video import theme
 from lander_cli.video.overlay.captions import Line
@@ -14,7 +14,7 @@ from lander_cli.video.painters import Look
 class Rival(NamedTuple):
     flight: Flight
     colour: theme.Colour
-    parts_at: float | None  # the time from which it differs
+    diverges_at: float | None  # the time from which it differs
     note: str
 
     def lines(self) -> list[Line]:
@@ -24,14 +24,14 @@ class Rival(NamedTuple):
 
 
 def rivals_of(flight: Flight, look: Look) -> list[Rival]:
-    """A flight under way is not compared with them: it races them."""
+    """Describe each ghost. A flight that is still under way is not compared with them."""
     rivals = []
     for ghost, colour in zip(look.ghosts, cycle(theme.GHOSTS)):
         if look.live:
-            parts_at, note = None, f"after {number(ghost.duration, 's')}"
-        elif parting := first_divergence(ghost, flight):
-            parts_at, note = parting.t, f"differs from {number(parting.t, 's')}"
+            diverges_at, note = None, f"after {number(ghost.duration, 's')}"
+        elif divergence := first_divergence(ghost, flight):
+            diverges_at, note = divergence.t, f"differs from {number(divergence.t, 's')}"
         else:
-            parts_at, note = None, "identical"
-        rivals.append(Rival(ghost, colour, parts_at, note))
+            diverges_at, note = None, "identical"
+        rivals.append(Rival(ghost, colour, diverges_at, note))
     return rivals

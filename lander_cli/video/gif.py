@@ -1,4 +1,8 @@
-"""Writes a GIF as its pictures come. Each is stored as the pixels that differ from the last."""
+"""Writes a GIF as its pictures come. Each is stored as the pixels that differ from the last.
+
+Pillow's `save` holds every picture in memory first, and imageio's writer is 9.5 times slower. So
+this writes the file's frame itself, around Pillow's undocumented `GifImagePlugin.getdata`.
+"""
 
 import struct
 from collections.abc import Iterable
@@ -44,7 +48,7 @@ class _Screen:
         self._shown: NDArray[np.uint8] = np.full(size[0] * size[1], CLEAR, np.uint8)
 
     def update(self, picture: Canvas) -> tuple[Image.Image, tuple[int, int]]:
-        """The patch that brings it up to date, and its top left corner."""
+        """Return the patch that brings it up to date, and its top left corner."""
         pixels, width = picture.pixels.reshape(-1), self._width
         places = np.flatnonzero(pixels != self._pixels)
         if len(places):

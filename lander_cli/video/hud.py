@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from lander_cli.flight.record import Flight
+from lander_cli.errors import LanderError
+from lander_cli.flight.model import Flight
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import Rival
@@ -10,6 +11,7 @@ from lander_cli.video.overlay.captions import Corner, Line, pace_words
 from lander_cli.video.overlay.card import Area, Card
 from lander_cli.video.overlay.panel import Reading, has_room, panel_for
 from lander_cli.video.painters import Look, Moment
+from lander_cli.video.readouts import readouts
 
 _NOWHERE = (0, 0, 0, 0)
 
@@ -19,17 +21,20 @@ class Hud:
         self._unit, self._legible = look.unit, has_room(look.size)
         self._legend = [line for rival in rivals for line in rival.lines()]
         self.shown = look.hud and self._legible
-        self._panel = panel_for(look.size, look.unit, readings) if self.shown else None
+        self._readouts, count = look.readouts, readings + len(look.readouts)
+        self._panel = panel_for(look.size, look.unit, count) if self.shown else None
+        if look.readouts and not (self._panel and self._panel.height < 0.6 * look.size[1]):
+            raise LanderError("does not fit in this picture", "--readout", "Raise --size.")
         # What is left for the scene, above the panel.
         self.view = look.size[0], look.size[1] - (self._panel.height if self._panel else 0)
 
     def show(self, flight: Flight, keep_clear: Area) -> None:
-        """The card will hide as little of `keep_clear` as it can."""
+        """Show this flight. The closing card will hide as little of `keep_clear` as it can."""
         self._flight, self._keep_clear = flight, keep_clear
         self._card: Card | None = None
 
     def covered(self, moment: Moment) -> Area:
-        """What the card hides."""
+        """Return the area that the closing card hides."""
         card = self._card_at(moment)
         return card.area if card else _NOWHERE
 
@@ -41,7 +46,7 @@ class Hud:
         state: Line | None,
         debug: Sequence[Line],
     ) -> None:
-        """The debug view's lines are written even where the rest is not shown."""
+        """Paint the overlay. The debug view's lines are written even if the rest is hidden."""
         corner, lines = Corner(canvas, self._unit, self.covered(moment)), []
         if self.shown:
             corner.title(self._flight.name)
@@ -54,7 +59,9 @@ class Hud:
         if card := self._card_at(moment):
             card.paint(canvas, moment.verdict)
         if self._panel:
-            self._panel.paint(canvas, readings)
+            self._panel.paint(
+                canvas, [*readings, *readouts(self._flight, self._readouts, moment.t)]
+            )
 
     def _card_at(self, moment: Moment) -> Card | None:
         if not (self.shown and moment.verdict):

@@ -1,10 +1,13 @@
 """What was asked of a render, checked as far as it can be without the flight."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from math import isfinite
+from typing import Any
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.video.painters import CAMERAS
+from lander_cli.video.readouts import MAX_READOUTS
 
 # The size and the pictures a second, unless others are asked for.
 DEFAULTS = {".gif": ((640, 360), 25.0), ".mp4": ((1280, 720), 30.0), ".png": ((1280, 720), 1.0)}
@@ -38,6 +41,12 @@ class Options:
     zoom: float = 1.0
     hud: bool = True
     debug: bool = False
+    readout: tuple[str, ...] = ()
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Pick the options out of a function's arguments, which must include every one."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
     def size_for(self, suffix: str) -> tuple[int, int]:
         if self.size is None and self.sheet:
@@ -56,6 +65,10 @@ class Options:
         self._check_effect(suffix)
         self._check_numbers()
         self._check_size(suffix)
+        if len(self.readout) > MAX_READOUTS:
+            raise LanderError(f"is over the limit of {MAX_READOUTS}", "--readout", "Name fewer.")
+        if self.readout and not self.hud:
+            raise LanderError("cannot take effect with --no-hud", "--readout", "Keep one.")
         if self.camera not in CAMERAS:
             raise LanderError(
                 f"cannot be {quoted(self.camera)}", "--camera", suggest(self.camera, CAMERAS)

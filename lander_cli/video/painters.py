@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.theme import unit_for
@@ -32,6 +32,7 @@ class Look:
     ghosts: tuple[Flight, ...] = ()
     live: bool = False  # the flight is still under way, so nothing may depend on how it ends
     marks: float = 1.0  # how many times larger than usual the words and marks are
+    readouts: tuple[str, ...] = ()  # columns to show after the usual instruments
 
     @property
     def unit(self) -> float:

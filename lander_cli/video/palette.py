@@ -32,20 +32,26 @@ class Palette:
         self._image.putpalette(colours.tobytes())
 
     def indexes(self, pixels: Pixels) -> NDArray[np.uint8]:
-        """The nearest colour to each pixel of a row. Dithering would crawl, and not compress."""
+        """Return the nearest colour to each pixel of a row.
+
+        Dithering would crawl, and not compress.
+        """
         row = Image.frombytes("RGB", (len(pixels), 1), pixels.tobytes(), "raw", "RGBX")
         nearest = row.quantize(palette=self._image, dither=Image.Dither.NONE)
         return np.frombuffer(nearest.tobytes(), np.uint8)
 
     def differ(self, shown: NDArray[np.uint8], wanted: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        """Where the colour on show cannot pass for the one that is wanted."""
+        """Return where the colour on show cannot pass for the one that is wanted."""
         pairs = shown.astype(np.intp) << 8 | wanted
         distinct: NDArray[np.bool_] = self._distinct.reshape(-1).take(pairs)
         return distinct
 
 
 def _typical_colours(samples: Iterable[Pixels], count: int) -> NDArray[np.uint8]:
-    """A colour counts by the root of its area, so that the sky does not crowd out the craft."""
+    """Choose colours.
+
+    Each is weighted by the root of its area, so the sky does not crowd out the craft.
+    """
     pixels = [s.reshape(-1)[:: s.size // _MOST_SAMPLED | 1] & _SIX_BITS for s in samples]
     colours, areas = np.unique(np.concatenate(pixels), return_counts=True)
     votes = np.repeat(colours, np.sqrt(areas).astype(np.intp))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
@@ -15,7 +15,7 @@ from lander_cli.video.timeline import still
 def contact_sheet(
     flight: Flight, look: Look, grid: tuple[int, int], start: float, end: float
 ) -> Image.Image:
-    """`look.size` is that of the whole sheet. The flight's own end comes with its verdict."""
+    """Paint a sheet of `look.size` in all. A picture of the flight's end includes its verdict."""
     (columns, rows), (width, height) = grid, look.size
     gap = max(1, min(width // columns, height // rows) // 90)
     tile = (width - gap * (columns - 1)) // columns, (height - gap * (rows - 1)) // rows

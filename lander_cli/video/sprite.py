@@ -55,7 +55,7 @@ class Sprite:
 
 
 def luminous(light: NDArray[np.floating], cover: NDArray[np.floating]) -> Image.Image:
-    """RGBa art that gives this light, and hides this share of what lies behind it."""
+    """Return RGBa art that gives this light, and hides this share of what lies behind it."""
     light = light.clip(0, 255)
     alpha = np.maximum(255 * cover.clip(0, 1), light.max(axis=2))  # or Pillow's sum would wrap
     rgba = np.dstack((light, alpha)).astype(np.uint8)
@@ -63,6 +63,7 @@ def luminous(light: NDArray[np.floating], cover: NDArray[np.floating]) -> Image.
 
 
 def _step_up(pixels: float, most: int) -> int:
-    """A little more than is needed, in coarse steps: bilinear sampling then neither blurs nor
-    sparkles, and a zoom needs few copies."""
+    """Round a size up in coarse steps, so that bilinear sampling neither blurs nor sparkles, and a
+    zoom needs few copies.
+    """
     return min(most, ceil(2.0 ** (ceil(3 * log2(pixels * 1.15)) / 3)))

@@ -26,6 +26,6 @@ def verdict_colour(passed: bool | None) -> Colour:
 
 
 def unit_for(size: tuple[int, int]) -> float:
-    """Pixels in one unit of layout, in which a picture is about 640 by 360."""
+    """Return the pixels in one unit of layout. A picture is about 640 by 360 units."""
     width, height = size
     return min(max(width, height) / 640, min(width, height) / 360)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lander_cli.errors import LanderError
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.schema import first_contact_of
 from lander_cli.video.options import OUTRO, Options
 from lander_cli.video.painters import Moment
 
@@ -58,14 +59,17 @@ def card_opacity(after: float, outro: float) -> float:
 
 
 def still(flight: Flight, at: float | None) -> Moment:
-    """One picture: by default the end, once the dust has settled."""
+    """Return the moment of a single picture: by default the end, once the dust has settled."""
     if at is None:
         return Moment(_extent(flight)[1], OUTRO, verdict=1.0)
     return Moment(flight_time("--at", at, flight))
 
 
 def flight_time(option: str, t: float, flight: Flight) -> float:
-    """A time within the flight. A negative one counts from the end, and stops at the start."""
+    """Return a time within the flight.
+
+    A negative one counts from the end, and stops at the start.
+    """
     first, last = _extent(flight)
     if t < 0:
         return max(first, last + t)
@@ -76,7 +80,7 @@ def flight_time(option: str, t: float, flight: Flight) -> float:
 
 
 def clip_of(flight: Flight, options: Options) -> tuple[float, float]:
-    """The times that `--start` and `--end` choose."""
+    """Return the times that `--start` and `--end` choose."""
     first, last = _extent(flight)
     start = first
     if options.start is not None and not 0 <= options.start <= first:
@@ -127,10 +131,11 @@ def plan_timeline(flight: Flight, options: Options, fps: float) -> Timeline:
 def _window(
     flight: Flight, options: Options, start: float, end: float
 ) -> tuple[float, float] | None:
-    """The part of the clip that is slowed."""
+    """Return the part of the clip that is slowed."""
     if options.slowmo_touchdown is not None:
         option, last = "--slowmo-touchdown", _extent(flight)[1]
-        slow, fast = last - options.slowmo_touchdown, last
+        contact = first_contact_of(flight.events)
+        slow, fast = (contact.t if contact else last) - options.slowmo_touchdown, last
     elif options.slowmo_window is not None:
         option = "--slowmo-window"
         slow, fast = (flight_time(option, t, flight) for t in options.slowmo_window)

@@ -25,8 +25,8 @@ import pyarrow.parquet as pq
 
 import lander_cli as lander
 from lander_cli.cli import execute
-from lander_cli.errors import quietly
-from lander_cli.missions.loading import restore_mission
+from lander_cli.errors import suppress_warnings
+from lander_cli.missions.loader import restore_mission
 from tests.bad_input.forging import forge, hash_of, opened
 from tests.support import write
 
@@ -344,7 +344,7 @@ def attempt(way, seed, commands=1, drawing=0.0):
     """Whether the damaged file was taken. Then it goes through some commands, chosen by chance."""
     chance = random.Random(f"{way.__name__} {seed}")
     kind = chance.choice(list(MISSIONS))
-    with _patiently(), quietly():
+    with _patiently(), suppress_warnings():
         try:
             flight = way(kind, chance)
         except lander.LanderError as error:

@@ -11,7 +11,7 @@ from tests.bad_input import damage
         (damage.mission_bytes, 500, 15),
         (damage.mission_values, 200, 25),
         (damage.flight_bytes, 1200, 0),
-        (damage.flight_metadata, 120, 20),
+        (damage.flight_metadata, 200, 20),
         (damage.flight_columns, 120, 12),
     ],
 )

@@ -11,7 +11,7 @@ import pymunk
 
 import lander_cli as lander
 from lander_cli.kinds.bodies.measures import overlaps
-from lander_cli.kinds.bodies.placing import filled
+from lander_cli.kinds.bodies.placement import filled
 from lander_cli.kinds.bodies.simulation import scenery_of
 from lander_cli.kinds.bodies.world import World, area
 from tests.benchmarks.figures import Figure, peak_megabytes

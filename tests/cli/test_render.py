@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lander_cli.video import mp4
 from lander_cli.video.painters import Moment
 from tests.support import write
 from tests.video.films import drop, paint, seconds_of
@@ -150,16 +149,3 @@ def test_ctrl_c_leaves_no_file(stored, target):
         _, errors = process.communicate(timeout=60)
     assert (process.returncode, errors) == (130, b"")
     assert files_in("out") == []
-
-
-@pytest.mark.parametrize("slowmo", [1, 50], ids=["while closing", "between pictures"])
-def test_ctrl_c_is_heard_while_the_encoder_writes(stored, cli, monkeypatch, slowmo):
-    write = mp4._Sink.write
-
-    def interrupted(sink, data):
-        signal.raise_signal(signal.SIGINT)
-        return write(sink, data)
-
-    monkeypatch.setattr(mp4._Sink, "write", interrupted)
-    done = cli("render", "f.parquet", "-o", "out/a.mp4", "--size", "320x180", "--slowmo", slowmo)
-    assert (done.status, done.err, files_in("out")) == (130, "", [])

@@ -15,7 +15,7 @@ from lander_cli.cockpit.logbook import Logbook
 from lander_cli.cockpit.messages import MESSAGE
 from lander_cli.cockpit.session import Session
 from lander_cli.cockpit.tuning import Tuning
-from lander_cli.errors import quietly
+from lander_cli.errors import suppress_warnings
 from lander_cli.missions.overrides import Overrides
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
@@ -200,12 +200,12 @@ def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
     assert seat.leave().row(-1)["vy"] == approx(-1.62 * 0.2)
     seat.say("start")
     seat.wait(12)
-    tuned = seat.leave()
-    assert tuned.row(-1)["vy"] == approx(-3.5 * 0.2)
+    tune_plan = seat.leave()
+    assert tune_plan.row(-1)["vy"] == approx(-3.5 * 0.2)
     seat.say("save_tuning")
     config = seat["notice"].split()[-1]
-    assert lander.load_mission("_drop.toml", config=config) == tuned.mission
-    assert (tuned.mission.limits.max_slope, tuned.mission.limits.min_fuel) == (5, None)
+    assert lander.load_mission("_drop.toml", config=config) == tune_plan.mission
+    assert (tune_plan.mission.limits.max_slope, tune_plan.mission.limits.min_fuel) == (5, None)
     assert lander.verify(["."]).passed
 
 
@@ -226,7 +226,7 @@ def test_only_keys_that_take_effect_have_sliders():
 
 @pytest.mark.parametrize("name", lander.builtin_missions())
 def test_every_built_in_mission_can_be_flown_by_hand(name):
-    with quietly():
+    with suppress_warnings():
         ghost = lander.run(name, overrides={"sim.max_time": 1})
     seat = Seat(name, size=(320, 180), ghosts=(ghost,))
     seat.say("keydown", code="ArrowLeft")

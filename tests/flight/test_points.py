@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lander_cli as lander
-from lander_cli.kinds.points import Points, points_in
+from lander_cli.flight.terrain_points import Points, points_in
 from tests.support import fly, hold
 
 NUMBER = st.floats(-1e9, 1e9) | st.integers(-(10**9), 10**9)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
-from lander_cli.flight.flying import driver_for
+from lander_cli.simulate.runner import driver_for
 from tests.support import ROOT, python
 
 MISSIONS = list(lander.builtin_missions())

@@ -54,5 +54,5 @@ def test_verify_render_and_a_sweep_that_loses_a_worker_midway(cli, cluster, monk
     assert [worker.poll() is None for worker in workers] == [False, True]
     assert there.hash == lander.sweep("apollo11", 600, vary=VARY, overrides=QUICK).hash
 
-    monkeypatch.setattr("lander_cli.batch.cluster.sources_digest", lambda: "edited")
+    monkeypatch.setattr("lander_cli.parallel.cluster.sources_digest", lambda: "edited")
     assert "other physics" in cli(*line, "--scheduler", address).err

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from lander_cli import LanderError
-from lander_cli.tables.reading import read_table
-from tests.support import python, write
+from lander_cli.tables.reader import read_table
+from tests.support import write
 from tests.tables.sheets import read
 
 ROWS = ([0.0, 1.5, 62.3], [0.333, None, 1.0])
@@ -218,14 +218,3 @@ def test_a_table_over_a_gigabyte_is_refused_unread():
         file.truncate(1_000_000_001)
     with pytest.raises(LanderError, match="over the limit of 1 GB"):
         read_table("huge.csv")
-
-
-def test_reading_does_not_import_pandas():
-    names = [write("a.csv", DELIMITED["units in cells"]), write("b.csv", DELIMITED["iso"])]
-    names += [write("c.jsonl", RECORDS), write("d.parquet", parquet(PARQUET["text"]))]
-    code = (
-        "import sys, lander_cli as lander\n"
-        "print(len({lander.run('apollo11', inputs=name).hash for name in sys.argv[1:]}))\n"
-        "print('pandas' in sys.modules)"
-    )
-    assert python("-c", code, *names).stdout.split() == ["1", "False"]

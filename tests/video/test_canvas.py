@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lettering import Face, fitted, width_of
 from lander_cli.video.overlay.panel import figures
+from lander_cli.video.typeface import Face, fitted, width_of
 
 WHITE = (255, 255, 255)
 

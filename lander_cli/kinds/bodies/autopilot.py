@@ -3,13 +3,15 @@
 import numpy as np
 
 from lander_cli.kinds.bodies.paddle import Rail
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.schema import Frames
 from lander_cli.numerics.jit import floor
 from lander_cli.numerics.scalars import clamp
 
 
 def guide(rail: Rail, gravity: float, x: float, bodies: Frames) -> float:
-    """The `move` towards where the next body will come down, with its bounces off the sides."""
+    """Return the `move` towards where the next body will come down, with its bounces off the
+    sides.
+    """
     height, vy = bodies["y"] - bodies["radius"] - rail.y, bodies["vy"]
     falling = np.sqrt(vy * vy + 2.0 * gravity * np.maximum(height, 0.0)) - vy
     coming = np.flatnonzero((falling > 0.0) & (bodies["y"] > rail.y))

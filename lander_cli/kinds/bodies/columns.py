@@ -1,6 +1,6 @@
 """A bodies flight's columns and controls."""
 
-from lander_cli.kinds.protocol import BODY, Column, Control
+from lander_cli.kinds.schema import BODY, Column, Control
 
 _PLACES, _RATES = (-1e12, 1e12), (-1e100, 1e100)
 
@@ -15,10 +15,10 @@ COLUMNS = (
     Column("angle", "°", wraps=True),
     Column("spin", "°/s", bounds=_RATES),
     Column("radius", "m", bounds=(1e-4, 1e9)),
-    Column("move", shared=True),
-    Column("push", shared=True),
-    Column("push_x", "m", shared=True),
-    Column("push_y", "m", shared=True),
+    Column("move", shared=True, role="control"),
+    Column("push", shared=True, role="control"),
+    Column("push_x", "m", shared=True, role="control"),
+    Column("push_y", "m", shared=True, role="control"),
     Column("paddle_x", "m", shared=True, bounds=_PLACES),
     Column("hits", dtype="int64", shared=True),
     Column("misses", dtype="int64", shared=True),

@@ -44,7 +44,7 @@ _AHEAD = 64  # contacts
 
 @kernel
 def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -> int:
-    """The pairs that touch or nearly do, warm-started. Returns their number.
+    """Collect and warm-start the pairs that touch or nearly touch. Returns their number.
 
     It goes a block at a time, so that each pair is fetched from memory once.
     """
@@ -90,7 +90,7 @@ def _begin_pair(
 def gather_segments(
     model: Model, state: State, segments: Segments, links: Links, contacts: Contacts
 ) -> int:
-    """The bodies that lie on segments. One that is about to strike is left to its sweep."""
+    """Collect the bodies that lie on segments. One that is about to strike is left to its sweep."""
     bodies, count = state.bodies, 0
     for b in range(state.tallies[USED]):
         state.grounded[b] = 0
@@ -154,7 +154,7 @@ def warm_start(bodies: Floats, contacts: Contacts, first: int, stop: int, links:
 def solve(
     model: Model, bodies: Floats, contacts: Contacts, count: int, links: Links, spring: bool
 ) -> None:
-    """One pass over the contacts, with the spring or without."""
+    """Make one pass over the contacts, with the spring or without."""
     ends, rows = contacts.ends, contacts.rows
     for contact in range(count):
         if contact + _AHEAD < count:

@@ -86,7 +86,7 @@ def _add_force(model: Model, state: State, forces: Floats, force: int) -> None:
 
 @kernel
 def move(model: Model, state: State, segments: Segments, links: Links) -> None:
-    """One substep of every body, and of the paddle."""
+    """Take one substep of every body, and of the paddle."""
     bodies, notes, h = state.bodies, state.notes, model.h
     for a in range(FIRST, state.tallies[USED]):
         dx, dy = _path(model, state, a, 1.0)
@@ -106,7 +106,7 @@ def move(model: Model, state: State, segments: Segments, links: Links) -> None:
 
 @inlined
 def _path(model: Model, state: State, a: int, left: float) -> tuple[float, float]:
-    """A body's move in what is left of the substep, if nothing is in its way."""
+    """Return a body's move in what is left of the substep, if nothing is in its way."""
     lag, seconds = model.lag * left, model.h * left
     return (
         (state.bodies[a, VX] - lag * state.notes[a, KICK_X]) * seconds,
@@ -156,7 +156,7 @@ def _sweep(
 def _first_touch(
     rows: Floats, segment: int, x: float, y: float, dx: float, dy: float, radius: float
 ) -> tuple[float, float, float]:
-    """The share of a move at which a segment stops it, and the normal there.
+    """Return the share of a move at which a segment stops it, and the normal there.
 
     A body that already lies on the segment is held by its contact, and only its core is stopped.
     """

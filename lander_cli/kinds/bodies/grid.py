@@ -42,12 +42,17 @@ def empty_grid(slots: int) -> Grid:
 
 
 def most_links(bodies: int) -> int:
-    """The most pairs that a scene may have. A pile on one spot has the square of its count."""
+    """Return the most pairs that a scene may have.
+
+    A pile on one spot has the square of its count.
+    """
     return 2_000_000 + 24 * bodies
 
 
 def overlapping(x: Floats, y: Floats, radius: Floats) -> tuple[Slots, Grid]:
-    """Each pair of these circles that touch, as rows of two indexes, and the grid that found it."""
+    """Return each pair of these circles that touch, as rows of two indexes, and the grid that
+    found it.
+    """
     count, room = len(x), 4 * len(x) + 1
     grid = empty_grid(count + 1)
     grid.circles[:count] = np.column_stack((x, y, radius))
@@ -61,7 +66,7 @@ def overlapping(x: Floats, y: Floats, radius: Floats) -> tuple[Slots, Grid]:
 
 
 def cells_of(grid: Grid, count: int) -> tuple[Floats, Floats, Floats]:
-    """The left, bottom and width of each cell that holds a circle."""
+    """Return the left, bottom and width of each cell that holds a circle."""
     column, line, level = np.unique(grid.cells[:count], axis=0).T
     return column * grid.widths[level], line * grid.widths[level], grid.widths[level]
 
@@ -95,7 +100,7 @@ _find_pairs = Entry(find_pairs)
 
 @kernel
 def _sort(grid: Grid, first: int, stop: int) -> int:
-    """A counting sort by bucket. Returns a bit for each level in use."""
+    """Sort the circles by bucket, with a counting sort. Returns a bit for each level in use."""
     circles, cells, starts = grid.circles, grid.cells, grid.starts
     smallest, levels, buckets = 1e300, 0, len(starts) - 3
     for a in range(first, stop):
@@ -130,7 +135,10 @@ def _sort(grid: Grid, first: int, stop: int) -> int:
 
 @inlined
 def _bucket(column: int, line: int, level: int, buckets: int) -> int:
-    """Neighbours on a line get neighbouring buckets, so one run of memory holds three cells."""
+    """Hash a cell.
+
+    Neighbours on a line get neighbouring buckets, so three cells lie together in memory.
+    """
     return (column + (((line + 7919 * level) & INDEX) * 2654435761 >> 9)) & (buckets - 1)
 
 

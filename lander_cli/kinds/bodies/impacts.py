@@ -35,7 +35,7 @@ _ROUNDS = 4  # in one substep; what still closes after them is stopped by the co
 
 @inlined
 def closing(bodies: Floats, a: int, b: int, nx: float, ny: float) -> float:
-    """How fast two bodies approach along the normal from a to b."""
+    """Return how fast two bodies approach along the normal from a to b."""
     speed: float = (bodies[a, VX] - bodies[b, VX]) * nx + (bodies[a, VY] - bodies[b, VY]) * ny
     return speed
 
@@ -44,7 +44,8 @@ def closing(bodies: Floats, a: int, b: int, nx: float, ny: float) -> float:
 def gripped(
     bodies: Floats, a: int, b: int, nx: float, ny: float, mass: float, grip: float, most: float
 ) -> float:
-    """Coulomb friction: the sideways impulse, `grip` so far, that stops the slip if it can.
+    """Apply Coulomb friction: return the sideways impulse that stops the slip, at most `most` in
+    size.
 
     A disc turns twice as readily as it moves, so its edge has a third of the mass.
     """
@@ -58,7 +59,7 @@ def gripped(
 def exchange(
     bodies: Floats, a: int, b: int, nx: float, ny: float, push: float, grip: float
 ) -> None:
-    """Equal and opposite impulses, along the normal and across it."""
+    """Apply equal and opposite impulses, along the normal and across it."""
     px, py = push * nx - grip * ny, push * ny + grip * nx
     ours, theirs = bodies[a, INVERSE_MASS], bodies[b, INVERSE_MASS]
     bodies[a, VX] -= px * ours
@@ -76,7 +77,10 @@ def owner(segment: int) -> int:
 
 @kernel
 def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> bool:
-    """Newton's rule, if they approach fast enough to bounce. Returns whether they did."""
+    """Apply Newton's law of restitution, if they approach fast enough.
+
+    Returns whether they bounced.
+    """
     bodies = state.bodies
     speed = closing(bodies, a, b, nx, ny)
     if speed <= model.rest_speed:
@@ -94,7 +98,8 @@ def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> 
 def bounce_all(
     model: Model, state: State, segments: Segments, pairs: Links, links: Links, stirring: bool
 ) -> None:
-    """The bodies that would meet in this substep, and those driven into a segment they lie on.
+    """Bounce the bodies that would meet in this substep, and those driven into a segment they lie
+    on.
 
     A body that a heap presses into a corner may lie a hair away from it. Were that left to its
     sweep, it would bounce in every substep, and no contact would ever take up its load.
@@ -116,8 +121,11 @@ def bounce_all(
 
 @kernel
 def _bounce_pairs(model: Model, state: State, pairs: Links, turn: int) -> bool:
-    """One round; they go to and fro, so that a blow runs down a row either way. A body that
-    bounces takes part in the next round too."""
+    """Make one round of bounces.
+
+    Rounds alternate in direction, so that a blow travels along a row either way. A body that
+    bounces takes part in the next round too.
+    """
     bodies, rounds, ends, h, bounced = state.bodies, state.rounds, pairs.ends, model.h, False
     slow, total = model.rest_speed * model.rest_speed, pairs.first[state.tallies[USED]]
     for index in range(total):

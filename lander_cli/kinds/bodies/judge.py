@@ -1,13 +1,14 @@
 """The verdict on a scene, from its last frame and its mission alone."""
 
+from collections.abc import Sequence
+
 from lander_cli.kinds.bodies.measures import living, overlaps
 from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.protocol import Frames
-from lander_cli.kinds.series import speeds
+from lander_cli.kinds.schema import Event, Frames, speeds
 from lander_cli.kinds.verdict import Verdict, at_least, below
 
 
-def judge(mission: BodiesMission, frames: Frames) -> Verdict:
+def judge(mission: BodiesMission, frames: Frames, events: Sequence[Event] = ()) -> Verdict:
     frame, hits, misses = (int(frames[name][-1]) for name in ("frame", "hits", "misses"))
     start = frames["frame"].searchsorted(frame)
     last = living({name: values[start:] for name, values in frames.items()})

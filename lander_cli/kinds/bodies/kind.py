@@ -2,10 +2,9 @@
 
 from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
 from lander_cli.kinds.bodies.judge import judge
-from lander_cli.kinds.bodies.resolving import idle_keys, resolve
+from lander_cli.kinds.bodies.resolver import ineffective_keys, resolve
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import BodiesSimulation
-from lander_cli.kinds.keys import left_and_right
 from lander_cli.kinds.protocol import Kind
 
 
@@ -19,10 +18,9 @@ KIND = Kind(
     columns=COLUMNS,
     controls=CONTROLS,
     resolve=resolve,
-    idle_keys=idle_keys,
+    ineffective_keys=ineffective_keys,
     start=BodiesSimulation,
     judge=judge,
-    keys=left_and_right("move"),
     pointer=("push", "push_x", "push_y"),
     stream=BodiesSimulation,
     rows_a_frame=_rows_a_frame,

@@ -76,7 +76,7 @@ compiled_advance = Entry(advance)
 
 @kernel
 def _hold(state: State, contacts: Contacts, count: int) -> None:
-    """A body in contact does not follow a parabola, so the trapezoid rule is not for it."""
+    """Stop using the trapezoid rule for bodies in contact, since they do not follow a parabola."""
     for contact in range(count):
         for end in range(2):
             a = contacts.ends[contact, end]

@@ -9,20 +9,20 @@ from lander_cli.kinds.bodies.neighbours import NEAR
 from lander_cli.kinds.bodies.segments import Segments, faces, nearest, place_paddle, search
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.world import area
-from lander_cli.kinds.protocol import BODY, NO_BODY, Frames
+from lander_cli.kinds.schema import BODY, NO_BODY, Frames
 from lander_cli.numerics.angles import RADIAN
-from lander_cli.numerics.jit import Entry, Floats, expect_steps
+from lander_cli.numerics.jit import Entry, Floats, count_steps
 
 
 def living(rows: Frames) -> Frames:
-    """Without the row that stands for an empty frame."""
+    """Drop the placeholder row of a frame that has no bodies."""
     return {name: values[:0] for name, values in rows.items()} if rows[BODY][0] == NO_BODY else rows
 
 
 def overlaps(rows: Frames) -> Floats:
-    """Of each pair that touches, as a share of the smaller diameter."""
+    """Return the overlap of each pair that touches, as a share of the smaller diameter."""
     x, y, radius = rows["x"], rows["y"], rows["radius"]
-    expect_steps(2 * len(x))
+    count_steps(2 * len(x))
     a, b = overlapping(x, y, radius)[0].T
     dx, dy = x[b] - x[a], y[b] - y[a]
     depth = radius[a] + radius[b] - np.sqrt(dx * dx + dy * dy)
@@ -31,7 +31,7 @@ def overlaps(rows: Frames) -> Floats:
 
 
 def segment_contacts(segments: Segments, paddle_x: float, rows: Frames) -> Floats:
-    """The x and y of each point at which a body lies on a segment."""
+    """Return the x and y of each point at which a body lies on a segment."""
     place_paddle(segments, paddle_x)
     circles = np.vstack((np.column_stack((rows["x"], rows["y"], rows["radius"])), np.zeros(3)))
     points = np.zeros((4 * len(circles), 2))
@@ -53,7 +53,7 @@ def _touch(segments: Segments, circles: Floats, count: int, points: Floats) -> i
 
 
 def energies(mission: BodiesMission, rows: Frames) -> tuple[float, float]:
-    """Kinetic, with spin, and potential above y = 0, in joules."""
+    """Return the kinetic energy, with spin, and the potential energy above y = 0, in joules."""
     mass, rim = area(rows["radius"]), rows["spin"] * RADIAN * rows["radius"]
     for number, body in enumerate(mission.body):  # these come first, and never expire
         mass[number] = body.mass or mass[number]

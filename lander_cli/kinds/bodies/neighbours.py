@@ -33,7 +33,9 @@ _LONGEST_STEP = 16.0  # in one substep; a faster body may pass through others
 
 @inlined
 def near(model: Model, radius: float) -> float:
-    """The gap within which a body is in contact: at least what a slow one closes in a substep."""
+    """Return the gap within which a body is in contact: at least what a slow one closes in a
+    substep.
+    """
     return NEAR * radius + lesser(1.25 * model.rest_speed * model.h, radius)
 
 

@@ -15,7 +15,7 @@ class Rail(NamedTuple):
     width: float  # of the box
 
     def travel(self, x: float, move: float) -> float:
-        """How far it goes in one frame; it stops at the walls."""
+        """Return how far it goes in one frame; it stops at the walls."""
         return clamp(move * self.stride, self.half - x, self.width - self.half - x)
 
 

@@ -12,12 +12,12 @@ from lander_cli.errors import LanderError, warn
 from lander_cli.kinds.bodies.autopilot import guide
 from lander_cli.kinds.bodies.columns import COLUMNS, CONTROLS
 from lander_cli.kinds.bodies.paddle import rail_of
-from lander_cli.kinds.bodies.placing import bursting, filled, listed
+from lander_cli.kinds.bodies.placement import bursting, filled, listed
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.world import Scenery, World
 from lander_cli.kinds.cues import Cues, due_cue
-from lander_cli.kinds.protocol import BLOCK_ROWS, BODY, NO_BODY, Frames, Sink, joined
-from lander_cli.numerics.jit import expect_steps, plain
+from lander_cli.kinds.schema import BLOCK_ROWS, BODY, NO_BODY, Event, Frames, Sink, concatenate
+from lander_cli.numerics.jit import as_memoryviews, count_steps
 
 _STEPS_A_BODY = 2  # its substep, counted in a lander's steps towards the switch to compiled code
 _NO_ROW = np.zeros(1)
@@ -65,7 +65,7 @@ class BodiesSimulation:
             changes += [(start, count), (stop, -count)]
             frames_lived += count * (min(stop, self._last_frame) - start)
         most = max(accumulate((change for _, change in sorted(changes)), initial=first))
-        expect_steps(_STEPS_A_BODY * mission.sim.substeps * (frames_lived + self._last_frame))
+        count_steps(_STEPS_A_BODY * mission.sim.substeps * (frames_lived + self._last_frame))
 
         self._world = World(mission.sim, mission.physics, self._scenery, most)
         self._world.add(listed(mission))
@@ -84,7 +84,7 @@ class BodiesSimulation:
         return missed or self._frame >= self._last_frame
 
     def row(self) -> dict[str, Any]:
-        """That of the body with the lowest number."""
+        """Return the row of the body with the lowest number."""
         return {name: values[0].item() for name, values in self._rows(1).items()}
 
     def present(self) -> Frames:
@@ -113,10 +113,15 @@ class BodiesSimulation:
             self._set_off_bursts()
 
     def frames(self) -> Frames:
-        return joined([*self._stored, self._rows()])
+        return concatenate([*self._stored, self._rows()])
+
+    def events(self) -> tuple[Event, ...]:
+        return ()
 
     def _schedule(self) -> list[tuple[int, int, int]]:
-        """Each burst's first frame, its index, and the frame from which its bodies are gone."""
+        """Return each burst's first frame, its index, and the frame from which its bodies are
+        gone.
+        """
         sim, planned = self._mission.sim, []
         for index, burst in enumerate(self._mission.burst):
             if (start := int(sim.frame_at(burst.at))) > self._last_frame:
@@ -141,7 +146,7 @@ class BodiesSimulation:
         if cues.fired[0] == len(cues.frames):
             return self._controls
         row = np.array(list(self.row().values()), np.float64) if len(cues.spans) else _NO_ROW
-        cue = due_cue(plain(cues), self._frame, plain(row))
+        cue = due_cue(as_memoryviews(cues), self._frame, as_memoryviews(row))
         if cue < 0:
             return self._controls
         return dict(zip(_CONTROL_NAMES, (cues.values[cue] + 0.0).tolist(), strict=True))
@@ -150,7 +155,7 @@ class BodiesSimulation:
         self._stored.append(self._rows())
         self._stored_rows += len(self._stored[-1]["t"])
         if self._sink and self._stored_rows >= BLOCK_ROWS:
-            self._sink(joined(self._stored))
+            self._sink(concatenate(self._stored))
             self._stored, self._stored_rows = [], 0
 
     def _rows(self, most: int | None = None) -> Frames:

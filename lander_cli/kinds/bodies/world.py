@@ -20,16 +20,16 @@ from lander_cli.kinds.bodies.state import (
     empty_links,
     empty_state,
 )
-from lander_cli.kinds.protocol import BODY, Frames
+from lander_cli.kinds.schema import BODY, Frames
 from lander_cli.numerics.angles import RADIAN
 from lander_cli.numerics.ground import Ground, height_at
-from lander_cli.numerics.jit import Floats, Integers, plain
+from lander_cli.numerics.jit import Floats, Integers, as_memoryviews
 
 _REST_KICKS = 8.0  # an approach slower than gravity gives in this many substeps does not bounce
 
 
 class Newcomers(NamedTuple):
-    """Each is an array, or one number for all."""
+    """Bodies to add. Each field is an array, or one number for all of them."""
 
     x: Floats
     y: Any
@@ -62,7 +62,7 @@ class World:
     def __init__(
         self, sim: BodiesSim, physics: Physics, scenery: Scenery, most: int, compiled: bool = True
     ) -> None:
-        """It holds `most` bodies at once. Unless it may be `compiled`, it never waits for numba."""
+        """Make room for `most` bodies at once. With `compiled` false, numba is never used."""
         h, slots = 1.0 / (sim.rate * sim.substeps), FIRST + most
         left, bottom, right, top = map(float, scenery.box)
         self._model = Model(
@@ -103,7 +103,7 @@ class World:
         return int(self._state.tallies[at.MISSES])
 
     def add(self, new: Newcomers, until: float = inf) -> None:
-        """They are gone from frame `until` on."""
+        """Add bodies that last until frame `until`."""
         count, start = len(new.x), FIRST + len(self)
         slots = slice(start, start + count)
         mass = area(new.radius) if new.mass is None else new.mass
@@ -136,14 +136,14 @@ class World:
         self._forces[0] = 0.0, inf if outward else 0.0, x, y, radius, 0.0, 0.0, outward
 
     def step(self, frame: int, paddle_speed: float = 0.0) -> None:
-        """From this frame to the next."""
+        """Advance from this frame to the next."""
         self._state.bodies[PADDLE, at.VX], done = paddle_speed, 0
         while True:
             arguments: Any = (*self._arguments, frame, done)
             if self._compiled:
                 done = compiled_advance(*arguments)
             else:
-                done = advance(*map(plain, arguments))
+                done = advance(*map(as_memoryviews, arguments))
             if done == self._model.substeps:
                 break
             self._make_room(self._room_wanted(frame))
@@ -154,7 +154,7 @@ class World:
             )
 
     def rows(self, most: int | None = None) -> Frames:
-        """A copy of the living bodies, or of the first few."""
+        """Return a copy of the living bodies, or of the first few."""
         slots = slice(FIRST, FIRST + (len(self) if most is None else min(most, len(self))))
         x, y, vx, vy, rim, _, radius, angle = self._state.bodies[slots].T.copy()
         numbers: Integers = self._numbers[slots].copy()
@@ -191,7 +191,7 @@ def segments_in(scenery: Scenery) -> Segments:
 
 
 def _pieces(ground: Ground | None, left: float, right: float) -> Floats:
-    """The ground's segments between two walls."""
+    """Return the ground's segments between two walls."""
     if ground is None:
         return np.zeros((0, 4))
     inside = (ground.xs > left + 1e-100) & (ground.xs < right)  # nearer, a length would round to 0

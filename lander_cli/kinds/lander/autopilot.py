@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.kinds.lander.box import Box
-from lander_cli.kinds.lander.dynamics import Model, full_thrust
+from lander_cli.kinds.lander.dynamics import full_thrust
+from lander_cli.kinds.lander.model import Craft, Model
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.ground import Ground, highest_between, segment_at
-from lander_cli.numerics.jit import Floats, floor, inlined, kernel, plain
+from lander_cli.numerics.jit import Floats, as_memoryviews, floor, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
+from lander_cli.numerics.slots import Shared
 
 _DECISIONS_A_SECOND = 10.0
 _BRAKING = 0.8  # the share of its spare thrust that it plans on; the rest corrects errors
@@ -26,11 +28,11 @@ class Plan(NamedTuple):
     """What the autopilot works out before the flight."""
 
     ridges: Floats  # for each segment, the highest ground from there to the pad, above the pad
-    pad_x: float
-    pad_y: float  # the craft's y when it stands there
-    room: float  # how far from pad_x it may come down
+    pad_x: Shared
+    pad_y: Shared  # the craft's y when it stands there
+    room: Shared  # how far from pad_x it may come down
     period: int  # frames between decisions
-    # The gains, which `tuned` fills in.
+    # The gains, which `tune_plan` fills in.
     clearance: float = 0.0  # how high it keeps above the ridges
     sink: float = 0.0  # the speed at which it touches down
     creep: float = 0.0  # the sideways speed that it may have by then
@@ -39,11 +41,11 @@ class Plan(NamedTuple):
 
 
 def route_for(mission: LanderMission, box: Box) -> Plan:
-    """The part of the plan that does not depend on the craft's engine or limits."""
+    """Return the part of the plan that does not depend on the craft's engine or limits."""
     ground = mission.terrain.ground
     left, right = mission.pads[0] if len(mission.pads) == 1 else _chosen_pad(mission)
     pad_x = (left + right) / 2.0
-    level = highest_between(plain(ground), pad_x - box.half_width, pad_x + box.half_width)
+    level = highest_between(as_memoryviews(ground), pad_x - box.half_width, pad_x + box.half_width)
     tops = np.maximum(ground.ys[:-1], ground.ys[1:]) - level
     middle = segment_at(ground, pad_x)
     tops[middle] = 0.0
@@ -56,33 +58,23 @@ def route_for(mission: LanderMission, box: Box) -> Plan:
 
 
 @kernel
-def tuned(
-    route: Plan, model: Model, box: Box, fuel: float, vertical: float, horizontal: float
-) -> Plan:
-    """The whole plan, for a craft with this much fuel and these limits on its speeds."""
-    vertical, horizontal = clamp(vertical, 0.01, 50.0), clamp(horizontal, 0.01, 40.0)
+def tune_plan(route: Plan, model: Model, box: Box, fuel: float) -> Plan:
+    """Add the gains to a route, for a craft with these parameters and this much fuel."""
+    vertical = clamp(model.max_vertical_speed, 0.01, 50.0)
+    horizontal = clamp(model.max_horizontal_speed, 0.01, 40.0)
     turning = _MOST_TILT / model.turn_rate if model.turn_rate > 0.0 else 0.0
-    spooling = 0.5 * model.h / greater(model.level_step, 1e-300)
+    spooling = 0.5 * model.h / greater(model.throttle_rate * model.h, 1e-300)
     lag = greater(greater(0.5, 1.5 * route.period / model.rate), greater(turning, spooling))
     thrust, gravity = full_thrust(model, fuel), model.gravity
     sideways = clamp(sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05)
     clearance = 2.0 + box.radius + 2.0 * vertical
-    return Plan(
-        route.ridges,
-        route.pad_x,
-        route.pad_y,
-        route.room,
-        route.period,
-        clearance,
-        0.45 * vertical,
-        0.25 * horizontal,
-        lag,
-        sideways,
-    )
+    return Plan(*route[:5], clearance, 0.45 * vertical, 0.25 * horizontal, lag, sideways)
 
 
 def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
-    """The nearest pad, but for the one that the craft starts on. With none, the ground below."""
+    """Return the nearest pad other than the one that the craft starts on, or else the ground
+    below.
+    """
     x = mission.start.x
     pads = list(mission.pads)
     if mission.start.on_ground:
@@ -94,7 +86,9 @@ def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
 
 @inlined
 def ridge_ahead(plan: Plan, ground: Ground, box: Box, x: float, vx: float) -> float:
-    """The highest ground on the way to the pad, from here and from where the craft could stop."""
+    """Return the highest ground on the way to the pad, from here and from where the craft could
+    stop.
+    """
     stop = x + drift(plan, vx)
     return greater(
         plan.ridges[segment_at(ground, lesser(x, stop) - box.radius)],
@@ -104,24 +98,16 @@ def ridge_ahead(plan: Plan, ground: Ground, box: Box, x: float, vx: float) -> fl
 
 @inlined
 def drift(plan: Plan, vx: float) -> float:
-    """How far the craft will travel sideways before it can stop."""
+    """Return how far the craft will travel sideways before it can stop."""
     return vx * (plan.lag + abs(vx) * (0.5 / plan.sideways))
 
 
 @inlined
 def guide(
-    model: Model,
-    plan: Plan,
-    ridge: float,
-    x: float,
-    y: float,
-    vx: float,
-    vy: float,
-    cos: float,
-    fuel: float,
-    lifting: float,
+    model: Model, plan: Plan, ridge: float, craft: Craft, lifting: float
 ) -> tuple[float, float]:
-    """The throttle and attitude. `lifting` is 1 until a craft that stood on the ground is clear."""
+    """Return the throttle and attitude. `lifting` is 1 until a craft that stood still is clear."""
+    x, y, vx, vy, cos, fuel = craft.x, craft.y, craft.vx, craft.vy, craft.cos, craft.fuel
     thrust, dx, height = full_thrust(model, fuel), plan.pad_x - x, y - plan.pad_y
     gravity, lag, sideways = model.gravity, plan.lag, plan.sideways
     gain = 1.0 / lag
@@ -164,7 +150,7 @@ def guide(
 
 @inlined
 def _approach(distance: float, slowing: float, lag: float) -> tuple[float, float]:
-    """The speed that stops in `distance` after `lag` seconds, and its slope with distance."""
+    """Return the speed that stops in `distance` after `lag` seconds, and its slope with distance."""
     coasting = slowing * lag
     root = sqrt(2.0 * slowing * distance + coasting * coasting)
     return root - coasting, slowing / root

@@ -3,6 +3,7 @@
 from math import sqrt
 from typing import NamedTuple
 
+from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.ground import Ground, height_at, highest_between
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import lesser
@@ -17,7 +18,8 @@ class Box(NamedTuple):
     radius: float  # from the centre to a corner
 
 
-def box_of(width: float, height: float) -> Box:
+def box_of(mission: LanderMission) -> Box:
+    width, height = mission.craft.width, mission.craft.height
     return Box(width / 2.0, height / 2.0, sqrt(width * width + height * height) / 2.0)
 
 
@@ -32,7 +34,7 @@ def corner_at(
 
 @inlined
 def altitude_of(ground: Ground, box: Box, x: float, y: float, sin: float, cos: float) -> float:
-    """The smaller height of the two feet above the ground beneath each."""
+    """Return the smaller height of the two feet above the ground beneath each."""
     left_x, left_y = corner_at(box, LEFT_FOOT, x, y, sin, cos)
     right_x, right_y = corner_at(box, RIGHT_FOOT, x, y, sin, cos)
     return lesser(left_y - height_at(ground, left_x), right_y - height_at(ground, right_x))
@@ -40,5 +42,5 @@ def altitude_of(ground: Ground, box: Box, x: float, y: float, sin: float, cos: f
 
 @kernel
 def standing_y(ground: Ground, box: Box, x: float) -> float:
-    """The y at which the upright box rests on the ground."""
+    """Return the y at which the upright box rests on the ground."""
     return highest_between(ground, x - box.half_width, x + box.half_width) + box.half_height

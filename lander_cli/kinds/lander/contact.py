@@ -54,7 +54,7 @@ def pose_at(motion: Motion, share: float) -> Pose:
 
 @inlined
 def rounding_at(x: float, y: float) -> float:
-    """A length well above the rounding error of coordinates of this size."""
+    """Return a length well above the rounding error of coordinates of this size."""
     return 1e-9 + 2e-15 * (abs(x) + abs(y))
 
 
@@ -67,7 +67,7 @@ def stays_clear(clearing: Clearing, box: Box, motion: Motion) -> bool:
 
 @kernel
 def clearing_around(ground: Ground, box: Box, motion: Motion) -> Clearing:
-    """A clearing that is likely to hold this step and the next several."""
+    """Return a clearing that is likely to hold this step and the next several."""
     left, right, lowest = _reach(box, motion)
     if lowest > ground.top:
         return Clearing(-inf, inf, ground.top)
@@ -78,7 +78,7 @@ def clearing_around(ground: Ground, box: Box, motion: Motion) -> Clearing:
 
 @inlined
 def _reach(box: Box, motion: Motion) -> tuple[float, float, float]:
-    """Bounds on the left, the right and the bottom of the swept box."""
+    """Return bounds on the left, the right and the bottom of the swept box."""
     tilt = (abs(motion.angle) + abs(motion.swing)) * RADIAN
     below = lesser(box.radius, box.half_height + box.half_width * tilt) + _GRAZE
     x, y = motion.x + motion.dx, motion.y + motion.dy
@@ -91,7 +91,7 @@ def _reach(box: Box, motion: Motion) -> tuple[float, float, float]:
 
 @kernel
 def first_contact(ground: Ground, box: Box, motion: Motion) -> float:
-    """The share of the step that passes before contact, or NEVER."""
+    """Return the share of the step that passes before contact, or NEVER."""
     turned = abs(motion.swing) * RADIAN
     # How far any corner, or any vertex seen from the box, can stray from a straight line.
     bend = turned * (box.radius * turned / 8.0 + (abs(motion.dx) + abs(motion.dy)) / 4.0)
@@ -136,7 +136,7 @@ def _closing(
     shares: tuple[float, float],
     poses: tuple[Pose, Pose],
 ) -> float:
-    """When this pair meets between two poses, or NEVER."""
+    """Return the share of the step at which this pair meets between two poses, or NEVER."""
     gap_after = gap(ground, box, poses[1], feature, index)
     if not gap_after <= 0.0:
         return NEVER
@@ -151,8 +151,11 @@ def _closing(
 
 @kernel
 def gap(ground: Ground, box: Box, pose: Pose, feature: int, index: int) -> float:
-    """Features 0 to 3 are the corners, against the line of segment `index`; 4 to 7 are the edges'
-    lines, against vertex `index`. The gap is positive while the two are apart."""
+    """Return the signed gap of one pair, which is positive while they are apart.
+
+    Features 0 to 3 are the corners, against the line of segment `index`. 4 to 7 are the edges'
+    lines, against vertex `index`.
+    """
     x, y = corner_at(box, feature % 4, pose.x, pose.y, pose.sin, pose.cos)
     if feature < 4:
         return y - line_at(ground, index, x)
@@ -191,7 +194,10 @@ def _outward(pose: Pose, edge: int) -> tuple[float, float]:
 def _root(
     ground: Ground, box: Box, motion: Motion, feature: int, index: int, low: float, high: float
 ) -> float:
-    """Where a gap closes, by the Illinois method. A box that is not turning takes one round."""
+    """Find where a gap closes, by the Illinois method.
+
+    A box that is not turning takes one round.
+    """
     gap_low = gap(ground, box, pose_at(motion, low), feature, index)
     gap_high = gap(ground, box, pose_at(motion, high), feature, index)
     share, moved = high, 0

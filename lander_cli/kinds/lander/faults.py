@@ -3,6 +3,7 @@
 from math import inf
 from typing import Any, NamedTuple
 
+from lander_cli.kinds.lander.dynamics import Drive
 from lander_cli.kinds.lander.settings import FaultKeys, LanderMission
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.random import Stream, normal, stream
@@ -38,7 +39,7 @@ _NO_FAULTS = Faults(*[0.0] * len(Faults._fields))
 
 
 def faults_of(mission: LanderMission) -> Faults:
-    """Where the mission holds an array of values for a key, so does the field."""
+    """Read the faults. Where the mission holds an array for a key, so does the field."""
     keys: FaultKeys | None = mission.faults
     if keys is None:
         return _NO_FAULTS
@@ -70,10 +71,11 @@ def faults_of(mission: LanderMission) -> Faults:
 
 
 @inlined
-def failing(faults: Faults, frame: int, turn: float) -> tuple[float, float, float]:
-    """On this frame: the turn that takes effect, the share of thrust left, and the leak."""
+def apply_faults(faults: Faults, frame: int, throttle: float, turn: float) -> Drive:
+    """Return what reaches the craft of these controls on this frame."""
     health = 1.0 - faults.loss if frame >= faults.loss_from else 1.0
-    return (
+    return Drive(
+        throttle,
         faults.stuck if faults.stuck_from <= frame < faults.stuck_until else turn,
         0.0 if faults.out_from <= frame < faults.out_until else health,
         faults.leak if frame >= faults.leak_from else 0.0,
@@ -82,7 +84,7 @@ def failing(faults: Faults, frame: int, turn: float) -> tuple[float, float, floa
 
 @kernel
 def noise(faults: Faults, frame: int, reading: int) -> float:
-    """The error in one of a pilot's readings on this frame."""
+    """Return the error in one of a pilot's readings on this frame."""
     size = faults.position_noise if reading <= NOISE_Y else faults.velocity_noise
     size = faults.angle_noise if reading == NOISE_ANGLE else size
     if size == 0.0:

@@ -1,14 +1,12 @@
-"""The frame loop: take the controls, record a row, step, and move along the state table."""
+"""The frame loop: read the controls, record a row, and take the frame's substeps."""
 
-from math import isfinite, isnan
+from math import isnan
 
 from lander_cli.kinds.cues import Cues, due_cue
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander.autopilot import Plan, guide, ridge_ahead
 from lander_cli.kinds.lander.box import Box, altitude_of
-from lander_cli.kinds.lander.columns import CRASHED, FLYING, OUT_OF_FUEL, READY
 from lander_cli.kinds.lander.contact import (
-    Clearing,
     Motion,
     clearing_around,
     first_contact,
@@ -16,46 +14,35 @@ from lander_cli.kinds.lander.contact import (
     stays_clear,
 )
 from lander_cli.kinds.lander.dynamics import (
-    Craft,
     Drive,
-    Model,
-    glide,
+    integrate_substep,
     turn_towards,
     velocity_at_contact,
 )
-from lander_cli.kinds.lander.faults import Faults, failing, noise
-from lander_cli.kinds.lander.state import (
-    ACCEL,
-    ALTITUDE,
-    ANGLE,
-    ATTITUDE,
-    CONTACT,
-    COS,
-    FLOOR,
-    FRAME,
-    FUEL,
-    GOING,
-    LEFT,
-    LEVEL,
-    LOCKED,
-    NEXT_DECISION,
-    OUTSIDE,
-    OVERFLOW,
-    RIGHT,
-    SIN,
-    STATE,
-    THROTTLE,
-    TURN,
-    VX,
-    VY,
-    T,
-    X,
-    Y,
+from lander_cli.kinds.lander.faults import Faults, apply_faults, noise
+from lander_cli.kinds.lander.model import (
+    COLUMNS,
+    CONTROL_SLOTS,
+    CRASHED,
+    FLYING,
+    OUT_OF_FUEL,
+    READY,
+    Craft,
+    Model,
+    load_clearing,
+    load_craft,
+    slot,
+    store_clearing,
+    store_craft,
+    with_motion,
 )
+from lander_cli.kinds.lander.status import GOING, status_at
 from lander_cli.numerics.angles import wrap
-from lander_cli.numerics.ground import Ground, is_above
+from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import NEVER
+
+_COLUMN_COUNT = len(COLUMNS)
 
 
 @Entry
@@ -70,30 +57,32 @@ def advance(
     rows: Floats,
     until: int,
 ) -> int:
-    """Fly to frame `until`, writing frame k to `rows[:, k]`. A plan with a period is followed
-    in place of the cues. After contact the state is CRASHED until a judge finds otherwise."""
-    for frame in range(int(state[FRAME]), until):
+    """Simulate up to frame `until`, writing frame k to `rows[:, k]`. Returns the status.
+
+    A plan whose period is not 0 is followed in place of the cues. After contact the state is
+    CRASHED, until the judge finds that it was a landing.
+    """
+    for frame in range(int(state[slot.frame]), until):
         if plan.period == 0:
             cue = due_cue(cues, frame, state)
             if cue >= 0:
-                state[THROTTLE], state[TURN] = cues.values[cue, 0], cues.values[cue, 1]
-                state[ATTITUDE] = cues.values[cue, 2]
-        elif frame >= state[NEXT_DECISION]:
+                for control, at in enumerate(CONTROL_SLOTS):
+                    state[at] = cues.values[cue, control]
+        elif frame >= state[slot.next_decision]:
             _decide(model, box, ground, faults, plan, state, frame)
-        if not isnan(state[ATTITUDE]):
-            state[TURN] = turn_towards(model, state[ATTITUDE], state[ANGLE])
-        for column in range(STATE + 1):
+        if not isnan(state[slot.attitude]):
+            state[slot.turn] = turn_towards(model, state[slot.attitude], state[slot.angle])
+        for column in range(_COLUMN_COUNT):
             rows[column, frame] = state[column]
 
-        drive = Drive(state[THROTTLE], state[TURN], 1.0, 0.0)
+        drive = Drive(state[slot.throttle], state[slot.turn], 1.0, 0.0)
         if faults.present:
             throttle, turn = 0.0, 0.0
             if frame >= faults.delay:
                 sent = frame - int(faults.delay)
-                throttle, turn = rows[THROTTLE, sent], rows[TURN, sent]
-            turn, health, leak = failing(faults, frame, turn)
-            drive = Drive(throttle, turn, health, leak)
-        status = fly_frame(model, box, ground, drive, state)
+                throttle, turn = rows[slot.throttle, sent], rows[slot.turn, sent]
+            drive = apply_faults(faults, frame, throttle, turn)
+        status = step_frame(model, box, ground, drive, state)
         if status != GOING:
             return status
     return GOING
@@ -103,24 +92,23 @@ def advance(
 def _decide(
     model: Model, box: Box, ground: Ground, faults: Faults, plan: Plan, state: Floats, frame: int
 ) -> None:
-    x, y, vx, vy, tilted = state[X], state[Y], state[VX], state[VY], 0.0
+    """Let the autopilot set the throttle and the attitude, from what its sensors read."""
+    craft = load_craft(state, 0, 1)
+    x, y, vx, vy, tilt_error = craft.x, craft.y, craft.vx, craft.vy, 0.0
     if faults.present:
-        x, y = x + noise(faults, frame, fault.NOISE_X), y + noise(faults, frame, fault.NOISE_Y)
-        vx, vy = (
-            vx + noise(faults, frame, fault.NOISE_VX),
-            vy + noise(faults, frame, fault.NOISE_VY),
-        )
-        tilted = noise(faults, frame, fault.NOISE_ANGLE)
-    ridge = ridge_ahead(plan, ground, box, x, vx)
-    state[THROTTLE], attitude = guide(
-        model, plan, ridge, x, y, vx, vy, state[COS], state[FUEL], state[LOCKED]
-    )
-    state[ATTITUDE] = attitude - tilted
-    state[NEXT_DECISION] = (frame // plan.period + 1) * plan.period
+        x += noise(faults, frame, fault.NOISE_X)
+        y += noise(faults, frame, fault.NOISE_Y)
+        vx += noise(faults, frame, fault.NOISE_VX)
+        vy += noise(faults, frame, fault.NOISE_VY)
+        tilt_error = noise(faults, frame, fault.NOISE_ANGLE)
+    ridge, sensed = ridge_ahead(plan, ground, box, x, vx), with_motion(craft, x, y, vx, vy)
+    state[slot.throttle], attitude = guide(model, plan, ridge, sensed, state[slot.locked])
+    state[slot.attitude] = attitude - tilt_error
+    state[slot.next_decision] = (frame // plan.period + 1) * plan.period
 
 
 @inlined
-def fly_frame(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> int:
+def step_frame(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> int:
     status = GOING
     for substep in range(model.substeps):
         status = step(model, box, ground, drive, state, substep)
@@ -131,72 +119,51 @@ def fly_frame(model: Model, box: Box, ground: Ground, drive: Drive, state: Float
 
 @inlined
 def step(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats, substep: int) -> int:
-    """One substep, which closes the frame if it is the last or ends in contact."""
+    """Take one substep and return the status. The last substep, or a contact, ends the frame."""
     share = _move(model, box, ground, drive, state)
-    frame = state[FRAME]
-    if share == NEVER and substep + 1 < model.substeps:
+    frame, touched = state[slot.frame], share != NEVER
+    if not touched and substep + 1 < model.substeps:
         return GOING
-    state[FRAME] = frame + 1.0
-    part = 1.0 if share == NEVER else (substep + share) / model.substeps
-    state[T] = (frame + part) / model.rate
-    if not isfinite(state[X] + state[ALTITUDE] + state[VX] + state[VY] + state[ACCEL]):
-        return OVERFLOW
-    if share != NEVER:
-        return CONTACT
-    return GOING if is_above(ground, state[X]) else OUTSIDE
+    part = (substep + share) / model.substeps if touched else 1.0
+    state[slot.frame], state[slot.t] = frame + 1.0, (frame + part) / model.rate
+    return status_at(model, ground, load_craft(state, 0, 1), frame + 1.0, touched)
 
 
 @inlined
 def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> float:
-    """Returns the share of the substep that passed before contact, or NEVER."""
-    locked = state[LOCKED] != 0.0
+    """Move the craft, and return the share of the substep that passed before contact, or NEVER."""
+    locked = state[slot.locked] != 0.0
     if locked:
-        drive = Drive(drive.throttle, 0.0, drive.health, drive.leak)
-    before = craft_in(state, 0, 1)
-    after, turned = glide(model, before, drive)
-    x, y, vx, vy, angle, sin, cos, fuel, accel, level = after
-    state[LEVEL], state[ACCEL], state[FUEL] = level, accel, fuel
-    if locked and state[STATE] == READY and not accel > model.gravity:
+        drive = Drive(drive.throttle, 0.0, *drive[2:])
+    before = load_craft(state, 0, 1)
+    after, turned = integrate_substep(model, before, drive)
+    if locked and state[slot.state] == READY and not after.accel > model.gravity:
+        # It burns fuel, but keeps its place and its speeds.
+        store_craft(with_motion(after, before.x, before.y, before.vx, before.vy), state, 0, 1)
         return NEVER
-    state[STATE] = FLYING if fuel > 0.0 else OUT_OF_FUEL
+    store_craft(after, state, 0, 1)
+    state[slot.state] = FLYING if after.fuel > 0.0 else OUT_OF_FUEL
 
     motion = motion_between(before, after, turned)
     share = NEVER
-    if not stays_clear(Clearing(state[LEFT], state[RIGHT], state[FLOOR]), box, motion):
+    if not stays_clear(load_clearing(state, 0, 1), box, motion):
         clearing = clearing_around(ground, box, motion)
-        state[LEFT], state[RIGHT], state[FLOOR] = clearing
+        store_clearing(clearing, state, 0, 1)
         if not stays_clear(clearing, box, motion):
             share = first_contact(ground, box, motion)
+    x, y, sin, cos = after.x, after.y, after.sin, after.cos
     if share != NEVER:
         x, y, sin, cos = pose_at(motion, share)
-        angle = wrap(before.angle + turned * share)
-        vx = velocity_at_contact(model, before.vx, vx, share)
-        vy = velocity_at_contact(model, before.vy, vy, share)
-        state[STATE] = CRASHED
+        state[slot.x], state[slot.y], state[slot.sin], state[slot.cos] = x, y, sin, cos
+        state[slot.angle] = wrap(before.angle + turned * share)
+        state[slot.vx] = velocity_at_contact(model, before.vx, after.vx, share)
+        state[slot.vy] = velocity_at_contact(model, before.vy, after.vy, share)
+        state[slot.state] = CRASHED
 
-    altitude = altitude_of(ground, box, x, y, sin, cos)
-    if locked and altitude > box.half_width:
-        state[LOCKED] = 0.0
-    state[X], state[Y], state[VX], state[VY] = x, y, vx, vy
-    state[ANGLE], state[SIN], state[COS], state[ALTITUDE] = angle, sin, cos, altitude
+    state[slot.altitude] = altitude_of(ground, box, x, y, sin, cos)
+    if locked and state[slot.altitude] > box.half_width:
+        state[slot.locked] = 0.0
     return share
-
-
-@inlined
-def craft_in(states: Floats, lane: int, lanes: int) -> Craft:
-    """From one state, or from one of several whose slots are interleaved."""
-    return Craft(
-        states[X * lanes + lane],
-        states[Y * lanes + lane],
-        states[VX * lanes + lane],
-        states[VY * lanes + lane],
-        states[ANGLE * lanes + lane],
-        states[SIN * lanes + lane],
-        states[COS * lanes + lane],
-        states[FUEL * lanes + lane],
-        states[ACCEL * lanes + lane],
-        states[LEVEL * lanes + lane],
-    )
 
 
 @inlined

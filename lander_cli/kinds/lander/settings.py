@@ -7,6 +7,7 @@ from pydantic import Field
 from lander_cli.kinds.settings import (
     Coordinate,
     Flag,
+    Limit,
     Mission,
     NotNegative,
     Number,
@@ -53,12 +54,12 @@ class Start(Table):
 
 
 class Limits(Table):
-    max_vertical_speed: NotNegative = 2.0
-    max_horizontal_speed: NotNegative = 1.0
-    max_tilt: NotNegative = 10.0
-    require_pad: Flag = False
-    max_slope: NotNegative | None = None
-    min_fuel: NotNegative | None = None
+    max_vertical_speed: Annotated[NotNegative, Limit("vy", "m/s")] = 2.0
+    max_horizontal_speed: Annotated[NotNegative, Limit("vx", "m/s")] = 1.0
+    max_tilt: Annotated[NotNegative, Limit("angle", "°")] = 10.0
+    require_pad: Annotated[Flag, Limit("room_on_pad", "m")] = False
+    max_slope: Annotated[NotNegative | None, Limit("slope", "°")] = None
+    min_fuel: Annotated[NotNegative | None, Limit("fuel")] = None
 
 
 class FaultKeys(Table):
@@ -97,5 +98,5 @@ class LanderMission(Mission):
         return self.terrain.pads or ()
 
     def ground_height(self, x: float) -> float:
-        """The ground's height at any x."""
+        """Return the ground's height at any x."""
         return float(height_at(self.terrain.ground, x))

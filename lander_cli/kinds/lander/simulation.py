@@ -9,29 +9,19 @@ from lander_cli.errors import InvalidMission
 from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
-from lander_cli.kinds.lander.autopilot import Plan, route_for, tuned
+from lander_cli.kinds.lander.autopilot import Plan, route_for, tune_plan
 from lander_cli.kinds.lander.box import Box, box_of
-from lander_cli.kinds.lander.columns import COLUMNS, CONTROLS, STATES
-from lander_cli.kinds.lander.dynamics import Model, model_of
 from lander_cli.kinds.lander.faults import Faults, faults_of, noise
-from lander_cli.kinds.lander.judge import judge_contact
+from lander_cli.kinds.lander.judge import OUTCOMES, assess, ending_of, find_events
+from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, STATES, Model, model_of, slot
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.state import (
-    CONTACT,
-    FRAME,
-    GOING,
-    OVERFLOW,
-    SLOTS,
-    START_KEYS,
-    STATE,
-    begin,
-)
-from lander_cli.kinds.protocol import Frames, single_row
+from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
+from lander_cli.kinds.protocol import used_columns
+from lander_cli.kinds.schema import Event, Frames
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground
-from lander_cli.numerics.jit import Floats, compiling, expect_steps, plain
+from lander_cli.numerics.jit import Floats, count_steps, use_compiled
 
-_NAMES = [column.name for column in COLUMNS]
 _NO_CUES = no_cues(len(CONTROLS))
 _NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, period=0)
 _READINGS = {
@@ -46,7 +36,7 @@ _READINGS = {
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
 
 
-def fly_until(
+def advance_until(
     model: Model,
     box: Box,
     ground: Ground,
@@ -56,14 +46,14 @@ def fly_until(
     rows: Floats,
     until: int,
 ) -> int:
-    """The loop, in pieces. Returns its last status."""
+    """Run the loop up to frame `until` in short calls, and return the status."""
     controls = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
     status = GOING
-    while status == GOING and (start := int(state[FRAME])) < until:
-        steps = _STEPS_COMPILED if compiling() else _STEPS_INTERPRETED
+    while status == GOING and (start := int(state[slot.frame])) < until:
+        steps = _STEPS_COMPILED if use_compiled() else _STEPS_INTERPRETED
         stop = min(until, start + steps // model.substeps)
         status = loop.advance(model, box, ground, faults, *controls, state, rows, stop)
-        expect_steps((int(state[FRAME]) - start) * model.substeps)
+        count_steps((int(state[slot.frame]) - start) * model.substeps)
     return status
 
 
@@ -71,29 +61,30 @@ class LanderSimulation:
     def __init__(self, mission: LanderMission) -> None:
         self._mission = mission
         self._model, self._faults = model_of(mission), faults_of(mission)
-        self._box = box_of(mission.craft.width, mission.craft.height)
+        self._box = box_of(mission)
         self._ground = mission.terrain.ground
         self._last_frame = mission.sim.last_frame
-        self._state = np.empty(SLOTS)
-        start = np.array([getattr(mission.start, key) for key in START_KEYS], np.float64)
-        begin(plain(self._ground), self._box, plain(start), self._state)
+        self._columns = [(COLUMNS.index(c), c) for c in used_columns(COLUMNS, mission)]
+        self._state: Floats = launch(mission)[0][0]
         self._rows: Floats = np.empty((len(COLUMNS), min(self._last_frame + 1, 5000)))
         self._status = GOING
+        self._events: tuple[Event, ...] = ()
 
     @property
     def frame(self) -> int:
-        return int(self._state[FRAME])
+        return int(self._state[slot.frame])
 
     @property
     def ended(self) -> bool:
-        return self._status != GOING or self.frame >= self._last_frame
+        return self._status != GOING
 
     def row(self) -> dict[str, Any]:
-        row = dict(zip(_NAMES, self._state.tolist(), strict=False))
+        values = self._state.tolist()
+        row = {column.name: values[at] for at, column in self._columns}
         return row | {"frame": self.frame, "state": STATES[int(row["state"])]}
 
     def present(self) -> Frames:
-        return single_row(COLUMNS, self._state)
+        return {c.name: self._state[at : at + 1].astype(c.dtype) for at, c in self._columns}
 
     def sensed(self) -> dict[str, Any]:
         row = self.row()
@@ -108,26 +99,24 @@ class LanderSimulation:
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
         while self._status == GOING and self.frame < until:
             stop = min(until, self.frame + self._room())
-            self._status = fly_until(*constants, pilot, self._state, self._rows, stop)
+            self._status = advance_until(*constants, pilot, self._state, self._rows, stop)
             self._conclude()
 
     def frames(self) -> Frames:
         self._rows[:, self.frame] = self._state[: len(COLUMNS)]
-        return {
-            column.name: values[: self.frame + 1].astype(column.dtype, copy=False)
-            for column, values in zip(COLUMNS, self._rows, strict=True)
-        }
+        rows = self._rows[:, : self.frame + 1]
+        return {c.name: rows[at].astype(c.dtype, copy=False) for at, c in self._columns}
+
+    def events(self) -> tuple[Event, ...]:
+        return self._events
 
     @cached_property
     def _plan(self) -> Plan:
-        mission, limits = self._mission, self._mission.limits
-        speeds = limits.max_vertical_speed, limits.max_horizontal_speed
-        return tuned(
-            route_for(mission, self._box), self._model, self._box, mission.start.fuel, *speeds
-        )
+        route = route_for(self._mission, self._box)
+        return tune_plan(route, self._model, self._box, self._mission.start.fuel)
 
     def _room(self) -> int:
-        """How many more frames fit, besides the row of the present state. At least one."""
+        """Return how many more frames fit, besides the row of the present state. At least one."""
         size, frame = self._rows.shape[1], self.frame
         if frame + 1 == size:
             rows = np.empty((len(COLUMNS), min(4 * size, self._last_frame + 1)))
@@ -136,12 +125,13 @@ class LanderSimulation:
         return int(self._rows.shape[1]) - 1 - frame
 
     def _conclude(self) -> None:
-        if self._status == CONTACT:
-            outcome = judge_contact(self._mission, self.row()).outcome
-            self._state[STATE] = STATES.index(outcome)
+        if self._status == TOUCHED:
+            self._events += find_events(row := self.present())
+            found = assess(self._mission, ending_of(row, self._events))
+            self._state[slot.state] = STATES.index(OUTCOMES[found.outcome])
         elif self._status == OVERFLOW:
             raise InvalidMission(
                 f"the state stopped being finite at frame {self.frame}",
                 f"mission {self._mission.name}",
                 "Look for a speed, thrust or gravity that is far too large.",
-            ).blaming("overflow")
+            ).with_key(INVALID_KEYS[OVERFLOW])

@@ -18,7 +18,7 @@ from lander_cli.kinds.rover.dynamics import (
     split,
     turn_limit,
 )
-from lander_cli.kinds.rover.lookout import Lookout, clear_turn, way_round
+from lander_cli.kinds.rover.obstacle_avoidance import Viewpoint, clear_turn, way_round
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.angles import RADIAN, bearing, sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
@@ -44,8 +44,8 @@ class Plan(NamedTuple):
     top_speed: float
 
 
-def habits_of(mission: RoverMission) -> tuple[float, ...]:
-    """The last arguments of `plan_for`. Where the mission holds arrays, so do they."""
+def driver_settings_of(mission: RoverMission) -> tuple[float, ...]:
+    """Return the last arguments of `plan_for`. Where the mission holds arrays, so do they."""
     driver, limits = mission.driver, mission.limits
     top = inf if limits.max_peak_speed is None else _PEAK_SHARE * limits.max_peak_speed
     finish = inf if limits.max_speed is None else _FINISH_SHARE * limits.max_speed
@@ -64,7 +64,9 @@ def plan_for(model: Model, course: Course, start: Sequence[float], habits: Seque
 def _plan_speeds(
     model: Model, course: Course, plan: Plan, start_x: float, start_y: float, finish: float
 ) -> None:
-    """From the finish backwards: each corner's own speed, or less to brake for the next."""
+    """Plan the speed at each waypoint, from the finish backwards, leaving room to brake for the
+    next.
+    """
     points = course.waypoints
     for index in range(len(points)):
         plan.speeds[index] = finish
@@ -97,11 +99,11 @@ def guide(
     drag: float,
     free: float,
 ) -> Controls:
-    """`free` is a distance within which the car is known to strike nothing."""
+    """Return the controls. `free` is a distance within which the car is known to strike nothing."""
     right, up = course.waypoints[reached, 0] - x, course.waypoints[reached, 1] - y
     radius, speed = course.waypoints[reached, 2], length(car.vx, car.vy)
     run = greater(length(right, up) - radius, 0.0)
-    view = Lookout(x, y, car.heading, model.radius + plan.margin)
+    view = Viewpoint(x, y, car.heading, model.radius + plan.margin)
     error = wrap(way_round(course, view, bearing(right, up), run) - car.heading)
 
     steadiest = model.rate / (2.0 * plan.period)  # a higher gain would overshoot
@@ -117,7 +119,7 @@ def guide(
     if widest < model.turn_radius:
         error = 0.0  # the waypoint is inside the turning circle: run on, and come back to it
 
-    view = Lookout(x, y, car.heading, model.radius + plan.margin / 3.0)
+    view = Viewpoint(x, y, car.heading, model.radius + plan.margin / 3.0)
     drift = speed / greater(grip_of(model, _SLIDING, traction, 1.0), 0.01)
     error, clear = _safe_turn(model, course, view, error, speed, drift, free)
     if clear < inf:
@@ -137,7 +139,7 @@ def guide(
 
 @inlined
 def _widest_turn(car: Car, right: float, up: float, near: float) -> float:
-    """The radius of the widest turn that passes this near to a point."""
+    """Return the radius of the widest turn that passes this near to a point."""
     aside = abs(split(right, up, car.sin, car.cos)[1])
     return (right * right + up * up - near * near) / (2.0 * (aside - near)) if aside > near else inf
 
@@ -146,14 +148,17 @@ def _widest_turn(car: Car, right: float, up: float, near: float) -> float:
 def _safe_turn(
     model: Model,
     course: Course,
-    view: Lookout,
+    view: Viewpoint,
     angle: float,
     speed: float,
     drift: float,
     free: float,
 ) -> tuple[float, float]:
-    """The turn to make, which is this one unless even the tightest would strike something; and
-    the metres of it that are clear at this speed, which slides the car `drift` metres wide."""
+    """Return the turn to make, and the metres of it that are clear.
+
+    It is `angle`, unless even the tightest turn that way would strike something. The car slides
+    `drift` metres wide.
+    """
     tightest = _WIDER * model.turn_radius
     present = greater(tightest, _WIDER * speed / (turn_limit(model, speed, inf, 0.0) * RADIAN))
     arc = (present + drift) * abs(angle) * RADIAN
@@ -172,7 +177,7 @@ def _safe_turn(
 
 @inlined
 def _corner_speed(model: Model, plan: Plan, corner: float, room: float, traction: float) -> float:
-    """The speed at which turning through this angle swings the car out by about `room`."""
+    """Return the speed at which turning through this angle swings the car out by about `room`."""
     swing = 1.0 - sincos(corner)[1]
     radius = model.turn_radius + room / greater(swing, 1e-6)
     if abs(corner) > plan.handbrake_angle:
@@ -182,12 +187,12 @@ def _corner_speed(model: Model, plan: Plan, corner: float, room: float, traction
 
 @inlined
 def _speed_before(model: Model, speed: float, run: float, traction: float) -> float:
-    """The speed from which the car brakes to `speed` in `run` metres."""
+    """Return the speed from which the car brakes to `speed` in `run` metres."""
     braking = greater(_BRAKES_PLANNED * model.braking * traction, 0.01)
     return sqrt(speed * speed + 2.0 * braking * greater(run, 0.0))
 
 
 @inlined
 def _share_of(wanted: float, most: float) -> float:
-    """A control's position, from -1 to 1."""
+    """Return a control's position, from -1 to 1."""
     return clamp(wanted / most, -1.0, 1.0) if most > 0.0 else 0.0

@@ -1,6 +1,6 @@
 """A rover flight's columns, controls and states."""
 
-from lander_cli.kinds.protocol import Column, Control
+from lander_cli.kinds.schema import Column, Control
 
 STATES = ("READY", "DRIVING", "FINISHED", "CRASHED")
 READY, DRIVING, FINISHED, CRASHED = range(4)
@@ -21,6 +21,6 @@ COLUMNS = (
     Column("yaw_rate", "°/s"),
     Column("slip"),
     Column("waypoint", dtype="int64"),  # how many have been reached
-    *(Column(control.name) for control in CONTROLS),
+    *(Column(control.name, role="control") for control in CONTROLS),
     Column("state", dtype="int8", labels=STATES),
 )

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.kinds.rover.dynamics import Model
-from lander_cli.kinds.rover.nearby import ITEM, next_near, tree_of
 from lander_cli.kinds.rover.settings import Obstacle, RoverMission, Surface, Waypoint
+from lander_cli.numerics.box_tree import ITEM, bounding_boxes, build_tree, next_leaf, spatial_order
 from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import NEVER, clamp, greater, lesser
 
 HORIZON = 16.0  # the metres round a car in which the next obstacle or edge is sought
+_SLACK = 0.001  # metres; far more than rounding can move a coordinate
 
 # The columns of a patch. It is all within REACH of a segment, or with no reach, a rectangle.
 X0, Y0, X1, Y1, REACH, GRIP, DRAG = range(7)
@@ -36,13 +37,19 @@ def course_of(mission: RoverMission) -> Course:
         _circles(mission.waypoint),
         circles,
         rows,
-        tree_of(circles[:, :2], circles[:, :2], circles[:, 2]),
-        tree_of(rows[:, X0:X1], rows[:, X1:REACH], rows[:, REACH]),
+        _tree_of(circles[:, :2], circles[:, :2], circles[:, 2]),
+        _tree_of(rows[:, X0:X1], rows[:, X1:REACH], rows[:, REACH]),
     )
 
 
+def _tree_of(starts: Floats, ends: Floats, reaches: Floats) -> Floats:
+    """Index items that each lie within their reach of the rectangle between two points."""
+    padding = np.outer(reaches + _SLACK, (-1.0, -1.0, 1.0, 1.0))
+    return build_tree(bounding_boxes(starts, ends) + padding, spatial_order(starts + ends))
+
+
 def shapes_of(zone: Surface) -> Iterator[tuple[float, ...]]:
-    """The columns X0 to REACH of each of a surface's patches."""
+    """Return the columns X0 to REACH of each of a surface's patches."""
     if zone.region:
         yield (*zone.region, 0.0)
     elif zone.points and zone.width:
@@ -57,7 +64,9 @@ def _circles(circles: Sequence[Waypoint | Obstacle]) -> Floats:
 
 @inlined
 def surface_at(model: Model, course: Course, x: float, y: float) -> tuple[float, float, float]:
-    """The traction and the extra drag at a point, and a distance within which they are the same."""
+    """Return the traction and the extra drag at a point, and a distance within which they are the
+    same.
+    """
     patch, room = patch_under(course, x, y)
     if patch < 0:
         return model.ground_grip * model.weather, model.ground_drag, room
@@ -66,11 +75,11 @@ def surface_at(model: Model, course: Course, x: float, y: float) -> tuple[float,
 
 @kernel
 def patch_under(course: Course, x: float, y: float) -> tuple[int, float]:
-    """The top patch at a point, or -1; and a distance within which it is the same."""
+    """Return the top patch at a point, or -1; and a distance within which it is the same."""
     patches, tree, top, room = course.patches, course.patch_tree, -1, HORIZON
-    leaf = next_near(tree, 0, x, y, room)
+    leaf = next_leaf(tree, 0, x, y, room, room)
     while leaf:
-        patch, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, room)
+        patch, leaf = int(tree[leaf, ITEM]), next_leaf(tree, leaf, x, y, room, room)
         if patch < top:
             continue
         x0, y0 = patches[patch, X0], patches[patch, Y0]
@@ -99,12 +108,14 @@ def length(x: float, y: float) -> float:
 
 @inlined
 def clearance(course: Course, radius: float, x: float, y: float, within: float = 0.0) -> float:
-    """The gap between a car and the nearest obstacle; negative inside one. A gap that is wider
-    than `within` may be given as wider still."""
+    """Return the gap between a car and the nearest obstacle; negative inside one.
+
+    A gap that is wider than `within` may be given as wider still.
+    """
     obstacles, tree, least, reach = course.obstacles, course.obstacle_tree, inf, radius + within
-    leaf = next_near(tree, 0, x, y, reach)
+    leaf = next_leaf(tree, 0, x, y, reach, reach)
     while leaf:
-        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
+        index, leaf = int(tree[leaf, ITEM]), next_leaf(tree, leaf, x, y, reach, reach)
         apart = length(obstacles[index, 0] - x, obstacles[index, 1] - y)
         least = lesser(least, apart - (obstacles[index, 2] + radius))
     return least
@@ -112,12 +123,12 @@ def clearance(course: Course, radius: float, x: float, y: float, within: float =
 
 @kernel
 def first_strike(course: Course, radius: float, x: float, y: float, dx: float, dy: float) -> float:
-    """The share of a step at which a car first touches an obstacle, or NEVER."""
+    """Return the share of a step at which a car first touches an obstacle, or NEVER."""
     obstacles, tree, first = course.obstacles, course.obstacle_tree, NEVER
     reach = radius + abs(dx) + abs(dy)
-    leaf = next_near(tree, 0, x, y, reach)
+    leaf = next_leaf(tree, 0, x, y, reach, reach)
     while leaf:
-        index, leaf = int(tree[leaf, ITEM]), next_near(tree, leaf, x, y, reach)
+        index, leaf = int(tree[leaf, ITEM]), next_leaf(tree, leaf, x, y, reach, reach)
         right, up = obstacles[index, 0] - x, obstacles[index, 1] - y
         first = lesser(first, entry(right, up, obstacles[index, 2] + radius, dx, dy))
     return first
@@ -127,8 +138,9 @@ def first_strike(course: Course, radius: float, x: float, y: float, dx: float, d
 def progress(
     course: Course, reached: int, x: float, y: float, dx: float, dy: float, until: float
 ) -> tuple[int, float]:
-    """How many waypoints are reached before the share `until` of a step; and the share at which
-    the last of the course is, or NEVER."""
+    """Return how many waypoints are reached before the share `until` of a step; and the share at
+    which the last of the course is, or NEVER.
+    """
     waypoints, share = course.waypoints, 0.0
     while reached < len(waypoints):
         right = waypoints[reached, 0] - (x + share * dx)
@@ -144,7 +156,7 @@ def progress(
 
 @inlined
 def entry(right: float, up: float, radius: float, dx: float, dy: float) -> float:
-    """The share of the step (dx, dy) at which it enters a circle at (right, up), or NEVER."""
+    """Return the share of the step (dx, dy) at which it enters a circle at (right, up), or NEVER."""
     outside = right * right + up * up - radius * radius
     if outside <= 0.0:
         return 0.0

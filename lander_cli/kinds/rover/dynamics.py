@@ -67,7 +67,7 @@ class Controls(NamedTuple):
 
 
 def model_of(mission: RoverMission) -> Model:
-    """Where the mission holds an array of values for a key, so does the field."""
+    """Read the parameters. Where the mission holds an array for a key, so does the field."""
     sim, physics = mission.sim, dict(mission.physics)
     return Model(
         rate=sim.rate,
@@ -82,8 +82,10 @@ def model_of(mission: RoverMission) -> Model:
 
 
 @inlined
-def roll(model: Model, car: Car, controls: Controls, traction: float, drag: float) -> Car:
-    """The car one substep later, on a surface with this traction and this extra drag.
+def integrate_substep(
+    model: Model, car: Car, controls: Controls, traction: float, drag: float
+) -> Car:
+    """Return the car one substep later, on a surface with this traction and this extra drag.
 
     Steering goes by the velocity before the substep, and a constant is inverted before it meets a
     variable. The CPU can then overlap the parts, where one long chain would keep it waiting.
@@ -118,7 +120,7 @@ def roll(model: Model, car: Car, controls: Controls, traction: float, drag: floa
 
 @inlined
 def split(vx: float, vy: float, sin: float, cos: float) -> tuple[float, float]:
-    """A vector's parts along a heading, and to the right of it."""
+    """Return a vector's parts along a heading, and to the right of it."""
     return vx * sin + vy * cos, vx * cos - vy * sin
 
 
@@ -129,7 +131,7 @@ def friction_at(model: Model, speed: float) -> float:
 
 @inlined
 def turn_limit(model: Model, speed: float, forward: float, handbrake: float) -> float:
-    """The fastest that the car can turn, in degrees a second."""
+    """Return the fastest that the car can turn, in degrees a second."""
     loose = model.turn_rate * (1.0 + model.handbrake_turn * handbrake)
     by_speed = loose * model.turn_fade / (model.turn_fade + speed)
     return lesser(by_speed, abs(forward) * (1.0 / (model.turn_radius * RADIAN)))
@@ -137,14 +139,14 @@ def turn_limit(model: Model, speed: float, forward: float, handbrake: float) -> 
 
 @inlined
 def speed_for_radius(model: Model, radius: float) -> float:
-    """The speed at which the falling `turn_limit` just holds a circle."""
+    """Return the speed at which the falling `turn_limit` just holds a circle."""
     fade = model.turn_fade
     return (sqrt(fade * fade + 4.0 * fade * radius * model.turn_rate * RADIAN) - fade) / 2.0
 
 
 @inlined
 def grip_of(model: Model, controls: Controls, traction: float, slip: float) -> float:
-    """The rate, per second, at which the tyres take away sideways speed."""
+    """Return the rate, per second, at which the tyres take away sideways speed."""
     pedals = (
         (1.0 - model.throttle_grip_loss * abs(controls.throttle))
         * (1.0 - model.brake_grip_loss * controls.brake)
@@ -155,7 +157,9 @@ def grip_of(model: Model, controls: Controls, traction: float, slip: float) -> f
 
 @inlined
 def slip_after(model: Model, slip: float, sideways: float) -> float:
-    """The accumulator, which stays within 0 and 1, after a substep of sliding at this speed."""
+    """Return the accumulator, which stays within 0 and 1, after a substep of sliding at this
+    speed.
+    """
     growth = model.slip_gain * model.h * abs(sideways)
     decay = model.slip_decay * model.h * model.slip_fade / (model.slip_fade + abs(sideways))
     return _settled((slip + growth) / (1.0 + growth + decay))

@@ -1,34 +1,38 @@
 """The verdict on a drive, from its last row, its peaks and its mission alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.protocol import Frames, last_row
-from lander_cli.kinds.rover.columns import FINISHED
+from lander_cli.kinds.rover.columns import COLUMNS, FINISHED
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.series import speeds
-from lander_cli.kinds.verdict import Check, Verdict, below, judged
+from lander_cli.kinds.schema import Event, Frames, events_where, last_row, speeds
+from lander_cli.kinds.verdict import Check, Verdict, below, single_check
 
 OUTCOMES = ("FINISHED", "CRASHED", "TIMEOUT")
 
 
-def judge(mission: RoverMission, frames: Frames) -> Verdict:
-    return judge_row(mission, last_row(ending_of(frames)))
+def find_events(frames: Frames) -> tuple[Event, ...]:
+    """Return the `end` of a drive that reached its last waypoint or struck an obstacle."""
+    return events_where("end", frames["state"] >= FINISHED, COLUMNS, frames)
 
 
-def ending_of(frames: Frames) -> Frames:
-    """The last row, with the most slip and speed of any. Those are NaN only if every row's is."""
+def judge(mission: RoverMission, frames: Frames, events: Sequence[Event] = ()) -> Verdict:
+    return judge_row(mission, ending_of(frames))
+
+
+def ending_of(frames: Frames, events: Sequence[Event] = ()) -> dict[str, Any]:
+    """Return the last row, with the peak slip and speed. A peak is NaN only if every row's is."""
     measured = {"peak_slip": frames["slip"], "peak_speed": speeds(frames)}
-    peaks = {name: np.fmax.reduce(values, keepdims=True) for name, values in measured.items()}
-    return {name: values[-1:] for name, values in frames.items()} | peaks
+    peaks = {name: float(np.fmax.reduce(values)) for name, values in measured.items()}
+    return last_row(frames) | peaks
 
 
 def judge_row(mission: RoverMission, row: Mapping[str, float]) -> Verdict:
     if row["state"] < FINISHED and not mission.sim.is_over_at(row["t"]):
         return Verdict("STOPPED")
-    checks = tuple(judged(check) for check, counts in limit_checks(mission, row) if counts)
+    checks = tuple(single_check(check) for check, counts in limit_checks(mission, row) if counts)
     broken = broken_by(mission, row)
     reasons = tuple(reason for reason, applies in broken.items() if applies)
     return Verdict(OUTCOMES[int(outcome_of(has_arrived(mission, row), broken))], reasons, checks)
@@ -42,8 +46,11 @@ def has_arrived(mission: RoverMission, row: Mapping[str, Any]) -> Any:
 
 
 def limit_checks(mission: RoverMission, row: Mapping[str, Any]) -> list[tuple[Check, Any]]:
-    """Each limit, and whether it counts. Those of the finish do not for a drive that never gets
-    there, except a time that has already run out."""
+    """Return each limit, and whether it applies.
+
+    Limits at the finish do not apply to a drive that never gets there, except a time that has
+    already run out.
+    """
     limits, arrived = mission.limits, has_arrived(mission, row)
     late = limits.max_time is not None and row["t"] >= limits.max_time
     measured = (
@@ -69,6 +76,9 @@ def broken_by(mission: RoverMission, row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def outcome_of(arrived: Any, broken: Mapping[str, Any]) -> Any:
-    """An index into OUTCOMES. To arrive late is a timeout, and out of control a crash."""
+    """Return an index into OUTCOMES.
+
+    Arriving late is a timeout, and breaking another limit a crash.
+    """
     crashed = np.any([applies for name, applies in broken.items() if name != "max_time"], axis=0)
     return np.where(crashed, 1, np.where(~arrived | broken.get("max_time", False), 2, 0))

@@ -1,10 +1,11 @@
 """The rover as the pipeline sees it."""
 
-from lander_cli.kinds.keys import DOWN, UP, holding, left_and_right
-from lander_cli.kinds.protocol import Kind, deferred
+from importlib import import_module
+
+from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS
-from lander_cli.kinds.rover.judge import judge
-from lander_cli.kinds.rover.resolving import idle_keys, resolve
+from lander_cli.kinds.rover.judge import find_events, judge
+from lander_cli.kinds.rover.resolver import ineffective_keys, resolve
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.rover.simulation import RoverSimulation
 
@@ -13,16 +14,9 @@ KIND = Kind(
     columns=COLUMNS,
     controls=CONTROLS,
     resolve=resolve,
-    idle_keys=idle_keys,
+    ineffective_keys=ineffective_keys,
     start=RoverSimulation,
     judge=judge,
-    keys={
-        **holding(UP, throttle=1.0),
-        **holding(DOWN, brake=1.0),
-        **left_and_right("steer"),
-        "KeyR": {"throttle": -1.0},
-        "Space": {"handbrake": 1.0},
-    },
-    telemetry=deferred("lander_cli.kinds.rover.telemetry", "TELEMETRY"),
-    sweeping=deferred("lander_cli.kinds.rover.tally", "SWEEPING"),
+    find_events=find_events,
+    sweep_support=lambda: import_module("lander_cli.kinds.rover.tally").SWEEP_SUPPORT,
 )

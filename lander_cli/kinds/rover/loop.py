@@ -1,7 +1,6 @@
 """The frame loop: take the controls, record a row, and step along the course."""
 
 from lander_cli.kinds.cues import Cues, due_cue
-from lander_cli.kinds.rover import state as slot
 from lander_cli.kinds.rover.autopilot import Plan, guide
 from lander_cli.kinds.rover.columns import CRASHED, DRIVING, FINISHED
 from lander_cli.kinds.rover.course import (
@@ -12,8 +11,15 @@ from lander_cli.kinds.rover.course import (
     progress,
     surface_at,
 )
-from lander_cli.kinds.rover.dynamics import Car, Controls, Model, roll
-from lander_cli.kinds.rover.state import note_peaks
+from lander_cli.kinds.rover.dynamics import Model, integrate_substep
+from lander_cli.kinds.rover.state import (
+    load_car,
+    load_controls,
+    note_peaks,
+    slot,
+    store_car,
+    store_controls,
+)
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import NEVER, lesser
@@ -31,87 +37,73 @@ def advance(
     with a period is followed in place of the cues. At the last waypoint the state is FINISHED,
     whatever the limits.
     """
-    first = int(state[slot.FRAME])
+    first = int(state[slot.frame])
     for frame in range(first, first + count):
         if plan.period == 0:
             cue = due_cue(cues, frame, state)
             if cue >= 0:
-                for control in range(slot.STATE - slot.THROTTLE):
-                    state[slot.THROTTLE + control] = cues.values[cue, control]
-        elif frame >= state[slot.NEXT_DECISION]:
+                for control in range(slot.state - slot.throttle):
+                    state[slot.throttle + control] = cues.values[cue, control]
+        elif frame >= state[slot.next_decision]:
             _decide(model, course, plan, state, frame)
         for column in range(rows.shape[1]):
             rows[frame - first, column] = state[column]
 
-        state[slot.STATE], part = DRIVING, 1.0
+        state[slot.state], part = DRIVING, 1.0
         for substep in range(int(model.substeps)):
             share = _step(model, course, state)
             if share != NEVER:
                 part = (substep + share) / model.substeps
                 break
-        state[slot.FRAME], state[slot.T] = frame + 1.0, (frame + part) / model.rate
+        state[slot.frame], state[slot.t] = frame + 1.0, (frame + part) / model.rate
         note_peaks(state)
-        if state[slot.STATE] != DRIVING:
+        if state[slot.state] != DRIVING:
             return
 
 
 @inlined
 def _decide(model: Model, course: Course, plan: Plan, state: Floats, frame: int) -> None:
     _feel_surface(model, course, state)
-    x, y, reached = state[slot.X], state[slot.Y], int(state[slot.WAYPOINT])
-    traction, drag = state[slot.TRACTION], state[slot.SURFACE_DRAG]
-    car, free = _car_in(state), state[slot.CLEAR_FOR]
+    x, y, reached = state[slot.x], state[slot.y], int(state[slot.waypoint])
+    traction, drag = state[slot.traction], state[slot.surface_drag]
+    car, free = load_car(state, 0, 1), state[slot.clear_for]
     controls = guide(model, course, plan, car, x, y, reached, traction, drag, free)
-    state[slot.THROTTLE], state[slot.BRAKE], state[slot.STEER], state[slot.HANDBRAKE] = controls
-    state[slot.NEXT_DECISION] = (frame // plan.period + 1) * plan.period
+    store_controls(controls, state, 0, 1)
+    state[slot.next_decision] = (frame // plan.period + 1) * plan.period
 
 
 @inlined
 def _step(model: Model, course: Course, state: Floats) -> float:
-    """One substep. Returns the share of it that passed before the drive ended, or NEVER."""
+    """Take one substep. Returns the share of it that passed before the drive ended, or NEVER."""
     _feel_surface(model, course, state)
-    controls = Controls(
-        state[slot.THROTTLE], state[slot.BRAKE], state[slot.STEER], state[slot.HANDBRAKE]
+    controls = load_controls(state, 0, 1)
+    car = integrate_substep(
+        model, load_car(state, 0, 1), controls, state[slot.traction], state[slot.surface_drag]
     )
-    car = roll(model, _car_in(state), controls, state[slot.TRACTION], state[slot.SURFACE_DRAG])
-    x, y, dx, dy = state[slot.X], state[slot.Y], car.vx * model.h, car.vy * model.h
+    x, y, dx, dy = state[slot.x], state[slot.y], car.vx * model.h, car.vy * model.h
 
     gone, strike = abs(dx) + abs(dy) + _CAUTION, NEVER
-    if state[slot.CLEAR_FOR] <= gone:
-        state[slot.CLEAR_FOR] = lesser(clearance(course, model.radius, x, y, HORIZON), HORIZON)
-        if state[slot.CLEAR_FOR] <= gone:
+    if state[slot.clear_for] <= gone:
+        state[slot.clear_for] = lesser(clearance(course, model.radius, x, y, HORIZON), HORIZON)
+        if state[slot.clear_for] <= gone:
             strike = first_strike(course, model.radius, x, y, dx, dy)
-    state[slot.CLEAR_FOR] -= gone
-    state[slot.SAME_FOR] -= gone
-    reached, finish = progress(course, int(state[slot.WAYPOINT]), x, y, dx, dy, strike)
+    state[slot.clear_for] -= gone
+    state[slot.same_for] -= gone
+    reached, finish = progress(course, int(state[slot.waypoint]), x, y, dx, dy, strike)
 
-    share, heading, sin, cos = lesser(strike, finish), car.heading, car.sin, car.cos
+    share, heading = lesser(strike, finish), state[slot.heading]
+    store_car(car, state, 0, 1)
     if share != NEVER:
         dx, dy = dx * share, dy * share
-        heading = wrap(state[slot.HEADING] + car.yaw_rate * model.h * share)
-        sin, cos = sincos(heading)
-        state[slot.STATE] = CRASHED if finish == NEVER else FINISHED
-    state[slot.X], state[slot.Y], state[slot.VX], state[slot.VY] = x + dx, y + dy, car.vx, car.vy
-    state[slot.HEADING], state[slot.SIN], state[slot.COS] = heading, sin, cos
-    state[slot.YAW_RATE], state[slot.SLIP], state[slot.WAYPOINT] = car.yaw_rate, car.slip, reached
+        state[slot.heading] = wrap(heading + car.yaw_rate * model.h * share)
+        state[slot.sin], state[slot.cos] = sincos(state[slot.heading])
+        state[slot.state] = CRASHED if finish == NEVER else FINISHED
+    state[slot.x], state[slot.y], state[slot.waypoint] = x + dx, y + dy, reached
     return share
 
 
 @inlined
 def _feel_surface(model: Model, course: Course, state: Floats) -> None:
-    if state[slot.SAME_FOR] <= 0.0:
-        surface = surface_at(model, course, state[slot.X], state[slot.Y])
-        state[slot.TRACTION], state[slot.SURFACE_DRAG], state[slot.SAME_FOR] = surface
-
-
-@inlined
-def _car_in(state: Floats) -> Car:
-    return Car(
-        state[slot.VX],
-        state[slot.VY],
-        state[slot.HEADING],
-        state[slot.SIN],
-        state[slot.COS],
-        state[slot.YAW_RATE],
-        state[slot.SLIP],
-    )
+    if state[slot.same_for] <= 0.0:
+        surface = surface_at(model, course, state[slot.x], state[slot.y])
+        state[slot.traction], state[slot.surface_drag], state[slot.same_for] = surface

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from lander_cli.kinds.cues import Cues, no_cues
-from lander_cli.kinds.protocol import Frames, single_row
 from lander_cli.kinds.rover import loop
-from lander_cli.kinds.rover.autopilot import Plan, habits_of, plan_for
+from lander_cli.kinds.rover.autopilot import Plan, driver_settings_of, plan_for
 from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS, CRASHED, FINISHED, STATES
 from lander_cli.kinds.rover.course import Course, course_of
 from lander_cli.kinds.rover.dynamics import Model, model_of
-from lander_cli.kinds.rover.judge import judge_row
+from lander_cli.kinds.rover.judge import find_events, judge_row
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.rover.state import FRAME, SLOTS, START_KEYS, STATE, begin, peaks_in
-from lander_cli.numerics.jit import Floats, expect_steps, plain
+from lander_cli.kinds.rover.state import launch, peaks_in, slot
+from lander_cli.kinds.schema import Event, Frames
+from lander_cli.numerics.jit import Floats, count_steps
 
 _NO_CUES = no_cues(len(CONTROLS))
 _NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0, 0.0)
@@ -24,7 +24,7 @@ _NO_ROWS = np.zeros((1, 0))
 _MOST_STEPS = 16_000
 
 
-def fly_until(
+def advance_until(
     model: Model,
     course: Course,
     pilot: Cues | Plan,
@@ -32,15 +32,17 @@ def fly_until(
     pieces: list[Floats] | None,
     until: int,
 ) -> None:
-    """The loop, in pieces. The rows of each are added to `pieces`, unless that is None."""
+    """Run the loop up to frame `until` in short calls, adding the rows to `pieces` unless that is
+    None.
+    """
     cues, plan = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
     substeps = int(model.substeps)
-    while state[STATE] < FINISHED and (first := int(state[FRAME])) < until:
+    while state[slot.state] < FINISHED and (first := int(state[slot.frame])) < until:
         count = min(until - first, _MOST_STEPS // substeps)
         rows = _NO_ROWS if pieces is None else np.empty((count, len(COLUMNS)))
         loop.advance(model, course, cues, plan, state, rows, count)
-        driven = int(state[FRAME]) - first
-        expect_steps(driven * substeps)
+        driven = int(state[slot.frame]) - first
+        count_steps(driven * substeps)
         if pieces is not None:
             pieces.append(rows[:driven])
 
@@ -49,18 +51,16 @@ class RoverSimulation:
     def __init__(self, mission: RoverMission) -> None:
         self._mission, self._last_frame = mission, mission.sim.last_frame
         self._model, self._course = model_of(mission), course_of(mission)
-        self._state = np.empty(SLOTS)
-        start = np.array([getattr(mission.start, key) for key in START_KEYS], np.float64)
-        begin(plain(start), plain(self._state))
+        self._state: Floats = launch(mission, self._course)[0][0]
         self._pieces: list[Floats] = []
 
     @property
     def frame(self) -> int:
-        return int(self._state[FRAME])
+        return int(self._state[slot.frame])
 
     @property
     def ended(self) -> bool:
-        return bool(self._state[STATE] >= FINISHED) or self.frame >= self._last_frame
+        return bool(self._state[slot.state] >= FINISHED) or self.frame >= self._last_frame
 
     def row(self) -> dict[str, Any]:
         row = self._numbers()
@@ -68,21 +68,24 @@ class RoverSimulation:
         return row | whole | {"state": STATES[int(row["state"])]}
 
     def present(self) -> Frames:
-        return single_row(COLUMNS, self._state)
+        return {c.name: self._state[at : at + 1].astype(c.dtype) for at, c in enumerate(COLUMNS)}
 
     sensed = row
 
     def advance(self, cues: Cues | None, until: int) -> None:
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
-        fly_until(self._model, self._course, pilot, self._state, self._pieces, until)
-        if self._state[STATE] == FINISHED:
+        advance_until(self._model, self._course, pilot, self._state, self._pieces, until)
+        if self._state[slot.state] == FINISHED:
             row = self._numbers() | peaks_in(self._state)
             if judge_row(self._mission, row).outcome == "CRASHED":
-                self._state[STATE] = CRASHED
+                self._state[slot.state] = CRASHED
 
     def frames(self) -> Frames:
         rows = np.vstack((*self._pieces, self._state[: len(COLUMNS)]))
         return {c.name: rows[:, index].astype(c.dtype) for index, c in enumerate(COLUMNS)}
+
+    def events(self) -> tuple[Event, ...]:
+        return find_events(self.present())
 
     def _numbers(self) -> dict[str, Any]:
         return {c.name: value for c, value in zip(COLUMNS, self._state.tolist(), strict=False)}
@@ -90,4 +93,6 @@ class RoverSimulation:
     @cached_property
     def _plan(self) -> Plan:
         start = self._mission.start
-        return plan_for(self._model, self._course, (start.x, start.y), habits_of(self._mission))
+        return plan_for(
+            self._model, self._course, (start.x, start.y), driver_settings_of(self._mission)
+        )

@@ -12,8 +12,8 @@ from lander_cli.kinds.rover.judge import (
     outcome_of,
 )
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.kinds.series import speeds
-from lander_cli.kinds.sweeping import Arrays, Sweeping, Tally, slack_of
+from lander_cli.kinds.schema import speeds
+from lander_cli.kinds.sweep import Arrays, SweepSupport, Tally, slack_of
 
 
 def tally(mission: RoverMission, rows: Arrays) -> Tally:
@@ -30,12 +30,12 @@ def tally(mission: RoverMission, rows: Arrays) -> Tally:
     return Tally(outcome_of(arrived, broken).astype(np.int8), broken, columns | margins, slack)
 
 
-SWEEPING = Sweeping(
+SWEEP_SUPPORT = SweepSupport(
     outcomes=OUTCOMES,
     can_batch=fleet.can_batch,
-    side_by_side=lambda mission: False,
-    fly=fleet.fly_fleet,
+    uses_simd=lambda mission: False,
+    simulate=fleet.simulate_fleet,
     tally=tally,
     spreads=("finish_t", "finish_speed"),
-    ending=ending_of,
+    ending_of=ending_of,
 )

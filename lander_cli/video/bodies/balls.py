@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.schema import Frames
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
@@ -34,7 +34,10 @@ _CROWD = 400
 
 
 def colours_of(numbers: Integers, total: int) -> Integers:
-    """A few bodies take turns. A crowd comes in bands, which show how it mixes."""
+    """Choose each body's colour.
+
+    A few bodies alternate, and a crowd gets bands that show how it mixes.
+    """
     return (numbers * 2 * len(COLOURS) // total if total > _CROWD else numbers) % len(COLOURS)
 
 
@@ -74,8 +77,9 @@ def _on_screen(camera: Camera, bodies: Frames) -> tuple[Floats, Floats, Floats]:
 def _pixels(
     camera: Camera, xs: Floats, ys: Floats, reach: Floats
 ) -> Iterator[tuple[NDArray[Any], ...]]:
-    """Each pixel of the view within a circle: the circle, its flat index, and its offset from the
-    centre. They come a batch of lines at a time."""
+    """Yield, in batches, each pixel inside a circle: the circle, the flat index, and the offset
+    from the centre.
+    """
     top, bottom = (np.ceil(ys + side * reach - 0.5).clip(0, camera.height) for side in (-1, 1))
     ball, line = ragged((bottom - top).astype(np.intp))
     row = top[ball].astype(np.intp) + line

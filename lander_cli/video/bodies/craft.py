@@ -11,7 +11,7 @@ from lander_cli.video.theme import Colour
 def paint_craft(
     canvas: Canvas, camera: Camera, mission: BodiesMission, state: State, unit: float, tint: Colour
 ) -> None:
-    """Its upper edge is the segment."""
+    """Paint the paddle, with its upper edge on its segment."""
     if rail := rail_of(mission):
         (x, y), thickness = camera.to_screen(state.paddle_x, rail.y), max(1.5, 4 * unit)
         half = max(rail.half * camera.scale - thickness / 2, 0.0)

@@ -9,7 +9,7 @@ from lander_cli.kinds.bodies.neighbours import NEAR
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
 from lander_cli.kinds.bodies.world import segments_in
-from lander_cli.numerics.jit import Floats, expect_steps
+from lander_cli.numerics.jit import Floats, count_steps
 from lander_cli.video import theme
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
@@ -24,9 +24,9 @@ class DebugView:
         self._segments, self._unit = segments_in(scenery_of(mission)), unit
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
-        """Returns its lines for the corner."""
+        """Paint the view, and return its lines of text for the corner."""
         x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
-        expect_steps(len(x))
+        count_steps(len(x))
         pairs, grid = overlapping(x, y, radius * (1 + NEAR / 2))
         left, bottom, width = cells_of(grid, len(x))
         _paint_cells(canvas, camera, left, bottom, width)

@@ -1,7 +1,7 @@
 """Where the camera looks: at the whole box or, zoomed in, at the middle of the bodies."""
 
 from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.protocol import BODY
+from lander_cli.kinds.schema import BODY
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.painters import Look
@@ -12,7 +12,7 @@ class Framing:
         self._world, self._look, self._view = mission.world, look, view
 
     def at(self, state: State) -> Camera:
-        """It follows only as far as the walls."""
+        """Return the camera. When it follows the bodies, it stops at the walls."""
         world, (width, height), margin = self._world, self._view, 10 * self._look.unit
         fit = min((width - 2 * margin) / world.width, (height - 2 * margin) / world.height)
         scale, centre = fit * self._look.zoom, [world.width / 2, world.height / 2]

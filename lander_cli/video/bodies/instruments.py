@@ -2,8 +2,7 @@
 
 from lander_cli.kinds.bodies.measures import energies
 from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.protocol import BODY
-from lander_cli.kinds.series import speeds
+from lander_cli.kinds.schema import BODY, speeds
 from lander_cli.video import theme
 from lander_cli.video.bodies.track import State
 from lander_cli.video.overlay.panel import Reading, figures

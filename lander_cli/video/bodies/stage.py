@@ -47,7 +47,7 @@ class Stage:
         self._kept = camera, view.copy()
 
     def paint_forces(self, canvas: Canvas, camera: Camera, state: State) -> None:
-        """A glow where each force is acting, which fades outwards as it does."""
+        """Paint a glow where each force is acting, which fades outwards as it does."""
         mission, t, (strength, *place) = self._mission, state.t, state.push
         for force in mission.force:
             if force.at <= t and (force.until is None or t < force.until):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.bodies.measures import living
 from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.protocol import BODY, Frames
+from lander_cli.kinds.schema import BODY, Frames
 
 
 class State(NamedTuple):
@@ -26,7 +26,7 @@ class Track:
         self.mission, self._flight = flight.mission, flight
 
     def at(self, t: float) -> State:
-        """Reads two stored frames at most. Before the flight, its first; after it, its last."""
+        """Return the state at time t, clamped to the flight. At most two stored frames are read."""
         flight, outline = self._flight, self._flight.outline
         times = outline["t"]
         t = min(max(t, float(times[0])), float(times[-1]))
@@ -43,8 +43,9 @@ class Track:
 
 
 def between(before: Frames, after: Frames, share: float, span: float) -> Frames:
-    """On straight lines, since a curve through a bounce would pass through the wall. A body that
-    is about to expire stays where it is."""
+    """Interpolate bodies on straight lines, since a curve through a bounce would pass through the
+    wall. A body that is about to expire stays where it is.
+    """
     row = np.minimum(after[BODY].searchsorted(before[BODY]), len(after[BODY]) - 1)
     shares = share * (after[BODY][row] == before[BODY])
     moved = {name: before[name] + shares * (after[name][row] - before[name]) for name in "xy"}

@@ -32,7 +32,7 @@ class Figure(NamedTuple):
         return hypot(self.across, self.up)
 
     def point(self, right: float, up: float) -> tuple[float, float]:
-        """A point of the craft, whose box runs from -1 to 1 each way."""
+        """Return a point of the craft, whose box runs from -1 to 1 each way."""
         (sine, cosine), u, v = sincos(self.angle), right * self.across, up * self.up
         return self.x + u * cosine + v * sine, self.y + u * sine - v * cosine
 
@@ -41,8 +41,11 @@ class Figure(NamedTuple):
 
 
 def figure_of(craft: Craft, state: State, camera: Camera, smallest: float) -> Figure:
-    """True to scale, unless that is under `smallest` pixels or as thin as a line. An enlarged
-    craft is raised so that its lowest corner is still at the true height."""
+    """Size the craft for drawing.
+
+    It is true to scale, unless that is under `smallest` pixels or as thin as a line. An enlarged
+    craft is raised so that its lowest corner is at the true height.
+    """
     across, up = craft.width * camera.scale / 2, craft.height * camera.scale / 2
     wide, high = across or 4 * up / 3 or 4e-3, up or 3 * across / 4 or 3e-3
     wide, high = max(wide, high / 4), max(high, wide / 4)
@@ -55,19 +58,22 @@ def figure_of(craft: Craft, state: State, camera: Camera, smallest: float) -> Fi
 
 
 def paint_flame(canvas: Canvas, figure: Figure, thrust: float, t: float) -> None:
-    """The length goes with the root of the thrust, so that a hover at a tenth still shows."""
+    """Paint the flame.
+
+    Its length grows with the root of the thrust, so that a low throttle shows.
+    """
     flicker = 1 + 0.05 * sin(61 * t) + 0.04 * sin(37 * t + 1)
     across, length = figure.across * (0.8 + 0.3 * sqrt(thrust)), figure.up * _FLAME * sqrt(thrust)
     _flame().draw(canvas, figure.point(0, NOZZLE), (across, length * flicker), figure.angle)
 
 
 def flame_reach(figure: Figure, thrust: float) -> float:
-    """No part of the flame is further than this from the craft's centre."""
+    """Return the greatest distance from the craft's centre that the flame can reach."""
     return figure.radius + 1.1 * figure.up * _FLAME * sqrt(thrust)
 
 
 def paint_puffs(canvas: Canvas, figure: Figure, turn: float, t: float) -> None:
-    """A pair of jets: to turn clockwise, the left one blows down and the right one up."""
+    """Paint a pair of jets: to turn clockwise, the left one blows down and the right one up."""
     if isnan(turn) or abs(turn) < 0.02:
         return
     length = figure.up * (0.45 + 0.6 * abs(turn)) * (1 + 0.15 * sin(83 * t))
@@ -79,7 +85,7 @@ def paint_puffs(canvas: Canvas, figure: Figure, turn: float, t: float) -> None:
 
 @cache
 def _flame() -> Sprite:
-    """White at the mouth, then yellow and orange, with shock diamonds and a glow all round."""
+    """Draw the flame: white at the mouth, then yellow and orange, with shock diamonds and a glow."""
     x, down = np.meshgrid(np.linspace(-0.6, 0.6, 128), np.linspace(-0.08, 1.0, 256))
     along = down.clip(0, 1)
     width = (0.17 + 0.42 * along**0.7) * (1 - along) ** 0.9 + 1e-3

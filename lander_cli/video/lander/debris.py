@@ -9,10 +9,10 @@ from math import hypot, isnan
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lander_cli.kinds.bodies.placing import bursting
+from lander_cli.kinds.bodies.placement import bursting
 from lander_cli.kinds.bodies.settings import BodiesSim, Burst, Physics
 from lander_cli.kinds.bodies.world import Scenery, World
-from lander_cli.kinds.protocol import Frames
+from lander_cli.kinds.schema import Frames
 from lander_cli.numerics.ground import Ground, ground_through
 from lander_cli.numerics.random import stream, uniforms
 from lander_cli.video.bodies.track import between
@@ -33,7 +33,8 @@ class Debris:
     def __init__(self, track: Track, size: float) -> None:
         """`size` is the craft's width in metres, as it is drawn at touchdown."""
         mission, last, ground = track.mission, track.last, track.mission.terrain.ground
-        vx, vy = (0.0 if isnan(speed) else speed for speed in (last.vx, last.vy))
+        impact = track.touchdown or last
+        vx, vy = (0.0 if isnan(speed) else speed for speed in (impact.vx, impact.vy))
         speed = hypot(vx, vy)
         # Each piece keeps a share of the impact's velocity, most of them a small one.
         kept, spins = uniforms(stream(mission.seed, "debris"), 2 * _PIECES).reshape(2, -1)
@@ -66,7 +67,10 @@ class Debris:
         self._frames = [self._world.rows()]
 
     def at(self, after: float) -> Frames:
-        """The pieces, so many seconds after the crash. It simulates only as far as it is asked."""
+        """Return the pieces, so many seconds after the crash.
+
+        It simulates only as far as it is asked.
+        """
         frame, share = divmod(min(after, _LONGEST) * _RATE, 1.0)
         while len(self._frames) < frame + 2:
             self._world.step(len(self._frames) - 1)
@@ -83,7 +87,7 @@ class Debris:
 
 
 def _thinned(ground: Ground, spacing: float) -> Ground:
-    """With one vertex in each stretch of this length, or a piece might touch thousands at once."""
+    """Keep one vertex in each stretch of this length, or a piece might touch thousands at once."""
     xs, ys = ground.xs[1:-1], ground.ys[1:-1]
     kept = np.diff(xs // spacing, prepend=-np.inf) > 0
     kept[-1] = True
@@ -92,7 +96,7 @@ def _thinned(ground: Ground, spacing: float) -> Ground:
 
 @cache
 def _shard(index: int) -> Sprite:
-    """A torn plate with a crease, whose corners lie about the unit circle."""
+    """Return a torn plate with a crease, whose corners lie about the unit circle."""
     turns, reaches = draws(f"shard {index}", 2, 5)
     angles = (np.arange(5) + 0.8 * turns) * (2 * np.pi / 5)
     points = 32 + 22 * (0.85 + 0.45 * reaches) * np.array([np.cos(angles), np.sin(angles)])

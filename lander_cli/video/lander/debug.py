@@ -5,12 +5,12 @@ from math import hypot, isnan
 import numpy as np
 
 from lander_cli.kinds.lander.box import LEFT_FOOT, RIGHT_FOOT, box_of, corner_at
-from lander_cli.kinds.lander.columns import LANDED
 from lander_cli.kinds.lander.contact import Pose, gap, meets, rounding_at
+from lander_cli.kinds.lander.model import LANDED
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.ground import is_peak, segment_at
-from lander_cli.numerics.jit import plain
+from lander_cli.numerics.jit import as_memoryviews
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
@@ -20,8 +20,8 @@ from lander_cli.video.scenery.ground import GroundPainter
 
 
 def contact_points(mission: LanderMission, state: State) -> list[tuple[float, float]]:
-    """The corners that touch the ground, and the peaks that touch the box."""
-    ground, box = plain(mission.terrain.ground), box_of(mission.craft.width, mission.craft.height)
+    """Return the corners that touch the ground, and the peaks that touch the box."""
+    ground, box = as_memoryviews(mission.terrain.ground), box_of(mission)
     pose, points = Pose(state.x, state.y, *sincos(state.lean)), set()
     near = 100.0 * rounding_at(pose.x, pose.y)
     first, last = (segment_at(ground, pose.x + side * (box.radius + near)) for side in (-1, 1))
@@ -37,12 +37,11 @@ def contact_points(mission: LanderMission, state: State) -> list[tuple[float, fl
 class DebugView:
     def __init__(self, track: Track, ground: GroundPainter, unit: float) -> None:
         self._mission, self._ground, self._unit = track.mission, ground, max(unit, 0.7)
-        self._box = box_of(track.mission.craft.width, track.mission.craft.height)
-        touched = track.last.state >= LANDED
-        self._contacts = contact_points(track.mission, track.last) if touched else []
+        self._box = box_of(track.mission)
+        self._contacts = contact_points(track.mission, track.touchdown) if track.touchdown else []
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
-        """Returns its lines for the corner."""
+        """Paint the view, and return its lines of text for the corner."""
         unit, (sin, cos) = self._unit, sincos(state.lean)
         columns, rows = self._ground.vertices(camera)
         # Vertices that crowd into a line show nothing, so keep one in every few pixels.

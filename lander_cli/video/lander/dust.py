@@ -33,7 +33,7 @@ class Dust:
         self._grain = max(0.8, 0.7 * unit)
 
     def paint_blast(self, canvas: Canvas, camera: Camera, state: State, after: float) -> None:
-        """In a vacuum the dust does not billow: it leaves in flat, straight sheets."""
+        """Paint the dust under the engine. In a vacuum it leaves in flat, straight sheets."""
         (sin, cos), track, size = sincos(state.lean), self._track, self._size
         if state.altitude > 2 * _REACH * size or cos < 0.3 or after > 1.5:
             return
@@ -60,7 +60,7 @@ class Dust:
         self._paint_grains(canvas, camera, across, up, opacity, _DUST)
 
     def paint_crash(self, canvas: Canvas, camera: Camera, figure: Figure, after: float) -> None:
-        """A fountain of sparks and dust, a fireball that cools and thins out, and embers."""
+        """Paint a fountain of sparks and dust, a fireball that cools and thins out, and embers."""
         radius, size = figure.radius, self._size
         ages = np.array([[after], [after + 0.05]])
         speed, angle = size * (0.7 + 3.0 * _SPEED), _SIDE * (0.15 + 1.25 * _RISE)
@@ -88,7 +88,7 @@ class Dust:
         opacity: Floats,
         colour: Colour,
     ) -> None:
-        """Streaks from the first row of places to the second, at heights above the ground."""
+        """Paint streaks from the first row of places to the second, at heights above the ground."""
         seen = (opacity > 0.03) & (up[1] > 0)
         xs, ys = camera.to_screen(across[:, seen], (self._ground.heights(across) + up)[:, seen])
         canvas.segments((xs[0], ys[0], xs[1], ys[1]), self._grain, colour, opacity[seen])
@@ -96,7 +96,7 @@ class Dust:
 
 @cache
 def _fireball(heat: float) -> Sprite:
-    """Billows that are white where hottest, then yellow, orange, and a sooty red."""
+    """Draw billows that are white where hottest, then yellow, orange, and a sooty red."""
     x, y = np.meshgrid(np.linspace(-1, 1, 320), np.linspace(-1, 1, 320))
     billows = sum(
         weight * np.abs(clouds(f"billows {cells}", (320, 320), (cells, cells), 2, 0.3))

@@ -48,7 +48,7 @@ class Framing:
 
 
 def closest_view(track: Track, view: tuple[int, int]) -> float:
-    """The metres in the view's height at touchdown."""
+    """Return the metres in the view's height at touchdown."""
     craft = track.mission.craft
     size = max(craft.height, 0.75 * craft.width)
     # A point has no size to go by, but its speed limit says what counts as near.
@@ -98,11 +98,11 @@ class FollowCamera:
         return Camera(x, floor + (0.5 - _GROUND) * span, height / span, width, height)
 
     def _goals(self, xs: Floats) -> Floats:
-        """Where a craft at each x is going."""
+        """Return where a craft at each x is going."""
         return np.full(len(xs), self._track.last.x)
 
     def _to_hold(self, times: Floats, goals: Floats) -> list[tuple[Floats, Floats]]:
-        """The x and y of what the view widens for."""
+        """Return the x and y of what the view widens for."""
         return [ghost.places(times) for ghost in self._ghosts]
 
 
@@ -125,7 +125,7 @@ class LiveCamera(FollowCamera):
 
 
 def _zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:
-    """A larger craft needs more room, so it is also brought towards the centre."""
+    """Zoom in on the craft, and bring it towards the centre, since it then needs more room."""
     camera, pull = camera.zoomed(zoom, state.x, state.y), 1 - 1 / max(zoom, 1.0)
     return camera._replace(
         x=camera.x + pull * (state.x - camera.x), y=camera.y + pull * (state.y - camera.y)
@@ -133,12 +133,14 @@ def _zoomed_on(camera: Camera, zoom: float, state: State) -> Camera:
 
 
 def _eased(values: Floats) -> float:
-    """A weighted mean that is exact for equal values, so that a camera at rest is quite still."""
+    """Return a weighted mean that is exact for equal values, so that a camera at rest is quite
+    still.
+    """
     return float(values[0] + (values - values[0]) @ _WEIGHTS)
 
 
 def fixed_camera(track: Track, ground: GroundPainter, view: tuple[int, int]) -> Camera:
-    """The view that holds the whole flight."""
+    """Return the view that holds the whole flight."""
     (_, xs, ys), craft = track.outline, track.mission.craft
     left, right = float(xs.min()), float(xs.max())
     floor = min(float(ground.heights(np.linspace(left, right, 200)).min()), float(ys.min()))

@@ -9,17 +9,17 @@ from lander_cli.video.ghosts import Rival
 from lander_cli.video.lander.craft import Figure
 from lander_cli.video.lander.module import ghost_sprite
 from lander_cli.video.lander.track import Track
-from lander_cli.video.lettering import face, width_of, write
+from lander_cli.video.typeface import face, width_of, write
 
 
 class Ghost:
     def __init__(self, rival: Rival, index: int, track: Track, unit: float) -> None:
         self.track, self.colour = Track(rival.flight), rival.colour
         self._index, self._unit = index, unit
-        self._parting = None if rival.parts_at is None else track.at(rival.parts_at)
+        self._divergence = None if rival.diverges_at is None else track.at(rival.diverges_at)
 
     def paint(self, canvas: Canvas, camera: Camera, figure: Figure) -> None:
-        """The craft, or an arrow at the edge of the view that points to it."""
+        """Paint the craft, or an arrow at the edge of the view that points to it."""
         figure.draw(canvas, ghost_sprite(self.colour), 0.6)
         unit = max(self._unit, 0.7)
         x = min(max(figure.x, 6 * unit), camera.width - 6 * unit)
@@ -29,16 +29,22 @@ class Ghost:
             xs, ys = (x - (figure.x - x) * tail, x), (y - (figure.y - y) * tail, y)
             canvas.arrow(xs, ys, 1.8 * unit, self.colour, 6 * unit)
 
-    def paint_parting(self, canvas: Canvas, camera: Camera, t: float, label: bool) -> None:
-        """A ring where the flights first differ, from that moment on."""
-        if self._parting is None or t < self._parting.t:
+    def paint_divergence(self, canvas: Canvas, camera: Camera, t: float, label: bool) -> None:
+        """Paint a ring where the flights first differ, from that moment on."""
+        if self._divergence is None or t < self._divergence.t:
             return
-        (x, y), unit = camera.to_screen(self._parting.x, self._parting.y), max(self._unit, 0.7)
+        (x, y), unit = (
+            camera.to_screen(self._divergence.x, self._divergence.y),
+            max(self._unit, 0.7),
+        )
         if not (0 <= x <= camera.width and 0 <= y <= camera.height):
             return
         canvas.ring(x, y, 5 * unit, 1.3 * unit, self.colour)
         if label:
-            small, words = face(9, self._unit), f"diverges at {number(self._parting.t, 's')}"
+            small, words = (
+                face(9, self._unit),
+                f"diverges at {number(self._divergence.t, 's')}",
+            )
             side = 1 if x + 30 * unit + width_of(words, small) < camera.width else -1
             away = 1.3 * small.size * (1 + self._index)
             row = y - away if y - away > small.size else y + away

@@ -1,18 +1,17 @@
 """What the lander's instruments read, and the warnings drawn round the craft."""
 
 from functools import lru_cache
-from math import isnan
 
 import numpy as np
 
-from lander_cli.kinds.lander.columns import STATES
+from lander_cli.kinds.lander.model import STATES
 from lander_cli.kinds.lander.settings import LanderMission, Limits
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas, Decal
 from lander_cli.video.lander.craft import Figure
 from lander_cli.video.lander.track import State
 from lander_cli.video.overlay.captions import Line
-from lander_cli.video.overlay.panel import Reading, figures
+from lander_cli.video.overlay.panel import Reading, figures, gauge
 
 LOW_FUEL = 0.2
 _STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.CAUTION, theme.GOOD, theme.BAD)
@@ -39,13 +38,13 @@ def readings(mission: LanderMission, state: State, clock: float) -> list[Reading
         Reading("VERTICAL", "VY m/s", _speed(state.vy), "m/s", sinking),
         Reading("HORIZONTAL", "VX m/s", _speed(state.vx), "m/s", drifting),
         Reading("TILT", "TILT", figures(state.angle), "°", leaning),
-        _gauge("THROTTLE", "THROT", state.throttle, theme.INK, theme.CAUTION),
-        _gauge(
+        gauge("THROTTLE", "THROT", state.throttle, theme.CAUTION),
+        gauge(
             "FUEL",
             "FUEL",
             fuel,
-            theme.BAD if low and (lit or fuel > 0) else theme.INK,
             (theme.BAD if lit else theme.mix(theme.RULE, theme.BAD, 0.2)) if low else theme.GOOD,
+            theme.BAD if low and (lit or fuel > 0) else theme.INK,
         ),
     ]
 
@@ -62,7 +61,7 @@ def over_limits(limits: Limits, state: State) -> tuple[bool, bool, bool]:
 def paint_warnings(
     canvas: Canvas, figure: Figure, limits: Limits, state: State, unit: float
 ) -> None:
-    """Red corners when too fast; an arrow that shows the way to turn when tilted too far."""
+    """Paint red corners when too fast; an arrow that shows the way to turn when tilted too far."""
     sinking, drifting, leaning = over_limits(limits, state)
     width, reach = max(1.0, 1.3 * unit), round(min(figure.radius, canvas.height) + 4 * unit)
     if sinking or drifting:
@@ -97,10 +96,3 @@ def _turn_arrow(reach: int, width: float, leftward: bool) -> Decal:
 
 def _speed(value: float) -> str:
     return figures(value, 2 if abs(value) < 10 else 1)
-
-
-def _gauge(
-    label: str, brief: str, share: float, colour: theme.Colour, bar: theme.Colour
-) -> Reading:
-    full = 0.0 if isnan(share) else round(min(max(share, 0.0), 1.0), 3)
-    return Reading(label, brief, figures(100 * share, 0), "%", colour, full, bar)

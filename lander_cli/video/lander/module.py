@@ -30,7 +30,7 @@ def module_sprite() -> Sprite:
 
 @cache
 def wreck_sprite() -> Sprite:
-    """Scorched, most of all at the bottom."""
+    """Return the module scorched, most of all at the bottom."""
     rgba = np.array(_art())
     soot = np.linspace((0.72, 0.68, 0.66), (0.5, 0.4, 0.4), _SIZE[1], dtype=np.float32)[:, None]
     rgba[..., :3] = rgba[..., :3] * soot

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lander_cli.flight.record import Flight
-from lander_cli.kinds.lander.columns import CRASHED, LANDED
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.lander.model import CRASHED, LANDED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
@@ -61,7 +61,7 @@ class LanderPainter:
         figure = self._figure(self._track, state, camera)
         self._paint_scene(canvas, camera, figure, state, moment)
         for ghost in self._ghosts:
-            ghost.paint_parting(canvas, camera, state.t, label=self._hud.shown)
+            ghost.paint_divergence(canvas, camera, state.t, label=self._hud.shown)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
         if self._look.hud and state.state < LANDED and not moment.after:
             paint_warnings(canvas, figure, mission.limits, state, self._unit)
@@ -105,7 +105,7 @@ class LanderPainter:
             paint_puffs(canvas, figure, state.turn, clock)
 
     def _paint_bounds(self, canvas: Canvas, camera: Camera) -> None:
-        """Dashes above the terrain's ends, beyond which a flight is over."""
+        """Paint dashes above the terrain's ends, beyond which a flight is over."""
         ground, pitch = self._mission.terrain.ground, max(4, round(10 * self._unit))
         for x in (ground.left, ground.right):
             column, row = camera.to_screen(x, self._mission.ground_height(x))

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.flight.record import Flight
-from lander_cli.kinds.lander.dynamics import full_thrust, model_of
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.lander.dynamics import full_thrust
+from lander_cli.kinds.lander.model import model_of
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.schema import first_contact_of
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.canvas import ragged
@@ -44,13 +46,16 @@ class State(NamedTuple):
 class Track:
     def __init__(self, flight: Flight) -> None:
         assert isinstance(flight.mission, LanderMission)
-        self.mission, self._frames = flight.mission, flight.arrays
+        self.mission = flight.mission
+        self._frames = {k: v for k, v in flight.arrays.items() if k in State._fields[:-1]}
         self._times, self._model = flight.arrays["t"], model_of(flight.mission)
         self.start, self.end = float(self._times[0]), float(self._times[-1])
         self.last = self.at(self.end)
+        contact = first_contact_of(flight.events)
+        self.touchdown = self.at(contact.t) if contact else None
 
     def at(self, t: float) -> State:
-        """Before the flight, its first state; after it, its last."""
+        """Return the state at time t, clamped to the flight."""
         t = min(max(t, self.start), self.end)
         # The nudge keeps a time that is a frame's but for rounding on that frame.
         row = int(self._times.searchsorted(t + 1e-9, side="right")) - 1
@@ -74,7 +79,7 @@ class Track:
         return State(**now)
 
     def places(self, times: Floats) -> tuple[Floats, Floats]:
-        """Nearly the x and y of `at`, for many times."""
+        """Return approximately the x and y of `at`, for many times at once."""
         known, xs, ys = self.outline
         return np.interp(times, known, xs), np.interp(times, known, ys)
 
@@ -97,8 +102,11 @@ class Track:
         return np.column_stack((outline, (self.end, self.last.x, self.last.y)))
 
     def path_times(self, t: float) -> Floats:
-        """Times up to t that outline the path. Older ones lie further apart, on fixed grids, so
-        that their number hardly grows and the line does not shiver."""
+        """Return times up to t that outline the path.
+
+        Older ones lie further apart, on fixed grids, so that their number hardly grows and the line
+        does not shiver.
+        """
         flown = min(max(t, self.start), self.end) - self.start
         steps = 2.0 ** np.arange(-3, max(-2, floor(log2(flown / _PATH_POINTS + 1e-9)) + 2))[:, None]
         grids = (flown // steps - np.arange(_PATH_POINTS + 1)) * steps
@@ -106,11 +114,11 @@ class Track:
         return times
 
     def thrust(self, state: State) -> float:
-        """The share of its full thrust that the engine gives."""
+        """Return the share of its full thrust that the engine gives."""
         return float(self._thrust(state.accel, state.throttle, state.fuel))
 
     def thrusts(self, times: Floats, fuel: float) -> Floats:
-        """The same for many times, at about this much fuel; 0 outside the flight."""
+        """Return `thrust` for many times, at about this much fuel. It is 0 outside the flight."""
         rows = np.minimum(self._times.searchsorted(times, side="right"), len(self._times) - 1)
         shares = self._thrust(self._frames["accel"][rows], self._frames["throttle"][rows], fuel)
         return shares * ((times >= self.start) & (times <= self.end))
@@ -123,7 +131,7 @@ class Track:
 
 
 def _bend(gone: Any, before: Any, after: Any, span: Any, share: Any) -> Floats:
-    """How far the cubic through two rows' places and velocities lies from the straight line.
+    """Return how far the cubic through two rows' places and velocities lies from the straight line.
 
     Telemetry may lack velocities, or hold some that its places belie. The line is then better.
     """

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lettering import Face, face, fitted, width_of, write, write_figures
 from lander_cli.video.overlay.card import Area, overlap
 from lander_cli.video.theme import Colour
+from lander_cli.video.typeface import Face, face, fitted, width_of, write, write_figures
 
 
 class Line(NamedTuple):
@@ -58,7 +58,7 @@ class Corner:
             write_figures(self._canvas, text, self._left, baseline, self._small, colour)
 
     def _next(self, line: Face, width: int) -> int | None:
-        """The baseline of one more line, unless it is covered."""
+        """Return the baseline of one more line, unless it is covered."""
         top, baseline = self._row, self._row + line.cap_height
         self._row = baseline + max(4, round(7.5 * self._unit))
         covered = overlap(self._covered, (self._left, top, self._left + width + 2, baseline))
@@ -75,7 +75,7 @@ def pace_words(speed: float) -> str:
 def paint_height_scale(
     canvas: Canvas, camera: Camera, datum: float, lowest: float, unit: float, covered: Area
 ) -> None:
-    """Round heights above `datum`, up the right edge from the world's height `lowest`."""
+    """Mark round heights above `datum` along the right edge, from the world's height `lowest` up."""
     small = face(8, unit)
     least = 5.5 * small.size / camera.scale
     decade = 10.0 ** floor(log10(least))

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.verdict import Check
 from lander_cli.text import number
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lettering import Face, face, fitted, width_of, write
 from lander_cli.video.overlay.panel import UNKNOWN
+from lander_cli.video.typeface import Face, face, fitted, width_of, write
 
 Area = tuple[float, float, float, float]  # left, top, right and bottom
 
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def card_rows(flight: Flight) -> list[Row]:
-    """The reasons that are no limit, such as a hull strike, and then the limits."""
+    """Return the reasons that are no limit, such as a hull strike, and then the limits."""
     limits = {check.name for check in flight.checks}
     others = [Row(_words(name), "hit", "", False) for name in flight.reasons if name not in limits]
     return others + [_row(check) for check in flight.checks]
@@ -48,7 +48,7 @@ class Card:
     def __init__(
         self, flight: Flight, view: tuple[int, int], unit: float, keep_clear: Area
     ) -> None:
-        """It takes the place in the view that hides least of `keep_clear`."""
+        """Draw the card, and place it where it hides least of `keep_clear`."""
         art, margin = _draw(flight, unit), max(3, round(14 * unit))
         shrink = min((view[0] - 2 * margin) / art.width, (view[1] - 2 * margin) / art.height)
         if shrink < 1:
@@ -106,7 +106,7 @@ def _draw(flight: Flight, unit: float) -> Image.Image:
 
 
 def _draw_mark(canvas: Canvas, left: int, baseline: int, body: Face, passed: bool | None) -> None:
-    """A tick, a cross or a dash, so that the card does not rely on colour."""
+    """Draw a tick, a cross or a dash, so that the card does not rely on colour."""
     strokes = {
         True: [(0, 0.5, 0.35, 0.1), (0.35, 0.1, 1, 0.9)],
         False: [(0.1, 0.1, 0.9, 0.9), (0.1, 0.9, 0.9, 0.1)],
@@ -119,7 +119,7 @@ def _draw_mark(canvas: Canvas, left: int, baseline: int, body: Face, passed: boo
 
 
 def _framed(picture: Image.Image, unit: float) -> Image.Image:
-    """With round corners and a thin border, both drawn three times too large to be smooth."""
+    """Add round corners and a thin border. Both are drawn three times too large, to be smooth."""
     shape, border = (Image.new("L", (3 * picture.width, 3 * picture.height)) for _ in range(2))
     box, radius = (0, 0, shape.width - 1, shape.height - 1), 15 * unit
     ImageDraw.Draw(shape).rounded_rectangle(box, radius, 255)

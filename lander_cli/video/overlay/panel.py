@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas, Pixels
-from lander_cli.video.lettering import Face, face, printed, write
 from lander_cli.video.theme import Colour
+from lander_cli.video.typeface import Face, face, fitted, printed, write
 
 UNKNOWN = "--"
 _NARROWEST = 44  # pixels for one instrument
@@ -25,13 +25,19 @@ class Reading(NamedTuple):
 
 
 def figures(value: float, decimals: int = 1, digits: int = 4) -> str:
-    """Decimals give way to keep it within `digits`. What is not known is a dash."""
+    """Format a number, dropping decimals to keep it within `digits`. NaN is shown as dashes."""
     if isnan(value):
         return UNKNOWN
     if abs(value) >= 99_999.5:
         return f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
     decimals = max(0, min(decimals, digits - len(f"{abs(value):.0f}")))
     return f"{round(value, decimals) + 0.0:.{decimals}f}"
+
+
+def gauge(label: str, brief: str, value: float, bar: Colour, colour: Colour = theme.INK) -> Reading:
+    """Return a reading in per cent, with a bar that shows its size."""
+    share = 0.0 if isnan(value) else round(min(abs(value), 1.0), 3)
+    return Reading(label, brief, figures(100 * value, 0), "%", colour, share, bar)
 
 
 def has_room(size: tuple[int, int]) -> bool:
@@ -69,7 +75,7 @@ class Panel:
                 self._paint_bar(canvas, reading, left, right, baseline)
 
     def _place(self, index: int) -> tuple[int, int, int]:
-        """An instrument's left and right, and its label's baseline."""
+        """Return an instrument's left and right, and its label's baseline."""
         (row, column), (width, height) = divmod(index, self._across), self._cell
         left = self._margin + column * width
         baseline = row * height + self._line + self._gap + self._label.cap_height
@@ -80,7 +86,8 @@ class Panel:
         canvas.fill(0, 0, *canvas.size, theme.PANEL)
         canvas.fill(0, 0, self._width, self._line, theme.RULE)
         for index, label in enumerate(labels):
-            left, _, baseline = self._place(index)
+            left, right, baseline = self._place(index)
+            label = fitted(label, self._label, right - left + self._inset)
             write(canvas, label, left, baseline, self._label, theme.MUTED)
             if index % self._across and self._roomy:
                 top, x = baseline - self._label.cap_height, left - self._inset
@@ -89,8 +96,9 @@ class Panel:
         return canvas.pixels
 
     def _paint_value(self, canvas: Canvas, reading: Reading, left: int, baseline: int) -> None:
-        unit = "" if reading.text == UNKNOWN else reading.unit
-        text = reading.text + unit if unit == "°" else reading.text
+        room = self._cell[0] - self._inset
+        unit = "" if reading.text == UNKNOWN else fitted(reading.unit, self._label, room)
+        text = fitted(reading.text + unit if unit == "°" else reading.text, self._value, room)
         end = _print(canvas, text, left, baseline, self._value, reading.colour)
         if unit not in ("", "°") and (self._roomy or unit not in reading.brief):
             _print(canvas, unit, end + self._gap // 2, baseline, self._label, theme.MUTED)
@@ -113,14 +121,14 @@ class Panel:
 
 @lru_cache(maxsize=2)
 def panel_for(size: tuple[int, int], unit: float, count: int) -> Panel:
-    """The panel for this many instruments, which painters share."""
+    """Return the panel for this many instruments, which painters share."""
     return Panel(size, unit, count)
 
 
 def _print(
     canvas: Canvas, text: str, x: int, baseline: int, face: Face, colour: Colour, align: int = 0
 ) -> int:
-    """Returns the column after the text."""
+    """Draw a text, and return the pixel column after it."""
     figures = printed(text, face, colour, theme.PANEL)
     (height, width), bottom = figures.shape, baseline + face.margin
     left = max(0, x - align * width)

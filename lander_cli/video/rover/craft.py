@@ -67,7 +67,7 @@ _PARTS: dict[str, Sequence[Part]] = {
 
 @cache
 def _sprite(name: str, tint: Colour | None = None) -> Sprite:
-    """With a tint, only its outline, filled with that colour."""
+    """Return a part's sprite. With a tint, it is only its silhouette in that colour."""
     art = Image.new("RGBA", (2 * _ART, 2 * _ART))
     for x, y, across, along, corner, colour in _PARTS[name]:
         box = np.array([1 + x - across, 1 - y - along, 1 + x + across, 1 - y + along]) * _ART
@@ -87,7 +87,7 @@ def paint_craft(
     size: float,
     ghost: Colour | None = None,
 ) -> None:
-    """`size` is its radius in metres."""
+    """Paint the vehicle. `size` is its radius in metres."""
     look, pixels = mission.craft.look, size * camera.scale
     heading = 90 - float(np.angle(state.nose, deg=True))
 

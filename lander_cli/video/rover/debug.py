@@ -17,7 +17,7 @@ class DebugView:
         self._mission, self._unit = mission, max(unit, 0.7)
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
-        """Returns its lines for the corner."""
+        """Paint the view, and return its lines of text for the corner."""
         mission, unit = self._mission, self._unit
         car = state.place.real, state.place.imag, mission.craft.radius
         for x, y, radius in (car, *((each.x, each.y, each.radius) for each in mission.obstacle)):

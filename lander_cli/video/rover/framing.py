@@ -14,7 +14,7 @@ _FURTHEST_LEAD = 0.28  # of the view's shorter side
 
 
 def whole_course(track: Track, view: tuple[int, int]) -> Camera:
-    """The camera that shows the path, the waypoints and the obstacles."""
+    """Return the camera that shows the path, the waypoints and the obstacles."""
     course, car = course_of(track.mission), car_size(track.mission)
     circles = np.vstack((course.waypoints, course.obstacles))
     centres, reach = circles[:, 0] + 1j * circles[:, 1], circles[:, 2] * (1 + 1j)
@@ -25,7 +25,7 @@ def whole_course(track: Track, view: tuple[int, int]) -> Camera:
 
 
 def car_size(mission: RoverMission) -> float:
-    """The radius to draw, which a point has too."""
+    """Return the radius to draw, which is above 0 even for a point."""
     return max(mission.craft.radius, 0.05)
 
 
@@ -42,7 +42,7 @@ class Framing:
         self.scale = self._fixed.scale if self._fixed else following
 
     def at(self, t: float) -> Camera:
-        """Its edges lie on whole pixels of the ground."""
+        """Return the camera at time t. Its edges lie on whole pixels of the ground."""
         if self._fixed:
             centre = complex(self._fixed.x, self._fixed.y)
         else:

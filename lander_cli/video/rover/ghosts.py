@@ -16,15 +16,17 @@ _FADING = np.linspace(0.0, 0.8, len(_TRAIL) - 1)
 class Ghost:
     def __init__(self, rival: Rival, unit: float) -> None:
         self._track, self._colour = Track(rival.flight), rival.colour
-        self._parting = None if rival.parts_at is None else self._track.at(rival.parts_at)
+        self._divergence = None if rival.diverges_at is None else self._track.at(rival.diverges_at)
         self._unit = max(unit, 0.7)
 
     def paint(self, canvas: Canvas, camera: Camera, car: complex, t: float, size: float) -> None:
-        """Its trail, a ring where the drives part, and the vehicle or an arrow towards it."""
+        """Paint the ghost's trail, a ring where it diverges, and the vehicle or an arrow towards
+        it.
+        """
         trail, state, unit = self._track.at(t + _TRAIL).place, self._track.at(t), self._unit
         canvas.line(*camera.to_screen(trail.real, trail.imag), 1.2 * unit, self._colour, _FADING)
-        if self._parting and t >= self._parting.t:
-            x, y = camera.to_screen(self._parting.place.real, self._parting.place.imag)
+        if self._divergence and t >= self._divergence.t:
+            x, y = camera.to_screen(self._divergence.place.real, self._divergence.place.imag)
             canvas.ring(x, y, 5 * unit, 1.3 * unit, self._colour)
         paint_craft(canvas, camera, self._track.mission, state, size, self._colour)
         paint_pointer(canvas, camera, car, state.place, self._colour, unit)

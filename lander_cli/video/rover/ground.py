@@ -67,12 +67,12 @@ class Ground:
         return [MATERIALS[look] for look in looks]
 
     def _corner(self, camera: Camera) -> tuple[int, int]:
-        """The view's left and top, in pixels of the ground."""
+        """Return the view's left and top, in pixels of the ground."""
         x, y = camera.to_world(0, 0)
         return round(x * self._scale), round(-y * self._scale)
 
     def _zones_near(self, place: complex, reach: float) -> Iterator[tuple[Surface, Floats]]:
-        """From the bottom up, with those of their patches that may come within reach."""
+        """Yield the surfaces from the bottom up, each with its patches that may be within reach."""
         near = self._patches[_within(self._patch_circles, place, reach)]
         for number, patches in groupby(near, lambda patch: int(patch[0])):
             yield self._mission.surface[number], np.array(list(patches))[:, 1:]
@@ -117,7 +117,7 @@ def _within(circles: tuple[Any, Any], place: complex, reach: float) -> Any:
 
 
 def _outside(shapes: Floats, places: Any) -> Any:
-    """How far each place lies outside the nearest of a surface's patches; negative inside."""
+    """Return how far each place lies outside the nearest of a surface's patches; negative inside."""
     least = np.full(places.shape, np.inf)
     for x0, y0, x1, y1, reach in shapes.tolist():
         offsets, run = places - complex(x0, y0), complex(x1 - x0, y1 - y0)

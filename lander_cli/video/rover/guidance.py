@@ -8,9 +8,9 @@ from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels
-from lander_cli.video.lettering import face, write
 from lander_cli.video.rover.framing import whole_course
 from lander_cli.video.rover.track import State, Track
+from lander_cli.video.typeface import face, write
 
 _MOST_MAP_POINTS = 300
 
@@ -18,7 +18,10 @@ _MOST_MAP_POINTS = 300
 def paint_waypoints(
     canvas: Canvas, camera: Camera, mission: RoverMission, reached: int, unit: float
 ) -> None:
-    """The next is bright, and the one after it faint. The last stays, in green, once reached."""
+    """Paint the next waypoint bright and the one after it faint.
+
+    The last stays, green, once reached.
+    """
     count, label = len(mission.waypoint), face(10, unit, bold=True)
     for index in range(max(0, min(reached, count - 1)), min(reached + 2, count)):
         point = mission.waypoint[index]
@@ -36,7 +39,7 @@ def paint_waypoints(
 def paint_pointer(
     canvas: Canvas, camera: Camera, car: complex, target: complex, colour: theme.Colour, unit: float
 ) -> None:
-    """An arrow from beside the car towards something that is out of view."""
+    """Paint an arrow from beside the car towards something that is out of view."""
     if car != target and not camera.sees(*camera.to_screen(target.real, target.imag)):
         away = 0.17 * min(camera.width, camera.height) + np.array([0, 12 * unit])
         ends = car + (target - car) / abs(target - car) * away / camera.scale

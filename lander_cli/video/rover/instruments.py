@@ -1,14 +1,12 @@
 """What the rover's instruments read."""
 
-from math import isnan
-
 import numpy as np
 
 from lander_cli.kinds.rover.columns import STATES
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video import theme
 from lander_cli.video.overlay.captions import Line
-from lander_cli.video.overlay.panel import Reading, figures
+from lander_cli.video.overlay.panel import Reading, figures, gauge
 from lander_cli.video.rover.track import State
 
 _STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.GOOD, theme.BAD)
@@ -26,19 +24,14 @@ def readings(mission: RoverMission, state: State) -> list[Reading]:
         Reading("TIME", "TIME s", figures(state.t, 2, digits=5), "s", clock),
         Reading("SPEED", "V m/s", figures(abs(state.velocity)), "m/s"),
         Reading("WAYPOINTS", "POINTS", f"{state.waypoint}/{len(mission.waypoint)}"),
-        _gauge("SLIP", "SLIP", state.slip, theme.CAUTION),
-        _gauge(
+        gauge("SLIP", "SLIP", state.slip, theme.CAUTION),
+        gauge(
             "REVERSE" if state.throttle < 0.0 else "THROTTLE", "THROT", state.throttle, theme.GOOD
         ),
-        _gauge(
+        gauge(
             "H-BRAKE" if handbrake else "BRAKE",
             "HAND" if handbrake else "BRAKE",
             np.fmax(state.brake, state.handbrake),
             theme.BAD,
         ),
     ]
-
-
-def _gauge(label: str, brief: str, value: float, colour: theme.Colour) -> Reading:
-    share = 0.0 if isnan(value) else min(abs(value), 1.0)
-    return Reading(label, brief, figures(100 * value, 0), "%", share=share, bar=colour)

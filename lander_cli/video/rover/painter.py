@@ -5,7 +5,7 @@ from math import ceil
 
 from PIL import Image
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.rover.columns import FINISHED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
@@ -77,7 +77,7 @@ class RoverPainter:
 
     @cached_property
     def _corner_shade(self) -> Image.Image:
-        """So that the words there can be read over bright ground."""
+        """A shadow in the corner, so that the text there can be read over bright ground."""
         lines = 2 + 2 * len(self._ghosts) + 4 * self._look.debug
         across, down = 230 * self._unit, (40 + 30 * lines) * self._unit
         return glow_mask((ceil(across), ceil(down)), 0, 0, across, down, 0.9)

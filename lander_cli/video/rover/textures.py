@@ -18,7 +18,9 @@ def _lattice() -> Floats:
 
 
 def noise(xs: Floats, ys: Floats, cells: tuple[float, ...], scale: float) -> Floats:
-    """Mostly within ±1, with detail of these sizes in metres, but none finer than the pixels."""
+    """Return noise, mostly within ±1, with detail of these sizes in metres but none finer than a
+    pixel.
+    """
     total = np.zeros((len(ys), len(xs)))
     for layer, cell in enumerate(cells):
         if cell * scale > 1.0:
@@ -37,20 +39,20 @@ def noise(xs: Floats, ys: Floats, cells: tuple[float, ...], scale: float) -> Flo
 
 
 def _between(places: Floats) -> tuple[Floats, Floats, Floats]:
-    """The lattice's lines on either side of each place, and the eased share of the way."""
+    """Return the lattice's lines on either side of each place, and the eased share of the way."""
     whole, share = np.divmod(places, 1.0)
     first = (whole % _LATTICE).astype(np.intp)
     return first, (first + 1) % _LATTICE, share * share * (3 - 2 * share)  # type: ignore[return-value]
 
 
 def crater_light(offsets: Floats) -> Floats:
-    """The slope towards the sun, at offsets (x + yi) from a crater in units of its radius."""
+    """Return the slope towards the sun, at offsets (x + yi) from a crater in units of its radius."""
     sunward, away = (np.abs(offsets + side * SUN).astype(np.float32) for side in (0.04, -0.04))
     return (crater_height(away) - crater_height(sunward)).astype(np.float64) / 0.08
 
 
 def pockmarks(xs: Floats, ys: Floats, scale: float) -> Floats:
-    """Craters too shallow to matter: at most one in each cell of two grids."""
+    """Return the shading of small decorative craters: at most one in each cell of two grids."""
     light = np.zeros((len(ys), len(xs)))
     for cell in (3.1, 9.7):
         if cell * scale < 12:

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.flight.record import Flight
+from lander_cli.flight.model import Flight
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.jit import Floats
 
 
 class State(NamedTuple):
-    """Numbers, or arrays of them. A place or a velocity is x + yi. NaN is what an import lacks."""
+    """The rover at one time, or at many. A place or a velocity is x + yi. NaN means no data."""
 
     t: Any
     place: Any
@@ -26,7 +26,7 @@ class State(NamedTuple):
     frame: Any
 
     def on_car(self, right: Any, ahead: Any) -> Any:
-        """The place of a point that lies so many metres from the car's centre."""
+        """Return the place of a point that lies so many metres from the car's centre."""
         return self.place + self.nose * (ahead - 1j * right)
 
 
@@ -45,11 +45,11 @@ class Track:
         self.last = self.at(self.end)
 
     def places_at(self, t: float | Floats) -> Any:
-        """The `place` of `at` alone."""
+        """Return the `place` of `at` alone."""
         return np.interp(t, self.times, self.places)
 
     def at(self, t: float | Floats) -> State:
-        """Before the flight, its first state; after it, its last."""
+        """Return the state at time t, clamped to the flight."""
         t = np.minimum(np.maximum(t, self.start), self.end)
         row = self.times.searchsorted(t + 1e-9, side="right") - 1
         after = np.minimum(row + 1, len(self.times) - 1)

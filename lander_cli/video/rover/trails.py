@@ -25,8 +25,10 @@ _BURST = 26  # puffs in a crash
 
 class WheelTracks:
     def __init__(self, track: Track, ground: Ground, size: float, live: bool) -> None:
-        """A mark for every quarter of the car's length that it drove. In a `live` picture they
-        soon fade, since laps that pile up in the view would slow it down."""
+        """Lay a mark for every quarter of the car's length that it drove.
+
+        In a `live` picture they soon fade, since many laps of them would slow it down.
+        """
         driven = np.append(0.0, np.abs(np.diff(track.places)).cumsum())
         gone = driven[-1] - _LIVE_MARKS * size / 2  # where live marks have faded away
         first = max(gone, 0.0) if live else 0.0
@@ -56,7 +58,10 @@ class WheelTracks:
 
 
 class Dust:
-    """Each puff is born at a fixed time, so a picture depends on its own moment alone."""
+    """The dust behind the wheels.
+
+    Each puff starts at a fixed time, so any picture can be painted alone.
+    """
 
     def __init__(self, track: Track, ground: Ground, size: float) -> None:
         self._track, self._ground, self._size = track, ground, size
@@ -79,7 +84,7 @@ class Dust:
         _puffs(canvas, camera, places, radii, map(colours.__getitem__, materials), amounts * fading)
 
     def paint_crash(self, canvas: Canvas, camera: Camera, after: float) -> None:
-        """The cloud round a car that has struck something."""
+        """Paint the cloud round a car that has struck something."""
         last, age = self._track.last, after / 1.6
         unfinished = last.waypoint < max(len(self._track.mission.waypoint), 1)
         if last.state == CRASHED and unfinished and 0 < age < 1:

@@ -20,7 +20,7 @@ _SQUASH = 3.0  # craters are seen at a slant
 
 
 def crater_shades(camera: Camera, top: int) -> Shades:
-    """What to add to the ground's shade in each pixel of the view from row `top` down."""
+    """Return what to add to the ground's shade in each pixel of the view from row `top` down."""
     # The tile is a power of two in metres, and 2.8 to 5.6 times as long as the view is high.
     octave = log2(5.6 * camera.height / camera.scale)
     side = min(max(2 ** ceil(log2(5.6 * camera.height)), 512), 8192)

@@ -22,7 +22,7 @@ _MAP = 360  # pixels over the 180° of the map
 
 
 def earth(side: int) -> Image.Image:
-    """An RGBa square."""
+    """Draw the Earth in an RGBa square."""
     fine = min(2 * side, 512)
     axis = ((np.arange(fine, dtype=np.float32) + 0.5) / fine * 2 - 1) * HALO
     x, y = np.meshgrid(axis, -axis)

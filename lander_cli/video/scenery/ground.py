@@ -42,7 +42,7 @@ class GroundPainter:
         return np.interp(xs, self._xs, self._ys)
 
     def vertices(self, camera: Camera) -> tuple[Floats, Floats]:
-        """The columns and rows of the vertices that lie within the view's width."""
+        """Return the columns and rows of the vertices that lie within the view's width."""
         sides, _ = camera.to_world(np.array([0, camera.width]), 0)
         seen = slice(*np.searchsorted(self._xs, sides))
         return camera.to_screen(self._xs[seen], self._ys[seen])
@@ -63,7 +63,7 @@ class GroundPainter:
     def in_front(
         self, canvas: Canvas, camera: Camera, x: float, y: float, reach: float
     ) -> Iterator[None]:
-        """Whatever the block draws within `reach` of a pixel goes behind the ground."""
+        """Hide behind the ground whatever the block draws within `reach` of a pixel."""
         left, right = max(0, int(x - reach)), min(camera.width, int(x + reach) + 1)
         xs, _ = camera.to_world(np.arange(left, max(left, right)) + 0.5, 0)
         _, surface = camera.to_screen(0, self.heights(xs))
@@ -98,7 +98,7 @@ class GroundPainter:
 def _paint_face(
     canvas: Canvas, camera: Camera, high: Floats, low: Floats, lights: NDArray[np.intp]
 ) -> None:
-    """Each column is a slice of a ready-made fade of the light that falls on the surface."""
+    """Paint the ground's face. Each pixel column is a slice of a precomputed fade of light."""
     height, fades = camera.height, _fades(camera.height)
     top = max(0, int(high.min()))
     whole, phase = np.divmod(((high + low) * (_PHASES / 2)).astype(np.intp), _PHASES)
@@ -125,7 +125,7 @@ def _paint_face(
 
 @lru_cache(maxsize=2)
 def _fades(height: int) -> NDArray[np.uint8]:
-    """What to add to the shade, modulo 256, by light, phase and depth.
+    """Return what to add to the shade, modulo 256, by light, phase and depth.
 
     Depth runs from one view above the surface to two below.
     """
@@ -139,7 +139,7 @@ def _fades(height: int) -> NDArray[np.uint8]:
 
 
 def _paint_slab(canvas: Canvas, surface: Floats, ends: Floats, depth: float, pitch: float) -> None:
-    """A dark slab let into the ground, with a green top and stripes."""
+    """Paint a dark slab let into the ground, with a green top and stripes."""
     left, right = ends.tolist()
     columns = np.arange(int(max(left, 0)), int(min(right + 1, canvas.width)))
     tops = surface[columns]
@@ -157,7 +157,7 @@ def _paint_slab(canvas: Canvas, surface: Floats, ends: Floats, depth: float, pit
 
 @lru_cache(maxsize=32)
 def _beacon(size: float) -> Decal:
-    """A lamp on a post, whose foot is at the centre."""
+    """Return a lamp on a post, whose foot is at the centre."""
 
     def draw(canvas: Canvas, centre: int) -> None:
         lamp = np.array([centre - 2.4 * size])

@@ -13,7 +13,7 @@ _SHADOW, _SUNLIT = np.array((13, 16, 29)), np.array((70, 78, 104))
 
 
 def highlands(size: tuple[int, int]) -> Image.Image:
-    """An RGBa picture whose peaks nearly reach its top."""
+    """Return an RGBa picture whose peaks nearly reach its top."""
     width, height = min(size[0], 1920), min(size[1], 540)
     far = np.linspace(0, 1, _SLICES, dtype=np.float32)[:, None]
     relief = _relief(width, far)

@@ -11,14 +11,14 @@ Field = NDArray[np.float32]
 
 
 def draws(purpose: str, rows: int, count: int) -> Floats:
-    """`rows` lists of `count` numbers from 0 to 1."""
+    """Return `rows` lists of `count` numbers from 0 to 1."""
     return uniforms(stream(0, purpose), rows * count).reshape(rows, count)
 
 
 def clouds(
     purpose: str, size: tuple[int, int], cells: tuple[int, int], octaves: int, gain: float = 0.5
 ) -> Field:
-    """Fractal noise, mostly within ±1, whose coarsest octave has `cells` across and down."""
+    """Return fractal noise, mostly within ±1, whose coarsest octave has `cells` across and down."""
     shapes = [(cells[1] << octave, cells[0] << octave) for octave in range(octaves)]
     values = 2 * draws(purpose, 1, shapes[-1][0] * shapes[-1][1])[0].astype(np.float32) - 1
     field = np.zeros(shapes[0], np.float32)
@@ -38,6 +38,6 @@ def smoothstep(low: float, high: float, values: Field | Floats) -> Field:
 
 
 def crater_height(distance: Field) -> Field:
-    """A bowl with a raised rim, which is at distance 1. It is level from distance 1.7 on."""
+    """Return a bowl with a raised rim, which is at distance 1. It is level from distance 1.7 on."""
     bowl = smoothstep(0.15, 1.05, distance) - 1
     return bowl + 0.3 * smoothstep(0.5, 1.0, distance) * (1 - smoothstep(0.95, 1.7, distance))

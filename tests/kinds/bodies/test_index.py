@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lander_cli.kinds.bodies.grid import overlapping
 from lander_cli.kinds.bodies.segments import search, segments_of
-from lander_cli.numerics.jit import plain
+from lander_cli.numerics.jit import as_memoryviews
 
 
 def check(x, y, radius):
@@ -51,6 +51,6 @@ def test_the_tree_finds_exactly_the_segments_whose_boxes_are_near(count):
     segments = segments_of(None, ends, np.zeros((0, 4)))
     low, high = np.minimum(ends[:, :2], ends[:, 2:]), np.maximum(ends[:, :2], ends[:, 2:])
     for point in starts[:50] + 3:
-        found = segments.found[: search(plain(segments), *point, 4.0, 4.0)]
+        found = segments.found[: search(as_memoryviews(segments), *point, 4.0, 4.0)]
         near = ((low <= point + 4) & (high >= point - 4)).all(axis=1)
         assert sorted(segments.rows[found, 0]) == sorted(starts[near, 0])

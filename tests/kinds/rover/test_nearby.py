@@ -6,8 +6,8 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.kinds.rover.course import clearance, course_of, first_strike, patch_under
-from lander_cli.kinds.rover.lookout import Lookout, in_the_way
-from lander_cli.kinds.rover.nearby import ITEM, next_near, tree_of
+from lander_cli.kinds.rover.obstacle_avoidance import Viewpoint, in_the_way
+from lander_cli.numerics.box_tree import ITEM, bounding_boxes, build_tree, next_leaf, spatial_order
 from lander_cli.numerics.scalars import NEVER
 from tests.kinds.rover.drives import circle
 from tests.support import write
@@ -23,13 +23,15 @@ def test_the_tree_finds_each_box_in_reach_once(count):
     random = np.random.default_rng(count)
     starts, reaches = random.uniform(0, 100, (count, 2)), random.uniform(0, 3, count)
     ends = starts + random.normal(0, 4, (count, 2))
-    tree, halves = tree_of(starts, ends, reaches), abs(ends - starts) / 2 + reaches[:, None]
+    boxes = bounding_boxes(starts, ends) + np.outer(reaches, (-1, -1, 1, 1))
+    tree = build_tree(boxes, spatial_order(starts + ends))
+    halves = abs(ends - starts) / 2 + reaches[:, None]
     for (x, y), reach in zip(random.uniform(0, 100, (40, 2)), [0, 5, 30, np.inf] * 10, strict=True):
         found, leaf = [], 0
-        while leaf := next_near(tree, leaf, x, y, reach):
+        while leaf := next_leaf(tree, leaf, x, y, reach, reach):
             found.append(tree[leaf, ITEM])
         gaps = (abs((starts + ends) / 2 - (x, y)) - halves).max(axis=1)
-        assert sorted(found) == np.flatnonzero(gaps <= reach + 0.001).tolist()
+        assert sorted(found) == np.flatnonzero(gaps <= reach).tolist()
 
 
 def test_gaps_strikes_and_surfaces_among_hundreds_of_circles():
@@ -50,11 +52,11 @@ def test_gaps_strikes_and_surfaces_among_hundreds_of_circles():
         struck = (abs(offsets - nearest) <= circles[:, 2] + 1.0).any()
         assert (first_strike(course, 1.0, x, y, dx, dy) != NEVER) == struck
         if gaps.min() > 1.0:
-            view, aim = Lookout(x, y, 0.0, 1.0), np.degrees(np.arctan2(dx, dy))
+            view, aim = Viewpoint(x, y, 0.0, 1.0), np.degrees(np.arctan2(dx, dy))
             assert (in_the_way(course, view, aim, abs(step))[0] >= 0) == struck
 
 
 @pytest.mark.parametrize("side", [-1, 1])
 def test_of_two_obstacles_equally_in_the_way_the_driver_sees_the_first_listed(side):
     course = course_with(obstacle=[circle(side, 9, 2), circle(-side, 9, 2)])
-    assert in_the_way(course, Lookout(0.0, 0.0, 0.0, 1.0), 0.0, 20.0)[0] == 0
+    assert in_the_way(course, Viewpoint(0.0, 0.0, 0.0, 1.0), 0.0, 20.0)[0] == 0

@@ -1,0 +1,33 @@
+# The public API. `__init__.py` reads this list, and imports each name when it is first used.
+
+from .cockpit.api import fly as fly
+from .errors import LanderError as LanderError
+from .errors import LanderWarning as LanderWarning
+from .errors import PilotError as PilotError
+from .flight.export import export as export
+from .flight.model import Flight as Flight
+from .flight.reader import load as load
+from .gate.accept import accept as accept
+from .gate.check import check as check
+from .gate.diff import diff as diff
+from .gate.merge import merge_reports as merge_reports
+from .gate.results import CheckResult as CheckResult
+from .gate.results import Report as Report
+from .gate.results import Result as Result
+from .gate.verify import verify as verify
+from .kinds.settings import Mission as Mission
+from .kinds.verdict import Check as Check
+from .missions.catalogue import builtin_missions as builtin_missions
+from .missions.loader import load_mission as load_mission
+from .missions.template import new_mission as new_mission
+from .reports.charts import plot as plot
+from .reports.sweep_charts import plot_sweep as plot_sweep
+from .reports.writer import write_report as write_report
+from .simulate.api import replay as replay
+from .simulate.api import run as run
+from .sweeps.api import sweep as sweep
+from .sweeps.api import sweep_case as sweep_case
+from .sweeps.results import Sweep as Sweep
+from .telemetry.importer import import_flight as import_flight
+from .version import __version__ as __version__
+from .video.renderer import render as render

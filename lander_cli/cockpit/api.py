@@ -1,0 +1,117 @@
+"""`fly`, as the Python API offers it."""
+
+import asyncio
+import signal
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lander_cli.cockpit.attempt import Attempt
+from lander_cli.cockpit.logbook import Logbook, OnSaved
+from lander_cli.cockpit.session import Session
+from lander_cli.cockpit.tuning import Tuning
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, check_outputs, check_parquet_name, plain_name
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.numerics.jit import force_mode
+from lander_cli.video.options import Options
+from lander_cli.video.painters import Look
+from lander_cli.video.renderer import Source, ghosts_of
+
+if TYPE_CHECKING:
+    from lander_cli.cockpit.server import Server
+
+_SIZE = 960, 540
+_INTERPRETED_STEPS = 3000  # a second; more would take too much of the time between pictures
+_ENDINGS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+
+
+def fly(
+    mission: Mission | PathLike,
+    output: PathLike | None = None,
+    *,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    ghost: Source | Sequence[Source] = (),
+    size: tuple[int, int] | None = None,
+    zoom: float = 1.0,
+    open_browser: bool = True,
+    on_ready: Callable[[str], None] = print,
+    on_saved: OnSaved | None = None,
+) -> list[Path]:
+    """Serve a page on which a person flies, until they finish. Returns the saved flights' paths.
+
+    Ctrl-C saves the attempt in progress, and then raises KeyboardInterrupt as usual.
+
+    Args:
+        mission: A loaded mission, a TOML file, or a built-in mission's name.
+        output: The first attempt's file. Later ones get -2, -3 and so on; no file is replaced.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+        ghost: One or more flights to race against.
+        size: The picture's width and height in pixels. The default is 960×540.
+        zoom: Magnify this many times.
+        open_browser: Open the page in the default browser.
+        on_ready: Called with the page's address.
+        on_saved: Called with each saved flight and its path.
+    """
+    try:
+        from lander_cli.cockpit.server import Server
+    except ModuleNotFoundError:
+        remedy = 'In a clone of lander: pip install ".[fly]"'
+        raise LanderError("needs websockets", "fly", remedy) from None
+
+    Options(size=size, zoom=zoom).check(".png")
+    tuning = Tuning(mission, Overrides(overrides, config, seed))
+    flown, kind = tuning.mission, kind_named(tuning.mission.kind)
+    path = Path(plain_name(flown.name, ".parquet") if output is None else output)
+    check_parquet_name(path)
+    check_outputs([path], [])
+    look = Look(size or _SIZE, zoom=zoom, ghosts=ghosts_of(flown, ghost), live=True)
+    logbook = Logbook(path, on_saved)
+
+    def ready(address: str) -> None:
+        on_ready(address)
+        if open_browser:  # which may not return until the browser is closed
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    with force_mode(kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS):
+        Attempt(flown).advance(1 / flown.sim.rate)  # whatever must compile does so now
+        session = Session(tuning, logbook, look, fits_page=size is None)
+        ending = _serve(Server(session), ready)
+    logbook.save()
+    if ending is not None:
+        signal.raise_signal(ending)
+    return logbook.saved
+
+
+def _serve(server: "Server", on_ready: Callable[[str], None]) -> int | None:
+    """Run the server, and return the signal that ended it, if any.
+
+    Signals wait for steps and saves.
+    """
+    received: list[int] = []
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+
+        def end(number: int, _: object) -> None:
+            received.append(number)
+            loop.call_soon_threadsafe(server.done.set)
+
+        handlers = {}
+        with suppress(ValueError):  # only the main thread has any
+            heard = [number for number in _ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+            handlers = {number: signal.signal(number, end) for number in heard}
+        try:
+            runner.run(server.run(on_ready))
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+    return received[0] if received else None

@@ -1,0 +1,44 @@
+"""Everything that a flight holds besides its frames."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
+
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.schema import Column, Event
+from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a flight's controls came from."""
+
+    source: Literal["script", "pilot", "table", "fork", "import", "hand"]
+    name: str | None = None  # of the pilot or the file
+    digest: str | None = None  # of a Python pilot's source
+    at: float | None = None  # the time at which a fork left the flight that it came from
+    mission: str | None = None  # the mission that an import was given, so that it can be replayed
+    derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
+    notes: tuple[str, ...] | None = None  # what an import read, derived, assumed and left out
+    engine: bool | None = None  # True if another program did the simulating
+
+    @property
+    def unrepeatable(self) -> bool:
+        """Whether no mission file could produce it again, not even one of the same name."""
+        return self.source in ("import", "hand")
+
+    def summary(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+class Header(NamedTuple):
+    mission: Mission
+    verdict: Verdict
+    origin: Origin
+    columns: tuple[Column, ...]
+    events: tuple[Event, ...] | None  # None if they must be read from the frames, as in format 1
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return kind_named(self.mission.kind)

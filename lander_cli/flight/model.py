@@ -1,0 +1,251 @@
+"""A flight: its mission, every frame, and the verdict."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from math import isnan
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.files import PathLike
+from lander_cli.flight.arrow import Hasher, arrow_table
+from lander_cli.flight.disk_frames import DiskFrames, frame_starts
+from lander_cli.flight.header import Header, Origin
+from lander_cli.flight.writer import write_flight
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.schema import BLOCK_ROWS, Column, Event, Frames
+from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.numerics.jit import Integers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Flight:
+    """A mission, its frames, its events and the verdict on it.
+
+    Row k holds the state at frame k, and the controls applied from k to k + 1. A kind with several
+    rows a frame may store only some frames, and may keep them on disk. For such a flight `arrays`
+    and `table` read whole columns, while `outline`, `rows_of` and `blocks` do not.
+
+    Attributes:
+        mission: What was flown, with every default filled in.
+        arrays: One read-only array for each column. A text column holds indexes into its labels.
+        verdict: The outcome, reasons, checks and touchdown.
+        origin: Where the controls came from.
+        columns: The schema, in order. By default, the kind's columns that `arrays` has.
+        events: What happened, in order of time. By default, those that the frames show.
+    """
+
+    mission: Mission
+    arrays: Frames
+    verdict: Verdict
+    origin: Origin
+    columns: tuple[Column, ...] = ()
+    events: tuple[Event, ...] = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        for array in () if isinstance(self.arrays, DiskFrames) else self.arrays.values():
+            array.flags.writeable = False
+        if not self.columns:
+            vars(self)["columns"] = tuple(c for c in self.kind.columns if c.name in self.arrays)
+        if self.events is None:
+            vars(self)["events"] = self.kind.find_events(self.arrays)
+
+    def __len__(self) -> int:
+        return self.arrays.length if isinstance(self.arrays, DiskFrames) else len(self.arrays["t"])
+
+    def __repr__(self) -> str:
+        return f"<Flight {self.name!r}: {self.outcome} after {self.duration:.2f} s>"
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return kind_named(self.mission.kind)
+
+    @property
+    def name(self) -> str:
+        return self.mission.name
+
+    @property
+    def outcome(self) -> str:
+        return self.verdict.outcome
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return self.verdict.reasons
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.verdict.checks
+
+    @property
+    def touchdown(self) -> dict[str, float | None] | None:
+        return None if self.verdict.touchdown is None else dict(self.verdict.touchdown)
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether the outcome is the expected one; None if that hangs on a limit with no data."""
+        if not self.reasons and any(check.passed is None for check in self.checks):
+            return None
+        return self.outcome == self.mission.expect
+
+    @property
+    def replayable(self) -> bool:
+        """Whether it can be simulated again. An import needs a mission and controls for that."""
+        if self.origin.source != "import":
+            return True
+        known = (not np.isnan(self.arrays[name]).all() for name in self.kind.stored_controls)
+        return self.origin.mission is not None and any(known)
+
+    @property
+    def duration(self) -> float:
+        return float(self.outline["t"][-1] - self.outline["t"][0])
+
+    @cached_property
+    def hash(self) -> str:
+        """A SHA-256 of the frame values alone, the same on every machine."""
+        if isinstance(self.arrays, DiskFrames):
+            return self.arrays.hash
+        return Hasher(self.columns).add(self.arrays).hexdigest()
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """The frames as a pyarrow table."""
+        return arrow_table(self.columns, self._rows(0, len(self)))
+
+    @property
+    def outline(self) -> Frames:
+        """The first row of each stored frame, which has its time and its controls."""
+        return self._index[1] if self.kind.several_rows else self.arrays
+
+    @cached_property
+    def edges(self) -> Integers:
+        """The rows of stored frame i run from `edges[i]` up to `edges[i + 1]`."""
+        if not self.kind.several_rows:
+            return np.arange(len(self) + 1)
+        return np.append(self._index[0], len(self))
+
+    def rows_of(self, first: int, count: int = 1) -> Frames:
+        """Return every row of some stored frames.
+
+        Args:
+            first: The first frame's place in `outline`; -1 is the last.
+            count: How many frames.
+        """
+        first = range(len(self.edges) - 1)[first]
+        return self._rows(int(self.edges[first]), int(self.edges[first + count]))
+
+    def blocks(self) -> Iterator[Frames]:
+        """Return every row, in blocks of whole frames that are small enough to hold."""
+        if not self.kind.several_rows:
+            yield self.arrays
+            return
+        first, frames = 0, len(self.edges) - 1
+        while first < frames:
+            stop = min(int(self.edges.searchsorted(self.edges[first] + BLOCK_ROWS)), frames)
+            yield self.rows_of(first, stop - first)
+            first = stop
+
+    def judged(self, mission: Mission) -> "Flight":
+        """Return the same frames, judged again.
+
+        Args:
+            mission: The mission whose limits apply.
+        """
+        frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
+        return replace(self, mission=mission, verdict=self.kind.judge(mission, frames, self.events))
+
+    def column(self, name: str) -> Column:
+        """Return one entry of `columns`, or raise LanderError with the nearest name.
+
+        Args:
+            name: The column's name.
+        """
+        if found := next((column for column in self.columns if column.name == name), None):
+            return found
+        remedy = suggest(name, self.arrays)
+        raise LanderError(f"has no column {quoted(name)}", f"flight {self.name}", remedy)
+
+    def row(self, index: int) -> dict[str, Any]:
+        """Return one row by column, with None where there is no data.
+
+        Args:
+            index: The row's number; a negative one counts from the end.
+        """
+        if not -len(self) <= index < len(self):
+            raise LanderError(
+                f"has no frame {index}", f"flight {self.name}", f"Choose 0 to {len(self) - 1}."
+            )
+        row: dict[str, Any] = {}
+        rows = self._rows(index % len(self), index % len(self) + 1)
+        for column in self.columns:
+            value = rows[column.name][0].item()
+            known = None if isnan(value) else value
+            row[column.name] = column.labels[value] if column.labels else known
+        return row
+
+    def index_at(self, t: float) -> int:
+        """Return the place in `outline` nearest to a time. With one row a frame, that is the row.
+
+        Args:
+            t: Seconds from the start of the flight.
+        """
+        times = self.outline["t"]
+        if not times[0] <= t <= times[-1] + 0.5 / self.mission.sim.rate:
+            raise LanderError(
+                f"has no state at {t:g} s",
+                f"flight {self.name}",
+                f"Choose a time from {times[0]:g} to {times[-1]:g}.",
+            )
+        midpoints = (times[1:] + times[:-1]) / 2.0
+        return int(np.searchsorted(midpoints, t + 1e-6 / self.mission.sim.rate, side="right"))
+
+    def summary(self) -> dict[str, Any]:
+        """Return the verdict and its details, as `--json` prints them."""
+        return {
+            "name": self.name,
+            "kind": self.mission.kind,
+            "outcome": self.outcome,
+            "expect": self.mission.expect,
+            "passed": self.passed,
+            "reasons": list(self.reasons),
+            "frames": len(self),
+            "duration": self.duration,
+            "hash": self.hash,
+            "touchdown": self.touchdown,
+            "checks": [asdict(check) for check in self.checks],
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write one self-contained Parquet file, atomically.
+
+        Args:
+            path: The file to write or replace.
+        """
+        header = Header(self.mission, self.verdict, self.origin, self.columns, self.events)
+        write_flight(path, header, self.blocks(), self.hash)
+
+    @cached_property
+    def _index(self) -> tuple[Integers, Frames]:
+        if isinstance(self.arrays, DiskFrames):
+            return self.arrays.index()
+        starts = frame_starts(self.arrays["frame"])
+        return starts, {name: values[starts] for name, values in self.arrays.items()}
+
+    def _rows(self, start: int, stop: int) -> Frames:
+        if isinstance(self.arrays, DiskFrames):
+            return self.arrays.rows(start, stop)
+        return {name: values[start:stop] for name, values in self.arrays.items()}
+
+
+def same_frames(expected: Flight, actual: Flight) -> bool:
+    """Whether two flights of one kind have one hash. Equal bytes save working out the second."""
+    ours, theirs = expected.arrays, actual.arrays
+    held = not (isinstance(ours, DiskFrames) or isinstance(theirs, DiskFrames))
+    held = held and expected.columns == actual.columns
+    if held and all(ours[name].tobytes() == theirs[name].tobytes() for name in ours):
+        vars(actual)["hash"] = expected.hash
+    return expected.hash == actual.hash

@@ -1,0 +1,1 @@
+"""The gate: `check`, `verify`, `accept` and `diff` over many flights."""

@@ -1,0 +1,71 @@
+"""`check`: judge stored flights again, from their frames."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.gate.discovery import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.gate.overrides import overrides_by_kind
+from lander_cli.gate.results import CheckResult, CheckStatus, Report, request_for
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loader import change_mission
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.parallel.workers import Progress, parallel_map
+
+_STATUS: dict[bool | None, CheckStatus] = {True: "passed", False: "failed", None: "unjudged"}
+
+
+def check(
+    flights: Sources,
+    *,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    only: Sequence[str] | None = None,
+    shard: str | None = None,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Report[CheckResult]:
+    """Judge stored flights against their limits, without simulating.
+
+    Args:
+        flights: A flight, a file or a folder, or several of them.
+        overrides: Keys of `limits`, or `expect`: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        only: Globs; only flights whose path, or a tail of it, matches one are taken.
+        shard: "I/N" takes every Nth flight, starting from the Ith.
+        jobs: The number of workers. None picks a number that suits the work.
+        progress: Called with the number of items done, and their total.
+    """
+    changes = Overrides(overrides, config)
+    for layer in changes.layers(Mission):
+        for key in layer.values.keys() - {"limits", "expect"}:
+            raise LanderError(
+                "cannot take effect: check never simulates",
+                layer.where(key),
+                "It takes limits.* and expect. For other keys, use `lander verify`.",
+            )
+    sources = as_sources(flights)
+    found, changes = find_sources(sources, only, shard), overrides_by_kind(changes, sources, only)
+    results = tuple(parallel_map(partial(_check_one, changes), found, jobs, progress))
+    request = request_for(sources, only, overrides, config)
+    return Report("check", results, request, Shard.parse(shard))
+
+
+def rejudge(flight: Flight, changes: Overrides) -> Flight:
+    return flight.judged(change_mission(flight.mission, changes))
+
+
+def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:
+    path = label_of(source)
+    try:
+        stored = as_flight(source)
+        flight = rejudge(stored, changes)
+    except LanderError as error:
+        return CheckResult(path, "error", False, error.about(path))
+    summary = flight.summary()
+    summary.update(reasons=flight.reasons, checks=flight.checks)
+    return CheckResult(path, _STATUS[flight.passed], stored_outcome=stored.outcome, **summary)

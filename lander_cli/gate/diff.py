@@ -1,0 +1,85 @@
+"""`diff`: compare two flights, or two folders whose flights are paired by name."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.gate.discovery import Shard, flights_in, label_of, matches
+from lander_cli.gate.explanation import changed_keys, explain
+from lander_cli.gate.results import Report, Result, request_for, worst_first
+from lander_cli.parallel.workers import Progress, parallel_map
+
+Pair = tuple[Flight | Path, Flight | Path]
+
+
+def diff(
+    expected: Flight | PathLike,
+    actual: Flight | PathLike,
+    *,
+    atol: Bounds = None,
+    rtol: Bounds = None,
+    ignore: Sequence[str] | None = None,
+    only: Sequence[str] | None = None,
+    shard: str | None = None,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Report[Result]:
+    """Compare flights as they are stored; nothing is simulated. The results come worst first.
+
+    Args:
+        expected: A flight, a file or a folder.
+        actual: What to compare it with: another flight or file, or another folder.
+        atol: The absolute error allowed: a number, a mapping by column, or "COLUMN=N" texts.
+        rtol: The relative error allowed, in the same forms.
+        ignore: Columns to leave out of the comparison.
+        only: Globs; only flights whose path, or a tail of it, matches one are taken.
+        shard: "I/N" takes every Nth flight, starting from the Ith.
+        jobs: The number of workers. None picks a number that suits the work.
+        progress: Called with the number of items done, and their total.
+    """
+    a, b = (side if isinstance(side, Flight) else Path(side) for side in (expected, actual))
+    folders = [side for side in (a, b) if isinstance(side, Path) and os.path.isdir(side)]
+    if len(folders) == 1:
+        cause = f"is not a folder, but {folders[0]} is"
+        raise LanderError(cause, b if a in folders else a, "Compare two flights or two folders.")
+    if only and not folders:
+        raise LanderError("cannot take effect on two files", "--only", "Leave it out.")
+    pairs: list[Pair] = _paired(*folders, only=only) if folders else [(a, b)]
+    if part := Shard.parse(shard):
+        pairs = part.of(pairs)
+    tolerance = Tolerance.of(atol, rtol, ignore)
+    compare = partial(_diff_one, tolerance, bool(folders))
+    results = worst_first(parallel_map(compare, pairs, jobs, progress))
+    return Report("diff", results, request_for([a, b], only, None, None, tolerance), part)
+
+
+def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:
+    names: set[Path] = set()
+    for folder in folders:
+        if not (flights := flights_in(folder)):
+            raise LanderError("holds no flights", folder, "Check the path.")
+        names.update(path.relative_to(folder) for path in flights)
+    chosen = sorted((name for name in names if matches(name, only)), key=lambda name: name.parts)
+    if not chosen:
+        raise LanderError("no flight matches", "--only", "Check the globs.")
+    return [(folders[0] / name, folders[1] / name) for name in chosen]
+
+
+def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Result:
+    path, other = map(label_of, pair)
+    for side in (path, other) if in_folders else ():
+        if not os.path.lexists(side):
+            return Result(path, "stale", False, other=other, notes=(f"{side} is missing",))
+    try:
+        expected, actual = map(as_flight, pair)
+        result = explain(path, expected, actual, tolerance)
+    except LanderError as error:
+        return Result(path, "error", False, error.about(path), other=other)
+    return replace(result, other=other, changed_keys=changed_keys(expected.mission, actual.mission))

@@ -1,0 +1,156 @@
+"""From `PATH...`, `--only` and `--shard` to a list of flights."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lander_cli.errors import LanderError, nearest, quoted
+from lander_cli.files import PathLike
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import is_flight
+from lander_cli.kinds import KINDS, kind_named
+from lander_cli.missions.layers import mission_layers, read_layer
+
+MAX_SHARDS = 10_000
+
+T = TypeVar("T")
+Paths = PathLike | Iterable[PathLike]
+Sources = Flight | PathLike | Iterable[Flight | PathLike]
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int  # from 1
+    count: int
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Shard | None":
+        if text is None:
+            return None
+        match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_SHARDS:
+            remedy = f"Write I/N, with I from 1 to N, and N up to {MAX_SHARDS:,}."
+            raise LanderError(f"cannot be {quoted(text)}", "--shard", remedy)
+        return cls(int(match[1]), int(match[2]))
+
+    def of(self, items: list[T]) -> list[T]:
+        return items[self.index - 1 :: self.count]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def as_sources(sources: Sources) -> list[Flight | Path]:
+    many = [sources] if isinstance(sources, Flight | str | os.PathLike) else sources
+    return [source if isinstance(source, Flight) else Path(source) for source in many]
+
+
+def label_of(source: Flight | Path) -> str:
+    """Return the name under which a flight is reported."""
+    return source.name if isinstance(source, Flight) else str(source)
+
+
+def find_sources(
+    sources: Sequence[Flight | Path], *options: Any, **keywords: Any
+) -> list[Flight | Path]:
+    """Return the flights that are already open, and then what `find_flights` finds for the rest."""
+    opened = [source for source in sources if isinstance(source, Flight)]
+    paths = [source for source in sources if isinstance(source, Path)]
+    return [*opened, *(find_flights(paths, *options, **keywords) if paths or not opened else ())]
+
+
+def find_flights(
+    paths: Paths,
+    only: Sequence[str] | None = (),
+    shard: str | None = None,
+    missions: bool = False,
+    config: PathLike | None = None,
+) -> list[Path]:
+    """List each flight once, in order.
+
+    With `missions`, add the missing flight of each mission file, other than `config`.
+
+    A path that is missing, or a folder with nothing in it, stays in the list: opening it fails
+    with the reason, and the rest go on.
+    """
+    found: dict[str, Path] = {}
+    for path in as_paths(paths):
+        members = flights_in(path, missions) if os.path.isdir(path) else [path]
+        if missions and path.suffix == ".toml" and os.path.isfile(path):
+            members = [path.with_suffix(".parquet")]
+        usable = members and os.path.exists(path)
+        for member in [m for m in members if matches(m, only)] if usable else [path]:
+            found.setdefault(os.path.abspath(member), member)
+    if config is not None and not Path(config).with_suffix(".parquet").exists():
+        found.pop(os.path.abspath(Path(config).with_suffix(".parquet")), None)
+    if not found:
+        raise LanderError(
+            "no flight matches", "--only" if only else "", "Check the paths and globs."
+        )
+    return (Shard.parse(shard) or Shard(1, 1)).of(list(found.values()))
+
+
+def flights_in(folder: Path, missions: bool = False) -> list[Path]:
+    flights, tomls = set(), []
+    for path in _files_below(folder):
+        if path.suffix == ".parquet":
+            flights.add(path)
+        elif path.suffix == ".toml":
+            tomls.append(path)
+    paired = {path.with_suffix(".parquet") for path in tomls}
+    if tomls and paired != flights:
+        wanted, tables = _missions_among(tomls)
+        flights = {path for path in flights if path.resolve() not in tables or is_flight(path)}
+        flights.update(path.with_suffix(".parquet") for path in wanted if missions)
+    return sorted(flights, key=lambda path: path.parts)
+
+
+def matches(path: Path, globs: Sequence[str] | None) -> bool:
+    """Whether a glob matches the whole path or any tail of it, with or without `.parquet`."""
+    if not globs:
+        return True
+    tails = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
+    names = [*tails, *(tail.removesuffix(".parquet") for tail in tails), path.as_posix()]
+    return any(
+        fnmatchcase(name, glob)
+        for name in names
+        for glob in ([globs] if isinstance(globs, str) else globs)
+    )
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise LanderError(f"cannot be searched ({error.strerror})", error.filename, "Allow it.")
+
+    seen = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        again = os.path.realpath(parent) in seen  # through a link
+        seen.add(os.path.realpath(parent))
+        folders[:] = [] if again else sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in names if not (again or name.startswith(".")))
+
+
+def _missions_among(tomls: Sequence[Path]) -> tuple[list[Path], set[Path]]:
+    """Return the missions that need a flight, and every file that any of them reads.
+
+    Other programs' files need none; nor do the bases of other missions, or names that start with _.
+    """
+    keys = {"base"}.union(*(kind_named(name).settings.model_fields for name in KINDS))
+    missions: list[Path] = []
+    read: set[Path] = set()
+    for path in tomls:
+        with suppress(LanderError):  # it is kept, and reported when it is opened
+            layers = mission_layers(path.absolute())
+            files = [Path(file).resolve() for layer in layers for file in layer.files()]
+            read.update(file for file in files if file != path.resolve())
+            written = read_layer(path).values
+            if written and not any(key in keys or nearest(key, keys, 0.75) for key in written):
+                continue
+        missions.append(path)
+    return [p for p in missions if p.resolve() not in read and not p.name.startswith("_")], read

@@ -1,0 +1,89 @@
+"""Holds one flight against another, and gathers all that explains the difference."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from lander_cli.flight.comparison import compare, first_divergence
+from lander_cli.flight.model import Flight
+from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.results import Moved, Result, Status
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.layers import brief, dotted
+
+
+def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -> Result:
+    comparison = compare(expected, actual, tolerance)
+    status: Status
+    if actual.outcome != expected.outcome:
+        status = "flipped"
+    elif actual.hash == expected.hash:
+        status = "identical"
+    else:
+        status = "close" if comparison.close else "drifted"
+    before, after = ([event.name for event in f.events] for f in (expected, actual))
+    notes = () if before == after else (f"events: {_listed(before)} -> {_listed(after)}",)
+    if notes and status != "flipped":
+        status = "drifted"
+    result = Result(
+        path,
+        status,
+        passed=status in ("identical", "close"),
+        name=expected.name,
+        stored_outcome=expected.outcome,
+        outcome=actual.outcome,
+        reasons=actual.reasons,
+        stored_frames=len(expected),
+        frames=len(actual),
+        hash=actual.hash,
+        notes=notes,
+    )
+    if status == "identical" and actual.verdict == expected.verdict:
+        return result
+    return replace(
+        result,
+        first_divergence=comparison.first_divergence,
+        controls_divergence=first_divergence(expected, actual, expected.kind.stored_controls),
+        largest_errors=comparison.errors,
+        not_compared=comparison.not_compared,
+        margins=_margins(expected, actual),
+        touchdown=_touchdown(expected, actual),
+    )
+
+
+def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
+    if before == after:
+        return ()
+    old, new = (dict(dotted(_indexed(mission.model_dump()))) for mission in (before, after))
+    return tuple(
+        Moved(key, brief(old.get(key)), brief(new.get(key)))
+        for key in old | new
+        if old.get(key) != new.get(key)
+    )
+
+
+def _listed(events: list[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in Counter(events).items()) or "none"
+
+
+def _indexed(values: dict[str, Any]) -> dict[str, Any]:
+    """Turn each array of tables into a table by index, so that a change can be named: script.2.at."""
+    return {
+        key: dict(enumerate(value))
+        if isinstance(value, list | tuple) and value and isinstance(value[0], dict)
+        else value
+        for key, value in values.items()
+    }
+
+
+def _margins(expected: Flight, actual: Flight) -> tuple[Moved, ...]:
+    old, new = ({check.name: check.margin for check in f.checks} for f in (expected, actual))
+    units = {check.name: check.unit for check in (*expected.checks, *actual.checks)}
+    return tuple(Moved(name, old.get(name), new.get(name), unit) for name, unit in units.items())
+
+
+def _touchdown(expected: Flight, actual: Flight) -> tuple[Moved, ...]:
+    old, new = expected.touchdown or {}, actual.touchdown or {}
+    return tuple(
+        Moved(name, old.get(name), new.get(name), expected.kind.unit_of(name)) for name in old | new
+    )

@@ -1,0 +1,145 @@
+"""`verify`: hold stored flights against today's physics. It never writes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.files import PathLike
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.gate.discovery import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.gate.explanation import explain
+from lander_cli.gate.overrides import overrides_by_kind
+from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, can_refly, mission_beside
+from lander_cli.gate.results import Report, Result, request_for, worst_first
+from lander_cli.gate.staleness import stale_keys
+from lander_cli.missions.loader import change_mission, load_mission
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.parallel.workers import Progress, parallel_map
+from lander_cli.simulate.engine import engine_for
+
+
+def verify(
+    flights: Sources,
+    *,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    atol: Bounds = None,
+    rtol: Bounds = None,
+    ignore: Sequence[str] | None = None,
+    refly: bool = False,
+    engine: str | None = None,
+    engine_timeout: float | None = None,
+    only: Sequence[str] | None = None,
+    shard: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Report[Result]:
+    """Replay each flight's controls and compare the frames. The results come worst first.
+
+    Args:
+        flights: A flight, a file or a folder, or several of them.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        atol: The absolute error allowed: a number, a mapping by column, or "COLUMN=N" texts.
+        rtol: The relative error allowed, in the same forms.
+        ignore: Columns to leave out of the comparison.
+        refly: Let scripts and the autopilot react, and pass a flight whose outcome is the same.
+        engine: The command of another program to do the simulating.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        only: Globs; only flights whose path, or a tail of it, matches one are taken.
+        shard: "I/N" takes every Nth flight, starting from the Ith.
+        jobs: The number of workers. None picks a number that suits the work.
+        scheduler: The address of a Dask cluster to work on.
+        progress: Called with the number of items done, and their total.
+    """
+    sources = as_sources(flights)
+    changes = overrides_by_kind(Overrides(overrides, config), sources, only)
+    resimulator = Resimulator(changes, engine_for(engine, engine_timeout))
+    verifier = Verifier(resimulator, Tolerance.of(atol, rtol, ignore), refly)
+    found = find_sources(sources, only, shard, missions=True, config=config)
+    results = parallel_map(verifier.result_for, found, jobs, progress, scheduler=scheduler)
+    request = request_for(sources, only, overrides, config, verifier.tolerance)
+    request = replace(request, refly=refly, engine=bool(engine))
+    return Report("verify", worst_first(results), request, Shard.parse(shard))
+
+
+@dataclass(frozen=True)
+class Verifier:
+    resimulator: Resimulator
+    tolerance: Tolerance
+    refly: bool = False
+
+    def result_for(self, source: Flight | Path) -> Result:
+        path = label_of(source)
+        toml = None if isinstance(source, Flight) else mission_beside(source)
+        try:
+            if toml and not os.path.lexists(path):
+                with suppress_warnings():
+                    name = load_mission(toml).name
+                note = f"{toml} has no flight yet"
+                return Result(path, "stale", False, name=name, other=str(toml), notes=(note,))
+            return self.examine(path, as_flight(source), toml)[0]
+        except LanderError as error:
+            return Result(path, "error", False, error.about(path))
+
+    def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Result, Flight]:
+        """Return the result, and the flight that the stored one was held against."""
+        with suppress_warnings():
+            if toml and not stored.origin.unrepeatable:
+                mission = load_mission(toml)
+                if keys := stale_keys(stored, mission):
+                    # A bad override is still an error.
+                    change_mission(stored.mission, self.resimulator.changes)
+                    # A user's pilot is code, which only `run` and `accept` will run.
+                    own_pilot = mission.python_pilot
+                    actual = stored if own_pilot else self.resimulator.simulate(mission)
+                    result = explain(path, stored, actual, self.tolerance)
+                    stale = replace(result, status="stale", passed=False, changed_keys=keys)
+                    return replace(stale, other=str(toml)), actual
+            result, actual = self._replayed(path, stored)
+        return replace(result, other=str(toml)) if toml else result, actual
+
+    def _replayed(self, path: str, stored: Flight) -> tuple[Result, Flight]:
+        resimulator, reflown = self.resimulator, self.refly and can_refly(stored)
+        actual = resimulator.refly(stored) if reflown else resimulator.replay(stored)
+        imported, tolerance = stored.origin.source == "import", self.tolerance
+        # What an import worked out for itself says nothing of the program that it came from.
+        derived = tuple(name for name in stored.origin.derived or () if name not in tolerance.atol)
+        signals = tuple(column.name for column in stored.columns if column.role == "signal")
+        tolerance = replace(tolerance, ignored=tolerance.ignored + derived + signals)
+        result = explain(path, stored, actual, tolerance)
+        notes = list(result.notes)
+        if result.status == "close" and not imported and result.frames != result.stored_frames:
+            result = replace(result, status="drifted", passed=False)
+        if result.status == "identical":
+            if resimulator.changes or imported or _same_judgement(stored, actual):
+                return result, actual
+            result = replace(result, status="drifted", passed=False)
+            notes.append(
+                "no frame moved, but the touchdown or an event is now measured differently"
+            )
+        if reflown:
+            result = replace(result, refly_outcome=actual.outcome)
+        elif not result.passed:
+            if actual.duration > stored.duration + 1.0 / stored.mission.sim.rate:
+                result = replace(result, controls_ran_out=stored.duration)
+            if can_refly(stored):
+                result = replace(result, refly_outcome=resimulator.refly(stored).outcome)
+        if stored.origin.engine and not resimulator.engine and not result.passed:
+            notes.append(NEEDS_ENGINE)
+        if derived:
+            notes.append(f"not compared, because the import derived them: {', '.join(derived)}")
+        if signals:
+            notes.append(f"not compared, because they are only recorded: {', '.join(signals)}")
+        passed = result.passed or (self.refly and result.status == "drifted")
+        ours = not imported and bool(resimulator.engine or not stored.origin.engine)
+        return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual
+
+
+def _same_judgement(stored: Flight, actual: Flight) -> bool:
+    return (stored.verdict, stored.events) == (actual.verdict, actual.events)

@@ -1,0 +1,73 @@
+"""Fills in the keys that follow from others, and refuses a start that is impossible."""
+
+from lander_cli.kinds.lander.box import box_of, standing_y
+from lander_cli.kinds.lander.model import COLUMNS
+from lander_cli.kinds.lander.settings import NOISE_KEYS, FaultKeys, LanderMission
+from lander_cli.kinds.lander.status import INVALID_KEYS, STARTS_OUTSIDE, STARTS_SUNK, launch
+from lander_cli.kinds.settings import SettingError, limits_of, setting
+from lander_cli.kinds.terrain import ineffective_terrain_keys, resolve_terrain
+
+_FAULT_DETAILS = {
+    "engine_out_at": ("engine_out_for",),
+    "stuck_turn": ("stuck_turn_at", "stuck_turn_for"),
+    "thrust_loss": ("thrust_loss_at",),
+    "fuel_leak": ("fuel_leak_at",),
+}
+
+
+def resolve(mission: LanderMission) -> LanderMission:
+    craft = mission.craft
+    if craft.fuel_capacity is None:
+        craft = craft.model_copy(update={"fuel_capacity": mission.start.fuel})
+    terrain = resolve_terrain(mission.terrain, mission.seed, craft.width)
+    mission = mission.model_copy(update={"craft": craft, "terrain": terrain})
+    _check_start(mission)
+    _check_limits(mission)
+    return mission
+
+
+def _check_start(mission: LanderMission) -> None:
+    start, ground, status = mission.start, mission.terrain.ground, launch(mission)[1][0]
+    if status == STARTS_OUTSIDE:
+        raise SettingError(
+            INVALID_KEYS[status],
+            f"{start.x:g} is outside the terrain",
+            f"Start between x = {ground.left:g} and {ground.right:g}.",
+        )
+    if status == STARTS_SUNK:
+        raise SettingError(
+            INVALID_KEYS[status],
+            f"at y = {start.y:g} the craft starts inside the ground",
+            f"Upright, it would rest at y = {standing_y(ground, box_of(mission), start.x):g}. "
+            "Start higher, or set start.on_ground = true.",
+        )
+
+
+def _check_limits(mission: LanderMission) -> None:
+    """Refuse a limit on an optional column that this mission's flights do not have."""
+    needs = {column.name: column.needs for column in COLUMNS}
+    for name, limit, _ in limits_of(mission):
+        if (key := needs.get(limit.measure)) and setting(mission, key) is None:
+            raise SettingError(f"limits.{name}", f"needs {key}", "Set that, or remove the limit.")
+
+
+def ineffective_keys(mission: LanderMission) -> dict[str, str]:
+    ineffective = {}
+    if mission.rocket is not None:
+        for key in ("max_accel", "fuel_per_dv"):
+            ineffective[f"physics.{key}"] = "[rocket] describes the engine"
+    if mission.start.on_ground:
+        for key in ("y", "vx", "vy", "angle"):
+            ineffective[f"start.{key}"] = "start.on_ground stands the craft still and upright"
+    ineffective |= ineffective_terrain_keys(mission.terrain)
+    faults = mission.faults or FaultKeys.model_construct()
+    for key, others in _FAULT_DETAILS.items():
+        if getattr(faults, key) == FaultKeys.model_fields[key].default:
+            ineffective |= {f"faults.{other}": f"faults.{key} is not set" for other in others}
+    if faults.position_noise or faults.velocity_noise or faults.angle_noise:
+        ineffective.pop("seed", None)
+    else:
+        ineffective["faults.noise_seed"] = "no sensor has any noise"
+    if mission.pilot is None:
+        ineffective |= dict.fromkeys(NOISE_KEYS, "only a pilot reads the sensors")
+    return ineffective

@@ -1,0 +1,64 @@
+"""What a sweep needs from a kind: to simulate many cases at once, and to judge them as arrays."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lander_cli.kinds.cues import Cues
+from lander_cli.kinds.schema import Column, Event, Frames
+from lander_cli.kinds.verdict import Check
+from lander_cli.numerics.jit import Floats
+
+Arrays = Frames  # but each entry is a flight, not a frame
+
+
+class Tally(NamedTuple):
+    """The verdicts on many flights. Each array has one entry a flight."""
+
+    outcome: NDArray[Any]  # indexes into `SweepSupport.outcomes`
+    broken: Arrays  # for each reason, the flights that it applies to
+    columns: Arrays  # floats (NaN where there is nothing to measure) and flags, by column name
+    slack: Floats  # the tightest margin as a share of its limit; it ranks the worst flights
+
+
+@dataclass(frozen=True)
+class SweepSupport:
+    """A kind's functions for sweeps. Each varied key of their mission may hold an array.
+
+    An *ending* is all that judging needs of a flight: its last row, and whatever the kind adds,
+    such as the touchdown or the peak speed.
+    """
+
+    outcomes: tuple[str, ...]
+    # Whether flights that differ in just these keys can go to `simulate` together.
+    can_batch: Callable[[Any, Collection[str]], bool]
+    # Whether compiled `simulate` then runs without the GIL, so that threads can share the work.
+    uses_simd: Callable[[Any], bool]
+    # Takes the mission, the cues (None for the built-in pilot) and the number of flights. Returns
+    # their endings and, for each key that can make a flight invalid, the flights that it did.
+    simulate: Callable[[Any, Cues | None, int], tuple[Arrays, Arrays]]
+    ending_of: Callable[[Frames, Sequence[Event]], dict[str, Any]]  # of one flight, as numbers
+    tally: Callable[[Any, Arrays], Tally]  # judges endings
+    spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
+
+
+def table_of(fields: Iterable[Any], count: int) -> Floats:
+    """Return a row for each flight, from fields that are each one number or an array."""
+    columns = list(fields)
+    table = np.empty((count, len(columns)))
+    for index, column in enumerate(columns):
+        table[:, index] = column
+    return table
+
+
+def columns_in(columns: Iterable[Column], states: Floats) -> Arrays:
+    """Name the first slots of each state, which hold the columns."""
+    return {column.name: states[:, index] for index, column in enumerate(columns)}
+
+
+def slack_of(check: Check, size: Any) -> Any:
+    """Return a check's margins as shares of `size`, which may be 0."""
+    return np.asarray(check.margin) / np.where(size > 0.0, size, 1.0)

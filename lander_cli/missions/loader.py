@@ -1,0 +1,249 @@
+"""From layers of settings to one checked, resolved mission."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lander_cli.controls.script import script_driver
+from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
+from lander_cli.files import PathLike, as_text, read_bytes
+from lander_cli.kinds import KINDS, kind_named
+from lander_cli.kinds.protocol import Kind
+from lander_cli.kinds.settings import Mission, SettingError, check_length
+from lander_cli.missions.catalogue import find_mission
+from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, merge, mission_layers
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
+
+
+def load_mission(
+    source: PathLike,
+    *,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+) -> Mission:
+    """Read a mission, with every default and its terrain filled in.
+
+    Args:
+        source: A TOML file, or a built-in mission's name.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+    """
+    return read_mission(source, Overrides(overrides, config, seed))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A mission's layers and their overrides, from which it can be built with further values."""
+
+    own: tuple[Layer, ...]
+    changes: tuple[Layer, ...] = ()
+
+    @classmethod
+    def of(cls, source: Mission | PathLike) -> "Recipe":
+        if not isinstance(source, Mission):
+            return cls(tuple(mission_layers(find_mission(source))))
+        values = source.model_dump(exclude={"terrain": {"points"}})
+        if terrain := getattr(source, "terrain", None):
+            values["terrain"]["points"] = terrain.points  # as they are: dumping copies each one
+        return cls((Layer(values, f"mission {source.name}", resolved=True),))
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return _kind_of(self.own)
+
+    def changed(self, overrides: Overrides) -> "Recipe":
+        return Recipe(self.own, (*self.changes, *overrides.layers(self.kind.settings)))
+
+    def files(self) -> list[PathLike]:
+        """Return every file that the layers were read from, or name."""
+        return [file for layer in (*self.own, *self.changes) for file in layer.files()]
+
+    def build(
+        self,
+        values: Mapping[str, Any],
+        option: str,
+        ineffective: Mapping[str, str] | None = None,
+        checked: str | None = None,
+    ) -> Mission:
+        """Build the mission with `values` on top, by dotted key.
+
+        Messages attribute those to `option`.
+
+        Every override must take effect; or, if `checked` names an option, only those of that one.
+        `ineffective` tells why further keys could have none, or with "" that they do.
+        """
+        own, changes = self.own, self.changed(Overrides(values, option=option)).changes
+        # A stored mission's pads lie on its old ground.
+        if own[-1].resolved and any(layer.has(key) for layer in changes for key in GROUND_KEYS):
+            own = (*own, Layer({"terrain": {"pads": False}}, own[-1].source))
+        strict = [layer for layer in changes if checked in (None, layer.source)]
+        return _build(self.kind, own, changes, ineffective or {}, strict)
+
+
+def read_mission(
+    source: Mission | PathLike, overrides: Overrides, ineffective: Mapping[str, str] | None = None
+) -> Mission:
+    return Recipe.of(source).changed(overrides).build({}, "", ineffective)
+
+
+def change_mission(
+    mission: Mission, overrides: Overrides, ineffective: Mapping[str, str] | None = None
+) -> Mission:
+    """Apply overrides to a resolved mission. `ineffective` names more keys to refuse, and why."""
+    return read_mission(mission, overrides, ineffective) if overrides else mission
+
+
+def restore_mission(values: Mapping[str, Any], source: str) -> Mission:
+    """Validate the mission stored in a flight."""
+    layers = [Layer(values, source, resolved=True)]
+    if layers[0].sets("terrain.file") and not layers[0].sets("terrain.points"):
+        cause = "names a terrain file, but files that a flight names are never read"
+        raise LanderError(cause, source, "Fly its mission again.")
+    return portable(_build(_kind_of(layers), layers, [], {}))
+
+
+def portable(mission: Mission) -> Mission:
+    """Return the mission as a flight stores it: files keep their names, but not their folders."""
+    paths = {"inputs": mission.inputs, "pilot": mission.pilot}
+    names = {key: as_text(Path(path).name) for key, path in paths.items() if path}
+    return mission.model_copy(update=names)
+
+
+def _kind_of(layers: Sequence[Layer]) -> Kind[Any]:
+    for layer in reversed(layers):
+        if layer.has("kind"):
+            name = layer.values["kind"]
+            if not isinstance(name, str) or name not in KINDS:
+                remedy = suggest(str(name), KINDS)
+                raise LanderError(f"cannot be {quoted(name)}", layer.where("kind"), remedy)
+            return kind_named(name)
+    return kind_named("lander")
+
+
+def _build(
+    kind: Kind[Any],
+    own: Sequence[Layer],
+    changes: Sequence[Layer],
+    ineffective: Mapping[str, str],
+    strict: Sequence[Layer] = (),
+) -> Mission:
+    layers = [*own, *changes]
+    try:
+        try:
+            values = merge(layers)
+            if not all(layer.resolved for layer in layers):
+                values = without_unset(kind.settings, values)
+                check_arrays(kind.settings, values)
+            mission: Mission = kind.settings.model_validate(values)
+        except ValidationError as error:
+            raise explained(kind.settings, error) from None
+        if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
+            raise SettingError("kind", "cannot be changed", "Start from a mission of that kind.")
+        if strict or own[-1].path:
+            _check_effect(kind, mission, own[-1], strict, ineffective)
+        check_length(mission.sim)
+        if mission.script:
+            script_driver(kind, mission)
+        if mission.keys:
+            from lander_cli.controls.keyboard import bindings_for
+
+            bindings_for(kind, mission)
+        resolved: Mission = kind.resolve(_with_terrain_read(mission))
+    except SettingError as error:
+        where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
+        if error.cause == "unknown key" and not any(layer.has("kind") for layer in layers):
+            remedy = _forgotten_kind(error.key, own[-1]) or remedy
+        raise InvalidMission(error.cause, where, remedy).with_key(error.key) from None
+    return resolved
+
+
+def _forgotten_kind(key: str, layer: Layer) -> str | None:
+    """Return the remedy, if a file that names no kind has only another kind's keys."""
+    written = {name for name, _ in dotted(layer.values)}
+    for name in KINDS if layer.has(key) else ():
+        known = {known for known, _ in all_keys(kind_named(name).settings)}
+        if key in known and all(w in known or w.startswith(("params.", "keys.")) for w in written):
+            return f'For a {name} mission, put kind = "{name}" at the top.'
+    return None
+
+
+def _with_terrain_read(mission: Mission) -> Mission:
+    terrain = getattr(mission, "terrain", None)
+    if terrain is None or terrain.file is None or terrain.points is not None:
+        return mission
+    from lander_cli.missions.terrain_file import with_points_read
+
+    return mission.model_copy(update={"terrain": with_points_read(terrain, terrain.file)})
+
+
+def _check_effect(
+    kind: Kind[Any], mission: Mission, own: Layer, changes: Sequence[Layer], more: Mapping[str, str]
+) -> None:
+    """Refuse an override that cannot take effect, and warn of such a key in the file itself."""
+    ineffective = dict(kind.ineffective_keys(mission))
+    if own.path and not any(layer.values for layer in changes):
+        if not own.text.strip():
+            warn(f"{own.source} is empty, so every key has its default")
+        for key, reason in ineffective.items():
+            # Every file may state a seed, and on_ground is documented to leave start.y unused.
+            if own.has(key) and key not in ("seed", "start.y"):
+                warn(f"{own.where(key)} has no effect: {reason}")
+    if mission.python_pilot:
+        ineffective.pop("seed", None)  # a Python pilot may draw from it
+    elif not mission.script:
+        ineffective["params"] = "no Python pilot or script is there to read it"
+    else:
+        read = set(
+            re.findall(r"params\.(\w+)", " ".join(str(s.get("when")) for s in mission.script))
+        )
+        ineffective |= {
+            f"params.{name}": "no condition reads it" for name in mission.params.keys() - read
+        }
+    if any(layer.has(key) for layer in changes for key in ("keys", "table")):
+        ineffective |= _ineffective_input_keys(
+            kind, mission, any(layer.has("keys") for layer in changes)
+        )
+    for key, reason in (ineffective | dict(more)).items():
+        for layer in changes:
+            if reason and layer.has(key):
+                raise LanderError(
+                    f"cannot take effect: {reason}", layer.where(key), "Leave it out."
+                )
+
+
+def _ineffective_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -> dict[str, str]:
+    from lander_cli.controls.table import reads_keys
+    from lander_cli.tables.columnar import holds_flight
+
+    ineffective = {
+        "keys": "no key log is being flown",
+        "table": "no table of inputs is being flown",
+    }
+    if mission.inputs is None:
+        return ineffective
+    file = Path(mission.inputs)
+    # Only a flight names its inputs without their folder, and a pipe can be read only once.
+    if not (file.is_absolute() and os.path.isfile(file)):
+        return {}
+    if holds_flight(read_bytes(file)):
+        return ineffective
+    return {"keys": ineffective["keys"]} if remapped and not reads_keys(kind, mission, file) else {}
+
+
+def _place_of(key: str, layers: Sequence[Layer], fallback: Layer) -> str:
+    """Return where a key was last set or, if it never was, the table around it."""
+    inner = key
+    while inner:
+        for layer in reversed(layers):
+            if layer.has(inner):
+                return layer.where(key)
+        inner = inner.rpartition(".")[0]
+    return fallback.where(key)

@@ -1,0 +1,1 @@
+"""Simulating: running a mission, replaying a flight, and external engines."""

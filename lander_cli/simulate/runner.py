@@ -1,0 +1,170 @@
+"""Flying a mission, and flying a stored flight again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
+from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_digest
+from lander_cli.controls.script import script_driver
+from lander_cli.errors import LanderError, quoted, warn
+from lander_cli.files import display_path
+from lander_cli.flight.disk_frames import FrameWriter
+from lander_cli.flight.header import Origin
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import is_flight, load
+from lander_cli.flight.signals import carry_signals
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Simulation
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loader import change_mission, portable
+from lander_cli.missions.overrides import Overrides
+
+
+def unused_by_replay(flight: Flight) -> dict[str, str]:
+    """Return the keys that shape only the controls or the terrain, and so cannot change a replay."""
+    unpiloted, piloted = (
+        flight.kind.ineffective_keys(flight.mission.model_copy(update={"pilot": pilot}))
+        for pilot in (None, "auto")
+    )
+    keys = "seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)
+    return dict.fromkeys(keys, "a replay flies the recorded controls")
+
+
+def resimulate(
+    flight: Flight, changes: Overrides, at: float | None = None, pilot: Pilot | None = None
+) -> Flight:
+    if changes.replace_controls(flight.kind.settings):
+        mission = change_mission(flight.mission, changes)
+        if at is None:
+            return simulate(mission, pilot)
+        from lander_cli.flight.comparison import first_divergence
+
+        fork = _fork(flight, mission, pilot, at)
+        if (
+            divergence := first_divergence(flight, fork)
+        ) and divergence.frame < mission.sim.frame_at(at):
+            warn(
+                f"the fork already differs at frame {divergence.frame}, before {at:g} s: "
+                "its physics is not that which made the flight"
+            )
+        return fork
+    if at is not None:
+        raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
+    if flight.origin.engine:
+        warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
+    return simulate_recording(
+        flight, change_mission(flight.mission, changes, unused_by_replay(flight))
+    )
+
+
+def simulate(mission: Mission, pilot: Pilot | None = None) -> Flight:
+    """Fly a resolved mission with its own controls."""
+    driver, origin = driver_for(mission, pilot)
+    simulation, writer = start_simulation(mission)
+    driver.drive(simulation, mission.sim.last_frame)
+    return finish_flight(mission, simulation, writer, origin)
+
+
+def simulate_recording(flight: Flight, mission: Mission) -> Flight:
+    """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
+    require_replayable(flight)
+    simulation, writer = start_simulation(mission)
+    driver = recording_driver(flight.kind, mission.sim, flight.outline)
+    driver.drive(simulation, recording_end(flight, mission))
+    replayed = finish_flight(mission, simulation, writer, recording_origin(flight, mission))
+    return carry_signals(flight, replayed)
+
+
+def require_replayable(flight: Flight) -> None:
+    if not flight.replayable:
+        raise LanderError(
+            "is imported telemetry with no mission or no controls, so nothing can replay it",
+            f"flight {flight.name}",
+            "Import it again with --mission and its control columns.",
+        )
+
+
+def recording_end(flight: Flight, mission: Mission) -> int:
+    """Return the frame at which a replay stops at the latest: where the recording did, if it broke
+    off.
+    """
+    if flight.outcome != "STOPPED":
+        return mission.sim.last_frame
+    return min(int(mission.sim.frame_at(flight.duration)), mission.sim.last_frame)
+
+
+def recording_origin(flight: Flight, mission: Mission) -> Origin:
+    origin = flight.origin
+    # Under another mission these are no longer the controls that its script or pilot would give.
+    recorded = origin.source in ("table", "hand")
+    if recorded or (mission is flight.mission and origin.source != "import"):
+        return replace(origin, engine=None)
+    return Origin("table", flight.name)
+
+
+def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
+    if not 0.0 <= at < flight.duration:
+        raise LanderError(
+            f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
+        )
+    driver, origin = driver_for(mission, pilot)
+    simulation, writer = start_simulation(mission)
+    kept = recording_driver(flight.kind, mission.sim, flight.outline)
+    kept.drive(simulation, int(mission.sim.frame_at(at)))
+    driver.drive(simulation, mission.sim.last_frame)
+    origin = Origin("fork", origin.name, origin.digest, float(at))
+    return carry_signals(flight, finish_flight(mission, simulation, writer, origin), at)
+
+
+def start_simulation(mission: Mission) -> tuple[Simulation, FrameWriter]:
+    kind = kind_named(mission.kind)
+    writer = FrameWriter(kind.columns_for(mission))
+    return kind.stream(mission, writer.take) if kind.stream else kind.start(mission), writer
+
+
+def finish_flight(
+    mission: Mission, simulation: Simulation, writer: FrameWriter, origin: Origin
+) -> Flight:
+    frames, events = simulation.frames(), simulation.events()
+    verdict = kind_named(mission.kind).judge(mission, frames, events)
+    return Flight(portable(mission), writer.finish(frames), verdict, origin, events=events)
+
+
+def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
+    kind, stored = kind_named(mission.kind), portable(mission)
+    if pilot is not None:
+        return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)
+    if mission.pilot == "auto":
+        return BuiltInPilot(), Origin("pilot", "auto")
+    if (file := mission.pilot or mission.inputs) is None:
+        return script_driver(kind, mission), Origin("script")
+    if not Path(file).is_absolute():  # only a mission taken from a flight is like this
+        raise LanderError(
+            f"names {quoted(file)}, but files that a flight names are never read",
+            f"mission {mission.name}",
+            "Replay the flight, or give the inputs or the pilot again.",
+        )
+    if mission.pilot is not None:
+        driver = PilotDriver(kind, stored, load_pilot(file))
+        return driver, Origin("pilot", stored.pilot, source_digest(file))
+    return _inputs_driver(mission, file), Origin("table", stored.inputs)
+
+
+def _inputs_driver(mission: Mission, path: str) -> Driver:
+    from lander_cli.controls.table import table_driver
+
+    kind = kind_named(mission.kind)
+    if not is_flight(path):
+        return table_driver(kind, mission, path)
+    recording = load(path)
+    if recording.kind is not kind:
+        cause = f"holds the controls of a {recording.mission.kind} mission"
+        raise LanderError(cause, display_path(path), f"Use a {mission.kind} flight.")
+    if all(np.isnan(recording.outline[name]).all() for name in kind.stored_controls):
+        cause = "was imported without controls"
+        raise LanderError(
+            cause, display_path(path), "Import it again, and --map its control columns."
+        )
+    return recording_driver(kind, mission.sim, recording.outline)

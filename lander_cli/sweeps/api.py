@@ -1,0 +1,219 @@
+"""`sweep`: fly many variations of a mission, and sum them up."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lander_cli.controls.pilot import Pilot
+from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
+from lander_cli.files import PathLike, check_outputs
+from lander_cli.flight.model import Flight
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loader import Recipe, portable
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.parallel.workers import Progress
+from lander_cli.simulate.api import pilot_spec
+from lander_cli.sweeps.blocks import INVALID, Block, Variant, sweep_support_of
+from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
+from lander_cli.sweeps.results import Case, Invalid, Sweep
+from lander_cli.sweeps.scheduler import regroup, simulate_blocks
+from lander_cli.sweeps.statistics import wilson
+from lander_cli.sweeps.table import hasher_for, table_writer
+from lander_cli.sweeps.totals import Totals
+
+MAX_CASES = 2**32  # a case's number is one word of the random counter
+
+
+def sweep(
+    mission: Mission | PathLike,
+    n: int | None = None,
+    *,
+    vary: Vary = None,
+    sample_seed: int = 0,
+    output: PathLike | None = None,
+    against: Settings | None = None,
+    keep_failures: PathLike | None = None,
+    worst: int = 5,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Fly many variations of a mission, and summarise the results.
+
+    Args:
+        mission: A loaded mission, a TOML file, or a built-in mission's name.
+        n: The number of cases. By default, one for each point of the grids.
+        vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
+            texts.
+        sample_seed: Another seed draws other cases.
+        output: A Parquet file that gets one row for each case.
+        against: Further overrides under which every case is flown again, for comparison.
+        keep_failures: A folder in which those of the worst cases that failed are stored as flights.
+        worst: How many of the worst cases to list.
+        inputs: A control table, key log or stored flight to fly in place of the mission's controls.
+        pilot: A pilot to fly in their place: "auto", "FILE.py:NAME", or the function itself.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+        jobs: The number of workers. None picks a number that suits the work.
+        scheduler: The address of a Dask cluster to work on.
+        progress: Called with the number of items done, and their total.
+    """
+    cases = cases_of(
+        mission,
+        vary,
+        sample_seed,
+        Overrides(overrides, config, seed, inputs, pilot_spec(pilot)),
+        pilot,
+    )
+    total = grid_size(cases.distributions) if n is None else n
+    if total is None or not (1 <= total <= MAX_CASES and total == int(total)):
+        cause = "is needed" if total is None else f"cannot be {total:,}"
+        raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
+    total, sample_seed = int(total), cases.sample_seed
+    if not 0 <= worst <= 10_000:
+        raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
+    second = _against(cases, against) if against else None
+    kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
+    check_outputs([output, kept], (second or cases).recipe.files())
+    variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
+    support = sweep_support_of(variant.template)
+    if variant.template.inputs or variant.template.python_pilot:
+        with suppress(InvalidMission):
+            cases.flight(0)  # for its warnings; the other cases would only repeat them
+
+    totals, digest = Totals(cases, total, support.outcomes, support.spreads, worst), None
+    varied = {distribution.key: distribution.text for distribution in cases.distributions}
+    about = {
+        "mission": portable(variant.template).model_dump(),
+        "vary": varied,
+        "sample_seed": sample_seed,
+    }
+    whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
+    with table_writer(output, (*support.outcomes, INVALID), whole, about) as write:
+        blocks = simulate_blocks(variant, other, total, jobs, scheduler, progress)
+        started, writing = time.perf_counter(), 0.0
+        with closing(blocks):
+            for block in regroup(blocks):
+                totals.add(block)
+                digest = digest or hasher_for(block)
+                digest.add(block)
+                before = time.perf_counter()
+                write(block)
+                writing += time.perf_counter() - before
+        seconds = time.perf_counter() - started - writing
+        assert digest is not None
+        about["hash"] = digest.hexdigest()
+
+    valid = totals.counts.total()
+    return Sweep(
+        name=variant.template.name,
+        cases=total,
+        invalid=total - valid,
+        steps=totals.steps,
+        seconds=seconds,
+        outcomes={outcome: totals.counts[outcome] for outcome in support.outcomes},
+        success_rate=totals.passed / valid if valid else None,
+        interval=wilson(totals.passed, valid) if valid else None,
+        hash=digest.hexdigest(),
+        sample_seed=sample_seed,
+        vary=varied,
+        reasons=dict(sorted(totals.reasons.items(), key=lambda item: (-item[1], item[0]))),
+        shares={name: count / valid for name, count in totals.flags.items() if valid},
+        percentiles=totals.percentiles(),
+        drivers=totals.drivers(),
+        worst=tuple(_worst_cases(cases, totals.worst, support.outcomes, keep_failures)),
+        invalid_cases=tuple(_invalid(cases, totals)),
+        against=totals.against() if other else None,
+        sample=totals.sample(),
+        template=variant.template,
+    )
+
+
+def sweep_case(
+    mission: Mission | PathLike,
+    case: int,
+    *,
+    vary: Vary = None,
+    sample_seed: int = 0,
+    inputs: PathLike | None = None,
+    pilot: str | Pilot | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+) -> Flight:
+    """Return one case of the sweep that has these arguments, as an ordinary flight.
+
+    Args:
+        mission: A loaded mission, a TOML file, or a built-in mission's name.
+        case: The case's number, from 0.
+        vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
+            texts.
+        sample_seed: Another seed draws other cases.
+        inputs: A control table, key log or stored flight to fly in place of the mission's controls.
+        pilot: A pilot to fly in their place: "auto", "FILE.py:NAME", or the function itself.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+    """
+    if not 0 <= case < MAX_CASES:
+        raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
+    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
+    cases = cases_of(mission, vary, sample_seed, changes, pilot)
+    cases.template()
+    return cases.flight(case)
+
+
+def cases_of(
+    mission: Mission | PathLike, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
+) -> Cases:
+    recipe = Recipe.of(mission).changed(changes)
+    function = pilot if callable(pilot) else None
+    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function)
+    _refuse_varied(cases, changes)
+    return cases
+
+
+def _refuse_varied(cases: Cases, changes: Overrides) -> None:
+    for layer in changes.layers(cases.recipe.kind.settings):
+        for key in filter(layer.has, () if layer.path else cases.keys):  # a --config may be shared
+            raise LanderError("cannot take effect: --vary sets it", layer.where(key), "Keep one.")
+
+
+def _against(cases: Cases, settings: Settings) -> Cases:
+    changes = Overrides(settings, option="--against")
+    recipe = cases.recipe.changed(changes)
+    _refuse_varied(cases, changes)
+    own_pilot = None if changes.replace_controls(recipe.kind.settings) else cases.pilot
+    return replace(cases, recipe=recipe, pilot=own_pilot)
+
+
+def _worst_cases(
+    cases: Cases, worst: Block, outcomes: tuple[str, ...], folder: PathLike | None
+) -> Iterator[Case]:
+    for index, case in enumerate(worst["case"].tolist()):
+        passed, path = bool(worst["passed"][index]), None
+        if folder is not None and not passed:
+            path = str(Path(folder, f"case-{case}.parquet"))
+            with suppress_warnings():
+                cases.flight(case).save(path)
+        outcome = outcomes[worst["outcome"][index]]
+        yield Case(case, outcome, passed, worst["reasons"][index], cases.settings(case), path=path)
+
+
+def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:
+    for key, count in totals.invalid.most_common():
+        first = totals.first_invalid[key]
+        try:
+            cases.flight(first[0])
+        except LanderError as error:
+            yield Invalid(key, count, tuple(first), str(error).removeprefix("--vary: "))

@@ -1,0 +1,70 @@
+"""Cuts a sweep into blocks of a size that suits how they are flown, and hands them to workers."""
+
+from collections.abc import Generator, Iterable, Iterator
+from functools import partial
+
+from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.kinds.schema import concatenate
+from lander_cli.numerics.jit import count_steps, use_compiled
+from lander_cli.parallel.workers import Progress, parallel_map
+from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block, sweep_support_of
+
+_TYPICAL_STEPS = 1500
+_ROWS_IN_A_GROUP = 16_384
+# Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
+_STEPS_IN_A_BLOCK = 80_000_000
+
+
+def simulate_blocks(
+    variant: Variant,
+    other: Variant | None,
+    total: int,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> Generator[Block, None, None]:
+    """Compile at once, so that timing can leave that out, and return a generator of the blocks."""
+    variants = [variant, other] if other else [variant]
+    if not scheduler:
+        count_steps(total * _TYPICAL_STEPS)
+    together = all(each.batched for each in variants)
+    lanes = together and all(
+        sweep_support_of(each.template).uses_simd(each.template) for each in variants
+    )
+    longest = sum(each.template.sim.last_frame * each.template.sim.substeps for each in variants)
+    size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
+    size = min(size, total)
+    if together and not scheduler and use_compiled():
+        simulate_block(variant, other, 1, total, 0)
+    # A case that is built and flown alone costs far more than its steps.
+    cost = size * _TYPICAL_STEPS * (1 if together else 4)
+    report = progress and (lambda done, _: progress(min(done * size, total), total))
+    work, threads = partial(simulate_block, variant, other, size, total), lanes and use_compiled()
+
+    def blocks() -> Generator[Block, None, None]:
+        try:
+            yield from parallel_map(
+                work, range(0, total, size), jobs, report, cost, scheduler, threads
+            )
+            return
+        except CaseFailed as failure:
+            case, message = failure.args
+        with suppress_warnings():
+            for each in variants:
+                each.cases.flight(case)  # again here, where its traceback can be shown
+        raise LanderError(message, f"case {case}")
+
+    return blocks()
+
+
+def regroup(blocks: Iterable[Block]) -> Iterator[Block]:
+    group: list[Block] = []
+    rows = 0
+    for block in blocks:
+        group.append(block)
+        rows += len(block["case"])
+        if rows >= _ROWS_IN_A_GROUP:
+            yield concatenate(group)
+            group, rows = [], 0
+    if group:
+        yield concatenate(group)

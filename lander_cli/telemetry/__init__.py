@@ -1,0 +1,1 @@
+"""Importing other programs' logs as flights."""

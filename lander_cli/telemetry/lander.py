@@ -1,0 +1,226 @@
+"""Makes a lander flight of another program's log: derives what it lacks, and says so."""
+
+from math import nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lander_cli.errors import warn
+from lander_cli.kinds.lander.judge import judge
+from lander_cli.kinds.lander.model import (
+    COLUMNS,
+    CRASHED,
+    FLYING,
+    LANDED,
+    OUT_OF_FUEL,
+    READY,
+    STATES,
+)
+from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.protocol import used_columns
+from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.ground import fitted_mission, standing_heights
+from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
+from lander_cli.telemetry.series import derivative, fill_gaps, integral, rate_ratio
+from lander_cli.telemetry.touchdown import Contact, cut_at, find_contact
+from lander_cli.text import counted, number
+
+_POSITIONS = ("x", "y", "altitude")
+
+
+def complete(mission: LanderMission, log: Log) -> Completed:
+    draft = _Draft(mission, log)
+    draft.add_positions()
+    contact = find_contact(draft.columns, log.end)
+    draft.end_at(contact)
+    return draft.finished(contact is not None)
+
+
+class _Draft:
+    def __init__(self, mission: LanderMission, log: Log) -> None:
+        self._mission, self._log = mission, log
+        self.columns = dict(log.columns)
+        self._derived: list[str] = []
+        self._notes: list[str] = []
+        self._t = log.columns["t"]
+        # Without a mission the ground is unknown, so a lone y can only be the height above it.
+        self._height = "y" if "y" in log.columns or log.has_mission else "altitude"
+        if "angle" in self.columns:
+            angles = self.columns["angle"] = self.columns["angle"].copy()
+            beyond = (angles <= -180.0) | (angles > 180.0)
+            angles[beyond] = [wrap(angle) for angle in angles[beyond].tolist()]
+
+    def add_positions(self) -> None:
+        """Derive x and altitude, and also y if the log or the mission says where the ground is."""
+        columns, log = self.columns, self._log
+        if "x" not in columns:
+            x = log.starts.get("x", self._mission.start.x if log.has_mission else 0.0)
+            if "vx" in columns:
+                self._derive("x", x + self._travel("vx"), f"derived from vx, from {number(x, 'm')}")
+            else:
+                self._derive("x", np.full(len(self._t), x), f"has no data, and stays at {x:g} m")
+        for name in _POSITIONS:
+            if name in log.columns and np.isnan(columns[name]).any():
+                columns[name] = self._with_gaps_filled(name)
+        heights = [name for name in ("y", "altitude") if name in columns or name in log.starts]
+        if len(heights) == 2 and (idle := [name for name in heights if name in log.starts]):
+            cause = f"--offset {idle[-1]} cannot take effect: y and altitude follow from each other"
+            raise LogError(cause, "Offset only the one that is read, or that vy counts from.")
+        if not {"y", "altitude"} & columns.keys():
+            self._height_from_speed()
+        if not log.has_mission:
+            if "altitude" not in columns:
+                self._derive("altitude", columns["y"], "taken to be y, with the feet down at y = 0")
+        elif "y" not in columns:
+            self._derive("y", columns["altitude"] + self._standing(), "derived from altitude")
+        elif "altitude" not in columns:
+            self._derive("altitude", columns["y"] - self._standing(), "derived from y")
+        if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0:
+            name = "altitude" if "altitude" in log.columns else "y"
+            remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
+            raise LogError("the craft is below the ground on every row", remedy)
+
+    def end_at(self, contact: Contact | None) -> None:
+        """Add the speeds, and drop what follows the contact."""
+        # A log's last step is often cut short by the ground, so no speed is derived from it.
+        flying = len(self._t) if contact is None else max(2, contact.row)
+        self._check_positions(flying)
+        for speed, position in (("vx", "x"), ("vy", self._height)):
+            if speed in self.columns:
+                self._compare(speed, position, flying)
+            elif speed == "vy" or "x" in self._log.columns:
+                values = derivative(self._t, self.columns[position], flying)
+                self._derive(speed, values, f"derived from {position}")
+        if contact is None:
+            self._notes.append("no touchdown, since altitude never falls to 0 (see --touchdown-at)")
+            return
+        rate = self._mission.sim.rate
+        whole_steps = self._log.has_mission and self._mission.sim.integrator == "semi-implicit"
+        self.columns, notes = cut_at(self.columns, contact, 1.0 / rate if whole_steps else 0.0)
+        self._notes += notes
+        self._check_positions(len(self.columns["t"]))
+        if (left := len(self._t) - contact.row - (contact.share > 0.0)) > 0:
+            self._notes.append(f"{counted(left, 'row')} after the touchdown left out")
+
+    def finished(self, touched: bool) -> Completed:
+        columns, mission = self.columns, self._mission
+        if not self._log.has_mission:
+            if "y" not in columns:
+                self._derive("y", columns["altitude"] + self._standing(), "derived from altitude")
+            mission = fitted_mission(mission, columns)
+        rows = len(columns["t"])
+        frames: dict[str, NDArray[Any]] = {
+            column.name: np.array(columns.get(column.name, np.full(rows, nan)))
+            for column in used_columns(COLUMNS, mission)
+        }
+        told = frames["state"][-1]
+        frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), self._states(touched)
+        if touched:
+            outcome = judge(mission, frames).outcome
+            frames["state"][-1] = STATES.index(outcome)
+            if told >= LANDED and STATES[int(told)] != outcome:
+                self._notes.append(f"the table says {STATES[int(told)]}; the limits say {outcome}")
+        return Completed(mission, frames, self._derived, self._notes)
+
+    def _derive(self, name: str, values: Floats, how: str) -> None:
+        self.columns[name] = values
+        self._derived.append(name)
+        self._notes.append(f"{name} {how}")
+
+    def _with_gaps_filled(self, name: str) -> Floats:
+        values = self.columns[name]
+        filled = fill_gaps(self._t, values)
+        if count := int(np.isnan(values).sum() - np.isnan(filled).sum()):
+            self._notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")
+        return filled
+
+    def _check_positions(self, rows: int) -> None:
+        """Refuse a gap at either end of a position, or of the speed that gave it: it cannot be
+        filled.
+        """
+        for name in sorted(_POSITIONS, key=lambda name: name in self._derived):
+            if name in self.columns and (gaps := np.isnan(self.columns[name][:rows])).any():
+                row = min(int(gaps.argmax()), len(self._t) - 1)
+                remedy = "Fill it in, or keep the rows that have it with --start and --end."
+                raise LogError(f"{name} has no data, nor a row on each side", remedy, row)
+
+    def _travel(self, speed: str) -> Floats:
+        if np.isnan(self.columns[speed][0]):
+            raise LogError(f"{speed} has no data to start from", "Begin later, with --start.", 0)
+        return integral(self._t, fill_gaps(self._t, self.columns[speed]))
+
+    def _height_from_speed(self) -> None:
+        log, mission = self._log, self._mission
+        if "vy" not in self.columns:
+            raise LogError(
+                "has no column for altitude, y or vy", "Choose one with --map altitude=HEADER."
+            )
+        climb = self._travel("vy")
+        if name := next((name for name in ("altitude", "y") if name in log.starts), None):
+            start = log.starts[name]
+            self._height = "y" if name == "y" else self._height
+        elif log.has_mission:
+            name = "altitude" if mission.start.on_ground else "y"
+            start = 0.0 if mission.start.on_ground else mission.start.y
+        elif log.end is not None:
+            name, start = "altitude", -float(np.interp(log.end, self._t, climb))
+        else:
+            raise LogError(
+                "has a vertical speed, but no height to count from",
+                "Give the first row's with --offset altitude=METRES, or give --touchdown-at.",
+            )
+        if name == "altitude" and log.has_mission:  # vy changes y, while the ground may slope
+            name, start = "y", start + float(self._standing()[0])
+        self._derive(name, start + climb, f"derived from vy, from {number(start, 'm')}")
+
+    def _standing(self) -> Floats:
+        return standing_heights(self._mission, self.columns, level=not self._log.has_mission)
+
+    def _compare(self, speed: str, position: str, rows: int) -> None:
+        """Catch a speed whose sign or unit is not its position's."""
+        source = position if position in self._log.columns or position == "x" else "altitude"
+        if source not in self._log.columns:
+            return
+        ratio = rate_ratio(self._t[:rows], self.columns[source][:rows], self.columns[speed][:rows])
+        if ratio is not None and ratio < 0.0 and speed not in self._log.scaled:
+            raise LogError(
+                f"{speed} and the change in {source} have opposite signs",
+                f"Up and right are positive here. Turn one with --scale {speed}=-1, "
+                f"or keep both with --scale {speed}=1.",
+            )
+        if ratio is not None and not 0.7 < ratio < 1.4:
+            warn(
+                f"{source} changes {ratio:.3g} times as fast as {speed} says; "
+                "--scale or --rate may be needed"
+            )
+
+    def _states(self, touched: bool) -> NDArray[np.int8]:
+        columns = self.columns
+        states = np.full(len(columns["t"]), FLYING, np.int8)
+        if "fuel" in columns:
+            states[columns["fuel"] <= 0.0] = OUT_OF_FUEL
+        states[: max(1, int((columns["altitude"] > 0.0).argmax()))] = READY
+        if "state" in columns:
+            told = columns["state"] < LANDED
+            states[told] = columns["state"][told]
+        if touched:
+            states[-1] = CRASHED  # until the judge finds otherwise
+        return states
+
+
+TELEMETRY = Telemetry(
+    aliases={
+        "x": ("xposition", "positionx", "xpos", "posx", "downrange"),
+        "y": ("yposition", "positiony", "ypos", "posy"),
+        "vx": ("xvelocity", "velocityx", "xvel", "velx", "horizontalspeed", "horizontalvelocity"),
+        "vy": ("yvelocity", "velocityy", "yvel", "vely", "verticalspeed", "verticalvelocity"),
+        "altitude": ("alt", "height"),
+        "angle": ("tilt",),
+        "fuel": ("propellant",),
+    },
+    positions=_POSITIONS,
+    fitted=("seed", "sim", "start", "terrain", "craft.fuel_capacity"),
+    complete=complete,
+)

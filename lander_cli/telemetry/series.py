@@ -1,0 +1,52 @@
+"""What is worked out from columns: speeds, and sums and slopes at uneven times."""
+
+from math import fsum, nan
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+
+
+def fill_gaps(t: Floats, values: Floats) -> Floats:
+    """Fill each NaN from the straight line between its neighbours. Those at either end remain."""
+    known = np.flatnonzero(~np.isnan(values))
+    gaps = np.flatnonzero(np.isnan(values))
+    places = np.searchsorted(known, gaps)
+    inside = (places > 0) & (places < len(known))
+    gaps, a, b = gaps[inside], known[places[inside] - 1], known[places[inside]]
+    filled = values.copy()
+    filled[gaps] = values[a] + (values[b] - values[a]) * (t[gaps] - t[a]) / (t[b] - t[a])
+    return filled
+
+
+def integral(t: Floats, rates: Floats) -> Floats:
+    """Integrate from 0 by the trapezoid rule, which is exact while the rate changes steadily."""
+    return np.concatenate(([0.0], np.cumsum((rates[1:] + rates[:-1]) / 2.0 * np.diff(t))))
+
+
+def derivative(t: Floats, values: Floats, rows: int) -> Floats:
+    """Return the slope of the parabola through each row and its neighbours, from the first `rows`
+    alone.
+
+    The rows after those get the slope that the last parabola has at their times.
+    """
+    slopes = np.diff(values[:rows]) / np.diff(t[:rows])
+    if rows == 2:
+        return np.full(len(t), slopes[0])
+    bends = np.diff(slopes) / (t[2:rows] - t[: rows - 2])
+    left = np.clip(np.arange(len(t)) - 1, 0, rows - 3)
+    rates: Floats = slopes[left] + bends[left] * ((t - t[left]) + (t - t[left + 1]))
+    return rates
+
+
+def rate_ratio(t: Floats, values: Floats, rates: Floats) -> float | None:
+    """Return how many times faster the values change than the rates say.
+
+    None if the two are unrelated.
+    """
+    told, seen = (rates[1:] + rates[:-1]) / 2.0 * np.diff(t), np.diff(values)
+    both = ~np.isnan(told + seen)
+    told, seen = told[both], seen[both]
+    shared, told_size, seen_size = fsum(told * seen), fsum(told * told), fsum(seen * seen)
+    ratio = shared / told_size if told_size else nan
+    return ratio if ratio * shared > 0.5 * seen_size else None

@@ -1,0 +1,100 @@
+"""Where a log meets the ground, and its last row at that instant."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.kinds.lander.model import LANDED
+from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.jit import Floats
+from lander_cli.text import number
+
+_TOUCHING = 1e-9  # metres
+
+
+class Contact(NamedTuple):
+    row: int  # the first at or after it; the number of rows, if it follows the last
+    share: float  # of the step that ends at that row; 0 if there is no such row
+    t: float
+    stated: bool = False  # by the user, whatever the altitude reads
+
+
+def find_contact(columns: Mapping[str, Floats], stated: float | None) -> Contact | None:
+    """Find the contact: at the stated time, else where the state says, else where altitude reaches
+    0.
+    """
+    t, altitude = columns["t"], columns["altitude"]
+    if stated is not None:
+        row = int(np.searchsorted(t, stated))
+        share = (stated - t[row - 1]) / (t[row] - t[row - 1]) if row < len(t) else 0.0
+        return Contact(row, float(share), stated, stated=True)
+    ends = np.zeros(0, np.int64)
+    if "state" in columns:
+        ends = np.flatnonzero(columns["state"][1:] >= LANDED)
+    if not len(ends):
+        aloft = np.logical_or.accumulate(altitude > _TOUCHING)
+        ends = np.flatnonzero(aloft[:-1] & (altitude[1:] <= _TOUCHING))
+    if not len(ends):
+        return None
+    row = int(ends[0]) + 1
+    above, below = float(altitude[row - 1]), float(altitude[row])
+    if not (above > _TOUCHING and below < -_TOUCHING):
+        return Contact(row, 1.0, float(t[row]))
+    share = above / (above - below)
+    instant = t[row - 1] + share * (t[row] - t[row - 1])
+    return Contact(row, share, float(max(instant, np.nextafter(t[row - 1], np.inf))))
+
+
+def cut_at(
+    columns: Mapping[str, Floats], contact: Contact, step: float
+) -> tuple[dict[str, Floats], list[str]]:
+    """Return the rows before the contact and one for its instant, and notes on that one.
+
+    If the log is a semi-implicit simulation's with steps of `step`, the speeds at contact are
+    those of the whole step, as ours are.
+    """
+    row, share, notes = contact.row, contact.share, []
+    before = {name: float(values[row - 1]) for name, values in columns.items()}
+    after = {name: float(values[min(row, len(values) - 1)]) for name, values in columns.items()}
+    stepped = abs(after["t"] - before["t"] - step) < 0.01 * step
+    last = {}
+    for name, value in after.items():
+        if name in ("throttle", "turn") or (np.isnan(value) and contact.stated):
+            last[name] = before[name]
+        elif (
+            share == 1.0 or name in ("accel", "state") or (stepped and name in ("vx", "vy", "fuel"))
+        ):
+            last[name] = value
+        elif name == "angle" and not np.isnan(value + before[name]):
+            last[name] = wrap(before[name] + share * wrap(value - before[name]))
+        else:
+            last[name] = before[name] + share * (value - before[name])
+    last["t"] = contact.t
+
+    if row == len(columns["t"]):
+        notes.append("the touchdown follows the last row, whose speeds are taken to hold")
+        for name, speed in (("x", "vx"), ("y", "vy"), ("altitude", "vy")):
+            if name in last and not np.isnan(last.get(speed, np.nan)):
+                last[name] += last[speed] * (contact.t - before["t"])
+    elif _stops_dead(columns, row):
+        last |= {name: before[name] for name in ("vx", "vy") if name in last}
+        notes.append("the speeds at touchdown are the row before's, since the next is at rest")
+    if contact.stated or share < 1.0:
+        if abs(height := last["altitude"]) > 1e-3:
+            notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")
+        if "y" in last:
+            last["y"] -= height
+        last["altitude"] = 0.0
+    return {name: np.append(columns[name][:row], value) for name, value in last.items()}, notes
+
+
+def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:
+    """Whether the ground, and not the engine, ended the descent: many games log a crash so."""
+    t, vy = columns["t"], columns["vy"]
+    if not vy[row - 1] < 0.0 <= vy[row]:
+        return False
+    if row < 2:
+        return True
+    braking = (vy[row - 1] - vy[row - 2]) / (t[row - 1] - t[row - 2])
+    return not vy[row - 1] + braking * (t[row] - t[row - 1]) > vy[row - 1] / 2.0

@@ -1,0 +1,88 @@
+"""`render` for many flights: a folder of videos or pictures."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings
+from lander_cli.files import PathLike, display_path
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.gate.discovery import Paths, Shard, as_paths, find_flights
+from lander_cli.parallel.workers import Progress, cores, parallel_map
+from lander_cli.video.options import DEFAULTS, Options
+from lander_cli.video.renderer import Source, checked_timeline, render_file
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    path: str
+    output: str | None  # None if it could not be written
+    error: str | None = None
+
+
+def render_folder(
+    paths: Paths,
+    folder: PathLike,
+    options: Options,
+    *,
+    format: str = "mp4",
+    ghosts: Sequence[Source] = (),
+    only: Sequence[str] | None = None,
+    shard: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> list[Rendered]:
+    """Render each flight to a file of its name in `folder`. A bad one does not stop the rest."""
+    suffix = f".{format.lower().removeprefix('.')}"
+    if suffix not in DEFAULTS:
+        remedy = suggest(format, [known[1:] for known in DEFAULTS])
+        raise LanderError(f"cannot be {quoted(format)}", "--format", remedy)
+    if Path(folder).suffix.lower() in DEFAULTS or os.path.isfile(folder):
+        remedy = "Name a folder, and choose the type of file with --format."
+        raise LanderError("is a file, but each flight needs its own", display_path(folder), remedy)
+    options.check(suffix)
+    others = [as_flight(ghost) for ghost in ghosts]
+    # Names are given out before sharding, so that shards which share a folder never clash.
+    flights = find_flights(paths, only)
+    outputs = [Path(folder, f"{name}{suffix}") for name in _names(flights, as_paths(paths))]
+    work = (Shard.parse(shard) or Shard(1, 1)).of(list(zip(flights, outputs, strict=True)))
+    for flight, output in work if suffix != ".png" else ():
+        with suppress(LanderError):  # it is reported when its turn comes
+            checked_timeline(as_flight(flight), output, options)
+    if jobs is None:
+        jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
+    # Nothing is simulated, so no worker need compile.
+    return list(
+        parallel_map(partial(_render_one, options, others), work, jobs, progress, 0, scheduler)
+    )
+
+
+def _names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
+    """Return each flight's path below the folder that it was found in, numbered if that is taken."""
+    folders = [path for path in paths if os.path.isdir(path)]
+    names, taken = [], set()
+    for flight in flights:
+        root = next((folder for folder in folders if folder in flight.parents), flight.parent)
+        name = stem = str(flight.relative_to(root)).removesuffix(flight.suffix)
+        copy = 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{stem}-{copy}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def _render_one(options: Options, ghosts: Sequence[Flight], job: tuple[Path, Path]) -> Rendered:
+    flight, output = job
+    try:
+        with suppress_warnings():
+            render_file(flight, output, options, ghosts)
+    except LanderError as error:
+        return Rendered(str(flight), None, error.about(str(flight)))
+    return Rendered(str(flight), str(output))
