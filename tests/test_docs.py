@@ -1,11 +1,13 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import lander_cli as lander
 from tests.support import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,3 +64,19 @@ def test_links_and_their_anchors_exist(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def public_functions():
+    for name in lander.__all__:
+        value = getattr(lander, name)
+        if inspect.isfunction(value):
+            yield value
+        elif inspect.isclass(value) and name in ("Flight", "Mission", "Report", "Sweep"):
+            members = inspect.getmembers(value, inspect.isfunction)
+            yield from (f for n, f in members if n[0] != "_" and "lander_cli" in f.__module__)
+
+
+@pytest.mark.parametrize("function", list(public_functions()), ids=lambda f: f.__qualname__)
+def test_a_public_function_describes_each_parameter(function):
+    described = re.findall(r"(?m)^    (\w+): ", inspect.getdoc(function))
+    assert set(described) == inspect.signature(function).parameters.keys() - {"self"}

@@ -11,7 +11,7 @@ EXAMPLE = "lander accept replays --dry-run"
 
 def command(
     paths: options.Paths,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     allow_flips: Annotated[
         bool, option(None, "Also rewrite flights whose outcome changes.", "--allow-flips")
@@ -29,17 +29,5 @@ def command(
     from lander_cli.gate.accept import accept
 
     with console.progress("Accepting") as advance, console.stdout_kept_clean():
-        report = accept(
-            paths,
-            overrides=settings,
-            config=config,
-            allow_flips=allow_flips,
-            dry_run=dry_run,
-            engine=engine,
-            engine_timeout=engine_timeout,
-            only=only,
-            shard=shard,
-            jobs=jobs,
-            progress=advance,
-        )
+        report = options.call(accept, locals(), paths, progress=advance)
     conclude(report, as_json, everything)

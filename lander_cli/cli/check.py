@@ -8,7 +8,7 @@ EXAMPLE = "lander check flights --set limits.max_tilt=5"
 
 def command(
     paths: options.Paths,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     only: options.Only = None,
     shard: options.Shard = None,
@@ -23,13 +23,5 @@ def command(
     from lander_cli.gate.check import check
 
     with console.progress("Checking") as advance:
-        report = check(
-            paths,
-            overrides=settings,
-            config=config,
-            only=only,
-            shard=shard,
-            jobs=jobs,
-            progress=advance,
-        )
+        report = options.call(check, locals(), paths, progress=advance)
     conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)

@@ -30,15 +30,5 @@ def command(
     from lander_cli.gate.diff import diff
 
     with console.progress("Comparing") as advance:
-        report = diff(
-            expected,
-            actual,
-            atol=atol,
-            rtol=rtol,
-            ignore=ignore,
-            only=only,
-            shard=shard,
-            jobs=jobs,
-            progress=advance,
-        )
+        report = options.call(diff, locals(), expected, actual, progress=advance)
     conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)

@@ -22,7 +22,7 @@ def command(
     size: Annotated[str | None, option("WxH", "Default: 960x540.")] = None,
     zoom: Annotated[float, option("N", "Magnify N times.")] = 1.0,
     no_open: Annotated[bool, option(None, "Only print the address.", "--no-open")] = False,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
@@ -35,11 +35,11 @@ def command(
 
     results: list[dict[str, Any]] = []
 
-    def ready(address: str) -> None:
+    def on_ready(address: str) -> None:
         console.say(address, aside=as_json)
         console.say("Fly at that address. Ctrl-C, or Finish on the page, ends this.", aside=True)
 
-    def saved(flight: "Flight", path: Path) -> None:
+    def on_saved(flight: "Flight", path: Path) -> None:
         results.append(flight.summary() | {"path": str(path)})
         if not as_json:
             say_flight(flight, path=path)
@@ -48,20 +48,9 @@ def command(
         if as_json:
             console.say_json({"results": results})
 
+    parsed = {"ghost": ghost or (), "size": options.pair(size, "--size", "960x540")}
     try:
-        fly(
-            mission,
-            output,
-            overrides=settings,
-            config=config,
-            seed=seed,
-            ghost=ghost or (),
-            size=options.pair(size, "--size", "960x540"),
-            zoom=zoom,
-            open_browser=not no_open,
-            on_ready=ready,
-            on_saved=saved,
-        )
+        options.call(fly, locals(), mission, output, open_browser=not no_open, **parsed)
     except (KeyboardInterrupt, SystemExit):  # Ctrl-C or SIGTERM, once all is saved
         conclude()
         raise

@@ -47,7 +47,7 @@ def command(
     keep: Annotated[
         list[str] | None, option("NAME", "Keep this column of the log, or all. Repeatable.")
     ] = None,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -57,25 +57,10 @@ def command(
     from lander_cli.missions.overrides import Overrides
     from lander_cli.telemetry.importer import import_flight
 
-    named = Recipe.of(mission).changed(Overrides(settings, config)).files() if mission else []
+    named = Recipe.of(mission).changed(Overrides(overrides, config)).files() if mission else []
     check_outputs([output], [table, config, *named])
-    flight = import_flight(
-        table,
-        mission=mission,
-        map=_pairs("--map", sources),
-        scale=_numbers("--scale", scales),
-        offset=_numbers("--offset", offsets),
-        start=start,
-        end=end,
-        touchdown_at=touchdown_at,
-        rate=rate,
-        rows=rows,
-        sort=sort,
-        decimal=decimal,
-        keep=keep,
-        overrides=settings,
-        config=config,
-    )
+    numbers = {"scale": _numbers("--scale", scales), "offset": _numbers("--offset", offsets)}
+    flight = options.call(import_flight, locals(), table, map=_pairs("--map", sources), **numbers)
     flight.save(output)
     if as_json:
         console.say_json(

@@ -1,13 +1,17 @@
 """Arguments and options that are spelled the same wherever they apply."""
 
+import inspect
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from lander_cli.cli import completion
 from lander_cli.errors import LanderError, quoted
+
+R = TypeVar("R")
 
 
 def option(metavar: str | None, help: str, *names: str, **more: Any) -> Any:
@@ -69,6 +73,16 @@ Mission = Annotated[
     ),
 ]
 Scheduler = Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.", "--scheduler")]
+
+
+def call(function: Callable[..., R], given: Mapping[str, Any], *arguments: Any, **more: Any) -> R:
+    """Call an API function, passing each of a command's options as the keyword of the same name.
+
+    `given` is the command's `locals()`. `more` adds keywords, or replaces those that need parsing.
+    """
+    parameters = inspect.signature(function).parameters.values()
+    names = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
+    return function(*arguments, **{name: given[name] for name in names & given.keys()} | more)
 
 
 def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:

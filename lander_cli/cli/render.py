@@ -11,7 +11,6 @@ import typer
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.errors import LanderError, quoted
-from lander_cli.video.batch import Rendered
 
 if TYPE_CHECKING:
     from lander_cli.video.batch import Rendered
@@ -79,29 +78,19 @@ def command(
         "slowmo_window": _window(slowmo_window),
         "readout": tuple(readout or ()),
     }
-    asked = Options.among(locals() | parsed)
+    asked, ghosts = Options.among(locals() | parsed), ghost or ()
     many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard or scheduler
     if not (many or (os.path.isdir(output) and output.suffix.lower() not in DEFAULTS)):
         with console.progress("Rendering") as advance:
-            render_file(paths[0], output, asked, ghost or (), advance)
+            render_file(paths[0], output, asked, ghosts, advance)
         console.say_written(output, as_json)
         return
 
     from lander_cli.video.batch import render_folder
 
+    format = format or ("png" if sheet or at is not None else "mp4")
     with console.progress("Rendering") as advance:
-        results = render_folder(
-            paths,
-            output,
-            asked,
-            format=format or ("png" if sheet or at is not None else "mp4"),
-            ghosts=ghost or (),
-            only=only,
-            shard=shard,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=advance,
-        )
+        results = options.call(render_folder, locals(), paths, output, asked, progress=advance)
     _say_results(results, as_json)
 
 

@@ -18,7 +18,7 @@ def command(
     at: Annotated[float | None, option("SECONDS", "Hand over to --inputs or --pilot then.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
@@ -30,11 +30,11 @@ def command(
     from lander_cli.simulate.runner import resimulate
 
     stored = load(path)
-    overrides = Overrides(settings, config, seed, inputs, pilot)
-    check_outputs([output], [path, *overrides.files(stored.kind.settings)])
+    changes = Overrides(overrides, config, seed, inputs, pilot)
+    check_outputs([output], [path, *changes.files(stored.kind.settings)])
     check_parquet_name(output)
     with console.stdout_kept_clean():
-        flight = resimulate(stored, overrides, at)
+        flight = resimulate(stored, changes, at)
     if output:
         flight.save(output)
     say_flight(flight, as_json, path=output)

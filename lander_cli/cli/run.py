@@ -24,7 +24,7 @@ def command(
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
     video: Annotated[Path | None, option("FILE", "Also render a .gif or an .mp4.")] = None,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
     engine: options.Engine = None,
@@ -37,10 +37,10 @@ def command(
     from lander_cli.missions.overrides import Overrides
     from lander_cli.simulate.api import run
 
-    overrides = Overrides(settings, config, seed, inputs, pilot)
-    resolved = read_mission(mission, overrides)
+    changes = Overrides(overrides, config, seed, inputs, pilot)
+    resolved = read_mission(mission, changes)
     output = output or unused_path(plain_name(resolved.name, ".parquet"))
-    check_outputs([output, video], Recipe.of(mission).changed(overrides).files())
+    check_outputs([output, video], Recipe.of(mission).changed(changes).files())
     check_parquet_name(output)
     if video:
         from lander_cli.video.renderer import check_format, render

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -49,7 +49,7 @@ def command(
     plot: Annotated[Path | None, option("OUT", "Chart the dispersion and the envelope.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
@@ -68,11 +68,9 @@ def command(
         )
     if plot:
         suffix_of(plot, (".png", ".svg"))
-    recipe = Recipe.of(mission).changed(Overrides(settings, config, seed, inputs, pilot))
+    recipe = Recipe.of(mission).changed(Overrides(overrides, config, seed, inputs, pilot))
     check_outputs([output, plot], recipe.files())
     check_parquet_name(output)
-    shared: dict[str, Any] = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
-    draws: dict[str, Any] = {"vary": vary, "sample_seed": sample_seed, "overrides": settings}
 
     if case is not None:
         unused = {
@@ -84,32 +82,21 @@ def command(
         for name in (name for name, value in unused.items() if value is not None):
             raise LanderError("cannot take effect beside --case", name, "Leave it out.")
         with console.stdout_kept_clean():
-            flight = sweep_case(mission, case, **draws, **shared)
+            flight = options.call(sweep_case, locals(), mission, case)
         if output:
             flight.save(output)
         say_flight(flight, as_json, path=output)
         return
 
     with console.progress("Sweeping") as advance, console.stdout_kept_clean():
-        found = sweep(
-            mission,
-            n,
-            output=output,
-            against=against,
-            keep_failures=keep_failures,
-            worst=worst,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=advance,
-            **draws,
-            **shared,
-        )
+        found = options.call(sweep, locals(), mission, n, progress=advance)
     if plot:
         from lander_cli.reports.sweep_charts import plot_sweep
 
         plot_sweep(found, plot)
-    given = [("--vary", text) for text in vary or ()] + [("--set", text) for text in settings or ()]
-    given += [(f"--{name}", value) for name, value in shared.items() if value is not None]
+    shared = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
+    given = [("--vary", each) for each in vary or ()] + [("--set", s) for s in overrides or ()]
+    given += [(f"--{name}", str(value)) for name, value in shared.items() if value is not None]
     given += [("--sample-seed", str(sample_seed))] if sample_seed else []
     found = _with_commands(found, mission, *(word for pair in given for word in pair))
 

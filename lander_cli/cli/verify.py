@@ -11,7 +11,7 @@ EXAMPLE = "lander verify flights --set physics.gravity=1.63 --html report.html"
 
 def command(
     paths: options.Paths,
-    settings: options.Set = None,
+    overrides: options.Set = None,
     config: options.Config = None,
     atol: options.Atol = None,
     rtol: options.Rtol = None,
@@ -35,21 +35,6 @@ def command(
     from lander_cli.gate.verify import verify
 
     with console.progress("Verifying") as advance:
-        report = verify(
-            paths,
-            overrides=settings,
-            config=config,
-            atol=atol,
-            rtol=rtol,
-            ignore=ignore,
-            refly=refly,
-            engine=engine,
-            engine_timeout=engine_timeout,
-            only=only,
-            shard=shard,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=advance,
-        )
+        report = options.call(verify, locals(), paths, progress=advance)
     files = {"junit": junit, "markdown": markdown, "html": html}
     conclude(report, as_json, everything, engine=engine, engine_timeout=engine_timeout, **files)

@@ -25,7 +25,7 @@ class Screen:
         return data.getvalue()
 
     def place(self, across: float, down: float) -> tuple[float, float]:
-        """Return the point of the world at these shares of the latest picture's width and height."""
+        """Return the world's point at these shares of the latest picture's width and height."""
         width, height = self._canvas.size
         x, y = self._painter.camera(self._moment).to_world(across * width, down * height)
         return float(x), float(y)

@@ -27,9 +27,9 @@ PERIOD = 1 / 60  # seconds between pictures
 _UNANSWERED = 3  # the most pictures on their way; a page that has stalled holds the flight up
 _PATIENCE = 1  # seconds for a page to take its leave
 _REPLACED = "It is now open in another tab. Reload to fly here."
-_FINISHED, _UNKNOWN = "Finished. You can close this tab.", "That is no known message."
+_FINISHED, _UNKNOWN = "Finished. You can close this tab.", "That message is unknown."
 
-# A stray connection is no news, and the library would print its traceback.
+# A stray connection is harmless, but the library would print its traceback.
 _QUIET = logging.Logger("lander fly", logging.CRITICAL)
 
 

@@ -78,7 +78,7 @@ class _Translator:
     def _label(self, node: ast.expr, labels: Sequence[str]) -> Program:
         word = ast.unparse(node).strip("'").upper()
         if word not in labels:
-            raise LanderError(f"{quoted(word)} is no state", remedy=f"Use {', '.join(labels)}.")
+            raise LanderError(f"{quoted(word)} is not a state", remedy=f"Use {', '.join(labels)}.")
         return [(cues.NUMBER, float(labels.index(word)))]
 
     def _number(self, node: ast.expr) -> Program:

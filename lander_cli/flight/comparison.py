@@ -120,7 +120,7 @@ def first_divergence(
 def _held_controls(
     expected: Flight, actual: Flight, columns: Collection[str] | None
 ) -> Divergence | None:
-    """Find where the controls first differ, holding them over frames that a flight does not store."""
+    """Find where the controls first differ, holding them over frames that are not stored."""
     sides = expected.outline, actual.outline
     t = np.union1d(sides[0]["t"], sides[1]["t"])
     t = t[t < min(expected.duration, actual.duration)]
@@ -136,7 +136,7 @@ def _held_controls(
 
 
 def _examined(rows: Aligned, tolerance: Tolerance) -> tuple[_Flags, _Flags, list[ColumnError]]:
-    """Return the values that differ, those beyond the tolerance, and each column's largest error."""
+    """Return the values that differ, those beyond the tolerance, and each column's worst error."""
     changed, beyond, errors = {}, {}, []
     for column in rows.columns:
         ours, theirs = rows.expected[column.name], rows.actual[column.name]
@@ -211,4 +211,4 @@ def _end(rows: Aligned, expected: Flight, actual: Flight) -> Divergence:
 
 
 def _value(column: Column, value: Any) -> Any:
-    return column.labels[value] if column.labels else value.item() if isfinite(value) else None
+    return column.plain(value) if isfinite(value) else None

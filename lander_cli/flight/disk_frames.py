@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,13 +26,13 @@ class DiskFrames(Mapping[str, NDArray[Any]]):
 
     def __init__(self, columns: Sequence[Column], read: Callable[[int], Frames]) -> None:
         """`read` loads a block by its number, in the order in which they were passed to `note`."""
-        self._names, self._read = [column.name for column in columns], read
+        self._names = [column.name for column in columns]
+        self._read = lru_cache(_KEPT_BLOCKS)(read)
         self._hasher = Hasher(columns)
         self._edges = [0]
         self._starts: list[Integers] = []
         self._heads: list[Frames] = []
         self._last_frame = -1
-        self._kept: dict[int, Frames] = {}
         self._lock = threading.Lock()
 
     def note(self, block: Frames) -> None:
@@ -83,11 +84,7 @@ class DiskFrames(Mapping[str, NDArray[Any]]):
 
     def _block(self, number: int) -> Frames:
         with self._lock:
-            if number not in self._kept:
-                if len(self._kept) == _KEPT_BLOCKS:
-                    del self._kept[next(iter(self._kept))]
-                self._kept[number] = self._read(number)
-            return self._kept[number]
+            return self._read(number)
 
 
 class FrameWriter:
@@ -124,10 +121,8 @@ class FrameWriter:
         if self._on_disk is None:
             return rest
         self.take(rest)
-        on_disk, self._on_disk = (
-            self._on_disk,
-            None,
-        )  # with no cycle, the file goes when the flight does
+        # Without a reference cycle, the file is closed as soon as the flight is dropped.
+        on_disk, self._on_disk = self._on_disk, None
         return on_disk
 
     def _read(self, number: int) -> Frames:

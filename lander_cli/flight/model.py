@@ -179,13 +179,9 @@ class Flight:
             raise LanderError(
                 f"has no frame {index}", f"flight {self.name}", f"Choose 0 to {len(self) - 1}."
             )
-        row: dict[str, Any] = {}
         rows = self._rows(index % len(self), index % len(self) + 1)
-        for column in self.columns:
-            value = rows[column.name][0].item()
-            known = None if isnan(value) else value
-            row[column.name] = column.labels[value] if column.labels else known
-        return row
+        values = ((column, rows[column.name][0]) for column in self.columns)
+        return {column.name: None if isnan(v) else column.plain(v) for column, v in values}
 
     def index_at(self, t: float) -> int:
         """Return the place in `outline` nearest to a time. With one row a frame, that is the row.

@@ -30,15 +30,14 @@ class Tolerance:
         return atol, rtol
 
     def check(self, columns: Sequence[Column]) -> None:
-        """Refuse a name that is not a column, since a misspelt one would silently get the wrong
-        bound.
-        """
+        """Refuse a name that is not a column: a misspelt one would silently get no bound."""
         names = [column.name for column in columns]
         given = {"--atol": self.atol, "--rtol": self.rtol, "--ignore": self.ignored}
         for option, named in given.items():
             for name in named:
                 if name not in names and (name != _REST or option == "--ignore"):
-                    raise LanderError(f"{quoted(name)} is no column", option, suggest(name, names))
+                    cause = f"{quoted(name)} is not a column"
+                    raise LanderError(cause, option, suggest(name, names))
 
 
 def _bounds(option: str, given: Bounds) -> dict[str, float]:

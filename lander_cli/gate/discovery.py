@@ -126,7 +126,8 @@ def matches(path: Path, globs: Sequence[str] | None) -> bool:
 
 def _files_below(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        raise LanderError(f"cannot be searched ({error.strerror})", error.filename, "Allow it.")
+        cause = f"cannot be searched ({error.strerror})"
+        raise LanderError(cause, error.filename, "Check its permissions.")
 
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):

@@ -67,7 +67,7 @@ def _listed(events: list[str]) -> str:
 
 
 def _indexed(values: dict[str, Any]) -> dict[str, Any]:
-    """Turn each array of tables into a table by index, so that a change can be named: script.2.at."""
+    """Turn each array of tables into a table by index, to name a change such as script.2.at."""
     return {
         key: dict(enumerate(value))
         if isinstance(value, list | tuple) and value and isinstance(value[0], dict)

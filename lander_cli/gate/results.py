@@ -143,6 +143,7 @@ class Report(Generic[R]):
         return 2 if self.counts["error"] else 0 if self.passed else 1
 
     def summary(self) -> dict[str, Any]:
+        """Return the report as `--json` prints it."""
         return {"passed": self.passed, "counts": self.counts, **asdict(self)}
 
 

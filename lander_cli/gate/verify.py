@@ -113,12 +113,14 @@ class Verifier:
         signals = tuple(column.name for column in stored.columns if column.role == "signal")
         tolerance = replace(tolerance, ignored=tolerance.ignored + derived + signals)
         result = explain(path, stored, actual, tolerance)
-        notes = list(result.notes)
+        skipped = {"the import derived them": derived, "they are only recorded": signals}
+        notes = [f"not compared, because {why}: {', '.join(s)}" for why, s in skipped.items() if s]
+        notes += result.notes
         if result.status == "close" and not imported and result.frames != result.stored_frames:
             result = replace(result, status="drifted", passed=False)
         if result.status == "identical":
             if resimulator.changes or imported or _same_judgement(stored, actual):
-                return result, actual
+                return replace(result, notes=tuple(notes)), actual
             result = replace(result, status="drifted", passed=False)
             notes.append(
                 "no frame moved, but the touchdown or an event is now measured differently"
@@ -132,10 +134,6 @@ class Verifier:
                 result = replace(result, refly_outcome=resimulator.refly(stored).outcome)
         if stored.origin.engine and not resimulator.engine and not result.passed:
             notes.append(NEEDS_ENGINE)
-        if derived:
-            notes.append(f"not compared, because the import derived them: {', '.join(derived)}")
-        if signals:
-            notes.append(f"not compared, because they are only recorded: {', '.join(signals)}")
         passed = result.passed or (self.refly and result.status == "drifted")
         ours = not imported and bool(resimulator.engine or not stored.origin.engine)
         return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual

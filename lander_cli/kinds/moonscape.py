@@ -55,7 +55,7 @@ def _knots(xs: Floats, gap: float, seed: int, purpose: str) -> Floats:
 
 
 def _craters(xs: Floats, gap: float, seed: int) -> Floats:
-    """Return one bowl with a raised rim somewhere in each stretch of `gap` metres; most are small."""
+    """Return one crater with a raised rim in each stretch of `gap` metres. Most are small."""
     cell = np.floor(xs / gap).astype(np.int64)
     draws = uniforms(stream(seed, "craters"), 2 * (int(cell[-1]) + 1))
     size, place = draws[0::2][cell], draws[1::2][cell]

@@ -36,6 +36,12 @@ class Column(NamedTuple):
     role: Role = "state"
     needs: str = ""  # a mission key; only missions that set it have this column
 
+    def plain(self, value: Any) -> Any:
+        """Return a stored value as its label, an int or a float."""
+        if self.dtype == "float64":
+            return float(value)
+        return self.labels[int(value)] if self.labels else int(value)
+
     def summary(self) -> dict[str, Any]:
         """Return the column as a flight file and `show --json` describe it."""
         return {

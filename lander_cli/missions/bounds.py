@@ -18,8 +18,8 @@ def too_deep(source: str) -> LanderError:
     return LanderError(f"is nested deeper than the limit of {MAX_DEPTH}", source, "Flatten it.")
 
 
-def too_many(key: str, source: str) -> LanderError:
-    cause = f"is over the limit of {MAX_ENTRIES:,} {_NOUNS.get(key, 'entries')}"
+def _too_many(limit: int, noun: str, key: str, source: str) -> LanderError:
+    cause = f"is over the limit of {limit:,} {noun}"
     return LanderError(cause, f"{source}: {key}" if key else source, "Keep fewer.")
 
 
@@ -30,15 +30,14 @@ def check_shape(values: Any, source: str) -> None:
         for key, outer in level:
             if type(outer) is dict:
                 if len(outer) > MAX_KEYS:
-                    cause = f"is over the limit of {MAX_KEYS:,} keys in a table"
-                    raise LanderError(cause, f"{source}: {key}" if key else source, "Keep fewer.")
+                    raise _too_many(MAX_KEYS, "keys in a table", key, source)
                 below += [
                     (f"{key}.{name}" if key else name, inner)
                     for name, inner in outer.items()
                     if isinstance(inner, dict | list | tuple)
                 ]
             elif len(outer) > MAX_ENTRIES:
-                raise too_many(key, source)
+                raise _too_many(MAX_ENTRIES, _NOUNS.get(key, "entries"), key, source)
             elif key != "terrain.points" or len(outer) < _MANY_POINTS:  # each must be two numbers
                 below += [(key, inner) for inner in outer if type(inner) in (dict, list)]
         if not (level := below):

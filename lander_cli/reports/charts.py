@@ -178,6 +178,7 @@ def _draw_panel(
         axes.plot(t, values, color=colour, linewidth=1.3, drawstyle=steps)
     if all(np.isnan(own.get(panel.column, np.nan)).all() for own in series):
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
+        axes.set_xlim(0.0, max(own["t"][-1] for own in series))
     (low, high), words = axes.get_ylim(), []
     found = (n for f in flights for n, on, _ in limits_of(f.mission) if on.measure == column.name)
     marks = [(key, "limit {:g}", 0.0) for key in dict.fromkeys((panel.limit, *found))]

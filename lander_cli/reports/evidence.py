@@ -37,9 +37,8 @@ def evidence_for(
     Raises LanderError if the flights on disk are no longer those that it describes.
     """
     before, changes = load(result.path), Overrides(request.settings, request.config)
-    changes = changes.skipping_unknown(
-        changes.given_keys()
-    )  # as the flight did, if it has a result
+    # The flight has a result, so it skipped any key that its kind lacks.
+    changes = changes.skipping_unknown(changes.given_keys())
     if isinstance(result, CheckResult):
         after = rejudge(before, changes)
     elif command == "diff":

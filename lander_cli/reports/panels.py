@@ -26,7 +26,7 @@ class Panel:
     column: str
     limit: str = ""  # a key in [limits] to mark, besides those that name this column
     signs: tuple[int, ...] = (-1, 1)
-    unit: str = ""  # for a series that is no column
+    unit: str = ""  # for a series that is not a column
     last_limit: str = ""  # a key in [limits] that holds only for the last value
     wraps: bool = False  # an angle, whose line breaks where it passes 180°
 

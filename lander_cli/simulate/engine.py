@@ -235,7 +235,7 @@ def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Fram
 
 
 def table_controls(mission: Mission) -> Frames:
-    """Return each frame's controls from the mission's inputs; NaN where a helper control decides."""
+    """Return each frame's controls from the mission's inputs; NaN where `attitude` decides."""
     kind, (driver, _) = kind_named(mission.kind), driver_for(mission, None)
     assert isinstance(driver, CueDriver)
     values = driver.cues.values.copy()
@@ -247,7 +247,7 @@ def table_controls(mission: Mission) -> Frames:
 
 
 def control_columns(controls: Frames, rows: int) -> Frames:
-    """Return the control columns of a flight with this many rows; its last repeats the one before."""
+    """Return the control columns of a flight with this many rows. The last row is a repeat."""
     frame = np.minimum(np.arange(rows), rows - 2)
     return {name: values[np.minimum(frame, len(values) - 1)] for name, values in controls.items()}
 

@@ -23,7 +23,7 @@ from lander_cli.missions.overrides import Overrides
 
 
 def unused_by_replay(flight: Flight) -> dict[str, str]:
-    """Return the keys that shape only the controls or the terrain, and so cannot change a replay."""
+    """Return the keys that shape only the controls or the terrain, which a replay has fixed."""
     unpiloted, piloted = (
         flight.kind.ineffective_keys(flight.mission.model_copy(update={"pilot": pilot}))
         for pilot in (None, "auto")
@@ -87,9 +87,7 @@ def require_replayable(flight: Flight) -> None:
 
 
 def recording_end(flight: Flight, mission: Mission) -> int:
-    """Return the frame at which a replay stops at the latest: where the recording did, if it broke
-    off.
-    """
+    """Return the last frame that a replay may reach: the recording's own, if that was stopped."""
     if flight.outcome != "STOPPED":
         return mission.sim.last_frame
     return min(int(mission.sim.frame_at(flight.duration)), mission.sim.last_frame)

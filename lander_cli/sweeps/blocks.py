@@ -113,7 +113,7 @@ class Variant:
 
 
 def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M, NDArray[Any]]:
-    """Return the mission with an array for each key; and for each case, "" or a key out of range."""
+    """Return the mission with an array for each key, and each case's invalid key or ""."""
     mission, invalid_key = template, np.full(count, "", object)
     for key, values in drawn.items():
         name, _, field = key.partition(".")

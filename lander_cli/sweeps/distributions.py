@@ -82,7 +82,7 @@ def _parsed(text: str, stride: int) -> Distribution:
         raise LanderError(f"{quoted(text)} is not KEY=DISTRIBUTION", "--vary", remedy)
     key, form, where = match[1], match[2].lower(), f"--vary: {match[1]}"
     if form not in _FORMS:
-        raise LanderError(f"{quoted(form)} is no distribution", where, suggest(form, _FORMS))
+        raise LanderError(f"{quoted(form)} is not a distribution", where, suggest(form, _FORMS))
     try:
         numbers = tuple(map(float, match[3].split(",")))
     except ValueError:

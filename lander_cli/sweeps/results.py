@@ -83,6 +83,7 @@ class Sweep:
     template: Mission | None = field(repr=False, compare=False)
 
     def summary(self) -> dict[str, Any]:
+        """Return the findings as `--json` prints them."""
         summary = asdict(replace(self, sample={}, template=None))
         del summary["sample"], summary["template"]
         return summary

@@ -108,7 +108,7 @@ def _irregular(
 
 
 def _swallows_rows(cells: Sequence[str], delimiter: str) -> bool:
-    """Whether a cell of several lines is no long note, but rows between two stray quotes."""
+    """Whether a cell of several lines is rows between two stray quotes, not a long note."""
     later = [line for cell in cells for line in cell.split("\n")[1:]]
     return later[-1:] == [_LAST] or any(
         line.lstrip()[:1].isdigit() and line.count(delimiter) >= max(1, len(cells) - 1)

@@ -31,9 +31,9 @@ class Options:
             cause = "would stop time or reverse it"
             raise self.error("scale", self.scale["t"], "t", cause, "Give a factor above 0.")
         if self.decimal not in (None, ".", ","):
-            raise self.error("decimal", self.decimal, "", "is no decimal mark", "Give . or ,.")
+            raise self.error("decimal", self.decimal, "", "is not a decimal mark", "Give . or ,.")
         if self.rate is not None and not 1e-6 <= self.rate <= 1e9:
-            raise self.error("rate", self.rate, "", "is no rate", "Give the rows a second.")
+            raise self.error("rate", self.rate, "", "is not a rate", "Give rows per second.")
 
     def hint(self, option: str, value: object, column: str = "") -> str:
         return self.spell(option, f"{value:.15g}" if isinstance(value, float) else value, column)

@@ -51,7 +51,7 @@ class Sheet:
         for option in ("map", "scale", "offset"):
             for name, value in getattr(options, option).items():
                 if name not in wanted:
-                    cause = f"{quoted(name)} is no column of ours"
+                    cause = f"{quoted(name)} is not a column that lander reads"
                     raise options.error(option, value, name, cause, suggest(name, wanted))
         self.options = options
         self._wanted = wanted
@@ -268,7 +268,7 @@ class Sheet:
             return factor_of(self.options.unit[name], ours) or ONE
         if stated and not factor and name not in self.options.scale:
             raise LanderError(
-                f"{quoted(stated)} in the header {quoted(header)} is no known unit of {name}",
+                f"{quoted(stated)} in the header {quoted(header)} is not a known unit of {name}",
                 self.header_place,
                 f"Say how to convert it with {self.options.hint('scale', 'FACTOR', name)}.",
             )

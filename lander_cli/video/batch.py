@@ -63,7 +63,7 @@ def render_folder(
 
 
 def _names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
-    """Return each flight's path below the folder that it was found in, numbered if that is taken."""
+    """Return each flight's path below the folder that it was found in, numbered if taken."""
     folders = [path for path in paths if os.path.isdir(path)]
     names, taken = [], set()
     for flight in flights:

@@ -46,7 +46,7 @@ def test_meaning(text, expected):
         ("params.gait < 4", "Did you mean params.gate"),
         ("altitude", "not a comparison"),
         ("altitude = 4", "not a condition"),
-        ("state == HOVERING", "is no state"),
+        ("state == HOVERING", "is not a state"),
         ("t in vy", "unknown comparison"),
         ("9 ** 9 ** 9 > t", "not allowed"),
         ("t < 1e999", "not allowed"),

@@ -150,7 +150,7 @@ def guide(
 
 @inlined
 def _approach(distance: float, slowing: float, lag: float) -> tuple[float, float]:
-    """Return the speed that stops in `distance` after `lag` seconds, and its slope with distance."""
+    """Return the speed that stops in `distance` after `lag` seconds, and its derivative."""
     coasting = slowing * lag
     root = sqrt(2.0 * slowing * distance + coasting * coasting)
     return root - coasting, slowing / root

@@ -98,5 +98,9 @@ class LanderMission(Mission):
         return self.terrain.pads or ()
 
     def ground_height(self, x: float) -> float:
-        """Return the ground's height at any x."""
+        """Return the ground's height, which is level beyond the terrain's ends.
+
+        Args:
+            x: The place, in metres.
+        """
         return float(height_at(self.terrain.ground, x))

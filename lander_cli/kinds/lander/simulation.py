@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import InvalidMission
+from lander_cli.kinds.array_simulation import ArraySimulation
 from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
@@ -16,7 +17,6 @@ from lander_cli.kinds.lander.judge import OUTCOMES, assess, ending_of, find_even
 from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, STATES, Model, model_of, slot
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
-from lander_cli.kinds.protocol import used_columns
 from lander_cli.kinds.schema import Event, Frames
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground
@@ -57,34 +57,18 @@ def advance_until(
     return status
 
 
-class LanderSimulation:
+class LanderSimulation(ArraySimulation):
     def __init__(self, mission: LanderMission) -> None:
-        self._mission = mission
+        super().__init__(mission, COLUMNS, launch(mission)[0][0])
+        self._mission, self._box, self._ground = mission, box_of(mission), mission.terrain.ground
         self._model, self._faults = model_of(mission), faults_of(mission)
-        self._box = box_of(mission)
-        self._ground = mission.terrain.ground
-        self._last_frame = mission.sim.last_frame
-        self._columns = [(COLUMNS.index(c), c) for c in used_columns(COLUMNS, mission)]
-        self._state: Floats = launch(mission)[0][0]
         self._rows: Floats = np.empty((len(COLUMNS), min(self._last_frame + 1, 5000)))
         self._status = GOING
         self._events: tuple[Event, ...] = ()
 
     @property
-    def frame(self) -> int:
-        return int(self._state[slot.frame])
-
-    @property
     def ended(self) -> bool:
         return self._status != GOING
-
-    def row(self) -> dict[str, Any]:
-        values = self._state.tolist()
-        row = {column.name: values[at] for at, column in self._columns}
-        return row | {"frame": self.frame, "state": STATES[int(row["state"])]}
-
-    def present(self) -> Frames:
-        return {c.name: self._state[at : at + 1].astype(c.dtype) for at, c in self._columns}
 
     def sensed(self) -> dict[str, Any]:
         row = self.row()
@@ -104,8 +88,7 @@ class LanderSimulation:
 
     def frames(self) -> Frames:
         self._rows[:, self.frame] = self._state[: len(COLUMNS)]
-        rows = self._rows[:, : self.frame + 1]
-        return {c.name: rows[at].astype(c.dtype, copy=False) for at, c in self._columns}
+        return self._named(self._rows[:, : self.frame + 1])
 
     def events(self) -> tuple[Event, ...]:
         return self._events

@@ -156,7 +156,7 @@ def progress(
 
 @inlined
 def entry(right: float, up: float, radius: float, dx: float, dy: float) -> float:
-    """Return the share of the step (dx, dy) at which it enters a circle at (right, up), or NEVER."""
+    """Return the share of the step (dx, dy) before it enters a circle at (right, up), or NEVER."""
     outside = right * right + up * up - radius * radius
     if outside <= 0.0:
         return 0.0

@@ -1,20 +1,20 @@
 """One drive under way: its state, the rows so far, and the calls into the loop."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from lander_cli.kinds.array_simulation import ArraySimulation
 from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.rover import loop
 from lander_cli.kinds.rover.autopilot import Plan, driver_settings_of, plan_for
-from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS, CRASHED, FINISHED, STATES
+from lander_cli.kinds.rover.columns import COLUMNS, CONTROLS, CRASHED, FINISHED
 from lander_cli.kinds.rover.course import Course, course_of
 from lander_cli.kinds.rover.dynamics import Model, model_of
 from lander_cli.kinds.rover.judge import find_events, judge_row
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.rover.state import launch, peaks_in, slot
-from lander_cli.kinds.schema import Event, Frames
+from lander_cli.kinds.schema import Event, Frames, last_row
 from lander_cli.numerics.jit import Floats, count_steps
 
 _NO_CUES = no_cues(len(CONTROLS))
@@ -32,9 +32,7 @@ def advance_until(
     pieces: list[Floats] | None,
     until: int,
 ) -> None:
-    """Run the loop up to frame `until` in short calls, adding the rows to `pieces` unless that is
-    None.
-    """
+    """Run the loop up to frame `until` in short calls, adding the rows to any `pieces`."""
     cues, plan = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
     substeps = int(model.substeps)
     while state[slot.state] < FINISHED and (first := int(state[slot.frame])) < until:
@@ -47,48 +45,31 @@ def advance_until(
             pieces.append(rows[:driven])
 
 
-class RoverSimulation:
+class RoverSimulation(ArraySimulation):
     def __init__(self, mission: RoverMission) -> None:
-        self._mission, self._last_frame = mission, mission.sim.last_frame
-        self._model, self._course = model_of(mission), course_of(mission)
-        self._state: Floats = launch(mission, self._course)[0][0]
+        self._mission, self._model, self._course = mission, model_of(mission), course_of(mission)
+        super().__init__(mission, COLUMNS, launch(mission, self._course)[0][0])
         self._pieces: list[Floats] = []
-
-    @property
-    def frame(self) -> int:
-        return int(self._state[slot.frame])
 
     @property
     def ended(self) -> bool:
         return bool(self._state[slot.state] >= FINISHED) or self.frame >= self._last_frame
 
-    def row(self) -> dict[str, Any]:
-        row = self._numbers()
-        whole = {"frame": self.frame, "waypoint": int(row["waypoint"])}
-        return row | whole | {"state": STATES[int(row["state"])]}
-
-    def present(self) -> Frames:
-        return {c.name: self._state[at : at + 1].astype(c.dtype) for at, c in enumerate(COLUMNS)}
-
-    sensed = row
+    sensed = ArraySimulation.row
 
     def advance(self, cues: Cues | None, until: int) -> None:
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
         advance_until(self._model, self._course, pilot, self._state, self._pieces, until)
         if self._state[slot.state] == FINISHED:
-            row = self._numbers() | peaks_in(self._state)
+            row = last_row(self.present()) | peaks_in(self._state)
             if judge_row(self._mission, row).outcome == "CRASHED":
                 self._state[slot.state] = CRASHED
 
     def frames(self) -> Frames:
-        rows = np.vstack((*self._pieces, self._state[: len(COLUMNS)]))
-        return {c.name: rows[:, index].astype(c.dtype) for index, c in enumerate(COLUMNS)}
+        return self._named(np.vstack((*self._pieces, self._state[: len(COLUMNS)])).T.copy())
 
     def events(self) -> tuple[Event, ...]:
         return find_events(self.present())
-
-    def _numbers(self) -> dict[str, Any]:
-        return {c.name: value for c, value in zip(COLUMNS, self._state.tolist(), strict=False)}
 
     @cached_property
     def _plan(self) -> Plan:

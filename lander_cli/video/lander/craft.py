@@ -85,7 +85,7 @@ def paint_puffs(canvas: Canvas, figure: Figure, turn: float, t: float) -> None:
 
 @cache
 def _flame() -> Sprite:
-    """Draw the flame: white at the mouth, then yellow and orange, with shock diamonds and a glow."""
+    """Draw the flame: white at the mouth, then yellow and orange, with shock diamonds."""
     x, down = np.meshgrid(np.linspace(-0.6, 0.6, 128), np.linspace(-0.08, 1.0, 256))
     along = down.clip(0, 1)
     width = (0.17 + 0.42 * along**0.7) * (1 - along) ** 0.9 + 1e-3

@@ -75,7 +75,7 @@ def pace_words(speed: float) -> str:
 def paint_height_scale(
     canvas: Canvas, camera: Camera, datum: float, lowest: float, unit: float, covered: Area
 ) -> None:
-    """Mark round heights above `datum` along the right edge, from the world's height `lowest` up."""
+    """Mark round heights above `datum` along the right edge, from the height `lowest` up."""
     small = face(8, unit)
     least = 5.5 * small.size / camera.scale
     decade = 10.0 ** floor(log10(least))

@@ -117,7 +117,7 @@ def _within(circles: tuple[Any, Any], place: complex, reach: float) -> Any:
 
 
 def _outside(shapes: Floats, places: Any) -> Any:
-    """Return how far each place lies outside the nearest of a surface's patches; negative inside."""
+    """Return how far each place lies outside a surface's nearest patch; negative inside."""
     least = np.full(places.shape, np.inf)
     for x0, y0, x1, y1, reach in shapes.tolist():
         offsets, run = places - complex(x0, y0), complex(x1 - x0, y1 - y0)

@@ -46,7 +46,7 @@ def _between(places: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def crater_light(offsets: Floats) -> Floats:
-    """Return the slope towards the sun, at offsets (x + yi) from a crater in units of its radius."""
+    """Return the slope towards the sun, at offsets (x + yi) from a crater, in crater radii."""
     sunward, away = (np.abs(offsets + side * SUN).astype(np.float32) for side in (0.04, -0.04))
     return (crater_height(away) - crater_height(sunward)).astype(np.float64) / 0.08
 

@@ -1,0 +1,32 @@
+"""What the lander's and the rover's simulations share: a state that is one array of floats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lander_cli.kinds.protocol import used_columns
+from lander_cli.kinds.schema import Column, Frames
+from lander_cli.kinds.settings import Mission
+from lander_cli.numerics.jit import Floats
+
+
+class ArraySimulation:
+    """Reads a state whose first slots hold `columns`, starting with the frame number."""
+
+    def __init__(self, mission: Mission, columns: Sequence[Column], state: Floats) -> None:
+        self._state, self._last_frame = state, mission.sim.last_frame
+        self._columns = [(columns.index(c), c) for c in used_columns(columns, mission)]
+
+    @property
+    def frame(self) -> int:
+        return int(self._state[0])
+
+    def row(self) -> dict[str, Any]:
+        values = self._state.tolist()
+        return {column.name: column.plain(values[at]) for at, column in self._columns}
+
+    def present(self) -> Frames:
+        return self._named(self._state[:, None].copy())
+
+    def _named(self, rows: Floats) -> Frames:
+        """Name the columns of `rows[slot, frame]`."""
+        return {c.name: rows[at].astype(c.dtype, copy=False) for at, c in self._columns}
