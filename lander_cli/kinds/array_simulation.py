@@ -6,11 +6,14 @@ from typing import Any
 from lander_cli.kinds.protocol import used_columns
 from lander_cli.kinds.schema import Column, Frames
 from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Verdict
 from lander_cli.numerics.jit import Floats
 
 
 class ArraySimulation:
     """Reads a state whose first slots hold `columns`, starting with the frame number."""
+
+    verdict: Verdict | None = None
 
     def __init__(self, mission: Mission, columns: Sequence[Column], state: Floats) -> None:
         self._state, self._last_frame = state, mission.sim.last_frame

@@ -17,6 +17,8 @@ M = TypeVar("M", bound=Mission)
 class Simulation(Protocol):
     """One flight under way. How it is cut into calls to `advance` never changes the result."""
 
+    verdict: Verdict | None = None  # set by a simulation that had to judge its own ending
+
     @property
     def frame(self) -> int: ...
 

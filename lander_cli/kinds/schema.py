@@ -88,9 +88,9 @@ def events_where(
             float(frames["t"][row]),
             int(frames["frame"][row]),
             name,
-            {each: known(frames[each][row]) for each in names},
+            {each: known(frames[each].item(row)) for each in names},
         )
-        for row in np.flatnonzero(holds)
+        for row in holds.nonzero()[0].tolist()
         if row == 0 or not holds[row - 1]
     )
 

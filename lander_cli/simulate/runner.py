@@ -126,7 +126,7 @@ def finish_flight(
     mission: Mission, simulation: Simulation, writer: FrameWriter, origin: Origin
 ) -> Flight:
     frames, events = simulation.frames(), simulation.events()
-    verdict = kind_named(mission.kind).judge(mission, frames, events)
+    verdict = simulation.verdict or kind_named(mission.kind).judge(mission, frames, events)
     return Flight(portable(mission), writer.finish(frames), verdict, origin, events=events)
 
 

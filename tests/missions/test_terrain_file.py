@@ -94,7 +94,7 @@ def test_the_file_is_not_overwritten_by_the_flight(cli):
         ("x,y\n0,0\n", "", "has only one terrain point"),
         ("position,DEM\n0,0\n1,0\n", "", "'position', 'DEM'.*terrain.x_column.*terrain.x_unit"),
         ("0,0\n400,0\n", "", "no header.*terrain.x_column=N"),
-        ("x (px),y\n0,0\n400,0\n", "", "no known unit.*terrain.x_unit"),
+        ("x (px),y\n0,0\n400,0\n", "", "not a known unit.*terrain.x_unit"),
         (PROFILE, 'y_unit = "yards"', "line 4: terrain.y_unit: cannot be 'yards'"),
         (PROFILE, "y_column = 1.5", "line 4: terrain.y_column: cannot be 1.5. Give a header"),
         (PROFILE, "points = [[0, 0], [400, 0]]", "line 3: terrain.file: cannot be used beside"),

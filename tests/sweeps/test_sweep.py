@@ -249,7 +249,7 @@ def test_a_python_pilot_is_tuned_through_its_params_on_spawned_processes(cli, dr
     ("options", "message"),
     [
         ("-n 5 --vary start.fule=normal(0,1)", "Did you mean start.fuel"),
-        ("-n 5 --vary start.vx=gauss(0,1)", "no distribution"),
+        ("-n 5 --vary start.vx=gauss(0,1)", "not a distribution"),
         ("-n 5 --vary start.vx=5", "KEY=DISTRIBUTION"),
         ("-n 5 --vary start.vx=uniform(5,-5)", "Swap them"),
         ("-n 5 --vary start.vx=uniform(nan,1)", "in numbers"),

@@ -202,7 +202,7 @@ def test_refusals_name_the_place_the_cause_and_the_remedy(content, message):
         ({"map": {"t": "throttl"}}, "Did you mean throttle"),
         ({"scale": {"t": -1}}, "reverse it"),
         ({"offset": {"t": float("inf")}}, "not finite"),
-        ({"decimal": ";"}, "no decimal mark"),
+        ({"decimal": ";"}, "not a decimal mark"),
         ({"rows": "5"}, "not FIRST-LAST"),
         ({"rows": "9-"}, "selects nothing.*lines 2 to 4"),
         ({"rate": 50}, "cannot take effect: 't' gives the times"),

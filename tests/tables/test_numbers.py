@@ -50,7 +50,7 @@ def test_a_scale_that_repeats_the_headers_unit_is_refused():
 @pytest.mark.parametrize("header", ["altitude (cubits)", "altitude (ft/s)", "altitude_s"])
 def test_an_unknown_unit_needs_a_scale(header):
     content, chosen = f"t,{header}\n0,2\n", {"altitude": 2}
-    with pytest.raises(LanderError, match=r"no known unit.*<scale altitude=FACTOR>"):
+    with pytest.raises(LanderError, match=r"not a known unit.*<scale altitude=FACTOR>"):
         sheet(content, map=chosen).numbers("altitude")
     assert sheet(content, map=chosen, scale={"altitude": 0.5}).numbers("altitude")[0] == 1
 

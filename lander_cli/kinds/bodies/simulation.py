@@ -17,6 +17,7 @@ from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.world import Scenery, World
 from lander_cli.kinds.cues import Cues, due_cue
 from lander_cli.kinds.schema import BLOCK_ROWS, BODY, NO_BODY, Event, Frames, Sink, concatenate
+from lander_cli.kinds.verdict import Verdict
 from lander_cli.numerics.jit import as_memoryviews, count_steps
 
 _STEPS_A_BODY = 2  # its substep, counted in a lander's steps towards the switch to compiled code
@@ -46,6 +47,8 @@ def scenery_of(mission: BodiesMission) -> Scenery:
 
 
 class BodiesSimulation:
+    verdict: Verdict | None = None
+
     def __init__(self, mission: BodiesMission, sink: Sink | None = None) -> None:
         self._mission, self._sink, self._scenery = mission, sink, scenery_of(mission)
         self._rail, self._last_frame = rail_of(mission), mission.sim.last_frame

@@ -110,6 +110,7 @@ BATCH_KEYS = {key.name for key in (*_MODEL_KEYS.values(), *_START_KEYS.values())
 _SLOT_NAMES = list(
     dict.fromkeys([*_declared(Column), *(name for part in _STATE for name in part._fields)])
 )
+_BLANK_STATE = dict.fromkeys(_SLOT_NAMES, 0.0) | {c.name: nan for c in CONTROLS if c.steers}
 MODEL_FIELDS = slotted_fields(Model)
 SLOTS, MODEL_SLOTS = len(_SLOT_NAMES), len(MODEL_FIELDS)
 slot: Any = namedtuple("slot", _SLOT_NAMES)(*range(SLOTS))
@@ -141,8 +142,7 @@ def model_of(mission: LanderMission) -> Model:
 
 def start_values(mission: LanderMission) -> list[Any]:
     """Return the first value of each slot, as far as the mission's keys give it."""
-    values = _read(mission, _START_KEYS) | {c.name: nan for c in CONTROLS if c.steers}
-    return [values.get(name, 0.0) for name in _SLOT_NAMES]
+    return list((_BLANK_STATE | _read(mission, _START_KEYS)).values())
 
 
 def _read(mission: LanderMission, keys: dict[str, Key]) -> dict[str, Any]:

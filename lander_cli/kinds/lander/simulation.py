@@ -13,7 +13,7 @@ from lander_cli.kinds.lander import loop
 from lander_cli.kinds.lander.autopilot import Plan, route_for, tune_plan
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, faults_of, noise
-from lander_cli.kinds.lander.judge import OUTCOMES, assess, ending_of, find_events
+from lander_cli.kinds.lander.judge import find_events, judge
 from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, STATES, Model, model_of, slot
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
@@ -110,8 +110,8 @@ class LanderSimulation(ArraySimulation):
     def _conclude(self) -> None:
         if self._status == TOUCHED:
             self._events += find_events(row := self.present())
-            found = assess(self._mission, ending_of(row, self._events))
-            self._state[slot.state] = STATES.index(OUTCOMES[found.outcome])
+            self.verdict = judge(self._mission, row, self._events)
+            self._state[slot.state] = STATES.index(self.verdict.outcome)
         elif self._status == OVERFLOW:
             raise InvalidMission(
                 f"the state stopped being finite at frame {self.frame}",
