@@ -29,7 +29,7 @@ from lander_cli.kinds.lander.simulation import advance_until
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, TOUCHED, launch
 from lander_cli.kinds.sweep import Arrays, columns_in, table_of
 from lander_cli.numerics.ground import Ground
-from lander_cli.numerics.jit import Entry, Floats, Integers, use_compiled
+from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, use_compiled
 
 # The lanes cannot be interrupted, so they take only flights of at most this many substeps.
 _LONGEST_IN_LANES = 1_000_000
@@ -53,9 +53,12 @@ def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tup
     models = table_of((getattr(shared, name) for name in MODEL_FIELDS), count)
     route = route_for(mission, box) if cues is None else None
 
-    if route and uses_simd(mission) and use_compiled():
+    # Interpreted, idle lanes cost as much as busy ones, so a few flights go one by one.
+    if route and uses_simd(mission) and (use_compiled() or count >= simd.WIDTH):
         first = load_model(models[0].tolist(), 0, 1, shared)
-        simd.simulate_lanes(first, box, ground, route, models, states, statuses, simd.empty_lanes())
+        flat = models.ravel(), states.ravel()
+        simd.simulate_lanes(first, box, ground, route, *flat, statuses, simd.empty_lanes())
+        count_steps(int(states[:, slot.frame].sum()) * shared.substeps)
     else:
         until = shared.last_frame
         faults, rows = table_of(faults_of(mission), count), np.empty((len(COLUMNS), until + 1))

@@ -64,18 +64,19 @@ def simulate_lanes(
 ) -> None:
     """Simulate each of `states` whose status is GOING to its end, in place.
 
-    `model` and `plan` give what the flights share, and a row of `models` each one's parameters.
+    `model` and `plan` give what the flights share. `models` and `states` are flat: each flight's
+    parameters, and its state, follow those of the flight before.
     """
     waiting, flying = 0, 0
     for lane in range(WIDTH):
-        _fill_lane(model, box, plan, models[0], states[0], lanes, lane)  # idle lanes compute too
+        _fill_lane(model, box, plan, models, states, 0, lanes, lane)  # idle lanes compute too
         lanes[_CASE + lane] = -1.0
-    while waiting < len(states) or flying > 0:
+    while waiting < len(statuses) or flying > 0:
         # Flights enter only here, so that all of them decide on the same frames.
         for lane in range(WIDTH if flying < WIDTH else 0):
-            while waiting < len(states) and lanes[_CASE + lane] < 0.0:
+            while waiting < len(statuses) and lanes[_CASE + lane] < 0.0:
                 if statuses[waiting] == GOING:
-                    _fill_lane(model, box, plan, models[waiting], states[waiting], lanes, lane)
+                    _fill_lane(model, box, plan, models, states, waiting, lanes, lane)
                     lanes[_CASE + lane] = waiting
                     flying += 1
                 waiting += 1
@@ -88,7 +89,7 @@ def simulate_lanes(
                 for lane in range(WIDTH):
                     if lanes[_REDO + lane] != 0.0:
                         case = int(lanes[_CASE + lane])
-                        state = states[case]
+                        state = states[case * SLOTS : (case + 1) * SLOTS]
                         statuses[case] = _redo(model, box, ground, lanes, lane, state, substep)
                         if statuses[case] != GOING:
                             lanes[_CASE + lane] = -1.0
@@ -97,8 +98,16 @@ def simulate_lanes(
 
 @kernel
 def _fill_lane(
-    model: Model, box: Box, plan: Plan, parameters: Floats, state: Floats, lanes: Floats, lane: int
+    model: Model,
+    box: Box,
+    plan: Plan,
+    models: Floats,
+    states: Floats,
+    case: int,
+    lanes: Floats,
+    lane: int,
 ) -> None:
+    parameters, state = models[case * MODEL_SLOTS :], states[case * SLOTS :]
     for at in range(SLOTS):
         lanes[at * WIDTH + lane] = state[at]
     for at in range(MODEL_SLOTS):
