@@ -58,6 +58,10 @@ def _say_overview(overview: "Overview", everything: bool) -> None:
     )
     for pattern in overview.patterns:
         say("  ", pattern)
+    if overview.caveats and not whole:
+        say(Tinted("Notes on flights that passed:", "yellow"))
+        for caveat in overview.caveats:
+            say("  ", caveat)
     for purpose, command in overview.steps:
         say(f"{purpose[0].upper()}{purpose[1:]}: ", Tinted(command, "cyan"))
 

@@ -1,6 +1,6 @@
 """One flight's result in words. Every report format prints these same words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lander_cli.flight.comparison import BodyDivergence, Divergence
@@ -21,6 +21,7 @@ class Finding:
     is_error: bool
     headline: str
     details: tuple[str, ...]
+    caveats: tuple[str, ...]  # those of the details that say what was skipped or not judged
 
 
 def finding_for(result: Result | CheckResult) -> Finding:
@@ -34,7 +35,26 @@ def finding_for(result: Result | CheckResult) -> Finding:
         status = result.action or status
     path, name, headline, *details = map(printable, [result.path, result.name or "", *lines])
     failed = result.status == "error"
-    return Finding(path, name, status, bool(result.passed), failed, headline, tuple(details))
+    caveats = tuple(map(printable, _caveats(result)))
+    return Finding(
+        path, name, status, bool(result.passed), failed, headline, tuple(details), caveats
+    )
+
+
+def some_of(names: Sequence[str], most: int = 2) -> str:
+    """Return "a", "a and b", or "a, b and 3 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _caveats(result: Result | CheckResult) -> Iterator[str]:
+    if isinstance(result, CheckResult):
+        unjudged = (check.name for check in result.checks if check.passed is None)
+        yield from (f"{name} is not judged: the flight has no data for it" for name in unjudged)
+        return
+    if result.not_compared:
+        yield f"not compared, for lack of data: {', '.join(result.not_compared)}"
+    yield from result.notes
 
 
 def _checked(result: CheckResult) -> Iterator[str]:
@@ -45,12 +65,11 @@ def _checked(result: CheckResult) -> Iterator[str]:
         f"; stored as {result.stored_outcome}" if result.stored_outcome != result.outcome else ""
     )
     for check in result.checks:
-        if check.passed is None:
-            yield f"{check.name} is not judged: the flight has no data for it"
-        elif not check.passed:
+        if check.passed is False:
             value, limit = number(check.value, check.unit), number(check.limit, check.unit)
             margin = "" if check.margin is None else f", margin {number(check.margin, check.unit)}"
             yield f"{check.name}: {value} against a limit of {limit}{margin}"
+    yield from _caveats(result)
 
 
 def _compared(result: Result) -> Iterator[str]:
@@ -80,9 +99,7 @@ def _compared(result: Result) -> Iterator[str]:
     if result.controls_ran_out is not None:
         when = number(result.controls_ran_out, "s")
         yield f"the recorded controls ran out at {when}; the last were held"
-    if result.not_compared:
-        yield f"not compared, for lack of data: {', '.join(result.not_compared)}"
-    yield from result.notes
+    yield from _caveats(result)
 
 
 def _headline(result: Result) -> str:

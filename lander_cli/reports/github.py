@@ -2,7 +2,11 @@
 
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, display_path, write_bytes
 from lander_cli.reports.overview import Overview
 
 _SUMMARY_BYTES = 900_000  # a step summary over 1 MiB is dropped
@@ -11,7 +15,22 @@ _MOST_ANNOTATIONS = 10  # of one level; later ones are not shown
 _LONGEST_TEXT = 2000
 
 
-def markdown(overview: Overview) -> bytes:
+def write_markdown(path: PathLike, overview: Overview) -> None:
+    """Add to the step summary, which other commands of the step share. Replace any other file."""
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not summary or os.path.realpath(summary) != os.path.realpath(path):
+        write_bytes(path, markdown(overview))
+        return
+    try:
+        with Path(path).open("ab") as file:
+            used = file.tell()
+            file.write(b"\n\n" * bool(used) + markdown(overview, _SUMMARY_BYTES - used))
+    except OSError as error:
+        cause = f"cannot be added to ({error.strerror})"
+        raise LanderError(cause, display_path(path), "Check its permissions.") from None
+
+
+def markdown(overview: Overview, most_bytes: int = _SUMMARY_BYTES) -> bytes:
     lines = [
         f"### {'✅' if overview.passed else '❌'} {overview.title}",
         "",
@@ -19,6 +38,9 @@ def markdown(overview: Overview) -> bytes:
         "",
     ]
     lines += [f"- {_text(pattern)}" for pattern in overview.patterns]
+    if overview.caveats:
+        lines += ["", "Notes on flights that passed:", ""]
+        lines += [f"- {_text(caveat)}" for caveat in overview.caveats]
     for purpose, command in overview.steps:
         # Indented, so that nothing in a path can close the block.
         lines += [
@@ -35,7 +57,7 @@ def markdown(overview: Overview) -> bytes:
         story = "<br>".join([f"**{_text(finding.headline)}**", *map(_text, finding.details)])
         row = f"| {finding.status} | {_text(finding.path)} | {_text(finding.name)} | {story} |"
         size += len(row.encode()) + 1
-        if size > _SUMMARY_BYTES:
+        if size > most_bytes:
             break
         lines.append(row)
         shown += 1
@@ -48,7 +70,7 @@ def annotations(overview: Overview) -> list[str]:
     failed = [finding for finding in overview.findings if not finding.passed]
     shown = failed if len(failed) <= _MOST_ANNOTATIONS else failed[: _MOST_ANNOTATIONS - 1]
     lines = [
-        f"::error file={_property(finding.path.replace(os.sep, '/'))},"
+        f"::error file={_property(_from_root(finding.path))},"
         f"title={_property(f'{finding.path}: {finding.status}')}::"
         + _message("\n".join([finding.headline, *finding.details]))
         for finding in shown
@@ -56,7 +78,21 @@ def annotations(overview: Overview) -> list[str]:
     if len(shown) < len(failed):
         rest = f"{len(failed) - len(shown):,} more flights failed. {overview.totals}"
         lines.append(f"::error title={_property(overview.title)}::{_message(rest)}")
+    if overview.caveats:
+        lines.append(
+            "::notice title=Notes on flights that passed::" + _message("\n".join(overview.caveats))
+        )
     return lines
+
+
+def _from_root(path: str) -> str:
+    """Return a path from the root of its repository, whatever the step's working folder is."""
+    file = Path(os.path.abspath(path))
+    root = next((folder for folder in file.parents if os.path.exists(folder / ".git")), None)
+    # Without git on the runner, the checkout is a plain download into the workspace.
+    with suppress(KeyError, ValueError):
+        return file.relative_to(root or os.environ["GITHUB_WORKSPACE"]).as_posix()
+    return path.replace(os.sep, "/")
 
 
 def _text(text: str) -> str:

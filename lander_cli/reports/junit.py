@@ -23,6 +23,9 @@ def junit(overview: Overview) -> bytes:
         title = finding.path + (f" ({seen[finding.path]})" if seen[finding.path] > 1 else "")
         case = ElementTree.SubElement(suite, "testcase", classname=name, name=title)
         if finding.passed:
+            if finding.caveats and spent < _DETAIL_BUDGET:
+                ElementTree.SubElement(case, "system-out").text = "\n".join(finding.caveats)
+                spent += sum(map(len, finding.caveats))
             continue
         tag = "error" if finding.is_error else "failure"
         problem = ElementTree.SubElement(case, tag, type=finding.status, message=finding.status)
@@ -32,6 +35,8 @@ def junit(overview: Overview) -> bytes:
             problem.set("message", "; ".join(lines[:2]))
             problem.text = "\n".join([f"mission {finding.name}", *lines] if finding.name else lines)
             spent += len(problem.text)
+    if overview.caveats:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(overview.caveats)
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

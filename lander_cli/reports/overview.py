@@ -1,16 +1,16 @@
 """A whole report in words: the totals, what the changed flights share, and what to run next."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from lander_cli.gate.results import CheckResult, Report, Request, Result, worst_first
-from lander_cli.reports.findings import Finding, finding_for
+from lander_cli.reports.findings import Finding, finding_for, some_of
 from lander_cli.text import command_line, counted, printable
 
 _ROUTINE = ("identical", "close", "unchanged", "passed")
-_MOST_IN_A_PATTERN = 4
+_MOST_IN_A_PATTERN, _MOST_CAVEATS = 4, 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Overview:
     patterns: tuple[str, ...]
     steps: tuple[tuple[str, str], ...]  # each a purpose and a command line
     findings: tuple[Finding, ...]  # worst first
+    caveats: tuple[str, ...]  # what was skipped or not judged in the flights that passed
 
     @property
     def title(self) -> str:
@@ -44,7 +45,22 @@ def overview_of(report: Report[Any]) -> Overview:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))
     steps = tuple((why, printable(line)) for why, line in _steps(report, results))
-    return Overview(report.command, bool(report.passed), totals, patterns, steps, findings)
+    caveats = tuple(_caveats(findings))
+    return Overview(report.command, bool(report.passed), totals, patterns, steps, findings, caveats)
+
+
+def _caveats(findings: Iterable[Finding]) -> Iterator[str]:
+    """Yield each note on the flights that passed once, with the flights that it is about."""
+    paths: defaultdict[str, list[str]] = defaultdict(list)
+    for finding in findings:
+        for caveat in finding.caveats if finding.passed else ():
+            paths[caveat].append(finding.path)
+    commonest = sorted(paths, key=lambda caveat: -len(paths[caveat]))
+    for caveat in commonest[:_MOST_CAVEATS]:
+        yield f"{counted(len(paths[caveat]), 'flight')} ({some_of(paths[caveat])}): {caveat}"
+    if rest := commonest[_MOST_CAVEATS:]:
+        flights = counted(len({path for caveat in rest for path in paths[caveat]}), "flight")
+        yield f"{flights}: {counted(len(rest), 'other note')}, which --all and --json print"
 
 
 def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:

@@ -28,7 +28,7 @@ def write_report(
     Args:
         report: What `verify`, `diff`, `check` or `accept` returned.
         junit: A file for JUnit XML.
-        markdown: A file for a Markdown summary.
+        markdown: A file for a Markdown summary. GitHub's step summary is added to, not replaced.
         html: A file for a self-contained page with pictures.
         engine: The engine that was verified, if any. The page simulates the worst flights again.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
@@ -47,7 +47,7 @@ def write_report(
     if junit is not None:
         write_bytes(junit, junit_xml(overview))
     if markdown is not None:
-        write_bytes(markdown, github.markdown(overview))
+        github.write_markdown(markdown, overview)
     if html is not None:
         from lander_cli.reports.page import page
 

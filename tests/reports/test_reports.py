@@ -158,3 +158,51 @@ def test_plot_overlays_flights_and_marks_the_limits(cli, flights):
     colours = {colour for _, colour in Image.open("p.png").convert("RGB").getcolors(2**20)}
     assert {(0x00, 0x72, 0xB2), (0x1B, 0x8A, 0x3F)} <= colours  # the path, and the pad
     assert cli("plot", "r", "-o", "p.jpg").status == 2
+
+
+def test_the_step_summary_is_added_to_and_other_files_are_replaced(cli, flights, monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(write("step.md", "Built in 3 s").absolute()))
+    write("other.md", "Built in 3 s")
+    for name in ("step.md", "other.md"):
+        cli("verify", "r", "--markdown", name)
+        cli("check", "r", "--markdown", name)
+    step, other = rendered("step.md"), rendered("other.md")
+    assert step.text.startswith("Built in 3 s\n")
+    assert (step.tags.count("h3"), other.tags.count("h3"), "Built" in other.text) == (2, 1, False)
+
+
+def test_a_step_summary_that_is_nearly_full_stays_within_its_limit(monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(write("step.md", "x" * 890_000)))
+    lander.write_report(many(100, "é" * 1500 + "{}"), markdown="step.md")
+    assert 890_000 < Path("step.md").stat().st_size < 2**20
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_annotations_give_paths_from_the_repositorys_root(cli, monkeypatch, has_git):
+    fly(start__y=2.5).save(flight := Path("repo/game/r/a.parquet").absolute())
+    if has_git:
+        Path("repo/.git").mkdir()
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(Path("." if has_git else "repo").absolute()))
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.chdir("repo/game")
+    for path in ("r", "../game/r", flight):
+        assert "::error file=game/r/a.parquet," in cli("verify", path, *HEAVY).out
+
+
+def test_every_format_counts_what_was_skipped_in_flights_that_passed(capsys):
+    report = lander.verify(fly(start__y=2.5))
+    results = [replace(report.results[0], path=f"f{k}") for k in range(3000)]
+    results[-40:] = [replace(r, not_compared=("fuel", "angle")) for r in results[-40:]]
+    results[-3:] = [replace(r, notes=("its pilot was not run",)) for r in results[-3:]]
+    report = replace(report, results=tuple(results))
+    lander.write_report(report, junit="j.xml", markdown="s.md", html="p.html")
+    _say_overview(overview_of(report), everything=False)
+    for text in (
+        capsys.readouterr().out,
+        ElementTree.parse("j.xml").findtext("testsuite/system-out"),
+        rendered("s.md").text,
+        Page(Path("p.html").read_text("utf-8")).text,
+        "\n".join(annotations(overview_of(report))),
+    ):
+        assert "40 flights (f2960, f2961 and 38 more): not compared, for lack of data: fuel" in text
+        assert "3 flights (f2997, f2998 and f2999): its pilot was not run" in text
