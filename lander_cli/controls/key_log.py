@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.controls.keyboard import POINTER, Keyboard, bindings_for, key_named
+from lander_cli.controls.keyboard import (
+    MODIFIERS,
+    POINTER,
+    SIDES,
+    Bindings,
+    Keyboard,
+    bindings_for,
+    key_named,
+    variant_of,
+)
 from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission
@@ -21,6 +30,7 @@ KEY_COLUMNS = {
     "code": Wanted(),
     "key": Wanted(),
     "keyCode": Wanted(aliases=("which",)),
+    "location": Wanted(),
 }
 _KEY_NAMES = ("code", "key", "keyCode")  # the first that a row fills counts
 
@@ -39,7 +49,12 @@ _PASSING = (
     "mouseenter mouseleave touchmove"
 )
 
-Event = tuple[float, int, int, str]  # its frame, its row, what happens, and to which key
+_LOCATIONS = dict(zip("12", SIDES, strict=True))
+_NO_NUMBER = ("", "0", "229")  # as a keyCode: none, unknown, or taken by an input method
+_SYMBOL_KEYS = {key_named(symbol) for symbol in "`1234567890-=[]\\;',./"}
+
+Key = tuple[str, str]  # its name, and its side or shifted symbol
+Event = tuple[float, int, int, Key]  # its frame, its row, what happens, and to which key
 
 
 def is_key_log(sheet: Sheet) -> bool:
@@ -51,11 +66,13 @@ def key_controls(
 ) -> tuple[Integers, Floats, dict[str, Floats]]:
     """Return each change of the controls: the row that led to it, its frame, and the new values."""
     bindings, events = bindings_for(kind, mission), list(_events(sheet, frames))
-    pressed = dict.fromkeys(key for _, _, action, key in events if action == _PRESS)
+    pressed = dict.fromkeys(key for _, _, action, (key, _) in events if action == _PRESS)
     if idle := [key for key in pressed if key not in bindings]:
         warn(
             f"{sheet.path}: no control is bound to {listed(idle)}; [keys] in the mission binds keys"
         )
+    if "code" not in sheet and "keyCode" not in sheet:
+        _check_layout(sheet, bindings, events)
     names = kind.stored_controls
     keyboard = Keyboard(bindings, names, mission.sim.rate)
     changes = np.array(list(_changes(keyboard, events, mission.sim.last_frame)), np.float64)
@@ -68,7 +85,7 @@ def _changes(keyboard: Keyboard, events: Iterable[Event], last: int) -> Iterator
     move.
     """
     frame, row = 0.0, 0
-    for due, group in groupby([*events, (np.inf, 0, _BLUR, "")], itemgetter(0)):
+    for due, group in groupby([*events, (np.inf, 0, _BLUR, ("", ""))], itemgetter(0)):
         while not keyboard.settled and frame < min(due, last):
             yield [row, frame, *keyboard.next_frame().values()]
             frame += 1
@@ -79,7 +96,7 @@ def _changes(keyboard: Keyboard, events: Iterable[Event], last: int) -> Iterator
             if action == _BLUR:
                 keyboard.release_all()
             else:
-                (keyboard.press if action == _PRESS else keyboard.release)(key)
+                (keyboard.press if action == _PRESS else keyboard.release)(*key)
         yield [row, due, *keyboard.next_frame().values()]
         frame = due + 1
 
@@ -97,19 +114,63 @@ def _events(sheet: Sheet, frames: Floats) -> Iterator[Event]:
     if passing := [word for word in dict.fromkeys(types) if word not in _EVENTS]:
         warn(f"{sheet.path}: ignoring the events {listed(passing)}")
 
-    columns = [_keys(sheet, name) for name in _KEY_NAMES if name in sheet]
-    for row, (frame, index, *keys) in enumerate(
-        zip(frames.tolist(), indexes.tolist(), *columns, strict=True)
+    named = [_keys(sheet, name) for name in _KEY_NAMES]
+    held: dict[str, Key] = {}  # by keyCode, which Shift does not change on any layout
+    for row, (frame, index, location, code, symbol, (number, _)) in enumerate(
+        zip(frames.tolist(), indexes.tolist(), _words(sheet, "location"), *named, strict=True)
     ):
-        word, key = types[index], next(filter(None, keys), "")
+        word = types[index]
+        key, variant = code if code[0] else symbol if symbol[0] else (number, "")
         if word in _KEY_EVENTS and not key:
             raise LanderError(f"{word} names no key", sheet.where(row), "Write one, such as Space.")
-        if word in _EVENTS:
-            yield frame, row, _EVENTS[word], key or POINTER
+        if word not in _EVENTS:
+            continue
+        action = _EVENTS[word]
+        if action == _BLUR:
+            held.clear()
+        elif key in MODIFIERS:
+            variant = variant or _LOCATIONS.get(location.strip()[:1], "")
+        elif not code[0] and number not in _NO_NUMBER:
+            key, variant = (held.setdefault if action == _PRESS else held.pop)(
+                number, (key, variant)
+            )
+        yield frame, row, action, (key or POINTER, variant)
 
 
-def _keys(sheet: Sheet, name: str) -> list[str]:
+def _words(sheet: Sheet, name: str) -> list[str]:
+    if name not in sheet:
+        return [""] * len(sheet)
     words, indexes = distinct(sheet.cells(name).cast(TEXT))
+    return [words[index] for index in indexes.tolist()]
+
+
+def _keys(sheet: Sheet, name: str) -> list[Key]:
+    words = _words(sheet, name)
     # Only `key` spells the space bar as a space. Elsewhere that is padding.
-    keys = [key_named(word if name == "key" else word.strip(), name != "key") for word in words]
-    return [keys[index] for index in indexes.tolist()]
+    keys = {
+        word: (key_named(word if name == "key" else word.strip(), name != "key"), variant_of(word))
+        for word in set(words)
+    }
+    return [keys[word] for word in words]
+
+
+def _check_layout(sheet: Sheet, bindings: Bindings, events: Iterable[Event]) -> None:
+    """Warn of a key that may have come up as another symbol than it has on a US keyboard."""
+    held: set[str] = set()
+    for _, row, action, (key, _) in events:
+        if action == _PRESS:
+            held.add(key)
+        elif action == _BLUR:
+            held.clear()
+        elif key in held:
+            held.remove(key)
+        elif (key in _SYMBOL_KEYS or len(key) == 1) and (
+            stuck := [
+                k for k in sorted(held) if k in bindings and (k in _SYMBOL_KEYS or len(k) == 1)
+            ]
+        ):
+            warn(
+                f"{sheet.where(row)}: a symbol comes up that never went down, while {stuck[0]} "
+                "stays held. If they share a key on your keyboard, log the event's code too"
+            )
+            return

@@ -150,3 +150,62 @@ def test_the_engine_fires_while_a_key_is_down_or_has_just_gone_down(events):
         expected.append(float(tapped or bool(held)))
     text = ",".join(f"{frame / 10} {'-+'[down]}Key{key}" for frame, down, key in events)
     assert pressed(text, frames=8) == expected
+
+
+def throttles(header, events, **keys):
+    """One event a frame, from frame 0, each written as its cells after the time."""
+    rows = [
+        dict(zip(header.split(), event, strict=True), frame=n) for n, event in enumerate(events)
+    ]
+    flight = fly_log(json.dumps(rows), len(events), keys=keys)
+    return flight.arrays["throttle"][:-1].tolist()
+
+
+FIRE = {"throttle": 1}
+
+
+@pytest.mark.parametrize("name", ["Shift", "Control", "Alt", "Meta", "OS"])
+def test_the_two_sides_of_a_modifier_are_held_separately(name):
+    steps = [("down", 1), ("down", 2), ("up", 1), ("up", 2)]
+    codes = [(event, name + ["Left", "Right"][side - 1]) for event, side in steps]
+    assert throttles("type code", codes, **{name: FIRE}) == [1, 1, 1, 0]
+    located = [(event, name, side) for event, side in steps]
+    assert throttles("type key location", located, **{name: FIRE}) == [1, 1, 1, 0]
+
+
+def test_a_modifier_with_no_side_matches_either():
+    events = [("down", "ShiftLeft"), ("up", "Shift"), ("down", "16"), ("up", "ShiftRight")]
+    assert throttles("type code", events, ShiftLeft=FIRE) == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(("one", "other"), [("ShiftLeft", "ShiftRight"), ("1", "!")])
+def test_sides_and_symbols_can_be_bound_apart(one, other):
+    events = [("down", one), ("up", one), ("down", other), ("up", other)]
+    assert throttles("type key", events, **{one: FIRE, other: {"throttle": 0.5}}) == [1, 0, 0.5, 0]
+
+
+PAIRS = r"""1! 2@ 3# 4$ 5% 6^ 7& 8* 9( 0) -_ =+ [{ ]} \| ;: '" ,< .> /? `~"""
+
+
+@pytest.mark.parametrize("pair", PAIRS.split())
+def test_a_key_is_released_whatever_shift_makes_of_it(pair):
+    plain, shifted = pair
+    events = [("down", plain), ("down", shifted), ("up", shifted), ("down", shifted), ("up", plain)]
+    assert throttles("type key", events, **{plain: FIRE}) == [1, 1, 0, 1, 0]
+
+
+def test_on_another_layout_the_key_code_pairs_the_symbols_or_else_it_warns():
+    german = [("down", "3", 51), ("down", "§", 51), ("up", "§", 51)]
+    assert throttles("type key keyCode", german, Digit3=FIRE) == [1, 1, 0]
+    with pytest.warns(LanderWarning, match="record 2: .*Digit3 stays held.*code"):
+        throttles("type key", [("down", "3"), ("up", "§")], Digit3=FIRE)
+
+
+LEGACY = {59: "Semicolon", 61: "Equal", 173: "Minus", 224: "Meta", 91: "MetaLeft", 192: "Backquote"}
+LEGACY |= {220: "Backslash", 222: "Quote", 107: "NumpadAdd", 109: "NumpadSubtract", 46: "Delete"}
+
+
+@pytest.mark.parametrize(("number", "code"), LEGACY.items())
+def test_legacy_key_codes(number, code):
+    events = [("down", number), ("up", number)]
+    assert throttles("type keyCode", events, **{code: FIRE}) == [1, 0]
