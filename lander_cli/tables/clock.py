@@ -128,3 +128,10 @@ class Clock:
                 f"If these are seconds, name the column t or add {mapping}.",
             )
         return frames
+
+
+def sorted_by_time(sheet: Sheet, frame_rate: float | None, events: bool = False) -> Sheet:
+    """Return the sheet in order of time. Rows of the same time keep their order."""
+    clock = Clock(sheet, frame_rate, events)
+    clock.check_present(0, len(sheet))
+    return sheet.reordered(np.argsort(clock.seconds, kind="stable"))

@@ -21,6 +21,7 @@ class Options:
     decimal: str | None = None
     rows: str | None = None  # FIRST-LAST, numbered as messages number them
     rate: float | None = None  # rows or frames a second
+    sort: bool = False  # whether to order the rows by time
 
     def __post_init__(self) -> None:
         for option, values in (("scale", self.scale), ("offset", self.offset)):

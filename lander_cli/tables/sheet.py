@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from lander_cli.errors import LanderError, nearest, quoted, suggest
 from lander_cli.files import PathLike
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.tables.arrays import TEXT, first
 from lander_cli.tables.headers import name_key, split_header
 from lander_cli.tables.numbers import (
@@ -54,7 +55,7 @@ class Sheet:
                     cause = f"{quoted(name)} is not a column that lander reads"
                     raise options.error(option, value, name, cause, suggest(name, wanted))
         self.options = options
-        self._wanted = wanted
+        self._wanted, self._in_file_order = wanted, True
         self._keys = {
             name: [name_key(alias) for alias in (name, *want.aliases)]
             for name, want in wanted.items()
@@ -86,6 +87,14 @@ class Sheet:
         part._start, part._stop = self._start + start, self._start + stop
         return part
 
+    def reordered(self, rows: Integers) -> "Sheet":
+        """Return these rows in this order. Messages still name their lines in the file."""
+        sheet, table, rows = copy(self), self._table, rows + self._start
+        column = cache(lambda index: table.column(index).take(rows))
+        sheet._table = replace(table, column=column, places=table.places[rows], overlong=())
+        sheet._start, sheet._stop, sheet._in_file_order = 0, len(rows), False
+        return sheet
+
     def place(self, row: int) -> int:
         return int(self._table.places[self._start + row])
 
@@ -99,7 +108,7 @@ class Sheet:
 
     def leave_out(self, row: int) -> str:
         """Return the end of a remedy, if the row lies where an option can cut it off."""
-        if len(self) < 2:
+        if len(self) < 2 or not self._in_file_order:
             return ""
         keep = (0, row) if row >= len(self) / 2 else (row + 1, len(self))
         return f", or cut the table there with {self.rows_hint(*keep)}"
