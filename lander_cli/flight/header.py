@@ -1,6 +1,7 @@
 """Everything that a flight holds besides its frames."""
 
 from dataclasses import asdict, dataclass
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from lander_cli.kinds import kind_named
@@ -22,6 +23,12 @@ class Origin:
     derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
     notes: tuple[str, ...] | None = None  # what an import read, derived, assumed and left out
     engine: bool | None = None  # True if another program did the simulating
+    # For each column that an import estimated, how far its value at touchdown may be off.
+    uncertainty: dict[str, float] | None = None
+
+    def __post_init__(self) -> None:
+        if not all(0.0 <= size < inf for size in (self.uncertainty or {}).values()):
+            raise ValueError("an uncertainty is a finite size")
 
     @property
     def unrepeatable(self) -> bool:

@@ -14,6 +14,7 @@ from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
 from lander_cli.flight.header import Header, Origin
+from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Kind
@@ -87,7 +88,7 @@ class Flight:
 
     @property
     def passed(self) -> bool | None:
-        """Whether the outcome is the expected one; None if that hangs on a limit with no data."""
+        """Whether the outcome is the expected one; None if that hangs on an unjudged limit."""
         if not self.reasons and any(check.passed is None for check in self.checks):
             return None
         return self.outcome == self.mission.expect
@@ -156,7 +157,9 @@ class Flight:
             mission: The mission whose limits apply.
         """
         frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
-        return replace(self, mission=mission, verdict=self.kind.judge(mission, frames, self.events))
+        verdict = self.kind.judge(mission, frames, self.events)
+        verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
+        return replace(self, mission=mission, verdict=verdict)
 
     def column(self, name: str) -> Column:
         """Return one entry of `columns`, or raise LanderError with the nearest name.

@@ -1,0 +1,35 @@
+"""Verdicts on estimated values: a limit that lies inside the uncertainty is not judged."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from lander_cli.kinds.settings import Mission, limits_of
+from lander_cli.kinds.verdict import Check, Verdict
+
+
+def limits_within(verdict: Verdict, mission: Mission, sizes: Mapping[str, float]) -> list[Check]:
+    """Return the checks that would turn if a column were off at touchdown by its size."""
+    reach = {name: sizes.get(limit.measure, 0.0) for name, limit, _ in limits_of(mission)}
+    return [
+        check
+        for check in verdict.checks
+        if check.margin is not None and abs(check.margin) < reach.get(check.name, 0.0)
+    ]
+
+
+def allow_for_uncertainty(
+    verdict: Verdict, mission: Mission, uncertainty: Mapping[str, float] | None
+) -> Verdict:
+    """Leave unjudged each limit that lies within the uncertainty of the column that it bounds.
+
+    Such a check keeps its value and margin, but is no longer a reason. The outcome stays that of
+    the best estimate.
+    """
+    if not uncertainty:
+        return verdict
+    doubtful = {check.name for check in limits_within(verdict, mission, uncertainty)}
+    return replace(
+        verdict,
+        reasons=tuple(reason for reason in verdict.reasons if reason not in doubtful),
+        checks=tuple(replace(c, passed=None) if c.name in doubtful else c for c in verdict.checks),
+    )
