@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NoReturn
 
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 _LONGEST_NAME, _LONGEST_PART, _MOST_CHOICES = 200, 2000, 50
@@ -41,6 +42,23 @@ class InvalidMission(LanderError):
 
 class PilotError(LanderError):
     """A user's Python pilot raised. Its own exception is the `__cause__`."""
+
+
+class Terminated(SystemExit):
+    """Raised on SIGTERM, so that the program unwinds and leaves no scratch file."""
+
+    received = False
+
+    @classmethod
+    def handle(cls, *_: object) -> NoReturn:
+        """The signal's handler."""
+        cls.received = True
+        raise cls(143)
+
+    @classmethod
+    def raise_if_received(cls) -> None:
+        if cls.received:
+            raise cls(143)
 
 
 class LanderWarning(UserWarning):

@@ -176,6 +176,26 @@ def unused_path(wanted: Path) -> Path:
     return path
 
 
+@contextmanager
+def reserved_path(wanted: Path) -> Iterator[Path]:
+    """Yield `unused_path(wanted)` for the block to write, so that no other process takes it.
+
+    The claim is an empty file, which is removed if the block fails.
+    """
+    while True:
+        path = unused_path(wanted)
+        check_writable(path)
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        yield path
+    finally:
+        with suppress(OSError):
+            if not path.stat().st_size:
+                path.unlink()
+
+
 def suffix_of(path: PathLike, known: Iterable[str]) -> str:
     """Return the ending that chooses an output's format."""
     suffix, endings = Path(path).suffix.lower(), list(known)

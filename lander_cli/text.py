@@ -3,16 +3,15 @@
 import os
 import re
 import shlex
-import subprocess
+
+WINDOWS = os.name == "nt"
 
 # Control characters, line separators, direction overrides, and what no encoding can carry.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: object) -> str:
-    """Escape text into one line that cannot steer a terminal or break a document: ESC shows as
-    \\x1b.
-    """
+    """Escape text into one line that cannot steer a terminal or break a document."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -36,4 +35,27 @@ def counted(count: int, noun: str) -> str:
 def command_line(*words: object) -> str:
     """Return a `lander` command that can be pasted into this system's shell."""
     line = ["lander", *map(str, words)]
-    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+    return " ".join(map(_quoted_for_windows, line)) if WINDOWS else shlex.join(line)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Quote for both PowerShell and cmd. Where no quoting suits both, choose PowerShell's."""
+    if re.fullmatch(r"[\w./\\:=+]+|--?[A-Za-z][\w-]*|[\w.][\w./\\:=+-]*|-\d+", word):
+        return word
+    if re.search(r"[$`\"“”„]|\\$", word):
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    return f'"{word}"'
+
+
+def split_command(command: str) -> list[str]:
+    """Split a command line into words. Raises ValueError for a quote that is never closed.
+
+    On Windows a backslash is an ordinary character, and so is an apostrophe unless a pair of them
+    encloses a whole word.
+    """
+    if not WINDOWS:
+        return shlex.split(command)
+    if command.count('"') % 2:
+        raise ValueError("no closing quotation")
+    words = re.findall(r"""'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)""", command)
+    return [enclosed or word.replace('"', "") for enclosed, word in words]

@@ -11,8 +11,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from lander_cli.cli import console
+from lander_cli.cli.help import Command, Group
 from lander_cli.cli.memory import fit_address_limit
-from lander_cli.errors import LanderError, LanderWarning
+from lander_cli.errors import LanderError, LanderWarning, Terminated
 from lander_cli.version import __version__
 
 # Each is the function `command` in the module of its name, which imports heavy libraries only
@@ -44,8 +45,7 @@ DONE, NO, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 def main() -> NoReturn:
     # Start-up makes many objects and no garbage; looking for some takes a tenth of a short run.
     gc.set_threshold(100_000)
-    # Unwind on SIGTERM too, so that half-written scratch files are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, Terminated.handle)
     console.prepare_streams()
     fit_address_limit()
     try:
@@ -88,11 +88,11 @@ def execute(arguments: Sequence[str]) -> int:
 
 def build_app(wanted: str = "") -> typer.Typer:
     """Build the app. Loading only the wanted command is quicker than loading them all."""
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_lander)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module = import_module(f"{__name__}.{name}")
-        app.command(name, epilog=f"Example: {module.EXAMPLE}")(module.command)
+        app.command(name, cls=Command, epilog=f"Example: {module.EXAMPLE}")(module.command)
     return app
 
 

@@ -13,6 +13,9 @@ def command(
     paths: options.Paths,
     overrides: options.Set = None,
     config: options.Config = None,
+    atol: options.Atol = None,
+    rtol: options.Rtol = None,
+    ignore: options.Ignore = None,
     allow_flips: Annotated[
         bool, option(None, "Also rewrite flights whose outcome changes.", "--allow-flips")
     ] = False,

@@ -1,13 +1,20 @@
 """`lander demo`."""
 
+import os
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lander_cli.cli import console, options
 from lander_cli.cli.summary import say_flight
+from lander_cli.errors import LanderError
 from lander_cli.text import command_line
+
+if TYPE_CHECKING:
+    from lander_cli.flight.model import Flight
 
 EXAMPLE = "lander demo"
 
@@ -21,8 +28,8 @@ def command(
     """Fly a built-in mission, store, check and replay it, and film it."""
     import lander_cli as lander
 
-    stored, gif, mp4 = (folder / f"apollo11.{suffix}" for suffix in ("parquet", "gif", "mp4"))
     flight = lander.run("apollo11")
+    stored, gif, mp4 = _outputs(folder, flight)
     flight.save(stored)
     passed = lander.check(stored).passed
     identical = lander.replay(stored).hash == flight.hash
@@ -49,3 +56,19 @@ def command(
         )
     if not (passed and identical):
         raise typer.Exit(1)
+
+
+def _outputs(folder: Path, flight: "Flight") -> list[Path]:
+    """Name the three files: those of an earlier demo, or else new ones."""
+    from lander_cli.flight.reader import load
+
+    for copy in count(1):
+        stem = f"apollo11-{copy}" if copy > 1 else "apollo11"
+        paths = [folder / f"{stem}.{suffix}" for suffix in ("parquet", "gif", "mp4")]
+        if not any(map(os.path.lexists, paths)):
+            break
+        with suppress(LanderError):
+            old = load(paths[0])
+            if (old.hash, old.origin, old.mission) == (flight.hash, flight.origin, flight.mission):
+                break
+    return paths

@@ -1,6 +1,8 @@
 """Arguments and options that are spelled the same wherever they apply."""
 
+import glob
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,9 +21,23 @@ def option(metavar: str | None, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, **more)
 
 
+def expand_wildcards(paths: list[Path]) -> list[Path]:
+    """Expand each pattern that is not itself a file. Windows shells leave that to programs."""
+    expanded: list[Path] = []
+    for path in paths:
+        matches = [] if os.path.lexists(path) else glob.glob(str(path))  # noqa: PTH207
+        expanded += sorted(map(Path, matches)) or [path]
+    return expanded
+
+
 FlightFile = Annotated[Path, typer.Argument(metavar="FLIGHT", help="A stored flight (.parquet).")]
 Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Flights, and folders to search for them.")
+    list[Path],
+    typer.Argument(
+        metavar="PATH...",
+        help="Flights, and folders to search for them.",
+        callback=expand_wildcards,
+    ),
 ]
 Set = Annotated[
     list[str] | None,

@@ -14,7 +14,11 @@ EXAMPLE = "lander report shard-1.json shard-2.json --junit junit.xml"
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="RESULT.json...", help="What each shard's --json printed."),
+        typer.Argument(
+            metavar="RESULT.json...",
+            help="What each shard's --json printed.",
+            callback=options.expand_wildcards,
+        ),
     ],
     junit: options.Junit = None,
     markdown: options.Markdown = None,

@@ -1,5 +1,6 @@
 """`lander run`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -32,14 +33,13 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
-    from lander_cli.files import check_outputs, check_parquet_name, plain_name, unused_path
+    from lander_cli.files import check_outputs, check_parquet_name, plain_name, reserved_path
     from lander_cli.missions.loader import Recipe, read_mission
     from lander_cli.missions.overrides import Overrides
     from lander_cli.simulate.api import run
 
     changes = Overrides(overrides, config, seed, inputs, pilot)
     resolved = read_mission(mission, changes)
-    output = output or unused_path(plain_name(resolved.name, ".parquet"))
     check_outputs([output, video], Recipe.of(mission).changed(changes).files())
     check_parquet_name(output)
     if video:
@@ -48,7 +48,9 @@ def command(
         check_format(video)
     with console.stdout_kept_clean():
         flight = run(resolved, engine=engine, engine_timeout=engine_timeout)
-    flight.save(output)
+    default = plain_name(resolved.name, ".parquet")
+    with nullcontext(output) if output else reserved_path(default) as output:
+        flight.save(output)
     if video:
         with console.progress("Rendering") as advance:
             render(flight, video, progress=advance)

@@ -9,7 +9,7 @@ import typer
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
-from lander_cli.cli.sweep_summary import say_sweep
+from lander_cli.cli.sweep_summary import say_sweep, verdicts_on
 from lander_cli.errors import LanderError
 from lander_cli.text import command_line
 
@@ -39,6 +39,9 @@ def command(
     min_success: Annotated[
         float | None, option("RATE", "Exit 1 below this success rate, 0 to 1.")
     ] = None,
+    max_invalid: Annotated[
+        float | None, option("SHARE", "Exit 1 if more of the cases are invalid, 0 to 1.")
+    ] = None,
     against: Annotated[
         list[str] | None, option("KEY=VALUE", "Fly each case with this change too. Repeatable.")
     ] = None,
@@ -62,10 +65,9 @@ def command(
     from lander_cli.missions.overrides import Overrides
     from lander_cli.sweeps.api import sweep, sweep_case
 
-    if min_success is not None and not 0.0 <= min_success <= 1.0:
-        raise LanderError(
-            f"cannot be {min_success:g}", "--min-success", "Give 0 to 1, such as 0.99."
-        )
+    for name, share in ("--min-success", min_success), ("--max-invalid", max_invalid):
+        if share is not None and not 0.0 <= share <= 1.0:
+            raise LanderError(f"cannot be {share:g}", name, "Give 0 to 1, such as 0.99.")
     if plot:
         suffix_of(plot, (".png", ".svg"))
     recipe = Recipe.of(mission).changed(Overrides(overrides, config, seed, inputs, pilot))
@@ -78,6 +80,7 @@ def command(
             "--keep-failures": keep_failures,
             "--plot": plot,
             "--min-success": min_success,
+            "--max-invalid": max_invalid,
         }
         for name in (name for name, value in unused.items() if value is not None):
             raise LanderError("cannot take effect beside --case", name, "Leave it out.")
@@ -100,13 +103,13 @@ def command(
     given += [("--sample-seed", str(sample_seed))] if sample_seed else []
     found = _with_commands(found, mission, *(word for pair in given for word in pair))
 
-    rate = found.success_rate
-    passed = None if min_success is None else rate is not None and rate >= min_success
+    verdicts = verdicts_on(found, min_success, max_invalid)
+    passed = all(verdicts.values()) if verdicts else None
     files = {key: str(path) for key, path in (("path", output), ("plot", plot)) if path}
     if as_json:
         console.say_json(found.summary() | {"passed": passed} | files)
     else:
-        say_sweep(found, min_success, passed, files.values())
+        say_sweep(found, verdicts, files.values())
     raise typer.Exit(1 if passed is False else 0)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from lander_cli.cli.console import Tinted, good_or_bad, say, say_table
+from lander_cli.errors import warn
 from lander_cli.text import counted, number
 
 if TYPE_CHECKING:
@@ -12,9 +13,29 @@ if TYPE_CHECKING:
 _SHOWN = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
 
-def say_sweep(
-    found: "Sweep", least: float | None, passed: bool | None, files: Iterable[str]
-) -> None:
+def verdicts_on(
+    found: "Sweep", min_success: float | None, max_invalid: float | None
+) -> dict[str, bool]:
+    """Return a sentence for each threshold that is given, and whether the sweep meets it."""
+    verdicts, rate, invalid = {}, found.success_rate, found.invalid / found.cases
+    if min_success is not None:
+        met = rate is not None and rate >= min_success
+        words = f"the success rate is {'at least' if met else 'below'} {_percent(min_success)}"
+        verdicts["no case is valid" if rate is None else words] = met
+        if invalid and max_invalid is None:
+            warn(
+                f"{found.invalid:,} of {counted(found.cases, 'case')} ({_percent(invalid)}) are "
+                "invalid and were not flown, so --min-success does not count them. "
+                "--max-invalid SHARE fails such a sweep."
+            )
+    if max_invalid is not None:
+        met = invalid <= max_invalid
+        words = f"{'within' if met else 'over'} the limit of {_percent(max_invalid)}"
+        verdicts[f"{_percent(invalid)} of the cases are invalid, {words}"] = met
+    return verdicts
+
+
+def say_sweep(found: "Sweep", verdicts: Mapping[str, bool], files: Iterable[str]) -> None:
     speed = found.steps / max(found.seconds, 1e-9) / 1e6
     pace = f"in {found.seconds:.2f} s, {speed:.3g} M steps a second"
     say(f"{found.name}: {counted(found.cases, 'case')} {pace}")
@@ -59,10 +80,8 @@ def say_sweep(
     say("hash ", found.hash)
     for path in files:
         say("wrote ", path)
-    if least is not None:
-        verdict = f": the success rate is {'at least' if passed else 'below'} {_percent(least)}"
-        verdict = ": no case is valid" if found.success_rate is None else verdict
-        say(good_or_bad("passed" if passed else "FAILED", passed), verdict)
+    for words, met in verdicts.items():
+        say(good_or_bad("passed" if met else "FAILED", met), f": {words}")
 
 
 def _say_against(against: "Against") -> None:

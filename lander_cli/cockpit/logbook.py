@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from lander_cli.files import check_writable, unused_path, write_bytes
+from lander_cli.files import check_writable, reserved_path, unused_path, write_bytes
 from lander_cli.flight.model import Flight
 
 OnSaved = Callable[[Flight, Path], None]
@@ -24,8 +24,8 @@ class Logbook:
         """
         self._waiting += flights
         while self._waiting:
-            path = unused_path(self._output)
-            self._waiting[0].save(path)
+            with reserved_path(self._output) as path:
+                self._waiting[0].save(path)
             flight = self._waiting.popleft()
             self.saved.append(path)
             if self._on_saved:
@@ -36,6 +36,6 @@ class Logbook:
 
         Its name starts with an underscore, so `verify` expects no flight for it.
         """
-        path = unused_path(self._output.with_name(f"_{self._output.stem}-tuning.toml"))
-        write_bytes(path, config.encode())
+        with reserved_path(self._output.with_name(f"_{self._output.stem}-tuning.toml")) as path:
+            write_bytes(path, config.encode())
         return path

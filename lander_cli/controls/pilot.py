@@ -1,6 +1,5 @@
 """A user's Python pilot: `NAME(mission)` returns `step(state)`, which returns the controls."""
 
-import hashlib
 import importlib
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import LanderError, PilotError, quoted, suggest, warn
+from lander_cli.errors import LanderError, PilotError, Terminated, quoted, suggest, warn
 from lander_cli.files import display_path, read_bytes
 from lander_cli.kinds.cues import make_cues
 from lander_cli.kinds.protocol import Kind, Simulation
@@ -68,12 +67,6 @@ def load_pilot(spec: str) -> Pilot:
         remedy = suggest(name, names) if names else f"Write def {name}(mission) there."
         raise LanderError(f"has no function {quoted(name)}", display_path(file), remedy)
     return pilot
-
-
-def source_digest(spec: str) -> str:
-    """Hash a pilot's file without running it, to tell later whether it was edited."""
-    source = read_bytes(spec.rpartition(":")[0])
-    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
 
 class PilotDriver:
@@ -142,6 +135,10 @@ class PilotDriver:
 def _report_pilot_errors(where: str, when: str) -> Iterator[None]:
     try:
         yield
+    except Terminated:
+        raise
     except (Exception, SystemExit) as error:
+        Terminated.raise_if_received()
         cause = f"raised {type(error).__name__} {when}"
         raise PilotError(cause, where, "Its traceback shows where.") from error
+    Terminated.raise_if_received()  # the pilot may have caught it

@@ -43,8 +43,7 @@ def aligned_blocks(expected: Flight, actual: Flight) -> Iterator[Aligned]:
 
 def align(expected: Flight, actual: Flight) -> Aligned:
     """Align two flights that have one row a frame."""
-    imported = "import" in (expected.origin.source, actual.origin.source)
-    if imported or expected.mission.sim.rate != actual.mission.sim.rate:
+    if not tick_alike(expected, actual):
         return _by_time(expected, actual)
     rows = min(len(expected), len(actual))
     ours, theirs = ({k: v[:rows] for k, v in f.arrays.items()} for f in (expected, actual))
@@ -54,6 +53,12 @@ def align(expected: Flight, actual: Flight) -> Aligned:
     return Aligned(
         shared_columns(expected, actual), ours["frame"], ours["t"], ours, theirs, same_length
     )
+
+
+def tick_alike(expected: Flight, actual: Flight) -> bool:
+    """Whether row k of each flight is the same moment."""
+    imported = "import" in (expected.origin.source, actual.origin.source)
+    return not imported and expected.mission.sim.rate == actual.mission.sim.rate
 
 
 def shared_columns(expected: Flight, actual: Flight) -> tuple[Column, ...]:
@@ -74,7 +79,7 @@ def difference(column: Column, expected: Floats, actual: Floats) -> Floats:
 
 
 def _by_time(expected: Flight, actual: Flight) -> Aligned:
-    """Align at the times of the coarser flight.
+    """Align at the times of the coarser flight, and at each event.
 
     The ends may differ by less than one of its steps.
     """
@@ -89,6 +94,16 @@ def _by_time(expected: Flight, actual: Flight) -> Aligned:
     theirs |= _last_controls_alike(expected, ours, theirs)
     same_length = abs(expected.duration - actual.duration) < step * (1.0 - 1e-6) or step == 0.0
     frame, t = coarse.arrays["frame"][:rows], coarse.arrays["t"][:rows]
+    # An event falls between the shared times, so its state is compared as one more row.
+    for event, other in zip(expected.events, actual.events, strict=False):
+        at = int(t.searchsorted(event.t, side="right"))
+        frame, t = np.insert(frame, at, event.frame), np.insert(t, at, event.t)
+        for column in columns:
+            values: list[Any] = [each.details.get(column.name) for each in (event, other)]
+            if column.role != "state" or None in values:
+                values = [np.nan, np.nan]
+            for side, value in zip((ours, theirs), values, strict=True):
+                side[column.name] = np.insert(side[column.name], at, value)
     return Aligned(columns, frame, t, ours, theirs, same_length)
 
 

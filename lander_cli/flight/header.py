@@ -21,8 +21,12 @@ class Origin:
     at: float | None = None  # the time at which a fork left the flight that it came from
     mission: str | None = None  # the mission that an import was given, so that it can be replayed
     derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
-    notes: tuple[str, ...] | None = None  # what an import read, derived, assumed and left out
+    notes: tuple[str, ...] | None = None  # what an import or an engine derived or left out
     engine: bool | None = None  # True if another program did the simulating
+    protocol: int | None = None  # the engine's
+    engine_outcome: str | None = None  # what the engine itself called the ending
+    engine_reason: str | None = None  # why that ending overrules the limits, if it does
+    imports: tuple[tuple[str, str], ...] | None = None  # a pilot's modules, and their digests
     # For each column that an import estimated, how far its value at touchdown may be off.
     uncertainty: dict[str, float] | None = None
 
@@ -34,6 +38,12 @@ class Origin:
     def unrepeatable(self) -> bool:
         """Whether no mission file could produce it again, not even one of the same name."""
         return self.source in ("import", "hand")
+
+    def without_engine(self) -> "Origin":
+        """Return the origin of the same controls, for a flight that something else simulates."""
+        if not self.engine:
+            return self
+        return Origin(self.source, self.name, self.digest, self.at, imports=self.imports)
 
     def summary(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}

@@ -13,6 +13,7 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
+from lander_cli.flight.engine_verdict import with_engine_verdict
 from lander_cli.flight.header import Header, Origin
 from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
@@ -157,7 +158,7 @@ class Flight:
             mission: The mission whose limits apply.
         """
         frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
-        verdict = self.kind.judge(mission, frames, self.events)
+        verdict = with_engine_verdict(self.kind.judge(mission, frames, self.events), self.origin)
         verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
         return replace(self, mission=mission, verdict=verdict)
 

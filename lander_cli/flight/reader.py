@@ -28,6 +28,10 @@ _FAULTS = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
 _RESTORE = "Restore it from a copy, or fly its mission again."
 
 
+class IsSweep(LanderError):
+    """The file is a sweep's table, which the gate also takes as a baseline."""
+
+
 def load(path: PathLike) -> Flight:
     """Open a stored flight of any format, and check that it is undamaged.
 
@@ -38,6 +42,9 @@ def load(path: PathLike) -> Flight:
     """
     where = display_path(path)
     if not os.path.isfile(path):
+        if os.path.islink(path) and not os.path.exists(path):
+            cause = f"is a broken link, to {Path(path).readlink()}"
+            raise LanderError(cause, where, "Restore what it points to, or remove it.")
         if os.path.isdir(path):
             raise LanderError("is a folder with no flight to open", where, "Name a .parquet file.")
         if not os.path.exists(path) and (remedy := _flight_meant(os.fspath(path))):
@@ -91,21 +98,26 @@ def _damaged(fault: object, where: str) -> LanderError:
 
 def is_flight(path: PathLike) -> bool:
     """Whether a file claims to be a flight, whole or not."""
+    return FLIGHT_KEY in (metadata_in(path) or {})
+
+
+def metadata_in(path: PathLike) -> dict[bytes, bytes] | None:
+    """Return a Parquet file's metadata, or None if it has no footer that can be read."""
     if not os.path.isfile(path):  # a pipe can be read only once
-        return False
+        return None
     try:
         with pa.OSFile(os.fsencode(path)) as source:
-            return FLIGHT_KEY in (read_footer(source, display_path(path)).metadata or {})
+            return read_footer(source, display_path(path)).metadata or {}
     except _FAULTS:
-        return False
+        return None
 
 
 def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
     footer = read_footer(source, where)
     entries = footer.metadata or {}
     if SWEEP_KEY in entries:
-        remedy = "Keep it apart from flights. `lander sweep --case K -o FILE` stores a case as one."
-        raise LanderError("is the table of a sweep, not a flight", where, remedy)
+        remedy = "`lander sweep --case K -o FILE` stores a case as one."
+        raise IsSweep("is the table of a sweep, not a flight", where, remedy)
     if FLIGHT_KEY not in entries:
         raise LanderError(
             "has no lander metadata, so its mission is unknown; pandas, polars and DuckDB drop "

@@ -25,6 +25,11 @@ class Tolerance:
         ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore or ())
         return cls(_bounds("--atol", atol), _bounds("--rtol", rtol), ignored)
 
+    @property
+    def names(self) -> set[str]:
+        """The columns that it names."""
+        return {*self.atol, *self.rtol, *self.ignored} - {_REST}
+
     def bounds(self, column: str) -> tuple[float, float]:
         atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))
         return atol, rtol
@@ -38,6 +43,16 @@ class Tolerance:
                 if name not in names and (name != _REST or option == "--ignore"):
                     cause = f"{quoted(name)} is not a column"
                     raise LanderError(cause, option, suggest(name, names))
+
+
+@dataclass(frozen=True)
+class SharedTolerance(Tolerance):
+    """A tolerance for many flights, some of which lack the columns named in `elsewhere`."""
+
+    elsewhere: tuple[str, ...] = ()
+
+    def check(self, columns: Sequence[Column]) -> None:
+        super().check([*columns, *map(Column, self.elsewhere)])
 
 
 def _bounds(option: str, given: Bounds) -> dict[str, float]:

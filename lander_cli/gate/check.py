@@ -7,8 +7,8 @@ from pathlib import Path
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import as_flight
-from lander_cli.gate.discovery import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.flight.reader import IsSweep, as_flight
+from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.overrides import overrides_by_kind
 from lander_cli.gate.results import CheckResult, CheckStatus, Report, request_for
 from lander_cli.kinds.settings import Mission
@@ -16,6 +16,7 @@ from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress, parallel_map
 
+_SWEEP = "sweep"
 _STATUS: dict[bool | None, CheckStatus] = {True: "passed", False: "failed", None: "unjudged"}
 
 
@@ -49,10 +50,16 @@ def check(
                 "It takes limits.* and expect. For other keys, use `lander verify`.",
             )
     sources = as_sources(flights)
-    found, changes = find_sources(sources, only, shard), overrides_by_kind(changes, sources, only)
-    results = tuple(parallel_map(partial(_check_one, changes), found, jobs, progress))
+    everything = find_sources(sources, only)
+    found, part = take_shard(everything, shard)
+    judge = partial(_check_one, overrides_by_kind(changes, everything))
+    results = list(parallel_map(judge, found, jobs, progress))
+    # A sweep's table holds no frames to judge. One that is named, or is all there is, is an error.
+    sweeps = {r.path for r in results if r.kind == _SWEEP and Path(r.path) not in sources}
+    sweeps = sweeps if part or len(sweeps) < len(results) else set()
+    kept = tuple(result for result in results if result.path not in sweeps)
     request = request_for(sources, only, overrides, config)
-    return Report("check", results, request, Shard.parse(shard))
+    return Report("check", kept, request, part, skipped=tuple(sorted(sweeps)))
 
 
 def rejudge(flight: Flight, changes: Overrides) -> Flight:
@@ -65,7 +72,8 @@ def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:
         stored = as_flight(source)
         flight = rejudge(stored, changes)
     except LanderError as error:
-        return CheckResult(path, "error", False, error.about(path))
+        kind = _SWEEP if isinstance(error, IsSweep) else None
+        return CheckResult(path, "error", False, error.about(path), kind=kind)
     summary = flight.summary()
     summary.update(reasons=flight.reasons, checks=flight.checks)
     return CheckResult(path, _STATUS[flight.passed], stored_outcome=stored.outcome, **summary)

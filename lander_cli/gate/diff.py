@@ -8,11 +8,13 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
+from lander_cli.flight.alignment import tick_alike
 from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import as_flight
+from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.discovery import Shard, flights_in, label_of, matches
+from lander_cli.gate.discovery import flights_in, label_of, matches, take_shard
 from lander_cli.gate.explanation import changed_keys, explain
+from lander_cli.gate.overrides import tolerance_by_kind
 from lander_cli.gate.results import Report, Result, request_for, worst_first
 from lander_cli.parallel.workers import Progress, parallel_map
 
@@ -52,10 +54,10 @@ def diff(
     if only and not folders:
         raise LanderError("cannot take effect on two files", "--only", "Leave it out.")
     pairs: list[Pair] = _paired(*folders, only=only) if folders else [(a, b)]
-    if part := Shard.parse(shard):
-        pairs = part.of(pairs)
     tolerance = Tolerance.of(atol, rtol, ignore)
-    compare = partial(_diff_one, tolerance, bool(folders))
+    shared = tolerance_by_kind(tolerance, (side for pair in pairs for side in pair))
+    pairs, part = take_shard(pairs, shard)
+    compare = partial(_diff_one, shared, bool(folders))
     results = worst_first(parallel_map(compare, pairs, jobs, progress))
     return Report("diff", results, request_for([a, b], only, None, None, tolerance), part)
 
@@ -78,8 +80,24 @@ def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Result:
         if not os.path.lexists(side):
             return Result(path, "stale", False, other=other, notes=(f"{side} is missing",))
     try:
-        expected, actual = map(as_flight, pair)
-        result = explain(path, expected, actual, tolerance)
+        return replace(_compared(path, pair, tolerance), other=other)
     except LanderError as error:
         return Result(path, "error", False, error.about(path), other=other)
-    return replace(result, other=other, changed_keys=changed_keys(expected.mission, actual.mission))
+
+
+def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Result:
+    try:
+        expected = as_flight(pair[0])
+    except IsSweep:
+        from lander_cli.gate.sweep_comparison import compare_sweeps
+        from lander_cli.sweeps.stored import StoredSweep
+
+        a, b = (StoredSweep.open(Path(label_of(side))) for side in pair)
+        keys = changed_keys(a.mission, b.mission)
+        return replace(compare_sweeps(path, a, b, tolerance), changed_keys=keys)
+    actual = as_flight(pair[1])
+    result = explain(path, expected, actual, tolerance)
+    if result.status == "close" and not tick_alike(expected, actual):
+        note = "compared only at the coarser flight's rows and at events, since their clocks differ"
+        result = replace(result, notes=(*result.notes, note))
+    return replace(result, changed_keys=changed_keys(expected.mission, actual.mission))

@@ -1,20 +1,26 @@
 """From `PATH...`, `--only` and `--shard` to a list of flights."""
 
+import hashlib
+import mimetypes
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lander_cli.errors import LanderError, nearest, quoted
-from lander_cli.files import PathLike
+from lander_cli.errors import LanderError, nearest, quoted, warn
+from lander_cli.files import PathLike, as_text
+from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY
 from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import is_flight
+from lander_cli.flight.reader import metadata_in
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.missions.layers import mission_layers, read_layer
+from lander_cli.text import counted
+from lander_cli.version import code_digest
 
 MAX_SHARDS = 10_000
 
@@ -27,6 +33,7 @@ Sources = Flight | PathLike | Iterable[Flight | PathLike]
 class Shard:
     index: int  # from 1
     count: int
+    corpus: str | None = None  # a digest of all shards' flights, and of the program itself
 
     @classmethod
     def parse(cls, text: str | None) -> "Shard | None":
@@ -40,6 +47,26 @@ class Shard:
 
     def of(self, items: list[T]) -> list[T]:
         return items[self.index - 1 :: self.count]
+
+
+def take_shard(
+    items: list[T], shard: str | None, contents: bool = True
+) -> tuple[list[T], Shard | None]:
+    """Return one shard's items, and that shard with the digest of them all.
+
+    An item is a flight, a path, or a pair of those. `contents` hashes the files too, which suits a
+    command that writes none.
+    """
+    if not (part := Shard.parse(shard)):
+        return items, None
+    digest = hashlib.sha256(code_digest().encode())
+    pairs: list[Any] = [item if type(item) is tuple else [item] for item in items]
+    for source in chain.from_iterable(pairs):
+        digest.update(f"{as_text(Path(label_of(source)).as_posix())}\0".encode())
+        if contents and isinstance(source, Path) and os.path.isfile(source):
+            with suppress(OSError), source.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return part.of(items), replace(part, corpus=digest.hexdigest()[:16])
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -68,7 +95,6 @@ def find_sources(
 def find_flights(
     paths: Paths,
     only: Sequence[str] | None = (),
-    shard: str | None = None,
     missions: bool = False,
     config: PathLike | None = None,
 ) -> list[Path]:
@@ -82,7 +108,7 @@ def find_flights(
     found: dict[str, Path] = {}
     for path in as_paths(paths):
         members = flights_in(path, missions) if os.path.isdir(path) else [path]
-        if missions and path.suffix == ".toml" and os.path.isfile(path):
+        if missions and path.suffix == ".toml" and os.path.lexists(path):
             members = [path.with_suffix(".parquet")]
         usable = members and os.path.exists(path)
         for member in [m for m in members if matches(m, only)] if usable else [path]:
@@ -93,22 +119,44 @@ def find_flights(
         raise LanderError(
             "no flight matches", "--only" if only else "", "Check the paths and globs."
         )
-    return (Shard.parse(shard) or Shard(1, 1)).of(list(found.values()))
+    return list(found.values())
+
+
+def find_drawable(paths: Paths, only: Sequence[str] | None) -> list[Path]:
+    """Return `find_flights`, without the sweep tables that lie among flights in a folder."""
+    found, named = find_flights(paths, only), as_paths(paths)
+    sweeps = {p for p in found if p not in named and SWEEP_KEY in (metadata_in(p) or {})}
+    if not 0 < len(sweeps) < len(found):
+        return found
+    warn(f"skipped {counted(len(sweeps), 'sweep table')}, such as {min(sweeps)}")
+    return [path for path in found if path not in sweeps]
 
 
 def flights_in(folder: Path, missions: bool = False) -> list[Path]:
     flights, tomls = set(), []
     for path in _files_below(folder):
-        if path.suffix == ".parquet":
-            flights.add(path)
-        elif path.suffix == ".toml":
+        if path.suffix == ".toml":
             tomls.append(path)
+        elif path.suffix.lower() == ".parquet" or _may_be_a_lost_folder(path):
+            flights.add(path)
     paired = {path.with_suffix(".parquet") for path in tomls}
     if tomls and paired != flights:
         wanted, tables = _missions_among(tomls)
-        flights = {path for path in flights if path.resolve() not in tables or is_flight(path)}
+        flights = {path for path in flights if path.resolve() not in tables or not _is_table(path)}
         flights.update(path.with_suffix(".parquet") for path in wanted if missions)
     return sorted(flights, key=lambda path: path.parts)
+
+
+def _may_be_a_lost_folder(path: Path) -> bool:
+    """Whether it is a broken link, and its name is not that of some other type of file."""
+    return not os.path.exists(path) and mimetypes.guess_type(path.name)[0] is None
+
+
+def _is_table(path: Path) -> bool:
+    """Whether it is whole Parquet, and not a flight. A damaged file may have been one."""
+    with suppress(LanderError):
+        return (entries := metadata_in(path)) is not None and FLIGHT_KEY not in entries
+    return False
 
 
 def matches(path: Path, globs: Sequence[str] | None) -> bool:

@@ -22,9 +22,14 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
     else:
         status = "close" if comparison.close else "drifted"
     before, after = ([event.name for event in f.events] for f in (expected, actual))
-    notes = () if before == after else (f"events: {_listed(before)} -> {_listed(after)}",)
+    notes: tuple[str, ...] = (
+        () if before == after else (f"events: {_listed(before)} -> {_listed(after)}",)
+    )
     if notes and status != "flipped":
         status = "drifted"
+    said, says = expected.origin.engine_outcome, actual.origin.engine_outcome
+    if said and says and said != says and expected.outcome == actual.outcome:
+        status, notes = "flipped", (f"the engine's own verdict: {said} -> {says}", *notes)
     result = Result(
         path,
         status,

@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections import Counter
 from dataclasses import replace
 from math import isfinite
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from lander_cli.errors import LanderError, report_out_of_memory
+from lander_cli.errors import LanderError, report_out_of_memory, warn
 from lander_cli.files import PathLike, decode, display_path, read_bytes
 from lander_cli.gate.discovery import MAX_SHARDS, Paths, as_paths
 from lander_cli.gate.results import CheckResult, Report, Result, worst_first
@@ -34,19 +35,34 @@ def merge_reports(paths: Paths) -> Report[Any]:
             remedy = "Merge the shards of one command, with the same paths and options."
             raise LanderError(f"comes from another run than {first_name}", name, remedy)
         if report.shard:
+            if first.shard and report.shard.corpus != first.shard.corpus:
+                cause = f"is a shard of other flights, or of another lander, than {first_name}"
+                raise LanderError(cause, name, "Run every shard on the same commit.")
             if report.shard.index in seen:
                 cause = f"is shard {report.shard.index} again, after {seen[report.shard.index]}"
                 raise LanderError(cause, name, "Name each shard once.")
             seen[report.shard.index] = name
 
     results = [result for _, report in reports for result in report.results]
+    if first.shard and first.shard.corpus is None:
+        _check_unmarked(results, first_name)
     count, failure = first.shard.count if first.shard else 0, _result_type(first.command)
     for index in sorted(set(range(1, count + 1)) - set(seen)):
         error = "its results are missing. Run that shard, and name its file too."
         results.append(failure(f"shard {index}/{count}", "error", False, error))
     results.sort(key=lambda result: result.path.replace("\\", "/").split("/"))
     ordered = tuple(results) if first.command == "check" else worst_first(results)
-    return replace(first, results=ordered, shard=None)
+    skipped = tuple(sorted(path for _, report in reports for path in report.skipped))
+    return replace(first, results=ordered, shard=None, skipped=skipped)
+
+
+def _check_unmarked(results: list[Any], name: str) -> None:
+    """Check what can be checked of shards from a version that did not record their corpus."""
+    for path, count in Counter(result.path for result in results).items():
+        if count > 1:
+            cause = f"holds {path}, as another shard does, so they are shards of different flights"
+            raise LanderError(cause, name, "Run every shard on the same commit.")
+    warn("these shards do not record their flights, so a change between them could go unseen")
 
 
 def _run_of(report: Report[Any]) -> object:

@@ -1,12 +1,15 @@
 """The ways to fly a stored flight again, on our physics or on an engine's."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lander_cli.errors import LanderError
+from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import change_mission
+from lander_cli.missions.loader import Recipe, change_mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.simulate import runner
 from lander_cli.simulate.engine import Engine
@@ -46,5 +49,17 @@ def can_refly(flight: Flight) -> bool:
 
 
 def mission_beside(path: Path) -> Path | None:
-    toml = path.parent / f"{path.stem}.toml"
-    return toml if path.suffix == ".parquet" and os.path.isfile(toml) else None
+    """Return X.toml for X.parquet, even if it is a broken link: opening it will say so."""
+    stem, suffix = os.path.splitext(path)  # noqa: PTH122 (twice as quick as `with_suffix`)
+    toml = f"{stem}.toml"
+    return Path(toml) if suffix == ".parquet" and os.path.lexists(toml) else None
+
+
+def files_behind(source: Flight | Path) -> list[PathLike]:
+    """Return every file that decides the result for a flight, or would if it were there."""
+    if isinstance(source, Flight):
+        return []
+    files: list[PathLike] = [source, source.parent / f"{source.stem}.toml"]
+    with suppress(LanderError):  # it is reported when its turn comes
+        files += Recipe.of(toml).sources() if (toml := mission_beside(source)) else ()
+    return files

@@ -63,6 +63,28 @@ class Moved:
 
 
 @dataclass(frozen=True, slots=True)
+class CaseDivergence:
+    """The first value in a sweep's table that is beyond the tolerance."""
+
+    case: int
+    column: str
+    expected: bool | float | int | str | None
+    actual: bool | float | int | str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SweepChange:
+    """How a stored sweep's cases moved."""
+
+    cases: int
+    stored_success_rate: float | None
+    success_rate: float | None
+    flips: Mapping[str, int]  # the number of cases for each change, such as "LANDED -> CRASHED"
+    drifted: int  # cases with the same outcome, but a value beyond the tolerance
+    first_divergence: CaseDivergence | None
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     """One flight held against another: its replay, what its mission gives today, or its twin."""
 
@@ -90,6 +112,7 @@ class Result:
     notes: tuple[str, ...] = ()
     acceptable: bool = True  # False where `accept` would leave it: an import, or an engine's flight
     action: Action | None = None
+    sweep: SweepChange | None = None  # only for a stored sweep, which has no single outcome
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -123,6 +146,7 @@ class Report(Generic[R]):
     results: tuple[R, ...]
     request: Request = field(default_factory=Request)
     shard: Shard | None = None
+    skipped: tuple[str, ...] = ()  # the sweep tables that `check` found, and cannot judge
 
     def __bool__(self) -> bool:
         return bool(self.passed)

@@ -1,45 +1,89 @@
 """Whether a mission file still gives the flight that is stored beside it."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
-from lander_cli.controls.pilot import source_digest
-from lander_cli.flight.comparison import first_divergence
+from lander_cli.controls.pilot_sources import import_digests, source_digest
+from lander_cli.flight.comparison import Divergence, compare, first_divergence
 from lander_cli.flight.model import Flight
+from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.explanation import changed_keys
 from lander_cli.gate.results import Moved
 from lander_cli.kinds.schema import Frames
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import portable
 from lander_cli.simulate.engine import control_columns, planned_controls, table_controls
-from lander_cli.simulate.runner import simulate
+from lander_cli.simulate.runner import simulate, simulate_recording
+
+_ROUNDING = 1e-9  # a control that differs by less has only followed a rounded state
 
 
-def stale_keys(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
-    """Return what has changed in the mission or, if nothing has, in the controls that it gives."""
-    return changed_keys(stored.mission, portable(mission)) or _changed_controls(stored, mission)
+class Staleness(NamedTuple):
+    keys: tuple[Moved, ...] = ()  # empty unless the flight is stale
+    today: Flight | None = None  # what the mission gives now, if it had to be flown to find out
+    notes: tuple[str, ...] = ()
 
 
-def _changed_controls(stored: Flight, mission: Mission) -> tuple[Moved, ...]:
-    """Whether the mission's inputs, script or pilot would now answer the same states otherwise."""
+def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Staleness:
+    """Find what has changed in the mission or, if nothing has, in the controls that it gives."""
+    if keys := changed_keys(stored.mission, portable(mission)):
+        return Staleness(keys)
     if mission.python_pilot:
-        edited = source_digest(mission.python_pilot) != stored.origin.digest
-        return (Moved("pilot", stored.mission.pilot, "the file was edited"),) if edited else ()
+        return _edited_pilot(stored, mission.python_pilot)
     key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
     if stored.origin.engine:
-        return _first_changed_control(key, stored, planned_controls(mission)[0])
-    if mission.inputs and (moved := _first_changed_control(key, stored, table_controls(mission))):
-        return moved
-    divergence = first_divergence(stored, simulate(mission))
-    # If a state parts first, it is the physics that changed, and other controls follow from that.
-    if divergence is None or divergence.column not in stored.kind.stored_controls:
-        return ()
-    return (
-        Moved(
-            key,
-            f"{divergence.column} {divergence.expected} at frame {divergence.frame}",
-            str(divergence.actual),
-        ),
-    )
+        return Staleness(_first_changed_control(key, stored, planned_controls(mission)[0]))
+    if mission.inputs and (keys := _first_changed_control(key, stored, table_controls(mission))):
+        return Staleness(keys)
+    today = simulate(mission)
+    divergence = first_divergence(stored, today)
+    # If a state differs first, the physics has changed, and other controls may follow from that.
+    if divergence and divergence.column not in stored.kind.stored_controls:
+        divergence = _hidden_by(tolerance, stored, today)
+    if divergence is None:
+        return Staleness((), today)
+    before = f"{divergence.column} {divergence.expected} at frame {divergence.frame}"
+    return Staleness((Moved(key, before, str(divergence.actual)),), today)
+
+
+def _hidden_by(tolerance: Tolerance, stored: Flight, today: Flight) -> Divergence | None:
+    """Find where the controls change, if only that takes the flight beyond the tolerance.
+
+    A control that reacts to the state differs a little whenever the state does, and so does any
+    column that follows from it. So the columns that have a bound decide.
+    """
+    if not (tolerance.atol or tolerance.rtol or tolerance.ignored):
+        return None
+    controls = [column.name for column in stored.columns if column.role == "control"]
+    others = [column.name for column in stored.columns if column.name not in controls]
+    unbounded = [name for name in others if tolerance.bounds(name) == (0.0, 0.0)]
+    lenient = (*tolerance.ignored, *controls, *(unbounded if unbounded != others else ()))
+    if (
+        today.outcome == stored.outcome
+        and compare(stored, today, replace(tolerance, ignored=lenient)).close
+    ):
+        return None
+    if not compare(stored, simulate_recording(stored, stored.mission), tolerance).close:
+        return None  # the physics is beyond the tolerance, which the replay reports
+    only_controls = Tolerance({"*": _ROUNDING}, ignored=tuple(others))
+    return compare(stored, today, only_controls).first_divergence
+
+
+def _edited_pilot(stored: Flight, spec: str) -> Staleness:
+    if source_digest(spec) != stored.origin.digest:
+        return Staleness((Moved("pilot", stored.mission.pilot, "the file was edited"),))
+    now = dict(import_digests(spec))
+    if stored.origin.imports is None:
+        note = f"not checked, because it does not record them: its pilot's {', '.join(now)}"
+        return Staleness(notes=(f"{note}; `lander accept` records them",) if now else ())
+    then = dict(stored.origin.imports)
+    words = dict.fromkeys(then, "no longer imported") | {
+        name: "the file was edited" if name in then else "newly imported" for name in now
+    }
+    changed = [name for name in words if then.get(name) != now.get(name)]
+    return Staleness(tuple(Moved("pilot", name, words[name]) for name in changed))
 
 
 def _first_changed_control(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:

@@ -7,19 +7,28 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
-from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import as_flight
+from lander_cli.flight.model import Flight, same_frames
+from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.discovery import Shard, Sources, as_sources, find_sources, label_of
+from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.explanation import explain
-from lander_cli.gate.overrides import overrides_by_kind
-from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, can_refly, mission_beside
+from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
+from lander_cli.gate.resimulator import (
+    NEEDS_ENGINE,
+    Resimulator,
+    can_refly,
+    files_behind,
+    mission_beside,
+)
 from lander_cli.gate.results import Report, Result, request_for, worst_first
-from lander_cli.gate.staleness import stale_keys
+from lander_cli.gate.staleness import Staleness, staleness
+from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import change_mission, load_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress, parallel_map
 from lander_cli.simulate.engine import engine_for
+
+_NO_ENGINE_VERDICT = "not compared: the engine's own verdict, which `lander accept` will store"
 
 
 def verify(
@@ -39,7 +48,7 @@ def verify(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report[Result]:
-    """Replay each flight's controls and compare the frames. The results come worst first.
+    """Fly each stored flight or sweep again, and compare it. The results come worst first.
 
     Args:
         flights: A flight, a file or a folder, or several of them.
@@ -58,14 +67,18 @@ def verify(
         progress: Called with the number of items done, and their total.
     """
     sources = as_sources(flights)
-    changes = overrides_by_kind(Overrides(overrides, config), sources, only)
-    resimulator = Resimulator(changes, engine_for(engine, engine_timeout))
-    verifier = Verifier(resimulator, Tolerance.of(atol, rtol, ignore), refly)
-    found = find_sources(sources, only, shard, missions=True, config=config)
-    results = parallel_map(verifier.result_for, found, jobs, progress, scheduler=scheduler)
-    request = request_for(sources, only, overrides, config, verifier.tolerance)
+    changes, tolerance = Overrides(overrides, config), Tolerance.of(atol, rtol, ignore)
+    program = engine_for(engine, engine_timeout)
+    everything = find_sources(sources, only, missions=True, config=config)
+    resimulator = Resimulator(overrides_by_kind(changes, everything), program)
+    verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
+    found, part = take_shard(everything, shard)
+    results = parallel_map(
+        verifier.result_for, found, jobs, progress, scheduler=scheduler, files=files_behind
+    )
+    request = request_for(sources, only, overrides, config, tolerance)
     request = replace(request, refly=refly, engine=bool(engine))
-    return Report("verify", worst_first(results), request, Shard.parse(shard))
+    return Report("verify", worst_first(results), request, part)
 
 
 @dataclass(frozen=True)
@@ -83,30 +96,55 @@ class Verifier:
                     name = load_mission(toml).name
                 note = f"{toml} has no flight yet"
                 return Result(path, "stale", False, name=name, other=str(toml), notes=(note,))
-            return self.examine(path, as_flight(source), toml)[0]
+            try:
+                stored = as_flight(source)
+            except IsSweep:
+                from lander_cli.gate.sweep_baseline import verify_sweep
+
+                return verify_sweep(Path(path), self.resimulator, self.tolerance, self.refly)
+            return self.examine(path, stored, toml)[0]
         except LanderError as error:
             return Result(path, "error", False, error.about(path))
 
     def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Result, Flight]:
         """Return the result, and the flight that the stored one was held against."""
         with suppress_warnings():
-            if toml and not stored.origin.unrepeatable:
-                mission = load_mission(toml)
-                if keys := stale_keys(stored, mission):
-                    # A bad override is still an error.
-                    change_mission(stored.mission, self.resimulator.changes)
-                    # A user's pilot is code, which only `run` and `accept` will run.
-                    own_pilot = mission.python_pilot
-                    actual = stored if own_pilot else self.resimulator.simulate(mission)
-                    result = explain(path, stored, actual, self.tolerance)
-                    stale = replace(result, status="stale", passed=False, changed_keys=keys)
-                    return replace(stale, other=str(toml)), actual
-            result, actual = self._replayed(path, stored)
-        return replace(result, other=str(toml)) if toml else result, actual
+            mission = self._mission_of(stored, toml)
+            keys, today, notes = (
+                staleness(stored, mission, self.tolerance) if mission else Staleness()
+            )
+            if mission and keys:
+                change_mission(stored.mission, self.resimulator.changes)  # to report a bad override
+                # A user's pilot is code, which only `run` and `accept` will run.
+                actual = today or (
+                    stored if mission.python_pilot else self.resimulator.simulate(mission)
+                )
+                result = explain(path, stored, actual, self.tolerance)
+                result = replace(result, status="stale", passed=False, changed_keys=keys)
+            else:
+                result, actual = self._replayed(path, stored, today)
+        if toml or notes:
+            result = replace(
+                result, other=str(toml) if toml else None, notes=(*result.notes, *notes)
+            )
+        return result, actual
 
-    def _replayed(self, path: str, stored: Flight) -> tuple[Result, Flight]:
-        resimulator, reflown = self.resimulator, self.refly and can_refly(stored)
-        actual = resimulator.refly(stored) if reflown else resimulator.replay(stored)
+    def _mission_of(self, stored: Flight, toml: Path | None) -> Mission | None:
+        """Return the mission whose script, inputs or pilot must still give the stored controls."""
+        if toml and not stored.origin.unrepeatable:
+            return load_mission(toml)
+        ours = not (stored.origin.engine or self.resimulator.engine)
+        return stored.mission if ours and can_refly(stored) and not self.refly else None
+
+    def _replayed(self, path: str, stored: Flight, today: Flight | None) -> tuple[Result, Flight]:
+        """`today` is the flight's mission flown again without any override, if that was done."""
+        resimulator = self.resimulator
+        reflown = self.refly and can_refly(stored)
+        today = None if resimulator.changes or resimulator.engine else today
+        if today and (reflown or same_frames(stored, today)):
+            actual = today
+        else:
+            actual = resimulator.refly(stored) if reflown else resimulator.replay(stored)
         imported, tolerance = stored.origin.source == "import", self.tolerance
         # What an import worked out for itself says nothing of the program that it came from.
         derived = tuple(name for name in stored.origin.derived or () if name not in tolerance.atol)
@@ -115,7 +153,9 @@ class Verifier:
         result = explain(path, stored, actual, tolerance)
         skipped = {"the import derived them": derived, "they are only recorded": signals}
         notes = [f"not compared, because {why}: {', '.join(s)}" for why, s in skipped.items() if s]
-        notes += result.notes
+        notes += [*result.notes, *(actual.origin.notes or () if actual.origin.engine else ())]
+        if resimulator.engine and stored.origin.engine and not stored.origin.protocol:
+            notes.append(_NO_ENGINE_VERDICT)
         if result.status == "close" and not imported and result.frames != result.stored_frames:
             result = replace(result, status="drifted", passed=False)
         if result.status == "identical":
@@ -131,11 +171,14 @@ class Verifier:
             if actual.duration > stored.duration + 1.0 / stored.mission.sim.rate:
                 result = replace(result, controls_ran_out=stored.duration)
             if can_refly(stored):
-                result = replace(result, refly_outcome=resimulator.refly(stored).outcome)
-        if stored.origin.engine and not resimulator.engine and not result.passed:
-            notes.append(NEEDS_ENGINE)
-        passed = result.passed or (self.refly and result.status == "drifted")
-        ours = not imported and bool(resimulator.engine or not stored.origin.engine)
+                result = replace(result, refly_outcome=(today or resimulator.refly(stored)).outcome)
+        lacks_engine = bool(stored.origin.engine and not resimulator.engine)
+        if lacks_engine and not result.passed:
+            notes.insert(0, NEEDS_ENGINE)
+        elif self.refly and not reflown and not result.passed:
+            notes.append("--refly does not apply: its controls are a recording, which cannot react")
+        passed = result.passed or (reflown and not lacks_engine and result.status == "drifted")
+        ours = not (imported or lacks_engine)
         return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual
 
 

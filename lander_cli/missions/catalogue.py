@@ -39,6 +39,9 @@ def find_mission(source: PathLike, folder: Path | None = None) -> Path:
         return builtin[name]
     if os.path.exists(path):
         return path
+    if os.path.islink(path):
+        cause = f"is a broken link, to {path.readlink()}"
+        raise LanderError(cause, display_path(path), "Restore what it points to, or remove it.")
     if os.path.isfile(f"{path}.toml"):
         match: str | None = f"{name}.toml"
     else:

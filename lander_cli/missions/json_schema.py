@@ -4,7 +4,7 @@ from typing import Any
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.kinds import KINDS, kind_named
-from lander_cli.missions.catalogue import builtin_missions
+from lander_cli.missions.catalogue import builtin_kind, builtin_missions
 
 Schema = dict[str, Any]
 
@@ -19,7 +19,30 @@ def mission_schema(kind: str | None = None) -> Schema:
     if kind is not None and kind not in KINDS:
         raise LanderError(f"cannot be {quoted(kind)}", "--kind", suggest(kind, KINDS))
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "lander mission"}
-    return heading | (_of_kind(kind) if kind else {"anyOf": [_of_kind(name) for name in KINDS]})
+    return heading | (_of_kind(kind) if kind else _of_any_kind())
+
+
+def _of_any_kind() -> Schema:
+    """Choose one kind's schema with `if`, so that an editor reports each fault just once.
+
+    Without `kind`, a built-in base gives the kind. Another file as the base may be of any.
+    """
+    kinds: dict[str, Schema] = {name: {"$ref": f"#/definitions/{name}"} for name in KINDS}
+    cases = [(_has("kind", [name]), kinds[name]) for name in KINDS]
+    cases.append(({"required": ["kind"]}, {"properties": {"kind": {"enum": list(KINDS)}}}))
+    for name in KINDS:
+        bases = [base for base in builtin_missions() if builtin_kind(base) == name]
+        cases.append((_has("base", bases), kinds[name]))
+    from_a_file = {"required": ["base"], "properties": {"base": _TEXT}}
+    cases.append((from_a_file, {"anyOf": list(kinds.values())}))
+    schema: Schema = kinds["lander"]
+    for condition, then in reversed(cases):
+        schema = {"if": condition, "then": then, "else": schema}
+    return schema | {"definitions": {name: _of_kind(name) for name in KINDS}}
+
+
+def _has(key: str, values: list[str]) -> Schema:
+    return {"required": [key], "properties": {key: {"enum": values}}}
 
 
 def _of_kind(name: str) -> Schema:

@@ -3,19 +3,21 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from lander_cli.controls.pilot_sources import source_files
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
 from lander_cli.files import PathLike, as_text, read_bytes
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError, check_length
-from lander_cli.missions.catalogue import find_mission
+from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, merge, mission_layers
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
@@ -65,6 +67,15 @@ class Recipe:
     def files(self) -> list[PathLike]:
         """Return every file that the layers were read from, or name."""
         return [file for layer in (*self.own, *self.changes) for file in layer.files()]
+
+    def sources(self) -> list[PathLike]:
+        """Return `files` without lander's own, and with the modules that a pilot imports."""
+        files = [file for file in self.files() if not is_builtin(Path(file))]
+        for layer in (*self.own, *self.changes):
+            if ":" in str(pilot := layer.values.get("pilot")):
+                with suppress(LanderError):  # it is reported when the pilot is loaded
+                    files += source_files(str(pilot))
+        return files
 
     def build(
         self,

@@ -1,7 +1,8 @@
 """Runs the same plain Python functions either interpreted or compiled by numba.
 
 Importing numba costs more than a whole flight, so a process interprets until it has done (or is
-told to expect) enough work to pay for that. `LANDER_JIT=0` or `1` forces either way.
+told to expect) enough work to pay for that. `LANDER_JIT=0` or `1` forces either way, but
+`NUMBA_DISABLE_JIT=1` always interprets.
 """
 
 import hashlib
@@ -59,6 +60,8 @@ def use_compiled() -> bool:
     choice = os.environ.get("LANDER_JIT", "")
     if choice not in ("", "0", "1"):
         raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
+    if os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0"):
+        return False
     if choice:
         return choice == "1"
     return _steps >= _BREAK_EVEN_STEPS if (pin := _pinned.get()) is None else pin
@@ -141,8 +144,14 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
     twin.__qualname__ = f"{function.__name__}_{sources_digest()}"
     signature = tuple(numba.typeof(arg) for arg in args)
     try:
-        compiled = numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(twin)
-    except Exception:  # the cache is unwritable or damaged; a real fault will show again below
+        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)
+        try:
+            compiled.compile(signature)
+        except Exception:  # a damaged cache, which `recompile` empties
+            compiled.recompile()
+            compiled.compile(signature)
+        compiled.disable_compile()
+    except Exception:  # the cache is unwritable; a real fault will show again below
         compiled = numba.njit(signature, nogil=True, **_OPTIONS)(twin)
 
     # Call numba's private entry point, which skips working out the types of the named tuples: the

@@ -10,17 +10,19 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, TypeVar
 
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, Terminated
+from lander_cli.files import PathLike
 from lander_cli.numerics.jit import count_steps
 
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[int, int], None]  # told how much is done, and of how much
-# A function that submits (function, items) and returns a future; and how many run at once.
+# A function that submits (function, items) and returns one that waits for the results; and how
+# many chunks run at once.
 Pool = tuple[Callable[..., Any], int]
 
 # Starting a worker takes about a second, so by default each must have at least this many steps.
@@ -37,13 +39,15 @@ def parallel_map(
     steps_each: int = 1000,
     scheduler: str | None = None,
     threads: bool = False,
+    files: Callable[[T], Iterable[PathLike]] = lambda _: (),
 ) -> Generator[R, None, None]:
     """Yield `function(item)` for each item, in order.
 
     `jobs=None` picks a number that suits the work.
 
     `steps_each` is about how much simulating an item takes, which decides whether to compile.
-    `threads` is for a function that spends its time without the GIL.
+    `threads` is for a function that spends its time without the GIL. `files` lists the files
+    that an item depends on, which a cluster's workers must see as this machine does.
     """
     steps = len(items) * steps_each
     if jobs is None:
@@ -54,7 +58,7 @@ def parallel_map(
     if scheduler is not None:
         from lander_cli.parallel.cluster import cluster_pool
 
-        results = _pooled(cluster_pool(scheduler, steps), function, items, steps_each)
+        results = _pooled(cluster_pool(scheduler, steps, files), function, items, steps_each)
     elif jobs > 1:
         if not threads:
             _require_picklable(function)
@@ -97,9 +101,9 @@ def _pooled(
         for start in range(0, len(items), size):
             waiting.append(submit(function, items[start : start + size]))
             if len(waiting) >= 4 * width:  # so that finished results never pile up
-                yield from waiting.popleft().result()
+                yield from waiting.popleft()()
         while waiting:
-            yield from waiting.popleft().result()
+            yield from waiting.popleft()()
 
 
 @contextmanager
@@ -108,7 +112,7 @@ def _thread_pool(jobs: int) -> Iterator[Pool]:
 
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield lambda function, items: pool.submit(list, map(function, items)), jobs
+        yield lambda function, items: pool.submit(list, map(function, items)).result, jobs
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -123,7 +127,7 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
     # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (steps,))
     try:
-        yield lambda function, items: pool.submit(_chunk, function, items), jobs
+        yield lambda function, items: pool.submit(_chunk, function, items).result, jobs
     except BrokenProcessPool:
         raise LanderError(
             "a worker process died",
@@ -137,21 +141,13 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
 
 def _chunk(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     # While at work, unwind on SIGTERM so that no scratch file stays behind. Then leave at once.
-    signal.signal(signal.SIGTERM, _unwind)
+    signal.signal(signal.SIGTERM, Terminated.handle)
     try:
         return list(map(function, items))
-    except _Terminated:
+    except Terminated:
         os._exit(1)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-class _Terminated(BaseException):
-    pass
-
-
-def _unwind(*_: object) -> None:
-    raise _Terminated
 
 
 def _start_worker(steps: int) -> None:

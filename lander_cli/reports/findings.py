@@ -110,7 +110,7 @@ def _headline(result: Result) -> str:
         line = f"still {line}"
     if result.status == "stale" and result.changed_keys and not result.action:
         names = [key.name for key in result.changed_keys]
-        line += f"; {result.other} now differs in {', '.join(names[:3])}"
+        line += f"; {result.other or 'its mission'} now differs in {', '.join(names[:3])}"
         line += " and more" if len(names) > 3 else ""
     if result.refly_outcome not in (None, result.outcome):
         line += f" on its recorded controls, but {result.refly_outcome} when flown again"

@@ -41,6 +41,8 @@ def overview_of(report: Report[Any]) -> Overview:
     totals = counted(len(findings), "flight") + (f": {tally}" if tally else "")
     if report.shard:
         totals += f" (shard {report.shard.index} of {report.shard.count})"
+    if report.skipped:
+        totals += f"; skipped {counted(len(report.skipped), 'sweep table')}, which verify checks"
     if report.request.dry_run:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))

@@ -2,32 +2,33 @@
 
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from math import isfinite
+from math import hypot, isfinite
 from typing import IO, Any
 
 import numpy as np
 
 from lander_cli.controls.driver import CueDriver, recording_driver
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, quoted, warn
+from lander_cli.flight.engine_verdict import AIRBORNE, with_engine_verdict
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.signals import carry_signals
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column, Frames
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.schema import Column, Frames, last_row, speeds
+from lander_cli.kinds.settings import Mission, setting
+from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.loader import portable
 from lander_cli.simulate.runner import (
     driver_for,
@@ -35,10 +36,12 @@ from lander_cli.simulate.runner import (
     recording_origin,
     require_replayable,
 )
+from lander_cli.text import split_command
 
 PROTOCOL = 1
 DEFAULT_TIMEOUT = 60.0
 _LONGEST_LINE = 65_536
+_MOST_KEYS, _KEYS_NAMED = 1000, 8
 _HELP = "Print one JSON object a frame on stdout, and anything else on stderr."
 
 
@@ -81,8 +84,9 @@ class Engine:
         }
         columns = kind.columns_for(mission)
         asked = [c for c in columns if c.name != "frame" and c.name not in controls]
+        keys: dict[str, None] = {}
         with closing(self._answer(request)) as lines:
-            frames = self._frames(lines, asked, until)
+            frames = self._frames(lines, asked, until, keys)
         count = len(frames["t"])
         for column in asked:
             endings = [code for code, label in enumerate(column.labels) if label in kind.outcomes]
@@ -97,19 +101,34 @@ class Engine:
                 f"stopped at frame {count - 1}, before the flight was over",
                 "Go on until contact, the edge of the terrain, or last_frame.",
             )
+        said = next(c for c in asked if c.labels).plain(frames["state"][-1])
+        origin = replace(
+            origin,
+            engine=True,
+            protocol=PROTOCOL,
+            engine_outcome=said if said in kind.outcomes else None,
+            engine_reason=AIRBORNE if said in kind.outcomes and _in_air(mission, frames) else None,
+        )
+        verdict = with_engine_verdict(verdict, origin)
+        notes = tuple(_remarks(origin, verdict, [key for key in keys if key not in frames]))
+        for note in notes:
+            warn(f"{mission.name}: {note}")
         for column in asked:  # the engine reports contact, and the mission's limits judge it
             if verdict.outcome in column.labels:
                 frames[column.name][-1] = column.labels.index(verdict.outcome)
         ordered = {c.name: frames[c.name].astype(c.dtype) for c in columns}
-        return Flight(mission, ordered, verdict, replace(origin, engine=True))
+        return Flight(mission, ordered, verdict, replace(origin, notes=notes or None))
 
-    def _frames(self, lines: Iterable[bytes], asked: list[Column], until: int) -> dict[str, Any]:
+    def _frames(
+        self, lines: Iterable[bytes], asked: list[Column], until: int, keys: dict[str, None]
+    ) -> dict[str, Any]:
+        """Parse the rows, and add the keys that they hold to `keys`."""
         rows: list[list[float]] = []
         for number, line in enumerate(lines, 1):
             if line.strip():
                 if len(rows) > until:
                     raise self._error(f"went on past frame {until}", "Stop at last_frame.")
-                rows.append(self._row(line, number, asked))
+                rows.append(self._row(line, number, asked, keys))
         if len(rows) < 2:
             raise self._error("printed no frames after the start", _HELP)
         frames = dict(zip((column.name for column in asked), np.array(rows).T, strict=True))
@@ -117,7 +136,9 @@ class Engine:
             raise self._error("gave times that do not count up from 0", "Print frame 0 first.")
         return frames
 
-    def _row(self, line: bytes, number: int, asked: list[Column]) -> list[float]:
+    def _row(
+        self, line: bytes, number: int, asked: list[Column], keys: dict[str, None]
+    ) -> list[float]:
         try:
             row = json.loads(line, parse_int=float)
         except (ValueError, RecursionError):
@@ -125,6 +146,8 @@ class Engine:
         if not isinstance(row, dict):
             text = quoted(line.decode(errors="replace").strip())
             raise self._error(f"line {number} is {text}, not a JSON object", _HELP)
+        if len(keys) < _MOST_KEYS:
+            keys |= dict.fromkeys(row)
         values = []
         for column in asked:
             value = row.get(column.name)
@@ -183,9 +206,7 @@ class Engine:
     def _words(self) -> list[str]:
         """Split the command as a shell would. No shell runs it."""
         try:
-            words = shlex.split(
-                self.command.replace("\\", "/") if os.name == "nt" else self.command
-            )
+            words = split_command(self.command)
         except ValueError:
             raise self._error("has a quote that is never closed", "Close it.") from None
         if not words or (program := shutil.which(words[0])) is None:
@@ -206,6 +227,35 @@ def engine_for(command: str | None, timeout: float | None) -> Engine | None:
         if command is None
         else Engine(command, DEFAULT_TIMEOUT if timeout is None else timeout)
     )
+
+
+def _in_air(mission: Mission, frames: Frames) -> bool:
+    """Whether the last row is too high for any part of the craft to be on the ground.
+
+    A game may test for contact loosely, so this allows a metre and one frame's travel.
+    """
+    if "altitude" not in frames:
+        return False
+    row, size = (
+        last_row(frames),
+        (setting(mission, f"craft.{side}") for side in ("width", "height")),
+    )
+    return bool(row["altitude"] > hypot(*size) + 1.0 + speeds(row) / mission.sim.rate)
+
+
+def _remarks(origin: Origin, verdict: Verdict, dropped: list[str]) -> Iterator[str]:
+    if origin.engine_reason == AIRBORNE:
+        yield "the engine ended the flight well above the ground, which counts as a crash"
+    elif origin.engine_outcome not in (None, verdict.outcome):
+        yield (
+            f"the engine says {origin.engine_outcome}, but the mission's limits say "
+            f"{verdict.outcome}, and they decide"
+        )
+    if dropped:
+        names = ", ".join(map(quoted, dropped[:_KEYS_NAMED])) + ", ..." * (
+            len(dropped) > _KEYS_NAMED
+        )
+        yield f"dropped and not compared, because protocol 1 has no such column: {names}"
 
 
 def _require_one_row(mission: Mission) -> None:

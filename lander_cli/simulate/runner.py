@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
-from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot, source_digest
+from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot
+from lander_cli.controls.pilot_sources import import_digests, source_digest
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import display_path
@@ -98,7 +99,7 @@ def recording_origin(flight: Flight, mission: Mission) -> Origin:
     # Under another mission these are no longer the controls that its script or pilot would give.
     recorded = origin.source in ("table", "hand")
     if recorded or (mission is flight.mission and origin.source != "import"):
-        return replace(origin, engine=None)
+        return origin.without_engine()
     return Origin("table", flight.name)
 
 
@@ -107,12 +108,13 @@ def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> F
         raise LanderError(
             f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
         )
+    require_replayable(flight)
     driver, origin = driver_for(mission, pilot)
     simulation, writer = start_simulation(mission)
     kept = recording_driver(flight.kind, mission.sim, flight.outline)
     kept.drive(simulation, int(mission.sim.frame_at(at)))
     driver.drive(simulation, mission.sim.last_frame)
-    origin = Origin("fork", origin.name, origin.digest, float(at))
+    origin = replace(origin, source="fork", at=float(at))
     return carry_signals(flight, finish_flight(mission, simulation, writer, origin), at)
 
 
@@ -146,7 +148,8 @@ def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
         )
     if mission.pilot is not None:
         driver = PilotDriver(kind, stored, load_pilot(file))
-        return driver, Origin("pilot", stored.pilot, source_digest(file))
+        digest, imports = source_digest(file), import_digests(file)
+        return driver, Origin("pilot", stored.pilot, digest, imports=imports)
     return _inputs_driver(mission, file), Origin("table", stored.inputs)
 
 

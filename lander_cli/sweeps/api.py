@@ -69,7 +69,7 @@ def sweep(
         progress: Called with the number of items done, and their total.
     """
     cases = cases_of(
-        mission,
+        Recipe.of(mission),
         vary,
         sample_seed,
         Overrides(overrides, config, seed, inputs, pilot_spec(pilot)),
@@ -79,12 +79,28 @@ def sweep(
     if total is None or not (1 <= total <= MAX_CASES and total == int(total)):
         cause = "is needed" if total is None else f"cannot be {total:,}"
         raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
-    total, sample_seed = int(total), cases.sample_seed
     if not 0 <= worst <= 10_000:
         raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
     second = _against(cases, against) if against else None
     kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
     check_outputs([output, kept], (second or cases).recipe.files())
+    return run_sweep(
+        cases, int(total), output, second, keep_failures, worst, jobs, scheduler, progress
+    )
+
+
+def run_sweep(
+    cases: Cases,
+    total: int,
+    output: PathLike | None,
+    second: Cases | None = None,
+    keep_failures: PathLike | None = None,
+    worst: int = 0,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Fly the first `total` cases, and those of `second` for comparison. See `sweep`."""
     variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
     support = sweep_support_of(variant.template)
     if variant.template.inputs or variant.template.python_pilot:
@@ -96,7 +112,7 @@ def sweep(
     about = {
         "mission": portable(variant.template).model_dump(),
         "vary": varied,
-        "sample_seed": sample_seed,
+        "sample_seed": cases.sample_seed,
     }
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
     with table_writer(output, (*support.outcomes, INVALID), whole, about) as write:
@@ -125,7 +141,7 @@ def sweep(
         success_rate=totals.passed / valid if valid else None,
         interval=wilson(totals.passed, valid) if valid else None,
         hash=digest.hexdigest(),
-        sample_seed=sample_seed,
+        sample_seed=cases.sample_seed,
         vary=varied,
         reasons=dict(sorted(totals.reasons.items(), key=lambda item: (-item[1], item[0]))),
         shares={name: count / valid for name, count in totals.flags.items() if valid},
@@ -168,15 +184,15 @@ def sweep_case(
     if not 0 <= case < MAX_CASES:
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
     changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    cases = cases_of(mission, vary, sample_seed, changes, pilot)
+    cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot)
     cases.template()
     return cases.flight(case)
 
 
 def cases_of(
-    mission: Mission | PathLike, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
+    recipe: Recipe, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
 ) -> Cases:
-    recipe = Recipe.of(mission).changed(changes)
+    recipe = recipe.changed(changes)
     function = pilot if callable(pilot) else None
     cases = Cases(recipe, distributions_of(vary), int(sample_seed), function)
     _refuse_varied(cases, changes)

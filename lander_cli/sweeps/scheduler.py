@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.files import PathLike
 from lander_cli.kinds.schema import concatenate
 from lander_cli.numerics.jit import count_steps, use_compiled
 from lander_cli.parallel.workers import Progress, parallel_map
@@ -40,11 +42,13 @@ def simulate_blocks(
     cost = size * _TYPICAL_STEPS * (1 if together else 4)
     report = progress and (lambda done, _: progress(min(done * size, total), total))
     work, threads = partial(simulate_block, variant, other, size, total), lanes and use_compiled()
+    files = [file for each in variants if scheduler for file in _files_read(each)]
 
     def blocks() -> Generator[Block, None, None]:
         try:
+            firsts = range(0, total, size)
             yield from parallel_map(
-                work, range(0, total, size), jobs, report, cost, scheduler, threads
+                work, firsts, jobs, report, cost, scheduler, threads, lambda _: files
             )
             return
         except CaseFailed as failure:
@@ -55,6 +59,13 @@ def simulate_blocks(
         raise LanderError(message, f"case {case}")
 
     return blocks()
+
+
+def _files_read(variant: Variant) -> list[PathLike]:
+    """Return the files that a worker reads. The mission files themselves are sent, parsed."""
+    recipe = variant.cases.recipe
+    sent = [layer.path for layer in (*recipe.own, *recipe.changes)]
+    return [file for file in recipe.sources() if file not in sent and Path(file).is_absolute()]
 
 
 def regroup(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -1,17 +1,17 @@
 """`render` for many flights: a folder of videos or pictures."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings
-from lander_cli.files import PathLike, display_path
+from lander_cli.files import PathLike, display_path, write_bytes
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
-from lander_cli.gate.discovery import Paths, Shard, as_paths, find_flights
+from lander_cli.gate.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.parallel.workers import Progress, cores, parallel_map
 from lander_cli.video.options import DEFAULTS, Options
 from lander_cli.video.renderer import Source, checked_timeline, render_file
@@ -48,7 +48,7 @@ def render_folder(
     options.check(suffix)
     others = [as_flight(ghost) for ghost in ghosts]
     # Names are given out before sharding, so that shards which share a folder never clash.
-    flights = find_flights(paths, only)
+    flights = find_drawable(paths, only)
     outputs = [Path(folder, f"{name}{suffix}") for name in _names(flights, as_paths(paths))]
     work = (Shard.parse(shard) or Shard(1, 1)).of(list(zip(flights, outputs, strict=True)))
     for flight, output in work if suffix != ".png" else ():
@@ -57,9 +57,23 @@ def render_folder(
     if jobs is None:
         jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
     # Nothing is simulated, so no worker need compile.
-    return list(
-        parallel_map(partial(_render_one, options, others), work, jobs, progress, 0, scheduler)
-    )
+    render = partial(_render_one, options, others)
+    with _marker_in(folder) if scheduler else nullcontext() as marker:
+        done = parallel_map(
+            render, work, jobs, progress, 0, scheduler, files=lambda job: [job[0], marker or ""]
+        )
+        return list(done)
+
+
+@contextmanager
+def _marker_in(folder: PathLike) -> Iterator[Path]:
+    """Yield a new hidden file. A worker that sees it writes to this machine's own folder."""
+    marker = Path(folder, f".{os.urandom(8).hex()}.part")
+    write_bytes(marker, b"")
+    try:
+        yield marker
+    finally:
+        marker.unlink(missing_ok=True)
 
 
 def _names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,47 @@ def test_an_engine_that_hangs_or_is_missing(cli, mission):
     )
     assert "did not finish within 0.5 s" in hung.err
     assert "no such program" in cli("verify", "r", "--engine", "no-such-engine").err
+
+
+LANDS = "rows[-1]['state'] = 'LANDED'"
+
+
+def test_a_change_in_the_engines_own_verdict_is_a_flip(cli):
+    assert cli("accept", "r", "--engine", engine(LANDS)).status == 0
+    assert lander.load("r/m.parquet").origin.engine_outcome == "LANDED"
+    result = cli("verify", "r", "--engine", engine(), "--json")
+    (found,) = result.json["results"]
+    assert (result.status, found["status"], found["outcome"]) == (1, "flipped", "LANDED")
+    assert found["notes"][0] == "the engine's own verdict: LANDED -> CRASHED"
+    assert cli("accept", "r", "--engine", engine()).status == 1
+
+
+def test_a_baseline_without_the_engines_verdict_stays_green_and_says_so(cli, mission):
+    flight = lander.run(mission, engine=engine(LANDS))
+    older = replace(flight.origin, protocol=None, engine_outcome=None)
+    replace(flight, origin=older).save("r/m.parquet")
+    result = cli("verify", "r", "--engine", engine(LANDS))
+    assert (result.status, "not compared: the engine's own verdict" in result.out) == (0, True)
+
+
+def test_disagreement_and_dropped_keys_are_warned_of(cli, mission):
+    warned = cli("run", mission, "--engine", engine("rows[5].update(score=1, frame=5)")).err
+    assert "the engine says CRASHED, but the mission's limits say LANDED" in warned
+    assert "protocol 1 has no such column: 'score'\n" in warned
+
+
+@pytest.mark.parametrize("word", ["LANDED", "CRASHED"])
+def test_an_ending_in_the_air_is_a_crash(cli, mission, word):
+    lifted = f"rows[-1].update(state={word!r}, y=51.5, altitude=50)"
+    flown = cli("run", mission, "--engine", engine(lifted), "--json").json
+    assert (flown["outcome"], flown["reasons"]) == ("CRASHED", ["airborne"])
+    assert cli("check", "m.parquet", "--json").json["results"][0]["outcome"] == "CRASHED"
+
+
+def test_refly_does_not_pass_an_engines_flight_without_the_engine(cli):
+    write(
+        "r/m.toml",
+        "start = { y = 2.5, vy = -1 }\nphysics.gravity = 0.1\nterrain.points = [[0, 0], [400, 0]]",
+    )
+    assert cli("accept", "r", "--engine", engine(LANDS)).status == 0
+    assert cli("verify", "r", "--refly").status == 1

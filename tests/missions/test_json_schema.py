@@ -49,3 +49,15 @@ def test_it_agrees_with_the_loader(cli, kind, text, good):
     else:
         with pytest.raises(lander.LanderError):
             lander.load_mission(write("m.toml", text))
+
+
+@pytest.mark.parametrize("head", ["", 'kind = "rover"', 'base = "racer"', 'base = "hop"'])
+def test_one_typo_is_one_error_at_its_key(cli, head):
+    document = tomllib.loads(f"{head}\nphysics.max_acel = 3")
+    errors = Draft7Validator(cli("schema").json).iter_errors(document)
+    assert [(list(error.path), error.context) for error in errors] == [(["physics"], [])]
+
+
+def test_toml_1_1_is_read_on_every_python():
+    mission = write("m.toml", 'name = "\\x41"\nstart = {\n  y = 90,\n}')
+    assert (lander.load_mission(mission).name, lander.load_mission(mission).start.y) == ("A", 90)

@@ -1,14 +1,19 @@
 """Against a real Dask scheduler and two worker processes, all on the loopback address."""
 
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
 
 import lander_cli as lander
-from tests.support import fly
+from lander_cli.gate.resimulator import files_behind
+from lander_cli.parallel.cluster import _Chunk, _digest
+from lander_cli.version import code_digest
+from tests.support import ROOT, fly, python, write
 
 VARY = {"start.vx": "uniform(-9,9)", "seed": "uniform(0,1e6)"}
 QUICK = {"sim.rate": 10, "terrain.spacing": 2}
@@ -54,5 +59,61 @@ def test_verify_render_and_a_sweep_that_loses_a_worker_midway(cli, cluster, monk
     assert [worker.poll() is None for worker in workers] == [False, True]
     assert there.hash == lander.sweep("apollo11", 600, vary=VARY, overrides=QUICK).hash
 
-    monkeypatch.setattr("lander_cli.parallel.cluster.sources_digest", lambda: "edited")
-    assert "other physics" in cli(*line, "--scheduler", address).err
+    with monkeypatch.context() as patch:
+        patch.setattr("lander_cli.parallel.cluster.code_digest", lambda: "edited")
+        assert "other code" in cli(*line, "--scheduler", address).err
+
+    monkeypatch.setattr("lander_cli.parallel.cluster._SECONDS_WITHOUT_WORKERS", 0)
+    with (
+        pytest.warns(lander.LanderWarning, match="no workers left"),
+        pytest.raises(lander.LanderError, match="lost its last worker"),
+    ):
+        lander.sweep(
+            "apollo11",
+            6000,
+            vary=VARY,
+            overrides=QUICK,
+            scheduler=address,
+            progress=lambda *_: workers[1].kill(),
+        )
+
+
+def test_a_worker_must_see_the_clients_own_files():
+    """The worker has a folder of the same name as the client's, but other files or none."""
+    fly().save("a.parquet")
+    chunk = _Chunk(
+        code_digest(),
+        str(Path.cwd()),
+        {"a.parquet": _digest("a.parquet"), "a.toml": None},
+        0,
+        str,
+        [1],
+    )
+    assert chunk.run() == ["1"]
+    with pytest.raises(lander.LanderError, match="a worker has no folder /nowhere"):
+        replace(chunk, folder="/nowhere").run()
+    write("a.toml", "")
+    with pytest.raises(lander.LanderError, match=r"does not see the same a\.toml"):
+        chunk.run()
+    fly(start__y=9).save("a.parquet")
+    with pytest.raises(lander.LanderError, match=r"does not see the same a\.parquet"):
+        chunk.run()
+
+
+@pytest.mark.parametrize("edited", ["controls/script.py", "missions/builtin/hop.toml"])
+def test_the_digest_of_the_code_covers_all_of_it(edited):
+    shutil.copytree(ROOT / "lander_cli", "lander_cli", ignore=shutil.ignore_patterns("__pycache__"))
+    script = "from lander_cli.version import code_digest; print(code_digest())"
+    assert python("-c", script).stdout.strip() == code_digest()
+    with Path("lander_cli", edited).open("a") as file:
+        file.write("#")
+    assert python("-c", script).stdout.strip() not in (code_digest(), "")
+
+
+def test_the_files_behind_a_flight_include_all_that_its_mission_reads():
+    write("r/p.py", "import gains")
+    write("r/gains.py", "")
+    write("r/_base.toml", 'base = "hop"\nterrain.file = "ground.csv"')
+    write("r/m.toml", 'base = "_base.toml"\npilot = "p.py:pilot"')
+    names = {Path(file).name for file in files_behind(Path("r/m.parquet"))}
+    assert names == {"m.parquet", "m.toml", "_base.toml", "ground.csv", "p.py", "gains.py"}

@@ -1,0 +1,113 @@
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import lander_cli as lander
+from tests.support import ROOT, fly, write
+
+# A fall of h lands below 2 m/s while 2 g h < 4: up to y = 1.5 + 2 / g.
+DROP = 'sim = { rate = 20, integrator = "trapezoid" }\nterrain.points = [[0, 0], [400, 0]]\n'
+HEIGHTS = {"start.y": "grid(2.1,3,10)"}
+
+
+@pytest.fixture
+def stored():
+    lander.sweep(write("drop.toml", DROP), vary=HEIGHTS, output="r/s.parquet")
+    return "r/s.parquet"
+
+
+def test_verify_reports_how_the_rate_and_the_cases_moved(cli, stored):
+    assert cli("verify", "r", "--json").json["counts"]["identical"] == 1
+    result = cli("verify", "r", "--set", "physics.gravity=1.9", "--json")
+    (found,) = result.json["results"]
+    assert (result.status, found["status"]) == (1, "flipped")
+    assert found["sweep"] | {"first_divergence": None} == {
+        "cases": 10,
+        "stored_success_rate": 0.7,  # up to y = 2.73
+        "success_rate": 0.5,  # up to y = 2.55
+        "flips": {"LANDED -> CRASHED": 2},
+        "drifted": 8,
+        "first_divergence": None,
+    }
+    printed = cli("verify", "r", "--set", "physics.gravity=1.9", "--html", "r.html").out
+    assert "success 70% -> 50%" in printed and "2 cases LANDED -> CRASHED" in printed
+
+
+def test_tolerances_apply_to_a_sweeps_columns(stored):
+    def status(**options):
+        nudge = {"physics.gravity": 1.62 + 1e-9}
+        return lander.verify(stored, overrides=nudge, **options).results[0].status
+
+    assert (status(), status(atol=1e-6)) == ("drifted", "close")
+    assert status(atol=["1e-6", "vy=0"]) == "drifted"
+
+
+def test_accept_rewrites_a_sweep_but_not_its_flips(stored):
+    before, heavier = Path(stored).read_bytes(), {"physics.gravity": 1.9}
+    assert lander.accept("r").results[0].action == "unchanged"
+    assert lander.accept("r", overrides=heavier).results[0].action == "left"
+    assert lander.accept("r", overrides=heavier, allow_flips=True, dry_run=True).passed
+    assert Path(stored).read_bytes() == before
+    assert lander.accept("r", overrides=heavier, allow_flips=True).passed
+    assert lander.verify("r").passed
+    assert pq.read_table(stored)["passed"].to_pylist() == [True] * 5 + [False] * 5
+
+
+@pytest.mark.parametrize(
+    "vary",
+    [
+        {"seed": "uniform(0,1e6)"},
+        {"terrain.roughness": "uniform(1,9)"},
+        {"craft.width": "uniform(2,6)"},
+    ],
+)
+def test_a_sweep_over_generated_terrain_is_flown_again_from_its_table_alone(vary):
+    quick = {"sim.rate": 2, "terrain.spacing": 4}
+    lander.sweep("apollo11", 3, vary=vary, overrides=quick, sample_seed=5, output="s.parquet")
+    assert lander.verify("s.parquet").results[0].status == "identical"
+
+
+def test_the_first_releases_sweep_verifies():
+    assert lander.verify(ROOT / "tests/promises/format-1/sweep.parquet").passed
+
+
+def test_a_mission_beside_a_sweep_makes_it_stale(stored):
+    write("r/s.toml", DROP + 'name = "drop"')
+    assert lander.verify("r").passed
+    write("r/s.toml", DROP + 'name = "drop"\nlimits.max_tilt = 5')
+    (result,) = lander.verify("r").results
+    assert (result.status, result.changed_keys[0].name) == ("stale", "limits.max_tilt")
+    assert lander.accept("r").passed and lander.verify("r").passed
+
+
+def test_an_edited_table_is_not_vouched_for_by_its_stored_hash(stored):
+    table = pq.read_table(stored)
+    place = table.column_names.index("touchdown_vy")
+    pq.write_table(table.set_column(place, "touchdown_vy", pa.array([-1.0] * 10)), "edited.parquet")
+    for report in lander.verify("edited.parquet"), lander.diff(stored, "edited.parquet"):
+        assert report.results[0].sweep.first_divergence.column == "touchdown_vy"
+
+
+def test_what_cannot_be_flown_again_is_said():
+    write("c.csv", "t,throttle\n0,0.01")
+    write("p.py", "def pilot(mission):\n    return lambda state: {}")
+    mission = write("drop.toml", DROP)
+    lander.sweep(mission, vary=HEIGHTS, inputs="c.csv", output="r/inputs.parquet")
+    lander.sweep(mission, vary=HEIGHTS, pilot="p.py:pilot", output="r/pilot.parquet")
+    lander.sweep(mission, vary=HEIGHTS, against=["physics.gravity=2"], output="r/both.parquet")
+    inputs, pilot, both = lander.verify("r").results
+    assert "flown with c.csv" in inputs.error and "verify never runs" in pilot.error
+    assert both.passed and "columns of --against" in both.notes[0]
+    assert (
+        lander.accept(both.path, overrides={"physics.gravity": 1.621}).results[0].action == "left"
+    )
+
+
+def test_check_and_plot_skip_a_sweep_among_flights_and_say_so(cli, stored):
+    assert cli("check", "r").status == cli("check", stored).status == 2
+    fly(start__y=2).save("r/a.parquet")
+    checked, plotted = cli("check", "r"), cli("plot", "r", "-o", "a.svg")
+    assert (checked.status, "skipped 1 sweep table" in checked.out) == (0, True)
+    assert (plotted.status, "skipped 1 sweep table" in plotted.err) == (0, True)

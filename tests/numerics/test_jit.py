@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import lander_cli as lander
+from tests.support import python, write
+
+KERNEL = """
+from lander_cli.numerics.jit import Entry
+
+@Entry
+def twice(x):
+    return 2.0 * x
+
+print(twice(1.5))
+"""
+
+
+def test_numbas_own_switch_turns_compiling_off():
+    script = "import lander_cli as lander; print(lander.run('hop').hash)"
+    done = python("-c", script, NUMBA_DISABLE_JIT="1", LANDER_JIT="1")
+    assert (done.stdout.strip(), done.stderr) == (lander.run("hop").hash, "")
+
+
+def test_a_damaged_cache_is_repaired(tmp_path):
+    def log():
+        settings = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+        done = python(kernel, LANDER_JIT="1", **settings)
+        assert done.stdout.endswith("3.0\n")
+        return done.stdout
+
+    kernel = write("kernel.py", KERNEL)
+    assert "data saved" in log()
+    for path in Path("cache").rglob("*.nb?"):
+        path.write_bytes(path.read_bytes()[:20])
+    assert "data saved" in log()
+    assert "data loaded" in log()
