@@ -8,6 +8,7 @@ from .flight.export import export as export
 from .flight.model import Flight as Flight
 from .flight.reader import load as load
 from .gate.accept import accept as accept
+from .gate.cause import Cause as Cause
 from .gate.check import check as check
 from .gate.diff import diff as diff
 from .gate.merge import merge_reports as merge_reports

@@ -44,13 +44,20 @@ def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: An
 
 def _say_overview(overview: "Overview", everything: bool) -> None:
     whole = everything or len(overview.findings) == 1
-    findings = [f for f in (overview.findings if whole else overview.notable) if not f.is_error]
-    _say_findings(findings if whole else findings[:_IN_FULL], details=True)
+    _say_causes(overview, everything)
+    named, groups = (list(overview.findings), []) if whole else overview.arranged(few=_IN_FULL)
+    findings = [finding for finding in named if not finding.is_error]
+    # Beside a cause, the details of many flights only repeat it.
+    brief = overview.causes and len(overview.notable) > _IN_FULL
+    in_full = len(findings) if whole else 0 if brief else _IN_FULL
+    _say_findings(findings[:in_full], details=True)
     if not whole:
-        _say_findings(findings[_IN_FULL:_IN_BRIEF], details=False)
+        _say_findings(findings[in_full:_IN_BRIEF], details=False)
         if len(findings) > _IN_BRIEF:
             say(f"and {len(findings) - _IN_BRIEF:,} more, none of them worse; --all prints them")
-    if findings:
+    for group in groups[:_IN_BRIEF]:
+        say(good_or_bad(f"{group.status:<9}", False), f" {group.line}")
+    if findings or groups:
         say()
     say(
         good_or_bad("passed" if overview.passed else "FAILED", overview.passed),
@@ -64,6 +71,24 @@ def _say_overview(overview: "Overview", everything: bool) -> None:
             say("  ", caveat)
     for purpose, command in overview.steps:
         say(f"{purpose[0].upper()}{purpose[1:]}: ", Tinted(command, "cyan"))
+
+
+def _say_causes(overview: "Overview", everything: bool) -> None:
+    from lander_cli.reports.overview import MOST_CAUSES
+
+    shown = overview.causes if everything else overview.causes[:MOST_CAUSES]
+    names = max((len(cause.name) for cause in shown), default=0)
+    changes = max((len(cause.change) for cause in shown), default=0)
+    for cause in shown:
+        name = Tinted(f"{cause.name:<{names}}", "yellow")
+        say(name, f"   {cause.change:<{changes}}   {cause.reach}")
+        for line in cause.details:
+            say(" " * (names + 3), line)
+    if len(shown) < len(overview.causes):
+        say(f"and {len(overview.causes) - len(shown):,} more causes; --all prints them")
+    if shown:
+        say(overview.conclusion)
+        say()
 
 
 def _say_findings(findings: Sequence["Finding"], details: bool) -> None:

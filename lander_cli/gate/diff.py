@@ -12,6 +12,9 @@ from lander_cli.flight.alignment import tick_alike
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.gate.causes.clues import Clue
+from lander_cli.gate.causes.diagnosis import diagnose
+from lander_cli.gate.causes.inquiry import compared_clue
 from lander_cli.gate.discovery import flights_in, label_of, matches, take_shard
 from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.overrides import tolerance_by_kind
@@ -58,8 +61,9 @@ def diff(
     shared = tolerance_by_kind(tolerance, (side for pair in pairs for side in pair))
     pairs, part = take_shard(pairs, shard)
     compare = partial(_diff_one, shared, bool(folders))
-    results = worst_first(parallel_map(compare, pairs, jobs, progress))
-    return Report("diff", results, request_for([a, b], only, None, None, tolerance), part)
+    results, causes = diagnose(parallel_map(compare, pairs, jobs, progress))
+    request = request_for([a, b], only, None, None, tolerance)
+    return Report("diff", worst_first(results), request, part, causes=causes)
 
 
 def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:
@@ -74,18 +78,19 @@ def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:
     return [(folders[0] / name, folders[1] / name) for name in chosen]
 
 
-def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Result:
+def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> tuple[Result, Clue | None]:
     path, other = map(label_of, pair)
     for side in (path, other) if in_folders else ():
         if not os.path.lexists(side):
-            return Result(path, "stale", False, other=other, notes=(f"{side} is missing",))
+            return Result(path, "stale", False, other=other, notes=(f"{side} is missing",)), None
     try:
-        return replace(_compared(path, pair, tolerance), other=other)
+        result, clue = _compared(path, pair, tolerance)
+        return replace(result, other=other), clue
     except LanderError as error:
-        return Result(path, "error", False, error.about(path), other=other)
+        return Result(path, "error", False, error.about(path), other=other), None
 
 
-def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Result:
+def _compared(path: str, pair: Pair, tolerance: Tolerance) -> tuple[Result, Clue | None]:
     try:
         expected = as_flight(pair[0])
     except IsSweep:
@@ -94,10 +99,11 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Result:
 
         a, b = (StoredSweep.open(Path(label_of(side))) for side in pair)
         keys = changed_keys(a.mission, b.mission)
-        return replace(compare_sweeps(path, a, b, tolerance), changed_keys=keys)
+        return replace(compare_sweeps(path, a, b, tolerance), changed_keys=keys), None
     actual = as_flight(pair[1])
     result = explain(path, expected, actual, tolerance)
     if result.status == "close" and not tick_alike(expected, actual):
         note = "compared only at the coarser flight's rows and at events, since their clocks differ"
         result = replace(result, notes=(*result.notes, note))
-    return replace(result, changed_keys=changed_keys(expected.mission, actual.mission))
+    result = replace(result, changed_keys=changed_keys(expected.mission, actual.mission))
+    return result, None if result.passed else compared_clue(result, expected, actual, tolerance)

@@ -51,6 +51,7 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
         controls_divergence=first_divergence(expected, actual, expected.kind.stored_controls),
         largest_errors=comparison.errors,
         not_compared=comparison.not_compared,
+        broken=tuple(check for check in actual.checks if check.passed is False),
         margins=_margins(expected, actual),
         touchdown=_touchdown(expected, actual),
     )

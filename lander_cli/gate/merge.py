@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from lander_cli.errors import LanderError, report_out_of_memory, warn
 from lander_cli.files import PathLike, decode, display_path, read_bytes
+from lander_cli.gate.cause import merge_causes
 from lander_cli.gate.discovery import MAX_SHARDS, Paths, as_paths
 from lander_cli.gate.results import CheckResult, Report, Result, worst_first
 
@@ -53,7 +54,8 @@ def merge_reports(paths: Paths) -> Report[Any]:
     results.sort(key=lambda result: result.path.replace("\\", "/").split("/"))
     ordered = tuple(results) if first.command == "check" else worst_first(results)
     skipped = tuple(sorted(path for _, report in reports for path in report.skipped))
-    return replace(first, results=ordered, shard=None, skipped=skipped)
+    causes = merge_causes(cause for _, report in reports for cause in report.causes)
+    return replace(first, results=ordered, shard=None, skipped=skipped, causes=causes)
 
 
 def _check_unmarked(results: list[Any], name: str) -> None:

@@ -11,6 +11,7 @@ from lander_cli.files import PathLike
 from lander_cli.flight.comparison import BodyDivergence, ColumnError, Divergence
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.cause import Cause
 from lander_cli.gate.discovery import Shard
 from lander_cli.kinds.verdict import Check
 from lander_cli.missions.layers import dotted
@@ -113,6 +114,14 @@ class Result:
     acceptable: bool = True  # False where `accept` would leave it: an import, or an engine's flight
     action: Action | None = None
     sweep: SweepChange | None = None  # only for a stored sweep, which has no single outcome
+    broken: tuple[Check, ...] = ()  # the limits that the second flight breaks
+    causes: tuple[str, ...] = ()  # the names of the report's causes that it shows
+
+    @property
+    def flipped(self) -> bool:
+        """Whether the outcome changed, even if the status is `stale`."""
+        outcomes = self.stored_outcome, self.outcome
+        return self.status == "flipped" or (None not in outcomes and len(set(outcomes)) > 1)
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -147,6 +156,7 @@ class Report(Generic[R]):
     request: Request = field(default_factory=Request)
     shard: Shard | None = None
     skipped: tuple[str, ...] = ()  # the sweep tables that `check` found, and cannot judge
+    causes: tuple[Cause, ...] = ()  # of the failed results of `verify` and `diff`
 
     def __bool__(self) -> bool:
         return bool(self.passed)

@@ -10,6 +10,10 @@ from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight, same_frames
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.gate.causes.clues import Clue
+from lander_cli.gate.causes.diagnosis import diagnose
+from lander_cli.gate.causes.inquiry import verified_clue
+from lander_cli.gate.causes.what_if import WhatIf
 from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.explanation import explain
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
@@ -73,12 +77,13 @@ def verify(
     resimulator = Resimulator(overrides_by_kind(changes, everything), program)
     verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
     found, part = take_shard(everything, shard)
-    results = parallel_map(
+    examined = parallel_map(
         verifier.result_for, found, jobs, progress, scheduler=scheduler, files=files_behind
     )
+    results, causes = diagnose(examined, WhatIf(found, resimulator, refly))
     request = request_for(sources, only, overrides, config, tolerance)
     request = replace(request, refly=refly, engine=bool(engine))
-    return Report("verify", worst_first(results), request, part)
+    return Report("verify", worst_first(results), request, part, causes=causes)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class Verifier:
     tolerance: Tolerance
     refly: bool = False
 
-    def result_for(self, source: Flight | Path) -> Result:
+    def result_for(self, source: Flight | Path) -> tuple[Result, Clue | None]:
         path = label_of(source)
         toml = None if isinstance(source, Flight) else mission_beside(source)
         try:
@@ -95,16 +100,19 @@ class Verifier:
                 with suppress_warnings():
                     name = load_mission(toml).name
                 note = f"{toml} has no flight yet"
-                return Result(path, "stale", False, name=name, other=str(toml), notes=(note,))
+                return Result(path, "stale", False, name=name, other=str(toml), notes=(note,)), None
             try:
                 stored = as_flight(source)
             except IsSweep:
                 from lander_cli.gate.sweep_baseline import verify_sweep
 
-                return verify_sweep(Path(path), self.resimulator, self.tolerance, self.refly)
-            return self.examine(path, stored, toml)[0]
+                return verify_sweep(Path(path), self.resimulator, self.tolerance, self.refly), None
+            result, actual = self.examine(path, stored, toml)
+            if result.passed:
+                return result, None
+            return result, verified_clue(result, stored, actual, self.resimulator, self.tolerance)
         except LanderError as error:
-            return Result(path, "error", False, error.about(path))
+            return Result(path, "error", False, error.about(path)), None
 
     def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Result, Flight]:
         """Return the result, and the flight that the stored one was held against."""

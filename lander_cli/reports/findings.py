@@ -1,10 +1,12 @@
 """One flight's result in words. Every report format prints these same words."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from lander_cli.flight.comparison import BodyDivergence, Divergence
 from lander_cli.gate.results import CheckResult, Moved, Result
+from lander_cli.reports.causes import CauseLine
+from lander_cli.reports.phrases import apart, with_unit
 from lander_cli.text import counted, number, printable
 
 _MOST_KEYS = 8
@@ -22,9 +24,18 @@ class Finding:
     headline: str
     details: tuple[str, ...]
     caveats: tuple[str, ...]  # those of the details that say what was skipped or not judged
+    flipped: bool = False
+    causes: tuple[CauseLine, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        """The causes, the headline and the details, for a format that gives each flight alone."""
+        causes = [cause.summary for cause in self.causes[:_MOST_KEYS]]
+        lead = [f"cause: {', '.join(causes)}"] if causes else []
+        return [*lead, f"{self.status}: {self.headline}", *self.details]
 
 
-def finding_for(result: Result | CheckResult) -> Finding:
+def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -> Finding:
     status: str = result.status
     if result.error is not None:
         lines = [result.error]
@@ -36,15 +47,11 @@ def finding_for(result: Result | CheckResult) -> Finding:
     path, name, headline, *details = map(printable, [result.path, result.name or "", *lines])
     failed = result.status == "error"
     caveats = tuple(map(printable, _caveats(result)))
-    return Finding(
-        path, name, status, bool(result.passed), failed, headline, tuple(details), caveats
-    )
-
-
-def some_of(names: Sequence[str], most: int = 2) -> str:
-    """Return "a", "a and b", or "a, b and 3 more"."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    found = Finding(path, name, status, bool(result.passed), failed, headline, (*details,), caveats)
+    if isinstance(result, CheckResult) or result.passed:
+        return found
+    own = tuple(causes[name] for name in result.causes if name in causes)
+    return replace(found, flipped=result.flipped, causes=own)
 
 
 def _caveats(result: Result | CheckResult) -> Iterator[str]:
@@ -77,6 +84,8 @@ def _compared(result: Result) -> Iterator[str]:
         yield "; ".join(result.notes)
         return
     yield _headline(result)
+    if result.flipped and len(limits := _broken_limits(result)) > 1:
+        yield f"broken: {', '.join(f'{name} at {words}' for name, words in limits.items())}"
     if result.first_divergence:
         yield f"first difference: {_divergence(result.first_divergence)}"
     if result.controls_divergence not in (None, result.first_divergence):
@@ -106,6 +115,8 @@ def _headline(result: Result) -> str:
     line = _outcome(result.outcome, result.reasons)
     if result.stored_outcome not in (None, result.outcome):
         line = f"{result.stored_outcome} -> {line}"
+        if limits := _broken_limits(result):
+            line += f" at {next(iter(limits.values()))}"
     elif result.first_divergence:
         line = f"still {line}"
     if result.status == "stale" and result.changed_keys and not result.action:
@@ -119,6 +130,15 @@ def _headline(result: Result) -> str:
     return line
 
 
+def _broken_limits(result: Result) -> dict[str, str]:
+    """Return such as "11.7 m/s against a limit of 2", for each reason that is a number."""
+    return {
+        c.name: f"{with_unit(apart(c.value, c.limit)[0], c.unit)} against a limit of {c.limit:.12g}"
+        for c in result.broken
+        if c.name in result.reasons and isinstance(c.value, float) and isinstance(c.limit, float)
+    }
+
+
 def _outcome(outcome: str | None, reasons: Iterable[str]) -> str:
     listed = ", ".join(reasons)
     return f"{outcome} ({listed})" if listed else str(outcome)
@@ -126,9 +146,7 @@ def _outcome(outcome: str | None, reasons: Iterable[str]) -> str:
 
 def _divergence(divergence: Divergence | None) -> str:
     assert divergence is not None
-    expected, actual = (
-        "no data" if v is None else v for v in (divergence.expected, divergence.actual)
-    )
+    expected, actual = apart(divergence.expected, divergence.actual)
     body = f"body {divergence.body}, " if isinstance(divergence, BodyDivergence) else ""
     moment = f"frame {divergence.frame} ({number(divergence.t, 's')})"
     return f"{moment}, {body}{divergence.column} {expected} -> {actual}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, display_path, write_bytes
-from lander_cli.reports.overview import Overview
+from lander_cli.reports.overview import MOST_CAUSES, Overview
 
 _SUMMARY_BYTES = 900_000  # a step summary over 1 MiB is dropped
 _MOST_ROWS = 100
@@ -34,9 +34,14 @@ def markdown(overview: Overview, most_bytes: int = _SUMMARY_BYTES) -> bytes:
     lines = [
         f"### {'✅' if overview.passed else '❌'} {overview.title}",
         "",
-        _text(overview.totals),
-        "",
     ]
+    for cause in overview.causes[:MOST_CAUSES]:
+        lines.append(f"- **{_text(cause.name)}** {_text(cause.change)}, {_text(cause.reach)}")
+        lines += [f"  - {_text(detail)}" for detail in cause.details]
+    if len(overview.causes) > MOST_CAUSES:
+        lines.append(f"- and {len(overview.causes) - MOST_CAUSES:,} more causes")
+    lines += ["", overview.conclusion, ""] if overview.causes else []
+    lines += [_text(overview.totals), ""]
     lines += [f"- {_text(pattern)}" for pattern in overview.patterns]
     if overview.caveats:
         lines += ["", "Notes on flights that passed:", ""]
@@ -49,7 +54,7 @@ def markdown(overview: Overview, most_bytes: int = _SUMMARY_BYTES) -> bytes:
             "",
             f"    {command[:_LONGEST_TEXT]}",
         ]
-    notable = overview.notable
+    notable, groups = overview.arranged(few=10)
     if notable:
         lines += ["", "| status | flight | mission | what happened |", "| --- | --- | --- | --- |"]
     size, shown = len("\n".join(lines).encode()), 0
@@ -63,6 +68,8 @@ def markdown(overview: Overview, most_bytes: int = _SUMMARY_BYTES) -> bytes:
         shown += 1
     if shown < len(notable):
         lines += ["", f"And {len(notable) - shown:,} more, none of them worse."]
+    for group in groups[:MOST_CAUSES] if size < most_bytes else ():
+        lines += ["", f"**{group.status}**: {_text(group.line)}"]
     return "\n".join([*lines, ""]).encode()
 
 
@@ -72,7 +79,7 @@ def annotations(overview: Overview) -> list[str]:
     lines = [
         f"::error file={_property(_from_root(finding.path))},"
         f"title={_property(f'{finding.path}: {finding.status}')}::"
-        + _message("\n".join([finding.headline, *finding.details]))
+        + _message("\n".join(finding.lines))
         for finding in shown
     ]
     if len(shown) < len(failed):

@@ -31,9 +31,9 @@ def junit(overview: Overview) -> bytes:
         problem = ElementTree.SubElement(case, tag, type=finding.status, message=finding.status)
         if spent < _DETAIL_BUDGET:
             # Jenkins shows the message, and GitLab the text.
-            lines = [f"{finding.status}: {finding.headline}", *finding.details]
-            problem.set("message", "; ".join(lines[:2]))
-            problem.text = "\n".join([f"mission {finding.name}", *lines] if finding.name else lines)
+            lines = finding.lines
+            problem.set("message", "; ".join(lines[: 2 + bool(finding.causes)]))
+            problem.text = "\n".join([*lines, f"mission {finding.name}"] if finding.name else lines)
             spent += len(problem.text)
     if overview.caveats:
         ElementTree.SubElement(suite, "system-out").text = "\n".join(overview.caveats)

@@ -5,12 +5,34 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lander_cli.gate.results import CheckResult, Report, Request, Result, worst_first
-from lander_cli.reports.findings import Finding, finding_for, some_of
+from lander_cli.gate.cause import ROUNDING
+from lander_cli.gate.results import STATUSES, CheckResult, Report, Request, Result, worst_first
+from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
+from lander_cli.reports.findings import Finding, finding_for
+from lander_cli.reports.phrases import some_of
 from lander_cli.text import command_line, counted, printable
 
 _ROUTINE = ("identical", "close", "unchanged", "passed")
+MOST_CAUSES = 12  # that a report lists, unless it is asked for all
 _MOST_IN_A_PATTERN, _MOST_CAVEATS = 4, 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """Flights with the same status and causes, whose outcome did not change."""
+
+    status: str
+    causes: tuple[CauseLine, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def title(self) -> str:
+        causes = some_of([cause.name for cause in self.causes], 3)
+        return f"{counted(len(self.findings), 'flight')} with the same outcome ({causes})"
+
+    @property
+    def line(self) -> str:
+        return f"{self.title}: {some_of([finding.path for finding in self.findings])}"
 
 
 @dataclass(frozen=True)
@@ -22,6 +44,8 @@ class Overview:
     steps: tuple[tuple[str, str], ...]  # each a purpose and a command line
     findings: tuple[Finding, ...]  # worst first
     caveats: tuple[str, ...]  # what was skipped or not judged in the flights that passed
+    causes: tuple[CauseLine, ...]  # the most important first
+    conclusion: str  # how much they explain
 
     @property
     def title(self) -> str:
@@ -31,10 +55,27 @@ class Overview:
     def notable(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status not in _ROUTINE]
 
+    def arranged(self, few: int) -> tuple[list[Finding], list[Group]]:
+        """Return the notable flights to name one by one, and the rest by cause.
+
+        A flight is named if it flipped, if it has no cause, or if there are only `few`.
+        """
+        notable = self.notable
+        named, grouped = [], defaultdict(list)
+        for finding in notable:
+            if len(notable) <= few or finding.flipped or not finding.causes:
+                named.append(finding)
+            else:
+                grouped[finding.status, finding.causes].append(finding)
+        groups = [Group(*key, tuple(findings)) for key, findings in grouped.items()]
+        named.sort(key=lambda finding: (not finding.is_error, not finding.flipped))
+        return named, sorted(groups, key=lambda g: (STATUSES.index(g.status), -len(g.findings)))
+
 
 def overview_of(report: Report[Any]) -> Overview:
     results = worst_first(report.results)
-    findings = tuple(map(finding_for, results))
+    causes = cause_lines(report)
+    findings = tuple(finding_for(result, causes) for result in results)
     tally = ", ".join(
         f"{n:,} {status}" for status, n in Counter(f.status for f in findings).items()
     )
@@ -48,7 +89,8 @@ def overview_of(report: Report[Any]) -> Overview:
     patterns = tuple(map(printable, _patterns(results)))
     steps = tuple((why, printable(line)) for why, line in _steps(report, results))
     caveats = tuple(_caveats(findings))
-    return Overview(report.command, bool(report.passed), totals, patterns, steps, findings, caveats)
+    words = totals, patterns, steps, findings, caveats, tuple(causes.values()), conclusion(report)
+    return Overview(report.command, bool(report.passed), *words)
 
 
 def _caveats(findings: Iterable[Finding]) -> Iterator[str]:
@@ -91,6 +133,8 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
             flip = f"{result.stored_outcome} -> {result.refly_outcome}"
             same = result.refly_outcome == result.stored_outcome
             tallies["when flown again"]["the same outcome" if same else flip] += 1
+        if result.causes:
+            continue
         if divergence := result.first_divergence:
             place = (
                 "at frame 1"
@@ -122,20 +166,53 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         return
     elif first and report.command == "check":
         yield "to see the end of the worst", _film(first.path, "--start", -3, "--slowmo", 3)
+    elif atol := _atol_that_passes(report, failed):
+        yield "to allow for rounding", command_line(*_again(report), "--atol", atol)
     elif first and report.command == "diff":
         if first.outcome:
             yield "to see the worst side by side", _film(first.other, "--ghost", first.path)
     elif any(result.acceptable for result in failed):
+        # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
+        flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
         if _overrides(request) and (tomls := [r.other for r in failed if r.other]):
-            plain = command_line("accept", *_selection(request))
+            plain = command_line("accept", *_selection(request), *flips)
             places = printable(tomls[0]) + " and the like" * (len(tomls) > 1)
             yield f"to keep the change, make it in {places}, then", plain
         else:
-            yield "if the change is intended", command_line(*accept)
+            yield "if the change is intended", command_line(*accept, *flips)
         rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)
         if rescued and not (request.refly or request.engine):
             refly = command_line("verify", *accept[1:], "--refly")
             yield "to let scripts and the autopilot react", refly
+
+
+def _flips_for_good(result: Result) -> bool:
+    if result.sweep:
+        return bool(result.sweep.flips)
+    reacted = result.refly_outcome and result.outcome != result.stored_outcome
+    if result.refly_outcome and (reacted or not result.flipped):
+        return result.refly_outcome != result.stored_outcome
+    return result.flipped
+
+
+def _atol_that_passes(report: Report[Any], failed: list[Any]) -> str | None:
+    """Return the least `--atol` that passes, if rounding is all that changed and one does."""
+    if [cause.term for cause in report.causes] != [ROUNDING] or not report.causes[0].atol:
+        return None
+    same_shape = all(r.status == "drifted" and r.frames == r.stored_frames for r in failed)
+    # It replaces the bounds that were given, under which other flights may have passed.
+    atol = max([report.causes[0].atol, *report.request.tolerance.atol.values()])
+    return f"{atol:g}" if same_shape else None
+
+
+def _again(report: Report[Any]) -> list[str]:
+    """Return the command that made a report, but for its `--atol`."""
+    request = report.request
+    words = [report.command, *_selection(request), *_overrides(request)]
+    for column, bound in request.tolerance.rtol.items():
+        words += ["--rtol", f"{column}={bound!r}".removeprefix("*=")]
+    words += [word for column in request.tolerance.ignored for word in ("--ignore", column)]
+    return words + ["--refly"] * request.refly + ["--engine", "COMMAND"] * request.engine
 
 
 def _film(path: str, *options: object) -> str:

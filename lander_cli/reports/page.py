@@ -39,6 +39,10 @@ def _card(
 ) -> tuple[Finding, Evidence | None, str]:
     """Return a result's finding, and either its pictures or the reason that there are none."""
     try:
-        return finding_for(result), evidence_for(report.command, report.request, result, engine), ""
+        return (
+            finding_for(result, {}),
+            evidence_for(report.command, report.request, result, engine),
+            "",
+        )
     except LanderError as error:
-        return finding_for(result), None, printable(error)
+        return finding_for(result, {}), None, printable(error)

@@ -51,7 +51,8 @@ def verify(*options, **environment):
 def test_the_corpus_catches_an_edit(source, file, old, new, status):
     edit(file, old, new)
     done = verify(LANDER_JIT="0")
-    assert (done.returncode, done.stdout.split()[0]) == (1, status)
+    worst = done.stdout.partition("\n\n")[2]  # the causes come first
+    assert (done.returncode, worst.split()[0]) == (1, status)
 
 
 def test_a_warm_cache_hides_no_edit_to_a_helper_in_another_file(source):

@@ -1,0 +1,121 @@
+"""One cause of a difference, as `--json` prints it, and how those of several runs are joined."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from math import isclose
+
+Row = Mapping[str, int | float | str | None]
+Value = bool | int | float | str | None
+
+SETTING, COLUMN, ROUNDING, UNEXPLAINED = "setting", "column", "rounding", "unexplained"
+_AGREEMENT = 0.02  # two measurements of one change agree to within this share of it
+
+
+@dataclass(frozen=True)
+class Witness:
+    """One step that shows a cause: from `state`, under `controls`, to two next states."""
+
+    path: str
+    frame: int
+    state: Row
+    controls: Row
+    expected: Row
+    actual: Row
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One thing that changed. docs/causes.md describes the fields."""
+
+    term: str
+    key: str | None = None
+    before: Value = None
+    after: Value = None
+    unit: str = ""
+    factor: float | None = None
+    offset: float | None = None
+    flights: int = 1
+    flips: tuple[str, ...] = ()
+    untried: int = 0  # flights with further causes, which were not flown with this one alone
+    where: str | None = None
+    witness: Witness | None = None
+    detail: str = ""
+    atol: float | None = None  # for rounding: the least that passes the flights it can
+    before_range: tuple[float, float] | None = None  # if `before` differs between flights
+    exact: bool = True  # False if smaller changes could hide behind this one
+
+    @property
+    def name(self) -> str:
+        """What a result calls it: the key or the column, or else the term."""
+        return self.key or self.term
+
+
+def merge_causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    """Join the causes that have one name, and put the most important first."""
+    merged: dict[tuple[str, str | None], Cause] = {}
+    for cause in causes:
+        known = merged.get(key := (cause.term, cause.key))
+        merged[key] = _joined(known, cause) if known else cause
+    ordered = sorted(merged.values(), key=_importance)
+    return tuple(replace(cause, flips=tuple(sorted(cause.flips))) for cause in ordered)
+
+
+def _importance(cause: Cause) -> tuple[object, ...]:
+    return cause.term == ROUNDING, -len(cause.flips), -cause.flights, cause.name
+
+
+def _joined(a: Cause, b: Cause) -> Cause:
+    joined = replace(
+        b if b.flights > a.flights else a,
+        flights=a.flights + b.flights,
+        flips=a.flips + b.flips,
+        untried=a.untried + b.untried,
+        atol=max(filter(None, (a.atol, b.atol)), default=None),
+        exact=a.exact and b.exact,
+    )
+    befores = [
+        v for c in (a, b) for v in c.before_range or [c.before] if isinstance(v, int | float)
+    ]
+    if len(set(befores)) > 1 and not isinstance(befores[0], bool):
+        joined = replace(joined, before_range=(min(befores), max(befores)))
+    if all(getattr(a, n) == getattr(b, n) for n in ("before", "after", "unit", "factor", "offset")):
+        return joined
+    # A fitted value has an error, while a setting is known exactly.
+    share = 1e-9 if a.term == SETTING else _AGREEMENT if joined.exact else 10 * _AGREEMENT
+    (factor, offset), (other_factor, other_offset) = _change(a), _change(b)
+    room, alike = share * abs(offset or 0.0), a.unit == b.unit
+    before = joined.before if alike and _agree(a.before, b.before, room) else None
+    after = joined.after if alike and _agree(a.after, b.after, room) else None
+    if None not in (before, after):
+        return replace(joined, before_range=None)
+    return replace(
+        joined,
+        before=before,
+        after=after,
+        before_range=joined.before_range if alike else None,
+        unit=a.unit if alike else "",
+        factor=factor if factor and _agree(factor, other_factor, share * abs(factor - 1)) else None,
+        offset=offset if alike and _agree(offset, other_offset, room) else None,
+    )
+
+
+def _change(cause: Cause) -> tuple[float | None, float | None]:
+    """Return the factor and the offset, as far as they are known."""
+    if isinstance(cause.before, float) and isinstance(cause.after, float):
+        factor = rounded(cause.after / cause.before) if cause.before else None
+        return factor, rounded(cause.after - cause.before)
+    return cause.factor, cause.offset
+
+
+def _agree(a: Value, b: Value, room: float) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return isclose(a, b, abs_tol=room)
+    return a == b
+
+
+def rounded(value: float, error: float = 0.0) -> float:
+    """Return the shortest decimal that lies within `error` of a value, with at most 12 digits."""
+    if abs(value) <= error:
+        return 0.0
+    shortened = (float(f"{value:.{digits}g}") for digits in range(1, 13))
+    return next((s for s in shortened if abs(s - value) <= error), float(f"{value:.12g}"))

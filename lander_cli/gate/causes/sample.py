@@ -1,0 +1,108 @@
+"""A few dozen steps of a pair of flights: all that a fit needs, and small enough to send."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lander_cli.flight.alignment import difference
+from lander_cli.flight.model import Flight
+from lander_cli.gate.causes import car_law, craft_law
+from lander_cli.gate.causes.law import LONGEST_LAG, MOST_SUBSTEPS, Law
+from lander_cli.kinds.settings import setting
+from lander_cli.numerics.jit import Floats, Integers
+
+# Places all over a flight, spaced by the golden ratio so that they beat with no period in it.
+_SPREAD = np.arange(32) * 0.6180339887498949 % 1.0
+_SWITCHES = 8  # about how many steps are taken from those in which a control moves
+_AROUND_FIRST = np.array([-1, 0, 1, 2, 3, 5, 8, 13, 21, 34])
+_LAGS = np.arange(LONGEST_LAG + 1)[:, None]
+
+
+class Side(NamedTuple):
+    """The sampled steps of one flight."""
+
+    steps: dict[str, Floats]  # each column, "next COLUMN", and the law's conditions
+    drive: dict[str, Floats]  # with a leading axis: as it was 0, 1, ... frames earlier
+    constants: dict[str, float]  # the law's, and each parameter's nominal value
+
+
+@dataclass(frozen=True)
+class Sample:
+    law: Law
+    substeps: int
+    rows: Integers
+    airborne: Any  # False for a step that ends in contact, which no law describes
+    typical: Any  # False for a step that was picked for its size, which would bias a mean
+    before: Side
+    after: Side
+
+
+def law_for(expected: Flight, actual: Flight, skipped: set[str]) -> Law | None:
+    """Choose a law by the columns that both flights have data for."""
+    known = {
+        name
+        for name in {*craft_law.STATE, *car_law.STATE, *car_law.CONTROLS, "turn"} - skipped
+        if all(name in f.arrays and not np.isnan(f.arrays[name]).any() for f in (expected, actual))
+    }
+    if "heading" in expected.arrays:
+        return car_law.CarLaw() if known >= {*car_law.STATE, *car_law.CONTROLS} else None
+    rockets = {setting(flight.mission, "rocket") is not None for flight in (expected, actual)}
+    if len(rockets) > 1 or not known >= {"y", "vy"}:
+        return None
+    columns = tuple(name for name in craft_law.STATE if name in known)
+    controls = tuple(name for name in ("throttle", "turn") if name in known)
+    return craft_law.CraftLaw(columns, controls, rockets.pop())
+
+
+def sample_of(law: Law, expected: Flight, actual: Flight, first: int, end: int) -> Sample | None:
+    """Sample the steps before row `end`, and the step into row `first`, where the flights part."""
+    substeps = expected.mission.sim.substeps
+    if end < 1 or substeps != actual.mission.sim.substeps:
+        return None
+    steps = max(end - 1, 1)
+    picks = [(_SPREAD * steps).astype(int), first - 1 + _AROUND_FIRST]
+    for name in law.controls:
+        moves = np.flatnonzero(abs(np.diff(actual.arrays[name][:end])) > 0.01) + 1
+        picks.append(moves[:: 1 + 2 * len(moves) // _SWITCHES])
+    surprises = np.array(_surprises(law, expected, actual, end), int)
+    rows = np.unique(np.concatenate((*picks, surprises)))
+    rows = rows[(rows >= 0) & (rows < max(steps, min(first, end)))]
+    dt = _step_lengths(expected, rows, end)
+    before, after = (_side(law, flight, rows, dt) for flight in (expected, actual))
+    typical = (rows[:, None] != surprises).all(axis=1)
+    return Sample(law, min(substeps, MOST_SUBSTEPS), rows, rows + 1 < end, typical, before, after)
+
+
+def _surprises(law: Law, expected: Flight, actual: Flight, end: int) -> list[Any]:
+    """Return the steps in which the flights draw apart fastest, and most suddenly."""
+    found = []
+    for name in law.columns if end > 3 else ():
+        gap = difference(expected.column(name), *(f.arrays[name][:end] for f in (expected, actual)))
+        growth = gap[1:] - gap[:-1]
+        jolt = abs(growth[1:] - growth[:-1]).argmax()
+        found += [abs(growth).argmax(), jolt, jolt + 1]
+    return found
+
+
+def _step_lengths(flight: Flight, rows: Integers, end: int) -> Floats:
+    """Return the mission's frame time, unless the flight's clock clearly keeps another."""
+    t, nominal = flight.arrays["t"], 1.0 / flight.mission.sim.rate
+    if end < 2 or abs(t[end - 1] - t[0] - (end - 1) * nominal) < 0.1 * nominal:
+        return np.full(len(rows), nominal)
+    return t[rows + 1] - t[rows]
+
+
+def _side(law: Law, flight: Flight, rows: Integers, dt: Floats) -> Side:
+    frames = flight.arrays
+    steps = {name: frames[name][rows] for name in ("t", *law.columns)}
+    steps |= {f"next {name}": frames[name][rows + 1] for name in law.columns}
+    steps |= {"dt": dt} | law.conditions(flight, rows)
+    earlier = rows - _LAGS
+    drive = {name: each[earlier * (earlier > 0)] for name, each in law.drive(flight).items()}
+    drive = {name: each * (earlier >= 0) for name, each in drive.items()}
+    constants = law.constants(flight)
+    for name, _, key, _, default, *_ in law.parameters:
+        if name not in constants:
+            constants[name] = setting(flight.mission, key, default) if key else default
+    return Side(steps, drive, constants)
