@@ -1,5 +1,6 @@
 """One cause of a difference, as `--json` prints it, and how those of several runs are joined."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import isclose
@@ -8,6 +9,7 @@ Row = Mapping[str, int | float | str | None]
 Value = bool | int | float | str | None
 
 SETTING, COLUMN, ROUNDING, UNEXPLAINED = "setting", "column", "rounding", "unexplained"
+_MOST_BEFORES = 8
 _AGREEMENT = 0.02  # two measurements of one change agree to within this share of it
 
 
@@ -41,7 +43,8 @@ class Cause:
     witness: Witness | None = None
     detail: str = ""
     atol: float | None = None  # for rounding: the least that passes the flights it can
-    before_range: tuple[float, float] | None = None  # if `before` differs between flights
+    # If `before` differs between flights: its commonest values, each with a count of flights.
+    befores: tuple[tuple[Value, int], ...] = ()
     exact: bool = True  # False if smaller changes could hide behind this one
 
     @property
@@ -73,12 +76,7 @@ def _joined(a: Cause, b: Cause) -> Cause:
         atol=max(filter(None, (a.atol, b.atol)), default=None),
         exact=a.exact and b.exact,
     )
-    befores = [
-        v for c in (a, b) for v in c.before_range or [c.before] if isinstance(v, int | float)
-    ]
-    if len(set(befores)) > 1 and not isinstance(befores[0], bool):
-        joined = replace(joined, before_range=(min(befores), max(befores)))
-    if all(getattr(a, n) == getattr(b, n) for n in ("before", "after", "unit", "factor", "offset")):
+    if not a.befores and _values(a) == _values(b):
         return joined
     # A fitted value has an error, while a setting is known exactly.
     share = 1e-9 if a.term == SETTING else _AGREEMENT if joined.exact else 10 * _AGREEMENT
@@ -87,16 +85,27 @@ def _joined(a: Cause, b: Cause) -> Cause:
     before = joined.before if alike and _agree(a.before, b.before, room) else None
     after = joined.after if alike and _agree(a.after, b.after, room) else None
     if None not in (before, after):
-        return replace(joined, before_range=None)
+        return joined
     return replace(
         joined,
         before=before,
         after=after,
-        before_range=joined.before_range if alike else None,
+        befores=_befores(b, a) if alike and before is None else (),
         unit=a.unit if alike else "",
         factor=factor if factor and _agree(factor, other_factor, share * abs(factor - 1)) else None,
         offset=offset if alike and _agree(offset, other_offset, room) else None,
     )
+
+
+def _values(cause: Cause) -> tuple[object, ...]:
+    return cause.before, cause.after, cause.unit, cause.factor, cause.offset, cause.befores
+
+
+def _befores(*causes: Cause) -> tuple[tuple[Value, int], ...]:
+    counts: Counter[Value] = Counter()
+    for cause in causes:
+        counts.update(dict(cause.befores or [(cause.before, cause.flights)]))
+    return tuple(counts.most_common(_MOST_BEFORES))
 
 
 def _change(cause: Cause) -> tuple[float | None, float | None]:

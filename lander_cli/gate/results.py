@@ -83,6 +83,7 @@ class SweepChange:
     flips: Mapping[str, int]  # the number of cases for each change, such as "LANDED -> CRASHED"
     drifted: int  # cases with the same outcome, but a value beyond the tolerance
     first_divergence: CaseDivergence | None
+    largest_error: float | None = None  # of any number; None if a count, a word or a gap differs
 
 
 @dataclass(frozen=True, slots=True)

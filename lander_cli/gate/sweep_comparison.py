@@ -35,13 +35,16 @@ def compare_sweeps(
     skipped = [name for name in lacking if name.startswith("against_")]
     counts: Counter[str] = Counter()
     flips: Counter[str] = Counter()
-    first = None
+    first, largest = None, 0.0
     for ours, theirs in zip(expected.batches(), actual.batches(), strict=True):
         changed, beyond = np.zeros((2, len(ours)), bool)
         for name in (name for name in names if name not in lacking):
             a, b = _values(ours[name]), _values(theirs[name])
             differs, far = _differences(a, b, *_bounds(tolerance, name))
             changed, beyond = changed | differs, beyond | far
+            if differs.any():
+                errors = np.abs(b[differs] - a[differs]) if a.dtype == b.dtype == float else np.nan
+                largest = np.max(errors, initial=largest)
             if far.any() and (first is None or counts["rows"] + far.argmax() < first.case):
                 row = int(far.argmax())
                 values = ours[name][row].as_py(), theirs[name][row].as_py()
@@ -59,7 +62,8 @@ def compare_sweeps(
         counts[f"{side} passed"] / valid if (valid := counts[f"{side} valid"]) else None
         for side in ("stored", "today")
     )
-    change = SweepChange(expected.cases, old, new, dict(flips), counts["drifted"], first)
+    error = float(largest) if np.isfinite(largest) else None
+    change = SweepChange(expected.cases, old, new, dict(flips), counts["drifted"], first, error)
     lacking = [name for name in lacking if name not in skipped]
     status: Status = "close" if counts["changed"] else "identical"
     status = "flipped" if flips else "drifted" if change.drifted or lacking else status

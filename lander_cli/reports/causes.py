@@ -71,26 +71,23 @@ def _change(cause: Cause) -> str:
         return "only the last digits of each step"
     if cause.term == UNEXPLAINED and cause.where:
         return f"where {cause.where}"
-    if cause.factor is not None:
+    relative = cause.term != SETTING or cause.after is None
+    if relative and cause.factor is not None:
         text = f"× {apart(1.0, cause.factor, 12)[1]}"
-    elif cause.offset is not None:
+    elif relative and cause.offset is not None:
         text = with_unit(f"{cause.offset:+.12g}", cause.unit)
-    elif cause.after is not None and cause.before is None:
-        before = " to ".join(map(_value, cause.before_range or ())) or (
-            "unset" if cause.term == SETTING else "various"
-        )
-        return f"{before} -> {with_unit(_value(cause.after), cause.unit)}"
-    elif cause.before is not None:
-        after = with_unit(_value(cause.after), cause.unit) if cause.after is not None else "unset"
-        text = f"{_value(cause.before)} -> {after}"
+    elif cause.before is not None or cause.after is not None:
+        before = cause.befores[0][0] if cause.befores else cause.before
+        unit = "" if cause.after is None else cause.unit
+        text = f"{_value(before)} -> {with_unit(_value(cause.after), unit)}"
     else:
         return cause.detail or "changed"
     return text if cause.exact or cause.term == SETTING else f"about {text}"
 
 
 def _value(value: Value) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
+    if value is None or isinstance(value, bool):
+        return "unset" if value is None else str(value).lower()
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)[:60]
 
 
@@ -111,6 +108,12 @@ def _reach(cause: Cause, names: Mapping[str, str], shared: int) -> str:
 def _details(cause: Cause) -> Iterator[str]:
     if cause.detail and cause.detail != _change(cause):
         yield cause.detail
+    usual, count = cause.befores[0] if cause.befores else (None, 0)
+    if count and cause.after is not None:
+        yield f"{count:,} of them had {_value(usual)}, and the rest other values"
+    elif isinstance(usual, float) and (cause.factor or cause.offset):
+        after = usual * cause.factor if cause.factor else usual + (cause.offset or 0.0)
+        yield f"such as {usual:.10g} -> {with_unit(f'{after:.10g}', cause.unit)}; missions differ"
     if cause.where and cause.term != UNEXPLAINED:
         yield f"where {cause.where}"
     if cause.witness and cause.term in (UNEXPLAINED, COLUMN):

@@ -108,19 +108,19 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel
     ]
 
 
-def comparison_chart(before: Flight, after: Flight, labels: Sequence[str]) -> bytes:
-    """Return both paths, and each column's error over time, as SVG."""
+def comparison_chart(before: Flight, after: Flight, labels: Sequence[str], narrow: bool) -> bytes:
+    """Return both paths, and each column's error over time, as SVG. `narrow` suits a phone."""
     with styled():
-        figure = Figure(figsize=(10, 3.4), layout="constrained")
-        paths, errors = figure.subplots(1, 2)
+        figure = Figure(figsize=(3.7, 5.4) if narrow else (8.6, 3.2), layout="constrained")
+        paths, errors = figure.subplots(*(2, 1) if narrow else (1, 2))
         _draw_paths(paths, [before, after], labels)
         _draw_errors(errors, before, after)
         return encoded(figure, ".svg")
 
 
-def path_chart(flight: Flight) -> bytes:
+def path_chart(flight: Flight, narrow: bool) -> bytes:
     with styled():
-        figure = Figure(figsize=(10, 3.4), layout="constrained")
+        figure = Figure(figsize=(3.7, 2.8) if narrow else (8.6, 3.2), layout="constrained")
         _draw_paths(figure.subplots(), [flight], [flight.name])
         return encoded(figure, ".svg")
 

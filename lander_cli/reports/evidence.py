@@ -25,6 +25,7 @@ _CLIP_SECONDS = 4.0
 @dataclass(frozen=True)
 class Evidence:
     chart: bytes  # SVG
+    narrow_chart: bytes  # the same for a phone
     clip: bytes  # GIF
     caption: str
 
@@ -53,12 +54,14 @@ def evidence_for(
     check_drawable(before, after)
 
     if isinstance(result, CheckResult):
-        return Evidence(path_chart(after), _clip(after, [], _end_of(after)), "The last seconds.")
+        wide, narrow = (path_chart(after, narrow) for narrow in (False, True))
+        return Evidence(wide, narrow, _clip(after, [], _end_of(after)), "The last seconds.")
     labels = ("A", "B") if command == "diff" else ("stored", "today")
     # Up to just after the first of them ends, which is where they part most plainly.
     end = min(_end_of(after), _end_of(before) + 1.5)
     caption = f"Solid: {labels[1]}. Ghost: {labels[0]}."
-    return Evidence(comparison_chart(before, after, labels), _clip(after, [before], end), caption)
+    wide, narrow = (comparison_chart(before, after, labels, narrow) for narrow in (False, True))
+    return Evidence(wide, narrow, _clip(after, [before], end), caption)
 
 
 def _end_of(flight: Flight) -> float:

@@ -25,6 +25,8 @@ class Finding:
     details: tuple[str, ...]
     caveats: tuple[str, ...]  # those of the details that say what was skipped or not judged
     flipped: bool = False
+    change: tuple[str, ...] = ()  # of outcome, and what happens when it is flown again
+    reason: str = ""  # for the new outcome, in brief
     causes: tuple[CauseLine, ...] = ()
 
     @property
@@ -51,7 +53,15 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     if isinstance(result, CheckResult) or result.passed:
         return found
     own = tuple(causes[name] for name in result.causes if name in causes)
-    return replace(found, flipped=result.flipped, causes=own)
+    found = replace(found, flipped=result.flipped, causes=own)
+    if result.stored_outcome in (None, result.outcome) or result.outcome is None:
+        return found
+    change = f"{result.stored_outcome} -> {result.outcome}", _when_flown_again(result).strip(", ")
+    limits = _broken_limits(result)
+    reasons = [f"{name}: {limits[name]}" for name in list(limits)[:1]]
+    reasons += [name for name in result.reasons if name not in list(limits)[:1]]
+    reason = "; also ".join(filter(None, [*reasons[:1], ", ".join(reasons[1:])]))
+    return replace(found, change=tuple(map(printable, change)), reason=printable(reason))
 
 
 def _caveats(result: Result | CheckResult) -> Iterator[str]:
@@ -123,11 +133,13 @@ def _headline(result: Result) -> str:
         names = [key.name for key in result.changed_keys]
         line += f"; {result.other or 'its mission'} now differs in {', '.join(names[:3])}"
         line += " and more" if len(names) > 3 else ""
+    return line + _when_flown_again(result)
+
+
+def _when_flown_again(result: Result) -> str:
     if result.refly_outcome not in (None, result.outcome):
-        line += f" on its recorded controls, but {result.refly_outcome} when flown again"
-    elif result.refly_outcome and result.status == "flipped":
-        line += ", also when flown again"
-    return line
+        return f" on its recorded controls, but {result.refly_outcome} when flown again"
+    return ", also when flown again" if result.refly_outcome and result.status == "flipped" else ""
 
 
 def _broken_limits(result: Result) -> dict[str, str]:

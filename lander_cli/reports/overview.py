@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from lander_cli.gate.cause import ROUNDING
+from lander_cli.gate.causes.tolerances import rounded_up
 from lander_cli.gate.results import STATUSES, CheckResult, Report, Request, Result, worst_first
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
 from lander_cli.text import command_line, counted, printable
 
-_ROUTINE = ("identical", "close", "unchanged", "passed")
+ROUTINE = ("identical", "close", "unchanged", "passed")
 MOST_CAUSES = 12  # that a report lists, unless it is asked for all
 _MOST_IN_A_PATTERN, _MOST_CAVEATS = 4, 10
 
@@ -53,7 +54,7 @@ class Overview:
 
     @property
     def notable(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.status not in _ROUTINE]
+        return [finding for finding in self.findings if finding.status not in ROUTINE]
 
     def arranged(self, few: int) -> tuple[list[Finding], list[Group]]:
         """Return the notable flights to name one by one, and the rest by cause.
@@ -121,7 +122,7 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
     }
     notable = 0
     for result in results:
-        if result.status in _ROUTINE:
+        if result.status in ROUTINE:
             continue
         notable += 1
         if result.outcome and result.stored_outcome not in (None, result.outcome):
@@ -200,9 +201,10 @@ def _atol_that_passes(report: Report[Any], failed: list[Any]) -> str | None:
     if [cause.term for cause in report.causes] != [ROUNDING] or not report.causes[0].atol:
         return None
     same_shape = all(r.status == "drifted" and r.frames == r.stored_frames for r in failed)
+    in_sweeps = [result.sweep.largest_error for result in failed if result.sweep]
     # It replaces the bounds that were given, under which other flights may have passed.
-    atol = max([report.causes[0].atol, *report.request.tolerance.atol.values()])
-    return f"{atol:g}" if same_shape else None
+    errors = [report.causes[0].atol, *in_sweeps, *report.request.tolerance.atol.values()]
+    return f"{rounded_up(max(errors)):g}" if same_shape and None not in errors else None
 
 
 def _again(report: Report[Any]) -> list[str]:

@@ -193,7 +193,8 @@ def _measured(parameter: Parameter, before: Floats, after: Floats, error: float)
         return replace(cause, before=old, after=new)
     factor = common(after / before, error / abs(before).max()) if before.all() else None
     if old is None:
-        cause = replace(cause, before_range=(float(before.min()), float(before.max())))
+        values, counts = np.unique(before, return_counts=True)
+        cause = replace(cause, befores=((rounded(values[counts.argmax()].item(), error), 1),))
     return replace(cause, before=old, after=new, factor=factor, offset=common(offsets, error))
 
 

@@ -12,5 +12,8 @@ def least_atol(result: Result, expected: Flight, actual: Flight) -> float | None
     old, new = ([event.name for event in flight.events] for flight in (expected, actual))
     if result.flipped or len(expected) != len(actual) or old != new or None in errors:
         return None
-    largest = max(filter(None, errors), default=1e-16)
-    return float(Context(1, ROUND_CEILING).plus(Decimal(largest)))
+    return rounded_up(max(filter(None, errors), default=1e-16))
+
+
+def rounded_up(error: float) -> float:
+    return float(Context(1, ROUND_CEILING).plus(Decimal(repr(error))))
