@@ -24,6 +24,7 @@ def test_verify_reports_how_the_rate_and_the_cases_moved(cli, stored):
     (found,) = result.json["results"]
     assert (result.status, found["status"]) == (1, "flipped")
     assert found["sweep"] | {"first_divergence": None} == {
+        "largest_error": None,
         "cases": 10,
         "stored_success_rate": 0.7,  # up to y = 2.73
         "success_rate": 0.5,  # up to y = 2.55
