@@ -1,166 +1,20 @@
-// A lander engine in JavaScript, for `lander verify FLIGHT --engine "node examples/engine.js"`.
-//
-// It reads one request on stdin and prints one frame a line; docs/engines.md has the protocol.
-// It shares no code with lander, and uses Math.sin and its own search for contact, so it agrees
-// to within --atol 1e-6 rather than to the bit. Run it as `node engine.js 0.02` to add drag.
+// An engine of protocol 1: `lander verify FLIGHT --engine "node examples/engine.js" --atol 1e-6`.
+// It reads one request, and prints one frame a line. Run it as `node engine.js 0.02` to add drag.
 "use strict";
 
-const drag = Number(process.argv[2] ?? 0); // per second
+const { launch } = require("./physics.js");
+
 const request = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
 if (request.protocol !== 1) throw new Error(`unknown protocol ${request.protocol}`);
-if (request.mission.kind !== "lander") throw new Error("this engine flies only landers");
-const { sim, physics, rocket, craft, start, terrain } = request.mission;
-const { points } = terrain;
-const h = 1 / (sim.rate * sim.substeps);
-const [halfWidth, halfHeight] = [craft.width / 2, craft.height / 2];
-const radius = Math.hypot(halfWidth, halfHeight);
-const highest = points.reduce((top, [, y]) => Math.max(top, y), -Infinity);
+const { throttle, turn } = request.controls;
+const flight = launch(request.mission, Number(process.argv[2] ?? 0));
 
-const radians = (degrees) => (degrees * Math.PI) / 180;
-const wrap = (angle) => angle - 360 * Math.ceil((angle - 180) / 360);
-const between = (a, b, share) => a + (b - a) * share;
-
-// The index of the first point to the right of x.
-function after(x) {
-  let [low, high] = [0, points.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (points[middle][0] <= x) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-function ground(x) {
-  const next = after(x);
-  if (next === 0 || next === points.length) return points.at(next ? -1 : 0)[1];
-  const [[xa, ya], [xb, yb]] = [points[next - 1], points[next]];
-  return between(ya, yb, (x - xa) / (xb - xa));
-}
-
-// The two feet, then the two top corners.
-function corners({ x, y, angle }) {
-  const [sin, cos] = [Math.sin(radians(angle)), Math.cos(radians(angle))];
-  return [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([right, up]) => [
-    x + right * halfWidth * cos + up * halfHeight * sin,
-    y + up * halfHeight * cos - right * halfWidth * sin,
-  ]);
-}
-
-const altitude = (pose) => Math.min(...corners(pose).slice(0, 2).map(([x, y]) => y - ground(x)));
-
-// How far the box is sunk: a corner under the ground, or a vertex above a downward-facing edge.
-function depth(pose) {
-  const box = corners(pose);
-  let deepest = Math.max(...box.map(([x, y]) => ground(x) - y));
-  box.forEach(([xa, ya], index) => {
-    const [xb, yb] = box[(index + 1) % 4];
-    for (const [x, y] of points.slice(after(xa), after(xb))) {
-      deepest = Math.max(deepest, y - between(ya, yb, (x - xa) / (xb - xa)));
-    }
-  });
-  return deepest;
-}
-
-// The share of a step that passes before contact, or null. It looks every centimetre.
-function contact(poseAt) {
-  const [from, to] = [poseAt(0), poseAt(1)];
-  if (Math.min(from.y, to.y) - radius > highest) return null;
-  const sunk = (share) => depth(poseAt(share)) > 1e-11;
-  const swept = radius * radians(Math.abs(to.angle - from.angle));
-  const looks = Math.ceil((Math.hypot(to.x - from.x, to.y - from.y) + swept) / 0.01) + 1;
-  for (let look = 1; look <= looks; look++) {
-    let [low, high] = [(look - 1) / looks, look / looks];
-    if (!sunk(high)) continue;
-    for (let round = 0; round < 60; round++) {
-      if (sunk((low + high) / 2)) high = (low + high) / 2;
-      else low = (low + high) / 2;
-    }
-    return low;
-  }
-  return null;
-}
-
-const { x, y, vx, vy, angle, fuel } = start;
-const now = { t: 0, x, y, vx, vy, angle: wrap(angle), fuel, accel: 0, state: "READY" };
-let level = 0;
-let locked = start.on_ground; // until then, turning has no effect
-if (start.on_ground) {
-  Object.assign(now, { y: 0, vx: 0, vy: 0, angle: 0 });
-  now.y = depth(now);
-}
-
-// What reaches the craft on this frame, once any faults have had their way.
-function drive(frame) {
-  const faults = request.mission.faults ?? {};
-  const frameAt = (t) => Math.floor(t * sim.rate + 0.5 + 1e-6);
-  const during = (at, lasting) =>
-    at != null && frame >= frameAt(at) && (lasting == null || frame < frameAt(at + lasting));
-  const sent = frame - frameAt(faults.control_delay ?? 0);
-  const control = (values) => (sent < 0 ? 0 : (values[sent] ?? values.at(-1)));
-  const stuck = faults.stuck_turn != null && during(faults.stuck_turn_at, faults.stuck_turn_for);
-  const out = during(faults.engine_out_at, faults.engine_out_for);
-  return {
-    throttle: control(request.controls.throttle),
-    turn: stuck ? faults.stuck_turn : control(request.controls.turn),
-    health: out ? 0 : during(faults.thrust_loss_at) ? 1 - faults.thrust_loss : 1,
-    leak: during(faults.fuel_leak_at) ? faults.fuel_leak : 0,
-  };
-}
-
-function burn({ throttle, health, leak }) {
-  const most = (physics.throttle_rate ?? Infinity) * h;
-  level = Math.min(Math.max(throttle, level - most), level + most);
-  let push = level * physics.max_accel * health;
-  let wanted = push * physics.fuel_per_dv * h;
-  if (rocket) {
-    push = (level > 0 ? Math.max(level, rocket.min_throttle) : 0) * rocket.max_thrust * health;
-    wanted = (push / rocket.exhaust_speed) * h;
-  }
-  const burnt = Math.min(wanted, now.fuel);
-  if (now.fuel <= 0) push = 0;
-  else if (burnt < wanted) push *= burnt / wanted;
-  now.accel = rocket ? push / (rocket.dry_mass + now.fuel - burnt / 2) : push;
-  now.fuel = Math.max(now.fuel - burnt - leak * h, 0);
-}
-
-// One substep. Returns the share of it that passed before contact, or null.
-function step({ turn, ...engine }) {
-  burn(engine);
-  if (now.state === "READY" && locked && now.accel <= physics.gravity) return null;
-  now.state = now.fuel > 0 ? "FLYING" : "OUT_OF_FUEL";
-
-  const from = { ...now };
-  const to = { angle: from.angle + (locked ? 0 : turn * physics.turn_rate * h) };
-  to.vx = from.vx + (now.accel * Math.sin(radians(to.angle)) - drag * from.vx) * h;
-  to.vy = from.vy + (now.accel * Math.cos(radians(to.angle)) - physics.gravity - drag * from.vy) * h;
-  const trapezoid = sim.integrator === "trapezoid";
-  to.x = from.x + (trapezoid ? (from.vx + to.vx) / 2 : to.vx) * h;
-  to.y = from.y + (trapezoid ? (from.vy + to.vy) / 2 : to.vy) * h;
-
-  const blend = (names, share) =>
-    Object.fromEntries(names.map((name) => [name, between(from[name], to[name], share)]));
-  const poseAt = (share) => blend(["x", "y", "angle"], share);
-  const share = contact(poseAt);
-  Object.assign(now, share === null ? to : poseAt(share));
-  if (share !== null) Object.assign(now, blend(["vx", "vy"], trapezoid ? share : 1));
-  now.angle = wrap(now.angle);
-  locked &&= altitude(now) <= halfWidth;
-  return share;
-}
-
-const print = () => console.log(JSON.stringify({ ...now, altitude: altitude(now) }));
-
-print();
+const rows = [flight.row()];
 for (let frame = 0; frame < request.last_frame; frame++) {
-  now.t = (frame + 1) / sim.rate;
-  for (let substep = 0; substep < sim.substeps && now.state !== "LANDED"; substep++) {
-    const share = step(drive(frame));
-    if (share !== null) {
-      now.t = (frame + (substep + share) / sim.substeps) / sim.rate;
-      now.state = "LANDED"; // any contact: lander judges whether it was a crash
-    }
-  }
-  print();
-  if (now.state === "LANDED" || now.x < points[0][0] || now.x > points.at(-1)[0]) break;
+  const at = Math.min(frame, throttle.length - 1); // the last controls hold
+  const touched = flight.advance({ throttle: throttle[at], turn: turn[at] });
+  // It calls any contact a landing, and leaves the verdict to the mission's limits.
+  rows.push(touched ? { ...flight.row(), state: "LANDED" } : flight.row());
+  if (touched || flight.outside()) break;
 }
+console.log(rows.map((row) => JSON.stringify(row)).join("\n"));

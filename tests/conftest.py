@@ -17,7 +17,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-os.environ.pop("GITHUB_ACTIONS", None)
+for variable in ("GITHUB_ACTIONS", "LANDER_ENGINE"):
+    os.environ.pop(variable, None)
 hear_ctrl_c()
 
 

@@ -37,6 +37,7 @@ COMMANDS = (
     "sweep",
     "export",
     "import",
+    "engine-check",
 )
 
 DONE, NO, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -91,7 +92,7 @@ def build_app(wanted: str = "") -> typer.Typer:
     app = typer.Typer(cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_lander)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        module = import_module(f"{__name__}.{name}")
+        module = import_module(f"{__name__}.{name.replace('-', '_')}")
         app.command(name, cls=Command, epilog=f"Example: {module.EXAMPLE}")(module.command)
     return app
 

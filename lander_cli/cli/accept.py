@@ -1,5 +1,6 @@
 """`lander accept`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from lander_cli.cli import console, options
@@ -21,7 +22,9 @@ def command(
     ] = False,
     dry_run: Annotated[bool, option(None, "Only say what would be done.", "--dry-run")] = False,
     engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
+    summary: Annotated[Path | None, option("FILE", "Keep a line of text for each flight.")] = None,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -32,5 +35,5 @@ def command(
     from lander_cli.gate.accept import accept
 
     with console.progress("Accepting") as advance, console.stdout_kept_clean():
-        report = options.call(accept, locals(), paths, progress=advance)
+        report = options.call(accept, options.with_defaults(locals()), paths, progress=advance)
     conclude(report, as_json, everything)

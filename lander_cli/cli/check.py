@@ -23,5 +23,5 @@ def command(
     from lander_cli.gate.check import check
 
     with console.progress("Checking") as advance:
-        report = options.call(check, locals(), paths, progress=advance)
+        report = options.call(check, options.with_defaults(locals()), paths, progress=advance)
     conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)

@@ -30,5 +30,7 @@ def command(
     from lander_cli.gate.diff import diff
 
     with console.progress("Comparing") as advance:
-        report = options.call(diff, locals(), expected, actual, progress=advance)
+        report = options.call(
+            diff, options.with_defaults(locals()), expected, actual, progress=advance
+        )
     conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)

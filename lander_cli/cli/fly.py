@@ -25,6 +25,9 @@ def command(
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
+    engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
+    engine_timeout: options.EngineTimeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Fly by hand, in a browser on this machine. Each attempt is saved under a new name.
@@ -50,7 +53,8 @@ def command(
 
     parsed = {"ghost": ghost or (), "size": options.pair(size, "--size", "960x540")}
     try:
-        options.call(fly, locals(), mission, output, open_browser=not no_open, **parsed)
+        given = options.with_defaults(locals(), engine_only=True)
+        options.call(fly, given, mission, output, open_browser=not no_open, **parsed)
     except (KeyboardInterrupt, SystemExit):  # Ctrl-C or SIGTERM, once all is saved
         conclude()
         raise

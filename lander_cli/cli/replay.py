@@ -21,20 +21,23 @@ def command(
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
+    engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
+    engine_timeout: options.EngineTimeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a stored flight again, from its own mission and controls."""
     from lander_cli.files import check_outputs, check_parquet_name
     from lander_cli.flight.reader import load
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.simulate.runner import resimulate
+    from lander_cli.simulate.api import replay
 
     stored = load(path)
     changes = Overrides(overrides, config, seed, inputs, pilot)
     check_outputs([output], [path, *changes.files(stored.kind.settings)])
     check_parquet_name(output)
     with console.stdout_kept_clean():
-        flight = resimulate(stored, changes, at)
+        flight = options.call(replay, options.with_defaults(locals(), engine_only=True), stored)
     if output:
         flight.save(output)
     say_flight(flight, as_json, path=output)

@@ -29,17 +29,17 @@ def command(
     config: options.Config = None,
     seed: options.Seed = None,
     engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
     from lander_cli.files import check_outputs, check_parquet_name, plain_name, reserved_path
-    from lander_cli.missions.loader import Recipe, read_mission
+    from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
     from lander_cli.simulate.api import run
 
     changes = Overrides(overrides, config, seed, inputs, pilot)
-    resolved = read_mission(mission, changes)
     check_outputs([output, video], Recipe.of(mission).changed(changes).files())
     check_parquet_name(output)
     if video:
@@ -47,8 +47,8 @@ def command(
 
         check_format(video)
     with console.stdout_kept_clean():
-        flight = run(resolved, engine=engine, engine_timeout=engine_timeout)
-    default = plain_name(resolved.name, ".parquet")
+        flight = options.call(run, options.with_defaults(locals(), engine_only=True), mission)
+    default = plain_name(flight.name, ".parquet")
     with nullcontext(output) if output else reserved_path(default) as output:
         flight.save(output)
     if video:

@@ -11,7 +11,7 @@ from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 from lander_cli.cli.sweep_summary import say_sweep, verdicts_on
 from lander_cli.errors import LanderError
-from lander_cli.text import command_line
+from lander_cli.text import command_line, counted
 
 if TYPE_CHECKING:
     from lander_cli.sweeps.results import Sweep
@@ -55,6 +55,12 @@ def command(
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
+    engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
+    engine_timeout: options.EngineTimeout = None,
+    against_engine: Annotated[
+        str | None, option("COMMAND", "Fly each case on this build of the engine too.")
+    ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -74,9 +80,11 @@ def command(
     check_outputs([output, plot], recipe.files())
     check_parquet_name(output)
 
+    asked = options.with_defaults(locals(), engine_only=True)
     if case is not None:
         unused = {
             "--against": against,
+            "--against-engine": against_engine,
             "--keep-failures": keep_failures,
             "--plot": plot,
             "--min-success": min_success,
@@ -85,31 +93,38 @@ def command(
         for name in (name for name, value in unused.items() if value is not None):
             raise LanderError("cannot take effect beside --case", name, "Leave it out.")
         with console.stdout_kept_clean():
-            flight = options.call(sweep_case, locals(), mission, case)
+            flight = options.call(sweep_case, asked, mission, case)
         if output:
             flight.save(output)
         say_flight(flight, as_json, path=output)
         return
 
     with console.progress("Sweeping") as advance, console.stdout_kept_clean():
-        found = options.call(sweep, locals(), mission, n, progress=advance)
+        found = options.call(sweep, asked, mission, n, progress=advance)
     if plot:
         from lander_cli.reports.sweep_charts import plot_sweep
 
         plot_sweep(found, plot)
     shared = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
+    shared |= {"engine": engine, "engine-protocol": asked["engine_protocol"]}
     given = [("--vary", each) for each in vary or ()] + [("--set", s) for s in overrides or ()]
     given += [(f"--{name}", str(value)) for name, value in shared.items() if value is not None]
     given += [("--sample-seed", str(sample_seed))] if sample_seed else []
     found = _with_commands(found, mission, *(word for pair in given for word in pair))
 
     verdicts = verdicts_on(found, min_success, max_invalid)
-    passed = all(verdicts.values()) if verdicts else None
+    passed = False if found.engine_faults else all(verdicts.values()) if verdicts else None
     files = {key: str(path) for key, path in (("path", output), ("plot", plot)) if path}
     if as_json:
         console.say_json(found.summary() | {"passed": passed} | files)
     else:
         say_sweep(found, verdicts, files.values())
+    if found.engine_faults:
+        cause = (
+            f"the engine failed on {counted(found.engine_faults, 'flight')}, which count as invalid"
+        )
+        console.show_error(LanderError(cause, remedy="Fly one alone with --case K."))
+        raise typer.Exit(2)
     raise typer.Exit(1 if passed is False else 0)
 
 

@@ -17,9 +17,15 @@ def command(
     rtol: options.Rtol = None,
     ignore: options.Ignore = None,
     refly: Annotated[
-        bool, option(None, "Let scripts and the autopilot react; pass the same outcome.", "--refly")
-    ] = False,
+        bool | None,
+        option(
+            None,
+            "Let scripts and the autopilot react; pass the same outcome.",
+            "--refly/--no-refly",
+        ),
+    ] = None,
     engine: options.Engine = None,
+    engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
     only: options.Only = None,
     shard: options.Shard = None,
@@ -34,7 +40,10 @@ def command(
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
     from lander_cli.gate.verify import verify
 
+    given = options.with_defaults(locals())
     with console.progress("Verifying") as advance:
-        report = options.call(verify, locals(), paths, progress=advance)
+        report = options.call(verify, given, paths, refly=bool(given["refly"]), progress=advance)
     files = {"junit": junit, "markdown": markdown, "html": html}
-    conclude(report, as_json, everything, engine=engine, engine_timeout=engine_timeout, **files)
+    conclude(
+        report, as_json, everything, engine=engine, engine_timeout=given["engine_timeout"], **files
+    )

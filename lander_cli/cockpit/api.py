@@ -19,6 +19,7 @@ from lander_cli.kinds import kind_named
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.numerics.jit import force_mode
+from lander_cli.simulate.engine import running
 from lander_cli.video.options import Options
 from lander_cli.video.painters import Look
 from lander_cli.video.renderer import Source, ghosts_of
@@ -38,6 +39,9 @@ def fly(
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
     ghost: Source | Sequence[Source] = (),
     size: tuple[int, int] | None = None,
     zoom: float = 1.0,
@@ -55,6 +59,9 @@ def fly(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         ghost: One or more flights to race against.
         size: The picture's width and height in pixels. The default is 960×540.
         zoom: Magnify this many times.
@@ -69,8 +76,13 @@ def fly(
         raise LanderError("needs websockets", "fly", remedy) from None
 
     Options(size=size, zoom=zoom).check(".png")
-    tuning = Tuning(mission, Overrides(overrides, config, seed))
+    tuning = Tuning(mission, Overrides(overrides, config, seed).for_protocol(engine_protocol))
     flown, kind = tuning.mission, kind_named(tuning.mission.kind)
+    if engine and not flown.engine_protocol:
+        cause = (
+            "needs protocol 2 to be flown by hand, since protocol 1 fixes the controls beforehand"
+        )
+        raise LanderError(cause, "--engine", "Add --engine-protocol 2.")
     path = Path(plain_name(flown.name, ".parquet") if output is None else output)
     check_parquet_name(path)
     check_outputs([path], [])
@@ -82,9 +94,11 @@ def fly(
         if open_browser:  # which may not return until the browser is closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with force_mode(kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS):
-        Attempt(flown).advance(1 / flown.sim.rate)  # whatever must compile does so now
-        session = Session(tuning, logbook, look, fits_page=size is None)
+    compiled = kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS
+    with force_mode(compiled), running(engine, engine_timeout, engine_protocol) as program:
+        live = program.second if program and program.speaking(flown) else None
+        Attempt(flown, live).advance(1 / flown.sim.rate)  # whatever must compile does so now
+        session = Session(tuning, logbook, look, fits_page=size is None, engine=live)
         ending = _serve(Server(session), ready)
     logbook.save()
     if ending is not None:

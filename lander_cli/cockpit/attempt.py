@@ -6,12 +6,16 @@ import numpy as np
 
 from lander_cli.controls.driver import cues_for
 from lander_cli.controls.keyboard import Keyboard, bindings_for
+from lander_cli.errors import LanderError
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.kinds import kind_named
+from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.schema import concatenate
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import Mission, SettingError
 from lander_cli.kinds.verdict import Verdict
+from lander_cli.simulate.engine_simulation import EngineSimulation
+from lander_cli.simulate.protocol2 import Protocol2
 from lander_cli.simulate.runner import finish_flight, start_simulation
 
 Place = tuple[float, float]  # in the world
@@ -26,14 +30,26 @@ class Attempt:
     """A frame is simulated as soon as the clock enters it. A picture then lies between two known
     states, so it is smooth at any rate or speed, and a key shows in the very next one."""
 
-    def __init__(self, mission: Mission) -> None:
-        self.mission, self.kind = mission, kind_named(mission.kind)
-        self.bindings = bindings_for(self.kind, mission)
+    def __init__(self, mission: Mission, engine: Protocol2 | None = None) -> None:
+        self._simulation: Simulation
+        self.mission, self.kind = (
+            mission,
+            engine.kind_for(mission) if engine else kind_named(mission.kind),
+        )
+        try:
+            self.bindings = bindings_for(self.kind, mission)
+        except SettingError as error:  # the loader cannot check keys against an engine's controls
+            raise LanderError(
+                error.cause, f"mission {mission.name}: {error.key}", error.remedy
+            ) from None
         self.keyboard = Keyboard(self.bindings, self.kind.stored_controls, mission.sim.rate)
         self._pointer: Place | None = None  # where it is pressed
         self._tap: Place | None = None  # the same since the last frame, even if released again
         self.clock = 0.0  # seconds of flight, which run on after its end
-        self._simulation, self._writer = start_simulation(mission)
+        if engine:
+            self._simulation = engine.start(mission)
+        else:
+            self._simulation, self._writer = start_simulation(mission)
         self._rows = self._simulation.present()
 
     @property
@@ -69,10 +85,15 @@ class Attempt:
 
     def lately(self) -> Flight:
         """Return enough of the flight so far to paint its present."""
+        if isinstance(simulation := self._simulation, EngineSimulation):
+            origin, columns = simulation.marked(_BY_HAND), self.kind.columns
+            return Flight(self.mission, self._rows, Verdict("STOPPED"), origin, columns, ())
         return Flight(self.mission, self._rows, Verdict("STOPPED"), _BY_HAND)
 
     def flight(self) -> Flight:
         """End the attempt, and return its whole flight."""
+        if isinstance(self._simulation, EngineSimulation):
+            return self._simulation.flight(_BY_HAND)
         return finish_flight(self.mission, self._simulation, self._writer, _BY_HAND)
 
     def _note_present(self, before: int) -> None:

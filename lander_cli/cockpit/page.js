@@ -17,7 +17,7 @@ function element(tag, properties, ...children) {
 let bound = new Set(); // the mission's keys, in lower case
 let phase = "ready";
 const held = new Map(); // each key or finger that is down, and the key that it stands for
-const isBound = (code) => bound.has(code.replace(/^(Shift|Control|Alt).+/, "$1").toLowerCase());
+const isBound = (code) => bound.has(code.replace(/^(Shift|Control|Alt|Meta).+/, "$1").toLowerCase());
 const isHeld = (code) => [...held.values()].includes(code);
 
 function hold(source, code) {

@@ -10,10 +10,11 @@ from lander_cli.cockpit.attempt import Attempt
 from lander_cli.cockpit.logbook import Logbook
 from lander_cli.cockpit.screen import Screen
 from lander_cli.cockpit.tuning import Tuning
-from lander_cli.controls.keyboard import POINTER, key_named
+from lander_cli.controls.keyboard import POINTER, key_named, variant_of
 from lander_cli.errors import LanderError
 from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
+from lander_cli.simulate.protocol2 import Protocol2
 from lander_cli.video.options import OUTRO
 from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Look, Moment
@@ -32,7 +33,14 @@ class Phase(StrEnum):
 
 
 class Session:
-    def __init__(self, tuning: Tuning, logbook: Logbook, look: Look, fits_page: bool) -> None:
+    def __init__(
+        self,
+        tuning: Tuning,
+        logbook: Logbook,
+        look: Look,
+        fits_page: bool,
+        engine: Protocol2 | None = None,
+    ) -> None:
         """With `fits_page`, a narrow page gets a taller picture with larger text."""
         self._tuning, self._logbook, self._look = tuning, logbook, look
         self._looks = (
@@ -41,14 +49,15 @@ class Session:
         )
         self._results: list[dict[str, Any]] = []
         self._paths: list[str] = []  # of those that have been saved
-        self.attempt = Attempt(tuning.mission)
+        self._engine = engine
+        self.attempt = Attempt(tuning.mission, engine)
         self._screen = Screen(self.attempt.lately(), look)
         self.restart()
 
     def restart(self) -> None:
         """Discard the attempt under way and start a new one. The tuning is kept."""
         retuned = self.attempt.mission is not self._tuning.mission
-        self.attempt = Attempt(self._tuning.mission)
+        self.attempt = Attempt(self._tuning.mission, self._engine)
         self._flight: Flight | None = None
         self.phase, self._speed, self._notice = Phase.READY, 1.0, ""
         self._clock, self._stale = 0.0, True
@@ -72,7 +81,9 @@ class Session:
         self._notice = "" if isinstance(message, messages.Tune) else self._notice
         try:
             if isinstance(message, messages.Key):
-                self._key(key_named(message.code), message.type == "keydown")
+                self._key(
+                    key_named(code := message.code), message.type == "keydown", variant_of(code)
+                )
             elif isinstance(message, messages.Pointer):
                 self._point(message.place)
             elif isinstance(message, messages.Tune):
@@ -154,11 +165,11 @@ class Session:
             path = self._logbook.save_tuning(self._tuning.config())
             self._notice = f"Saved. Use it with --config {display_path(path)}"
 
-    def _key(self, key: str, down: bool) -> None:
+    def _key(self, key: str, down: bool, variant: str = "") -> None:
         if not down:
-            self.attempt.keyboard.release(key)
+            self.attempt.keyboard.release(key, variant)
         elif key in self.attempt.bindings and self._takes_controls():
-            self.attempt.keyboard.press(key)
+            self.attempt.keyboard.press(key, variant)
 
     def _point(self, place: tuple[float, float] | None) -> None:
         self._key(POINTER, place is not None)

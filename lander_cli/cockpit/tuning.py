@@ -74,4 +74,8 @@ def _sliders(recipe: Recipe, mission: Mission) -> dict[str, dict[str, Any]]:
                     "high": bounds.get("maximum"),
                     "usual": False if value is None else value,
                 }
+    for name, value in mission.params.items() if mission.engine_protocol else ():
+        if isinstance(value, float) and name.isidentifier():
+            slider = {"type": "number", "optional": False, "low": min(2 * value, 0), "high": None}
+            sliders[f"params.{name}"] = slider | {"usual": value}
     return sliders

@@ -78,9 +78,8 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
 
 def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Program:
     used = kind.columns_for(mission)
+    numbers = {name: float(v) for name, v in mission.params.items() if isinstance(v, float | bool)}
     try:
-        return parse_condition(
-            str(text), [c if c in used else None for c in kind.columns], mission.params
-        )
+        return parse_condition(str(text), [c if c in used else None for c in kind.columns], numbers)
     except LanderError as error:
         raise SettingError(f"{key}.when", error.cause, error.remedy) from None

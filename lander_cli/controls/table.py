@@ -14,7 +14,7 @@ from lander_cli.kinds.schema import Control
 from lander_cli.kinds.settings import MAX_FRAMES, InputTable, Mission, Sim
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.tables.clock import TIME_COLUMNS, Clock
+from lander_cli.tables.clock import TIME_COLUMNS, Clock, sorted_by_time
 from lander_cli.tables.headers import is_among, name_key, split_header
 from lander_cli.tables.options import Options, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
@@ -23,7 +23,10 @@ from lander_cli.tables.table import RowLimit
 
 def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver:
     sheet, sim = _open(kind, mission, path), mission.sim
-    if keyed := _holds_keys(kind, sheet):
+    keyed = _holds_keys(kind, sheet)
+    if sheet.options.sort:
+        sheet = sorted_by_time(sheet, sim.rate, events=keyed)
+    if keyed:
         frames = _frames(sheet, sim, ["type", "code", "key", "keyCode"], events=True)
         rows, frames, given = key_controls(kind, mission, sheet, frames)
     else:
@@ -135,7 +138,8 @@ def _frames(sheet: Sheet, sim: Sim, used: list[str], events: bool = False) -> Fl
     clock = Clock(sheet, sim.rate, events)
     sheet.check_used([clock.column or "", *(name for name in used if name in sheet)])
     clock.check_present(0, len(sheet))
-    clock.check_order(0, len(sheet), "Otherwise put the rows in order of time.")
+    sort = sheet.options.hint("sort", "true")
+    clock.check_order(0, len(sheet), f"Otherwise add {sort} to order the rows by time.")
     if clock.seconds[0] < 0.0:
         shift = sheet.options.hint("offset", "START", clock.column or "t")
         remedy = f"Count from 0, or shift the times with {shift}."

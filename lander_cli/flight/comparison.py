@@ -56,7 +56,7 @@ class Comparison:
 
 
 def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Comparison:
-    if expected.kind is not actual.kind:
+    if expected.mission.kind != actual.mission.kind:
         ours, theirs = expected.mission.kind, actual.mission.kind
         cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")

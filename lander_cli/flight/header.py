@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from math import inf
 from typing import Any, Literal, NamedTuple
 
+from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.schema import Column, Event
@@ -17,7 +18,7 @@ class Origin:
 
     source: Literal["script", "pilot", "table", "fork", "import", "hand"]
     name: str | None = None  # of the pilot or the file
-    digest: str | None = None  # of a Python pilot's source
+    digest: str | None = None  # of a Python pilot's source; under protocol 2, also of `inputs`
     at: float | None = None  # the time at which a fork left the flight that it came from
     mission: str | None = None  # the mission that an import was given, so that it can be replayed
     derived: tuple[str, ...] | None = None  # the columns that an import worked out from others
@@ -25,7 +26,10 @@ class Origin:
     engine: bool | None = None  # True if another program did the simulating
     protocol: int | None = None  # the engine's
     engine_outcome: str | None = None  # what the engine itself called the ending
-    engine_reason: str | None = None  # why that ending overrules the limits, if it does
+    engine_reason: str | None = None  # the reason that it gave; under protocol 1, only AIRBORNE
+    # Under protocol 2: each control's name and range, and the ground if the engine described it.
+    controls: tuple[tuple[str, float, float], ...] | None = None
+    ground: tuple[tuple[float, float], ...] | None = None
     imports: tuple[tuple[str, str], ...] | None = None  # a pilot's modules, and their digests
     # For each column that an import estimated, how far its value at touchdown may be off.
     uncertainty: dict[str, float] | None = None
@@ -49,6 +53,14 @@ class Origin:
         return {key: value for key, value in asdict(self).items() if value is not None}
 
 
+def kind_of(mission: Mission, origin: Origin, columns: tuple[Column, ...]) -> Kind[Any]:
+    """Return a flight's kind. Under protocol 2 it has the engine's columns and controls."""
+    if origin.protocol == 2:
+        own = tuple(column for column in columns if column.role != "signal")
+        return engine_kind(mission.kind, own, origin.controls or ())
+    return kind_named(mission.kind)
+
+
 class Header(NamedTuple):
     mission: Mission
     verdict: Verdict
@@ -58,4 +70,4 @@ class Header(NamedTuple):
 
     @property
     def kind(self) -> Kind[Any]:
-        return kind_named(self.mission.kind)
+        return kind_of(self.mission, self.origin, self.columns)

@@ -17,6 +17,7 @@ import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import LanderError, quoted
+from lander_cli.flight.engine_kind import ALWAYS, is_ground
 from lander_cli.flight.header import Header, Origin
 from lander_cli.flight.migration import CORE_COLUMNS, migrate
 from lander_cli.flight.terrain_points import parse_with_points
@@ -105,7 +106,12 @@ def header_of(document: dict[str, Any], where: str) -> Header:
         part, *inner = error.errors()[0]["loc"]
         key = ".".join(map(str, [keys[int(part) - 1], *inner] if part else inner))
         raise ValueError(f"its metadata has no valid {key}") from None
-    header = Header(mission, verdict, origin, _columns_of(mission.kind, stored), events)
+    if (origin.protocol == 2) != (mission.engine_protocol == 2):
+        raise ValueError("its mission and its origin name different engine protocols")
+    columns = _columns_of(None if origin.protocol == 2 else mission.kind, stored)
+    header = Header(mission, verdict, origin, columns, events)
+    if origin.protocol == 2:
+        _check_engine_header(header)
     if verdict.outcome not in header.kind.outcomes:
         raise ValueError(f"{quoted(verdict.outcome)} is not an outcome of a {mission.kind} mission")
     numbers: list[Any] = [
@@ -119,10 +125,13 @@ def header_of(document: dict[str, Any], where: str) -> Header:
 
 
 @lru_cache(maxsize=64)
-def _columns_of(kind: str, stored: tuple[_StoredColumn, ...]) -> tuple[Column, ...]:
-    """Build the schema. A column that the kind declares must mean what the kind means by it."""
-    declared = {column.name: column for column in kind_named(kind).columns}
-    core, columns = CORE_COLUMNS[kind].split(), {}
+def _columns_of(kind: str | None, stored: tuple[_StoredColumn, ...]) -> tuple[Column, ...]:
+    """Build the schema. A column that the kind declares must mean what the kind means by it.
+
+    With no kind, the columns are an engine's own.
+    """
+    declared = {column.name: column for column in kind_named(kind).columns} if kind else {}
+    core, columns = CORE_COLUMNS[kind].split() if kind else ALWAYS, {}
     for each in stored:
         dtype = "int8" if each.type == "text" else each.type
         column = Column(each.name, each.unit, dtype, each.labels, each.wraps, role=each.role)
@@ -143,6 +152,25 @@ def _columns_of(kind: str, stored: tuple[_StoredColumn, ...]) -> tuple[Column, .
     if missing := [name for name in core if name not in columns]:
         raise ValueError(f"its metadata lists no column {missing[0]}")
     return tuple(columns.values())
+
+
+def _check_engine_header(header: Header) -> None:
+    """Check what the kind's own columns would otherwise vouch for."""
+    origin, own = header.origin, [c for c in header.columns if c.role != "signal"]
+    ranges, ground = origin.controls or (), origin.ground or ((0.0, 0.0), (1.0, 0.0))
+    valid = (
+        [c.dtype for c in own] == ["int64", *["float64"] * (len(own) - 1)]
+        and [(c.name, c.role) for c in own[:4]] == [(name, "state") for name in ALWAYS]
+        and [c.name for c in own if c.role == "control"] == [name for name, *_ in ranges]
+        and all(isfinite(low - high) for _, low, high in ranges)
+        and not (header.kind.several_rows or kind_named(header.mission.kind).several_rows)
+        and origin.engine_outcome in (None, header.verdict.outcome)
+        and is_ground(ground)
+        and header.events is not None
+        and all(type(event.details.get(axis)) is float for event in header.events for axis in "xy")
+    )
+    if not valid:
+        raise ValueError("its metadata does not describe a flight of an engine")
 
 
 def _check_size(text: bytes, where: str) -> None:

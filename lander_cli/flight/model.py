@@ -13,11 +13,10 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
-from lander_cli.flight.engine_verdict import with_engine_verdict
-from lander_cli.flight.header import Header, Origin
+from lander_cli.flight.engine_verdict import engine_verdict, with_engine_verdict
+from lander_cli.flight.header import Header, Origin, kind_of
 from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
-from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.schema import BLOCK_ROWS, Column, Event, Frames
 from lander_cli.kinds.settings import Mission
@@ -65,7 +64,7 @@ class Flight:
 
     @property
     def kind(self) -> Kind[Any]:
-        return kind_named(self.mission.kind)
+        return kind_of(self.mission, self.origin, self.columns)
 
     @property
     def name(self) -> str:
@@ -157,6 +156,9 @@ class Flight:
         Args:
             mission: The mission whose limits apply.
         """
+        if self.origin.protocol == 2:
+            verdict = engine_verdict(mission, self.origin, self.columns, self.arrays, self.events)
+            return replace(self, mission=mission, verdict=verdict)
         frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
         verdict = with_engine_verdict(self.kind.judge(mission, frames, self.events), self.origin)
         verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)

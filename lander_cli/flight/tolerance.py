@@ -12,6 +12,10 @@ Bounds = float | Mapping[str, float] | Sequence[str] | None
 _REST = "*"
 
 
+class OptionalColumn(str):
+    """A column named by a project's defaults, which the flights at hand need not have."""
+
+
 @dataclass(frozen=True)
 class Tolerance:
     """A value is close if |actual - expected| <= atol + rtol × |expected|."""
@@ -27,8 +31,9 @@ class Tolerance:
 
     @property
     def names(self) -> set[str]:
-        """The columns that it names."""
-        return {*self.atol, *self.rtol, *self.ignored} - {_REST}
+        """The columns that some flight must have."""
+        named = (*self.atol, *self.rtol, *self.ignored)
+        return {name for name in named if not isinstance(name, OptionalColumn)} - {_REST}
 
     def bounds(self, column: str) -> tuple[float, float]:
         atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))
@@ -40,7 +45,10 @@ class Tolerance:
         given = {"--atol": self.atol, "--rtol": self.rtol, "--ignore": self.ignored}
         for option, named in given.items():
             for name in named:
-                if name not in names and (name != _REST or option == "--ignore"):
+                optional = isinstance(name, OptionalColumn) or (
+                    name == _REST and option != "--ignore"
+                )
+                if name not in names and not optional:
                     cause = f"{quoted(name)} is not a column"
                     raise LanderError(cause, option, suggest(name, names))
 
@@ -73,5 +81,5 @@ def _bounds(option: str, given: Bounds) -> dict[str, float]:
         if not (isfinite(bound) and bound >= 0.0):
             remedy = "Give a number of at least 0, or COLUMN=NUMBER."
             raise LanderError(f"cannot be {quoted(value)}", option, remedy)
-        bounds[column.strip() or _REST] = bound
+        bounds[column if isinstance(column, OptionalColumn) else column.strip() or _REST] = bound
     return bounds

@@ -15,12 +15,14 @@ from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
 from lander_cli.gate.discovery import Paths, as_paths, find_flights, take_shard
 from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
-from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, mission_beside
+from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, mission_beside, mission_in
 from lander_cli.gate.results import Report, Result, request_for, worst_first
-from lander_cli.missions.loader import Recipe, load_mission
+from lander_cli.gate.summary import check_summary, write_summary
+from lander_cli.kinds.settings import Mission
+from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress, parallel_map
-from lander_cli.simulate.engine import engine_for
+from lander_cli.simulate.engine import running
 from lander_cli.text import command_line
 
 
@@ -35,7 +37,9 @@ def accept(
     allow_flips: bool = False,
     dry_run: bool = False,
     engine: str | None = None,
+    engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    summary: PathLike | None = None,
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
@@ -55,28 +59,35 @@ def accept(
         allow_flips: Also rewrite flights whose outcome changes.
         dry_run: Only report what would be written.
         engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        summary: A text file that keeps one line for each flight, to be read in a pull request.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
         jobs: The number of workers. None picks a number that suits the work.
         progress: Called with the number of items done, and their total.
     """
     sources = as_paths(paths)
-    changes, program = Overrides(overrides, config), engine_for(engine, engine_timeout)
+    changes = Overrides(overrides, config)
     everything = find_flights(sources, only, missions=True, config=config)
-    resimulator = Resimulator(overrides_by_kind(changes, everything), program)
+    check_summary(summary)
     tolerance = Tolerance.of(atol, rtol, ignore)
     shared = tolerance_by_kind(tolerance, everything)
-    acceptor = _Acceptor(resimulator, shared, allow_flips, dry_run, shared_links(everything))
     found, part = take_shard(everything, shard, contents=False)
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
-    for group in in_order(inputs):
-        due = [path for path in group if path in ours]
-        for path, result in zip(due, parallel_map(acceptor, due, jobs, progress), strict=True):
-            results[path] = _with_caveat(result, inputs[path], results, dry_run)
+    with running(engine, engine_timeout, engine_protocol) as program:
+        resimulator = Resimulator(overrides_by_kind(changes, everything), program)
+        acceptor = _Acceptor(resimulator, shared, allow_flips, dry_run, shared_links(everything))
+        for group in in_order(inputs):
+            due = [path for path in group if path in ours]
+            for path, result in zip(due, parallel_map(acceptor, due, jobs, progress), strict=True):
+                results[path] = _with_caveat(result, inputs[path], results, dry_run)
+    if summary is not None and not dry_run:
+        write_summary(summary, found)
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, engine=bool(engine), dry_run=dry_run, allow_flips=allow_flips)
+    request = replace(request, engine=bool(engine), engine_protocol=engine_protocol)
+    request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
 
@@ -130,7 +141,7 @@ class _Acceptor:
         """Return the result to report, and the flight to write if there is one."""
         toml = mission_beside(path)
         if toml and not os.path.lexists(path):
-            flight = self._from_file(toml)
+            flight = self._from_file(toml, None)
             result = explain(str(path), flight, flight, Tolerance())
             made = replace(result, status="stale", stored_outcome=None, stored_frames=None)
             return replace(made, other=str(toml), action="created"), flight
@@ -140,7 +151,11 @@ class _Acceptor:
             left = Result(str(path), "stale", False, name=stored.name, notes=(reason,))
             return replace(left, stored_outcome=stored.outcome, action="left"), None
         toml = None if stored.origin.unrepeatable else toml
-        flight = self._from_file(toml) if toml else self.resimulator.refly_or_replay(stored)
+        flight = (
+            self._from_file(toml, stored.mission)
+            if toml
+            else self.resimulator.refly_or_replay(stored)
+        )
         keys = changed_keys(stored.mission, flight.mission)
         result = explain(str(path), stored, flight, self.tolerance)
         result = replace(result, other=str(toml) if toml else None, changed_keys=keys)
@@ -162,11 +177,13 @@ class _Acceptor:
                 remedy="Make the change in that file, and accept without them.",
             )
 
-    def _from_file(self, toml: Path) -> Flight:
+    def _from_file(self, toml: Path, stored: Mission | None) -> Flight:
         self._refuse_overrides(toml)
         check_outputs([toml.with_suffix(".parquet")], Recipe.of(toml).files())
         try:
-            return self.resimulator.simulate(load_mission(toml))
+            return self.resimulator.simulate(
+                mission_in(toml, self.resimulator.protocol_for(stored))
+            )
         except PilotError as error:
             remedy = f"`{command_line('run', toml)}` shows its traceback."
             raise LanderError(error.cause, error.where, remedy) from None

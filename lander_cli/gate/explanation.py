@@ -1,10 +1,12 @@
 """Holds one flight against another, and gathers all that explains the difference."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from lander_cli.flight.comparison import compare, first_divergence
+from lander_cli.flight.engine_verdict import engine_changes
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.results import Moved, Result, Status
@@ -27,6 +29,11 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
     )
     if notes and status != "flipped":
         status = "drifted"
+    if changes := (
+        *engine_changes(expected.origin, actual.origin),
+        *_engine_schema(expected, actual),
+    ):
+        status, notes = status if status == "flipped" else "drifted", (*changes, *notes)
     said, says = expected.origin.engine_outcome, actual.origin.engine_outcome
     if said and says and said != says and expected.outcome == actual.outcome:
         status, notes = "flipped", (f"the engine's own verdict: {said} -> {says}", *notes)
@@ -66,6 +73,20 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
         for key in old | new
         if old.get(key) != new.get(key)
     )
+
+
+def _engine_schema(expected: Flight, actual: Flight) -> Iterator[str]:
+    """Describe changes in an engine's units and in its events' frames, which no hash covers."""
+    if expected.origin.protocol != 2 or actual.origin.protocol != 2:
+        return
+    units = {column.name: column.unit for column in actual.columns}
+    for column in expected.columns:
+        if units.get(column.name, column.unit) != column.unit:
+            yield f"the unit of {column.name}: {column.unit!r} -> {units[column.name]!r}"
+    for old, new in zip(expected.events, actual.events, strict=False):
+        if old.name == new.name and old.frame != new.frame:
+            yield f"the event {old.name}: frame {old.frame} -> {new.frame}"
+            return
 
 
 def _listed(events: list[str]) -> str:

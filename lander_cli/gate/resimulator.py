@@ -9,7 +9,7 @@ from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import Recipe, change_mission
+from lander_cli.missions.loader import Recipe, change_mission, read_mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.simulate import runner
 from lander_cli.simulate.engine import Engine
@@ -32,15 +32,31 @@ class Resimulator:
         if self.changes.replace_controls(flight.kind.settings):
             return self.refly(flight)
         ineffective = {} if can_refly(flight) else runner.unused_by_replay(flight)
-        mission = change_mission(flight.mission, self.changes, ineffective)
+        mission = self._changed(flight, ineffective)
         return (self.engine or runner).simulate_recording(flight, mission)
 
     def refly(self, flight: Flight) -> Flight:
         """Fly the stored script or the built-in pilot again, so that it reacts to a change."""
-        return self.simulate(change_mission(flight.mission, self.changes))
+        return self.simulate(self._changed(flight))
 
     def refly_or_replay(self, flight: Flight) -> Flight:
         return self.refly(flight) if can_refly(flight) else self.replay(flight)
+
+    def _changed(self, flight: Flight, ineffective: dict[str, str] | None = None) -> Mission:
+        protocol = (
+            self.engine.protocol if self.engine and not flight.mission.engine_protocol else None
+        )
+        return change_mission(flight.mission, self.changes.for_protocol(protocol), ineffective)
+
+    def protocol_for(self, stored: Mission | None) -> int | None:
+        """Return the engine protocol that was asked for, or else that of a stored mission."""
+        return (self.engine and self.engine.protocol) or (
+            stored.engine_protocol if stored else None
+        )
+
+
+def mission_in(toml: Path, protocol: int | None) -> Mission:
+    return read_mission(toml, Overrides().for_protocol(protocol))
 
 
 def can_refly(flight: Flight) -> bool:

@@ -114,6 +114,8 @@ class Result:
     notes: tuple[str, ...] = ()
     acceptable: bool = True  # False where `accept` would leave it: an import, or an engine's flight
     action: Action | None = None
+    # Why the comparison says nothing of a change: a missing engine, or one that is not repeatable.
+    caveat: str | None = None
     sweep: SweepChange | None = None  # only for a stored sweep, which has no single outcome
     broken: tuple[Check, ...] = ()  # the limits that the second flight breaks
     causes: tuple[str, ...] = ()  # the names of the report's causes that it shows
@@ -145,6 +147,7 @@ class Request:
     config: str | None = None
     refly: bool = False
     engine: bool = False
+    engine_protocol: int | None = None
     dry_run: bool = False
     allow_flips: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)

@@ -14,7 +14,8 @@ from lander_cli.gate.results import Moved
 from lander_cli.kinds.schema import Frames
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import portable
-from lander_cli.simulate.engine import control_columns, planned_controls, table_controls
+from lander_cli.simulate.protocol1 import control_columns, planned_controls, table_controls
+from lander_cli.simulate.protocol2 import engine_driver, inputs_digest
 from lander_cli.simulate.runner import simulate, simulate_recording
 
 _ROUNDING = 1e-9  # a control that differs by less has only followed a rounded state
@@ -33,6 +34,15 @@ def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Stalene
     if mission.python_pilot:
         return _edited_pilot(stored, mission.python_pilot)
     key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
+    if stored.origin.protocol == 2:
+        # Its script is among its keys, and a built-in pilot keeps its bits in every release.
+        digest = mission.inputs and inputs_digest(
+            engine_driver(stored.kind, mission)[0], len(stored) - 1
+        )
+        edited = mission.inputs and digest != stored.origin.digest
+        return Staleness(
+            (Moved(key, stored.mission.inputs, "the file was edited"),) if edited else ()
+        )
     if stored.origin.engine:
         return Staleness(_first_changed_control(key, stored, planned_controls(mission)[0]))
     if mission.inputs and (keys := _first_changed_control(key, stored, table_controls(mission))):

@@ -15,6 +15,7 @@ from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides
 from lander_cli.sweeps.api import cases_of, run_sweep
 from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.sweeps.stored import StoredSweep
 
 
@@ -57,13 +58,19 @@ def _flown_again(
         remedy = f"Put its mission beside it, as {stored.path.stem}.toml."
         raise LanderError(f"was flown with {file}, which it does not hold", stored.path, remedy)
     recipe = Recipe.of(toml) if toml else stored.recipe()
+    if toml:
+        recipe = recipe.changed(Overrides().for_protocol(stored.mission.engine_protocol))
 
     def cases(changes: Overrides) -> Cases:
-        return cases_of(recipe, stored.about.vary, stored.about.sample_seed, changes)
+        return cases_of(
+            recipe, stored.about.vary, stored.about.sample_seed, changes, engine=resimulator.engine
+        )
 
     with suppress_warnings():
         keys = changed_keys(stored.mission, portable(cases(Overrides()).template())) if toml else ()
-        run_sweep(cases(resimulator.changes), stored.cases, output)
+        today = run_sweep(cases(resimulator.changes), stored.cases, output)
+    for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
+        raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
     result = compare_sweeps(str(stored.path), stored, StoredSweep.open(output), tolerance)
     result = replace(result, acceptable="against_outcome" not in stored.columns)
     if keys:

@@ -17,20 +17,22 @@ from lander_cli.gate.causes.what_if import WhatIf
 from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.explanation import explain
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
+from lander_cli.gate.repeatability import disagreement
 from lander_cli.gate.resimulator import (
     NEEDS_ENGINE,
     Resimulator,
     can_refly,
     files_behind,
     mission_beside,
+    mission_in,
 )
 from lander_cli.gate.results import Report, Result, request_for, worst_first
 from lander_cli.gate.staleness import Staleness, staleness
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import change_mission, load_mission
+from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress, parallel_map
-from lander_cli.simulate.engine import engine_for
+from lander_cli.simulate.engine import Engine, running
 
 _NO_ENGINE_VERDICT = "not compared: the engine's own verdict, which `lander accept` will store"
 
@@ -45,6 +47,7 @@ def verify(
     ignore: Sequence[str] | None = None,
     refly: bool = False,
     engine: str | None = None,
+    engine_protocol: int | None = None,
     engine_timeout: float | None = None,
     only: Sequence[str] | None = None,
     shard: str | None = None,
@@ -63,6 +66,7 @@ def verify(
         ignore: Columns to leave out of the comparison.
         refly: Let scripts and the autopilot react, and pass a flight whose outcome is the same.
         engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
@@ -72,17 +76,17 @@ def verify(
     """
     sources = as_sources(flights)
     changes, tolerance = Overrides(overrides, config), Tolerance.of(atol, rtol, ignore)
-    program = engine_for(engine, engine_timeout)
     everything = find_sources(sources, only, missions=True, config=config)
-    resimulator = Resimulator(overrides_by_kind(changes, everything), program)
-    verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
     found, part = take_shard(everything, shard)
-    examined = parallel_map(
-        verifier.result_for, found, jobs, progress, scheduler=scheduler, files=files_behind
-    )
-    results, causes = diagnose(examined, WhatIf(found, resimulator, refly))
+    with running(engine, engine_timeout, engine_protocol) as program:
+        resimulator = Resimulator(overrides_by_kind(changes, everything), program)
+        verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
+        examined = parallel_map(
+            verifier.result_for, found, jobs, progress, scheduler=scheduler, files=files_behind
+        )
+        results, causes = diagnose(examined, WhatIf(found, resimulator, refly))
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, refly=refly, engine=bool(engine))
+    request = replace(request, refly=refly, engine=bool(engine), engine_protocol=engine_protocol)
     return Report("verify", worst_first(results), request, part, causes=causes)
 
 
@@ -98,7 +102,7 @@ class Verifier:
         try:
             if toml and not os.path.lexists(path):
                 with suppress_warnings():
-                    name = load_mission(toml).name
+                    name = mission_in(toml, self.resimulator.protocol_for(None)).name
                 note = f"{toml} has no flight yet"
                 return Result(path, "stale", False, name=name, other=str(toml), notes=(note,)), None
             try:
@@ -108,7 +112,7 @@ class Verifier:
 
                 return verify_sweep(Path(path), self.resimulator, self.tolerance, self.refly), None
             result, actual = self.examine(path, stored, toml)
-            if result.passed:
+            if result.passed or result.caveat:
                 return result, None
             return result, verified_clue(result, stored, actual, self.resimulator, self.tolerance)
         except LanderError as error:
@@ -116,6 +120,11 @@ class Verifier:
 
     def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Result, Flight]:
         """Return the result, and the flight that the stored one was held against."""
+        if stored.origin.protocol == 2 and not self.resimulator.engine:
+            remedy = "Name it with --engine COMMAND, or in LANDER_ENGINE."
+            raise LanderError(
+                "was simulated by an engine of protocol 2, and needs it", path, remedy
+            )
         with suppress_warnings():
             mission = self._mission_of(stored, toml)
             keys, today, notes = (
@@ -131,6 +140,9 @@ class Verifier:
                 result = replace(result, status="stale", passed=False, changed_keys=keys)
             else:
                 result, actual = self._replayed(path, stored, today)
+        if stored.origin.engine and not self.resimulator.engine and not result.passed:
+            notes = (*notes, NEEDS_ENGINE)
+            result = replace(result, caveat=NEEDS_ENGINE, acceptable=False)
         if toml or notes:
             result = replace(
                 result, other=str(toml) if toml else None, notes=(*result.notes, *notes)
@@ -140,7 +152,7 @@ class Verifier:
     def _mission_of(self, stored: Flight, toml: Path | None) -> Mission | None:
         """Return the mission whose script, inputs or pilot must still give the stored controls."""
         if toml and not stored.origin.unrepeatable:
-            return load_mission(toml)
+            return mission_in(toml, stored.mission.engine_protocol)
         ours = not (stored.origin.engine or self.resimulator.engine)
         return stored.mission if ours and can_refly(stored) and not self.refly else None
 
@@ -149,17 +161,19 @@ class Verifier:
         resimulator = self.resimulator
         reflown = self.refly and can_refly(stored)
         today = None if resimulator.changes or resimulator.engine else today
-        if today and (reflown or same_frames(stored, today)):
-            actual = today
-        else:
-            actual = resimulator.refly(stored) if reflown else resimulator.replay(stored)
-        imported, tolerance = stored.origin.source == "import", self.tolerance
-        # What an import worked out for itself says nothing of the program that it came from.
-        derived = tuple(name for name in stored.origin.derived or () if name not in tolerance.atol)
-        signals = tuple(column.name for column in stored.columns if column.role == "signal")
-        tolerance = replace(tolerance, ignored=tolerance.ignored + derived + signals)
-        result = explain(path, stored, actual, tolerance)
-        skipped = {"the import derived them": derived, "they are only recorded": signals}
+
+        def fly(engine: Engine | None) -> Flight:
+            on = replace(resimulator, engine=engine)
+            return on.refly(stored) if reflown else on.replay(stored)
+
+        actual = (
+            today if today and (reflown or same_frames(stored, today)) else fly(resimulator.engine)
+        )
+        imported, skipped = stored.origin.source == "import", self._skipped(stored, actual)
+        ignored = (*self.tolerance.ignored, *(name for names in skipped.values() for name in names))
+        result = explain(
+            path, stored, actual, tolerance := replace(self.tolerance, ignored=ignored)
+        )
         notes = [f"not compared, because {why}: {', '.join(s)}" for why, s in skipped.items() if s]
         notes += [*result.notes, *(actual.origin.notes or () if actual.origin.engine else ())]
         if resimulator.engine and stored.origin.engine and not stored.origin.protocol:
@@ -173,6 +187,9 @@ class Verifier:
             notes.append(
                 "no frame moved, but the touchdown or an event is now measured differently"
             )
+        engine = None if result.passed else resimulator.engine
+        if engine and (caveat := disagreement(engine, fly, actual, tolerance)):
+            return replace(result, notes=(caveat, *notes), caveat=caveat, acceptable=False), actual
         if reflown:
             result = replace(result, refly_outcome=actual.outcome)
         elif not result.passed:
@@ -181,13 +198,26 @@ class Verifier:
             if can_refly(stored):
                 result = replace(result, refly_outcome=(today or resimulator.refly(stored)).outcome)
         lacks_engine = bool(stored.origin.engine and not resimulator.engine)
-        if lacks_engine and not result.passed:
-            notes.insert(0, NEEDS_ENGINE)
-        elif self.refly and not reflown and not result.passed:
+        if self.refly and not reflown and not result.passed:
             notes.append("--refly does not apply: its controls are a recording, which cannot react")
         passed = result.passed or (reflown and not lacks_engine and result.status == "drifted")
         ours = not (imported or lacks_engine)
         return replace(result, passed=passed, notes=tuple(notes), acceptable=ours), actual
+
+    def _skipped(self, stored: Flight, actual: Flight) -> dict[str, list[str]]:
+        """Return the columns that cannot be compared, by the reason."""
+        # What an import worked out for itself says nothing of the program that it came from.
+        derived = [name for name in stored.origin.derived or () if name not in self.tolerance.atol]
+        skipped = {
+            "the import derived them": derived,
+            "they are only recorded": [c.name for c in stored.columns if c.role == "signal"],
+        }
+        if actual.origin.protocol == 2 and stored.origin.protocol != 2:
+            skipped["protocol 2 has no text columns"] = [c.name for c in stored.columns if c.labels]
+            skipped["only the engine has them"] = [
+                n for n in actual.arrays if n not in stored.arrays
+            ]
+        return skipped
 
 
 def _same_judgement(stored: Flight, actual: Flight) -> bool:

@@ -1,6 +1,6 @@
 """What the lander's and the rover's simulations share: a state that is one array of floats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lander_cli.kinds.protocol import used_columns
@@ -29,6 +29,11 @@ class ArraySimulation:
 
     def present(self) -> Frames:
         return self._named(self._state[:, None].copy())
+
+    def impose(self, row: Mapping[str, float]) -> None:
+        """Take these columns' values from another program, and go on from there even if ended."""
+        for at, column in self._columns:
+            self._state[at] = row.get(column.name, 0.0 if column.labels else self._state[at])
 
     def _named(self, rows: Floats) -> Frames:
         """Name the columns of `rows[slot, frame]`."""

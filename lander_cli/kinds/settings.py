@@ -5,7 +5,16 @@ from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, Strict
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    Strict,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
 
 from lander_cli.numerics.jit import floor
 
@@ -25,6 +34,21 @@ Coordinate = Annotated[float, Field(strict=True, ge=-FARTHEST, le=FARTHEST)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Flag = Annotated[bool, Strict()]
 Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
+
+
+def _param(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """Take text, a boolean or an array as it is, and check anything else as a number."""
+    if isinstance(value, list | tuple):
+        return [each if type(each) is int else _param(each, check) for each in value]
+    return value if isinstance(value, str | bool) else check(value)
+
+
+Param = Annotated[
+    Number,
+    WrapValidator(_param),
+    PlainSerializer(lambda value: value),
+    WithJsonSchema({"type": ["number", "string", "boolean", "array"]}),
+]
 
 
 @dataclass(eq=False)
@@ -85,6 +109,7 @@ class InputTable(Table):
     decimal: str | None = None
     rows: str | None = None
     rate: Positive | None = None
+    sort: Flag = False
 
 
 class Mission(Table):
@@ -97,7 +122,9 @@ class Mission(Table):
     expect: str = ""
     seed: Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)] = 0
     sim: Sim = Sim.model_construct()
-    params: dict[str, Number] = Field(default_factory=dict)
+    # 2 if an engine of that protocol flies it, with its own columns, controls and `params`.
+    engine_protocol: Annotated[int, Field(strict=True, ge=2, le=2)] | None = None
+    params: dict[str, Param] = Field(default_factory=dict)
     keys: dict[str, dict[str, Number]] = Field(default_factory=dict)
     table: InputTable | None = None
     script: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None

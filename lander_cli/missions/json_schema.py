@@ -53,8 +53,7 @@ def _of_kind(name: str) -> Schema:
     step = {c.name: {"type": "number", "minimum": c.low, "maximum": c.high} for c in kind.controls}
     step |= {"at": {"type": "number", "minimum": 0}, "when": _TEXT}
     steps = {"type": "object", "properties": step, "additionalProperties": False}
-    for free_form in ("params", "keys"):
-        keys[free_form]["additionalProperties"] = _or_unset(keys[free_form]["additionalProperties"])
+    keys["keys"]["additionalProperties"] = _or_unset(keys["keys"]["additionalProperties"])
     keys |= {
         "kind": {"const": name},
         "name": _TEXT,
@@ -63,7 +62,12 @@ def _of_kind(name: str) -> Schema:
         "expect": _or_unset(keys["expect"]),
         "script": _or_unset({"type": "array", "items": steps}),
     }
-    return schema
+    # An engine has controls of its own.
+    keys["script"], own_steps = _or_unset({"type": "array"}), keys["script"]
+    return schema | {
+        "if": {"required": ["engine_protocol"]},
+        "else": {"properties": {"script": own_steps}},
+    }
 
 
 def _as_toml(schema: Any, definitions: Schema, whole: bool = False) -> Any:

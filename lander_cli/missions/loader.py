@@ -158,15 +158,13 @@ def _build(
             raise explained(kind.settings, error) from None
         if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
             raise SettingError("kind", "cannot be changed", "Start from a mission of that kind.")
-        if strict or own[-1].path:
+        # Only the engine knows its own controls and columns, and which keys it reads.
+        ours = not mission.engine_protocol
+        if ours and (strict or own[-1].path):
             _check_effect(kind, mission, own[-1], strict, ineffective)
         check_length(mission.sim)
-        if mission.script:
-            script_driver(kind, mission)
-        if mission.keys:
-            from lander_cli.controls.keyboard import bindings_for
-
-            bindings_for(kind, mission)
+        if ours:
+            _check_controls(kind, mission)
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
         where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
@@ -174,6 +172,21 @@ def _build(
             remedy = _forgotten_kind(error.key, own[-1]) or remedy
         raise InvalidMission(error.cause, where, remedy).with_key(error.key) from None
     return resolved
+
+
+def _check_controls(kind: Kind[Any], mission: Mission) -> None:
+    for name, value in mission.params.items():
+        if not isinstance(value, float):
+            remedy = (
+                "Give a number, without quotes. Only an engine of protocol 2 takes other values."
+            )
+            raise SettingError(f"params.{name}", f"cannot be {quoted(value)}", remedy)
+    if mission.script:
+        script_driver(kind, mission)
+    if mission.keys:
+        from lander_cli.controls.keyboard import bindings_for
+
+        bindings_for(kind, mission)
 
 
 def _forgotten_kind(key: str, layer: Layer) -> str | None:

@@ -64,6 +64,15 @@ class Overrides:
     def __bool__(self) -> bool:
         return bool(self._config or self._texts or self._values or self._options)
 
+    def for_protocol(self, protocol: int | None) -> "Overrides":
+        """Return a copy that also marks a mission as one for an engine of protocol 2."""
+        if protocol != 2:
+            return self
+        other = copy(self)
+        marked = Layer({"engine_protocol": 2}, "--engine-protocol")
+        other._options, other._layers = [*self._options, marked], {}
+        return other
+
     def given_keys(self) -> list[str]:
         """Return every dotted key of the settings and the config."""
         tables = [*(layer.values for layer in self._config), dict(self._values + self._texts)]

@@ -96,7 +96,7 @@ def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str,
         if field and isinstance(value, Mapping):
             if table := _table_in(field.annotation):
                 value = without_unset(table, value)
-            else:
+            elif name != "params" or not values.get("engine_protocol"):  # an engine takes booleans
                 value = {entry: item for entry, item in value.items() if item is not False}
         kept[name] = value
     return kept

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lander_cli import children
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import count_steps
@@ -123,7 +124,10 @@ class _Chunk:
                 if _digest(path) != digest:
                     cause = f"a worker does not see the same {path} as this machine"
                     raise LanderError(cause, "--scheduler", _SHARE)
-            return list(map(self.function, self.items))
+            try:
+                return list(map(self.function, self.items))
+            finally:
+                children.kill_all()
 
 
 def _digest(path: str) -> str | None:

@@ -12,8 +12,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+from lander_cli import children
 from lander_cli.errors import LanderError, Terminated
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import count_steps
@@ -145,9 +146,14 @@ def _chunk(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     try:
         return list(map(function, items))
     except Terminated:
-        os._exit(1)
+        _leave()
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, _leave)
+
+
+def _leave(*_: object) -> NoReturn:
+    children.kill_all()  # an engine is kept from one chunk to the next
+    os._exit(1)
 
 
 def _start_worker(steps: int) -> None:

@@ -19,6 +19,7 @@ from lander_cli.flight.disk_frames import frame_starts
 from lander_cli.flight.migration import CORE_COLUMNS
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
+from lander_cli.flight.standard_view import standard_view
 from lander_cli.kinds.schema import Column, Frames, concatenate
 from lander_cli.kinds.settings import limits_of
 from lander_cli.reports.chart_kinds import CHARTS
@@ -73,16 +74,28 @@ def plot(
         names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
     charts = CHARTS[opened[0].mission.kind]
     extra = _extra_panels(opened, [column] if isinstance(column, str) else column or ())
-    panels, across = (*charts.panels, *extra), (len(charts.panels) + 1) // 2
-    series, down = [charts.series(flight) for flight in opened], -(-len(panels) // across)
+    series = [charts.series(standard_view(flight)) for flight in opened]
+    usual = [p for p in charts.panels if any(_has(flight, p.column) for flight in opened)]
+    panels, across = (*usual, *extra), (len(charts.panels) + 1) // 2
+    down = -(-len(panels) // across)
     with styled():
         figure = Figure(figsize=(12, 4.2 + 2.4 * down), layout="constrained")
         grid = figure.add_gridspec(1 + down, across, height_ratios=(1.7, *[1] * down))
         _draw_paths(figure.add_subplot(grid[0, :]), opened, names)
         for index, panel in enumerate(panels):
-            own = series if panel in charts.panels else [flight.outline for flight in opened]
+            stored = panel in extra or all(_declares(flight, panel.column) for flight in opened)
+            own = [flight.outline for flight in opened] if stored else series
             _draw_panel(figure.add_subplot(grid[across + index]), panel, opened, own)
         write_bytes(output, encoded(figure, suffix))
+
+
+def _declares(flight: Flight, name: str) -> bool:
+    return flight.origin.protocol == 2 and name in flight.arrays
+
+
+def _has(flight: Flight, name: str) -> bool:
+    """Whether a flight gets this usual panel. An engine gets none for a column that it lacks."""
+    return flight.origin.protocol != 2 or name in flight.arrays
 
 
 def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel]:
@@ -105,7 +118,7 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel
         Panel(printable(name)[:_LONGEST_TITLE], name, wraps=columns[name].wraps)
         for name in dict.fromkeys(chosen)
         if name in columns and name not in usual
-    ]
+    ][: 2 * MAX_EXTRA_PANELS]
 
 
 def comparison_chart(before: Flight, after: Flight, labels: Sequence[str], narrow: bool) -> bytes:
@@ -146,6 +159,7 @@ def encoded(figure: Figure, suffix: str) -> bytes:
 
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
     lines, charts = [], CHARTS[flights[0].mission.kind]
+    flights = list(map(standard_view, flights))
     for index, flight in enumerate(flights):
         colour, style = COLOURS[index % len(COLOURS)], "--" if index % 2 else "-"
         lines += axes.plot([], [], color=colour, linewidth=1.6, linestyle=style)

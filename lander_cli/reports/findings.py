@@ -44,7 +44,10 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     elif isinstance(result, CheckResult):
         lines = list(_checked(result))
     else:
-        lines = list(_compared(result))
+        lines = [
+            *filter(None, [result.caveat]),
+            *(s for s in _compared(result) if s != result.caveat),
+        ]
         status = result.action or status
     path, name, headline, *details = map(printable, [result.path, result.name or "", *lines])
     failed = result.status == "error"

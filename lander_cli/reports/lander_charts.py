@@ -61,7 +61,8 @@ def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
         )
         plain_log_scale(places)
         places.legend(frameon=False)
-    if not any(key == "seed" or key.startswith("terrain.") for key in sweep.vary):
+    own_ground = any(key == "seed" or key.startswith("terrain.") for key in sweep.vary)
+    if not (own_ground or mission.engine_protocol):
         spans = [(left, right - left) for left, right in mission.pads]
         look: Any = {"color": GOAL, "alpha": 0.15, "linewidth": 0, "zorder": 0}
         places.broken_barh(spans, (0, 1), transform=places.get_xaxis_transform(), **look)

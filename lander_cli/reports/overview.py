@@ -157,7 +157,11 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
     request, first = report.request, failed[0] if failed else None
     accept = ["accept", *_selection(request), *_overrides(request)]
     if request.engine:
-        accept += ["--engine", "COMMAND"]
+        accept += [
+            "--engine",
+            "COMMAND",
+            *["--engine-protocol", "2"] * (request.engine_protocol == 2),
+        ]
     if report.command == "accept":
         if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
             yield "to write them", command_line(*accept, *["--allow-flips"] * request.allow_flips)

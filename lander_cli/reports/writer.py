@@ -11,7 +11,7 @@ from lander_cli.missions.loader import Recipe
 from lander_cli.reports import github
 from lander_cli.reports.junit import junit as junit_xml
 from lander_cli.reports.overview import overview_of
-from lander_cli.simulate.engine import engine_for
+from lander_cli.simulate.engine import running
 
 
 def write_report(
@@ -51,4 +51,7 @@ def write_report(
     if html is not None:
         from lander_cli.reports.page import page
 
-        write_bytes(html, page(report, overview, engine_for(engine, engine_timeout)))
+        with running(
+            engine, engine_timeout, report.request.engine_protocol if engine else None
+        ) as program:
+            write_bytes(html, page(report, overview, program))

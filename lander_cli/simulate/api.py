@@ -1,13 +1,18 @@
 """`run` and `replay`, as the Python API offers them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
 from lander_cli.controls.pilot import Pilot
+from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import change_mission, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.simulate.runner import resimulate, simulate
+from lander_cli.simulate import runner
 
 
 def run(
@@ -19,6 +24,7 @@ def run(
     config: PathLike | None = None,
     seed: int | None = None,
     engine: str | None = None,
+    engine_protocol: int | None = None,
     engine_timeout: float | None = None,
 ) -> Flight:
     """Fly a mission, and return the flight.
@@ -31,20 +37,17 @@ def run(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
     changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    if isinstance(mission, Mission):
-        mission = change_mission(mission, changes)
-    else:
-        mission = read_mission(mission, changes)
-    function = pilot if callable(pilot) else None
-    if engine is not None or engine_timeout is not None:
-        from lander_cli.simulate.engine import engine_for
-
-        if program := engine_for(engine, engine_timeout):
-            return program.simulate(mission, function)
-    return simulate(mission, function)
+    with physics_for(engine, engine_timeout, engine_protocol) as physics:
+        changes = changes.for_protocol(engine_protocol)
+        if isinstance(mission, Mission):
+            mission = change_mission(mission, changes)
+        else:
+            mission = read_mission(mission, changes)
+        return physics.simulate(mission, pilot if callable(pilot) else None)
 
 
 def replay(
@@ -56,6 +59,9 @@ def replay(
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
 ) -> Flight:
     """Simulate a flight again, from the mission and the controls that it holds.
 
@@ -67,9 +73,64 @@ def replay(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
     changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    return resimulate(as_flight(flight), changes, at, pilot if callable(pilot) else None)
+    flight, function = as_flight(flight), pilot if callable(pilot) else None
+    with physics_for(engine, engine_timeout, engine_protocol) as physics:
+        if not flight.mission.engine_protocol:
+            changes = changes.for_protocol(engine_protocol)
+        if changes.replace_controls(flight.kind.settings):
+            mission = change_mission(flight.mission, changes)
+            if at is None:
+                return physics.simulate(mission, function)
+            return _checked_fork(flight, physics.fork(flight, mission, function, at), at)
+        if at is not None:
+            raise LanderError(
+                "needs other controls for the rest", "--at", "Add --inputs or --pilot."
+            )
+        if flight.origin.engine and not engine and flight.origin.protocol != 2:
+            warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
+        mission = change_mission(flight.mission, changes, runner.unused_by_replay(flight))
+        return physics.simulate_recording(flight, mission)
+
+
+def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:
+    from lander_cli.flight.comparison import first_divergence
+
+    divergence = first_divergence(flight, fork)
+    if divergence and divergence.frame < fork.mission.sim.frame_at(at):
+        warn(
+            f"the fork already differs at frame {divergence.frame}, before {at:g} s: "
+            "its physics is not that which made the flight"
+        )
+    return fork
+
+
+class Physics(Protocol):
+    """What can simulate: the module `runner`, or an `Engine`."""
+
+    def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight: ...
+
+    def simulate_recording(self, flight: Flight, mission: Mission) -> Flight: ...
+
+    def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight: ...
+
+
+@contextmanager
+def physics_for(
+    command: str | None, timeout: float | None, protocol: int | None
+) -> Iterator[Physics]:
+    """Yield the engine that these options name, or else lander's own physics."""
+    if (command, timeout, protocol) == (None, None, None):  # spare a short run the imports
+        yield runner
+        return
+    from lander_cli.simulate.engine import running
+
+    with running(command, timeout, protocol) as engine:
+        yield engine or runner
 
 
 def pilot_spec(pilot: str | Pilot | None) -> str | None:

@@ -1,334 +1,87 @@
-"""Lets another program do the simulating. docs/engines.md gives the protocol."""
+"""Lets another program do the simulating. docs/engines.md gives both protocols."""
 
-import json
-import os
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
-import threading
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from math import hypot, isfinite
-from typing import IO, Any
 
-import numpy as np
-
-from lander_cli.controls.driver import CueDriver, recording_driver
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import LanderError, quoted, warn
-from lander_cli.flight.engine_verdict import AIRBORNE, with_engine_verdict
-from lander_cli.flight.header import Origin
+from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
-from lander_cli.flight.signals import carry_signals
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.cues import Cues
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column, Frames, last_row, speeds
-from lander_cli.kinds.settings import Mission, setting
-from lander_cli.kinds.verdict import Verdict
-from lander_cli.missions.loader import portable
-from lander_cli.simulate.runner import (
-    driver_for,
-    recording_end,
-    recording_origin,
-    require_replayable,
-)
-from lander_cli.text import split_command
-
-PROTOCOL = 1
-DEFAULT_TIMEOUT = 60.0
-_LONGEST_LINE = 65_536
-_MOST_KEYS, _KEYS_NAMED = 1000, 8
-_HELP = "Print one JSON object a frame on stdout, and anything else on stderr."
+from lander_cli.kinds.settings import Mission
+from lander_cli.simulate.program import DEFAULT_TIMEOUT
+from lander_cli.simulate.protocol1 import Protocol1
+from lander_cli.simulate.protocol2 import Protocol2
 
 
 @dataclass(frozen=True)
 class Engine:
-    """An external program that simulates.
+    """An outside program that simulates. It has the same three ways to fly as `runner`.
 
-    It has the same two methods as the functions in `runner`.
+    A mission's `engine_protocol` chooses how it is spoken to. `protocol` is the one that was asked
+    for, if any.
     """
 
-    command: str
-    timeout: float = DEFAULT_TIMEOUT
-
-    def __post_init__(self) -> None:
-        if not 0.0 < self.timeout < 1e6:
-            raise LanderError(f"cannot be {self.timeout:g}", "--engine-timeout", "Give seconds.")
-        self._words()
+    first: Protocol1
+    second: Protocol2
+    protocol: int | None = None
 
     def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight:
-        _require_one_row(mission)
-        controls, origin = planned_controls(mission, pilot)
-        return self._flight(portable(mission), controls, mission.sim.last_frame, origin)
+        return self.speaking(mission).simulate(mission, pilot)
 
     def simulate_recording(self, flight: Flight, mission: Mission) -> Flight:
-        _require_one_row(mission)
-        require_replayable(flight)
-        until = recording_end(flight, mission)
-        cues = recording_driver(flight.kind, mission.sim, flight.arrays).cues
-        controls = _each_frame(flight.kind, cues, until)
-        replayed = self._flight(mission, controls, until, recording_origin(flight, mission))
-        return carry_signals(flight, replayed)
+        return self.speaking(mission).simulate_recording(flight, mission)
 
-    def _flight(self, mission: Mission, controls: Frames, until: int, origin: Origin) -> Flight:
-        kind = kind_named(mission.kind)
-        request = {
-            "protocol": PROTOCOL,
-            "mission": mission.model_dump(),
-            "last_frame": until,
-            "controls": {name: values.tolist() for name, values in controls.items()},
-        }
-        columns = kind.columns_for(mission)
-        asked = [c for c in columns if c.name != "frame" and c.name not in controls]
-        keys: dict[str, None] = {}
-        with closing(self._answer(request)) as lines:
-            frames = self._frames(lines, asked, until, keys)
-        count = len(frames["t"])
-        for column in asked:
-            endings = [code for code, label in enumerate(column.labels) if label in kind.outcomes]
-            if len(early := np.flatnonzero(np.isin(frames[column.name][:-1], endings))):
-                raise self._error(f"went on after contact at frame {early[0]}", "Stop at that row.")
-        frames["frame"] = np.arange(count)
-        frames |= control_columns(controls, count)
+    def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
+        return self.speaking(mission).fork(flight, mission, pilot, at)
 
-        verdict = kind.judge(mission, frames)
-        if verdict.outcome == "STOPPED" and count <= until:
-            raise self._error(
-                f"stopped at frame {count - 1}, before the flight was over",
-                "Go on until contact, the edge of the terrain, or last_frame.",
+    def speaking(self, mission: Mission) -> Protocol1 | Protocol2:
+        if kind_named(mission.kind).several_rows:
+            raise LanderError(
+                f"cannot fly a {mission.kind} mission: an engine prints one row a frame",
+                "--engine",
+                "Leave it out, or choose other flights with --only.",
             )
-        said = next(c for c in asked if c.labels).plain(frames["state"][-1])
-        origin = replace(
-            origin,
-            engine=True,
-            protocol=PROTOCOL,
-            engine_outcome=said if said in kind.outcomes else None,
-            engine_reason=AIRBORNE if said in kind.outcomes and _in_air(mission, frames) else None,
-        )
-        verdict = with_engine_verdict(verdict, origin)
-        notes = tuple(_remarks(origin, verdict, [key for key in keys if key not in frames]))
-        for note in notes:
-            warn(f"{mission.name}: {note}")
-        for column in asked:  # the engine reports contact, and the mission's limits judge it
-            if verdict.outcome in column.labels:
-                frames[column.name][-1] = column.labels.index(verdict.outcome)
-        ordered = {c.name: frames[c.name].astype(c.dtype) for c in columns}
-        return Flight(mission, ordered, verdict, replace(origin, notes=notes or None))
+        if mission.engine_protocol and self.protocol == 1:
+            raise LanderError(
+                "is for protocol 2", f"mission {mission.name}", "Leave out --engine-protocol."
+            )
+        return self.second if mission.engine_protocol else self.first
 
-    def _frames(
-        self, lines: Iterable[bytes], asked: list[Column], until: int, keys: dict[str, None]
-    ) -> dict[str, Any]:
-        """Parse the rows, and add the keys that they hold to `keys`."""
-        rows: list[list[float]] = []
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                if len(rows) > until:
-                    raise self._error(f"went on past frame {until}", "Stop at last_frame.")
-                rows.append(self._row(line, number, asked, keys))
-        if len(rows) < 2:
-            raise self._error("printed no frames after the start", _HELP)
-        frames = dict(zip((column.name for column in asked), np.array(rows).T, strict=True))
-        if frames["t"][0] != 0.0 or (frames["t"][1:] < frames["t"][:-1]).any():
-            raise self._error("gave times that do not count up from 0", "Print frame 0 first.")
-        return frames
-
-    def _row(
-        self, line: bytes, number: int, asked: list[Column], keys: dict[str, None]
-    ) -> list[float]:
+    @contextmanager
+    def afresh(self) -> Iterator["Engine"]:
+        """Yield the same engine in a new process, which has flown nothing."""
+        fresh = replace(self, second=Protocol2(self.second.command, self.second.timeout))
         try:
-            row = json.loads(line, parse_int=float)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
-            text = quoted(line.decode(errors="replace").strip())
-            raise self._error(f"line {number} is {text}, not a JSON object", _HELP)
-        if len(keys) < _MOST_KEYS:
-            keys |= dict.fromkeys(row)
-        values = []
-        for column in asked:
-            value = row.get(column.name)
-            if value in column.labels:
-                value = float(column.labels.index(value))
-            elif column.labels or type(value) is not float or not isfinite(value):
-                found = (
-                    f"{column.name} = {quoted(value)}"
-                    if column.name in row
-                    else f"no {column.name}"
-                )
-                wanted = (
-                    f"one of {', '.join(column.labels)}" if column.labels else "a finite number"
-                )
-                raise self._error(f"line {number} has {found}", f"Give {wanted}.")
-            values.append(value)
-        return values
-
-    def _answer(self, request: dict[str, Any]) -> Generator[bytes, None, None]:
-        """Run the engine and yield its lines.
-
-        Its stdin and stderr are files, so no pipe can fill up.
-        """
-        late = threading.Event()
-        try:
-            with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
-                stdin.write(json.dumps(request).encode() + b"\n")
-                stdin.seek(0)
-                with subprocess.Popen(
-                    self._words(),
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=stderr,
-                    start_new_session=True,
-                ) as process:
-                    assert process.stdout is not None
-                    timer = threading.Timer(self.timeout, _kill, (process, late))
-                    timer.start()
-                    try:
-                        while (
-                            line := process.stdout.readline(_LONGEST_LINE)
-                        ) and not late.is_set():
-                            yield line
-                        status = process.wait()
-                    finally:
-                        timer.cancel()
-                        _kill(process)
-                if late.is_set():
-                    cause = f"did not finish within {self.timeout:g} s"
-                    raise self._error(cause, "Fix the engine, or raise --engine-timeout.")
-                if status:
-                    raise self._error(f"exited with status {status}", _last_words(stderr))
-        except OSError as error:
-            raise self._error(f"cannot be run ({error.strerror})", "Check the command.") from None
-
-    def _words(self) -> list[str]:
-        """Split the command as a shell would. No shell runs it."""
-        try:
-            words = split_command(self.command)
-        except ValueError:
-            raise self._error("has a quote that is never closed", "Close it.") from None
-        if not words or (program := shutil.which(words[0])) is None:
-            raise self._error("no such program, or not executable", 'Write it as "node engine.js".')
-        return [program, *words[1:]]
-
-    def _error(self, cause: str, remedy: str) -> LanderError:
-        return LanderError(cause, f"engine {quoted(self.command)}", remedy)
+            yield fresh
+        finally:
+            fresh.second.close()
 
 
-def engine_for(command: str | None, timeout: float | None) -> Engine | None:
-    if command is None and timeout is not None:
-        raise LanderError(
-            "cannot take effect without --engine", "--engine-timeout", "Leave it out."
-        )
-    return (
-        None
-        if command is None
-        else Engine(command, DEFAULT_TIMEOUT if timeout is None else timeout)
-    )
+def engine_for(
+    command: str | None, timeout: float | None, protocol: int | None = None
+) -> Engine | None:
+    for option, value in ("--engine-timeout", timeout), ("--engine-protocol", protocol):
+        if command is None and value is not None:
+            raise LanderError("cannot take effect without --engine", option, "Leave it out.")
+    if protocol not in (None, 1, 2):
+        raise LanderError(f"cannot be {protocol}", "--engine-protocol", "Give 1 or 2.")
+    if command is None:
+        return None
+    timeout = DEFAULT_TIMEOUT if timeout is None else timeout
+    return Engine(Protocol1(command, timeout), Protocol2(command, timeout), protocol)
 
 
-def _in_air(mission: Mission, frames: Frames) -> bool:
-    """Whether the last row is too high for any part of the craft to be on the ground.
-
-    A game may test for contact loosely, so this allows a metre and one frame's travel.
-    """
-    if "altitude" not in frames:
-        return False
-    row, size = (
-        last_row(frames),
-        (setting(mission, f"craft.{side}") for side in ("width", "height")),
-    )
-    return bool(row["altitude"] > hypot(*size) + 1.0 + speeds(row) / mission.sim.rate)
-
-
-def _remarks(origin: Origin, verdict: Verdict, dropped: list[str]) -> Iterator[str]:
-    if origin.engine_reason == AIRBORNE:
-        yield "the engine ended the flight well above the ground, which counts as a crash"
-    elif origin.engine_outcome not in (None, verdict.outcome):
-        yield (
-            f"the engine says {origin.engine_outcome}, but the mission's limits say "
-            f"{verdict.outcome}, and they decide"
-        )
-    if dropped:
-        names = ", ".join(map(quoted, dropped[:_KEYS_NAMED])) + ", ..." * (
-            len(dropped) > _KEYS_NAMED
-        )
-        yield f"dropped and not compared, because protocol 1 has no such column: {names}"
-
-
-def _require_one_row(mission: Mission) -> None:
-    if kind_named(mission.kind).several_rows:
-        raise LanderError(
-            f"cannot fly a {mission.kind} mission: an engine prints one row a frame",
-            "--engine",
-            "Leave it out, or choose other flights with --only.",
-        )
-
-
-def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Frames, Origin]:
-    """Return each frame's controls.
-
-    Those that react to the state are worked out on our own physics.
-    """
-    kind, until = kind_named(mission.kind), mission.sim.last_frame
-    driver, origin = driver_for(mission, pilot)
-    if isinstance(driver, CueDriver) and not len(driver.cues.spans):
-        helpers = [index for index, control in enumerate(kind.controls) if control.steers]
-        if np.isnan(driver.cues.values[:, helpers]).all():
-            return _each_frame(kind, driver.cues, until), origin
-    simulation = kind.start(mission)
-    driver.drive(simulation, until)
-    frames = simulation.frames()
-    return {name: frames[name][:-1] for name in kind.stored_controls}, origin
-
-
-def table_controls(mission: Mission) -> Frames:
-    """Return each frame's controls from the mission's inputs; NaN where `attitude` decides."""
-    kind, (driver, _) = kind_named(mission.kind), driver_for(mission, None)
-    assert isinstance(driver, CueDriver)
-    values = driver.cues.values.copy()
-    for index, control in enumerate(kind.controls):
-        if control.steers:
-            steered = [other.name for other in kind.controls].index(control.steers)
-            values[~np.isnan(values[:, index]), steered] = np.nan
-    return _each_frame(kind, driver.cues._replace(values=values), mission.sim.last_frame)
-
-
-def control_columns(controls: Frames, rows: int) -> Frames:
-    """Return the control columns of a flight with this many rows. The last row is a repeat."""
-    frame = np.minimum(np.arange(rows), rows - 2)
-    return {name: values[np.minimum(frame, len(values) - 1)] for name, values in controls.items()}
-
-
-def _each_frame(kind: Kind[Any], cues: Cues, until: int) -> Frames:
-    count = min(int(cues.frames.max(initial=0)) + 1, until)
-    fired = np.searchsorted(cues.frames, np.arange(count), side="right")
-    return {
-        control.name: np.concatenate(([0.0], cues.values[:, index]))[fired]
-        for index, control in enumerate(kind.controls)
-        if control.steers is None
-    }
-
-
-def _kill(process: "subprocess.Popen[bytes]", late: threading.Event | None = None) -> None:
-    """End the engine and whatever it started."""
-    if late:
-        late.set()
-    with suppress(OSError):
-        if sys.platform != "win32":
-            os.killpg(process.pid, signal.SIGKILL)
-        elif process.poll() is None:
-            try:  # the child of a .cmd file would outlive it, and hold the pipe open
-                tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
-                subprocess.run(tree, capture_output=True)
-            finally:
-                process.kill()
-
-
-def _last_words(stderr: IO[bytes]) -> str:
-    stderr.seek(max(stderr.seek(0, os.SEEK_END) - 4096, 0))
-    lines = [line.strip() for line in stderr.read().decode(errors="replace").splitlines()]
-    telling = [line for line in lines if "error" in line.lower()] or list(filter(None, lines))
-    return f"It said: {telling[-1][:300]}" if telling else "It said nothing on stderr."
+@contextmanager
+def running(
+    command: str | None, timeout: float | None, protocol: int | None
+) -> Iterator[Engine | None]:
+    """Yield the engine that a command's options name, if any, and end its process afterwards."""
+    engine = engine_for(command, timeout, protocol)
+    try:
+        yield engine
+        if engine:
+            engine.second.finish()
+    finally:
+        if engine:
+            engine.second.close()

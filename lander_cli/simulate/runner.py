@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot
 from lander_cli.controls.pilot_sources import import_digests, source_digest
 from lander_cli.controls.script import script_driver
-from lander_cli.errors import LanderError, quoted, warn
+from lander_cli.errors import LanderError, quoted
 from lander_cli.files import display_path
 from lander_cli.flight.disk_frames import FrameWriter
 from lander_cli.flight.header import Origin
@@ -17,10 +18,9 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import is_flight, load
 from lander_cli.flight.signals import carry_signals
 from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import Simulation
+from lander_cli.kinds.protocol import Kind, Simulation
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import change_mission, portable
-from lander_cli.missions.overrides import Overrides
+from lander_cli.missions.loader import portable
 
 
 def unused_by_replay(flight: Flight) -> dict[str, str]:
@@ -31,33 +31,6 @@ def unused_by_replay(flight: Flight) -> dict[str, str]:
     )
     keys = "seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)
     return dict.fromkeys(keys, "a replay flies the recorded controls")
-
-
-def resimulate(
-    flight: Flight, changes: Overrides, at: float | None = None, pilot: Pilot | None = None
-) -> Flight:
-    if changes.replace_controls(flight.kind.settings):
-        mission = change_mission(flight.mission, changes)
-        if at is None:
-            return simulate(mission, pilot)
-        from lander_cli.flight.comparison import first_divergence
-
-        fork = _fork(flight, mission, pilot, at)
-        if (
-            divergence := first_divergence(flight, fork)
-        ) and divergence.frame < mission.sim.frame_at(at):
-            warn(
-                f"the fork already differs at frame {divergence.frame}, before {at:g} s: "
-                "its physics is not that which made the flight"
-            )
-        return fork
-    if at is not None:
-        raise LanderError("needs other controls for the rest", "--at", "Add --inputs or --pilot.")
-    if flight.origin.engine:
-        warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
-    return simulate_recording(
-        flight, change_mission(flight.mission, changes, unused_by_replay(flight))
-    )
 
 
 def simulate(mission: Mission, pilot: Pilot | None = None) -> Flight:
@@ -103,12 +76,23 @@ def recording_origin(flight: Flight, mission: Mission) -> Origin:
     return Origin("table", flight.name)
 
 
-def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
+def require_fork(flight: Flight, at: float) -> None:
     if not 0.0 <= at < flight.duration:
         raise LanderError(
             f"{at:g} s is outside the flight", "--at", f"Choose 0 to {flight.duration:g}."
         )
     require_replayable(flight)
+
+
+def require_own_physics(mission: Mission) -> None:
+    if mission.engine_protocol:
+        remedy = "Name it with --engine COMMAND, or in LANDER_ENGINE."
+        raise LanderError("needs its engine, of protocol 2", f"mission {mission.name}", remedy)
+
+
+def fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
+    """Replay a flight until a time, and then hand over to the mission's controls."""
+    require_fork(flight, at)
     driver, origin = driver_for(mission, pilot)
     simulation, writer = start_simulation(mission)
     kept = recording_driver(flight.kind, mission.sim, flight.outline)
@@ -119,6 +103,7 @@ def _fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> F
 
 
 def start_simulation(mission: Mission) -> tuple[Simulation, FrameWriter]:
+    require_own_physics(mission)
     kind = kind_named(mission.kind)
     writer = FrameWriter(kind.columns_for(mission))
     return kind.stream(mission, writer.take) if kind.stream else kind.start(mission), writer
@@ -132,8 +117,13 @@ def finish_flight(
     return Flight(portable(mission), writer.finish(frames), verdict, origin, events=events)
 
 
-def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
-    kind, stored = kind_named(mission.kind), portable(mission)
+def driver_for(
+    mission: Mission, pilot: Pilot | None, engine: Kind[Any] | None = None
+) -> tuple[Driver, Origin]:
+    """`engine` is the kind as an engine of protocol 2 has it."""
+    if engine is None:
+        require_own_physics(mission)
+    kind, stored = engine or kind_named(mission.kind), portable(mission)
     if pilot is not None:
         return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)
     if mission.pilot == "auto":
@@ -150,19 +140,22 @@ def driver_for(mission: Mission, pilot: Pilot | None) -> tuple[Driver, Origin]:
         driver = PilotDriver(kind, stored, load_pilot(file))
         digest, imports = source_digest(file), import_digests(file)
         return driver, Origin("pilot", stored.pilot, digest, imports=imports)
-    return _inputs_driver(mission, file), Origin("table", stored.inputs)
+    return _inputs_driver(kind, mission, file), Origin("table", stored.inputs)
 
 
-def _inputs_driver(mission: Mission, path: str) -> Driver:
+def _inputs_driver(kind: Kind[Any], mission: Mission, path: str) -> Driver:
     from lander_cli.controls.table import table_driver
 
-    kind = kind_named(mission.kind)
     if not is_flight(path):
         return table_driver(kind, mission, path)
     recording = load(path)
-    if recording.kind is not kind:
+    if recording.mission.kind != mission.kind:
         cause = f"holds the controls of a {recording.mission.kind} mission"
         raise LanderError(cause, display_path(path), f"Use a {mission.kind} flight.")
+    if lacking := [name for name in kind.stored_controls if name not in recording.arrays]:
+        raise LanderError(
+            f"has no control {lacking[0]}", display_path(path), "Use a flight that has."
+        )
     if all(np.isnan(recording.outline[name]).all() for name in kind.stored_controls):
         cause = "was imported without controls"
         raise LanderError(

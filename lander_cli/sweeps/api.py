@@ -16,9 +16,12 @@ from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress
 from lander_cli.simulate.api import pilot_spec
-from lander_cli.sweeps.blocks import INVALID, Block, Variant, sweep_support_of
+from lander_cli.simulate.engine import Engine, running
+from lander_cli.simulate.program import EngineError
+from lander_cli.sweeps.blocks import INVALID, Block, Variant
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
+from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.sweeps.results import Case, Invalid, Sweep
 from lander_cli.sweeps.scheduler import regroup, simulate_blocks
 from lander_cli.sweeps.statistics import wilson
@@ -43,6 +46,10 @@ def sweep(
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
+    against_engine: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -64,16 +71,17 @@ def sweep(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        against_engine: Another build of the engine, on which every case is flown again.
         jobs: The number of workers. None picks a number that suits the work.
         scheduler: The address of a Dask cluster to work on.
         progress: Called with the number of items done, and their total.
     """
+    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
     cases = cases_of(
-        Recipe.of(mission),
-        vary,
-        sample_seed,
-        Overrides(overrides, config, seed, inputs, pilot_spec(pilot)),
-        pilot,
+        Recipe.of(mission), vary, sample_seed, changes.for_protocol(engine_protocol), pilot
     )
     total = grid_size(cases.distributions) if n is None else n
     if total is None or not (1 <= total <= MAX_CASES and total == int(total)):
@@ -81,12 +89,23 @@ def sweep(
         raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
     if not 0 <= worst <= 10_000:
         raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
-    second = _against(cases, against) if against else None
+    if against_engine and not engine:
+        raise LanderError("needs --engine, for the first build", "--against-engine", "Add that.")
+    second = _against(cases, against or ()) if against or against_engine else None
     kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
     check_outputs([output, kept], (second or cases).recipe.files())
-    return run_sweep(
-        cases, int(total), output, second, keep_failures, worst, jobs, scheduler, progress
-    )
+    options = (engine_timeout, engine_protocol) if against_engine else (None, None)
+    with (
+        running(engine, engine_timeout, engine_protocol) as ours,
+        running(against_engine, *options) as theirs,
+    ):
+        cases, second = (
+            replace(cases, engine=ours),
+            second and replace(second, engine=theirs or ours),
+        )
+        return run_sweep(
+            cases, int(total), output, second, keep_failures, worst, jobs, scheduler, progress
+        )
 
 
 def run_sweep(
@@ -102,9 +121,9 @@ def run_sweep(
 ) -> Sweep:
     """Fly the first `total` cases, and those of `second` for comparison. See `sweep`."""
     variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
-    support = sweep_support_of(variant.template)
-    if variant.template.inputs or variant.template.python_pilot:
-        with suppress(InvalidMission):
+    support = variant.support
+    if variant.template.inputs or variant.template.python_pilot or cases.engine:
+        with suppress(InvalidMission, EngineError):
             cases.flight(0)  # for its warnings; the other cases would only repeat them
 
     totals, digest = Totals(cases, total, support.outcomes, support.spreads, worst), None
@@ -114,6 +133,8 @@ def run_sweep(
         "vary": varied,
         "sample_seed": cases.sample_seed,
     }
+    if cases.engine:
+        about["engine"] = variant.template.engine_protocol or 1
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
     with table_writer(output, (*support.outcomes, INVALID), whole, about) as write:
         blocks = simulate_blocks(variant, other, total, jobs, scheduler, progress)
@@ -166,6 +187,9 @@ def sweep_case(
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
 ) -> Flight:
     """Return one case of the sweep that has these arguments, as an ordinary flight.
 
@@ -180,21 +204,32 @@ def sweep_case(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
     if not 0 <= case < MAX_CASES:
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
     changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot)
+    cases = cases_of(
+        Recipe.of(mission), vary, sample_seed, changes.for_protocol(engine_protocol), pilot
+    )
     cases.template()
-    return cases.flight(case)
+    with running(engine, engine_timeout, engine_protocol) as program:
+        return replace(cases, engine=program).flight(case)
 
 
 def cases_of(
-    recipe: Recipe, vary: Vary, sample_seed: int, changes: Overrides, pilot: Any = None
+    recipe: Recipe,
+    vary: Vary,
+    sample_seed: int,
+    changes: Overrides,
+    pilot: Any = None,
+    engine: Engine | None = None,
 ) -> Cases:
     recipe = recipe.changed(changes)
     function = pilot if callable(pilot) else None
-    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function)
+    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function, engine)
     _refuse_varied(cases, changes)
     return cases
 
@@ -230,6 +265,11 @@ def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:
     for key, count in totals.invalid.most_common():
         first = totals.first_invalid[key]
         try:
-            cases.flight(first[0])
+            with suppress_warnings():
+                cases.flight(first[0])
+            if key == ENGINE_FAULT:
+                yield Invalid(
+                    key, count, tuple(first), "the engine failed, but not when it flew again"
+                )
         except LanderError as error:
             yield Invalid(key, count, tuple(first), str(error).removeprefix("--vary: "))

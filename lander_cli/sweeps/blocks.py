@@ -11,13 +11,21 @@ from lander_cli.controls.driver import CueDriver
 from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import M
-from lander_cli.kinds.schema import Frames, concatenate
+from lander_cli.kinds.schema import Column, Frames, concatenate
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.sweep import SweepSupport, Tally
 from lander_cli.missions.schema import refused_values
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.simulate.runner import driver_for, simulate
+from lander_cli.simulate.program import EngineError
+from lander_cli.simulate.runner import driver_for, require_own_physics
 from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.engine_cases import (
+    ENGINE_FAULT,
+    engine_support,
+    overruled,
+    own_columns,
+    standard_rows,
+)
 
 Block = Frames  # but a row is a case
 INVALID = "INVALID"  # the outcome after a kind's own
@@ -42,13 +50,26 @@ class Variant:
     cases: Cases
     template: Mission
     batched: bool
+    own_columns: tuple[Column, ...] = ()  # an engine's
 
     @classmethod
     def of(cls, cases: Cases, checked: str | None = None) -> "Variant":
         template = cases.template(checked)
+        if cases.engine:
+            return cls(cases, template, False, own_columns(cases.engine, template))
+        require_own_physics(template)
         own_pilot = template.python_pilot
         batched = not own_pilot and sweep_support_of(template).can_batch(template, cases.keys)
         return cls(cases, template, batched)
+
+    @property
+    def support(self) -> SweepSupport:
+        support = sweep_support_of(self.template)
+        return (
+            engine_support(support, self.template, self.own_columns)
+            if self.cases.engine
+            else support
+        )
 
     def simulate(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         with suppress_warnings():
@@ -77,24 +98,24 @@ class Variant:
         )
 
     def _alone(self, case: int, settings: Mapping[str, float]) -> Block:
-        invalid_key = np.full(1, "", object)
+        invalid_key, support = np.full(1, "", object), self.support
         try:
-            mission = self.cases.mission(settings)
-            flight = simulate(mission, self.cases.pilot)
-            frames, events = flight.arrays, flight.events
-        except InvalidMission as error:
-            mission, invalid_key[0], events = self.template, error.key, ()
+            flight = self.cases.simulate(mission := self.cases.mission(settings))
+            frames, events = standard_rows(flight)
+        except (InvalidMission, EngineError) as error:
+            invalid_key[0] = error.key if isinstance(error, InvalidMission) else ENGINE_FAULT
+            mission, flight, events = self.template, None, ()
             frames = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
         except LanderError as error:
             raise CaseFailed(case, str(error)) from None
-        support = sweep_support_of(mission)
         rows = {key: np.array([v], float) for key, v in support.ending_of(frames, events).items()}
-        return self._block(
-            support.tally(mission, rows), rows["frame"] * mission.sim.substeps, invalid_key
-        )
+        tally = support.tally(mission, rows)
+        if self.cases.engine:
+            tally = overruled(tally, mission, flight, support.outcomes, self.own_columns)
+        return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
 
     def _block(self, tally: Tally, steps: NDArray[Any], invalid_key: NDArray[Any]) -> Block:
-        outcomes, valid = sweep_support_of(self.template).outcomes, invalid_key == ""
+        outcomes, valid = self.support.outcomes, invalid_key == ""
         reasons = invalid_key.copy()
         for reason, cases in tally.broken.items():
             for index in np.flatnonzero(cases & valid).tolist():

@@ -15,7 +15,8 @@ from lander_cli.missions.layers import lookup
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.simulate.runner import simulate
+from lander_cli.simulate import runner
+from lander_cli.simulate.engine import Engine
 from lander_cli.sweeps.distributions import Distribution
 
 _TRIES_FOR_A_TEMPLATE = 60
@@ -27,6 +28,7 @@ class Cases:
     distributions: tuple[Distribution, ...]
     sample_seed: int
     pilot: Pilot | None = None
+    engine: Engine | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -56,7 +58,10 @@ class Cases:
             return self.recipe.build(settings, "--vary", checked="")
 
     def flight(self, case: int) -> Flight:
-        return simulate(self.mission(self.settings(case)), self.pilot)
+        return self.simulate(self.mission(self.settings(case)))
+
+    def simulate(self, mission: Mission) -> Flight:
+        return (self.engine or runner).simulate(mission, self.pilot)
 
     def template(self, checked: str | None = None) -> Mission:
         """Return a valid mission that has every varied key.

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from lander_cli.kinds.settings import Mission
+from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Against:
     lost: int
     difference: float | None
     interval: tuple[float, float] | None
+    engine_faults: int = 0  # cases on which the engine failed here
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,12 @@ class Sweep:
     # For charts: up to about 100,000 valid cases by column, and a mission like theirs.
     sample: Mapping[str, NDArray[Any]] = field(repr=False, compare=False)
     template: Mission | None = field(repr=False, compare=False)
+
+    @property
+    def engine_faults(self) -> int:
+        """The number of flights on which an engine failed. They count as invalid."""
+        ours = sum(each.cases for each in self.invalid_cases if each.key == ENGINE_FAULT)
+        return ours + (self.against.engine_faults if self.against else 0)
 
     def summary(self) -> dict[str, Any]:
         """Return the findings as `--json` prints them."""

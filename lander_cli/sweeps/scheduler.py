@@ -8,11 +8,12 @@ from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.kinds.schema import concatenate
 from lander_cli.numerics.jit import count_steps, use_compiled
-from lander_cli.parallel.workers import Progress, parallel_map
+from lander_cli.parallel.workers import Progress, cores, parallel_map
 from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block, sweep_support_of
 
 _TYPICAL_STEPS = 1500
 _ROWS_IN_A_GROUP = 16_384
+_CASES_WORTH_AN_ENGINE = 100
 # Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
 _STEPS_IN_A_BLOCK = 80_000_000
 
@@ -27,7 +28,8 @@ def simulate_blocks(
 ) -> Generator[Block, None, None]:
     """Compile at once, so that timing can leave that out, and return a generator of the blocks."""
     variants = [variant, other] if other else [variant]
-    if not scheduler:
+    outside = all(each.cases.engine for each in variants)  # then nothing need be compiled
+    if not (scheduler or outside):
         count_steps(total * _TYPICAL_STEPS)
     together = all(each.batched for each in variants)
     lanes = together and all(
@@ -40,6 +42,8 @@ def simulate_blocks(
         simulate_block(variant, other, 1, total, 0)
     # A case that is built and flown alone costs far more than its steps.
     cost = size * _TYPICAL_STEPS * (1 if together else 4)
+    if outside:
+        cost, jobs = 0, jobs or max(1, min(cores(), total // _CASES_WORTH_AN_ENGINE))
     report = progress and (lambda done, _: progress(min(done * size, total), total))
     work, threads = partial(simulate_block, variant, other, size, total), lanes and use_compiled()
     files = [file for each in variants if scheduler for file in _files_read(each)]

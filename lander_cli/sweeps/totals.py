@@ -12,6 +12,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.random import stream, uniform
 from lander_cli.sweeps.blocks import Block
 from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.sweeps.results import Against, Band, Driver
 from lander_cli.sweeps.statistics import paired_interval
 
@@ -81,9 +82,18 @@ class Totals:
         pairs, gained, lost = self._pairs["all"], self._pairs["gained"], self._pairs["lost"]
         outcomes = {name: self._against[name] for name in self._outcomes}
         if not pairs:
-            return Against(outcomes, 0, None, 0, 0, None, None)
+            return Against(outcomes, 0, None, 0, 0, None, None, self._pairs["faults"])
         rate, interval = self._pairs["passed"] / pairs, paired_interval(gained, lost, pairs)
-        return Against(outcomes, pairs, rate, gained, lost, (gained - lost) / pairs, interval)
+        return Against(
+            outcomes,
+            pairs,
+            rate,
+            gained,
+            lost,
+            (gained - lost) / pairs,
+            interval,
+            self._pairs["faults"],
+        )
 
     def _add_valid(self, block: Block) -> None:
         passed = block["passed"]
@@ -110,6 +120,10 @@ class Totals:
         self.worst = _worst(both, self._keep)
 
     def _pair(self, block: Block, valid: NDArray[np.bool_]) -> None:
+        faults = (block["against_outcome"] >= len(self._outcomes)) & (
+            block["against_reasons"] == ENGINE_FAULT
+        )
+        self._pairs["faults"] += int(faults.sum())
         valid = valid & (block["against_outcome"] < len(self._outcomes))
         ours, theirs = block["passed"][valid], block["against_passed"][valid]
         self.steps += int(block["against_steps"].sum())

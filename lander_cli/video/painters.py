@@ -1,16 +1,19 @@
 """The seam between the kinds' painters and all that makes files of their pictures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from lander_cli.flight.model import Flight
+from lander_cli.flight.standard_view import own_columns, standard_view
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.theme import unit_for
 
 CAMERAS = ("follow", "fixed")
+_OWN_READOUTS = 4  # of an engine's own columns, unless others are asked for
+_LEAST_SIDE = 300  # pixels; a smaller picture has no room for them
 
 # Each module has a `PAINTER`, which is called with a flight and a `Look`.
 PAINTERS = {
@@ -61,4 +64,25 @@ class Painter(Protocol):
 
 def painter_for(flight: Flight, look: Look) -> Painter:
     make: Callable[[Flight, Look], Painter] = import_module(PAINTERS[flight.mission.kind]).PAINTER
-    return make(flight, look)
+    look = replace(look, ghosts=tuple(map(standard_view, look.ghosts)))
+    return _EnginePainter(make, flight, look) if flight.origin.protocol == 2 else make(flight, look)
+
+
+class _EnginePainter:
+    """Paints a flight of an engine's own columns, through the painter of its kind."""
+
+    def __init__(self, make: Callable[[Flight, Look], Painter], flight: Flight, look: Look) -> None:
+        self._first = standard_view(flight)
+        if look.hud and not look.readouts and min(look.size) >= _LEAST_SIDE * look.marks:
+            shown = [c for c in own_columns(flight) if self._first.column(c.name).role == "signal"]
+            look = replace(look, readouts=tuple(c.name for c in shown[:_OWN_READOUTS]))
+        self._painter = make(self._first, look)
+
+    def show(self, flight: Flight) -> None:
+        self._painter.show(standard_view(flight, like=self._first))
+
+    def camera(self, moment: Moment) -> Camera:
+        return self._painter.camera(moment)
+
+    def paint(self, canvas: Canvas, moment: Moment) -> None:
+        self._painter.paint(canvas, moment)

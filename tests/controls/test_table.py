@@ -7,7 +7,7 @@ import pytest
 
 import lander_cli as lander
 from lander_cli import LanderError, LanderWarning
-from tests.support import mission, write
+from tests.support import fly, mission, write
 
 SHORT = {"sim__rate": 10, "sim__max_time": 0.5}
 
@@ -160,3 +160,11 @@ def test_a_table_written_beside_inputs_goes_with_them():
     assert lander.replay(flight, inputs=other).hash == flight.hash
     flight.save("own.parquet")
     assert lander.load("own.parquet").mission.table.scale == {"t": 0.001}
+
+
+def test_sort_orders_a_traced_table_by_time():
+    path = str(write("traced.csv", "t,throttle\n0,0.3\n0.3,0.5\n0.2,0.4\n0.3,0.6\n"))
+    keys = {"inputs": path, "sim__rate": 10, "sim__max_time": 0.4}
+    with pytest.raises(lander.LanderError, match=r"line 4: time goes back.*--set table\.sort=true"):
+        fly(**keys)
+    assert fly(**keys, table__sort=True).arrays["throttle"][:4].tolist() == [0.3, 0.3, 0.4, 0.6]

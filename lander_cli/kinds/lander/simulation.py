@@ -1,5 +1,6 @@
 """One lander flight under way: its state, the rows so far, and the calls into the loop."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +15,11 @@ from lander_cli.kinds.lander.autopilot import Plan, route_for, tune_plan
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, faults_of, noise
 from lander_cli.kinds.lander.judge import find_events, judge
-from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, STATES, Model, model_of, slot
+from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, FLYING, STATES, Model, model_of, slot
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
 from lander_cli.kinds.schema import Event, Frames
-from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Floats, count_steps, use_compiled
 
@@ -85,6 +86,12 @@ class LanderSimulation(ArraySimulation):
             stop = min(until, self.frame + self._room())
             self._status = advance_until(*constants, pilot, self._state, self._rows, stop)
             self._conclude()
+
+    def impose(self, row: Mapping[str, float]) -> None:
+        state, self._status, self._events = self._state, GOING, ()
+        super().impose(row)
+        state[slot.sin], state[slot.cos] = sincos(state[slot.angle])
+        state[slot.state] = FLYING
 
     def frames(self) -> Frames:
         self._rows[:, self.frame] = self._state[: len(COLUMNS)]

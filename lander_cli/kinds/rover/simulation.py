@@ -1,5 +1,6 @@
 """One drive under way: its state, the rows so far, and the calls into the loop."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from lander_cli.kinds.rover.judge import find_events, judge_row
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.rover.state import launch, peaks_in, slot
 from lander_cli.kinds.schema import Event, Frames, last_row
+from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.jit import Floats, count_steps
 
 _NO_CUES = no_cues(len(CONTROLS))
@@ -64,6 +66,12 @@ class RoverSimulation(ArraySimulation):
             row = last_row(self.present()) | peaks_in(self._state)
             if judge_row(self._mission, row).outcome == "CRASHED":
                 self._state[slot.state] = CRASHED
+
+    def impose(self, row: Mapping[str, float]) -> None:
+        super().impose(row)
+        self._state[slot.sin], self._state[slot.cos] = sincos(self._state[slot.heading])
+        self._state[slot.same_for] = self._state[slot.clear_for] = 0.0
+        self._pieces.clear()
 
     def frames(self) -> Frames:
         return self._named(np.vstack((*self._pieces, self._state[: len(COLUMNS)])).T.copy())

@@ -1,5 +1,6 @@
 """What the lander's instruments read, and the warnings drawn round the craft."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures, gauge
 
 LOW_FUEL = 0.2
+_COLUMNS = ("t", "altitude", "vy", "vx", "angle", "throttle", "fuel")  # of the instruments
 _STATE_COLOURS = (theme.MUTED, theme.ACCENT, theme.CAUTION, theme.GOOD, theme.BAD)
 
 
@@ -21,7 +23,10 @@ def state_line(state: State) -> Line:
     return Line(STATES[state.state].replace("_", " "), _STATE_COLOURS[state.state])
 
 
-def readings(mission: LanderMission, state: State, clock: float) -> list[Reading]:
+def readings(
+    mission: LanderMission, state: State, clock: float, absent: Collection[str] = ()
+) -> list[Reading]:
+    """Return the instruments, but for those of the `absent` columns."""
     sinking, drifting, leaning = (
         theme.BAD if over else theme.INK for over in over_limits(mission.limits, state)
     )
@@ -32,7 +37,7 @@ def readings(mission: LanderMission, state: State, clock: float) -> list[Reading
         state.fuel / mission.craft.fuel_capacity if mission.craft.fuel_capacity else 0 * state.fuel
     )
     low, lit = fuel < LOW_FUEL, clock % 0.5 < 0.25
-    return [
+    instruments = [
         Reading("TIME", "TIME s", figures(state.t, 2, digits=5), "s"),
         Reading("ALTITUDE", f"ALT {unit}", figures(altitude, 2 if altitude < 10 else 1), unit),
         Reading("VERTICAL", "VY m/s", _speed(state.vy), "m/s", sinking),
@@ -47,6 +52,7 @@ def readings(mission: LanderMission, state: State, clock: float) -> list[Reading
             theme.BAD if low and (lit or fuel > 0) else theme.INK,
         ),
     ]
+    return [each for name, each in zip(_COLUMNS, instruments, strict=True) if name not in absent]
 
 
 def over_limits(limits: Limits, state: State) -> tuple[bool, bool, bool]:

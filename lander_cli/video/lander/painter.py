@@ -1,5 +1,7 @@
 """Paints one picture of a lander flight, from the back to the front."""
 
+from math import isnan
+
 import numpy as np
 
 from lander_cli.flight.model import Flight
@@ -34,7 +36,13 @@ class LanderPainter:
         self._look, self._mission, self._unit = look, track.mission, look.unit
         craft, unit = self._mission.craft, self._unit
         rivals = rivals_of(flight, look)
-        self._hud = Hud(look, len(readings(self._mission, track.last, 0.0)), rivals)
+        # An engine has no gauge for a column that it lacks, while an import shows dashes.
+        self._absent = [
+            name
+            for name, values in flight.arrays.items()
+            if flight.origin.engine and isnan(values[0])
+        ]
+        self._hud = Hud(look, len(readings(self._mission, track.last, 0.0, self._absent)), rivals)
         self._size = max(craft.width, craft.height) or closest_view(track, self._hud.view) / 6
         self._point_size = 0.0 if craft.width or craft.height else self._size
         self._ground = GroundPainter(self._mission.terrain, unit, stripe=self._size / 2)
@@ -67,7 +75,7 @@ class LanderPainter:
             paint_warnings(canvas, figure, mission.limits, state, self._unit)
         if self._hud.shown:
             self._paint_scale(canvas, camera, self._hud.covered(moment))
-        read = readings(mission, state, moment.clock)
+        read = readings(mission, state, moment.clock, self._absent)
         self._hud.paint(canvas, moment, read, state_line(state), debug)
 
     def _figure(self, track: Track, state: State, camera: Camera) -> Figure:

@@ -25,7 +25,10 @@ class Row(NamedTuple):
 def card_rows(flight: Flight) -> list[Row]:
     """Return the reasons that are no limit, such as a hull strike, and then the limits."""
     limits = {check.name for check in flight.checks}
-    others = [Row(_words(name), "hit", "", False) for name in flight.reasons if name not in limits]
+    reasons = [name for name in flight.reasons if name not in limits]
+    others = [
+        Row(_words(name), "hit" * (name in ("hull", "obstacle")), "", False) for name in reasons
+    ]
     return others + [_row(check) for check in flight.checks]
 
 
@@ -41,7 +44,7 @@ def _row(check: Check) -> Row:
 
 def _words(key: str) -> str:
     name = key.removeprefix("max_").removeprefix("min_").replace("require_", "on_")
-    return name.replace("_", " ").capitalize()
+    return fitted(name.replace("_", " ").capitalize(), Face(10), 200)  # it may be an engine's text
 
 
 class Card:

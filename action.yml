@@ -1,0 +1,59 @@
+name: lander gate
+description: Verify a folder of stored flights, and upload the report if any has changed.
+
+inputs:
+  path:
+    description: The folder of flights.
+    default: replays
+  engine:
+    description: The command of your engine, if lander's own physics did not fly them.
+    default: ""
+  options:
+    description: Further options for `lander verify`, separated by spaces.
+    default: ""
+  artifact:
+    description: The name under which the report is uploaded.
+    default: lander-report
+
+runs:
+  using: composite
+  steps:
+    - uses: astral-sh/setup-uv@v7
+      with:
+        enable-cache: true
+        cache-dependency-glob: ""
+        cache-suffix: lander
+
+    # numba's cache holds only while its source files keep their times, so they are cached together.
+    - id: version
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find pyproject.toml lander_cli -type f ! -name '*.pyc' | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+    - uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/lander
+        key: lander-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.digest }}
+
+    - name: Verify
+      shell: bash
+      env:
+        FLIGHTS: ${{ inputs.path }}
+        LANDER_ENGINE: ${{ inputs.engine }}
+        OPTIONS: ${{ inputs.options }}
+        UV_TOOL_DIR: ${{ runner.temp }}/lander/tools
+        UV_TOOL_BIN_DIR: ${{ runner.temp }}/lander/bin
+        UV_PYTHON_INSTALL_DIR: ${{ runner.temp }}/lander/python
+      run: |
+        lander="$UV_TOOL_BIN_DIR/lander"
+        "$lander" --version 2>/dev/null || uv tool install --force --python 3.11 "$GITHUB_ACTION_PATH"
+        read -ra options <<< "$OPTIONS"
+        "$lander" verify "${options[@]}" --markdown "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/lander-report.html" -- "$FLIGHTS"
+
+    - uses: actions/upload-artifact@v6
+      if: failure()
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ runner.temp }}/lander-report.html
+        if-no-files-found: ignore

@@ -1,0 +1,32 @@
+// The same physics as an engine of protocol 2:
+// `lander run hop --engine "node examples/engine2.js" --engine-protocol 2`.
+"use strict";
+
+const { serve } = require("./lander-engine.cjs");
+const { launch } = require("./physics.js");
+
+let flight, limits;
+
+function row() {
+  const { state, ...numbers } = flight.row();
+  return numbers;
+}
+
+serve({
+  columns: { vx: "m/s", vy: "m/s", angle: "°", altitude: "m", fuel: "", accel: "m/s²" },
+  controls: { throttle: [0, 1], turn: [-1, 1] },
+  start(mission) {
+    [flight, limits] = [launch(mission, Number(process.argv[2] ?? 0)), mission.limits];
+    return row();
+  },
+  step(controls) {
+    const touched = flight.advance(controls);
+    const now = row();
+    if (!touched) return flight.outside() ? { ...now, outcome: "OUT_OF_BOUNDS" } : now;
+    const soft =
+      Math.abs(now.vy) < limits.max_vertical_speed &&
+      Math.abs(now.vx) < limits.max_horizontal_speed &&
+      Math.abs(now.angle) < limits.max_tilt;
+    return { ...now, event: "contact", outcome: soft ? "LANDED" : "CRASHED" };
+  },
+});

@@ -1,0 +1,40 @@
+// Turns a game's `start` and `step` functions into a lander engine of protocol 2. Copy this file
+// beside your game. It needs only Node.js, and works with both require and import.
+//
+//   serve({ columns: { vy: "m/s" }, controls: { throttle: [0, 1] }, start, step });
+//
+// start(mission) resets the game and returns row 0. step(controls) advances one frame and returns
+// its row. A row has x, y and every declared column, and may have event, outcome and reason. Its t
+// is the frame over sim.rate, unless it gives one. What the game logs goes to stderr.
+"use strict";
+
+const { Console } = require("node:console");
+const { createInterface } = require("node:readline");
+
+globalThis.console = new Console(process.stderr);
+
+function serve({ start, step, columns = {}, controls }) {
+  const say = (rows) => process.stdout.write(rows.join("\n") + "\n");
+  let [frame, rate] = [0, 1];
+
+  function answer(message) {
+    if (message.start) {
+      [frame, rate] = [0, message.start.sim.rate];
+      return [JSON.stringify({ t: 0, ...start(message.start) })];
+    }
+    const [given, rows] = [Object.entries(message.step), []];
+    for (let index = 0; index < given[0][1].length; index++) {
+      const row = step(Object.fromEntries(given.map(([name, values]) => [name, values[index]])));
+      rows.push(JSON.stringify({ t: ++frame / rate, ...row }));
+      if (row.outcome) break;
+    }
+    return rows;
+  }
+
+  say([JSON.stringify({ protocol: 2, columns, controls })]);
+  createInterface({ input: process.stdin })
+    .on("line", (line) => say(answer(JSON.parse(line))))
+    .on("close", () => process.exit()); // even if the game has left a timer running
+}
+
+module.exports = { serve };

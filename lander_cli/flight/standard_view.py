@@ -1,0 +1,76 @@
+"""An engine's flight for pictures and charts: in lander's own columns, over its own ground."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lander_cli.flight.engine_kind import shared_with, standard_frames
+from lander_cli.flight.engine_verdict import is_near_ground
+from lander_cli.flight.header import Origin
+from lander_cli.flight.model import Flight
+from lander_cli.kinds import kind_named
+from lander_cli.kinds.schema import Column, first_contact_of
+from lander_cli.kinds.terrain import Terrain, resolve_terrain
+
+_MARGIN = 10_000.0  # metres of level ground on each side of the path
+
+
+def own_columns(flight: Flight) -> list[Column]:
+    """Return the columns that an engine has, and lander does not."""
+    shared = [
+        column.name for column in shared_with(kind_named(flight.mission.kind), flight.columns)
+    ]
+    return [column for column in flight.columns if column.name not in shared]
+
+
+def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
+    """Return a flight of protocol 2 with NaN for what the engine lacks, and any other as it is.
+
+    `like` is an earlier view of the same flight, whose scene is kept.
+    """
+    if flight.origin.protocol != 2:
+        return flight
+    base = kind_named(flight.mission.kind)
+    arrays = standard_frames(base, flight.columns, flight.arrays, flight.outcome)
+    columns = [column for column in base.columns if column.name in arrays]
+    for column in own_columns(flight):
+        if column.unit == "rad" and any(c.name == column.name and c.wraps for c in columns):
+            arrays[column.name] = np.degrees(flight.arrays[column.name])
+        elif column.name not in arrays:
+            arrays[column.name] = flight.arrays[column.name]
+            columns.append(column._replace(role="signal"))
+    # An engine also gives a reason for a success, which must not be drawn as a fault.
+    failed = flight.outcome != type(flight.mission).model_fields["expect"].default
+    verdict = flight.verdict if failed else replace(flight.verdict, reasons=())
+    mission, origin = like.mission if like else _scene(flight), Origin("table", engine=True)
+    return Flight(mission, arrays, verdict, origin, tuple(columns), flight.events)
+
+
+def _scene(flight: Flight) -> Any:
+    """Return the mission with the ground and the tank that the engine has."""
+    mission: Any = flight.mission
+    if not hasattr(mission, "terrain"):
+        return mission
+    craft, terrain = mission.craft, mission.terrain
+    if "fuel" in flight.arrays:
+        craft = craft.model_copy(update={"fuel_capacity": max(flight.arrays["fuel"].max(), 0.0)})
+    if points := flight.origin.ground or _level_ground(flight):
+        terrain = resolve_terrain(Terrain.model_construct(points=points), 0, craft.width)
+        if not flight.origin.ground:
+            terrain = terrain.model_copy(update={"pads": ()})
+    return mission.model_copy(update={"craft": craft, "terrain": terrain})
+
+
+def _level_ground(flight: Flight) -> tuple[tuple[float, float], ...] | None:
+    """Return level ground under the flight, if it cannot have been over the mission's terrain."""
+    mission: Any = flight.mission
+    xs, ys, ground = flight.arrays["x"], flight.arrays["y"], mission.terrain.ground
+    contact, feet = first_contact_of(flight.events), mission.craft.height / 2
+    clear = (ys - np.interp(xs, ground.xs, ground.ys)).min() >= -1.0
+    if clear and (contact is None or is_near_ground(mission, contact)):
+        return None
+    level = float(
+        (ys - flight.arrays["altitude"]).min() if "altitude" in flight.arrays else ys.min()
+    )
+    return (float(xs.min()) - _MARGIN, level - feet), (float(xs.max()) + _MARGIN, level - feet)
