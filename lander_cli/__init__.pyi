@@ -11,6 +11,8 @@ from .gate.accept import accept as accept
 from .gate.cause import Cause as Cause
 from .gate.check import check as check
 from .gate.diff import diff as diff
+from .gate.fit import Fit as Fit
+from .gate.fit import fit as fit
 from .gate.merge import merge_reports as merge_reports
 from .gate.results import CheckResult as CheckResult
 from .gate.results import Report as Report

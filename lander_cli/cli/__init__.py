@@ -32,6 +32,7 @@ COMMANDS = (
     "accept",
     "diff",
     "report",
+    "fit",
     "render",
     "plot",
     "sweep",
