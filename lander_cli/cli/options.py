@@ -54,7 +54,7 @@ Inputs = Annotated[
     Path | None, option("FILE", "Fly a control table or a stored flight.", "--inputs")
 ]
 Pilot = Annotated[
-    str | None, option("auto|FILE.py:NAME", "Let the autopilot or yours fly.", "--pilot")
+    str | None, option("auto|apollo|FILE.py:NAME", "Let a built-in pilot or yours fly.", "--pilot")
 ]
 Only = Annotated[
     list[str] | None, option("GLOB", "Take only the flights that match. Repeatable.", "--only")

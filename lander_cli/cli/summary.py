@@ -34,6 +34,11 @@ def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) 
             if value is not None and name != "t"
         ]
         say("  touchdown: ", ", ".join(values))
+    if rest := flight.rest:
+        places = (
+            f"{name} {number(value, flight.kind.unit_of(name))}" for name, value in rest.items()
+        )
+        say("  at rest: ", ", ".join(places))
     say_table(
         [
             good_or_bad({True: "ok", False: "BROKEN", None: "not judged"}[c.passed], c.passed),

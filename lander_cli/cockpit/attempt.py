@@ -9,7 +9,7 @@ from lander_cli.controls.keyboard import Keyboard, bindings_for
 from lander_cli.errors import LanderError
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
-from lander_cli.kinds import kind_named
+from lander_cli.kinds import kind_for
 from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.schema import concatenate
 from lander_cli.kinds.settings import Mission, SettingError
@@ -34,7 +34,7 @@ class Attempt:
         self._simulation: Simulation
         self.mission, self.kind = (
             mission,
-            engine.kind_for(mission) if engine else kind_named(mission.kind),
+            engine.kind_for(mission) if engine else kind_for(mission),
         )
         try:
             self.bindings = bindings_for(self.kind, mission)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lander_cli.errors import warn
 from lander_cli.kinds.cues import Condition, Cues, make_cues
 from lander_cli.kinds.protocol import Kind, Simulation
 from lander_cli.kinds.schema import Control, Frames
@@ -39,7 +40,10 @@ class CueDriver:
 
 def recording_driver(kind: Kind[Any], sim: Sim, frames: Frames) -> CueDriver:
     """Return a driver that replays a stored flight's controls, by time."""
-    given = {name: frames[name][:-1] for name in kind.stored_controls}
+    given = {name: frames[name][:-1] for name in kind.stored_controls if name in frames}
+    for name, key in kind.lacking_controls.items():
+        if name in frames and np.nan_to_num(frames[name]).any():
+            warn(f"the recorded {name} is left out, since the mission has no {key}")
     return CueDriver(cues_for(kind.controls, sim.frame_at(frames["t"][:-1]), given))
 
 

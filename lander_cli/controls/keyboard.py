@@ -122,7 +122,10 @@ def bindings_for(kind: Kind[Any], mission: Mission) -> Bindings:
                 raise SettingError(key, f"cannot be {quoted(value)}", remedy)
         # A later layer may spell the same key another way.
         own.setdefault(key_named(name), {})[variant_of(name)] = actions
-    bindings: dict[str, Mapping[str, float]] = dict(DEFAULT_KEYS.get(mission.kind, {}))
+    usual = DEFAULT_KEYS.get(mission.kind, {})
+    bindings: dict[str, Mapping[str, float]] = {
+        key: actions for key, actions in usual.items() if actions.keys() <= ranges.keys()
+    }
     for key, variants in own.items():
         bindings[key] = next(iter(variants.values()))
         if len(variants) > 1:  # only then are the sides, or the symbols, told apart

@@ -53,7 +53,9 @@ def load_pilot(spec: str) -> Pilot:
     """Run `FILE.py` afresh and return its `NAME`. The file may import its neighbours."""
     file, _, name = spec.rpartition(":")
     if not name.isidentifier():
-        raise LanderError("is not a pilot", display_path(spec), "Write auto, or FILE.py:NAME.")
+        raise LanderError(
+            "is not a pilot", display_path(spec), "Write auto, apollo, or FILE.py:NAME."
+        )
     source = read_bytes(file)
     module = ModuleType(f"lander_pilot_{Path(file).stem}")
     module.__file__ = file
@@ -74,7 +76,7 @@ class PilotDriver:
         self._where = f"pilot {mission.pilot}"
         self._controls = {control.name: control for control in kind.controls}
         self._held = {c.name: 0.0 if c.steers is None else nan for c in kind.controls}
-        self._warned = False
+        self._lacking, self._warned = kind.lacking_controls, False
         with _report_pilot_errors(self._where, "before the flight"):
             # Its own params, so that nothing it does to them reaches the stored mission.
             self._step = pilot(mission.model_copy(update={"params": dict(mission.params)}))
@@ -102,7 +104,8 @@ class PilotDriver:
             )
         for name, value in answer.items():
             if name not in self._controls:
-                remedy = suggest(str(name), self._controls)
+                needs = self._lacking.get(name)
+                remedy = f"It needs {needs}." if needs else suggest(str(name), self._controls)
                 raise LanderError(f"unknown control {quoted(name)}", where, remedy)
             control = self._controls[name]
             if control.steers is not None and control.steers in answer:

@@ -56,6 +56,8 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
     for name, value in step.items():
         if name == "when":
             continue
+        if needs := kind.lacking_controls.get(name):
+            raise SettingError(f"{key}.{name}", f"needs {needs}", "Set that, or remove this.")
         if name not in ranges:
             raise SettingError(f"{key}.{name}", "unknown key", suggest(name, ["when", *ranges]))
         low, high = ranges[name]
@@ -77,9 +79,9 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
 
 
 def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Program:
-    used = kind.columns_for(mission)
+    used, every = kind.columns_for(mission), kind.all_columns or kind.columns
     numbers = {name: float(v) for name, v in mission.params.items() if isinstance(v, float | bool)}
     try:
-        return parse_condition(str(text), [c if c in used else None for c in kind.columns], numbers)
+        return parse_condition(str(text), [c if c in used else None for c in every], numbers)
     except LanderError as error:
         raise SettingError(f"{key}.when", error.cause, error.remedy) from None

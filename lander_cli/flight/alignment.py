@@ -124,7 +124,7 @@ def _by_body(expected: Flight, actual: Flight) -> Iterator[Aligned]:
         ours, theirs, unpaired = _paired(shared[part], ours, theirs)
         if expected.duration != actual.duration:
             ending = ours["t"] == min(times[0][-1], times[1][-1])
-            controls = expected.kind.stored_controls
+            controls = [name for name in expected.controls if name in actual.controls]
             theirs = {**theirs, **{c: np.where(ending, ours[c], theirs[c]) for c in controls}}
         yield Aligned(columns, ours["frame"], ours["t"], ours, theirs, same_length, unpaired)
 
@@ -160,7 +160,7 @@ def _last_controls_alike(flight: Flight, ours: Frames, theirs: Frames) -> Frames
 
     They only repeat the row before, and are never applied.
     """
-    controls = flight.kind.stored_controls
+    controls = [name for name in flight.controls if name in theirs]
     return {name: np.concatenate((theirs[name][:-1], ours[name][-1:])) for name in controls}
 
 

@@ -125,7 +125,7 @@ def _held_controls(
     t = np.union1d(sides[0]["t"], sides[1]["t"])
     t = t[t < min(expected.duration, actual.duration)]
     found = []
-    for name in expected.kind.stored_controls:
+    for name in filter(actual.controls.__contains__, expected.controls):
         ours, theirs = (side[name][side["t"].searchsorted(t, side="right") - 1] for side in sides)
         for row in np.flatnonzero(ours != theirs)[:1] if columns is None or name in columns else ():
             frame = int(expected.mission.sim.frame_at(t[row]))

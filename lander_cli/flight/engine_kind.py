@@ -33,16 +33,19 @@ def engine_kind(
         for control in base.controls
         if has_angle and control.steers in [c.name for c in controls] and control.name not in names
     ]
-    return replace(base, columns=columns, controls=(*controls, *helpers))
+    return replace(base, columns=columns, controls=(*controls, *helpers), optional_controls=())
 
 
 def shared_with(base: Kind[Any], columns: Sequence[Column]) -> list[Column]:
-    """Return those of lander's own columns that the engine has too, in the same unit or in none."""
+    """Return those of lander's own columns that the engine has too, in the same unit or in none.
+
+    An optional column counts only if `base` has been narrowed to a mission that uses it.
+    """
     units = {column.name: column.unit for column in columns}
     return [
         own
         for own in base.columns
-        if own.name in units and not own.labels
+        if own.name in units and not own.labels and (base.all_columns or not own.needs)
         if own.name in ALWAYS
         or not own.unit
         or units[own.name] in ("", own.unit, *_SPELLINGS.get(own.unit, ()))

@@ -87,6 +87,17 @@ class Flight:
         return None if self.verdict.touchdown is None else dict(self.verdict.touchdown)
 
     @property
+    def rest(self) -> dict[str, float] | None:
+        """The `t`, `x` and `angle` at which a craft with legs came to rest, if it did."""
+        return self.kind.extra_results(self.mission, self.events).get("rest")
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        """The names of the columns that hold its controls."""
+        optional = [c.name for c in self.columns if c.needs and c.role == "control"]
+        return tuple(dict.fromkeys((*self.kind.stored_controls, *optional)))
+
+    @property
     def passed(self) -> bool | None:
         """Whether the outcome is the expected one; None if that hangs on an unjudged limit."""
         if not self.reasons and any(check.passed is None for check in self.checks):
@@ -98,7 +109,7 @@ class Flight:
         """Whether it can be simulated again. An import needs a mission and controls for that."""
         if self.origin.source != "import":
             return True
-        known = (not np.isnan(self.arrays[name]).all() for name in self.kind.stored_controls)
+        known = (not np.isnan(self.arrays[name]).all() for name in self.controls)
         return self.origin.mission is not None and any(known)
 
     @property
@@ -219,6 +230,7 @@ class Flight:
             "hash": self.hash,
             "touchdown": self.touchdown,
             "checks": [asdict(check) for check in self.checks],
+            **self.kind.extra_results(self.mission, self.events),
         }
 
     def save(self, path: PathLike) -> None:

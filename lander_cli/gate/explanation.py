@@ -55,7 +55,7 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
     return replace(
         result,
         first_divergence=comparison.first_divergence,
-        controls_divergence=first_divergence(expected, actual, expected.kind.stored_controls),
+        controls_divergence=first_divergence(expected, actual, expected.controls),
         largest_errors=comparison.errors,
         not_compared=comparison.not_compared,
         broken=tuple(check for check in actual.checks if check.passed is False),

@@ -8,7 +8,7 @@ from pathlib import Path
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import BUILT_IN_PILOTS, Mission
 from lander_cli.missions.loader import Recipe, change_mission, read_mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.simulate import runner
@@ -61,7 +61,9 @@ def mission_in(toml: Path, protocol: int | None) -> Mission:
 
 def can_refly(flight: Flight) -> bool:
     origin = flight.origin
-    return origin.source == "script" or (origin.source, origin.name) == ("pilot", "auto")
+    return origin.source == "script" or (
+        origin.source == "pilot" and origin.name in BUILT_IN_PILOTS
+    )
 
 
 def mission_beside(path: Path) -> Path | None:

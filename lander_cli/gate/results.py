@@ -46,6 +46,7 @@ class CheckResult:
     hash: str | None = None
     touchdown: Touchdown | None = None
     checks: tuple[Check, ...] = ()
+    rest: dict[str, float] | None = None
 
     @property
     def rank(self) -> tuple[float, ...]:

@@ -50,7 +50,7 @@ def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Stalene
     today = simulate(mission)
     divergence = first_divergence(stored, today)
     # If a state differs first, the physics has changed, and other controls may follow from that.
-    if divergence and divergence.column not in stored.kind.stored_controls:
+    if divergence and divergence.column not in stored.controls:
         divergence = _hidden_by(tolerance, stored, today)
     if divergence is None:
         return Staleness((), today)

@@ -30,11 +30,13 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
+        """`options` may fix keys of the start for this episode, as in `{"start.x": 90}`."""
         episodes = self._episodes
+        fixed = episodes.checked_options(options or {})
+        super().reset(seed=seed)
         if seed is not None or episodes.seeds[0] < 0:
             episodes.seed(_ONLY, [self.np_random.integers(2**32) if seed is None else seed])
-        episodes.reset(_ONLY)
+        episodes.reset(_ONLY, fixed)
         return episodes.observe()[0], {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -63,11 +65,17 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **keywords: Any,
     ) -> None:
         """`max_episode_steps` acts like the `TimeLimit` wrapper that `make` puts on a single
         environment.
         """
+        try:
+            self._mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            remedy = f"Choose {', '.join(mode.value for mode in AutoresetMode)}."
+            raise LanderError(f"cannot be {autoreset_mode!r}", "autoreset_mode", remedy) from None
         self._most_steps = None if max_episode_steps == -1 else max_episode_steps
         if self._most_steps is not None and self._most_steps < 1:
             raise LanderError(
@@ -79,15 +87,24 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = self._episodes.task.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.metadata = self.metadata | {"render_fps": self._episodes.mission.sim.rate}
+        rate = self._episodes.mission.sim.rate
+        self.metadata = self.metadata | {"render_fps": rate, "autoreset_mode": self._mode}
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Lane k gets `seed + k`, or `seed[k]` of a list. `options["reset_mask"]` picks lanes."""
+        """Lane k gets `seed + k`, or `seed[k]` of a list.
+
+        `options["reset_mask"]` picks lanes. Other options are those of a single environment.
+        """
         episodes, one_seed = self._episodes, isinstance(seed, int | np.integer)
+        options = dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)))
+        if mask.shape != (self.num_envs,):
+            remedy = f"Give one flag for each of the {self.num_envs} environments."
+            raise LanderError(f"has the shape {mask.shape}", "reset_mask", remedy)
+        lanes, fixed = np.flatnonzero(mask), episodes.checked_options(options)
         super().reset(seed=int(seed) if one_seed else None)
-        lanes = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
         seeds = [None] * self.num_envs if seed is None else seed
         seeds = range(seed, seed + self.num_envs) if one_seed else seeds
         if len(seeds) != self.num_envs:
@@ -96,19 +113,32 @@ class LanderVectorEnv(VectorEnv[Any, Any, Any]):
         episodes.seed(given, [seeds[lane] for lane in given])
         unseeded = np.flatnonzero(episodes.seeds < 0)
         episodes.seed(unseeded, self.np_random.integers(2**32, size=len(unseeded)))
-        episodes.reset(np.union1d(lanes, unseeded))
+        episodes.reset(np.union1d(lanes, unseeded), fixed)
         return episodes.observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         episodes = self._episodes
         if episodes.seeds[0] < 0:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
+        if self._mode is AutoresetMode.DISABLED and episodes.over.any():
+            raise gymnasium.error.ResetNeeded("An episode is over. Call reset with a reset_mask.")
         rewards, terminated, truncated, outcomes = episodes.step(actions)
         ended = episodes.over.copy()
-        info = {"outcome": outcomes, "_outcome": ended} if ended.any() else {}
+        info: dict[str, Any] = {"outcome": outcomes, "_outcome": ended} if ended.any() else {}
         if self._most_steps is not None:
             truncated |= episodes.cut_off(self._most_steps)
+        if self._mode is AutoresetMode.SAME_STEP and episodes.over.any():
+            info = self._restart(info)
         return episodes.observe(), rewards, terminated, truncated, info
+
+    def _restart(self, info: dict[str, Any]) -> dict[str, Any]:
+        """Start anew the episodes that are over. Returns the info that tells how they ended."""
+        episodes = self._episodes
+        over, seen, last = episodes.over.copy(), episodes.observe(), np.full(self.num_envs, None)
+        for lane in (lanes := np.flatnonzero(over)):
+            last[lane] = seen[lane]
+        episodes.reset(lanes)
+        return {"final_obs": last, "_final_obs": over, "final_info": info, "_final_info": over}
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array":

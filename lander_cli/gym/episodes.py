@@ -1,6 +1,7 @@
 """Episodes of one mission, flown in step. A single environment is the same with one lane."""
 
 from collections import deque
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -8,18 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.controls.driver import cues_for
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
+from lander_cli.gym.sensors import sensed
 from lander_cli.gym.task import ENDING, Task
+from lander_cli.kinds.lander.faults import faults_of
 from lander_cli.kinds.lander.fleet import endings_in, step_fleet
 from lander_cli.kinds.lander.judge import OUTCOMES, assess, judge
-from lander_cli.kinds.lander.model import CONTROLS, SLOTS, slot
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.model import CONTROLS, slot
+from lander_cli.kinds.lander.settings import NOISE_KEYS, LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
-from lander_cli.kinds.lander.status import GOING, OVERFLOW, TIMED_OUT, launch
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.lander.status import GOING, OVERFLOW, launch
+from lander_cli.kinds.settings import Mission, setting
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
@@ -30,6 +33,7 @@ from lander_cli.sweeps.distributions import Vary, distributions_of
 
 _MOST_DRAWS = 100
 _STEPS_IN_AN_EPISODE = 1000
+_OPTIONS = tuple(f"start.{key}" for key in ("x", "y", "vx", "vy", "angle", "spin", "fuel"))
 
 
 class Episodes:
@@ -57,7 +61,9 @@ class Episodes:
         self.mission = _checked(self._cases)
         self.task = Task(self.mission, continuous)
         self._tanks = np.ones(count)
-        self.states, self._statuses = np.zeros((count, SLOTS)), np.zeros(count, np.int64)
+        self.states, self._statuses = launch(self.mission, count)
+        self._delay = int(faults_of(self.mission).delay)
+        self._fixed: dict[int, Mapping[str, float]] = {}  # the options of each lane's last reset
         self._standing = np.zeros(count)
         # An episode's start follows from its lane's seed, and from how many came before it.
         self.seeds, self._rounds = np.full(count, -1), np.zeros(count, np.int64)
@@ -69,16 +75,30 @@ class Episodes:
     def seed(self, lanes: Integers, seeds: Any) -> None:
         self.seeds[lanes], self._rounds[lanes] = [int(seed) % 2**32 for seed in seeds], 0
 
-    def reset(self, lanes: Integers) -> None:
-        """Start new episodes. A start that is impossible is drawn again."""
+    def checked_options(self, options: Mapping[str, Any]) -> dict[str, float]:
+        """Return the keys of `start` that the options of a reset fix, or refuse them."""
+        for key in options:
+            if key not in _OPTIONS:
+                remedy = f"Give any of {', '.join(_OPTIONS)}."
+                raise LanderError(f"has no option {quoted(key)}", "reset", remedy)
+        if not options:
+            return {}
+        mission = self._cases.recipe.build(options, "reset", checked="reset")
+        return {key: setting(mission, key) for key in options}
+
+    def reset(self, lanes: Integers, fixed: Mapping[str, float] | None = None) -> None:
+        """Start new episodes, with these keys fixed. An impossible start is drawn again."""
         self.over[lanes] = False
-        for lane in self._shadows.keys() & set(lanes.tolist()):
-            del self._shadows[lane]
+        for lane in (self._shadows.keys() | self._fixed.keys()) & set(lanes.tolist()):
+            self._shadows.pop(lane, None)
+            self._fixed.pop(lane, None)
+        if fixed:
+            self._fixed |= dict.fromkeys(lanes.tolist(), fixed)
         for _ in range(_MOST_DRAWS):
             self._rounds[lanes] += 1
-            mission, invalid_key = with_arrays(
-                self.mission, self._cases.draw(self.seeds[lanes], self._rounds[lanes]), len(lanes)
-            )
+            drawn = self._cases.draw(self.seeds[lanes], self._rounds[lanes])
+            drawn |= {key: np.full(len(lanes), value) for key, value in (fixed or {}).items()}
+            mission, invalid_key = with_arrays(self.mission, drawn, len(lanes))
             states, statuses = launch(mission, len(lanes))
             self.states[lanes], self._statuses[lanes] = states, statuses
             self._tanks[lanes] = np.maximum(states[:, slot.fuel], 1e-300)
@@ -89,7 +109,9 @@ class Episodes:
         raise LanderError(f"gave no valid start in {_MOST_DRAWS} draws", "vary", "Narrow it.")
 
     def observe(self) -> NDArray[np.float32]:
-        return self.task.observe(self.states, self._tanks)
+        return self.task.observe(
+            sensed(self.mission, self.states, self.seeds, self._rounds), self._tanks
+        )
 
     def step(
         self, actions: Any
@@ -101,7 +123,11 @@ class Episodes:
         states, waiting = self.states, np.flatnonzero(self.over)
         controls = self.task.controls(actions, len(states))
         self._history.append(controls)
-        states[:, slot.throttle], states[:, slot.turn] = controls[:, 0], controls[:, 1]
+        if self._delay:  # nothing reaches a craft until its episode is as old as the delay
+            sent = self._history[-min(self._delay + 1, len(self._history))]
+            controls = np.where(states[:, [slot.frame]] >= self._delay, sent, np.float32(0.0))
+        for index, name in enumerate(self.task.control_names):
+            states[:, getattr(slot, name)] = controls[:, index]
         step_fleet(self.mission, states, self._statuses)
         count_steps(len(states))
         if (self._statuses == OVERFLOW).any():
@@ -113,16 +139,17 @@ class Episodes:
         if len(waiting):
             self.reset(waiting)
             rewards[waiting] = 0.0
-        self.over, truncated = self._statuses != GOING, self._statuses == TIMED_OUT
-        terminated = self.over & ~truncated
+        self.over, truncated = self._statuses != GOING, np.zeros(len(states), bool)
         outcomes = np.full(len(states), None)
         if len(ended := np.flatnonzero(self.over)):
             codes = assess(self.mission, endings_in(states[ended], self._statuses[ended])).outcome
             outcomes[ended] = [OUTCOMES[code] for code in codes.tolist()]
+            # A craft with legs may crash, and still be moving when the time is up.
+            truncated[ended] = codes == OUTCOMES.index("TIMEOUT")
             rewards[ended] += (
-                np.where(codes == OUTCOMES.index("LANDED"), ENDING, -ENDING) * terminated[ended]
+                np.where(codes == OUTCOMES.index("LANDED"), ENDING, -ENDING) * ~truncated[ended]
             )
-        return rewards, terminated, truncated, outcomes
+        return rewards, self.over & ~truncated, truncated, outcomes
 
     def cut_off(self, steps: int) -> NDArray[np.bool_]:
         """End the episodes that have taken this many steps. Returns which those are."""
@@ -138,9 +165,8 @@ class Episodes:
         if self.seeds[lane] < 0:
             raise LanderError("there is no episode yet", remedy="Call reset first.")
         if lane not in self._shadows:
-            own: Any = self._cases.mission(
-                self._cases.settings(int(self.seeds[lane]), int(self._rounds[lane]))
-            )
+            drawn = self._cases.settings(int(self.seeds[lane]), int(self._rounds[lane]))
+            own: Any = self._cases.mission({**drawn, **self._fixed.get(lane, {})})
             self._shadows[lane] = own, LanderSimulation(own)
         mission, simulation = self._shadows[lane]
         frames = np.arange(simulation.frame, self.states[lane, slot.frame])
@@ -148,7 +174,7 @@ class Episodes:
             recent = np.array(
                 [step[lane] for step in islice(reversed(self._history), len(frames))], np.float64
             )[::-1]
-            given = {"throttle": recent[:, 0], "turn": recent[:, 1]}
+            given = dict(zip(self.task.control_names, recent.T, strict=True))
             simulation.advance(cues_for(CONTROLS, frames, given), int(frames[-1]) + 1)
         # Copies, because the simulation goes on writing to its own.
         arrays = {name: values.copy() for name, values in simulation.frames().items()}
@@ -162,17 +188,10 @@ def _checked(cases: Cases) -> LanderMission:
     for key in cases.keys:
         if not key.startswith("start."):
             raise LanderError("cannot vary between episodes", f"vary: {key}", "Vary start.* only.")
-    mission = cases.template()
+    # The agent reads the sensors, as a pilot would.
+    mission = cases.template(ineffective=dict.fromkeys(NOISE_KEYS, ""))
     if not isinstance(mission, LanderMission):
         raise LanderError(f"is a mission of {mission.kind}", mission.name, "Pass a lander mission.")
     if mission.pilot or mission.inputs or mission.script:
         raise LanderError("cannot take effect: the agent flies", "controls", "Leave them out.")
-    faults = mission.faults
-    if faults and (
-        faults.control_delay or faults.position_noise or faults.velocity_noise or faults.angle_noise
-    ):
-        remedy = "Use Gymnasium's wrappers for those."
-        raise LanderError(
-            "control delay and sensor noise cannot take effect here", "faults", remedy
-        )
     return mission

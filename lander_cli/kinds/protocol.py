@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar, get_args
 
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.schema import BODY, Column, Control, Event, Frames, Sink
-from lander_cli.kinds.settings import Mission, setting
+from lander_cli.kinds.settings import Mission, sets_any
 from lander_cli.kinds.sweep import SweepSupport
 from lander_cli.kinds.verdict import Verdict
 
@@ -50,7 +50,7 @@ class Kind(Generic[M]):
 
     settings: type[M]
     columns: tuple[Column, ...]  # all that a mission can have; see `columns_for`
-    controls: tuple[Control, ...]
+    controls: tuple[Control, ...]  # those that every mission has; see `kind_for`
     # Fills in the keys that follow from others, such as terrain. Raises SettingError.
     resolve: Callable[[M], M]
     # The keys (or whole tables) that have no effect on this unresolved mission, and why.
@@ -69,6 +69,14 @@ class Kind(Generic[M]):
     stream: Callable[[M, Sink], Simulation] | None = None
     # The fewest and the most rows that one of a mission's frames can have.
     rows_a_frame: Callable[[M], tuple[int, int]] = lambda _: (1, 1)
+    # Controls that only the missions which have the column of that name can use.
+    optional_controls: tuple[Control, ...] = ()
+    all_columns: tuple[Column, ...] = ()  # set where `kind_for` has left some out of `columns`
+    pilots: tuple[str, ...] = ("auto",)  # those of `BUILT_IN_PILOTS` that can fly it
+    # Whether the seed moves the craft itself, so that it matters even to a replay.
+    seeds_physics: Callable[[M], bool] = lambda _: False
+    # From the mission and the events, the entries of a result that only some missions have.
+    extra_results: Callable[[M, Sequence[Event]], dict[str, Any]] = lambda _, __: {}
 
     @cached_property
     def several_rows(self) -> bool:
@@ -85,6 +93,11 @@ class Kind(Generic[M]):
     def columns_for(self, mission: M) -> tuple[Column, ...]:
         return used_columns(self.columns, mission)
 
+    @property
+    def lacking_controls(self) -> dict[str, str]:
+        """The optional controls that are not in `controls`, and the key that each needs."""
+        return {c.name: c.needs for c in self.optional_controls if c not in self.controls}
+
     def unit_of(self, name: str) -> str:
         """Return a column's unit. Any other name is taken for a distance, as `miss_distance` is."""
         return next((column.unit for column in self.columns if column.name == name), "m")
@@ -92,4 +105,4 @@ class Kind(Generic[M]):
 
 def used_columns(columns: Sequence[Column], mission: Mission) -> tuple[Column, ...]:
     """Leave out the optional columns whose key the mission does not set."""
-    return tuple(c for c in columns if not c.needs or setting(mission, c.needs) is not None)
+    return tuple(c for c in columns if not c.needs or sets_any(mission, c.needs))

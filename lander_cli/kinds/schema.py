@@ -34,7 +34,7 @@ class Column(NamedTuple):
     shared: bool = False  # the same in every row of a frame, so it belongs to no one body
     bounds: tuple[float, float] = (-inf, inf)  # a stored value outside these is damage
     role: Role = "state"
-    needs: str = ""  # a mission key; only missions that set it have this column
+    needs: str = ""  # mission keys, joined by " or "; only missions that set one have this column
 
     def plain(self, value: Any) -> Any:
         """Return a stored value as its label, an int or a float."""
@@ -62,6 +62,7 @@ class Control(NamedTuple):
     high: float
     # A helper such as `attitude` is not stored: once a frame it becomes the control named here.
     steers: str | None = None
+    needs: str = ""  # as for its column
 
 
 @dataclass(frozen=True)

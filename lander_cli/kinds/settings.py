@@ -20,6 +20,8 @@ from lander_cli.numerics.jit import floor
 
 MAX_FRAMES = 10_000_000
 
+BUILT_IN_PILOTS = ("auto", "apollo")
+
 T = TypeVar("T")
 # An array. Only its first fault is reported, since listing a million takes a long time.
 Entries = Annotated[tuple[T, ...], Field(fail_fast=True)]
@@ -131,8 +133,8 @@ class Mission(Table):
 
     @property
     def python_pilot(self) -> str | None:
-        """`pilot`, unless that is the built-in one."""
-        return None if self.pilot == "auto" else self.pilot
+        """`pilot`, unless that is a built-in one."""
+        return None if self.pilot in BUILT_IN_PILOTS else self.pilot
 
 
 def setting(mission: Mission, key: str, unset: Any = None) -> Any:
@@ -142,6 +144,11 @@ def setting(mission: Mission, key: str, unset: Any = None) -> Any:
         if (value := getattr(value, name)) is None:
             return unset
     return value
+
+
+def sets_any(mission: Mission, keys: str) -> bool:
+    """Whether the mission sets one of these dotted keys, which are joined by " or "."""
+    return any(setting(mission, key) is not None for key in keys.split(" or "))
 
 
 def limits_of(mission: Mission) -> list[tuple[str, Limit, Any]]:

@@ -35,6 +35,7 @@ class Terrain(Table):
     pad_width: Length = 24.0
     points: Annotated[Entries[Span], Field(min_length=2, max_length=MAX_POINTS)] | None = None
     pads: Entries[Span] | None = None
+    target: Annotated[int, Field(strict=True, ge=0)] | None = None  # an index into `pads`
     # Loading a mission turns the file into points. Beside points, these only record their source.
     file: str | None = None
     x_column: Source | None = None
@@ -127,6 +128,12 @@ def _check_pads(terrain: Terrain) -> None:
                 f"[{left:g}, {right:g}] is not a stretch of the terrain",
                 f"Give each pad as [left, right], between {ground.left:g} and {ground.right:g}.",
             )
+    if terrain.target is not None and terrain.target >= (count := len(terrain.pads or ())):
+        raise SettingError(
+            "terrain.target",
+            f"there is no pad {terrain.target}",
+            f"Pads count from 0: give 0 to {count - 1}." if count else "Set terrain.pads.",
+        )
 
 
 def _level_stretches(ground: Ground, wider_than: float) -> tuple[Span, ...]:

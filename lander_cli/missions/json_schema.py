@@ -50,7 +50,10 @@ def _of_kind(name: str) -> Schema:
     model = kind.settings.model_json_schema()
     schema: Schema = _as_toml(model, model["$defs"])
     keys, missions = schema["properties"], list(builtin_missions())
-    step = {c.name: {"type": "number", "minimum": c.low, "maximum": c.high} for c in kind.controls}
+    step = {
+        c.name: {"type": "number", "minimum": c.low, "maximum": c.high}
+        for c in (*kind.controls, *kind.optional_controls)
+    }
     step |= {"at": {"type": "number", "minimum": 0}, "when": _TEXT}
     steps = {"type": "object", "properties": step, "additionalProperties": False}
     keys["keys"]["additionalProperties"] = _or_unset(keys["keys"]["additionalProperties"])
@@ -58,7 +61,7 @@ def _of_kind(name: str) -> Schema:
         "kind": {"const": name},
         "name": _TEXT,
         "base": _or_unset(_TEXT | {"examples": missions}),
-        "pilot": _or_unset(_TEXT | {"examples": ["auto", "law.py:guide"]}),
+        "pilot": _or_unset(_TEXT | {"examples": [*kind.pilots, "law.py:guide"]}),
         "expect": _or_unset(keys["expect"]),
         "script": _or_unset({"type": "array", "items": steps}),
     }

@@ -10,6 +10,7 @@ from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike, as_name, as_text, decode, display_path, read_bytes
+from lander_cli.kinds.settings import BUILT_IN_PILOTS
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.toml_text import parse_toml
 
@@ -181,7 +182,9 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(values)
     for key in ("inputs", "pilot"):
         value = values.get(key)
-        if isinstance(value, str | os.PathLike) and (key, value) != ("pilot", "auto"):
+        if isinstance(value, str | os.PathLike) and (
+            key != "pilot" or value not in BUILT_IN_PILOTS
+        ):
             result[key] = str(folder.absolute() / as_name(os.fspath(value)))
     if isinstance(file := lookup(values, "terrain.file"), str | os.PathLike):
         whole = str(folder.absolute() / as_name(os.fspath(file)))

@@ -14,7 +14,7 @@ from lander_cli.controls.pilot_sources import source_files
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
 from lander_cli.files import PathLike, as_text, read_bytes
-from lander_cli.kinds import KINDS, kind_named
+from lander_cli.kinds import KINDS, kind_for, kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError, check_length
 from lander_cli.missions.catalogue import find_mission, is_builtin
@@ -163,8 +163,11 @@ def _build(
         if ours and (strict or own[-1].path):
             _check_effect(kind, mission, own[-1], strict, ineffective)
         check_length(mission.sim)
+        if mission.pilot and not mission.python_pilot and mission.pilot not in kind.pilots:
+            cause = f"{mission.pilot} cannot fly a {mission.kind} mission"
+            raise SettingError("pilot", cause, "Write auto, or FILE.py:NAME.")
         if ours:
-            _check_controls(kind, mission)
+            _check_controls(kind_for(mission), mission)
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
         where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
@@ -232,9 +235,7 @@ def _check_effect(
             f"params.{name}": "no condition reads it" for name in mission.params.keys() - read
         }
     if any(layer.has(key) for layer in changes for key in ("keys", "table")):
-        ineffective |= _ineffective_input_keys(
-            kind, mission, any(layer.has("keys") for layer in changes)
-        )
+        ineffective |= _ineffective_input_keys(mission, any(layer.has("keys") for layer in changes))
     for key, reason in (ineffective | dict(more)).items():
         for layer in changes:
             if reason and layer.has(key):
@@ -243,7 +244,7 @@ def _check_effect(
                 )
 
 
-def _ineffective_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -> dict[str, str]:
+def _ineffective_input_keys(mission: Mission, remapped: bool) -> dict[str, str]:
     from lander_cli.controls.table import reads_keys
     from lander_cli.tables.columnar import holds_flight
 
@@ -259,7 +260,11 @@ def _ineffective_input_keys(kind: Kind[Any], mission: Mission, remapped: bool) -
         return {}
     if holds_flight(read_bytes(file)):
         return ineffective
-    return {"keys": ineffective["keys"]} if remapped and not reads_keys(kind, mission, file) else {}
+    return (
+        {"keys": ineffective["keys"]}
+        if remapped and not reads_keys(kind_for(mission), mission, file)
+        else {}
+    )
 
 
 def _place_of(key: str, layers: Sequence[Layer], fallback: Layer) -> str:

@@ -58,7 +58,10 @@ def takes_text(settings: type[Table], key: str) -> bool:
 
 
 def takes_whole_number(settings: type[Table], key: str) -> bool:
-    return _annotations(settings).get(key) is int
+    annotation = _annotations(settings).get(key)
+    while get_origin(annotation) in (Annotated, Union, UnionType):
+        annotation = get_args(annotation)[0]
+    return annotation is int
 
 
 def refused_values(settings: type[Table], key: str, values: Floats) -> NDArray[np.bool_]:

@@ -5,7 +5,7 @@ The C library's versions differ between systems, and even between CPUs on one sy
 
 from math import sqrt
 
-from lander_cli.numerics.jit import floor, inlined, kernel
+from lander_cli.numerics.jit import floor, inlined
 
 RADIAN = 0.017453292519943295  # π / 180
 
@@ -48,7 +48,7 @@ def sincos(angle: float) -> tuple[float, float]:
     return (0.0 - sine if angle < 0.0 else sine), cosine
 
 
-@kernel
+@inlined
 def bearing(right: float, up: float) -> float:
     """Return the direction of a vector: 0 is up, positive is clockwise.
 
@@ -57,10 +57,9 @@ def bearing(right: float, up: float) -> float:
     across, along = abs(right), abs(up)
     if across == along:
         angle = 45.0 if along > 0.0 else 0.0
-    elif across < along:
-        angle = _arctangent(across / along)
     else:
-        angle = 90.0 - _arctangent(along / across)
+        angle = _arctangent(across / along if across < along else along / across)
+        angle = angle if across < along else 90.0 - angle
     if up < 0.0:
         angle = 180.0 - angle
     return 0.0 - angle if right < 0.0 else angle

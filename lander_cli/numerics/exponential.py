@@ -3,6 +3,7 @@
 from math import inf
 
 from lander_cli.numerics.jit import floor, inlined
+from lander_cli.numerics.scalars import clamp
 
 _LOG2_E = 1.4426950408889634
 # ln 2 in two parts (Cody and Waite). The first is short, so that its multiples are exact.
@@ -16,14 +17,7 @@ def exp(x: float) -> float:
         return 0.0 if x < 0.0 else x * inf
     twos = floor(x * _LOG2_E + 0.5)
     r = (x - twos * _LN_2_HIGH) - twos * _LN_2_LOW
-    # Taylor series on |r| <= ln 2 / 2. Pairs of terms are independent, so the CPU overlaps them.
-    r2 = r * r
-    r4 = r2 * r2
-    series = ((1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120))) + r4 * (
-        ((1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880)))
-        + r4 * ((1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600 + r * (1 / 6227020800)))
-    )
-    value = 1.0 + (r + r2 * series)
+    value = _series(r)
     if -62.0 <= twos <= 0.0:  # as in a decay; the power is exact, and ready before the series
         return value * (1.0 / (1 << int(-twos)))
     # Times 2 to the `twos`, in two halves: the whole power may not be a float.
@@ -34,3 +28,30 @@ def exp(x: float) -> float:
         half *= factor if bits & 1 else 1.0
         factor, bits = factor * factor, bits >> 1
     return value * half * half
+
+
+@inlined
+def bounded_exp(x: float) -> float:
+    """Return e to the power x, to 13 digits, with x held within ±48.
+
+    Unlike `exp` it takes the same steps for every x, so vector lanes can use it.
+    """
+    value = _series(clamp(x, -48.0, 48.0) * (1.0 / 128.0))
+    for _ in range(7):
+        value *= value
+    return value
+
+
+@inlined
+def _series(r: float) -> float:
+    """Return e to the power r by its Taylor series, for |r| up to about ln 2 / 2.
+
+    Pairs of terms are independent, so the CPU overlaps them.
+    """
+    r2 = r * r
+    r4 = r2 * r2
+    series = ((1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120))) + r4 * (
+        ((1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880)))
+        + r4 * ((1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600 + r * (1 / 6227020800)))
+    )
+    return 1.0 + (r + r2 * series)

@@ -32,7 +32,7 @@ def run(
     Args:
         mission: A loaded mission, a TOML file, or a built-in mission's name.
         inputs: A control table, key log or stored flight to fly in place of the mission's controls.
-        pilot: A pilot to fly in their place: "auto", "FILE.py:NAME", or the function itself.
+        pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -69,7 +69,7 @@ def replay(
         flight: A flight, or the path of a stored one.
         at: Keep the recorded controls until this time, and then hand over to `inputs` or `pilot`.
         inputs: A control table, key log or stored flight to fly in place of the recording.
-        pilot: A pilot to fly in its place: "auto", "FILE.py:NAME", or the function itself.
+        pilot: A pilot to fly in its place: "auto", "apollo", "FILE.py:NAME", or a function.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.

@@ -21,7 +21,7 @@ from lander_cli.flight.engine_verdict import AIRBORNE, with_engine_verdict
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.signals import carry_signals
-from lander_cli.kinds import kind_named
+from lander_cli.kinds import kind_for
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.schema import Column, Frames, last_row, speeds
@@ -51,19 +51,19 @@ class Protocol1(Program):
     def simulate_recording(self, flight: Flight, mission: Mission) -> Flight:
         require_replayable(flight)
         until = recording_end(flight, mission)
-        cues = recording_driver(flight.kind, mission.sim, flight.arrays).cues
-        controls = _each_frame(flight.kind, cues, until)
+        cues = recording_driver(kind_for(mission), mission.sim, flight.arrays).cues
+        controls = _each_frame(kind_for(mission), cues, until)
         replayed = self._flight(mission, controls, until, recording_origin(flight, mission))
         return carry_signals(flight, replayed)
 
     def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
         planned = fork(flight, mission, pilot, at)
-        controls = {name: planned.arrays[name][:-1] for name in planned.kind.stored_controls}
+        controls = {name: planned.arrays[name][:-1] for name in planned.controls}
         forked = self._flight(planned.mission, controls, mission.sim.last_frame, planned.origin)
         return carry_signals(flight, forked, at)
 
     def _flight(self, mission: Mission, controls: Frames, until: int, origin: Origin) -> Flight:
-        kind = kind_named(mission.kind)
+        kind = kind_for(mission)
         request = {
             "protocol": PROTOCOL,
             "mission": mission.model_dump(),
@@ -225,7 +225,7 @@ def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Fram
 
     Those that react to the state are worked out on our own physics.
     """
-    kind, until = kind_named(mission.kind), mission.sim.last_frame
+    kind, until = kind_for(mission), mission.sim.last_frame
     driver, origin = driver_for(mission, pilot)
     if isinstance(driver, CueDriver) and not len(driver.cues.spans):
         helpers = [index for index, control in enumerate(kind.controls) if control.steers]
@@ -239,7 +239,7 @@ def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Fram
 
 def table_controls(mission: Mission) -> Frames:
     """Return each frame's controls from the mission's inputs; NaN where `attitude` decides."""
-    kind, (driver, _) = kind_named(mission.kind), driver_for(mission, None)
+    kind, (driver, _) = kind_for(mission), driver_for(mission, None)
     assert isinstance(driver, CueDriver)
     values = driver.cues.values.copy()
     for index, control in enumerate(kind.controls):

@@ -131,7 +131,7 @@ class Protocol2(Program):
         frames = dict(flight.arrays)
         if flight.origin.protocol == 2:
             frames["t"] = frames["frame"] / flight.mission.sim.rate
-        for name in flight.kind.stored_controls:
+        for name in flight.controls:
             if name not in kind.stored_controls and np.nan_to_num(frames[name]).any():
                 cause = f"has no control {quoted(name)}, which the flight used"
                 raise self.error(cause, suggest(name, kind.stored_controls))

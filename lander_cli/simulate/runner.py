@@ -17,9 +17,9 @@ from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import is_flight, load
 from lander_cli.flight.signals import carry_signals
-from lander_cli.kinds import kind_named
+from lander_cli.kinds import kind_for, kind_named
 from lander_cli.kinds.protocol import Kind, Simulation
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import BUILT_IN_PILOTS, Mission
 from lander_cli.missions.loader import portable
 
 
@@ -29,7 +29,9 @@ def unused_by_replay(flight: Flight) -> dict[str, str]:
         flight.kind.ineffective_keys(flight.mission.model_copy(update={"pilot": pilot}))
         for pilot in (None, "auto")
     )
-    keys = "seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)
+    keys = ["seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)]
+    if flight.kind.seeds_physics(flight.mission):
+        keys.remove("seed")
     return dict.fromkeys(keys, "a replay flies the recorded controls")
 
 
@@ -45,7 +47,7 @@ def simulate_recording(flight: Flight, mission: Mission) -> Flight:
     """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
     require_replayable(flight)
     simulation, writer = start_simulation(mission)
-    driver = recording_driver(flight.kind, mission.sim, flight.outline)
+    driver = recording_driver(kind_for(mission), mission.sim, flight.outline)
     driver.drive(simulation, recording_end(flight, mission))
     replayed = finish_flight(mission, simulation, writer, recording_origin(flight, mission))
     return carry_signals(flight, replayed)
@@ -95,7 +97,7 @@ def fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Fl
     require_fork(flight, at)
     driver, origin = driver_for(mission, pilot)
     simulation, writer = start_simulation(mission)
-    kept = recording_driver(flight.kind, mission.sim, flight.outline)
+    kept = recording_driver(kind_for(mission), mission.sim, flight.outline)
     kept.drive(simulation, int(mission.sim.frame_at(at)))
     driver.drive(simulation, mission.sim.last_frame)
     origin = replace(origin, source="fork", at=float(at))
@@ -123,11 +125,11 @@ def driver_for(
     """`engine` is the kind as an engine of protocol 2 has it."""
     if engine is None:
         require_own_physics(mission)
-    kind, stored = engine or kind_named(mission.kind), portable(mission)
+    kind, stored = engine or kind_for(mission), portable(mission)
     if pilot is not None:
         return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)
-    if mission.pilot == "auto":
-        return BuiltInPilot(), Origin("pilot", "auto")
+    if mission.pilot in BUILT_IN_PILOTS:
+        return BuiltInPilot(), Origin("pilot", mission.pilot)
     if (file := mission.pilot or mission.inputs) is None:
         return script_driver(kind, mission), Origin("script")
     if not Path(file).is_absolute():  # only a mission taken from a flight is like this
@@ -152,11 +154,12 @@ def _inputs_driver(kind: Kind[Any], mission: Mission, path: str) -> Driver:
     if recording.mission.kind != mission.kind:
         cause = f"holds the controls of a {recording.mission.kind} mission"
         raise LanderError(cause, display_path(path), f"Use a {mission.kind} flight.")
-    if lacking := [name for name in kind.stored_controls if name not in recording.arrays]:
+    needed = [c.name for c in kind.controls if not (c.steers or c.needs)]
+    if lacking := [name for name in needed if name not in recording.arrays]:
         raise LanderError(
             f"has no control {lacking[0]}", display_path(path), "Use a flight that has."
         )
-    if all(np.isnan(recording.outline[name]).all() for name in kind.stored_controls):
+    if all(np.isnan(recording.outline[name]).all() for name in needed):
         cause = "was imported without controls"
         raise LanderError(
             cause, display_path(path), "Import it again, and --map its control columns."

@@ -12,7 +12,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.engine_kind import shared_with
-from lander_cli.kinds import kind_named
+from lander_cli.kinds import kind_for
 from lander_cli.kinds.cues import make_cues
 from lander_cli.kinds.schema import Column
 from lander_cli.kinds.settings import Mission
@@ -20,7 +20,7 @@ from lander_cli.kinds.settings import Mission
 
 class Shadow:
     def __init__(self, mission: Mission, columns: Sequence[Column]) -> None:
-        self._mission, self._kind = mission, kind_named(mission.kind)
+        self._mission, self._kind = mission, kind_for(mission)
         self._shared = shared_with(self._kind, columns)
         self._read = [c.name for c in self._shared if c.role == "state"]
         self._simulation: Any = self._kind.start(mission)

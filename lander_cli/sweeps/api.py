@@ -67,7 +67,7 @@ def sweep(
         keep_failures: A folder in which those of the worst cases that failed are stored as flights.
         worst: How many of the worst cases to list.
         inputs: A control table, key log or stored flight to fly in place of the mission's controls.
-        pilot: A pilot to fly in their place: "auto", "FILE.py:NAME", or the function itself.
+        pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -200,7 +200,7 @@ def sweep_case(
             texts.
         sample_seed: Another seed draws other cases.
         inputs: A control table, key log or stored flight to fly in place of the mission's controls.
-        pilot: A pilot to fly in their place: "auto", "FILE.py:NAME", or the function itself.
+        pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.

@@ -63,10 +63,12 @@ class Cases:
     def simulate(self, mission: Mission) -> Flight:
         return (self.engine or runner).simulate(mission, self.pilot)
 
-    def template(self, checked: str | None = None) -> Mission:
+    def template(
+        self, checked: str | None = None, ineffective: Mapping[str, str] | None = None
+    ) -> Mission:
         """Return a valid mission that has every varied key.
 
-        A key that can never work is refused here.
+        A key that can never work is refused here. The arguments are those of `Recipe.build`.
         """
         own: dict[str, Any] = {}
         with suppress(LanderError):  # the mission's own values are the likeliest to be valid
@@ -81,7 +83,7 @@ class Cases:
             try:
                 with suppress_warnings():
                     settings = drawn if attempt % 2 else drawn | kept
-                    return self.recipe.build(settings, "--vary", checked=checked)
+                    return self.recipe.build(settings, "--vary", ineffective, checked)
             except LanderError as error:
                 errors.append(error)
         raise errors[0]

@@ -10,7 +10,7 @@ from lander_cli.files import PathLike, as_text, display_path
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.signals import with_signals
-from lander_cli.kinds import kind_named
+from lander_cli.kinds import kind_for
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import change_mission, portable, read_mission, restore_mission
@@ -67,7 +67,7 @@ def import_flight(
     """
     options = Options(_spell, map or {}, {}, scale or {}, offset or {}, decimal, rows, rate)
     base = _mission_for(table, mission, Overrides(overrides, config))
-    kind, telemetry = kind_named(base.kind), _telemetry_of(base)
+    kind, telemetry = kind_for(base), _telemetry_of(base)
     window, given = Window(start, end, touchdown_at, sort), mission is not None
     keep = [keep] if isinstance(keep, str) else keep or ()
     read = LogTable(table, kind, telemetry, options, window, base.sim.rate if given else None, keep)

@@ -71,6 +71,90 @@ def test_the_batched_form_matches_a_sync_vector_env_through_autoresets(name):
     assert outcomes == {"LANDED", "CRASHED", "TIMEOUT"}
 
 
+@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, "Disabled"])
+def test_the_other_autoreset_modes_match_a_sync_vector_env(mode):
+    ours = gymnasium.make_vec(NAMES[0], 4, autoreset_mode=mode, max_episode_steps=20, **SHORT)
+    theirs = SyncVectorEnv([lambda: gymnasium.make(NAMES[0], 20, **SHORT)] * 4, autoreset_mode=mode)
+    assert ours.metadata["autoreset_mode"] == theirs.autoreset_mode
+    np.testing.assert_equal(ours.reset(seed=7), theirs.reset(seed=7))
+    ours.action_space.seed(0)
+    endings = 0
+    for _ in range(60):
+        actions = ours.action_space.sample()
+        result, expected = ours.step(actions), theirs.step(actions)
+        for info in (result[4], expected[4]):
+            info["final_obs"] = list(info.get("final_obs", ()))
+        np.testing.assert_equal(result, expected)
+        endings += (over := result[2] | result[3]).sum()
+        if mode == "Disabled" and over.any():
+            with pytest.raises(gymnasium.error.ResetNeeded):
+                ours.step(actions)
+            np.testing.assert_equal(
+                *(e.reset(options={"reset_mask": over}) for e in (ours, theirs))
+            )
+    assert endings > 12
+    with pytest.raises(lander.LanderError, match="Choose NextStep, SameStep, Disabled"):
+        gymnasium.make_vec(NAMES[0], 2, autoreset_mode="never")
+
+
+def test_the_options_of_a_reset_fix_the_start_of_that_episode_alone():
+    env = gymnasium.make(NAMES[0])
+    assert env.reset(seed=1, options={"start.vx": 20, "start.y": 50})[0][3] == 2
+    assert env.unwrapped.flight().row(0)["y"] == 50
+    assert env.reset()[0][3] < 1
+    assert env.unwrapped.flight().row(0)["y"] == 120
+    envs = gymnasium.make_vec(NAMES[0], 3)
+    envs.reset(seed=1)
+    seen, _ = envs.reset(options={"reset_mask": np.arange(3) == 1, "start.vx": 20})
+    assert (seen[:, 3] == 2).tolist() == [False, True, False]
+    for options, message in [
+        ({"gravity": 3}, "has no option 'gravity'"),
+        ({"start.y": -9}, "inside the ground"),
+        ({"start.spin": 1}, "has no inertia"),
+        ({"start.x": "far"}, "cannot be 'far'"),
+    ]:
+        with pytest.raises(lander.LanderError, match=message):
+            env.reset(options=options)
+
+
+def test_an_action_reaches_the_craft_after_the_control_delay():
+    env = gymnasium.make(NAMES[0], overrides={"faults.control_delay": 0.05}, max_time=0.2)
+    for _ in range(2):  # the second episode gets nothing from the first
+        seen, _, _ = play(env, lambda _: 2)
+        flight = env.unwrapped.flight()
+        assert flight.arrays["accel"][:6].tolist() == [0, 0, 0, 0, 18, 18]
+        assert seen[:, 4].tolist() == (flight.arrays["vy"] / 10).astype(np.float32).tolist()
+
+
+def test_sensor_noise_reaches_the_observations_and_differs_between_episodes():
+    env = gymnasium.make(NAMES[0], overrides={"faults.velocity_noise": 0.5}, max_time=5)
+
+    def errors(seed):
+        seen, _, _ = play(env, lambda _: 0, seed)
+        return 10 * seen[:, 4] - env.unwrapped.flight().arrays["vy"]
+
+    first, second = errors(1), errors(2)
+    assert (first.mean(), first.std()) == pytest.approx((0, 0.5), abs=0.08)
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.2
+    assert first.tolist() == errors(1).tolist()
+
+
+@pytest.mark.parametrize(("name", "strafe"), [(0, 5), (1, np.array([0, 0, 1], np.float32))])
+def test_an_episode_with_legs_and_side_thrusters_goes_on_until_the_craft_rests(name, strafe):
+    keys = {"legs": {}, "physics.turn_accel": 50, "physics.side_accel": 0.2, "start.x": 200}
+    keys |= {"physics.drag": 0.1, "physics.gusts": 1, "start.y": 2, "start.vx": 0}
+    keys |= {"terrain.points": [[0, 0], [400, 0]]}
+    env = gymnasium.make(NAMES[name], overrides=keys, vary={})
+    check_env(env.unwrapped, skip_render_check=True)
+    seen, reward, outcome = play(env, lambda _: strafe)
+    flight = env.unwrapped.flight()
+    assert (outcome, flight.outcome, reward > 90) == ("LANDED", "LANDED", True)
+    assert flight.duration > flight.rest["t"] >= flight.touchdown["t"]
+    assert (seen[0, 8:].tolist(), seen[-1, 8:].tolist()) == ([0, 0, 0], [0, 1, 1])
+    assert seen[:, 3].tolist() == (flight.arrays["vx"] / 10).astype(np.float32).tolist()
+    assert set(flight.arrays["strafe"]) == {1}
+
+
 @pytest.mark.parametrize("steps", [1, 7, -1])
 def test_a_batch_is_cut_off_as_a_time_limit_would(steps):
     ours = gymnasium.make_vec(NAMES[0], 6, max_episode_steps=steps, **SHORT)

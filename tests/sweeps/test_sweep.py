@@ -26,6 +26,9 @@ WILD = {
     "limits.max_slope": "uniform(0,9)",
 }
 QUICK = {"sim.rate": 20, "sim.max_time": 14}
+EXTENDED = {"sim.rate": 10, "sim.max_time": 20, "start.x": 205, "start.y": 18}
+EXTENDED |= {"physics.turn_accel": 90, "physics.drag": 0.05, "physics.gusts": 2}
+EXTENDED |= {"legs.crush_accel": 9, "legs.restitution": 0.3}
 # A free fall that lands below 2 m/s from under 2² / (2 × 1.62) = 1.2346 m.
 DROP = """
 sim.integrator = "trapezoid"
@@ -74,6 +77,19 @@ def rows_of(path):
             },
             {"sim.rate": 10, "faults.velocity_noise": 0.1},
         ),
+        (
+            "apollo11",
+            {"start.vx": "normal(0,3)", "legs.stroke": "uniform(0,1.6)"}
+            | {"physics.gust_seed": "uniform(0,1e6)", "physics.spin_damping": "uniform(0,2)"},
+            EXTENDED | {"sim.substeps": 2},
+        ),
+        (
+            "apollo11",
+            {"start.fuel": "uniform(0,0.6)", "air.density": "uniform(0,1)"},
+            EXTENDED
+            | {"pilot": "apollo", "physics.radius": 1e4, "physics.side_accel": 1}
+            | {"air.drag_area": 9, "air.scale_height": 99, "craft.mass": 500},
+        ),
         ("scripted", {"start.x": "normal(160,9)"}, {"sim.rate": 10}),
         ("scripted", {"script.4.throttle": "uniform(0.2,1.1)", "sim.rate": "choice(10,20)"}, {}),
         (
@@ -104,6 +120,7 @@ def test_each_row_is_bit_for_bit_its_case_flown_alone(
         assert row["steps"] == (len(flight) - 1) * flight.mission.sim.substeps
         for name, value in (flight.touchdown or {"x": None}).items():
             assert row[name if name in row else f"touchdown_{name}"] == value
+        assert all(row[f"rest_{name}"] == value for name, value in (flight.rest or {}).items())
         assert all(row[f"margin_{check.name}"] == check.margin for check in flight.checks)
     monkeypatch.setenv("LANDER_JIT", "0")
     assert lander.sweep(mission, 90, vary=vary, overrides=overrides).hash == found.hash

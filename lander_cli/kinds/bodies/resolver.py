@@ -64,7 +64,7 @@ def ineffective_keys(mission: BodiesMission) -> dict[str, str]:
     )
     if mission.fill or mission.burst:
         ineffective.pop("seed", None)
-    return ineffective
+    return ineffective | {"terrain.target": "only a lander aims for a pad"}
 
 
 def _check_count(mission: BodiesMission) -> None:

@@ -1,4 +1,4 @@
-"""The built-in pilot: climb clear of the hills, cross to the pad, and come straight down.
+"""The pilot `auto`: climb clear of the hills, cross to the pad, and come straight down.
 
 Like a real guidance computer it decides a few times a second, and its throttle and attitude hold
 in between. On each axis it picks the speed from which it could just stop at its goal, and
@@ -12,8 +12,10 @@ import numpy as np
 
 from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.dynamics import full_thrust
+from lander_cli.kinds.lander.forces import drag
 from lander_cli.kinds.lander.model import Craft, Model
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.steering import approach
 from lander_cli.numerics.ground import Ground, highest_between, segment_at
 from lander_cli.numerics.jit import Floats, as_memoryviews, floor, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
@@ -32,18 +34,22 @@ class Plan(NamedTuple):
     pad_y: Shared  # the craft's y when it stands there
     room: Shared  # how far from pad_x it may come down
     period: int  # frames between decisions
+    apollo: int = 0  # 1 if `apollo.py` flies it
     # The gains, which `tune_plan` fills in.
     clearance: float = 0.0  # how high it keeps above the ridges
     sink: float = 0.0  # the speed at which it touches down
     creep: float = 0.0  # the sideways speed that it may have by then
     lag: float = 0.0  # about how many seconds the craft takes to obey
     sideways: float = 0.0  # the acceleration that it can keep up without losing height
+    turn_rate: float = 0.0  # the mean rate of a turn, with its start and its stop
+    throttle_lag: float = 0.0  # for `apollo`: about how many seconds the engine takes to obey
 
 
 def route_for(mission: LanderMission, box: Box) -> Plan:
     """Return the part of the plan that does not depend on the craft's engine or limits."""
     ground = mission.terrain.ground
-    left, right = mission.pads[0] if len(mission.pads) == 1 else _chosen_pad(mission)
+    pads = mission.target_pads
+    left, right = pads[0] if len(pads) == 1 else _chosen_pad(mission)
     pad_x = (left + right) / 2.0
     level = highest_between(as_memoryviews(ground), pad_x - box.half_width, pad_x + box.half_width)
     tops = np.maximum(ground.ys[:-1], ground.ys[1:]) - level
@@ -54,7 +60,9 @@ def route_for(mission: LanderMission, box: Box) -> Plan:
     )
     room = greater(0.5 * ((right - left) / 2.0 - box.half_width), 0.05)
     period = max(1, int(mission.sim.rate / _DECISIONS_A_SECOND))
-    return Plan(ridges, pad_x, level + box.half_height, room, period)
+    return Plan(
+        ridges, pad_x, level + box.half_height, room, period, int(mission.pilot == "apollo")
+    )
 
 
 @kernel
@@ -62,13 +70,24 @@ def tune_plan(route: Plan, model: Model, box: Box, fuel: float) -> Plan:
     """Add the gains to a route, for a craft with these parameters and this much fuel."""
     vertical = clamp(model.max_vertical_speed, 0.01, 50.0)
     horizontal = clamp(model.max_horizontal_speed, 0.01, 40.0)
-    turning = _MOST_TILT / model.turn_rate if model.turn_rate > 0.0 else 0.0
+    turn_rate = mean_turn_rate(model, _MOST_TILT)
+    turning = _MOST_TILT / turn_rate if turn_rate > 0.0 else 0.0
     spooling = 0.5 * model.h / greater(model.throttle_rate * model.h, 1e-300)
     lag = greater(greater(0.5, 1.5 * route.period / model.rate), greater(turning, spooling))
     thrust, gravity = full_thrust(model, fuel), model.gravity
     sideways = clamp(sqrt(greater(thrust * thrust - gravity * gravity, 0.0)), 0.01, gravity + 0.05)
     clearance = 2.0 + box.radius + 2.0 * vertical
-    return Plan(*route[:5], clearance, 0.45 * vertical, 0.25 * horizontal, lag, sideways)
+    sink, creep = 0.45 * vertical, 0.25 * horizontal
+    return Plan(*route[:6], clearance, sink, creep, lag, sideways, turn_rate, 0.0)
+
+
+@inlined
+def mean_turn_rate(model: Model, degrees: float) -> float:
+    """Return about how many degrees a second a turn of this size makes, from rest to rest."""
+    if not model.features.inertia or model.turn_rate == 0.0:
+        return model.turn_rate
+    peak = lesser(model.turn_rate, sqrt(model.turn_accel * degrees))
+    return degrees / (degrees / peak + peak / model.turn_accel) if peak > 0.0 else 0.0
 
 
 def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
@@ -120,15 +139,19 @@ def guide(
     # Brake gently near the ground, and with most of the engine from far up.
     slowing = lesser(_BRAKING * (thrust - gravity), 2.0 * gravity + 0.002 * above + 0.5)
     slowing = greater(slowing if above > 0.0 else 0.5 * gravity, 0.01)
-    speed, rate = _approach(abs(above), slowing, 0.5 * lag)
+    speed, rate = approach(abs(above), slowing, 0.5 * lag)
     wanted_vy = (-speed if above > 0.0 else speed) - (1.0 - away) * plan.sink
-    up = clamp(gravity + (wanted_vy - vy) * 2.0 * gain - rate * vy, 0.0, thrust)
+    up = gravity + (wanted_vy - vy) * 2.0 * gain - rate * vy
 
     # Below the ridge, climb before crossing.
     cleared = clamp(1.5 + above * (2.0 / plan.clearance), 0.0, 1.0)
-    speed, rate = _approach(greater(abs(dx) - 0.05 * plan.room, 0.0), 0.7 * sideways, 2.0 * lag)
+    speed, rate = approach(greater(abs(dx) - 0.05 * plan.room, 0.0), 0.7 * sideways, 2.0 * lag)
     wanted_vx = (speed if dx > 0.0 else -speed) * cleared
-    across = clamp((wanted_vx - vx) * gain - rate * vx * cleared, -sideways, sideways)
+    across = (wanted_vx - vx) * gain - rate * vx * cleared
+    if model.features.drag:
+        air_x, air_y = drag(model, craft)
+        across, up = across - air_x, up - air_y
+    across, up = clamp(across, -sideways, sideways), clamp(up, 0.0, thrust)
 
     # Pushing sideways takes some thrust even when falling would do.
     up = greater(up, lesser(abs(across), 0.95 * gravity))
@@ -137,7 +160,7 @@ def guide(
     lean = clamp(clamp(across, -most, most) / greater(up, 0.5 * gravity + 0.01), -1.0, 1.0)
     # Be upright by touchdown, with time to spare.
     seconds_left = height / greater(-vy, 2.0 * plan.sink) - 2.0 * plan.period / model.rate
-    tilt = greater(0.5 * model.turn_rate * seconds_left + away * _MOST_TILT, 0.0)
+    tilt = greater(0.5 * plan.turn_rate * seconds_left + away * _MOST_TILT, 0.0)
     # Within a third of a degree of the arctangent of the lean, which is near enough to steer by.
     attitude = clamp(lean * (_MOST_TILT + 15.6 * (1.0 - abs(lean))), -tilt, tilt)
 
@@ -145,18 +168,10 @@ def guide(
     if throttle < 0.5 * model.min_throttle:
         throttle = 0.0
     # Whole steps, as on a digital stick: they take far less room in a flight file.
-    return _stepped(throttle, 4096.0), _stepped(attitude, 64.0)
+    return stepped(throttle, 4096.0), stepped(attitude, 64.0)
 
 
 @inlined
-def _approach(distance: float, slowing: float, lag: float) -> tuple[float, float]:
-    """Return the speed that stops in `distance` after `lag` seconds, and its derivative."""
-    coasting = slowing * lag
-    root = sqrt(2.0 * slowing * distance + coasting * coasting)
-    return root - coasting, slowing / root
-
-
-@inlined
-def _stepped(value: float, steps: float) -> float:
+def stepped(value: float, steps: float) -> float:
     size = floor(abs(value) * steps + 0.5) / steps
     return 0.0 - size if value < 0.0 else size

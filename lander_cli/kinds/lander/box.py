@@ -4,6 +4,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.numerics.angles import bearing
 from lander_cli.numerics.ground import Ground, height_at, highest_between
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import lesser
@@ -38,6 +39,12 @@ def altitude_of(ground: Ground, box: Box, x: float, y: float, sin: float, cos: f
     left_x, left_y = corner_at(box, LEFT_FOOT, x, y, sin, cos)
     right_x, right_y = corner_at(box, RIGHT_FOOT, x, y, sin, cos)
     return lesser(left_y - height_at(ground, left_x), right_y - height_at(ground, right_x))
+
+
+@kernel
+def tipping_angle(box: Box, stroke: float) -> float:
+    """Return the tilt at which the centre stands over a foot whose strut has used this stroke."""
+    return bearing(box.half_width, box.half_height - stroke) if box.half_height > 0.0 else 90.0
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from lander_cli.kinds.lander.forces import acceleration
+from lander_cli.kinds.lander.forces import acceleration, distance, gravity
 from lander_cli.kinds.lander.model import Craft, Model, with_motion
-from lander_cli.numerics.angles import sincos, wrap
+from lander_cli.numerics.angles import RADIAN, sincos, wrap
 from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
@@ -16,14 +16,7 @@ class Drive(NamedTuple):
     turn: float
     health: float  # the share of its thrust that the engine still has
     leak: float  # fuel lost in a second
-
-
-@inlined
-def turn_towards(model: Model, attitude: float, angle: float) -> float:
-    """Return the `turn` that reaches `attitude` in one frame, or gets as near as it can."""
-    if model.turn_rate == 0.0:
-        return 0.0
-    return clamp(wrap(attitude - angle) * model.rate / model.turn_rate, -1.0, 1.0)
+    strafe: float = 0.0
 
 
 @inlined
@@ -32,20 +25,74 @@ def integrate_substep(model: Model, craft: Craft, drive: Drive) -> tuple[Craft, 
 
     The craft turns and burns first. The forces then act on it as it is after that.
     """
-    turned = drive.turn * model.turn_rate * model.h
+    spin, turned = rotate(model, craft, craft.spin, drive.turn)
     angle = wrap(craft.angle + turned)
     sin, cos = (craft.sin, craft.cos) if angle == craft.angle else sincos(angle)
     most = model.throttle_rate * model.h
     level = clamp(drive.throttle, craft.level - most, craft.level + most)
     accel, fuel = _burn(model, level, drive.health, craft.fuel)
+    side = craft.side
+    if model.features.strafe:
+        side, fuel = _burn_sideways(model, drive.strafe, fuel)
     fuel = greater(fuel - drive.leak * model.h, 0.0) if drive.leak > 0.0 else fuel
     x, y, vx, vy, altitude = craft.x, craft.y, craft.vx, craft.vy, craft.altitude
-    craft = Craft(x, y, vx, vy, angle, altitude, fuel, accel, level, sin, cos)
+    craft = Craft(
+        x, y, vx, vy, angle, altitude, fuel, accel, level, sin, cos, spin, side, craft.wind
+    )
 
     ax, ay = acceleration(model, craft)
     x, vx = _integrate(model, x, vx, ax)
     y, vy = _integrate(model, y, vy, ay)
+    if model.features.round:
+        x, vx, vy = _follow_curve(model, craft, y, vx, vy)
     return with_motion(craft, x, y, vx, vy), turned
+
+
+@inlined
+def rotate(model: Model, craft: Craft, spin: float, turn: float) -> tuple[float, float]:
+    """Return the spin after one substep, in °/s, and the degrees turned against the horizon.
+
+    Without inertia the craft turns at turn × turn_rate. With it, the spin changes by
+    turn × turn_accel − spin_damping × spin each second.
+    """
+    if not model.features.inertia:
+        rate = turn * model.turn_rate
+        return (rate if model.features.legs else spin), rate * model.h
+    torque = turn * model.turn_accel - damping(model) * spin
+    turned, spin = _integrate(model, 0.0, spin, torque)
+    return spin, turned - horizon_spin(model, craft) * model.h
+
+
+@inlined
+def damping(model: Model) -> float:
+    """Return `spin_damping`, but no more than stops the spin within one substep."""
+    return lesser(model.spin_damping, model.rate * model.substeps)
+
+
+@inlined
+def horizon_spin(model: Model, craft: Craft) -> float:
+    """Return how fast the local horizon turns under the craft, in °/s: vx / r on a round body."""
+    return craft.vx / (RADIAN * distance(model, craft.y)) if model.features.round else 0.0
+
+
+@inlined
+def _follow_curve(
+    model: Model, before: Craft, y: float, vx: float, vy: float
+) -> tuple[float, float, float]:
+    """Correct a substep for a round body, and return x, vx and vy.
+
+    Rising or falling keeps the angular momentum r × vx, and x advances by vx × R / r. Under the
+    trapezoid rule, vy takes the mean of the field at both ends (velocity Verlet). Either way the
+    step is symplectic, so an orbit neither grows nor decays.
+    """
+    start, end = distance(model, before.y), distance(model, y)
+    vx *= start / end
+    sweep = vx / end  # radians a second
+    if model.features.trapezoid:
+        sweep = 0.5 * (sweep + before.vx / start)
+        change = gravity(model, y, vx)[1] - gravity(model, before.y, before.vx)[1]
+        vy += 0.5 * change * model.h
+    return before.x + sweep * model.radius * model.h, vx, vy
 
 
 @inlined
@@ -72,6 +119,21 @@ def _burn(model: Model, level: float, health: float, fuel: float) -> tuple[float
     if model.features.rocket:
         push /= model.dry_mass + fuel - burnt / 2.0
     return push, fuel - burnt
+
+
+@inlined
+def _burn_sideways(model: Model, strafe: float, fuel: float) -> tuple[float, float]:
+    """Return the side thrusters' acceleration, strafe × side_accel, and the fuel left after it.
+
+    Each m/s costs what it costs from the main engine: fuel_per_dv, or mass / exhaust_speed.
+    """
+    push, cost = strafe * model.side_accel, model.fuel_per_dv
+    if model.features.rocket:
+        cost = (model.dry_mass + fuel) / model.exhaust_speed
+    wanted = abs(push) * cost * model.h
+    if fuel <= 0.0:
+        return 0.0, fuel
+    return (push, fuel - wanted) if wanted <= fuel else (push * (fuel / wanted), 0.0)
 
 
 @inlined

@@ -9,8 +9,8 @@ from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.random import Stream, normal, stream
 
 # The reading that each of a frame's draws disturbs.
-_READINGS = 5
-NOISE_X, NOISE_Y, NOISE_VX, NOISE_VY, NOISE_ANGLE = range(_READINGS)
+READINGS = 5
+NOISE_X, NOISE_Y, NOISE_VX, NOISE_VY, NOISE_ANGLE = range(READINGS)
 
 
 class Faults(NamedTuple):
@@ -71,7 +71,7 @@ def faults_of(mission: LanderMission) -> Faults:
 
 
 @inlined
-def apply_faults(faults: Faults, frame: int, throttle: float, turn: float) -> Drive:
+def apply_faults(faults: Faults, frame: int, throttle: float, turn: float, strafe: float) -> Drive:
     """Return what reaches the craft of these controls on this frame."""
     health = 1.0 - faults.loss if frame >= faults.loss_from else 1.0
     return Drive(
@@ -79,6 +79,7 @@ def apply_faults(faults: Faults, frame: int, throttle: float, turn: float) -> Dr
         faults.stuck if faults.stuck_from <= frame < faults.stuck_until else turn,
         0.0 if faults.out_from <= frame < faults.out_until else health,
         faults.leak if frame >= faults.leak_from else 0.0,
+        strafe,
     )
 
 
@@ -90,4 +91,4 @@ def noise(faults: Faults, frame: int, reading: int) -> float:
     if size == 0.0:
         return 0.0
     key = Stream(int(faults.key_low), int(faults.key_high))
-    return size * normal(key, frame * _READINGS + reading, int(faults.noise_seed))
+    return size * normal(key, frame * READINGS + reading, int(faults.noise_seed))

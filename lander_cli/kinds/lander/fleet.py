@@ -4,32 +4,39 @@ For each key that `can_batch` accepts, the mission may hold an array with a valu
 """
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.lander import simd
-from lander_cli.kinds.lander.autopilot import route_for, tune_plan
+from lander_cli.kinds.lander.autopilot import route_for
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, apply_faults, faults_of
+from lander_cli.kinds.lander.legs.outline import HULL
 from lander_cli.kinds.lander.loop import step_frame
 from lander_cli.kinds.lander.model import (
     BATCH_KEYS,
     COLUMNS,
     MODEL_FIELDS,
-    SLOTS,
+    SLOTS_WITH_LEGS,
+    WORST,
+    Extras,
     Model,
     load_model,
     model_of,
     slot,
+    specialised,
 )
+from lander_cli.kinds.lander.pilots import tuned
 from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.simulation import advance_until
+from lander_cli.kinds.lander.simulation import advance_until, extras_for
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, TOUCHED, launch
+from lander_cli.kinds.settings import BUILT_IN_PILOTS
 from lander_cli.kinds.sweep import Arrays, columns_in, table_of
 from lander_cli.numerics.ground import Ground
-from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, use_compiled
+from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, inlined, use_compiled
 
 # The lanes cannot be interrupted, so they take only flights of at most this many substeps.
 _LONGEST_IN_LANES = 1_000_000
@@ -37,13 +44,15 @@ _LONGEST_IN_LANES = 1_000_000
 
 def can_batch(mission: LanderMission, keys: Collection[str]) -> bool:
     """Whether flights that differ in these keys share their ground, box, clock and route."""
-    one_route = mission.pilot != "auto" or len(mission.pads) == 1 or "start.x" not in keys
+    one_route = not mission.pilot or len(mission.target_pads) == 1 or "start.x" not in keys
     return one_route and all(k in BATCH_KEYS or k.startswith(("limits.", "faults.")) for k in keys)
 
 
 def uses_simd(mission: LanderMission) -> bool:
     steps = mission.sim.last_frame * mission.sim.substeps
-    return mission.pilot == "auto" and mission.faults is None and steps <= _LONGEST_IN_LANES
+    return (
+        mission.pilot in BUILT_IN_PILOTS and mission.faults is None and steps <= _LONGEST_IN_LANES
+    )
 
 
 def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tuple[Arrays, Arrays]:
@@ -52,26 +61,28 @@ def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tup
     box, ground, shared = box_of(mission), mission.terrain.ground, model_of(mission)
     models = table_of((getattr(shared, name) for name in MODEL_FIELDS), count)
     route = route_for(mission, box) if cues is None else None
+    extras = extras_for(mission, impacts=1)
 
     # Interpreted, idle lanes cost as much as busy ones, so a few flights go one by one.
     if route and uses_simd(mission) and (use_compiled() or count >= simd.WIDTH):
         first = load_model(models[0].tolist(), 0, 1, shared)
         flat = models.ravel(), states.ravel()
-        simd.simulate_lanes(first, box, ground, route, *flat, statuses, simd.empty_lanes())
+        simulate = partial(simd.simulate_extended_lanes, extras) if extras else simd.simulate_lanes
+        simulate(first, box, ground, route, *flat, statuses, simd.empty_lanes())
         count_steps(int(states[:, slot.frame].sum()) * shared.substeps)
     else:
         until = shared.last_frame
         faults, rows = table_of(faults_of(mission), count), np.empty((len(COLUMNS), until + 1))
         for case in np.flatnonzero(statuses == GOING).tolist():
             model, state = load_model(models[case].tolist(), 0, 1, shared), states[case]
+            own_faults = Faults(*faults[case].tolist())
             pilot: Any = cues
             if route:
-                pilot = tune_plan(route, model, box, float(state[slot.fuel]))
+                pilot = tuned(extras, route, model, box, float(state[slot.fuel]), own_faults.delay)
             else:
                 pilot.fired[0] = 0
-            own_faults = Faults(*faults[case].tolist())
             statuses[case] = advance_until(
-                model, box, ground, own_faults, pilot, state, rows, until
+                model, extras, box, ground, own_faults, pilot, state, rows, until
             )
     invalid = {key: statuses == status for status, key in INVALID_KEYS.items()}
     return endings_in(states, statuses), invalid
@@ -80,23 +91,64 @@ def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tup
 def endings_in(states: Floats, statuses: Integers) -> Arrays:
     """Return what the judge needs of flights that have ended: see `judge.ending_of`."""
     last = columns_in(COLUMNS, states)
-    touched = statuses == TOUCHED  # contact ends these flights, so their last state is at it
-    return {**last, **{f"touchdown_{k}": np.where(touched, v, np.nan) for k, v in last.items()}}
+    touched = statuses == TOUCHED
+    if (
+        states.shape[1] < SLOTS_WITH_LEGS
+    ):  # contact ends these flights, so their last state is at it
+        at = {f"touchdown_{k}": np.where(touched, v, np.nan) for k, v in last.items()}
+        return {**last, **at}
+    kept = [*(f"touchdown_{name}" for name in last), *(f"worst_{name}" for name in WORST)]
+    return {
+        **last,
+        **{name: states[:, getattr(slot, name)] for name in kept},
+        "hull_touched": np.floor(states[:, slot.touched] / HULL),
+        "rest_t": np.where(touched, states[:, slot.still_since], np.nan),
+    }
 
 
 def step_fleet(mission: LanderMission, states: Floats, statuses: Integers) -> None:
     """Take one frame of each flight that is GOING, under the controls in its state."""
     constants = model_of(mission), box_of(mission), mission.terrain.ground, faults_of(mission)
-    _step_each(*constants, states.ravel(), statuses)
+    if extras := extras_for(mission, impacts=1):
+        _step_extended_fleet(extras, *constants, states.ravel(), statuses)
+    else:
+        _step_plain_fleet(*constants, states.ravel(), statuses)
 
 
 @Entry
-def _step_each(
+def _step_plain_fleet(
     model: Model, box: Box, ground: Ground, faults: Faults, states: Floats, statuses: Integers
 ) -> None:
+    _step_each(specialised(model, None), None, box, ground, faults, states, statuses)
+
+
+@Entry
+def _step_extended_fleet(
+    extras: Extras,
+    model: Model,
+    box: Box,
+    ground: Ground,
+    faults: Faults,
+    states: Floats,
+    statuses: Integers,
+) -> None:
+    _step_each(model, extras, box, ground, faults, states, statuses)
+
+
+@inlined
+def _step_each(
+    model: Model,
+    extras: Extras | None,
+    box: Box,
+    ground: Ground,
+    faults: Faults,
+    states: Floats,
+    statuses: Integers,
+) -> None:
+    size = len(states) // len(statuses)
     for case in range(len(statuses)):
         if statuses[case] == GOING:
-            state = states[case * SLOTS : (case + 1) * SLOTS]
+            state = states[case * size : (case + 1) * size]
             frame, throttle, turn = int(state[slot.frame]), state[slot.throttle], state[slot.turn]
-            drive = apply_faults(faults, frame, throttle, turn)
-            statuses[case] = step_frame(model, box, ground, drive, state)
+            drive = apply_faults(faults, frame, throttle, turn, state[slot.strafe])
+            statuses[case] = step_frame(model, extras, box, ground, drive, state)

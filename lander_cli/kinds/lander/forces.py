@@ -1,7 +1,11 @@
 """The forces on the craft. Each is one function that returns an acceleration (x, y) in m/s²."""
 
+from math import sqrt
+
 from lander_cli.kinds.lander.model import Craft, Model
+from lander_cli.numerics.exponential import bounded_exp
 from lander_cli.numerics.jit import inlined
+from lander_cli.numerics.scalars import greater, lesser
 
 Vector = tuple[float, float]
 
@@ -13,7 +17,12 @@ NONE = -0.0
 def acceleration(model: Model, craft: Craft) -> Vector:
     """Return the sum of all forces. The order of the sum is part of every stored flight."""
     total = thrust(craft)
-    return _add(total, gravity(model))
+    total = _add(total, gravity(model, craft.y, craft.vx))
+    if model.features.strafe:
+        total = _add(total, side_thrust(craft))
+    if model.features.drag:
+        total = _add(total, drag(model, craft))
+    return total
 
 
 @inlined
@@ -26,9 +35,50 @@ def thrust(craft: Craft) -> Vector:
 
 
 @inlined
-def gravity(model: Model) -> Vector:
-    """Uniform gravity: a = (0, -g), where g is `physics.gravity` in m/s²."""
-    return NONE, -model.gravity
+def side_thrust(craft: Craft) -> Vector:
+    """The side thrusters, along the craft's right: a = side × (cos angle, -sin angle)."""
+    return craft.side * craft.cos, -craft.side * craft.sin
+
+
+@inlined
+def gravity(model: Model, y: float, vx: float) -> Vector:
+    """Gravity: a = (0, -g), where g is `physics.gravity` in m/s².
+
+    On a round body of radius R it falls with the square of the distance r = R + y, and the ground
+    curves away under a moving craft: a = (0, vx² / r - g R² / r²).
+    """
+    if not model.features.round:
+        return NONE, -model.gravity
+    inverse = 1.0 / distance(model, y)
+    share = model.radius * inverse
+    return NONE, vx * vx * inverse - model.gravity * share * share
+
+
+@inlined
+def distance(model: Model, y: float) -> float:
+    """Return the distance from a round body's centre, which is never 0."""
+    return greater(model.radius + y, 1e-3)
+
+
+@inlined
+def drag(model: Model, craft: Craft) -> Vector:
+    """Drag against the velocity u through the air: a = -(k + ½ density CdA |u| / m) u.
+
+    k is `physics.drag` in 1/s, CdA is `air.drag_area` in m², and m is the mass in kg. Within one
+    substep, drag can at most stop the craft in the air.
+    """
+    ux, uy, rate = craft.vx - craft.wind, craft.vy, model.drag
+    if model.features.atmosphere:
+        mass = model.dry_mass + craft.fuel if model.features.rocket else model.mass
+        rate += 0.5 * density(model, craft.y) * model.drag_area * sqrt(ux * ux + uy * uy) / mass
+    rate = lesser(rate, model.rate * model.substeps)
+    return -rate * ux, -rate * uy
+
+
+@inlined
+def density(model: Model, y: float) -> float:
+    """Return the air's density in kg/m³: density × exp(-y / scale_height), up to the ceiling."""
+    return model.density * bounded_exp(-y / model.scale_height) if y <= model.ceiling else 0.0
 
 
 @inlined

@@ -13,8 +13,9 @@ import numpy as np
 from lander_cli.kinds.lander.box import LEFT_FOOT, RIGHT_FOOT, Box, altitude_of, box_of, corner_at
 from lander_cli.kinds.lander.contact import Pose, rounding_at
 from lander_cli.kinds.lander.contact_class import classify_contact
-from lander_cli.kinds.lander.model import COLUMNS, LANDED
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.legs.impacts import REST
+from lander_cli.kinds.lander.model import COLUMNS, LANDED, WORST
+from lander_cli.kinds.lander.settings import LanderMission, Legs
 from lander_cli.kinds.schema import (
     CONTACT,
     Event,
@@ -43,6 +44,7 @@ class Assessment(NamedTuple):
     checks: list[tuple[Check, Any]]  # each limit, and the flights that have the data to judge it
     touchdown: Mapping[str, Any]  # NaN without a touchdown, or without data
     on_pad: Any
+    rest: Mapping[str, Any]  # NaN if it never rests; empty without legs
 
 
 def find_events(frames: Frames) -> tuple[Event, ...]:
@@ -50,14 +52,37 @@ def find_events(frames: Frames) -> tuple[Event, ...]:
 
 
 def ending_of(frames: Frames, events: Sequence[Event]) -> dict[str, Any]:
-    """Return the last row and, as `touchdown_COLUMN`, the state at the first contact or NaN."""
+    """Return the last row and, as `touchdown_COLUMN`, the state at the first contact or NaN.
+
+    A flight with legs also has `worst_COLUMN` over its impacts, `hull_touched` and `rest_t`.
+    """
     ending = last_row(frames) | dict.fromkeys(_AT_TOUCHDOWN.values(), nan)
     if contact := first_contact_of(events):
         values = {**contact.details, "t": contact.t}
         ending |= {
             key: v for name, key in _AT_TOUCHDOWN.items() if (v := values.get(name)) is not None
         }
-    return ending
+    return ending | _after_touchdown(events) if "touching" in frames else ending
+
+
+def _after_touchdown(events: Sequence[Event]) -> dict[str, Any]:
+    impacts = [event for event in events if event.name == CONTACT]
+    found: dict[str, Any] = {}
+    for name in WORST:
+        values = [v for event in impacts if isinstance(v := event.details.get(name), float)]
+        found[f"worst_{name}"] = max(values, key=abs, default=nan)
+    found["hull_touched"] = float(any(event.details.get("part") == "hull" for event in impacts))
+    # A log or an engine stops at a contact that names no part. The craft is taken to rest there.
+    ends = (e for e in events if e.name == REST or (e.name == CONTACT and "part" not in e.details))
+    found["rest_t"] = next((event.t for event in ends), nan)
+    return found
+
+
+def extra_results(mission: LanderMission, events: Sequence[Event]) -> dict[str, Any]:
+    """Return `rest` for a mission with legs: when and how the craft came to rest, or None."""
+    if mission.legs is None:
+        return {}
+    return {REST: next(({"t": e.t, **e.details} for e in events if e.name == REST), None)}
 
 
 def judge(mission: LanderMission, frames: Frames, events: Sequence[Event] | None = None) -> Verdict:
@@ -65,10 +90,13 @@ def judge(mission: LanderMission, frames: Frames, events: Sequence[Event] | None
     found = assess(mission, ending_of(frames, events))
     if not first_contact_of(events):
         return Verdict(OUTCOMES[found.outcome])
+    checks = found.checks
+    if found.rest and isnan(found.rest["t"]):  # a craft that never rests has no place to judge
+        checks = [check for check in checks if check[0].name != "require_pad"]
     return Verdict(
         OUTCOMES[found.outcome],
         tuple(reason for reason, applies in found.broken.items() if applies),
-        tuple(single_check(*check) for check in found.checks),
+        tuple(single_check(*check) for check in checks),
         {name: known(value) for name, value in found.touchdown.items()},
     )
 
@@ -83,15 +111,21 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     at = {name: ending[key] for name, key in _AT_TOUCHDOWN.items()}
     placed = at["vx"] == at["vx"]
     x = at["x"] = _where(placed, at["x"], nan)
-    found: Any
-    if isinstance(x, float):
-        found = _survey(as_memoryviews(ground), box, x, at["y"], at["angle"])
-    else:
-        _survey_each(ground, box, x, at["y"], at["angle"], found := np.empty((5, len(x))))
-    tilt, sin, cos, hull, slope = found
-    room = _room_on_pad(mission, box, Pose(x, at["y"], sin, cos))
-
+    tilt, sin, cos, hull, slope = _surveyed(ground, box, x, at["y"], at["angle"])
     measures, checks = at | {"angle": tilt, "slope": slope}, []
+    touched = over = at["t"] == at["t"]
+    rest: dict[str, Any] = {}
+    # Stored frames may be judged by a mission that has legs, although they were flown without.
+    if legs := mission.legs if "rest_t" in ending else None:
+        measures |= {name: ending[f"worst_{name}"] for name in WORST}
+        over = ending["rest_t"] == ending["rest_t"]
+        placed = placed & over
+        rest = {"t": ending["rest_t"]} | {k: _where(placed, ending[k], nan) for k in ("x", "angle")}
+        _, sin, cos, _, _ = _surveyed(ground, box, rest["x"], ending["y"], rest["angle"])
+        room = _room_on_pad(mission, box, Pose(rest["x"], ending["y"], sin, cos))
+    else:
+        room = _room_on_pad(mission, box, Pose(x, at["y"], sin, cos))
+
     for name, limit, bound in limits_of(mission):
         if name == "require_pad":
             checks.append((Check(name, room >= 0.0, True, room, room >= 0.0, limit.unit), placed))
@@ -101,14 +135,55 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
             checks.append((compare(name, size, bound, limit.unit), value == value))
     broken = {"hull": hull == 1.0}
     broken |= {check.name: _where(check.passed, False, measured) for check, measured in checks}
+    if legs:
+        _assess_legs(legs, ending, touched, checks, broken)
 
     untouched = _where(mission.sim.is_over_at(ending["t"]), _TIMEOUT, _STOPPED)
     untouched = _where(is_above(ground, ending["x"]), untouched, _OUT_OF_BOUNDS)
-    touched = _where(sum(broken.values()) > 0, _CRASHED, _LANDED)
+    crashed = touched & (sum(broken.values()) > 0)
     touchdown = {name: at[name] for name in ("t", "x", "vx", "vy", "angle", "fuel")}
+    if mission.physics.turn_accel is not None or mission.legs:
+        touchdown["spin"] = at["spin"]
     touchdown["miss_distance"] = _miss_distance(mission, x)
-    outcome = _where(at["t"] == at["t"], touched, untouched)
-    return Assessment(outcome, broken, checks, touchdown, room >= 0.0)
+    outcome = _where(crashed, _CRASHED, _where(over, _LANDED, untouched))
+    return Assessment(outcome, broken, checks, touchdown, room >= 0.0, rest)
+
+
+def _assess_legs(
+    legs: Legs,
+    ending: Mapping[str, Any],
+    touched: Any,
+    checks: list[tuple[Check, Any]],
+    broken: dict[str, Any],
+) -> None:
+    """Add the checks `overturn` and `stroke`, and the reasons that follow from them.
+
+    A hull that touches after the feet has `tipped` if the centre has been beyond a foot. If not,
+    the craft slid or bounced into something, which is a hull strike.
+    """
+    margin, hull = _where(touched, ending["tip_margin"], nan), ending["hull_touched"] > 0.0
+    fell = hull & (margin <= 0.0)
+    overturn = Check("overturn", margin, 0.0, margin, _where(fell, False, True), "°")
+    checks.append((overturn, margin == margin))
+    broken["tipped"] = _where(broken["hull"], False, fell)
+    broken["hull"] = broken["hull"] | _where(fell, False, hull)
+    if legs.crush_accel is not None:
+        used = _where(touched, np.maximum(ending["stroke_left"], ending["stroke_right"]), nan)
+        bottomed = (used >= legs.stroke) & (legs.stroke > 0.0)  # a rigid strut cannot
+        passed = _where(bottomed, False, True)
+        checks.append(
+            (Check("stroke", used, legs.stroke, legs.stroke - used, passed, "m"), used == used)
+        )
+        broken["bottomed"] = bottomed
+
+
+def _surveyed(ground: Ground, box: Box, x: Any, y: Any, angle: Any) -> Any:
+    """Return what `_survey` finds, for one pose or for arrays of them."""
+    if isinstance(x, float):
+        return _survey(as_memoryviews(ground), box, x, y, angle)
+    x, y, angle = map(np.ascontiguousarray, (x, y, angle))
+    _survey_each(ground, box, x, y, angle, found := np.empty((5, len(x))))
+    return found
 
 
 def _where(condition: Any, a: Any, b: Any) -> Any:
@@ -142,7 +217,7 @@ def _room_on_pad(mission: LanderMission, box: Box, pose: Pose) -> Any:
     """Return how far the outer foot stands inside the best pad: negative outside, NaN with none."""
     a, b = (corner_at(box, foot, *pose)[0] for foot in (LEFT_FOOT, RIGHT_FOOT))
     leftmost, rightmost, best = np.minimum(a, b), np.maximum(a, b), pose.x * nan
-    for left, right in mission.pads:
+    for left, right in mission.target_pads:
         best = np.fmax(best, np.minimum(leftmost - left, right - rightmost))
     return best
 
@@ -150,6 +225,6 @@ def _room_on_pad(mission: LanderMission, box: Box, pose: Pose) -> Any:
 def _miss_distance(mission: LanderMission, x: Any) -> Any:
     """Return the distance to the nearest pad's centre, or NaN with no pad."""
     least = x * nan
-    for left, right in mission.pads:
+    for left, right in mission.target_pads:
         least = np.fmin(least, abs(x - (left + right) / 2.0))
     return least

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from lander_cli.kinds.lander.judge import find_events, judge
-from lander_cli.kinds.lander.model import COLUMNS, CONTROLS
+from lander_cli.kinds.lander.judge import extra_results, find_events, judge
+from lander_cli.kinds.lander.model import COLUMNS, OPTIONAL_CONTROLS, PLAIN_CONTROLS
 from lander_cli.kinds.lander.resolver import ineffective_keys, resolve
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import LanderSimulation
@@ -12,11 +12,15 @@ from lander_cli.kinds.protocol import Kind
 KIND = Kind(
     settings=LanderMission,
     columns=COLUMNS,
-    controls=CONTROLS,
+    controls=PLAIN_CONTROLS,
+    optional_controls=OPTIONAL_CONTROLS,
+    pilots=("auto", "apollo"),
     resolve=resolve,
     ineffective_keys=ineffective_keys,
     start=LanderSimulation,
     judge=judge,
     find_events=find_events,
+    seeds_physics=lambda mission: mission.physics.gusts is not None,
+    extra_results=extra_results,
     sweep_support=lambda: import_module("lander_cli.kinds.lander.tally").SWEEP_SUPPORT,
 )

@@ -1,48 +1,47 @@
-"""The frame loop: read the controls, record a row, and take the frame's substeps."""
+"""The frame loop: read the controls, record a row, and take the frame's substeps.
 
-from math import isnan
+It is compiled twice from the same lines: plain, and extended with the physics that is opt-in.
+"""
+
+from math import isnan, nan
 
 from lander_cli.kinds.cues import Cues, due_cue
 from lander_cli.kinds.lander import faults as fault
-from lander_cli.kinds.lander.autopilot import Plan, guide, ridge_ahead
+from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box, altitude_of
-from lander_cli.kinds.lander.contact import (
-    Motion,
-    clearing_around,
-    first_contact,
-    pose_at,
-    stays_clear,
-)
-from lander_cli.kinds.lander.dynamics import (
-    Drive,
-    integrate_substep,
-    turn_towards,
-    velocity_at_contact,
-)
+from lander_cli.kinds.lander.clearance import is_clear, motion_between
+from lander_cli.kinds.lander.contact import first_contact, pose_at
+from lander_cli.kinds.lander.dynamics import Drive, integrate_substep, velocity_at_contact
 from lander_cli.kinds.lander.faults import Faults, apply_faults, noise
+from lander_cli.kinds.lander.forces import gravity
+from lander_cli.kinds.lander.legs.motion import is_at_rest, move_on_legs
 from lander_cli.kinds.lander.model import (
     COLUMNS,
     CONTROL_SLOTS,
     CRASHED,
     FLYING,
     OUT_OF_FUEL,
+    PLAIN_COLUMNS,
     READY,
     Craft,
+    Extras,
     Model,
-    load_clearing,
     load_craft,
     slot,
-    store_clearing,
+    specialised,
     store_craft,
     with_motion,
 )
+from lander_cli.kinds.lander.pilots import commands, ridge_for
 from lander_cli.kinds.lander.status import GOING, status_at
+from lander_cli.kinds.lander.steering import after_delay, turn_towards
+from lander_cli.kinds.lander.wind import update_wind
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Entry, Floats, inlined
-from lander_cli.numerics.scalars import NEVER
+from lander_cli.numerics.scalars import NEVER, lesser
 
-_COLUMN_COUNT = len(COLUMNS)
+_COLUMN_COUNT, _PLAIN_COLUMN_COUNT = len(COLUMNS), len(PLAIN_COLUMNS)
 
 
 @Entry
@@ -62,37 +61,102 @@ def advance(
     A plan whose period is not 0 is followed in place of the cues. After contact the state is
     CRASHED, until the judge finds that it was a landing.
     """
+    plain = specialised(model, None)
+    return _advance(plain, None, box, ground, faults, cues, plan, state, rows, until)
+
+
+@Entry
+def advance_extended(
+    extras: Extras,
+    model: Model,
+    box: Box,
+    ground: Ground,
+    faults: Faults,
+    cues: Cues,
+    plan: Plan,
+    state: Floats,
+    rows: Floats,
+    until: int,
+) -> int:
+    """Like `advance`, for a mission that `is_extended`."""
+    return _advance(model, extras, box, ground, faults, cues, plan, state, rows, until)
+
+
+@inlined
+def _advance(
+    model: Model,
+    extras: Extras | None,
+    box: Box,
+    ground: Ground,
+    faults: Faults,
+    cues: Cues,
+    plan: Plan,
+    state: Floats,
+    rows: Floats,
+    until: int,
+) -> int:
+    delay = int(lesser(faults.delay, float(model.last_frame)))
+    # In the plain loop `auto` steers as if there were no delay: stored flights depend on that.
+    foreseen = delay if plan.period == 0 or extras is not None else 0
     for frame in range(int(state[slot.frame]), until):
         if plan.period == 0:
             cue = due_cue(cues, frame, state)
             if cue >= 0:
-                for control, at in enumerate(CONTROL_SLOTS):
-                    state[at] = cues.values[cue, control]
+                for control in range(cues.values.shape[1]):
+                    state[CONTROL_SLOTS[control]] = cues.values[cue, control]
+        elif is_down(model, state):
+            shut_down(state)
         elif frame >= state[slot.next_decision]:
-            _decide(model, box, ground, faults, plan, state, frame)
+            _decide(model, extras, box, ground, faults, plan, state, frame)
         if not isnan(state[slot.attitude]):
-            state[slot.turn] = turn_towards(model, state[slot.attitude], state[slot.angle])
-        for column in range(_COLUMN_COUNT):
+            craft = load_craft(state, 0, 1)
+            angle, spin = craft.angle, craft.spin
+            if foreseen > 0:
+                angle, spin = after_delay(model, craft, rows, frame, foreseen)
+            state[slot.turn] = turn_towards(model, craft, state[slot.attitude], angle, spin)
+        for column in range(_PLAIN_COLUMN_COUNT if extras is None else _COLUMN_COUNT):
             rows[column, frame] = state[column]
 
-        drive = Drive(state[slot.throttle], state[slot.turn], 1.0, 0.0)
+        drive = Drive(state[slot.throttle], state[slot.turn], 1.0, 0.0, state[slot.strafe])
         if faults.present:
-            throttle, turn = 0.0, 0.0
-            if frame >= faults.delay:
-                sent = frame - int(faults.delay)
+            throttle, turn, strafe = 0.0, 0.0, 0.0
+            if frame >= delay:
+                sent = frame - delay
                 throttle, turn = rows[slot.throttle, sent], rows[slot.turn, sent]
-            drive = apply_faults(faults, frame, throttle, turn)
-        status = step_frame(model, box, ground, drive, state)
+                strafe = rows[slot.strafe, sent] if model.features.strafe else 0.0
+            drive = apply_faults(faults, frame, throttle, turn, strafe)
+        status = step_frame(model, extras, box, ground, drive, state)
         if status != GOING:
             return status
     return GOING
 
 
 @inlined
+def is_down(model: Model, state: Floats) -> bool:
+    """Whether a craft with legs has had its first contact."""
+    down: bool = model.features.legs and state[slot.impacts] > 0.0
+    return down
+
+
+@inlined
+def shut_down(state: Floats) -> None:
+    """Let go of every control, as the built-in pilots do at the first contact."""
+    state[slot.throttle] = state[slot.turn] = state[slot.strafe] = 0.0
+    state[slot.attitude] = nan
+
+
+@inlined
 def _decide(
-    model: Model, box: Box, ground: Ground, faults: Faults, plan: Plan, state: Floats, frame: int
+    model: Model,
+    extras: Extras | None,
+    box: Box,
+    ground: Ground,
+    faults: Faults,
+    plan: Plan,
+    state: Floats,
+    frame: int,
 ) -> None:
-    """Let the autopilot set the throttle and the attitude, from what its sensors read."""
+    """Let the built-in pilot set the controls, from what its sensors read."""
     craft = load_craft(state, 0, 1)
     x, y, vx, vy, tilt_error = craft.x, craft.y, craft.vx, craft.vy, 0.0
     if faults.present:
@@ -101,32 +165,53 @@ def _decide(
         vx += noise(faults, frame, fault.NOISE_VX)
         vy += noise(faults, frame, fault.NOISE_VY)
         tilt_error = noise(faults, frame, fault.NOISE_ANGLE)
-    ridge, sensed = ridge_ahead(plan, ground, box, x, vx), with_motion(craft, x, y, vx, vy)
-    state[slot.throttle], attitude = guide(model, plan, ridge, sensed, state[slot.locked])
+    ridge, sensed = ridge_for(extras, plan, ground, box, x, vx), with_motion(craft, x, y, vx, vy)
+    throttle, attitude, strafe = commands(model, extras, plan, ridge, sensed, state[slot.locked])
+    state[slot.throttle], state[slot.strafe] = throttle, strafe
     state[slot.attitude] = attitude - tilt_error
     state[slot.next_decision] = (frame // plan.period + 1) * plan.period
 
 
 @inlined
-def step_frame(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> int:
+def step_frame(
+    model: Model, extras: Extras | None, box: Box, ground: Ground, drive: Drive, state: Floats
+) -> int:
     status = GOING
     for substep in range(model.substeps):
-        status = step(model, box, ground, drive, state, substep)
+        status = step(model, extras, box, ground, drive, state, substep)
         if status != GOING:
             break
     return status
 
 
 @inlined
-def step(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats, substep: int) -> int:
-    """Take one substep and return the status. The last substep, or a contact, ends the frame."""
-    share = _move(model, box, ground, drive, state)
+def step(
+    model: Model,
+    extras: Extras | None,
+    box: Box,
+    ground: Ground,
+    drive: Drive,
+    state: Floats,
+    substep: int,
+) -> int:
+    """Take one substep and return the status. The last substep ends the frame.
+
+    So does a contact, unless the craft has legs.
+    """
+    before, down = load_craft(state, 0, 1), is_down(model, state)
+    share = 0.0 if down else _move(model, box, ground, drive, state)
+    if extras is not None and model.features.legs and share != NEVER:
+        move_on_legs(model, extras, box, ground, drive, before, state, substep, share)
+        share = NEVER
     frame, touched = state[slot.frame], share != NEVER
     if not touched and substep + 1 < model.substeps:
         return GOING
     part = (substep + share) / model.substeps if touched else 1.0
     state[slot.frame], state[slot.t] = frame + 1.0, (frame + part) / model.rate
-    return status_at(model, ground, load_craft(state, 0, 1), frame + 1.0, touched)
+    if extras is not None and model.features.gusts:
+        update_wind(model, extras.gust_key, state, 0, 1)
+    over = touched or (down and is_at_rest(state))
+    return status_at(model, ground, load_craft(state, 0, 1), frame + 1.0, over)
 
 
 @inlined
@@ -137,7 +222,7 @@ def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -
         drive = Drive(drive.throttle, 0.0, *drive[2:])
     before = load_craft(state, 0, 1)
     after, turned = integrate_substep(model, before, drive)
-    if locked and state[slot.state] == READY and not after.accel > model.gravity:
+    if locked and state[slot.state] == READY and not _lifts(model, before, after):
         # It burns fuel, but keeps its place and its speeds.
         store_craft(with_motion(after, before.x, before.y, before.vx, before.vy), state, 0, 1)
         return NEVER
@@ -145,12 +230,7 @@ def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -
     state[slot.state] = FLYING if after.fuel > 0.0 else OUT_OF_FUEL
 
     motion = motion_between(before, after, turned)
-    share = NEVER
-    if not stays_clear(load_clearing(state, 0, 1), box, motion):
-        clearing = clearing_around(ground, box, motion)
-        store_clearing(clearing, state, 0, 1)
-        if not stays_clear(clearing, box, motion):
-            share = first_contact(ground, box, motion)
+    share = NEVER if is_clear(ground, box, motion, state) else first_contact(ground, box, motion)
     x, y, sin, cos = after.x, after.y, after.sin, after.cos
     if share != NEVER:
         x, y, sin, cos = pose_at(motion, share)
@@ -158,6 +238,8 @@ def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -
         state[slot.angle] = wrap(before.angle + turned * share)
         state[slot.vx] = velocity_at_contact(model, before.vx, after.vx, share)
         state[slot.vy] = velocity_at_contact(model, before.vy, after.vy, share)
+        if model.features.inertia:
+            state[slot.spin] = velocity_at_contact(model, before.spin, after.spin, share)
         state[slot.state] = CRASHED
 
     state[slot.altitude] = altitude_of(ground, box, x, y, sin, cos)
@@ -167,5 +249,6 @@ def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -
 
 
 @inlined
-def motion_between(before: Craft, after: Craft, turned: float) -> Motion:
-    return Motion(before.x, before.y, before.angle, after.x - before.x, after.y - before.y, turned)
+def _lifts(model: Model, before: Craft, after: Craft) -> bool:
+    """Whether the engine beats the gravity at the place where the craft stands."""
+    return after.accel > -gravity(model, before.y, 0.0)[1]

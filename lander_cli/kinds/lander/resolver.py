@@ -3,8 +3,14 @@
 from lander_cli.kinds.lander.box import box_of, standing_y
 from lander_cli.kinds.lander.model import COLUMNS
 from lander_cli.kinds.lander.settings import NOISE_KEYS, FaultKeys, LanderMission
-from lander_cli.kinds.lander.status import INVALID_KEYS, STARTS_OUTSIDE, STARTS_SUNK, launch
-from lander_cli.kinds.settings import SettingError, limits_of, setting
+from lander_cli.kinds.lander.status import (
+    INVALID_KEYS,
+    LONG_STROKE,
+    STARTS_OUTSIDE,
+    STARTS_SUNK,
+    launch,
+)
+from lander_cli.kinds.settings import SettingError, limits_of, sets_any
 from lander_cli.kinds.terrain import ineffective_terrain_keys, resolve_terrain
 
 _FAULT_DETAILS = {
@@ -22,9 +28,26 @@ def resolve(mission: LanderMission) -> LanderMission:
     terrain = resolve_terrain(mission.terrain, mission.seed, craft.width)
     mission = mission.model_copy(update={"craft": craft, "terrain": terrain})
     if not mission.engine_protocol:  # such an engine has its own ground, start and columns
+        _check_physics(mission)
         _check_start(mission)
         _check_limits(mission)
     return mission
+
+
+def _check_physics(mission: LanderMission) -> None:
+    if mission.air and mission.rocket is None and mission.craft.mass is None:
+        remedy = "Set craft.mass in kg, or describe the craft with [rocket]."
+        raise SettingError("air", "needs the craft's mass", remedy)
+    if mission.legs and mission.legs.stroke > 0.0 and mission.legs.crush_accel is None:
+        remedy = "Set that to the deceleration that both struts give together, in m/s²."
+        raise SettingError("legs.stroke", "needs legs.crush_accel", remedy)
+    radius = mission.physics.radius
+    if radius is not None and (lowest := mission.terrain.ground.ys.min()) <= -radius:
+        raise SettingError(
+            "physics.radius",
+            f"the terrain goes down to y = {lowest:g}, which is past the body's centre",
+            "Give the radius in metres. y is the height above it.",
+        )
 
 
 def _check_start(mission: LanderMission) -> None:
@@ -35,6 +58,9 @@ def _check_start(mission: LanderMission) -> None:
             f"{start.x:g} is outside the terrain",
             f"Start between x = {ground.left:g} and {ground.right:g}.",
         )
+    if status == LONG_STROKE:
+        cause = f"is more than half the craft's height of {mission.craft.height:g} m"
+        raise SettingError(INVALID_KEYS[status], cause, "Shorten it, or raise craft.height.")
     if status == STARTS_SUNK:
         raise SettingError(
             INVALID_KEYS[status],
@@ -48,7 +74,7 @@ def _check_limits(mission: LanderMission) -> None:
     """Refuse a limit on an optional column that this mission's flights do not have."""
     needs = {column.name: column.needs for column in COLUMNS}
     for name, limit, _ in limits_of(mission):
-        if (key := needs.get(limit.measure)) and setting(mission, key) is None:
+        if (key := needs.get(limit.measure)) and not sets_any(mission, key):
             raise SettingError(f"limits.{name}", f"needs {key}", "Set that, or remove the limit.")
 
 
@@ -58,9 +84,12 @@ def ineffective_keys(mission: LanderMission) -> dict[str, str]:
         for key in ("max_accel", "fuel_per_dv"):
             ineffective[f"physics.{key}"] = "[rocket] describes the engine"
     if mission.start.on_ground:
-        for key in ("y", "vx", "vy", "angle"):
+        for key in ("y", "vx", "vy", "angle", "spin"):
             ineffective[f"start.{key}"] = "start.on_ground stands the craft still and upright"
     ineffective |= ineffective_terrain_keys(mission.terrain)
+    ineffective |= _ineffective_physics(mission)
+    if mission.physics.gusts is not None:
+        ineffective.pop("seed", None)
     faults = mission.faults or FaultKeys.model_construct()
     for key, others in _FAULT_DETAILS.items():
         if getattr(faults, key) == FaultKeys.model_fields[key].default:
@@ -71,4 +100,25 @@ def ineffective_keys(mission: LanderMission) -> dict[str, str]:
         ineffective["faults.noise_seed"] = "no sensor has any noise"
     if mission.pilot is None:
         ineffective |= dict.fromkeys(NOISE_KEYS, "only a pilot reads the sensors")
+    return ineffective
+
+
+def _ineffective_physics(mission: LanderMission) -> dict[str, str]:
+    physics, ineffective = mission.physics, {}
+    if physics.turn_accel is None:
+        reason = "without physics.turn_accel the craft has no inertia"
+        ineffective["start.spin"] = reason
+        if mission.legs is None:
+            ineffective["physics.spin_damping"] = reason
+    if physics.drag is None and mission.air is None:
+        for key in ("wind", "gusts"):
+            ineffective[f"physics.{key}"] = "without physics.drag or [air] the craft feels no wind"
+    if physics.gusts is None:
+        ineffective["physics.gust_seed"] = "physics.gusts is not set"
+    if mission.rocket is not None:
+        ineffective["craft.mass"] = "[rocket] gives the mass"
+    elif mission.air is None:
+        ineffective["craft.mass"] = "only [air] needs the mass"
+    if mission.legs is None:
+        ineffective["craft.gyration"] = "only [legs] lets the ground turn the craft"
     return ineffective

@@ -15,11 +15,13 @@ from lander_cli.kinds.settings import (
     Share,
     Table,
 )
-from lander_cli.kinds.terrain import Span, Terrain
+from lander_cli.kinds.terrain import Length, Span, Terrain
 from lander_cli.numerics.ground import height_at
 
 Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
+Signed = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
+CaseSeed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 
 class Physics(Table):
@@ -28,6 +30,28 @@ class Physics(Table):
     fuel_per_dv: NotNegative = 0.012
     turn_rate: Size = 60.0
     throttle_rate: Positive | None = None
+    turn_accel: Size | None = None
+    spin_damping: Size = 0.0
+    side_accel: Size | None = None
+    drag: Size | None = None
+    wind: Signed | None = None
+    gusts: Size | None = None
+    gust_seed: CaseSeed = 0
+    radius: Annotated[float, Field(strict=True, ge=1, le=1e12)] | None = None
+
+
+class Air(Table):
+    density: Size
+    drag_area: Size
+    scale_height: Length | None = None
+    ceiling: Coordinate | None = None
+
+
+class Legs(Table):
+    friction: Annotated[float, Field(strict=True, ge=0, le=1000)] = 0.6
+    restitution: Share = 0.0
+    stroke: Size = 0.0
+    crush_accel: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
 
 
 class Rocket(Table):
@@ -41,6 +65,8 @@ class Craft(Table):
     width: Size = 4.0
     height: Size = 3.0
     fuel_capacity: NotNegative | None = None
+    mass: Annotated[float, Field(strict=True, ge=1e-6)] | None = None
+    gyration: Length | None = None
 
 
 class Start(Table):
@@ -49,6 +75,7 @@ class Start(Table):
     vx: Number = 0.0
     vy: Number = 0.0
     angle: Coordinate = 0.0
+    spin: Signed = 0.0
     fuel: NotNegative = 100.0
     on_ground: Flag = False
 
@@ -60,6 +87,7 @@ class Limits(Table):
     require_pad: Annotated[Flag, Limit("room_on_pad", "m")] = False
     max_slope: Annotated[NotNegative | None, Limit("slope", "°")] = None
     min_fuel: Annotated[NotNegative | None, Limit("fuel")] = None
+    max_spin: Annotated[NotNegative | None, Limit("spin", "°/s")] = None
 
 
 class FaultKeys(Table):
@@ -76,7 +104,7 @@ class FaultKeys(Table):
     position_noise: Size = 0.0
     velocity_noise: Size = 0.0
     angle_noise: Size = 0.0
-    noise_seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+    noise_seed: CaseSeed = 0
 
 
 NOISE_KEYS = tuple(f"faults.{key}" for key in FaultKeys.model_fields if "noise" in key)
@@ -86,6 +114,8 @@ class LanderMission(Mission):
     expect: Literal["LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED"] = "LANDED"
     physics: Physics = Physics.model_construct()
     rocket: Rocket | None = None
+    air: Air | None = None
+    legs: Legs | None = None
     craft: Craft = Craft.model_construct()
     start: Start = Start.model_construct()
     terrain: Terrain = Terrain.model_construct()
@@ -96,6 +126,11 @@ class LanderMission(Mission):
     def pads(self) -> tuple[Span, ...]:
         """Each pad's left and right end."""
         return self.terrain.pads or ()
+
+    @property
+    def target_pads(self) -> tuple[Span, ...]:
+        """The pads that count: the one that `terrain.target` names, or else all."""
+        return self.pads if self.terrain.target is None else (self.pads[self.terrain.target],)
 
     def ground_height(self, x: float) -> float:
         """Return the ground's height, which is level beyond the terrain's ends.

@@ -1,23 +1,39 @@
 """One lander flight under way: its state, the rows so far, and the calls into the loop."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import InvalidMission
+from lander_cli.errors import InvalidMission, warn
 from lander_cli.kinds.array_simulation import ArraySimulation
 from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
-from lander_cli.kinds.lander.autopilot import Plan, route_for, tune_plan
+from lander_cli.kinds.lander.autopilot import Plan, route_for
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, faults_of, noise
 from lander_cli.kinds.lander.judge import find_events, judge
-from lander_cli.kinds.lander.model import COLUMNS, CONTROLS, FLYING, STATES, Model, model_of, slot
+from lander_cli.kinds.lander.legs.impacts import MOST_IMPACTS, RECORD_SLOTS, events_of
+from lander_cli.kinds.lander.legs.outline import CONTACT_SLOTS, MOST_CONTACTS
+from lander_cli.kinds.lander.model import (
+    COLUMNS,
+    CONTROLS,
+    FLYING,
+    PLAIN_COLUMNS,
+    STATES,
+    Extras,
+    Model,
+    is_extended,
+    model_of,
+    slot,
+)
+from lander_cli.kinds.lander.pilots import tuned
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.standing import warn_if_it_would_tip
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
+from lander_cli.kinds.lander.wind import gust_key
 from lander_cli.kinds.schema import Event, Frames
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground
@@ -37,8 +53,17 @@ _READINGS = {
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
 
 
+def extras_for(mission: LanderMission, impacts: int) -> Extras | None:
+    """Return what the extended loop needs, with room to log this many impacts; or None."""
+    if not is_extended(mission):
+        return None
+    log = np.empty(RECORD_SLOTS * (impacts if mission.legs else 1))
+    return Extras(np.empty(MOST_CONTACTS * CONTACT_SLOTS), log, gust_key(mission))
+
+
 def advance_until(
     model: Model,
+    extras: Extras | None,
     box: Box,
     ground: Ground,
     faults: Faults,
@@ -49,12 +74,14 @@ def advance_until(
 ) -> int:
     """Run the loop up to frame `until` in short calls, and return the status."""
     controls = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
-    status = GOING
+    advance = partial(loop.advance_extended, extras) if extras else loop.advance
+    # Steering ahead of a delay looks at each frame of it, and about 16 of those cost one step.
+    status, cost = GOING, model.substeps * (1 + int(min(faults.delay, model.last_frame)) // 16)
     while status == GOING and (start := int(state[slot.frame])) < until:
         steps = _STEPS_COMPILED if use_compiled() else _STEPS_INTERPRETED
-        stop = min(until, start + steps // model.substeps)
-        status = loop.advance(model, box, ground, faults, *controls, state, rows, stop)
-        count_steps((int(state[slot.frame]) - start) * model.substeps)
+        stop = min(until, start + max(steps // cost, 1))
+        status = advance(model, box, ground, faults, *controls, state, rows, stop)
+        count_steps((int(state[slot.frame]) - start) * cost)
     return status
 
 
@@ -63,7 +90,9 @@ class LanderSimulation(ArraySimulation):
         super().__init__(mission, COLUMNS, launch(mission)[0][0])
         self._mission, self._box, self._ground = mission, box_of(mission), mission.terrain.ground
         self._model, self._faults = model_of(mission), faults_of(mission)
-        self._rows: Floats = np.empty((len(COLUMNS), min(self._last_frame + 1, 5000)))
+        self._extras = extras_for(mission, MOST_IMPACTS)
+        self._width = len(COLUMNS if self._extras else PLAIN_COLUMNS)
+        self._rows: Floats = np.empty((self._width, min(self._last_frame + 1, 5000)))
         self._status = GOING
         self._events: tuple[Event, ...] = ()
 
@@ -80,7 +109,7 @@ class LanderSimulation(ArraySimulation):
         return row
 
     def advance(self, cues: Cues | None, until: int) -> None:
-        constants = self._model, self._box, self._ground, self._faults
+        constants = self._model, self._extras, self._box, self._ground, self._faults
         pilot, until = self._plan if cues is None else cues, min(until, self._last_frame)
         while self._status == GOING and self.frame < until:
             stop = min(until, self.frame + self._room())
@@ -89,39 +118,57 @@ class LanderSimulation(ArraySimulation):
 
     def impose(self, row: Mapping[str, float]) -> None:
         state, self._status, self._events = self._state, GOING, ()
+        before = self.frame
         super().impose(row)
+        self._room()
+        self._rows[:, before : self.frame] = 0.0  # frames that it never saw have no controls
+        if self._mission.legs:
+            state[slot.impacts] = 0.0
         state[slot.sin], state[slot.cos] = sincos(state[slot.angle])
         state[slot.state] = FLYING
 
     def frames(self) -> Frames:
-        self._rows[:, self.frame] = self._state[: len(COLUMNS)]
+        self._rows[:, self.frame] = self._state[: self._width]
         return self._named(self._rows[:, : self.frame + 1])
 
     def events(self) -> tuple[Event, ...]:
+        if self._extras and self._mission.legs:
+            return events_of(self._mission, self._extras.log, self._state, self._status == TOUCHED)
         return self._events
 
     @cached_property
     def _plan(self) -> Plan:
-        route = route_for(self._mission, self._box)
-        return tune_plan(route, self._model, self._box, self._mission.start.fuel)
+        route, fuel = route_for(self._mission, self._box), self._mission.start.fuel
+        return tuned(self._extras, route, self._model, self._box, fuel, self._faults.delay)
 
     def _room(self) -> int:
         """Return how many more frames fit, besides the row of the present state. At least one."""
         size, frame = self._rows.shape[1], self.frame
-        if frame + 1 == size:
-            rows = np.empty((len(COLUMNS), min(4 * size, self._last_frame + 1)))
+        if frame + 1 >= size:
+            rows = np.empty((self._width, min(4 * (frame + 1), self._last_frame + 1)))
             rows[:, :size] = self._rows
             self._rows = rows
         return int(self._rows.shape[1]) - 1 - frame
 
     def _conclude(self) -> None:
-        if self._status == TOUCHED:
-            self._events += find_events(row := self.present())
-            self.verdict = judge(self._mission, row, self._events)
-            self._state[slot.state] = STATES.index(self.verdict.outcome)
-        elif self._status == OVERFLOW:
+        if self._status == OVERFLOW:
             raise InvalidMission(
                 f"the state stopped being finite at frame {self.frame}",
                 f"mission {self._mission.name}",
                 "Look for a speed, thrust or gravity that is far too large.",
             ).with_key(INVALID_KEYS[OVERFLOW])
+        mission = self._mission
+        if self._status == GOING or not (self._status == TOUCHED or mission.legs):
+            return
+        row = self.present()
+        self._events = () if mission.legs else find_events(row)
+        self.verdict = judge(mission, row, self.events())
+        if self.verdict.outcome in STATES:
+            self._state[slot.state] = STATES.index(self.verdict.outcome)
+        if self.verdict.outcome == "LANDED" and not mission.legs:
+            warn_if_it_would_tip(mission, self._box, float(self._state[slot.x]))
+        if mission.legs and (impacts := int(self._state[slot.impacts])) > MOST_IMPACTS:
+            warn(
+                f"{mission.name} struck the ground {impacts:,} times; all were judged, but those "
+                f"from number {MOST_IMPACTS:,} on are stored as one event"
+            )

@@ -4,38 +4,52 @@ from math import isfinite
 
 import numpy as np
 
-from lander_cli.kinds.lander.box import Box, altitude_of, box_of, standing_y
+from lander_cli.kinds.lander.box import Box, altitude_of, box_of, standing_y, tipping_angle
 from lander_cli.kinds.lander.contact import Pose
 from lander_cli.kinds.lander.contact_class import is_sunk
-from lander_cli.kinds.lander.model import SLOTS, Craft, Model, slot, start_values
+from lander_cli.kinds.lander.model import Craft, Model, slot, start_values
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.lander.wind import start_gusts
 from lander_cli.kinds.sweep import table_of
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground, is_above
 from lander_cli.numerics.jit import Entry, Floats, Integers, inlined
 
-GOING, TOUCHED, OUTSIDE, TIMED_OUT, OVERFLOW, STARTS_OUTSIDE, STARTS_SUNK = range(7)
+# TOUCHED is the first contact or, with legs, the rest.
+GOING, TOUCHED, OUTSIDE, TIMED_OUT, OVERFLOW, STARTS_OUTSIDE, STARTS_SUNK, LONG_STROKE = range(8)
 # The statuses that make a flight invalid, and the key that each is reported under.
-INVALID_KEYS = {STARTS_OUTSIDE: "start.x", STARTS_SUNK: "start.y", OVERFLOW: "overflow"}
+INVALID_KEYS = {
+    STARTS_OUTSIDE: "start.x",
+    STARTS_SUNK: "start.y",
+    LONG_STROKE: "legs.stroke",
+    OVERFLOW: "overflow",
+}
 
 
 def launch(mission: LanderMission, count: int = 1) -> tuple[Floats, Integers]:
     """Return the first state of each of `count` flights, and its status."""
     states, statuses = table_of(start_values(mission), count), np.zeros(count, np.int64)
     place = _place.interpreted if count == 1 else _place
-    place(mission.terrain.ground, box_of(mission), states.ravel(), statuses)
+    place(mission.terrain.ground, box := box_of(mission), states.ravel(), statuses)
+    if mission.physics.gusts is not None:
+        start_gusts(mission, states)
+    if mission.legs is not None:
+        states[:, slot.tip_margin] = tipping_angle(box, 0.0)
+        too_long = np.asarray(mission.legs.stroke) > box.half_height
+        statuses[too_long & (statuses == GOING)] = LONG_STROKE
     return states, statuses
 
 
 @Entry
 def _place(ground: Ground, box: Box, states: Floats, statuses: Integers) -> None:
     """Complete each state from its start keys, and mark the starts that are impossible."""
+    size = len(states) // len(statuses)
     for case in range(len(statuses)):
-        state = states[case * SLOTS : (case + 1) * SLOTS]
+        state = states[case * size : (case + 1) * size]
         x = state[slot.x]
         if state[slot.locked]:
             state[slot.y] = standing_y(ground, box, x)
-            state[slot.vx] = state[slot.vy] = state[slot.angle] = 0.0
+            state[slot.vx] = state[slot.vy] = state[slot.angle] = state[slot.spin] = 0.0
         state[slot.angle] = wrap(state[slot.angle])
         sin, cos = state[slot.sin], state[slot.cos] = sincos(state[slot.angle])
         state[slot.altitude] = altitude_of(ground, box, x, state[slot.y], sin, cos)

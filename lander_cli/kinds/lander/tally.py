@@ -3,23 +3,28 @@
 import numpy as np
 
 from lander_cli.kinds.lander import fleet
+from lander_cli.kinds.lander.box import box_of, tipping_angle
 from lander_cli.kinds.lander.judge import OUTCOMES, assess, ending_of
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.sweep import Arrays, SweepSupport, Tally, slack_of
 
 
 def tally(mission: LanderMission, endings: Arrays) -> Tally:
-    outcome, broken, checks, touchdown, on_pad = assess(mission, endings)
+    outcome, broken, checks, touchdown, on_pad, rest = assess(mission, endings)
     columns = {
         name if name == "miss_distance" else f"touchdown_{name}": values
         for name, values in touchdown.items()
     }
     columns["on_pad"] = on_pad
+    columns |= {f"rest_{name}": values for name, values in rest.items()}
     slack = np.where(np.isnan(touchdown["t"]) | broken["hull"], -1.0, np.inf)
+    if rest:
+        slack[np.isnan(rest["t"])] = -1.0
+    box = box_of(mission)
+    sizes = {"require_pad": box.half_width, "overturn": tipping_angle(box, 0.0)}
     for check, _ in checks:
         columns[f"margin_{check.name}"] = np.asarray(check.margin)
-        size = mission.craft.width / 2.0 if check.name == "require_pad" else check.limit
-        slack = np.fmin(slack, slack_of(check, size))
+        slack = np.fmin(slack, slack_of(check, sizes.get(check.name, check.limit)))
     return Tally(outcome, broken, columns, slack)
 
 

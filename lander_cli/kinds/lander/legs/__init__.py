@@ -1,0 +1,1 @@
+"""A craft with `[legs]`, from its first contact until it is at rest."""
