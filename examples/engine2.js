@@ -7,21 +7,16 @@ const { launch } = require("./physics.js");
 
 let flight, limits;
 
-function row() {
-  const { state, ...numbers } = flight.row();
-  return numbers;
-}
-
 serve({
   columns: { vx: "m/s", vy: "m/s", angle: "°", altitude: "m", fuel: "", accel: "m/s²" },
   controls: { throttle: [0, 1], turn: [-1, 1] },
   start(mission) {
     [flight, limits] = [launch(mission, Number(process.argv[2] ?? 0)), mission.limits];
-    return row();
+    return flight.row();
   },
   step(controls) {
     const touched = flight.advance(controls);
-    const now = row();
+    const now = flight.row();
     if (!touched) return flight.outside() ? { ...now, outcome: "OUT_OF_BOUNDS" } : now;
     const soft =
       Math.abs(now.vy) < limits.max_vertical_speed &&

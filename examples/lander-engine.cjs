@@ -24,8 +24,10 @@ function serve({ start, step, columns = {}, controls }) {
     }
     const [given, rows] = [Object.entries(message.step), []];
     for (let index = 0; index < given[0][1].length; index++) {
-      const row = step(Object.fromEntries(given.map(([name, values]) => [name, values[index]])));
-      rows.push(JSON.stringify({ t: ++frame / rate, ...row }));
+      const now = {};
+      for (const [name, values] of given) now[name] = values[index];
+      const row = step(now);
+      rows.push(JSON.stringify(Object.assign({ t: ++frame / rate }, row)));
       if (row.outcome) break;
     }
     return rows;

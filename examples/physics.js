@@ -12,7 +12,6 @@ exports.launch = function (mission, drag) {
   const h = 1 / (sim.rate * sim.substeps);
   const [halfWidth, halfHeight] = [craft.width / 2, craft.height / 2];
   const radius = Math.hypot(halfWidth, halfHeight);
-  const highest = points.reduce((top, [, y]) => Math.max(top, y), -Infinity);
 
   const radians = (degrees) => (degrees * Math.PI) / 180;
   const wrap = (angle) => angle - 360 * Math.ceil((angle - 180) / 360);
@@ -34,6 +33,14 @@ exports.launch = function (mission, drag) {
     if (next === 0 || next === points.length) return points.at(next ? -1 : 0)[1];
     const [[xa, ya], [xb, yb]] = [points[next - 1], points[next]];
     return between(ya, yb, (x - xa) / (xb - xa));
+  }
+
+  function highest(left, right) {
+    let top = Math.max(ground(left), ground(right));
+    for (let at = after(left); at < points.length && points[at][0] < right; at++) {
+      top = Math.max(top, points[at][1]);
+    }
+    return top;
   }
 
   // The two feet, then the two top corners.
@@ -63,7 +70,8 @@ exports.launch = function (mission, drag) {
   // The share of a step that passes before contact, or null. It looks every centimetre.
   function contact(poseAt) {
     const [from, to] = [poseAt(0), poseAt(1)];
-    if (Math.min(from.y, to.y) - radius > highest) return null;
+    const top = highest(Math.min(from.x, to.x) - radius, Math.max(from.x, to.x) + radius);
+    if (Math.min(from.y, to.y) - radius > top) return null;
     const sunk = (share) => depth(poseAt(share)) > 1e-11;
     const swept = radius * radians(Math.abs(to.angle - from.angle));
     const looks = Math.ceil((Math.hypot(to.x - from.x, to.y - from.y) + swept) / 0.01) + 1;
@@ -124,8 +132,9 @@ exports.launch = function (mission, drag) {
   }
 
   // One substep. Returns the share of it that passed before contact, or null.
-  function step({ turn, ...engine }) {
-    burn(engine);
+  function step(driven) {
+    const { turn } = driven;
+    burn(driven);
     if (now.state === "READY" && locked && now.accel <= physics.gravity) return null;
     now.state = now.fuel > 0 ? "FLYING" : "OUT_OF_FUEL";
 
@@ -137,12 +146,11 @@ exports.launch = function (mission, drag) {
     to.x = from.x + (trapezoid ? (from.vx + to.vx) / 2 : to.vx) * h;
     to.y = from.y + (trapezoid ? (from.vy + to.vy) / 2 : to.vy) * h;
 
-    const blend = (names, share) =>
-      Object.fromEntries(names.map((name) => [name, between(from[name], to[name], share)]));
-    const poseAt = (share) => blend(["x", "y", "angle"], share);
+    const blend = (name, share) => between(from[name], to[name], share);
+    const poseAt = (at) => ({ x: blend("x", at), y: blend("y", at), angle: blend("angle", at) });
     const share = contact(poseAt);
     Object.assign(now, share === null ? to : poseAt(share));
-    if (share !== null) Object.assign(now, blend(["vx", "vy"], trapezoid ? share : 1));
+    if (share !== null) for (const v of ["vx", "vy"]) now[v] = blend(v, trapezoid ? share : 1);
     now.angle = wrap(now.angle);
     locked &&= altitude(now) <= halfWidth;
     return share;
@@ -163,7 +171,12 @@ exports.launch = function (mission, drag) {
     return false;
   }
 
-  const row = () => ({ ...now, altitude: altitude(now) });
+  function row() {
+    const { t, x, y, vx, vy, angle, fuel, accel } = now;
+    return { t, x, y, vx, vy, angle, altitude: altitude(now), fuel, accel };
+  }
+
+  const state = () => now.state;
   const outside = () => now.x < points[0][0] || now.x > points.at(-1)[0];
-  return { advance, row, outside };
+  return { advance, row, state, outside };
 };

@@ -61,7 +61,8 @@ def engine_changes(before: Origin, after: Origin) -> Iterator[str]:
     if before.protocol != 2 or after.protocol != 2:
         return
     if before.engine_reason != after.engine_reason:
-        yield f"the engine's reason: {before.engine_reason} -> {after.engine_reason}"
+        reasons = (origin.engine_reason or "none" for origin in (before, after))
+        yield f"the engine's reason: {' -> '.join(reasons)}"
     if before.ground != after.ground:
         yield "the engine's terrain has changed"
     old, new = ({name: ends for name, *ends in o.controls or ()} for o in (before, after))
