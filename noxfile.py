@@ -61,6 +61,12 @@ def benchmarks(session: nox.Session) -> None:
     module(session, "tests.benchmarks", *session.posargs)
 
 
+@nox.session
+def mutations(session: nox.Session) -> None:
+    """Count the edits to the physics that `verify replays` catches. `-- --help` lists options."""
+    module(session, "tests.mutations", *session.posargs)
+
+
 @nox.session(venv_backend="venv")
 def lock(session: nox.Session) -> None:
     """Write requirements.lock anew from pyproject.toml."""
