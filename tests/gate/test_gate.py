@@ -44,7 +44,9 @@ def edit(file, old, new):
 
 
 def verify(*options, **environment):
-    return python("-m", "lander_cli", "verify", ROOT / "replays", *options, **environment)
+    """Only the flights at the top, which is quick. `nox -s mutations` tries the whole folder."""
+    flights = sorted(ROOT.glob("replays/*.parquet"))
+    return python("-m", "lander_cli", "verify", *flights, *options, **environment)
 
 
 @pytest.mark.parametrize(("file", "old", "new", "status"), EDITS)
