@@ -13,7 +13,6 @@ from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings, w
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.reader import as_flight
 from lander_cli.gate.cause import rounded
-from lander_cli.gate.causes.settings import value_at
 from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of
 from lander_cli.gate.estimation import Estimation, FreeKey
 from lander_cli.gate.recording import Recording
@@ -23,6 +22,7 @@ from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.missions.schema import all_keys, has_key
 from lander_cli.missions.toml_writer import toml_comment, toml_lines
+from lander_cli.missions.values import value_at
 
 MAX_FLIGHTS, MAX_KEYS = 200, 20
 _POOR = 0.05  # an error of this share of a column's spread is worth a warning

@@ -155,13 +155,7 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
 def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
     failed = [r for r in results if not r.passed and r.status != "error"]
     request, first = report.request, failed[0] if failed else None
-    accept = ["accept", *_selection(request), *_overrides(request)]
-    if request.engine:
-        accept += [
-            "--engine",
-            "COMMAND",
-            *["--engine-protocol", "2"] * (request.engine_protocol == 2),
-        ]
+    accept = ["accept", *_selection(request), *_overrides(request), *_engine(request)]
     if report.command == "accept":
         if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
             yield "to write them", command_line(*accept, *["--allow-flips"] * request.allow_flips)
@@ -218,7 +212,12 @@ def _again(report: Report[Any]) -> list[str]:
     for column, bound in request.tolerance.rtol.items():
         words += ["--rtol", f"{column}={bound!r}".removeprefix("*=")]
     words += [word for column in request.tolerance.ignored for word in ("--ignore", column)]
-    return words + ["--refly"] * request.refly + ["--engine", "COMMAND"] * request.engine
+    return words + ["--refly"] * request.refly + _engine(request)
+
+
+def _engine(request: Request) -> list[str]:
+    protocol = ["--engine-protocol", "2"] * (request.engine_protocol == 2)
+    return ["--engine", "COMMAND", *protocol] if request.engine else []
 
 
 def _film(path: str, *options: object) -> str:

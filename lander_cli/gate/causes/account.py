@@ -11,7 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.gate.causes.law import LONGEST_LAG
-from lander_cli.gate.causes.noisy import noisy_problem, significant_changes
+from lander_cli.gate.causes.noisy import (
+    adopt_scatter,
+    average_law,
+    noisy_problem,
+    significant_changes,
+)
 from lander_cli.gate.causes.partial import partial_changes
 from lander_cli.gate.causes.pool import Lag, Pool
 from lander_cli.gate.causes.search import (
@@ -26,6 +31,8 @@ from lander_cli.gate.causes.search import (
 )
 
 _MOST_CHANGES, _MOST_IN_BASELINE = 5, 10
+# A law's misfit is not random, and so can favour one fit over another by this share of the cost.
+_SYSTEMATIC = 0.15
 DESCRIBED = 0.7  # a law that holds in this share of the old steps is taken to be their law
 _LAGS = [
     Lag(),
@@ -61,7 +68,9 @@ def account_for(pool: Pool, earlier: Sequence[Account], repeat: Account | None) 
     base = replace(old, base=pool.after.nominal).values(baseline.amounts)
     new = Problem(pool.after, base, baseline.lag, misfit, old.bound, described)
     if described.sum() < DESCRIBED * pool.free.sum():
-        return _statistical(baseline, noisy_problem(pool, new))
+        adopt_scatter(pool, old, baseline.amounts)
+        new = replace(new, target=old.residual(baseline.amounts) * old.bound)
+        return _statistical(baseline, noisy_problem(pool, new), _SYSTEMATIC)
 
     problems = [replace(new, bound=bound) for bound in pool.bounds()]
     for problem in problems:
@@ -87,8 +96,8 @@ def account_for(pool: Pool, earlier: Sequence[Account], repeat: Account | None) 
     return Account(baseline, new, partial_changes(new), False)
 
 
-def _statistical(baseline: Hypothesis, problem: Problem) -> Account:
-    fits = significant_changes(problem)
+def _statistical(baseline: Hypothesis, problem: Problem, margin: float = 0.0) -> Account:
+    fits = significant_changes(problem, margin)
     account = _chosen(baseline, problem, fits) if fits else Account(baseline, problem, {}, False)
     return replace(account, statistical=True)
 
@@ -118,7 +127,7 @@ def _baseline(pool: Pool, repeat: Account | None) -> Hypothesis:
         if _share_held(problem, closer := _worthwhile(trimmed)) >= DESCRIBED:
             return Hypothesis(closer, problem.lag)
         amounts = closer
-    return Hypothesis(_worthwhile(problem), problem.lag)
+    return Hypothesis(average_law(replace(problem, used=pool.free & pool.typical)))
 
 
 def _worthwhile(problem: Problem) -> Amounts:

@@ -22,6 +22,8 @@ _FORMS = {
     "drags_each_axis": "drag now goes by another measure of speed",
     "burns_first": "the order of burning and thrusting changed",
 }
+_CLEAR = 0.15  # among noisy steps, a condition that makes more mistakes may be chance
+_ROUGH = 0.015  # about how well an old value is known, if it is measured from noisy steps
 Shown = tuple[Cause, Any]  # a cause, and whether each flight of the pool shows it
 
 
@@ -33,6 +35,8 @@ class Attribution:
         self.blamed = self._blamed()
         self.left = problem.residual(self.blamed)
         self.wrong = problem.used & (abs(self.left) > 1.0).any(axis=0)
+        if account.statistical and (plain := self.wrong & (abs(self.left) > 3.0).any(axis=0)).any():
+            self.wrong = plain
         if account.statistical and account.complete and self.blamed == account.amounts:
             self.wrong[:] = False
         self.exact = not account.statistical and bool((problem.used == pool.free).all())
@@ -98,6 +102,12 @@ class Attribution:
             return self._shown(Cause("integrator", detail=_FORMS[name]), steps, effect)
         before, after = problem.base[name][steps], problem.values(own)[name][steps]
         error = max(errors[c] * (abs(before).max() if c.relative else 1.0) for c in own)
+        if self.account.statistical and np.ptp(before) == 0.0:
+            stated = self.pool.after.nominal[name][steps][0]
+            old = stated if before[0] == stated else rounded(before[0], _ROUGH * abs(before[0]))
+            before, after = before * 0.0 + old, after - before + old
+        if self.account.statistical:
+            error = max(error, 0.1 * _ROUGH * abs(after - before).max())
         return self._shown(_measured(parameter, before, after, error), steps, effect)
 
     def _burns_as_before(self) -> bool:
@@ -121,6 +131,8 @@ class Attribution:
         pool, used = self.pool, self.problem.used
         features = self._features(pool.after)
         where = locate({name: each[used] for name, each in features.items()}, self.wrong[used])
+        if where and self.account.statistical and where.mistakes > _CLEAR:
+            where = None
         # A rule that the old flights obey too, such as a cap, now merely applies at other times.
         ruled, apart = pool.free & ~used, (pool.before.state != pool.after.state).any(axis=0)
         follows = self.blamed and ruled.any() and apart[self.wrong].all()
@@ -180,13 +192,15 @@ class Attribution:
 
 def _measured(parameter: Parameter, before: Floats, after: Floats, error: float) -> Cause:
     """Describe a parameter's change by its values, or else by a factor or an offset."""
-    offsets, cause = after - before, Cause(parameter.name, unit=parameter.unit)
+    term, _, control = parameter.name.partition(" by ")
+    cause = Cause(term, unit=parameter.unit, detail=control and f"at 1 of the control {control}")
+    offsets = after - before
     error = max(error, 1e-5 * abs(offsets).max())
 
     def common(values: Floats, room: float) -> float | None:
         return rounded(float(values[0]), room) if np.ptp(values) <= 2.0 * room else None
 
-    old, new = common(before, error), common(after, error)
+    old, new = common(before, min(error, 1e-3 * abs(offsets).max())), common(after, error)
     if parameter.name == "integrator":
         return replace(cause, before=_scheme(old), after=_scheme(new))
     if None not in (old, new):

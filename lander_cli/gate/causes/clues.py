@@ -34,6 +34,7 @@ class Clue:
     sample: Sample | None = None
     if_rounded: tuple[Cause, ...] = ()
     otherwise: Cause | None = None
+    whole: bool = True  # False if a coordinate moved that the sample lacks
     changed_keys: tuple[str, ...] = ()  # in which the sampled flights' missions differ
 
 
@@ -61,6 +62,13 @@ def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolera
     if first == 0 and not all(map(pair.starts_alike, moved)):
         start = Cause("start", witness=pair.witness(0), detail="the flights start otherwise")
         certain += (pair.column_cause(*states) if len(states) == 1 else start,)
+    # A column that parts before the motion does cannot have followed from it.
+    early = [
+        n
+        for n, row in states.items()
+        if row < first and n != "accel" and not pair.is_tiny(n, first)
+    ]
+    certain += tuple(map(pair.column_cause, early if not certain else ()))
     otherwise = Cause(UNEXPLAINED, witness=pair.witness(first), detail="no term fits")
     if len(states) == 1:
         otherwise = pair.column_cause(*states)
@@ -68,7 +76,13 @@ def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolera
     if first >= pair.end and not certain:
         otherwise = if_rounded[0]
     sample = sample_of(law, expected, actual, first, pair.end)
-    return Clue(certain, sample, if_rounded, None if certain else otherwise)
+    return Clue(
+        certain,
+        sample,
+        if_rounded,
+        None if certain else otherwise,
+        whole="x" not in states.keys() - moved,
+    )
 
 
 class _Pair:
@@ -117,7 +131,13 @@ class _Pair:
         return self.columns[name].dtype == "float64" and self.drift(name, rows) <= _TINY
 
     def starts_alike(self, name: str) -> bool:
-        """Whether a column's first values differ only as printing or arithmetic would round."""
+        """Whether a column's first values differ only by rounding, or as one step more would.
+
+        Some programs take a step before they print their first row.
+        """
+        gaps = np.subtract(*(flight.arrays[name][: min(self.rows, 2)] for flight in self.flights))
+        if abs(gaps[0]) <= 1.5 * abs(gaps[-1] - gaps[0]):
+            return True
         old, new = (flight.arrays[name][0].item() for flight in self.flights)
         printed = any(round(a, n) == b for a, b in ((old, new), (new, old)) for n in range(2, 7))
         return printed or self.is_tiny(name, 1)

@@ -130,4 +130,4 @@ def _verdict_on(clue: Clue, found: list[Cause], rounded: bool) -> list[Cause]:
         found = [replace(clue.otherwise, where=found[0].where)]
     if not found:
         found = [*clue.if_rounded] if rounded else [*filter(None, [clue.otherwise])]
-    return [*clue.certain, *found]
+    return [*clue.certain, *(found if clue.whole else (replace(c, exact=False) for c in found))]

@@ -7,11 +7,12 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.cause import SETTING, Cause
 from lander_cli.gate.causes.clues import Clue, clue_for
-from lander_cli.gate.causes.settings import can_matter, setting_causes, value_at
+from lander_cli.gate.causes.settings import can_matter, setting_causes
 from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.resimulator import Resimulator
 from lander_cli.gate.results import Result
 from lander_cli.missions.overrides import Overrides
+from lander_cli.missions.values import value_at
 
 
 def verified_clue(

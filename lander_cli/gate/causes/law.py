@@ -12,6 +12,7 @@ from lander_cli.numerics.jit import Floats, Integers
 
 # Arrays with one entry a step. Parameters may have a further, leading axis of trial values.
 Steps = Mapping[str, Any]
+ANGLES = ("angle", "heading")
 LONGEST_LAG = 3  # frames
 MOST_SUBSTEPS = 64  # a frame with more is predicted with this many, and so only approximately
 
@@ -31,6 +32,7 @@ class Parameter(NamedTuple):
     default: float = 0.0
     resembles: str = ""
     uniform: bool = False  # it has the same effect on every step
+    habit: bool = False  # a decoy that many programs' laws have from the start
 
 
 class Law(Protocol):

@@ -1,14 +1,66 @@
 """For flights that no law describes exactly: those of a physics library, or with few digits."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lander_cli.gate.causes.pool import Pool, unwrapped
-from lander_cli.gate.causes.search import Fit, Problem, fits_by_size, rivals, standard_errors
+from lander_cli.gate.causes.search import (
+    Amounts,
+    Fit,
+    Problem,
+    fits_by_size,
+    refine,
+    rivals,
+    standard_errors,
+)
+from lander_cli.numerics.jit import Floats
 
-_MOST_CHANGES = 3
+_MOST_CHANGES, _FEWEST_STEPS = 3, 8
+_FAINT = 0.003  # a share of the drift, in squares, that the misfit of a larger term can leave
 _SIGNIFICANT = 8.0  # standard errors
+
+
+def average_law(problem: Problem) -> Amounts:
+    """Return the changes to a stated law that best describe steps which scatter about it.
+
+    Starting from every term, the least significant is dropped until all that are left stand out.
+    """
+    wanted = [c for c in problem.changes if c.parameter.role == "term" or c.parameter.habit]
+    amounts = {c: 0.0 for c in wanted if not c.relative and c.parameter.name != "time_step"}
+    lit = problem.track.inputs(problem.lag)["throttle"] > 0.0
+    for _ in range(3):  # each column is weighed by its own scatter, with and without thrust
+        left = problem.residual(amounts) * problem.bound
+        scatter = np.where(lit, *(_rms(left, problem.used & (lit == on)) for on in (True, False)))
+        weighed = replace(problem, bound=problem.bound + scatter)
+        amounts = refine(weighed, amounts).amounts
+    while amounts:
+        errors = standard_errors(weighed, weighed.fit(amounts))
+        strengths = {c: abs(amounts[c]) / errors[c] if errors[c] else 0.0 for c in amounts}
+        if strengths[weakest := min(amounts, key=strengths.__getitem__)] >= _SIGNIFICANT / 2.0:
+            break
+        amounts = refine(weighed, {c: a for c, a in amounts.items() if c != weakest}).amounts
+    return amounts
+
+
+def adopt_scatter(pool: Pool, old: Problem, amounts: Amounts) -> None:
+    """If an engine's thrust scatters, take each old step's own thrust as the one that is due.
+
+    Seeded noise repeats in the new flight, so a change of power then shows as sharply as without.
+    """
+    if "health" not in pool.before.steps:
+        return
+    thrust = next(change for change in old.changes if change.parameter.name == "thrust")
+    left, (push,) = old.effects(amounts, [thrust])
+    velocity = np.isin(pool.law.columns, ("vx", "vy"))[:, None] * old.bound
+    left, push = left * velocity, push * velocity * old.values(amounts)["thrust"]
+    lit = push.any(axis=0) & pool.free
+    if _rms(left, lit).sum() > 1.5 * _rms(left, pool.free & ~lit, 0.0).sum():
+        excess = (left * push).sum(axis=0) / (np.square(push).sum(axis=0) + 1e-300)
+        alike = pool.before.inputs(old.lag)["throttle"] == pool.after.inputs(old.lag)["throttle"]
+        for track in (pool.before, pool.after):
+            track.steps["health"] = track.steps["health"] * (1.0 + alike * excess.clip(-0.9, 0.9))
 
 
 def noisy_problem(pool: Pool, problem: Problem) -> Problem:
@@ -34,17 +86,28 @@ def noisy_problem(pool: Pool, problem: Problem) -> Problem:
     )
 
 
-def significant_changes(problem: Problem) -> list[Fit]:
+def _rms(table: Floats, steps: Any, otherwise: float | None = None) -> Any:
+    """Return each column's root mean square over these steps or, if they are few, over all."""
+    if steps.sum() < _FEWEST_STEPS and otherwise is not None:
+        return np.full((len(table), 1), otherwise)
+    chosen = table[:, steps] if steps.sum() >= _FEWEST_STEPS else table
+    return np.sqrt(np.square(chosen).mean(axis=1, keepdims=True))
+
+
+def significant_changes(problem: Problem, margin: float) -> list[Fit]:
     """Return the best fit whose changes all stand out from the noise, with any that are as good.
 
+    Costs within the share `margin` of each other count as equal.
     The list is empty if that fit still leaves more than noise.
     """
     fits = fits_by_size(problem, _MOST_CHANGES)
     best = next(fits)
+    faint = _FAINT * best.cost if margin else 0.0
     for fit in fits:
         errors = standard_errors(problem, fit)
-        if any(abs(amount) < _SIGNIFICANT * errors[c] for c, amount in fit.amounts.items()):
+        weak = any(abs(amount) < _SIGNIFICANT * errors[c] for c, amount in fit.amounts.items())
+        if weak or fit.cost * (1.0 + 2.0 * margin) + faint > best.cost:
             break
         best = fit
     count = int(np.count_nonzero(best.residual)) or 1
-    return rivals(problem, best, 1.0 + 25.0 / count) if best.cost <= count else []
+    return rivals(problem, best, 1.0 + margin + 25.0 / count) if best.cost <= count + faint else []

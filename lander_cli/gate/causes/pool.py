@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.gate.causes.law import Law, Steps
+from lander_cli.gate.causes.law import ANGLES, Law, Steps
 from lander_cli.gate.causes.sample import Sample, Side
 from lander_cli.numerics.jit import Floats
 
-_ANGLES = ("angle", "heading")
 # A change below this share of a step is rounding: a constant in float32 is off by up to 6e-8.
 _FINEST_CHANGE = 3e-7
 _DOUBLE, _SINGLE = 2.0**-52, 2.0**-23
@@ -76,7 +75,7 @@ class Track:
         error = dict(zip(self.law.columns, own, strict=True))
         gain = sum(abs(self.moved[row]) for row, n in enumerate(error) if n in ("vx", "vy"))
         push = gain + self.steps.get("gravity", 0.0) * self.steps["dt"]
-        tilt = np.radians(sum(error.get(name, 0.0) for name in _ANGLES))
+        tilt = np.radians(sum(error.get(name, 0.0) for name in ANGLES))
         rates = {"x": "vx", "y": "vy", "angle": "spin", "heading": "yaw_rate"}
         added = {name: error.get(rate, 0.0) * self.steps["dt"] for name, rate in rates.items()}
         added |= {"vx": push * tilt, "vy": push * tilt}
@@ -125,7 +124,7 @@ class Pool:
 
 def unwrapped(law: Law, change: Floats) -> Floats:
     """Take each change of an angle the short way round."""
-    wraps = np.isin(law.columns, _ANGLES)[:, None]
+    wraps = np.isin(law.columns, ANGLES)[:, None]
     turns: Floats = wraps * np.round(change / 360.0)
     return change - 360.0 * turns
 

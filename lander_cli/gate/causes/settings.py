@@ -7,8 +7,9 @@ from lander_cli.flight.model import Flight
 from lander_cli.gate.cause import SETTING, Cause, Value
 from lander_cli.gate.causes import car_law, craft_law
 from lander_cli.gate.results import Result
-from lander_cli.kinds.settings import Mission, limits_of
+from lander_cli.kinds.settings import limits_of
 from lander_cli.missions.layers import CONTROL_KEYS, brief
+from lander_cli.missions.values import value_at
 
 _NO_EFFECT = ("name", "expect", "craft.look", "craft.fuel_capacity")
 _STEERING = (*CONTROL_KEYS, "params", "keys", "table", "driver")
@@ -36,17 +37,6 @@ def can_matter(key: str, result: Result, expected: Flight, actual: Flight) -> bo
             return steered or (new.value < old.limit) != (new.value < new.limit)
         return steered or result.flipped or result.first_divergence is None
     return steered if table in _STEERING else key not in _NO_EFFECT
-
-
-def value_at(mission: Mission, key: str) -> Any:
-    """Return the value of a dotted key, which may index an array; None if there is none."""
-    value: Any = mission
-    for part in key.split("."):
-        if isinstance(value, list | tuple):
-            value = value[int(part)] if part.isdecimal() and int(part) < len(value) else None
-        else:
-            value = value.get(part) if isinstance(value, dict) else getattr(value, part, None)
-    return value
 
 
 def _plain(value: Any) -> Value:

@@ -14,12 +14,12 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.gate.cause import SETTING, Cause
 from lander_cli.gate.causes.sample import law_for
-from lander_cli.gate.causes.settings import value_at
 from lander_cli.gate.resimulator import Resimulator, can_refly, mission_beside
 from lander_cli.gate.results import Result
 from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import change_mission, load_mission
 from lander_cli.missions.overrides import Overrides
+from lander_cli.missions.values import value_at
 from lander_cli.simulate import runner
 
 _MOST_KEYS, _MOST_TERMS = 8, 3
