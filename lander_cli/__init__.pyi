@@ -10,6 +10,8 @@ from .flight.reader import load as load
 from .gate.accept import accept as accept
 from .gate.cause import Cause as Cause
 from .gate.check import check as check
+from .gate.coverage import Coverage as Coverage
+from .gate.coverage import coverage as coverage
 from .gate.diff import diff as diff
 from .gate.fit import Fit as Fit
 from .gate.fit import fit as fit

@@ -32,6 +32,7 @@ COMMANDS = (
     "accept",
     "diff",
     "report",
+    "coverage",
     "fit",
     "render",
     "plot",

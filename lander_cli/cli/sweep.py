@@ -48,6 +48,9 @@ def command(
     keep_failures: Annotated[
         Path | None, option("DIR", "Store the worst failures as flights.")
     ] = None,
+    keep_corpus: Annotated[
+        Path | None, option("DIR", "Add the few cases that fill the gaps in its coverage.")
+    ] = None,
     worst: Annotated[int, option("N", "How many cases to list and keep.")] = 5,
     plot: Annotated[Path | None, option("OUT", "Chart the dispersion and the envelope.")] = None,
     inputs: options.Inputs = None,
@@ -86,6 +89,7 @@ def command(
             "--against": against,
             "--against-engine": against_engine,
             "--keep-failures": keep_failures,
+            "--keep-corpus": keep_corpus,
             "--plot": plot,
             "--min-success": min_success,
             "--max-invalid": max_invalid,
@@ -119,6 +123,10 @@ def command(
         console.say_json(found.summary() | {"passed": passed} | files)
     else:
         say_sweep(found, verdicts, files.values())
+        for kept in found.corpus:
+            console.say(f"kept {kept.path}: {'; '.join(kept.adds) or 'one of a pair'}")
+        if keep_corpus and not found.corpus:
+            console.say(f"kept nothing: no case adds to the flights in {keep_corpus}")
     if found.engine_faults:
         cause = (
             f"the engine failed on {counted(found.engine_faults, 'flight')}, which count as invalid"

@@ -20,6 +20,7 @@ from lander_cli.simulate.engine import Engine, running
 from lander_cli.simulate.program import EngineError
 from lander_cli.sweeps.blocks import INVALID, Block, Variant
 from lander_cli.sweeps.cases import Cases
+from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
 from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.sweeps.results import Case, Invalid, Sweep
@@ -40,6 +41,7 @@ def sweep(
     output: PathLike | None = None,
     against: Settings | None = None,
     keep_failures: PathLike | None = None,
+    keep_corpus: PathLike | None = None,
     worst: int = 5,
     inputs: PathLike | None = None,
     pilot: str | Pilot | None = None,
@@ -65,6 +67,7 @@ def sweep(
         output: A Parquet file that gets one row for each case.
         against: Further overrides under which every case is flown again, for comparison.
         keep_failures: A folder in which those of the worst cases that failed are stored as flights.
+        keep_corpus: A folder that gets a few varied cases, as missions with their flights.
         worst: How many of the worst cases to list.
         inputs: A control table, key log or stored flight to fly in place of the mission's controls.
         pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
@@ -93,7 +96,8 @@ def sweep(
         raise LanderError("needs --engine, for the first build", "--against-engine", "Add that.")
     second = _against(cases, against or ()) if against or against_engine else None
     kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
-    check_outputs([output, kept], (second or cases).recipe.files())
+    varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
+    check_outputs([output, kept, varied], (second or cases).recipe.files())
     options = (engine_timeout, engine_protocol) if against_engine else (None, None)
     with (
         running(engine, engine_timeout, engine_protocol) as ours,
@@ -103,9 +107,12 @@ def sweep(
             replace(cases, engine=ours),
             second and replace(second, engine=theirs or ours),
         )
-        return run_sweep(
+        found = run_sweep(
             cases, int(total), output, second, keep_failures, worst, jobs, scheduler, progress
         )
+        if keep_corpus is None:
+            return found
+        return replace(found, corpus=store_corpus(cases, found, keep_corpus))
 
 
 def run_sweep(
@@ -173,6 +180,7 @@ def run_sweep(
         against=totals.against() if other else None,
         sample=totals.sample(),
         template=variant.template,
+        first_cases=dict(sorted(totals.first_cases.items())),
     )
 
 

@@ -39,6 +39,15 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """A case that `--keep-corpus` stored."""
+
+    path: str
+    settings: Mapping[str, float]
+    adds: tuple[str, ...]  # what it exercises that the flights before it did not
+
+
+@dataclass(frozen=True)
 class Invalid:
     key: str
     cases: int
@@ -83,6 +92,9 @@ class Sweep:
     # For charts: up to about 100,000 valid cases by column, and a mission like theirs.
     sample: Mapping[str, NDArray[Any]] = field(repr=False, compare=False)
     template: Mission | None = field(repr=False, compare=False)
+    # The first case with each outcome, and with each list of reasons.
+    first_cases: Mapping[str, int] = field(default_factory=dict)
+    corpus: tuple[Kept, ...] = ()
 
     @property
     def engine_faults(self) -> int:

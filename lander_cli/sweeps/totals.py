@@ -19,7 +19,7 @@ from lander_cli.sweeps.statistics import paired_interval
 _SAMPLE = 100_000
 _PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 _BANDS = 10
-_NAMED_INVALID = 5
+_NAMED_INVALID, _MOST_ENDINGS = 5, 100
 
 
 class Totals:
@@ -41,6 +41,7 @@ class Totals:
         self.flags: Counter[str] = Counter()
         self.invalid: Counter[str] = Counter()
         self.first_invalid: dict[str, list[int]] = {}
+        self.first_cases: dict[str, int] = {}
         self.worst: Block = {}
 
     def add(self, block: Block) -> None:
@@ -100,8 +101,13 @@ class Totals:
         self.steps += int(block["steps"].sum())
         self.passed += int(passed.sum())
         self.counts += self._counted(block["outcome"])
+        for code, name in enumerate(self._outcomes):
+            if self.counts[name] and name not in self.first_cases:
+                self.first_cases[name] = int(block["case"][(block["outcome"] == code).argmax()])
         for listed, count in Counter(block["reasons"][block["reasons"] != ""].tolist()).items():
             self.reasons.update(dict.fromkeys(listed.split(", "), count))
+            if listed not in self.first_cases and len(self.first_cases) < _MOST_ENDINGS:
+                self.first_cases[listed] = int(block["case"][(block["reasons"] == listed).argmax()])
         for key, bands in self._bands.items():
             bands.add(block[key], ~passed)
         for name, values in block.items():

@@ -1,0 +1,51 @@
+"""What naming the causes adds to a failing `verify` of 5,000 landings, in time and memory."""
+
+import os
+import resource
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import lander_cli as lander
+from tests.benchmarks.figures import Figure, peak_megabytes
+
+FLIGHTS = int(os.environ.get("FLIGHTS", "5000"))
+VERIFY = """
+import sys, lander_cli.gate.verify as gate
+from lander_cli.cli import execute
+if sys.argv[1] == "without":
+    gate.verified_clue = lambda *_: None
+assert execute(["verify", "--jobs", "1", *sys.argv[2:]]) == 1
+"""
+# The flights of the first two folders were flown under other physics than their missions state.
+CASES = {
+    "two terms": ("terms", {"physics.gravity": 1.61, "physics.turn_rate": 59}, []),
+    "no term": ("other", {"physics.throttle_rate": 5}, []),
+    "a setting": ("plain", {}, ["--set", "physics.gravity=1.63"]),
+}
+
+
+def cost(*arguments):
+    """The processor time and the peak memory of one run."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    megabytes = peak_megabytes(sys.executable, "-c", VERIFY, *arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, megabytes
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as root, mock.patch.dict(os.environ, LANDER_JIT="1"):
+        for name, (folder, secret, options) in CASES.items():
+            for seed in range(FLIGHTS):
+                flight = lander.run("apollo11", seed=seed, overrides=secret)
+                stated = lander.load_mission("apollo11", seed=seed)
+                replace(flight, mission=stated).save(Path(root, folder, f"{seed}.parquet"))
+            modes = ("without", "with") * 2
+            runs = [cost(mode, Path(root, folder), *options) for mode in modes]
+            (plain, low), (named, high) = min(runs[::2]), min(runs[1::2])
+            detail = f"{named:.1f} s against {plain:.1f} s"
+            yield Figure(f"{name}, time with causes", named / plain, detail, at_most=1.5)
+            detail = f"{high:.0f} MB against {low:.0f} MB"
+            yield Figure(f"{name}, memory with causes", high / low, detail, at_most=1.15)
