@@ -33,6 +33,7 @@ from .simulate.api import run as run
 from .sweeps.api import sweep as sweep
 from .sweeps.api import sweep_case as sweep_case
 from .sweeps.results import Sweep as Sweep
+from .telemetry.importer import import_episodes as import_episodes
 from .telemetry.importer import import_flight as import_flight
 from .version import __version__ as __version__
 from .video.renderer import render as render

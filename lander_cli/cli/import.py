@@ -1,7 +1,7 @@
 """`lander import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,12 +10,19 @@ from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
 from lander_cli.errors import LanderError, quoted
 
+if TYPE_CHECKING:
+    from lander_cli.flight.model import Flight
+
 EXAMPLE = 'lander import log.csv -o log.parquet --map "vy=Sink rate" --scale vy=-1'
 
 
 def command(
     table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="CSV, TSV, JSON, JSON Lines or Parquet.")
+        list[Path],
+        typer.Argument(
+            metavar="TABLE",
+            help="CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz. Several are joined by time.",
+        ),
     ],
     output: Annotated[Path, option("F.parquet", "The flight to write.", "--output", "-o")],
     mission: Annotated[
@@ -47,6 +54,19 @@ def command(
     keep: Annotated[
         list[str] | None, option("NAME", "Keep this column of the log, or all. Repeatable.")
     ] = None,
+    date_order: Annotated[
+        str | None, option("dmy|mdy|ymd", "The dates' order, if in doubt.")
+    ] = None,
+    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None,
+    split: Annotated[
+        bool, option(None, "Write each episode: F-1.parquet, F-2.parquet and so on.", "--split")
+    ] = False,
+    raw: Annotated[
+        bool, option(None, "Trust every reading: no spikes, episodes or noise.", "--raw")
+    ] = False,
+    derive_controls: Annotated[
+        bool, option(None, "Work out the controls, given --mission.", "--derive-controls")
+    ] = False,
     overrides: options.Set = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -55,21 +75,41 @@ def command(
     from lander_cli.files import check_outputs
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.telemetry.importer import import_flight
+    from lander_cli.telemetry.importer import import_episodes, import_flight
 
     named = Recipe.of(mission).changed(Overrides(overrides, config)).files() if mission else []
-    check_outputs([output], [table, config, *named])
-    numbers = {"scale": _numbers("--scale", scales), "offset": _numbers("--offset", offsets)}
-    flight = options.call(import_flight, locals(), table, map=_pairs("--map", sources), **numbers)
-    flight.save(output)
+    inputs = [*table, config, *named]
+    check_outputs([output], inputs)
+    parsed = {
+        "map": _pairs("--map", sources),
+        "scale": _numbers("--scale", scales),
+        "offset": _numbers("--offset", offsets),
+    }
+    if not split:
+        result = _save(options.call(import_flight, locals(), table, **parsed), output, as_json)
+    else:
+        given = {
+            name: value
+            for name, value in locals().items()
+            if name in (import_flight.__kwdefaults__ or ())
+        }
+        flights = import_episodes(table, **given, **parsed)
+        digits = len(str(len(flights)))
+        paths = [output.with_stem(f"{output.stem}-{n + 1:0{digits}}") for n in range(len(flights))]
+        check_outputs(paths, inputs)
+        result = {"flights": [_save(*each, as_json) for each in zip(flights, paths, strict=True)]}
     if as_json:
-        console.say_json(
-            flight.summary() | {"path": str(output), "origin": flight.origin.summary()}
-        )
-        return
-    for note in flight.origin.notes or ():
-        console.say(note)
-    say_flight(flight, path=output)
+        console.say_json(result)
+
+
+def _save(flight: "Flight", path: Path, as_json: bool) -> dict[str, Any]:
+    """Write a flight, and print it unless JSON is wanted. Returns what that would hold."""
+    flight.save(path)
+    if not as_json:
+        for note in flight.origin.notes or ():
+            console.say(note)
+        say_flight(flight, path=path)
+    return flight.summary() | {"path": str(path), "origin": flight.origin.summary()}
 
 
 def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:

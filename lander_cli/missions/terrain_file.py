@@ -4,16 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import as_text
 from lander_cli.kinds.settings import FARTHEST, SettingError
 from lander_cli.kinds.terrain import CLOSEST, MAX_POINTS, NO_OVERHANGS, Terrain
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import first
+from lander_cli.tables.arrays import Flags, first
+from lander_cli.tables.no_data import no_data_rows
 from lander_cli.tables.options import Options, typed
 from lander_cli.tables.sheet import Sheet, Wanted
 from lander_cli.tables.table import RowLimit
 from lander_cli.tables.units import factor_of
+from lander_cli.text import counted
 
 _COLUMNS = {
     "x": Wanted("m", ("distance", "downrange")),
@@ -32,10 +34,12 @@ def with_points_read(terrain: Terrain, path: str) -> Terrain:
     if len(sheet) < 2:
         raise LanderError("has only one terrain point", sheet.path, "Give at least two.")
     xs, ys = _coordinates(sheet, "x"), _coordinates(sheet, "y")
+    rows = np.flatnonzero(~_voids(sheet, ys))
+    xs, ys = xs[rows], ys[rows]
     if (row := first(np.diff(xs) < CLOSEST)) is not None:
         raise LanderError(
             f"x must increase, but is {xs[row + 1]:.12g} after {xs[row]:.12g}",
-            sheet.where(row + 1),
+            sheet.where(rows[row + 1]),
             NO_OVERHANGS,
         )
     points = tuple(zip(xs.tolist(), ys.tolist(), strict=True))
@@ -54,10 +58,23 @@ def _options(terrain: Terrain) -> Options:
 
 
 def _spell(option: str, value: object, column: str) -> str:
+    if option == "sheet":  # terrain has no key for it
+        return ""
     if option == "scale":
         option, value = "unit", "UNIT"
     key = {"map": f"{column}_column", "unit": f"{column}_unit"}.get(option, option)
     return "--set " + typed(f"terrain.{key}={value}")
+
+
+def _voids(sheet: Sheet, heights: Floats) -> Flags:
+    voids = no_data_rows(sheet, "y", heights)
+    if (row := first(voids)) is not None:
+        warn(
+            f"{sheet.where(row)}: y is {str(sheet.cells('y')[row].as_py()).strip()}, which stands "
+            "for no data; "
+            f"the ground runs straight past {counted(int(voids.sum()), 'such point')}"
+        )
+    return voids
 
 
 def _coordinates(sheet: Sheet, name: str) -> Floats:

@@ -41,5 +41,18 @@ def distinct(cells: pa.Array) -> tuple[list[str], NDArray[Any]]:
     return words, to_numpy(encoded.indices, "int32")
 
 
+def element_of(cells: pa.Array, place: int) -> pa.Array:
+    """Return one element of each array, or null. Text may spell one `[5, 3]`, `(5; 3)` or `5 3`."""
+    if cells.type == TEXT:
+        inner = pc.replace_substring_regex(cells, r"^[^(\[{<]*[(\[{<]\s*|\s*[)\]}>]*\s*$", "")
+        between = r"\s*;\s*" if contains(cells, ";") else r"\s*,\s*|\s+"
+        cells = pc.split_pattern_regex(pc.utf8_trim_whitespace(inner), between)
+    elif not pa.types.is_nested(cells.type):
+        return pa.nulls(len(cells), TEXT)
+    lengths = to_numpy(pc.list_value_length(cells).fill_null(0), "int64")
+    places = pa.array(np.cumsum(lengths) - lengths + place, mask=lengths <= place)
+    return cells.flatten().take(places).cast(TEXT)
+
+
 def first(flags: Any) -> int | None:
     return int(flags.argmax()) if flags.any() else None

@@ -1,21 +1,25 @@
 """When each row of a sheet happened: by its time column, its frame column, or a steady rate."""
 
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import as_text
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import TEXT, first, text_array
+from lander_cli.tables.arrays import TEXT, first
+from lander_cli.tables.dates import AmbiguousDates
 from lander_cli.tables.headers import name_key
-from lander_cli.tables.numbers import CellError, Notation, filled_cells, scaled
+from lander_cli.tables.numbers import Notation, filled_cells, scaled
 from lander_cli.tables.sheet import Sheet, Wanted
-from lander_cli.tables.times import is_clock, read_seconds, since
+from lander_cli.tables.times import TimeReader, since
+from lander_cli.tables.units import NO_TIME_UNIT
 
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
+_RARE_TIMES = "ts flighttime missiontime epochtime unixtime utc timeutc utctime hhmmss micros"
 TIME_COLUMNS = {
-    "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp")),
+    "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp"), tuple(_RARE_TIMES.split())),
     "frame": Wanted("count", ("framecount", "framenumber", "frames", "tick")),
 }
 
@@ -30,6 +34,7 @@ class Clock:
         self, sheet: Sheet, frame_rate: float | None, events: bool = False, gaps: bool = False
     ) -> None:
         self._sheet, options = sheet, sheet.options
+        self.reader = TimeReader(unit_stated=True)
         by_frame = "frame" in options.map and "t" not in options.map
         names = [name for name in TIME_COLUMNS if name in sheet]
         self.column = names[-1 if by_frame else 0] if names else None
@@ -55,15 +60,9 @@ class Clock:
         sheet, text = self._sheet, as_text(str(value))
         named = self.column or ""
         notation = sheet.notation(named) if named else Notation("s")
-        # A stamp counts from the table's first, so that is read along with it.
-        cells = filled_cells(sheet.cells("t"), gaps=True)[0][:1].to_pylist() if named == "t" else []
-        try:
-            plain = notation._replace(decimal=None if "," in text else ".")
-            opening = [cell for cell in cells if ":" in cell]
-            moment = float(read_seconds(text_array([*opening, text]), plain)[-1])
-        except CellError:
-            moment = np.nan
+        moment = self.reader.moment(text, notation._replace(decimal=None if "," in text else "."))
         if np.isnan(moment):
+            cells = filled_cells(sheet.cells("t"), True)[0][:1].to_pylist() if named == "t" else []
             example = f", such as {cells[0]}" if cells else ""
             remedy = f"Write it as the table writes its times{example}."
             raise LanderError(f"{quoted(value)} is not a time", option, remedy)
@@ -81,42 +80,88 @@ class Clock:
             remedy = f"Give every row a time{self._sheet.part(start, stop).leave_out(row)}."
             raise LanderError("has no time", self._sheet.where(start + row), remedy)
 
-    def check_order(self, start: int, stop: int, remedy: str, repeats: bool = True) -> None:
-        """Refuse times that go backwards, and without `repeats` also times that occur twice."""
-        steps = np.diff(self.seconds[start:stop])
-        if (step := first(steps < 0.0 if repeats else steps <= 0.0)) is None:
+    def check_order(self, start: int, stop: int, remedy: str, for_runs: str = "") -> None:
+        """Refuse times that go backwards.
+
+        Where sorting would mix several runs, `for_runs` is advised in place of `remedy`.
+        """
+        if (step := first(np.diff(self.seconds[start:stop]) < 0.0)) is None:
             return
-        sheet, row = self._sheet, start + step + 1
-        cause = f"the time {self.written(row)} comes twice"
-        if steps[step] < 0.0:
-            cause = f"time goes back from {self.written(row - 1)} to {self.written(row)}"
-            runs = f"{sheet.rows_hint(start, row)} or {sheet.rows_hint(row, stop)}"
-            remedy = f"If another run starts there, choose one with {runs}. {remedy}"
-        raise LanderError(cause, sheet.where(row), remedy)
+        sheet, row, restarts = self._sheet, start + step + 1, self.restarts(start, stop)
+        row = restarts[0] if restarts else row
+        end = restarts[1] if len(restarts) > 1 else stop
+        runs = f"{sheet.rows_hint(start, row)} or {sheet.rows_hint(row, end)}"
+        advice = f"If another run starts there, choose one with {runs}. {remedy}"
+        if restarts:
+            sort = sheet.options.hint("sort", "true")
+            advice = (
+                f"It holds {len(restarts) + 1} runs: choose one with {runs}; {sort} would mix them."
+            ) + for_runs
+        cause = f"time goes back from {self.written(row - 1)} to {self.written(row)}"
+        raise LanderError(cause, sheet.where(row), advice)
+
+    def restarts(self, start: int, stop: int) -> list[int]:
+        """Return the rows at which another run begins, over times that the last has covered."""
+        t = self.seconds[start:stop]
+        backs = np.flatnonzero(np.diff(t) < 0.0) + 1
+        if not 0 < len(backs) < len(t) / 3:  # more are rows in no order
+            return []
+        edges, earliest, found = [0, *backs.tolist(), len(t)], np.nanmin(t), []
+        for (before, row), after in zip(pairwise(edges), edges[2:], strict=False):
+            far = t[row - 1] - t[row] > 0.25 * (t[row - 1] - earliest)
+            again = ((t[row:after] >= t[before]) & (t[row:after] <= t[row - 1])).sum()
+            if far and again >= 2 and t[row] < t[row - 2]:
+                found.append(start + row)
+        return found
 
     def _times(self, events: bool, gaps: bool) -> Floats:
         sheet, options = self._sheet, self._sheet.options
-        stamps = name_key(sheet.header("t")).startswith("timestamp")
-        stated = sheet.stated_unit("t") or "t" in options.scale or is_clock(sheet.cells("t"))
-        if stamps and not stated and not events and "t" not in options.map:
+        name, unit = name_key(sheet.header("t")), sheet.stated_unit("t").lower()
+        stamps, scale = name.startswith("timestamp"), "t" in options.scale
+        stated = scale or (bool(unit) and unit not in NO_TIME_UNIT) or sheet.notation("t").unit != 1
+        self.reader = reader = TimeReader(
+            unit_stated=stated or "t" in options.offset,
+            packed=not scale and "hhmmss" in (name, unit.partition(".")[0]),
+            date_order=options.date_order,
+        )
+        try:
+            seconds = sheet.numbers("t", gaps, reader.column)
+        except AmbiguousDates as error:
+            row, orders = error.args
             raise LanderError(
-                f"{sheet.source('t')} may be in seconds or in milliseconds",
-                sheet.path,
-                f"Add {options.hint('scale', 1, 't')} or {options.hint('scale', 0.001, 't')}.",
-            )
-        if name_key(sheet.header("t")) == "datetime" and not stated and "t" not in options.map:
-            raise LanderError(
-                f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
-                sheet.path,
-                f"Add {options.hint('scale', 86400, 't')} or {options.hint('scale', 1, 't')}.",
-            )
-        seconds = sheet.numbers("t", gaps, read_seconds)
+                f"{quoted(sheet.cells('t')[row].as_py())} does not tell the day from the month",
+                sheet.where(row),
+                f"Add {' or '.join(options.hint('date_order', order) for order in orders)}.",
+            ) from None
+        stated = stated or reader.has_unit or unit == "utc"
+        if not stated and not (stamps and events):
+            self._check_unit(name, seconds)
         if not (stamps and events) or np.isnan(seconds[0]):
             return seconds
         seconds = since(seconds, seconds[0])
         if not stated:
             seconds = scaled(seconds, Fraction(1, 1000))
         return seconds + options.offset.get("t", 0.0)
+
+    def _check_unit(self, name: str, numbers: Floats) -> None:
+        """Refuse plain numbers whose header, or whose size, leaves their unit in doubt."""
+        sheet, hint = self._sheet, self._sheet.options.hint
+        steps = np.diff(numbers[~np.isnan(numbers)])
+        coarse = name == "ts" and len(steps) > 0 and np.median(np.abs(steps)) >= 5.0
+        mapped = "t" in sheet.options.map
+        if self.reader.doubtful or (not mapped and (name.startswith("timestamp") or coarse)):
+            raise LanderError(
+                f"{sheet.source('t')} may be in seconds or in milliseconds, or in less",
+                sheet.path,
+                f"Add {hint('scale', 1, 't')} or {hint('scale', 0.001, 't')}; "
+                f"for microseconds, {hint('scale', '1e-6', 't')}.",
+            )
+        if name == "datetime" and not mapped:
+            raise LanderError(
+                f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
+                sheet.path,
+                f"Add {hint('scale', 86400, 't')} or {hint('scale', 1, 't')}.",
+            )
 
     def _frames(self, gaps: bool) -> Floats:
         frames = self._sheet.numbers("frame", gaps)

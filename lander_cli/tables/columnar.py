@@ -72,7 +72,15 @@ def table_of_arrow(path: str, cells: pa.Table, places: Integers, noun: str) -> T
             raise LanderError(
                 f"column {quoted(headers[index])} holds {values.type}",
                 path,
-                "Store one number or text in each cell.",
+                "Store one number or text in each cell, or choose an array's element, as in "
+                f"{headers[index]}.0.",
             ) from None
 
-    return Table(path, headers, column, places, noun)
+    def arrays(index: int) -> pa.Array:
+        values = cells.column(index)
+        listed = hasattr(values.type, "value_field") and not pa.types.is_nested(
+            values.type.value_type
+        )
+        return values.combine_chunks() if listed else column(index)
+
+    return Table(path, headers, column, places, noun, arrays=arrays)

@@ -7,6 +7,7 @@ rows where Arrow takes 1.3 s, which would miss the `tables` benchmark's budget.
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,6 +17,7 @@ import pyarrow.csv
 
 from lander_cli.errors import LanderError
 from lander_cli.tables.arrays import TEXT, matching
+from lander_cli.tables.cuts import warn_of_cut
 from lander_cli.tables.layout import COMMENT, GAP, SPACES, find_layout
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
@@ -28,14 +30,77 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     delimiter, headers, skipped, header_line = find_layout(head, names)
     # From here on each line follows a line end, and line n of the body is `skipped + n`.
     body = "\n" + text[sum(len(line) + 1 for line in head[:skipped]) :]
+    if header_line and (again := f"\n{head[header_line - 1]}\n") in body:
+        body = body.replace(again, "\n\n")  # a logger that starts again repeats its header
+    if (last := body[body.rfind("\n") + 1 :]).count('"') % 2 and _quotes_pair(body[: -len(last)]):
+        body = body.removesuffix(last)
+        warn_of_cut(path, skipped + body.count("\n"), "ends inside a quoted cell")
     if delimiter == SPACES:
-        body = "\n".join(GAP.sub("\t", line.strip()) for line in body.split("\n"))
+        width = len(headers or ())
+        body = "\n".join(_tabbed(line, width) for line in body.split("\n"))
         delimiter = "\t"
     body = _tidied(body, delimiter)
+    aligned = _aligned_headers(body, delimiter, headers)
+    if aligned is not None:
+        headers, body = aligned, _collapsed(body, delimiter)
     check_width(len(headers or ()), path)
     regular = _regular(body, delimiter, path, headers, skipped)
+    if aligned is not None and regular is None:
+        _check_aligned(body, delimiter, len(aligned), path, skipped)
     table = regular or _irregular(body, delimiter, path, headers, skipped)
-    return replace(table, header_line=header_line)
+    return replace(table, header_line=header_line, open_ended=not body.endswith("\n"))
+
+
+def _quotes_pair(text: str) -> bool:
+    return '"' in text and text.count('"') % 2 == 0
+
+
+def _tabbed(line: str, width: int) -> str:
+    """Put tabs between cells that spaces part. In an overlong row, a sign joins its number."""
+    line = GAP.sub("\t", line.strip())
+    if width and line.count("\t") >= width:
+        return re.sub(r"(?<![^\t])([-+])\t(?=[\d.])", r"\1", line)
+    return line
+
+
+def _aligned_headers(body: str, delimiter: str, headers: Sequence[str] | None) -> list[str] | None:
+    """Return the headers without the empty ones, if delimiters are repeated to align the columns.
+
+    That is so if each of the first rows fills one cell for each name, but not the cells below them.
+    """
+    lines = body[:_HEAD_CHARACTERS].split("\n", _HEAD_LINES)[:-1]
+    rows = [line.split(delimiter) for line in lines if line and '"' not in line]
+    filled = {tuple(i for i, cell in enumerate(row) if cell.strip()) for row in rows}
+    counts = Counter(sum(bool(cell.strip()) for cell in row) for row in rows)
+    if not counts:
+        return None
+    width = counts.most_common(1)[0][0]
+    if headers is None:
+        ragged = delimiter == "\t" and len(counts) == 1 and len(set(map(len, rows))) > 1
+        inner = all(row[-1].strip() for row in rows) and any(cells[-1] >= width for cells in filled)
+        return [""] * width if ragged and inner and width > 1 else None
+    named = [index for index, header in enumerate(headers) if header]
+    astray = any(not set(cells) <= set(named) for cells in filled)
+    # An unnamed column among rows of one length is just that, beside cells that are empty.
+    steady = delimiter != "\t" and {len(row) for row in rows} == {len(headers)}
+    fits = width == max(counts) == len(named)
+    return [headers[index] for index in named] if astray and fits and not steady else None
+
+
+def _collapsed(body: str, delimiter: str) -> str:
+    mark = re.escape(delimiter)
+    body = re.sub(rf"{mark}(?: *{mark})+", delimiter, body)
+    return re.sub(rf"(?m)^ *{mark}|{mark} *$", "", body)
+
+
+def _check_aligned(body: str, delimiter: str, width: int, path: str, skipped: int) -> None:
+    for number, line in enumerate(body.split("\n")[:-1]):
+        if line and line.count(delimiter) < width - 1:
+            raise LanderError(
+                "lacks a cell, and since delimiters are repeated for alignment, any may be missing",
+                f"{path}, line {skipped + number}",
+                "Write n/a in the empty cell, or put one delimiter between cells.",
+            )
 
 
 def _tidied(body: str, delimiter: str) -> str:

@@ -16,9 +16,9 @@ COMMENT = r"(?:#(?!N/A|[A-Z/0]+[!?])|//|```)"
 # Spaces part cells, but not a name from its unit.
 GAP = re.compile(r"(?<![ \t])[ \t]++(?![(\[])")
 _VALUE = re.compile(
-    r"[-+−]?(?:\d+(?:[.,:]\d+|[ \xa0\u202f']\d{3})*\.?|[.,]\d+)"
+    r"(?:[-+−] *)?(?:\d+(?:[.,:]\d+|[ \xa0\u202f']\d{3})*\.?|[.,]\d+)"
     r"(?:[eE][-+]?\d+)? ?(?:%|°|[a-z/]{1,4})?"
-    r"|\d{4}-\d\d-\d\d[T ][\d:.,]+ ?(?:Z|[-+][\d:]+)?"
+    r"|\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[T ][\d:.,]+ ?(?:Z|[-+][\d:]+|[AP]M)?"
 )
 _COMMENT = re.compile(rf"\s*{COMMENT}")
 _CELLS_JUDGED = 200

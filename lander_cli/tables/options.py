@@ -22,6 +22,8 @@ class Options:
     rows: str | None = None  # FIRST-LAST, numbered as messages number them
     rate: float | None = None  # rows or frames a second
     sort: bool = False  # whether to order the rows by time
+    date_order: str | None = None  # of day, month and year
+    sheet: str | None = None  # of a workbook
 
     def __post_init__(self) -> None:
         for option, values in (("scale", self.scale), ("offset", self.offset)):
@@ -33,6 +35,9 @@ class Options:
             raise self.error("scale", self.scale["t"], "t", cause, "Give a factor above 0.")
         if self.decimal not in (None, ".", ","):
             raise self.error("decimal", self.decimal, "", "is not a decimal mark", "Give . or ,.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            remedy = "Give dmy, mdy or ymd."
+            raise self.error("date_order", self.date_order, "", "is not an order", remedy)
         if self.rate is not None and not 1e-6 <= self.rate <= 1e9:
             raise self.error("rate", self.rate, "", "is not a rate", "Give rows per second.")
 

@@ -1,5 +1,6 @@
 """From a file of any format to its cells. The content decides the format, not just the name."""
 
+import io
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -9,13 +10,14 @@ import numpy as np
 from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import PathLike, decode, display_path, read_bytes
 from lander_cli.tables.columnar import is_parquet, read_parquet
+from lander_cli.tables.cuts import warn_of_cut, without_holes, without_unwritten_end
 from lander_cli.tables.delimited import read_delimited
+from lander_cli.tables.options import Options
 from lander_cli.tables.table import ANY_ROWS, RowLimit, Table
 
-_FORMATS = "Save it as CSV, TSV, JSON, JSON Lines or Parquet."
+_FORMATS = "Save it as CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz."
 _FOREIGN = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook in the old .xls format, or one with a password",
     b"\x1f\x8b": "compressed with gzip",
     b"%PDF-": "a PDF",
 }
@@ -23,29 +25,75 @@ _JSON_START = re.compile(r'\s*+(?:\{\s*+"|\[\s*+[\[{])')
 _TITLE_LINES, _BYTES_AT_ONCE = 300, 8_000_000
 
 
-def read_table(path: PathLike, names: Collection[str] = (), limit: RowLimit = ANY_ROWS) -> Table:
+def read_table(
+    path: PathLike,
+    names: Collection[str] = (),
+    limit: RowLimit = ANY_ROWS,
+    options: Options | None = None,
+) -> Table:
     """Read a table that has at least one row. `names` are the keys of the columns to expect."""
+    options = options or Options(lambda *_: "")
     with report_out_of_memory(where := display_path(path)):
-        table = _parsed(read_bytes(path), Path(path).suffix.lower(), where, names, limit)
+        data = read_bytes(path)
+        table = _binary(data, where, names, limit, options) or _text(
+            data, Path(path).suffix.lower(), where, names, limit
+        )
     if not len(table.places) or not table.headers:
         raise LanderError("has no rows", where, "Write a header and at least one row.")
     limit.check(len(table.places), where)
     return table
 
 
-def _parsed(data: bytes, suffix: str, path: str, names: Collection[str], limit: RowLimit) -> Table:
-    if is_parquet(data):
-        return read_parquet(data, path, limit)
+def _binary(
+    data: bytes, path: str, names: Collection[str], limit: RowLimit, options: Options
+) -> Table | None:
+    members = _members(data, path) if data.startswith(b"PK\x03\x04") else None
+    if members and "xl/workbook.xml" in members:
+        from lander_cli.tables.workbook import read_workbook
+
+        return read_workbook(data, sum(members.values()), path, names, options)
+    if options.sheet is not None:
+        cause = f"cannot take effect: {path} is not an .xlsx workbook"
+        raise options.error("sheet", options.sheet, "", cause, "Leave it out.")
+    if data.startswith(b"\x93NUMPY") or (members and all(m.endswith(".npy") for m in members)):
+        from lander_cli.tables.numpy_files import read_numpy
+
+        return read_numpy(data, sum((members or {}).values()), path, limit)
+    if members is not None:
+        raise LanderError("is a zip archive, or a workbook that is not .xlsx", path, _FORMATS)
     for start, what in _FOREIGN.items():
         if data.startswith(start):
             raise LanderError(f"is {what}", path, _FORMATS)
+    return read_parquet(data, path, limit) if is_parquet(data) else None
+
+
+def _members(data: bytes, path: str) -> dict[str, int]:
+    """Return the files in a zip archive, with their unpacked sizes."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return {member.filename: member.file_size for member in archive.infolist()}
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        cause = "is a workbook or another zip archive that is damaged or cut off"
+        raise LanderError(cause, path, _FORMATS) from None
+
+
+def _text(data: bytes, suffix: str, path: str, names: Collection[str], limit: RowLimit) -> Table:
+    data, cut = without_unwritten_end(data)
     _check_lines(data, path, limit)
     text = decode(data, path)
-    if len(re.findall(r"[\x00-\x08]", text[:1000])) > 20:
-        raise LanderError("is neither text nor Parquet", path, _FORMATS)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+    if len(re.findall(r"[\x01-\x08]|\x00+", text[:1000])) > 20 or text.startswith("\0"):
+        raise LanderError("is neither text nor Parquet", path, _FORMATS)
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
+    if cut:
+        text = text if is_json else text[: text.rfind("\n") + 1]
+        warn_of_cut(path, text.count("\n") + 1, "ends in bytes that were never written")
+    if "\0" in text:
+        text = without_holes(text, path)
+    if is_json:
         from lander_cli.tables.records import read_json
 
         return read_json(text, path)

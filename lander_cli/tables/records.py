@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.tables.arrays import text_array
+from lander_cli.tables.cuts import json_before_cut, warn_of_cut
 from lander_cli.tables.layout import COMMENT
 from lander_cli.tables.table import Table, check_width, table_of_rows
 
@@ -27,7 +28,13 @@ class _Number(str):
 def read_json(text: str, path: str) -> Table:
     # JSON has no line end inside a string, so a line that starts like a comment is one.
     text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
-    values, lines = _documents(text, path)
+    try:
+        values, lines = _documents(text, path)
+    except LanderError:
+        if (whole := json_before_cut(text)) is None:
+            raise
+        values, lines = _documents(whole, path)
+        warn_of_cut(path, whole.rstrip("]}").count("\n") + 1, "ends in the middle of its JSON")
     if len(values) != 1:
         return _table_of(values, path, lines, "line")
     rows = _rows_in(values[0], path)
@@ -78,6 +85,8 @@ def _rows_in(document: Any, path: str) -> list[Any]:
     if {"columns", "data"} <= arrays.keys():  # as pandas writes with orient="split"
         return [arrays["columns"], *arrays["data"]]
     nested = [key for key, array in arrays.items() if array and isinstance(array[0], dict | list)]
+    if _are_columns(arrays, nested):
+        nested = []
     if len(nested) > 1:
         cause = f"holds several tables, {quoted(nested[0])} and {quoted(nested[1])}"
         raise LanderError(cause, path, "Save each in a file of its own.")
@@ -94,6 +103,14 @@ def _rows_in(document: Any, path: str) -> list[Any]:
                 rows.setdefault(label, {})[name] = value
         return list(rows.values())
     return [document]
+
+
+def _are_columns(arrays: dict[str, list[Any]], nested: list[str]) -> bool:
+    """Whether arrays of arrays are columns of vectors, beside a plain column of the same length."""
+    if not 0 < len(nested) < len(arrays) or len(set(map(len, arrays.values()))) > 1:
+        return False
+    openings = [arrays[key][0] for key in nested]
+    return all(type(row) is list and not any(type(c) is str for c in row) for row in openings)
 
 
 def _table_of(rows: list[Any], path: str, places: Sequence[int], noun: str) -> Table:
@@ -138,4 +155,6 @@ def _cell(value: Any) -> str:
         return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, bool):
         return "true" if value else "false"
+    if type(value) is list and not any(isinstance(each, list | dict) for each in value):
+        return f"[{', '.join(map(_cell, value))}]"
     return "" if value is None else "[...]"

@@ -1,5 +1,6 @@
 """The columns that a caller wants from a table: found by name, and converted to our units."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -13,7 +14,7 @@ import pyarrow as pa
 from lander_cli.errors import LanderError, nearest, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.arrays import TEXT, first
+from lander_cli.tables.arrays import TEXT, element_of, first
 from lander_cli.tables.headers import name_key, split_header
 from lander_cli.tables.numbers import (
     ONE,
@@ -26,10 +27,11 @@ from lander_cli.tables.numbers import (
 from lander_cli.tables.options import NO_COLUMN, Options
 from lander_cli.tables.reader import read_table
 from lander_cli.tables.table import ANY_ROWS, RowLimit
-from lander_cli.tables.units import factor_of, is_unit
+from lander_cli.tables.units import factor_of, has_datum, is_unit
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
 _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
+_ELEMENT = re.compile(r"(.+)[.\[]([0-9]{1,4})\]?")  # pos.1 or pos[1]
 
 Parser = Callable[[pa.Array, Notation], Floats]
 
@@ -37,6 +39,7 @@ Parser = Callable[[pa.Array, Notation], Floats]
 class Wanted(NamedTuple):
     unit: str = ""  # ours, as `units` names it
     aliases: Sequence[str] = ()  # other headers for it, the better first
+    fallbacks: Sequence[str] = ()  # a time's headers that count only without frames or a rate
 
 
 class Sheet:
@@ -62,8 +65,9 @@ class Sheet:
         }
         low, high = options.span()
         names = {key for keys in self._keys.values() for key in keys}
-        self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit)
-        self.path, self.headers = table.path, table.headers
+        self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit, options)
+        self.path, self.headers = table.path, list(table.headers)
+        self._elements: dict[int, tuple[int, int]] = {}  # added columns: an array's, and its place
         line = table.header_line
         self.header_place = f"{table.path}, line {line}" if line else table.path
         self._start = int(np.searchsorted(table.places, low))
@@ -90,8 +94,12 @@ class Sheet:
     def reordered(self, rows: Integers) -> "Sheet":
         """Return these rows in this order. Messages still name their lines in the file."""
         sheet, table, rows = copy(self), self._table, rows + self._start
-        column = cache(lambda index: table.column(index).take(rows))
-        sheet._table = replace(table, column=column, places=table.places[rows], overlong=())
+        sheet._table = replace(
+            table,
+            column=cache(lambda index: table.column(index).take(rows)),
+            arrays=lambda index: table.arrays_in(index).take(rows),
+            places=table.places[rows],
+        )
         sheet._start, sheet._stop, sheet._in_file_order = 0, len(rows), False
         return sheet
 
@@ -113,6 +121,31 @@ class Sheet:
         keep = (0, row) if row >= len(self) / 2 else (row + 1, len(self))
         return f", or cut the table there with {self.rows_hint(*keep)}"
 
+    @property
+    def ends_mid_line(self) -> bool:
+        """Whether the last row is the file's last line, and has no line end."""
+        return self._table.open_ended and self._stop == len(self._table.places)
+
+    def last_filled(self) -> int:
+        """Return the index of the last column that has a cell in the last row."""
+        indexes = range(len(self._table.headers))
+        return next((i for i in reversed(indexes) if str(self._cells(i)[-1].as_py()).strip()), 0)
+
+    def matching(self, pattern: str, unit: str) -> list[int]:
+        """Return the unmapped columns whose name, as `name_key` gives it, fits a pattern."""
+        taken = {index for indexes in self._mapped.values() for index in indexes}
+        names = (split_header(header, unit).name for header in self.headers)
+        return [i for i, name in enumerate(names) if i not in taken and re.fullmatch(pattern, name)]
+
+    def taking(self, name: str, index: int | None) -> "Sheet":
+        """Return the sheet with `name` read from another column, or from none."""
+        sheet = copy(self)
+        sheet._found = self._found | {name: [] if index is None else [index]}
+        return sheet
+
+    def index(self, name: str) -> int:
+        return self._columns(name)[0]
+
     def header(self, name: str) -> str:
         return self.headers[self._columns(name)[0]]
 
@@ -123,6 +156,7 @@ class Sheet:
     def unused(self, names: Collection[str], kept: Collection[int] = ()) -> list[str]:
         """Return the headers of the columns that give none of these names and are not kept."""
         used = {index for name in names for index in self._columns(name)}.union(kept)
+        used |= {array for index, (array, _) in self._elements.items() if index in used}
         return [text for index, text in enumerate(self.headers) if text and index not in used]
 
     def cells(self, name: str) -> pa.Array:
@@ -170,6 +204,8 @@ class Sheet:
         unit = self._unit(name, index)
         factor = ONE if scale is None else Fraction(repr(float(scale)))
         if unit != 1 and abs(abs(factor) / unit - 1) < 1e-3:
+            if has_datum(split_header(self.headers[index], ours).unit):  # the scale repeats it
+                return Notation(ours, ONE, factor, self.options.decimal, self._marks, gaps)
             sign = "" if factor > 0 else ", or give -1 to turn the sign"
             cause = f"would convert {self._title(index)} twice, since its header names the unit"
             raise self.options.error("scale", scale, name, cause, f"Leave it out{sign}.")
@@ -225,9 +261,16 @@ class Sheet:
         taken = {index for indexes in self._mapped.values() for index in indexes}
         unit = self._wanted[name].unit
         keys = [(name_key(text), split_header(text, unit).name) for text in self.headers]
-        for key in self._keys[name]:
+        fallbacks = self._wanted[name].fallbacks
+        if fallbacks and (self.options.rate or "frame" in self):
+            fallbacks = ()
+        for key in (*self._keys[name], *fallbacks):
             if found := [i for i, both in enumerate(keys) if key in both and i not in taken]:
-                return self._only(name, found)
+                # `altitude` and `altitude_agl` are no rivals: an importer chooses between them.
+                plain = [
+                    i for i in found if not has_datum(split_header(self.headers[i], unit).unit)
+                ]
+                return self._only(name, plain or found[:1])
         return []
 
     def _named(self, name: str, source: str | int, option: str = "map") -> list[int]:
@@ -248,6 +291,10 @@ class Sheet:
             return [int(text) - 1]
         if "+" in text and name != "t":
             return [index for part in text.split("+") for index in self._named(name, part, option)]
+        if (parts := _ELEMENT.fullmatch(text)) and (array := self._named(name, parts[1], option)):
+            self._elements[len(self.headers)] = array[0], int(parts[2])
+            self.headers.append(f"{self.headers[array[0]]}.{parts[2]}")
+            return [len(self.headers) - 1]
         match = nearest(text, self.headers[:1000])
         choice = f"one of {listed(self.headers)}, or " if any(self.headers) else ""
         remedy = f"Give {choice}a number from 1 to {len(self.headers)}."
@@ -288,19 +335,44 @@ class Sheet:
         try:
             return parse(cells, self.notation(name, gaps, index))
         except CellError as error:
-            raise self._cell_error(name, cells, error) from None
+            rest = self._readable_beyond(error.row, cells, parse, self.notation(name, gaps, index))
+            raise self._cell_error(name, cells, error, rest) from None
 
-    def _cell_error(self, name: str, cells: pa.Array, error: CellError) -> LanderError:
+    def _readable_beyond(
+        self, row: int, cells: pa.Array, parse: Parser, notation: Notation
+    ) -> bool:
+        """Whether cutting off a bad row could help. It cannot if the far end is as bad."""
+        try:
+            parse(cells[:1] if row >= len(cells) / 2 else cells[-1:], notation)
+        except CellError:
+            return False
+        return True
+
+    def _cell_error(
+        self, name: str, cells: pa.Array, error: CellError, cuttable: bool = True
+    ) -> LanderError:
         if error.ambiguous:
             comma, point = (self.options.hint("decimal", mark) for mark in ",.")
             remedy = f"Name the decimal mark: {point} for a point, or {comma} for a comma."
-        else:
+        elif str(cells[error.row].as_py()).lstrip()[:1] == "[" and name in self._wanted:
+            element = self.options.hint("map", f"{self.header(name)}.0", name)
+            remedy = f"Choose an element of the array, counting from 0, with {element}."
+        elif cuttable:
             remedy = f"Correct the cell{self.leave_out(error.row)}."
+        else:
+            remedy = "Correct the column's cells, or choose another column."
         cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
         return LanderError(cause, self.where(error.row), remedy)
 
     def _cells(self, index: int) -> pa.Array:
-        return self._table.column(index)[self._start : self._stop]
+        if index not in self._elements:
+            return self._table.column(index)[self._start : self._stop]
+        array, place = self._elements[index]
+        cells = element_of(self._table.arrays_in(array)[self._start : self._stop], place)
+        if cells.null_count == len(cells):
+            cause = f"{self._title(array)} holds no arrays with an element {place}"
+            raise LanderError(cause, self.header_place, "Elements count from 0.")
+        return cells
 
     def _title(self, index: int) -> str:
         return quoted(self.headers[index]) if self.headers[index] else f"column {index + 1}"
@@ -308,9 +380,9 @@ class Sheet:
     @cached_property
     def _marks(self) -> str:
         """The decimal marks at the top of the table. Only text leaves room for doubt."""
-        if self._table.noun != "line":
+        if self._table.noun == "record":
             return ""
-        columns = map(self._table.column, range(min(len(self.headers), _SAMPLE_COLUMNS)))
+        columns = map(self._table.column, range(min(len(self._table.headers), _SAMPLE_COLUMNS)))
         samples = [cells[:_SAMPLE_ROWS] for cells in columns if cells.type == TEXT]
         return decimal_marks(pa.concat_arrays(samples)) if samples else ""
 

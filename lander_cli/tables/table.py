@@ -40,6 +40,11 @@ class Table:
     noun: str = "line"
     overlong: Sequence[int] = ()  # the rows that have more cells than there are columns
     header_line: int | None = None
+    open_ended: bool = False  # the last row has no line end, so its last cell may be cut short
+    arrays: Callable[[int], pa.Array] | None = None  # like `column`, where cells can be real lists
+
+    def arrays_in(self, index: int) -> pa.Array:
+        return (self.arrays or self.column)(index)
 
 
 def check_width(width: int, where: str) -> None:

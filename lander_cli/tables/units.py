@@ -7,10 +7,29 @@ from math import pi
 
 _FOOT, _MILE = Fraction("0.3048"), Fraction("1609.344")
 
+# What a header may say of its times without giving them a unit.
+NO_TIME_UNIT = (
+    "utc",
+    "iso",
+    "epoch",
+    "unix",
+    "hhmmss",
+    "hhmmss.s",
+    "hhmmss.ss",
+    "hhmmss.sss",
+    "yymmddhhmmss",
+    "yyyymmddhhmmss",
+)
+# What a height counts from, which a header may add to its name or its unit.
+ABOVE_GROUND = r"agl|above[ _]?(?:the[ _])?ground(?:[ _]?level)?"
+ABOVE_SEA = r"a?msl|asl|above[ _]?(?:mean[ _])?sea(?:[ _]?level)?"
+_DATUM = re.compile(rf"(?i)[ _,-]*(?:{ABOVE_GROUND}|{ABOVE_SEA})[ _,-]*")
+
 _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
     "s": {
         "s sec secs second seconds mm:ss mm:ss.s mm:ss.ss mm:ss.sss m:ss hh:mm:ss h:mm:ss "
-        "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss utc iso": 1,
+        "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss": 1,
+        " ".join(NO_TIME_UNIT): 1,
         "ms msec millis millisecond milliseconds": Fraction(1, 10**3),
         "us μs usec micros microseconds": Fraction(1, 10**6),
         "ns nanos nanoseconds": Fraction(1, 10**9),
@@ -57,12 +76,19 @@ UNITS = {
 
 def factor_of(unit: str, ours: str) -> Fraction | None:
     """Return the factor from `unit` to ours, or None if it is not a unit of that quantity."""
+    if ours == "m" and has_datum(unit):
+        unit = _DATUM.sub("", unit[:60]).strip(" ()[]") or "m"
     return UNITS.get(ours, {}).get(_plain(unit))
+
+
+def has_datum(unit: str) -> bool:
+    """Whether a unit says what it counts from, as `ft AGL` does."""
+    return bool(_DATUM.search(unit[:60]))
 
 
 def is_unit(text: str) -> bool:
     plain = _plain(text)
-    return any(plain in units for units in UNITS.values())
+    return any(plain in units for units in UNITS.values()) or factor_of(text, "m") is not None
 
 
 def _plain(unit: str) -> str:

@@ -1,24 +1,33 @@
 """Another program's telemetry as a flight."""
 
+import inspect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike as OsPath
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike, as_text, display_path
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.signals import with_signals
+from lander_cli.flight.uncertainty import limits_within
 from lander_cli.kinds import kind_for
 from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import change_mission, portable, read_mission, restore_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.tables.options import Options, typed
 from lander_cli.telemetry import lander, rover
-from lander_cli.telemetry.log import Log, LogError, Telemetry
-from lander_cli.telemetry.log_table import LogTable, Moment, Window
+from lander_cli.telemetry.episodes import Episode, Request, all_episodes, first_episode
+from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
+from lander_cli.telemetry.log_table import Moment
+from lander_cli.telemetry.several_tables import MAX_TABLES
+from lander_cli.text import number
 
 _TELEMETRY = {"lander": lander.TELEMETRY, "rover": rover.TELEMETRY}
 _RECORDED = dict.fromkeys(
@@ -27,7 +36,7 @@ _RECORDED = dict.fromkeys(
 
 
 def import_flight(
-    table: PathLike,
+    table: PathLike | Sequence[PathLike],
     *,
     mission: Mission | PathLike | None = None,
     map: Mapping[str, str | int] | None = None,
@@ -41,6 +50,10 @@ def import_flight(
     sort: bool = False,
     decimal: str | None = None,
     keep: str | Sequence[str] | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    raw: bool = False,
+    derive_controls: bool = False,
     overrides: Settings | None = None,
     config: PathLike | None = None,
 ) -> Flight:
@@ -49,9 +62,11 @@ def import_flight(
     `flight.origin.notes` lists everything that was derived, assumed or left out.
 
     Args:
-        table: A CSV, TSV, JSON, JSON Lines or Parquet file.
+        table: A CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz file; or several, each with
+            some of the columns on its own times.
         mission: What was flown. With it and the log's controls, the flight can be verified.
         map: For any of our columns, its header in the table, its number from 1, or "none".
+            Among several tables, "2:vy" or "climb.csv:vy" is a column of that one.
         scale: A factor for any of our columns.
         offset: A number to add to any of our columns, after scaling.
         start: The first time to import, written as the table writes its times.
@@ -62,40 +77,113 @@ def import_flight(
         sort: Order the rows by time, and keep the last value at each time.
         decimal: The decimal mark, "." or ",", where the table leaves it in doubt.
         keep: Headers of the table's own columns to store as signals; "all" keeps every numeric one.
+        date_order: "dmy", "mdy" or "ymd", where the dates leave it in doubt.
+        sheet: The sheet of a workbook.
+        raw: Take every reading as it is: look for no spikes, episodes or noise.
+        derive_controls: Work out the controls that fly `mission` along the log's path.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
     """
-    options = Options(_spell, map or {}, {}, scale or {}, offset or {}, decimal, rows, rate)
-    base = _mission_for(table, mission, Overrides(overrides, config))
-    kind, telemetry = kind_for(base), _telemetry_of(base)
-    window, given = Window(start, end, touchdown_at, sort), mission is not None
-    keep = [keep] if isinstance(keep, str) else keep or ()
-    read = LogTable(table, kind, telemetry, options, window, base.sim.rate if given else None, keep)
-    starts = {name: v for name, v in options.offset.items() if name not in read.columns}
-    try:
-        with np.errstate(over="raise", divide="raise"):
-            made = telemetry.complete(
-                base, Log(read.columns, starts, options.scale, read.end, given)
-            )
-    except LogError as error:
-        raise LanderError(error.cause, read.where(error.row), error.remedy) from None
-    except (FloatingPointError, OverflowError):
-        remedy = "Look for two rows at almost the same time, or a value that is far too large."
-        raise LanderError("gives a speed that is not finite", display_path(table), remedy) from None
+    return _Import(**locals()).flights(split=False)[0]
 
-    # A fitted mission is checked now as it will be when the flight is opened.
-    stored = (
-        portable(base) if given else restore_mission(made.mission.model_dump(), display_path(table))
-    )
-    origin = Origin(
-        "import",
-        as_text(Path(table).name),
-        mission=stored.name if given else None,
-        derived=tuple(made.derived) or None,
-        notes=(*read.notes, *made.notes),
-    )
-    flight = Flight(stored, made.frames, kind.judge(stored, made.frames), origin)
-    return with_signals(flight, read.columns["t"], read.signals)
+
+def import_episodes(table: PathLike | Sequence[PathLike], **options: Any) -> list[Flight]:
+    """Turn a log of several episodes, runs or hops into one flight for each.
+
+    Args:
+        table: The log, as for `import_flight`.
+        options: Any keywords of `import_flight`, except `start`, `end` and `touchdown_at`.
+    """
+    arguments = inspect.signature(import_flight).bind(table, **options)
+    arguments.apply_defaults()
+    return _Import(**arguments.arguments).flights(split=True)
+
+
+class _Import:
+    """One import. It takes the arguments of `import_flight`, by name."""
+
+    def __init__(self, table: PathLike | Sequence[PathLike], **given: Any) -> None:
+        self._paths = [table] if isinstance(table, str | OsPath) else list(table)
+        if not 1 <= len(self._paths) <= MAX_TABLES:
+            raise LanderError(f"takes 1 to {MAX_TABLES} tables", "import", "Name the log's files.")
+        self._given, self._has_mission = given, given["mission"] is not None
+        changes = Overrides(given["overrides"], given["config"])
+        self._mission = _mission_for(self._paths[0], given["mission"], changes)
+        self._telemetry = _telemetry_of(self._mission)
+        if given["derive_controls"] and not (self._has_mission and self._telemetry.derive_controls):
+            remedy = "Add --mission, with a lander mission that describes the craft."
+            raise LanderError("needs the physics that was flown", "--derive-controls", remedy)
+
+    def flights(self, split: bool) -> list[Flight]:
+        given, keep = self._given, self._given["keep"] or ()
+        columns: dict[str, Any] = {name: given[name] or {} for name in ("map", "scale", "offset")}
+        others = {
+            name: given[name] for name in ("decimal", "rows", "rate", "sort", "date_order", "sheet")
+        }
+        request = Request(
+            self._paths,
+            Options(_spell, **columns, **others),
+            (given["start"], given["end"], given["touchdown_at"]),
+            [keep] if isinstance(keep, str) else keep,
+            self._mission.sim.rate if self._has_mission else None,
+            given["raw"],
+        )
+        find = all_episodes if split else first_episode
+        return [
+            self._flight(each) for each in find(request, kind_for(self._mission), self._telemetry)
+        ]
+
+    def _flight(self, episode: Episode) -> Flight:
+        log, name = replace(episode.log, has_mission=self._has_mission), self._paths[0]
+        made = self._completed(log)
+        # A fitted mission is checked now as it will be when the flight is opened.
+        stored = portable(made.mission)
+        if not self._has_mission:
+            stored = restore_mission(made.mission.model_dump(), display_path(name))
+        origin = Origin(
+            "import",
+            ", ".join(as_text(Path(path).name) for path in self._paths),
+            mission=stored.name if self._has_mission else None,
+            derived=tuple(made.derived) or None,
+            notes=(*episode.notes, *made.notes),
+            uncertainty=dict(made.uncertainty) or None,
+        )
+        flight = Flight(stored, made.frames, Verdict(""), origin).judged(stored)
+        for time, warning in episode.warnings:  # what follows the touchdown does not matter
+            if time <= log.zero + flight.duration or flight.touchdown is None:
+                warn(warning)
+        _warn_of_close_limits(flight, made, log.where())
+        return with_signals(flight, log.columns["t"], log.signals)
+
+    def _completed(self, log: Log) -> Completed:
+        try:
+            with np.errstate(over="raise", divide="raise"):
+                made = self._telemetry.complete(self._mission, log)
+                if self._given["derive_controls"] and self._telemetry.derive_controls:
+                    return self._telemetry.derive_controls(made)
+                return made
+        except LogError as error:
+            raise LanderError(error.cause, log.where(error.row), error.remedy) from None
+        except (FloatingPointError, OverflowError):
+            remedy = "Look for two rows at almost the same time, or a value that is far too large."
+            raise LanderError("gives a speed that is not finite", log.where(), remedy) from None
+
+
+def _warn_of_close_limits(flight: Flight, made: Completed, where: str) -> None:
+    unjudged = limits_within(flight.verdict, flight.mission, made.uncertainty)
+    for check in unjudged:
+        warn(
+            f"{where}: {check.name} is not judged, since its limit of "
+            f"{number(check.limit, check.unit)} lies within the "
+            f"uncertainty of the speed. {flight.outcome} is only the likelier outcome"
+        )
+    for check in limits_within(flight.verdict, flight.mission, made.worst_case):
+        if check not in unjudged:
+            warn(
+                f"{where}: the verdict on {check.name} holds only if the thrust did not change in "
+                "the last moments, "
+                "which noise or a gap in the log would hide"
+            )
 
 
 def _mission_for(
@@ -121,4 +209,6 @@ def _telemetry_of(mission: Mission) -> Telemetry:
 
 
 def _spell(option: str, value: object, column: str) -> str:
-    return f"--{option} " + typed(f"{column}{column and '='}{value}")
+    if option == "sort":
+        return "--sort"
+    return f"--{option.replace('_', '-')} " + typed(f"{column}{column and '='}{value}")

@@ -21,10 +21,21 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.protocol import used_columns
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.telemetry.derived_controls import derive_controls
+from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
+from lander_cli.telemetry.descents import TOUCHING
+from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
+from lander_cli.telemetry.height_columns import choose_heights
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
-from lander_cli.telemetry.series import derivative, fill_gaps, integral, rate_ratio
-from lander_cli.telemetry.touchdown import Contact, cut_at, find_contact
+from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.screening import relaunches, screen
+from lander_cli.telemetry.series import fill_gaps, integral, rate_ratio
+from lander_cli.telemetry.several_tables import SPEEDS, speeds_until
+from lander_cli.telemetry.speeds import hidden_change
+from lander_cli.telemetry.touchdown import Contact, contact_at, contact_on_row, cut_at, sudden_stop
+from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
 from lander_cli.text import counted, number
 
 _POSITIONS = ("x", "y", "altitude")
@@ -33,7 +44,7 @@ _POSITIONS = ("x", "y", "altitude")
 def complete(mission: LanderMission, log: Log) -> Completed:
     draft = _Draft(mission, log)
     draft.add_positions()
-    contact = find_contact(draft.columns, log.end)
+    contact = draft.find_contact()
     draft.end_at(contact)
     return draft.finished(contact is not None)
 
@@ -45,6 +56,9 @@ class _Draft:
         self._derived: list[str] = []
         self._notes: list[str] = []
         self._t = log.columns["t"]
+        self._found: Touchdown | None = None
+        self._uncertainty: dict[str, float] = {}
+        self._worst_case: dict[str, float] = {}
         # Without a mission the ground is unknown, so a lone y can only be the height above it.
         self._height = "y" if "y" in log.columns or log.has_mission else "altitude"
         if "angle" in self.columns:
@@ -82,25 +96,53 @@ class _Draft:
             remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
             raise LogError("the craft is below the ground on every row", remedy)
 
+    def find_contact(self) -> Contact | None:
+        """Find the contact: at the stated time, else where the state says, else by the altitude."""
+        log, t, columns = self._log, self._t, self.columns
+        if log.end is not None:
+            return contact_at(t, log.end)._replace(stated=True)
+        if "state" in columns and (row := first(columns["state"][1:] >= LANDED)) is not None:
+            self._check_state(row + 1)
+            return contact_on_row(columns, row + 1)
+        search = TouchdownSearch(log, self._readings("altitude"), exact=self._is_exact())
+        found = self._found = search.find()
+        self._notes += search.notes
+        if found is None:
+            return None
+        contact = contact_at(t, found.t)
+        if found.estimate and "vy" in log.columns:
+            # A logged speed times the impact better than a noisy altitude, and is 0 just after it.
+            reach = found.estimate.t_uncertainty
+            if not log.merged and (row := sudden_stop(t, columns["vy"], found.t, reach)):
+                return Contact(row, 1.0, float(t[row]), fitted=True, stops_dead=True)
+            if found.first_zero is not None and abs(found.first_zero - found.t) <= reach:
+                found = found._replace(t=found.first_zero)
+                contact = contact_at(t, found.t)
+        if found.t != found.first_zero:
+            return contact._replace(fitted=True)
+        plain = contact_on_row(columns, contact.row)
+        return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
+
     def end_at(self, contact: Contact | None) -> None:
         """Add the speeds, and drop what follows the contact."""
-        # A log's last step is often cut short by the ground, so no speed is derived from it.
         flying = len(self._t) if contact is None else max(2, contact.row)
         self._check_positions(flying)
-        for speed, position in (("vx", "x"), ("vy", self._height)):
+        derived: dict[str, tuple[str, Derived]] = {}
+        for speed, position in zip(SPEEDS, ("x", self._height), strict=True):
             if speed in self.columns:
-                self._compare(speed, position, flying)
+                self._use_logged(speed, position, contact, flying)
             elif speed == "vy" or "x" in self._log.columns:
-                values = derivative(self._t, self.columns[position], flying)
-                self._derive(speed, values, f"derived from {position}")
+                derived[speed] = position, self._speed_of(position, contact)
+                self._derive(speed, derived[speed][1].values, f"derived from {position}")
         if contact is None:
-            self._notes.append("no touchdown, since altitude never falls to 0 (see --touchdown-at)")
             return
         rate = self._mission.sim.rate
         whole_steps = self._log.has_mission and self._mission.sim.integrator == "semi-implicit"
         self.columns, notes = cut_at(self.columns, contact, 1.0 / rate if whole_steps else 0.0)
         self._notes += notes
         self._check_positions(len(self.columns["t"]))
+        for speed, (position, found) in derived.items():
+            self._settle(speed, position, found)
         if (left := len(self._t) - contact.row - (contact.share > 0.0)) > 0:
             self._notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -122,7 +164,68 @@ class _Draft:
             frames["state"][-1] = STATES.index(outcome)
             if told >= LANDED and STATES[int(told)] != outcome:
                 self._notes.append(f"the table says {STATES[int(told)]}; the limits say {outcome}")
-        return Completed(mission, frames, self._derived, self._notes)
+        return Completed(
+            mission, frames, self._derived, self._notes, self._uncertainty, self._worst_case
+        )
+
+    def _readings(self, position: str) -> Floats:
+        """Return a position with NaN wherever the column that it comes from has no reading."""
+        sources = ("x",) if position == "x" else (position, "altitude", "y")
+        logged = next((self._log.columns[n] for n in sources if n in self._log.columns), 0.0)
+        return np.where(np.isnan(logged), np.nan, self.columns[position])
+
+    def _is_exact(self) -> bool:
+        """Whether the altitude is no measurement: it is summed from vy, or follows a clean y."""
+        logged = self._log.columns
+        if "y" not in logged:
+            return "altitude" not in logged
+        rows = self._log.known("y")
+        moves = "altitude" in logged or (self._log.has_mission and np.ptp(self.columns["x"]) > 0.0)
+        return bool(moves) and not noise_of(self._t[rows], logged["y"][rows]).size
+
+    def _check_state(self, row: int) -> None:
+        """Warn of a state that tells of the touchdown only once the craft is at rest."""
+        altitude = self.columns["altitude"][:row]
+        if row > 3 and (altitude[-3:] <= TOUCHING).all() and altitude.max() > TOUCHING:
+            warn(
+                f"{self._log.where(row)}: the state ends the flight here, but the craft was down "
+                "earlier, perhaps faster. "
+                "To end it where altitude reaches 0, add --map state=none"
+            )
+
+    def _use_logged(self, speed: str, position: str, contact: Contact | None, flying: int) -> None:
+        estimate = self._found.estimate if self._found else None
+        if self._log.merged:
+            end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
+            self.columns[speed] = speeds_until(self._t, self.columns[speed], end)
+        self._compare(speed, position, flying)
+        if estimate and speed == "vy":  # beside a noisy altitude, it is a measurement too
+            rows = self._log.known(speed)
+            rows = rows[rows < flying]
+            if size := noise_of(self._t[rows], self.columns[speed][rows]).size:
+                self._uncertainty[speed] = round(DEVIATIONS * size, 3)
+                self._notes.append(
+                    f"vy is logged with noise, to ± {number(self._uncertainty[speed], 'm/s')}"
+                )
+
+    def _speed_of(self, position: str, contact: Contact | None) -> Derived:
+        found, falls = None, position != "x"
+        if falls and contact and not self._is_exact():
+            ground = (self.columns[position] - self.columns["altitude"])[: contact.row]
+            found = self._found if np.ptp(ground) < 1e-6 else None
+        return derive_speed(self._log, self._readings(position), contact, found, falls)
+
+    def _settle(self, speed: str, position: str, found: Derived) -> None:
+        """Give the last row the best estimate of a derived speed, and record its uncertainty."""
+        values = self.columns[speed]
+        if speed == "vy" and found.fitted is None and not self._log.raw:
+            found = never_upwards(found, values[-1], self.columns["t"], self.columns[position])
+        values[-1] = values[-1] if found.fitted is None else found.fitted
+        self._notes += found.described(speed, float(values[-1]), position)
+        if found.uncertainty is not None:
+            self._uncertainty[speed] = found.uncertainty
+            hidden = hidden_change(self.columns["t"], found.noise) if speed == "vy" else 0.0
+            self._worst_case[speed] = max(found.worst_case, hidden)
 
     def _derive(self, name: str, values: Floats, how: str) -> None:
         self.columns[name] = values
@@ -132,7 +235,8 @@ class _Draft:
     def _with_gaps_filled(self, name: str) -> Floats:
         values = self.columns[name]
         filled = fill_gaps(self._t, values)
-        if count := int(np.isnan(values).sum() - np.isnan(filled).sum()):
+        count = int(np.isnan(values).sum() - np.isnan(filled).sum())
+        if count and not self._log.merged:
             self._notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")
         return filled
 
@@ -183,7 +287,10 @@ class _Draft:
         source = position if position in self._log.columns or position == "x" else "altitude"
         if source not in self._log.columns:
             return
-        ratio = rate_ratio(self._t[:rows], self.columns[source][:rows], self.columns[speed][:rows])
+        series = self._t[:rows], self.columns[source][:rows], self.columns[speed][:rows]
+        ratio = rate_ratio(*series)
+        if ratio is None and rows > 100:  # noise may hide the change in one step, but not in many
+            ratio = rate_ratio(*series, stride=rows // 25)
         if ratio is not None and ratio < 0.0 and speed not in self._log.scaled:
             raise LogError(
                 f"{speed} and the change in {source} have opposite signs",
@@ -201,7 +308,11 @@ class _Draft:
         states = np.full(len(columns["t"]), FLYING, np.int8)
         if "fuel" in columns:
             states[columns["fuel"] <= 0.0] = OUT_OF_FUEL
-        states[: max(1, int((columns["altitude"] > 0.0).argmax()))] = READY
+        aloft = columns["altitude"] > 0.0
+        if self._found:  # noise on the pad is no lift-off
+            grounded = np.flatnonzero(~aloft & (columns["t"] < self._found.liftoff))
+            aloft[: grounded.max(initial=0)] = False
+        states[: max(1, int(aloft.argmax()))] = READY
         if "state" in columns:
             told = columns["state"] < LANDED
             states[told] = columns["state"][told]
@@ -223,4 +334,8 @@ TELEMETRY = Telemetry(
     positions=_POSITIONS,
     fitted=("seed", "sim", "start", "terrain", "craft.fuel_capacity"),
     complete=complete,
+    choose_columns=choose_heights,
+    screen=screen,
+    relaunches=relaunches,
+    derive_controls=derive_controls,
 )

@@ -1,12 +1,29 @@
 """The seam through which a kind makes a whole flight of another program's log."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
 
-from lander_cli.kinds.schema import Frames
+import numpy as np
+
+from lander_cli.kinds.schema import Column, Frames
 from lander_cli.kinds.settings import Mission
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.tables.sheet import Sheet
+from lander_cli.tables.times import since
+
+
+class Source(Protocol):
+    """A log's table, which puts its rows into the user's terms."""
+
+    def where(self, row: int | None) -> str:
+        """Return the file, and the line of a row."""
+
+    def written(self, row: int) -> str:
+        """Return a row's time as the table writes it."""
+
+    def choosing(self, first: int, last: int) -> str:
+        """Return the options that import these rows alone."""
 
 
 @dataclass(frozen=True)
@@ -14,10 +31,47 @@ class Log:
     """What a table holds, in our units. `t` increases from 0, and NaN marks a gap."""
 
     columns: Mapping[str, Floats]
-    starts: Mapping[str, float]  # where a position that the table lacks begins
-    scaled: Collection[str]  # the columns whose sign and size the user has stated
-    end: float | None  # the time of contact, if the user has stated it
-    has_mission: bool  # else the mission is the default one, to be fitted to the log
+    signals: Mapping[Column, Floats]  # the columns that are kept as they are
+    source: Source
+    rows: Integers  # for each of the log's rows, the source's
+    zero: float = 0.0  # the time of the first row, on a clock that all tables share
+    end: float | None = None  # the time of contact, if the user has stated it
+    seams: Sequence[int] = ()  # the rows on which the table says that another episode begins
+    starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
+    scaled: Collection[str] = ()  # the columns whose sign and size the user has stated
+    has_mission: bool = False  # else the mission is the default one, to be fitted to the log
+    merged: bool = False  # of several tables, so that positions and speeds have their own rows
+    raw: bool = False  # every reading is to be taken as it is
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, row: int | None = None) -> str:
+        return self.source.where(None if row is None else int(self.rows[min(row, len(self) - 1)]))
+
+    def written(self, row: int) -> str:
+        return self.source.written(int(self.rows[row]))
+
+    def choosing(self, start: int, stop: int) -> str:
+        return self.source.choosing(int(self.rows[start]), int(self.rows[stop - 1]))
+
+    def part(self, start: int, stop: int) -> "Log":
+        """Return some of the rows, with `t` counting from the first of them."""
+        t = self.columns["t"]
+        columns = {name: values[start:stop] for name, values in self.columns.items()}
+        return replace(
+            self,
+            columns=columns | {"t": since(t[start:stop], t[start])},
+            signals={column: values[start:stop] for column, values in self.signals.items()},
+            rows=self.rows[start:stop],
+            zero=self.zero + float(t[start]),
+            end=None if self.end is None else self.end - float(t[start]),
+            seams=[row - start for row in self.seams if start < row < stop],
+        )
+
+    def known(self, name: str) -> Integers:
+        """Return the rows on which a column has data."""
+        return np.flatnonzero(~np.isnan(self.columns[name]))
 
 
 class Completed(NamedTuple):
@@ -25,6 +79,9 @@ class Completed(NamedTuple):
     frames: Frames
     derived: Sequence[str]  # the columns that were worked out from others
     notes: Sequence[str]  # all that was derived, assumed or left out, in words
+    uncertainty: Mapping[str, float] = {}  # of the estimated columns, at touchdown
+    # How far each could be off if the noise hid a last change of thrust.
+    worst_case: Mapping[str, float] = {}
 
 
 @dataclass(eq=False)
@@ -41,3 +98,10 @@ class Telemetry(NamedTuple):
     positions: tuple[str, ...]  # the columns that can be summed from speeds, from an offset
     fitted: tuple[str, ...]  # the mission's keys that follow from a log that has no mission
     complete: Callable[[Any, Log], Completed]
+    # Settles the columns that their headers alone do not. It may add to the notes.
+    choose_columns: Callable[[Sheet, list[str]], Sheet] = lambda sheet, _: sheet
+    # Removes a sensor's spikes and finds more seams. Returns the log and what to warn of, by time.
+    screen: Callable[[Log], tuple[Log, list[tuple[float, str]]]] = lambda log: (log, [])
+    # The rows of one episode on which the craft takes off again after a landing.
+    relaunches: Callable[[Log], Sequence[int]] = lambda _: ()
+    derive_controls: Callable[[Completed], Completed] | None = None

@@ -1,145 +1,251 @@
 """From a table of telemetry to a log: the wanted rows in order of time, in our units."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log
 from lander_cli.controls.table import control_values, frame_limit, wanted_controls
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.schema import Column
 from lander_cli.kinds.settings import MAX_FRAMES
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.arrays import TEXT, distinct
+from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
-from lander_cli.tables.options import Options
+from lander_cli.tables.no_data import no_data_rows
+from lander_cli.tables.options import Options, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
 from lander_cli.telemetry.kept_columns import kept_columns
-from lander_cli.telemetry.log import Telemetry
+from lander_cli.telemetry.last_line import mend_last_line
+from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.text import counted
 
 Moment = float | str | None  # in the table's own time
+_EPISODE = {"episode": Wanted(aliases=("episodeid", "episodenumber", "episodeindex", "trial"))}
 
 
 class Window(NamedTuple):
-    start: Moment
-    end: Moment
-    touchdown: Moment
-    sort: bool
+    """The times that the user chose, as seconds of a table's clock."""
+
+    low: float = -inf
+    high: float = inf
+    touchdown: float = inf
+
+
+def open_sheet(
+    path: PathLike, kind: Kind[Any], telemetry: Telemetry, options: Options, whole: bool
+) -> Sheet:
+    """Open a table of telemetry. Unless it is wanted `whole`, it may have any number of rows."""
+    shares = wanted_controls(kind)
+    wanted = {
+        c.name: shares.get(c.name) or Wanted(c.unit, telemetry.aliases.get(c.name, ()))
+        for c in _columns_of(kind)
+    }
+    limit = frame_limit(options) if whole else ANY_ROWS
+    return Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS | _EPISODE, options, limit)
 
 
 class LogTable:
+    """One table of telemetry. It is also the `Source` of the logs that are read from it."""
+
     def __init__(
         self,
-        path: PathLike,
+        sheet: Sheet,
         kind: Kind[Any],
         telemetry: Telemetry,
-        options: Options,
-        window: Window,
         frame_rate: float | None,
         keep: Sequence[str] = (),
     ) -> None:
-        shares = wanted_controls(kind)
-        columns = [column for column in kind.columns if column.name not in TIME_COLUMNS]
-        wanted = {
-            c.name: shares.get(c.name) or Wanted(c.unit, telemetry.aliases.get(c.name, ()))
-            for c in columns
-        }
-        whole = (window.start, window.end, window.touchdown) == (None, None, None)
-        limit = frame_limit(options) if whole else ANY_ROWS
-        self.sheet = sheet = Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS, options, limit)
-        if not any(name in sheet for name in wanted):
+        self._kind, self._telemetry, self._keep, self._choices = kind, telemetry, keep, list[str]()
+        sheet = telemetry.choose_columns(sheet, self._choices)
+        self.names = [column.name for column in _columns_of(kind) if column.name in sheet]
+        if not self.names and not keep:
             if is_key_log(sheet):
                 remedy = "Fly it with `lander run MISSION --inputs FILE`."
                 raise LanderError("is a key log, not telemetry", sheet.path, remedy)
-            timed = "t" in sheet or options.rate
+            timed = "t" in sheet or sheet.options.rate
             height = telemetry.positions[-1]
             raise sheet.missing(f"the {height}", *([] if timed else ["t"]), height)
-        self._clock = clock = Clock(sheet, frame_rate, gaps=True)
-        times = sheet.source(clock.column) if clock.column else "the rows"
-        self.notes = [f"t from {times}" + (f", {clock.rate:g} a second" if clock.rate else "")]
-        start, stop = self._choose_rows(window)
-
-        part, controls = sheet.part(start, stop), {c.name: c for c in kind.controls}
-        self.columns: dict[str, Floats] = {}
-        for column in columns:
-            if (name := column.name) not in sheet:
-                continue
-            if column.labels:
-                values = _labelled(part, column)
-            elif name in controls:
-                values = control_values(part, controls[name], gaps=True)
-            else:
-                values = part.numbers(name, gaps=True)
-            if np.isnan(values := self._merged(values[self._rows - start])).all():
-                self.notes.append(f"{sheet.source(name)} holds no {name}")
-            else:
-                self.columns[name] = values
-        sheet.check_used([clock.column or "", *self.columns], telemetry.positions)
-        self.notes[0] += "".join(f"; {name} from {sheet.source(name)}" for name in self.columns)
-        ours, imported = [c.name for c in kind.columns], [clock.column or "", *self.columns]
-        kept = kept_columns(part, keep, ours, imported)
-        self.signals = {c: self._merged(values[self._rows - start]) for c, values in kept.values()}
-        if kept:
-            self.notes.append(f"kept as signals: {listed([c.name for c in self.signals])}")
-        if unused := sheet.unused([*TIME_COLUMNS, *wanted], kept):
-            self.notes.append(f"not used: {listed(unused)}")
-        self.columns["t"] = self._t[self._firsts]
+        needed = [*TIME_COLUMNS, *telemetry.positions]
+        self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
+        self.clock = Clock(self.sheet, frame_rate, gaps=True)
 
     def where(self, row: int | None) -> str:
-        """Return the file and line of one of the log's rows."""
-        return self.sheet.path if row is None else self.sheet.where(self._rows[self._firsts[row]])
+        return self.sheet.path if row is None else self.sheet.where(row)
 
-    def _choose_rows(self, window: Window) -> tuple[int, int]:
-        """Choose the rows and their times. Returns the range of the sheet that holds them."""
-        clock, sheet = self._clock, self.sheet
-        low = -np.inf if window.start is None else clock.moment(window.start, "--start")
-        high = np.inf if window.end is None else clock.moment(window.end, "--end")
-        contact = window.touchdown
-        instant = np.inf if contact is None else clock.moment(contact, "--touchdown-at")
-        inside = np.flatnonzero((clock.seconds >= low) & (clock.seconds <= high))
+    def written(self, row: int) -> str:
+        return typed(self.clock.written(row))
+
+    def choosing(self, first: int, last: int) -> str:
+        if self.sheet.options.sort:
+            return f"--start {self.written(first)} --end {self.written(last)}"
+        return self.sheet.rows_hint(first, last + 1)
+
+    def window(self, start: Moment, end: Moment, touchdown: Moment) -> Window:
+        given = zip(
+            (start, end, touchdown), ("--start", "--end", "--touchdown-at"), Window(), strict=True
+        )
+        return Window(
+            *(
+                usual if value is None else self.clock.moment(value, option)
+                for value, option, usual in given
+            )
+        )
+
+    def runs(self) -> list[tuple[int, int]]:
+        """Return the rows of each run, where the time starts again."""
+        starts = self.clock.restarts(0, len(self.sheet))
+        if not self.sheet.options.sort:  # a new episode may also begin at the last one's time
+            again = np.flatnonzero(np.diff(self.clock.seconds) <= 0.0) + 1
+            starts = sorted(
+                {*starts, *np.intersect1d(again, self._seams(np.arange(len(self.sheet)))).tolist()}
+            )
+        return list(pairwise([0, *starts, len(self.sheet)]))
+
+    def read(
+        self, window: Window, run: tuple[int, int] | None = None, margin: int = 0
+    ) -> tuple[Log, list[str]]:
+        """Read the rows in a window, and `margin` more at each end. Returns them with notes."""
+        sheet, clock = self.sheet, self.clock
+        rows, notes = self._choose_rows(window, run or (0, len(sheet)), margin)
+        seconds = clock.seconds[rows]
+        stated = [min(window.touchdown, 1e15)] if window.touchdown < inf else []
+        times = since(np.append(seconds, stated), seconds[0])
+        firsts = np.flatnonzero(np.diff(times[: len(rows)], prepend=-1.0) > 0.0)
+        self._check_count(len(firsts))
+
+        start = int(rows.min())
+        part = sheet.part(start, int(rows.max()) + 1)
+        columns = {name: self._values(part, name)[rows - start] for name in self.names}
+        ours, imported = [c.name for c in self._kind.columns], [clock.column or "", *columns]
+        kept = kept_columns(part, self._keep, ours, imported)
+        signals = {column: values[rows - start] for column, values in kept.values()}
+        notes += self._repeats(rows, firsts, [*columns.values(), *signals.values()])
+        for name in [name for name, values in columns.items() if np.isnan(values).all()]:
+            notes.append(f"{sheet.source(name)} holds no {name}")
+            del columns[name]
+        sheet.check_used([clock.column or "", *columns, "episode"], self._telemetry.positions)
+
+        timing = sheet.source(clock.column) if clock.column else "the rows"
+        sources = f"t from {timing}" + (f", {clock.rate:g} a second" if clock.rate else "")
+        sources += "".join(f"; {name} from {sheet.source(name)}" for name in columns)
+        notes = [sources, *self._choices, *clock.reader.notes, *notes]
+        if kept:
+            notes.append(f"kept as signals: {listed([c.name for c in signals])}")
+        if unused := sheet.unused([*TIME_COLUMNS, *self.names], kept):
+            notes.append(f"not used: {listed(unused)}")
+        log = Log(
+            {name: _last_known(v, firsts) for name, v in columns.items()} | {"t": times[firsts]},
+            {column: _last_known(values, firsts) for column, values in signals.items()},
+            self,
+            rows[firsts],
+            zero=clock.reader.zero + float(seconds[0]),
+            end=float(times[-1]) if stated else None,
+            seams=self._seams(rows[firsts]),
+        )
+        return log, notes
+
+    def _choose_rows(
+        self, window: Window, run: tuple[int, int], margin: int
+    ) -> tuple[Integers, list[str]]:
+        """Return the sheet's rows to read, in order of time, and notes on them."""
+        clock, sort, (start, stop) = self.clock, self.sheet.options.sort, run
+        seconds, (low, high, touchdown) = clock.seconds[start:stop], window
+        if margin:
+            low = np.max(seconds[seconds <= low], initial=-inf)
+            high = np.min(seconds[seconds >= high], initial=inf)
+        inside = np.flatnonzero((seconds >= low) & (seconds <= high)) + start
         # The row after a touchdown is needed to place it. What follows need not even be readable.
-        if len(late := np.flatnonzero(clock.seconds[inside] >= instant)) and not window.sort:
+        if len(late := np.flatnonzero(clock.seconds[inside] >= touchdown)) and not sort:
             inside = inside[: max(2, late[0] + 1)]
         self._check_count(len(inside))
-        start = 0 if window.start is None else int(inside[0])
-        stop = len(sheet) if high == instant == np.inf else int(inside[-1]) + 1
+        start = start if low == -inf else int(inside[0])
+        stop = stop if high == touchdown == inf else int(inside[-1]) + 1
         clock.check_present(start, stop)
-        if not window.sort:
+        if not sort:
             remedy = "Add --sort to order the rows by time and keep the last value at each."
-            clock.check_order(start, stop, remedy, repeats=False)
-
-        self._rows: Integers = inside[np.argsort(clock.seconds[inside], kind="stable")]
-        seconds = clock.seconds[self._rows]
-        times = since(
-            np.append(seconds, min(instant, 1e15) if contact is not None else []), seconds[0]
-        )
-        self._t = times[: len(seconds)]
-        self._firsts = np.flatnonzero(np.diff(self._t, prepend=-1.0) > 0.0)
-        self._check_count(len(self._firsts))
-        self.end = None if contact is None else self._checked_end(float(times[-1]), contact)
-
-        if seconds[0] != 0.0:
-            self.notes.append(f"t = 0 is the table's {clock.written(self._rows[0])}")
-        if cut := len(sheet) - len(inside):
-            self.notes.append(f"{counted(cut, 'row')} outside the chosen times left out")
-        back = int((np.diff(clock.seconds[inside]) < 0.0).sum())
-        if (merged := len(inside) - len(self._firsts)) or back:
-            self.notes.append(
-                f"sorted by time, which went back {counted(back, 'time')}; "
-                f"{counted(merged, 'row')} gave way to a later one of the same time"
+            clock.check_order(start, stop, remedy, " Or write each as a flight with --split.")
+        elif restarts := clock.restarts(start, stop):
+            warn(
+                f"{self.where(restarts[0])}: time starts again, so --sort may have mixed several "
+                "runs. "
+                f"Choose one with {self.sheet.rows_hint(start, restarts[0])}, or write each with "
+                "--split"
             )
-        return start, stop
+        rows, notes = inside[np.argsort(clock.seconds[inside], kind="stable")], []
+        if clock.seconds[rows[0]] != 0.0:
+            notes.append(f"t = 0 is the table's {clock.written(rows[0])}")
+        if cut := len(seconds) - len(inside):
+            notes.append(f"{counted(cut, 'row')} outside the chosen times left out")
+        return rows, notes
+
+    def _repeats(self, rows: Integers, firsts: Integers, columns: Sequence[Floats]) -> list[str]:
+        """Account for the rows that repeat a time. Without --sort they must repeat its values."""
+        repeats = np.setdiff1d(np.arange(len(rows)), firsts, assume_unique=True)
+        if self.sheet.options.sort:
+            back = int((np.diff(self.clock.seconds[np.sort(rows)]) < 0.0).sum())
+            note = (
+                f"sorted by time, which went back {counted(back, 'time')}; "
+                f"{counted(len(repeats), 'row')} gave way to a later one of the same time"
+            )
+            return [note] if back or len(repeats) else []
+        differs = np.zeros(len(repeats), np.bool_)
+        for values in columns:
+            now, before = values[repeats], values[repeats - 1]
+            differs |= (now != before) & ~(np.isnan(now) & np.isnan(before))
+        if (repeat := first(differs)) is not None:
+            row, remedy = (
+                int(rows[repeats[repeat]]),
+                "Add --sort to keep the last value at each time.",
+            )
+            if 2 * len(repeats) >= len(rows):
+                remedy = (
+                    "If the clock is coarser than the rows, which come at a steady rate, add "
+                    "--map t=none --rate N. If each row holds other columns, add --sort to join "
+                    "them."
+                )
+            raise LanderError(
+                f"the time {self.clock.written(row)} comes twice", self.where(row), remedy
+            )
+        return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []
+
+    def _values(self, part: Sheet, name: str) -> Floats:
+        column = next(column for column in self._kind.columns if column.name == name)
+        if column.labels:
+            return _labelled(part, column)
+        if name == self._held and part.ends_mid_line:
+            values = self._values(part.part(0, len(part) - 1), name)
+            return np.append(values, values[-1])
+        if control := next((c for c in self._kind.controls if c.name == name), None):
+            return control_values(part, control, gaps=True)
+        values = part.numbers(name, gaps=True)
+        if (row := first(voids := no_data_rows(part, name, values))) is not None:
+            warn(
+                f"{part.where(row)}: {name} is {str(part.cells(name)[row].as_py()).strip()}, which "
+                f"stands for no data; {counted(int(voids.sum()), 'such cell')} taken to be empty"
+            )
+        return np.where(voids, np.nan, values)
+
+    def _seams(self, rows: Integers) -> list[int]:
+        """Return the places among these rows at which a column of episodes changes."""
+        if "episode" not in self.sheet:
+            return []
+        words, indexes = distinct(self.sheet.cells("episode").cast(TEXT))
+        places = np.flatnonzero(np.array([bool(word.strip()) for word in words])[indexes[rows]])
+        seams: list[int] = places[1:][np.diff(indexes[rows][places]) != 0].tolist()
+        return seams if 2 * len(seams) < len(rows) else []
 
     def _check_count(self, rows: int) -> None:
         if not 2 <= rows <= MAX_FRAMES:
-            clock, last = self._clock, len(self.sheet) - 1
+            clock, last = self.clock, len(self.sheet) - 1
             clock.check_present(0, 1)
             raise LanderError(
                 f"has {counted(rows, 'moment')} to import, and a flight has 2 to {MAX_FRAMES:,}",
@@ -148,22 +254,16 @@ class LogTable:
                 "--start and --end choose among them.",
             )
 
-    def _checked_end(self, end: float, given: object) -> float:
-        """Validate the stated touchdown. A log may stop up to one step before it."""
-        t = self._t[self._firsts]
-        if not 0.0 < end <= t[-1] + (t[-1] - t[-2]) * 1.001:
-            first, last = (self._clock.written(self._rows[index]) for index in (0, -1))
-            remedy = (
-                f"Choose a time after {first}, and up to {last}, as the table writes its times."
-            )
-            raise LanderError(f"{quoted(given)} is outside the flight", "--touchdown-at", remedy)
-        return end
 
-    def _merged(self, values: Floats) -> Floats:
-        """Return the last known value at each time."""
-        known = np.where(np.isnan(values), -1, np.arange(len(values)))
-        last = np.maximum.reduceat(known, self._firsts)
-        return np.where(last < 0, np.nan, values[last])
+def _columns_of(kind: Kind[Any]) -> list[Column]:
+    return [column for column in kind.columns if column.name not in TIME_COLUMNS]
+
+
+def _last_known(values: Floats, firsts: Integers) -> Floats:
+    """Return the last known value of each group of rows."""
+    known = np.where(np.isnan(values), -1, np.arange(len(values)))
+    last = np.maximum.reduceat(known, firsts)
+    return np.where(last < 0, np.nan, values[last])
 
 
 def _labelled(sheet: Sheet, column: Column) -> Floats:

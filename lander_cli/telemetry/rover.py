@@ -14,7 +14,9 @@ from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats, as_memoryviews
 from lander_cli.numerics.scalars import NEVER
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
-from lander_cli.telemetry.series import derivative, fill_gaps, integral
+from lander_cli.telemetry.noise import Noise, noise_of
+from lander_cli.telemetry.series import fill_gaps, integral
+from lander_cli.telemetry.speeds import slopes
 from lander_cli.text import counted
 
 # In metres. A log that ends on the edge of a circle has reached it, however it was rounded.
@@ -38,7 +40,8 @@ def complete(mission: RoverMission, log: Log) -> Completed:
             remedy = "Leave such rows out with --start and --end."
             raise LogError(f"{axis} is not known here", remedy, int(gaps[0]))
         if speed not in columns:
-            columns[speed], sources[speed] = derivative(t, columns[axis], len(t)), axis
+            noise = Noise() if log.raw else noise_of(t, columns[axis])
+            columns[speed], sources[speed] = slopes(t, columns[axis], noise), axis
 
     reached, share, last_state = _follow(mission, columns["x"], columns["y"])
     rows = len(reached)

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.kinds.lander.model import LANDED
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.descents import TOUCHING
 from lander_cli.text import number
-
-_TOUCHING = 1e-9  # metres
 
 
 class Contact(NamedTuple):
@@ -18,32 +16,36 @@ class Contact(NamedTuple):
     share: float  # of the step that ends at that row; 0 if there is no such row
     t: float
     stated: bool = False  # by the user, whatever the altitude reads
+    fitted: bool = False  # through noise, so that the altitude need not read 0 there
+    stops_dead: bool = False  # the speeds on that row are known to be of a craft at rest
 
 
-def find_contact(columns: Mapping[str, Floats], stated: float | None) -> Contact | None:
-    """Find the contact: at the stated time, else where the state says, else where altitude reaches
-    0.
-    """
-    t, altitude = columns["t"], columns["altitude"]
-    if stated is not None:
-        row = int(np.searchsorted(t, stated))
-        share = (stated - t[row - 1]) / (t[row] - t[row - 1]) if row < len(t) else 0.0
-        return Contact(row, float(share), stated, stated=True)
-    ends = np.zeros(0, np.int64)
-    if "state" in columns:
-        ends = np.flatnonzero(columns["state"][1:] >= LANDED)
-    if not len(ends):
-        aloft = np.logical_or.accumulate(altitude > _TOUCHING)
-        ends = np.flatnonzero(aloft[:-1] & (altitude[1:] <= _TOUCHING))
-    if not len(ends):
-        return None
-    row = int(ends[0]) + 1
-    above, below = float(altitude[row - 1]), float(altitude[row])
-    if not (above > _TOUCHING and below < -_TOUCHING):
+def contact_at(t: Floats, instant: float) -> Contact:
+    row = int(np.searchsorted(t, instant))
+    share = (instant - t[row - 1]) / (t[row] - t[row - 1]) if row < len(t) else 0.0
+    return Contact(row, float(share), instant)
+
+
+def contact_on_row(columns: Mapping[str, Floats], row: int) -> Contact:
+    """Return the contact on a row, or before it if the altitude has passed through 0."""
+    t, (above, below) = columns["t"], columns["altitude"][row - 1 : row + 1].tolist()
+    if not (above > TOUCHING and below < -TOUCHING):
         return Contact(row, 1.0, float(t[row]))
     share = above / (above - below)
     instant = t[row - 1] + share * (t[row] - t[row - 1])
     return Contact(row, share, float(max(instant, np.nextafter(t[row - 1], np.inf))))
+
+
+def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | None:
+    """Return the row within `reach` of an instant where a logged descent loses half its speed."""
+    rows = np.flatnonzero(~np.isnan(vy))
+    low, high = t[rows].searchsorted([instant - reach, instant + reach])
+    rows = rows[max(low - 2, 0) : high + 2]
+    if len(rows) < 2:
+        return None
+    step = int(np.diff(vy[rows]).argmax())
+    before, after = vy[rows[step : step + 2]]
+    return int(rows[step + 1]) if before < 0.0 and after > before / 2.0 else None
 
 
 def cut_at(
@@ -77,11 +79,11 @@ def cut_at(
         for name, speed in (("x", "vx"), ("y", "vy"), ("altitude", "vy")):
             if name in last and not np.isnan(last.get(speed, np.nan)):
                 last[name] += last[speed] * (contact.t - before["t"])
-    elif _stops_dead(columns, row):
+    elif contact.stops_dead or _stops_dead(columns, row):
         last |= {name: before[name] for name in ("vx", "vy") if name in last}
         notes.append("the speeds at touchdown are the row before's, since the next is at rest")
-    if contact.stated or share < 1.0:
-        if abs(height := last["altitude"]) > 1e-3:
+    if contact.stated or contact.fitted or share < 1.0:
+        if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")
         if "y" in last:
             last["y"] -= height
@@ -92,7 +94,10 @@ def cut_at(
 def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:
     """Whether the ground, and not the engine, ended the descent: many games log a crash so."""
     t, vy = columns["t"], columns["vy"]
-    if not vy[row - 1] < 0.0 <= vy[row]:
+    nearly = (
+        vy[row - 1] < -1.0 and vy[row] > vy[row - 1] / 20.0
+    )  # at rest, but for a sensor's noise
+    if not (vy[row - 1] < 0.0 <= vy[row] or nearly):
         return False
     if row < 2:
         return True

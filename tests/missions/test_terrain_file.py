@@ -141,3 +141,15 @@ def test_a_character_pasted_from_a_web_page_is_named():
 def test_brackets_and_dots_in_comments_and_text_are_no_nesting():
     text = f'# {"[" * 6000}\nname = "{"a." * 50}{"{" * 50}"\n'
     assert lander.load_mission(write("m.toml", text)).name == "a." * 50 + "{" * 50
+
+
+@pytest.mark.parametrize("mark", [-32768, -9999, -999, 32767, 65535, -99999])
+@pytest.mark.parametrize("keys", ["", 'y_unit = "ft"'])
+def test_a_mark_for_no_data_is_named_and_not_flown_into(mark, keys):
+    with pytest.warns(lander.LanderWarning, match=f"line 4: y is {mark}, .*no data.*2 such points"):
+        mission = load(f"x,y\n0,10\n100,0\n150,{mark}\n170,{mark}\n200,0\n400,50\n", keys)
+    assert [x for x, _ in mission.terrain.points] == [0, 100, 200, 400]
+
+
+def test_a_real_depth_of_999_m_is_kept():
+    assert len(load("x,y\n0,-900\n100,-999\n200,-950\n300,-950\n").terrain.points) == 4

@@ -237,7 +237,7 @@ def test_verify_tells_whether_a_games_physics_agrees(cli, gravity, status):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_browser_game_of_the_manual(cli):
-    page = (ROOT / "docs/importing.md").read_text(encoding="utf-8").partition("## Check a game")[2]
+    page = (ROOT / "docs/game-physics.md").read_text(encoding="utf-8")
     write("game.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1])
     browser = """
         const listeners = {}, addEventListener = (type, call) => (listeners[type] = call);

@@ -1,0 +1,100 @@
+"""Excel workbooks, through openpyxl. A sheet becomes delimited text, one line for each row."""
+
+import io
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.files import size_of
+from lander_cli.tables.delimited import read_delimited
+from lander_cli.tables.headers import is_among
+from lander_cli.tables.options import Options
+from lander_cli.tables.table import Table
+
+MAX_MEGABYTES = 200  # unpacked
+_MAX_ROWS, _MAX_CELLS, _HEAD_ROWS = 1_048_576, 20_000_000, 50
+
+
+def read_workbook(
+    data: bytes, size: int, path: str, names: Collection[str], options: Options
+) -> Table:
+    """Read the sheet that the options name, or else the one with the most expected headers."""
+    if size > MAX_MEGABYTES * 1_000_000:
+        cause = f"is over a workbook's limit of {size_of(MAX_MEGABYTES)} once unpacked"
+        raise LanderError(cause, path, "Save the sheet as CSV.")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it drops
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheets = {sheet.title: sheet for sheet in book.worksheets}
+            for sheet in sheets.values():
+                sheet.reset_dimensions()  # many programs state them wrongly
+            title = _chosen(sheets, path, names, options)
+            text = _as_text(sheets[title], path)
+    except (LanderError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever zip, XML or its own checks raise
+        cause = f"is a damaged workbook ({str(error)[:120]})"
+        raise LanderError(cause, path, "Open it, and save it again or as CSV.") from None
+    where = f"{path}, sheet {quoted(title)}" if len(sheets) > 1 else path
+    return replace(read_delimited(text, where, names), noun="row")
+
+
+def _chosen(sheets: dict[str, Any], path: str, names: Collection[str], options: Options) -> str:
+    if (title := options.sheet) is not None:
+        for name in sheets:
+            if name.casefold() == title.casefold():
+                return name
+        cause = f"{path} has no sheet {quoted(title)}"
+        raise options.error("sheet", title, "", cause, suggest(title, sheets))
+    ranks = {title: _rank(sheet, names) for title, sheet in sheets.items()}
+    best = max(ranks.values())
+    one, *others = (title for title, rank in ranks.items() if rank == best)
+    if others and best > (0, False):
+        option = options.hint("sheet", one)
+        raise LanderError(
+            f"has tables on several sheets, such as {quoted(one)} and {quoted(others[0])}",
+            path,
+            f"Choose one with {option}." if option else "Save one of them in a file of its own.",
+        )
+    return one
+
+
+def _rank(sheet: Any, names: Collection[str]) -> tuple[int, bool]:
+    """Return how many expected headers a sheet has, up to two, and whether it holds numbers."""
+    rows = list(islice(sheet.iter_rows(values_only=True), _HEAD_ROWS))
+    known = (sum(isinstance(c, str) and is_among(c, names) for c in row) for row in rows)
+    numeric = any(isinstance(cell, int | float) for row in rows for cell in row)
+    return min(max(known, default=0), 2), numeric and sheet.sheet_state == "visible"
+
+
+def _as_text(sheet: Any, path: str) -> str:
+    lines, cells = [], 0
+    for row in sheet.iter_rows():
+        lines.append("\t".join(map(_cell_text, row)))
+        if (cells := cells + len(row)) > _MAX_CELLS or len(lines) > _MAX_ROWS:
+            cause = f"is over a sheet's limit of {_MAX_ROWS:,} rows or {_MAX_CELLS:,} cells"
+            raise LanderError(cause, path, "Save the sheet as CSV.")
+    return "\n".join(lines) + "\n"
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        words = " ".join(value.split())
+        return '"' + words.replace('"', '""') + '"' if '"' in words else words
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    if type(value) in (int, float) and re.search(r'%(?!")', cell.number_format.replace("\\%", "")):
+        return f"{Decimal(repr(value)).scaleb(2):f}%"  # as it is shown, to suit a header's `(%)`
+    return str(value)

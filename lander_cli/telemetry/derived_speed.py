@@ -1,0 +1,88 @@
+"""A speed that a log lacks, on every row and at the touchdown."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.descents import TOUCHING
+from lander_cli.telemetry.final_approach import speed_at
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import Noise, noise_of
+from lander_cli.telemetry.series import derivative, fill_gaps
+from lander_cli.telemetry.speeds import extrapolation_error, readings_of, slopes
+from lander_cli.telemetry.touchdown import Contact
+from lander_cli.telemetry.touchdown_search import Touchdown
+from lander_cli.text import number
+
+_PRINTED = 0.005  # m/s; a smaller uncertainty is not worth a note
+
+
+class Derived(NamedTuple):
+    values: Floats  # on each of the log's rows
+    noise: Noise
+    fitted: float | None = None  # at the touchdown, where the rows' own values will not do
+    uncertainty: float | None = None
+    worst_case: float = 0.0
+
+    def described(self, name: str, speed: float, position: str) -> list[str]:
+        if self.uncertainty is None or self.uncertainty < _PRINTED:
+            return []
+        note = f"{name} at touchdown is {number(speed)} ± {number(self.uncertainty, 'm/s')}"
+        if self.noise.clean:
+            return [note]
+        quantum, size = (
+            number(float(f"{v:.2g}"), "m") for v in (self.noise.quantum, self.noise.size)
+        )
+        rounded = self.noise.quantum > 2.5 * self.noise.size
+        why = f"moves in steps of {quantum}" if rounded else f"has noise of about {size}"
+        return [f"{note}, fitted since {position} {why}"]
+
+
+def derive_speed(
+    log: Log,
+    readings: Floats,
+    contact: Contact | None,
+    found: Touchdown | None,
+    falls: bool,
+) -> Derived:
+    """Derive a position's speed from its readings before the contact, where NaN is no reading.
+
+    `found` is given if the search followed this position. One that `falls` ends on the ground.
+    """
+    t = log.columns["t"]
+    # A log's last step is often cut short by the ground, so no speed is derived from it.
+    flying = len(t) if contact is None else max(2, contact.row)
+    known = np.flatnonzero(~np.isnan(readings))
+    rows = known[: max(2, int(known.searchsorted(flying)))]
+    times, values = t[rows], readings[rows]
+    noise = Noise() if log.raw else found.noise if found else noise_of(times, values)
+    if not noise.clean:
+        speeds = np.interp(t, times, slopes(times, values, noise))
+    elif log.raw or (not log.merged and rows[-3:][0] >= flying - 3):
+        speeds = derivative(t, fill_gaps(t, readings), flying)
+    else:  # the straight line across a gap has no bend, and may lead to a craft at rest
+        later = t[rows[-1] + 1 :]
+        at = np.append(times, later)
+        speeds = np.interp(t, at, derivative(at, values, len(rows)))
+    if contact is None or log.raw:
+        return Derived(speeds, noise)
+    if (fit := found and found.estimate) or not noise.clean:
+        own = readings_of(times, values, noise)
+        estimate = fit or speed_at(own, contact.t)
+        speed = min(estimate.speed, 0.0) if falls and not contact.stated else estimate.speed
+        return Derived(speeds, noise, speed, estimate.uncertainty, estimate.worst_case)
+    ground = None
+    if falls and not contact.stated:
+        ground = float(np.interp(contact.t, t[known], readings[known]))
+    return Derived(
+        speeds, noise, None, extrapolation_error(times, values, noise, contact.t, ground)
+    )
+
+
+def never_upwards(derived: Derived, speed: float, t: Floats, heights: Floats) -> Derived:
+    """Where a parabola has a falling craft touch down upwards, take the last step's mean."""
+    mean = float((heights[-1] - heights[-2]) / (t[-1] - t[-2]))
+    if speed <= TOUCHING or mean >= 0.0:
+        return derived
+    return derived._replace(fitted=mean, uncertainty=max(derived.uncertainty or 0.0, -mean))

@@ -1,0 +1,151 @@
+"""The descents of a log that reach the ground: its candidates for the touchdown."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.telemetry.noise import Noise
+
+TOUCHING = 1e-9  # metres
+NEAR = 3.5  # deviations of the noise; twice as high is clearly in the air
+_JITTER = 0.05  # a rise below this share of a later one's height is no flight, unless it is smooth
+_DRIFT = 0.01  # of the greatest height: how far an altimeter's zero may move during a flight
+_HARDEST = 50.0  # m/s²; only the ground turns a craft round faster
+
+
+class Descent(NamedTuple):
+    start: int  # the first row that is clearly in the air
+    low: int  # the first after that within the noise of the ground
+    stop: int  # the first that is clearly in the air again, or the number of rows
+    peak: float
+
+
+class Survey(NamedTuple):
+    descents: list[Descent]
+    near_misses: list[int]  # rows on which the craft may have touched, though no reading shows it
+    jitter: float  # the highest reading before the first flight that was taken for noise
+
+
+def survey(t: Floats, heights: Floats, noise: Noise, raw: bool = False) -> Survey:
+    """Find each descent from clearly above the ground to the ground. The readings have no gaps.
+
+    If they are `raw`, the slightest rise counts as a flight.
+    """
+    band = max(NEAR * noise.size, TOUCHING)
+    sides = np.where(heights > (2.0 * band if noise.size else band), 1, -1 * (heights <= band))
+    decided = np.flatnonzero(sides)
+    turns = decided[np.diff(sides[decided], prepend=-1) != 0]
+    if not len(turns):
+        return Survey([], [], 0.0)
+    starts, lows = turns[::2], np.append(turns[1::2], len(t))
+    stops, peaks = np.append(starts[1:], len(t)), np.maximum.reduceat(heights, starts)
+    highest_later = np.maximum.accumulate(peaks[::-1])[::-1]
+
+    descents: list[Descent] = []
+    misses, jitter, opened = _rebounds(t, heights, band), 0.0, None
+    for index in range(len(starts)):
+        found = Descent(
+            int(starts[index]), int(lows[index]), int(stops[index]), float(peaks[index])
+        )
+        slight = found.peak < min(
+            max(_JITTER * highest_later[index], 1.01 * noise.quantum), highest_later[index]
+        )
+        if (
+            not descents
+            and opened is None
+            and slight
+            and not (raw or _is_hop(heights, found, noise))
+        ):
+            jitter = max(jitter, found.peak)
+            continue
+        if opened is not None:
+            found = found._replace(start=opened.start, peak=max(found.peak, opened.peak))
+        if found.low == len(t):
+            break
+        stay = heights[found.low : found.stop]
+        if (
+            found.stop == len(t)
+            or running_mean(stay).min() <= noise.size + TOUCHING
+            or _bounces(stay, noise)
+        ):
+            descents.append(found)
+            opened = None
+        else:
+            misses.append(found.low + int(stay.argmin()))
+            opened = found
+    begun = descents[0].start if descents else len(t) if jitter else 0
+    return Survey(descents, sorted(row for row in misses if row > begun), jitter)
+
+
+def running_mean(values: Floats, rows: int = 5) -> Floats:
+    """Return the mean of each value and those after it, as far as there are enough of them."""
+    rows = min(rows, len(values))
+    sums = np.cumsum(np.append(0.0, values))
+    means: Floats = (sums[rows:] - sums[:-rows]) / rows
+    return means
+
+
+def dead_stop(heights: Floats, start: int, low: int) -> int | None:
+    """Return the row on which a fall stopped dead a hair above 0, if it did so before `low`.
+
+    A reading that jitters only on the ground may reach 0 several rows after the impact, or never.
+    """
+    flight = heights[start : low + 1]
+    falls = -np.diff(flight)
+    highest_after = np.maximum.accumulate(np.abs(flight[::-1]))[::-1][1:]
+    if (row := first(highest_after < _JITTER * falls)) is None:
+        return None
+    rested = len(falls) - 1 - row
+    cut_short = row > 0 and falls[row] < 0.8 * falls[row - 1] and low < len(heights)
+    return start + row + 1 if rested >= 2 or (rested == 1 and cut_short) else None
+
+
+def resting_level(t: Floats, heights: Floats, noise: Noise) -> tuple[int, float] | None:
+    """If the log ends at rest after a descent, return the row where that began, and its level."""
+    if len(t) < 20:
+        return None
+    level = float(np.median(heights[-7:]))
+    band = max(1.3 * NEAR * noise.size, 1.01 * noise.quantum, 1e-4 * float(np.ptp(heights)))
+    away = np.flatnonzero(running_mean(heights, 3) - level > band)
+    if not len(away) or len(rest := heights[away[-1] + 3 :]) < 10:
+        return None
+    # The first part may still be the descent. The rest must be level.
+    middle, end = np.array_split(rest[len(rest) // 3 :], 2)
+    error = max(noise.white * (2.0 / len(end)) ** 0.5, band / 100.0)
+    if abs(middle.mean() - end.mean()) > 2.5 * error:
+        return None
+    level = float(np.median(rest[len(rest) // 3 :]))
+    return int(away[-1]) + 2, level if abs(level) > 1.5 * error else 0.0
+
+
+def is_drift(level: float, heights: Floats, noise: Noise) -> bool:
+    """Whether a craft that rests at this reading is on the ground, as its altimeter reads that."""
+    launched = abs(heights[0]) < _DRIFT * heights.max() and not noise.clean
+    return abs(level) <= NEAR * noise.size or (launched and 0.0 < level < _DRIFT * heights.max())
+
+
+def _is_hop(heights: Floats, descent: Descent, noise: Noise) -> bool:
+    """Whether a rise is too smooth for noise: many rows that go up once and down once."""
+    directions = np.sign(np.diff(heights[descent.start : descent.low]))
+    directions = directions[directions != 0.0]
+    return noise.clean and len(directions) >= 6 and bool((np.diff(directions) <= 0.0).all())
+
+
+def _bounces(stay: Floats, noise: Noise) -> bool:
+    """Whether a visit to the ground is too short for a mean to show it, and yet reads 0."""
+    return len(stay) < 10 and bool(stay.min() <= noise.size)
+
+
+def _rebounds(t: Floats, heights: Floats, band: float) -> list[int]:
+    """Return the rows around which the craft turned back within one step of the ground."""
+    if len(t) < 5:
+        return []
+    changes, steps = np.diff(heights), np.diff(t)
+    before, after = changes[:-3] / steps[:-3], changes[3:] / steps[3:]
+    lowest = (changes[1:-2] < 0.0) & (changes[2:-1] >= 0.0) & (heights[2:-2] > band)
+    sharp = (after - before > _HARDEST * (t[3:-1] - t[1:-3])) & (changes[3:] > band / 2.0)
+    near = (heights[2:-2] < -changes[:-3]) & (changes[:-3] < -2.0 * band)
+    rows: list[int] = (np.flatnonzero(lowest & sharp & near) + 2).tolist()
+    return rows

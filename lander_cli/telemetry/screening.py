@@ -1,0 +1,70 @@
+"""Screens a lander's log before it is searched for a touchdown: spikes out, episodes apart."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from lander_cli.telemetry.descents import TOUCHING, survey
+from lander_cli.telemetry.glitches import find_glitches
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import noise_of
+from lander_cli.text import counted, number
+
+_HOP = 0.05  # of the greatest height; what stays lower after a landing is a bounce
+
+
+def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
+    """Empty the cells of a height's spikes, and mark the seams between episodes.
+
+    Returns the log, and warnings with the times that they concern.
+    """
+    names = [name for name in ("y", "altitude") if name in log.columns]
+    if log.raw or not names:
+        return log, []
+    columns, seams, warnings = dict(log.columns), set(log.seams), []
+    start, stop = 0, len(log)
+    for name in names:
+        rows = log.known(name)
+        t, heights = columns["t"][rows], columns[name][rows]
+        found = find_glitches(t, heights, noise_of(t, heights))
+        if name == names[0]:
+            seams.update(rows[found.seams].tolist() if log.end is None else ())
+            spikes = rows[found.spikes]
+        else:  # beside a steady y, the altitude leaps wherever the ground does
+            spikes = rows[found.spikes & (heights <= TOUCHING)]
+        if not len(spikes):
+            continue
+        worst = spikes[np.abs(columns[name][spikes] - np.median(heights)).argmax()]
+        warnings.append(
+            (
+                log.zero + float(columns["t"][spikes[0]]),
+                f"{log.where(int(spikes[0]))}: {name} leaps as no craft can, to "
+                f"{number(float(columns[name][worst]), 'm')} at worst; "
+                f"{counted(len(spikes), 'such reading')} left out as a sensor's spike (--raw "
+                "keeps them)",
+            )
+        )
+        columns[name] = columns[name].copy()
+        columns[name][spikes] = np.nan
+        sound = np.setdiff1d(rows, spikes, assume_unique=True)
+        start = max(start, int(sound[0])) if spikes[0] < sound[0] else start
+        stop = min(stop, int(sound[-1]) + 1) if spikes[-1] > sound[-1] else stop
+    log = replace(log, columns=columns, seams=sorted(seams))
+    return log if (start, stop) == (0, len(log)) else log.part(start, stop), warnings
+
+
+def relaunches(log: Log) -> list[int]:
+    """Return the rows from which the craft takes off again. A bounce is no take-off."""
+    name = next((name for name in ("altitude", "y") if name in log.columns), None)
+    if name is None:
+        return []
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    descents = survey(t, heights, noise_of(t, heights)).descents
+    return [
+        int(rows[max((before.low + after.start) // 2, min(before.low + 1, after.start - 1))])
+        for before, after in pairwise(descents)
+        if after.peak
+        > (_HOP * heights.max() if after.start - before.low > 2 else 0.8 * before.peak)
+    ]

@@ -1,0 +1,184 @@
+"""Finds the instant at which a log's altitude meets the ground, through its noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.errors import warn
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.telemetry.descents import (
+    TOUCHING,
+    Descent,
+    dead_stop,
+    is_drift,
+    resting_level,
+    running_mean,
+    survey,
+)
+from lander_cli.telemetry.final_approach import Estimate, Readings, speed_at_ground
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.speeds import readings_of
+from lander_cli.text import counted, number
+
+_LISTED = 5
+_OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
+
+
+class Touchdown(NamedTuple):
+    t: float
+    liftoff: float  # the time at which that flight was first clearly in the air
+    noise: Noise
+    estimate: Estimate | None = None  # if it took a fit to find it
+    first_zero: float | None = None  # when the readings, joined by straight lines, first reach 0
+
+
+class TouchdownSearch:
+    """Searches the rows on which the altitude is known. `notes` tells what it made of them."""
+
+    def __init__(self, log: Log, altitude: Floats, exact: bool) -> None:
+        """An `exact` altitude is taken to have no noise, however rough the ground makes it."""
+        self._log, self._rows = log, np.flatnonzero(~np.isnan(altitude))
+        self._t, self._read = log.columns["t"][self._rows], altitude[self._rows]
+        self._exact = exact or log.raw
+        self._noise = Noise() if self._exact else noise_of(self._t, self._read)
+        self._wander = noise_at_rest(self._read, self._noise)
+        self._noise = self._wander or self._noise
+        self._rest = None if log.raw else resting_level(self._t, self._read, self._noise)
+        level = self._rest[1] if self._rest else 0.0
+        self._ground = level if is_drift(level, self._read, self._noise) else 0.0
+        self._heights = self._read - self._ground
+        self.notes: list[str] = []
+
+    def find(self) -> Touchdown | None:
+        descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
+        found = self._touchdown_of(descents[0]) if descents else self._dead_stop_at_end()
+        if jitter:
+            self.notes.append(
+                f"readings up to {number(jitter, 'm')} before the launch are taken for noise"
+            )
+        if near_misses and (found is None or self._t[near_misses[0]] < found.t):
+            row = near_misses[0]
+            warn(
+                f"{self._where(row)}: the craft turns back at "
+                f"{number(float(self._read[row]), 'm')}, and may have touched the "
+                "ground between readings or within their noise. If so, add --touchdown-at "
+                f"{self._written(row)}"
+            )
+        if found is None:
+            self._explain_absence()
+        elif len(descents) > 1:
+            self._list_later(descents)
+        return found
+
+    def _touchdown_of(self, descent: Descent) -> Touchdown | None:
+        t, read, (start, low, stop, _) = self._t, self._read, descent
+        noise = self._noise
+        if not self._exact and (low - start >= _OWN_NOISE_ROWS or not noise.size or noise.stepped):
+            own = noise_of(t[start : low + 1], read[start : low + 1])
+            noise = own if own.size or noise.stepped else noise
+        noise = self._wander if self._wander and self._wander.white > noise.white else noise
+        zero = None if (row := first(read[low:stop] <= TOUCHING)) is None else low + row
+        plain = Touchdown(
+            np.nan, float(t[start]), noise, None, None if zero is None else self._crossing(zero)
+        )
+        if noise.clean and zero is not None and plain.first_zero is not None:
+            if not self._exact and (row := dead_stop(read, start, zero)) is not None:
+                return self._stopped_at(row, plain)
+            falls = -np.diff(read[max(zero - 3, 0) : zero])
+            if zero == low or (zero == low + 1 and falls[-1] > 0.9 * falls[0]):
+                return plain._replace(t=plain.first_zero)
+
+        estimate = self._fit(descent, noise)
+        if zero is None:
+            if estimate.t - t[-1] > max(estimate.t_uncertainty, (t[-1] - t[-2]) / 2.0):
+                return None
+            lowest = int(low + read[low:stop].argmin())
+            warn(
+                f"{self._where(lowest)}: altitude never reads 0, but comes down to "
+                f"{number(float(read[lowest]), 'm')}, which is "
+                "taken for the ground, given its noise and drift (--raw does not)"
+            )
+        elif self._ground:
+            self.notes.append(f"the ground reads {number(self._ground, 'm')} where the craft rests")
+        when = float(np.clip(estimate.t, t[start] + 1e-5, t[-1]))
+        return plain._replace(t=when, estimate=estimate)
+
+    def _fit(self, descent: Descent, noise: Noise) -> Estimate:
+        t, heights, (start, low, stop, _) = self._t, self._heights, descent
+        down = first(heights[low:stop] <= max(noise.quantum / 4.0, TOUCHING))
+        if noise.stepped and down is not None:
+            # The step down to the ground is an edge like the others only if it is a whole one.
+            row = low + down
+            whole = heights[row - 1] - heights[row] <= 1.01 * noise.quantum
+            rows = slice(max(start - 1, 0), row + whole)
+            edges = readings_of(t[rows], heights[rows], noise)
+            if len(edges.t) > 1:
+                tread = float(np.diff(edges.t[-5:]).max())
+                return speed_at_ground(edges, len(edges.t), t[row] + 2.0 * tread)
+        settled = first(running_mean(heights[low:stop]) <= 0.5 * noise.size)
+        end = stop if settled is None else min(stop, low + 2 * settled + 6)
+        readings: Readings = readings_of(
+            t[start:end], heights[start:end], noise._replace(stepped=False)
+        )
+        beyond = t[end - 1] - t[low - 1] if end == len(t) else 0.0
+        return speed_at_ground(readings, max(low - start - 1, 1), t[end - 1] + beyond)
+
+    def _crossing(self, row: int) -> float:
+        t, above, below = self._t, float(self._read[row - 1]), float(self._read[row])
+        if not (above > TOUCHING and below < -TOUCHING):
+            return float(t[row])
+        instant = t[row - 1] + above / (above - below) * (t[row] - t[row - 1])
+        return float(max(instant, np.nextafter(t[row - 1], np.inf)))
+
+    def _dead_stop_at_end(self) -> Touchdown | None:
+        top = int(self._read.argmax())
+        row = None if self._exact else dead_stop(self._read, top, len(self._t))
+        if row is None or self._read[top] <= 0.0:
+            return None
+        return self._stopped_at(row, Touchdown(np.nan, float(self._t[top]), self._noise))
+
+    def _stopped_at(self, row: int, found: Touchdown) -> Touchdown:
+        self.notes.append(
+            f"the fall stops dead at {number(float(self._read[row]), 'm')}, which is taken for "
+            "the ground"
+        )
+        return found._replace(t=float(self._t[row]))
+
+    def _explain_absence(self) -> None:
+        self.notes.append("no touchdown, since altitude never falls to 0 (see --touchdown-at)")
+        if self._rest and self._rest[1] > 0.0:
+            row, level = self._rest
+            self.notes.append(
+                f"it rests at {number(level, 'm')} from {self._written(row)} on; if that is the "
+                "ground, lower the height by as much with --offset"
+            )
+        if self._read.max() < -0.02 * self._read.min():
+            warn(
+                f"{self._log.where()}: the craft is never above the ground. If down is positive, "
+                "turn the height with --scale"
+            )
+
+    def _list_later(self, descents: list[Descent]) -> None:
+        log, rows, (chosen, *later) = self._log, self._rows, descents
+        highest = sorted(sorted(later, key=lambda descent: -descent.peak)[:_LISTED])
+        choices = "; ".join(
+            f"at {self._written(each.low)} from {number(each.peak, 'm')} with "
+            f"{log.choosing(int(rows[each.start]), int(rows[each.stop - 1]) + 1)}"
+            for each in highest
+        )
+        text = (
+            f"the first of {counted(len(descents), 'touchdown')} is taken. Import another "
+            f"{choices}; or each flight with --split"
+        )
+        if max(each.peak for each in later) > chosen.peak:
+            warn(f"{log.where()}: {text}")
+        else:
+            self.notes.append(text)
+
+    def _where(self, row: int) -> str:
+        return self._log.where(int(self._rows[row]))
+
+    def _written(self, row: int) -> str:
+        return self._log.written(int(self._rows[row]))
