@@ -32,7 +32,7 @@ from lander_cli.text import number
 
 MAX_ROWS = 200_000
 # A stray is taken back in a second, or in so many rows. Sideways, the craft must first turn.
-_SETTLING, _UPWARD_ROWS, _SIDEWAYS_ROWS = 1.0, 1.15, 4.0
+_SETTLING, _UPWARD_ROWS, _SIDEWAYS_ROWS = 1.0, 1.25, 4.0
 _CREEP = 0.3  # m/s, at which a last row that does not follow from the speeds is approached
 _COASTING = 0.01  # of full thrust; a weaker push tells nothing of the attitude
 _FAR = 0.05  # of the path's extent
@@ -151,6 +151,10 @@ class _Follower:
         seconds = (self._frames[step + 1] - self._frames[step]) / model.rate
         correction = self._correction(step, state, seconds) - self._other
         push, most = self._accel[step] + correction, full_thrust(model, state["fuel"])
+        if step == len(self._accel) - 1 and self._log["state"][-1] >= LANDED:
+            # The last controls stay in force, so they must not stop the craft above the ground.
+            braking = -state["vy"] * abs(state["vy"]) / max(2.5 * state["altitude"], 1e-9)
+            push = complex(push.real, min(push.imag, max(braking, -_CREEP) - self._other.imag))
 
         if isnan(target := self._angles[step + 1]):
             # Over a long row the craft is still turning, so it aims between this push and the next.

@@ -61,7 +61,8 @@ def _choose_altitude(sheet: Sheet, notes: list[str]) -> Sheet:
     usual = sheet.index("altitude") if "altitude" in sheet else None
     if not found or (usual is None and "y" in sheet):
         return sheet
-    columns = {index: _values(sheet, index) for index in found[:10]}
+    # Their values matter only if there is a choice.
+    columns = {i: _values(sheet, i) if len(found) > 1 else np.zeros(1) for i in found[:10]}
 
     def rank(index: int) -> tuple[bool, int, bool, bool]:
         header, values = sheet.headers[index], columns[index]

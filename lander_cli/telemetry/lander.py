@@ -115,7 +115,9 @@ class _Draft:
             reach = found.estimate.t_uncertainty
             if not log.merged and (row := sudden_stop(t, columns["vy"], found.t, reach)):
                 return Contact(row, 1.0, float(t[row]), fitted=True, stops_dead=True)
-            if found.first_zero is not None and abs(found.first_zero - found.t) <= reach:
+            if found.first_zero is not None and abs(found.first_zero - found.t) <= max(
+                reach, t[contact.row] - t[contact.row - 1]
+            ):
                 found = found._replace(t=found.first_zero)
                 contact = contact_at(t, found.t)
         if found.t != found.first_zero:

@@ -21,7 +21,9 @@ _MOTION_GROWS = 2.2  # at least this much, when the blocks double; a random walk
 _FEWEST_BLOCKS, _FEWEST_OWN, _MOST_ROWS = 16, 24, 100_000
 _ROUNDING = 1.0 / sqrt(12.0)  # the deviation of a rounding error, in steps
 _THREE_POINTS = 7.0  # the noise in a slope from three rows, one row on, in deviations a step
-_HARMLESS_SPEED, _HARMLESS_SHARE = 0.05, 0.005  # such noise in m/s, or as a share of the speed
+_HARMLESS_SPEED, _HARMLESS_SHARE = 0.1, 0.02  # such noise in m/s, or as a share of the speed
+_SLIGHT, _FLICKER = 0.03, 8.0  # m, and m/s² from row to row
+_FINEST = 0.0025  # m; no altimeter's noise is less
 _RECENT = 12  # the changes of value that show whether a log ends in stairs
 
 
@@ -102,6 +104,9 @@ def _steady_noise(t: Floats, values: Floats) -> Noise:
     speed = float(np.median(np.abs(np.diff(values[-6:]) / steps[-5:])))
     harm = _THREE_POINTS * size / float(np.median(steps))
     clean = harm < max(_HARMLESS_SPEED, _HARMLESS_SHARE * speed)
+    # A flickering engine, or rough ground, leaves as little as this. Unlike noise, it is not white.
+    slight = roughness < min(_SLIGHT, _FLICKER * float(np.median(steps)) ** 2)
+    clean |= slight and (size < _FINEST or _scatter(_in_pairs(t), _in_pairs(values)) > roughness)
     return Noise(size, white * sqrt(repeats), quantum, False, clean, roughness)
 
 

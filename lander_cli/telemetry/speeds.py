@@ -61,7 +61,8 @@ def extrapolation_error(
 
     speed, last_speed, wait = slope_at(at, len(t)), slope_at(t[-1], len(t)), at - t[-1]
     step = min(t[-1] - t[-2], t[-2] - t[-3])
-    error = DEVIATIONS * noise.roughness / step * (2.5 + 2.5 * wait / step)
+    # Roughness that is motion shows mostly in the next term, where two parabolas differ.
+    error = (DEVIATIONS if noise.size else 1.0) * noise.roughness / step * (2.5 + 2.5 * wait / step)
     error += abs(speed - slope_at(at, len(t) - 1))
     if ground is not None and wait > 0.0:
         height = values[-1] - ground
