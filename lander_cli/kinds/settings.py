@@ -112,6 +112,8 @@ class InputTable(Table):
     rows: str | None = None
     rate: Positive | None = None
     sort: Flag = False
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    sheet: str | None = None
 
 
 class Mission(Table):
