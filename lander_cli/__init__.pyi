@@ -1,6 +1,7 @@
 # The public API. `__init__.py` reads this list, and imports each name when it is first used.
 
 from .cockpit.api import fly as fly
+from .controls.pilot import batched as batched
 from .errors import LanderError as LanderError
 from .errors import LanderWarning as LanderWarning
 from .errors import PilotError as PilotError
@@ -32,6 +33,8 @@ from .simulate.api import replay as replay
 from .simulate.api import run as run
 from .sweeps.api import sweep as sweep
 from .sweeps.api import sweep_case as sweep_case
+from .sweeps.rank import Ranking as Ranking
+from .sweeps.rank import rank as rank
 from .sweeps.results import Sweep as Sweep
 from .telemetry.importer import import_episodes as import_episodes
 from .telemetry.importer import import_flight as import_flight

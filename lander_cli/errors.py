@@ -6,12 +6,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NoReturn
 
+# The command sets this variable, so that its workers too say when they start to compile.
+ANNOUNCE_COMPILING = "LANDER_ANNOUNCE_COMPILING"
+
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 _LONGEST_NAME, _LONGEST_PART, _MOST_CHOICES = 200, 2000, 50
 
 
 class LanderError(Exception):
     """Bad input or a failed write: where it happened, the cause, and the remedy."""
+
+    case: int | None = None  # of the sweep that it ended
 
     def __init__(self, cause: str, where: object = "", remedy: str = "") -> None:
         self.cause, self.where, self.remedy = map(_shortened, (cause, str(where), remedy))
@@ -41,7 +46,7 @@ class InvalidMission(LanderError):
 
 
 class PilotError(LanderError):
-    """A user's Python pilot raised. Its own exception is the `__cause__`."""
+    """A user's Python pilot failed. If it raised, its own exception is the `__cause__`."""
 
 
 class Terminated(SystemExit):

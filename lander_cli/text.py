@@ -28,6 +28,11 @@ def number(value: object, unit: str = "") -> str:
     return f"{text}{unit}" if unit in ("", "°") else f"{text} {unit}"
 
 
+def as_cell(text: str) -> str:
+    """Keep a spreadsheet from running a CSV cell as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,6 +1,7 @@
 """The `lander` command: a thin layer over the Python API. Errors become exit codes here."""
 
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -13,7 +14,7 @@ import typer
 from lander_cli.cli import console
 from lander_cli.cli.help import Command, Group
 from lander_cli.cli.memory import fit_address_limit
-from lander_cli.errors import LanderError, LanderWarning, Terminated
+from lander_cli.errors import ANNOUNCE_COMPILING, LanderError, LanderWarning, Terminated
 from lander_cli.version import __version__
 
 # Each is the function `command` in the module of its name, which imports heavy libraries only
@@ -37,6 +38,7 @@ COMMANDS = (
     "render",
     "plot",
     "sweep",
+    "rank",
     "export",
     "import",
     "engine-check",
@@ -49,6 +51,7 @@ def main() -> NoReturn:
     # Start-up makes many objects and no garbage; looking for some takes a tenth of a short run.
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, Terminated.handle)
+    os.environ[ANNOUNCE_COMPILING] = "1"
     console.prepare_streams()
     fit_address_limit()
     try:

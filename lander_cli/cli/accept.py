@@ -21,6 +21,7 @@ def command(
         bool, option(None, "Also rewrite flights whose outcome changes.", "--allow-flips")
     ] = False,
     dry_run: Annotated[bool, option(None, "Only say what would be done.", "--dry-run")] = False,
+    pilot_timeout: options.PilotTimeout = None,
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,

@@ -94,6 +94,20 @@ Mission = Annotated[
         autocompletion=completion.missions,
     ),
 ]
+PilotTimeout = Annotated[
+    float | None, option("SECONDS", "For a pilot's own code in each flight.", "--pilot-timeout")
+]
+Cases = Annotated[int | None, option("N", "Default: each point of the grids.", "--cases", "-n")]
+Vary = Annotated[
+    list[str] | None,
+    option(
+        "KEY=DISTRIBUTION",
+        "uniform(A,B), normal(MEAN,SD), choice(A,B,...), each(A,B,...) or grid(A,B,COUNT). "
+        "Repeatable.",
+        "--vary",
+    ),
+]
+SampleSeed = Annotated[int, option("N", "Draw other cases.", "--sample-seed")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.", "--scheduler")]
 
 

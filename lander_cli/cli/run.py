@@ -28,6 +28,7 @@ def command(
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
+    pilot_timeout: options.PilotTimeout = None,
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) -> None:
     """Print a flight's verdict. `written` gives each file that was written, by its JSON key."""
+    from lander_cli.kinds.verdict import RuleCheck
+
     files = {key: str(path) for key, path in written.items() if path}
     if as_json:
         say_json(flight.summary() | files)
@@ -44,11 +46,14 @@ def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) 
             good_or_bad({True: "ok", False: "BROKEN", None: "not judged"}[c.passed], c.passed),
             c.name,
             number(c.value, c.unit),
-            f"limit {number(c.limit, c.unit)}",
-            "" if c.margin is None else f"margin {number(c.margin, c.unit)}",
+            c.limit if isinstance(c, RuleCheck) else f"limit {number(c.limit, c.unit)}",
+            ("" if c.margin is None else f"margin {number(c.margin, c.unit)}")
+            + (f" at {number(c.t, 's')}" if isinstance(c, RuleCheck) and c.t is not None else ""),
         ]
         for c in flight.checks
     )
+    if flight.mission.score is not None:
+        say("  score ", number(flight.score))
     say("  hash ", flight.hash)
     for path in files.values():
         say("wrote ", path)

@@ -1,8 +1,9 @@
 """`lander sweep`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,24 +15,16 @@ from lander_cli.errors import LanderError
 from lander_cli.text import command_line, counted
 
 if TYPE_CHECKING:
-    from lander_cli.sweeps.results import Sweep
+    from lander_cli.sweeps.results import Case, Sweep
 
 EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --plot sweep.png"
 
 
 def command(
     mission: options.Mission,
-    n: Annotated[
-        int | None, option("N", "Default: each point of the grids.", "--cases", "-n")
-    ] = None,
-    vary: Annotated[
-        list[str] | None,
-        option(
-            "KEY=DISTRIBUTION",
-            "uniform(A,B), normal(MEAN,SD), choice(A,B,...) or grid(A,B,COUNT). Repeatable.",
-        ),
-    ] = None,
-    sample_seed: Annotated[int, option("N", "Draw other cases.")] = 0,
+    n: options.Cases = None,
+    vary: options.Vary = None,
+    sample_seed: options.SampleSeed = 0,
     output: Annotated[
         Path | None, option("F.parquet", "A row a case; or the --case's flight.", "--output", "-o")
     ] = None,
@@ -51,10 +44,17 @@ def command(
     keep_corpus: Annotated[
         Path | None, option("DIR", "Add the few cases that fill the gaps in its coverage.")
     ] = None,
-    worst: Annotated[int, option("N", "How many cases to list and keep.")] = 5,
+    worst: Annotated[int, option("N", "How many of the worst and best cases to list.")] = 5,
     plot: Annotated[Path | None, option("OUT", "Chart the dispersion and the envelope.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
+    pilot_timeout: options.PilotTimeout = None,
+    pilot_errors: Annotated[
+        str, option("stop|fail", "Whether a pilot's error ends the sweep, or fails its case.")
+    ] = "stop",
+    blind: Annotated[
+        bool, option(None, "Hide the faults and the drawn values from the pilot.", "--blind")
+    ] = False,
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
@@ -103,18 +103,19 @@ def command(
         say_flight(flight, as_json, path=output)
         return
 
-    with console.progress("Sweeping") as advance, console.stdout_kept_clean():
-        found = options.call(sweep, asked, mission, n, progress=advance)
+    one_case = _case_arguments(mission, asked)
+    try:
+        with console.progress("Sweeping") as advance, console.stdout_kept_clean():
+            found = options.call(sweep, asked, mission, n, progress=advance)
+    except LanderError as error:
+        if error.case is not None:
+            error.remedy += f" To fly that case: {command_line(*one_case, '--case', error.case)}"
+        raise
     if plot:
         from lander_cli.reports.sweep_charts import plot_sweep
 
         plot_sweep(found, plot)
-    shared = {"inputs": inputs, "pilot": pilot, "config": config, "seed": seed}
-    shared |= {"engine": engine, "engine-protocol": asked["engine_protocol"]}
-    given = [("--vary", each) for each in vary or ()] + [("--set", s) for s in overrides or ()]
-    given += [(f"--{name}", str(value)) for name, value in shared.items() if value is not None]
-    given += [("--sample-seed", str(sample_seed))] if sample_seed else []
-    found = _with_commands(found, mission, *(word for pair in given for word in pair))
+    found = _with_commands(found, one_case)
 
     verdicts = verdicts_on(found, min_success, max_invalid)
     passed = False if found.engine_faults else all(verdicts.values()) if verdicts else None
@@ -136,10 +137,29 @@ def command(
     raise typer.Exit(1 if passed is False else 0)
 
 
-def _with_commands(found: "Sweep", *arguments: str) -> "Sweep":
-    """Add to each of the worst cases the command line that stores it."""
+def _case_arguments(mission: str, asked: Mapping[str, Any]) -> list[str]:
+    """Return the words of a command that flies one of this sweep's cases, but for `--case`."""
+    given = [("--vary", each) for each in asked["vary"] or ()]
+    given += [("--set", each) for each in asked["overrides"] or ()]
+    names = "inputs", "pilot", "pilot_timeout", "config", "seed", "engine", "engine_protocol"
+    given += [(f"--{n.replace('_', '-')}", str(asked[n])) for n in names if asked[n] is not None]
+    given += [("--sample-seed", str(asked["sample_seed"]))] if asked["sample_seed"] else []
+    return [
+        "sweep",
+        mission,
+        *(word for pair in given for word in pair),
+        *["--blind"] * asked["blind"],
+    ]
 
-    def line(case: int) -> str:
-        return command_line("sweep", *arguments, "--case", case, "-o", f"case-{case}.parquet")
 
-    return replace(found, worst=tuple(replace(c, command=line(c.case)) for c in found.worst))
+def _with_commands(found: "Sweep", arguments: list[str]) -> "Sweep":
+    """Add to each listed case the command line that stores it."""
+
+    def commanded(cases: "tuple[Case, ...]") -> "tuple[Case, ...]":
+        lines = (
+            command_line(*arguments, "--case", c.case, "-o", f"case-{c.case}.parquet")
+            for c in cases
+        )
+        return tuple(replace(case, command=line) for case, line in zip(cases, lines, strict=True))
+
+    return replace(found, worst=commanded(found.worst), best=commanded(found.best))

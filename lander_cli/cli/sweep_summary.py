@@ -1,6 +1,6 @@
 """A sweep's findings, as `sweep` prints them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from lander_cli.cli.console import Tinted, good_or_bad, say, say_table
@@ -8,7 +8,7 @@ from lander_cli.errors import warn
 from lander_cli.text import counted, number
 
 if TYPE_CHECKING:
-    from lander_cli.sweeps.results import Against, Band, Sweep
+    from lander_cli.sweeps.results import Against, Band, Case, Sweep
 
 _SHOWN = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
@@ -75,7 +75,9 @@ def say_sweep(found: "Sweep", verdicts: Mapping[str, bool], files: Iterable[str]
             for d in found.drivers
             for bands in [sorted(d.bands, key=lambda band: band.failure_rate)]
         )
-    _say_worst(found)
+    closest = bool(found.worst) and found.worst[0].passed
+    _say_cases("The closest calls:" if closest else "The worst cases:", found.worst)
+    _say_cases("The best cases:", found.best)
     say()
     say("hash ", found.hash)
     for path in files:
@@ -104,13 +106,14 @@ def _say_against(against: "Against") -> None:
     )
 
 
-def _say_worst(found: "Sweep") -> None:
-    if found.worst:
+def _say_cases(heading: str, cases: "Sequence[Case]") -> None:
+    if cases:
         say()
-        say("The closest calls:" if found.worst[0].passed else "The worst cases:")
-    for case in found.worst:
+        say(heading)
+    for case in cases:
         settings = " ".join(f"{key}={number(value)}" for key, value in case.settings.items())
         reasons = f" ({case.reasons})" if case.reasons else ""
+        reasons += "" if case.score is None else f", score {number(case.score)}"
         say(
             f"  case {case.case}: ",
             good_or_bad(case.outcome, case.passed),

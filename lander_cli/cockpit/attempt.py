@@ -8,7 +8,7 @@ from lander_cli.controls.driver import cues_for
 from lander_cli.controls.keyboard import Keyboard, bindings_for
 from lander_cli.errors import LanderError
 from lander_cli.flight.header import Origin
-from lander_cli.flight.model import Flight
+from lander_cli.flight.model import Flight, with_rules
 from lander_cli.kinds import kind_for
 from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.schema import concatenate
@@ -93,8 +93,8 @@ class Attempt:
     def flight(self) -> Flight:
         """End the attempt, and return its whole flight."""
         if isinstance(self._simulation, EngineSimulation):
-            return self._simulation.flight(_BY_HAND)
-        return finish_flight(self.mission, self._simulation, self._writer, _BY_HAND)
+            return with_rules(self._simulation.flight(_BY_HAND))
+        return with_rules(finish_flight(self.mission, self._simulation, self._writer, _BY_HAND))
 
     def _note_present(self, before: int) -> None:
         newest = int(self._rows["frame"].searchsorted(before))

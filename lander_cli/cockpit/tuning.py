@@ -5,7 +5,7 @@ from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import Mission, RuleLimits
 from lander_cli.missions.layers import CONTROL_KEYS, Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides
@@ -65,7 +65,7 @@ def _sliders(recipe: Recipe, mission: Mission) -> dict[str, dict[str, Any]]:
             continue
         values = table.model_dump()
         for key, schema in table.model_json_schema()["properties"].items():
-            if f"{name}.{key}" not in ineffective:
+            if f"{name}.{key}" not in ineffective and key not in RuleLimits.model_fields:
                 bounds, value = schema.get("anyOf", [schema])[0], values[key]
                 sliders[f"{name}.{key}"] = {
                     "type": bounds["type"],

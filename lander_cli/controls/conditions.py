@@ -1,8 +1,9 @@
-"""Parses a script's `when`. The text becomes a list of arithmetic steps and is never run."""
+"""Parses a `when`, a rule or a score. The text becomes a list of steps, and is never run."""
 
 import ast
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from math import isfinite
 
 from lander_cli.errors import LanderError, quoted, suggest
@@ -10,7 +11,8 @@ from lander_cli.kinds import cues
 from lander_cli.kinds.schema import Column
 
 _LONGEST = 500
-_EXAMPLE = 'Write comparisons joined by and, or, not: when = "altitude < 40 and vy < -3".'
+_EXAMPLE = 'Write comparisons joined by and, or, not, such as "altitude < 40 and vy < -3".'
+_NUMBER_EXAMPLE = 'Write it like "fuel - miss_distance / 100".'
 _ARITHMETIC = {
     ast.Add: cues.ADD,
     ast.Sub: cues.SUBTRACT,
@@ -22,20 +24,37 @@ Program = list[tuple[int, float]]
 
 
 def parse_condition(
-    text: str, columns: Sequence[Column | None], params: Mapping[str, float]
+    text: str, columns: Sequence[Column | None], params: Mapping[str, float], number: bool = False
 ) -> Program:
     """Parse a condition on a row of these columns, where None is a column that cannot be used.
+
+    With `number`, parse arithmetic that gives a number.
 
     Raises LanderError with no place, since the caller knows where the text came from.
     """
     if len(text) > _LONGEST:
         raise LanderError(f"is over {_LONGEST} characters long", remedy="Split it into steps.")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.split()), mode="eval")
-        return _Translator(columns, params).truth(tree.body)
+        translator = _Translator(columns, params)
+        return (translator.number if number else translator.truth)(_tree_of(text))
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
-        raise LanderError(f"{quoted(text)} is not a condition", remedy=_EXAMPLE) from None
+        cause = f"{quoted(text)} is not {'arithmetic' if number else 'a condition'}"
+        raise LanderError(cause, remedy=_NUMBER_EXAMPLE if number else _EXAMPLE) from None
+
+
+def names_in(text: str) -> list[str]:
+    """Return the words in a condition that may be columns. A text that is not one has none."""
+    try:
+        nodes = list(ast.walk(_tree_of(text[:_LONGEST])))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    return list(dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)))
+
+
+@lru_cache(maxsize=256)
+def _tree_of(text: str) -> ast.expr:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(" ".join(text.split()), mode="eval").body
 
 
 class _Translator:
@@ -59,11 +78,11 @@ class _Translator:
         raise LanderError(f"{quoted(ast.unparse(node))} is not a comparison", remedy=_EXAMPLE)
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Program:
-        a = self._number(left)
+        a = self.number(left)
         if isinstance(left, ast.Name) and left.id in self._labels:
             b = self._label(right, self._labels[left.id])
         else:
-            b = self._number(right)
+            b = self.number(right)
         match op:
             case ast.Lt() | ast.Gt():
                 return _joined([a, b] if isinstance(op, ast.Lt) else [b, a], cues.LESS)
@@ -81,7 +100,7 @@ class _Translator:
             raise LanderError(f"{quoted(word)} is not a state", remedy=f"Use {', '.join(labels)}.")
         return [(cues.NUMBER, float(labels.index(word)))]
 
-    def _number(self, node: ast.expr) -> Program:
+    def number(self, node: ast.expr) -> Program:
         match node:
             case ast.Constant(value=int() | float() as value) if _is_number(value):
                 return [(cues.NUMBER, float(value))]
@@ -94,13 +113,13 @@ class _Translator:
                 known = [*self._indexes, *(f"params.{param}" for param in self._params)]
                 raise LanderError(f"{quoted(name)} is unknown", remedy=suggest(name, known))
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-                return self._number(operand)
+                return self.number(operand)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return [*self._number(operand), (cues.NEGATE, 0.0)]
+                return [*self.number(operand), (cues.NEGATE, 0.0)]
             case ast.Call(func=ast.Name(id="abs"), args=[operand], keywords=[]):
-                return [*self._number(operand), (cues.ABS, 0.0)]
+                return [*self.number(operand), (cues.ABS, 0.0)]
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
-                return _joined([self._number(left), self._number(right)], _ARITHMETIC[type(op)])
+                return _joined([self.number(left), self.number(right)], _ARITHMETIC[type(op)])
         raise LanderError(
             f"{quoted(ast.unparse(node))} is not allowed",
             remedy="Use columns, params.NAME, finite numbers, + - * / and abs().",
@@ -116,3 +135,8 @@ def _joined(parts: Sequence[Program], operation: int) -> Program:
     for part in parts[1:]:
         program += [*part, (operation, 0.0)]
     return program
+
+
+def numeric_params(params: Mapping[str, object]) -> dict[str, float]:
+    """Return the `params` that a condition can use."""
+    return {name: float(value) for name, value in params.items() if isinstance(value, int | float)}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.controls.conditions import Program, parse_condition
+from lander_cli.controls.conditions import Program, numeric_params, parse_condition
 from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import LanderError, quoted, suggest, warn
 from lander_cli.kinds.protocol import Kind
@@ -80,7 +80,7 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
 
 def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Program:
     used, every = kind.columns_for(mission), kind.all_columns or kind.columns
-    numbers = {name: float(v) for name, v in mission.params.items() if isinstance(v, float | bool)}
+    numbers = numeric_params(mission.params)
     try:
         return parse_condition(str(text), [c if c in used else None for c in every], numbers)
     except LanderError as error:

@@ -7,6 +7,7 @@ from lander_cli.files import PathLike, atomic_write, check_outputs, suffix_of
 from lander_cli.flight.arrow import arrow_table
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
+from lander_cli.text import as_cell
 
 _ROWS_AT_ONCE = 10_000
 
@@ -25,14 +26,9 @@ def export(flight: Flight | PathLike, output: PathLike) -> None:
     with atomic_write(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         if suffix == ".csv":
-            writer.writerow(_as_text(column.name) for column in flight.columns)
+            writer.writerow(as_cell(column.name) for column in flight.columns)
         for batch in (batch for table in tables for batch in table.to_batches(_ROWS_AT_ONCE)):
             if suffix == ".csv":
                 writer.writerows(zip(*batch.to_pydict().values(), strict=True))
             else:
                 file.writelines(json.dumps(row) + "\n" for row in batch.to_pylist())
-
-
-def _as_text(header: str) -> str:
-    """Keep a spreadsheet from running a signal's name as a formula."""
-    return f"'{header}" if header.startswith(("=", "+", "-", "@", "\t", "\r")) else header

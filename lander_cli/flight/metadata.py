@@ -23,7 +23,7 @@ from lander_cli.flight.migration import CORE_COLUMNS, migrate
 from lander_cli.flight.terrain_points import parse_with_points
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.schema import Column, Event, Role
-from lander_cli.kinds.verdict import Verdict
+from lander_cli.kinds.verdict import RuleCheck, Verdict
 from lander_cli.missions.bounds import check_shape, too_deep
 from lander_cli.missions.loader import restore_mission
 from lander_cli.version import __version__
@@ -118,7 +118,8 @@ def header_of(document: dict[str, Any], where: str) -> Header:
         n for check in verdict.checks for n in (check.value, check.limit, check.margin)
     ]
     numbers += [n for event in events or () for n in (event.t, *event.details.values())]
-    numbers += [*(verdict.touchdown or {}).values(), origin.at]
+    numbers += [*(verdict.touchdown or {}).values(), origin.at, verdict.score]
+    numbers += [check.t for check in verdict.checks if isinstance(check, RuleCheck)]
     if not all(isfinite(number) for number in numbers if type(number) is float):
         raise ValueError("its metadata holds NaN or infinity")
     return header

@@ -9,19 +9,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
+from lander_cli.flight.display import html_card, path_sketch
 from lander_cli.flight.engine_verdict import engine_verdict, with_engine_verdict
 from lander_cli.flight.header import Header, Origin, kind_of
+from lander_cli.flight.rule_checks import verdict_with_rules
 from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.schema import BLOCK_ROWS, Column, Event, Frames
 from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.kinds.verdict import Check, RuleCheck, Verdict
 from lander_cli.numerics.jit import Integers
+from lander_cli.text import number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +66,20 @@ class Flight:
     def __repr__(self) -> str:
         return f"<Flight {self.name!r}: {self.outcome} after {self.duration:.2f} s>"
 
+    def _repr_html_(self) -> str:
+        rows = [
+            (f"touchdown {name}", number(value, self.kind.unit_of(name)))
+            for name, value in (self.touchdown or {}).items()
+            if value is not None
+        ]
+        for check in self.checks:
+            word = {True: "ok", False: "BROKEN", None: "not judged"}[check.passed]
+            rows.append((check.name, f"{word}, margin {number(check.margin, check.unit)}"))
+        rows += [] if self.score is None else [("score", number(self.score))]
+        reasons = f" ({', '.join(self.reasons)})" if self.reasons else ""
+        title = f"{self.name}: {self.outcome}{reasons} after {number(self.duration, 's')}"
+        return html_card(title, rows, "" if self.kind.several_rows else path_sketch(self.arrays))
+
     @property
     def kind(self) -> Kind[Any]:
         return kind_of(self.mission, self.origin, self.columns)
@@ -98,8 +116,16 @@ class Flight:
         return tuple(dict.fromkeys((*self.kind.stored_controls, *optional)))
 
     @property
+    def score(self) -> float | None:
+        """The value of the mission's `score`; None if it has none, or that lacks a value."""
+        return self.verdict.score
+
+    @property
     def passed(self) -> bool | None:
-        """Whether the outcome is the expected one; None if that hangs on an unjudged limit."""
+        """Whether it ends as expected and keeps its rules; None if that cannot be judged."""
+        rules = {check.passed for check in self.checks if isinstance(check, RuleCheck)}
+        if rules - {True}:
+            return False if False in rules or self.outcome != self.mission.expect else None
         if not self.reasons and any(check.passed is None for check in self.checks):
             return None
         return self.outcome == self.mission.expect
@@ -169,11 +195,11 @@ class Flight:
         """
         if self.origin.protocol == 2:
             verdict = engine_verdict(mission, self.origin, self.columns, self.arrays, self.events)
-            return replace(self, mission=mission, verdict=verdict)
+            return with_rules(replace(self, mission=mission, verdict=verdict))
         frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
         verdict = with_engine_verdict(self.kind.judge(mission, frames, self.events), self.origin)
         verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
-        return replace(self, mission=mission, verdict=verdict)
+        return with_rules(replace(self, mission=mission, verdict=verdict))
 
     def column(self, name: str) -> Column:
         """Return one entry of `columns`, or raise LanderError with the nearest name.
@@ -229,6 +255,7 @@ class Flight:
             "duration": self.duration,
             "hash": self.hash,
             "touchdown": self.touchdown,
+            "score": self.score,
             "checks": [asdict(check) for check in self.checks],
             **self.kind.extra_results(self.mission, self.events),
         }
@@ -253,6 +280,13 @@ class Flight:
         if isinstance(self.arrays, DiskFrames):
             return self.arrays.rows(start, stop)
         return {name: values[start:stop] for name, values in self.arrays.items()}
+
+
+def with_rules(flight: Flight) -> Flight:
+    """Add the rules and the score to a flight that has all of its columns, signals included."""
+    if not rules_of(flight.mission):
+        return flight
+    return replace(flight, verdict=verdict_with_rules(flight))
 
 
 def same_frames(expected: Flight, actual: Flight) -> bool:

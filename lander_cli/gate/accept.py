@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, display_path
 from lander_cli.flight.header import Origin
@@ -39,6 +40,7 @@ def accept(
     engine: str | None = None,
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    pilot_timeout: float | None = None,
     summary: PathLike | None = None,
     only: Sequence[str] | None = None,
     shard: str | None = None,
@@ -61,6 +63,7 @@ def accept(
         engine: The command of another program to do the simulating.
         engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
         summary: A text file that keeps one line for each flight, to be read in a pull request.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
@@ -71,6 +74,7 @@ def accept(
     changes = Overrides(overrides, config)
     everything = find_flights(sources, only, missions=True, config=config)
     check_summary(summary)
+    policy = PilotPolicy(pilot_timeout)
     tolerance = Tolerance.of(atol, rtol, ignore)
     shared = tolerance_by_kind(tolerance, everything)
     found, part = take_shard(everything, shard, contents=False)
@@ -78,7 +82,9 @@ def accept(
     results: dict[Path, Result] = {}
     with running(engine, engine_timeout, engine_protocol) as program:
         resimulator = Resimulator(overrides_by_kind(changes, everything), program)
-        acceptor = _Acceptor(resimulator, shared, allow_flips, dry_run, shared_links(everything))
+        acceptor = _Acceptor(
+            resimulator, shared, allow_flips, dry_run, shared_links(everything), policy
+        )
         for group in in_order(inputs):
             due = [path for path in group if path in ours]
             for path, result in zip(due, parallel_map(acceptor, due, jobs, progress), strict=True):
@@ -109,11 +115,12 @@ class _Acceptor:
     allow_flips: bool
     dry_run: bool
     shared_links: Mapping[Path, Path]
+    policy: PilotPolicy
 
     def __call__(self, path: Path) -> Result:
         try:
             owner = self.shared_links.get(path)
-            with suppress_warnings():
+            with suppress_warnings(), self.policy.applied():
                 result = self._accept(path, write=not (self.dry_run or owner))
             if owner and result.action == "rewritten":
                 cause = f"is a link to the flight of {display_path(owner)}, which it would replace"
@@ -185,6 +192,8 @@ class _Acceptor:
                 mission_in(toml, self.resimulator.protocol_for(stored))
             )
         except PilotError as error:
+            if error.__cause__ is None:
+                raise
             remedy = f"`{command_line('run', toml)}` shows its traceback."
             raise LanderError(error.cause, error.where, remedy) from None
 

@@ -34,7 +34,7 @@ def check(
 
     Args:
         flights: A flight, a file or a folder, or several of them.
-        overrides: Keys of `limits`, or `expect`: a mapping of dotted keys, or "KEY=VALUE" texts.
+        overrides: Keys of `limits`, `expect` or `score`, as a mapping or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
@@ -43,11 +43,11 @@ def check(
     """
     changes = Overrides(overrides, config)
     for layer in changes.layers(Mission):
-        for key in layer.values.keys() - {"limits", "expect"}:
+        for key in layer.values.keys() - {"limits", "expect", "score"}:
             raise LanderError(
                 "cannot take effect: check never simulates",
                 layer.where(key),
-                "It takes limits.* and expect. For other keys, use `lander verify`.",
+                "It takes limits.*, expect and score. For other keys, use `lander verify`.",
             )
     sources = as_sources(flights)
     everything = find_sources(sources, only)

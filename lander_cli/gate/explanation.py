@@ -11,6 +11,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.results import Moved, Result, Status
 from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.missions.layers import brief, dotted
 
 
@@ -37,6 +38,8 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
     said, says = expected.origin.engine_outcome, actual.origin.engine_outcome
     if said and says and said != says and expected.outcome == actual.outcome:
         status, notes = "flipped", (f"the engine's own verdict: {said} -> {says}", *notes)
+    if turned := tuple(_turned_rules(expected, actual)):
+        status, notes = "flipped", (*turned, *notes)
     result = Result(
         path,
         status,
@@ -75,6 +78,17 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     )
 
 
+def _turned_rules(expected: Flight, actual: Flight) -> Iterator[str]:
+    """Describe each rule that has started or stopped passing. One that is not there passes."""
+    old, new = (
+        {c.name: c.passed for c in f.checks if isinstance(c, RuleCheck)} for f in (expected, actual)
+    )
+    words = {True: "now holds", False: "is now broken", None: "can no longer be judged"}
+    for name in old | new:
+        if old.get(name, True) != new.get(name, True):
+            yield f"the rule {name} {words[new[name]] if name in new else 'is gone'}"
+
+
 def _engine_schema(expected: Flight, actual: Flight) -> Iterator[str]:
     """Describe changes in an engine's units and in its events' frames, which no hash covers."""
     if expected.origin.protocol != 2 or actual.origin.protocol != 2:
@@ -106,7 +120,9 @@ def _indexed(values: dict[str, Any]) -> dict[str, Any]:
 def _margins(expected: Flight, actual: Flight) -> tuple[Moved, ...]:
     old, new = ({check.name: check.margin for check in f.checks} for f in (expected, actual))
     units = {check.name: check.unit for check in (*expected.checks, *actual.checks)}
-    return tuple(Moved(name, old.get(name), new.get(name), unit) for name, unit in units.items())
+    moved = [Moved(name, old.get(name), new.get(name), unit) for name, unit in units.items()]
+    scored = (expected.score, actual.score) != (None, None)
+    return (*moved, *[Moved("score", expected.score, actual.score)] * scored)
 
 
 def _touchdown(expected: Flight, actual: Flight) -> tuple[Moved, ...]:

@@ -13,7 +13,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.cause import Cause
 from lander_cli.gate.discovery import Shard
-from lander_cli.kinds.verdict import Check
+from lander_cli.kinds.verdict import Check, RuleCheck
 from lander_cli.missions.layers import dotted
 from lander_cli.missions.overrides import Settings
 
@@ -45,7 +45,8 @@ class CheckResult:
     duration: float | None = None
     hash: str | None = None
     touchdown: Touchdown | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check | RuleCheck, ...] = ()
+    score: float | None = None
     rest: dict[str, float] | None = None
 
     @property
@@ -118,7 +119,7 @@ class Result:
     # Why the comparison says nothing of a change: a missing engine, or one that is not repeatable.
     caveat: str | None = None
     sweep: SweepChange | None = None  # only for a stored sweep, which has no single outcome
-    broken: tuple[Check, ...] = ()  # the limits that the second flight breaks
+    broken: tuple[Check | RuleCheck, ...] = ()  # the limits that the second flight breaks
     causes: tuple[str, ...] = ()  # the names of the report's causes that it shows
 
     @property

@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from lander_cli.controls.pilot_guard import current_policy
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import read_bytes, write_bytes
 from lander_cli.flight.tolerance import Tolerance
@@ -62,9 +63,11 @@ def _flown_again(
         recipe = recipe.changed(Overrides().for_protocol(stored.mission.engine_protocol))
 
     def cases(changes: Overrides) -> Cases:
-        return cases_of(
+        found = cases_of(
             recipe, stored.about.vary, stored.about.sample_seed, changes, engine=resimulator.engine
         )
+        found = replace(found, blind=stored.about.blind, pilot_fails=stored.about.pilot_fails)
+        return replace(found, pilot_timeout=current_policy().timeout)
 
     with suppress_warnings():
         keys = changed_keys(stored.mission, portable(cases(Overrides()).template())) if toml else ()

@@ -50,10 +50,12 @@ def compare_sweeps(
                 values = ours[name][row].as_py(), theirs[name][row].as_py()
                 first = CaseDivergence(counts["rows"] + row, name, *values)
         before, after = _values(ours["outcome"]), _values(theirs["outcome"])
-        flipped = before != after
+        was, now = _values(ours["passed"]), _values(theirs["passed"])
+        flipped, turned = before != after, (before == after) & (was != now)  # a rule has turned
+        flips.update("failed -> passed" if each else "passed -> failed" for each in now[turned])
         flips.update(f"{a} -> {b}" for a, b in zip(before[flipped], after[flipped], strict=True))
         counts.update(rows=len(ours), changed=int(changed.sum()))
-        counts.update(drifted=int((beyond & ~flipped).sum()))
+        counts.update(drifted=int((beyond & ~flipped & ~turned).sum()))
         for side, batch, outcomes in ("stored", ours, before), ("today", theirs, after):
             counts[f"{side} valid"] += int((outcomes != INVALID).sum())
             counts[f"{side} passed"] += int((_values(batch["passed"]) == 1).sum())

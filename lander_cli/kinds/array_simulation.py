@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from lander_cli.kinds.protocol import used_columns
 from lander_cli.kinds.schema import Column, Frames
 from lander_cli.kinds.settings import Mission
@@ -18,14 +20,19 @@ class ArraySimulation:
     def __init__(self, mission: Mission, columns: Sequence[Column], state: Floats) -> None:
         self._state, self._last_frame = state, mission.sim.last_frame
         self._columns = [(columns.index(c), c) for c in used_columns(columns, mission)]
+        self._places = np.array([at for at, _ in self._columns])
+        self._names = [column.name for _, column in self._columns]
+        self._not_floats = [column for _, column in self._columns if column.dtype != "float64"]
 
     @property
     def frame(self) -> int:
         return int(self._state[0])
 
     def row(self) -> dict[str, Any]:
-        values = self._state.tolist()
-        return {column.name: column.plain(values[at]) for at, column in self._columns}
+        row = dict(zip(self._names, self._state.take(self._places).tolist(), strict=True))
+        for column in self._not_floats:
+            row[column.name] = column.plain(row[column.name])
+        return row
 
     def present(self) -> Frames:
         return self._named(self._state[:, None].copy())

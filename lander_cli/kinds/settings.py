@@ -78,11 +78,19 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
+class RuleLimits(Table):
+    """The part of `[limits]` that every kind has: conditions by name."""
+
+    always: dict[str, str] | None = None
+    at_end: dict[str, str] | None = None
+
+
 class Sim(Table):
     rate: Annotated[float, Field(strict=True, ge=1e-3, le=1e6)] = 60.0
     substeps: Annotated[int, Field(strict=True, ge=1, le=1000)] = 1
     max_time: Positive = 600.0
     integrator: Literal["semi-implicit", "trapezoid"] = "semi-implicit"
+    pilot_rate: Positive | None = None  # a Python pilot's decisions a second
 
     def frame_at(self, t: Any) -> Any:
         """Return the frame of a time, or of an array of times, as a whole float.
@@ -124,6 +132,7 @@ class Mission(Table):
     inputs: str | None = None
     pilot: str | None = None
     expect: str = ""
+    score: str | None = None
     seed: Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)] = 0
     sim: Sim = Sim.model_construct()
     # 2 if an engine of that protocol flies it, with its own columns, controls and `params`.

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.kinds.cues import Cues
+from lander_cli.kinds.rules import Rules
 from lander_cli.kinds.schema import Column, Event, Frames
 from lander_cli.kinds.verdict import Check
 from lander_cli.numerics.jit import Floats
@@ -22,6 +23,24 @@ class Tally(NamedTuple):
     broken: Arrays  # for each reason, the flights that it applies to
     columns: Arrays  # floats (NaN where there is nothing to measure) and flags, by column name
     slack: Floats  # the tightest margin as a share of its limit; it ranks the worst flights
+    kept: Any = True  # the flights that kept every rule, and whose pilot did not fail
+
+
+class PilotedFleet(Protocol):
+    """Many flights that advance together, each under its own controls. One that has ended waits."""
+
+    def sensed(self) -> Arrays:
+        """Return new arrays of the columns, as each flight's sensors read them now."""
+
+    def set(self, control: str, values: Floats) -> None: ...
+
+    def going(self) -> NDArray[np.bool_]: ...
+
+    def advance(self, until: int) -> bool:
+        """Simulate up to this frame, and return whether any flight goes on."""
+
+    def endings(self) -> tuple[Arrays, Arrays]:
+        """Return what `SweepSupport.simulate` does."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +56,15 @@ class SweepSupport:
     can_batch: Callable[[Any, Collection[str]], bool]
     # Whether compiled `simulate` then runs without the GIL, so that threads can share the work.
     uses_simd: Callable[[Any], bool]
-    # Takes the mission, the cues (None for the built-in pilot) and the number of flights. Returns
-    # their endings and, for each key that can make a flight invalid, the flights that it did.
-    simulate: Callable[[Any, Cues | None, int], tuple[Arrays, Arrays]]
+    # Takes the mission, the cues (None for the built-in pilot), the number of flights, and rules
+    # whose `least` it lowers by every row but the last. Returns the endings and, for each key that
+    # can make a flight invalid, the flights that it did.
+    simulate: Callable[[Any, Cues | None, int, Rules], tuple[Arrays, Arrays]]
     ending_of: Callable[[Frames, Sequence[Event]], dict[str, Any]]  # of one flight, as numbers
     tally: Callable[[Any, Arrays], Tally]  # judges endings
     spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
+    # Takes what `simulate` does but the cues, and starts the flights for a batched pilot to fly.
+    piloted: Callable[[Any, int, Rules], PilotedFleet] | None = None
 
 
 def table_of(fields: Iterable[Any], count: int) -> Floats:

@@ -23,11 +23,20 @@ class Check:
 
 
 @dataclass(frozen=True)
+class RuleCheck(Check):
+    """One rule. `limit` is its text, `value` whether it held, and `t` when it had least room."""
+
+    limit: str  # type: ignore[assignment]
+    t: float | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
     outcome: str
     reasons: tuple[str, ...] = ()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check | RuleCheck, ...] = ()
     touchdown: Mapping[str, float | None] | None = None
+    score: float | None = None
 
 
 # The next two take plain numbers, or arrays of them with one entry a flight.

@@ -104,8 +104,17 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
             up.has(k) for up in layers[index + 1 :] for k in CONTROL_KEYS
         ):
             values.pop("table", None)  # it describes the file that is being replaced
-        merged = overlaid(_without_ground(merged, layer), values)
+        merged = _without_unset_params(merged, overlaid(_without_ground(merged, layer), values))
     return merged
+
+
+def _without_unset_params(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """Among `params`, false unsets a number. Otherwise it is a boolean."""
+    old, new = before.get("params"), after.get("params")
+    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
+        return after
+    numbers = [name for name, value in old.items() if type(value) in (int, float)]
+    return after | {"params": {k: v for k, v in new.items() if v is not False or k not in numbers}}
 
 
 def _without_ground(merged: dict[str, Any], layer: Layer) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """From layers of settings to one checked, resolved mission."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from lander_cli.controls.pilot_sources import source_files
+from lander_cli.controls.rules import (
+    check_names,
+    params_in_conditions,
+    parse_rule,
+    rules_of,
+    touchdown_columns,
+)
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
 from lander_cli.files import PathLike, as_text, read_bytes
@@ -18,13 +24,16 @@ from lander_cli.kinds import KINDS, kind_for, kind_named
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.settings import Mission, SettingError, check_length
 from lander_cli.missions.catalogue import find_mission, is_builtin
-from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, merge, mission_layers
-from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, lookup, merge, mission_layers
+from lander_cli.missions.overrides import Overrides, Settings, dictionary_layers
 from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
+
+# A loaded mission, a TOML file, a built-in's name, or a dictionary of nested or dotted keys.
+MissionSource = Mission | PathLike | Mapping[str, Any]
 
 
 def load_mission(
-    source: PathLike,
+    source: PathLike | Mapping[str, Any],
     *,
     overrides: Settings | None = None,
     config: PathLike | None = None,
@@ -33,7 +42,7 @@ def load_mission(
     """Read a mission, with every default and its terrain filled in.
 
     Args:
-        source: A TOML file, or a built-in mission's name.
+        source: A TOML file, a built-in mission's name, or a dictionary of the keys.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -49,7 +58,9 @@ class Recipe:
     changes: tuple[Layer, ...] = ()
 
     @classmethod
-    def of(cls, source: Mission | PathLike) -> "Recipe":
+    def of(cls, source: MissionSource) -> "Recipe":
+        if isinstance(source, Mapping):
+            return cls(tuple(dictionary_layers(source)))
         if not isinstance(source, Mission):
             return cls(tuple(mission_layers(find_mission(source))))
         values = source.model_dump(exclude={"terrain": {"points"}})
@@ -100,7 +111,7 @@ class Recipe:
 
 
 def read_mission(
-    source: Mission | PathLike, overrides: Overrides, ineffective: Mapping[str, str] | None = None
+    source: MissionSource, overrides: Overrides, ineffective: Mapping[str, str] | None = None
 ) -> Mission:
     return Recipe.of(source).changed(overrides).build({}, "", ineffective)
 
@@ -168,6 +179,18 @@ def _build(
             raise SettingError("pilot", cause, "Write auto, or FILE.py:NAME.")
         if ours:
             _check_controls(kind_for(mission), mission)
+        _check_params(own, changes, mission)
+        if rules := rules_of(mission):
+            check_names(mission)
+            # Only the flight shows a pilot's log, an import's columns or an engine's.
+            if (
+                ours
+                and not (mission.python_pilot or own[-1].resolved)
+                and (mission.pilot or mission.script)
+            ):
+                for rule in rules:
+                    ending = [] if rule.always else touchdown_columns(mission)
+                    parse_rule(rule, mission, [*kind.columns_for(mission), *ending])
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
         where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
@@ -177,13 +200,20 @@ def _build(
     return resolved
 
 
-def _check_controls(kind: Kind[Any], mission: Mission) -> None:
-    for name, value in mission.params.items():
-        if not isinstance(value, float):
-            remedy = (
-                "Give a number, without quotes. Only an engine of protocol 2 takes other values."
+def _check_params(own: Sequence[Layer], changes: Sequence[Layer], mission: Mission) -> None:
+    """Refuse text in place of a number of the mission's, which is most often a slip like 1,5."""
+    for name, value in mission.params.items() if changes else ():
+        before = (lookup(layer.values, f"params.{name}") for layer in reversed(own))
+        if isinstance(value, str) and type(next((v for v in before if v is not None), None)) in (
+            int,
+            float,
+        ):
+            raise SettingError(
+                f"params.{name}", f"cannot be {quoted(value)}", "Give a number, without quotes."
             )
-            raise SettingError(f"params.{name}", f"cannot be {quoted(value)}", remedy)
+
+
+def _check_controls(kind: Kind[Any], mission: Mission) -> None:
     if mission.script:
         script_driver(kind, mission)
     if mission.keys:
@@ -225,15 +255,13 @@ def _check_effect(
                 warn(f"{own.where(key)} has no effect: {reason}")
     if mission.python_pilot:
         ineffective.pop("seed", None)  # a Python pilot may draw from it
-    elif not mission.script:
-        ineffective["params"] = "no Python pilot or script is there to read it"
     else:
-        read = set(
-            re.findall(r"params\.(\w+)", " ".join(str(s.get("when")) for s in mission.script))
-        )
-        ineffective |= {
-            f"params.{name}": "no condition reads it" for name in mission.params.keys() - read
-        }
+        ineffective["sim.pilot_rate"] = "no Python pilot is flying"
+        unread = mission.params.keys() - params_in_conditions(mission)
+        ineffective |= {f"params.{name}": "no condition reads it" for name in unread}
+        if not (mission.script or rules_of(mission)):
+            ineffective["params"] = "no Python pilot or script is there to read it"
+            ineffective = {k: v for k, v in ineffective.items() if not k.startswith("params.")}
     if any(layer.has(key) for layer in changes for key in ("keys", "table")):
         ineffective |= _ineffective_input_keys(mission, any(layer.has("keys") for layer in changes))
     for key, reason in (ineffective | dict(more)).items():

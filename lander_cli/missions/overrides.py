@@ -1,7 +1,7 @@
 """What a command changes in a mission: --config, --set, --seed, --inputs and --pilot."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
-from lander_cli.files import PathLike, as_text
+from lander_cli.files import PathLike, as_name, as_text
 from lander_cli.kinds.settings import Table
-from lander_cli.missions.bounds import MAX_DEPTH
+from lander_cli.missions.bounds import MAX_DEPTH, check_shape
+from lander_cli.missions.catalogue import find_mission
 from lander_cli.missions.layers import (
     CONTROL_KEYS,
     Layer,
     dotted,
+    mission_layers,
     overlaid,
     read_layer,
     with_paths_from,
@@ -93,12 +95,7 @@ class Overrides:
             typed = [
                 (key, _read(text, takes_text(settings, key), key)) for key, text in self._texts
             ]
-            values: dict[str, Any] = {}
-            for key, value in typed + self._values:
-                for part in reversed(key.split(".", MAX_DEPTH)):
-                    value = {part: value}
-                values = overlaid(values, value)
-            given = Layer(with_paths_from(Path(), values), self._option)
+            given = Layer(_nested(typed + self._values), self._option)
             lacking = {key for key in self._skipped if not has_key(settings, key)}
             self._layers[settings] = [
                 replace(layer, values=_without(layer.values, lacking)) if lacking else layer
@@ -112,6 +109,27 @@ class Overrides:
     def files(self, settings: type[Table]) -> list[PathLike]:
         """Return the files that these overrides were read from, or name."""
         return [file for layer in self.layers(settings) for file in layer.files()]
+
+
+def dictionary_layers(mission: Mapping[str, Any]) -> list[Layer]:
+    """Return the layers of a mission that is given as a dictionary, its bases first."""
+    check_shape(dict(mission), source := "the mission's dictionary")
+    values = _nested((key, _plain(value)) for key, value in mission.items())
+    base = values.pop("base", False)
+    return [
+        *(mission_layers(find_mission(as_name(str(base)))) if base else ()),
+        Layer(values, source),
+    ]
+
+
+def _nested(settings: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Turn dotted keys into tables, and make the paths that they name absolute."""
+    values: dict[str, Any] = {}
+    for key, value in settings:
+        for part in reversed(key.split(".", MAX_DEPTH)):
+            value = {part: value}
+        values = overlaid(values, value)
+    return with_paths_from(Path(), values)
 
 
 def _without(values: Mapping[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
@@ -152,4 +170,6 @@ def _read(text: str, as_text: bool, key: str) -> Any:
 
 def _plain(value: Any) -> Any:
     """Convert NumPy's numbers and arrays to Python's, and None to the `false` that unsets a key."""
+    if isinstance(value, Mapping):
+        return {name: _plain(each) for name, each in value.items()}
     return False if value is None else value.tolist() if hasattr(value, "tolist") else value

@@ -99,7 +99,9 @@ def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str,
         if field and isinstance(value, Mapping):
             if table := _table_in(field.annotation):
                 value = without_unset(table, value)
-            elif name != "params" or not values.get("engine_protocol"):  # an engine takes booleans
+            elif (
+                name != "params"
+            ):  # there it is a boolean, unless `merge` took it to unset a number
                 value = {entry: item for entry, item in value.items() if item is not False}
         kept[name] = value
     return kept

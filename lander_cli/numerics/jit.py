@@ -7,19 +7,20 @@ told to expect) enough work to pay for that. `LANDER_JIT=0` or `1` forces either
 
 import hashlib
 import os
+import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.errors import LanderError
+from lander_cli.errors import ANNOUNCE_COMPILING, LanderError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -88,6 +89,14 @@ class Entry(Generic[P, R]):
         """Call the kernel without compiling it, for work that is too small to repay that."""
         return self._function(*map(as_memoryviews, args))
 
+    def bound(self, *args: Any) -> Callable[[int], R]:
+        """Fix all arguments but the last, a whole number, for many calls in the present mode."""
+        if not use_compiled():
+            return partial(self._function, *map(as_memoryviews, args))
+        with _lock:
+            self._compiled = self._compiled or _compile(self._function, (*args, 0))
+        return partial(vars(self._compiled)["direct"], *args)
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if not use_compiled():
             return self.interpreted(*args, **kwargs)
@@ -131,6 +140,7 @@ def prefetch(table: Floats, row: int) -> None:
 
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
     import numba
+    from numba.core import event
     from numba.extending import register_jitable
 
     _teach_numba()
@@ -146,7 +156,8 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
     try:
         compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)
         try:
-            compiled.compile(signature)
+            with event.install_listener("numba:compile", _notice()):
+                compiled.compile(signature)
         except Exception:  # a damaged cache, which `recompile` empties
             compiled.recompile()
             compiled.compile(signature)
@@ -167,7 +178,28 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
                 return compiled(*given)  # type: ignore[no-any-return]
         return direct(*given)
 
+    vars(call)["direct"] = direct
     return call
+
+
+@cache
+def _notice() -> Any:
+    from numba.core.event import Listener
+
+    def on_start(self: Any, event: object) -> None:
+        # A program that only imports lander is not told, unless a person is watching it.
+        watched = (
+            os.environ.get(ANNOUNCE_COMPILING)
+            or "ipykernel" in sys.modules
+            or (sys.stderr and sys.stderr.isatty())
+        )
+        if watched and not vars(self).setdefault("said", False):
+            self.said = True
+            print(
+                "compiling the physics; this takes up to a minute, and is cached", file=sys.stderr
+            )
+
+    return type("Notice", (Listener,), {"on_start": on_start, "on_end": lambda *_: None})()
 
 
 @cache

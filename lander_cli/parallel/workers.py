@@ -126,7 +126,7 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
     jobs = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
     others = set(multiprocessing.active_children())
     # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (steps,))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), start_worker, (steps,))
     try:
         yield lambda function, items: pool.submit(_chunk, function, items).result, jobs
     except BrokenProcessPool:
@@ -141,10 +141,16 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
 
 
 def _chunk(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    # While at work, unwind on SIGTERM so that no scratch file stays behind. Then leave at once.
+    with worker_task():
+        return list(map(function, items))
+
+
+@contextmanager
+def worker_task() -> Iterator[None]:
+    """While at work, unwind on SIGTERM so that no scratch file stays behind. Then leave at once."""
     signal.signal(signal.SIGTERM, Terminated.handle)
     try:
-        return list(map(function, items))
+        yield
     except Terminated:
         _leave()
     finally:
@@ -156,7 +162,7 @@ def _leave(*_: object) -> NoReturn:
     os._exit(1)
 
 
-def _start_worker(steps: int) -> None:
+def start_worker(steps: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     count_steps(steps)

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.alignment import aligned_blocks, difference
@@ -19,6 +20,7 @@ from lander_cli.flight.disk_frames import frame_starts
 from lander_cli.flight.migration import CORE_COLUMNS
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
+from lander_cli.flight.rule_checks import margins_of, rooms
 from lander_cli.flight.standard_view import standard_view
 from lander_cli.kinds.schema import Column, Frames, concatenate
 from lander_cli.kinds.settings import limits_of
@@ -47,18 +49,18 @@ _STYLE: Any = {
 
 def plot(
     flights: Flight | PathLike | Iterable[Flight | PathLike],
-    output: PathLike,
+    output: PathLike | None = None,
     *,
     column: str | Sequence[str] | None = None,
-) -> None:
-    """Chart the path and the instruments, with the limits marked.
+) -> Figure:
+    """Chart the path, the instruments and the rules, and return the matplotlib figure.
 
     Args:
         flights: A flight or a stored one's path; or several of one kind, which are overlaid.
-        output: The file to write, ending in `.png` or `.svg`.
+        output: A file to write too, ending in `.png` or `.svg`.
         column: Columns to chart besides the usual ones. By default, the first six signals.
     """
-    suffix = suffix_of(output, (".png", ".svg"))
+    suffix = "" if output is None else suffix_of(output, (".png", ".svg"))
     sources = (
         list(flights)
         if isinstance(flights, Iterable) and not isinstance(flights, str)
@@ -77,16 +79,42 @@ def plot(
     series = [charts.series(standard_view(flight)) for flight in opened]
     usual = [p for p in charts.panels if any(_has(flight, p.column) for flight in opened)]
     panels, across = (*usual, *extra), (len(charts.panels) + 1) // 2
-    down = -(-len(panels) // across)
+    rules = list(dict.fromkeys(r.name for f in opened for r in rules_of(f.mission) if r.always))
+    down = -(-(len(panels) + len(rules)) // across)
     with styled():
-        figure = Figure(figsize=(12, 4.2 + 2.4 * down), layout="constrained")
+        figure = Chart(figsize=(12, 4.2 + 2.4 * down), layout="constrained")
         grid = figure.add_gridspec(1 + down, across, height_ratios=(1.7, *[1] * down))
         _draw_paths(figure.add_subplot(grid[0, :]), opened, names)
         for index, panel in enumerate(panels):
             stored = panel in extra or all(_declares(flight, panel.column) for flight in opened)
             own = [flight.outline for flight in opened] if stored else series
             _draw_panel(figure.add_subplot(grid[across + index]), panel, opened, own)
-        write_bytes(output, encoded(figure, suffix))
+        for index, name in enumerate(rules, across + len(panels)):
+            _draw_rule(figure.add_subplot(grid[index]), name, opened)
+        if output is not None:
+            write_bytes(output, encoded(figure, suffix))
+    return figure
+
+
+class Chart(Figure):
+    """A figure that a notebook shows, even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        with styled():
+            return encoded(self, ".png")
+
+
+def _draw_rule(axes: Axes, name: str, flights: Sequence[Flight]) -> None:
+    """Chart an `always` rule's room, which is below 0 where it is broken."""
+    for index, flight in enumerate(flights):
+        for rule in (rule for rule in rules_of(flight.mission) if rule.name == name):
+            for t, room in (block for block in rooms(flight, rule) if len(block[0])):
+                starts = np.flatnonzero(np.diff(t, prepend=-1.0))
+                least = margins_of(np.minimum.reduceat(room, starts))
+                axes.plot(t[starts], least, color=COLOURS[index % len(COLOURS)], linewidth=1.3)
+            axes.set_title(printable(f"{name}: {rule.text}")[:_LONGEST_TITLE])
+    axes.axhline(0.0, color=LIMIT, linewidth=0.9, linestyle=":")
+    axes.set(xlabel="t (s)", ylabel="room")
 
 
 def _declares(flight: Flight, name: str) -> bool:

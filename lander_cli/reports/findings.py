@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from lander_cli.flight.comparison import BodyDivergence, Divergence
 from lander_cli.gate.results import CheckResult, Moved, Result
+from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.reports.causes import CauseLine
 from lander_cli.reports.phrases import apart, with_unit
 from lander_cli.text import counted, number, printable
@@ -69,8 +70,10 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
 
 def _caveats(result: Result | CheckResult) -> Iterator[str]:
     if isinstance(result, CheckResult):
-        unjudged = (check.name for check in result.checks if check.passed is None)
-        yield from (f"{name} is not judged: the flight has no data for it" for name in unjudged)
+        for check in (check for check in result.checks if check.passed is None):
+            unsure = "the limit lies within the uncertainty of the imported value"
+            why = "the flight has no data for it" if check.value is None else unsure
+            yield f"{check.name} is not judged: {why}"
         return
     if result.not_compared:
         yield f"not compared, for lack of data: {', '.join(result.not_compared)}"
@@ -85,7 +88,10 @@ def _checked(result: CheckResult) -> Iterator[str]:
         f"; stored as {result.stored_outcome}" if result.stored_outcome != result.outcome else ""
     )
     for check in result.checks:
-        if check.passed is False:
+        if check.passed is False and isinstance(check, RuleCheck):
+            when = f"at {number(check.t, 's')}, margin {number(check.margin)}"
+            yield f"{check.name}: {check.limit} is broken {when}"
+        elif check.passed is False:
             value, limit = number(check.value, check.unit), number(check.limit, check.unit)
             margin = "" if check.margin is None else f", margin {number(check.margin, check.unit)}"
             yield f"{check.name}: {value} against a limit of {limit}{margin}"

@@ -52,7 +52,13 @@ def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
 
 def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
     mission: Any = sweep.template
-    xs, passed = sweep.sample["touchdown_x"], sweep.sample["passed"]
+    # Where each case has its own ground, its pad is somewhere else too.
+    own_ground = any(key == "seed" or key.startswith("terrain.") for key in sweep.vary)
+    from_pad = own_ground and not np.isnan(sweep.sample["miss_distance"]).all()
+    xs, passed = (
+        sweep.sample["miss_distance" if from_pad else "touchdown_x"],
+        sweep.sample["passed"],
+    )
     known = ~np.isnan(xs)
     if known.any():
         sides = [xs[known & passed], xs[known & ~passed]]
@@ -61,12 +67,13 @@ def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
         )
         plain_log_scale(places)
         places.legend(frameon=False)
-    own_ground = any(key == "seed" or key.startswith("terrain.") for key in sweep.vary)
     if not (own_ground or mission.engine_protocol):
         spans = [(left, right - left) for left, right in mission.pads]
         look: Any = {"color": GOAL, "alpha": 0.15, "linewidth": 0, "zorder": 0}
         places.broken_barh(spans, (0, 1), transform=places.get_xaxis_transform(), **look)
     places.set(title="Where they touched down (the pad is green)", xlabel="x (m)", ylabel="cases")
+    if from_pad:
+        places.set(title="How far from its own pad each touched down", xlabel="miss distance (m)")
 
     scatter(speeds, sweep, "touchdown_vx", "touchdown_vy")
     across, down = mission.limits.max_horizontal_speed, mission.limits.max_vertical_speed

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lander_cli.files import PathLike, suffix_of, write_bytes
 from lander_cli.reports.chart_kinds import CHARTS
-from lander_cli.reports.charts import encoded, styled
+from lander_cli.reports.charts import Chart, encoded, styled
 from lander_cli.reports.panels import COLOURS
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
@@ -16,16 +16,16 @@ from lander_cli.text import counted, printable
 _CELLS = 30
 
 
-def plot_sweep(sweep: Sweep, output: PathLike) -> None:
-    """Chart where a sweep's cases ended, and which settings they survive.
+def plot_sweep(sweep: Sweep, output: PathLike | None = None) -> Figure:
+    """Chart where a sweep's cases ended, and which settings they survive. Return the figure.
 
     Args:
         sweep: What `sweep` returned.
-        output: The file to write, ending in `.png` or `.svg`.
+        output: A file to write too, ending in `.png` or `.svg`.
     """
-    suffix = suffix_of(output, (".png", ".svg"))
+    suffix = "" if output is None else suffix_of(output, (".png", ".svg"))
     with styled():
-        figure = Figure(figsize=(12, 8), layout="constrained")
+        figure = Chart(figsize=(12, 8), layout="constrained")
         (first, second), (envelope, drivers) = figure.subplots(2, 2)
         rate = "no valid case" if sweep.success_rate is None else f"{sweep.success_rate:.3%} pass"
         figure.suptitle(f"{printable(sweep.name)}: {counted(sweep.cases, 'case')}, {rate}")
@@ -33,7 +33,9 @@ def plot_sweep(sweep: Sweep, output: PathLike) -> None:
             dispersion(first, second, sweep)
         _draw_envelope(envelope, sweep)
         _draw_drivers(drivers, sweep)
-        write_bytes(output, encoded(figure, suffix))
+        if output is not None:
+            write_bytes(output, encoded(figure, suffix))
+    return figure
 
 
 def _draw_envelope(axes: Axes, sweep: Sweep) -> None:

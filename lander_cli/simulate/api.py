@@ -1,25 +1,28 @@
 """`run` and `replay`, as the Python API offers them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 from lander_cli.controls.pilot import Pilot
+from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import change_mission, read_mission
+from lander_cli.missions.loader import MissionSource, change_mission, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.simulate import runner
+from lander_cli.tables.dataframes import as_file
 
 
 def run(
-    mission: Mission | PathLike,
+    mission: MissionSource,
     *,
-    inputs: PathLike | None = None,
+    inputs: Any = None,
     pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
@@ -30,9 +33,10 @@ def run(
     """Fly a mission, and return the flight.
 
     Args:
-        mission: A loaded mission, a TOML file, or a built-in mission's name.
-        inputs: A control table, key log or stored flight to fly in place of the mission's controls.
+        mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
+        inputs: A control table, dataframe, key log or stored flight, in place of its controls.
         pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -40,22 +44,24 @@ def run(
         engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
-    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    with physics_for(engine, engine_timeout, engine_protocol) as physics:
+    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
         changes = changes.for_protocol(engine_protocol)
         if isinstance(mission, Mission):
             mission = change_mission(mission, changes)
         else:
             mission = read_mission(mission, changes)
-        return physics.simulate(mission, pilot if callable(pilot) else None)
+        with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
+            return physics.simulate(mission, pilot if callable(pilot) else None)
 
 
 def replay(
     flight: Flight | PathLike,
     *,
     at: float | None = None,
-    inputs: PathLike | None = None,
+    inputs: Any = None,
     pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
@@ -68,8 +74,9 @@ def replay(
     Args:
         flight: A flight, or the path of a stored one.
         at: Keep the recorded controls until this time, and then hand over to `inputs` or `pilot`.
-        inputs: A control table, key log or stored flight to fly in place of the recording.
+        inputs: A control table, dataframe, key log or stored flight, in place of the recording.
         pilot: A pilot to fly in its place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -77,16 +84,17 @@ def replay(
         engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
-    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
     flight, function = as_flight(flight), pilot if callable(pilot) else None
-    with physics_for(engine, engine_timeout, engine_protocol) as physics:
+    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
         if not flight.mission.engine_protocol:
             changes = changes.for_protocol(engine_protocol)
         if changes.replace_controls(flight.kind.settings):
             mission = change_mission(flight.mission, changes)
-            if at is None:
-                return physics.simulate(mission, function)
-            return _checked_fork(flight, physics.fork(flight, mission, function, at), at)
+            with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
+                if at is None:
+                    return physics.simulate(mission, function)
+                return _checked_fork(flight, physics.fork(flight, mission, function, at), at)
         if at is not None:
             raise LanderError(
                 "needs other controls for the rest", "--at", "Add --inputs or --pilot."
@@ -95,6 +103,14 @@ def replay(
             warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
         mission = change_mission(flight.mission, changes, runner.unused_by_replay(flight))
         return physics.simulate_recording(flight, mission)
+
+
+def given_params(mission: Mission, keys: Iterable[str]) -> tuple[str, ...]:
+    """Return the `params` among these keys, unless an engine is there to read them."""
+    names = (key.removeprefix("params.") for key in keys if key.startswith("params."))
+    return (
+        () if mission.engine_protocol else tuple(name for name in names if name in mission.params)
+    )
 
 
 def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import LanderError
-from lander_cli.flight.model import Flight
+from lander_cli.flight.model import Flight, with_rules
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.settings import Mission
 from lander_cli.simulate.program import DEFAULT_TIMEOUT
@@ -27,13 +27,13 @@ class Engine:
     protocol: int | None = None
 
     def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight:
-        return self.speaking(mission).simulate(mission, pilot)
+        return with_rules(self.speaking(mission).simulate(mission, pilot))
 
     def simulate_recording(self, flight: Flight, mission: Mission) -> Flight:
-        return self.speaking(mission).simulate_recording(flight, mission)
+        return with_rules(self.speaking(mission).simulate_recording(flight, mission))
 
     def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
-        return self.speaking(mission).fork(flight, mission, pilot, at)
+        return with_rules(self.speaking(mission).fork(flight, mission, pilot, at))
 
     def speaking(self, mission: Mission) -> Protocol1 | Protocol2:
         if kind_named(mission.kind).several_rows:

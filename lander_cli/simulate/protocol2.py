@@ -29,6 +29,7 @@ from lander_cli.simulate.runner import (
     recording_origin,
     require_fork,
     require_replayable,
+    with_log,
 )
 
 # The engines that this process has running, by `Protocol2.session` and thread. They are kept here
@@ -46,7 +47,7 @@ class Protocol2(Program):
             driver.drive(simulation, mission.sim.last_frame)
         if mission.inputs:
             origin = replace(origin, digest=inputs_digest(driver, simulation.frame))
-        return simulation.flight(origin)
+        return with_log(simulation.flight(origin), driver)
 
     def simulate_recording(self, flight: Flight, mission: Mission) -> Flight:
         require_replayable(flight)
@@ -64,7 +65,7 @@ class Protocol2(Program):
         with self._flying(mission) as simulation:
             kept.drive(simulation, int(mission.sim.frame_at(at)))
             driver.drive(simulation, mission.sim.last_frame)
-        forked = simulation.flight(replace(origin, source="fork", at=float(at)))
+        forked = with_log(simulation.flight(replace(origin, source="fork", at=float(at))), driver)
         return carry_signals(flight, forked, at)
 
     def kind_for(self, mission: Mission) -> Kind[Any]:

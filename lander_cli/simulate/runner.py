@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
-from lander_cli.controls.pilot import Pilot, PilotDriver, load_pilot
+from lander_cli.controls.pilot import Pilot, load_pilot
+from lander_cli.controls.pilot_driver import PilotDriver
 from lander_cli.controls.pilot_sources import import_digests, source_digest
+from lander_cli.controls.rules import rules_of
 from lander_cli.controls.script import script_driver
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import display_path
 from lander_cli.flight.disk_frames import FrameWriter
 from lander_cli.flight.header import Origin
-from lander_cli.flight.model import Flight
+from lander_cli.flight.model import Flight, with_rules
 from lander_cli.flight.reader import is_flight, load
-from lander_cli.flight.signals import carry_signals
+from lander_cli.flight.signals import carry_signals, with_signals
 from lander_cli.kinds import kind_for, kind_named
 from lander_cli.kinds.protocol import Kind, Simulation
 from lander_cli.kinds.settings import BUILT_IN_PILOTS, Mission
@@ -29,7 +31,8 @@ def unused_by_replay(flight: Flight) -> dict[str, str]:
         flight.kind.ineffective_keys(flight.mission.model_copy(update={"pilot": pilot}))
         for pilot in (None, "auto")
     )
-    keys = ["seed", "params", "keys", "table", *(key for key in unpiloted if key not in piloted)]
+    keys = ["seed", "keys", "table", "sim.pilot_rate", *(k for k in unpiloted if k not in piloted)]
+    keys += [] if rules_of(flight.mission) else ["params"]
     if flight.kind.seeds_physics(flight.mission):
         keys.remove("seed")
     return dict.fromkeys(keys, "a replay flies the recorded controls")
@@ -40,7 +43,7 @@ def simulate(mission: Mission, pilot: Pilot | None = None) -> Flight:
     driver, origin = driver_for(mission, pilot)
     simulation, writer = start_simulation(mission)
     driver.drive(simulation, mission.sim.last_frame)
-    return finish_flight(mission, simulation, writer, origin)
+    return with_rules(with_log(finish_flight(mission, simulation, writer, origin), driver))
 
 
 def simulate_recording(flight: Flight, mission: Mission) -> Flight:
@@ -50,7 +53,7 @@ def simulate_recording(flight: Flight, mission: Mission) -> Flight:
     driver = recording_driver(kind_for(mission), mission.sim, flight.outline)
     driver.drive(simulation, recording_end(flight, mission))
     replayed = finish_flight(mission, simulation, writer, recording_origin(flight, mission))
-    return carry_signals(flight, replayed)
+    return with_rules(carry_signals(flight, replayed))
 
 
 def require_replayable(flight: Flight) -> None:
@@ -101,7 +104,16 @@ def fork(flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Fl
     kept.drive(simulation, int(mission.sim.frame_at(at)))
     driver.drive(simulation, mission.sim.last_frame)
     origin = replace(origin, source="fork", at=float(at))
-    return carry_signals(flight, finish_flight(mission, simulation, writer, origin), at)
+    forked = with_log(finish_flight(mission, simulation, writer, origin), driver)
+    return with_rules(carry_signals(flight, forked, at))
+
+
+def with_log(flight: Flight, driver: Driver) -> Flight:
+    """Add what a pilot logged, as signals."""
+    if not isinstance(driver, PilotDriver):
+        return flight
+    signals = driver.finish(len(flight))
+    return with_signals(flight, flight.outline["t"], signals)
 
 
 def start_simulation(mission: Mission) -> tuple[Simulation, FrameWriter]:

@@ -4,36 +4,41 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
+from lander_cli.controls.pilot_guard import PilotPolicy
+from lander_cli.errors import InvalidMission, LanderError, PilotError, quoted, suppress_warnings
 from lander_cli.files import PathLike, check_outputs
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Mission
-from lander_cli.missions.loader import Recipe, portable
+from lander_cli.kinds.schema import concatenate, known
+from lander_cli.missions.loader import MissionSource, Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress
-from lander_cli.simulate.api import pilot_spec
+from lander_cli.simulate.api import given_params, pilot_spec
 from lander_cli.simulate.engine import Engine, running
 from lander_cli.simulate.program import EngineError
-from lander_cli.sweeps.blocks import INVALID, Block, Variant
+from lander_cli.sweeps.blocks import INVALID, PILOT_FAULT, Block, Variant
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
 from lander_cli.sweeps.engine_cases import ENGINE_FAULT
-from lander_cli.sweeps.results import Case, Invalid, Sweep
-from lander_cli.sweeps.scheduler import regroup, simulate_blocks
+from lander_cli.sweeps.results import MOST_KEPT, Case, Invalid, Sweep
+from lander_cli.sweeps.scheduler import naming, regroup, simulate_blocks
 from lander_cli.sweeps.statistics import wilson
-from lander_cli.sweeps.table import hasher_for, table_writer
+from lander_cli.sweeps.table import arrow_cases, hasher_for, table_writer
 from lander_cli.sweeps.totals import Totals
+from lander_cli.tables.dataframes import as_file
 
 MAX_CASES = 2**32  # a case's number is one word of the random counter
 
 
 def sweep(
-    mission: Mission | PathLike,
+    mission: MissionSource,
     n: int | None = None,
     *,
     vary: Vary = None,
@@ -43,8 +48,10 @@ def sweep(
     keep_failures: PathLike | None = None,
     keep_corpus: PathLike | None = None,
     worst: int = 5,
-    inputs: PathLike | None = None,
+    inputs: Any = None,
     pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
+    blind: bool = False,
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
@@ -52,6 +59,7 @@ def sweep(
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
     against_engine: str | None = None,
+    pilot_errors: str = "stop",
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -59,18 +67,20 @@ def sweep(
     """Fly many variations of a mission, and summarise the results.
 
     Args:
-        mission: A loaded mission, a TOML file, or a built-in mission's name.
+        mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
         n: The number of cases. By default, one for each point of the grids.
         vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
-            texts.
+            texts. A list gives each of its values in turn.
         sample_seed: Another seed draws other cases.
         output: A Parquet file that gets one row for each case.
         against: Further overrides under which every case is flown again, for comparison.
         keep_failures: A folder in which those of the worst cases that failed are stored as flights.
         keep_corpus: A folder that gets a few varied cases, as missions with their flights.
-        worst: How many of the worst cases to list.
-        inputs: A control table, key log or stored flight to fly in place of the mission's controls.
+        worst: How many of the worst cases, and of the best, to list.
+        inputs: A control table, dataframe, key log or stored flight, in place of its controls.
         pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
+        blind: Show a Python pilot the mission without its faults and its drawn values.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -78,41 +88,61 @@ def sweep(
         engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         against_engine: Another build of the engine, on which every case is flown again.
+        pilot_errors: "stop" at a pilot's exception or timeout, or count that case as a "fail".
         jobs: The number of workers. None picks a number that suits the work.
         scheduler: The address of a Dask cluster to work on.
         progress: Called with the number of items done, and their total.
     """
-    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    cases = cases_of(
-        Recipe.of(mission), vary, sample_seed, changes.for_protocol(engine_protocol), pilot
-    )
-    total = grid_size(cases.distributions) if n is None else n
-    if total is None or not (1 <= total <= MAX_CASES and total == int(total)):
-        cause = "is needed" if total is None else f"cannot be {total:,}"
-        raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {MAX_CASES:,}.")
     if not 0 <= worst <= 10_000:
         raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
+    if pilot_errors not in ("stop", "fail"):
+        raise LanderError(
+            f"cannot be {quoted(pilot_errors)}", "--pilot-errors", "Give stop or fail."
+        )
     if against_engine and not engine:
         raise LanderError("needs --engine, for the first build", "--against-engine", "Add that.")
-    second = _against(cases, against or ()) if against or against_engine else None
-    kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
-    varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
-    check_outputs([output, kept, varied], (second or cases).recipe.files())
-    options = (engine_timeout, engine_protocol) if against_engine else (None, None)
     with (
+        as_file(inputs) as file,
         running(engine, engine_timeout, engine_protocol) as ours,
-        running(against_engine, *options) as theirs,
+        running(
+            against_engine, *((engine_timeout, engine_protocol) if against_engine else (None, None))
+        ) as theirs,
     ):
-        cases, second = (
-            replace(cases, engine=ours),
-            second and replace(second, engine=theirs or ours),
-        )
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
+        changes = changes.for_protocol(engine_protocol)
+        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot, ours)
+        total = case_count(cases, n)
+        cases = with_pilot_options(cases, changes, pilot_timeout, blind, pilot_errors == "fail")
+        second = None
+        if against or against_engine:
+            second = replace(_against(cases, against or ()), engine=theirs or ours)
+        kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
+        varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
+        check_outputs([output, kept, varied], (second or cases).recipe.files())
         found = run_sweep(
-            cases, int(total), output, second, keep_failures, worst, jobs, scheduler, progress
+            cases, total, output, second, keep_failures, worst, jobs, scheduler, progress
         )
         if keep_corpus is None:
             return found
         return replace(found, corpus=store_corpus(cases, found, keep_corpus))
+
+
+def case_count(cases: Cases, n: int | None, most: int = MAX_CASES) -> int:
+    total = grid_size(cases.distributions) if n is None else n
+    if total is None or not (1 <= total <= most and total == int(total)):
+        cause = "is needed" if total is None else f"cannot be {total:,}"
+        raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {most:,}.")
+    return int(total)
+
+
+def with_pilot_options(
+    cases: Cases, changes: Overrides, timeout: float | None, blind: bool, fails: bool = False
+) -> Cases:
+    """A blind pilot is not shown the drawn `params`, so it is not expected to read those."""
+    keys = [*changes.given_keys(), *(() if blind else cases.keys)]
+    PilotPolicy(timeout)  # to refuse a bad one now
+    watched = given_params(cases.template(), keys) if any("params" in key for key in keys) else ()
+    return replace(cases, pilot_timeout=timeout, blind=blind, pilot_fails=fails, watched=watched)
 
 
 def run_sweep(
@@ -130,7 +160,8 @@ def run_sweep(
     variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
     support = variant.support
     if variant.template.inputs or variant.template.python_pilot or cases.engine:
-        with suppress(InvalidMission, EngineError):
+        expected = (InvalidMission, EngineError, *[PilotError] * cases.pilot_fails)
+        with naming(0), suppress(*expected):
             cases.flight(0)  # for its warnings; the other cases would only repeat them
 
     totals, digest = Totals(cases, total, support.outcomes, support.spreads, worst), None
@@ -142,13 +173,16 @@ def run_sweep(
     }
     if cases.engine:
         about["engine"] = variant.template.engine_protocol or 1
+    about |= {key: True for key in ("blind", "pilot_fails") if getattr(cases, key)}
+    labels, kept = (*support.outcomes, INVALID), []
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
-    with table_writer(output, (*support.outcomes, INVALID), whole, about) as write:
+    with table_writer(output, labels, whole, about) as write:
         blocks = simulate_blocks(variant, other, total, jobs, scheduler, progress)
         started, writing = time.perf_counter(), 0.0
         with closing(blocks):
             for block in regroup(blocks):
                 totals.add(block)
+                kept += [block] if total <= MOST_KEPT else []
                 digest = digest or hasher_for(block)
                 digest.add(block)
                 before = time.perf_counter()
@@ -158,7 +192,11 @@ def run_sweep(
         assert digest is not None
         about["hash"] = digest.hexdigest()
 
-    valid = totals.counts.total()
+    valid, table_source = totals.counts.total(), None
+    if kept:
+        table_source = partial(arrow_cases, concatenate(kept), labels, whole)
+    elif output is not None:
+        table_source = partial(pq.read_table, Path(output).absolute())
     return Sweep(
         name=variant.template.name,
         cases=total,
@@ -175,23 +213,27 @@ def run_sweep(
         shares={name: count / valid for name, count in totals.flags.items() if valid},
         percentiles=totals.percentiles(),
         drivers=totals.drivers(),
-        worst=tuple(_worst_cases(cases, totals.worst, support.outcomes, keep_failures)),
+        worst=tuple(_listed(cases, totals.worst, support.outcomes, keep_failures)),
         invalid_cases=tuple(_invalid(cases, totals)),
         against=totals.against() if other else None,
         sample=totals.sample(),
         template=variant.template,
         first_cases=dict(sorted(totals.first_cases.items())),
+        best=tuple(_listed(cases, totals.best, support.outcomes, None)),
+        table_source=table_source,
     )
 
 
 def sweep_case(
-    mission: Mission | PathLike,
+    mission: MissionSource,
     case: int,
     *,
     vary: Vary = None,
     sample_seed: int = 0,
-    inputs: PathLike | None = None,
+    inputs: Any = None,
     pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
+    blind: bool = False,
     overrides: Settings | None = None,
     config: PathLike | None = None,
     seed: int | None = None,
@@ -202,13 +244,15 @@ def sweep_case(
     """Return one case of the sweep that has these arguments, as an ordinary flight.
 
     Args:
-        mission: A loaded mission, a TOML file, or a built-in mission's name.
+        mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
         case: The case's number, from 0.
         vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
-            texts.
+            texts. A list gives each of its values in turn.
         sample_seed: Another seed draws other cases.
-        inputs: A control table, key log or stored flight to fly in place of the mission's controls.
+        inputs: A control table, dataframe, key log or stored flight, in place of its controls.
         pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
+        blind: Show a Python pilot the mission without its faults and its drawn values.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
@@ -218,13 +262,12 @@ def sweep_case(
     """
     if not 0 <= case < MAX_CASES:
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
-    changes = Overrides(overrides, config, seed, inputs, pilot_spec(pilot))
-    cases = cases_of(
-        Recipe.of(mission), vary, sample_seed, changes.for_protocol(engine_protocol), pilot
-    )
-    cases.template()
-    with running(engine, engine_timeout, engine_protocol) as program:
-        return replace(cases, engine=program).flight(case)
+    with as_file(inputs) as file, running(engine, engine_timeout, engine_protocol) as program:
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
+        changes = changes.for_protocol(engine_protocol)
+        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot, program)
+        cases.template()
+        return with_pilot_options(cases, changes, pilot_timeout, blind).flight(case)
 
 
 def cases_of(
@@ -256,17 +299,19 @@ def _against(cases: Cases, settings: Settings) -> Cases:
     return replace(cases, recipe=recipe, pilot=own_pilot)
 
 
-def _worst_cases(
+def _listed(
     cases: Cases, worst: Block, outcomes: tuple[str, ...], folder: PathLike | None
 ) -> Iterator[Case]:
     for index, case in enumerate(worst["case"].tolist()):
         passed, path = bool(worst["passed"][index]), None
-        if folder is not None and not passed:
+        if folder is not None and not passed and worst["reasons"][index] != PILOT_FAULT:
             path = str(Path(folder, f"case-{case}.parquet"))
             with suppress_warnings():
                 cases.flight(case).save(path)
         outcome = outcomes[worst["outcome"][index]]
-        yield Case(case, outcome, passed, worst["reasons"][index], cases.settings(case), path=path)
+        score = known(worst["score"][index]) if "score" in worst else None
+        settings = cases.settings(case)
+        yield Case(case, outcome, passed, worst["reasons"][index], settings, path=path, score=score)
 
 
 def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:

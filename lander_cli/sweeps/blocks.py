@@ -1,23 +1,28 @@
 """Flies a block of cases, to one array for each column of the sweep's table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.controls.driver import CueDriver
-from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
+from lander_cli.controls.pilot import Pilot, is_batched, load_pilot
+from lander_cli.controls.pilot_guard import PilotTimeout
+from lander_cli.controls.rules import SCORE, params_in_conditions
+from lander_cli.errors import InvalidMission, LanderError, PilotError, suppress_warnings
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.protocol import M
 from lander_cli.kinds.schema import Column, Frames, concatenate
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.sweep import SweepSupport, Tally
+from lander_cli.missions.loader import portable
 from lander_cli.missions.schema import refused_values
-from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.numerics.jit import Floats, Integers, use_compiled
 from lander_cli.simulate.program import EngineError
 from lander_cli.simulate.runner import driver_for, require_own_physics
+from lander_cli.sweeps.batched_pilot import fly_batched
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.engine_cases import (
     ENGINE_FAULT,
@@ -26,9 +31,16 @@ from lander_cli.sweeps.engine_cases import (
     own_columns,
     standard_rows,
 )
+from lander_cli.sweeps.rule_columns import (
+    check_rules,
+    watched_rules,
+    with_fleet_rules,
+    with_flight_rules,
+)
 
 Block = Frames  # but a row is a case
 INVALID = "INVALID"  # the outcome after a kind's own
+STOPPED, PILOT_FAULT = "STOPPED", "pilot"  # the outcome and the reason of a case whose pilot failed
 
 
 class CaseFailed(Exception):
@@ -49,69 +61,109 @@ class Variant:
 
     cases: Cases
     template: Mission
-    batched: bool
+    batched: bool  # many cases go through the kind's own loop together
+    piloted: bool = False  # so can those of a batched pilot, once that loop is compiled
     own_columns: tuple[Column, ...] = ()  # an engine's
+    on_pilot_error: Callable[[LanderError], None] | None = None  # told why a case has failed
 
     @classmethod
     def of(cls, cases: Cases, checked: str | None = None) -> "Variant":
         template = cases.template(checked)
         if cases.engine:
-            return cls(cases, template, False, own_columns(cases.engine, template))
+            return cls(cases, template, False, own_columns=own_columns(cases.engine, template))
         require_own_physics(template)
-        own_pilot = template.python_pilot
-        batched = not own_pilot and sweep_support_of(template).can_batch(template, cases.keys)
-        return cls(cases, template, batched)
+        support = sweep_support_of(template)
+        if not template.python_pilot:
+            check_rules(template)
+            return cls(cases, template, support.can_batch(template, cases.keys))
+        # Only a pilot can take `params` as arrays.
+        read = [f"params.{name}" for name in params_in_conditions(template)]
+        keys = [key for key in cases.keys if key in read or not key.startswith("params.")]
+        piloted = support.can_batch(template.model_copy(update={"pilot": None}), keys)
+        try:
+            check_rules(template)  # a rule on a signal needs the flight's own log
+            piloted = piloted and bool(support.piloted) and is_batched(_pilot_of(cases, template))
+        except LanderError:  # flying the first case will report any fault
+            piloted = False
+        return cls(cases, template, False, piloted)
 
     @property
     def support(self) -> SweepSupport:
         support = sweep_support_of(self.template)
-        return (
-            engine_support(support, self.template, self.own_columns)
-            if self.cases.engine
-            else support
-        )
+        if self.cases.engine:
+            support = engine_support(support, self.template, self.own_columns)
+        if self.cases.pilot_fails and STOPPED not in support.outcomes:
+            support = replace(support, outcomes=(*support.outcomes, STOPPED))
+        return replace(support, spreads=(*support.spreads, SCORE))
 
     def simulate(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         with suppress_warnings():
             if self.batched:
-                return self._together(drawn, len(numbers))
-            blocks = [
-                self._alone(
-                    case, {k: self.cases.typed(k, v[index].item()) for k, v in drawn.items()}
-                )
-                for index, case in enumerate(numbers.tolist())
-            ]
+                return self.together(drawn, len(numbers))
+            if self.piloted and use_compiled():
+                return self._piloted(numbers, drawn)
+            return self.one_by_one(numbers, drawn)
+
+    def _piloted(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
+        try:
+            return self.together(drawn, len(numbers))
+        except PilotError as error:
+            block = self.one_by_one(numbers, drawn)  # which finds the cases that it fails on
+            if PILOT_FAULT in block["reasons"] or isinstance(error, PilotTimeout):
+                return block
+            said = f" ({error.__cause__})" if error.__cause__ else ""
+            cause = f"{error.cause}{said} on many cases at once, but on none of them alone"
+            remedy = "Use NumPy's element-wise functions, such as np.where in place of if."
+            raise LanderError(cause, error.where, remedy) from None
+
+    def one_by_one(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
+        blocks = [
+            self._alone(case, {k: self.cases.typed(k, v[index].item()) for k, v in drawn.items()})
+            for index, case in enumerate(numbers.tolist())
+        ]
         return concatenate(blocks)
 
-    def _together(self, drawn: Mapping[str, Floats], count: int) -> Block:
+    def together(self, drawn: Mapping[str, Floats], count: int) -> Block:
         mission, invalid_key = with_arrays(self.template, drawn, count)
-        driver, _ = driver_for(self.template, None)
-        support = sweep_support_of(mission)
-        rows, failed = support.simulate(
-            mission, driver.cues if isinstance(driver, CueDriver) else None, count
-        )
+        support, rules = self.support, watched_rules(self.template, count)
+        if self.piloted and support.piloted:
+            fleet = support.piloted(mission, count, rules)
+            with self.cases.policy.applied():
+                fly_batched(fleet, portable(mission), _pilot_of(self.cases, self.template))
+            rows, failed = fleet.endings()
+        else:
+            driver, _ = driver_for(self.template, None)
+            cues = driver.cues if isinstance(driver, CueDriver) else None
+            rows, failed = support.simulate(mission, cues, count, rules)
         for key, cases in failed.items():
             if cases.any():
                 invalid_key[cases & (invalid_key == "")] = key
-        return self._block(
-            support.tally(mission, rows), rows["frame"] * mission.sim.substeps, invalid_key
-        )
+        tally = support.tally(mission, rows)
+        tally = with_fleet_rules(tally, self.template, rules, rows, (*support.outcomes, STOPPED))
+        return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
 
     def _alone(self, case: int, settings: Mapping[str, float]) -> Block:
         invalid_key, support = np.full(1, "", object), self.support
+        mission, flight, pilot_failed = self.template, None, False
         try:
-            flight = self.cases.simulate(mission := self.cases.mission(settings))
-            frames, events = standard_rows(flight)
+            flight = self.cases.simulate(self.cases.mission(settings))
+            mission = flight.mission
         except (InvalidMission, EngineError) as error:
             invalid_key[0] = error.key if isinstance(error, InvalidMission) else ENGINE_FAULT
-            mission, flight, events = self.template, None, ()
-            frames = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
         except LanderError as error:
-            raise CaseFailed(case, str(error)) from None
+            if not (pilot_failed := self.cases.pilot_fails and isinstance(error, PilotError)):
+                raise CaseFailed(case, str(error)) from None
+            if self.on_pilot_error:
+                self.on_pilot_error(error)
+        blank = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
+        frames, events = standard_rows(flight) if flight else (blank, ())
         rows = {key: np.array([v], float) for key, v in support.ending_of(frames, events).items()}
         tally = support.tally(mission, rows)
         if self.cases.engine:
             tally = overruled(tally, mission, flight, support.outcomes, self.own_columns)
+        tally = with_flight_rules(tally, mission, flight)
+        if pilot_failed:
+            tally = _failed_by_pilot(tally, support.outcomes)
         return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
 
     def _block(self, tally: Tally, steps: NDArray[Any], invalid_key: NDArray[Any]) -> Block:
@@ -123,7 +175,7 @@ class Variant:
         expected = [code for code, name in enumerate(outcomes) if name == self.template.expect]
         return {
             "outcome": np.where(valid, tally.outcome, len(outcomes)).astype(np.int8),
-            "passed": valid & np.isin(tally.outcome, expected),
+            "passed": valid & np.isin(tally.outcome, expected) & tally.kept,
             "reasons": reasons,
             "steps": np.where(valid, steps, 0).astype(np.int64),
             **{
@@ -133,11 +185,28 @@ class Variant:
         }
 
 
+def _pilot_of(cases: Cases, template: Mission) -> Pilot:
+    with cases.policy.applied():
+        return cases.pilot or load_pilot(template.pilot or "")
+
+
+def _failed_by_pilot(tally: Tally, outcomes: tuple[str, ...]) -> Tally:
+    empty = {
+        name: v & False if v.dtype == bool else v * np.nan for name, v in tally.columns.items()
+    }
+    stopped, broken = np.array([outcomes.index(STOPPED)]), {PILOT_FAULT: np.ones(1, bool)}
+    return Tally(stopped, broken, empty, np.array([-1.0]), kept=False)
+
+
 def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M, NDArray[Any]]:
     """Return the mission with an array for each key, and each case's invalid key or ""."""
     mission, invalid_key = template, np.full(count, "", object)
     for key, values in drawn.items():
         name, _, field = key.partition(".")
+        if name == "params":
+            invalid_key[~np.isfinite(values) & (invalid_key == "")] = key
+            mission = mission.model_copy(update={name: mission.params | {field: values.copy()}})
+            continue
         table, refused = getattr(mission, name), refused_values(type(mission), key, values)
         if refused.any():
             invalid_key[refused & (invalid_key == "")] = key

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lander_cli.controls.pilot import Pilot
+from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import Mission, Table
 from lander_cli.missions.layers import lookup
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
@@ -29,6 +31,10 @@ class Cases:
     sample_seed: int
     pilot: Pilot | None = None
     engine: Engine | None = None
+    pilot_timeout: float | None = None
+    pilot_fails: bool = False  # a pilot's error is a failed case, and does not stop the sweep
+    blind: bool = False
+    watched: tuple[str, ...] = ()  # the `params` that were set or varied
 
     @property
     def keys(self) -> list[str]:
@@ -61,7 +67,37 @@ class Cases:
         return self.simulate(self.mission(self.settings(case)))
 
     def simulate(self, mission: Mission) -> Flight:
-        return (self.engine or runner).simulate(mission, self.pilot)
+        with self.policy.applied():
+            return (self.engine or runner).simulate(mission, self.pilot)
+
+    @property
+    def policy(self) -> PilotPolicy:
+        return PilotPolicy(self.pilot_timeout, self.watched, self._blinded if self.blind else None)
+
+    def _blinded(self, mission: Mission) -> Mission:
+        """Take out the faults, and put back the mission's own value of each varied key.
+
+        The ground stays the case's, since a pilot could see that.
+        """
+        for key in self.keys:
+            table, _, name = key.rpartition(".")
+            value = lookup(self._nominal, key)
+            if table == "params":
+                params = {
+                    k: v for k, v in (mission.params | {name: value}).items() if v is not None
+                }
+                mission = mission.model_copy(update={"params": params})
+            elif not table:
+                mission = mission.model_copy(update={name: value})
+            elif isinstance(inner := getattr(mission, table, None), Table):
+                mission = mission.model_copy(update={table: inner.model_copy(update={name: value})})
+        return (
+            mission.model_copy(update={"faults": None}) if hasattr(mission, "faults") else mission
+        )
+
+    @cached_property
+    def _nominal(self) -> dict[str, Any]:
+        return self.mission({}).model_dump(exclude={"terrain": {"points"}})
 
     def template(
         self, checked: str | None = None, ineffective: Mapping[str, str] | None = None

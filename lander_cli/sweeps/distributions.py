@@ -1,7 +1,7 @@
 """`--vary KEY=DISTRIBUTION`. A draw depends on the sample seed, the key and the case alone."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite, prod
 from typing import Any
@@ -13,13 +13,14 @@ from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.numerics.random import draws, stream
 
 # Keys with their distributions, or "KEY=DISTRIBUTION" texts as --vary takes them.
-Vary = Mapping[str, str] | Sequence[str] | None
+Vary = Mapping[str, str | Iterable[float]] | Sequence[str] | None
 
 _FORMS = {
     "uniform": "uniform(LOW, HIGH)",
     "normal": "normal(MEAN, DEVIATION)",
     "choice": "choice(A, B, ...)",
     "grid": "grid(FIRST, LAST, COUNT)",
+    "each": "each(A, B, ...)",
 }
 
 
@@ -47,6 +48,8 @@ class Distribution:
             elif self.form == "choice":
                 picks = (draws(key, rounds, cases) * len(self.numbers)).astype(np.int64)
                 values = np.array(self.numbers)[picks]
+            elif self.form == "each":
+                values = np.array(self.numbers)[(cases + rounds) // self.stride % len(self.numbers)]
             else:
                 last = int(self.numbers[2]) - 1
                 step = (cases + rounds) // self.stride % (last + 1)
@@ -57,7 +60,7 @@ class Distribution:
 def distributions_of(vary: Vary) -> tuple[Distribution, ...]:
     """Parse the distributions, in the order given. The first grid changes fastest."""
     if isinstance(vary, Mapping):
-        texts = [f"{key}={text}" for key, text in vary.items()]
+        texts = [f"{key}={_as_text(given)}" for key, given in vary.items()]
     else:
         texts = [vary] if isinstance(vary, str) else list(vary or ())
     found: dict[str, Distribution] = {}
@@ -72,7 +75,14 @@ def distributions_of(vary: Vary) -> tuple[Distribution, ...]:
 def grid_size(distributions: Sequence[Distribution]) -> int | None:
     """Return how many cases it takes to visit every point of the grids once."""
     counts = [int(d.numbers[2]) for d in distributions if d.form == "grid"]
+    counts += [len(d.numbers) for d in distributions if d.form == "each"]
     return prod(counts) if counts else None
+
+
+def _as_text(given: object) -> object:
+    """Spell a list or an array as `each`."""
+    listed = isinstance(given, Iterable) and not isinstance(given, str)
+    return f"each({','.join(map(str, given))})" if listed else given  # type: ignore[call-overload]
 
 
 def _parsed(text: str, stride: int) -> Distribution:

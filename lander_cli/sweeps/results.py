@@ -1,13 +1,21 @@
 """What a sweep finds. `--json` prints these fields, but for the sample."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from lander_cli.errors import LanderError
+from lander_cli.flight.display import html_card
 from lander_cli.kinds.settings import Mission
 from lander_cli.sweeps.engine_cases import ENGINE_FAULT
+from lander_cli.text import counted, number
+
+MOST_KEPT = 100_000  # cases that a sweep with no output file keeps for its `table`
+_SHOWN = ("min", "p5", "p50", "p95", "max")
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Case:
     settings: Mapping[str, float]
     command: str | None = None  # the command line that stores it as a flight
     path: str | None = None  # where it was kept
+    score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +104,29 @@ class Sweep:
     # The first case with each outcome, and with each list of reasons.
     first_cases: Mapping[str, int] = field(default_factory=dict)
     corpus: tuple[Kept, ...] = ()
+    best: tuple[Case, ...] = ()
+    # Makes `table`; None if the cases were too many to keep, and were not written.
+    table_source: Callable[[], pa.Table] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """One row for each case, as `output` would hold them."""
+        if self.table_source is None:
+            cause = f"has over {MOST_KEPT:,} cases, which it did not keep"
+            raise LanderError(cause, f"sweep {self.name}", "Give it an output file.")
+        return self.table_source()
+
+    def _repr_html_(self) -> str:
+        rows: list[Sequence[object]] = [(name, f"{n:,}") for name, n in self.outcomes.items() if n]
+        rows += [("invalid", f"{self.invalid:,}")] * bool(self.invalid)
+        rows += [(f"reason {name}", f"{count:,}") for name, count in self.reasons.items()]
+        rows.append(("", *_SHOWN))
+        rows += [(name, *(number(v[p]) for p in _SHOWN)) for name, v in self.percentiles.items()]
+        title = f"{self.name}: {counted(self.cases, 'case')}"
+        if self.success_rate is not None and self.interval:
+            rate, low, high = (number(100 * share) for share in (self.success_rate, *self.interval))
+            title += f", {rate}% succeed (95% interval {low} to {high})"
+        return html_card(title, rows)
 
     @property
     def engine_faults(self) -> int:
@@ -104,6 +136,6 @@ class Sweep:
 
     def summary(self) -> dict[str, Any]:
         """Return the findings as `--json` prints them."""
-        summary = asdict(replace(self, sample={}, template=None))
-        del summary["sample"], summary["template"]
+        summary = asdict(replace(self, sample={}, template=None, table_source=None))
+        del summary["sample"], summary["template"], summary["table_source"]
         return summary

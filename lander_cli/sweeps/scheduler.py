@@ -1,17 +1,22 @@
 """Cuts a sweep into blocks of a size that suits how they are flown, and hands them to workers."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.kinds.schema import concatenate
+from lander_cli.kinds.settings import setting
 from lander_cli.numerics.jit import count_steps, use_compiled
 from lander_cli.parallel.workers import Progress, cores, parallel_map
 from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block, sweep_support_of
 
 _TYPICAL_STEPS = 1500
+_PILOT_COST = 4  # a step under a Python pilot takes about this many times as long
+_PILOTED_CASES = 1024  # few enough for their states to stay in the cache
+_DELAYED_FRAMES = 2_000_000  # in one block, which take up to 300 MB
 _ROWS_IN_A_GROUP = 16_384
 _CASES_WORTH_AN_ENGINE = 100
 # Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
@@ -30,16 +35,19 @@ def simulate_blocks(
     variants = [variant, other] if other else [variant]
     outside = all(each.cases.engine for each in variants)  # then nothing need be compiled
     if not (scheduler or outside):
-        count_steps(total * _TYPICAL_STEPS)
-    together = all(each.batched for each in variants)
-    lanes = together and all(
+        count_steps(total * _TYPICAL_STEPS * (_PILOT_COST if variant.template.python_pilot else 1))
+    together = all(each.batched or each.piloted for each in variants)
+    lanes = all(each.batched for each in variants) and all(
         sweep_support_of(each.template).uses_simd(each.template) for each in variants
     )
     longest = sum(each.template.sim.last_frame * each.template.sim.substeps for each in variants)
     size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
+    if together and any(each.piloted for each in variants):
+        size = min(piloted_size(each) for each in variants)
     size = min(size, total)
     if together and not scheduler and use_compiled():
-        simulate_block(variant, other, 1, total, 0)
+        with suppress(CaseFailed):  # the blocks will report it
+            simulate_block(variant, other, 1, total, 0)
     # A case that is built and flown alone costs far more than its steps.
     cost = size * _TYPICAL_STEPS * (1 if together else 4)
     if outside:
@@ -57,12 +65,33 @@ def simulate_blocks(
             return
         except CaseFailed as failure:
             case, message = failure.args
-        with suppress_warnings():
+        with suppress_warnings(), naming(case):
             for each in variants:
                 each.cases.flight(case)  # again here, where its traceback can be shown
-        raise LanderError(message, f"case {case}")
+            raise LanderError(message)
 
     return blocks()
+
+
+@contextmanager
+def naming(case: int) -> Iterator[None]:
+    """Add a case's number to an error."""
+    try:
+        yield
+    except LanderError as error:
+        named = type(error)(
+            error.cause, f"case {case}: {error.where}".removesuffix(": "), error.remedy
+        )
+        named.case = case
+        raise named from error.__cause__
+
+
+def piloted_size(variant: Variant) -> int:
+    """Return how many cases a batched pilot gets at once. Under a delay each needs all its rows."""
+    template, key = variant.template, "faults.control_delay"
+    if key in variant.cases.keys or setting(template, key):
+        return max(1, min(_DELAYED_FRAMES // template.sim.last_frame, _PILOTED_CASES))
+    return _PILOTED_CASES
 
 
 def _files_read(variant: Variant) -> list[PathLike]:

@@ -32,6 +32,8 @@ class _About(BaseModel):
     sample_seed: int
     hash: str
     engine: int | None = None  # the protocol, if another program simulated it
+    blind: bool = False
+    pilot_fails: bool = False
 
 
 @dataclass(frozen=True)

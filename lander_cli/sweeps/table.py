@@ -27,6 +27,19 @@ def hasher_for(block: Block) -> Hasher:
     return Hasher([Column(name) for name in sorted(block) if block[name].dtype != object])
 
 
+def arrow_cases(block: Block, outcomes: Sequence[str], whole: Sequence[str]) -> pa.Table:
+    """Convert a block. `whole` are the varied keys that take whole numbers."""
+
+    def array(name: str, values: Any) -> pa.Array:
+        if name in ("outcome", "against_outcome"):
+            return pa.array(outcomes).take(pa.array(values))
+        if name in whole:
+            return pa.array(values, pa.int64(), mask=~(np.abs(values) < 2**63), safe=False)
+        return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
+
+    return pa.table({name: array(name, values) for name, values in block.items()})
+
+
 @contextmanager
 def table_writer(
     path: PathLike | None, outcomes: Sequence[str], whole: Sequence[str], about: dict[str, Any]
@@ -37,18 +50,11 @@ def table_writer(
         return
     writer: Any = None
 
-    def array(name: str, values: Any) -> pa.Array:
-        if name in ("outcome", "against_outcome"):
-            return pa.array(outcomes).take(pa.array(values))
-        if name in whole:
-            return pa.array(values, pa.int64(), mask=~(np.abs(values) < 2**63), safe=False)
-        return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
-
     with atomic_write(path) as scratch, scratch.open("wb") as file, ExitStack() as stack:
 
         def write(block: Block) -> None:
             nonlocal writer
-            table = pa.table({name: array(name, values) for name, values in block.items()})
+            table = arrow_cases(block, outcomes, whole)
             writer = writer or stack.enter_context(
                 pq.ParquetWriter(
                     file,

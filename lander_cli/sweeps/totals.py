@@ -43,6 +43,7 @@ class Totals:
         self.first_invalid: dict[str, list[int]] = {}
         self.first_cases: dict[str, int] = {}
         self.worst: Block = {}
+        self.best: Block = {}
 
     def add(self, block: Block) -> None:
         valid = block["outcome"] < len(self._outcomes)
@@ -124,6 +125,8 @@ class Totals:
         self._sample.append({k: v[sampled] for k, v in block.items() if v.dtype != object})
         both = concatenate([self.worst, _worst(block, self._keep)]) if self.worst else block
         self.worst = _worst(both, self._keep)
+        both = concatenate([self.best, _best(block, self._keep)]) if self.best else block
+        self.best = _best(both, self._keep)
 
     def _pair(self, block: Block, valid: NDArray[np.bool_]) -> None:
         faults = (block["against_outcome"] >= len(self._outcomes)) & (
@@ -177,6 +180,15 @@ class _Bands:
 
 def _rows(block: Block, chosen: NDArray[Any]) -> Block:
     return {name: values[chosen] for name, values in block.items()}
+
+
+def _best(block: Block, count: int) -> Block:
+    """Return the best cases that passed: by their score if there is one, or else by most slack."""
+    merit = np.nan_to_num(block.get("score", block["slack"]), nan=-np.inf)
+    passed = np.flatnonzero(block["passed"])
+    if len(passed) > count > 0:  # spare sorting the rest
+        passed = passed[merit[passed] >= np.partition(merit[passed], -count)[-count]]
+    return _rows(block, passed[np.lexsort((block["case"][passed], -merit[passed]))[:count]])
 
 
 def _worst(block: Block, count: int) -> Block:

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,15 @@ from lander_cli.kinds import kind_for
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.layers import CONTROL_KEYS
-from lander_cli.missions.loader import change_mission, portable, read_mission, restore_mission
+from lander_cli.missions.loader import (
+    MissionSource,
+    change_mission,
+    portable,
+    read_mission,
+    restore_mission,
+)
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.tables.dataframes import as_file
 from lander_cli.tables.options import Options, typed
 from lander_cli.telemetry import lander, rover
 from lander_cli.telemetry.episodes import Episode, Request, all_episodes, first_episode
@@ -36,9 +42,9 @@ _RECORDED = dict.fromkeys(
 
 
 def import_flight(
-    table: PathLike | Sequence[PathLike],
+    table: Any,
     *,
-    mission: Mission | PathLike | None = None,
+    mission: MissionSource | None = None,
     map: Mapping[str, str | int] | None = None,
     scale: Mapping[str, float] | None = None,
     offset: Mapping[str, float] | None = None,
@@ -62,8 +68,8 @@ def import_flight(
     `flight.origin.notes` lists everything that was derived, assumed or left out.
 
     Args:
-        table: A CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz file; or several, each with
-            some of the columns on its own times.
+        table: A dataframe, or a CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz file; or a list
+            of files, each with some of the columns on its own times.
         mission: What was flown. With it and the log's controls, the flight can be verified.
         map: For any of our columns, its header in the table, its number from 1, or "none".
             Among several tables, "2:vy" or "climb.csv:vy" is a column of that one.
@@ -84,10 +90,10 @@ def import_flight(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
     """
-    return _Import(**locals()).flights(split=False)[0]
+    return _imported(split=False, **locals())[0]
 
 
-def import_episodes(table: PathLike | Sequence[PathLike], **options: Any) -> list[Flight]:
+def import_episodes(table: Any, **options: Any) -> list[Flight]:
     """Turn a log of several episodes, runs or hops into one flight for each.
 
     Args:
@@ -96,14 +102,21 @@ def import_episodes(table: PathLike | Sequence[PathLike], **options: Any) -> lis
     """
     arguments = inspect.signature(import_flight).bind(table, **options)
     arguments.apply_defaults()
-    return _Import(**arguments.arguments).flights(split=True)
+    return _imported(split=True, **arguments.arguments)
+
+
+def _imported(table: Any, split: bool, **given: Any) -> list[Flight]:
+    if isinstance(table, list | tuple):
+        return _Import(table, **given).flights(split)
+    with as_file(table) as file:
+        return _Import([file], **given).flights(split)
 
 
 class _Import:
     """One import. It takes the arguments of `import_flight`, by name."""
 
-    def __init__(self, table: PathLike | Sequence[PathLike], **given: Any) -> None:
-        self._paths = [table] if isinstance(table, str | OsPath) else list(table)
+    def __init__(self, paths: Sequence[PathLike], **given: Any) -> None:
+        self._paths = list(paths)
         if not 1 <= len(self._paths) <= MAX_TABLES:
             raise LanderError(f"takes 1 to {MAX_TABLES} tables", "import", "Name the log's files.")
         self._given, self._has_mission = given, given["mission"] is not None
@@ -148,12 +161,13 @@ class _Import:
             notes=(*episode.notes, *made.notes),
             uncertainty=dict(made.uncertainty) or None,
         )
-        flight = Flight(stored, made.frames, Verdict(""), origin).judged(stored)
+        flight = Flight(stored, made.frames, Verdict(""), origin)
+        flight = with_signals(flight, log.columns["t"], log.signals).judged(stored)
         for time, warning in episode.warnings:  # what follows the touchdown does not matter
             if time <= log.zero + flight.duration or flight.touchdown is None:
                 warn(warning)
         _warn_of_close_limits(flight, made, log.where())
-        return with_signals(flight, log.columns["t"], log.signals)
+        return flight
 
     def _completed(self, log: Log) -> Completed:
         try:
@@ -186,9 +200,7 @@ def _warn_of_close_limits(flight: Flight, made: Completed, where: str) -> None:
             )
 
 
-def _mission_for(
-    table: PathLike, mission: Mission | PathLike | None, changes: Overrides
-) -> Mission:
+def _mission_for(table: PathLike, mission: MissionSource | None, changes: Overrides) -> Mission:
     if isinstance(mission, Mission):
         return change_mission(mission, changes, _RECORDED)
     if mission is not None:

@@ -24,7 +24,7 @@ def test_a_pilot_sees_each_row_and_the_ground():
 
     def pilot(mission):
         seen.append(
-            (mission.pads, mission.ground_height(-5), mission.params, mission.physics.gravity)
+            (mission.pads, mission.ground_height(-5), {**mission.params}, mission.physics.gravity)
         )
         return lambda state: seen.append(vars(state)) or {"throttle": 0.05}
 

@@ -66,7 +66,6 @@ def test_params_reach_the_engine_as_they_are_written(cli):
     expected = {"level": "cave3", "hard": False, "doors": [1, 2.5, "a", [True]], "wind": 3.0}
     assert (sent["params"], sent["seed"]) == (expected, 7)
     assert lander.load("m.parquet").mission.params == expected
-    assert "without quotes" in cli("run", write("own.toml", 'params.level = "cave3"')).err
 
 
 def test_the_option_stands_for_the_key(cli):

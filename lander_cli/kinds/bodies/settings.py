@@ -12,6 +12,7 @@ from lander_cli.kinds.settings import (
     Mission,
     NotNegative,
     Positive,
+    RuleLimits,
     Share,
     Sim,
     Table,
@@ -116,7 +117,7 @@ class Paddle(Table):
     end_on_miss: Flag = True
 
 
-class Limits(Table):
+class Limits(RuleLimits):
     max_overlap: NotNegative | None = None
     max_rest_speed: NotNegative | None = None
     min_hits: Annotated[int, Field(strict=True, ge=0)] = 0

@@ -33,6 +33,7 @@ from lander_cli.kinds.lander.pilots import tuned
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import advance_until, extras_for
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, TOUCHED, launch
+from lander_cli.kinds.rules import Rules, note_flight, reads
 from lander_cli.kinds.settings import BUILT_IN_PILOTS
 from lander_cli.kinds.sweep import Arrays, columns_in, table_of
 from lander_cli.numerics.ground import Ground
@@ -55,7 +56,9 @@ def uses_simd(mission: LanderMission) -> bool:
     )
 
 
-def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tuple[Arrays, Arrays]:
+def simulate_fleet(
+    mission: LanderMission, cues: Cues | None, count: int, rules: Rules
+) -> tuple[Arrays, Arrays]:
     """Return each flight's ending; and for each key that can make one invalid, those it did."""
     states, statuses = launch(mission, count)
     box, ground, shared = box_of(mission), mission.terrain.ground, model_of(mission)
@@ -64,11 +67,23 @@ def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tup
     extras = extras_for(mission, impacts=1)
 
     # Interpreted, idle lanes cost as much as busy ones, so a few flights go one by one.
-    if route and uses_simd(mission) and (use_compiled() or count >= simd.WIDTH):
+    # Lanes keep no `state` between contacts, and a craft with legs leaves its lane at the first.
+    observable = not len(rules.least) or not (mission.legs or reads(rules, slot.state))
+    if route and uses_simd(mission) and observable and (use_compiled() or count >= simd.WIDTH):
         first = load_model(models[0].tolist(), 0, 1, shared)
         flat = models.ravel(), states.ravel()
         simulate = partial(simd.simulate_extended_lanes, extras) if extras else simd.simulate_lanes
-        simulate(first, box, ground, route, *flat, statuses, simd.empty_lanes())
+        simulate(
+            first,
+            box,
+            ground,
+            route,
+            *flat,
+            statuses,
+            simd.empty_lanes(rules),
+            rules,
+            reads(rules, slot.altitude),
+        )
         count_steps(int(states[:, slot.frame].sum()) * shared.substeps)
     else:
         until = shared.last_frame
@@ -84,8 +99,12 @@ def simulate_fleet(mission: LanderMission, cues: Cues | None, count: int) -> tup
             statuses[case] = advance_until(
                 model, extras, box, ground, own_faults, pilot, state, rows, until
             )
-    invalid = {key: statuses == status for status, key in INVALID_KEYS.items()}
-    return endings_in(states, statuses), invalid
+            note_flight(rules, case, rows, int(state[slot.frame]))
+    return endings_in(states, statuses), invalid_in(statuses)
+
+
+def invalid_in(statuses: Integers) -> Arrays:
+    return {key: statuses == status for status, key in INVALID_KEYS.items()}
 
 
 def endings_in(states: Floats, statuses: Integers) -> Arrays:

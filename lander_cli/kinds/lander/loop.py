@@ -62,7 +62,7 @@ def advance(
     CRASHED, until the judge finds that it was a landing.
     """
     plain = specialised(model, None)
-    return _advance(plain, None, box, ground, faults, cues, plan, state, rows, until)
+    return advance_frames(plain, None, box, ground, faults, cues, plan, state, rows, until)
 
 
 @Entry
@@ -79,11 +79,11 @@ def advance_extended(
     until: int,
 ) -> int:
     """Like `advance`, for a mission that `is_extended`."""
-    return _advance(model, extras, box, ground, faults, cues, plan, state, rows, until)
+    return advance_frames(model, extras, box, ground, faults, cues, plan, state, rows, until)
 
 
 @inlined
-def _advance(
+def advance_frames(
     model: Model,
     extras: Extras | None,
     box: Box,

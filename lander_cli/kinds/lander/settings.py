@@ -1,7 +1,8 @@
 """A lander mission's keys and their defaults."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from lander_cli.kinds.settings import (
@@ -12,11 +13,12 @@ from lander_cli.kinds.settings import (
     NotNegative,
     Number,
     Positive,
+    RuleLimits,
     Share,
     Table,
 )
 from lander_cli.kinds.terrain import Length, Span, Terrain
-from lander_cli.numerics.ground import height_at
+from lander_cli.numerics.ground import height_at, line_at
 
 Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
@@ -80,7 +82,7 @@ class Start(Table):
     on_ground: Flag = False
 
 
-class Limits(Table):
+class Limits(RuleLimits):
     max_vertical_speed: Annotated[NotNegative, Limit("vy", "m/s")] = 2.0
     max_horizontal_speed: Annotated[NotNegative, Limit("vx", "m/s")] = 1.0
     max_tilt: Annotated[NotNegative, Limit("angle", "°")] = 10.0
@@ -132,10 +134,14 @@ class LanderMission(Mission):
         """The pads that count: the one that `terrain.target` names, or else all."""
         return self.pads if self.terrain.target is None else (self.pads[self.terrain.target],)
 
-    def ground_height(self, x: float) -> float:
+    def ground_height(self, x: Any) -> Any:
         """Return the ground's height, which is level beyond the terrain's ends.
 
         Args:
-            x: The place, in metres.
+            x: The place, in metres; or a NumPy array of places.
         """
-        return float(height_at(self.terrain.ground, x))
+        ground = self.terrain.ground
+        if isinstance(x, np.ndarray):
+            segments = (ground.xs.searchsorted(x, side="right") - 1).clip(0, len(ground.slopes) - 1)
+            return line_at(ground, segments, x)  # type: ignore[arg-type]
+        return float(height_at(ground, x))

@@ -7,10 +7,12 @@ are the same. A craft with legs leaves its lane at the first contact, and comes 
 There is no physics here, and no field of the model or the craft is listed.
 """
 
+from math import inf
+
 import numpy as np
 
 from lander_cli.kinds.lander.autopilot import Plan
-from lander_cli.kinds.lander.box import Box
+from lander_cli.kinds.lander.box import Box, altitude_of
 from lander_cli.kinds.lander.clearance import motion_between
 from lander_cli.kinds.lander.contact import stays_clear
 from lander_cli.kinds.lander.dynamics import Drive, integrate_substep
@@ -33,11 +35,13 @@ from lander_cli.kinds.lander.pilots import commands, ridge_for, tuned
 from lander_cli.kinds.lander.status import GOING, status_at
 from lander_cli.kinds.lander.steering import turn_towards
 from lander_cli.kinds.lander.wind import gust_number, update_wind, wind_at
+from lander_cli.kinds.rules import SPAN, Rules, evaluate
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel, prefer_wide_vectors
+from lander_cli.numerics.scalars import lesser
 from lander_cli.numerics.slots import accessors, slotted_fields
 
-WIDTH = 64
+WIDTH = SPAN
 
 # Slot s of lane k is lanes[s × WIDTH + k]. The state comes first, and then these.
 _BEFORE = SLOTS * WIDTH  # the craft before the last substep
@@ -46,14 +50,15 @@ _PLAN = _MODEL + MODEL_SLOTS * WIDTH
 _CASE = _PLAN + len(slotted_fields(Plan)) * WIDTH  # which flight this is; -1 in an idle lane
 _RIDGE = _CASE + WIDTH
 _REDO = _RIDGE + WIDTH  # 1 if the last substep must be taken again by `step`
+_LEAST = _REDO + WIDTH  # the least room so far under each rule
 
 _NO_FEATURES = Features()
 _load_plan, _store_plan = accessors(Plan)
 
 
-def empty_lanes() -> Floats:
+def empty_lanes(rules: Rules) -> Floats:
     """Allocate the lanes, starting on a cache line so that no vector straddles two."""
-    size = _REDO + WIDTH
+    size = _LEAST + (len(rules.spans) - 1) * WIDTH
     room = np.empty(size + 8)
     start = -room.ctypes.data % 64 // 8
     return room[start : start + size]
@@ -69,13 +74,16 @@ def simulate_lanes(
     states: Floats,
     statuses: Integers,
     lanes: Floats,
+    rules: Rules,
+    altitudes: bool,
 ) -> None:
     """Simulate each of `states` whose status is GOING to its end, in place.
 
     `model` and `plan` give what the flights share. `models` and `states` are flat: each flight's
-    parameters, and its state, follow those of the flight before.
+    parameters, and its state, follow those of the flight before. `altitudes` is whether any of
+    the rules reads that column.
     """
-    _simulate(model, None, box, ground, plan, models, states, statuses, lanes)
+    _simulate(model, None, box, ground, plan, models, states, statuses, lanes, rules, altitudes)
 
 
 @Entry
@@ -89,9 +97,11 @@ def simulate_extended_lanes(
     states: Floats,
     statuses: Integers,
     lanes: Floats,
+    rules: Rules,
+    altitudes: bool,
 ) -> None:
     """Like `simulate_lanes`, for a mission that `is_extended`."""
-    _simulate(model, extras, box, ground, plan, models, states, statuses, lanes)
+    _simulate(model, extras, box, ground, plan, models, states, statuses, lanes, rules, altitudes)
 
 
 @inlined
@@ -105,9 +115,11 @@ def _simulate(
     states: Floats,
     statuses: Integers,
     lanes: Floats,
+    rules: Rules,
+    altitudes: bool,
 ) -> None:
     waiting, flying, count = 0, 0, len(statuses)
-    size = len(states) // count
+    size, rule_count = len(states) // count, len(rules.spans) - 1
     for lane in range(WIDTH):  # idle lanes compute too
         _fill_lane(model, extras, box, plan, models, states, lanes, lane)
         lanes[_CASE + lane] = -1.0
@@ -119,11 +131,15 @@ def _simulate(
                     own, state = models[waiting * MODEL_SLOTS :], states[waiting * size :]
                     _fill_lane(model, extras, box, plan, own, state, lanes, lane)
                     lanes[_CASE + lane] = waiting
+                    for rule in range(rule_count):
+                        lanes[_LEAST + rule * WIDTH + lane] = inf
                     flying += 1
                 waiting += 1
         _decide(model, extras, box, ground, plan, lanes)
         for _ in range(plan.period):
             _steer(model, extras, lanes)
+            if rule_count:
+                _observe(model, box, ground, lanes, rules, altitudes)
             for substep in range(model.substeps):
                 if _step_all(model, extras, box, ground, lanes, substep) == 0:
                     continue
@@ -137,6 +153,9 @@ def _simulate(
                         if statuses[case] != GOING:
                             lanes[_CASE + lane] = -1.0
                             flying -= 1
+                            for rule in range(rule_count):
+                                least = lanes[_LEAST + rule * WIDTH + lane]
+                                rules.least[case * rule_count + rule] = least
             if extras is not None and model.features.gusts:
                 _blow(model, extras, lanes)
 
@@ -186,6 +205,25 @@ def _steer(model: Model, extras: Extras | None, lanes: Floats) -> None:
         attitude, craft = lanes[slot.attitude * WIDTH + lane], load_craft(lanes, lane, WIDTH)
         turn = turn_towards(own, craft, attitude, craft.angle, craft.spin)
         lanes[slot.turn * WIDTH + lane] = turn
+
+
+@kernel
+def _observe(
+    model: Model, box: Box, ground: Ground, lanes: Floats, rules: Rules, altitudes: bool
+) -> None:
+    """Complete each lane's row, and lower its least room under each rule."""
+    prefer_wide_vectors()
+    for lane in range(WIDTH):
+        lanes[slot.t * WIDTH + lane] = lanes[slot.frame * WIDTH + lane] / model.rate
+    for lane in range(WIDTH if altitudes else 0):
+        craft = load_craft(lanes, lane, WIDTH)
+        altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
+        lanes[slot.altitude * WIDTH + lane] = altitude
+    for rule in range(len(rules.spans) - 1):
+        evaluate(rules, rule, lanes, WIDTH, WIDTH)
+        least = lanes[_LEAST + rule * WIDTH :]
+        for lane in range(WIDTH):
+            least[lane] = lesser(least[lane], rules.stack[lane])
 
 
 @kernel

@@ -1,6 +1,6 @@
 """One lander flight under way: its state, the rows so far, and the calls into the loop."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from lander_cli.kinds.lander.legs.impacts import MOST_IMPACTS, RECORD_SLOTS, eve
 from lander_cli.kinds.lander.legs.outline import CONTACT_SLOTS, MOST_CONTACTS
 from lander_cli.kinds.lander.model import (
     COLUMNS,
+    CONTROL_SLOTS,
     CONTROLS,
     FLYING,
     PLAIN_COLUMNS,
@@ -39,9 +40,9 @@ from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Floats, count_steps, use_compiled
 
-_NO_CUES = no_cues(len(CONTROLS))
-_NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, period=0)
-_READINGS = {
+NO_CUES = no_cues(len(CONTROLS))
+NO_PLAN = Plan(np.zeros(1), 0.0, 0.0, 0.0, period=0)
+READINGS = {
     "x": fault.NOISE_X,
     "y": fault.NOISE_Y,
     "altitude": fault.NOISE_Y,
@@ -51,6 +52,7 @@ _READINGS = {
 }
 # The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
+_FRAMES_BOUND = 500
 
 
 def extras_for(mission: LanderMission, impacts: int) -> Extras | None:
@@ -73,7 +75,7 @@ def advance_until(
     until: int,
 ) -> int:
     """Run the loop up to frame `until` in short calls, and return the status."""
-    controls = (pilot, _NO_PLAN) if isinstance(pilot, Cues) else (_NO_CUES, pilot)
+    controls = (pilot, NO_PLAN) if isinstance(pilot, Cues) else (NO_CUES, pilot)
     advance = partial(loop.advance_extended, extras) if extras else loop.advance
     # Steering ahead of a delay looks at each frame of it, and about 16 of those cost one step.
     status, cost = GOING, model.substeps * (1 + int(min(faults.delay, model.last_frame)) // 16)
@@ -95,6 +97,7 @@ class LanderSimulation(ArraySimulation):
         self._rows: Floats = np.empty((self._width, min(self._last_frame + 1, 5000)))
         self._status = GOING
         self._events: tuple[Event, ...] = ()
+        self._bound_until = 0
 
     @property
     def ended(self) -> bool:
@@ -103,7 +106,7 @@ class LanderSimulation(ArraySimulation):
     def sensed(self) -> dict[str, Any]:
         row = self.row()
         if self._faults.present:
-            for name, reading in _READINGS.items():
+            for name, reading in READINGS.items():
                 row[name] += noise(self._faults, self.frame, reading)
             row["angle"] = wrap(row["angle"])
         return row
@@ -115,6 +118,32 @@ class LanderSimulation(ArraySimulation):
             stop = min(until, self.frame + self._room())
             self._status = advance_until(*constants, pilot, self._state, self._rows, stop)
             self._conclude()
+
+    def hold(self, controls: Sequence[float], until: int) -> bool:
+        """Like `advance` with one cue, but with less work for each call. Returns `ended`."""
+        state: Any = self._state.data
+        for at, value in zip(CONTROL_SLOTS, controls, strict=False):
+            state[at] = value
+        if until > self._bound_until:
+            self.advance(NO_CUES, until)
+            self._bind()
+        elif (status := self._bound(until)) != GOING:
+            self._status = status
+            self._conclude()
+        return self._status != GOING
+
+    def _bind(self) -> None:
+        """Fix the loop's arguments for the next frames, which `rows` has room for."""
+        if self._status != GOING:
+            return
+        frames = min(self._room(), _FRAMES_BOUND)
+        count_steps(frames * self._model.substeps)
+        entry, first = (
+            (loop.advance_extended, [self._extras]) if self._extras else (loop.advance, [])
+        )
+        constants = self._model, self._box, self._ground, self._faults, NO_CUES, NO_PLAN
+        self._bound = entry.bound(*first, *constants, self._state, self._rows)
+        self._bound_until = self.frame + frames
 
     def impose(self, row: Mapping[str, float]) -> None:
         state, self._status, self._events = self._state, GOING, ()
@@ -147,7 +176,7 @@ class LanderSimulation(ArraySimulation):
         if frame + 1 >= size:
             rows = np.empty((self._width, min(4 * (frame + 1), self._last_frame + 1)))
             rows[:, :size] = self._rows
-            self._rows = rows
+            self._rows, self._bound_until = rows, 0
         return int(self._rows.shape[1]) - 1 - frame
 
     def _conclude(self) -> None:

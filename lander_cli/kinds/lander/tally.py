@@ -5,6 +5,7 @@ import numpy as np
 from lander_cli.kinds.lander import fleet
 from lander_cli.kinds.lander.box import box_of, tipping_angle
 from lander_cli.kinds.lander.judge import OUTCOMES, assess, ending_of
+from lander_cli.kinds.lander.piloted_fleet import LanderFleet
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.sweep import Arrays, SweepSupport, Tally, slack_of
 
@@ -35,5 +36,6 @@ SWEEP_SUPPORT = SweepSupport(
     simulate=fleet.simulate_fleet,
     ending_of=ending_of,
     tally=tally,
-    spreads=("miss_distance",),
+    spreads=("miss_distance", "touchdown_fuel", "touchdown_t"),
+    piloted=LanderFleet,
 )

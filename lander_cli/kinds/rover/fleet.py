@@ -15,7 +15,9 @@ from lander_cli.kinds.rover.dynamics import Model, model_of
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.kinds.rover.simulation import advance_until
 from lander_cli.kinds.rover.state import launch, peaks_in, slot
+from lander_cli.kinds.rules import Rules, note_flight
 from lander_cli.kinds.sweep import Arrays, columns_in, table_of
+from lander_cli.numerics.jit import Floats
 
 BATCH_TABLES = ("start", "physics", "craft", "weather", "ground", "driver", "limits")
 
@@ -25,7 +27,9 @@ def can_batch(mission: RoverMission, keys: Collection[str]) -> bool:
     return all(key.partition(".")[0] in BATCH_TABLES for key in keys)
 
 
-def simulate_fleet(mission: RoverMission, cues: Cues | None, count: int) -> tuple[Arrays, Arrays]:
+def simulate_fleet(
+    mission: RoverMission, cues: Cues | None, count: int, rules: Rules
+) -> tuple[Arrays, Arrays]:
     """Return each drive's ending, and the drives that cannot start, by the key that is at fault."""
     course, last_frame = course_of(mission), mission.sim.last_frame
     states, gaps = launch(mission, course, count)
@@ -38,5 +42,8 @@ def simulate_fleet(mission: RoverMission, cues: Cues | None, count: int) -> tupl
         if cues is not None:
             cues.fired[0] = 0
         pilot = plan_for(model, course, places[case], habits[case]) if cues is None else cues
-        advance_until(model, course, pilot, states[case], None, last_frame)
+        pieces: list[Floats] | None = [] if len(rules.least) else None
+        advance_until(model, course, pilot, states[case], pieces, last_frame)
+        for rows in pieces or ():
+            note_flight(rules, case, rows.T.copy(), len(rows))
     return {**columns_in(COLUMNS, states), **peaks_in(states)}, {"start.x": gaps <= 0.0}

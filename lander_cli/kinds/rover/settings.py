@@ -4,7 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lander_cli.kinds.settings import Coordinate, Entries, Mission, NotNegative, Share, Table
+from lander_cli.kinds.settings import (
+    Coordinate,
+    Entries,
+    Mission,
+    NotNegative,
+    RuleLimits,
+    Share,
+    Table,
+)
 
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Scale = Annotated[float, Field(strict=True, ge=1e-3, le=1e6)]  # something is divided by it
@@ -91,7 +99,7 @@ class Driver(Table):
     handbrake_angle: Annotated[float, Field(strict=True, ge=0, le=180)] = 180.0
 
 
-class Limits(Table):
+class Limits(RuleLimits):
     max_time: NotNegative | None = None
     max_slip: NotNegative | None = None
     max_speed: NotNegative | None = None

@@ -1,0 +1,177 @@
+"""Flies one flight with a Python pilot, and keeps what it logs."""
+
+from collections.abc import Callable, Iterator, Mapping
+from math import isfinite, isinf, nan
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from lander_cli.controls.briefing import briefed, warn_of_unread_params
+from lander_cli.controls.pilot import Pilot, is_batched
+from lander_cli.controls.pilot_guard import PilotGuard
+from lander_cli.errors import PilotError, Terminated, quoted, suggest, warn
+from lander_cli.kinds.cues import make_cues
+from lander_cli.kinds.protocol import Kind, Simulation
+from lander_cli.kinds.schema import Column, Control
+from lander_cli.kinds.settings import Mission, Sim
+from lander_cli.numerics.jit import Floats
+
+LOG = "log"
+MAX_SIGNALS, MAX_NAME, _LARGEST = 50, 100, 1e100
+
+
+class Briefed:
+    """A pilot that has been shown its mission, and has returned its `step`."""
+
+    def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
+        self.kind, self.shown = kind, briefed(mission)
+        self.guard = PilotGuard(f"pilot {mission.pilot}")
+        self.controls = {control.name: control for control in kind.controls}
+        with self.guard.call("before the flight"):
+            self.step = pilot(self.shown)
+        if not callable(self.step):
+            remedy = "A pilot takes the mission and returns step(state)."
+            raise PilotError(
+                f"returned {quoted(self.step)}, not a function", self.guard.where, remedy
+            )
+
+    def error(self, frame: int, cause: str, remedy: str) -> PilotError:
+        return PilotError(cause, f"{self.guard.where}, frame {frame}", remedy)
+
+    def settings(self, answer: object, frame: int) -> Iterator[tuple[Control, Any]]:
+        """Yield each control that an answer sets, with its value as it was given."""
+        if not isinstance(answer, Mapping):
+            cause = f"step returned {quoted(answer)}"
+            raise self.error(frame, cause, 'Return a mapping: {"throttle": 0.5}.')
+        for name, value in answer.items():
+            if control := self.controls.get(name):
+                if control.steers in answer:
+                    raise self.error(frame, f"sets both {name} and {control.steers}", "Keep one.")
+                yield control, value
+            elif name != LOG:
+                needs = self.kind.lacking_controls.get(name)
+                remedy = f"It needs {needs}." if needs else suggest(str(name), self.controls)
+                raise self.error(frame, f"unknown control {quoted(name)}", remedy)
+
+
+def next_decision(sim: Sim, frame: int) -> int:
+    """Return the first frame after this one on which a Python pilot decides."""
+    if sim.pilot_rate is None or sim.pilot_rate >= sim.rate:
+        return frame + 1
+    count = int(frame * sim.pilot_rate / sim.rate)
+    while (due := sim.frame_at(min(count / sim.pilot_rate, 1e9 / sim.rate))) <= frame:
+        count += 1
+    return int(due)
+
+
+class PilotDriver:
+    def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
+        self._pilot, self._sim = Briefed(kind, mission, pilot), mission.sim
+        self._batched, self._warned = is_batched(pilot), False
+        self._held = [0.0 if control.steers is None else nan for control in kind.controls]
+        self._places = {control.name: at for at, control in enumerate(kind.controls)}
+        self._helpers = {c.steers: self._places[c.name] for c in kind.controls if c.steers}
+        self._log: dict[str, dict[int, float]] = {}  # each signal's values, by frame
+
+    def drive(self, simulation: Simulation, until: int) -> None:
+        guard, step, held = self._pilot.guard, self._pilot.step, self._held
+        sensed, advance = simulation.sensed, _stepper(simulation, len(held))
+        frame, until = simulation.frame, min(until, self._sim.last_frame)
+        ended, every_frame = simulation.ended, self._sim.pilot_rate is None
+        with guard.timed():
+            while not ended and frame < until:
+                state = SimpleNamespace(**(_as_arrays(sensed()) if self._batched else sensed()))
+                try:
+                    guard.inside = True
+                    answer = step(state)
+                    guard.inside = False
+                except BaseException as error:
+                    guard.blame(error, f"at frame {frame}")
+                if Terminated.received:
+                    guard.check("")
+                self._take(answer, frame)
+                frame = frame + 1 if every_frame else min(next_decision(self._sim, frame), until)
+                ended = advance(held, frame)
+        guard.check(f"at frame {simulation.frame}")
+
+    def finish(self, rows: int) -> dict[Column, Floats]:
+        """Warn of unread `params`, and return the log. A value holds until the next is logged."""
+        warn_of_unread_params(self._pilot.shown)
+        signals = {}
+        for name, values in self._log.items():
+            latest = np.searchsorted(list(values), np.arange(rows), side="right")
+            signals[Column(name, role="signal")] = np.array([nan, *values.values()])[latest]
+        return signals
+
+    def _take(self, answer: Any, frame: int) -> None:
+        held = self._held
+        for control, value in self._pilot.settings(answer, frame):
+            if type(value) is not float or not control.low <= value <= control.high:
+                value = self._in_range(control, value, frame)
+            held[self._places[control.name]] = value
+            if control.name in self._helpers:
+                held[self._helpers[control.name]] = nan
+        if LOG in answer and LOG not in self._places:
+            self._note(answer[LOG], frame)
+
+    def _in_range(self, control: Control, value: Any, frame: int) -> float:
+        if (number := _number(value)) is None or not isfinite(number):
+            cause = f"{control.name} is {quoted(value)}"
+            raise self._pilot.error(frame, cause, "Return a finite number.")
+        clamped = min(max(number, control.low), control.high)
+        if clamped != number and not self._warned:
+            self._warned = True
+            warn(
+                f"{self._pilot.guard.where}, frame {frame}: {control.name} {number:g} was clamped "
+                f"to {clamped:g}; later values out of range are clamped too"
+            )
+        return clamped
+
+    def _note(self, log: object, frame: int) -> None:
+        error, kind = self._pilot.error, self._pilot.kind
+        if not isinstance(log, Mapping) or kind.several_rows:
+            remedy = 'For a lander or a rover, return "log": {"tgo": 3.5}.'
+            raise error(frame, f"cannot log {quoted(log)}", remedy)
+        for name, value in log.items():
+            if name not in self._log:
+                taken = any(name == column.name for column in kind.all_columns or kind.columns)
+                valid = isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable()
+                if taken or not valid or len(self._log) == MAX_SIGNALS:
+                    remedy = (
+                        f"Use up to {MAX_SIGNALS} names of {MAX_NAME} characters, and no column's."
+                    )
+                    raise error(frame, f"cannot log under the name {quoted(name)}", remedy)
+            number = nan if value is None else _number(value)
+            if number is None or isinf(number) or abs(number) > _LARGEST:
+                raise error(
+                    frame, f"logs {name} = {quoted(value)}", "Log a finite number, or None."
+                )
+            self._log.setdefault(name, {})[frame] = number
+
+
+def _stepper(simulation: Simulation, controls: int) -> Callable[[list[float], int], bool]:
+    """Return a function that holds some controls until a frame, and returns `ended`."""
+    if own := getattr(simulation, "hold", None):  # a quicker way to the same result
+        return own  # type: ignore[no-any-return]
+    cues = make_cues(np.zeros(1, np.int64), np.zeros((1, controls)))
+
+    def advance(values: list[float], until: int) -> bool:
+        cues.values[0], cues.fired[0] = values, 0
+        simulation.advance(cues, until)
+        return simulation.ended
+
+    return advance
+
+
+def _as_arrays(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: np.array([v]) if np.isscalar(v) else v for name, v in row.items()}
+
+
+def _number(value: Any) -> float | None:
+    """Convert a number, or an array of one. Returns None for anything else."""
+    try:
+        number = value.item() if isinstance(value, np.ndarray) else value
+        return None if isinstance(number, str | bytes) else float(number)
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,52 @@
+"""Flies many cases at once under a `@lander.batched` pilot."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from lander_cli.controls.pilot import Pilot
+from lander_cli.controls.pilot_driver import Briefed, next_decision
+from lander_cli.errors import quoted
+from lander_cli.kinds import kind_for
+from lander_cli.kinds.schema import Control
+from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.sweep import PilotedFleet
+from lander_cli.numerics.jit import Floats
+
+
+def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:
+    """Fly every flight to its end. Raises PilotError if the pilot fails on any of them."""
+    kind = kind_for(mission)
+    briefed = Briefed(kind, mission, pilot)
+    guard, helpers = briefed.guard, {c.steers: c.name for c in kind.controls if c.steers}
+    frame, going = 0, bool(fleet.going().any())
+    # Cases that have ended stay in the arrays, and whatever the pilot makes of them is unused.
+    with guard.timed(), np.errstate(all="ignore"):
+        while going:
+            state = SimpleNamespace(**fleet.sensed())
+            try:
+                guard.inside = True
+                answer = briefed.step(state)
+                guard.inside = False
+            except BaseException as error:
+                guard.blame(error, f"at frame {frame}")
+            guard.check(f"at frame {frame}")
+            for control, given in briefed.settings(answer, frame):
+                fleet.set(control.name, _values(briefed, control, given, fleet, frame))
+                if control.name in helpers:
+                    fleet.set(helpers[control.name], np.array(np.nan))
+            frame = min(next_decision(mission.sim, frame), mission.sim.last_frame)
+            going = fleet.advance(frame)
+
+
+def _values(
+    pilot: Briefed, control: Control, given: Any, fleet: PilotedFleet, frame: int
+) -> Floats:
+    values, going = np.asarray(given), fleet.going()
+    if values.dtype.kind not in "biuf" or values.shape not in ((), (1,), going.shape):
+        cause = f"{control.name} is {quoted(given)}"
+        raise pilot.error(frame, cause, "Return a number, or an array with one for each case.")
+    if not (np.isfinite(values) | ~going).all():
+        raise pilot.error(frame, f"{control.name} is not finite", "Return a finite number.")
+    return values.astype(np.float64, copy=False).clip(control.low, control.high)

@@ -1,0 +1,30 @@
+"""Lets a dataframe stand wherever a table's file can."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lander_cli.errors import LanderError, quoted
+
+
+@contextmanager
+def as_file(table: Any) -> Iterator[Any]:
+    """Yield a path or None as it is, and any table that Arrow takes as a temporary file."""
+    if table is None or isinstance(table, str | os.PathLike):
+        yield table
+        return
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        cells = pa.table(table).replace_schema_metadata()
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        remedy = "Give a path, a pandas, polars or Arrow table, or a dictionary of columns."
+        raise LanderError(f"is not a table ({error})", quoted(table), remedy) from None
+    cells = cells.drop_columns([n for n in cells.column_names if n.startswith("__index_level_")])
+    with tempfile.TemporaryDirectory() as folder:
+        pq.write_table(cells, path := Path(folder, "dataframe.parquet"))
+        yield path
