@@ -128,3 +128,10 @@ def rounded(value: float, error: float = 0.0) -> float:
         return 0.0
     shortened = (float(f"{value:.{digits}g}") for digits in range(1, 13))
     return next((s for s in shortened if abs(s - value) <= error), float(f"{value:.12g}"))
+
+
+def rounded_up(value: float) -> float:
+    """Return the least number of one digit that is not below a positive value."""
+    digit, exponent = f"{value:.0e}".split("e")
+    nearest = float(f"{digit}e{exponent}")
+    return nearest if nearest >= value else float(f"{int(digit) + 1}e{exponent}")

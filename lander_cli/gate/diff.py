@@ -12,9 +12,7 @@ from lander_cli.flight.alignment import tick_alike
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.causes.clues import Clue
-from lander_cli.gate.causes.diagnosis import diagnose
-from lander_cli.gate.causes.inquiry import compared_clue
+from lander_cli.gate.causes.api import Examined, diagnose
 from lander_cli.gate.discovery import flights_in, label_of, matches, take_shard
 from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.overrides import tolerance_by_kind
@@ -78,7 +76,7 @@ def _paired(*folders: Path, only: Sequence[str] | None) -> list[Pair]:
     return [(folders[0] / name, folders[1] / name) for name in chosen]
 
 
-def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> tuple[Result, Clue | None]:
+def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Examined:
     path, other = map(label_of, pair)
     for side in (path, other) if in_folders else ():
         if not os.path.lexists(side):
@@ -90,7 +88,7 @@ def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> tuple[Resul
         return Result(path, "error", False, error.about(path), other=other), None
 
 
-def _compared(path: str, pair: Pair, tolerance: Tolerance) -> tuple[Result, Clue | None]:
+def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
     try:
         expected = as_flight(pair[0])
     except IsSweep:
@@ -106,4 +104,8 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> tuple[Result, Clue
         note = "compared only at the coarser flight's rows and at events, since their clocks differ"
         result = replace(result, notes=(*result.notes, note))
     result = replace(result, changed_keys=changed_keys(expected.mission, actual.mission))
-    return result, None if result.passed else compared_clue(result, expected, actual, tolerance)
+    if result.passed:
+        return result, None
+    from lander_cli.gate.causes.inquiry import compared_clue
+
+    return result, compared_clue(result, expected, actual, tolerance)

@@ -10,10 +10,7 @@ from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight, same_frames
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.causes.clues import Clue
-from lander_cli.gate.causes.diagnosis import diagnose
-from lander_cli.gate.causes.inquiry import verified_clue
-from lander_cli.gate.causes.what_if import WhatIf
+from lander_cli.gate.causes.api import Examined, diagnose
 from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.explanation import explain
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
@@ -84,7 +81,7 @@ def verify(
         examined = parallel_map(
             verifier.result_for, found, jobs, progress, scheduler=scheduler, files=files_behind
         )
-        results, causes = diagnose(examined, WhatIf(found, resimulator, refly))
+        results, causes = diagnose(examined, found, resimulator, refly)
     request = request_for(sources, only, overrides, config, tolerance)
     request = replace(request, refly=refly, engine=bool(engine), engine_protocol=engine_protocol)
     return Report("verify", worst_first(results), request, part, causes=causes)
@@ -96,7 +93,7 @@ class Verifier:
     tolerance: Tolerance
     refly: bool = False
 
-    def result_for(self, source: Flight | Path) -> tuple[Result, Clue | None]:
+    def result_for(self, source: Flight | Path) -> Examined:
         path = label_of(source)
         toml = None if isinstance(source, Flight) else mission_beside(source)
         try:
@@ -114,6 +111,8 @@ class Verifier:
             result, actual = self.examine(path, stored, toml)
             if result.passed or result.caveat:
                 return result, None
+            from lander_cli.gate.causes.inquiry import verified_clue
+
             return result, verified_clue(result, stored, actual, self.resimulator, self.tolerance)
         except LanderError as error:
             return Result(path, "error", False, error.about(path)), None

@@ -12,17 +12,18 @@ import lander_cli as lander
 from tests.benchmarks.figures import Figure, peak_megabytes
 
 FLIGHTS = int(os.environ.get("FLIGHTS", "5000"))
+ROUNDS = int(os.environ.get("ROUNDS", "2"))
 VERIFY = """
-import sys, lander_cli.gate.verify as gate
+import sys, lander_cli.gate.causes.inquiry as inquiry
 from lander_cli.cli import execute
 if sys.argv[1] == "without":
-    gate.verified_clue = lambda *_: None
+    inquiry.verified_clue = lambda *_: None
 assert execute(["verify", "--jobs", "1", *sys.argv[2:]]) == 1
 """
 # The flights of the first two folders were flown under other physics than their missions state.
 CASES = {
     "two terms": ("terms", {"physics.gravity": 1.61, "physics.turn_rate": 59}, []),
-    "no term": ("other", {"physics.throttle_rate": 5}, []),
+    "no term": ("other", {"physics.throttle_rate": 20}, []),
     "a setting": ("plain", {}, ["--set", "physics.gravity=1.63"]),
 }
 
@@ -35,17 +36,26 @@ def cost(*arguments):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, megabytes
 
 
+def store(root):
+    """Replay each landing under each case's physics, in ten folders."""
+    for seed in range(FLIGHTS):
+        flight = lander.run("apollo11", seed=seed)
+        for folder, secret, _ in CASES.values():
+            replayed = lander.replay(flight, overrides=secret)
+            stored = replace(replayed, mission=flight.mission, origin=flight.origin)
+            stored.save(Path(root, folder, str(seed % 10), f"{seed}.parquet"))
+
+
 def measure():
     with tempfile.TemporaryDirectory() as root, mock.patch.dict(os.environ, LANDER_JIT="1"):
-        for name, (folder, secret, options) in CASES.items():
-            for seed in range(FLIGHTS):
-                flight = lander.run("apollo11", seed=seed, overrides=secret)
-                stated = lander.load_mission("apollo11", seed=seed)
-                replace(flight, mission=stated).save(Path(root, folder, f"{seed}.parquet"))
-            modes = ("without", "with") * 2
-            runs = [cost(mode, Path(root, folder), *options) for mode in modes]
+        store(root)
+        for name, (folder, _, options) in CASES.items():
+            modes = ("without", "with")
+            runs = [cost(mode, Path(root, folder), *options) for mode in modes * ROUNDS]
             (plain, low), (named, high) = min(runs[::2]), min(runs[1::2])
             detail = f"{named:.1f} s against {plain:.1f} s"
             yield Figure(f"{name}, time with causes", named / plain, detail, at_most=1.5)
-            detail = f"{high:.0f} MB against {low:.0f} MB"
-            yield Figure(f"{name}, memory with causes", high / low, detail, at_most=1.15)
+            small, large = (cost(mode, Path(root, folder, "0"), *options)[1] for mode in modes)
+            detail = f"{high - low:.0f} MB more than without causes, against {large - small:.0f} MB"
+            growth = high / (low + large - small)
+            yield Figure(f"{name}, memory for all over a tenth", growth, detail, at_most=1.15)

@@ -91,6 +91,7 @@ class _Pair:
     ) -> None:
         self.result, self.expected, self.actual = result, expected, actual
         self.flights = expected, actual
+        self._witnesses: dict[int, Witness] = {}
         self.rows = rows = min(len(expected), len(actual))
         imported = "import" in (expected.origin.source, actual.origin.source)
         self.in_step = expected.mission.sim.rate == actual.mission.sim.rate
@@ -197,7 +198,11 @@ class _Pair:
 
     def witness(self, row: int) -> Witness:
         """Return the step that leads to this row."""
-        row = min(row, self.rows - 1)
+        if (row := min(row, self.rows - 1)) not in self._witnesses:
+            self._witnesses[row] = self._step_into(row)
+        return self._witnesses[row]
+
+    def _step_into(self, row: int) -> Witness:
         start = self.actual.row(max(row - 1, 0))
         roles = {name: column.role for name, column in self.columns.items()}
         state, expected, actual = (

@@ -1,7 +1,7 @@
 """Gathers the clues of a run into its causes, a batch at a time, so that memory stays flat."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,13 +14,11 @@ from lander_cli.gate.causes.clues import Clue
 from lander_cli.gate.causes.law import Law
 from lander_cli.gate.causes.pool import Lag, Pool
 from lander_cli.gate.causes.sample import Sample
+from lander_cli.gate.causes.what_if import WhatIf
 from lander_cli.gate.results import Result
 
 _BATCH = 64
 MOST_TRIED = 100  # flights with several causes that are flown again with each alone
-
-# Given a result's place in the run, says by name which of its causes alone would flip it.
-WhatIf = Callable[[int, Result, Sequence[Cause]], Mapping[str, bool]]
 
 
 class _Pending(NamedTuple):
@@ -29,19 +27,10 @@ class _Pending(NamedTuple):
     sample: Sample
 
 
-def diagnose(
-    examined: Iterable[tuple[Result, Clue | None]], what_if: WhatIf | None = None
-) -> tuple[list[Result], tuple[Cause, ...]]:
-    """Return the results, each with the names of its causes, and the causes of them all."""
-    diagnosis = _Diagnosis()
-    for result, clue in examined:
-        diagnosis.add(result, clue)
-    return diagnosis.results, diagnosis.finish(what_if)
-
-
-class _Diagnosis:
-    def __init__(self) -> None:
-        self.results: list[Result] = []
+class Diagnosis:
+    def __init__(self, results: list[Result]) -> None:
+        """`results` holds those so far, and gains the rest with the names of their causes."""
+        self.results = results
         self._waiting: defaultdict[Law, list[_Pending]] = defaultdict(list)
         self._accounts: dict[tuple[Law, bool], Account] = {}
         self._causes: tuple[Cause, ...] = ()

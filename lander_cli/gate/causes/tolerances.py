@@ -1,8 +1,7 @@
 """The tolerance that would pass a flight which differs by rounding alone."""
 
-from decimal import ROUND_CEILING, Context, Decimal
-
 from lander_cli.flight.model import Flight
+from lander_cli.gate.cause import rounded_up
 from lander_cli.gate.results import Result
 
 
@@ -13,7 +12,3 @@ def least_atol(result: Result, expected: Flight, actual: Flight) -> float | None
     if result.flipped or len(expected) != len(actual) or old != new or None in errors:
         return None
     return rounded_up(max(filter(None, errors), default=1e-16))
-
-
-def rounded_up(error: float) -> float:
-    return float(Context(1, ROUND_CEILING).plus(Decimal(repr(error))))

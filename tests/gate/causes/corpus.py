@@ -8,7 +8,7 @@ import numpy as np
 import lander_cli as lander
 from lander_cli.flight.header import Origin
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.causes.diagnosis import diagnose
+from lander_cli.gate.causes.api import diagnose
 from lander_cli.gate.causes.inquiry import compared_clue
 from lander_cli.gate.explanation import explain
 from lander_cli.kinds import kind_named
