@@ -22,13 +22,27 @@ _time = partial(option, rich_help_panel="Time")
 _picture = partial(option, rich_help_panel="Picture")
 
 
+def _expanded(paths: list[Path] | None) -> list[Path]:
+    return options.expand_wildcards(paths or [])
+
+
 def command(
-    paths: options.Paths,
     output: Annotated[
-        Path, option("OUT", ".gif, .mp4 or .png; for many flights, a folder.", "--output", "-o")
+        Path,
+        option(
+            "OUT", ".gif, .mp4, .webm, .webp or .png; for many flights, a folder.", "--output", "-o"
+        ),
     ],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="PATH...",
+            help="Flights, and folders to search for them. With --swarm, one or none.",
+            callback=_expanded,
+        ),
+    ] = None,
     size: Annotated[
-        str | None, _picture("WxH", "In pixels. Default: 1280x720; for a GIF, 640x360.")
+        str | None, _picture("WxH", "In pixels. Default: 1280x720; GIF and WebP, 640x360.")
     ] = None,
     camera: Annotated[
         str, _picture("follow|fixed", "Follow the craft, or hold the whole flight.")
@@ -39,19 +53,36 @@ def command(
     ghost: Annotated[
         list[Path] | None, _picture("FLIGHT", "Draw this flight too, translucent. Repeatable.")
     ] = None,
+    beside: Annotated[
+        list[Path] | None, _picture("FLIGHT", "Show this flight in a second view. Repeatable.")
+    ] = None,
+    swarm: Annotated[
+        list[Path] | None,
+        _picture("PATH", "Draw these flights as one cloud. Repeatable.", callback=_expanded),
+    ] = None,
+    theme: Annotated[
+        str | None, _picture("NAME_OR_FILE", "moon, mars, vector, light, or a .toml file.")
+    ] = None,
+    units: Annotated[str, _picture("metric|imperial", "Of lengths and speeds.")] = "metric",
+    title: Annotated[str | None, _picture("TEXT", "In place of the mission's name.")] = None,
+    caption: Annotated[
+        list[str] | None, _picture("T:TEXT", "Show from T seconds until the next. Repeatable.")
+    ] = None,
     readout: Annotated[
         list[str] | None, _picture("NAME", "Show this column as an instrument. Repeatable.")
     ] = None,
     sheet: Annotated[
         str | None, _picture("COLSxROWS", "Make the .png a contact sheet, such as 4x3.")
     ] = None,
-    fps: Annotated[float | None, _time("N", "Pictures a second. Default: 30; GIF, 25.")] = None,
+    fps: Annotated[
+        float | None, _time("N", "Pictures a second. Default: 30; GIF and WebP, 25.")
+    ] = None,
     slowmo: Annotated[float | None, _time("N", "Play N times slower.")] = None,
     slowmo_window: Annotated[
         str | None, _time("A:B", "Slow only these seconds: by --slowmo, or else 4 times.")
     ] = None,
     slowmo_touchdown: Annotated[
-        float | None, _time("SECONDS", "Slow only from this long before the touchdown.")
+        float | None, _time("SECONDS", "Slow only this long on each side of the touchdown.")
     ] = None,
     speed: Annotated[float | None, _time("N", "Play N times faster.")] = None,
     duration: Annotated[float | None, _time("SECONDS", "Play the flight in this time.")] = None,
@@ -61,7 +92,9 @@ def command(
     outro: Annotated[
         float | None, _time("SECONDS", "Added after the last frame, for the verdict. Default: 2.")
     ] = None,
-    format: Annotated[str | None, option("mp4|gif|png", "What to fill a folder with.")] = None,
+    format: Annotated[
+        str | None, option("mp4|gif|webm|webp|png", "What to fill a folder with.")
+    ] = None,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -69,7 +102,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Film a stored flight, or many into a folder."""
-    from lander_cli.video.options import DEFAULTS, Options
+    from lander_cli.video.options import DEFAULTS, Options, captions_from
     from lander_cli.video.renderer import render_file
 
     parsed = {
@@ -77,12 +110,22 @@ def command(
         "sheet": options.pair(sheet, "--sheet", "4x3"),
         "slowmo_window": _window(slowmo_window),
         "readout": tuple(readout or ()),
+        "caption": captions_from(caption),
     }
     asked, ghosts = Options.among(locals() | parsed), ghost or ()
-    many = len(paths) > 1 or os.path.isdir(paths[0]) or format or only or shard or scheduler
-    if not (many or (os.path.isdir(output) and output.suffix.lower() not in DEFAULTS)):
+    paths = paths or []
+    many = len(paths) > 1 or any(map(os.path.isdir, paths)) or format or only or shard or scheduler
+    if os.path.isdir(output) and output.suffix.lower() not in DEFAULTS:
+        many = True
+    if many and (beside or swarm):
+        remedy = "Name at most one flight as PATH, and a file after -o."
+        raise LanderError(
+            "makes one video, not a folder", "--swarm" if swarm else "--beside", remedy
+        )
+    if not (many and paths):
         with console.progress("Rendering") as advance:
-            render_file(paths[0], output, asked, ghosts, advance)
+            flight = paths[0] if paths else None
+            render_file(flight, output, asked, ghosts, advance, beside or (), swarm or ())
         console.say_written(output, as_json)
         return
 

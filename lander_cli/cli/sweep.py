@@ -46,6 +46,7 @@ def command(
     ] = None,
     worst: Annotated[int, option("N", "How many of the worst and best cases to list.")] = 5,
     plot: Annotated[Path | None, option("OUT", "Chart the dispersion and the envelope.")] = None,
+    video: Annotated[Path | None, option("OUT", "Film up to 200 cases as one cloud.")] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
     pilot_timeout: options.PilotTimeout = None,
@@ -80,7 +81,11 @@ def command(
     if plot:
         suffix_of(plot, (".png", ".svg"))
     recipe = Recipe.of(mission).changed(Overrides(overrides, config, seed, inputs, pilot))
-    check_outputs([output, plot], recipe.files())
+    check_outputs([output, plot, video], recipe.files())
+    if video:
+        from lander_cli.video.sweep_film import check_filmable, film_sweep
+
+        check_filmable(recipe, video)
     check_parquet_name(output)
 
     asked = options.with_defaults(locals(), engine_only=True)
@@ -91,6 +96,7 @@ def command(
             "--keep-failures": keep_failures,
             "--keep-corpus": keep_corpus,
             "--plot": plot,
+            "--video": video,
             "--min-success": min_success,
             "--max-invalid": max_invalid,
         }
@@ -115,11 +121,15 @@ def command(
         from lander_cli.reports.sweep_charts import plot_sweep
 
         plot_sweep(found, plot)
+    if video:
+        with console.progress("Rendering") as advance, console.stdout_kept_clean():
+            options.call(film_sweep, asked, recipe, found.cases, video, progress=advance)
     found = _with_commands(found, one_case)
 
     verdicts = verdicts_on(found, min_success, max_invalid)
     passed = False if found.engine_faults else all(verdicts.values()) if verdicts else None
-    files = {key: str(path) for key, path in (("path", output), ("plot", plot)) if path}
+    written = {"path": output, "plot": plot, "video": video}
+    files = {key: str(path) for key, path in written.items() if path}
     if as_json:
         console.say_json(found.summary() | {"passed": passed} | files)
     else:

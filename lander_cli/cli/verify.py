@@ -1,5 +1,6 @@
 """`lander verify`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from lander_cli.cli import console, options
@@ -34,6 +35,9 @@ def command(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
+    video: Annotated[
+        Path | None, option("DIR", "Film each flip into this folder, before beside after.")
+    ] = None,
     everything: options.All = False,
     as_json: options.Json = False,
 ) -> None:
@@ -43,6 +47,11 @@ def command(
     given = options.with_defaults(locals())
     with console.progress("Verifying") as advance:
         report = options.call(verify, given, paths, refly=bool(given["refly"]), progress=advance)
+    if video:
+        from lander_cli.reports.flip_videos import film_flips
+
+        for path in film_flips(report, video, engine, given["engine_timeout"]):
+            console.say(f"wrote {path}", aside=as_json)
     files = {"junit": junit, "markdown": markdown, "html": html}
     conclude(
         report, as_json, everything, engine=engine, engine_timeout=given["engine_timeout"], **files

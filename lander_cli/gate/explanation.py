@@ -74,7 +74,7 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     return tuple(
         Moved(key, brief(old.get(key)), brief(new.get(key)))
         for key in old | new
-        if old.get(key) != new.get(key)
+        if old.get(key) != new.get(key) and key != "theme"  # which only videos use
     )
 
 

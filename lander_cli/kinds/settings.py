@@ -133,6 +133,8 @@ class Mission(Table):
     pilot: str | None = None
     expect: str = ""
     score: str | None = None
+    # How videos look: a built-in theme or a file. It has no effect on the flight.
+    theme: Annotated[str, Field(min_length=1, max_length=4096)] | None = None
     seed: Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)] = 0
     sim: Sim = Sim.model_construct()
     # 2 if an engine of that protocol flies it, with its own columns, controls and `params`.

@@ -195,6 +195,8 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
             key != "pilot" or value not in BUILT_IN_PILOTS
         ):
             result[key] = str(folder.absolute() / as_name(os.fspath(value)))
+    if str(theme := values.get("theme")).lower().endswith(".toml"):  # or else it is a built-in one
+        result["theme"] = str(folder.absolute() / as_name(str(theme)))
     if isinstance(file := lookup(values, "terrain.file"), str | os.PathLike):
         whole = str(folder.absolute() / as_name(os.fspath(file)))
         result["terrain"] = {**values["terrain"], "file": whole}

@@ -13,8 +13,10 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.gate.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.parallel.workers import Progress, cores, parallel_map
+from lander_cli.video.cast import ghosts_apart
 from lander_cli.video.options import DEFAULTS, Options
 from lander_cli.video.renderer import Source, checked_timeline, render_file
+from lander_cli.video.theme_file import load_theme
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +48,12 @@ def render_folder(
         remedy = "Name a folder, and choose the type of file with --format."
         raise LanderError("is a file, but each flight needs its own", display_path(folder), remedy)
     options.check(suffix)
-    others = [as_flight(ghost) for ghost in ghosts]
+    if options.theme is not None:
+        load_theme(options.theme)  # so that a bad one is reported once
+    others = ghosts_apart(ghosts)
     # Names are given out before sharding, so that shards which share a folder never clash.
     flights = find_drawable(paths, only)
-    outputs = [Path(folder, f"{name}{suffix}") for name in _names(flights, as_paths(paths))]
+    outputs = [Path(folder, f"{name}{suffix}") for name in output_names(flights, as_paths(paths))]
     work = (Shard.parse(shard) or Shard(1, 1)).of(list(zip(flights, outputs, strict=True)))
     for flight, output in work if suffix != ".png" else ():
         with suppress(LanderError):  # it is reported when its turn comes
@@ -76,7 +80,7 @@ def _marker_in(folder: PathLike) -> Iterator[Path]:
         marker.unlink(missing_ok=True)
 
 
-def _names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
+def output_names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
     """Return each flight's path below the folder that it was found in, numbered if taken."""
     folders = [path for path in paths if os.path.isdir(path)]
     names, taken = [], set()

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
-from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.ghosts import Rival
+from lander_cli.video.ghosts import Rival, legend
 from lander_cli.video.overlay.captions import Corner, Line, pace_words
 from lander_cli.video.overlay.card import Area, Card
 from lander_cli.video.overlay.panel import Reading, has_room, panel_for
@@ -17,12 +16,17 @@ _NOWHERE = (0, 0, 0, 0)
 
 
 class Hud:
-    def __init__(self, look: Look, readings: int, rivals: Sequence[Rival]) -> None:
-        self._unit, self._legible = look.unit, has_room(look.size)
-        self._legend = [line for rival in rivals for line in rival.lines()]
+    def __init__(
+        self, look: Look, readings: Sequence[Reading], rivals: Sequence[Rival], choose: bool = True
+    ) -> None:
+        """`readings` are those of any one moment. If `choose`, the theme picks among them."""
+        self._names = look.theme.instruments if choose else None
+        self._look, self._legible = look, has_room(look.size)
+        self._legend = legend(rivals, look.theme)
         self.shown = look.hud and self._legible
-        self._readouts, count = look.readouts, readings + len(look.readouts)
-        self._panel = panel_for(look.size, look.unit, count) if self.shown else None
+        self._panel = None
+        if self.shown and (count := len(self._chosen(readings)) + len(look.readouts)):
+            self._panel = panel_for(look.size, look.unit, count, look.theme, look.margins[1])
         if look.readouts and not (self._panel and self._panel.height < 0.6 * look.size[1]):
             raise LanderError("does not fit in this picture", "--readout", "Raise --size.")
         # What is left for the scene, above the panel.
@@ -43,28 +47,41 @@ class Hud:
         canvas: Canvas,
         moment: Moment,
         readings: Sequence[Reading],
-        state: Line | None,
+        status: Sequence[Line],
         debug: Sequence[Line],
     ) -> None:
-        """Paint the overlay. The debug view's lines are written even if the rest is hidden."""
-        corner, lines = Corner(canvas, self._unit, self.covered(moment)), []
-        if self.shown:
+        """Paint the overlay. A title and the debug view's lines show even if the rest is hidden."""
+        look = self._look
+        lines: list[Line] = []
+        corner = Corner(canvas, look, self.covered(moment))
+        if self._legible and look.title is not None:
+            corner.title(look.title, whole=True)
+        elif self.shown:
             corner.title(self._flight.name)
-            lines += [state] if state else []
+        if self.shown:
+            lines += status
             if not 0.95 < moment.speed < 1.05:
-                lines.append(Line(pace_words(moment.speed), theme.MUTED))
+                lines.append(Line(pace_words(moment.speed), look.theme.muted))
             lines += self._legend
         for line in (*lines, *debug) if self._legible else ():
             corner.write(line)
         if card := self._card_at(moment):
             card.paint(canvas, moment.verdict)
         if self._panel:
-            self._panel.paint(
-                canvas, [*readings, *readouts(self._flight, self._readouts, moment.t)]
-            )
+            columns = readouts(self._flight, look.readouts, moment.t, look.units)
+            self._panel.paint(canvas, [*self._chosen(readings), *columns])
+
+    def _chosen(self, readings: Sequence[Reading]) -> Sequence[Reading]:
+        """Return those that the theme names, in its order."""
+        if self._names is None:
+            return readings
+        by_name = {each.name or each.label.lower(): each for each in readings}
+        return [by_name[name] for name in self._names if name in by_name]
 
     def _card_at(self, moment: Moment) -> Card | None:
         if not (self.shown and moment.verdict):
             return None
-        self._card = self._card or Card(self._flight, self.view, self._unit, self._keep_clear)
+        if self._card is None:
+            title = Corner.title_area(self._look)
+            self._card = Card(self._flight, self.view, self._look, (self._keep_clear, title))
         return self._card

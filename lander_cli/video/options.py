@@ -1,22 +1,33 @@
 """What was asked of a render, checked as far as it can be without the flight."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from math import isfinite
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.files import PathLike
 from lander_cli.video.painters import CAMERAS
 from lander_cli.video.readouts import MAX_READOUTS
+from lander_cli.video.units import SYSTEMS
+
+Captions = str | Mapping[float, str] | Iterable[str | tuple[float, str]]
 
 # The size and the pictures a second, unless others are asked for.
-DEFAULTS = {".gif": ((640, 360), 25.0), ".mp4": ((1280, 720), 30.0), ".png": ((1280, 720), 1.0)}
+DEFAULTS = {
+    ".gif": ((640, 360), 25.0),
+    ".mp4": ((1280, 720), 30.0),
+    ".png": ((1280, 720), 1.0),
+    ".webm": ((1280, 720), 30.0),
+    ".webp": ((640, 360), 25.0),
+}
+MAX_TEXT, MAX_CAPTIONS = 200, 1000  # characters in a title or a caption; captions in a video
 OUTRO = 2.0
 SHEET_TILE = (480, 270)
 SMALLEST, LARGEST = (16, 16), (7680, 4320)
 
 # Browsers slow a GIF's delays under 20 ms to 100 ms, and its longest delay is 655 s.
-_FPS = {".gif": (0.01, 50), ".mp4": (0.01, 1000)}
+_FPS = {".gif": (0.01, 50), ".mp4": (0.01, 1000), ".webm": (0.01, 1000), ".webp": (0.01, 50)}
 _PACES = ("slowmo", "speed", "duration")
 _WINDOWS = ("slowmo_window", "slowmo_touchdown")
 
@@ -42,6 +53,10 @@ class Options:
     hud: bool = True
     debug: bool = False
     readout: tuple[str, ...] = ()
+    theme: PathLike | None = None
+    units: str = "metric"
+    title: str | None = None
+    caption: tuple[tuple[float, str], ...] = ()
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
@@ -69,10 +84,13 @@ class Options:
             raise LanderError(f"is over the limit of {MAX_READOUTS}", "--readout", "Name fewer.")
         if self.readout and not self.hud:
             raise LanderError("cannot take effect with --no-hud", "--readout", "Keep one.")
-        if self.camera not in CAMERAS:
-            raise LanderError(
-                f"cannot be {quoted(self.camera)}", "--camera", suggest(self.camera, CAMERAS)
-            )
+        for option, value, known in (
+            ("--camera", self.camera, CAMERAS),
+            ("--units", self.units, SYSTEMS),
+        ):
+            if value not in known:
+                raise LanderError(f"cannot be {quoted(value)}", option, suggest(value, known))
+        self._check_texts()
         if self.fps is not None and not _FPS[suffix][0] <= self.fps <= _FPS[suffix][1]:
             least, most = _FPS[suffix]
             raise LanderError(
@@ -80,6 +98,18 @@ class Options:
                 "--fps",
                 "Lower it, or write an MP4." if most < self.fps <= 1000 else "Choose within that.",
             )
+
+    def _check_texts(self) -> None:
+        if len(self.caption) > MAX_CAPTIONS:
+            raise LanderError(f"is over the limit of {MAX_CAPTIONS:,}", "--caption", "Give fewer.")
+        captions = [("--caption", text) for _, text in self.caption]
+        for option, text in (("--title", self.title or ""), *captions):
+            if len(text) > MAX_TEXT:
+                cause = f"is over the limit of {MAX_TEXT} characters"
+                raise LanderError(cause, option, "Shorten it.")
+        times = [t for t, _ in self.caption]
+        if not all(map(isfinite, times)) or len(set(times)) < len(times):
+            raise LanderError("needs a time of its own", "--caption", "Give each another number.")
 
     def _given(self, *names: str) -> list[str]:
         return [_spelled(name) for name in names if getattr(self, name) is not None]
@@ -134,6 +164,21 @@ class Options:
         if suffix == ".mp4" and (width % 2 or height % 2):
             remedy = f"Use {width + width % 2}x{height + height % 2}."
             raise LanderError("an MP4 needs even sides", "--size", remedy)
+
+
+def captions_from(captions: Captions | None) -> tuple[tuple[float, str], ...]:
+    """Return each caption's time and text."""
+    if isinstance(captions, Mapping):
+        captions = list(captions.items())
+    parsed = []
+    for caption in [captions] if isinstance(captions, str) else captions or ():
+        try:
+            t, text = caption.split(":", 1) if isinstance(caption, str) else caption
+            parsed.append((float(t), str(text)))
+        except (TypeError, ValueError):
+            remedy = 'Write it as "12.5:Engine out", with the time in seconds of the flight.'
+            raise LanderError(f"cannot be {quoted(caption)}", "--caption", remedy) from None
+    return tuple(parsed)
 
 
 def _spelled(name: str) -> str:

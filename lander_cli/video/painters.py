@@ -9,10 +9,12 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.standard_view import own_columns, standard_view
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.theme import unit_for
+from lander_cli.video.theme import MOON, THEMES, UNCHOSEN, Theme, unit_for
+from lander_cli.video.typeface import Face, face
 
 CAMERAS = ("follow", "fixed")
 _OWN_READOUTS = 4  # of an engine's own columns, unless others are asked for
+_TALL = 1.3  # the height over the width
 _LEAST_SIDE = 300  # pixels; a smaller picture has no room for them
 
 # Each module has a `PAINTER`, which is called with a flight and a `Look`.
@@ -36,10 +38,27 @@ class Look:
     live: bool = False  # the flight is still under way, so nothing may depend on how it ends
     marks: float = 1.0  # how many times larger than usual the words and marks are
     readouts: tuple[str, ...] = ()  # columns to show after the usual instruments
+    theme: Theme = UNCHOSEN
+    units: str = "metric"
+    title: str | None = None  # in place of the mission's name
+    peers: tuple[Flight, ...] = ()  # the flights of all the views that share one scale
 
     @property
     def unit(self) -> float:
         return unit_for(self.size) * self.marks
+
+    @property
+    def tall(self) -> bool:
+        """Whether this is a whole picture for a phone that is held upright."""
+        return self.size[1] > _TALL * self.size[0] and not (self.live or self.peers)
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The pixels at the top and at the bottom that a phone's player may cover."""
+        return (round(0.07 * self.size[1]), round(0.1 * self.size[1])) if self.tall else (0, 0)
+
+    def face(self, units: float, bold: bool = False) -> Face:
+        return face(units, self.unit, bold, self.theme.font)
 
 
 class Moment(NamedTuple):
@@ -64,7 +83,10 @@ class Painter(Protocol):
 
 def painter_for(flight: Flight, look: Look) -> Painter:
     make: Callable[[Flight, Look], Painter] = import_module(PAINTERS[flight.mission.kind]).PAINTER
-    look = replace(look, ghosts=tuple(map(standard_view, look.ghosts)))
+    ghosts, peers = (tuple(map(standard_view, each)) for each in (look.ghosts, look.peers))
+    named = THEMES.get(flight.mission.theme or "", MOON)
+    theme = named if look.theme is UNCHOSEN else look.theme
+    look = replace(look, ghosts=ghosts, peers=peers, theme=theme)
     return _EnginePainter(make, flight, look) if flight.origin.protocol == 2 else make(flight, look)
 
 

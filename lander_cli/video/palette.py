@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lander_cli.video import theme
 from lander_cli.video.canvas import Pixels
+from lander_cli.video.theme import MOON, Theme, mix
 
 CLEAR = 255  # the index of a pixel that keeps its colour from the picture before
 _SIX_BITS = np.frombuffer(bytes((252, 252, 252, 0)), np.uint32)[0]
@@ -16,17 +16,16 @@ _MOST_SAMPLED = 60_000  # pixels of each sample
 
 
 class Palette:
-    def __init__(self, samples: Iterable[Pixels]) -> None:
-        signals = [
-            theme.mix(theme.PANEL, c, share) for c in theme.SIGNALS for share in (0.4, 0.7, 1)
-        ]
-        pinned = np.array([theme.PANEL, *signals], np.uint8)
+    def __init__(self, samples: Iterable[Pixels], theme: Theme = MOON) -> None:
+        signals = [mix(theme.panel, c, share) for c in theme.signals for share in (0.4, 0.7, 1)]
+        pinned = np.array([theme.panel, *signals], np.uint8)
         colours = np.concatenate((pinned, _typical_colours(samples, CLEAR - len(pinned))))
         self.colours: NDArray[np.uint8] = np.resize(colours, (256, 3))
         # A step between near shades of lit ground does not show, though in the dark sky it would.
         wide = self.colours.astype(np.int16)
         steps = np.abs(wide[:, None] - wide).max(axis=2)
-        self._distinct = steps > np.where(wide.min(axis=1) > 60, _UNSEEN_STEP, 0)
+        lit = (wide.min(axis=1) > 60) & (theme.style == "shaded")  # a flat colour shows any step
+        self._distinct = steps > np.where(lit, _UNSEEN_STEP, 0)
         self._distinct[CLEAR] = True
         self._image = Image.new("P", (1, 1))
         self._image.putpalette(colours.tobytes())

@@ -5,20 +5,22 @@ from math import isnan
 
 from lander_cli.flight.model import Flight
 from lander_cli.video.overlay.panel import UNKNOWN, Reading
+from lander_cli.video.units import converted
 
 MAX_READOUTS = 8
 _DIGITS = 6
 
 
-def readouts(flight: Flight, names: Sequence[str], t: float) -> list[Reading]:
+def readouts(flight: Flight, names: Sequence[str], t: float, system: str) -> list[Reading]:
     """Return each column's value in the latest stored frame at time `t`."""
     row = max(int(flight.outline["t"].searchsorted(t + 1e-9, side="right")) - 1, 0)
     found = []
     for name in names:
         column, value = flight.column(name), flight.outline[name][row].item()
         if column.labels:
-            text = column.labels[value]
+            text, unit = column.labels[value], column.unit
         else:
+            value, unit = converted(value, column.unit, system)
             text = UNKNOWN if isnan(value) else f"{value + 0.0:.{_DIGITS}g}".replace("e+", "e")
-        found.append(Reading(name, name, text, column.unit))
+        found.append(Reading(name, name, text, unit))
     return found

@@ -1,30 +1,32 @@
 """From a flight to a video or a picture."""
 
 from collections.abc import Callable, Iterator, Sequence
-from os import PathLike as AnyPath
 
 import numpy as np
 
-from lander_cli.errors import LanderError, warn
+from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike, atomic_write, check_outputs, display_path, suffix_of
-from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import as_flight
-from lander_cli.kinds.settings import Mission
 from lander_cli.text import counted
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.drawable import check_drawable, check_one_value
+from lander_cli.video.cast import Cast, Film, Sources, listed, members_of
+from lander_cli.video.cast import Source as Source
+from lander_cli.video.cast import ghosts_of as ghosts_of
+from lander_cli.video.drawable import check_one_value
 from lander_cli.video.gif import write_gif
-from lander_cli.video.options import DEFAULTS, Options
-from lander_cli.video.painters import Look, Painter, painter_for
+from lander_cli.video.options import DEFAULTS, Captions, Options, captions_from
+from lander_cli.video.painters import Look
 from lander_cli.video.palette import Palette
 from lander_cli.video.sheet import contact_sheet
-from lander_cli.video.timeline import Timeline, clip_of, plan_timeline, still
+from lander_cli.video.theme_file import load_theme, theme_of
+from lander_cli.video.timeline import Filmed, Timeline, plan_timeline, still
+from lander_cli.video.typeface import lacking
 
-Source = Flight | PathLike
 Progress = Callable[[int, int], None]
 
+# Pixels in all the pictures together.
+MAX_WEBP_PIXELS = 10**9  # its encoder holds the whole file in memory
+_LARGE_PIXELS = {".gif": 6e8, ".mp4": 4e9, ".webm": 4e9, ".webp": 6e8}
 _LONG_SECONDS = 120
-_LARGE_PIXELS = {".gif": 6e8, ".mp4": 4e9}  # in all the pictures together
 
 
 def check_format(output: PathLike) -> str:
@@ -32,7 +34,7 @@ def check_format(output: PathLike) -> str:
 
 
 def render(
-    flight: Source,
+    flight: Source | None,
     output: PathLike,
     *,
     size: tuple[int, int] | None = None,
@@ -53,6 +55,12 @@ def render(
     debug: bool = False,
     ghost: Source | Sequence[Source] = (),
     readout: str | Sequence[str] | None = None,
+    beside: Sources = (),
+    swarm: Sources = (),
+    theme: PathLike | None = None,
+    units: str = "metric",
+    title: str | None = None,
+    caption: Captions | None = None,
     progress: Progress | None = None,
 ) -> None:
     """Render a flight as a video, or as one picture.
@@ -60,13 +68,13 @@ def render(
     Times are seconds of the flight. A negative one counts from its end.
 
     Args:
-        flight: A flight, or the path of a stored one.
-        output: The file to write, ending in `.gif`, `.mp4` or `.png`.
-        size: Width and height in pixels. The default is 1280×720, or 640×360 for a GIF.
-        fps: Pictures a second. The default is 30, or 25 for a GIF.
+        flight: A flight, or the path of a stored one. With a `swarm`, it may be None.
+        output: The file to write, ending in `.gif`, `.mp4`, `.webm`, `.webp` or `.png`.
+        size: Width and height in pixels. The default is 1280×720, or 640×360 for a GIF or a WebP.
+        fps: Pictures a second. The default is 30, or 25 for a GIF or a WebP.
         slowmo: Play this many times slower.
         slowmo_window: Slow only between these two times: by `slowmo`, or else 4 times.
-        slowmo_touchdown: Slow only from this many seconds before the touchdown, likewise.
+        slowmo_touchdown: Slow only this many seconds on each side of the touchdown, likewise.
         speed: Play this many times faster.
         duration: Play the flight in this many seconds.
         start: The time at which the video starts.
@@ -80,50 +88,94 @@ def render(
         debug: Show the shapes and contacts that the physics uses.
         ghost: One or more flights to draw too, translucent.
         readout: One or more columns to show as further instruments.
+        beside: Up to three more flights, each in a view of its own, on one clock and scale.
+        swarm: Flights, or folders of them, to draw as one cloud that is coloured by outcome.
+        theme: "moon", "mars", "vector", "light", or a theme file. By default, the mission's.
+        units: "metric" or "imperial".
+        title: Words to show in place of the mission's name.
+        caption: Texts by the time from which they show, or "T:TEXT" texts.
         progress: Called with the number of pictures done, and their total.
     """
     readout = (readout,) if isinstance(readout, str) else tuple(readout or ())
-    options = Options.among(locals())
-    render_file(flight, output, options, _listed(ghost), progress)
+    caption = captions_from(caption)
+    render_file(flight, output, Options.among(locals()), ghost, progress, beside, swarm)
 
 
 def render_file(
-    flight: Source,
+    flight: Source | None,
     output: PathLike,
     options: Options,
-    ghosts: Sequence[Source] = (),
+    ghosts: Sources = (),
     progress: Progress | None = None,
+    beside: Sources = (),
+    swarm: Sources = (),
+) -> None:
+    options.check(check_format(output))
+    ghosts, beside, members = listed(ghosts), listed(beside), members_of(swarm)
+    check_outputs([output], [flight, *ghosts, *beside, *members])
+    if members:
+        unused = {
+            "--ghost": ghosts,
+            "--beside": beside,
+            "--debug": options.debug,
+            "--readout": options.readout,
+        }
+        for option in filter(unused.get, unused):
+            raise LanderError("cannot take effect with --swarm", option, "Keep one.")
+        cast = Cast.swarming(flight, members)
+    elif flight is None:
+        raise LanderError("there is nothing to render", remedy="Name a flight, or give --swarm.")
+    else:
+        cast = Cast.of(flight, ghosts, beside)
+    render_cast(cast, output, options, progress)
+
+
+def render_cast(
+    cast: Cast, output: PathLike, options: Options, progress: Progress | None = None
 ) -> None:
     suffix = check_format(output)
-    options.check(suffix)
-    check_outputs([output], [flight, *ghosts])
-    flight = as_flight(flight)
-    others = ghosts_of(flight.mission, ghosts)
-    check_drawable(flight, *others)
-    size = options.size_for(suffix)
     for name in options.readout:
-        check_one_value(flight, name, "--readout")
-    view = options.camera, options.zoom, options.hud, options.debug
-    look = Look(size, *view, others, readouts=options.readout)
+        for flight in cast.views:
+            check_one_value(flight, name, "--readout")
+    theme = theme_of(cast.views[0]) if options.theme is None else load_theme(options.theme)
+    words = "".join([options.title or "", *(text for _, text in options.caption)])
+    if letters := lacking(words, theme.font):
+        warn(f"the font lacks {quoted(letters)}, so ? is drawn. A theme can name another font.")
+    size, view = (
+        options.size_for(suffix),
+        (options.camera, options.zoom, options.hud, options.debug),
+    )
+    look = Look(
+        size, *view, readouts=options.readout, theme=theme, units=options.units, title=options.title
+    )
     if suffix == ".png":
-        _write_picture(flight, output, options, look)
+        _write_picture(cast, output, options, look)
         return
-    timeline, painter = checked_timeline(flight, output, options), painter_for(flight, look)
+    timeline, film = (
+        checked_timeline(cast.extent, output, options),
+        cast.film(look, options.caption),
+    )
     with atomic_write(output) as scratch:
-        pictures = _pictures(painter, size, timeline, progress)
+        pictures = _pictures(film, size, timeline, progress)
         if suffix == ".gif":
-            write_gif(scratch, pictures, timeline.fps, palette_for(painter, size, timeline))
+            write_gif(scratch, pictures, timeline.fps, palette_for(film, look, timeline))
         else:
-            from lander_cli.video.mp4 import write_mp4  # which takes a while to import
+            from lander_cli.video.encoders import write_video  # which takes a while to import
 
-            write_mp4(scratch, pictures, timeline.fps, size)
+            write_video(scratch, suffix, pictures, timeline.fps, size)
 
 
-def checked_timeline(flight: Flight, output: PathLike, options: Options) -> Timeline:
+def checked_timeline(flight: Filmed, output: PathLike, options: Options) -> Timeline:
     """Return a video's timeline, after a warning if it is long or large."""
     suffix = check_format(output)
     timeline = plan_timeline(flight, options, options.fps_for(suffix))
     width, height = options.size_for(suffix)
+    if suffix == ".webp" and timeline.pictures > (most := MAX_WEBP_PIXELS // (width * height)):
+        raise LanderError(
+            f"would be over the limit of {most:,} pictures for a WebP of {width}x{height}",
+            display_path(output),
+            "Shorten it with --duration, or write a .webm.",
+        )
     if (
         timeline.seconds > _LONG_SECONDS
         or timeline.pictures * width * height > _LARGE_PIXELS[suffix]
@@ -138,55 +190,42 @@ def checked_timeline(flight: Flight, output: PathLike, options: Options) -> Time
     return timeline
 
 
-def palette_for(painter: Painter, size: tuple[int, int], timeline: Timeline) -> Palette:
+def palette_for(film: Film, look: Look, timeline: Timeline) -> Palette:
     """Choose a palette from samples of the flight, and of the outro, which brings new colours."""
     last = timeline.pictures - 1
     contact = last - timeline.outro * timeline.fps
     numbers = [contact * share for share in (0.05, 0.5, 0.85, 0.99)]
     numbers += [contact + seconds * timeline.fps for seconds in (0.15, 0.5)] + [last]
-    canvas = Canvas(size)
+    canvas = Canvas(look.size)
 
     def sample(number: int) -> Canvas:
-        painter.paint(canvas, timeline.moment(number))
+        film.paint(canvas, timeline.moment(number))
         return canvas
 
     chosen = sorted({min(max(round(number), 0), last) for number in numbers})
-    return Palette(sample(number).pixels for number in chosen)
+    return Palette((sample(number).pixels for number in chosen), look.theme)
 
 
-def _write_picture(flight: Flight, output: PathLike, options: Options, look: Look) -> None:
+def _write_picture(cast: Cast, output: PathLike, options: Options, look: Look) -> None:
     import imageio.v3
 
     if options.sheet:
-        picture = contact_sheet(flight, look, options.sheet, *clip_of(flight, options))
+        picture = contact_sheet(cast, look, options.sheet, options)
     else:
-        moment, canvas = still(flight, options.at), Canvas(look.size)
-        painter_for(flight, look).paint(canvas, moment)
+        moment, canvas = still(cast.extent, options.at), Canvas(look.size)
+        cast.film(look, options.caption).paint(canvas, moment)
         picture = canvas.picture()
     with atomic_write(output) as scratch:
         imageio.v3.imwrite(scratch, np.asarray(picture), extension=".png", plugin="pillow")
 
 
 def _pictures(
-    painter: Painter, size: tuple[int, int], timeline: Timeline, progress: Progress | None
+    film: Film, size: tuple[int, int], timeline: Timeline, progress: Progress | None
 ) -> Iterator[Canvas]:
     """Yield each picture. They share one canvas, so each lasts only until the next is asked for."""
     canvas, total = Canvas(size), timeline.pictures
     for number in range(total):
-        painter.paint(canvas, timeline.moment(number))
+        film.paint(canvas, timeline.moment(number))
         yield canvas
         if progress:
             progress(number + 1, total)
-
-
-def ghosts_of(mission: Mission, sources: Source | Sequence[Source]) -> tuple[Flight, ...]:
-    ghosts = tuple(map(as_flight, _listed(sources)))
-    for ghost in ghosts:
-        if ghost.mission.kind != mission.kind:
-            cause = f"a {ghost.mission.kind} cannot be drawn beside a {mission.kind}"
-            raise LanderError(cause, "--ghost", "Choose a flight of the same kind.")
-    return ghosts
-
-
-def _listed(sources: Source | Sequence[Source]) -> Sequence[Source]:
-    return [sources] if isinstance(sources, Flight | str | AnyPath) else sources

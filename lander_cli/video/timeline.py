@@ -15,6 +15,17 @@ _SHOWN_TO = 0.005  # times are printed to a hundredth, and the end as printed mu
 _CARD_WAIT, _CARD_FADE = 0.3, 0.1  # shares of the outro, or of the usual one if that is shorter
 
 
+class Extent(NamedTuple):
+    """The times of what is filmed: one flight, or several on one clock."""
+
+    first: float
+    last: float
+    touchdown: float  # the last time, if there is none
+
+
+Filmed = Flight | Extent
+
+
 class Stretch(NamedTuple):
     """A part of the flight that plays at one pace."""
 
@@ -58,19 +69,19 @@ def card_opacity(after: float, outro: float) -> float:
     return min(max((after / min(outro, OUTRO) - _CARD_WAIT) / _CARD_FADE, 0.0), 1.0)
 
 
-def still(flight: Flight, at: float | None) -> Moment:
+def still(flight: Filmed, at: float | None) -> Moment:
     """Return the moment of a single picture: by default the end, once the dust has settled."""
     if at is None:
-        return Moment(_extent(flight)[1], OUTRO, verdict=1.0)
+        return Moment(extent_of(flight).last, OUTRO, verdict=1.0)
     return Moment(flight_time("--at", at, flight))
 
 
-def flight_time(option: str, t: float, flight: Flight) -> float:
+def flight_time(option: str, t: float, flight: Filmed) -> float:
     """Return a time within the flight.
 
     A negative one counts from the end, and stops at the start.
     """
-    first, last = _extent(flight)
+    first, last, _ = extent_of(flight)
     if t < 0:
         return max(first, last + t)
     if not first - _SHOWN_TO <= t <= last + _SHOWN_TO:
@@ -79,9 +90,9 @@ def flight_time(option: str, t: float, flight: Flight) -> float:
     return min(max(t, first), last)
 
 
-def clip_of(flight: Flight, options: Options) -> tuple[float, float]:
+def clip_of(flight: Filmed, options: Options) -> tuple[float, float]:
     """Return the times that `--start` and `--end` choose."""
-    first, last = _extent(flight)
+    first, last, _ = extent_of(flight)
     start = first
     if options.start is not None and not 0 <= options.start <= first:
         start = flight_time("--start", options.start, flight)
@@ -93,7 +104,7 @@ def clip_of(flight: Flight, options: Options) -> tuple[float, float]:
     return start, end
 
 
-def plan_timeline(flight: Flight, options: Options, fps: float) -> Timeline:
+def plan_timeline(flight: Filmed, options: Options, fps: float) -> Timeline:
     start, end = clip_of(flight, options)
     window = _window(flight, options, start, end)
     slow, fast = window or (end, end)
@@ -116,7 +127,7 @@ def plan_timeline(flight: Flight, options: Options, fps: float) -> Timeline:
     timeline = Timeline(
         tuple(part for part in stretches if part.end > part.start and part.seconds > 1e-9),
         end,
-        finishes=end == _extent(flight)[1],
+        finishes=end == extent_of(flight).last,
         outro=OUTRO if options.outro is None else options.outro,
         fps=fps,
     )
@@ -129,13 +140,13 @@ def plan_timeline(flight: Flight, options: Options, fps: float) -> Timeline:
 
 
 def _window(
-    flight: Flight, options: Options, start: float, end: float
+    flight: Filmed, options: Options, start: float, end: float
 ) -> tuple[float, float] | None:
     """Return the part of the clip that is slowed."""
     if options.slowmo_touchdown is not None:
-        option, last = "--slowmo-touchdown", _extent(flight)[1]
-        contact = first_contact_of(flight.events)
-        slow, fast = (contact.t if contact else last) - options.slowmo_touchdown, last
+        # With legs, or on an engine, a flight goes on after its touchdown.
+        option, touchdown = "--slowmo-touchdown", extent_of(flight).touchdown
+        slow, fast = touchdown - options.slowmo_touchdown, touchdown + options.slowmo_touchdown
     elif options.slowmo_window is not None:
         option = "--slowmo-window"
         slow, fast = (flight_time(option, t, flight) for t in options.slowmo_window)
@@ -150,5 +161,8 @@ def _window(
     return max(slow, start), min(fast, end)
 
 
-def _extent(flight: Flight) -> tuple[float, float]:
-    return float(flight.outline["t"][0]), float(flight.outline["t"][-1])
+def extent_of(flight: Filmed) -> Extent:
+    if isinstance(flight, Extent):
+        return flight
+    contact, last = first_contact_of(flight.events), float(flight.outline["t"][-1])
+    return Extent(float(flight.outline["t"][0]), last, contact.t if contact else last)

@@ -1,7 +1,12 @@
-"""Text in Pillow's built-in font. Laying out a string is slow, so each is drawn once and kept."""
+"""Text in a theme's font, or Pillow's own. Laying out is slow, so each string is drawn once."""
 
+import re
 import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
 from functools import lru_cache
+from io import BytesIO
+from itertools import groupby
 from math import ceil
 from typing import NamedTuple
 
@@ -12,14 +17,16 @@ from lander_cli.text import printable
 from lander_cli.video.canvas import Canvas, Pixels
 from lander_cli.video.theme import Colour
 
+Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 SMALLEST = 8  # pixels; below this the font cannot be read
-_BEYOND_ASCII = "©«°±´·»‘’“”…"  # noqa: RUF001 (all else that the font has)
+_BEYOND_ASCII = "²©«°±´·»‘’“”…"  # noqa: RUF001 (all else that can be drawn)
 _STAND_INS = str.maketrans({"×": "x", "−": "-", "–": "-", "—": "-", "ß": "ss", "ø": "o", "ł": "l"})
 
 
 class Face(NamedTuple):
     size: int
     bold: bool = False
+    font: bytes | None = None  # a font file; None is the built-in font
 
     @property
     def cap_height(self) -> int:
@@ -31,8 +38,8 @@ class Face(NamedTuple):
         return 1 + self.size // 16
 
 
-def face(units: float, unit: float, bold: bool = False) -> Face:
-    return Face(max(SMALLEST, round(units * unit)), bold)
+def face(units: float, unit: float, bold: bool = False, font: bytes | None = None) -> Face:
+    return Face(max(SMALLEST, round(units * unit)), bold, font)
 
 
 def write(
@@ -45,9 +52,9 @@ def write(
     align: float = 0,
 ) -> int:
     """Draw words, and return the column after them. `align` is 0 for left and 1 for right."""
-    mask, advance = _set(text, face)
-    left, margin = round(x - align * advance), face.margin
-    canvas.stencil(mask, left - margin, round(baseline) - face.size - margin, colour)
+    mask, advance, (right, down) = _set(text, face)
+    left = round(x - align * advance)
+    canvas.stencil(mask, left + right, round(baseline) + down, colour)
     return left + advance
 
 
@@ -81,18 +88,58 @@ def width_of(text: str, face: Face) -> int:
     return _set(text, face)[1]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def fitted(text: str, face: Face, room: float) -> str:
     """Return a user's text in characters that the font has, cut short to fit."""
-    letters = "".join(map(_drawable, printable(text).translate(_STAND_INS)))
+    letters = _legible(text, face)
     if _advance(letters, face) <= room:
         return letters
-    while letters and _advance(letters + "…", face) > room:
-        letters = letters[:-1]
-    return letters + "…"
+    return letters[: _most_that_fit(letters, face, room - _advance("…", face))] + "…"
+
+
+@lru_cache(maxsize=32)
+def wrapped(text: str, face: Face, room: float) -> tuple[str, ...]:
+    """Return all of a user's text, in lines that fit. They break at spaces where they can."""
+    rest, lines = _legible(text, face).strip(), []
+    while rest:
+        count = max(1, _most_that_fit(rest, face, room))
+        if count < len(rest) and (space := rest.rfind(" ", 0, count + 1)) > 0:
+            count = space
+        lines.append(rest[:count])
+        rest = rest[count:].lstrip()
+    return tuple(lines)
+
+
+def lacking(text: str, font: bytes | None) -> str:
+    """Return the letters of a text that would be drawn as question marks."""
+    letters = dict.fromkeys(unicodedata.normalize("NFC", text).replace("?", ""))
+    return "".join(each for each in letters if "?" in _legible(each, Face(SMALLEST, font=font)))
+
+
+def _most_that_fit(text: str, face: Face, room: float) -> int:
+    counts = range(1, len(text) + 1)
+    return bisect_right(counts, room, key=lambda count: _advance(text[:count], face))
+
+
+def _legible(text: str, face: Face) -> str:
+    return "".join(
+        letter if face.font and _has(face.font, letter) else _drawable(letter)
+        for letter in unicodedata.normalize("NFC", printable(text))
+    )
+
+
+@lru_cache(maxsize=4096)
+def _has(font: bytes, letter: str) -> bool:
+    """Whether a font draws anything else for a letter than its sign for a missing one."""
+    if unicodedata.category(letter) in ("Cf", "Mn", "Mc", "Zs"):  # these depend on their neighbours
+        return True
+    drawn, missing = (_font(24, font).getmask(each) for each in (letter, "\uffff"))
+    return (drawn.size, bytes(drawn)) != (missing.size, bytes(missing))
 
 
 def _drawable(character: str) -> str:
+    """Return what stands for a character in the built-in font."""
+    character = character.translate(_STAND_INS)
     if character.isascii() or character in _BEYOND_ASCII:
         return character
     parts = unicodedata.normalize("NFKD", character)
@@ -100,27 +147,41 @@ def _drawable(character: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def _set(text: str, face: Face) -> tuple[Image.Image, int]:
-    advance, margin = _advance(text, face), face.margin
-    mask = Image.new("L", (advance + 2 * margin, ceil(1.3 * face.size) + 2 * margin))
-    # The font has one weight. An outline makes a bolder one, and keeps small text from fading.
-    outline, font, x = face.size / (36 if face.bold else 110), _font(face.size), margin
-    for word in text.split(" "):
-        place = x, margin + face.size
-        ImageDraw.Draw(mask).text(place, word, 255, font, "ls", stroke_width=outline)
-        x += _advance(word + " ", face)
-    return mask, advance
+def _set(text: str, face: Face) -> tuple[Image.Image, int, tuple[int, int]]:
+    """Return a text's ink, its width, and where the ink's corner lies from the pen's start."""
+    # A font has one weight. An outline makes a bolder one, and keeps small text from fading.
+    outline = face.size / (36 if face.bold else 110) if face.bold or not face.font else 0
+    advance, room = _advance(text, face), 2 * face.size  # for stacked accents and swashes
+    mask, x = Image.new("L", (advance + 2 * room, 2 * room)), room
+    for run, font, width in _runs(text, face):
+        raised = run == "²" and font is not _font(face.size, face.font)
+        place, run = (x, room + face.size // 2 - raised * face.size // 3), "2" if raised else run
+        ImageDraw.Draw(mask).text(place, run, 255, font, "ls", stroke_width=outline)
+        x += width
+    box = mask.getbbox() or (0, 0, 1, 1)
+    return mask.crop(box), advance, (box[0] - room, box[1] - room - face.size // 2)
 
 
 def _advance(text: str, face: Face) -> int:
-    """Return a text's width.
+    return sum(width for _, _, width in _runs(text, face))
 
-    The font's space is too narrow and its hyphen too tight, so both are widened.
-    """
-    words = sum(ceil(_font(face.size).getlength(word)) for word in text.split(" "))
-    return words + text.count(" ") * ceil(0.27 * face.size) + (text == "-") * (face.size // 10)
+
+def _runs(text: str, face: Face) -> Iterator[tuple[str, Font, int]]:
+    """Yield the parts of a text that are laid out as one, each with its font and its width."""
+    for own, letters in groupby(text, lambda letter: bool(face.font and _has(face.font, letter))):
+        run, font = "".join(letters), _font(face.size, face.font if own else None)
+        if own:  # whole, so that its letters join and run in their script's direction
+            yield run, font, ceil(font.getlength(run))
+            continue
+        # The built-in font's space is too narrow and its hyphen too tight, so both are widened.
+        for word in re.split("([ ²])", run):
+            if word == "²":  # which it lacks
+                yield word, (small := _font(2 * face.size // 3, None)), ceil(small.getlength("2"))
+            else:
+                width = 0.27 * face.size if word == " " else font.getlength(word)
+                yield word, font, ceil(width) + (text == word == "-") * (face.size // 10)
 
 
 @lru_cache(maxsize=32)
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+def _font(size: int, file: bytes | None) -> Font:
+    return ImageFont.truetype(BytesIO(file), size) if file else ImageFont.load_default(size)

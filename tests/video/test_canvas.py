@@ -49,7 +49,7 @@ def test_pillow_and_numpy_see_the_same_pixels(canvas):
 
 
 def test_names_use_only_characters_that_the_font_has():
-    assert fitted("Mémé 2×Δ² 5°\n", Face(12), 999) == "Meme 2x?2 5°\\n"
+    assert fitted("Mémé 2×Δ² 5°\n", Face(12), 999) == "Meme 2x?² 5°\\n"
 
 
 def test_a_long_name_is_cut_to_fit():

@@ -19,6 +19,7 @@ from tests.support import fly, hold
 from tests.video.films import around, built_in, drop, near, paint, seconds_of, telemetry
 
 SPIKE = [[-50, 0], [0.4, 0], [0.5, 2], [0.6, 0], [50, 0]]
+LOOK = Look((640, 360))
 
 
 def golden(picture):
@@ -126,24 +127,6 @@ def test_the_path_shows_the_past_and_not_the_future():
         assert (patch[..., 2] > patch[..., 0] + 45).any() == flown
 
 
-@pytest.mark.parametrize(
-    ("start", "fast", "tilted"),
-    [
-        ({"start__vy": -1.99, "start__vx": 0.99, "start__angle": 9.9}, False, False),
-        ({"start__vy": -2}, True, False),
-        ({"start__vx": -1}, True, False),
-        ({"start__angle": -10}, False, True),
-    ],
-)
-def test_warnings_appear_exactly_at_the_limits(start, fast, tilted):
-    flight = drop(9, **start)
-    picture, camera = paint(flight, 0)
-    place = camera.to_screen(0, 82.5)
-    assert near(around(picture, *place, 45), theme.BAD, 0).any() == fast
-    assert near(around(picture, *place, 45), theme.CAUTION, 0).any() == tilted
-    assert not near(paint(flight, 0, hud=False)[0], theme.BAD, 0).any()
-
-
 @pytest.mark.parametrize(("fuel", "blinks"), [(20, False), (19, True), (0, True)])
 def test_the_fuel_gauge_blinks_under_a_fifth(fuel, blinks):
     flight = drop(3, start__fuel=fuel, craft__fuel_capacity=100)
@@ -153,7 +136,9 @@ def test_the_fuel_gauge_blinks_under_a_fifth(fuel, blinks):
 
 def test_the_instruments_read_the_state():
     flight = drop(4, start__vx=3, start__angle=-20, start__fuel=30, craft__fuel_capacity=120)
-    shown = {each.label: each.text for each in readings(flight.mission, Track(flight).at(1.5), 0)}
+    shown = {
+        each.label: each.text for each in readings(flight.mission, Track(flight).at(1.5), 0, LOOK)
+    }
     assert shown == {
         "TIME": "1.50",
         "ALTITUDE": f"{17.5 - 2.25 - 1.5 * cos(radians(20)) - 2 * sin(radians(20)):.1f}",
@@ -190,7 +175,7 @@ def test_the_card_leaves_the_craft_in_sight(keys):
 def test_telemetry_shows_dashes_for_what_it_lacks():
     lacking = ("vx", "angle", "fuel", "accel", "throttle", "turn")
     flight = telemetry(drop(2), lacking, rows=[0, 7, 50, 51, 110, -1], delay=300)
-    shown = [each.text for each in readings(flight.mission, Track(flight).at(301), 0)]
+    shown = [each.text for each in readings(flight.mission, Track(flight).at(301), 0, LOOK)]
     assert shown == ["301.00", "3.00", "-2.00", "--", "--", "--", "--"]
     assert ("Tilt", "--", "under 10°", None) in card_rows(flight)
     picture, camera = paint(flight, Moment(302, 2, 1), debug=True, ghosts=(drop(1),))

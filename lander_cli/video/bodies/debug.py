@@ -10,26 +10,28 @@ from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.bodies.simulation import scenery_of
 from lander_cli.kinds.bodies.world import segments_in
 from lander_cli.numerics.jit import Floats, count_steps
-from lander_cli.video import theme
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.captions import Line
+from lander_cli.video.theme import Colour, Theme
 
 _FINEST = 4  # pixels; smaller cells would merge
 
 
 class DebugView:
-    def __init__(self, mission: BodiesMission, unit: float) -> None:
+    def __init__(self, mission: BodiesMission, unit: float, theme: Theme) -> None:
+        self._theme = theme
         self._segments, self._unit = segments_in(scenery_of(mission)), unit
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
         """Paint the view, and return its lines of text for the corner."""
         x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
+        theme = self._theme
         count_steps(len(x))
         pairs, grid = overlapping(x, y, radius * (1 + NEAR / 2))
         left, bottom, width = cells_of(grid, len(x))
-        _paint_cells(canvas, camera, left, bottom, width)
+        _paint_cells(canvas, camera, left, bottom, width, theme.debug)
 
         a, b = pairs.T
         share = radius[a] / (radius[a] + radius[b])
@@ -38,17 +40,17 @@ class DebugView:
         usual = float(np.median(radius)) * camera.scale if len(x) else 0.0
         dot = min(max(0.22 * usual, 0.5), 2.2 * self._unit)
         ends = *camera.to_screen(x[a], y[a]), *camera.to_screen(x[b], y[b])
-        canvas.segments(ends, max(0.5 * dot, 0.5), theme.INK, 0.8)
-        canvas.discs(*camera.to_screen(*np.hstack((between, fixed))), dot, theme.BAD)
+        canvas.segments(ends, max(0.5 * dot, 0.5), theme.ink, 0.8)
+        canvas.discs(*camera.to_screen(*np.hstack((between, fixed))), dot, theme.bad)
         return [
-            Line(f"frame {state.frame}", theme.DEBUG, "figures"),
-            Line(f"cells {len(width):,}, grids {len(set(width.tolist()))}", theme.DEBUG, "figures"),
-            Line(f"contacts {len(pairs) + fixed.shape[1]:,}", theme.BAD, "figures"),
+            Line(f"frame {state.frame}", theme.debug, "figures"),
+            Line(f"cells {len(width):,}, grids {len(set(width.tolist()))}", theme.debug, "figures"),
+            Line(f"contacts {len(pairs) + fixed.shape[1]:,}", theme.bad, "figures"),
         ]
 
 
 def _paint_cells(
-    canvas: Canvas, camera: Camera, left: Floats, bottom: Floats, width: Floats
+    canvas: Canvas, camera: Camera, left: Floats, bottom: Floats, width: Floats, colour: Colour
 ) -> None:
     corners = *camera.to_screen(left, bottom + width), *camera.to_screen(left + width, bottom)
     boxes = np.rint(corners).clip(-1, max(camera.width, camera.height)).T
@@ -57,4 +59,4 @@ def _paint_cells(
     seen = (boxes[:, 2:] > boxes[:, :2]).all(axis=1) & (width * camera.scale >= _FINEST)
     for box in boxes[seen].tolist():
         draw.rectangle(box, outline=130)
-    canvas.stencil(mask, 0, 0, theme.DEBUG)
+    canvas.stencil(mask, 0, 0, colour)

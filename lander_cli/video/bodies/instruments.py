@@ -3,17 +3,18 @@
 from lander_cli.kinds.bodies.measures import energies
 from lander_cli.kinds.bodies.settings import BodiesMission
 from lander_cli.kinds.schema import BODY, speeds
-from lander_cli.video import theme
 from lander_cli.video.bodies.track import State
 from lander_cli.video.overlay.panel import Reading, figures
+from lander_cli.video.painters import Look
+from lander_cli.video.units import converted
 
 _PREFIXES = ("", "k", "M", "G", "T")
 
 
-def readings(mission: BodiesMission, state: State) -> list[Reading]:
-    fastest = float(speeds(state.bodies).max(initial=0.0))
+def readings(mission: BodiesMission, state: State, look: Look) -> list[Reading]:
+    fastest, unit = converted(float(speeds(state.bodies).max(initial=0.0)), "m/s", look.units)
     if mission.paddle:
-        last = Reading("SCORE", "SCORE", f"{state.hits}", colour=theme.GOOD)
+        last = Reading("SCORE", "SCORE", f"{state.hits}", colour=look.theme.good)
     else:
         joules = sum(energies(mission, state.bodies))
         power = min((len(f"{abs(joules):.0f}") - 1) // 3, len(_PREFIXES) - 1)
@@ -21,6 +22,6 @@ def readings(mission: BodiesMission, state: State) -> list[Reading]:
     return [
         Reading("TIME", "T s", figures(state.t, 2), "s"),
         Reading("BODIES", "N", f"{len(state.bodies[BODY])}"),
-        Reading("FASTEST", "V m/s", figures(fastest), "m/s"),
+        Reading("FASTEST", f"V {unit}", figures(fastest), unit),
         last,
     ]

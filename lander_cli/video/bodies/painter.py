@@ -2,7 +2,6 @@
 
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.schema import BODY
-from lander_cli.video import theme
 from lander_cli.video.bodies.balls import colours_of, paint_balls
 from lander_cli.video.bodies.craft import paint_craft
 from lander_cli.video.bodies.debug import DebugView
@@ -21,12 +20,12 @@ from lander_cli.video.painters import Look, Moment
 
 class BodiesPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        track, self._unit = Track(flight), look.unit
+        track, self._look, self._unit = Track(flight), look, look.unit
         mission, rivals = track.mission, rivals_of(flight, look)
-        self._hud = Hud(look, len(readings(mission, track.at(0.0))), rivals)
+        self._hud = Hud(look, readings(mission, track.at(0.0), look), rivals)
         self._framing = Framing(mission, look, self._hud.view)
-        self._stage = Stage(mission, self._unit)
-        self._debug = DebugView(mission, self._unit) if look.debug else None
+        self._stage = Stage(mission, self._unit, look.theme)
+        self._debug = DebugView(mission, self._unit, look.theme) if look.debug else None
         self._ghosts = [Ghost(rival, self._unit) for rival in rivals]
         self.show(flight)
 
@@ -45,11 +44,11 @@ class BodiesPainter:
         paint_balls(canvas, camera, state.bodies, colours_of(state.bodies[BODY], mission.total))
         for ghost in self._ghosts:
             ghost.paint(canvas, camera, state.t + moment.after)
-        paddle = self._track.mission.paddle
-        colour = theme.BAD if state.misses and paddle and paddle.end_on_miss else theme.INK
+        paddle, theme = mission.paddle, self._look.theme
+        colour = theme.bad if state.misses and paddle and paddle.end_on_miss else theme.ink
         paint_craft(canvas, camera, mission, state, self._unit, colour)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
-        self._hud.paint(canvas, moment, readings(mission, state), None, debug)
+        self._hud.paint(canvas, moment, readings(mission, state, self._look), [], debug)
 
     def _keep_clear(self) -> Area:
         width, height = self._hud.view

@@ -1,6 +1,6 @@
 """The pieces that a crash throws, simulated as colliding bodies on the flight's own terrain.
 
-They are scenery: they start from the last stored row, and nothing of them is stored.
+They are scenery: they start from where the craft breaks up, and nothing of them is stored.
 """
 
 from functools import cache
@@ -21,7 +21,7 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.track import Track
 from lander_cli.video.scenery.noise import draws
 from lander_cli.video.sprite import Sprite
-from lander_cli.video.theme import mix
+from lander_cli.video.theme import Colour, Theme, mix
 
 _PIECES = 22
 _RATE, _LONGEST = 40, 15.0  # frames a second, and the seconds after which the pieces hold still
@@ -32,8 +32,9 @@ _COLOURS = ((236, 178, 56), (208, 212, 222), (255, 214, 110), (140, 147, 164), (
 class Debris:
     def __init__(self, track: Track, size: float) -> None:
         """`size` is the craft's width in metres, as it is drawn at touchdown."""
-        mission, last, ground = track.mission, track.last, track.mission.terrain.ground
-        impact = track.touchdown or last
+        mission, ground = track.mission, track.mission.terrain.ground
+        impact = track.wreck or track.last
+        self.t = impact.t
         vx, vy = (0.0 if isnan(speed) else speed for speed in (impact.vx, impact.vy))
         speed = hypot(vx, vy)
         # Each piece keeps a share of the impact's velocity, most of them a small one.
@@ -42,18 +43,18 @@ class Debris:
         kept = kept**skew * min(1.0, _FASTEST * size / max(speed, 1e-9))
         blast = min(0.8 * size + 0.15 * speed, 1.6 * size)
 
-        y = max(last.y, mission.ground_height(last.x) + 0.35 * size)
+        y = max(impact.y, mission.ground_height(impact.x) + 0.35 * size)
         reach = (min(speed, _FASTEST * size) + blast) * _LONGEST + size
         box = (
-            last.x - reach,
+            impact.x - reach,
             float(ground.ys.min()) - size,
-            last.x + reach,
+            impact.x + reach,
             max(y, ground.top) + reach,
         )
         radii = 0.022 * size, 0.055 * size
         scenery = Scenery(box, _thinned(ground, radii[0] / 2))
         burst = Burst.model_construct(
-            x=last.x, y=y, count=_PIECES, speed=(0.3 * blast, blast), radius=radii
+            x=impact.x, y=y, count=_PIECES, speed=(0.3 * blast, blast), radius=radii
         )
         new = bursting(burst, scenery, mission.seed, "debris")
         physics = Physics.model_construct(
@@ -77,13 +78,17 @@ class Debris:
             self._frames.append(self._world.rows())
         return between(self._frames[int(frame)], self._frames[int(frame) + 1], share, 1 / _RATE)
 
-    def paint(self, canvas: Canvas, camera: Camera, after: float, unit: float) -> None:
+    def paint(
+        self, canvas: Canvas, camera: Camera, after: float, unit: float, theme: Theme
+    ) -> None:
         pieces = self.at(after)
         xs, ys = camera.to_screen(pieces["x"], pieces["y"])
         sizes = np.maximum(pieces["radius"] * camera.scale, unit)
         for index, (x, y, size, angle) in enumerate(np.array([xs, ys, sizes, pieces["angle"]]).T):
             if camera.sees(x, y, size):
-                _shard(index % 10).draw(canvas, (x, y), (size, size), angle)
+                _shard(index % 10, theme.ink if theme.style == "lines" else None).draw(
+                    canvas, (x, y), (size, size), angle
+                )
 
 
 def _thinned(ground: Ground, spacing: float) -> Ground:
@@ -95,13 +100,19 @@ def _thinned(ground: Ground, spacing: float) -> Ground:
 
 
 @cache
-def _shard(index: int) -> Sprite:
-    """Return a torn plate with a crease, whose corners lie about the unit circle."""
+def _shard(index: int, wire: Colour | None) -> Sprite:
+    """Return a torn plate with a crease, whose corners lie about the unit circle.
+
+    In a line drawing it is one stroke, of the colour `wire`.
+    """
     turns, reaches = draws(f"shard {index}", 2, 5)
     angles = (np.arange(5) + 0.8 * turns) * (2 * np.pi / 5)
     points = 32 + 22 * (0.85 + 0.45 * reaches) * np.array([np.cos(angles), np.sin(angles)])
     corners, colour = [(x, y) for x, y in points.T.tolist()], _COLOURS[index % len(_COLOURS)]
     art = Image.new("RGBA", (64, 64))
-    ImageDraw.Draw(art).polygon(corners, colour)
-    ImageDraw.Draw(art).polygon(corners[:3], mix(colour, (30, 24, 24), 0.5))
+    if wire:
+        ImageDraw.Draw(art).line(corners[:3], wire, 8)
+    else:
+        ImageDraw.Draw(art).polygon(corners, colour)
+        ImageDraw.Draw(art).polygon(corners[:3], mix(colour, (30, 24, 24), 0.5))
     return Sprite(art.convert("RGBa"), (-32 / 22, 32 / 22, 32 / 22, -32 / 22))

@@ -11,12 +11,14 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.ground import is_peak, segment_at
 from lander_cli.numerics.jit import as_memoryviews
-from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lander.track import State, Track
+from lander_cli.video.lander.track import State, Track, number_in
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.scenery.ground import GroundPainter
+from lander_cli.video.theme import Theme
+
+_IMPACT_SHOWN = 0.3  # seconds
 
 
 def contact_points(mission: LanderMission, state: State) -> list[tuple[float, float]]:
@@ -35,31 +37,35 @@ def contact_points(mission: LanderMission, state: State) -> list[tuple[float, fl
 
 
 class DebugView:
-    def __init__(self, track: Track, ground: GroundPainter, unit: float) -> None:
+    def __init__(self, track: Track, ground: GroundPainter, unit: float, theme: Theme) -> None:
+        self._theme = theme
         self._mission, self._ground, self._unit = track.mission, ground, max(unit, 0.7)
         self._box = box_of(track.mission)
-        self._contacts = contact_points(track.mission, track.touchdown) if track.touchdown else []
+        self._track = track
+        self._contacts = contact_points(track.mission, track.last) if track.touchdown else []
 
     def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
         """Paint the view, and return its lines of text for the corner."""
-        unit, (sin, cos) = self._unit, sincos(state.lean)
+        unit, theme, (sin, cos) = self._unit, self._theme, sincos(state.lean)
         columns, rows = self._ground.vertices(camera)
         # Vertices that crowd into a line show nothing, so keep one in every few pixels.
         _, apart = np.unique(columns // (2 * unit), return_index=True)
-        canvas.discs(columns[apart], rows[apart], 1.4 * unit, theme.PANEL)
-        canvas.discs(columns[apart], rows[apart], 0.7 * unit, theme.INK)
+        canvas.discs(columns[apart], rows[apart], 1.4 * unit, theme.panel)
+        canvas.discs(columns[apart], rows[apart], 0.7 * unit, theme.ink)
 
         corners = [corner_at(self._box, c % 4, state.x, state.y, sin, cos) for c in range(5)]
-        xs, ys = camera.to_screen(*np.transpose(corners))
-        canvas.line(xs, ys, unit, theme.DEBUG)
+        strokes = {LEFT_FOOT: state.stroke_left, RIGHT_FOOT: state.stroke_right}
+        raised = np.outer([strokes.get(corner % 4, 0.0) for corner in range(5)], (sin, cos))
+        xs, ys = camera.to_screen(*np.transpose(corners + raised))
+        canvas.line(xs, ys, unit, theme.debug)
         feet = [LEFT_FOOT, RIGHT_FOOT]
-        canvas.discs(xs[feet], ys[feet], 2.4 * unit, theme.DEBUG)
+        canvas.discs(xs[feet], ys[feet], 2.4 * unit, theme.debug)
 
         x, y = camera.to_screen(state.x, state.y)
         limit, gravity = self._mission.limits.max_vertical_speed, self._mission.physics.gravity
         for right, up, usual, colour in (
-            (state.vx, state.vy, limit, theme.ACCENT),
-            (state.accel * sin, state.accel * cos, gravity, theme.CAUTION),
+            (state.vx, state.vy, limit, theme.accent),
+            (state.accel * sin, state.accel * cos, gravity, theme.caution),
         ):
             right, up = (0.0 if isnan(part) else part for part in (right, up))
             if size := hypot(right, up):
@@ -67,19 +73,25 @@ class DebugView:
                 scale = 0.28 * camera.height / (size + (usual or 1.0))
                 ends = (x, x + right * scale), (y, y - up * scale)
                 canvas.arrow(*ends, 1.4 * unit, colour, min(6 * unit, size * scale / 2))
-        if state.state >= LANDED:
-            for point in self._contacts:
-                canvas.ring(*camera.to_screen(*point), 6 * unit, 1.6 * unit, theme.BAD)
+        for point in self._touching(state):
+            canvas.ring(*camera.to_screen(*point), 6 * unit, 1.6 * unit, theme.bad)
         return self._lines(state)
 
+    def _touching(self, state: State) -> list[tuple[float, float]]:
+        """Return the points of contact at the end or, with legs, those of the latest impacts."""
+        if self._mission.legs is None:
+            return self._contacts if state.state >= LANDED else []
+        impacts = self._track.contacts_between(state.t - _IMPACT_SHOWN, state.t + 1e-9)[-4:]
+        return [(number_in(e, "at_x", state.x), number_in(e, "at_y", state.y)) for e in impacts]
+
     def _lines(self, state: State) -> list[Line]:
-        sim = self._mission.sim
+        sim, theme = self._mission.sim, self._theme
         step = min(int(state.share * sim.substeps), sim.substeps - 1) + 1
         milliseconds = 1000 / (sim.rate * sim.substeps)
         return [
-            Line(f"frame {state.frame} + {min(state.share, 0.99):.2f}", theme.DEBUG, "figures"),
-            Line(f"step {step}/{sim.substeps}, {milliseconds:.4g} ms", theme.DEBUG, "figures"),
-            Line(f"x {state.x:.2f}  y {state.y:.2f}", theme.DEBUG, "figures"),
-            Line("velocity", theme.ACCENT),
-            Line("thrust", theme.CAUTION),
+            Line(f"frame {state.frame} + {min(state.share, 0.99):.2f}", theme.debug, "figures"),
+            Line(f"step {step}/{sim.substeps}, {milliseconds:.4g} ms", theme.debug, "figures"),
+            Line(f"x {state.x:.2f}  y {state.y:.2f}", theme.debug, "figures"),
+            Line("velocity", theme.accent),
+            Line("thrust", theme.caution),
         ]

@@ -5,22 +5,22 @@ from math import hypot
 from lander_cli.text import number
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.ghosts import Rival
+from lander_cli.video.ghosts import FEW, Rival
 from lander_cli.video.lander.craft import Figure
-from lander_cli.video.lander.module import ghost_sprite
 from lander_cli.video.lander.track import Track
-from lander_cli.video.typeface import face, width_of, write
+from lander_cli.video.painters import Look
+from lander_cli.video.typeface import width_of, write
 
 
 class Ghost:
-    def __init__(self, rival: Rival, index: int, track: Track, unit: float) -> None:
+    def __init__(self, rival: Rival, index: int, track: Track, look: Look) -> None:
         self.track, self.colour = Track(rival.flight), rival.colour
-        self._index, self._unit = index, unit
+        self._index, self._look, self._unit = index, look, look.unit
         self._divergence = None if rival.diverges_at is None else track.at(rival.diverges_at)
 
     def paint(self, canvas: Canvas, camera: Camera, figure: Figure) -> None:
         """Paint the craft, or an arrow at the edge of the view that points to it."""
-        figure.draw(canvas, ghost_sprite(self.colour), 0.6)
+        figure.draw(canvas, figure.artwork.ghost(self.colour), 0.6)
         unit = max(self._unit, 0.7)
         x = min(max(figure.x, 6 * unit), camera.width - 6 * unit)
         y = min(max(figure.y, 6 * unit), camera.height - 6 * unit)
@@ -40,9 +40,9 @@ class Ghost:
         if not (0 <= x <= camera.width and 0 <= y <= camera.height):
             return
         canvas.ring(x, y, 5 * unit, 1.3 * unit, self.colour)
-        if label:
+        if label and len(self._look.ghosts) <= FEW:
             small, words = (
-                face(9, self._unit),
+                self._look.face(9),
                 f"diverges at {number(self._divergence.t, 's')}",
             )
             side = 1 if x + 30 * unit + width_of(words, small) < camera.width else -1

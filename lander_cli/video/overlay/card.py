@@ -1,18 +1,24 @@
 """The closing card: the outcome, and each limit beside its value."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.verdict import Check
-from lander_cli.text import number
-from lander_cli.video import theme
+from lander_cli.text import number, printable
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.panel import UNKNOWN
-from lander_cli.video.typeface import Face, face, fitted, width_of, write
+from lander_cli.video.painters import Look
+from lander_cli.video.theme import Theme
+from lander_cli.video.typeface import Face, fitted, width_of, write
+from lander_cli.video.units import converted
 
 Area = tuple[float, float, float, float]  # left, top, right and bottom
+_MOST_ROWS = 12
+_ROUNDING = 1e-9  # a smaller value is shown as 0
+_CHECK_OF = {"tipped": "overturn", "bottomed": "stroke"}  # reasons that a check already shows
 
 
 class Row(NamedTuple):
@@ -22,45 +28,67 @@ class Row(NamedTuple):
     passed: bool | None
 
 
-def card_rows(flight: Flight) -> list[Row]:
+def card_rows(flight: Flight, system: str = "metric") -> list[Row]:
     """Return the reasons that are no limit, such as a hull strike, and then the limits."""
     limits = {check.name for check in flight.checks}
-    reasons = [name for name in flight.reasons if name not in limits]
+    reasons = [name for name in flight.reasons if _CHECK_OF.get(name, name) not in limits]
     others = [
         Row(_words(name), "hit" * (name in ("hull", "obstacle")), "", False) for name in reasons
     ]
-    return others + [_row(check) for check in flight.checks]
+    return others + [_row(check, system) for check in flight.checks]
 
 
-def _row(check: Check) -> Row:
-    value = UNKNOWN if check.value is None else number(check.value, check.unit)
-    if isinstance(check.limit, bool):
-        return Row(_words(check.name), value, "required", check.passed)
+def _row(check: Check, system: str) -> Row:
+    def said(value: object) -> str:
+        if isinstance(value, float):
+            value *= abs(value) > _ROUNDING
+            return number(*converted(value, check.unit, system))
+        return UNKNOWN if value is None else number(value, check.unit)
+
+    name, value, limit = _words(check.name), said(check.value), check.limit
+    if isinstance(limit, bool):
+        return Row(name, value, "required", check.passed)
+    if check.name == "overturn":
+        words = (f"{value} to spare", "") if check.passed is not False else ("tipped over", "")
+        return Row("Stability", *words, check.passed)
+    if check.name == "stroke" and check.passed is False:
+        return Row(name, value, "bottomed out", False)
     bound = "at least" if check.name.startswith("min_") else "under"
-    return Row(
-        _words(check.name), value, f"{bound} {number(check.limit, check.unit)}", check.passed
-    )
+    return Row(name, value, f"{bound} {said(limit)}", check.passed)
 
 
 def _words(key: str) -> str:
     name = key.removeprefix("max_").removeprefix("min_").replace("require_", "on_")
-    return fitted(name.replace("_", " ").capitalize(), Face(10), 200)  # it may be an engine's text
+    return printable(name.replace("_", " ").capitalize())  # it may be an engine's text
+
+
+def _shortlist(rows: list[Row]) -> list[Row]:
+    """Return as many rows as the card has room for, the broken limits before any other."""
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    ranked = sorted(rows, key=lambda row: (row.passed is not False, row.passed is True))
+    rest = ranked[_MOST_ROWS - 1 :]
+    return [*ranked[: _MOST_ROWS - 1], Row(f"and {len(rest):,} more", "", "", rest[0].passed)]
 
 
 class Card:
     def __init__(
-        self, flight: Flight, view: tuple[int, int], unit: float, keep_clear: Area
+        self, flight: Flight, view: tuple[int, int], look: Look, keep_clear: Sequence[Area]
     ) -> None:
         """Draw the card, and place it where it hides least of `keep_clear`."""
-        art, margin = _draw(flight, unit), max(3, round(14 * unit))
-        shrink = min((view[0] - 2 * margin) / art.width, (view[1] - 2 * margin) / art.height)
+        art, margin = _draw(flight, look), max(3, round(14 * look.unit))
+        top = margin + look.margins[0]
+        shrink = min((view[0] - 2 * margin) / art.width, (view[1] - margin - top) / art.height)
         if shrink < 1:
             size = round(art.width * shrink), round(art.height * shrink)
             art = art.resize(size, Image.Resampling.HAMMING)
         right, bottom = view[0] - art.width - margin, view[1] - art.height - margin
-        places = [(x, y) for y in (margin, bottom) for x in ((right + margin) // 2, right, margin)]
+        # In a narrow view, the card goes under the words in the corner.
+        lower = min(top + round(64 * look.unit), bottom)
+        tops = (lower, top, bottom) if right < 200 * look.unit else (top, lower, bottom)
+        places = [(x, y) for y in tops for x in ((right + margin) // 2, right, margin)]
         areas = [(x, y, x + art.width, y + art.height) for x, y in places]
-        self.area = min(areas, key=lambda area: overlap(area, keep_clear))
+        self.area = min(areas, key=lambda area: sum(overlap(area, each) for each in keep_clear))
         self._art = art
 
     def paint(self, canvas: Canvas, opacity: float) -> None:
@@ -73,11 +101,16 @@ def overlap(first: Area, second: Area) -> float:
     return max(across, 0) * max(down, 0)
 
 
-def _draw(flight: Flight, unit: float) -> Image.Image:
-    rows, body, heading = card_rows(flight), face(10, unit), face(24, unit, bold=True)
-    small, pad = face(9, unit), max(5, round(13 * unit))
+def _draw(flight: Flight, look: Look) -> Image.Image:
+    unit, theme, body, heading = look.unit, look.theme, look.face(10), look.face(24, bold=True)
+    rows = [
+        Row._make([*(fitted(text, body, 20 * body.size) for text in row[:3]), row.passed])
+        for row in _shortlist(card_rows(flight, look.units))
+    ]
+    small, pad = look.face(9), max(5, round(13 * unit))
     pitch = body.size + max(2, round(5 * unit))
-    outcome, note = flight.outcome.replace("_", " "), f"after {number(flight.duration, 's')}"
+    outcome = fitted(flight.outcome.replace("_", " "), heading, 12 * heading.size)
+    note = f"after {number(flight.duration, 's')}"
     if flight.mission.expect != type(flight.mission).model_fields["expect"].default:
         note += ", as expected" if flight.outcome == flight.mission.expect else ", unexpected"
     names = max((width_of(row.name, body) for row in rows), default=0)
@@ -89,26 +122,28 @@ def _draw(flight: Flight, unit: float) -> Image.Image:
     )
     head = 2 * pad + heading.cap_height
     canvas = Canvas((width, head + (len(rows) * pitch + pad if rows else 0)))
-    canvas.fill(0, 0, *canvas.size, theme.PANEL)
+    canvas.fill(0, 0, *canvas.size, theme.panel)
 
     # A crash is red even where the mission expects it.
-    colour = theme.BAD if flight.reasons else theme.verdict_colour(flight.passed)
+    colour = theme.bad if flight.reasons else theme.verdict(flight.passed)
     canvas.fill(0, 0, width, max(3, round(3 * unit)), colour)
     baseline = head - pad + round(unit)
     write(canvas, outcome, pad, baseline, heading, colour)
-    write(canvas, fitted(note, small, width), width - pad, baseline, small, theme.MUTED, align=1)
-    canvas.fill(pad, head, width - pad, head + max(1, round(0.6 * unit)), theme.RULE)
+    write(canvas, fitted(note, small, width), width - pad, baseline, small, theme.muted, align=1)
+    canvas.fill(pad, head, width - pad, head + max(1, round(0.6 * unit)), theme.rule)
     for index, row in enumerate(rows):
         baseline = head + (index + 1) * pitch + round(2 * unit)
-        colour = theme.BAD if row.passed is False else theme.INK
-        _draw_mark(canvas, pad, baseline, body, row.passed)
+        colour = theme.bad if row.passed is False else theme.ink
+        _draw_mark(canvas, pad, baseline, body, row.passed, theme)
         write(canvas, row.name, pad + pitch, baseline, body, colour)
         write(canvas, row.value, width - pad - limits - body.size, baseline, body, colour, align=1)
-        write(canvas, row.limit, width - pad - limits, baseline, body, theme.MUTED)
-    return _framed(canvas.picture(), unit)
+        write(canvas, row.limit, width - pad - limits, baseline, body, theme.muted)
+    return _framed(canvas.picture(), unit, theme)
 
 
-def _draw_mark(canvas: Canvas, left: int, baseline: int, body: Face, passed: bool | None) -> None:
+def _draw_mark(
+    canvas: Canvas, left: int, baseline: int, body: Face, passed: bool | None, theme: Theme
+) -> None:
     """Draw a tick, a cross or a dash, so that the card does not rely on colour."""
     strokes = {
         True: [(0, 0.5, 0.35, 0.1), (0.35, 0.1, 1, 0.9)],
@@ -118,15 +153,15 @@ def _draw_mark(canvas: Canvas, left: int, baseline: int, body: Face, passed: boo
     size = body.cap_height
     for u0, v0, u1, v1 in strokes:
         xs, ys = (left + u0 * size, left + u1 * size), (baseline - v0 * size, baseline - v1 * size)
-        canvas.line(xs, ys, size / 4.5, theme.verdict_colour(passed))
+        canvas.line(xs, ys, size / 4.5, theme.verdict(passed))
 
 
-def _framed(picture: Image.Image, unit: float) -> Image.Image:
+def _framed(picture: Image.Image, unit: float, theme: Theme) -> Image.Image:
     """Add round corners and a thin border. Both are drawn three times too large, to be smooth."""
     shape, border = (Image.new("L", (3 * picture.width, 3 * picture.height)) for _ in range(2))
     box, radius = (0, 0, shape.width - 1, shape.height - 1), 15 * unit
     ImageDraw.Draw(shape).rounded_rectangle(box, radius, 255)
     ImageDraw.Draw(border).rounded_rectangle(box, radius, None, 255, 3 * max(1, round(0.6 * unit)))
-    picture.paste(theme.RULE, mask=border.reduce(3))
+    picture.paste(theme.rule, mask=border.reduce(3))
     picture.putalpha(shape.reduce(3))
     return picture.convert("RGBa")

@@ -23,7 +23,8 @@ class Ghost:
         """Paint the ghost's trail, a ring where it diverges, and the vehicle or an arrow towards
         it.
         """
-        trail, state, unit = self._track.at(t + _TRAIL).place, self._track.at(t), self._unit
+        state, unit = self._track.at(t), self._unit
+        trail = self._track.at(self._track.jumps.within(t + _TRAIL, t)).place
         canvas.line(*camera.to_screen(trail.real, trail.imag), 1.2 * unit, self._colour, _FADING)
         if self._divergence and t >= self._divergence.t:
             x, y = camera.to_screen(self._divergence.place.real, self._divergence.place.imag)

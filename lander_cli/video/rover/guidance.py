@@ -8,21 +8,22 @@ from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels
+from lander_cli.video.painters import Look
 from lander_cli.video.rover.framing import whole_course
 from lander_cli.video.rover.track import State, Track
-from lander_cli.video.typeface import face, write
+from lander_cli.video.typeface import write
 
 _MOST_MAP_POINTS = 300
 
 
 def paint_waypoints(
-    canvas: Canvas, camera: Camera, mission: RoverMission, reached: int, unit: float
+    canvas: Canvas, camera: Camera, mission: RoverMission, reached: int, look: Look
 ) -> None:
     """Paint the next waypoint bright and the one after it faint.
 
     The last stays, green, once reached.
     """
-    count, label = len(mission.waypoint), face(10, unit, bold=True)
+    count, label, unit = len(mission.waypoint), look.face(10, bold=True), look.unit
     for index in range(max(0, min(reached, count - 1)), min(reached + 2, count)):
         point = mission.waypoint[index]
         colour = {-1: theme.GOOD, 0: theme.ACCENT, 1: theme.MUTED}[index - reached]
@@ -49,7 +50,8 @@ def paint_pointer(
 class CourseMap:
     """The whole course, small, in the top right corner."""
 
-    def __init__(self, track: Track, unit: float) -> None:
+    def __init__(self, track: Track, look: Look) -> None:
+        unit, self._top = look.unit, look.margins[0]
         side = round(84 * unit)
         self._unit, self._blank = unit, Canvas((side, side))
         self._camera = camera = whole_course(track, (side - 4, side - 4))._replace(
@@ -78,7 +80,7 @@ class CourseMap:
         small.line(columns, rows, max(1, unit), theme.MUTED)
         self._car.lay(small, columns[-1], rows[-1])
         margin = round(12 * unit)
-        canvas.image.paste(small.image, (canvas.width - margin - small.width, margin))
+        canvas.image.paste(small.image, (canvas.width - margin - small.width, margin + self._top))
 
     def _mark_waypoints(self, reached: int) -> Pixels:
         small, (xs, ys) = Canvas(self._blank.size), self._waypoints

@@ -30,12 +30,12 @@ class RoverPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
         self._look, self._unit, track = look, look.unit, Track(flight)
         mission, rivals = track.mission, rivals_of(flight, look)
-        self._hud = Hud(look, len(readings(mission, track.last)), rivals)
+        self._hud = Hud(look, readings(mission, track.last, look), rivals)
         scale = Framing(track, look, self._hud.view).scale
         self._ground = Ground(mission, scale, self._hud.view)
         self._size = max(car_size(mission), 8 * self._unit / scale)  # to be seen
         mapped = self._hud.shown and look.camera == "follow" and mission.waypoint
-        self._map = guidance.CourseMap(track, self._unit) if mapped else None
+        self._map = guidance.CourseMap(track, look) if mapped else None
         self._debug = DebugView(mission, self._unit) if look.debug else None
         self._ghosts = [Ghost(rival, self._unit) for rival in rivals]
         self.show(flight)
@@ -58,7 +58,7 @@ class RoverPainter:
         if self._look.live:
             self._ground.draw_ahead(camera)
         self._marks.paint(canvas, camera, state)
-        guidance.paint_waypoints(canvas, camera, mission, int(state.waypoint), unit)
+        guidance.paint_waypoints(canvas, camera, mission, int(state.waypoint), self._look)
         self._dust.paint(canvas, camera, clock)
         for ghost in self._ghosts:
             ghost.paint(canvas, camera, state.place, clock, self._size)
@@ -70,16 +70,17 @@ class RoverPainter:
                 guidance.paint_pointer(canvas, camera, state.place, target, theme.ACCENT, unit)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
         if self._hud.shown or (debug and has_room(canvas.size)):
-            canvas.stencil(self._corner_shade, 0, 0, theme.PANEL)
-        self._hud.paint(canvas, moment, readings(mission, state), state_line(state), debug)
+            canvas.stencil(self._corner_shade, 0, 0, self._look.theme.panel)
+        status = [state_line(state, self._look.theme)]
+        self._hud.paint(canvas, moment, readings(mission, state, self._look), status, debug)
         if self._map and not moment.verdict:
             self._map.paint(canvas, self._track, state)
 
     @cached_property
     def _corner_shade(self) -> Image.Image:
         """A shadow in the corner, so that the text there can be read over bright ground."""
-        lines = 2 + 2 * len(self._ghosts) + 4 * self._look.debug
-        across, down = 230 * self._unit, (40 + 30 * lines) * self._unit
+        lines = 2 + min(2 * len(self._ghosts), 7) + 4 * self._look.debug
+        across, down = 230 * self._unit, (40 + 30 * lines) * self._unit + 2 * self._look.margins[0]
         return glow_mask((ceil(across), ceil(down)), 0, 0, across, down, 0.9)
 
     def _keep_clear(self) -> Area:

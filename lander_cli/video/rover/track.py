@@ -7,6 +7,7 @@ import numpy as np
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.jit import Floats
+from lander_cli.video.jumps import Jumps
 
 
 class State(NamedTuple):
@@ -42,11 +43,13 @@ class Track:
         along = np.nan_to_num(np.arctan2(rows["vx"], rows["vy"]))
         headings = np.where(np.isnan(rows["heading"]), along, np.radians(rows["heading"]))
         self._headings = np.unwrap(headings)
+        self.jumps = Jumps(flight, least=max(2 * self.mission.craft.radius, 1.0))
+        self._route = self.jumps.held(self.times, self.places) if self.jumps else None
         self.last = self.at(self.end)
 
     def places_at(self, t: float | Floats) -> Any:
         """Return the `place` of `at` alone."""
-        return np.interp(t, self.times, self.places)
+        return np.interp(t, *self._route or (self.times, self.places))
 
     def at(self, t: float | Floats) -> State:
         """Return the state at time t, clamped to the flight."""
@@ -55,6 +58,8 @@ class Track:
         after = np.minimum(row + 1, len(self.times) - 1)
         span = self.times[after] - self.times[row]
         share = np.maximum(t - self.times[row], 0.0) / np.where(span > 0.0, span, 1.0)
+        if self.jumps:
+            share = share * ~np.isin(row, self.jumps.rows)
         place, velocity, heading, slip = (
             values[row] + share * (values[after] - values[row])
             for values in (self.places, self._velocities, self._headings, self._rows["slip"])

@@ -29,7 +29,9 @@ class WheelTracks:
 
         In a `live` picture they soon fade, since many laps of them would slow it down.
         """
-        driven = np.append(0.0, np.abs(np.diff(track.places)).cumsum())
+        steps = np.abs(np.diff(track.places))
+        steps[track.jumps.rows] = 0.0
+        driven, self._jumps = np.append(0.0, steps.cumsum()), track.jumps
         gone = driven[-1] - _LIVE_MARKS * size / 2  # where live marks have faded away
         first = max(gone, 0.0) if live else 0.0
         marks = np.arange(first, driven[-1], max(size / 2, (driven[-1] - first) / _MOST_MARKS))
@@ -54,7 +56,8 @@ class WheelTracks:
             width = max(1.0, TYRE * self._size * camera.scale)
             # Far into a zoom, only the width of the marks is kept within reason.
             width = min(width, camera.height / 20)
-            canvas.segments(ends, width, _RUBBER, self._darkness[:, :count].ravel())
+            joined = np.diff(self._jumps.stretch_of(np.append(self._times[:count], state.t))) == 0
+            canvas.segments(ends, width, _RUBBER, (self._darkness[:, :count] * joined).ravel())
 
 
 class Dust:

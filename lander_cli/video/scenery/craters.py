@@ -25,7 +25,9 @@ def crater_shades(camera: Camera, top: int) -> Shades:
     octave = log2(5.6 * camera.height / camera.scale)
     side = min(max(2 ** ceil(log2(5.6 * camera.height)), 512), 8192)
     tile = _faded(side, round((1 - octave % 1) * _FADE_STEPS))
-    xs, ys = camera.to_world(np.arange(camera.width) + 0.5, np.arange(top, camera.height) + 0.5)
+    xs, ys = camera.flat.to_world(
+        np.arange(camera.width) + 0.5, np.arange(top, camera.height) + 0.5
+    )
     density = side / 2.0 ** floor(octave)
     columns = np.floor(xs * density).astype(np.int64) & (side - 1)
     rows = np.floor(-ys * density).astype(np.int64) & (side // 4 - 1)

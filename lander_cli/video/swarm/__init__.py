@@ -1,0 +1,1 @@
+"""`--swarm`: many flights as one cloud, coloured by outcome."""
