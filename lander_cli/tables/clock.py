@@ -17,7 +17,8 @@ from lander_cli.tables.times import TimeReader, since
 from lander_cli.tables.units import NO_TIME_UNIT
 
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
-_RARE_TIMES = "ts flighttime missiontime epochtime unixtime utc timeutc utctime hhmmss micros"
+_RARE_TIMES = "ts flighttime missiontime epochtime unixtime utc timeutc utctime hhmmss micros epoch"
+_SERIAL_DAYS = 25_000, 75_000  # as spreadsheets count dates: from 1968 to 2105
 TIME_COLUMNS = {
     "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp"), tuple(_RARE_TIMES.split())),
     "frame": Wanted("count", ("framecount", "framenumber", "frames", "tick")),
@@ -154,9 +155,9 @@ class Clock:
                 f"{sheet.source('t')} may be in seconds or in milliseconds, or in less",
                 sheet.path,
                 f"Add {hint('scale', 1, 't')} or {hint('scale', 0.001, 't')}; "
-                f"for microseconds, {hint('scale', '1e-6', 't')}.",
+                f"for microseconds {hint('scale', '1e-6', 't')}, and for nanoseconds 1e-9.",
             )
-        if name == "datetime" and not mapped:
+        if (name == "datetime" and not mapped) or _may_be_days(numbers):
             raise LanderError(
                 f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
                 sheet.path,
@@ -173,6 +174,14 @@ class Clock:
                 f"If these are seconds, name the column t or add {mapping}.",
             )
         return frames
+
+
+def _may_be_days(numbers: Floats) -> bool:
+    """Whether these could be a spreadsheet's dates, and would be too close together as seconds."""
+    known = numbers[~np.isnan(numbers)]
+    if len(known) < 2 or not _SERIAL_DAYS[0] < known[0] < _SERIAL_DAYS[1]:
+        return False
+    return bool(0.0 < np.ptp(known) < min(0.5, len(known) / 5000.0))
 
 
 def sorted_by_time(sheet: Sheet, frame_rate: float | None, events: bool = False) -> Sheet:

@@ -7,6 +7,7 @@ from lander_cli.errors import warn
 
 # Space that a file system had set aside, or flash memory that was erased and never written.
 _UNWRITTEN = (b"\0", b"\xff")
+_NO_TEXT = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]')  # strings are matched to be skipped
 
 
@@ -16,13 +17,25 @@ def warn_of_cut(path: str, line: int, sign: str) -> None:
 
 def without_unwritten_end(data: bytes) -> tuple[bytes, bool]:
     """Remove the bytes that were never written from the end, and tell whether there were any."""
-    if not data.endswith(_UNWRITTEN):
-        return data, False
     encoding = json.detect_encoding(data)
     width = 4 if "32" in encoding else 2 if "16" in encoding else 1
+    if width == 1 and (start := _start_of_leftovers(data)):
+        return data[:start], True
+    if not data.endswith(_UNWRITTEN):
+        return data[: len(data) - len(data) % width], len(data) % width > 0
     kept = -(-len(data.rstrip(data[-1:])) // width) * width  # a wide character may end in zeros
     # A single 0xFF is a letter in Windows-1252.
     return (data[:kept], True) if 0 < kept < len(data) - (data[-1] == 0xFF) else (data, False)
+
+
+def _start_of_leftovers(data: bytes) -> int:
+    """Return where lines of text give way for good to whatever the disk held before, or else 0."""
+    if len(_NO_TEXT.findall(data[-256:])) < 5 or not (found := _NO_TEXT.search(data)):
+        return 0
+    start = found.start()
+    if data.count(b"\n", 0, start) < 3 or len(_NO_TEXT.findall(data[start : start + 256])) < 5:
+        return 0
+    return len(re.sub(rb"(?s)[\x7f-\xff].{0,64}\Z", b"", data[:start]))
 
 
 def without_holes(text: str, path: str) -> str:

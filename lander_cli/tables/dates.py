@@ -21,7 +21,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _SPELT = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<date>.{0,30}?)(?:^|[ ,_t@:-]+|,? at )"
-    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,:](?P<fraction>\d{1,9}))?)?"
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    # Fewer than three digits after a colon may be frames, or milliseconds without their zeros.
+    r"(?::(?P<second>[0-5]\d)(?:(?:[.,]|:(?=\d{3}))(?P<fraction>\d{1,9}))?)?"
     r"(?:\s?(?P<half>[ap])\.?m\.?)?"
     r" ?(?P<zone>[a-z]{0,5})(?: ?(?P<shift>[-+]\d\d):?(?P<more>\d\d)?)?"
     r"(?P<year> \d{4})?(?: \(.*\))?"

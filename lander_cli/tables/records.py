@@ -1,4 +1,8 @@
-"""JSON and JSON Lines. Numbers are kept as the text that they were written in."""
+"""JSON and JSON Lines. Arrow reads flat, regular rows, and Python's `json` reads all the others.
+
+`json` alone takes ten times as long, which would miss the `tables` benchmark's budget. It keeps
+numbers as the text that they were written in.
+"""
 
 import json
 import re
@@ -10,12 +14,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.json
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.tables.arrays import text_array
+from lander_cli.tables.columnar import table_of_arrow
 from lander_cli.tables.cuts import json_before_cut, warn_of_cut
 from lander_cli.tables.layout import COMMENT
-from lander_cli.tables.table import Table, check_width, table_of_rows
+from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
 _BETWEEN = re.compile(r"[\s,]*")
@@ -24,10 +30,14 @@ _BETWEEN = re.compile(r"[\s,]*")
 class _Number(str):
     """A JSON number, kept as text. The type tells the number 1 from the header "1"."""
 
+    __slots__ = ()
+
 
 def read_json(text: str, path: str) -> Table:
     # JSON has no line end inside a string, so a line that starts like a comment is one.
     text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
+    if table := _flat_lines(text, path, "line") or _flat_array(text, path):
+        return table
     try:
         values, lines = _documents(text, path)
     except LanderError:
@@ -39,6 +49,38 @@ def read_json(text: str, path: str) -> Table:
         return _table_of(values, path, lines, "line")
     rows = _rows_in(values[0], path)
     return _table_of(rows, path, range(1, len(rows) + 1), "record")
+
+
+def _flat_array(text: str, path: str) -> Table | None:
+    """Read an array of flat objects with Arrow, by putting each on a line."""
+    text = text.strip()
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    lines = re.sub(r"\}\s*+,\s*+\{", "}\n{", text[1:-1].replace("\n", " ").strip())
+    return _flat_lines(lines, path, "record")
+
+
+def _flat_lines(text: str, path: str, noun: str) -> Table | None:
+    """Read with Arrow. Returns None unless each line is one flat object, typed as the first is."""
+    data = text.encode()
+    lines = filled_lines(data)
+    if b"[" in data or not 1 < len(lines) == data.count(b"{") == (b"\n" + data).count(b"\n{"):
+        return None
+    try:
+        opening = json.loads(text.lstrip().partition("\n")[0])
+        # Naming the columns keeps Arrow from making one for every key of an irregular file.
+        types = {bool: pa.bool_(), str: pa.string()}
+        schema = pa.schema([(key, types.get(type(v), pa.float64())) for key, v in opening.items()])
+        check_width(len(schema), path)
+        cells = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False),
+            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+        )
+        cells.validate(full=True)
+    except (pa.ArrowException, ValueError):
+        return None
+    return table_of_arrow(path, cells, lines + 1, noun) if len(cells) == len(lines) else None
 
 
 def _documents(text: str, path: str) -> tuple[list[Any], list[int]]:

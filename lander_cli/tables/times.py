@@ -22,11 +22,12 @@ from lander_cli.tables.numbers import (
 from lander_cli.tables.packed_times import Packing, as_digits, packing_of, unpacked
 
 _CLOCK = r"^[-+]?[0-9]{1,9}(:[0-5]?[0-9]){0,2}([.,][0-9]+)?$"
-_DATED = re.compile(r"(?i).*(?:\d[-/.]\d.*:|[a-z].*:|:.*[a-z])")
+_DATED = re.compile(r"(?i).*(?:\d[-/.]\d.*:|[a-z].*:|:.*[a-z]|:.*:.*:)")
 _HOUR, _DAY = 3600.0, 86_400.0
 _COUNTERS = (_DAY, 7 * _DAY, 2**32 / 1e6)  # seconds of the day, of the GPS week, and of `micros()`
 _EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 _EPOCH_YEARS = 9.4e8, 4.2e9  # in seconds since 1970: from late 1999 to 2103
+_AGES = 1e10  # as seconds, three centuries: such a number is in a smaller unit
 _LONGEST_STEP = 60.0  # seconds; longer steps suggest a counter in a smaller unit
 
 
@@ -47,7 +48,7 @@ class TimeReader:
     date_order: str | None = None
     zero: float = 0.0
     has_unit: bool = False  # whether the cells have shown their unit
-    doubtful: bool = False  # as large as epoch stamps, but too far apart
+    doubtful: bool = False  # as large as epoch stamps, but of another age or too far apart
     notes: list[str] = field(default_factory=list)
     _packing: Packing | None = None
     _first_stamp: int | None = None  # in microseconds
@@ -97,7 +98,7 @@ class TimeReader:
 
     def _may_be_packed(self, cells: pa.Array) -> bool:
         opening = str(cells[0].as_py()).strip()
-        return self.packed or (not self.unit_stated and opening[:5].isdigit())
+        return self.packed or (not self.unit_stated and bool(re.match(r"\d{4}[-\d]", opening)))
 
     def _spelt(self, text: pa.Array, notation: Notation) -> Floats:
         self.has_unit = True
@@ -127,6 +128,7 @@ class TimeReader:
             if period - 10 * step < largest <= period and step < period / 1000:
                 numbers[known] = self._unrolled(numbers[known], period, 10 * step)
         opening = float(numbers[known][0])
+        self.doubtful = not self.unit_stated and opening > _AGES
         for name, per_second in () if self.unit_stated else _EPOCH_UNITS.items():
             if _EPOCH_YEARS[0] < opening / per_second < _EPOCH_YEARS[1]:
                 self.doubtful = step / per_second > _LONGEST_STEP

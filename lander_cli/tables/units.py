@@ -21,7 +21,7 @@ NO_TIME_UNIT = (
     "yyyymmddhhmmss",
 )
 # What a height counts from, which a header may add to its name or its unit.
-ABOVE_GROUND = r"agl|above[ _]?(?:the[ _])?ground(?:[ _]?level)?"
+ABOVE_GROUND = r"agl|above[ _]?(?:the[ _])?(?:ground(?:[ _]?level)?|take[ _-]?off|launch|terrain)"
 ABOVE_SEA = r"a?msl|asl|above[ _]?(?:mean[ _])?sea(?:[ _]?level)?"
 _DATUM = re.compile(rf"(?i)[ _,-]*(?:{ABOVE_GROUND}|{ABOVE_SEA})[ _,-]*")
 

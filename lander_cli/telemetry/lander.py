@@ -25,7 +25,7 @@ from lander_cli.tables.arrays import first
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.descents import TOUCHING
-from lander_cli.telemetry.final_approach import DEVIATIONS
+from lander_cli.telemetry.final_approach import DEVIATIONS, Estimate
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
 from lander_cli.telemetry.height_columns import choose_heights
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
@@ -145,6 +145,8 @@ class _Draft:
         self._check_positions(len(self.columns["t"]))
         for speed, (position, found) in derived.items():
             self._settle(speed, position, found)
+        if "vy" in self._log.columns and self._found and self._found.estimate:
+            self._hold_against(self._found.estimate)
         if (left := len(self._t) - contact.row - (contact.share > 0.0)) > 0:
             self._notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -209,6 +211,18 @@ class _Draft:
                 self._notes.append(
                     f"vy is logged with noise, to ± {number(self._uncertainty[speed], 'm/s')}"
                 )
+
+    def _hold_against(self, fitted: Estimate) -> None:
+        """Doubt a logged vy that is softer than the altitude's fall, as a smoothed one is."""
+        logged = float(self.columns["vy"][-1])
+        allowed = max(fitted.uncertainty, fitted.worst_case) + self._uncertainty.get("vy", 0.0)
+        if logged - fitted.speed > max(allowed, -0.2 * fitted.speed):
+            self._uncertainty["vy"] = round(logged - fitted.speed + fitted.uncertainty, 3)
+            warn(
+                f"{self._log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
+                f"height falls at {number(-fitted.speed, 'm/s')}. If vy is smoothed across the "
+                "impact, add --map vy=none"
+            )
 
     def _speed_of(self, position: str, contact: Contact | None) -> Derived:
         found, falls = None, position != "x"

@@ -64,6 +64,8 @@ def _is_spoilt(end: Sheet, name: str, cells: list[str]) -> bool:
         return False
     if re.fullmatch(r"[-+.]+|.*\d[eE][-+]?", last):
         return True
+    if last.endswith(".") and not any(cell.endswith(".") for cell in before):
+        return True
     try:
         numbers = end.as_written(end.index(name), required=True)[0]
     except LanderError:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.csv
+import pyarrow.json
 
 import lander_cli as lander
 from lander_cli.controls.table import table_driver
@@ -69,5 +70,10 @@ def measure():
             yield Figure(what, ours / (3 * arrow + 1), detail, at_most=1)
             yield Figure("  a row's cost over that in a quarter", ours / quarter / 4, at_most=1.5)
 
-        (seconds,) = best_seconds(loading(written(json_lines, ROWS), ROWS), rounds=3)
-        yield Figure("a million rows of JSON Lines, seconds", seconds)
+        path = written(json_lines, ROWS)
+        ours, arrow = best_seconds(
+            loading(path, ROWS), lambda: pyarrow.json.read_json(path), rounds=3
+        )
+        what = "a million rows of JSON Lines, over 3 times read_json plus 1 s"
+        detail = f"{ours:.2f} s, and {arrow:.2f} s for read_json"
+        yield Figure(what, ours / (3 * arrow + 1), detail, at_most=1)

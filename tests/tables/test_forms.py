@@ -12,7 +12,7 @@ import pytest
 from lander_cli import LanderError
 from lander_cli.tables.reader import read_table
 from tests.support import write
-from tests.tables.sheets import read
+from tests.tables.sheets import read, sheet
 
 ROWS = ([0.0, 1.5, 62.3], [0.333, None, 1.0])
 CLEAN = "t,throttle\n0,0.333\n1.5,\n62.3,1\n"
@@ -112,6 +112,15 @@ def parquet(columns):
 @pytest.mark.parametrize("form", DELIMITED)
 def test_delimited_text(form):
     assert read(DELIMITED[form]) == ROWS
+
+
+@pytest.mark.parametrize("spelling", ["33.3", "3.33e1", "7", "0.1234567890123456789", "null"])
+@pytest.mark.parametrize("joined", ["%s\n%s\n", "[%s,\n %s]"])
+def test_both_json_parsers_give_the_same_numbers(spelling, joined):
+    flat = ['{"t": 0.1, "throttle (%)": 1}', f'{{"t": 1e3, "throttle (%)": {spelling}}}']
+    nested = [row.replace("}", ', "other": [1]}') for row in flat]
+    assert sheet(joined % tuple(flat)).cells("t").type == "float64"
+    assert read(joined % tuple(flat)) == read(joined % tuple(nested))
 
 
 @pytest.mark.parametrize("form", JSON)

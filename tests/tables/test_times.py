@@ -32,6 +32,10 @@ FORMS = [
     "20251231235958|20251231235959|20260101000001",
     "20250314091058250|20250314091059250|20250314091101250",
     "20250314_091058|20250314_091059|20250314_091101",
+    "2025-12-31_23-59-58|2025-12-31_23-59-59|2026-01-01_00-00-01",
+    "2025-03-14 09.10.58.25|2025-03-14 09.10.59.25|2025-03-14 09.11.01.25",
+    "2025:12:31 23:59:58|2025:12:31 23:59:59|2026:01:01 00:00:01",
+    "23:59:58:050|23:59:59:050|00:00:01:050",
     "690720201758,16|690720201759,16|690720201801,16",
     "03/14/2025 09:10:01|03/14/2025 09:10:02|03/14/2025 09:10:04",
     "3/14/25 11:59:58 PM|3/14/25 11:59:59 PM|3/15/25 12:00:01 AM",
@@ -54,7 +58,9 @@ def test_intervals_and_single_times(cells):
     assert [found.moment(cell, "--start") for cell in cells.split("|")] == found.seconds.tolist()
 
 
-@pytest.mark.parametrize("header", ["timestamp", "ts", "datetime", "Time (UTC)", "time_unix"])
+@pytest.mark.parametrize(
+    "header", ["timestamp", "ts", "datetime", "Time (UTC)", "time_unix", "epoch"]
+)
 def test_an_epoch_stamp_shows_its_unit_under_any_header(header):
     assert clock("1767000000250|1767000000750", header).seconds.tolist() == [0, 0.5]
 
@@ -73,11 +79,30 @@ def test_a_header_can_say_that_digits_are_packed():
 
 @pytest.mark.parametrize(
     ("cells", "header"),
-    [("1200000000|1200020000", "time"), ("0|20|40", "ts"), ("5|6", "timestamp")],
+    [
+        ("1200000000|1200020000", "time"),
+        ("0|20|40", "ts"),
+        ("5|6", "timestamp"),
+        ("800000000000|800000000500", "time"),
+    ],
 )
 def test_a_unit_in_doubt_is_asked_for(cells, header):
     with pytest.raises(LanderError, match=r"<scale t=0\.001>"):
         clock(cells, header)
+
+
+def test_a_spreadsheets_days_are_not_taken_for_seconds():
+    cells = "|".join(repr(45300.5 + seconds / 86400) for seconds in (0, 1, 3))
+    with pytest.raises(LanderError, match="<scale t=86400>"):
+        clock(cells)
+    seconds = clock(cells, scale={"t": 86400}).seconds
+    assert seconds - seconds[0] == pytest.approx([0, 1, 3], abs=1e-5)
+    assert clock("45300.5|45300.501|45300.502").seconds[0] == 45300.5
+
+
+def test_few_digits_after_a_third_colon_are_not_guessed():
+    with pytest.raises(LanderError, match="line 3: t is '12:00:01:5'"):
+        clock("12:00:00:500|12:00:01:5")
 
 
 def test_day_and_month_are_asked_for_where_it_matters():

@@ -1,6 +1,7 @@
 """Which column is which, cut-off logs, and several tables in one import."""
 
 import json
+import random
 
 import numpy as np
 import pytest
@@ -29,6 +30,7 @@ T, DOWN, SEA = [0, 1, 2, 3], [9, 6, 3, 0], [609, 606, 603, 600]
         {"t": T, "Altitude (m ASL)": SEA, "Altitude (m above ground)": DOWN},
         {"t": T, "Altitude": SEA, "Radar altitude [m]": DOWN},
         {"t": T, "alt": SEA, "relative_alt": DOWN},
+        {"t": T, "altitude_above_seaLevel(m)": SEA, "height_above_takeoff(m)": DOWN},
         {"t": T, "gps_alt": SEA, "AGL": DOWN},
     ],
     ids=" ".join,
@@ -95,6 +97,23 @@ def test_a_log_that_is_cut_anywhere_is_read_up_to_the_cut(form, tail):
 def test_a_whole_last_line_needs_no_line_end(last):
     flight = lander.import_flight(write("log.csv", f"t,altitude\n0,8\n1,6\n2,4.5\n3,2.5\n{last}"))
     assert len(flight) == 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_log_that_ends_in_what_the_disk_held_before(seed):
+    flight, warned = imported(write("log.csv", CSV.encode() + random.Random(seed).randbytes(400)))
+    assert flight.hash == lander.import_flight(write("log.csv", CSV)).hash and "cut off" in warned
+
+
+@pytest.mark.parametrize("cut", [1, 2, 3])
+def test_utf16_that_is_cut_inside_a_character(cut):
+    flight, warned = imported(write("log.csv", f"{CSV}9.5".encode("utf-16")[:-cut]))
+    assert len(flight) == len(ROWS) and "cut off" in warned
+
+
+def test_a_height_that_is_cut_after_its_point_is_no_touchdown():
+    flight, warned = imported(write("log.csv", "t,alt\n0,1.0\n1,0.95\n2,0.9\n3,0.85\n4,0."))
+    assert (flight.outcome, len(flight)) == ("STOPPED", 4) and "cut off" in warned
 
 
 def test_a_logger_that_starts_again_after_a_power_loss(cli):

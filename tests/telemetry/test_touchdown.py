@@ -167,6 +167,16 @@ def test_a_logged_speed_is_read_before_the_impact_however_noisy_the_altitude(see
         lander.import_flight(table(t=t, altitude=altitude, vy=-vy))
 
 
+@pytest.mark.parametrize("rows", [3, 21])
+def test_a_speed_that_is_smoothed_across_the_impact_gives_no_soft_landing(rows):
+    t, altitude = rocket()
+    vy = np.convolve(np.gradient(rocket(noise=0)[1], t), np.full(rows, 1 / rows), "same")
+    path, limit = table(t=t, altitude=altitude, vy=vy), {"limits.max_vertical_speed": 7.5}
+    flight, warned = imported(path, overrides=limit)
+    assert flight.checks[0].passed is None and "--map vy=none" in warned
+    assert lander.import_flight(path, map={"vy": "none"}).touchdown["vy"] == approx(-8, abs=0.1)
+
+
 def test_a_state_that_comes_late_is_a_warning():
     path = table(t=range(7), altitude=[20, 10, 0, 0, 0, 0, 0], state=["flying"] * 6 + ["landed"])
     assert "--map state=none" in imported(path)[1]
