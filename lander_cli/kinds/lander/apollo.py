@@ -7,6 +7,7 @@ To reach a position r with the velocity w in a time T, the least-effort accelera
 which is the zero-effort-miss, zero-effort-velocity law, and also the quadratic guidance of the
 lunar module with a free final acceleration. The phases differ in their target:
 
+- Entry, only high in an atmosphere. The craft coasts, engine first, while the air slows it.
 - Braking. T is chosen so that the law gives a steady deceleration along the ground, ending over
   the pad. The same T brings the height down to a gate above the highest ground still to cross.
 - Approach. The deceleration fades as the pad nears, so that the craft has time to come upright.
@@ -22,7 +23,7 @@ from math import sqrt
 from lander_cli.kinds.lander.autopilot import Plan, drift, mean_turn_rate, stepped
 from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.dynamics import full_thrust
-from lander_cli.kinds.lander.forces import drag, gravity
+from lander_cli.kinds.lander.forces import drag, gravity, quadratic_drag
 from lander_cli.kinds.lander.model import Craft, Model
 from lander_cli.kinds.lander.steering import approach
 from lander_cli.numerics.angles import bearing
@@ -30,8 +31,8 @@ from lander_cli.numerics.ground import Ground, line_at, segment_at
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
-_PLANNED = 0.7  # the share of its spare thrust that it plans on; the rest corrects errors
-_LEAN, _TAN_LEAN = 35.0, 0.7  # how far it leans in the approach, in degrees and as a tangent
+_PLANNED = 0.8  # the share of its braking that it plans on; the rest corrects errors
+_TURN = 35.0  # degrees in a typical change of attitude
 
 
 @kernel
@@ -39,15 +40,15 @@ def tune_plan(route: Plan, model: Model, box: Box, fuel: float, delay: float) ->
     """Add the gains to a route, for this craft, this much fuel and a delay in seconds."""
     vertical = clamp(model.max_vertical_speed, 0.01, 50.0)
     horizontal = clamp(model.max_horizontal_speed, 0.01, 40.0)
-    turn_rate = mean_turn_rate(model, _LEAN)
-    turning = _LEAN / turn_rate if turn_rate > 0.0 else 0.0
+    turn_rate = mean_turn_rate(model, _TURN)
+    turning = _TURN / turn_rate if turn_rate > 0.0 else 0.0
     spooling = 0.5 * model.h / greater(model.throttle_rate * model.h, 1e-300)
     least = greater(0.3, 1.5 * route.period / model.rate)
     lag = greater(least, 0.7 * turning) + 2.0 * delay
     throttle_lag = greater(least, spooling) + 2.0 * delay
     thrust, weight = full_thrust(model, fuel), model.gravity
     spare = sqrt(greater(thrust * thrust - weight * weight, 0.0))
-    sideways = clamp(spare, 0.01, _TAN_LEAN * weight + 0.05)
+    sideways = clamp(spare, 0.01, weight + 0.05)
     clearance = 2.0 + box.radius + 2.0 * vertical
     sink, creep = 0.45 * vertical, 0.4 * horizontal
     return Plan(*route[:6], clearance, sink, creep, lag, sideways, turn_rate, throttle_lag)
@@ -56,7 +57,7 @@ def tune_plan(route: Plan, model: Model, box: Box, fuel: float, delay: float) ->
 @inlined
 def ridge_ahead(plan: Plan, ground: Ground, box: Box, x: float, vx: float) -> float:
     """Return the highest ground on the way to the pad, from here and from where it could stop."""
-    stop = x + drift(plan, vx)
+    stop = x + drift(plan, vx) / _PLANNED
     return greater(
         _highest_from(plan, ground, box, lesser(x, stop) - box.radius),
         _highest_from(plan, ground, box, greater(x, stop) + box.radius),
@@ -89,20 +90,25 @@ def guide(
 
     carried = clamp(1.0 - falling / (weight + 1e-9), 0.0, 1.0)  # the share that its speed holds up
     across, seconds, braking = _along_ground(plan, thrust, carried, dx, craft.vx, cleared)
-    safe = _slowest_stop(plan, thrust, weight, above, craft.vy, away)
+    slowing = greater(lesser(0.5 * (thrust - weight), 1.5 * weight + 0.3), 0.01)
+    safe = _to_stop_at_gate(plan, slowing, above, craft.vy, away)
+    least = falling + _to_stop_at_gate(plan, 1.7 * slowing, above, craft.vy, away)
     glide = (-6.0 * above / seconds - 4.0 * craft.vy + 2.0 * plan.sink) / seconds
     up = falling + safe + away * greater(glide - safe, 0.0)
     if model.features.drag:
         air_x, air_y = drag(model, craft)
         across, up = across - air_x, up - air_y
 
-    # Outside braking it leans only so far, so pushing sideways takes some thrust upwards too.
+    # Outside braking it leans up to 45°, so pushing sideways takes some thrust upwards too.
     most = plan.sideways + braking * thrust
     across = clamp(across, -most, most)
-    up = clamp(up, (1.0 - braking) * lesser(abs(across) / _TAN_LEAN, 0.95 * falling), thrust)
+    up = clamp(up, (1.0 - braking) * lesser(abs(across), 0.95 * falling), thrust)
     up = greater(up, 0.0)
-    most = greater(sqrt(thrust * thrust - up * up), 0.2 * thrust)
+    # If the engine cannot do both, braking may borrow the thrust that the descent has to spare.
+    least = clamp(least, lesser(up, greater(falling, 0.0)), up)
+    most = greater(sqrt(greater(thrust * thrust - least * least, 0.0)), 0.15 * thrust)
     across = clamp(across, -most, most)
+    up = lesser(up, sqrt(greater(thrust * thrust - across * across, 0.0)))
 
     # Over the pad, side thrusters take what they can, and the craft stays upright.
     strafing, strafe = (1.0 - away) * model.side_accel, 0.0
@@ -113,7 +119,9 @@ def guide(
     attitude = bearing(leaning, greater(up, (1.0 - braking) * (0.5 * weight + 0.01)))
     # Be within the limit on tilt by touchdown, with time to spare.
     seconds_left = height / greater(-craft.vy, 1.5 * plan.sink) - plan.throttle_lag
-    tilt = greater(0.5 * plan.turn_rate * seconds_left, 0.0) + away * 90.0 + 0.4 * model.max_tilt
+    tilt = greater(0.5 * plan.turn_rate * seconds_left, 0.0) + 0.4 * model.max_tilt
+    if craft.vy > -plan.sink or craft.vy * craft.vy < 4.0 * slowing * height:
+        tilt += away * 90.0  # it can still stop above the ground
     attitude = clamp(attitude, -tilt, tilt)
 
     # The thrust along the present axis that comes nearest, with more care for the height.
@@ -121,7 +129,17 @@ def guide(
     push = (0.25 * across * sin + up * cos) / (0.25 * sin * sin + cos * cos)
     throttle = stepped(clamp(push / thrust, 0.0, 1.0), 4096.0)
     throttle = 0.0 if throttle < 0.5 * model.min_throttle else greater(throttle, model.min_throttle)
+    if model.features.atmosphere and falling + safe < 0.0 and _is_entering(model, plan, craft):
+        throttle, attitude = 0.0, bearing(-craft.vx, -craft.vy)
     return throttle, stepped(attitude, 64.0), stepped(strafe, 4096.0)
+
+
+@inlined
+def _is_entering(model: Model, plan: Plan, craft: Craft) -> bool:
+    """Whether the craft is high up, and falling faster than the air below will let it."""
+    square = craft.vx * craft.vx + craft.vy * craft.vy
+    fast = quadratic_drag(model, plan.pad_y, craft.fuel) * square > 2.0 * model.gravity
+    return fast & (craft.vy < 0.0) & (craft.y - plan.pad_y > 0.3 * model.scale_height)
 
 
 @inlined
@@ -144,22 +162,21 @@ def _along_ground(
     # The steady deceleration that stops over the pad, unless a gentle one will do. In orbit it
     # costs nothing to wait, so there the craft coasts until it needs most of its engine.
     needed = 0.5 * closing * abs(closing) / greater(distance - closing * lag, plan.room)
-    slowing = clamp(needed, gentle + _PLANNED * carried * thrust, gentle + 2.0 * thrust)
+    slowing = clamp(needed, greater(gentle, _PLANNED * carried * thrust), gentle + 2.0 * thrust)
     speed, rate = approach(distance, slowing, lag)
     accel = (speed * cleared - closing) / plan.lag - rate * closing * cleared
     accel = lesser(accel, (1.0 - carried) * plan.sideways if carried < 0.5 else 0.0)
 
     pace = greater(greater(closing, (1.0 - carried) * speed), plan.creep)
-    seconds = greater(distance / pace + 0.5 * pace / slowing, lag)
+    seconds = distance / pace + 0.5 * pace / slowing + 4.0 * lag
     return side * accel, seconds, clamp(slowing / plan.sideways - 1.0, 0.0, 1.0)
 
 
 @inlined
-def _slowest_stop(
-    plan: Plan, thrust: float, weight: float, above: float, vy: float, away: float
-) -> float:
+def _to_stop_at_gate(plan: Plan, slowing: float, above: float, vy: float, away: float) -> float:
     """Return the upward acceleration that keeps to a speed from which it can stop at the gate."""
-    slowing = lesser(_PLANNED * (thrust - weight), (1.5 if above > 0.0 else 0.5) * weight + 0.3)
-    speed, rate = approach(abs(above), greater(slowing, 0.01), 2.0 * plan.throttle_lag)
+    # On the way up only gravity stops it.
+    slowing = slowing if above > 0.0 else 0.3 * slowing
+    speed, rate = approach(abs(above), slowing, 2.0 * plan.throttle_lag)
     wanted = (-speed if above > 0.0 else speed) - (1.0 - away) * plan.sink
     return (wanted - vy) / plan.throttle_lag - rate * vy

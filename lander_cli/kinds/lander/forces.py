@@ -69,10 +69,16 @@ def drag(model: Model, craft: Craft) -> Vector:
     """
     ux, uy, rate = craft.vx - craft.wind, craft.vy, model.drag
     if model.features.atmosphere:
-        mass = model.dry_mass + craft.fuel if model.features.rocket else model.mass
-        rate += 0.5 * density(model, craft.y) * model.drag_area * sqrt(ux * ux + uy * uy) / mass
+        rate += quadratic_drag(model, craft.y, craft.fuel) * sqrt(ux * ux + uy * uy)
     rate = lesser(rate, model.rate * model.substeps)
     return -rate * ux, -rate * uy
+
+
+@inlined
+def quadratic_drag(model: Model, y: float, fuel: float) -> float:
+    """Return ½ density CdA / m, in 1/m."""
+    mass = model.dry_mass + fuel if model.features.rocket else model.mass
+    return 0.5 * density(model, y) * model.drag_area / mass
 
 
 @inlined

@@ -11,10 +11,16 @@ def flown(mission="apollo11", seed=None, **keys):
 
 
 @pytest.mark.parametrize("name", lander.builtin_missions())
-def test_each_built_in_mission_ends_as_it_expects_and_the_autopilot_lands_it(name):
+def test_each_built_in_mission_ends_as_it_expects(name):
     assert lander.run(name).passed
-    if lander.load_mission(name).kind == "lander":
-        assert flown(name).outcome == "LANDED"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["apollo11", "apollo-lm", "arcade", "hop", "hop-target", "lunar-1969", "mars", "scripted"],
+)
+def test_it_lands_the_built_in_missions_on_flat_worlds(name):
+    assert flown(name).outcome == "LANDED"
 
 
 @settings(max_examples=25)

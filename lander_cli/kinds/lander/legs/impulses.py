@@ -42,6 +42,7 @@ class Support(NamedTuple):
 
     turning: float  # 1 / gyration², or 0 for a point
     friction: float
+    rolling: float  # metres: the greatest moment against rolling, for each unit of normal impulse
     left: float  # the greatest impulse that each strut passes on; infinite if it is rigid
     right: float
 
@@ -117,9 +118,9 @@ def _rank(contact: Contact, sense: float) -> float:
 @kernel
 def solve(support: Support, body: Body, free: Velocity, contacts: Floats, count: int) -> Velocity:
     """Return the velocity once the contacts have acted. Each one's `Load` gives its goal."""
-    velocity = free
-    for _ in range(_MOST_ROUNDS if count > 1 else count):
-        change = 0.0
+    velocity, twist = free, 0.0
+    for _ in range(_MOST_ROUNDS):
+        change, resistance = 0.0, 0.0
         for index in range(count):
             contact, old = contact_at(contacts, index), load_at(contacts, index)
             velocity = pushed(velocity, support.turning, contact, -old.normal, -old.tangent)
@@ -133,7 +134,10 @@ def solve(support: Support, body: Body, free: Velocity, contacts: Floats, count:
             velocity = pushed(velocity, support.turning, contact, normal, tangent)
             set_load(contacts, index, Load(normal, tangent, old.normal_goal, old.tangent_goal))
             change = greater(change, abs(normal - old.normal) + abs(tangent - old.tangent))
-        if change <= _SETTLED:
+            resistance += contact.rolls * normal * support.rolling * support.turning
+        more = clamp(twist - velocity.spin, -resistance, resistance) - twist
+        velocity, twist = Velocity(velocity.x, velocity.y, velocity.spin + more), twist + more
+        if abs(more) <= _SETTLED and (change <= _SETTLED or count == 1):
             break
     return Velocity(_cleaned(velocity.x), _cleaned(velocity.y), _cleaned(velocity.spin))
 

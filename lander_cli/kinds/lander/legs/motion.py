@@ -61,6 +61,9 @@ _MOST_PIECES = 4096.0  # in a substep, besides those that a contact cuts short
 _LEAST_BOUNCE = 0.02  # m/s; a slower impact does not bounce
 _LEAST_ACCEL = 1e-4  # m/s²; a craft that stands on the ground and gains less speed is still
 _LEAST_CRUSH = 1e-6  # m/s
+# Rolling resistance, as a share of the craft's radius. Without it, a craft that lies across a
+# rounded hill would rock for many minutes. It does not act on the feet.
+_ROLLING = 0.01
 _SUNK = 1e-9  # metres
 _MOST_CORRECTIONS = 40
 
@@ -212,6 +215,7 @@ def _support(model: Model, box: Box, body: Body, seconds: float) -> Support:
     return Support(
         1.0 / square if square > 0.0 else 0.0,
         model.friction,
+        _ROLLING * box.radius if seconds > 0.0 else 0.0,
         most if body.left < model.stroke else inf,
         most if body.right < model.stroke else inf,
     )

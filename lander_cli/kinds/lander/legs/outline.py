@@ -44,6 +44,7 @@ class Contact(NamedTuple):
     part: float
     strut: float  # LEFT_FOOT or RIGHT_FOOT if a strut carries it, or else NO_STRUT
     lever: float  # how far the point moves for each metre of that strut's stroke
+    rolls: float  # 1 where an edge lies on a peak, or 0 at a corner
 
 
 class Load(NamedTuple):
@@ -154,7 +155,7 @@ def _add_corner(
 ) -> int:
     """Add a corner's contacts with nearby segments. If it is sunk, the nearest is the way out."""
     x, y = body.x + rx, body.y + ry
-    sunk, nearest, touches = Contact(0.0, 0.0, 1.0, rx, ry, 0.0, NO_STRUT, 1.0), inf, False
+    sunk, nearest, touches = Contact(0.0, 0.0, 1.0, rx, ry, 0.0, NO_STRUT, 1.0, 0.0), inf, False
     for segment in range(segment_at(ground, x - reach), segment_at(ground, x + reach) + 1):
         slope = ground.slopes[segment]
         ny = 1.0 / sqrt(1.0 + slope * slope) if slope != 0.0 else 1.0
@@ -163,7 +164,7 @@ def _add_corner(
         beyond = greater(ground.xs[segment] - across, across - ground.xs[segment + 1]) / ny
         foot = corner < TOP_RIGHT
         part = float(LEFT + corner if foot and ny >= _WALL else HULL)
-        contact = Contact(gap, nx, ny, rx, ry, part, float(corner) if foot else NO_STRUT, 1.0)
+        contact = Contact(gap, nx, ny, rx, ry, part, float(corner) if foot else NO_STRUT, 1.0, 0.0)
         if gap < -SKIN:
             away = gap * gap + (beyond * beyond if beyond > 0.0 else 0.0)
             if away < nearest:
@@ -186,7 +187,7 @@ def _add_peak(
     rx, ry, reach = ground.xs[vertex] - body.x, ground.ys[vertex] - body.y, reach_of(box)
     if abs(rx * body.sin + ry * body.cos) > box.half_height + reach:
         return count
-    best, outside = Contact(-inf, 0.0, 1.0, rx, ry, 0.0, NO_STRUT, 1.0), False
+    best, outside = Contact(-inf, 0.0, 1.0, rx, ry, 0.0, NO_STRUT, 1.0, 1.0), False
     for edge in range(4 if box.half_height > 0.0 else 3):
         x0, y0 = corner_of(box, body, edge)
         x1, y1 = corner_of(box, body, (edge + 1) % 4)
@@ -196,10 +197,10 @@ def _add_peak(
         nx, ny = (y0 - y1) / length, (x1 - x0) / length  # into the craft
         gap, along = (x0 - rx) * nx + (y0 - ry) * ny, (rx - x0) * ny - (ry - y0) * nx
         beyond, share = greater(-along, along - length), clamp(along / length, 0.0, 1.0)
-        contact = Contact(gap, nx, ny, rx, ry, float(HULL), NO_STRUT, 1.0)
+        contact = Contact(gap, nx, ny, rx, ry, float(HULL), NO_STRUT, 1.0, 1.0)
         if edge == 0:  # the nearer strut carries the underside
             strut, lever = float(RIGHT_FOOT if share > 0.5 else LEFT_FOOT), 0.5 + abs(share - 0.5)
-            contact = Contact(gap, nx, ny, rx, ry, float(UNDERSIDE), strut, lever)
+            contact = Contact(gap, nx, ny, rx, ry, float(UNDERSIDE), strut, lever, 1.0)
         if gap > SKIN:
             outside = True
             if gap <= reach and beyond <= reach:
