@@ -10,6 +10,7 @@ from pytest import approx
 import lander_cli as lander
 from lander_cli.errors import LanderWarning
 from lander_cli.kinds.lander import simulation
+from tests.kinds.lander.touchdowns import tips_in_lander, tips_in_pymunk, touchdown
 from tests.support import LEVEL, fly, hold, mission
 
 G = 1.62
@@ -249,3 +250,11 @@ def test_results_converge_as_substeps_grow():
     *coarse, fine = (land(sim__substeps=n, **keys).rest["x"] for n in (1, 4, 16, 48))
     errors = [abs(x - fine) for x in coarse]
     assert errors[2] < errors[0] / 8 and errors[2] < 0.005
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_it_tips_or_stands_as_in_pymunk(seed):
+    """The benchmark `physics` compares 500."""
+    pytest.importorskip("pymunk")
+    case = touchdown(seed)
+    assert tips_in_lander(case) == tips_in_pymunk(case)

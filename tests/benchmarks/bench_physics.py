@@ -1,0 +1,105 @@
+"""The opt-in physics: its speed, what it costs missions that use none of it, and how it lands."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from math import inf
+from unittest import mock
+
+import lander_cli as lander
+from tests.benchmarks.bench_sweep import LUNAR_LANDER, OVERRIDES, VARY
+from tests.benchmarks.figures import Figure, best_seconds
+from tests.benchmarks.rivals import gymnasium_python, last_number
+from tests.kinds.lander.touchdowns import compare_with_pymunk
+from tests.support import ROOT
+
+# The last release that has none of this physics.
+BEFORE = "4ac2106"
+PLAIN = f"""
+import sys, time, lander_cli as lander
+def best(job, rounds):
+    seconds = []
+    for _ in range(rounds):
+        start = time.process_time()
+        job()
+        seconds.append(time.process_time() - start)
+    return min(seconds)
+def sweep(cases, *more):
+    return lambda: lander.sweep("apollo11", cases, vary={VARY} + list(more), overrides={OVERRIDES})
+mission = lander.load_mission("apollo11")
+print(
+    best(sweep(20_000), 5),
+    best(sweep(2000, "faults.thrust_loss=uniform(0,0.3)"), 5),
+    best(lambda: [lander.run(mission) for _ in range(200)], 5),
+)
+"""
+PLAIN_WORK = ("a sweep", "a sweep with a fault", "single flights")
+REAL = ["physics.turn_accel=120", "physics.drag=0.02", "physics.wind=3", "physics.gusts=1"]
+REAL += ["air.density=0.02", "air.drag_area=9", "air.scale_height=11000", "craft.mass=1000"]
+REAL += ["legs.stroke=0.3", "legs.crush_accel=12"]
+GUSTS = "physics.gust_seed=uniform(0,1e9)"
+DESCENT_ERRORS = [
+    "rocket.max_thrust=normal(43670,436.7)",
+    "start.x=normal(0,500)",
+    "start.y=normal(15053,500)",
+]
+
+
+def speeds_over_release():
+    """Runs the same work on that release and on this tree in turn, each in fresh processes."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", BEFORE, "lander_cli"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        best = {folder: [inf] * 3, ROOT: [inf] * 3}
+        for tree in [*best] * 3:
+            environment = os.environ | {"PYTHONPATH": str(tree)}
+            words = subprocess.check_output(
+                [sys.executable, "-c", PLAIN], cwd=tree, env=environment
+            )
+            best[tree] = list(map(min, best[tree], map(float, words.split())))
+    return [before / now for before, now in zip(*best.values(), strict=True)]
+
+
+def swept_to_rest(pilot, cases=40_000):
+    """Returns a sweep on one core, and its shortest time."""
+    keys = {"vary": [*VARY, GUSTS], "overrides": OVERRIDES + REAL, "pilot": pilot, "jobs": 1}
+    found = []
+    (seconds,) = best_seconds(lambda: found.append(lander.sweep("apollo11", cases, **keys)))
+    return found[0], seconds
+
+
+def landings():
+    """Yields what each of the `apollo` pilot's sweeps is, and its success rate."""
+    yield (
+        "descents with 1% thrust error and 500 m of position error",
+        lander.sweep("apollo11-descent", 10_000, vary=DESCENT_ERRORS),
+    )
+    unknown = ["faults.thrust_loss=uniform(0,0.02)", *DESCENT_ERRORS[1:]]
+    yield (
+        "the same, with up to 2% less thrust than it expects",
+        lander.sweep("apollo11-descent", 10_000, vary=unknown),
+    )
+    delayed = [*OVERRIDES, "faults.control_delay=0.3"]
+    yield (
+        "`apollo11` with a delay of 0.3 s",
+        lander.sweep("apollo11", 10_000, vary=VARY, overrides=delayed, pilot="apollo"),
+    )
+
+
+def measure():
+    theirs = last_number(gymnasium_python(), "-W", "ignore", "-c", LUNAR_LANDER)
+    with mock.patch.dict(os.environ, LANDER_JIT="1"):
+        for pilot in ("apollo", "auto"):
+            found, seconds = swept_to_rest(pilot)
+            speed = found.steps / seconds
+            what = f"inertia, air and legs, flown to rest by {pilot}, times Gymnasium"
+            detail = f"{speed / 1e6:.0f} M steps a second, {found.success_rate:.2%} landed"
+            yield Figure(what, speed / theirs, detail, at_least=500)
+        for work, share in zip(PLAIN_WORK, speeds_over_release(), strict=True):
+            yield Figure(f"{work} without them, percent of {BEFORE}", 100 * share, at_least=90)
+        for what, found in landings():
+            yield Figure(f"percent landed: {what}", 100 * found.success_rate, at_least=99)
+        agreed, farthest = compare_with_pymunk(range(500))
+    yield Figure("percent of 500 touchdowns that end as in pymunk", 100 * agreed, at_least=97)
+    yield Figure("percent of speed that moves the others over the boundary", farthest, at_most=5)
