@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from math import inf, nextafter
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -95,9 +96,16 @@ def fit(
         starts = Overrides({key.name: key.start for key in keys}, option="--free")
         for recording in recordings:  # refuses a key that a flight lacks, or that has no effect
             change_mission(recording.mission, starts)
-        estimation = Estimation(recordings, keys)
-        estimation.solve()
-        result = _result(estimation)
+        result, late = _solved(recordings, keys), False
+        if any(recording.flight.origin.source == "import" for recording in recordings):
+            other = _solved([recording.a_row_earlier() for recording in recordings], keys)
+            late = _is_far_closer(other, result)
+            result = other if late else result
+    if late:
+        warn(
+            "each row's controls are taken for those that led to it, which fits far better; "
+            "replay and verify take them to act from that row on"
+        )
     _warn_of(result, recordings)
     if output is not None:
         write_bytes(output, _config(result, changes, recordings[0].mission).encode())
@@ -126,7 +134,9 @@ def _free_key(mission: Mission, key: str) -> FreeKey:
     return FreeKey(key, start or 0.0, low if low > -1e5 else -inf, high if high < 1e5 else inf)
 
 
-def _result(estimation: Estimation) -> Fit:
+def _solved(recordings: Sequence[Recording], keys: Sequence[FreeKey]) -> Fit:
+    estimation = Estimation(recordings, keys)
+    estimation.solve()
     errors = estimation.standard_errors()
     fitted = {
         name: Estimate(rounded(value, max(0.02 * (error or 0.0), 1e-9 * abs(value))), error)
@@ -142,15 +152,30 @@ def _result(estimation: Estimation) -> Fit:
     return Fit(fitted, undetermined, residuals, len(estimation.recordings), estimation.converged)
 
 
-def _warn_of(result: Fit, recordings: Sequence[Recording]) -> None:
-    if not result.converged:
-        warn("the search stopped before it settled; start nearer, with --set")
-    poor = [
+def _misfit(result: Fit, recordings: Sequence[Recording]) -> list[str]:
+    """Return the columns that are left with a large error."""
+    return [
         name
         for name, left in result.residuals.items()
         if left.rms > 1e-6 + _POOR * max(np.nanstd(r.values.get(name, 0.0)) for r in recordings)
     ]
-    if poor:
+
+
+def _is_far_closer(one: Fit, other: Fit) -> bool:
+    """Whether the errors left are under half of the other's, in the geometric mean."""
+    ratios = [(r.rms + 1e-6) / (other.residuals[n].rms + 1e-6) for n, r in one.residuals.items()]
+    return geometric_mean(ratios) < 0.5
+
+
+def _warn_of(result: Fit, recordings: Sequence[Recording]) -> None:
+    if not result.converged:
+        warn("the search stopped before it settled; start nearer, with --set")
+    if any("throttle" in (recording.flight.origin.derived or ()) for recording in recordings):
+        warn(
+            "the throttle was derived under the mission's own physics, so the fit leans towards "
+            "that physics, and its errors are too small"
+        )
+    if poor := _misfit(result, recordings):
         warn(
             f"no values of these keys reproduce {', '.join(poor)} well, so they may be making up "
             "for something else; free more keys, or check the mission and the controls"

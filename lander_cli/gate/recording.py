@@ -1,10 +1,11 @@
 """A recorded flight, as `fit` holds a simulation against it."""
 
 from collections.abc import Collection, Mapping
+from copy import copy
 
 import numpy as np
 
-from lander_cli.controls.driver import recording_driver
+from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.schema import CONTACT, Column, Frames
@@ -32,9 +33,19 @@ class Recording:
         rows = np.unique(np.linspace(0, count - 1, _MOST_ROWS).round().astype(int))
         self.times = frames["t"][rows] - frames["t"][0]
         self.values = {c.name: _continuous(c, frames[c.name])[rows] for c in self.columns}
+        self.controls = _controls(flight)
         fixed = {*free, *changes.given_keys()}
         starts = {key: value for key, value in _starts(flight).items() if key not in fixed}
         self.mission = change_mission(change_mission(flight.mission, changes), Overrides(starts))
+
+    def a_row_earlier(self) -> "Recording":
+        """Return an import as it reads if each row holds the controls which led to it."""
+        if self.flight.origin.source != "import":
+            return self
+        moved, frames = copy(self), self.flight.arrays
+        logged = (self.controls.keys() & frames.keys()) - {*(self.flight.origin.derived or ())}
+        moved.controls = self.controls | {name: frames[name][1:] for name in logged}
+        return moved
 
     def errors(self, settings: Mapping[str, float], share: float) -> dict[str, Floats]:
         """Return simulated less recorded values, over this share of the flight; NaN in its gaps."""
@@ -56,7 +67,8 @@ class Recording:
         kind, sim = self.flight.kind, mission.sim
         simulation = kind.start(mission)
         until = min(int(sim.frame_at(seconds)) + 1, sim.last_frame)
-        recording_driver(kind, sim, self.flight.arrays).drive(simulation, until)
+        when = sim.frame_at(self.flight.arrays["t"][:-1])
+        CueDriver(cues_for(kind.controls, when, self.controls)).drive(simulation, until)
         return simulation.frames()
 
 
@@ -70,6 +82,15 @@ def _check_usable(flight: Flight, label: str) -> None:
     if all(np.isnan(flight.arrays[name]).all() for name in controls):
         remedy = "Import it again, and --map its control columns."
         raise LanderError("was imported without controls", label, remedy)
+
+
+def _controls(flight: Flight) -> dict[str, Floats]:
+    """Return the controls from each row to the next. With no `turn`, the angle is steered for."""
+    frames = flight.arrays
+    given = {name: frames[name][:-1] for name in flight.kind.stored_controls if name in frames}
+    if "turn" in given and np.isnan(given["turn"]).all() and "angle" in frames:
+        given["attitude"] = frames["angle"][1:]
+    return given
 
 
 def _measured(flight: Flight) -> list[Column]:

@@ -3,6 +3,7 @@
 import math
 import random
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,25 @@ def test_rounded_recordings_give_gravity_and_the_engine_from_a_poor_guess(cli):
     assert found["residuals"]["y"]["rms"] == pytest.approx(12**-0.5, rel=0.2)
     assert cli("verify", "r", "--atol", "0.6").status == 1
     assert cli("verify", "r", "--atol", "0.6", "--config", "fitted.toml").status == 0
+
+
+def test_a_log_of_states_has_no_turn_and_shows_each_throttle_a_row_late():
+    flights = []
+    for seed in (1, 2):
+        rows = [line.split(",") for line in Path(mars_log(seed)).read_text().split()[1:]]
+        lines = [",".join([*row[:6], before[6]]) for before, row in pairwise(rows[:1] + rows)]
+        log = write("states.csv", "\n".join(["t,x,y,vx,vy,angle,throttle", *lines]))
+        flights.append(lander.import_flight(log, mission="mars"))
+    with pytest.warns(lander.LanderWarning, match="those that led to it"):
+        found = lander.fit(flights, free=BOTH[1::2], overrides={"physics.gravity": 1.62})
+    assert [e.value for e in found.fitted.values()] == pytest.approx([3.711, 4], rel=0.002)
+
+
+def test_derived_controls_cannot_vouch_for_the_physics_that_gave_them():
+    log = write("fall.csv", "\n".join(["t,y", *(f"{t},{90 - t * t / 2}" for t in range(9))]))
+    flight = lander.import_flight(log, mission=mission(), derive_controls=True)
+    with pytest.warns(lander.LanderWarning, match="throttle was derived"):
+        lander.fit(flight, free="physics.gravity")
 
 
 def test_an_import_starts_where_its_log_does_and_the_config_keeps_the_overrides(cli):
