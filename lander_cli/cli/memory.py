@@ -13,4 +13,4 @@ def fit_address_limit() -> None:
     if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         return
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own reserves 1 GB at once
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # 40 MB a core, and never called
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # 40 MB a core, for no gain here

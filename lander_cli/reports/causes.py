@@ -82,7 +82,8 @@ def _change(cause: Cause) -> str:
         text = f"{_value(before)} -> {with_unit(_value(cause.after), unit)}"
     else:
         return cause.detail or "changed"
-    return text if cause.exact or cause.term == SETTING else f"about {text}"
+    known = cause.exact or cause.term == SETTING or isinstance(cause.after, str)
+    return text if known else f"about {text}"
 
 
 def _value(value: Value) -> str:
@@ -96,8 +97,10 @@ def _reach(cause: Cause, names: Mapping[str, str], shared: int) -> str:
     flips: Sequence[str] = [names.get(path) or Path(path).stem for path in cause.flips]
     if flips:
         text += f"; alone it flips {some_of(flips)}"
-    elif cause.untried < cause.flights:
+    elif not cause.untried:
         text += "; flips none"
+    elif cause.untried < cause.flights:
+        return f"{text}; flips none of the {cause.flights - cause.untried:,} tried alone"
     if cause.untried == cause.flights:
         text += f", of which {shared:,} flipped; not tried alone" if shared else "; none flipped"
     elif cause.untried:

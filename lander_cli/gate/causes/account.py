@@ -104,9 +104,17 @@ def _statistical(baseline: Hypothesis, problem: Problem, margin: float = 0.0) ->
 
 def _chosen(baseline: Hypothesis, problem: Problem, fits: list[Fit]) -> Account:
     """Choose among fits that are equally good. A decoy must do better than the terms to count."""
+    if not (fits := [fit for fit in fits if _is_possible(problem, fit)]):
+        return Account(baseline, problem, {}, False)
     best, *others = [fit for fit in fits if not fit.has_decoy] or fits
     alternatives = tuple(other for other in others if other.terms != best.terms)
     return Account(baseline, problem, best.amounts, True, alternatives=alternatives)
+
+
+def _is_possible(problem: Problem, fit: Fit) -> bool:
+    """Whether each form is near 0 or 1, or between. Far outside, it only imitates some term."""
+    values = problem.values(fit.amounts)
+    return all((abs(values[p.name] - 0.5) < 1.0).all() for p in fit.parameters if p.role == "form")
 
 
 def _baseline(pool: Pool, repeat: Account | None) -> Hypothesis:

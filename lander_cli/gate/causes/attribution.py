@@ -147,7 +147,9 @@ class Attribution:
             sets = {
                 " with ".join(sorted(terms - blamed)) for terms in (own, *(f.terms for f in fits))
             }
-            detail = f"these flights cannot tell {' from '.join(sorted(filter(None, sets)))}"
+            named = sorted(filter(None, sets))
+            named += ["another change"] * (len(named) == 1)
+            detail = f"these flights cannot tell {' from '.join(named)}"
         cause = Cause(UNEXPLAINED, where=str(where) if where else None, detail=detail)
         return self._shown(cause, self.wrong, self.left)
 

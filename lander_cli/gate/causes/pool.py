@@ -55,7 +55,11 @@ class Track:
             increments = self.law.increments(*chosen)
             for row, name in enumerate(self.law.columns):
                 predicted[..., row, part] = increments[name]
-        return self.moved - predicted
+        left = self.moved - predicted
+        for row, name in enumerate(self.law.columns):
+            if name in ANGLES:  # a frame may hold more than half a turn
+                left[..., row, :] -= 360.0 * np.rint(left[..., row, :] / 360.0)
+        return left
 
     def arithmetic_error(self) -> Floats:
         """Return how far float64, or float32 where values look like it, can move each step."""

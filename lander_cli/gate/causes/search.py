@@ -159,7 +159,7 @@ def standard_errors(problem: Problem, fit: Fit) -> Amounts:
     # Only the steps that a change acts on say how well it is measured.
     weights = np.square(design)
     spread = np.square(fit.residual).ravel() @ weights
-    variances = np.diag(np.linalg.pinv(design.T @ design)) * spread
+    variances = np.diag(np.linalg.pinv(_gram(design))) * spread
     return dict(zip(fit.amounts, (np.sqrt(variances) / scales).tolist(), strict=True))
 
 
@@ -168,7 +168,7 @@ def _ranked(problem: Problem, fit: Fit, size: int) -> list[tuple[float, Amounts]
     changes = problem.changes
     design, scales = _design(problem, problem.effects(fit.amounts, changes)[1])
     current = np.array([fit.amounts.get(change, 0.0) for change in changes]) * scales
-    target = fit.residual.ravel() + design @ current
+    target = fit.residual.ravel() + np.einsum("ij,j", design, current)
     acting = np.flatnonzero(design.any(axis=0))
     if len(acting) < size:
         return []
@@ -180,7 +180,7 @@ def _ranked(problem: Problem, fit: Fit, size: int) -> list[tuple[float, Amounts]
         added = list(combinations(acting.tolist(), size - len(held) + 1))
         unions = {tuple(sorted({*some, *more})) for some in kept for more in added}
         sets = np.array(sorted(union for union in unions if len(union) == size))
-    gram, reach = design.T @ design + 1e-14 * np.eye(len(changes)), design.T @ target
+    gram, reach = _gram(design) + 1e-14 * np.eye(len(changes)), np.einsum("ij,i", design, target)
     solved = np.linalg.solve(gram[sets[:, :, None], sets[:, None, :]], reach[sets][..., None])
     costs = target @ target - (solved[..., 0] * reach[sets]).sum(axis=1)
     return [
@@ -193,6 +193,12 @@ def _ranked(problem: Problem, fit: Fit, size: int) -> list[tuple[float, Amounts]
         )
         for rank in np.argsort(costs, kind="stable")[:_RIVALS]
     ]
+
+
+def _gram(design: Floats) -> Floats:
+    """Return design.T @ design without BLAS, whose threads are far slower on a busy machine."""
+    gram: Floats = np.einsum("ij,ik", design, design)
+    return gram
 
 
 def _design(problem: Problem, effects: Floats) -> tuple[Floats, Floats]:

@@ -72,7 +72,7 @@ class WhatIf:
         keys = {
             p.name: p.key
             for p in law.parameters
-            if p.key and value_at(stored.mission, p.key) is not None
+            if p.key and _stated(stored.mission, p.key) is not None
         }
         keyed = {keys[cause.name]: cause for cause in causes if cause.name in keys}
         for physics, old, new in self._physics(stored.mission, keyed, len(keyed) == len(causes)):
@@ -88,7 +88,7 @@ class WhatIf:
         self, mission: Mission, causes: Mapping[str, Cause], all_keyed: bool
     ) -> Iterator[tuple[Any, Keys, Keys]]:
         """Yield a simulator, keys under which it may follow the old law, and those of the new."""
-        stated = {key: value_at(mission, key) for key in causes}
+        stated = {key: _stated(mission, key) for key in causes}
         ends = {key: _ends(cause, stated[key]) for key, cause in causes.items()}
         if not causes or any(None in pair for pair in ends.values()):
             return
@@ -109,6 +109,12 @@ class WhatIf:
         if self.refly and can_refly(stored) and not replay:
             return physics.simulate(mission)  # type: ignore[no-any-return]
         return physics.simulate_recording(stored, mission)  # type: ignore[no-any-return]
+
+
+def _stated(mission: Mission, key: str) -> Any:
+    """Return a key's value. A mission with no drag flies as one with a drag of 0."""
+    value = value_at(mission, key)
+    return 0.0 if value is None and key == "physics.drag" else value
 
 
 def _ends(cause: Cause, stated: Any) -> tuple[Any, Any]:

@@ -80,6 +80,25 @@ def test_edits_to_the_source_of_the_lander_the_rover_and_the_bodies():
     assert causes["gravity"]["untried"] == 0
 
 
+def test_a_new_drag_is_tried_apart_from_gravity():
+    # It lands at 1.97 m/s; at 2.07 under 10% more gravity; and drag alone only slows it.
+    fly(start__y=2.7, start__vx=0.5).save("r/drop.parquet")
+    fly(physics__turn_rate=20000, script=[{"at": 0, "turn": 1}], sim__max_time=1).save(
+        "r/spin.parquet"
+    )
+    causes = verify_edited(
+        ("lander/forces.py", "NONE, -model.gravity", "NONE, -1.1 * model.gravity"),
+        (
+            "lander/forces.py",
+            "return total",
+            "return _add(total, (-craft.vx / 500, -craft.vy / 500))",
+        ),
+    )
+    found = {t: (c["after"], c["exact"], c["flips"], c["untried"]) for t, c in causes.items()}
+    flips = [str(Path("r/drop.parquet"))]
+    assert found == {"gravity": (1.782, True, flips, 0), "drag": (0.002, True, [], 0)}
+
+
 def test_a_harmless_refactor_is_rounding_for_every_kind():
     flights()[2].save("r/flight.parquet")
     drive().save("r/drive.parquet")
