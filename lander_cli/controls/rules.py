@@ -80,7 +80,7 @@ def touchdown_columns(mission: Mission) -> list[Column]:
     return list(map(Column, names)) if hasattr(mission, "pads") else []
 
 
-def pad_centres(mission: Any) -> list[float]:
+def pad_centres(mission: Any) -> list[Any]:
     return [(left + right) / 2.0 for left, right in getattr(mission, "target_pads", ())]
 
 

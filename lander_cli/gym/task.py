@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.kinds import kind_for
-from lander_cli.kinds.lander.autopilot import route_for
 from lander_cli.kinds.lander.box import box_of
 from lander_cli.kinds.lander.legs.outline import LEFT, RIGHT
 from lander_cli.kinds.lander.model import slot
+from lander_cli.kinds.lander.routes import route_for
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.jit import Floats
 

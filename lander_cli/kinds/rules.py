@@ -7,7 +7,7 @@ and `not` the opposite. Equal sides give ±TIE, so the sign alone tells whether 
 
 from collections.abc import Sequence
 from math import inf, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,17 +25,21 @@ class Rules(NamedTuple):
     program: Floats  # operation, argument, operation and so on
     spans: Integers  # rule i is operations spans[i] up to spans[i + 1]
     pads: Floats  # their centres
+    own_pads: Floats  # where each flight of a sweep has its own pad, those centres in their place
+    row_pads: Floats  # which of those each row now has; see `aim`
     stack: Floats  # scratch space, SPAN for each level
     least: Floats  # in a sweep, each flight's least room so far under each rule
 
 
-def make_rules(
-    programs: Sequence[cues.Condition], pads: Sequence[float], flights: int = 0
-) -> Rules:
+def make_rules(programs: Sequence[cues.Condition], pads: Sequence[Any], flights: int = 0) -> Rules:
+    """`pads` are centres, or one array with the centre of each flight's own pad."""
+    own = len(pads) == 1 and isinstance(pads[0], np.ndarray)
     return Rules(
         np.array([number for program in programs for step in program for number in step], float),
         np.cumsum([0, *map(len, programs)], dtype=np.int64),
-        np.array(pads, np.float64),
+        np.array(() if own else pads, np.float64),
+        np.array(pads[0] if own else (), np.float64),
+        np.zeros(SPAN),
         np.zeros(SPAN * max(map(len, programs), default=0)),
         np.full(flights * len(programs), inf),
     )
@@ -46,10 +50,13 @@ def reads(rules: Rules, column: int) -> bool:
     return bool(((operations == cues.COLUMN) & (arguments == column)).any())
 
 
-def rule_values(rules: Rules, rule: int, table: Floats, count: int) -> Floats:
-    """Return a rule's room, or a score, on the first `count` rows of `table[column, row]`."""
+def rule_values(rules: Rules, rule: int, table: Floats, count: int, flight: int = -1) -> Floats:
+    """Return a rule's room, or a score, on the first `count` rows of `table[column, row]`.
+
+    In a sweep the rows are those of one `flight`, or by default one row of each flight.
+    """
     values = np.empty(count)
-    _fill(rules, rule, table.ravel(), table.shape[1], values)
+    _fill(rules, rule, table.ravel(), table.shape[1], flight, values)
     return values
 
 
@@ -57,18 +64,26 @@ def note_flight(rules: Rules, flight: int, table: Floats, count: int) -> None:
     """Lower one flight's least rooms by the first `count` rows of `table[column, row]`."""
     for rule in range(total := len(rules.spans) - 1):
         least = rules.least[flight * total + rule]
-        rules.least[flight * total + rule] = rule_values(rules, rule, table, count).min(
-            initial=least
-        )
+        rooms = rule_values(rules, rule, table, count, flight)
+        rules.least[flight * total + rule] = rooms.min(initial=least)
 
 
 @Entry
-def _fill(rules: Rules, rule: int, table: Floats, stride: int, values: Floats) -> None:
+def _fill(rules: Rules, rule: int, table: Floats, stride: int, flight: int, values: Floats) -> None:
     for first in range(0, len(values), SPAN):
         count = min(SPAN, len(values) - first)
+        for row in range(count):
+            aim(rules, row, flight if flight >= 0 else first + row)
         evaluate(rules, rule, table[first:], stride, count)
         for row in range(count):
             values[first + row] = rules.stack[row]
+
+
+@inlined
+def aim(rules: Rules, row: int, flight: int) -> None:
+    """Say which flight a row of the next `evaluate` belongs to."""
+    if len(rules.own_pads):
+        rules.row_pads[row] = rules.own_pads[flight]
 
 
 @kernel
@@ -85,7 +100,7 @@ def evaluate(rules: Rules, rule: int, table: Floats, stride: int, count: int) ->
                 ours[row] = argument
         elif operation in (cues.COLUMN, MISS):
             top += SPAN
-            _load(operation, rules.pads, table[int(argument) * stride :], rules.stack[top:], count)
+            _load(operation, rules, table[int(argument) * stride :], rules.stack[top:], count)
         elif operation <= cues.NOT:
             ours = rules.stack[top:]
             for row in range(count):
@@ -96,11 +111,16 @@ def evaluate(rules: Rules, rule: int, table: Floats, stride: int, count: int) ->
 
 
 @inlined
-def _load(operation: int, pads: Floats, column: Floats, ours: Floats, count: int) -> None:
+def _load(operation: int, rules: Rules, column: Floats, ours: Floats, count: int) -> None:
     if operation == cues.COLUMN:
         for row in range(count):
             ours[row] = column[row]
         return
+    if len(rules.own_pads):
+        for row in range(count):
+            ours[row] = abs(column[row] - rules.row_pads[row])
+        return
+    pads = rules.pads
     first = pads[0] if len(pads) else nan
     for row in range(count):
         ours[row] = abs(column[row] - first)

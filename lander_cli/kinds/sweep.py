@@ -1,5 +1,6 @@
 """What a sweep needs from a kind: to simulate many cases at once, and to judge them as arrays."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -65,6 +66,11 @@ class SweepSupport:
     spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
     # Takes what `simulate` does but the cues, and starts the flights for a batched pilot to fly.
     piloted: Callable[[Any, int, Rules], PilotedFleet] | None = None
+    # Takes a mission with arrays, their keys and the number of flights. Returns it with whatever
+    # follows from those keys and, for each key that this finds invalid, the flights that it is in.
+    resolve: Callable[[Any, Collection[str], int], tuple[Any, Arrays]] = lambda m, *_: (m, {})
+    # The most flights with these keys that memory allows in one batch.
+    most_together: Callable[[Any, Collection[str]], int] = lambda *_: sys.maxsize
 
 
 def table_of(fields: Iterable[Any], count: int) -> Floats:

@@ -1,17 +1,21 @@
 """The `[terrain]` table: ground given as points, read from a file, or generated from the seed."""
 
-from typing import Annotated, Any
+from collections.abc import Collection
+from typing import Annotated, Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from lander_cli.kinds.moonscape import moonscape
+from lander_cli.kinds.moonscape import moonscapes
 from lander_cli.kinds.settings import Coordinate, Entries, SettingError, Source, Table
-from lander_cli.numerics.ground import Ground, ground_through
+from lander_cli.numerics.ground import Ground, Grounds, ground_through, shared_by_all
 from lander_cli.numerics.jit import Floats
 
 MAX_POINTS = 1_000_000
 GENERATOR_KEYS = ("width", "roughness", "spacing", "pad_width")
+# Cases that differ in these keys, and in no other of the terrain, are generated together.
+BATCH_KEYS = {"seed", "terrain.roughness", "terrain.pad_width"}
 FILE_KEYS = ("x_column", "y_column", "x_unit", "y_unit", "decimal", "rows")
 CLOSEST = 1e-9  # metres between two points
 NO_OVERHANGS = "Overhangs and caves cannot be flown; lean a vertical cliff by a millimetre."
@@ -24,6 +28,22 @@ class Points(tuple[tuple[float, float], ...]):
     """Terrain points that have already been checked."""
 
     flat: Floats  # x, y, x, y and so on
+
+
+class GeneratedPoints(tuple[tuple[float, float], ...]):
+    """Terrain points that were made from the seed."""
+
+    with_pad: bool  # the mission gave no pads, so it has the one that was made
+
+
+class PointsOfEachCase:
+    """Stands for the points where many cases are flown together, each on its own ground."""
+
+    def __init__(self, grounds: Grounds) -> None:
+        self.grounds = grounds
+
+    def __getitem__(self, index: object) -> NoReturn:
+        raise TypeError("each case has its own terrain.points; use mission.ground_height(x)")
 
 
 class Terrain(Table):
@@ -60,6 +80,36 @@ class Terrain(Table):
             ground = ground_through(points, points.flat if type(points) is Points else None)
             object.__setattr__(self, "_ground", ground)
         return ground
+
+    @property
+    def grounds(self) -> Grounds:
+        """The ground of each of the flights that a sweep flies together."""
+        points: Any = self.points
+        return points.grounds if type(points) is PointsOfEachCase else shared_by_all(self.ground)
+
+
+def varies(terrain: Terrain, keys: Collection[str]) -> bool:
+    """Whether cases that differ in these keys each have their own ground."""
+    return type(terrain.points) is GeneratedPoints and not BATCH_KEYS.isdisjoint(keys)
+
+
+def resolve_terrains(terrain: Terrain, seed: Any, count: int) -> tuple[Terrain, NDArray[np.bool_]]:
+    """Generate the ground of each case, and say whose pads do not fit.
+
+    The seed and the terrain's `BATCH_KEYS` may hold arrays, and so then do the pad's ends.
+    """
+    assert type(terrain.points) is GeneratedPoints
+    unfit = np.broadcast_to(terrain.pad_width > terrain.width, count)
+    grounds, pad = _moonscapes(terrain, seed, np.where(unfit, terrain.width, terrain.pad_width))
+    pads = (pad,) if terrain.points.with_pad else terrain.pads
+    return terrain.model_copy(update={"points": PointsOfEachCase(grounds), "pads": pads}), unfit
+
+
+def _moonscapes(terrain: Terrain, seed: Any, pad_widths: Floats) -> tuple[Grounds, Any]:
+    seeds = np.full(len(pad_widths), seed, np.int64)
+    roughness = np.full(len(pad_widths), terrain.roughness, np.float64)
+    grounds, lefts = moonscapes(seeds, terrain.width, roughness, terrain.spacing, pad_widths)
+    return grounds, (lefts, lefts + pad_widths)
 
 
 def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
@@ -98,12 +148,14 @@ def _generated(terrain: Terrain, seed: int) -> Terrain:
             f"a pad of {terrain.pad_width:g} m does not fit on {terrain.width:g} m of terrain",
             "Lower terrain.pad_width or raise terrain.width.",
         )
-    xs, ys, pad = moonscape(
-        seed, terrain.width, terrain.roughness, terrain.spacing, terrain.pad_width
-    )
-    points = tuple(zip(xs.tolist(), ys.tolist(), strict=True))
-    pads = (pad,) if terrain.pads is None else terrain.pads
-    return terrain.model_copy(update={"points": points, "pads": pads})
+    grounds, (left, right) = _moonscapes(terrain, seed, np.array([terrain.pad_width]))
+    ground = grounds.joined
+    points = GeneratedPoints(zip(ground.xs[1:-1].tolist(), ground.ys[1:-1].tolist(), strict=True))
+    points.with_pad = terrain.pads is None
+    pads = ((left.item(), right.item()),) if points.with_pad else terrain.pads
+    terrain = terrain.model_copy(update={"points": points, "pads": pads})
+    object.__setattr__(terrain, "_ground", ground)
+    return terrain
 
 
 def _check_points(ground: Ground) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel
 from lander_cli.numerics.scalars import greater
 
 # How far the level ground is laid beyond each end. Heights past that are still level.
@@ -30,18 +30,70 @@ class Ground(NamedTuple):
     density: float  # segments per metre, on average
 
 
+class Grounds(NamedTuple):
+    """The ground that many flights share, or one for each. All have the same left and right."""
+
+    starts: Integers  # ground i has the vertices from starts[i] up to starts[i + 1]
+    tops: Floats
+    joined: Ground  # the arrays of all the grounds, end to end
+
+
 def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = None) -> Ground:
     """Build the ground. `flat` is the same numbers in one array, if the caller has that."""
+    assert points
     if flat is None:
         flat = np.fromiter(chain.from_iterable(points), np.float64, 2 * len(points))
-    (left, first), (right, last) = points[0], points[-1]
-    xs = np.concatenate(([left - _APRON], flat[0::2], [right + _APRON]))
-    ys = np.concatenate(([first], flat[1::2], [last]))
+    xs, ys = np.empty((2, len(points) + 2))
+    xs[1:-1], ys[1:-1] = flat[0::2], flat[1::2]
+    return _with_aprons(xs, ys, 0, -1, len(points))
+
+
+def grounds_through(xs: Floats, ys: Floats, starts: Integers) -> Grounds:
+    """Build many grounds. Each one's first and last vertex are left free, for its aprons."""
+    joined = _with_aprons(xs, ys, starts[:-1], starts[1:] - 1, int(starts[1]) - 2)
+    return Grounds(starts, np.maximum.reduceat(ys, starts[:-1]), joined)
+
+
+def shared_by_all(ground: Ground) -> Grounds:
+    return Grounds(np.array([0, len(ground.xs)], np.int64), np.array([ground.top]), ground)
+
+
+def _with_aprons(xs: Floats, ys: Floats, first: Any, last: Any, points: int) -> Ground:
+    left, right = float(xs[1]), float(xs[-2])
+    xs[first], xs[last] = left - _APRON, right + _APRON
+    ys[first], ys[last] = ys[first + 1], ys[last - 1]
     with np.errstate(all="ignore"):  # points out of order are reported by whoever checks them
         slopes = (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
-    density = (len(points) - 1) / (right - left) if right > left else 0.0
-    low_xs, low_ys = (np.where(slopes > 0.0, ends[:-1], ends[1:]) for ends in (xs, ys))
+    density = (points - 1) / (right - left) if right > left else 0.0
+    rising = slopes > 0.0
+    low_xs, low_ys = (np.where(rising, ends[:-1], ends[1:]) for ends in (xs, ys))
     return Ground(xs, ys, slopes, low_xs, low_ys, left, right, float(ys.max()), density)
+
+
+@inlined
+def ground_of(grounds: Grounds, flight: int) -> Ground:
+    xs, ys, slopes, low_xs, low_ys, left, right, _, _ = grounds.joined
+    if len(grounds.tops) == 1:
+        return grounds.joined
+    start, end = grounds.starts[flight], grounds.starts[flight + 1]
+    return Ground(
+        xs[start:end],
+        ys[start:end],
+        slopes[start : end - 1],
+        low_xs[start : end - 1],
+        low_ys[start : end - 1],
+        left,
+        right,
+        float(grounds.tops[flight]),
+        float(end - start - 3) / (right - left),
+    )
+
+
+@Entry
+def fill_heights(grounds: Grounds, xs: Floats, heights: Floats) -> None:
+    """Find the height of each flight's ground at its own x."""
+    for flight in range(len(xs)):
+        heights[flight] = height_at(ground_of(grounds, flight), xs[flight])
 
 
 @inlined

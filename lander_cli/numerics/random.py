@@ -26,9 +26,19 @@ class Stream(NamedTuple):
     high: int
 
 
-def stream(seed: int, purpose: str) -> Stream:
-    key = Stream(seed & _WORD, (seed >> 32) & _WORD)
-    return Stream(*threefry(key, zlib.crc32(purpose.encode()), 0))
+def stream(seed: Any, purpose: str) -> Stream:
+    """Return the key for one use of a seed. An array of seeds gives a key of arrays."""
+    return coded_stream(seed, purpose_code(purpose))
+
+
+def purpose_code(purpose: str) -> int:
+    return zlib.crc32(purpose.encode())
+
+
+@kernel
+def coded_stream(seed: Any, code: int) -> Stream:
+    low, high = threefry(Stream(seed & _WORD, (seed >> 32) & _WORD), code, 0)
+    return Stream(low, high)
 
 
 @kernel

@@ -125,7 +125,7 @@ class Variant:
 
     def together(self, drawn: Mapping[str, Floats], count: int) -> Block:
         mission, invalid_key = with_arrays(self.template, drawn, count)
-        support, rules = self.support, watched_rules(self.template, count)
+        support, rules = self.support, watched_rules(mission, count)
         if self.piloted and support.piloted:
             fleet = support.piloted(mission, count, rules)
             with self.cases.policy.applied():
@@ -139,7 +139,7 @@ class Variant:
             if cases.any():
                 invalid_key[cases & (invalid_key == "")] = key
         tally = support.tally(mission, rows)
-        tally = with_fleet_rules(tally, self.template, rules, rows, (*support.outcomes, STOPPED))
+        tally = with_fleet_rules(tally, mission, rules, rows, (*support.outcomes, STOPPED))
         return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
 
     def _alone(self, case: int, settings: Mapping[str, float]) -> Block:
@@ -207,11 +207,18 @@ def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M
             invalid_key[~np.isfinite(values) & (invalid_key == "")] = key
             mission = mission.model_copy(update={name: mission.params | {field: values.copy()}})
             continue
-        table, refused = getattr(mission, name), refused_values(type(mission), key, values)
+        table = getattr(mission, name) if field else mission
+        refused = refused_values(type(mission), key, values)
         if refused.any():
             invalid_key[refused & (invalid_key == "")] = key
-            values = np.where(refused, getattr(table, field), values)
-        mission = mission.model_copy(update={name: table.model_copy(update={field: values})})
+            values = np.where(refused, 0.0 if key == "seed" else getattr(table, field), values)
+        if field:
+            mission = mission.model_copy(update={name: table.model_copy(update={field: values})})
+        else:
+            mission = mission.model_copy(update={key: values.astype(np.int64)})  # the seed
+    mission, unfit = sweep_support_of(template).resolve(mission, drawn, count)
+    for key, cases in unfit.items():
+        invalid_key[cases & (invalid_key == "")] = key
     return mission, invalid_key
 
 

@@ -44,6 +44,8 @@ def simulate_blocks(
     size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
     if together and any(each.piloted for each in variants):
         size = min(piloted_size(each) for each in variants)
+    if together:
+        size = min(size, *(v.support.most_together(v.template, v.cases.keys) for v in variants))
     size = min(size, total)
     if together and not scheduler and use_compiled():
         with suppress(CaseFailed):  # the blocks will report it

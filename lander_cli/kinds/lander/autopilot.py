@@ -8,20 +8,15 @@ accelerates towards that speed. Every gain follows from the mission's gravity, t
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.dynamics import full_thrust
 from lander_cli.kinds.lander.forces import drag
 from lander_cli.kinds.lander.model import Craft, Model
-from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.steering import approach
-from lander_cli.numerics.ground import Ground, highest_between, segment_at
-from lander_cli.numerics.jit import Floats, as_memoryviews, floor, inlined, kernel
+from lander_cli.numerics.ground import Ground, segment_at
+from lander_cli.numerics.jit import Floats, floor, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
-from lander_cli.numerics.slots import Shared
 
-_DECISIONS_A_SECOND = 10.0
 _BRAKING = 0.8  # the share of its spare thrust that it plans on; the rest corrects errors
 _MOST_TILT = 45.0
 
@@ -30,9 +25,9 @@ class Plan(NamedTuple):
     """What the autopilot works out before the flight."""
 
     ridges: Floats  # for each segment, the highest ground from there to the pad, above the pad
-    pad_x: Shared
-    pad_y: Shared  # the craft's y when it stands there
-    room: Shared  # how far from pad_x it may come down
+    pad_x: float
+    pad_y: float  # the craft's y when it stands there
+    room: float  # how far from pad_x it may come down
     period: int  # frames between decisions
     apollo: int = 0  # 1 if `apollo.py` flies it
     # The gains, which `tune_plan` fills in.
@@ -43,26 +38,6 @@ class Plan(NamedTuple):
     sideways: float = 0.0  # the acceleration that it can keep up without losing height
     turn_rate: float = 0.0  # the mean rate of a turn, with its start and its stop
     throttle_lag: float = 0.0  # for `apollo`: about how many seconds the engine takes to obey
-
-
-def route_for(mission: LanderMission, box: Box) -> Plan:
-    """Return the part of the plan that does not depend on the craft's engine or limits."""
-    ground = mission.terrain.ground
-    pads = mission.target_pads
-    left, right = pads[0] if len(pads) == 1 else _chosen_pad(mission)
-    pad_x = (left + right) / 2.0
-    level = highest_between(as_memoryviews(ground), pad_x - box.half_width, pad_x + box.half_width)
-    tops = np.maximum(ground.ys[:-1], ground.ys[1:]) - level
-    middle = segment_at(ground, pad_x)
-    tops[middle] = 0.0
-    ridges = np.concatenate(
-        (np.maximum.accumulate(tops[middle::-1])[:0:-1], np.maximum.accumulate(tops[middle:]))
-    )
-    room = greater(0.5 * ((right - left) / 2.0 - box.half_width), 0.05)
-    period = max(1, int(mission.sim.rate / _DECISIONS_A_SECOND))
-    return Plan(
-        ridges, pad_x, level + box.half_height, room, period, int(mission.pilot == "apollo")
-    )
 
 
 @kernel
@@ -88,19 +63,6 @@ def mean_turn_rate(model: Model, degrees: float) -> float:
         return model.turn_rate
     peak = lesser(model.turn_rate, sqrt(model.turn_accel * degrees))
     return degrees / (degrees / peak + peak / model.turn_accel) if peak > 0.0 else 0.0
-
-
-def _chosen_pad(mission: LanderMission) -> tuple[float, float]:
-    """Return the nearest pad other than the one that the craft starts on, or else the ground
-    below.
-    """
-    x = mission.start.x
-    pads = list(mission.pads)
-    if mission.start.on_ground:
-        pads = [(left, right) for left, right in pads if not left <= x <= right] or pads
-    if not pads:
-        return x - mission.craft.width - 1.0, x + mission.craft.width + 1.0
-    return min(pads, key=lambda pad: max(pad[0] - x, x - pad[1]))
 
 
 @inlined

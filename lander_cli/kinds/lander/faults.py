@@ -4,9 +4,11 @@ from math import inf
 from typing import Any, NamedTuple
 
 from lander_cli.kinds.lander.dynamics import Drive
+from lander_cli.kinds.lander.model import Craft, with_motion
 from lander_cli.kinds.lander.settings import FaultKeys, LanderMission
 from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.random import Stream, normal, stream
+from lander_cli.numerics.slots import accessors
 
 # The reading that each of a frame's draws disturbs.
 READINGS = 5
@@ -35,7 +37,18 @@ class Faults(NamedTuple):
     noise_seed: float
 
 
-_NO_FAULTS = Faults(*[0.0] * len(Faults._fields))
+class Errors(NamedTuple):
+    """What a built-in pilot's sensors get wrong. The defaults change no bit, even of a zero."""
+
+    x: float = -0.0
+    y: float = -0.0
+    vx: float = -0.0
+    vy: float = -0.0
+    angle: float = 0.0  # which is subtracted
+
+
+_NO_FAULTS, _NO_ERRORS = Faults(*[0.0] * len(Faults._fields)), Errors()
+load_faults, _ = accessors(Faults)
 
 
 def faults_of(mission: LanderMission) -> Faults:
@@ -64,23 +77,49 @@ def faults_of(mission: LanderMission) -> Faults:
         position_noise=keys.position_noise,
         velocity_noise=keys.velocity_noise,
         angle_noise=keys.angle_noise,
-        key_low=float(key.low),
-        key_high=float(key.high),
+        key_low=key.low * 1.0,
+        key_high=key.high * 1.0,
         noise_seed=keys.noise_seed * 1.0,
     )
 
 
 @inlined
-def apply_faults(faults: Faults, frame: int, throttle: float, turn: float, strafe: float) -> Drive:
+def apply_faults(
+    faults: Faults, frame: float, throttle: float, turn: float, strafe: float
+) -> Drive:
     """Return what reaches the craft of these controls on this frame."""
     health = 1.0 - faults.loss if frame >= faults.loss_from else 1.0
     return Drive(
         throttle,
-        faults.stuck if faults.stuck_from <= frame < faults.stuck_until else turn,
-        0.0 if faults.out_from <= frame < faults.out_until else health,
+        faults.stuck if (faults.stuck_from <= frame) & (frame < faults.stuck_until) else turn,
+        0.0 if (faults.out_from <= frame) & (frame < faults.out_until) else health,
         faults.leak if frame >= faults.leak_from else 0.0,
         strafe,
     )
+
+
+@inlined
+def errors_at(faults: Faults, frame: int) -> Errors:
+    if not faults.present:
+        return _NO_ERRORS
+    return Errors(
+        noise(faults, frame, NOISE_X),
+        noise(faults, frame, NOISE_Y),
+        noise(faults, frame, NOISE_VX),
+        noise(faults, frame, NOISE_VY),
+        noise(faults, frame, NOISE_ANGLE),
+    )
+
+
+@inlined
+def as_sensed(craft: Craft, errors: Errors) -> Craft:
+    x, y, vx, vy = (
+        craft.x + errors.x,
+        craft.y + errors.y,
+        craft.vx + errors.vx,
+        craft.vy + errors.vy,
+    )
+    return with_motion(craft, x, y, vx, vy)
 
 
 @kernel

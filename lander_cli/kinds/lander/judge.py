@@ -28,7 +28,7 @@ from lander_cli.kinds.schema import (
 from lander_cli.kinds.settings import limits_of
 from lander_cli.kinds.verdict import Check, Verdict, at_least, below, single_check
 from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.ground import Ground, is_above
+from lander_cli.numerics.ground import Ground, Grounds, ground_of, is_above
 from lander_cli.numerics.jit import Entry, Floats, as_memoryviews, kernel
 
 OUTCOMES = ("LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED")
@@ -107,11 +107,11 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     An imported flight may lack values. Without an angle the craft stands upright. Without a
     sideways speed its log had no x either, so nothing is known of where it came down.
     """
-    ground, box = mission.terrain.ground, box_of(mission)
+    grounds, box = mission.terrain.grounds, box_of(mission)
     at = {name: ending[key] for name, key in _AT_TOUCHDOWN.items()}
     placed = at["vx"] == at["vx"]
     x = at["x"] = _where(placed, at["x"], nan)
-    tilt, sin, cos, hull, slope = _surveyed(ground, box, x, at["y"], at["angle"])
+    tilt, sin, cos, hull, slope = _surveyed(grounds, box, x, at["y"], at["angle"])
     measures, checks = at | {"angle": tilt, "slope": slope}, []
     touched = over = at["t"] == at["t"]
     rest: dict[str, Any] = {}
@@ -121,7 +121,7 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
         over = ending["rest_t"] == ending["rest_t"]
         placed = placed & over
         rest = {"t": ending["rest_t"]} | {k: _where(placed, ending[k], nan) for k in ("x", "angle")}
-        _, sin, cos, _, _ = _surveyed(ground, box, rest["x"], ending["y"], rest["angle"])
+        _, sin, cos, _, _ = _surveyed(grounds, box, rest["x"], ending["y"], rest["angle"])
         room = _room_on_pad(mission, box, Pose(rest["x"], ending["y"], sin, cos))
     else:
         room = _room_on_pad(mission, box, Pose(x, at["y"], sin, cos))
@@ -139,7 +139,7 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
         _assess_legs(legs, ending, touched, checks, broken)
 
     untouched = _where(mission.sim.is_over_at(ending["t"]), _TIMEOUT, _STOPPED)
-    untouched = _where(is_above(ground, ending["x"]), untouched, _OUT_OF_BOUNDS)
+    untouched = _where(is_above(grounds.joined, ending["x"]), untouched, _OUT_OF_BOUNDS)
     crashed = touched & (sum(broken.values()) > 0)
     touchdown = {name: at[name] for name in ("t", "x", "vx", "vy", "angle", "fuel")}
     if mission.physics.turn_accel is not None or mission.legs:
@@ -177,12 +177,12 @@ def _assess_legs(
         broken["bottomed"] = bottomed
 
 
-def _surveyed(ground: Ground, box: Box, x: Any, y: Any, angle: Any) -> Any:
+def _surveyed(grounds: Grounds, box: Box, x: Any, y: Any, angle: Any) -> Any:
     """Return what `_survey` finds, for one pose or for arrays of them."""
     if isinstance(x, float):
-        return _survey(as_memoryviews(ground), box, x, y, angle)
+        return _survey(as_memoryviews(grounds.joined), box, x, y, angle)
     x, y, angle = map(np.ascontiguousarray, (x, y, angle))
-    _survey_each(ground, box, x, y, angle, found := np.empty((5, len(x))))
+    _survey_each(grounds, box, x, y, angle, found := np.empty((5, len(x))))
     return found
 
 
@@ -206,9 +206,10 @@ def _survey(ground: Ground, box: Box, x: float, y: float, angle: float) -> tuple
 
 @Entry
 def _survey_each(
-    ground: Ground, box: Box, xs: Floats, ys: Floats, angles: Floats, found: Floats
+    grounds: Grounds, box: Box, xs: Floats, ys: Floats, angles: Floats, found: Floats
 ) -> None:
     for case in range(len(xs)):
+        ground = ground_of(grounds, case)
         for row, value in enumerate(_survey(ground, box, xs[case], ys[case], angles[case])):
             found[row, case] = value
 

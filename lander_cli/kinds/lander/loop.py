@@ -6,13 +6,13 @@ It is compiled twice from the same lines: plain, and extended with the physics t
 from math import isnan, nan
 
 from lander_cli.kinds.cues import Cues, due_cue
-from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box, altitude_of
 from lander_cli.kinds.lander.clearance import is_clear, motion_between
 from lander_cli.kinds.lander.contact import first_contact, pose_at
+from lander_cli.kinds.lander.delay import Sent, after_delay, arriving, delay_of
 from lander_cli.kinds.lander.dynamics import Drive, integrate_substep, velocity_at_contact
-from lander_cli.kinds.lander.faults import Faults, apply_faults, noise
+from lander_cli.kinds.lander.faults import Faults, as_sensed, errors_at
 from lander_cli.kinds.lander.forces import gravity
 from lander_cli.kinds.lander.legs.motion import is_at_rest, move_on_legs
 from lander_cli.kinds.lander.model import (
@@ -34,12 +34,12 @@ from lander_cli.kinds.lander.model import (
 )
 from lander_cli.kinds.lander.pilots import commands, ridge_for
 from lander_cli.kinds.lander.status import GOING, status_at
-from lander_cli.kinds.lander.steering import after_delay, turn_towards
+from lander_cli.kinds.lander.steering import turn_towards
 from lander_cli.kinds.lander.wind import update_wind
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.ground import Ground
 from lander_cli.numerics.jit import Entry, Floats, inlined
-from lander_cli.numerics.scalars import NEVER, lesser
+from lander_cli.numerics.scalars import NEVER
 
 _COLUMN_COUNT, _PLAIN_COLUMN_COUNT = len(COLUMNS), len(PLAIN_COLUMNS)
 
@@ -95,9 +95,9 @@ def advance_frames(
     rows: Floats,
     until: int,
 ) -> int:
-    delay = int(lesser(faults.delay, float(model.last_frame)))
+    sent = Sent(rows, 0, -1)
     # In the plain loop `auto` steers as if there were no delay: stored flights depend on that.
-    foreseen = delay if plan.period == 0 or extras is not None else 0
+    foreseen = delay_of(model, faults) if plan.period == 0 or extras is not None else 0
     for frame in range(int(state[slot.frame]), until):
         if plan.period == 0:
             cue = due_cue(cues, frame, state)
@@ -112,19 +112,14 @@ def advance_frames(
             craft = load_craft(state, 0, 1)
             angle, spin = craft.angle, craft.spin
             if foreseen > 0:
-                angle, spin = after_delay(model, craft, rows, frame, foreseen)
+                angle, spin = after_delay(model, craft, sent, frame, foreseen)
             state[slot.turn] = turn_towards(model, craft, state[slot.attitude], angle, spin)
         for column in range(_PLAIN_COLUMN_COUNT if extras is None else _COLUMN_COUNT):
             rows[column, frame] = state[column]
 
         drive = Drive(state[slot.throttle], state[slot.turn], 1.0, 0.0, state[slot.strafe])
         if faults.present:
-            throttle, turn, strafe = 0.0, 0.0, 0.0
-            if frame >= delay:
-                sent = frame - delay
-                throttle, turn = rows[slot.throttle, sent], rows[slot.turn, sent]
-                strafe = rows[slot.strafe, sent] if model.features.strafe else 0.0
-            drive = apply_faults(faults, frame, throttle, turn, strafe)
+            drive = arriving(model, faults, sent, frame)
         status = step_frame(model, extras, box, ground, drive, state)
         if status != GOING:
             return status
@@ -157,18 +152,12 @@ def _decide(
     frame: int,
 ) -> None:
     """Let the built-in pilot set the controls, from what its sensors read."""
-    craft = load_craft(state, 0, 1)
-    x, y, vx, vy, tilt_error = craft.x, craft.y, craft.vx, craft.vy, 0.0
-    if faults.present:
-        x += noise(faults, frame, fault.NOISE_X)
-        y += noise(faults, frame, fault.NOISE_Y)
-        vx += noise(faults, frame, fault.NOISE_VX)
-        vy += noise(faults, frame, fault.NOISE_VY)
-        tilt_error = noise(faults, frame, fault.NOISE_ANGLE)
-    ridge, sensed = ridge_for(extras, plan, ground, box, x, vx), with_motion(craft, x, y, vx, vy)
+    errors = errors_at(faults, frame)
+    sensed = as_sensed(load_craft(state, 0, 1), errors)
+    ridge = ridge_for(extras, plan, ground, box, sensed.x, sensed.vx)
     throttle, attitude, strafe = commands(model, extras, plan, ridge, sensed, state[slot.locked])
     state[slot.throttle], state[slot.strafe] = throttle, strafe
-    state[slot.attitude] = attitude - tilt_error
+    state[slot.attitude] = attitude - errors.angle
     state[slot.next_decision] = (frame // plan.period + 1) * plan.period
 
 
@@ -209,7 +198,7 @@ def step(
     part = (substep + share) / model.substeps if touched else 1.0
     state[slot.frame], state[slot.t] = frame + 1.0, (frame + part) / model.rate
     if extras is not None and model.features.gusts:
-        update_wind(model, extras.gust_key, state, 0, 1)
+        update_wind(model, state, 0, 1)
     over = touched or (down and is_at_rest(state))
     return status_at(model, ground, load_craft(state, 0, 1), frame + 1.0, over)
 

@@ -16,7 +16,7 @@ from lander_cli.kinds.lander.contact import Clearing
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.schema import Column, Control
 from lander_cli.numerics.jit import Floats, inlined
-from lander_cli.numerics.random import Stream
+from lander_cli.numerics.random import Stream, stream
 from lander_cli.numerics.slots import Shared, accessors, field_notes, slotted_fields
 
 STATES = ("READY", "FLYING", "OUT_OF_FUEL", "LANDED", "CRASHED")
@@ -75,6 +75,8 @@ class Model(NamedTuple):
     steady_wind: Annotated[float, Key("physics.wind")]
     gusts: Annotated[float, Key("physics.gusts")]
     gust_seed: Annotated[float, Key("physics.gust_seed")]
+    gust_key_low: float  # the two words of the seed's stream of gusts
+    gust_key_high: float
     radius: Annotated[float, Key("physics.radius", unset=1.0)]
     density: Annotated[float, Key("air.density")]
     drag_area: Annotated[float, Key("air.drag_area")]
@@ -97,7 +99,6 @@ class Extras(NamedTuple):
 
     contacts: Floats  # room for the contacts of one pose
     log: Floats  # room for a flight's contact events
-    gust_key: Stream
 
 
 class Clock(NamedTuple):
@@ -232,6 +233,8 @@ def specialised(model: Model, extras: Extras | None) -> Model:
 def model_of(mission: LanderMission) -> Model:
     """Read the parameters. Where the mission holds an array for a key, so does the field."""
     sim, values = mission.sim, _read(mission, _MODEL_KEYS)
+    key = Stream(0, 0) if mission.physics.gusts is None else stream(mission.seed, "gusts")
+    values["gust_key_low"], values["gust_key_high"] = key.low * 1.0, key.high * 1.0
     values["gust_seed"] = values["gust_seed"] * 1.0
     return Model(
         features_of(mission),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box, box_of
-from lander_cli.kinds.lander.faults import Faults, faults_of, noise
+from lander_cli.kinds.lander.faults import faults_of, load_faults, noise
 from lander_cli.kinds.lander.fleet import endings_in, invalid_in
 from lander_cli.kinds.lander.loop import advance_frames
 from lander_cli.kinds.lander.model import (
@@ -27,15 +27,13 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.simulation import NO_CUES, NO_PLAN, READINGS, extras_for
 from lander_cli.kinds.lander.status import GOING, launch
 from lander_cli.kinds.protocol import used_columns
-from lander_cli.kinds.rules import SPAN, Rules, evaluate
+from lander_cli.kinds.rules import SPAN, Rules, aim, evaluate
 from lander_cli.kinds.sweep import Arrays, table_of
 from lander_cli.numerics.angles import wrap
-from lander_cli.numerics.ground import Ground
+from lander_cli.numerics.ground import Grounds, ground_of
 from lander_cli.numerics.jit import Entry, Floats, Integers, inlined
 from lander_cli.numerics.scalars import lesser
-from lander_cli.numerics.slots import accessors
 
-_load_faults, _ = accessors(Faults)
 _STATE_NAMES = np.array(STATES)
 
 
@@ -66,7 +64,7 @@ class LanderFleet:
         rows = np.empty((count if delayed else 1, len(COLUMNS), shared.last_frame + 1))
         extras, first = extras_for(mission, impacts=1), load_model(models[0].tolist(), 0, 1, shared)
         advance = partial(_advance_extended, extras) if extras else _advance_plain
-        constants = first, box_of(mission), mission.terrain.ground, NO_CUES, NO_PLAN, rules
+        constants = first, box_of(mission), mission.terrain.grounds, NO_CUES, NO_PLAN, rules
         flights = Flights(models, self._faults, self._states, self._statuses, rows, rows.ravel())
         self._advance = partial(advance, *constants, flights)
 
@@ -106,7 +104,7 @@ def _gather(states: Floats, places: Integers, table: Floats) -> None:
 @Entry
 def _add_noise(faults: Floats, frame: int, reading: int, wraps: bool, values: Floats) -> None:
     for case in range(len(values)):
-        value = values[case] + noise(_load_faults(faults[case], 0, 1), frame, reading)
+        value = values[case] + noise(load_faults(faults[case], 0, 1), frame, reading)
         values[case] = wrap(value) if wraps else value
 
 
@@ -114,14 +112,14 @@ def _add_noise(faults: Floats, frame: int, reading: int, wraps: bool, values: Fl
 def _advance_plain(
     model: Model,
     box: Box,
-    ground: Ground,
+    grounds: Grounds,
     cues: Cues,
     plan: Plan,
     rules: Rules,
     flights: Flights,
     until: int,
 ) -> int:
-    return _advance(None, specialised(model, None), box, ground, cues, plan, rules, flights, until)
+    return _advance(None, specialised(model, None), box, grounds, cues, plan, rules, flights, until)
 
 
 @Entry
@@ -129,14 +127,14 @@ def _advance_extended(
     extras: Extras,
     model: Model,
     box: Box,
-    ground: Ground,
+    grounds: Grounds,
     cues: Cues,
     plan: Plan,
     rules: Rules,
     flights: Flights,
     until: int,
 ) -> int:
-    return _advance(extras, model, box, ground, cues, plan, rules, flights, until)
+    return _advance(extras, model, box, grounds, cues, plan, rules, flights, until)
 
 
 @inlined
@@ -144,7 +142,7 @@ def _advance(
     extras: Extras | None,
     shared: Model,
     box: Box,
-    ground: Ground,
+    grounds: Grounds,
     cues: Cues,
     plan: Plan,
     rules: Rules,
@@ -157,8 +155,8 @@ def _advance(
         if flights.statuses[case] != GOING:
             continue
         model, state = load_model(flights.models[case], 0, 1, shared), flights.states[case]
-        faults, table = _load_faults(flights.faults[case], 0, 1), case % len(flights.rows)
-        rows, first = flights.rows[table], int(state[slot.frame])
+        faults, table = load_faults(flights.faults[case], 0, 1), case % len(flights.rows)
+        rows, first, ground = flights.rows[table], int(state[slot.frame]), ground_of(grounds, case)
         status = advance_frames(model, extras, box, ground, faults, cues, plan, state, rows, until)
         flights.statuses[case] = status
         going += status == GOING
@@ -166,6 +164,8 @@ def _advance(
             at = case * rule_count + rule
             for frame in range(first, int(state[slot.frame]), SPAN):
                 count = min(SPAN, int(state[slot.frame]) - frame)
+                for row in range(count):
+                    aim(rules, row, case)
                 evaluate(
                     rules, rule, flights.cells[table * rows.size + frame :], rows.shape[1], count
                 )

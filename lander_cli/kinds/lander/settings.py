@@ -1,6 +1,6 @@
 """A lander mission's keys and their defaults."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import Field
@@ -17,8 +17,8 @@ from lander_cli.kinds.settings import (
     Share,
     Table,
 )
-from lander_cli.kinds.terrain import Length, Span, Terrain
-from lander_cli.numerics.ground import height_at, line_at
+from lander_cli.kinds.terrain import Length, PointsOfEachCase, Span, Terrain
+from lander_cli.numerics.ground import fill_heights, height_at, line_at
 
 Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
@@ -140,6 +140,10 @@ class LanderMission(Mission):
         Args:
             x: The place, in metres; or a NumPy array of places.
         """
+        if type(each := cast(Any, self.terrain.points)) is PointsOfEachCase:
+            places = np.full(len(each.grounds.tops), x, np.float64)
+            fill_heights(each.grounds, places, heights := np.empty(len(places)))
+            return heights
         ground = self.terrain.ground
         if isinstance(x, np.ndarray):
             segments = (ground.xs.searchsorted(x, side="right") - 1).clip(0, len(ground.slopes) - 1)

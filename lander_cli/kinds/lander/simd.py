@@ -9,16 +9,39 @@ There is no physics here, and no field of the model or the craft is listed.
 
 from math import inf
 
-import numpy as np
-
 from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box, altitude_of
 from lander_cli.kinds.lander.clearance import motion_between
 from lander_cli.kinds.lander.contact import stays_clear
+from lander_cli.kinds.lander.delay import after_delay, arriving, delay_of
 from lander_cli.kinds.lander.dynamics import Drive, integrate_substep
+from lander_cli.kinds.lander.faults import apply_faults, as_sensed, errors_at, load_faults
+from lander_cli.kinds.lander.lanes import (
+    BEFORE,
+    CASE,
+    DRIVE,
+    ERRORS,
+    FAULTS,
+    LEAST,
+    MODEL,
+    PLAN,
+    REDO,
+    RIDGE,
+    WIDTH,
+    Fleet,
+    Lanes,
+    fill_lane,
+    load_drive,
+    load_errors,
+    load_plan,
+    ring_of,
+    send,
+    state_start,
+    store_drive,
+    store_errors,
+)
 from lander_cli.kinds.lander.loop import is_down, shut_down, step
 from lander_cli.kinds.lander.model import (
-    MODEL_SLOTS,
     SLOTS,
     Extras,
     Features,
@@ -31,250 +54,234 @@ from lander_cli.kinds.lander.model import (
     specialised,
     store_craft,
 )
-from lander_cli.kinds.lander.pilots import commands, ridge_for, tuned
+from lander_cli.kinds.lander.pilots import commands, ridge_for
+from lander_cli.kinds.lander.routes import route_of
 from lander_cli.kinds.lander.status import GOING, status_at
 from lander_cli.kinds.lander.steering import turn_towards
 from lander_cli.kinds.lander.wind import gust_number, update_wind, wind_at
-from lander_cli.kinds.rules import SPAN, Rules, evaluate
-from lander_cli.numerics.ground import Ground
-from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel, prefer_wide_vectors
+from lander_cli.kinds.rules import Rules, aim, evaluate
+from lander_cli.numerics.ground import Ground, Grounds, ground_of
+from lander_cli.numerics.jit import Entry, Floats, inlined, kernel, prefer_wide_vectors
 from lander_cli.numerics.scalars import lesser
-from lander_cli.numerics.slots import accessors, slotted_fields
-
-WIDTH = SPAN
-
-# Slot s of lane k is lanes[s × WIDTH + k]. The state comes first, and then these.
-_BEFORE = SLOTS * WIDTH  # the craft before the last substep
-_MODEL = 2 * SLOTS * WIDTH
-_PLAN = _MODEL + MODEL_SLOTS * WIDTH
-_CASE = _PLAN + len(slotted_fields(Plan)) * WIDTH  # which flight this is; -1 in an idle lane
-_RIDGE = _CASE + WIDTH
-_REDO = _RIDGE + WIDTH  # 1 if the last substep must be taken again by `step`
-_LEAST = _REDO + WIDTH  # the least room so far under each rule
 
 _NO_FEATURES = Features()
-_load_plan, _store_plan = accessors(Plan)
-
-
-def empty_lanes(rules: Rules) -> Floats:
-    """Allocate the lanes, starting on a cache line so that no vector straddles two."""
-    size = _LEAST + (len(rules.spans) - 1) * WIDTH
-    room = np.empty(size + 8)
-    start = -room.ctypes.data % 64 // 8
-    return room[start : start + size]
 
 
 @Entry
-def simulate_lanes(
-    model: Model,
-    box: Box,
-    ground: Ground,
-    plan: Plan,
-    models: Floats,
-    states: Floats,
-    statuses: Integers,
-    lanes: Floats,
-    rules: Rules,
-    altitudes: bool,
-) -> None:
-    """Simulate each of `states` whose status is GOING to its end, in place.
-
-    `model` and `plan` give what the flights share. `models` and `states` are flat: each flight's
-    parameters, and its state, follow those of the flight before. `altitudes` is whether any of
-    the rules reads that column.
-    """
-    _simulate(model, None, box, ground, plan, models, states, statuses, lanes, rules, altitudes)
+def simulate_lanes(model: Model, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules) -> None:
+    """Simulate each flight whose status is GOING to its end. `model` gives what all share."""
+    _simulate(model, None, box, fleet, lanes, rules)
 
 
 @Entry
 def simulate_extended_lanes(
-    extras: Extras,
-    model: Model,
-    box: Box,
-    ground: Ground,
-    plan: Plan,
-    models: Floats,
-    states: Floats,
-    statuses: Integers,
-    lanes: Floats,
-    rules: Rules,
-    altitudes: bool,
+    extras: Extras, model: Model, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules
 ) -> None:
     """Like `simulate_lanes`, for a mission that `is_extended`."""
-    _simulate(model, extras, box, ground, plan, models, states, statuses, lanes, rules, altitudes)
+    _simulate(model, extras, box, fleet, lanes, rules)
 
 
 @inlined
 def _simulate(
-    model: Model,
-    extras: Extras | None,
-    box: Box,
-    ground: Ground,
-    plan: Plan,
-    models: Floats,
-    states: Floats,
-    statuses: Integers,
-    lanes: Floats,
-    rules: Rules,
-    altitudes: bool,
+    model: Model, extras: Extras | None, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules
 ) -> None:
-    waiting, flying, count = 0, 0, len(statuses)
-    size, rule_count = len(states) // count, len(rules.spans) - 1
+    cells, statuses, plan = lanes.cells, fleet.statuses, route_of(fleet.routes, 0)
+    waiting, flying, count, rule_count = 0, 0, len(statuses), len(rules.spans) - 1
     for lane in range(WIDTH):  # idle lanes compute too
-        _fill_lane(model, extras, box, plan, models, states, lanes, lane)
-        lanes[_CASE + lane] = -1.0
+        fill_lane(model, extras, box, fleet, waiting, cells, lane)
+        cells[CASE + lane] = -1.0
     while waiting < count or flying > 0:
         # Flights enter only here, so that all of them decide on the same frames.
         for lane in range(WIDTH if flying < WIDTH else 0):
-            while waiting < count and lanes[_CASE + lane] < 0.0:
+            while waiting < count and cells[CASE + lane] < 0.0:
                 if statuses[waiting] == GOING:
-                    own, state = models[waiting * MODEL_SLOTS :], states[waiting * size :]
-                    _fill_lane(model, extras, box, plan, own, state, lanes, lane)
-                    lanes[_CASE + lane] = waiting
+                    fill_lane(model, extras, box, fleet, waiting, cells, lane)
+                    aim(rules, lane, waiting)
                     for rule in range(rule_count):
-                        lanes[_LEAST + rule * WIDTH + lane] = inf
+                        cells[LEAST + rule * WIDTH + lane] = inf
                     flying += 1
                 waiting += 1
-        _decide(model, extras, box, ground, plan, lanes)
+        _sense(extras, box, fleet, plan, lanes)
+        _decide(model, extras, plan, cells)
         for _ in range(plan.period):
-            _steer(model, extras, lanes)
+            _steer(model, extras, cells)
+            if lanes.delayed:
+                _deliver_late(model, extras, lanes)
+            elif lanes.faulty:
+                _deliver(cells)
             if rule_count:
-                _observe(model, box, ground, lanes, rules, altitudes)
+                _observe(model, box, fleet.grounds, lanes, rules)
             for substep in range(model.substeps):
-                if _step_all(model, extras, box, ground, lanes, substep) == 0:
+                if _step_all(model, extras, box, fleet.grounds.joined, cells, substep) == 0:
                     continue
                 for lane in range(WIDTH):
-                    if lanes[_REDO + lane] != 0.0:
-                        case = int(lanes[_CASE + lane])
-                        state = states[case * size : (case + 1) * size]
-                        statuses[case] = _redo(
-                            model, extras, box, ground, lanes, lane, state, substep
-                        )
+                    if cells[REDO + lane] != 0.0:
+                        case = int(cells[CASE + lane])
+                        statuses[case] = _redo(model, extras, box, fleet, lanes, lane, substep)
                         if statuses[case] != GOING:
-                            lanes[_CASE + lane] = -1.0
+                            cells[CASE + lane] = -1.0
                             flying -= 1
                             for rule in range(rule_count):
-                                least = lanes[_LEAST + rule * WIDTH + lane]
+                                least = cells[LEAST + rule * WIDTH + lane]
                                 rules.least[case * rule_count + rule] = least
             if extras is not None and model.features.gusts:
-                _blow(model, extras, lanes)
+                _blow(model, cells)
 
 
 @kernel
-def _fill_lane(
-    model: Model,
-    extras: Extras | None,
-    box: Box,
-    plan: Plan,
-    parameters: Floats,
-    state: Floats,
-    lanes: Floats,
-    lane: int,
-) -> None:
-    for at in range(SLOTS):
-        lanes[at * WIDTH + lane] = state[at]
-    for at in range(MODEL_SLOTS):
-        lanes[_MODEL + at * WIDTH + lane] = parameters[at]
-    own = tuned(extras, plan, load_model(parameters, 0, 1, model), box, state[slot.fuel], 0.0)
-    _store_plan(own, lanes, _PLAN + lane, WIDTH)
-
-
-@kernel
-def _decide(
-    model: Model, extras: Extras | None, box: Box, ground: Ground, plan: Plan, lanes: Floats
-) -> None:
-    prefer_wide_vectors()
-    for lane in range(WIDTH):  # apart from the next loop, which could not be vectorised with it
-        craft, gains = load_craft(lanes, lane, WIDTH), _load_plan(lanes, _PLAN + lane, WIDTH, plan)
-        lanes[_RIDGE + lane] = ridge_for(extras, gains, ground, box, craft.x, craft.vx)
+def _sense(extras: Extras | None, box: Box, fleet: Fleet, plan: Plan, lanes: Lanes) -> None:
+    """Do the part of each pilot's decision that cannot be vectorised."""
+    cells = lanes.cells
+    for lane in range(WIDTH if lanes.noisy else 0):
+        faults, frame = load_faults(cells, FAULTS + lane, WIDTH), cells[slot.frame * WIDTH + lane]
+        store_errors(errors_at(faults, int(frame)), cells, ERRORS + lane, WIDTH)
+    if len(fleet.routes.pad_xs) == 1:
+        for lane in range(WIDTH):
+            _find_ridge(extras, box, fleet.grounds.joined, plan, cells, lane)
+        return
     for lane in range(WIDTH):
-        craft, gains = load_craft(lanes, lane, WIDTH), _load_plan(lanes, _PLAN + lane, WIDTH, plan)
-        own = load_model(lanes, _MODEL + lane, WIDTH, specialised(model, extras))
-        ridge, locked = lanes[_RIDGE + lane], lanes[slot.locked * WIDTH + lane]
-        throttle, attitude, strafe = commands(own, extras, gains, ridge, craft, locked)
-        lanes[slot.throttle * WIDTH + lane] = throttle
-        lanes[slot.attitude * WIDTH + lane] = attitude
-        lanes[slot.strafe * WIDTH + lane] = strafe
+        case = int(cells[CASE + lane])
+        if case >= 0:
+            ground, route = ground_of(fleet.grounds, case), route_of(fleet.routes, case)
+            _find_ridge(extras, box, ground, route, cells, lane)
+
+
+@inlined
+def _find_ridge(
+    extras: Extras | None, box: Box, ground: Ground, route: Plan, cells: Floats, lane: int
+) -> None:
+    craft = as_sensed(load_craft(cells, lane, WIDTH), load_errors(cells, ERRORS + lane, WIDTH))
+    plan = load_plan(cells, PLAN + lane, WIDTH, route)
+    cells[RIDGE + lane] = ridge_for(extras, plan, ground, box, craft.x, craft.vx)
 
 
 @kernel
-def _steer(model: Model, extras: Extras | None, lanes: Floats) -> None:
+def _decide(model: Model, extras: Extras | None, plan: Plan, cells: Floats) -> None:
     prefer_wide_vectors()
     for lane in range(WIDTH):
-        own = load_model(lanes, _MODEL + lane, WIDTH, specialised(model, extras))
-        attitude, craft = lanes[slot.attitude * WIDTH + lane], load_craft(lanes, lane, WIDTH)
+        errors = load_errors(cells, ERRORS + lane, WIDTH)
+        craft = as_sensed(load_craft(cells, lane, WIDTH), errors)
+        own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
+        gains, locked = (
+            load_plan(cells, PLAN + lane, WIDTH, plan),
+            cells[slot.locked * WIDTH + lane],
+        )
+        throttle, attitude, strafe = commands(
+            own, extras, gains, cells[RIDGE + lane], craft, locked
+        )
+        cells[slot.throttle * WIDTH + lane] = throttle
+        cells[slot.attitude * WIDTH + lane] = attitude - errors.angle
+        cells[slot.strafe * WIDTH + lane] = strafe
+
+
+@kernel
+def _steer(model: Model, extras: Extras | None, cells: Floats) -> None:
+    """Set each lane's `turn`, and the drive that it has without faults."""
+    prefer_wide_vectors()
+    for lane in range(WIDTH):
+        own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
+        attitude, craft = cells[slot.attitude * WIDTH + lane], load_craft(cells, lane, WIDTH)
         turn = turn_towards(own, craft, attitude, craft.angle, craft.spin)
-        lanes[slot.turn * WIDTH + lane] = turn
+        cells[slot.turn * WIDTH + lane] = turn
+        throttle, strafe = cells[slot.throttle * WIDTH + lane], cells[slot.strafe * WIDTH + lane]
+        store_drive(Drive(throttle, turn, 1.0, 0.0, strafe), cells, DRIVE + lane, WIDTH)
 
 
 @kernel
-def _observe(
-    model: Model, box: Box, ground: Ground, lanes: Floats, rules: Rules, altitudes: bool
-) -> None:
+def _deliver(cells: Floats) -> None:
+    prefer_wide_vectors()
+    for lane in range(WIDTH):
+        faults, frame = load_faults(cells, FAULTS + lane, WIDTH), cells[slot.frame * WIDTH + lane]
+        asked = load_drive(cells, DRIVE + lane, WIDTH)
+        drive = apply_faults(faults, frame, asked.throttle, asked.turn, asked.strafe)
+        store_drive(drive, cells, DRIVE + lane, WIDTH)
+
+
+@kernel
+def _deliver_late(model: Model, extras: Extras | None, lanes: Lanes) -> None:
+    """Like `_deliver`, under a delay. As in `loop.py`, only extended missions steer ahead of it."""
+    cells = lanes.cells
+    for lane in range(WIDTH):
+        own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
+        faults, ring = load_faults(cells, FAULTS + lane, WIDTH), ring_of(lanes, lane)
+        frame, delay = int(cells[slot.frame * WIDTH + lane]), delay_of(model, faults)
+        if extras is not None and delay > 0 and cells[CASE + lane] >= 0.0:
+            craft, attitude = load_craft(cells, lane, WIDTH), cells[slot.attitude * WIDTH + lane]
+            angle, spin = after_delay(own, craft, ring, frame, delay)
+            cells[slot.turn * WIDTH + lane] = turn_towards(own, craft, attitude, angle, spin)
+        send(ring, frame, cells, lane, WIDTH)
+        store_drive(arriving(own, faults, ring, frame), cells, DRIVE + lane, WIDTH)
+
+
+@kernel
+def _observe(model: Model, box: Box, grounds: Grounds, lanes: Lanes, rules: Rules) -> None:
     """Complete each lane's row, and lower its least room under each rule."""
     prefer_wide_vectors()
+    cells = lanes.cells
     for lane in range(WIDTH):
-        lanes[slot.t * WIDTH + lane] = lanes[slot.frame * WIDTH + lane] / model.rate
-    for lane in range(WIDTH if altitudes else 0):
-        craft = load_craft(lanes, lane, WIDTH)
-        altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
-        lanes[slot.altitude * WIDTH + lane] = altitude
+        cells[slot.t * WIDTH + lane] = cells[slot.frame * WIDTH + lane] / model.rate
+    for lane in range(WIDTH if lanes.altitudes else 0):
+        case = int(cells[CASE + lane])
+        if case >= 0:
+            craft, ground = load_craft(cells, lane, WIDTH), ground_of(grounds, case)
+            altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
+            cells[slot.altitude * WIDTH + lane] = altitude
     for rule in range(len(rules.spans) - 1):
-        evaluate(rules, rule, lanes, WIDTH, WIDTH)
-        least = lanes[_LEAST + rule * WIDTH :]
+        evaluate(rules, rule, cells, WIDTH, WIDTH)
+        least = cells[LEAST + rule * WIDTH :]
         for lane in range(WIDTH):
             least[lane] = lesser(least[lane], rules.stack[lane])
 
 
 @kernel
-def _blow(model: Model, extras: Extras, lanes: Floats) -> None:
+def _blow(model: Model, cells: Floats) -> None:
     """Set each lane's wind. The few that are due a new draw get it one by one."""
     prefer_wide_vectors()
     due = 0
     for lane in range(WIDTH):
-        own, gust = load_model(lanes, _MODEL + lane, WIDTH, model), load_gust(lanes, lane, WIDTH)
-        frame = lanes[slot.frame * WIDTH + lane]
-        lanes[slot.wind * WIDTH + lane] = wind_at(own, gust, frame)
-        lanes[_REDO + lane] = gust_number(model, frame) - gust.gust_number
-        due += lanes[_REDO + lane] != 0.0
+        own, gust = load_model(cells, MODEL + lane, WIDTH, model), load_gust(cells, lane, WIDTH)
+        frame = cells[slot.frame * WIDTH + lane]
+        cells[slot.wind * WIDTH + lane] = wind_at(own, gust, frame)
+        cells[REDO + lane] = gust_number(model, frame) - gust.gust_number
+        due += cells[REDO + lane] != 0.0
     for lane in range(WIDTH if due else 0):
-        if lanes[_REDO + lane] != 0.0:
-            own = load_model(lanes, _MODEL + lane, WIDTH, model)
-            update_wind(own, extras.gust_key, lanes, lane, WIDTH)
+        if cells[REDO + lane] != 0.0:
+            own = load_model(cells, MODEL + lane, WIDTH, model)
+            update_wind(own, cells, lane, WIDTH)
 
 
 @kernel
 def _step_all(
-    model: Model, extras: Extras | None, box: Box, ground: Ground, lanes: Floats, substep: int
+    model: Model, extras: Extras | None, box: Box, ground: Ground, cells: Floats, substep: int
 ) -> int:
     """Take the substep in every lane. Returns how many must take it again."""
     prefer_wide_vectors()
     # A vector computes both sides of every branch. With constant features, one side is dropped.
     if extras is None and model.features == _NO_FEATURES:
-        return _step_lanes(Model(_NO_FEATURES, *model[1:]), box, ground, lanes, substep)
-    return _step_lanes(specialised(model, extras), box, ground, lanes, substep)
+        return _step_lanes(Model(_NO_FEATURES, *model[1:]), box, ground, cells, substep)
+    return _step_lanes(specialised(model, extras), box, ground, cells, substep)
 
 
 @inlined
-def _step_lanes(model: Model, box: Box, ground: Ground, lanes: Floats, substep: int) -> int:
+def _step_lanes(model: Model, box: Box, ground: Ground, cells: Floats, substep: int) -> int:
     prefer_wide_vectors()
     count, tick = 0, _tick(model, substep)
     for lane in range(WIDTH):
-        own, before = load_model(lanes, _MODEL + lane, WIDTH, model), load_craft(lanes, lane, WIDTH)
-        after, turned = integrate_substep(own, before, _drive_in(lanes, lane))
-        frame, motion = lanes[slot.frame * WIDTH + lane], motion_between(before, after, turned)
+        own, before = load_model(cells, MODEL + lane, WIDTH, model), load_craft(cells, lane, WIDTH)
+        after, turned = integrate_substep(own, before, load_drive(cells, DRIVE + lane, WIDTH))
+        frame, motion = cells[slot.frame * WIDTH + lane], motion_between(before, after, turned)
         free = (
-            stays_clear(load_clearing(lanes, lane, WIDTH), box, motion)
+            stays_clear(load_clearing(cells, lane, WIDTH), box, motion)
             & (status_at(own, ground, after, frame + 1.0, False) == GOING)
-            & (lanes[slot.locked * WIDTH + lane] == 0.0)
+            & (cells[slot.locked * WIDTH + lane] == 0.0)
         )
-        redo = (not free) & (lanes[_CASE + lane] >= 0.0)
-        lanes[_REDO + lane] = 1.0 if redo else 0.0
+        redo = (not free) & (cells[CASE + lane] >= 0.0)
+        cells[REDO + lane] = 1.0 if redo else 0.0
         count += redo
         # Storing both crafts is faster than choosing one, which needs a masked store.
-        store_craft(before, lanes, _BEFORE + lane, WIDTH)
-        store_craft(after, lanes, lane, WIDTH)
-        lanes[slot.frame * WIDTH + lane] = frame + tick
+        store_craft(before, cells, BEFORE + lane, WIDTH)
+        store_craft(after, cells, lane, WIDTH)
+        cells[slot.frame * WIDTH + lane] = frame + tick
     return count
 
 
@@ -283,19 +290,20 @@ def _redo(
     model: Model,
     extras: Extras | None,
     box: Box,
-    ground: Ground,
-    lanes: Floats,
+    fleet: Fleet,
+    lanes: Lanes,
     lane: int,
-    state: Floats,
     substep: int,
 ) -> int:
     """Undo one lane's substep, and take it through `step`. Returns the status."""
+    cells, case = lanes.cells, int(lanes.cells[CASE + lane])
+    state, ground = fleet.states[state_start(fleet, case) :], ground_of(fleet.grounds, case)
     for at in range(SLOTS):
-        state[at] = lanes[at * WIDTH + lane]
-    store_craft(load_craft(lanes, _BEFORE + lane, WIDTH), state, 0, 1)
+        state[at] = cells[at * WIDTH + lane]
+    store_craft(load_craft(cells, BEFORE + lane, WIDTH), state, 0, 1)
     state[slot.frame] -= _tick(model, substep)
-    own = load_model(lanes, _MODEL + lane, WIDTH, specialised(model, extras))
-    drive = _drive_in(lanes, lane)
+    own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
+    drive = load_drive(cells, DRIVE + lane, WIDTH)
     while True:
         status = step(own, extras, box, ground, drive, state, substep)
         if status != GOING or not is_down(own, state):
@@ -304,8 +312,12 @@ def _redo(
         if substep == 0:
             shut_down(state)
             drive = Drive(0.0, 0.0, 1.0, 0.0, 0.0)
+            if lanes.faulty:
+                ring, frame = ring_of(lanes, lane), int(state[slot.frame])
+                send(ring, frame, state, 0, 1)
+                drive = arriving(own, load_faults(cells, FAULTS + lane, WIDTH), ring, frame)
     for at in range(SLOTS):
-        lanes[at * WIDTH + lane] = state[at]
+        cells[at * WIDTH + lane] = state[at]
     return status
 
 
@@ -313,9 +325,3 @@ def _redo(
 def _tick(model: Model, substep: int) -> float:
     """Return what this substep adds to the frame number."""
     return 1.0 if substep + 1 == model.substeps else 0.0
-
-
-@inlined
-def _drive_in(lanes: Floats, lane: int) -> Drive:
-    throttle, turn = lanes[slot.throttle * WIDTH + lane], lanes[slot.turn * WIDTH + lane]
-    return Drive(throttle, turn, 1.0, 0.0, lanes[slot.strafe * WIDTH + lane])

@@ -11,7 +11,7 @@ from lander_cli.kinds.array_simulation import ArraySimulation
 from lander_cli.kinds.cues import Cues, no_cues
 from lander_cli.kinds.lander import faults as fault
 from lander_cli.kinds.lander import loop
-from lander_cli.kinds.lander.autopilot import Plan, route_for
+from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, faults_of, noise
 from lander_cli.kinds.lander.judge import find_events, judge
@@ -31,10 +31,10 @@ from lander_cli.kinds.lander.model import (
     slot,
 )
 from lander_cli.kinds.lander.pilots import tuned
+from lander_cli.kinds.lander.routes import route_for
 from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.standing import warn_if_it_would_tip
 from lander_cli.kinds.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
-from lander_cli.kinds.lander.wind import gust_key
 from lander_cli.kinds.schema import Event, Frames
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.ground import Ground
@@ -60,7 +60,7 @@ def extras_for(mission: LanderMission, impacts: int) -> Extras | None:
     if not is_extended(mission):
         return None
     log = np.empty(RECORD_SLOTS * (impacts if mission.legs else 1))
-    return Extras(np.empty(MOST_CONTACTS * CONTACT_SLOTS), log, gust_key(mission))
+    return Extras(np.empty(MOST_CONTACTS * CONTACT_SLOTS), log)
 
 
 def advance_until(

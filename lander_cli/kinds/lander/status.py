@@ -12,7 +12,7 @@ from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.kinds.lander.wind import start_gusts
 from lander_cli.kinds.sweep import table_of
 from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.ground import Ground, is_above
+from lander_cli.numerics.ground import Ground, Grounds, ground_of, is_above
 from lander_cli.numerics.jit import Entry, Floats, Integers, inlined
 
 # TOUCHED is the first contact or, with legs, the rest.
@@ -30,7 +30,7 @@ def launch(mission: LanderMission, count: int = 1) -> tuple[Floats, Integers]:
     """Return the first state of each of `count` flights, and its status."""
     states, statuses = table_of(start_values(mission), count), np.zeros(count, np.int64)
     place = _place.interpreted if count == 1 else _place
-    place(mission.terrain.ground, box := box_of(mission), states.ravel(), statuses)
+    place(mission.terrain.grounds, box := box_of(mission), states.ravel(), statuses)
     if mission.physics.gusts is not None:
         start_gusts(mission, states)
     if mission.legs is not None:
@@ -41,12 +41,12 @@ def launch(mission: LanderMission, count: int = 1) -> tuple[Floats, Integers]:
 
 
 @Entry
-def _place(ground: Ground, box: Box, states: Floats, statuses: Integers) -> None:
+def _place(grounds: Grounds, box: Box, states: Floats, statuses: Integers) -> None:
     """Complete each state from its start keys, and mark the starts that are impossible."""
     size = len(states) // len(statuses)
     for case in range(len(statuses)):
         state = states[case * size : (case + 1) * size]
-        x = state[slot.x]
+        x, ground = state[slot.x], ground_of(grounds, case)
         if state[slot.locked]:
             state[slot.y] = standing_y(ground, box, x)
             state[slot.vx] = state[slot.vy] = state[slot.angle] = state[slot.spin] = 0.0

@@ -2,10 +2,10 @@
 
 from math import sqrt
 
-from lander_cli.kinds.lander.dynamics import damping, horizon_spin, rotate
-from lander_cli.kinds.lander.model import Craft, Model, slot
+from lander_cli.kinds.lander.dynamics import damping, horizon_spin
+from lander_cli.kinds.lander.model import Craft, Model
 from lander_cli.numerics.angles import wrap
-from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.scalars import clamp, lesser
 
 _BRAKING = 0.9  # the share of `turn_accel` with which a turn is planned to stop
@@ -35,23 +35,6 @@ def turn_towards(model: Model, craft: Craft, attitude: float, angle: float, spin
     wanted = drift + (speed if error > 0.0 else -speed)
     turn = ((wanted - spin) * model.rate + damping(model) * spin) / model.turn_accel
     return clamp(turn, -1.0, 1.0) if abs(turn) > _LEAST_TURN else 0.0
-
-
-@kernel
-def after_delay(
-    model: Model, craft: Craft, rows: Floats, frame: int, delay: int
-) -> tuple[float, float]:
-    """Return the angle and spin that the craft will have when this frame's `turn` reaches it.
-
-    The turns that are still on their way are in the rows of the last `delay` frames.
-    """
-    angle, spin = craft.angle, craft.spin
-    for sent in range(frame - delay, frame):
-        turn = rows[slot.turn, sent] if sent >= 0 else 0.0
-        for _ in range(model.substeps):
-            spin, turned = rotate(model, craft, spin, turn)
-            angle += turned
-    return angle, spin
 
 
 @inlined

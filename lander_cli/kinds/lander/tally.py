@@ -38,4 +38,6 @@ SWEEP_SUPPORT = SweepSupport(
     tally=tally,
     spreads=("miss_distance", "touchdown_fuel", "touchdown_t"),
     piloted=LanderFleet,
+    resolve=fleet.resolve,
+    most_together=fleet.most_together,
 )

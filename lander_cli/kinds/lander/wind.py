@@ -4,37 +4,41 @@ A normal draw is made for every `GUST_SECONDS`. Between two draws a and b the gu
 a cos φ + b sin φ, with φ running from 0 to 90°, so its deviation is the same at every instant.
 """
 
-from typing import Any
-
 import numpy as np
 
-from lander_cli.kinds.lander.model import Gust, Model, load_gust, slot, store_gust
+from lander_cli.kinds.lander.model import Gust, Model, load_gust, model_of, slot, store_gust
 from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.kinds.sweep import table_of
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.jit import Floats, floor, inlined, kernel
-from lander_cli.numerics.random import Stream, draws, normal, stream
+from lander_cli.numerics.jit import Entry, Floats, floor, inlined, kernel
+from lander_cli.numerics.random import Stream, normal
 
 GUST_SECONDS = 2.0
 
 
-def gust_key(mission: LanderMission) -> Stream:
-    return Stream(0, 0) if mission.physics.gusts is None else stream(mission.seed, "gusts")
-
-
 def start_gusts(mission: LanderMission, states: Floats) -> None:
     """Make the first two draws of each state, and add the first to its wind."""
-    cases: Any = np.broadcast_to(mission.physics.gust_seed, len(states))
-    for index, at in enumerate((slot.gust_from, slot.gust_to)):
-        states[:, at] = draws(gust_key(mission), index, cases.astype(np.int64), bell=True)
+    model = model_of(mission)
+    keys = table_of((model.gust_key_low, model.gust_key_high, model.gust_seed), len(states))
+    _draw_first(keys, states)
     states[:, slot.wind] += states[:, slot.gust_from] * np.asarray(mission.physics.gusts)
 
 
+@Entry
+def _draw_first(keys: Floats, states: Floats) -> None:
+    for at in range(len(states)):
+        key, case = Stream(int(keys[at, 0]), int(keys[at, 1])), int(keys[at, 2])
+        states[at, slot.gust_from] = normal(key, 0, case)
+        states[at, slot.gust_to] = normal(key, 1, case)
+
+
 @kernel
-def update_wind(model: Model, key: Stream, state: Floats, at: int, stride: int) -> None:
+def update_wind(model: Model, state: Floats, at: int, stride: int) -> None:
     """Set the wind of a state, whose slots lie `stride` apart, to that of its frame."""
     gust, frame = load_gust(state, at, stride), state[at + slot.frame * stride]
     number = gust_number(model, frame)
     if number != gust.gust_number:
+        key = Stream(int(model.gust_key_low), int(model.gust_key_high))
         index, case = int(number), int(model.gust_seed)
         first = gust.gust_to if number == gust.gust_number + 1.0 else normal(key, index, case)
         gust = Gust(number, first, normal(key, index + 1, case))
