@@ -42,6 +42,15 @@ def test_the_tutorial_step_by_step(cli):
     assert {".gif", ".mp4", ".png", ".html"} <= {path.suffix for path in Path().iterdir()}
 
 
+@pytest.mark.parametrize("page", ["docs/rules.md", "docs/pilots.md"])
+def test_a_pages_files_and_commands_work(cli, page):
+    for block in (*blocks(page, "toml"), *blocks(page, "python")):
+        write(block.partition("\n")[0].split()[-1], block)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        result = cli(*shlex.split(line)[1:])
+        assert (result.status, result.err) == (0, "")
+
+
 def test_ci_runs_the_readmes_test_command():
     command = (ROOT / ".ci" / "run").read_text().splitlines()[-1]
     assert f"{command}\n" in blocks("README.md", "sh")

@@ -19,30 +19,15 @@ from lander_cli.version import __version__
 
 # Each is the function `command` in the module of its name, which imports heavy libraries only
 # once it runs.
-COMMANDS = (
-    "demo",
-    "missions",
-    "new",
-    "schema",
-    "run",
-    "fly",
-    "show",
-    "check",
-    "replay",
-    "verify",
-    "accept",
-    "diff",
-    "report",
-    "coverage",
-    "fit",
-    "render",
-    "plot",
-    "sweep",
-    "rank",
-    "export",
-    "import",
-    "engine-check",
-)
+_JOBS = {
+    "Start here": ("demo", "missions", "new", "schema"),
+    "Fly": ("run", "fly", "replay"),
+    "Look at flights": ("show", "check", "render", "plot", "export"),
+    "Gate a change to the physics": ("verify", "accept", "diff", "report", "coverage"),
+    "Fly many cases": ("sweep", "rank"),
+    "Bring your own game or logs": ("import", "fit", "engine-check"),
+}
+COMMANDS = {name: job for job, names in _JOBS.items() for name in names}
 
 DONE, NO, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -98,7 +83,8 @@ def build_app(wanted: str = "") -> typer.Typer:
     app.callback()(_lander)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module = import_module(f"{__name__}.{name.replace('-', '_')}")
-        app.command(name, cls=Command, epilog=f"Example: {module.EXAMPLE}")(module.command)
+        epilog, job = f"Example: {module.EXAMPLE}", COMMANDS[name]
+        app.command(name, cls=Command, epilog=epilog, rich_help_panel=job)(module.command)
     return app
 
 

@@ -23,6 +23,12 @@ VARY = [
     "start.angle=uniform(-30,30)",
 ]
 OVERRIDES = ["start.fuel=100", "limits.require_pad=true"]
+RULES = [
+    "limits.always.g_load=accel < 20",
+    "limits.always.glide_slope=altitude + 1 > 0.1 * miss_distance",
+    "limits.at_end.quick=t < 60",
+]
+PADS = "terrain.pads=[[40, 64], [188, 212], [330, 354]]"
 LUNAR_LANDER = """
 import time, gymnasium
 from gymnasium.envs.box2d.lunar_lander import heuristic
@@ -39,12 +45,12 @@ print(best)
 """
 
 
-def swept(cases, jobs=1, vary=VARY):
+def swept(cases, jobs=1, vary=VARY, more=()):
     """The steps, and the seconds for all of `lander.sweep`: drawing, judging and summing up too."""
     found = []
     (seconds,) = best_seconds(
         lambda: found.append(
-            lander.sweep("apollo11", cases, vary=vary, overrides=OVERRIDES, jobs=jobs)
+            lander.sweep("apollo11", cases, vary=vary, overrides=[*OVERRIDES, *more], jobs=jobs)
         ),
         rounds=3,
     )
@@ -99,14 +105,19 @@ def measure():
         yield Figure("sweep on one core, times Gymnasium", found.steps / one / theirs, detail, 1500)
         yield Figure("two jobs over one", one / two, at_least=1.7)
         yield Figure("percent landed", 100 * found.success_rate, at_least=99.9)
-        for name, cases, more in (
-            ("a fault", 5000, "faults.thrust_loss=uniform(0,0.3)"),
-            ("new terrain", 500, "seed=uniform(0,1e9)"),
+        ruled, seconds = swept(200_000, more=RULES)
+        assert ruled.steps == found.steps
+        yield Figure("time with three rules over that without", seconds / one, at_most=1.3)
+        for name, cases, varied, more, target in (
+            ("lost thrust", 50_000, ["faults.thrust_loss=uniform(0,0.3)"], [], 1500),
+            ("a delay", 50_000, ["faults.control_delay=uniform(0,0.1)"], [], 1500),
+            ("sensor noise", 50_000, ["faults.velocity_noise=uniform(0,0.1)"], [], 1500),
+            ("a choice of three pads", 50_000, [], [PADS], 1500),
+            ("new terrain", 10_000, ["seed=uniform(0,1e9)"], [], 400),
         ):
-            found, seconds = swept(cases, vary=[*VARY, more])
-            yield Figure(
-                f"with {name} in each case, times Gymnasium", found.steps / seconds / theirs
-            )
+            found, seconds = swept(cases, vary=[*VARY, *varied], more=more)
+            ratio = found.steps / seconds / theirs
+            yield Figure(f"with {name} in each case, times Gymnasium", ratio, at_least=target)
         speed = vector_steps_a_second()
     detail = f"{speed / 1e6:.1f} M steps a second"
     yield Figure("VectorEnv of 4,096, times Gymnasium", speed / theirs, detail, at_least=200)

@@ -13,7 +13,7 @@ FLIGHTS = 5000
 READ = """
 import pathlib, sys, pyarrow.parquet as pq
 for path in sorted(pathlib.Path(sys.argv[1]).rglob("*.parquet")):
-    pq.read_table(path)
+    pq.ParquetFile(path).read(use_threads=False)
 """
 
 
