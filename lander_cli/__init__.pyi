@@ -39,4 +39,5 @@ from .sweeps.results import Sweep as Sweep
 from .telemetry.importer import import_episodes as import_episodes
 from .telemetry.importer import import_flight as import_flight
 from .version import __version__ as __version__
+from .video.clip import Clip as Clip
 from .video.renderer import render as render

@@ -24,7 +24,7 @@ def command(
     ] = None,
     inputs: options.Inputs = None,
     pilot: options.Pilot = None,
-    video: Annotated[Path | None, option("FILE", "Also render a .gif or an .mp4.")] = None,
+    video: Annotated[Path | None, option("FILE", "Also render a video, such as an .mp4.")] = None,
     overrides: options.Set = None,
     config: options.Config = None,
     seed: options.Seed = None,
@@ -41,12 +41,15 @@ def command(
     from lander_cli.simulate.api import run
 
     changes = Overrides(overrides, config, seed, inputs, pilot)
-    check_outputs([output, video], Recipe.of(mission).changed(changes).files())
+    recipe = Recipe.of(mission).changed(changes)
+    check_outputs([output, video], recipe.files())
     check_parquet_name(output)
     if video:
         from lander_cli.video.renderer import check_format, render
+        from lander_cli.video.theme_file import theme_in
 
         check_format(video)
+        theme = theme_in(recipe)
     with console.stdout_kept_clean():
         flight = options.call(run, options.with_defaults(locals(), engine_only=True), mission)
     default = plain_name(flight.name, ".parquet")
@@ -54,5 +57,5 @@ def command(
         flight.save(output)
     if video:
         with console.progress("Rendering") as advance:
-            render(flight, video, progress=advance)
+            render(flight, video, theme=theme, progress=advance)
     say_flight(flight, as_json, path=output, video=video)

@@ -123,7 +123,8 @@ def command(
         plot_sweep(found, plot)
     if video:
         with console.progress("Rendering") as advance, console.stdout_kept_clean():
-            options.call(film_sweep, asked, recipe, found.cases, video, progress=advance)
+            if not options.call(film_sweep, asked, recipe, found.cases, video, progress=advance):
+                video = None
     found = _with_commands(found, one_case)
 
     verdicts = verdicts_on(found, min_success, max_invalid)

@@ -134,7 +134,7 @@ def restore_mission(values: Mapping[str, Any], source: str) -> Mission:
 
 def portable(mission: Mission) -> Mission:
     """Return the mission as a flight stores it: files keep their names, but not their folders."""
-    paths = {"inputs": mission.inputs, "pilot": mission.python_pilot}
+    paths = {"inputs": mission.inputs, "pilot": mission.python_pilot, "theme": mission.theme}
     names = {key: as_text(Path(path).name) for key, path in paths.items() if path}
     return mission.model_copy(update=names) if names else mission
 

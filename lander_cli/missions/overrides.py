@@ -150,7 +150,7 @@ def _split(setting: str, option: str) -> tuple[str, str]:
         raise LanderError(
             f"{quoted(setting)} is not KEY=VALUE", option, "Write it as physics.gravity=3.71."
         )
-    is_path = key.strip() in ("inputs", "pilot", "terrain.file")
+    is_path = key.strip() in ("inputs", "pilot", "theme", "terrain.file")
     return as_text(key.strip()), text.strip() if is_path else as_text(text.strip())
 
 

@@ -168,7 +168,7 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         yield "to allow for rounding", command_line(*_again(report), "--atol", atol)
     elif first and report.command == "diff":
         if first.outcome:
-            yield "to see the worst side by side", _film(first.other, "--ghost", first.path)
+            yield "to see the worst side by side", _film(first.other, "--beside", first.path)
     elif any(result.acceptable for result in failed):
         # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
         flips = ["--allow-flips"] * any(map(_flips_for_good, failed))

@@ -55,9 +55,8 @@ def _seen_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
         return Path(file).as_posix()
 
     result = {key: value for key, value in values.items() if key != "base"}
-    result |= {
-        key: relative(v) for key in ("inputs", "pilot") if isinstance(v := values.get(key), str)
-    }
+    files = "inputs", "pilot", "theme"
+    result |= {key: relative(v) for key in files if isinstance(v := values.get(key), str)}
     if isinstance(terrain := values.get("terrain"), Mapping) and terrain.get("file"):
         file = None if terrain.get("points") else relative(terrain["file"])
         result["terrain"] = {**terrain, "file": file}

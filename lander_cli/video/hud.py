@@ -26,7 +26,8 @@ class Hud:
         self.shown = look.hud and self._legible
         self._panel = None
         if self.shown and (count := len(self._chosen(readings)) + len(look.readouts)):
-            self._panel = panel_for(look.size, look.unit, count, look.theme, look.margins[1])
+            below, tight = look.margins[1], bool(look.peers)
+            self._panel = panel_for(look.size, look.unit, count, look.theme, below, tight)
         if look.readouts and not (self._panel and self._panel.height < 0.6 * look.size[1]):
             raise LanderError("does not fit in this picture", "--readout", "Raise --size.")
         # What is left for the scene, above the panel.
@@ -72,11 +73,12 @@ class Hud:
             self._panel.paint(canvas, [*self._chosen(readings), *columns])
 
     def _chosen(self, readings: Sequence[Reading]) -> Sequence[Reading]:
-        """Return those that the theme names, in its order."""
+        """Return those that the theme names, in its order; or all, if it names another kind's."""
         if self._names is None:
             return readings
         by_name = {each.name or each.label.lower(): each for each in readings}
-        return [by_name[name] for name in self._names if name in by_name]
+        chosen = [by_name[name] for name in self._names if name in by_name]
+        return readings if self._names and not chosen else chosen
 
     def _card_at(self, moment: Moment) -> Card | None:
         if not (self.shown and moment.verdict):

@@ -63,6 +63,12 @@ class Options:
         """Pick the options out of a function's arguments, which must include every one."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
+    @property
+    def paced(self) -> bool:
+        """Whether the pace of the whole video was given. With a window, `slowmo` is only its."""
+        slowed = self.slowmo and not self._given(*_WINDOWS)
+        return bool(self.speed or self.duration or slowed)
+
     def size_for(self, suffix: str) -> tuple[int, int]:
         if self.size is None and self.sheet:
             columns, rows = self.sheet

@@ -1,6 +1,9 @@
 """From a flight to a video or a picture."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.cast import Cast, Film, Sources, listed, members_of
 from lander_cli.video.cast import Source as Source
 from lander_cli.video.cast import ghosts_of as ghosts_of
+from lander_cli.video.clip import MAX_MEGABYTES, Clip
 from lander_cli.video.drawable import check_one_value
 from lander_cli.video.gif import write_gif
 from lander_cli.video.options import DEFAULTS, Captions, Options, captions_from
@@ -18,7 +22,7 @@ from lander_cli.video.painters import Look
 from lander_cli.video.palette import Palette
 from lander_cli.video.sheet import contact_sheet
 from lander_cli.video.theme_file import load_theme, theme_of
-from lander_cli.video.timeline import Filmed, Timeline, plan_timeline, still
+from lander_cli.video.timeline import Filmed, Timeline, clip_of, plan_timeline, still
 from lander_cli.video.typeface import lacking
 
 Progress = Callable[[int, int], None]
@@ -27,6 +31,7 @@ Progress = Callable[[int, int], None]
 MAX_WEBP_PIXELS = 10**9  # its encoder holds the whole file in memory
 _LARGE_PIXELS = {".gif": 6e8, ".mp4": 4e9, ".webm": 4e9, ".webp": 6e8}
 _LONG_SECONDS = 120
+_CLIP_SIZE, _CLIP_SECONDS = (960, 540), 30.0  # of a clip, unless others are asked for
 
 
 def check_format(output: PathLike) -> str:
@@ -35,7 +40,7 @@ def check_format(output: PathLike) -> str:
 
 def render(
     flight: Source | None,
-    output: PathLike,
+    output: PathLike | None = None,
     *,
     size: tuple[int, int] | None = None,
     fps: float | None = None,
@@ -62,7 +67,7 @@ def render(
     title: str | None = None,
     caption: Captions | None = None,
     progress: Progress | None = None,
-) -> None:
+) -> Clip | None:
     """Render a flight as a video, or as one picture.
 
     Times are seconds of the flight. A negative one counts from its end.
@@ -70,6 +75,7 @@ def render(
     Args:
         flight: A flight, or the path of a stored one. With a `swarm`, it may be None.
         output: The file to write, ending in `.gif`, `.mp4`, `.webm`, `.webp` or `.png`.
+            Without one, the result is a `Clip`, which a notebook displays.
         size: Width and height in pixels. The default is 1280×720, or 640×360 for a GIF or a WebP.
         fps: Pictures a second. The default is 30, or 25 for a GIF or a WebP.
         slowmo: Play this many times slower.
@@ -98,7 +104,28 @@ def render(
     """
     readout = (readout,) if isinstance(readout, str) else tuple(readout or ())
     caption = captions_from(caption)
-    render_file(flight, output, Options.among(locals()), ghost, progress, beside, swarm)
+    options = Options.among(locals())
+    if output is not None:
+        render_file(flight, output, options, ghost, progress, beside, swarm)
+        return None
+    suffix = ".mp4" if at is None and sheet is None else ".png"
+    options.check(suffix)
+    cast = _cast_of(flight, listed(ghost), listed(beside), members_of(swarm), options)
+    return _clip(cast, suffix, options, progress)
+
+
+def _clip(cast: Cast, suffix: str, options: Options, progress: Progress | None) -> Clip:
+    if options.size is None and options.sheet is None:
+        options = replace(options, size=_CLIP_SIZE)
+    start, end = clip_of(cast.extent, options)
+    if suffix == ".mp4" and not options.paced and end - start > _CLIP_SECONDS:
+        options = replace(options, speed=(end - start) / _CLIP_SECONDS)
+    with TemporaryDirectory() as folder:
+        render_cast(cast, path := Path(folder, f"clip{suffix}"), options, progress)
+        if path.stat().st_size > MAX_MEGABYTES * 1e6:
+            cause = f"the clip is over the limit of {MAX_MEGABYTES} MB for a notebook"
+            raise LanderError(cause, remedy="Name a file to write, or shorten it with duration.")
+        return Clip(path.read_bytes(), suffix)
 
 
 def render_file(
@@ -113,6 +140,16 @@ def render_file(
     options.check(check_format(output))
     ghosts, beside, members = listed(ghosts), listed(beside), members_of(swarm)
     check_outputs([output], [flight, *ghosts, *beside, *members])
+    render_cast(_cast_of(flight, ghosts, beside, members, options), output, options, progress)
+
+
+def _cast_of(
+    flight: Source | None,
+    ghosts: list[Source],
+    beside: list[Source],
+    members: list[Source],
+    options: Options,
+) -> Cast:
     if members:
         unused = {
             "--ghost": ghosts,
@@ -122,12 +159,10 @@ def render_file(
         }
         for option in filter(unused.get, unused):
             raise LanderError("cannot take effect with --swarm", option, "Keep one.")
-        cast = Cast.swarming(flight, members)
-    elif flight is None:
+        return Cast.swarming(flight, members)
+    if flight is None:
         raise LanderError("there is nothing to render", remedy="Name a flight, or give --swarm.")
-    else:
-        cast = Cast.of(flight, ghosts, beside)
-    render_cast(cast, output, options, progress)
+    return Cast.of(flight, ghosts, beside)
 
 
 def render_cast(

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from lander_cli.errors import InvalidMission, suppress_warnings
+from lander_cli.errors import InvalidMission, PilotError, suppress_warnings, warn
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.missions.loader import Recipe
@@ -14,9 +15,10 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.parallel.workers import Progress
 from lander_cli.simulate.engine import running
 from lander_cli.simulate.program import EngineError
-from lander_cli.sweeps.api import cases_of
+from lander_cli.sweeps.api import cases_of, with_pilot_options
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary
+from lander_cli.text import counted
 from lander_cli.video.cast import Cast
 from lander_cli.video.options import Options
 from lander_cli.video.renderer import check_format, render_cast
@@ -42,16 +44,22 @@ def film_sweep(
     engine: str | None = None,
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    pilot_timeout: float | None = None,
+    blind: bool = False,
     progress: Progress | None = None,
-) -> None:
-    """Film a sweep of `total` cases. The keywords are those of `sweep`."""
-    cases = cases_of(recipe, vary, sample_seed, Overrides().for_protocol(engine_protocol))
+) -> bool:
+    """Film a sweep of `total` cases, unless none flies. The keywords are those of `sweep`."""
+    changes = Overrides().for_protocol(engine_protocol)
+    cases = cases_of(recipe, vary, sample_seed, changes)
+    cases = with_pilot_options(cases, changes, pilot_timeout, blind)
     # At random, since the first cases of a grid, or every tenth, would all share a value.
     chosen = np.random.default_rng(0).choice(total, min(total, MOST_CASES), replace=False)
     with running(engine, engine_timeout, engine_protocol) as program:
-        cast = Cast.swarming(
-            None, _flights(replace(cases, engine=program), sorted(chosen.tolist()))
-        )
+        flights = _flights(replace(cases, engine=program), sorted(chosen.tolist()))
+        if (first := next(flights, None)) is None:
+            warn(f"no video, since none of its {counted(len(chosen), 'case')} could be flown")
+            return False
+        cast = Cast.swarming(None, chain([first], flights))
     assert cast.cloud
     shown, name = len(cast.cloud), cast.views[0].name
     title = name if shown == total else f"{name[:100]}: {shown:,} of {total:,} cases"
@@ -64,13 +72,14 @@ def film_sweep(
             fast = (last - usual) / _STRAGGLERS
             options = replace(options, slowmo_window=(0.0, usual), slowmo=1 / speed, speed=fast)
     render_cast(cast, output, options, progress)
+    return True
 
 
 def _flights(cases: Cases, chosen: list[int]) -> Iterator[Flight]:
-    """Yield the valid cases. The sweep itself has reported the others."""
+    """Yield the cases that can be flown. The sweep itself has reported the others."""
     for case in chosen:
         flight = None
-        with suppress(InvalidMission, EngineError), suppress_warnings():
+        with suppress(InvalidMission, EngineError, PilotError), suppress_warnings():
             flight = cases.flight(case)
         if flight is not None:
             yield flight

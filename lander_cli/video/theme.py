@@ -22,6 +22,7 @@ DEBUG: Colour = (232, 255, 60)
 GHOSTS: tuple[Colour, ...] = ((200, 140, 255), (64, 232, 224), (255, 140, 196))
 BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (255, 255, 255)
+_PIXEL_ART = 128  # the most pixels on a side
 
 
 @dataclass(frozen=True, eq=False)  # compared by identity, which makes it a cheap key for caches
@@ -58,6 +59,15 @@ class Theme:
         """The colours that carry a meaning. A GIF's palette holds them, however late they show."""
         named = self.rule, self.muted, self.ink, self.good, self.caution, self.bad, self.accent
         return *named, self.debug, *self.ghosts
+
+    def sprite_within(self, size: tuple[int, int]) -> Image.Image:
+        """Return the sprite, as large as fits without stretching. Pixel art stays sharp."""
+        assert self.sprite
+        small = max(self.sprite.size) <= _PIXEL_ART
+        sampling = Image.Resampling.NEAREST if small else Image.Resampling.LANCZOS
+        scale = min(room / side for room, side in zip(size, self.sprite.size, strict=True))
+        width, height = (max(1, round(scale * side)) for side in self.sprite.size)
+        return self.sprite.resize((width, height), sampling)
 
     def verdict(self, passed: bool | None) -> Colour:
         return {True: self.good, False: self.bad, None: self.caution}[passed]

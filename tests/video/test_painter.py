@@ -216,7 +216,7 @@ def test_a_ghost_is_translucent_and_its_divergence_is_marked_from_then_on():
         )
     body = around(picture, *camera.to_screen(56, ghost.row(420)["y"] + 1), 4)
     assert (body[..., 2] > body[..., 1] + 40).mean() > 0.8
-    assert body[..., 2].max() < 220  # opaque, it would reach 255
+    assert body[..., 2].max() < 230  # opaque, it would reach 255
 
 
 def test_a_picture_does_not_depend_on_those_before_it():

@@ -110,7 +110,7 @@ def orbit(height, radius):
 
 def test_the_ground_of_a_small_body_is_a_disc():
     picture, camera = paint(orbit(3000, 1000), 0, hud=False, theme=BARE)
-    rows, columns = np.nonzero(near(picture, BARE.ground, 0))
+    rows, columns = np.nonzero(near(picture, BARE.ground, 0) & (np.arange(360) > 150)[:, None])
     x, y = camera.to_screen(0, -1000)
     assert np.hypot(columns - x, rows - y).max() == pytest.approx(1000 * camera.scale, abs=2)
     assert np.ptp(columns) == pytest.approx(2000 * camera.scale, abs=4)
@@ -199,3 +199,10 @@ def test_a_jump_is_cut(lacking):
 def test_a_fast_or_coarse_flight_has_no_jumps():
     assert not Track(telemetry(drop(30, start__vx=-30, sim__rate=1), ("vx", "vy"))).jumps
     assert not Track(telemetry(drop(9), rows=[0, 1, 2, 400, 401, -1])).jumps
+
+
+def test_high_up_an_enlarged_craft_is_centred_on_its_path():
+    picture, camera = paint(drop(40, sim__rate=1), 0, hud=False, theme=BARE)
+    rows = np.nonzero(picture[:200].min(axis=2) < 235)[0]
+    assert np.ptp(rows) > 20 * 3 * camera.scale
+    assert (rows.min() + rows.max()) / 2 == pytest.approx(camera.to_screen(0, 1601.5)[1], abs=2)

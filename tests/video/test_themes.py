@@ -165,3 +165,35 @@ def test_a_tall_picture_is_close_and_keeps_its_edges_clear():
         row = flight.row(flight.index_at(moment.t))
         assert camera.to_screen(row["x"], row["y"])[0] == pytest.approx(180, abs=30)
     assert 4 * camera.scale > 360 / 3
+
+
+def test_run_films_in_the_missions_own_theme_and_stores_only_its_name(cli):
+    support.write("game/t.toml", '[colours]\nsky = "#f0f"')
+    support.write("game/m.toml", 'theme = "t.toml"\nsim.max_time = 0.1')
+    assert cli("run", "game/m.toml", "-o", "f.parquet", "--video", "a.png").status == 0
+    assert Image.open("a.png").getpixel((1270, 2)) == pytest.approx(PINK, abs=10)
+    assert lander.load("f.parquet").mission.theme == "t.toml"
+    support.write("game/t.toml", 'sprite = "gone.png"')
+    assert cli("run", "game/m.toml", "-o", "g.parquet", "--video", "b.png").status == 2
+    assert not Path("g.parquet").exists()
+
+
+def test_a_stored_sweep_does_not_depend_on_the_theme():
+    text = "start.y = 14\n"
+    path = support.write("flights/m.toml", text)
+    lander.sweep(path, 2, vary={"start.vx": "uniform(0,1)"}, output="flights/m.parquet")
+    support.write(path, f'theme = "mars"\n{text}')
+    assert lander.verify("flights").counts["identical"] == 1
+
+
+def test_a_rover_takes_the_themes_sprite_and_ground():
+    Image.new("RGB", (10, 20), PINK).save(support.write("art/car.png", ""))
+    flight = lander.run("lrv", overrides={"sim.max_time": 0.1, "start.heading": 90})
+    theme = themed('base = "mars"\nsprite = "car.png"\ninstruments = ["fuel"]')
+    picture, camera = paint(flight, 0, theme=theme)
+    rows, columns = np.nonzero(near(picture, PINK, 90))
+    radius = flight.mission.craft.radius * camera.scale
+    assert (np.ptp(columns) + 1, np.ptp(rows) + 1) == pytest.approx((2 * radius, radius), abs=2)
+    red, _, blue = np.median(picture, axis=(0, 1))
+    assert red > 2 * blue
+    assert camera.height < 360  # a rover has no fuel gauge, so it keeps its own instruments

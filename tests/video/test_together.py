@@ -92,6 +92,12 @@ def test_a_swarm_follows_each_flight_and_warns_of_other_ground():
     assert poses.y[0, :2] == pytest.approx([1.5, 10.5 - 2.5**2], abs=1e-3)
 
 
+def test_a_landing_that_breaks_a_rule_is_no_success_in_a_swarm():
+    flights = [drop(t, limits__always={"slow": "vy > -1"}) for t in (0.4, 0.8, 2)]
+    outcomes = Cast.swarming(None, flights).cloud.outcomes
+    assert list(outcomes) == ["LANDED", "RULE_BROKEN", "CRASHED"]
+
+
 def test_rovers_swarm_too():
     flights = [lander.run("racer", overrides={"sim.max_time": t}) for t in (1, 2)]
     assert near(picture_of(None, swarm=flights, hud=False), theme.CAUTION, 9).any()
@@ -110,6 +116,20 @@ def test_sweep_films_a_fair_sample_of_its_valid_cases(cli, monkeypatch):
         "mars",
     )
     assert set(cast.cloud.outcomes) == {"LANDED", "CRASHED"}
+
+
+def test_sweep_films_a_blind_pilot_blind_and_leaves_out_its_errors(cli, monkeypatch):
+    filmed = []
+    monkeypatch.setattr(sweep_film, "render_cast", lambda cast, *_: filmed.append(cast))
+    code = "    return lambda state: {'throttle': 1 / (state.vx < 2.5) * (mission.start.vx != 0)}"
+    write("p.py", f"def fly(mission):\n{code}\n")
+    write("m.toml", "terrain.points = [[-9, 0], [9, 0]]\nstart = {x = 0, y = 1.6, vx = 0}")
+    options = "--pilot p.py:fly --blind --pilot-errors fail --video s.mp4 --jobs 1"
+    assert cli("sweep", "m.toml", "--vary", "start.vx=grid(2,3,2)", *options.split()).status == 0
+    assert list(filmed[0].cloud.outcomes) == ["CRASHED"]  # a pilot that saw its case would climb
+    done = cli("sweep", "m.toml", "--vary", "start.vx=grid(3,4,2)", *options.split(), "--json")
+    assert (done.status, len(filmed), "video" in done.json) == (0, 1, False)
+    assert "no video" in done.err
 
 
 def test_sweep_writes_its_video_or_refuses_before_it_flies(cli):

@@ -18,7 +18,6 @@ from lander_cli.video.theme import Colour, Theme
 _ASPECTS = 1 / 12, 8.0  # a craft that is thinner would be a line
 _TALL = 0.75  # the width over the height below which the craft is drawn as a rocket
 _STROKE_STEPS, _MOST_STROKE = 120, 0.7  # in half heights
-_PIXEL_ART = 128  # a sprite of up to this many pixels a side keeps its hard edges
 
 
 class Design(Protocol):
@@ -42,7 +41,7 @@ class _UserSprite:
     """A picture that stands on the bottom of the box, as large as fits without stretching it."""
 
     def __init__(self, aspect: float, picture: Image.Image) -> None:
-        self._aspect, self._picture = aspect, picture
+        self._aspect = aspect
         self._height = min(2.0, 2 * aspect * picture.height / picture.width)
         self._reach = self._height * picture.width / picture.height / 2
         self.nozzle = 0.08 * self._height - 1, 0.22 * min(self._reach, self._height)
@@ -50,11 +49,10 @@ class _UserSprite:
 
     def body(self, theme: Theme) -> Pen:
         pen, (_, top, _, bottom) = Pen(self._aspect, theme), extent_of(self._aspect)
-        scale, small = pen.art.height / (top - bottom), max(self._picture.size) <= _PIXEL_ART
-        size = max(1, round(2 * self._reach * scale)), max(1, round(self._height * scale))
-        sampling = Image.Resampling.NEAREST if small else Image.Resampling.LANCZOS
-        corner = (pen.art.width - size[0]) // 2, round((top + 1) * scale) - size[1]
-        pen.art.paste(self._picture.resize(size, sampling), corner)
+        scale = pen.art.height / (top - bottom)
+        picture = theme.sprite_within((round(2 * self._aspect * scale), round(2 * scale)))
+        left = (pen.art.width - picture.width) // 2
+        pen.art.paste(picture, (left, round((top + 1) * scale) - picture.height))
         return pen
 
     def add_leg(self, pen: Pen, side: int, stroke: float) -> None:

@@ -48,14 +48,16 @@ def figure_of(
 ) -> Figure:
     """Size the craft for drawing.
 
-    It is true to scale, unless that is under `smallest` pixels or as thin as a line. An enlarged
-    craft is raised so that its lowest corner is at the true height.
+    It is true to scale, unless that is under `smallest` pixels or as thin as a line. Near the
+    ground, an enlarged craft is raised so that it touches when the true one does.
     """
     across, up = craft.width * camera.scale / 2, craft.height * camera.scale / 2
     high = max(up, across / artwork.aspect, smallest / 2 / max(artwork.aspect, 1.0))
     sine, cosine = sincos(state.lean)
     x, y = camera.to_screen(state.x, state.y)
     raised = abs(sine) * (high * artwork.aspect - across) + abs(cosine) * (high - up)
+    if raised > 0 and state.altitude > 0:
+        raised = max(raised - state.altitude * camera.scale / 3, 0.0)
     return Figure(x, y - raised, high, state.lean + camera.lean_at(state.x), artwork)
 
 

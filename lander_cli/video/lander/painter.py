@@ -195,8 +195,9 @@ class LanderPainter:
     def _keep_clear(self) -> Area:
         last = self._track.last
         craft = self._figure(self._track, last, self._framing.at(last, _SETTLED))
-        reach = (1.5 if self._track.wreck else 0.8) * craft.radius
-        return craft.x - reach, craft.y - reach, craft.x + reach, craft.y + reach
+        up = max(0.7 * craft.radius, craft.up)
+        across = 1.5 * craft.radius if self._track.wreck else 0.8 * craft.radius
+        return craft.x - across, craft.y - up, craft.x + across, craft.y + up
 
 
 PAINTER = LanderPainter

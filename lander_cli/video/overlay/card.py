@@ -1,12 +1,14 @@
-"""The closing card: the outcome, and each limit beside its value."""
+"""The closing card: the outcome, each limit beside its value, each rule, and the score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.verdict import Check
+from lander_cli.kinds.verdict import Check, RuleCheck
 from lander_cli.text import number, printable
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.panel import UNKNOWN
@@ -17,6 +19,7 @@ from lander_cli.video.units import converted
 
 Area = tuple[float, float, float, float]  # left, top, right and bottom
 _MOST_ROWS = 12
+_SIZES = 1.0, 0.87, 0.75
 _ROUNDING = 1e-9  # a smaller value is shown as 0
 _CHECK_OF = {"tipped": "overturn", "bottomed": "stroke"}  # reasons that a check already shows
 
@@ -45,6 +48,10 @@ def _row(check: Check, system: str) -> Row:
             return number(*converted(value, check.unit, system))
         return UNKNOWN if value is None else number(value, check.unit)
 
+    if isinstance(check, RuleCheck):
+        when = "" if check.t is None else f", most at {number(check.t, 's')}"
+        found = {True: "held", False: f"broken{when}", None: UNKNOWN}[check.passed]
+        return Row(printable(check.name), found, check.limit, check.passed)
     name, value, limit = _words(check.name), said(check.value), check.limit
     if isinstance(limit, bool):
         return Row(name, value, "required", check.passed)
@@ -75,24 +82,49 @@ class Card:
     def __init__(
         self, flight: Flight, view: tuple[int, int], look: Look, keep_clear: Sequence[Area]
     ) -> None:
-        """Draw the card, and place it where it hides least of `keep_clear`."""
-        art, margin = _draw(flight, look), max(3, round(14 * look.unit))
-        top = margin + look.margins[0]
-        shrink = min((view[0] - 2 * margin) / art.width, (view[1] - margin - top) / art.height)
-        if shrink < 1:
-            size = round(art.width * shrink), round(art.height * shrink)
-            art = art.resize(size, Image.Resampling.HAMMING)
-        right, bottom = view[0] - art.width - margin, view[1] - art.height - margin
-        # In a narrow view, the card goes under the words in the corner.
-        lower = min(top + round(64 * look.unit), bottom)
-        tops = (lower, top, bottom) if right < 200 * look.unit else (top, lower, bottom)
-        places = [(x, y) for y in tops for x in ((right + margin) // 2, right, margin)]
-        areas = [(x, y, x + art.width, y + art.height) for x, y in places]
-        self.area = min(areas, key=lambda area: sum(overlap(area, each) for each in keep_clear))
-        self._art = art
+        """Draw the card at the largest size that hides least of `keep_clear`.
+
+        One of several views has little room, so its card may show only what was broken.
+        """
+        rows = card_rows(flight, look.units)
+        choices = [(rows, size) for size in _SIZES]
+        if look.peers:
+            broken = [row for row in rows if row.passed is False]
+            choices = [*choices[:2], *((broken, size) for size in _SIZES)]
+        least = inf
+        for shown, size in choices:
+            art = _draw(flight, shown, replace(look, marks=size * look.marks))
+            art, area = _placed(art, view, look, keep_clear)
+            if (hidden := _hidden(area, keep_clear)) < least:
+                self._art, self.area, least = art, area, hidden
+            if not hidden:
+                break
 
     def paint(self, canvas: Canvas, opacity: float) -> None:
-        canvas.overlay(self._art, *self.area[:2], opacity)
+        canvas.overlay(self._art, round(self.area[0]), round(self.area[1]), opacity)
+
+
+def _hidden(area: Area, keep_clear: Sequence[Area]) -> float:
+    return sum(overlap(area, each) for each in keep_clear)
+
+
+def _placed(
+    art: Image.Image, view: tuple[int, int], look: Look, keep_clear: Sequence[Area]
+) -> tuple[Image.Image, Area]:
+    """Return the card, shrunk if it must be to fit in the view, and its best place there."""
+    margin = max(3, round(14 * look.unit))
+    top = margin + look.margins[0]
+    shrink = min((view[0] - 2 * margin) / art.width, (view[1] - margin - top) / art.height)
+    if shrink < 1:
+        size = round(art.width * shrink), round(art.height * shrink)
+        art = art.resize(size, Image.Resampling.HAMMING)
+    right, bottom = view[0] - art.width - margin, view[1] - art.height - margin
+    # In a narrow view, the card goes under the words in the corner.
+    lower = min(top + round(64 * look.unit), bottom)
+    tops = (lower, top, bottom) if right < 200 * look.unit else (top, lower, bottom)
+    places = [(x, y) for y in tops for x in ((right + margin) // 2, right, margin)]
+    areas = [(x, y, x + art.width, y + art.height) for x, y in places]
+    return art, min(areas, key=lambda area: _hidden(area, keep_clear))
 
 
 def overlap(first: Area, second: Area) -> float:
@@ -101,27 +133,32 @@ def overlap(first: Area, second: Area) -> float:
     return max(across, 0) * max(down, 0)
 
 
-def _draw(flight: Flight, look: Look) -> Image.Image:
+def _draw(flight: Flight, rows: list[Row], look: Look) -> Image.Image:
     unit, theme, body, heading = look.unit, look.theme, look.face(10), look.face(24, bold=True)
     rows = [
-        Row._make([*(fitted(text, body, 20 * body.size) for text in row[:3]), row.passed])
-        for row in _shortlist(card_rows(flight, look.units))
+        Row._make([*(fitted(text, body, 16 * body.size) for text in row[:3]), row.passed])
+        for row in _shortlist(rows)
     ]
-    small, pad = look.face(9), max(5, round(13 * unit))
+    small, large, pad = look.face(9), look.face(13, bold=True), max(5, round(13 * unit))
     pitch = body.size + max(2, round(5 * unit))
     outcome = fitted(flight.outcome.replace("_", " "), heading, 12 * heading.size)
     note = f"after {number(flight.duration, 's')}"
     if flight.mission.expect != type(flight.mission).model_fields["expect"].default:
         note += ", as expected" if flight.outcome == flight.mission.expect else ", unexpected"
+    if any(isinstance(check, RuleCheck) and check.passed is False for check in flight.checks):
+        note += ", with a broken rule"
+    score = "" if flight.mission.score is None else f"SCORE {_score(flight.score)}"
     names = max((width_of(row.name, body) for row in rows), default=0)
     values = max((width_of(row.value, body) for row in rows), default=0)
     limits = max((width_of(row.limit, body) for row in rows), default=0)
     width = 2 * pad + max(
         pitch + names + values + limits + 2 * body.size + pad,
         width_of(outcome, heading) + pad + width_of(note, small),
+        width_of(score, large),
     )
     head = 2 * pad + heading.cap_height
-    canvas = Canvas((width, head + (len(rows) * pitch + pad if rows else 0)))
+    foot = head + (len(rows) * pitch + pad if rows else 0)
+    canvas = Canvas((width, foot + (large.cap_height + 3 * pad // 2 if score else 0)))
     canvas.fill(0, 0, *canvas.size, theme.panel)
 
     # A crash is red even where the mission expects it.
@@ -138,7 +175,14 @@ def _draw(flight: Flight, look: Look) -> Image.Image:
         write(canvas, row.name, pad + pitch, baseline, body, colour)
         write(canvas, row.value, width - pad - limits - body.size, baseline, body, colour, align=1)
         write(canvas, row.limit, width - pad - limits, baseline, body, theme.muted)
+    if score:
+        canvas.fill(pad, foot, width - pad, foot + max(1, round(0.6 * unit)), theme.rule)
+        write(canvas, score, pad, canvas.height - 3 * pad // 4, large, theme.ink)
     return _framed(canvas.picture(), unit, theme)
+
+
+def _score(score: float | None) -> str:
+    return UNKNOWN if score is None else number(score)
 
 
 def _draw_mark(

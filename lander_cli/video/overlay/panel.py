@@ -49,14 +49,14 @@ def has_room(size: tuple[int, int]) -> bool:
 
 class Panel:
     def __init__(
-        self, size: tuple[int, int], unit: float, count: int, theme: Theme, below: int
+        self, size: tuple[int, int], unit: float, count: int, theme: Theme, below: int, tight: bool
     ) -> None:
-        """`below` is the number of pixels to leave empty under the instruments."""
+        """Leave `below` pixels empty under the instruments. A `tight` panel saves rows."""
         self._theme, self._label = theme, face(8, unit, font=theme.font)
         self._value = Face(max(10, round(15 * unit)), True, theme.font)
         self._gap, self._line = max(4, round(6.5 * unit)), max(1, round(0.6 * unit))
         self._margin = max(2, round(6 * unit))
-        rows = ceil(count / (size[0] // max(_NARROWEST, 84 * unit)))
+        rows = ceil(count / (size[0] // max(_NARROWEST, (60 if tight else 84) * unit)))
         self._across = ceil(count / rows)
         self._cell = (
             (size[0] - 2 * self._margin) // self._across,
@@ -153,6 +153,8 @@ class Panel:
 
 
 @lru_cache(maxsize=4)
-def panel_for(size: tuple[int, int], unit: float, count: int, theme: Theme, below: int) -> Panel:
+def panel_for(
+    size: tuple[int, int], unit: float, count: int, theme: Theme, below: int, tight: bool
+) -> Panel:
     """Return the panel for this many instruments, which painters share."""
-    return Panel(size, unit, count, theme, below)
+    return Panel(size, unit, count, theme, below, tight)

@@ -1,11 +1,11 @@
 """The two vehicles, seen from above. Lengths are in units of `craft.radius`, with the nose up."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import atan, degrees
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
@@ -13,7 +13,7 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.rover.textures import SUN
 from lander_cli.video.rover.track import State
 from lander_cli.video.sprite import Sprite
-from lander_cli.video.theme import BAD, Colour
+from lander_cli.video.theme import BAD, Colour, Theme
 
 TRACK, AXLE, TYRE = 0.47, 0.6, 0.15  # a wheel's place to the side and along, and its width
 _ART, _MARGIN = 200, 14  # pixels in a unit, and those left clear round a sprite
@@ -79,12 +79,25 @@ def _sprite(name: str, tint: Colour | None = None) -> Sprite:
     return Sprite(art.crop((left, top, right, bottom)).convert("RGBa"), extent)
 
 
+@lru_cache(maxsize=12)
+def _own_sprite(theme: Theme, tint: Colour | None) -> Sprite:
+    """Return the theme's sprite, whose longer side spans the vehicle's circle."""
+    assert theme.sprite
+    picture = theme.sprite_within((2 * _ART, 2 * _ART))
+    if tint:
+        picture.paste(tint, mask=picture.getchannel("A"))
+    art = ImageOps.expand(picture, _MARGIN)
+    across, along = (side / _ART / 2 for side in art.size)
+    return Sprite(art.convert("RGBa"), (-across, along, across, -along))
+
+
 def paint_craft(
     canvas: Canvas,
     camera: Camera,
     mission: RoverMission,
     state: State,
     size: float,
+    theme: Theme,
     ghost: Colour | None = None,
 ) -> None:
     """Paint the vehicle. `size` is its radius in metres."""
@@ -95,6 +108,9 @@ def paint_craft(
         where = camera.to_screen(place.real, place.imag)
         sprite.draw(canvas, where, (pixels, pixels), heading + turn, opacity)
 
+    if theme.sprite:
+        draw(_own_sprite(theme, ghost), state.place, opacity=0.6 if ghost else 1.0)
+        return
     if ghost:
         draw(_sprite(look, ghost), state.place, opacity=0.6)
         return

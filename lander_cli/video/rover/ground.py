@@ -12,9 +12,10 @@ from lander_cli.kinds.rover.settings import RoverMission, Surface
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed
-from lander_cli.video.rover.materials import MATERIALS, Material
-from lander_cli.video.rover.obstacles import REACH, draw_obstacle, lay
+from lander_cli.video.rover.materials import MATERIALS, Material, material_in
+from lander_cli.video.rover.obstacles import REACH, draw_circle, draw_obstacle, lay
 from lander_cli.video.rover.textures import noise, pockmarks
+from lander_cli.video.theme import Theme
 
 _TILE, _AHEAD = 192, 128  # pixels
 _STRETCH = 256  # places along a path that are looked up together
@@ -23,8 +24,10 @@ _ROAD_PAINT = (206, 208, 204)
 
 
 class Ground:
-    def __init__(self, mission: RoverMission, scale: float, view: tuple[int, int]) -> None:
-        self._mission, self._scale = mission, scale
+    def __init__(
+        self, mission: RoverMission, scale: float, view: tuple[int, int], theme: Theme
+    ) -> None:
+        self._mission, self._scale, self._theme = mission, scale, theme
         owned = [(n, *shape) for n, zone in enumerate(mission.surface) for shape in shapes_of(zone)]
         self._patches = np.reshape(owned, (-1, 6))  # the number of its surface, and its shape
         _, x0, y0, x1, y1, reach = self._patches.T
@@ -81,6 +84,8 @@ class Ground:
         mission, scale, steps = self._mission, self._scale, np.arange(_TILE) + 0.5
         xs, ys = (steps + float(left)) / scale, -(steps[:, None] + float(top)) / scale
         middle, reach = complex(xs.mean(), ys.mean()), 0.72 * _TILE / scale
+        theme = self._theme
+        edge_colour = theme.ground if theme.style == "lines" else theme.muted
         broad = noise(xs, ys, (19.0, 7.3, 2.9), scale)
         # Flat tones and sparse specks: a GIF of smooth or grainy ground that scrolls is huge.
         tones = np.round(1.6 * broad)
@@ -88,9 +93,9 @@ class Ground:
         specks = np.sign(specks) * (abs(specks) > 1.08)
 
         def textured(look: str) -> Any:
-            material = MATERIALS[look]
+            material = material_in(theme, look)
             light = 1 + material.mottle * tones + material.grain * specks
-            if look == "regolith":
+            if look == "regolith" and theme.style == "shaded":
                 light += 0.11 * pockmarks(xs, ys, scale)
             return light[..., None] * np.array(material.colour)
 
@@ -99,7 +104,10 @@ class Ground:
             near = [_outside(shape[None], np.array([middle]))[0] < reach + 1 for shape in shapes]
             if any(near):
                 outside = _outside(shapes[near], xs + 1j * ys)
-                if zone.look == "tarmac":
+                if theme.style != "shaded":
+                    lay(colours, outside * scale, textured(zone.look))
+                    lay(colours, abs(outside * scale) - 0.7, edge_colour)
+                elif zone.look == "tarmac":
                     lay(colours, outside * scale, textured(zone.look))
                     lay(colours, (abs(outside + 0.55) - 0.11) * scale, _ROAD_PAINT)
                 else:  # a ragged edge
@@ -107,8 +115,11 @@ class Ground:
                     edge = (outside + 0.3 * fine + 0.4 * broad) * min(scale, 2.5)
                     lay(colours, edge, textured(zone.look))
         for number in np.flatnonzero(_within(self._obstacle_circles, middle, reach)).tolist():
-            draw_obstacle(colours, xs, ys, mission.obstacle[number], scale)
-        colours *= 1 + (_WET - 1) * mission.weather.wetness
+            if theme.style == "shaded":
+                draw_obstacle(colours, xs, ys, mission.obstacle[number], scale)
+            else:
+                draw_circle(colours, xs, ys, mission.obstacle[number], scale, theme)
+        colours *= 1 + (_WET - 1) * mission.weather.wetness * (theme.style == "shaded")
         return packed(colours.clip(0, 255))
 
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from lander_cli.kinds.rover.settings import RoverMission
-from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels
 from lander_cli.video.painters import Look
 from lander_cli.video.rover.framing import whole_course
 from lander_cli.video.rover.track import State, Track
+from lander_cli.video.theme import Colour
 from lander_cli.video.typeface import write
 
 _MOST_MAP_POINTS = 300
@@ -24,9 +24,10 @@ def paint_waypoints(
     The last stays, green, once reached.
     """
     count, label, unit = len(mission.waypoint), look.face(10, bold=True), look.unit
+    theme = look.theme
     for index in range(max(0, min(reached, count - 1)), min(reached + 2, count)):
         point = mission.waypoint[index]
-        colour = {-1: theme.GOOD, 0: theme.ACCENT, 1: theme.MUTED}[index - reached]
+        colour = {-1: theme.good, 0: theme.accent, 1: theme.muted}[index - reached]
         (x, y), radius = camera.to_screen(point.x, point.y), point.radius * camera.scale
         if not camera.sees(x, y, radius + 2 * unit):
             continue
@@ -38,7 +39,7 @@ def paint_waypoints(
 
 
 def paint_pointer(
-    canvas: Canvas, camera: Camera, car: complex, target: complex, colour: theme.Colour, unit: float
+    canvas: Canvas, camera: Camera, car: complex, target: complex, colour: Colour, unit: float
 ) -> None:
     """Paint an arrow from beside the car towards something that is out of view."""
     if car != target and not camera.sees(*camera.to_screen(target.real, target.imag)):
@@ -52,23 +53,24 @@ class CourseMap:
 
     def __init__(self, track: Track, look: Look) -> None:
         unit, self._top = look.unit, look.margins[0]
-        side = round(84 * unit)
+        side, theme = round(84 * unit), look.theme
+        self._theme = theme
         self._unit, self._blank = unit, Canvas((side, side))
         self._camera = camera = whole_course(track, (side - 4, side - 4))._replace(
             width=side, height=side
         )
-        self._blank.fill(0, 0, side, side, theme.RULE)
-        self._blank.fill(1, 1, side - 1, side - 1, theme.PANEL)
+        self._blank.fill(0, 0, side, side, theme.rule)
+        self._blank.fill(1, 1, side - 1, side - 1, theme.panel)
         for each in track.mission.obstacle:
             xs, ys = camera.to_screen(np.array([each.x]), np.array([each.y]))
-            self._blank.discs(xs, ys, max(0.8, each.radius * camera.scale), theme.RULE)
+            self._blank.discs(xs, ys, max(0.8, each.radius * camera.scale), theme.rule)
         points = np.reshape([(point.x, point.y) for point in track.mission.waypoint], (-1, 2))
         self._waypoints = camera.to_screen(*points.T)
         self._marked = lru_cache(maxsize=1)(self._mark_waypoints)
         self._small = Canvas((side, side))
         self._car = Decal(
             3 * unit + 1,
-            lambda dot, at: dot.discs(np.array([at]), np.array([at]), 2.2 * unit, theme.INK),
+            lambda dot, at: dot.discs(np.array([at]), np.array([at]), 2.2 * unit, theme.ink),
         )
 
     def paint(self, canvas: Canvas, track: Track, state: State) -> None:
@@ -77,7 +79,7 @@ class CourseMap:
         stride, rows = len(track.times) // _MOST_MAP_POINTS + 1, track.times.searchsorted(state.t)
         path = np.append(track.places[:rows:stride], state.place)
         columns, rows = self._camera.to_screen(path.real, path.imag)
-        small.line(columns, rows, max(1, unit), theme.MUTED)
+        small.line(columns, rows, max(1, unit), self._theme.muted)
         self._car.lay(small, columns[-1], rows[-1])
         margin = round(12 * unit)
         canvas.image.paste(small.image, (canvas.width - margin - small.width, margin + self._top))
@@ -85,8 +87,8 @@ class CourseMap:
     def _mark_waypoints(self, reached: int) -> Pixels:
         small, (xs, ys) = Canvas(self._blank.size), self._waypoints
         small.pixels[:] = self._blank.pixels
-        turn = np.sign(np.arange(len(xs)) - reached)
-        for order, colour in ((-1, theme.GOOD), (1, theme.MUTED), (0, theme.ACCENT)):
+        turn, theme = np.sign(np.arange(len(xs)) - reached), self._theme
+        for order, colour in ((-1, theme.good), (1, theme.muted), (0, theme.accent)):
             radius = (1.4 if order else 2.2) * self._unit
             small.discs(xs[turn == order], ys[turn == order], radius, colour)
         return small.pixels

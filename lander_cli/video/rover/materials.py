@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lander_cli.video.theme import Colour
+from lander_cli.video.theme import MOON, Colour, Theme, mix
 
 
 class Material(NamedTuple):
@@ -23,3 +23,16 @@ MATERIALS = {
     "grass": Material((54, 86, 52), 0.065, 0.3, 0.20, (126, 122, 84), 0.3),
     "ice": Material((140, 170, 190), 0.04, 0.12, 0.04, (236, 246, 252), 0.1),
 }
+
+
+def material_in(theme: Theme, look: str) -> Material:
+    """Return a material as a theme draws it. Bare soil takes the colour of the theme's ground."""
+    material = MATERIALS[look]
+    if theme.style != "shaded":
+        colour = mix(theme.sky, material.colour, 0.16 if theme.style == "lines" else 0.3)
+        return material._replace(colour=colour, mottle=0.0, grain=0.0)
+    if look not in ("regolith", "dust"):
+        return material
+    channels = zip(material.colour, theme.ground, MOON.ground, strict=True)
+    red, green, blue = (own * ours // moon for own, ours, moon in channels)
+    return material._replace(colour=(red, green, blue))

@@ -7,6 +7,7 @@ import numpy as np
 from lander_cli.kinds.rover.settings import Obstacle
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.rover.textures import SUN, crater_light, noise
+from lander_cli.video.theme import Theme
 
 REACH = 2.0  # in radii, shadows and rims included
 
@@ -20,6 +21,15 @@ def draw_obstacle(colours: Floats, xs: Floats, ys: Floats, each: Obstacle, scale
     offsets = ((xs - each.x) + 1j * (ys - each.y)) / each.radius
     rough = noise(xs, ys, (each.radius / 2, each.radius / 5, each.radius / 11), scale)
     _LOOKS[each.look](colours, offsets, rough, each.radius * scale)
+
+
+def draw_circle(
+    colours: Floats, xs: Floats, ys: Floats, each: Obstacle, scale: float, theme: Theme
+) -> None:
+    """Draw an obstacle as its circle alone, for a theme without shading."""
+    outside = (np.hypot(xs - each.x, ys - each.y) - each.radius) * scale
+    lay(colours, outside, theme.rule)
+    lay(colours, abs(outside + 0.7) - 0.7, theme.ink)
 
 
 def _shade(colours: Floats, outside: Any) -> None:

@@ -7,7 +7,6 @@ from PIL import Image
 
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.rover.columns import FINISHED
-from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, glow_mask
 from lander_cli.video.ghosts import rivals_of
@@ -32,12 +31,12 @@ class RoverPainter:
         mission, rivals = track.mission, rivals_of(flight, look)
         self._hud = Hud(look, readings(mission, track.last, look), rivals)
         scale = Framing(track, look, self._hud.view).scale
-        self._ground = Ground(mission, scale, self._hud.view)
+        self._ground = Ground(mission, scale, self._hud.view, look.theme)
         self._size = max(car_size(mission), 8 * self._unit / scale)  # to be seen
         mapped = self._hud.shown and look.camera == "follow" and mission.waypoint
         self._map = guidance.CourseMap(track, look) if mapped else None
-        self._debug = DebugView(mission, self._unit) if look.debug else None
-        self._ghosts = [Ghost(rival, self._unit) for rival in rivals]
+        self._debug = DebugView(mission, self._unit, look.theme) if look.debug else None
+        self._ghosts = [Ghost(rival, look) for rival in rivals]
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
@@ -51,7 +50,7 @@ class RoverPainter:
         return self._framing.at(moment.t)
 
     def paint(self, canvas: Canvas, moment: Moment) -> None:
-        mission, unit = self._track.mission, self._unit
+        mission, unit, theme = self._track.mission, self._unit, self._look.theme
         state, camera = self._track.at(moment.t), self.camera(moment)
         clock = state.t + moment.after
         self._ground.paint(canvas, camera)
@@ -62,16 +61,16 @@ class RoverPainter:
         self._dust.paint(canvas, camera, clock)
         for ghost in self._ghosts:
             ghost.paint(canvas, camera, state.place, clock, self._size)
-        paint_craft(canvas, camera, mission, state, self._size)
+        paint_craft(canvas, camera, mission, state, self._size, theme)
         self._dust.paint_crash(canvas, camera, moment.after)
         if self._look.hud and state.state < FINISHED and not moment.after:
             for point in mission.waypoint[state.waypoint : state.waypoint + 1]:
                 target = complex(point.x, point.y)
-                guidance.paint_pointer(canvas, camera, state.place, target, theme.ACCENT, unit)
+                guidance.paint_pointer(canvas, camera, state.place, target, theme.accent, unit)
         debug = self._debug.paint(canvas, camera, state) if self._debug else []
-        if self._hud.shown or (debug and has_room(canvas.size)):
-            canvas.stencil(self._corner_shade, 0, 0, self._look.theme.panel)
-        status = [state_line(state, self._look.theme)]
+        if theme.style == "shaded" and (self._hud.shown or (debug and has_room(canvas.size))):
+            canvas.stencil(self._corner_shade, 0, 0, theme.panel)
+        status = [state_line(state, theme)]
         self._hud.paint(canvas, moment, readings(mission, state, self._look), status, debug)
         if self._map and not moment.verdict:
             self._map.paint(canvas, self._track, state)

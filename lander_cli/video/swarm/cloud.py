@@ -9,6 +9,7 @@ from lander_cli.errors import LanderError, warn
 from lander_cli.flight.model import Flight
 from lander_cli.flight.standard_view import standard_view
 from lander_cli.kinds.schema import first_contact_of
+from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.numerics.jit import Floats
 from lander_cli.text import counted
 from lander_cli.video.drawable import check_drawable
@@ -16,6 +17,7 @@ from lander_cli.video.jumps import Jumps
 from lander_cli.video.timeline import Extent
 
 MAX_FLIGHTS = 2000
+RULE_BROKEN = "RULE_BROKEN"  # a success but for a rule, which a sweep counts as a failure
 _SAMPLES = 768  # of each flight, at even steps
 _ANGLES = {"lander": "angle", "rover": "heading"}  # the kinds that can swarm
 
@@ -44,7 +46,7 @@ class Cloud:
             paths.append(_resampled(view))
             contact, times = first_contact_of(view.events), view.arrays["t"]
             spans.append((times[0], times[-1], contact.t if contact else times[-1]))
-            outcomes.append(flight.outcome)
+            outcomes.append(_outcome_of(flight))
         if scene is None:
             raise LanderError("has no flights to draw", "the swarm", "Name some valid ones.")
         if elsewhere:
@@ -82,6 +84,16 @@ def _check(flight: Flight, scene: Flight, count: int) -> None:
             f"is over the limit of {MAX_FLIGHTS:,} flights", "the swarm", "Name fewer."
         )
     check_drawable(flight)
+
+
+def success_of(flight: Flight) -> str:
+    """Return the outcome that missions of this kind usually expect."""
+    return str(type(flight.mission).model_fields["expect"].default)
+
+
+def _outcome_of(flight: Flight) -> str:
+    broken = any(isinstance(check, RuleCheck) and check.passed is False for check in flight.checks)
+    return RULE_BROKEN if broken and flight.outcome == success_of(flight) else flight.outcome
 
 
 def _ground_of(flight: Flight) -> Any:

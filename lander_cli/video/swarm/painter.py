@@ -14,7 +14,7 @@ from lander_cli.video.hud import Hud
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.painters import Look, Moment
-from lander_cli.video.swarm.cloud import Cloud
+from lander_cli.video.swarm.cloud import Cloud, success_of
 from lander_cli.video.swarm.stages import STAGES, Stage
 from lander_cli.video.theme import Colour
 
@@ -31,13 +31,14 @@ class SwarmPainter:
         self._cloud, self._look, self._featured = cloud, look, featured
         theme, mission = look.theme, cloud.scene.mission
         self._counts = dict(Counter(cloud.outcomes.tolist()).most_common())
-        success = type(mission).model_fields["expect"].default
+        success = success_of(cloud.scene)
         known = {success: theme.good, "CRASHED": theme.bad}
         spare = cycle((theme.caution, theme.accent, *theme.ghosts))
         self._colours = {outcome: known.get(outcome) or next(spare) for outcome in self._counts}
         self._colour_of = [self._colours[outcome] for outcome in cloud.outcomes.tolist()]
         self._fails = cloud.outcomes != success
         self._members = {name: np.flatnonzero(cloud.outcomes == name) for name in self._counts}
+        self._order = np.concatenate([*self._members.values()])  # the rarest outcome is on top
         self._hud = Hud(look, self._readings(0.0), (), choose=False)
         self._hud.show(cloud.scene, (0, 0, 0, 0))
         self.view = self._hud.view
@@ -75,7 +76,7 @@ class SwarmPainter:
         places = np.array([xs[-1], ys[-1], turns % (360 // _TURN_STEP)]).T.tolist()
         # A flight that has failed shrinks to a cross, which hides little and is never hidden.
         crossed = self._fails & (self._cloud.ends < t)
-        for flight in np.flatnonzero(~crossed).tolist():
+        for flight in self._order[~crossed[self._order]].tolist():
             x, y, turn = places[flight]
             self._decal(size, turn, self._colour_of[flight]).lay(canvas, x, y)
         for flight in np.flatnonzero(crossed).tolist():
@@ -88,7 +89,7 @@ class SwarmPainter:
     def _draw_craft(self, size: int, turn: float, colour: Colour) -> Decal:
         half, angle = 2 ** (size / _SIZE_STEPS), turn * _TURN_STEP
         return Decal(
-            1.6 * half, lambda canvas, at: self._stage.draw(canvas, at, half, angle, colour)
+            1.6 * half + 2, lambda canvas, at: self._stage.draw(canvas, at, half, angle, colour)
         )
 
     def _readings(self, t: float) -> list[Reading]:

@@ -17,10 +17,11 @@ from lander_cli.video.rover import track as rover_track
 from lander_cli.video.rover.ground import Ground
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.landscape import Landscape
-from lander_cli.video.swarm.cloud import Cloud
+from lander_cli.video.swarm.cloud import RULE_BROKEN, Cloud
 from lander_cli.video.theme import Colour
 
 _KEY_TIMES, _EASING = 160, 21  # at which the cloud is measured; and those that one move spans
+_CROWD = 40  # flights; more are drawn smaller
 
 
 class Stage(Protocol):
@@ -41,6 +42,7 @@ class LanderStage:
     def __init__(self, cloud: Cloud, look: Look, view: tuple[int, int]) -> None:
         track = Track(standard_view(cloud.scene))
         mission, self._look, self._view = track.mission, look, view
+        self._least = 7 if len(cloud) <= _CROWD else 5
         self._craft, self._radius = mission.craft, mission.physics.radius
         self._artwork, closest = artwork_for(mission.craft, look.theme), closest_view(track, view)
         self._ground = GroundPainter(mission.terrain, look.unit, closest / 8, look.theme)
@@ -51,7 +53,7 @@ class LanderStage:
         xs, ys, *_ = cloud.at(self._times)
         self._datum = float(np.median(self._ground.heights(xs[-1])))
         # A following camera lets go of the flights that never come down.
-        down = np.isin(cloud.outcomes, ("LANDED", "CRASHED"))
+        down = np.isin(cloud.outcomes, ("LANDED", "CRASHED", RULE_BROKEN))
         if look.camera == "follow" and down.any():
             xs, ys = xs[:, down], ys[:, down]
         floors = np.minimum(self._ground.heights(xs), ys)
@@ -78,11 +80,15 @@ class LanderStage:
         craft, aspect = self._craft, self._artwork.aspect
         true = max(craft.width, craft.height) * camera.scale / 2
         # At their true size, a few craft would hide all the rest.
-        half = min(max(true, 7 * self._look.unit), 11 * self._look.unit)
+        half = min(max(true, self._least * self._look.unit), 11 * self._look.unit)
         return half, half / max(aspect, 1.0), craft.height * camera.scale / 2
 
     def draw(self, canvas: Canvas, centre: int, half: float, angle: float, colour: Colour) -> None:
         up = half / max(self._artwork.aspect, 1.0)
+        if (theme := self._look.theme).style != "lines":  # a rim keeps a crowd from merging
+            rim, reach = self._artwork.ghost(theme.panel), max(0.8, 0.6 * self._look.unit)
+            for x, y in ((-reach, 0), (reach, 0), (0, -reach), (0, reach)):
+                rim.draw(canvas, (centre + x, centre + y), (up, up), angle, 0.7)
         self._artwork.ghost(colour).draw(canvas, (centre, centre), (up, up), angle)
 
 
@@ -95,7 +101,7 @@ class RoverStage:
         camera = rover_framing.whole_course(track, view, (xs + 1j * ys).ravel())
         centre = complex(camera.x, camera.y)
         self._camera = rover_framing.on_whole_pixels(centre, camera.scale * look.zoom, view)
-        self._ground = Ground(track.mission, self._camera.scale, view)
+        self._ground = Ground(track.mission, self._camera.scale, view, look.theme)
         self._radius = rover_framing.car_size(track.mission)
 
     def paint(self, canvas: Canvas, t: float) -> Camera:
