@@ -37,6 +37,7 @@ def command(
     from lander_cli.cockpit.api import fly
 
     results: list[dict[str, Any]] = []
+    configs: list[str] = []
 
     def on_ready(address: str) -> None:
         console.say(address, aside=as_json)
@@ -47,9 +48,13 @@ def command(
         if not as_json:
             say_flight(flight, path=path)
 
+    def on_config(path: Path) -> None:
+        configs.append(str(path))
+        console.say("wrote ", str(path), aside=as_json)
+
     def conclude() -> None:
         if as_json:
-            console.say_json({"results": results})
+            console.say_json({"results": results, "configs": configs})
 
     parsed = {"ghost": ghost or (), "size": options.pair(size, "--size", "960x540")}
     try:

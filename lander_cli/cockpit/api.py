@@ -6,14 +6,15 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lander_cli.cockpit.attempt import Attempt
-from lander_cli.cockpit.logbook import Logbook, OnSaved
+from lander_cli.cockpit.logbook import Logbook, OnConfig, OnSaved
 from lander_cli.cockpit.session import Session
 from lander_cli.cockpit.tuning import Tuning
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, check_parquet_name, plain_name
 from lander_cli.kinds import kind_named
 from lander_cli.kinds.settings import Mission
@@ -23,6 +24,7 @@ from lander_cli.simulate.engine import running
 from lander_cli.video.options import Options
 from lander_cli.video.painters import Look
 from lander_cli.video.renderer import Source, ghosts_of
+from lander_cli.video.theme_file import load_theme, theme_in
 
 if TYPE_CHECKING:
     from lander_cli.cockpit.server import Server
@@ -48,6 +50,7 @@ def fly(
     open_browser: bool = True,
     on_ready: Callable[[str], None] = print,
     on_saved: OnSaved | None = None,
+    on_config: OnConfig | None = None,
 ) -> list[Path]:
     """Serve a page on which a person flies, until they finish. Returns the saved flights' paths.
 
@@ -68,6 +71,7 @@ def fly(
         open_browser: Open the page in the default browser.
         on_ready: Called with the page's address.
         on_saved: Called with each saved flight and its path.
+        on_config: Called with the path of each config that the tuning panel saves.
     """
     try:
         from lander_cli.cockpit.server import Server
@@ -87,7 +91,9 @@ def fly(
     check_parquet_name(path)
     check_outputs([path], [])
     look = Look(size or _SIZE, zoom=zoom, ghosts=ghosts_of(flown, ghost), live=True)
-    logbook = Logbook(path, on_saved)
+    if theme := theme_in(tuning.recipe):
+        look = replace(look, theme=load_theme(theme))
+    logbook = Logbook(path, on_saved, on_config)
 
     def ready(address: str) -> None:
         on_ready(address)
@@ -97,13 +103,20 @@ def fly(
     compiled = kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS
     with force_mode(compiled), running(engine, engine_timeout, engine_protocol) as program:
         live = program.second if program and program.speaking(flown) else None
-        Attempt(flown, live).advance(1 / flown.sim.rate)  # whatever must compile does so now
+        _rehearse(Attempt(flown, live))
         session = Session(tuning, logbook, look, fits_page=size is None, engine=live)
         ending = _serve(Server(session), ready)
     logbook.save()
     if ending is not None:
         signal.raise_signal(ending)
     return logbook.saved
+
+
+def _rehearse(attempt: Attempt) -> None:
+    """Fly and judge one frame. That compiles what must be, and finds a rule that cannot be read."""
+    with suppress_warnings():
+        attempt.advance(1 / attempt.mission.sim.rate)
+        attempt.flight()
 
 
 def _serve(server: "Server", on_ready: Callable[[str], None]) -> int | None:

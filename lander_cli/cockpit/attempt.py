@@ -4,17 +4,18 @@ from math import ceil
 
 import numpy as np
 
+from lander_cli.cockpit.buttons import working_keys
 from lander_cli.controls.driver import cues_for
-from lander_cli.controls.keyboard import Keyboard, bindings_for
-from lander_cli.errors import LanderError
+from lander_cli.controls.keyboard import Keyboard
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
 from lander_cli.kinds import kind_for
 from lander_cli.kinds.protocol import Simulation
 from lander_cli.kinds.schema import concatenate
-from lander_cli.kinds.settings import Mission, SettingError
+from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.simulate.engine_simulation import EngineSimulation
+from lander_cli.simulate.program import EngineError
 from lander_cli.simulate.protocol2 import Protocol2
 from lander_cli.simulate.runner import finish_flight, start_simulation
 
@@ -24,6 +25,7 @@ _BY_HAND = Origin("hand")
 # Painting must not slow down as a flight goes on, so it sees only the latest rows.
 # They go one at a time, or a camera that depends on them would jump.
 _MOST_ROWS = 3000
+_LONGEST_FALL = 10_000  # frames
 
 
 class Attempt:
@@ -36,12 +38,7 @@ class Attempt:
             mission,
             engine.kind_for(mission) if engine else kind_for(mission),
         )
-        try:
-            self.bindings = bindings_for(self.kind, mission)
-        except SettingError as error:  # the loader cannot check keys against an engine's controls
-            raise LanderError(
-                error.cause, f"mission {mission.name}: {error.key}", error.remedy
-            ) from None
+        self.bindings = working_keys(self.kind, mission)
         self.keyboard = Keyboard(self.bindings, self.kind.stored_controls, mission.sim.rate)
         self._pointer: Place | None = None  # where it is pressed
         self._tap: Place | None = None  # the same since the last frame, even if released again
@@ -85,10 +82,11 @@ class Attempt:
 
     def lately(self) -> Flight:
         """Return enough of the flight so far to paint its present."""
-        if isinstance(simulation := self._simulation, EngineSimulation):
-            origin, columns = simulation.marked(_BY_HAND), self.kind.columns
-            return Flight(self.mission, self._rows, Verdict("STOPPED"), origin, columns, ())
-        return Flight(self.mission, self._rows, Verdict("STOPPED"), _BY_HAND)
+        simulation, origin = self._simulation, _BY_HAND
+        if isinstance(simulation, EngineSimulation):
+            origin = simulation.marked(origin)
+        columns, events = self.kind.columns, simulation.events()
+        return Flight(self.mission, self._rows, Verdict("STOPPED"), origin, columns, events)
 
     def flight(self) -> Flight:
         """End the attempt, and return its whole flight."""
@@ -103,3 +101,21 @@ class Attempt:
         self._rows = concatenate([kept, self._simulation.present()])
         for name in self.kind.stored_controls:  # a row holds the controls that follow it
             self._rows[name][newest - first :] = self._rows[name][-1]
+
+
+def scene_of(mission: Mission, engine: Protocol2 | None) -> Flight:
+    """Return a flight from which a painter can lay out the mission's scenery.
+
+    An engine that does not tell its terrain shows where the ground is only when a craft gets there,
+    so one is dropped first.
+    """
+    attempt = Attempt(mission, engine)
+    start = attempt.lately()
+    if engine is None or start.origin.ground or mission.kind != "lander":
+        return start
+    try:
+        attempt.advance(_LONGEST_FALL / mission.sim.rate)
+    except EngineError:  # a pilot may never meet this fault, and is told of it if they do
+        engine.close()
+        return start
+    return attempt.lately()

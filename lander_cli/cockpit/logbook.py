@@ -8,14 +8,18 @@ from lander_cli.files import check_writable, reserved_path, unused_path, write_b
 from lander_cli.flight.model import Flight
 
 OnSaved = Callable[[Flight, Path], None]
+OnConfig = Callable[[Path], None]
 
 
 class Logbook:
-    def __init__(self, output: Path, on_saved: OnSaved | None = None) -> None:
+    def __init__(
+        self, output: Path, on_saved: OnSaved | None = None, on_config: OnConfig | None = None
+    ) -> None:
         check_writable(unused_path(output))
-        self._output, self._on_saved = output, on_saved
+        self._output, self._on_saved, self._on_config = output, on_saved, on_config
         self._waiting: deque[Flight] = deque()
         self.saved: list[Path] = []
+        self.configs: list[Path] = []
 
     def save(self, *flights: Flight) -> None:
         """Save these flights.
@@ -31,11 +35,13 @@ class Logbook:
             if self._on_saved:
                 self._on_saved(flight, path)
 
-    def save_tuning(self, config: str) -> Path:
+    def save_tuning(self, config: str) -> None:
         """Save a config.
 
         Its name starts with an underscore, so `verify` expects no flight for it.
         """
         with reserved_path(self._output.with_name(f"_{self._output.stem}-tuning.toml")) as path:
             write_bytes(path, config.encode())
-        return path
+        self.configs.append(path)
+        if self._on_config:
+            self._on_config(path)

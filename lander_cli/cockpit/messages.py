@@ -40,8 +40,11 @@ class Tune(_Message):
 
 
 class View(_Message):
+    """Whether the window is that of a phone held upright, or on its side."""
+
     type: Literal["view"]
     narrow: bool
+    short: bool = False
 
 
 Message = Order | Key | Pointer | Tune | View

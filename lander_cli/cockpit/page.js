@@ -6,6 +6,13 @@ const send = (type, more) => {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type, ...more }));
 };
 
+// Python counts these too, so the page can tell when a status has taken all of them in.
+let requests = 0;
+function request(type, more) {
+  requests++;
+  send(type, more);
+}
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -33,8 +40,8 @@ function letGo(source) {
 }
 
 function showHeld() {
-  for (const button of $("pad").children) {
-    button.classList.toggle("held", isHeld(button.dataset.code));
+  for (const button of document.querySelectorAll(".thumb button")) {
+    button.classList.toggle("held", button.codes.some(isHeld));
   }
 }
 
@@ -54,7 +61,7 @@ function go() {
 
 const pauseOrGo = () => (phase === "flying" ? releasing("pause") : go());
 const restart = () => releasing("restart");
-const next = () => (phase === "ended" ? restart() : pauseOrGo());
+const next = () => (phase === "ended" || phase === "failed" ? restart() : pauseOrGo());
 const slow = () => send("slow");
 const SHORTCUTS = { Enter: next, KeyP: pauseOrGo, Escape: pauseOrGo, Backspace: restart, KeyM: slow };
 
@@ -83,26 +90,45 @@ addEventListener("contextmenu", (event) => event.defaultPrevented || releasing("
 addEventListener("blur", () => releasing("blur"));
 document.addEventListener("visibilitychange", () => document.hidden && releasing("pause"));
 
-for (const button of $("pad").children) {
+const CAPS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
+
+function padButton({ label, codes }) {
+  const caps = codes.map((code) => element("kbd", {}, CAPS[code] ?? code.replace(/^(Key|Digit)/, "")));
+  const properties = { codes, ariaLabel: label, tabIndex: -1 };
+  const button = element("button", properties, label, element("span", {}, ...caps));
   button.onpointerdown = (event) => {
+    if (button.disabled) return;
     button.setPointerCapture(event.pointerId);
-    if (!button.disabled) hold(event.pointerId, button.dataset.code);
+    hold(event.pointerId, codes[0]);
   };
-  button.onlostpointercapture = (event) => letGo(event.pointerId);
   button.oncontextmenu = (event) => event.preventDefault();
+  return button;
+}
+// On the window, since a new tuning may replace the button that a finger is on.
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, (event) => letGo(event.pointerId));
 }
 
 $("start").onclick = next;
 $("restart").onclick = restart;
 $("slow").onclick = slow;
-$("finish").onclick = () => send("finish");
-$("save").onclick = () => send("save_tuning");
-// Whatever was clicked gives the keys back, or Space would press it again.
-addEventListener("click", (event) => {
-  if (event.detail && !document.activeElement.matches('[type="number"]')) {
-    document.activeElement.blur();
-  }
-});
+$("finish").onclick = () => request("finish");
+$("save").onclick = () => request("save_tuning");
+
+// A press anywhere else leaves the panel first. That sends a number that was typed ahead of
+// whatever the press does, and gives the keys back to the craft.
+const focused = () => document.activeElement;
+addEventListener(
+  "pointerdown",
+  ({ target }) => target !== focused() && focused().matches("input") && focused().blur(),
+  { capture: true },
+);
+// Only a box for a number keeps the focus after a press, or Space would press a button again.
+const giveKeysBack = () => focused().matches('[type="number"]') || focused().blur();
+addEventListener("click", (event) => event.detail && giveKeysBack());
+addEventListener("pointerup", () => setTimeout(giveKeysBack)); // a finger's drag ends in no click
+// The keys are the panel's while it has the focus, so the flight waits.
+$("sliders").addEventListener("focusin", () => phase === "flying" && releasing("pause"));
 
 // The picture
 
@@ -116,8 +142,11 @@ function draw(data) {
   drawing = drawing
     .then(() => decoding)
     .then((bitmap) => {
-      if (picture.width !== bitmap.width) picture.width = bitmap.width;
-      if (picture.height !== bitmap.height) picture.height = bitmap.height;
+      const { width, height } = bitmap;
+      if (picture.width !== width || picture.height !== height) {
+        Object.assign(picture, { width, height });
+        document.documentElement.style.setProperty("--shape", width / height);
+      }
       context.transferFromImageBitmap(bitmap);
     })
     .catch(console.error)
@@ -143,127 +172,149 @@ picture.onlostpointercapture = (event) => {
   send("pointer", { place: null });
 };
 
-const narrow = matchMedia("(max-width: 600px)");
-socket.onopen = narrow.onchange = () => send("view", { narrow: narrow.matches });
+const [narrow, short] = [matchMedia("(max-width: 600px)"), matchMedia("(max-height: 500px)")];
+const tellView = () => send("view", { narrow: narrow.matches, short: short.matches });
+socket.onopen = narrow.onchange = short.onchange = tellView;
 
 // The tuning panel
 
 const sliders = new Map();
 
-function slider({ key, type, optional, low, high, usual }) {
-  const tune = (value) => send("tune", { key, value });
-  const label = element("label", { htmlFor: key }, key.split(".")[1].replaceAll("_", " "));
+function slider({ key, type, optional, unit, reach, usual }) {
+  const tune = (value) => request("tune", { key, value });
+  const name = key.split(".")[1].replaceAll("_", " ");
+  const label = element("label", { htmlFor: key }, name, " ", element("small", {}, unit));
   if (type === "boolean") {
     const box = element("input", { id: key, type: "checkbox", onchange: () => tune(box.checked) });
     return { parts: [label, box], show: (value) => (box.checked = value) };
   }
-  // A share runs evenly. Any other scale is cubic, with the usual value in the middle.
-  const power = high === 1 ? 1 : 3;
-  const span = (high === 1 ? 1 : Math.min(8 * usual || 100, high ?? Infinity)) - low;
-  const placeholder = optional ? "off" : "";
-  const box = element("input", { id: key, type: "number", step: "any", placeholder });
-  const range = element("input", { type: "range", max: 1, step: 0.005, ariaLabel: label.textContent });
+  // A share runs evenly. Any other scale is cubic, with the usual value half way to its end.
+  const [low, end] = reach ?? [0, 1];
+  const power = end === 1 ? 1 : 3;
+  const box = element("input", { id: key, type: "number", step: "any" });
+  box.placeholder = optional ? "off" : "";
+  const range = element("input", { type: "range", min: low / end, max: 1, step: 0.005 });
+  Object.assign(range, { ariaLabel: name, hidden: !reach });
+  let known; // Python's value
+  let editing = false; // a change has begun, and has not been sent
+  const show = (value) => {
+    known = value;
+    if (editing) return;
+    box.value = value === false ? "" : value;
+    // A slider in use stays where it was put, rather than at the rounded value's place.
+    if (!range.matches(":focus")) range.value = Math.sign(value) * Math.abs(value / end) ** (1 / power);
+  };
+  box.oninput = () => (editing = true);
   range.oninput = () => {
-    const value = low + span * range.value ** power;
+    const value = end * range.value ** power;
     box.value = type === "integer" ? Math.round(value) : Number(value.toPrecision(3));
     if (optional && !value) box.value = "";
+    editing = true;
   };
-  range.onchange = box.onchange = () => tune(box.value === "" ? optional ? false : usual : +box.value);
-  const show = (value, refused) => {
-    // An answer to an earlier change must not undo a later one.
-    if (!refused && (range.matches(":active, :focus") || box.matches(":focus"))) return;
-    box.value = value === false ? "" : value;
-    range.value = (Math.max(value - low, 0) / span) ** (1 / power);
+  const commit = () => {
+    if (!editing) return;
+    editing = false;
+    if (box.validity.badInput) return show(known);
+    tune(box.value !== "" ? +box.value : optional ? false : usual);
   };
+  range.onchange = range.onblur = box.onchange = box.onblur = commit;
   return { parts: [label, box, range], show };
 }
 
-function showSliders(settings, refused) {
+// Sliders come and go as others are moved. Those that stay are left in place, with their focus.
+function showSliders(settings) {
+  const rows = [];
+  const row = (key, make) => {
+    if (!sliders.has(key)) sliders.set(key, make());
+    rows.push(sliders.get(key).row);
+    return sliders.get(key);
+  };
   let table;
   for (const setting of settings) {
-    if (!sliders.has(setting.key)) {
-      if (table !== (table = setting.key.split(".")[0])) $("sliders").append(element("h3", {}, table));
-      const { parts, show } = slider(setting);
-      const row = $("sliders").appendChild(element("div", { className: "slider" }, ...parts));
-      sliders.set(setting.key, { row, show });
+    if (table !== (table = setting.key.split(".")[0])) {
+      row(table, () => ({ row: element("h3", {}, table) }));
     }
-    const { row, show } = sliders.get(setting.key);
-    show(setting.value, refused);
-    row.classList.toggle("moved", setting.value !== setting.usual);
+    const made = row(setting.key, () => {
+      const { parts, show } = slider(setting);
+      return { row: element("div", { className: "slider" }, ...parts), show };
+    });
+    made.show(setting.value);
+    made.row.classList.toggle("moved", setting.value !== setting.usual);
   }
+  const panel = $("sliders");
+  for (const old of [...panel.children]) if (!rows.includes(old)) old.remove();
+  rows.forEach((each, at) => each.parentNode || panel.insertBefore(each, panel.children[at] ?? null));
 }
 
 // What Python says
 
-const CAPS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
-const DEEDS = {
-  "turn -1": "turn left",
-  "turn 1": "turn right",
-  "steer -1": "left",
-  "steer 1": "right",
-  "move -1": "left",
-  "move 1": "right",
-  "throttle -1": "reverse",
-  "throttle_step 0.5": "more thrust",
-  "throttle_step -0.5": "less thrust",
-};
+const items = (tag, texts) => texts.map((text) => element(tag, {}, text));
 
-function showLayout({ name, kind, keys, pointer }) {
+function showLayout({ name, buttons, pointer, goal, terms, notes }) {
   document.title = `${name} · lander fly`;
   $("name").textContent = name;
-  $("fire").textContent = kind === "rover" ? "Drive" : "Fire";
-  const working = Object.entries(keys).filter(([, actions]) => Object.keys(actions).length);
-  bound = new Set(working.map(([code]) => code.toLowerCase()));
-  for (const button of $("pad").children) button.disabled = !isBound(button.dataset.code);
+  $("goal").textContent = goal;
+  $("terms").replaceChildren(...items("li", terms));
+  $("notes").replaceChildren(...items("p", notes));
+  bound = new Set(buttons.flatMap(({ codes }) => codes.map((code) => code.toLowerCase())));
+  for (const side of ["left", "right"]) {
+    $(side).replaceChildren(...buttons.filter(({ thumb }) => thumb === side).map(padButton));
+  }
+  showHeld();
   picture.classList.toggle("pressable", pointer || isBound("Pointer"));
-
-  const legend = new Map(pointer ? [["push", ["Pointer"]]] : []);
-  for (const [code, actions] of working) {
-    const words = Object.entries(actions).map(
-      ([control, value]) => DEEDS[`${control} ${value}`] ?? (value === 1 ? control : `${control} ${value}`),
-    );
-    const deed = words.join(", ");
-    legend.set(deed, [...(legend.get(deed) ?? []), CAPS[code] ?? code.replace(/^(Key|Digit)/, "")]);
-  }
-  for (const [deed, caps] of legend) {
-    $("keys").append(element("li", {}, ...caps.map((cap) => element("kbd", {}, cap)), deed));
-  }
 }
 
-function attemptItem({ outcome, passed, duration, limits, path }) {
-  const judged = limits.map(({ name, value, limit, passed }) =>
-    element("span", { className: passed ? "" : "bad" }, `${name} ${value}${limit && ` (${limit})`}`),
-  );
-  return element(
-    "li",
-    {},
-    element("b", { className: passed ? "good" : "bad" }, outcome.replaceAll("_", " ")),
+function verdict({ outcome, passed, expected, duration, score, path }) {
+  return [
+    element("b", { className: passed ? "good" : outcome === "STOPPED" ? "" : "bad" }, outcome.replaceAll("_", " ")),
+    expected ? (expected === outcome ? ", as expected," : `, not ${expected},`) : "",
     ` after ${duration.toFixed(2)} s, `,
+    ...(score ? [element("b", {}, `score ${score}`), ", "] : []),
     path === null ? element("b", { className: "bad" }, "not saved yet") : `saved as ${path}`,
-    element("small", {}, ...judged.flatMap((part, index) => (index ? [" · ", part] : [part]))),
-  );
+  ];
 }
 
-const PHASES = {
-  ready: ["Start", "Ready. Press Start, or any control."],
-  flying: ["Pause", ""],
-  paused: ["Resume", "Paused"],
-  ended: ["Again", ""],
-};
+function attemptItem(attempt, index) {
+  const judged = attempt.limits.map(({ name, value, limit, passed }) => {
+    const words = `${name} ${value}${limit && ` (${limit})`}`;
+    return element("span", { className: passed === false ? "bad" : "" }, words);
+  });
+  const details = judged.flatMap((part, at) => (at ? [" · ", part] : [part]));
+  return element("li", { value: index + 1 }, ...verdict(attempt), element("small", {}, ...details));
+}
 
-let listed; // the attempts on show; a screen reader would read a new list out again
+function showBanner(words, aside) {
+  if ($("banner").textContent === words + aside) return;
+  $("banner").replaceChildren(...(words ? [words, element("small", {}, aside)] : []));
+}
+
+const ACTIONS = { ready: "Start", flying: "Pause", paused: "Resume", ended: "Again", failed: "Retry" };
+let attempts = [];
+let noticed; // a notice that was dismissed stays away until another request brings it back
 
 function showStatus(status) {
   phase = document.body.dataset.phase = status.phase;
-  [$("start").firstChild.textContent, $("banner").textContent] = PHASES[phase];
+  $("start").firstChild.textContent = ACTIONS[phase];
+  if (phase === "ready") showBanner($("goal").textContent, "Press Start, or any control.");
+  else showBanner({ paused: "Paused", failed: "The attempt cannot go on." }[phase] ?? "", "");
   $("slow").ariaPressed = status.slow;
-  $("notice").textContent = status.notice;
-  $("log").hidden = !status.attempts.length;
-  if (listed !== (listed = JSON.stringify(status.attempts))) {
-    $("attempts").replaceChildren(...status.attempts.map(attemptItem));
+  $("retuned").hidden = !status.retuned;
+  const config = status.configs.at(-1);
+  $("config").textContent = config ? `Saved. Use it with --config ${config}` : "";
+  if (noticed !== (noticed = `${status.requests} ${status.attempts.length} ${status.notice}`)) {
+    $("notice").textContent = status.notice;
+    $("alert").hidden = !status.notice;
   }
-  showSliders(status.sliders, Boolean(status.notice));
+  // A screen reader would read the same list out again.
+  if (JSON.stringify(attempts) !== JSON.stringify(status.attempts)) {
+    attempts = status.attempts;
+    $("log").hidden = false;
+    $("attempts").replaceChildren(...attempts.map(attemptItem).reverse());
+    $("latest").replaceChildren(...verdict(attempts.at(-1)));
+  }
+  if (status.requests === requests) showSliders(status.sliders); // or it would undo a later change
 }
+$("dismiss").onclick = () => ($("alert").hidden = true);
 
 socket.binaryType = "arraybuffer";
 socket.onmessage = ({ data }) => {
@@ -273,6 +324,10 @@ socket.onmessage = ({ data }) => {
 };
 socket.onclose = ({ reason }) => {
   document.body.dataset.phase = "closed";
-  $("banner").textContent = reason || "lander fly has ended. You can close this tab.";
-  for (const control of document.querySelectorAll("button, input")) control.disabled = true;
+  const saved = attempts.map(({ path }) => path).filter(Boolean);
+  const files = saved.length > 3 ? `${saved.length} attempts, the last as ${saved.at(-1)}` : saved.join(", ");
+  showBanner(reason || "lander fly has ended. You can close this tab.", files && `Saved ${files}`);
+  for (const control of document.querySelectorAll("main button, #tuning :is(button, input)")) {
+    control.disabled = true;
+  }
 };

@@ -1,16 +1,23 @@
 """The cockpit's pictures: the video's own painters, as JPEG."""
 
 import io
+from dataclasses import replace
 
 from PIL import Image
 
 from lander_cli.flight.model import Flight
+from lander_cli.kinds.settings import setting
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
+
+_LEAST_SIDE = 300  # pixels; a smaller picture has no room for another instrument
 
 
 class Screen:
     def __init__(self, flight: Flight, look: Look) -> None:
+        inertia = getattr(setting(flight.mission, "physics"), "turn_accel", None) is not None
+        if inertia and not flight.origin.engine and min(look.size) >= _LEAST_SIDE * look.marks:
+            look = replace(look, readouts=("spin",))  # which the pilot has to stop
         self._painter, self._canvas = painter_for(flight, look), Canvas(look.size)
         self._flight, self._moment = flight, Moment(0.0)
         self._image = Image.frombuffer("RGBX", look.size, self._canvas.rgba, "raw", "RGBX", 0, 1)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import parse_qs
 
 from pydantic import ValidationError
@@ -28,6 +29,8 @@ _UNANSWERED = 3  # the most pictures on their way; a page that has stalled holds
 _PATIENCE = 1  # seconds for a page to take its leave
 _REPLACED = "It is now open in another tab. Reload to fly here."
 _FINISHED, _UNKNOWN = "Finished. You can close this tab.", "That message is unknown."
+_FAILED = "lander fly has failed. Its terminal says why."
+_REQUESTS = ("tune", "save_tuning", "finish")  # the page waits for the status that follows each
 
 # A stray connection is harmless, but the library would print its traceback.
 _QUIET = logging.Logger("lander fly", logging.CRITICAL)
@@ -41,7 +44,8 @@ class Server:
         self._html, self._policy = page()
         self._hosts: tuple[str, ...] = ()
         self._pilot: ServerConnection | None = None
-        self._unanswered = 0
+        self._unanswered = 0  # pictures
+        self._requests = 0  # from this page
         self._fault: Exception | None = None
         self.done = asyncio.Event()
 
@@ -70,7 +74,7 @@ class Server:
             await self.done.wait()
             self._session.leave()
             if self._pilot:
-                await _dismiss(self._pilot, _FINISHED)
+                await self._dismiss(self._pilot, _FINISHED)
         if self._fault:
             raise self._fault
 
@@ -107,18 +111,20 @@ class Server:
         return response
 
     async def _attend(self, connection: ServerConnection) -> None:
-        before, self._pilot, self._unanswered = self._pilot, connection, 0
+        before, self._pilot = self._pilot, connection
+        self._unanswered = self._requests = 0
         self._session.leave()
         try:
             async with asyncio.TaskGroup() as tasks:
                 if before:
-                    tasks.create_task(_dismiss(before, _REPLACED))
+                    tasks.create_task(self._dismiss(before, _REPLACED))
                 painting = tasks.create_task(self._paint(connection))
                 await self._listen(connection)
                 painting.cancel()
         except* Exception as faults:  # of our own: end the command, and let it save what it can
             self._fault = faults.exceptions[0]
             self.done.set()
+            await self._dismiss(connection, _FAILED)
         if self._pilot is connection:
             self._pilot = None
             self._session.leave()
@@ -131,8 +137,9 @@ class Server:
                 try:
                     message = MESSAGE.validate_json(text)
                 except ValidationError:
-                    await _dismiss(connection, _UNKNOWN, CloseCode.POLICY_VIOLATION)
+                    await self._dismiss(connection, _UNKNOWN, CloseCode.POLICY_VIOLATION)
                     return
+                self._requests += message.type in _REQUESTS
                 if message.type == "drawn":
                     self._unanswered = max(self._unanswered - 1, 0)
                 elif message.type != "finish":
@@ -141,29 +148,35 @@ class Server:
                     self.done.set()
 
     async def _paint(self, connection: ServerConnection) -> None:
-        session, told = self._session, None
+        session, told, shown = self._session, None, None
         last = due = time.perf_counter()
         with suppress(ConnectionClosed):
-            await connection.send(json.dumps(session.layout()))
-            while self._pilot is connection:
+            while self._pilot is connection and not self.done.is_set():
+                if (layout := session.layout) != shown:
+                    await connection.send(json.dumps(shown := layout))
                 if self._unanswered < _UNANSWERED:
                     now = time.perf_counter()
                     picture, last = session.tick(now - last), now
                     if picture:
                         self._unanswered += 1
                         await connection.send(picture)
-                if (status := session.status()) != told:
+                if (status := self._status()) != told:
                     await connection.send(json.dumps(told := status))
                 # A late picture is made up for, but never more than one.
                 due = max(due + PERIOD, time.perf_counter() - PERIOD)
                 await asyncio.sleep(max(due - time.perf_counter(), 0.0005))
 
+    def _status(self) -> dict[str, Any]:
+        return self._session.status() | {"requests": self._requests}
 
-async def _dismiss(
-    connection: ServerConnection, reason: str, code: CloseCode = CloseCode.NORMAL_CLOSURE
-) -> None:
-    """Close a connection, or abort it if a frozen page has stopped reading."""
-    try:
-        await asyncio.wait_for(connection.close(code, reason), _PATIENCE)
-    except TimeoutError:
-        connection.transport.abort()
+    async def _dismiss(
+        self, connection: ServerConnection, reason: str, code: int = CloseCode.NORMAL_CLOSURE
+    ) -> None:
+        """Tell a page what was saved last, and close it. Abort one that has stopped reading."""
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                with suppress(ConnectionClosed):
+                    await connection.send(json.dumps(self._status()))
+                await connection.close(code, reason)
+        except TimeoutError:
+            connection.transport.abort()

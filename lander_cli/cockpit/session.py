@@ -6,23 +6,24 @@ from itertools import zip_longest
 from typing import Any
 
 from lander_cli.cockpit import messages
-from lander_cli.cockpit.attempt import Attempt
+from lander_cli.cockpit.attempt import Attempt, scene_of
+from lander_cli.cockpit.briefing import briefing, result_of
+from lander_cli.cockpit.buttons import buttons_for
 from lander_cli.cockpit.logbook import Logbook
 from lander_cli.cockpit.screen import Screen
 from lander_cli.cockpit.tuning import Tuning
 from lander_cli.controls.keyboard import POINTER, key_named, variant_of
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, warn
 from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
 from lander_cli.simulate.protocol2 import Protocol2
 from lander_cli.video.options import OUTRO
-from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.timeline import card_opacity
 
 LONGEST_TICK = 0.1  # seconds; the rest of a stall is dropped
 SLOW = 1 / 3
-_NARROW_SIZE, _NARROW_MARKS = (690, 750), 1.7
+_NARROW, _SHORT = ((690, 750), 1.7), ((960, 540), 1.3)  # a picture's size, and its marks'
 
 
 class Phase(StrEnum):
@@ -30,9 +31,15 @@ class Phase(StrEnum):
     FLYING = "flying"
     PAUSED = "paused"
     ENDED = "ended"
+    FAILED = "failed"  # the simulation or its engine cannot go on
 
 
 class Session:
+    attempt: Attempt
+    phase: Phase
+    _clock: float  # seconds of wall clock in this attempt
+    _speed: float
+
     def __init__(
         self,
         tuning: Tuning,
@@ -41,44 +48,38 @@ class Session:
         fits_page: bool,
         engine: Protocol2 | None = None,
     ) -> None:
-        """With `fits_page`, a narrow page gets a taller picture with larger text."""
-        self._tuning, self._logbook, self._look = tuning, logbook, look
-        self._looks = (
-            look,
-            replace(look, size=_NARROW_SIZE, marks=_NARROW_MARKS) if fits_page else look,
-        )
+        """With `fits_page`, a phone gets a picture of its own shape, with larger text."""
+        self._tuning, self._logbook, self._engine = tuning, logbook, engine
+        self._look = self._usual_look = look
+        self._fits_page = fits_page
         self._results: list[dict[str, Any]] = []
         self._paths: list[str] = []  # of those that have been saved
-        self._engine = engine
-        self.attempt = Attempt(tuning.mission, engine)
-        self._screen = Screen(self.attempt.lately(), look)
-        self.restart()
+        self._unsaved = ""  # why the logbook still holds a flight
+        self._scene: Flight | None = None
+        self._begin()
 
     def restart(self) -> None:
-        """Discard the attempt under way and start a new one. The tuning is kept."""
-        retuned = self.attempt.mission is not self._tuning.mission
-        self.attempt = Attempt(self._tuning.mission, self._engine)
-        self._flight: Flight | None = None
-        self.phase, self._speed, self._notice = Phase.READY, 1.0, ""
-        self._clock, self._stale = 0.0, True
-        if retuned:
-            self._screen = Screen(self.attempt.lately(), self._look)
+        """Discard the attempt under way and start a new one. The tuning is kept.
+
+        If an engine cannot start one, the page says why and offers to try again.
+        """
+        try:
+            self._begin()
+        except LanderError as error:
+            self._fail(error)
 
     def leave(self) -> bool:
         """Save the attempt in progress, and wait for the next. Returns whether all are saved."""
-        failure = ""
-        try:
-            if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
-                self._conclude()
-            self._logbook.save()
-        except LanderError as error:  # the logbook keeps it
-            failure = str(error)
+        if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
+            self._conclude()
+        else:
+            self._save()
         self.restart()
-        self._notice = failure
-        return not failure
+        return not self._unsaved
 
     def handle(self, message: messages.Message) -> None:
-        self._notice = "" if isinstance(message, messages.Tune) else self._notice
+        if message.type in ("tune", "save_tuning") and self.phase is not Phase.FAILED:
+            self._notice = ""
         try:
             if isinstance(message, messages.Key):
                 self._key(
@@ -89,7 +90,7 @@ class Session:
             elif isinstance(message, messages.Tune):
                 self._tune(message.key, message.value)
             elif isinstance(message, messages.View):
-                self._take_look(self._looks[message.narrow])
+                self._fit(message)
             else:
                 self._obey(message.type)
         except LanderError as error:
@@ -106,19 +107,11 @@ class Session:
                 if attempt.ended and self.phase is Phase.FLYING:
                     self._conclude()
             except LanderError as error:
-                if self._flight is None:  # the simulation itself has failed
-                    self.restart()
-                self._notice = str(error)
+                self._fail(error)
         if not self._stale:
             return None
         self._stale = False
         return self._picture()
-
-    def layout(self) -> dict[str, Any]:
-        """Return the data from which the page builds its controls."""
-        mission, attempt = self._tuning.mission, self.attempt
-        keys = {"keys": attempt.bindings, "pointer": attempt.kind.pointer is not None}
-        return {"type": "layout", "name": mission.name, "kind": mission.kind} | keys
 
     def status(self) -> dict[str, Any]:
         self._paths += map(display_path, self._logbook.saved[len(self._paths) :])
@@ -129,10 +122,39 @@ class Session:
             "type": "status",
             "phase": self.phase,
             "slow": self._speed == SLOW,
-            "notice": self._notice,
+            "notice": self._notice or self._unsaved,
+            "retuned": self.attempt.mission is not self._tuning.mission,
             "sliders": self._tuning.sliders(),
             "attempts": attempts,
+            "configs": [display_path(path) for path in self._logbook.configs],
         }
+
+    def _begin(self) -> None:
+        mission = self._tuning.mission
+        retuned = self._scene is None or self.attempt.mission is not mission
+        scene = scene_of(mission, self._engine) if retuned else self._scene
+        attempt = self.attempt = Attempt(mission, self._engine)
+        assert scene is not None
+        if attempt.lately().origin.ground != scene.origin.ground:  # an engine's may be random
+            scene = attempt.lately()
+        if scene is not self._scene:
+            self._scene, self._screen = scene, Screen(scene, self._look)
+        self._flight: Flight | None = None
+        self.phase, self._speed, self._notice = Phase.READY, 1.0, ""
+        self._clock, self._stale = 0.0, True
+        # What the page builds its controls and its words from.
+        self.layout = briefing(mission) | {
+            "type": "layout",
+            "name": mission.name,
+            "buttons": buttons_for(attempt.kind, mission, attempt.bindings),
+            "pointer": attempt.kind.pointer is not None,
+        }
+
+    def _fail(self, error: LanderError) -> None:
+        self.phase, self._notice, self._flight = Phase.FAILED, str(error), None
+        warn(str(error))
+        if self._engine:
+            self._engine.close()  # the next attempt gets a new process
 
     def _picture(self) -> bytes:
         t, after = self.attempt.clock, 0.0
@@ -145,10 +167,16 @@ class Session:
     def _conclude(self) -> None:
         flight = self._flight = self.attempt.flight()
         self.phase = Phase.ENDED
-        limits = [row._asdict() for row in card_rows(flight)]
-        verdict = {"outcome": flight.outcome, "passed": flight.passed, "limits": limits}
-        self._results.append(verdict | {"duration": flight.duration})
-        self._logbook.save(flight)
+        self._results.append(result_of(flight))
+        self._save(flight)
+
+    def _save(self, *flights: Flight) -> None:
+        try:
+            self._logbook.save(*flights)
+        except LanderError as error:
+            self._unsaved = f"Not saved: {error} The attempt is kept, and Finish tries again."
+        else:
+            self._unsaved = ""
 
     def _obey(self, order: str) -> None:
         if order in ("pause", "blur"):
@@ -162,8 +190,7 @@ class Session:
         elif order == "slow":
             self._speed, self._stale = 1.0 if self._speed == SLOW else SLOW, True
         elif order == "save_tuning":
-            path = self._logbook.save_tuning(self._tuning.config())
-            self._notice = f"Saved. Use it with --config {display_path(path)}"
+            self._logbook.save_tuning(self._tuning.config())
 
     def _key(self, key: str, down: bool, variant: str = "") -> None:
         if not down:
@@ -186,12 +213,16 @@ class Session:
 
     def _tune(self, key: str, value: bool | float) -> None:
         self._tuning.set(key, value)
-        if self.phase is Phase.READY:  # this is the next attempt
+        if self.phase in (Phase.READY, Phase.FAILED):  # this is the next attempt
             speed = self._speed
             self.restart()
             self._speed = speed
 
-    def _take_look(self, look: Look) -> None:
-        if look is not self._look:
-            self._look, self._stale = look, True
-            self._screen = Screen(self.attempt.lately(), self._look)
+    def _fit(self, view: messages.View) -> None:
+        look = self._usual_look
+        if self._fits_page and (view.narrow or view.short):
+            size, marks = _SHORT if view.short else _NARROW
+            look = replace(look, size=size, marks=marks)
+        if (look.size, look.marks) != (self._look.size, self._look.marks):
+            assert self._scene is not None
+            self._look, self._screen, self._stale = look, Screen(self._scene, look), True

@@ -1,74 +1,31 @@
 """The page in headless Chromium, with real key, touch and mouse events."""
 
-from itertools import groupby
+import json
+from itertools import combinations
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 import lander_cli as lander
-from tests.cockpit.visiting import CHROMIUM, NO_BROWSER, chromium, cockpit, in_phase
+from tests.cockpit.visiting import (
+    cockpit,
+    fly_on,
+    in_phase,
+    labels,
+    on_screen,
+    saved_by,
+    stretches,
+    touch,
+)
 from tests.support import write
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_BROWSER)
-
-COUNT_PICTURES = """
-window.pictures = 0;
-const { prototype } = ImageBitmapRenderingContext, transfer = prototype.transferFromImageBitmap;
-prototype.transferFromImageBitmap = function (bitmap) { transfer.call(this, bitmap); pictures++; };
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(has_touch=True), []
-    page.add_init_script(COUNT_PICTURES)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-def fly_on(page):
-    """More pictures than can be on their way, so some were made after all that went before."""
-    page.evaluate(
-        """async () => {
-          const enough = pictures + 8;
-          while (pictures < enough) await new Promise((go) => setTimeout(go, 5));
-        }"""
-    )
-
-
-def touch(page, *buttons):
-    """Put a finger on each of these buttons, or lift them all."""
-    boxes = [page.locator(button).bounding_box() for button in buttons]
-    points = [{"x": b["x"] + 20, "y": b["y"] + 20, "id": i} for i, b in enumerate(boxes)]
-    if not hasattr(page, "devtools"):
-        page.devtools = page.context.new_cdp_session(page)
-    event = {"type": "touchStart" if buttons else "touchEnd", "touchPoints": points}
-    page.devtools.send("Input.dispatchTouchEvent", event)
-
-
-def saved_by(process):
-    path = next(line for line in process.stdout if line.startswith("wrote "))[6:].strip()
-    return lander.load(path)
-
-
-def stretches(flight, *controls):
-    """Each setting of these controls, in turn."""
-    rows = zip(*(flight.outline[name].tolist() for name in controls), strict=True)
-    return [held for held, _ in groupby(rows)]
+SMALL = "--size", "320x180"
 
 
 def test_keys_touch_pause_and_a_restart_with_a_key_held(page, cli):
     high = ["--set", "start.y=2000", "--set", "start.fuel=100", "--set", "start.vx=0"]
-    with cockpit("apollo11", "-o", "mine.parquet", "--size", "320x180", *high) as process:
+    with cockpit("apollo11", "-o", "mine.parquet", *SMALL, *high) as process:
         page.goto(process.address)
         in_phase(page, "ready")
         page.keyboard.down("KeyW")
@@ -90,9 +47,9 @@ def test_keys_touch_pause_and_a_restart_with_a_key_held(page, cli):
         fly_on(page)
         page.keyboard.up("Space")
 
-        touch(page, "#left")
+        touch(page, "Turn left")
         fly_on(page)
-        touch(page, "#left", "#fire")
+        touch(page, "Turn left", "Fire")
         fly_on(page)
         page.keyboard.down("ArrowUp")
         touch(page)
@@ -109,7 +66,7 @@ def test_keys_touch_pause_and_a_restart_with_a_key_held(page, cli):
 
 
 def test_the_keyboard_alone_and_keyups_that_never_come(page):
-    with cockpit("apollo11", "--size", "320x180", "--set", "start.y=2000") as process:
+    with cockpit("apollo11", *SMALL, "--set", "start.y=2000") as process:
         page.goto(process.address)
         in_phase(page, "ready")
         slider = page.get_by_role("slider", name="gravity")
@@ -146,13 +103,13 @@ def test_the_keyboard_alone_and_keyups_that_never_come(page):
 def test_tuning_a_verdict_and_the_users_words_as_text(page):
     name = "<img src=x onerror=alert(1)>"
     write("m.toml", f'name = "{name}"\nstart.y = 1.6\nterrain.points = [[0, 0], [400, 0]]')
-    with cockpit("m.toml", "-o", "mine.parquet", "--size", "320x180") as process:
+    with cockpit("m.toml", "-o", "mine.parquet", *SMALL) as process:
         page.goto(process.address)
         page.get_by_role("spinbutton", name="gravity").fill("25")
         page.keyboard.press("Enter")
         page.get_by_role("slider", name="max tilt").press("End")
         page.click("#save")
-        page.wait_for_selector("#notice:has-text('_mine-tuning.toml')")
+        page.wait_for_selector("#config:has-text('_mine-tuning.toml')")
         page.keyboard.press("Enter")
         in_phase(page, "ended")
         assert page.inner_text("h1") == name
@@ -173,7 +130,7 @@ def test_the_paddle_and_the_pointer_at_a_phones_width(page, monkeypatch):
         page.goto(process.address)
         page.wait_for_selector("canvas[height='750']")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        touch(page, "#right")
+        touch(page, "Right")
         fly_on(page)
         touch(page)
         page.hover("canvas")
@@ -187,3 +144,155 @@ def test_the_paddle_and_the_pointer_at_a_phones_width(page, monkeypatch):
     assert [s for s in stretches(flight, "move", "push") if any(s)] == [(1, 0), (0, 1)]
     assert flight.outline["push_x"].max() == pytest.approx(400, abs=3)
     assert lander.verify([flight]).counts["identical"] == 1
+
+
+def test_a_number_that_was_only_typed_is_the_one_that_flies(page):
+    with cockpit("apollo11", *SMALL, "--set", "start.y=2000") as process:
+        page.goto(process.address)
+        gravity = page.get_by_role("spinbutton", name="gravity")
+        for _ in range(2):  # the same refusal again must also put the number back
+            gravity.fill("-3")
+            page.keyboard.press("Enter")
+            expect(gravity).to_have_value("1.62")
+            expect(page.locator("#notice")).to_contain_text("physics.gravity")
+            on_screen(page, "#notice")
+            page.click("#dismiss")
+        gravity.select_text()
+        page.keyboard.type("9.8")
+        touch(page, "Fire")
+        in_phase(page, "flying")
+        fly_on(page)
+        touch(page)
+        page.keyboard.down("ArrowUp")
+        page.keyboard.down("ArrowLeft")
+        fly_on(page)
+        assert gravity.input_value() == "9.8"
+
+        gravity.fill("5")  # in flight
+        in_phase(page, "paused")
+        expect(page.locator("#retuned")).to_be_hidden()
+        page.click("#start")
+        expect(page.locator("#retuned")).to_be_visible()
+        page.click("#finish")
+        flight = saved_by(process)
+    assert flight.mission.physics.gravity == 9.8
+    assert (1, -1) in stretches(flight, "throttle", "turn")
+
+
+def test_inertia_and_side_thrust_can_be_tuned_in_and_flown_by_key_and_touch(page):
+    with cockpit("apollo11", *SMALL, "--set", "start.y=2000") as process:
+        page.goto(process.address)
+        in_phase(page, "ready")
+        assert "Slide left" not in labels(page)
+        for name, value in ("turn accel", "40"), ("side accel", "2"), ("drag", "0.1"):
+            page.get_by_role("spinbutton", name=name).fill(value)
+        page.keyboard.press("Enter")
+        page.get_by_role("slider", name="wind").press("Home")  # it came with the drag
+        expect(page.locator("#notes")).to_contain_text("wind")
+        page.get_by_role("spinbutton", name="max tilt").fill("20")
+        touch(page, "Slide left", "Turn right")  # the goal changes, and the buttons are made anew
+        fly_on(page)
+        touch(page)
+        fly_on(page)
+        page.keyboard.down("KeyX")
+        fly_on(page)
+        page.close()
+        flight = saved_by(process)
+    flown = stretches(flight, "strafe", "turn")
+    assert ((-1, 1) in flown, flown[-2:]) == (True, [(0, 0), (1, 0)])
+    assert flight.mission.physics.wind == -100
+    assert flight.row(-1)["spin"] == pytest.approx(40 * flight.arrays["turn"][:-1].sum() / 60)
+
+
+def test_the_rover_has_every_control_on_touch_and_fits_every_window(page):
+    with cockpit("racer") as process:
+        page.goto(process.address)
+        expect(page.locator("#banner")).to_contain_text("Drive through 11 waypoints")
+        assert labels(page) == ["Left", "Right", "Drive", "Brake", "Reverse", "Handbrake"]
+        for width, height in (1366, 650), (768, 1024), (360, 560), (568, 300), (844, 340):
+            page.set_viewport_size({"width": width, "height": height})
+            shape = "690" if height == 560 else "960"
+            expect(page.locator("canvas")).to_have_attribute("width", shape)
+            picture, *buttons = on_screen(page, "canvas") + on_screen(page, "main button")
+            assert min(picture["width"], picture["height"]) > 150
+            assert picture["width"] / picture["height"] == pytest.approx(
+                690 / 750 if height == 560 else 16 / 9, rel=0.01
+            )
+            assert all(min(b["width"], b["height"]) >= 44 for b in on_screen(page, ".thumb button"))
+            assert not any(overlap(*pair) for pair in combinations([picture, *buttons], 2))
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+        for pressed in ["Drive"], ["Brake"], ["Reverse"], ["Left", "Handbrake"]:
+            touch(page, *pressed)
+            fly_on(page)
+            touch(page)
+        page.click("#finish")
+        flight = saved_by(process)
+    flown = set(stretches(flight, "throttle", "brake", "steer", "handbrake"))
+    assert flown >= {(1, 0, 0, 0), (0, 1, 0, 0), (-1, 0, 0, 0), (0, 0, -1, 1)}
+
+
+def overlap(a, b):
+    sides = ("x", "width"), ("y", "height")
+    return all(a[at] < b[at] + b[size] and b[at] < a[at] + a[size] for at, size in sides)
+
+
+def test_finish_explains_a_failed_save_in_view_and_then_lists_every_file(page):
+    page.set_viewport_size({"width": 360, "height": 560})
+    with cockpit("apollo11", "-o", "out/x.parquet", "--set", "start.y=2000", "--json") as process:
+        page.goto(process.address)
+        page.click("#save")
+        expect(page.locator("#config")).to_contain_text("_x-tuning.toml")
+        Path("out").rename("kept")
+        write("out", "in the way")
+        page.click("#start")
+        in_phase(page, "flying")
+        fly_on(page)
+        page.click("#finish")
+        expect(page.locator("#notice")).to_contain_text("cannot be written")
+        expect(page.locator("#attempts")).to_contain_text("not saved yet")
+        for scrolled in (0, 2000):
+            page.evaluate(f"scrollTo(0, {scrolled})")
+            on_screen(page, "#notice")
+        Path("out").unlink()
+        page.keyboard.down("Space")
+        fly_on(page)
+        page.click("#finish")
+        in_phase(page, "closed")
+        out, err = process.communicate(timeout=30)
+    first, second, config = (
+        str(Path("out", n)) for n in ("x.parquet", "x-2.parquet", "_x-tuning.toml")
+    )
+    assert page.inner_text("#banner").endswith(f"Saved {first}, {second}")
+    assert [second in line for line in page.locator("#attempts li").all_inner_texts()] == [1, 0]
+    assert page.is_hidden("#alert")
+    assert (json.loads(out)["configs"], f"wrote {config}" in err) == ([config], True)
+    assert lander.load_mission("apollo11", config="kept/_x-tuning.toml").start.y == 2000
+
+
+def test_the_goal_and_the_result_of_a_bounce_with_rules_and_a_score(page):
+    rules = 'score = "fuel - 58"\nlimits.always.high = "y > 1.6"\nlimits.at_end.quick = "t < 9"\n'
+    scene = "start.y = 1.7\nlegs.restitution = 0.3\nterrain.points = [[0, 0], [400, 0]]"
+    with cockpit(write("m.toml", rules + scene), *SMALL) as process:
+        page.goto(process.address)
+        in_phase(page, "ready")
+        terms = page.locator("#terms li").all_inner_texts()
+        assert {"Vertical speed under 2 m/s", "Tilt under 10°", "Always: y > 1.6 (high)"} < {*terms}
+        assert terms[-1].endswith("fuel - 58")
+        assert all(word in page.inner_text("#notes") for word in ("metres", "red"))
+        page.keyboard.press("Enter")
+        in_phase(page, "ended")
+        flight = saved_by(process)
+        assert "score 42, saved as m.parquet" in page.inner_text("#latest")
+        assert page.locator("#attempts small .bad").inner_text().startswith("high broken")
+        assert "quick kept (t < 9)" in page.inner_text("#attempts")
+    assert flight.outcome == "LANDED"
+    assert [event.name for event in flight.events].count("contact") > 1
+
+
+def test_a_scene_without_a_paddle_offers_only_the_pointer(page, monkeypatch):
+    monkeypatch.setenv("LANDER_JIT", "0")
+    with cockpit("ball-pit", *SMALL, "--set", "fill.0.count=3") as process:
+        page.goto(process.address)
+        expect(page.locator("#banner")).to_contain_text("Press the picture")
+        assert (labels(page), "min hits" in page.inner_text("aside")) == ([], False)
+        assert "max overlap" in page.inner_text("#sliders")

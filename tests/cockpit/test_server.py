@@ -192,7 +192,7 @@ def test_json_is_printed_after_sigterm_too():
     with cockpit("hop", "--size", "160x90", "--json") as process:
         process.terminate()
         out, _ = process.communicate(timeout=30)
-    assert (process.returncode, json.loads(out)) == (143, {"results": []})
+    assert (process.returncode, json.loads(out)) == (143, {"results": [], "configs": []})
 
 
 @pytest.mark.parametrize(

@@ -1,64 +1,24 @@
-"""The cockpit without its network: messages go in, and the wall clock is ours."""
+"""One attempt after another: time, keys, saving and pictures."""
 
-import io
-import json
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.cockpit.logbook import Logbook
-from lander_cli.cockpit.messages import MESSAGE
-from lander_cli.cockpit.session import Session
-from lander_cli.cockpit.tuning import Tuning
-from lander_cli.errors import suppress_warnings
-from lander_cli.missions.overrides import Overrides
+from lander_cli.errors import LanderWarning, suppress_warnings
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
+from tests.cockpit.seat import DROP, FRAME, Seat, pixels
 from tests.support import write
-
-DROP = "[start]\ny = 20\n[terrain]\npoints = [[0, 0], [400, 0]]\n"
-FRAME = 1 / 60
 
 
 @pytest.fixture(autouse=True)
 def interpreted(monkeypatch):
     monkeypatch.setenv("LANDER_JIT", "0")
-
-
-class Seat:
-    def __init__(self, mission=None, size=(160, 90), ghosts=(), **keys):
-        overrides = Overrides({key.replace("__", "."): value for key, value in keys.items()})
-        self.logbook = Logbook(Path("try.parquet"))
-        tuning = Tuning(mission or write("_drop.toml", DROP), overrides)
-        self.session = Session(tuning, self.logbook, Look(size, ghosts=ghosts, live=True), False)
-
-    def say(self, type, **more):
-        self.session.handle(MESSAGE.validate_json(json.dumps({"type": type, **more})))
-
-    def wait(self, ticks, seconds=FRAME):
-        return [self.session.tick(seconds) for _ in range(ticks)]
-
-    def leave(self):
-        self.session.leave()
-        assert lander.verify([self.logbook.saved[-1]]).counts["identical"] == 1
-        return lander.load(self.logbook.saved[-1])
-
-    @property
-    def frame(self):
-        return self.session.attempt.frame
-
-    def __getitem__(self, key):
-        return self.session.status()[key]
-
-
-def pixels(picture):
-    return np.asarray(Image.open(io.BytesIO(picture))).astype(int)
 
 
 def test_it_waits_in_ready_and_saves_nothing_that_never_started():
@@ -174,6 +134,7 @@ def test_a_flight_that_cannot_be_written_is_kept_for_later(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full)
         seat.wait(10, 0.1)
+        seat.say("restart")
         assert "No space" in seat["notice"]
         assert not seat.session.leave()
     assert "No space" in seat["notice"]
@@ -185,8 +146,11 @@ def test_a_flight_that_cannot_be_written_is_kept_for_later(monkeypatch):
 def test_a_simulation_that_overflows_says_so_and_starts_over():
     seat = Seat(physics__max_accel=1.7e308, physics__fuel_per_dv=0)
     seat.say("keydown", code="Space")
-    seat.wait(15, 0.1)
-    assert (seat["phase"], "finite" in seat["notice"]) == ("ready", True)
+    with pytest.warns(LanderWarning, match="finite"):
+        seat.wait(15, 0.1)
+    assert (seat["phase"], "finite" in seat["notice"]) == ("failed", True)
+    seat.say("restart")
+    assert (seat["phase"], seat["notice"]) == ("ready", "")
 
 
 def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
@@ -203,7 +167,7 @@ def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
     tune_plan = seat.leave()
     assert tune_plan.row(-1)["vy"] == approx(-3.5 * 0.2)
     seat.say("save_tuning")
-    config = seat["notice"].split()[-1]
+    (config,) = seat["configs"]
     assert lander.load_mission("_drop.toml", config=config) == tune_plan.mission
     assert (tune_plan.mission.limits.max_slope, tune_plan.mission.limits.min_fuel) == (5, None)
     assert lander.verify(["."]).passed
@@ -229,11 +193,15 @@ def test_every_built_in_mission_can_be_flown_by_hand(name):
     with suppress_warnings():
         ghost = lander.run(name, overrides={"sim.max_time": 1})
     seat = Seat(name, size=(320, 180), ghosts=(ghost,))
+    seat.say("start")
     seat.say("keydown", code="ArrowLeft")
     assert all(seat.wait(3))
     flight = seat.leave()
     assert (flight.outcome, flight.origin.source) == ("STOPPED", "hand")
-    assert -1 in [flight.outline[control][0] for control in flight.kind.stored_controls]
+    steered = -1 in [flight.outline[control][0] for control in flight.kind.stored_controls]
+    assert (
+        steered == bool(seat.session.layout["buttons"]) == (name not in ("ball-pit", "explosion"))
+    )
 
 
 def test_the_pointer_pushes_bodies_away_from_where_it_is_pressed():
@@ -321,3 +289,55 @@ def test_live_wheel_tracks_do_not_pile_up_lap_after_lap(monkeypatch):
             seat.session.attempt.advance(0.1)
         seat.wait(1)
         assert 4 * 100 <= max(drawn) <= 4 * 101  # four wheels
+
+
+def red_times(seat):
+    """Fly to the end, and return the times at which the picture had red in it."""
+    attempt, look, times = seat.session.attempt, Look((480, 270), live=True), []
+    painter, canvas = painter_for(attempt.lately(), look), Canvas(look.size)
+    while seat.wait(1, 0.1) and seat["phase"] == "flying":
+        painter.show(attempt.lately())
+        painter.paint(canvas, Moment(attempt.clock))
+        if (np.asarray(canvas.picture())[..., :3] == theme.MOON.bad).all(axis=2).any():
+            times.append(attempt.clock)
+    return times
+
+
+def test_red_shows_only_just_before_a_limit_is_broken():
+    # A fall of 4.05 s, which is too fast from 1 s on. Red is for the last 1.5 s.
+    seat = Seat(start__y=1.5 + 4.05**2, physics__gravity=2)
+    seat.say("start")
+    assert red_times(seat) == approx((np.arange(26, 41) / 10).tolist())
+    # Braking from 6 m/s at 2 m/s² leaves 1 m/s after 8.75 m: too fast, but never in danger.
+    seat = Seat(start__y=10.1, start__vy=-6, physics__max_accel=3.62)
+    seat.say("keydown", code="Space")
+    assert (red_times(seat), seat["attempts"][0]["outcome"]) == ([], "LANDED")
+
+
+def test_a_picture_of_a_bounce_knows_of_the_contact_while_the_flight_goes_on():
+    seat = Seat(start__y=2.31, legs__restitution=0.8)  # 0.81 m take 1 s
+    seat.say("start")
+    seat.wait(12, 0.1)
+    (contact,) = seat.session.attempt.lately().events
+    assert (seat["phase"], contact.t) == ("flying", approx(1, abs=0.02))
+
+
+def test_arcade_can_be_landed_with_keys_alone():
+    """A pilot who looks ten times a second, and steers for the pad from x = 54 to 78."""
+    seat = Seat("arcade")
+    seat.say("start")
+    attempt = seat.session.attempt
+    while not attempt.ended:
+        now = {name: values[-1] for name, values in attempt.lately().arrays.items()}
+        away, low = 66 - now["x"], now["altitude"] < 0.3
+        lean = np.clip(6 * (np.clip(0.3 * away, -5, 5) - now["vx"]), -20, 20) * (now["y"] > 12)
+        turn = lean - now["angle"] - 0.6 * now["spin"]
+        sink = 0.2 if abs(away) > 8 else 0.8 + 0.15 * now["altitude"]
+        slide = 0.3 * away - now["vx"]
+        wanted = {"Space": now["vy"] < -sink, "KeyA": turn < -4, "KeyD": turn > 4}
+        for code, down in (wanted | {"KeyZ": slide < -0.2, "KeyX": slide > 0.2}).items():
+            seat.say("keydown" if down and not low else "keyup", code=code)
+        attempt.advance(0.1)
+    flight = seat.leave()
+    assert (flight.outcome, 54 < flight.rest["x"] < 78) == ("LANDED", True)
+    assert {-1, 1} < set(flight.arrays["strafe"])

@@ -5,8 +5,11 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import groupby
 
 from playwright.sync_api import sync_playwright
+
+import lander_cli as lander
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
@@ -38,3 +41,48 @@ def chromium():
 
 def in_phase(page, phase):
     page.wait_for_selector(f"body[data-phase={phase}]")
+
+
+def fly_on(page):
+    """More pictures than can be on their way, so some were made after all that went before."""
+    page.evaluate(
+        """async () => {
+          const enough = pictures + 8;
+          while (pictures < enough) await new Promise((go) => setTimeout(go, 5));
+        }"""
+    )
+
+
+def touch(page, *buttons):
+    """Put a finger on each of the buttons with these labels, or lift them all."""
+    boxes = [page.get_by_role("button", name=name, exact=True).bounding_box() for name in buttons]
+    points = [{"x": b["x"] + 20, "y": b["y"] + 20, "id": i} for i, b in enumerate(boxes)]
+    if not hasattr(page, "devtools"):
+        page.devtools = page.context.new_cdp_session(page)
+    event = {"type": "touchStart" if buttons else "touchEnd", "touchPoints": points}
+    page.devtools.send("Input.dispatchTouchEvent", event)
+
+
+def saved_by(process):
+    path = next(line for line in process.stdout if line.startswith("wrote "))[6:].strip()
+    return lander.load(path)
+
+
+def stretches(flight, *controls):
+    """Each setting of these controls, in turn."""
+    rows = zip(*(flight.outline[name].tolist() for name in controls), strict=True)
+    return [held for held, _ in groupby(rows)]
+
+
+def labels(page):
+    return page.locator(".thumb button").evaluate_all("all => all.map((b) => b.ariaLabel)")
+
+
+def on_screen(page, selector):
+    """Return the box of each match, once it is seen to be wholly inside the window."""
+    window, boxes = page.viewport_size, [e.bounding_box() for e in page.locator(selector).all()]
+    assert boxes
+    for box in boxes:
+        assert 0 <= box["x"] <= box["x"] + box["width"] <= window["width"] + 0.5
+        assert 0 <= box["y"] <= box["y"] + box["height"] <= window["height"] + 0.5
+    return boxes
