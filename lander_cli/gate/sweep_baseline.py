@@ -69,13 +69,17 @@ def _flown_again(
         found = replace(found, blind=stored.about.blind, pilot_fails=stored.about.pilot_fails)
         return replace(found, pilot_timeout=current_policy().timeout)
 
+    varied = [key for key in resimulator.changes.given_keys() if key in stored.about.vary]
     with suppress_warnings():
         keys = changed_keys(stored.mission, portable(cases(Overrides()).template())) if toml else ()
-        today = run_sweep(cases(resimulator.changes), stored.cases, output)
+        today = run_sweep(cases(resimulator.changes.without(varied)), stored.cases, output)
     for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
         raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
     result = compare_sweeps(str(stored.path), stored, StoredSweep.open(output), tolerance)
     result = replace(result, acceptable="against_outcome" not in stored.columns)
+    if varied:
+        note = f"not changed, since the sweep varies it: {', '.join(varied)}"
+        result = replace(result, notes=(*result.notes, note))
     if keys:
         note = f"{toml} now differs in {', '.join(key.name for key in keys[:3])}"
         notes = (note, *result.notes)

@@ -13,7 +13,7 @@ from lander_cli.gate.results import CaseDivergence, Result, Status, SweepChange
 from lander_cli.kinds.schema import Column
 from lander_cli.sweeps.blocks import INVALID
 from lander_cli.sweeps.stored import StoredSweep
-from lander_cli.text import counted, number
+from lander_cli.text import apart, counted, number
 
 _PREFIXES = ("touchdown_", "finish_", "end_")
 
@@ -91,7 +91,7 @@ def _described(change: SweepChange) -> Iterator[str]:
     if change.drifted:
         yield f"{counted(change.drifted, 'case')} drifted"
     if first:
-        values = f"{first.expected} -> {first.actual}"
+        values = " -> ".join(apart(first.expected, first.actual))
         yield f"first difference: case {first.case}, {first.column} {values}"
 
 

@@ -86,6 +86,13 @@ class Overrides:
         other._skipped, other._layers = keys, {}
         return other
 
+    def without(self, keys: Collection[str]) -> "Overrides":
+        """Return a copy whose settings leave these dotted keys alone."""
+        other = copy(self)
+        other._texts = [each for each in self._texts if each[0] not in keys]
+        other._values, other._layers = [each for each in self._values if each[0] not in keys], {}
+        return other
+
     def layers(self, settings: type[Table]) -> list[Layer]:
         """Return the layers in rising priority.
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from lander_cli.gate.cause import COLUMN, ROUNDING, SETTING, UNEXPLAINED, Cause, Value, Witness
 from lander_cli.gate.results import Report, Result
-from lander_cli.reports.phrases import apart, some_of, with_unit
-from lander_cli.text import counted, printable
+from lander_cli.reports.phrases import some_of, with_unit
+from lander_cli.text import apart, counted, printable
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from lander_cli.flight.comparison import BodyDivergence, Divergence
 from lander_cli.gate.results import CheckResult, Moved, Result
 from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.reports.causes import CauseLine
-from lander_cli.reports.phrases import apart, with_unit
-from lander_cli.text import counted, number, printable
+from lander_cli.reports.phrases import with_unit
+from lander_cli.text import apart, counted, number, printable
 
 _MOST_KEYS = 8
 
@@ -29,6 +29,7 @@ class Finding:
     change: tuple[str, ...] = ()  # of outcome, and what happens when it is flown again
     reason: str = ""  # for the new outcome, in brief
     causes: tuple[CauseLine, ...] = ()
+    drifted_sweep: bool = False
 
     @property
     def lines(self) -> list[str]:
@@ -57,7 +58,8 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     if isinstance(result, CheckResult) or result.passed:
         return found
     own = tuple(causes[name] for name in result.causes if name in causes)
-    found = replace(found, flipped=result.flipped, causes=own)
+    drifted_sweep = result.sweep is not None and status == "drifted"
+    found = replace(found, flipped=result.flipped, causes=own, drifted_sweep=drifted_sweep)
     if result.stored_outcome in (None, result.outcome) or result.outcome is None:
         return found
     change = f"{result.stored_outcome} -> {result.outcome}", _when_flown_again(result).strip(", ")

@@ -27,6 +27,8 @@ class Group:
 
     @property
     def title(self) -> str:
+        if self.findings[0].drifted_sweep:
+            return f"{counted(len(self.findings), 'sweep')} with the same outcomes"
         causes = some_of([cause.name for cause in self.causes], 3)
         return f"{counted(len(self.findings), 'flight')} with the same outcome ({causes})"
 
@@ -58,12 +60,14 @@ class Overview:
     def arranged(self, few: int) -> tuple[list[Finding], list[Group]]:
         """Return the notable flights to name one by one, and the rest by cause.
 
-        A flight is named if it flipped, if it has no cause, or if there are only `few`.
+        A flight is named if it flipped, if it has no cause, or if there are only `few`. Beside
+        the causes of flights, the sweeps that only drifted are one group.
         """
         notable = self.notable
         named, grouped = [], defaultdict(list)
         for finding in notable:
-            if len(notable) <= few or finding.flipped or not finding.causes:
+            alike = finding.causes or (finding.drifted_sweep and self.causes)
+            if len(notable) <= few or finding.flipped or not alike:
                 named.append(finding)
             else:
                 grouped[finding.status, finding.causes].append(finding)

@@ -9,18 +9,5 @@ def some_of(names: Sequence[str], most: int = 2) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def apart(before: object, after: object, least: int = 3) -> tuple[str, str]:
-    """Format two values with enough digits to show how they differ, and no more."""
-    if not (isinstance(before, float) and isinstance(after, float)):
-        old, new = ("no data" if value is None else str(value) for value in (before, after))
-        return old, new
-    digits = next((n for n in range(1, 17) if f"{before:.{n}g}" != f"{after:.{n}g}"), 17)
-    if before == after:
-        digits = 0
-    # One digit more, so that two values which only round apart do not look far apart.
-    old, new = (repr(float(f"{v:.{max(least, digits + 1)}g}")) for v in (before, after))
-    return old.removesuffix(".0"), new.removesuffix(".0")
-
-
 def with_unit(text: str, unit: str) -> str:
     return f"{text}{unit}" if unit[:1] in ("", "°") else f"{text} {unit}"

@@ -36,6 +36,19 @@ def test_verify_reports_how_the_rate_and_the_cases_moved(cli, stored):
     assert "success 70% -> 50%" in printed and "2 cases LANDED -> CRASHED" in printed
 
 
+def test_a_key_that_the_sweep_varies_is_left_to_it_and_named(cli, stored):
+    result = cli("verify", "r", "--set", "start.y=50")
+    assert result.status == 0 and "since the sweep varies it: start.y" in result.out
+    assert cli("verify", "r", "--set", "start.y=50", "--set", "physics.gravity=1.9").status == 1
+
+
+def test_sweeps_that_only_drift_are_one_line_beside_a_cause(cli, stored):
+    for k in range(12):
+        fly(sim__max_time=0.1, start__vx=k).save(f"r/{k}.parquet")
+    printed = cli("verify", "r", "--set", "physics.gravity=1.621").out
+    assert "1 sweep with the same outcomes" in printed and "10 cases" not in printed
+
+
 def test_tolerances_apply_to_a_sweeps_columns(stored):
     def status(**options):
         nudge = {"physics.gravity": 1.62 + 1e-9}

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
-from lander_cli.reports.phrases import apart
+from lander_cli.text import apart
 from tests.gate.causes.corpus import flight_of, plan
 from tests.support import ROOT, fly, hold, write
 
