@@ -6,6 +6,7 @@ The C library's versions differ between systems, and even between CPUs on one sy
 from math import sqrt
 
 from lander_cli.numerics.jit import floor, inlined
+from lander_cli.numerics.scalars import greater, lesser
 
 RADIAN = 0.017453292519943295  # π / 180
 
@@ -58,7 +59,7 @@ def bearing(right: float, up: float) -> float:
     if across == along:
         angle = 45.0 if along > 0.0 else 0.0
     else:
-        angle = _arctangent(across / along if across < along else along / across)
+        angle = _arctangent(lesser(along, across) / greater(across, along))
         angle = angle if across < along else 90.0 - angle
     if up < 0.0:
         angle = 180.0 - angle

@@ -32,6 +32,7 @@ from lander_cli.numerics.jit import inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 
 _PLANNED = 0.8  # the share of its braking that it plans on; the rest corrects errors
+_LEAST_UP = 0.8  # in the approach, the thrust upwards for each unit of thrust sideways
 _TURN = 35.0  # degrees in a typical change of attitude
 
 
@@ -44,8 +45,8 @@ def tune_plan(route: Plan, model: Model, box: Box, fuel: float, delay: float) ->
     turning = _TURN / turn_rate if turn_rate > 0.0 else 0.0
     spooling = 0.5 * model.h / greater(model.throttle_rate * model.h, 1e-300)
     least = greater(0.3, 1.5 * route.period / model.rate)
-    lag = greater(least, 0.7 * turning) + 2.0 * delay
-    throttle_lag = greater(least, spooling) + 2.0 * delay
+    lag = greater(least, 0.7 * turning) + delay
+    throttle_lag = greater(least, spooling) + 1.2 * delay
     thrust, weight = full_thrust(model, fuel), model.gravity
     spare = sqrt(greater(thrust * thrust - weight * weight, 0.0))
     sideways = clamp(spare, 0.01, weight + 0.05)
@@ -90,7 +91,8 @@ def guide(
 
     carried = clamp(1.0 - falling / (weight + 1e-9), 0.0, 1.0)  # the share that its speed holds up
     across, seconds, braking = _along_ground(plan, thrust, carried, dx, craft.vx, cleared)
-    slowing = greater(lesser(0.5 * (thrust - weight), 1.5 * weight + 0.3), 0.01)
+    # It stops its fall gently near the ground. From far up that would waste fuel.
+    slowing = greater(lesser(0.5 * (thrust - weight), 2.0 * weight + 0.3 + 0.002 * above), 0.01)
     safe = _to_stop_at_gate(plan, slowing, above, craft.vy, away)
     least = falling + _to_stop_at_gate(plan, 1.7 * slowing, above, craft.vy, away)
     glide = (-6.0 * above / seconds - 4.0 * craft.vy + 2.0 * plan.sink) / seconds
@@ -99,10 +101,10 @@ def guide(
         air_x, air_y = drag(model, craft)
         across, up = across - air_x, up - air_y
 
-    # Outside braking it leans up to 45°, so pushing sideways takes some thrust upwards too.
+    # Outside braking it leans only so far, so pushing sideways takes some thrust upwards too.
     most = plan.sideways + braking * thrust
     across = clamp(across, -most, most)
-    up = clamp(up, (1.0 - braking) * lesser(abs(across), 0.95 * falling), thrust)
+    up = clamp(up, (1.0 - braking) * _LEAST_UP * lesser(abs(across), falling), thrust)
     up = greater(up, 0.0)
     # If the engine cannot do both, braking may borrow the thrust that the descent has to spare.
     least = clamp(least, lesser(up, greater(falling, 0.0)), up)
@@ -116,22 +118,22 @@ def guide(
         wanted = clamp(across * craft.cos - up * craft.sin, -strafing, strafing)
         strafe = wanted / greater(model.side_accel, 1e-9)
     leaning = across - clamp(across, -0.7 * strafing, 0.7 * strafing)
-    attitude = bearing(leaning, greater(up, (1.0 - braking) * (0.5 * weight + 0.01)))
+    rising = greater(up, (1.0 - braking) * (0.5 * weight + 0.01))
+    coasts = model.features.atmosphere and _is_entering(model, plan, craft) & (falling + safe < 0.0)
+    attitude = bearing(-craft.vx if coasts else leaning, -craft.vy if coasts else rising)
     # Be within the limit on tilt by touchdown, with time to spare.
     seconds_left = height / greater(-craft.vy, 1.5 * plan.sink) - plan.throttle_lag
     tilt = greater(0.5 * plan.turn_rate * seconds_left, 0.0) + 0.4 * model.max_tilt
-    if craft.vy > -plan.sink or craft.vy * craft.vy < 4.0 * slowing * height:
+    if (craft.vy > -plan.sink) | (craft.vy * craft.vy < 4.0 * slowing * height):
         tilt += away * 90.0  # it can still stop above the ground
-    attitude = clamp(attitude, -tilt, tilt)
+    attitude = attitude if coasts else clamp(attitude, -tilt, tilt)
 
     # The thrust along the present axis that comes nearest, with more care for the height.
     sin, cos = craft.sin, craft.cos
     push = (0.25 * across * sin + up * cos) / (0.25 * sin * sin + cos * cos)
     throttle = stepped(clamp(push / thrust, 0.0, 1.0), 4096.0)
     throttle = 0.0 if throttle < 0.5 * model.min_throttle else greater(throttle, model.min_throttle)
-    if model.features.atmosphere and falling + safe < 0.0 and _is_entering(model, plan, craft):
-        throttle, attitude = 0.0, bearing(-craft.vx, -craft.vy)
-    return throttle, stepped(attitude, 64.0), stepped(strafe, 4096.0)
+    return 0.0 if coasts else throttle, stepped(attitude, 64.0), stepped(strafe, 4096.0)
 
 
 @inlined
@@ -168,7 +170,7 @@ def _along_ground(
     accel = lesser(accel, (1.0 - carried) * plan.sideways if carried < 0.5 else 0.0)
 
     pace = greater(greater(closing, (1.0 - carried) * speed), plan.creep)
-    seconds = distance / pace + 0.5 * pace / slowing + 4.0 * lag
+    seconds = distance / pace + 0.5 * pace / slowing + 2.5 * lag
     return side * accel, seconds, clamp(slowing / plan.sideways - 1.0, 0.0, 1.0)
 
 

@@ -230,6 +230,20 @@ def specialised(model: Model, extras: Extras | None) -> Model:
     return model
 
 
+@inlined
+def is_simple(model: Model) -> bool:
+    """Whether the body is flat, and the craft has the simple engine and no side thrusters."""
+    return not (model.features.round or model.features.rocket or model.features.strafe)
+
+
+@inlined
+def as_simple(model: Model) -> Model:
+    """Return the same model, which `is_simple`, so that the compiler knows that it is."""
+    on = model.features
+    features = Features(on.trapezoid, False, on.inertia, False, *on[4:7], False, on.legs)
+    return Model(features, *model[1:])
+
+
 def model_of(mission: LanderMission) -> Model:
     """Read the parameters. Where the mission holds an array for a key, so does the field."""
     sim, values = mission.sim, _read(mission, _MODEL_KEYS)

@@ -46,6 +46,8 @@ from lander_cli.kinds.lander.model import (
     Extras,
     Features,
     Model,
+    as_simple,
+    is_simple,
     load_clearing,
     load_craft,
     load_gust,
@@ -158,6 +160,16 @@ def _find_ridge(
 @kernel
 def _decide(model: Model, extras: Extras | None, plan: Plan, cells: Floats) -> None:
     prefer_wide_vectors()
+    # With both pilots in one loop, the compiler finds that vectors would not pay.
+    if extras is not None and plan.apollo:
+        _decide_lanes(model, extras, Plan(*plan[:5], 1, *plan[6:]), cells)
+    else:
+        _decide_lanes(model, extras, Plan(*plan[:5], 0, *plan[6:]), cells)
+
+
+@inlined
+def _decide_lanes(model: Model, extras: Extras | None, plan: Plan, cells: Floats) -> None:
+    prefer_wide_vectors()
     for lane in range(WIDTH):
         errors = load_errors(cells, ERRORS + lane, WIDTH)
         craft = as_sensed(load_craft(cells, lane, WIDTH), errors)
@@ -259,6 +271,8 @@ def _step_all(
     # A vector computes both sides of every branch. With constant features, one side is dropped.
     if extras is None and model.features == _NO_FEATURES:
         return _step_lanes(Model(_NO_FEATURES, *model[1:]), box, ground, cells, substep)
+    if extras is not None and is_simple(model):
+        return _step_lanes(as_simple(model), box, ground, cells, substep)
     return _step_lanes(specialised(model, extras), box, ground, cells, substep)
 
 
