@@ -93,4 +93,8 @@ CHARTS = Charts(
     ),
     ("x", "y", "vx", "vy", "angle", "fuel"),
     dispersion=_dispersion,
+    margins=(
+        Panel("How near to overturning", "margin_overturn", unit="°"),
+        Panel("Stroke left in the struts", "margin_stroke", unit="m"),
+    ),
 )

@@ -41,6 +41,7 @@ class Charts:
     paths: Callable[[Flight], Sequence[Frames]] = lambda flight: [flight.arrays]
     # The first two charts of a sweep, for a kind that can be swept.
     dispersion: "Callable[[Axes, Axes, Sweep], None] | None" = None
+    margins: tuple[Panel, ...] = ()  # two more, each for a sweep that has its column
 
 
 def plain_log_scale(axes: Axes) -> None:
@@ -57,6 +58,7 @@ def scatter(axes: Axes, sweep: "Sweep", across: str, up: str) -> None:
     passed = sweep.sample["passed"]
     for chosen, colour in ((passed, PASSED), (~passed, FAILED)):
         x, y = (sweep.sample[name][chosen][:_MOST_DOTS] for name in (across, up))
+        size = 3 if len(passed) > 500 else 8
         axes.plot(
-            x, y, ".", color=colour, markersize=3, alpha=0.5, markeredgewidth=0, rasterized=True
+            x, y, ".", color=colour, markersize=size, alpha=0.5, markeredgewidth=0, rasterized=True
         )

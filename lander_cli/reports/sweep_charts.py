@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from lander_cli.files import PathLike, suffix_of, write_bytes
 from lander_cli.reports.chart_kinds import CHARTS
 from lander_cli.reports.charts import Chart, encoded, styled
-from lander_cli.reports.panels import COLOURS
+from lander_cli.reports.panels import COLOURS, LIMIT, Panel, scatter
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
 
@@ -25,14 +25,19 @@ def plot_sweep(sweep: Sweep, output: PathLike | None = None) -> Figure:
     """
     suffix = "" if output is None else suffix_of(output, (".png", ".svg"))
     with styled():
-        figure = Chart(figsize=(12, 8), layout="constrained")
-        (first, second), (envelope, drivers) = figure.subplots(2, 2)
+        charts = CHARTS[sweep.template.kind if sweep.template else "lander"]
+        margins = [panel for panel in charts.margins if panel.column in sweep.sample]
+        rows = 3 if margins and sweep.vary else 2
+        figure = Chart(figsize=(12, 4 * rows), layout="constrained")
+        first, second, envelope, drivers = (figure.add_subplot(rows, 2, k + 1) for k in range(4))
         rate = "no valid case" if sweep.success_rate is None else f"{sweep.success_rate:.3%} pass"
         figure.suptitle(f"{printable(sweep.name)}: {counted(sweep.cases, 'case')}, {rate}")
-        if dispersion := CHARTS[sweep.template.kind if sweep.template else "lander"].dispersion:
-            dispersion(first, second, sweep)
+        if charts.dispersion:
+            charts.dispersion(first, second, sweep)
         _draw_envelope(envelope, sweep)
         _draw_drivers(drivers, sweep)
+        for place, panel in enumerate(margins if sweep.vary else (), 5):
+            _draw_margin(figure.add_subplot(rows, 2, place), sweep, panel)
         if output is not None:
             write_bytes(output, encoded(figure, suffix))
     return figure
@@ -90,6 +95,14 @@ def _draw_drivers(axes: Axes, sweep: Sweep) -> None:
         )
     axes.legend(frameon=False)
     axes.set(title=title, xlabel="percentile of the setting", ylabel="% that fail", xlim=(0, 100))
+
+
+def _draw_margin(axes: Axes, sweep: Sweep, panel: Panel) -> None:
+    """Draw each case's margin against the setting that matters most."""
+    key = sweep.drivers[0].key if sweep.drivers else next(iter(sweep.vary))
+    scatter(axes, sweep, key, panel.column)
+    axes.axhline(0.0, linestyle=":", color=LIMIT)
+    axes.set(title=panel.title, xlabel=printable(key), ylabel=f"margin ({panel.unit})")
 
 
 def _say(axes: Axes, title: str, text: str) -> None:
