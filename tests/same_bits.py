@@ -20,6 +20,7 @@ SWEEPS = {
     "starts": ("apollo11", 70, ["start.vx=normal(0,8)", "start.x=uniform(60,340)"]),
     "terrains": ("apollo11", 8, ["seed=uniform(0,1000000)"]),
     "laps": ("racer", 3, ["weather.wetness=uniform(0,1)"]),
+    "legs": ("arcade", 6, ["physics.gust_seed=uniform(0,1000000)", "legs.friction=uniform(0.1,1)"]),
 }
 
 

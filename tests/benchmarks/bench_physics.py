@@ -85,6 +85,11 @@ def landings():
         "`apollo11` with a delay of 0.3 s",
         lander.sweep("apollo11", 10_000, vary=VARY, overrides=delayed, pilot="apollo"),
     )
+    drifts, delay = ["start.vx=uniform(-10,10)"], ["faults.control_delay=0.3"]
+    yield (
+        "the same, on its own small tank",
+        lander.sweep("apollo11", 10_000, vary=drifts, overrides=delay, pilot="apollo"),
+    )
 
 
 def measure():

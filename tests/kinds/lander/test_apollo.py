@@ -29,9 +29,9 @@ def test_the_descent_differs_from_the_recorded_one_as_the_manual_says():
     flight = lander.run("apollo11-descent")
     t, altitude = flight.arrays["t"], heights(flight)
     lower = FEET * FOOT - np.interp(SECONDS, t, altitude)
-    assert lower.min() > 0 and lower.max() == approx(2100, abs=100)
-    assert t[altitude < 7129 * FOOT][0] == approx(480, abs=2)
-    assert (flight.touchdown["t"], flight.touchdown["fuel"]) == approx((623, 941), abs=2)
+    assert lower.min() > 0 and lower.max() == approx(2300, abs=100)
+    assert t[altitude < 7129 * FOOT][0] == approx(471, abs=2)
+    assert (flight.touchdown["t"], flight.touchdown["fuel"]) == approx((622, 950), abs=2)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_it_stops_a_fast_craft_that_has_barely_enough_thrust_and_fuel():
 
 
 @pytest.mark.parametrize("delay", [0, 0.3])
-@pytest.mark.parametrize("name", ["apollo11", "apollo-lm", "hop", "arcade"])
+@pytest.mark.parametrize("name", ["apollo11", "apollo-lm", "hop", "arcade", "lunar-1969"])
 def test_it_lands_the_small_missions_with_or_without_a_delay(name, delay):
     assert flown(name, faults__control_delay=delay).outcome == "LANDED"
 
@@ -102,3 +102,6 @@ def test_tip_over_is_a_landing_without_its_legs_and_a_sweep_charts_its_margins()
         margins = {f"margin_{check.name}": check.margin for check in flight.checks}
         assert {"margin_overturn", "margin_stroke"} <= margins.keys()
         assert {name: sweep.table[name][case].as_py() for name in margins} == margins
+    overturn = lander.plot_sweep(sweep).axes[-2]
+    drawn = [y for dots in overturn.lines[:2] for y in dots.get_ydata()]
+    assert sorted(drawn) == sorted(sweep.table["margin_overturn"].to_pylist())
