@@ -1,32 +1,35 @@
-"""Sensor noise for episodes. Unlike a pilot's, it differs from one episode to the next."""
+"""Sensor noise for episodes. It is a pilot's, but differs from one episode to the next."""
 
-import numpy as np
-
-from lander_cli.kinds.lander import faults as fault
+from lander_cli.gym.cases import EpisodeCases
+from lander_cli.kinds.lander.faults import Faults, errors_at, load_faults
 from lander_cli.kinds.lander.model import slot
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.numerics.angles import RADIAN
-from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.numerics.random import draws, stream, threefry
+from lander_cli.numerics.angles import sincos, wrap
+from lander_cli.numerics.jit import Entry, Floats
+
+_FAULT_SLOTS, _SEED = len(Faults._fields), Faults._fields.index("noise_seed")
+_SIZES = [Faults._fields.index(f"{name}_noise") for name in ("position", "velocity", "angle")]
 
 
-def sensed(mission: LanderMission, states: Floats, seeds: Integers, rounds: Integers) -> Floats:
-    """Return the states as their sensors read them. A seed and a round name each episode."""
-    keys = mission.faults
-    if keys is None or not (keys.position_noise or keys.velocity_noise or keys.angle_noise):
-        return states
-    key = stream(mission.seed, f"episode sensors {keys.noise_seed}")
-    episodes, frames = threefry(key, seeds, rounds)[0], states[:, slot.frame].astype(np.int64)
-
-    def error(reading: int, size: float) -> Floats:
-        return size * draws(key, frames * fault.READINGS + reading, episodes, bell=True)
-
-    read, height = states.copy(), error(fault.NOISE_Y, keys.position_noise)
-    read[:, slot.x] += error(fault.NOISE_X, keys.position_noise)
-    read[:, slot.y] += height
-    read[:, slot.altitude] += height
-    read[:, slot.vx] += error(fault.NOISE_VX, keys.velocity_noise)
-    read[:, slot.vy] += error(fault.NOISE_VY, keys.velocity_noise)
-    angle = (states[:, slot.angle] + error(fault.NOISE_ANGLE, keys.angle_noise)) * RADIAN
-    read[:, slot.sin], read[:, slot.cos] = np.sin(angle), np.cos(angle)
+def sensed(cases: EpisodeCases) -> Floats:
+    """Return the lanes' states as their sensors read them."""
+    lanes = cases.lanes
+    if cases.mission.faults is None or not lanes.faults[:, _SIZES].any():
+        return lanes.states
+    faults, read = lanes.faults.copy(), lanes.states.copy()
+    faults[:, _SEED] = (faults[:, _SEED] + cases.numbers) % 2.0**32
+    _add_noise(faults.ravel(), read)
     return read
+
+
+@Entry
+def _add_noise(table: Floats, read: Floats) -> None:
+    for lane in range(len(read)):
+        errors = errors_at(load_faults(table, lane * _FAULT_SLOTS, 1), int(read[lane, slot.frame]))
+        read[lane, slot.x] += errors.x
+        read[lane, slot.y] += errors.y
+        read[lane, slot.altitude] += errors.y
+        read[lane, slot.vx] += errors.vx
+        read[lane, slot.vy] += errors.vy
+        angle = wrap(read[lane, slot.angle] + errors.angle)
+        read[lane, slot.angle] = angle
+        read[lane, slot.sin], read[lane, slot.cos] = sincos(angle)

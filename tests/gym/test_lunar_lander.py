@@ -1,0 +1,214 @@
+"""`LunarLander-v0`, held against Gymnasium's own where Box2D is installed."""
+
+from math import pi
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import SyncVectorEnv
+
+import lander_cli as lander
+from lander_cli.numerics.jit import force_mode
+from tests.support import python
+
+NAME = "lander_cli.gym:LunarLander-v0"
+STILL = {"start.vx": 0, "start.vy": 0}
+# From observations to metres, seconds and radians, as Gymnasium's manual gives them.
+UNITS = np.array([10, 20 / 3, 5, 7.5, 1, 2.5, 1, 1])
+LOW = {"start.x": "uniform(1,19)", "start.y": "uniform(2,5)", "start.vy": "uniform(-5,0)"}
+
+
+@pytest.fixture
+def theirs():
+    pytest.importorskip("Box2D")
+    from gymnasium.envs.box2d import lunar_lander
+
+    return lunar_lander
+
+
+def fall(env, **options):
+    env.reset(seed=0, options=STILL | {f"start.{key}": v for key, v in options.items()})
+    steps = [env.step(0)]
+    while not steps[-1][2]:
+        steps.append(env.step(0))
+    return steps
+
+
+@pytest.mark.parametrize("keywords", [{}, {"continuous": True, "enable_wind": True}])
+def test_check_env_passes_without_a_warning(keywords, recwarn):
+    check_env(gymnasium.make(NAME, render_mode="rgb_array", **keywords).unwrapped)
+    assert not [str(w.message) for w in recwarn if "out of date" not in str(w.message)]
+
+
+def test_gymnasium_does_not_call_it_out_of_date():
+    code = f"import gymnasium; gymnasium.make({NAME!r})"
+    assert python("-c", code).stderr == ""
+
+
+@pytest.mark.parametrize("name", ["LunarLander", "LunarLanderContinuous"])
+def test_the_spaces_and_the_spec_are_gymnasiums(theirs, name):
+    ours, other = gymnasium.make(f"lander_cli.gym:{name}-v0"), gymnasium.make(f"{name}-v3")
+    for value in ("observation_space", "action_space"):
+        assert getattr(ours, value) == getattr(other, value)
+    for value in ("max_episode_steps", "reward_threshold"):
+        assert getattr(ours.spec, value) == getattr(other.spec, value)
+
+
+def test_starts_are_spread_as_gymnasiums_are(theirs):
+    ours, other = gymnasium.make_vec(NAME, 300).reset(seed=0)[0], gymnasium.make("LunarLander-v3")
+    expected = np.array([other.reset(seed=seed)[0] for seed in range(300)])
+    assert ours[:, :4].mean(axis=0) == pytest.approx(expected[:, :4].mean(axis=0), abs=0.07)
+    assert ours[:, 2:4].std(axis=0) == pytest.approx(expected[:, 2:4].std(axis=0), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "action", [0, 1, 2, 3, [-0.1, 0.4], [0.01, 0], [0.5, -0.6], [7, 0.9]], ids=str
+)
+def test_an_action_changes_the_observations_as_in_gymnasium(theirs, action):
+    def change(name, seeds):
+        env = gymnasium.make(name, continuous=isinstance(action, list), gravity=-4.0).unwrapped
+        idle, changes = np.zeros(2) if env.continuous else 0, []
+        for seed in range(seeds):
+            env.reset(seed=seed)
+            before = [env.step(idle)[0] for _ in range(5)][-1]
+            after = [env.step(np.array(action))[0] for _ in range(5)][-1]
+            changes.append((after - before) * UNITS * 10)
+        return np.mean(changes, axis=0)[[2, 3, 5]]  # m/s², m/s² and rad/s²
+
+    assert change(NAME, 1) == pytest.approx(change("LunarLander-v3", 150), rel=0.04, abs=0.2)
+
+
+def test_observations_and_rewards_follow_from_the_flight_by_gymnasiums_formulas():
+    env = gymnasium.make(NAME, continuous=True)
+    start = {"start.y": 4.1, "start.vx": 0.5, "start.vy": -0.5, "start.angle": 4}
+    actions = [[0.2, 0.0], [-1.0, 0.7], [0.0, -0.5]] * 2 + [[0.0, 0.0]] * 200
+    seen, rewards = [env.reset(seed=0, options=start)[0]], []
+    for action in actions:
+        observation, reward, terminated, _, info = env.step(action)
+        seen.append(observation)
+        rewards.append(reward)
+        if terminated:
+            break
+    rows, seen = env.unwrapped.flight().arrays, np.array(seen, float)
+    feet = rows["touching"].astype(int)
+    expected = [rows["x"] - 10, rows["y"] - 4, rows["vx"], rows["vy"], rows["angle"] * -pi / 180]
+    expected += [rows["spin"] * -pi / 180, feet // 2 % 2, feet % 2]
+    assert seen * UNITS == pytest.approx(np.transpose(expected), abs=1e-6)
+    assert seen[seen[:, 6:].any(axis=1)][0, 6:].tolist() == [1, 0]  # it leans to the right
+
+    away = np.hypot(*seen[:, :2].T) + np.hypot(*seen[:, 2:4].T) + abs(seen[:, 4])
+    earned = np.diff(10 * seen[:, 6:].sum(axis=1) - 100 * away)
+    earned[:6] -= [0.3 * 0.6, 0.03 * 0.7, 0] * 2
+    assert rewards[:-1] == pytest.approx(earned[:-1], abs=1e-4)
+    assert (rewards[-1], info) == (100, {"outcome": "LANDED"})
+
+
+@pytest.mark.parametrize(
+    ("start", "outcome"),
+    [  # Gymnasium's craft survives a drop at 2 m/s, and not one at 2.5 m/s.
+        ({"y": 4.01, "vy": -2}, "LANDED"),
+        ({"y": 4.01, "vy": -2.5}, "CRASHED"),
+        ({"y": 4.3, "angle": 90}, "CRASHED"),
+        ({"x": 19.8, "vx": 4}, "OUT_OF_BOUNDS"),
+    ],
+)
+def test_an_episode_ends_when_gymnasiums_would_and_its_flight_verifies(start, outcome):
+    env = gymnasium.make(NAME)
+    steps, flight = fall(env, **start), env.unwrapped.flight()
+    _, reward, _, truncated, info = steps[-1]
+    assert (info["outcome"], flight.outcome, truncated) == (outcome, outcome, False)
+    assert reward == (100 if outcome == "LANDED" else -100)
+    assert (len(steps) > 25) == (outcome == "LANDED")  # only a landing waits for the rest
+    assert lander.verify(flight).counts["identical"] == 1
+
+
+@pytest.mark.parametrize("keywords", [{}, {"enable_wind": True, "continuous": True}])
+def test_the_batched_form_matches_single_environments_and_their_flights(keywords):
+    keywords = keywords | {"vary": LOW | {"limits.max_slope": "choice(5,90)"}}
+    keywords["overrides"] = {"sim.max_time": 2}  # a crash is recorded until it ends
+    ours = gymnasium.make_vec(NAME, 4, max_episode_steps=40, **keywords)
+    singles = SyncVectorEnv([lambda: gymnasium.make(NAME, 40, **keywords)] * 4)
+    np.testing.assert_equal(ours.reset(seed=2), singles.reset(seed=2))
+    ours.action_space.seed(0)
+    hills = set()
+    for _ in range(70):
+        result = ours.step(actions := ours.action_space.sample())
+        np.testing.assert_equal(result, singles.step(actions))
+        for lane in np.flatnonzero(result[2]):
+            flight = ours.flight(lane)
+            assert flight.outcome == result[4]["outcome"][lane]
+            assert np.float32((flight.arrays["x"] - 10) / 10).tolist().count(result[0][lane, 0])
+            hills.add(flight.mission.terrain.points)
+    assert len(hills) >= 4
+
+
+def test_a_landing_beside_the_pad_is_judged_on_that_episodes_hills():
+    keys = {"legs.friction": 2, "limits.max_slope": 12}
+    env, outcomes = gymnasium.make(NAME, gravity=-2, overrides=keys), set()
+    for seed in range(5):
+        env.reset(seed=seed)
+        ground = env.unwrapped.flight().mission.ground_height
+        start = STILL | {"start.x": 15, "start.y": max(ground(14.1), ground(15.9)) + 0.71}
+        env.reset(seed=seed, options=start)
+        while not (step := env.step(0))[2]:
+            pass
+        slope = np.degrees(np.arctan(abs(ground(16) - ground(14)) / 2))
+        assert step[4]["outcome"] == ("LANDED" if slope < 12 else "CRASHED")
+        outcomes.add(step[4]["outcome"])
+    assert len(outcomes) == 2
+
+
+def test_wind_and_turbulence_are_as_strong_as_gymnasiums(theirs):
+    def deviations(envs):
+        envs.reset(seed=0)
+        seen = [envs.step(np.zeros(envs.num_envs, int))[0] for _ in range(12)]
+        return ((seen[-1] - seen[5]) * UNITS * 50 / 6).std(axis=0)[[2, 5]]
+
+    keywords = {"enable_wind": True, "wind_power": 12.0, "turbulence_power": 1.8}
+    expected = deviations(gymnasium.make_vec("LunarLander-v3", 200, **keywords))
+    assert deviations(gymnasium.make_vec(NAME, 200, **keywords)) == pytest.approx(expected, rel=0.2)
+    assert deviations(gymnasium.make_vec(NAME, 5, wind_power=12.0)).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_gymnasiums_heuristic_lands_nine_in_ten_of_200_episodes(theirs, continuous):
+    envs = gymnasium.make_vec(NAME, 200, continuous=continuous)
+    outcomes, hashes = {}, {}
+    with force_mode(compiled=True):
+        seen, _ = envs.reset(seed=0)
+        actions = np.zeros(envs.action_space.shape, envs.action_space.dtype)
+        while flying := [lane for lane in range(200) if lane not in outcomes]:
+            actions[flying] = [theirs.heuristic(envs, seen[lane]) for lane in flying]
+            seen, rewards, terminated, truncated, _ = envs.step(actions)
+            for lane in (lane for lane in flying if terminated[lane] or truncated[lane]):
+                outcomes[lane] = rewards[lane] == 100
+                if lane < 2:
+                    with force_mode(compiled=False):
+                        hashes[lane] = envs.flight(lane).hash
+    assert sum(outcomes.values()) >= 180
+
+    env = gymnasium.make(NAME, continuous=continuous)  # interpreted, it makes the same flights
+    for seed, expected in hashes.items():
+        step = env.reset(seed=seed)
+        while not any(step[2:4]):
+            step = env.step(theirs.heuristic(env, step[0]))
+        assert env.unwrapped.flight().hash == expected
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"gravity": 10}, "between -12 and 0"),
+        ({"gravity": "-10"}, "between -12 and 0"),
+        ({"wind_power": float("nan")}, "from 0 to 1,000"),
+        ({"turbulence_power": -1}, "from 0 to 1,000"),
+        ({"overrides": {"terrain.points": [[0, 0], [20, 0]]}}, "hills of its own"),
+        ({"overrides": {"sim.rate": 10}}, "1/50 s"),
+        ({"overrides": {"legs": None}}, "needs legs"),
+        ({"vary": {"craft.width": "uniform(1,2)"}}, "cannot vary"),
+    ],
+)
+def test_bad_keywords_are_refused(keywords, message):
+    with pytest.raises(lander.LanderError, match=message):
+        gymnasium.make(NAME, **keywords)
