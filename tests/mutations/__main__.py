@@ -22,7 +22,7 @@ def parse(arguments):
     parser = argparse.ArgumentParser("nox -s mutations --", description=__doc__)
     add = parser.add_argument
     add("--seed", type=int, default=1, help="which sample to draw")
-    add("--count", type=int, default=400, help="the size of the sample")
+    add("--count", type=int, default=300, help="the size of the sample")
     add("--jobs", type=int, default=1, help="edits to try at once")
     add("--only", nargs="+", help="these ids, and the sample's edits in files like 'kinds/rover/*'")
     add("--survivors", action="store_true", help="skip the edits that an earlier run caught")

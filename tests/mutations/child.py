@@ -1,5 +1,6 @@
 """What runs in a fresh process, on a copy of the package. Only here is lander imported."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,7 +15,8 @@ MOST_BYTES = 4 * 2**30  # so that an edit that allocates without end fails alone
 
 def main(pipe, copy, job, *arguments):
     """Send back what `job` returns, with the package in the folder `copy`."""
-    os.environ["LANDER_JIT"] = "0"
+    gc.freeze()  # or collections would visit, and so copy, all that the parent had imported
+    os.environ.update(LANDER_JIT="0", PYDANTIC_DISABLE_PLUGINS="1")
     sys.path.insert(0, str(copy))
     if os.name == "posix":
         import resource

@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 FOLDERS = ("kinds", "numerics")
+AROUND = 24  # characters shown on each side of a constant
 
 OPERATORS = {
     ast.Add: ast.Sub,
@@ -52,9 +53,11 @@ class Edit:
     span: tuple[int, int]  # the bytes of the source that it replaces
     before: str
     after: str
+    around: tuple[str, str]  # the code to its left and right, which tells one constant from another
 
     def __str__(self):
-        return f"{self.function}: `{self.before}` -> `{self.after}`"
+        left, right = self.around if self.group == "constant" else ("", "")
+        return f"{self.function}: {left}«{self.before} -> {self.after}»{right}"
 
 
 def edits_of(package):
@@ -88,10 +91,13 @@ def edits_in(file, source):
                 starts[node.lineno - 1] + node.col_offset,
                 starts[node.end_lineno - 1] + node.end_col_offset,
             )
+            left = lines[node.lineno - 1][: node.col_offset].decode().lstrip()
+            right = lines[node.end_lineno - 1][node.end_col_offset :].decode().rstrip()
             yield Edit(
                 digest(*identity, seen[identity])[:8],
                 *(file, function or "module", group, node.lineno, statement, span),
                 *(ast.unparse(node), ast.unparse(replacement)),
+                (left[-AROUND:], right[:AROUND]),
             )
 
 

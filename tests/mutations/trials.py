@@ -32,7 +32,8 @@ if os.name == "posix":
         [
             *("numpy", "pandas", "pyarrow.compute", "pyarrow.csv", "pyarrow.parquet"),
             *("pydantic.main", "pydantic.fields", "pydantic.functional_validators"),
-            *("pydantic._internal._generate_schema", "tomli", child.__name__),
+            *("pydantic._internal._generate_schema", "pydantic.type_adapter", "tomli"),
+            *("importlib.metadata", "pyarrow.pandas_compat", "charset_normalizer", child.__name__),
         ]
     )
 else:
