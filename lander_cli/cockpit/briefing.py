@@ -8,7 +8,7 @@ from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.text import number
 from lander_cli.video.guides import guide_for
-from lander_cli.video.overlay.card import Row, card_rows
+from lander_cli.video.overlay.card import card_rows
 
 _ENGINE_NOTES = (
     "The game's own columns are in its own units. The mission's limits are only measured.",
@@ -36,10 +36,9 @@ def result_of(flight: Flight) -> dict[str, Any]:
     # An engine gives a reason for a success too.
     succeeded = flight.outcome == _success(mission)
     reasons = [row._replace(passed=succeeded) for row in rows[:first_check]]
-    if mission.engine_protocol:  # limits do not overrule it
-        rows = [row._replace(passed=None) for row in rows]
+    only_measured = bool(mission.engine_protocol)  # limits do not overrule it, but rules do
     checks = [
-        _rule_row(check) if isinstance(check, RuleCheck) else row
+        row._replace(passed=None) if only_measured and not isinstance(check, RuleCheck) else row
         for check, row in zip(flight.checks, rows[first_check:], strict=True)
     ]
     return {
@@ -56,13 +55,6 @@ def _rule_term(rule: Rule) -> str:
     if rule.key == SCORE:
         return f"Score, the higher the better: {rule.text}"
     return f"{'Always' if rule.always else 'At the end'}: {rule.text} ({rule.name})"
-
-
-def _rule_row(check: RuleCheck) -> Row:
-    words = {True: "kept", False: "broken", None: "not judged"}[check.passed]
-    if check.passed is False and check.t is not None:
-        words += f", worst at {number(check.t, 's')}"
-    return Row(check.name, words, check.limit, check.passed)
 
 
 def _success(mission: Mission) -> str:
