@@ -33,9 +33,8 @@ def apart(before: object, after: object, least: int = 3) -> tuple[str, str]:
     if not (isinstance(before, float) and isinstance(after, float)):
         old, new = ("no data" if value is None else str(value) for value in (before, after))
         return old, new
-    digits = next((n for n in range(1, 17) if f"{before:.{n}g}" != f"{after:.{n}g}"), 17)
-    if before == after:
-        digits = 0
+    alike = (n for n in range(1, 18) if f"{before:.{n}g}" == f"{after:.{n}g}")
+    digits = 0 if before == after else min(max(alike, default=0) + 1, 17)
     # One digit more, so that two values which only round apart do not look far apart.
     old, new = (repr(float(f"{v:.{max(least, digits + 1)}g}")) for v in (before, after))
     return old.removesuffix(".0"), new.removesuffix(".0")

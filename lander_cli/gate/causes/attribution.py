@@ -167,9 +167,8 @@ class Attribution:
         ]
         features = {name: inputs[name] for name in (*columns, *law.controls)}
         features["speed"] = np.hypot(inputs.get("vx", 0.0), inputs["vy"])
-        return (
-            features | {f"abs({name})": abs(inputs[name]) for name in columns} | {"t": inputs["t"]}
-        )
+        sizes = {f"abs({name})": abs(inputs[name]) for name in (*columns, *law.controls)}
+        return features | sizes | {"t": inputs["t"]}
 
     def _shown(self, cause: Cause, steps: Any, effect: Floats) -> Shown:
         pool = self.pool

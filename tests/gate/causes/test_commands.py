@@ -215,6 +215,7 @@ def test_many_batches_give_one_cause():
 
 
 def test_numbers_are_printed_to_the_digits_that_differ():
+    assert apart(-3.049998, -3.050001) == ("-3.049998", "-3.050001")
     assert apart(-11.101806300030475, -11.101931300030476) == ("-11.10181", "-11.10193")
     assert apart(0.0, 0.25) == ("0", "0.25")
     assert apart(0.3, 0.1 + 0.2) == ("0.3", "0.30000000000000004")
