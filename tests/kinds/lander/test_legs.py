@@ -147,6 +147,13 @@ def test_sliding_into_a_wall_is_a_hull_strike_but_no_tip():
     assert flight.arrays["x"].max() == approx(2, abs=0.01)
 
 
+def test_a_craft_stops_rocking_on_a_rounded_hill():
+    hill = [[x / 10, -((x / 10) ** 2) / 20] for x in range(-60, 61)]
+    flight = land(hill, start__y=1.6, start__angle=3, start__x=0.2, sim__rate=20)
+    assert flight.row(-1)["touching"] == 4  # on its underside alone
+    assert flight.rest["t"] < 30
+
+
 @pytest.mark.parametrize(("width", "height"), [(0, 0), (4, 0)])
 def test_a_point_or_a_line_slides_to_rest(width, height):
     flight = land(craft__width=width, craft__height=height, start__vx=2)
