@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.controls.driver import cues_for
+from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
@@ -29,6 +30,8 @@ class Recorder:
         self._history: deque[Controls] = deque()
         self._longest = _SPARE_STEPS
         self._shadows: dict[int, tuple[LanderMission, LanderSimulation]] = {}
+        if rules_of(cases.mission):  # refuse a faulty rule now, and not after the training
+            _flight_of(cases.mission, LanderSimulation(cases.mission))
 
     def send(self, controls: Controls) -> Controls:
         """Keep a step's controls, and return those that reach each craft now, after its delay."""

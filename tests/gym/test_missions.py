@@ -187,6 +187,7 @@ def test_observations_that_start_clipped_are_warned_of_once():
         ({"vary": {"physics.gravty": "choice(1,2)"}}, "gravity"),
         ({"vary": {"seed": "choice(1,2)"}, "overrides": SLOPE}, "not generated"),
         ({"vary": {"seed": "choice(1,2)"}}, "over the limit of 3,000"),
+        ({"overrides": {"score": "fule"}}, "fule"),
         ({"mission": "racer"}, "is a mission of rover"),
     ],
 )
