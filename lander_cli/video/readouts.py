@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isnan
 
 from lander_cli.flight.model import Flight
-from lander_cli.video.overlay.panel import UNKNOWN, Reading
+from lander_cli.video.overlay.panel import UNKNOWN, Reading, figures
 from lander_cli.video.units import converted
 
 MAX_READOUTS = 8
@@ -22,5 +22,8 @@ def readouts(flight: Flight, names: Sequence[str], t: float, system: str) -> lis
         else:
             value, unit = converted(value, column.unit, system)
             text = UNKNOWN if isnan(value) else f"{value + 0.0:.{_DIGITS}g}".replace("e+", "e")
-        found.append(Reading(name, name, text, unit))
+        if column.unit == "°/s" and name == "spin":  # an instrument like the tilt
+            found.append(Reading("SPIN", "SPIN", figures(value), unit))
+        else:
+            found.append(Reading(name, name, text, unit))
     return found

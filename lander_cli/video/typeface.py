@@ -4,10 +4,11 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from io import BytesIO
 from itertools import groupby
 from math import ceil
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,20 @@ class Face(NamedTuple):
 
 def face(units: float, unit: float, bold: bool = False, font: bytes | None = None) -> Face:
     return Face(max(SMALLEST, round(units * unit)), bold, font)
+
+
+def font_for(text: str, font: bytes | None) -> bytes | None:
+    """Return the theme's font; or, if there is none, one with more letters if the text needs it."""
+    plain = all(letter.isascii() or letter in _BEYOND_ASCII for letter in text)
+    return font or (None if plain else _wider_font())
+
+
+@cache
+def _wider_font() -> bytes:
+    """Return DejaVu Sans, which comes with Matplotlib."""
+    from matplotlib import get_data_path
+
+    return Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf").read_bytes()
 
 
 def write(
@@ -100,6 +115,8 @@ def fitted(text: str, face: Face, room: float) -> str:
 @lru_cache(maxsize=32)
 def wrapped(text: str, face: Face, room: float) -> tuple[str, ...]:
     """Return all of a user's text, in lines that fit. They break at spaces where they can."""
+    if "\n" in text:
+        return tuple(line for part in text.splitlines() for line in wrapped(part, face, room))
     rest, lines = _legible(text, face).strip(), []
     while rest:
         count = max(1, _most_that_fit(rest, face, room))
@@ -113,6 +130,7 @@ def wrapped(text: str, face: Face, room: float) -> tuple[str, ...]:
 def lacking(text: str, font: bytes | None) -> str:
     """Return the letters of a text that would be drawn as question marks."""
     letters = dict.fromkeys(unicodedata.normalize("NFC", text).replace("?", ""))
+    font = font_for(text, font)
     return "".join(each for each in letters if "?" in _legible(each, Face(SMALLEST, font=font)))
 
 

@@ -341,3 +341,22 @@ def test_arcade_can_be_landed_with_keys_alone():
     flight = seat.leave()
     assert (flight.outcome, 54 < flight.rest["x"] < 78) == ("LANDED", True)
     assert {-1, 1} < set(flight.arrays["strafe"])
+
+
+def test_the_view_holds_the_one_pad_that_counts():
+    attempt = Seat("hop-target").session.attempt
+    camera = painter_for(attempt.lately(), Look((960, 540), live=True)).camera(Moment(0))
+    ((left, right),) = attempt.mission.target_pads
+    assert any(0 < camera.to_screen(x, 0)[0] < 960 for x in (left, right))
+
+
+def test_the_winds_streaks_do_not_jump_as_old_rows_are_dropped(monkeypatch):
+    monkeypatch.setattr("lander_cli.cockpit.attempt._MOST_ROWS", 30)
+    seat, heads = Seat("arcade", physics__gravity=0), []
+    monkeypatch.setattr(
+        "lander_cli.video.lander.painter.paint_wind",
+        lambda _, __, ___, track, t, look: heads.append(track.blown(t, lambda wind: wind)[0]),
+    )
+    seat.say("start")
+    seat.wait(200)
+    assert abs(np.diff(heads)).max() <= abs(seat.leave().arrays["wind"]).max() * FRAME * 1.001

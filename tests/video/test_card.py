@@ -24,9 +24,21 @@ def card_of(flight, size=(640, 360), **look):
 
 def test_each_rule_has_a_row_in_its_own_words():
     assert card_rows(drop(0.75, **RULES))[-2:] == [
-        ("max_sink", "broken, most at 0.75 s", "vy > -1", False),
-        ("quick", "held", "t < 30", True),
+        ("max_sink", "broken, worst at 0.75 s", "vy > -1", False),
+        ("quick", "kept", "t < 30", True),
     ]
+
+
+def test_an_engines_reason_for_a_success_is_no_fault():
+    crash = drop(2)
+    flight = replace(
+        crash,
+        mission=crash.mission.model_copy(update={"engine_protocol": 2}),
+        verdict=replace(crash.verdict, outcome="LANDED", reasons=("on pad",)),
+    )
+    rows = [(row.name, row.passed) for row in card_rows(flight)]
+    assert rows[:2] == [("On pad", True), ("Vertical speed", None)]
+    assert not near(card_of(flight)[0], MOON.bad).any()
 
 
 def test_the_score_is_a_last_line():

@@ -197,3 +197,11 @@ def test_a_rover_takes_the_themes_sprite_and_ground():
     red, _, blue = np.median(picture, axis=(0, 1))
     assert red > 2 * blue
     assert camera.height < 360  # a rover has no fuel gauge, so it keeps its own instruments
+
+
+def test_the_manuals_theme_loads():
+    for name in ("ship", "sky"):
+        Image.new("RGB", (4, 4), PINK).save(support.write(f"art/{name}.png", ""))
+    support.write("art/game.ttf", FONT.read_bytes())
+    page = (support.ROOT / "docs" / "themes.md").read_text("utf-8")
+    assert themed(page.split("```toml\n")[1].split("```")[0]).accent == (255, 215, 0)

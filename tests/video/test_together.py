@@ -185,6 +185,13 @@ def test_long_text_is_wrapped_and_none_is_lost(text):
     assert max(width_of(line, Face(12)) for line in lines) <= 150
 
 
+def test_a_caption_keeps_its_accents_and_its_line_breaks():
+    flight, texts = drop(1), ("Mémé", "Meme", "Mèmè", "Луна", "Земля")
+    pictures = [picture_of(flight, (320, 180), at=0, caption={0: text}) for text in texts]
+    assert len({picture.tobytes() for picture in pictures}) == len(texts)
+    assert wrapped("one\r\ntwo three", Face(12), 150) == ("one", "two three")
+
+
 def test_imperial_units_are_feet():
     flight = drop(4)
     found = readings(flight.mission, Track(flight).at(1.524), 0, Look(TINY, units="imperial"))

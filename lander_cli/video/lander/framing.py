@@ -152,6 +152,8 @@ class LiveCamera(FollowCamera):
     def _goals(self, xs: Floats) -> Floats:
         if not len(pads := self._ground.pads):
             return xs
+        if (target := self._track.mission.terrain.target) is not None:
+            pads = pads[target : target + 1]
         pads = pads[np.argsort(abs(pads - self._track.last.x).min(axis=1))[:_NEAR_PADS]]
         inset = np.minimum((pads[:, 1] - pads[:, 0]) / 2, self._closest)
         places = xs[:, None].clip(pads[:, 0] + inset, pads[:, 1] - inset)

@@ -37,7 +37,7 @@ _LEGIBLE, _LEGIBLE_TALL = 30, 48  # units; a craft is drawn no smaller
 
 class LanderPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        track = Track(flight)
+        track = self._track = Track(flight)
         self._look, self._mission, self._unit = look, track.mission, look.unit
         craft, unit = self._mission.craft, self._unit
         rivals = rivals_of(flight, look)
@@ -60,7 +60,7 @@ class LanderPainter:
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
-        track = self._track = Track(flight)
+        track = self._track = Track(flight, self._track if self._look.live else None)
         others = [ghost.track for ghost in self._ghosts]
         self._framing = Framing(track, others, self._ground, self._look, self._hud.view)
         self._datum = self._mission.ground_height(self._framing.goal)

@@ -56,7 +56,8 @@ class State(NamedTuple):
 
 
 class Track:
-    def __init__(self, flight: Flight) -> None:
+    def __init__(self, flight: Flight, earlier: "Track | None" = None) -> None:
+        """`earlier` is the same flight a moment ago, with rows that it may since have dropped."""
         assert isinstance(flight.mission, LanderMission)
         self.mission = flight.mission
         self._frames = {
@@ -69,6 +70,9 @@ class Track:
         self.windy = "wind" in self._frames
         self._times, self._model = flight.arrays["t"], model_of(flight.mission)
         self.start, self.end = float(self._times[0]), float(self._times[-1])
+        self._blown_before: float | None = None
+        if earlier and earlier._drift and earlier.start <= self.start:
+            self._blown_before = float(np.interp(self.start, earlier._times, earlier._drift[0]))
         self.jumps = Jumps(flight, max(self.mission.craft.width, self.mission.craft.height, 1.0))
         self.last = self.at(self.end)
         self.contacts = [event for event in flight.events if event.name == CONTACT]
@@ -172,7 +176,8 @@ class Track:
         """Return how far something that the wind moves at this `pace` has gone, and its speed."""
         if self._drift is None:
             speeds = pace(np.nan_to_num(self._frames["wind"]))
-            steps = np.append(speeds[0] * self.start, speeds[:-1] * np.diff(self._times))
+            first = speeds[0] * self.start if self._blown_before is None else self._blown_before
+            steps = np.append(first, speeds[:-1] * np.diff(self._times))
             self._drift = np.cumsum(steps), speeds
         gone, speed = (float(np.interp(t, self._times, each)) for each in self._drift)
         return gone + speed * max(t - self.end, 0.0), speed

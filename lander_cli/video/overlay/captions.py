@@ -9,7 +9,16 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.card import Area, overlap
 from lander_cli.video.painters import Look
 from lander_cli.video.theme import Colour
-from lander_cli.video.typeface import Face, face, fitted, width_of, wrapped, write, write_figures
+from lander_cli.video.typeface import (
+    Face,
+    face,
+    fitted,
+    font_for,
+    width_of,
+    wrapped,
+    write,
+    write_figures,
+)
 from lander_cli.video.units import converted
 
 
@@ -37,14 +46,14 @@ class Corner:
     @staticmethod
     def title_area(look: Look) -> Area:
         """Return what a title that the user gave takes up, with a line of status under it."""
-        large, top = _title_face(look), _margin(look) + look.margins[0]
+        large, top = _title_face(look.title or "", look), _margin(look) + look.margins[0]
         lines = _title_lines(look.title or "", look)
         right = _margin(look) + max((width_of(line, large) for line in lines), default=0)
         return 0, top, right + 2, top + 1.35 * large.size * (len(lines) + bool(lines))
 
     def title(self, text: str, whole: bool = False) -> None:
         """Write a mission's name, cut short to fit; or a `whole` title, in several lines."""
-        large = _title_face(self._look)
+        large = _title_face(text, self._look)
         for line in _title_lines(text, self._look) if whole else [fitted(text, large, self._room)]:
             if baseline := self._next(large, width_of(line, large)):
                 write(self._canvas, line, self._left, baseline, large, self._look.theme.ink)
@@ -58,9 +67,10 @@ class Corner:
     def _key(self, text: str, colour: Colour, spot: bool) -> None:
         size = self._small.cap_height
         indent, inset = round(1.6 * size), round(size / 7)
-        words = fitted(text, self._small, self._room - indent)
-        if baseline := self._next(self._small, indent + width_of(words, self._small)):
-            write(self._canvas, words, self._left + indent, baseline, self._small, colour)
+        small = self._small._replace(font=font_for(text, self._small.font))
+        words = fitted(text, small, self._room - indent)
+        if baseline := self._next(small, indent + width_of(words, small)):
+            write(self._canvas, words, self._left + indent, baseline, small, colour)
             if spot:
                 left, top = self._left + inset, baseline - size + inset
                 self._canvas.fill(left, top, left + size - 2 * inset, baseline - inset, colour)
@@ -81,13 +91,13 @@ def _margin(look: Look) -> int:
     return max(4, round(14 * look.unit))
 
 
-def _title_face(look: Look) -> Face:
-    return face(14, max(look.unit, 0.7), True, look.theme.font)
+def _title_face(text: str, look: Look) -> Face:
+    return face(14, max(look.unit, 0.7), True, font_for(text, look.theme.font))
 
 
 def _title_lines(text: str, look: Look) -> tuple[str, ...]:
-    large = _title_face(look)
-    lines = wrapped(text, large, (0.8 if look.tall else 0.55) * look.size[0])
+    large = _title_face(text, look)
+    lines = wrapped(text, large, (0.68 if look.tall else 0.55) * look.size[0])
     if len(lines) * 1.3 * large.size > 0.4 * look.size[1]:
         raise LanderError("does not fit in this picture", "--title", "Shorten it, or raise --size.")
     return lines

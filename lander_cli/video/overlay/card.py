@@ -11,6 +11,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.kinds.verdict import Check, RuleCheck
 from lander_cli.text import number, printable
 from lander_cli.video.canvas import Canvas
+from lander_cli.video.outcomes import breaks_a_rule, succeeded, success_of
 from lander_cli.video.overlay.panel import UNKNOWN
 from lander_cli.video.painters import Look
 from lander_cli.video.theme import Theme
@@ -36,9 +37,16 @@ def card_rows(flight: Flight, system: str = "metric") -> list[Row]:
     limits = {check.name for check in flight.checks}
     reasons = [name for name in flight.reasons if _CHECK_OF.get(name, name) not in limits]
     others = [
-        Row(_words(name), "hit" * (name in ("hull", "obstacle")), "", False) for name in reasons
+        # An engine gives a reason for a success too.
+        Row(_words(name), "hit" * (name in ("hull", "obstacle")), "", succeeded(flight))
+        for name in reasons
     ]
-    return others + [_row(check, system) for check in flight.checks]
+    # Limits do not overrule an engine of protocol 2, but rules do.
+    judged = [isinstance(c, RuleCheck) or not flight.mission.engine_protocol for c in flight.checks]
+    checks = (
+        c if j else replace(c, passed=None) for c, j in zip(flight.checks, judged, strict=True)
+    )
+    return others + [_row(check, system) for check in checks]
 
 
 def _row(check: Check, system: str) -> Row:
@@ -49,8 +57,8 @@ def _row(check: Check, system: str) -> Row:
         return UNKNOWN if value is None else number(value, check.unit)
 
     if isinstance(check, RuleCheck):
-        when = "" if check.t is None else f", most at {number(check.t, 's')}"
-        found = {True: "held", False: f"broken{when}", None: UNKNOWN}[check.passed]
+        when = "" if check.t is None else f", worst at {number(check.t, 's')}"
+        found = {True: "kept", False: f"broken{when}", None: "not judged"}[check.passed]
         return Row(printable(check.name), found, check.limit, check.passed)
     name, value, limit = _words(check.name), said(check.value), check.limit
     if isinstance(limit, bool):
@@ -143,9 +151,9 @@ def _draw(flight: Flight, rows: list[Row], look: Look) -> Image.Image:
     pitch = body.size + max(2, round(5 * unit))
     outcome = fitted(flight.outcome.replace("_", " "), heading, 12 * heading.size)
     note = f"after {number(flight.duration, 's')}"
-    if flight.mission.expect != type(flight.mission).model_fields["expect"].default:
+    if flight.mission.expect != success_of(flight):
         note += ", as expected" if flight.outcome == flight.mission.expect else ", unexpected"
-    if any(isinstance(check, RuleCheck) and check.passed is False for check in flight.checks):
+    if breaks_a_rule(flight):
         note += ", with a broken rule"
     score = "" if flight.mission.score is None else f"SCORE {_score(flight.score)}"
     names = max((width_of(row.name, body) for row in rows), default=0)
@@ -162,7 +170,7 @@ def _draw(flight: Flight, rows: list[Row], look: Look) -> Image.Image:
     canvas.fill(0, 0, *canvas.size, theme.panel)
 
     # A crash is red even where the mission expects it.
-    colour = theme.bad if flight.reasons else theme.verdict(flight.passed)
+    colour = theme.verdict(False if flight.reasons and not succeeded(flight) else flight.passed)
     canvas.fill(0, 0, width, max(3, round(3 * unit)), colour)
     baseline = head - pad + round(unit)
     write(canvas, outcome, pad, baseline, heading, colour)

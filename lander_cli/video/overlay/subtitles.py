@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from lander_cli.errors import LanderError, quoted
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look
-from lander_cli.video.typeface import width_of, wrapped, write
+from lander_cli.video.typeface import font_for, width_of, wrapped, write
 
 _MOST_OF_THE_HEIGHT = 0.3
 
@@ -15,7 +15,8 @@ class Banner:
     """Centred lines of text on the panel's colour. Without text, it has no height."""
 
     def __init__(self, text: str, look: Look, units: float, bold: bool = False) -> None:
-        self._face, self._theme = look.face(units, bold), look.theme
+        self._face = look.face(units, bold)._replace(font=font_for(text, look.theme.font))
+        self._theme = look.theme
         self._pad, self._pitch = round(0.4 * self._face.size), round(1.35 * self._face.size)
         self._lines = wrapped(text, self._face, 0.88 * look.size[0])
         self.height = len(self._lines) * self._pitch + 2 * self._pad if self._lines else 0

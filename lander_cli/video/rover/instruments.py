@@ -34,6 +34,6 @@ def readings(mission: RoverMission, state: State, look: Look) -> list[Reading]:
             "H-BRAKE" if handbrake else "BRAKE",
             "HAND" if handbrake else "BRAKE",
             np.fmax(state.brake, state.handbrake),
-            theme.bad,
+            theme.caution,
         )._replace(name="brake"),
     ]

@@ -9,11 +9,11 @@ from lander_cli.errors import LanderError, warn
 from lander_cli.flight.model import Flight
 from lander_cli.flight.standard_view import standard_view
 from lander_cli.kinds.schema import first_contact_of
-from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.numerics.jit import Floats
 from lander_cli.text import counted
 from lander_cli.video.drawable import check_drawable
 from lander_cli.video.jumps import Jumps
+from lander_cli.video.outcomes import breaks_a_rule, succeeded
 from lander_cli.video.timeline import Extent
 
 MAX_FLIGHTS = 2000
@@ -86,14 +86,8 @@ def _check(flight: Flight, scene: Flight, count: int) -> None:
     check_drawable(flight)
 
 
-def success_of(flight: Flight) -> str:
-    """Return the outcome that missions of this kind usually expect."""
-    return str(type(flight.mission).model_fields["expect"].default)
-
-
 def _outcome_of(flight: Flight) -> str:
-    broken = any(isinstance(check, RuleCheck) and check.passed is False for check in flight.checks)
-    return RULE_BROKEN if broken and flight.outcome == success_of(flight) else flight.outcome
+    return RULE_BROKEN if succeeded(flight) and breaks_a_rule(flight) else flight.outcome
 
 
 def _ground_of(flight: Flight) -> Any:

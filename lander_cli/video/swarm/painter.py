@@ -11,10 +11,11 @@ from lander_cli.text import counted
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal
 from lander_cli.video.hud import Hud
+from lander_cli.video.outcomes import success_of
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.painters import Look, Moment
-from lander_cli.video.swarm.cloud import Cloud, success_of
+from lander_cli.video.swarm.cloud import Cloud
 from lander_cli.video.swarm.stages import STAGES, Stage
 from lander_cli.video.theme import Colour
 
@@ -27,7 +28,7 @@ _MOST_OUTCOMES = 5  # that are counted one by one
 
 class SwarmPainter:
     def __init__(self, cloud: Cloud, look: Look, featured: bool) -> None:
-        """If `featured`, the first flight is drawn in front, in the colour of the ink."""
+        """If `featured`, the first flight is drawn in front, in a ring of ink."""
         self._cloud, self._look, self._featured = cloud, look, featured
         theme, mission = look.theme, cloud.scene.mission
         self._counts = dict(Counter(cloud.outcomes.tolist()).most_common())
@@ -85,6 +86,7 @@ class SwarmPainter:
         if self._featured:
             x, y, turn = places[0]
             self._decal(size, turn, self._look.theme.ink).lay(canvas, x, y)
+            canvas.ring(x, y, 1.7 * half, max(1.0, unit), self._look.theme.ink)
 
     def _draw_craft(self, size: int, turn: float, colour: Colour) -> Decal:
         half, angle = 2 ** (size / _SIZE_STEPS), turn * _TURN_STEP
