@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import shorten
 from typing import Any
 
 import matplotlib
@@ -112,7 +113,9 @@ def _draw_rule(axes: Axes, name: str, flights: Sequence[Flight]) -> None:
                 starts = np.flatnonzero(np.diff(t, prepend=-1.0))
                 least = margins_of(np.minimum.reduceat(room, starts))
                 axes.plot(t[starts], least, color=COLOURS[index % len(COLOURS)], linewidth=1.3)
-            axes.set_title(printable(f"{name}: {rule.text}")[:_LONGEST_TITLE])
+            axes.set_title(
+                shorten(printable(f"{name}: {rule.text}"), _LONGEST_TITLE + 10, placeholder=" …")
+            )
     axes.axhline(0.0, color=LIMIT, linewidth=0.9, linestyle=":")
     axes.set(xlabel="t (s)", ylabel="room")
 
