@@ -20,7 +20,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from tests.mutations import child
-from tests.mutations.edits import digest, edited
+from tests.mutations.edits import FOLDERS, digest, edited
 
 # A file has hung when it takes this many times its usual CPU time, and these seconds more.
 SLOWER, SPARE_SECONDS = 20, 5.0
@@ -58,7 +58,9 @@ class Bench:
                 copy, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH
             )
             self._copies.put(copy)
-        files = sorted(path for path in copy.rglob("*") if path.suffix in (".py", ".toml"))
+        # The lines that a file runs are kept until these change. If a change elsewhere makes it run
+        # more, an edit there is not tried on it, which can only lower the score.
+        files = sorted(path for folder in FOLDERS for path in (copy / folder).rglob("*.py"))
         self._code = digest(sys.version, *(path.read_bytes() for path in files))
         self.costs, self.lines = {}, {}
 
