@@ -42,7 +42,8 @@ class EpisodeCases:
         """`refused` names keys that these episodes cannot take, each with the reason."""
         self._cases, self.mission = cases, template_of(cases, refused)
         self._own_sites = self._has_own_sites()
-        self.lanes = Lanes(self.mission, count, self._own_sites)
+        own_models = any(not key.startswith("start.") for key in cases.keys)
+        self.lanes = Lanes(self.mission, count, own_models, self._own_sites)
         self._pads = np.zeros((len(self.mission.pads) if self._own_sites else 0, 2, count))
         self.goals = _goals_of(self.mission, 1).repeat(count, axis=0)  # where each should stand
         self.seeds, self._rounds = np.full(count, -1), np.zeros(count, np.int64)
@@ -98,7 +99,7 @@ class EpisodeCases:
     def outcomes(self, lanes: Integers) -> Integers:
         """Return how these lanes' episodes ended, as indexes into `judge.OUTCOMES`."""
         judged = {key: values[lanes] for key, values in self._judged.items()}
-        mission, _ = with_arrays(self.mission, judged, len(lanes))
+        mission = with_arrays(self.mission, judged, len(lanes))[0] if judged else self.mission
         if self._own_sites:
             mission = _with_terrain_keys(mission, pads=tuple(map(tuple, self._pads[:, :, lanes])))
         return self._assess(lanes, mission)

@@ -65,14 +65,17 @@ _load_site, _ = accessors(Site)
 
 
 class Lanes:
-    """Tables with a row for each lane. Lanes that share their site have one row of that."""
+    """Tables with a row for each lane, or with one row if all lanes share it."""
 
-    def __init__(self, mission: LanderMission, count: int, own_sites: bool) -> None:
+    def __init__(
+        self, mission: LanderMission, count: int, own_models: bool, own_sites: bool
+    ) -> None:
         self._name, self._model = mission.name, model_of(mission)
         self._extras = extras_for(mission, impacts=1)
         self._cost = mission.sim.substeps * (_COST_OF_LEGS if mission.legs else 1)
         self.states, self.statuses = launch(mission, count)
-        self.models, self.faults = np.zeros((count, MODEL_SLOTS)), np.zeros((count, _FAULT_SLOTS))
+        self._own_models = own_models
+        self.models, self.faults = _parameters(mission, count if own_models else 1)
         self._sites = np.zeros((count if own_sites else 1, _SITE_SLOTS))
         self._grounds = np.zeros((len(self._sites), _ARRAYS, 0))
         self._make_room(len(mission.terrain.ground.xs))
@@ -80,10 +83,9 @@ class Lanes:
 
     def launch(self, lanes: Integers, mission: LanderMission) -> None:
         """Start flights of a mission, whose keys may hold an array with a value for each."""
-        count, model = len(lanes), model_of(mission)
-        self.states[lanes], self.statuses[lanes] = launch(mission, count)
-        self.models[lanes] = table_of((getattr(model, name) for name in MODEL_FIELDS), count)
-        self.faults[lanes] = table_of(faults_of(mission), count)
+        self.states[lanes], self.statuses[lanes] = launch(mission, len(lanes))
+        if self._own_models:
+            self.models[lanes], self.faults[lanes] = _parameters(mission, len(lanes))
 
     def set_sites(self, lanes: Integers, mission: LanderMission) -> None:
         """Give these lanes the mission's box, and each its own of the mission's grounds."""
@@ -102,7 +104,7 @@ class Lanes:
         return grounds_through(rows[:, 0][used], rows[:, 1][used], np.append(0, sizes.cumsum()))
 
     def fault(self, name: str) -> Floats:
-        """Return each lane's value of a field of `Faults`."""
+        """Return a field of `Faults`: each lane's, or the one that they share."""
         return self.faults[:, Faults._fields.index(name)]
 
     def step(self) -> None:
@@ -124,6 +126,12 @@ class Lanes:
                 "Use fewer, or raise terrain.spacing.",
             )
         self._grounds = np.pad(self._grounds, ((0, 0), (0, 0), (0, more)))
+
+
+def _parameters(mission: LanderMission, count: int) -> tuple[Floats, Floats]:
+    model = model_of(mission)
+    models = table_of((getattr(model, name) for name in MODEL_FIELDS), count)
+    return models, table_of(faults_of(mission), count)
 
 
 @inlined
@@ -161,8 +169,9 @@ def _step_each(shared: Model, extras: Extras | None, tables: Tables) -> bool:
         if tables.statuses[lane] != GOING:
             continue
         at, state = lane if sites > 1 else 0, tables.states[lane * size : (lane + 1) * size]
-        model = load_model(tables.models, lane * MODEL_SLOTS, 1, shared)
-        faults = load_faults(tables.faults, lane * _FAULT_SLOTS, 1)
+        row = lane if len(tables.models) > MODEL_SLOTS else 0
+        model = load_model(tables.models, row * MODEL_SLOTS, 1, shared)
+        faults = load_faults(tables.faults, row * _FAULT_SLOTS, 1)
         site = _load_site(tables.sites, at * _SITE_SLOTS, 1)
         ground = _ground_of(site, tables.grounds[at * room : (at + 1) * room])
         box = Box(site.half_width, site.half_height, site.radius)

@@ -45,7 +45,7 @@ class Recorder:
         if self._cases.mission.faults is None or not (delays := lanes.fault("delay")).any():
             return controls
         arrived, due = np.zeros_like(controls), frames >= delays
-        for delay in np.unique(delays[due]).tolist():
+        for delay in np.unique(delays[delays < len(history)]).tolist():
             np.copyto(arrived, history[-1 - int(delay)], where=(due & (delays == delay))[:, None])
         return arrived
 

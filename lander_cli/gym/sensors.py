@@ -1,5 +1,7 @@
 """Sensor noise for episodes. It is a pilot's, but differs from one episode to the next."""
 
+import numpy as np
+
 from lander_cli.gym.cases import EpisodeCases
 from lander_cli.kinds.lander.faults import Faults, errors_at, load_faults
 from lander_cli.kinds.lander.model import slot
@@ -15,7 +17,8 @@ def sensed(cases: EpisodeCases) -> Floats:
     lanes = cases.lanes
     if cases.mission.faults is None or not lanes.faults[:, _SIZES].any():
         return lanes.states
-    faults, read = lanes.faults.copy(), lanes.states.copy()
+    read = lanes.states.copy()
+    faults = np.full((len(read), _FAULT_SLOTS), lanes.faults)
     faults[:, _SEED] = (faults[:, _SEED] + cases.numbers) % 2.0**32
     _add_noise(faults.ravel(), read)
     return read
