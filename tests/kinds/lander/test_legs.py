@@ -251,6 +251,31 @@ def test_any_landing_rests_truly_without_sinking_or_gaining_energy(seed):
     assert mirrored.rest["x"] == approx(-flight.rest["x"], abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_craft_that_slides_into_a_valley_rests_there(seed):
+    draw = random.Random(seed).uniform
+    flight = land(
+        [[-50, draw(15, 60)], [0, 0], [50, draw(15, 60)]],
+        craft__width=draw(1, 2),
+        craft__height=draw(1, 1.6),
+        physics__gravity=10,
+        legs__friction=0.14,
+        start__x=draw(-2, 2),
+        start__y=4,
+        start__angle=draw(-40, 40),
+    )
+    assert flight.rest is not None
+    assert deepest(flight) < 1e-5
+
+
+def test_a_bounce_that_is_over_within_a_step_keeps_its_spin():
+    keys = {"craft__width": 0.4, "craft__height": 0.6, "craft__gyration": 2, "sim__rate": 8}
+    keys |= {"start__y": 0.4, "start__vy": -1.9, "start__angle": 0.5, "legs__restitution": 0.9}
+    spin = land(physics__gravity=0.5, sim__max_time=1, **keys).arrays["spin"]
+    assert spin[1] < -1
+    assert set(spin[1:]) == {spin[1]}  # nothing turns it in the air
+
+
 def test_results_converge_as_substeps_grow():
     keys = {"start__y": 2.6, "start__vx": 2, "start__angle": -12, "sim__rate": 30}
     keys |= {"legs__stroke": 0.4, "legs__crush_accel": 8}

@@ -82,9 +82,7 @@ def move_on_legs(
 ) -> None:
     """Take a substep from `before`. If the first contact came in it, `share` of it has passed."""
     landing = state[slot.impacts] == 0.0
-    if state[slot.touching] > 0.0:
-        state[slot.tumbling] = 1.0
-    elif drive.turn != 0.0 and before.altitude > box.half_width:
+    if state[slot.touching] == 0.0 and drive.turn != 0.0 and before.altitude > box.half_width:
         state[slot.tumbling] = 0.0
     # Without inertia `turn` sets the spin, but not while the ground has the craft tumbling.
     inertia = model.features.inertia or state[slot.tumbling] == 1.0
@@ -141,6 +139,8 @@ def _move_near_ground(
             _store(ground, box, body, velocity, state)
             record_impact(extras, box, instant, body, velocity, touching, state)
             velocity = _strike(model, instant, body, velocity, contacts, touching)
+        if touching > 0:
+            state[slot.tumbling] = 1.0
 
         span = _longest_piece(model, box, velocity, left)
         support = _support(model, box, body, span)

@@ -142,6 +142,19 @@ def _is_sharp(ground: Ground, vertex: int) -> bool:
     return sharp
 
 
+@inlined
+def _is_in_valley(ground: Ground, segment: int, x: float, across: float) -> bool:
+    """Whether x is in the valley at the end of a segment beyond which `across` lies.
+
+    Both sides of a valley bar the way, even where the point is not yet over one of them.
+    """
+    vertex = segment if across < ground.xs[segment] else segment + 1
+    if not 0 < vertex < len(ground.xs) - 1:
+        return False
+    hollow: bool = ground.slopes[vertex] - ground.slopes[vertex - 1] > _LEAST_BEND
+    return hollow and ground.xs[vertex - 1] <= x <= ground.xs[vertex + 1]
+
+
 @kernel
 def _add_corner(
     ground: Ground,
@@ -170,7 +183,7 @@ def _add_corner(
             if away < nearest:
                 sunk, nearest = contact, away
         elif gap <= SKIN:
-            if beyond <= 0.01 * SKIN:
+            if beyond <= 0.01 * SKIN or _is_in_valley(ground, segment, x, across):
                 count, touches = _add(contacts, count, contact), True
         elif gap <= reach and beyond <= reach:
             count = _add(contacts, count, contact)
