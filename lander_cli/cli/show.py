@@ -45,9 +45,8 @@ def command(
     else:
         say_flight(flight)
         origin = flight.origin
-        console.say(
-            f"  origin {origin.source} {origin.name or ''}", ", by an engine" * bool(origin.engine)
-        )
+        source = f"{origin.source} {origin.name or ''}".rstrip()
+        console.say(f"  origin {source}{', by an engine' * bool(origin.engine)}")
         for note in origin.notes or ():
             console.say("    ", note)
         _say_contents(flight)

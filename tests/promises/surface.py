@@ -20,6 +20,7 @@ import lander_cli.gym
 from lander_cli.cli import build_app, execute
 from lander_cli.kinds import KINDS, kind_named
 from lander_cli.missions.schema import all_keys
+from tests.engines.games import game
 
 PINNED = Path(__file__).with_name("surface.txt")
 
@@ -46,6 +47,12 @@ sweep hop -n 2 --vary start.fuel=uniform(2,3) --against physics.gravity=1.7
 run explosion --set sim.max_time=0.05 -o d.parquet
 show d.parquet --frame 1
 diff d.parquet d.parquet
+run {stored}/legs.toml -o legs.parquet
+coverage a.parquet
+fit a.parquet --free physics.gravity -o fitted.toml
+rank hop auto -n 2 --vary start.fuel=uniform(2,3) --set score=fuel
+sweep {stored}/legs.toml -n 2 --vary start.vx=uniform(0,1) -o legs-cases.parquet
+engine-check {engine}
 run nowhere
 """
 
@@ -98,13 +105,15 @@ def missions():
 
 def json_results():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        names = {"stored": PINNED.with_name("format-2"), "engine": game()}
         for line in LINES.strip().splitlines():
             with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()):
-                status = execute([*line.split(), "--json"])
+                status = execute([*(word.format(**names) for word in line.split()), "--json"])
             assert (status == 2) == (line == "run nowhere"), out.getvalue()
             Path("result.json").write_text(out.getvalue())
             yield from (f"json {line.split()[0]} {k}" for k in _keys(json.loads(out.getvalue())))
-        yield from (f"sweep column {name}" for name in pq.read_schema("cases.parquet").names)
+        for table in ("cases.parquet", "legs-cases.parquet"):
+            yield from (f"sweep column {name}" for name in pq.read_schema(table).names)
 
 
 def _keys(value, prefix=""):

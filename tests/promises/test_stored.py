@@ -6,6 +6,7 @@ never written again, nor held to today's physics: a new format adds a folder.
 
 import hashlib
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -22,7 +23,8 @@ HERE = Path(__file__).parent
 FOLDERS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
 FLIGHTS = [p for folder in FOLDERS for p in sorted(folder.glob("*.parquet")) if p.stem != "sweep"]
 MISSIONS = [path for folder in FOLDERS for path in sorted(folder.glob("*.toml"))]
-OUTCOMES = {"lander": "LANDED", "rover": "FINISHED", "bodies": "COMPLETED", "import": "LANDED"}
+OUTCOMES = defaultdict(lambda: "LANDED", rover="FINISHED", bodies="COMPLETED")
+NOT_OUR_PHYSICS = ("import", "noisy", "engine")
 
 
 def named(path):
@@ -54,7 +56,7 @@ def test_a_flight_is_checked_shown_replayed_and_rendered(cli, path):
     (judged,) = cli("check", path, "--json").json["results"]
     assert judged["outcome"] == judged["stored_outcome"] == OUTCOMES[path.stem]
     assert cli("show", path, "--frame", -1).status == 0
-    assert path.stem == "import" or lander.replay(path).outcome == judged["outcome"]
+    assert path.stem in NOT_OUR_PHYSICS or lander.replay(path).outcome == judged["outcome"]
     assert cli("render", path, "-o", "a.gif", "--size", "192x120", "--fps", 4).status == 0
     with Image.open("a.gif") as video:
         assert (video.size, video.n_frames > 4) == ((192, 120), True)
@@ -68,6 +70,20 @@ def test_a_mission_still_flies(path):
 def test_the_first_landing_holds_the_closed_form_of_its_fall():
     touchdown = lander.load(FOLDERS[0] / "lander.parquet").touchdown
     assert (touchdown["t"], touchdown["vy"]) == approx(((2 / 1.62) ** 0.5, -1.8), rel=1e-3)
+
+
+def test_format_2_keeps_what_a_flight_says_of_itself():
+    legs, signals, engine, noisy = (
+        lander.load(FOLDERS[1] / f"{name}.parquet")
+        for name in ("legs", "signals", "engine", "noisy")
+    )
+    assert (legs.events[0].name, legs.events[-1].name) == ("contact", "rest")
+    assert {"gentle", "quick", "stroke", "overturn"} < {check.name for check in legs.checks}
+    assert legs.score == approx(legs.row(-1)["fuel"] - legs.touchdown["miss_distance"])
+    assert signals.column("wanted_vy").role == noisy.column("volts").role == "signal"
+    assert engine.table.column_names == ["frame", "t", "x", "y", "vy", "points", "fire"]
+    assert (engine.reasons, engine.mission.params["level"]) == (("safe",), "cave")
+    assert noisy.touchdown["vy"] == approx(-1.2, abs=noisy.origin.uncertainty["vy"])
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=named)
