@@ -71,10 +71,12 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     if before == after:
         return ()
     old, new = (dict(dotted(_indexed(mission.model_dump()))) for mission in (before, after))
+    # Only videos use the theme. An array of tables that was empty is named by its entries.
+    unnamed = {"theme", *(key.partition(".0.")[0] for key in old | new if ".0." in key)}
     return tuple(
         Moved(key, brief(old.get(key)), brief(new.get(key)))
         for key in old | new
-        if old.get(key) != new.get(key) and key != "theme"  # which only videos use
+        if old.get(key) != new.get(key) and key not in unnamed
     )
 
 

@@ -14,7 +14,7 @@ def builtin_missions() -> dict[str, str]:
     """Return each built-in mission's name, and the first line of its comment."""
     return {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-        for path in sorted(_FOLDER.glob("*.toml"))
+        for path in sorted(_FOLDER.glob("*.toml"), key=lambda path: path.stem)
     }
 
 

@@ -40,7 +40,7 @@ def test_colour_obeys_no_color(line):
     [
         ("lander ver", ["verify"]),
         ("lander render f --slowmo-", ["--slowmo-window", "--slowmo-touchdown"]),
-        ("lander run ho", ["hop", "home.toml"]),
+        ("lander run ho", ["hop", "hop-target", "home.toml"]),
         ("lander run hom", []),
         ("lander check f --set limits.max_t", ["limits.max_tilt", "limits.max_time"]),
     ],

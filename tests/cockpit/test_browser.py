@@ -284,7 +284,7 @@ def test_the_goal_and_the_result_of_a_bounce_with_rules_and_a_score(page):
         flight = saved_by(process)
         assert "score 42, saved as m.parquet" in page.inner_text("#latest")
         assert page.locator("#attempts small .bad").inner_text().startswith("high broken")
-        assert "quick held (t < 9)" in page.inner_text("#attempts")
+        assert "quick kept (t < 9)" in page.inner_text("#attempts")
     assert flight.outcome == "LANDED"
     assert [event.name for event in flight.events].count("contact") > 1
 

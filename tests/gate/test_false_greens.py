@@ -53,7 +53,7 @@ def test_a_tolerance_does_not_hide_a_broken_autopilot(monkeypatch, beside, bound
         return plan._replace(sink=10 * plan.sink)
 
     tune = autopilot.tune_plan
-    monkeypatch.setattr("lander_cli.kinds.lander.simulation.tune_plan", careless)
+    monkeypatch.setattr(autopilot, "tune_plan", careless)
     result = only(lander.verify("m.parquet", **bounds))
     assert (result.status, result.outcome) == ("stale", "CRASHED")
     assert [(key.name, key.expected.split()[0]) for key in result.changed_keys] == [

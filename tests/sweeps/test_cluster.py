@@ -15,7 +15,8 @@ from lander_cli.parallel.cluster import _Chunk, _digest
 from lander_cli.version import code_digest
 from tests.support import ROOT, fly, python, write
 
-VARY = {"start.vx": "uniform(-9,9)", "seed": "uniform(0,1e6)"}
+# The width cannot be batched, so the cases go in many small blocks.
+VARY = {"start.vx": "uniform(-9,9)", "terrain.width": "uniform(390,410)"}
 QUICK = {"sim.rate": 10, "terrain.spacing": 2}
 
 
@@ -52,6 +53,7 @@ def test_verify_render_and_a_sweep_that_loses_a_worker_midway(cli, cluster, monk
     def kill_one(done, total):
         if done > total / 4:
             workers[0].kill()
+            workers[0].wait()
 
     there = lander.sweep(
         "apollo11", 600, vary=VARY, overrides=QUICK, scheduler=address, progress=kill_one

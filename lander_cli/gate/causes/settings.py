@@ -22,6 +22,7 @@ def setting_causes(keys: Sequence[str], expected: Flight, actual: Flight) -> lis
         keys = [key for key in keys if key not in _GROUND]
     if "start.fuel" in keys:
         keys = [key for key in keys if key != "craft.fuel_capacity"]
+    keys = list(dict.fromkeys(_resized(key, expected, actual) or key for key in keys))
     old, new = ({key: _plain(value_at(f.mission, key)) for key in keys} for f in (expected, actual))
     return [Cause(SETTING, key, old[key], new[key], _unit(actual, key)) for key in keys]
 
@@ -39,13 +40,22 @@ def can_matter(key: str, result: Result, expected: Flight, actual: Flight) -> bo
     return steered if table in _STEERING else key not in _NO_EFFECT
 
 
+def _resized(key: str, *flights: Flight) -> str | None:
+    """Return the array of tables that holds this key, if it has gained or lost entries."""
+    table = key.partition(".")[0]
+    arrays = [value_at(flight.mission, table) for flight in flights]
+    return table if len({len(a) if isinstance(a, tuple) else 0 for a in arrays}) > 1 else None
+
+
 def _plain(value: Any) -> Value:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     try:
         return brief(value)
     except TypeError:  # a table, or an array of them
-        return f"[{len(value):,} entries]" if isinstance(value, tuple) else "set"
+        if not isinstance(value, tuple):
+            return "set"
+        return "[1 entry]" if len(value) == 1 else f"[{len(value):,} entries]"
 
 
 def _unit(flight: Flight, key: str) -> str:
