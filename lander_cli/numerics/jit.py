@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -138,8 +139,21 @@ def prefetch(table: Floats, row: int) -> None:
     """
 
 
+def _import_numba() -> Any:
+    """Import numba, which takes anything named `coverage` on the path for coverage.py.
+
+    A folder of that name often lies beside a user's pilot or script, and the import then fails.
+    """
+    hidden = sys.modules.setdefault("coverage", None) is None  # type: ignore[arg-type]
+    try:
+        return import_module("numba")
+    finally:
+        if hidden:
+            del sys.modules["coverage"]
+
+
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
-    import numba
+    numba = _import_numba()
     from numba.core import event
     from numba.extending import register_jitable
 

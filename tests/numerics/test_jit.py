@@ -20,6 +20,12 @@ def test_numbas_own_switch_turns_compiling_off():
     assert (done.stdout.strip(), done.stderr) == (lander.run("hop").hash, "")
 
 
+def test_a_folder_named_coverage_beside_the_users_code_does_not_stop_compiling():
+    write("coverage/index.html", "")
+    done = python(write("kernel.py", KERNEL), LANDER_JIT="1")
+    assert (done.stdout, done.stderr) == ("3.0\n", "")
+
+
 def test_a_damaged_cache_is_repaired(tmp_path):
     def log():
         settings = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
