@@ -8,6 +8,7 @@ from typing import Any
 
 from lander_cli.gate.cause import COLUMN, ROUNDING, SETTING, UNEXPLAINED, Cause, Value, Witness
 from lander_cli.gate.results import Report, Result
+from lander_cli.kinds import KINDS, kind_named
 from lander_cli.reports.phrases import some_of, with_unit
 from lander_cli.text import apart, counted, printable
 
@@ -59,11 +60,35 @@ def conclusion(report: Report[Any]) -> str:
         text = f"{these} the drift as far as it can be measured; a smaller change could be hidden."
     elif terms == {ROUNDING}:
         text = "No law has changed."
+    elif unchecked := _own_columns(report.causes, failed):
+        text = (
+            f"{these} all of the drift in the motion. "
+            f"A further change to {printable(some_of(unchecked))} would not be seen."
+        )
     else:
         text = f"{these} all of the drift."
     if sweeps := sum(isinstance(r, Result) and r.sweep is not None for r in failed):
         text += f" {counted(sweeps, 'sweep')} changed too, with no frames to examine."
     return text
+
+
+def _own_columns(causes: Sequence[Cause], failed: Sequence[Result]) -> list[str]:
+    """Return the columns of an engine or a pilot that differ where a measured cause moved the path.
+
+    No law is known for them, so they may follow from that cause, or have one of their own.
+    """
+    measured = {cause.name for cause in causes if cause.term not in (SETTING, COLUMN, ROUNDING)}
+    differing = {
+        error.column
+        for result in failed
+        if measured.intersection(result.causes)
+        for error in result.largest_errors
+        if error.column not in result.causes
+    }
+    for name in KINDS:
+        if differing:  # or else no further kind need be imported
+            differing -= {column.name for column in kind_named(name).columns}
+    return sorted(differing)
 
 
 def _change(cause: Cause) -> str:

@@ -177,7 +177,7 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
         flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
         if _overrides(request) and (tomls := [r.other for r in failed if r.other]):
-            plain = command_line("accept", *_selection(request), *flips)
+            plain = command_line("accept", *_selection(request), *_engine(request), *flips)
             places = printable(tomls[0]) + " and the like" * (len(tomls) > 1)
             yield f"to keep the change, make it in {places}, then", plain
         else:

@@ -152,6 +152,33 @@ serve(start, step, columns={}, controls={"burner": [0, 1]})
     assert found == [("gravity", 3, 3.1, 1, []), ("thrust", 5, 4, 1, [])]
 
 
+def test_a_measured_cause_does_not_vouch_for_an_engines_own_column(cli):
+    engine = """
+import sys
+from lander_cli.engine import serve
+gravity, cost = map(float, sys.argv[1:])
+def start(mission):
+    global row
+    row = {"x": 0, "y": 50.0, "vy": 0.0, "score": 0.0}
+    return row
+def step(controls):
+    row["vy"] -= gravity / 10
+    row["y"] += row["vy"] / 10
+    row["score"] -= cost
+    return row
+serve(start, step, columns={"vy": "m/s", "score": ""}, controls={"throttle": [0, 1]})
+"""
+    command = f'"{sys.executable}" {write("engine.py", engine)}'
+    write("r/m.toml", "engine_protocol = 2\nsim = {rate = 10, max_time = 4}\nscript = []")
+    lander.accept("r", engine=f"{command} 3 2")
+    alone = cli("verify", "r", "--engine", f"{command} 3.1 2").out
+    assert "This explains all of the drift.\n" in alone
+    both = cli("verify", "r", "--engine", f"{command} 3.1 3").out
+    assert "drift in the motion. A further change to score would not be seen." in both
+    kept = cli("verify", "r", "--engine", f"{command} 3.1 2", "--set", "params.a=1").out
+    assert "then: lander accept r --engine COMMAND" in kept
+
+
 def test_gravity_and_engine_power_in_the_gymnasium_example():
     pytest.importorskip("Box2D")
     example = ROOT / "examples" / "gymnasium"
