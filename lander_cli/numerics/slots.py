@@ -42,16 +42,17 @@ def accessors(
 
     `slots` names the array's slots in order; by default they are the record's own. Fields that
     have no slot are copied from `shared`. The kernels are generated as source, as `dataclasses`
-    does, because numba cannot loop over the fields of a tuple whose types differ.
+    does, because numba cannot loop over the fields of a tuple whose types differ. A last, optional
+    argument of `store` multiplies each field.
     """
     slots = slots or slotted_fields(record)
     cells = {name: f"array[at + {slots.index(name)} * stride]" for name in slotted_fields(record)}
     values = ", ".join(cells.get(name, f"shared.{name}") for name in get_type_hints(record))
-    stores = "; ".join(f"{cell} = value.{name}" for name, cell in cells.items())
+    stores = "; ".join(f"{cell} = value.{name} * factor" for name, cell in cells.items())
     scope: dict[str, Any] = {"__name__": record.__module__, "Record": record}
     exec(
         f"def load_{record.__name__}(array, at, stride, shared=None): return Record({values})\n"
-        f"def store_{record.__name__}(value, array, at, stride): {stores}",
+        f"def store_{record.__name__}(value, array, at, stride, factor=1.0): {stores}",
         scope,
     )
     return inlined(scope[f"load_{record.__name__}"]), inlined(scope[f"store_{record.__name__}"])

@@ -29,16 +29,16 @@ WIDTH = SPAN
 _FAULT_SLOTS, _COLUMN_COUNT = len(Faults._fields), len(COLUMNS)
 
 # Slot s of lane k is cells[s × WIDTH + k]. The state comes first, and then these.
-BEFORE = SLOTS * WIDTH  # the craft before the last substep
-MODEL = 2 * SLOTS * WIDTH
+MODEL = SLOTS * WIDTH
 PLAN = MODEL + MODEL_SLOTS * WIDTH
 FAULTS = PLAN + len(slotted_fields(Plan)) * WIDTH
 ERRORS = FAULTS + _FAULT_SLOTS * WIDTH
 DRIVE = ERRORS + len(Errors._fields) * WIDTH
+DRIVE_TURN = DRIVE + Drive._fields.index("turn") * WIDTH
 CASE = DRIVE + len(Drive._fields) * WIDTH  # which flight this is; -1 in an idle lane
 RIDGE = CASE + WIDTH
-REDO = RIDGE + WIDTH  # 1 if the last substep must be taken again by `step`
-LEAST = REDO + WIDTH  # the least room so far under each rule
+ALONE = RIDGE + WIDTH  # 1 if the lane must take this substep alone, through `step`
+LEAST = ALONE + WIDTH  # the least room so far under each rule
 
 load_plan, _store_plan = accessors(Plan)
 load_errors, store_errors = accessors(Errors)

@@ -2,7 +2,7 @@
 
 Each of WIDTH lanes holds one flight, and takes the next when that one ends. The loops over lanes
 have no branches, and are right only for a substep in free flight. A lane that is near the ground,
-standing on it or about to end takes that substep again through the ordinary `step`, so the bits
+standing on it or about to end takes that substep alone, through the ordinary `step`, so the bits
 are the same. A craft with legs leaves its lane at the first contact, and comes to rest alone.
 There is no physics here, and no field of the model or the craft is listed.
 """
@@ -17,15 +17,15 @@ from lander_cli.kinds.lander.delay import after_delay, arriving, delay_of
 from lander_cli.kinds.lander.dynamics import Drive, integrate_substep
 from lander_cli.kinds.lander.faults import apply_faults, as_sensed, errors_at, load_faults
 from lander_cli.kinds.lander.lanes import (
-    BEFORE,
+    ALONE,
     CASE,
     DRIVE,
+    DRIVE_TURN,
     ERRORS,
     FAULTS,
     LEAST,
     MODEL,
     PLAN,
-    REDO,
     RIDGE,
     WIDTH,
     Fleet,
@@ -117,9 +117,9 @@ def _simulate(
                 if _step_all(model, extras, box, fleet.grounds.joined, cells, substep) == 0:
                     continue
                 for lane in range(WIDTH):
-                    if cells[REDO + lane] != 0.0:
+                    if cells[ALONE + lane] != 0.0:
                         case = int(cells[CASE + lane])
-                        statuses[case] = _redo(model, extras, box, fleet, lanes, lane, substep)
+                        statuses[case] = _step_one(model, extras, box, fleet, lanes, lane, substep)
                         if statuses[case] != GOING:
                             cells[CASE + lane] = -1.0
                             flying -= 1
@@ -184,19 +184,18 @@ def _decide_lanes(model: Model, extras: Extras | None, plan: Plan, cells: Floats
         cells[slot.throttle * WIDTH + lane] = throttle
         cells[slot.attitude * WIDTH + lane] = attitude - errors.angle
         cells[slot.strafe * WIDTH + lane] = strafe
+        store_drive(Drive(throttle, 0.0, 1.0, 0.0, strafe), cells, DRIVE + lane, WIDTH)
 
 
 @kernel
 def _steer(model: Model, extras: Extras | None, cells: Floats) -> None:
-    """Set each lane's `turn`, and the drive that it has without faults."""
+    """Set each lane's `turn`, which completes the drive that it has without faults."""
     prefer_wide_vectors()
     for lane in range(WIDTH):
         own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
         attitude, craft = cells[slot.attitude * WIDTH + lane], load_craft(cells, lane, WIDTH)
         turn = turn_towards(own, craft, attitude, craft.angle, craft.spin)
-        cells[slot.turn * WIDTH + lane] = turn
-        throttle, strafe = cells[slot.throttle * WIDTH + lane], cells[slot.strafe * WIDTH + lane]
-        store_drive(Drive(throttle, turn, 1.0, 0.0, strafe), cells, DRIVE + lane, WIDTH)
+        cells[slot.turn * WIDTH + lane] = cells[DRIVE_TURN + lane] = turn
 
 
 @kernel
@@ -232,17 +231,26 @@ def _observe(model: Model, box: Box, grounds: Grounds, lanes: Lanes, rules: Rule
     cells = lanes.cells
     for lane in range(WIDTH):
         cells[slot.t * WIDTH + lane] = cells[slot.frame * WIDTH + lane] / model.rate
-    for lane in range(WIDTH if lanes.altitudes else 0):
-        case = int(cells[CASE + lane])
-        if case >= 0:
-            craft, ground = load_craft(cells, lane, WIDTH), ground_of(grounds, case)
-            altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
-            cells[slot.altitude * WIDTH + lane] = altitude
+    if lanes.altitudes and len(grounds.tops) == 1:
+        for lane in range(WIDTH):
+            _measure_altitude(grounds.joined, box, cells, lane)
+    elif lanes.altitudes:
+        for lane in range(WIDTH):
+            case = int(cells[CASE + lane])
+            if case >= 0:
+                _measure_altitude(ground_of(grounds, case), box, cells, lane)
     for rule in range(len(rules.spans) - 1):
         evaluate(rules, rule, cells, WIDTH, WIDTH)
         least = cells[LEAST + rule * WIDTH :]
         for lane in range(WIDTH):
             least[lane] = lesser(least[lane], rules.stack[lane])
+
+
+@inlined
+def _measure_altitude(ground: Ground, box: Box, cells: Floats, lane: int) -> None:
+    craft = load_craft(cells, lane, WIDTH)
+    altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
+    cells[slot.altitude * WIDTH + lane] = altitude
 
 
 @kernel
@@ -254,10 +262,10 @@ def _blow(model: Model, cells: Floats) -> None:
         own, gust = load_model(cells, MODEL + lane, WIDTH, model), load_gust(cells, lane, WIDTH)
         frame = cells[slot.frame * WIDTH + lane]
         cells[slot.wind * WIDTH + lane] = wind_at(own, gust, frame)
-        cells[REDO + lane] = gust_number(model, frame) - gust.gust_number
-        due += cells[REDO + lane] != 0.0
+        cells[ALONE + lane] = gust_number(model, frame) - gust.gust_number
+        due += cells[ALONE + lane] != 0.0
     for lane in range(WIDTH if due else 0):
-        if cells[REDO + lane] != 0.0:
+        if cells[ALONE + lane] != 0.0:
             own = load_model(cells, MODEL + lane, WIDTH, model)
             update_wind(own, cells, lane, WIDTH)
 
@@ -266,7 +274,7 @@ def _blow(model: Model, cells: Floats) -> None:
 def _step_all(
     model: Model, extras: Extras | None, box: Box, ground: Ground, cells: Floats, substep: int
 ) -> int:
-    """Take the substep in every lane. Returns how many must take it again."""
+    """Take the substep in every lane that is in free flight. Returns how many others there are."""
     prefer_wide_vectors()
     # A vector computes both sides of every branch. With constant features, one side is dropped.
     if extras is None and model.features == _NO_FEATURES:
@@ -279,7 +287,10 @@ def _step_all(
 @inlined
 def _step_lanes(model: Model, box: Box, ground: Ground, cells: Floats, substep: int) -> int:
     prefer_wide_vectors()
-    count, tick = 0, _tick(model, substep)
+    # The compiler turns "store the new value or the old" into a masked store, which is slow without
+    # AVX-512. A factor that it cannot know to be 1 prevents that, and changes no bit.
+    one = model.rate / model.rate
+    count, tick = 0, 1.0 if substep + 1 == model.substeps else 0.0
     for lane in range(WIDTH):
         own, before = load_model(cells, MODEL + lane, WIDTH, model), load_craft(cells, lane, WIDTH)
         after, turned = integrate_substep(own, before, load_drive(cells, DRIVE + lane, WIDTH))
@@ -289,18 +300,16 @@ def _step_lanes(model: Model, box: Box, ground: Ground, cells: Floats, substep: 
             & (status_at(own, ground, after, frame + 1.0, False) == GOING)
             & (cells[slot.locked * WIDTH + lane] == 0.0)
         )
-        redo = (not free) & (cells[CASE + lane] >= 0.0)
-        cells[REDO + lane] = 1.0 if redo else 0.0
-        count += redo
-        # Storing both crafts is faster than choosing one, which needs a masked store.
-        store_craft(before, cells, BEFORE + lane, WIDTH)
-        store_craft(after, cells, lane, WIDTH)
-        cells[slot.frame * WIDTH + lane] = frame + tick
+        alone = (not free) & (cells[CASE + lane] >= 0.0)
+        cells[ALONE + lane] = 1.0 if alone else 0.0
+        count += alone
+        store_craft(after if free else before, cells, lane, WIDTH, one)
+        cells[slot.frame * WIDTH + lane] = (frame + tick if free else frame) * one
     return count
 
 
 @kernel
-def _redo(
+def _step_one(
     model: Model,
     extras: Extras | None,
     box: Box,
@@ -309,13 +318,11 @@ def _redo(
     lane: int,
     substep: int,
 ) -> int:
-    """Undo one lane's substep, and take it through `step`. Returns the status."""
+    """Take one lane's substep through `step`. Returns the status."""
     cells, case = lanes.cells, int(lanes.cells[CASE + lane])
     state, ground = fleet.states[state_start(fleet, case) :], ground_of(fleet.grounds, case)
     for at in range(SLOTS):
         state[at] = cells[at * WIDTH + lane]
-    store_craft(load_craft(cells, BEFORE + lane, WIDTH), state, 0, 1)
-    state[slot.frame] -= _tick(model, substep)
     own = load_model(cells, MODEL + lane, WIDTH, specialised(model, extras))
     drive = load_drive(cells, DRIVE + lane, WIDTH)
     while True:
@@ -333,9 +340,3 @@ def _redo(
     for at in range(SLOTS):
         cells[at * WIDTH + lane] = state[at]
     return status
-
-
-@inlined
-def _tick(model: Model, substep: int) -> float:
-    """Return what this substep adds to the frame number."""
-    return 1.0 if substep + 1 == model.substeps else 0.0
