@@ -4,8 +4,9 @@ import importlib
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from lander_cli.controls.pilot_guard import PilotGuard
@@ -26,7 +27,7 @@ class _PilotImports:
         if self._folder is not None:
             with suppress(ValueError):
                 sys.path.remove(str(self._folder))
-            for name in [name for name in sys.modules if self._is_neighbour(name)]:
+            for name in list(filter(self._is_neighbour, sys.modules.keys() - self._before)):
                 del sys.modules[name]
         self._folder, self._before = folder, set(sys.modules)
         sys.path.insert(0, str(folder))
@@ -56,13 +57,18 @@ def load_pilot(spec: str) -> Pilot:
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up here
     _pilot_imports.move_to(Path(file).parent)
     with PilotGuard(display_path(file)).call("while it was being loaded"):
-        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        exec(_compiled(source, file), vars(module))
     pilot: Pilot | None = getattr(module, name, None)
     if not callable(pilot):
         names = [key for key, value in vars(module).items() if callable(value)]
         remedy = suggest(name, names) if names else f"Write def {name}(mission) there."
         raise LanderError(f"has no function {quoted(name)}", display_path(file), remedy)
     return pilot
+
+
+@lru_cache(maxsize=4)  # a sweep loads its pilot for each case
+def _compiled(source: bytes, file: str) -> CodeType:
+    return compile(source, file, "exec", dont_inherit=True)
 
 
 def batched(pilot: Pilot) -> Pilot:

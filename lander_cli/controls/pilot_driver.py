@@ -19,6 +19,7 @@ from lander_cli.numerics.jit import Floats
 
 LOG = "log"
 MAX_SIGNALS, MAX_NAME, _LARGEST = 50, 100, 1e100
+_PLAIN = frozenset((float, int))
 
 
 class Briefed:
@@ -73,6 +74,8 @@ class PilotDriver:
         self._places = {control.name: at for at, control in enumerate(kind.controls)}
         self._helpers = {c.steers: self._places[c.name] for c in kind.controls if c.steers}
         self._log: dict[str, dict[int, float]] = {}  # each signal's values, by frame
+        self._names: set[str] = set()
+        self._targets: list[tuple[str, int, float, float, int | None]] = []
 
     def drive(self, simulation: Simulation, until: int) -> None:
         guard, step, held = self._pilot.guard, self._pilot.step, self._held
@@ -106,14 +109,26 @@ class PilotDriver:
 
     def _take(self, answer: Any, frame: int) -> None:
         held = self._held
-        for control, value in self._pilot.settings(answer, frame):
-            if type(value) is not float or not control.low <= value <= control.high:
-                value = self._in_range(control, value, frame)
-            held[self._places[control.name]] = value
-            if control.name in self._helpers:
-                held[self._helpers[control.name]] = nan
+        if type(answer) is not dict or answer.keys() != self._names:
+            self._read_names(answer, frame)
+        for name, at, low, high, helper in self._targets:
+            value = answer[name]
+            if type(value) in _PLAIN and low <= value <= high:
+                held[at] = float(value)
+            else:
+                held[at] = self._in_range(self._pilot.controls[name], value, frame)
+            if helper is not None:
+                held[helper] = nan
         if LOG in answer and LOG not in self._places:
             self._note(answer[LOG], frame)
+
+    def _read_names(self, answer: Any, frame: int) -> None:
+        """Check an answer's names, which are mostly those of the last, and note where each goes."""
+        self._targets = [
+            (c.name, self._places[c.name], c.low, c.high, self._helpers.get(c.name))
+            for c, _ in self._pilot.settings(answer, frame)
+        ]
+        self._names = set(answer)
 
     def _in_range(self, control: Control, value: Any, frame: int) -> float:
         if (number := _number(value)) is None or not isfinite(number):

@@ -1,15 +1,31 @@
 """What the lander's and the rover's simulations share: a state that is one array of floats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any
-
-import numpy as np
 
 from lander_cli.kinds.protocol import used_columns
 from lander_cli.kinds.schema import Column, Frames
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.numerics.jit import Floats
+
+RowReader = Callable[[list[float]], dict[str, Any]]
+
+
+@cache
+def _row_reader(columns: tuple[tuple[int, Column], ...]) -> RowReader:
+    """Generate the function that names a state's values, given each column's slot.
+
+    A Python pilot needs it on every frame, and one dict display takes half the time of a loop.
+    """
+
+    def cell(at: int, column: Column) -> str:
+        value = f"state[{at}]" if column.dtype == "float64" else f"int(state[{at}])"
+        return f"{column.name!r}: " + (f"{column.labels!r}[{value}]" if column.labels else value)
+
+    reader: RowReader = eval(f"lambda state: {{{', '.join(cell(*each) for each in columns)}}}")
+    return reader
 
 
 class ArraySimulation:
@@ -20,19 +36,21 @@ class ArraySimulation:
     def __init__(self, mission: Mission, columns: Sequence[Column], state: Floats) -> None:
         self._state, self._last_frame = state, mission.sim.last_frame
         self._columns = [(columns.index(c), c) for c in used_columns(columns, mission)]
-        self._places = np.array([at for at, _ in self._columns])
-        self._names = [column.name for _, column in self._columns]
-        self._not_floats = [column for _, column in self._columns if column.dtype != "float64"]
 
     @property
     def frame(self) -> int:
         return int(self._state[0])
 
     def row(self) -> dict[str, Any]:
-        row = dict(zip(self._names, self._state.take(self._places).tolist(), strict=True))
-        for column in self._not_floats:
-            row[column.name] = column.plain(row[column.name])
-        return row
+        return self._read_row(self._state.tolist())
+
+    @cached_property
+    def _read_row(self) -> RowReader:
+        return _row_reader(tuple(self._columns))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the generated reader, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_read_row"}
 
     def present(self) -> Frames:
         return self._named(self._state[:, None].copy())

@@ -47,6 +47,6 @@ def _values(
     if values.dtype.kind not in "biuf" or values.shape not in ((), (1,), going.shape):
         cause = f"{control.name} is {quoted(given)}"
         raise pilot.error(frame, cause, "Return a number, or an array with one for each case.")
-    if not (np.isfinite(values) | ~going).all():
+    if not ((finite := np.isfinite(values)).all() or (finite | ~going).all()):
         raise pilot.error(frame, f"{control.name} is not finite", "Return a finite number.")
     return values.astype(np.float64, copy=False).clip(control.low, control.high)

@@ -15,7 +15,9 @@ from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block,
 
 _TYPICAL_STEPS = 1500
 _PILOT_COST = 4  # a step under a Python pilot takes about this many times as long
-_PILOTED_CASES = 1024  # few enough for their states to stay in the cache
+# Enough to outweigh NumPy's cost for each call. With a power of two, the columns of their states
+# would compete for the same lines of the processor's cache.
+_PILOTED_CASES = 4000
 _DELAYED_FRAMES = 2_000_000  # in one block, which take up to 300 MB
 _ROWS_IN_A_GROUP = 16_384
 _CASES_WORTH_AN_ENGINE = 100

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from lander_cli.tables.units import factor_of, is_unit
@@ -17,11 +18,13 @@ class Header(NamedTuple):
     unit: str = ""
 
 
+@lru_cache(maxsize=256)  # the search for a header meets a text column's few words in every row
 def name_key(text: str) -> str:
     """Return a key that is the same for names that differ only in case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", _plain(text).casefold())
 
 
+@lru_cache(maxsize=256)
 def split_header(text: str, ours: str | None = None) -> Header:
     """Split a header into a name and a unit.
 

@@ -31,9 +31,15 @@ def verifying(folder):
         line += ["--engine", f'node "{ENGINES[protocol]}"', "--jobs", "1"]
         return lambda: subprocess.run(line, check=True, capture_output=True)
 
-    first, second = best_seconds(verify(1), verify(2), rounds=2)
-    detail = f"{first:.1f} s against {second:.1f} s"
-    return Figure("verifying, protocol 2 over protocol 1", first / second, detail, at_least=5)
+    def ratio(what):
+        first, second = best_seconds(verify(1), verify(2), rounds=2)
+        detail = f"{first:.1f} s against {second:.1f} s"
+        return Figure(f"{what}, protocol 2 over protocol 1", first / second, detail, at_least=5)
+
+    yield ratio("verifying flights, their missions and their tables")
+    for path in [*Path(folder).rglob("*.toml"), *Path(folder).rglob("*.csv")]:
+        path.unlink()
+    yield ratio("verifying flights alone")
 
 
 def closed_loop():
@@ -74,4 +80,4 @@ def closed_loop():
 def measure():
     yield closed_loop()
     with tempfile.TemporaryDirectory() as folder:
-        yield verifying(folder)
+        yield from verifying(folder)

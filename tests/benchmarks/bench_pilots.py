@@ -69,8 +69,11 @@ def measure():
         Path(folder, "law.py").write_text(LAW)
         marked = "import lander_cli as lander, law\nbatched = lander.batched(law.batched)"
         Path(folder, "fast.py").write_text(marked)
-        before, _ = steps_a_second(released(), folder, "law.py:plain", 60)
-        plain, _ = steps_a_second(ROOT, folder, "law.py:plain", 60)
+        turns = [  # so that a busy spell slows both alike
+            next(steps_a_second(package, folder, "law.py:plain", 60))
+            for package in (released(), ROOT) * 3
+        ]
+        before, plain = max(turns[::2]), max(turns[1::2])
         batched, landed = steps_a_second(ROOT, folder, "fast.py:batched", 10_240)
     yield Figure("the first release's plain pilot, thousand steps a second", before / 1e3)
     detail = f"{plain / 1e3:.0f} thousand steps a second"

@@ -25,7 +25,7 @@ VARY = [
 OVERRIDES = ["start.fuel=100", "limits.require_pad=true"]
 RULES = [
     "limits.always.g_load=accel < 20",
-    "limits.always.glide_slope=altitude + 1 > 0.1 * miss_distance",
+    "limits.always.glide_slope={} + 1 > 0.1 * miss_distance",
     "limits.at_end.quick=t < 60",
 ]
 PADS = "terrain.pads=[[40, 64], [188, 212], [330, 354]]"
@@ -105,9 +105,11 @@ def measure():
         yield Figure("sweep on one core, times Gymnasium", found.steps / one / theirs, detail, 1500)
         yield Figure("two jobs over one", one / two, at_least=1.7)
         yield Figure("percent landed", 100 * found.success_rate, at_least=99.9)
-        ruled, seconds = swept(200_000, more=RULES)
-        assert ruled.steps == found.steps
-        yield Figure("time with three rules over that without", seconds / one, at_most=1.3)
+        for height in ("y", "altitude"):  # only `altitude` has to look the ground up
+            ruled, seconds = swept(200_000, more=[rule.format(height) for rule in RULES])
+            assert ruled.steps == found.steps
+            what = f"time with three rules, one on {height}, over that without"
+            yield Figure(what, seconds / one, at_most=1.3)
         for name, cases, varied, more, target in (
             ("lost thrust", 50_000, ["faults.thrust_loss=uniform(0,0.3)"], [], 1500),
             ("a delay", 50_000, ["faults.control_delay=uniform(0,0.1)"], [], 1500),

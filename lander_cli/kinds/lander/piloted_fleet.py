@@ -1,6 +1,5 @@
 """Many flights of one mission under a batched pilot. Each goes through the ordinary loop."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,10 +62,11 @@ class LanderFleet:
         delayed = np.any(faults_of(mission).delay)
         rows = np.empty((count if delayed else 1, len(COLUMNS), shared.last_frame + 1))
         extras, first = extras_for(mission, impacts=1), load_model(models[0].tolist(), 0, 1, shared)
-        advance = partial(_advance_extended, extras) if extras else _advance_plain
+        entry, leading = (_advance_extended, [extras]) if extras else (_advance_plain, [])
         constants = first, box_of(mission), mission.terrain.grounds, NO_CUES, NO_PLAN, rules
         flights = Flights(models, self._faults, self._states, self._statuses, rows, rows.ravel())
-        self._advance = partial(advance, *constants, flights)
+        self._advance = entry.bound(*leading, *constants, flights)
+        self._going = np.equal(self._statuses, GOING)
 
     def sensed(self) -> Arrays:
         table = np.empty((len(self._places), len(self._states)))
@@ -81,14 +81,15 @@ class LanderFleet:
         return row | {"frame": row["frame"].astype(np.int64), "state": self._labels}
 
     def set(self, control: str, values: Floats) -> None:
-        np.copyto(self._states[:, getattr(slot, control)], values, where=self.going())
+        np.copyto(self._states[:, getattr(slot, control)], values, where=self._going)
 
     def going(self) -> NDArray[np.bool_]:
-        return np.equal(self._statuses, GOING)
+        return self._going
 
     def advance(self, until: int) -> bool:
-        self._frame = until
-        return bool(self._advance(until))
+        self._frame, count = until, self._advance(until)
+        self._going = np.equal(self._statuses, GOING)
+        return bool(count)
 
     def endings(self) -> tuple[Arrays, Arrays]:
         return endings_in(self._states, self._statuses), invalid_in(self._statuses)

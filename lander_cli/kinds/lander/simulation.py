@@ -121,9 +121,8 @@ class LanderSimulation(ArraySimulation):
 
     def hold(self, controls: Sequence[float], until: int) -> bool:
         """Like `advance` with one cue, but with less work for each call. Returns `ended`."""
-        state: Any = self._state.data
-        for at, value in zip(CONTROL_SLOTS, controls, strict=False):
-            state[at] = value
+        for at, value in enumerate(controls):
+            self._cells[CONTROL_SLOTS[at]] = value
         if until > self._bound_until:
             self.advance(NO_CUES, until)
             self._bind()
@@ -164,6 +163,11 @@ class LanderSimulation(ArraySimulation):
         if self._extras and self._mission.legs:
             return events_of(self._mission, self._extras.log, self._state, self._status == TOUCHED)
         return self._events
+
+    @cached_property
+    def _cells(self) -> Any:
+        """The state as a memoryview, whose items are quicker to set."""
+        return self._state.data
 
     @cached_property
     def _plan(self) -> Plan:
