@@ -23,7 +23,7 @@ assert execute(["verify", "--jobs", "1", *sys.argv[2:]]) == 1
 # The flights of the first two folders were flown under other physics than their missions state.
 CASES = {
     "two terms": ("terms", {"physics.gravity": 1.61, "physics.turn_rate": 59}, []),
-    "no term": ("other", {"physics.throttle_rate": 20}, []),
+    "no term": ("other", {"physics.throttle_rate": 2}, []),
     "a setting": ("plain", {}, ["--set", "physics.gravity=1.63"]),
 }
 

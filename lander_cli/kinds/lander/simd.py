@@ -114,11 +114,12 @@ def _simulate(
             if rule_count:
                 _observe(model, box, fleet.grounds, lanes, rules)
             for substep in range(model.substeps):
-                if _step_all(model, extras, box, fleet.grounds.joined, cells, substep) == 0:
-                    continue
+                alone = _step_all(model, extras, box, fleet.grounds.joined, cells, substep)
                 for lane in range(WIDTH):
+                    if alone == 0:
+                        break
                     if cells[ALONE + lane] != 0.0:
-                        case = int(cells[CASE + lane])
+                        case, alone = int(cells[CASE + lane]), alone - 1
                         statuses[case] = _step_one(model, extras, box, fleet, lanes, lane, substep)
                         if statuses[case] != GOING:
                             cells[CASE + lane] = -1.0
