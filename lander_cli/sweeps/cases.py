@@ -112,17 +112,19 @@ class Cases:
         kept = {
             key: lookup(own, key) for key in self.keys if type(lookup(own, key)) in (int, float)
         }
-        errors = []
+        errors: dict[tuple[float, ...], LanderError] = {}  # by the values that were tried
         for attempt in range(_TRIES_FOR_A_TEMPLATE):
             # Cases from all over the sweep: a slow grid keeps one value for very many in a row.
             drawn = self.settings(attempt * 2_654_435_761 % 2**32)
+            settings = drawn if attempt % 2 else drawn | kept
+            if (values := tuple(settings.values())) in errors:
+                continue
             try:
                 with suppress_warnings():
-                    settings = drawn if attempt % 2 else drawn | kept
                     return self.recipe.build(settings, "--vary", ineffective, checked)
             except LanderError as error:
-                errors.append(error)
-        raise errors[0]
+                errors[values] = error
+        raise next(iter(errors.values()))
 
     def _whole(self, key: str) -> bool:
         return takes_whole_number(self.recipe.kind.settings, key)
