@@ -29,9 +29,9 @@ def sweep(cases, *more):
     return lambda: lander.sweep("apollo11", cases, vary={VARY} + list(more), overrides={OVERRIDES})
 mission = lander.load_mission("apollo11")
 print(
-    best(sweep(20_000), 5),
-    best(sweep(2000, "faults.thrust_loss=uniform(0,0.3)"), 5),
-    best(lambda: [lander.run(mission) for _ in range(200)], 5),
+    best(sweep(20_000), 3),
+    best(sweep(2000, "faults.thrust_loss=uniform(0,0.3)"), 2),
+    best(lambda: [lander.run(mission) for _ in range(200)], 4),
 )
 """
 PLAIN_WORK = ("a sweep", "a sweep with a fault", "single flights")
@@ -52,7 +52,7 @@ def speeds_over_release():
         archive = subprocess.check_output(["git", "archive", BEFORE, "lander_cli"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         best = {folder: [inf] * 3, ROOT: [inf] * 3}
-        for tree in [*best] * 3:
+        for tree in [*best] * 10:  # many short turns, since a machine's pace drifts
             environment = os.environ | {"PYTHONPATH": str(tree)}
             words = subprocess.check_output(
                 [sys.executable, "-c", PLAIN], cwd=tree, env=environment
