@@ -45,6 +45,21 @@ def test_controls_hold_and_attitude_works_as_in_a_script():
     )
 
 
+def test_one_dictionary_that_gains_and_loses_names_is_read_anew_on_each_frame():
+    answer, edits = {}, [{"throttle": 1}, {"throttle": 0.5}, {"turn": -1}, {"throtle": 0}]
+
+    def step(state):
+        answer.clear()
+        answer.update(edits[state.frame])
+        return answer
+
+    flight = lander.run(mission(sim__max_time=3 / 60), pilot=lambda _: step)
+    assert flight.arrays["throttle"][:3].tolist() == [1, 0.5, 0.5]
+    assert flight.arrays["turn"][:3].tolist() == [0, 0, -1]
+    with pytest.raises(lander.LanderError, match=r"frame 3.*unknown control 'throtle'"):
+        lander.run(mission(), pilot=lambda _: step)
+
+
 def test_a_flight_replays_without_its_pilot(cli):
     law = write("sub/law.py", LAW)
     write("sub/helper_of_law.py", "HOVER = 0.09")
