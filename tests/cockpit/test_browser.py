@@ -118,9 +118,9 @@ def test_tuning_a_verdict_and_the_users_words_as_text(page):
         )
         page.click("#finish")
         assert process.wait(30) == 0
-    tune_plan = lander.load_mission("m.toml", config="_mine-tuning.toml")
-    assert (tune_plan.physics.gravity, tune_plan.limits.max_tilt) == (25, 80)
-    assert lander.load("mine.parquet").mission == tune_plan
+    tuned = lander.load_mission("m.toml", config="_mine-tuning.toml")
+    assert (tuned.physics.gravity, tuned.limits.max_tilt) == (25, 80)
+    assert lander.load("mine.parquet").mission == tuned
 
 
 def test_the_paddle_and_the_pointer_at_a_phones_width(page, monkeypatch):

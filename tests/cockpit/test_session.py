@@ -164,12 +164,12 @@ def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
     assert seat.leave().row(-1)["vy"] == approx(-1.62 * 0.2)
     seat.say("start")
     seat.wait(12)
-    tune_plan = seat.leave()
-    assert tune_plan.row(-1)["vy"] == approx(-3.5 * 0.2)
+    tuned = seat.leave()
+    assert tuned.row(-1)["vy"] == approx(-3.5 * 0.2)
     seat.say("save_tuning")
     (config,) = seat["configs"]
-    assert lander.load_mission("_drop.toml", config=config) == tune_plan.mission
-    assert (tune_plan.mission.limits.max_slope, tune_plan.mission.limits.min_fuel) == (5, None)
+    assert lander.load_mission("_drop.toml", config=config) == tuned.mission
+    assert (tuned.mission.limits.max_slope, tuned.mission.limits.min_fuel) == (5, None)
     assert lander.verify(["."]).passed
 
 

@@ -337,6 +337,6 @@ def test_a_slow_grid_may_begin_with_invalid_cases(drop):
 
 def test_a_tuned_pilot_against_the_autopilot_warns_once(cli, drop):
     write("law.py", "guide = lambda m: lambda s: {'throttle': -m.params['gain']}")
-    tune_plan = ("--pilot", "law.py:guide", "--vary", "params.gain=uniform(1,2)")
-    result = cli("sweep", drop, "-n", 4, *tune_plan, "--against", "pilot=auto", "--json")
+    tuned = ("--pilot", "law.py:guide", "--vary", "params.gain=uniform(1,2)")
+    result = cli("sweep", drop, "-n", 4, *tuned, "--against", "pilot=auto", "--json")
     assert (result.json["against"]["pairs"], result.err.count("was clamped")) == (4, 1)

@@ -63,9 +63,9 @@ def test_a_divergence_names_the_body_in_words_in_json_and_in_a_merged_report(cli
 
 
 def test_a_body_that_only_one_flight_has_is_beyond_any_tolerance():
-    as_memoryviews = play(**SMALL)
+    plain = play(**SMALL)
     more = play(**SMALL, burst=[{"x": 40, "y": 55, "at": 0.5, "count": 2, "speed": 0}])
-    for pair, values in (((as_memoryviews, more), (None, 3)), ((more, as_memoryviews), (3, None))):
+    for pair, values in (((plain, more), (None, 3)), ((more, plain), (3, None))):
         result = lander.diff(*pair, atol=1e9).results[0]
         parted = result.first_divergence
         assert (result.status, parted.frame, parted.body) == ("drifted", 30, 3)

@@ -107,9 +107,9 @@ def test_in_a_steady_turn_the_path_lags_the_nose_by_yaw_rate_over_grip():
     ids=str,
 )
 def test_each_loss_of_grip_increases_slip(loose):
-    as_memoryviews, slid = (drive(1, steer=1, start__vy=20, **keys) for keys in ({}, loose))
-    assert slid.row(-1)["slip"] > 1.15 * as_memoryviews.row(-1)["slip"] > 0
-    assert slip_angles(slid)[-1] > 1.15 * slip_angles(as_memoryviews)[-1]
+    plain, slid = (drive(1, steer=1, start__vy=20, **keys) for keys in ({}, loose))
+    assert slid.row(-1)["slip"] > 1.15 * plain.row(-1)["slip"] > 0
+    assert slip_angles(slid)[-1] > 1.15 * slip_angles(plain)[-1]
 
 
 def test_grip_returns_on_the_straight():
