@@ -50,6 +50,7 @@ def hugging(mission):
         ({"start.y": 16, "sim.rate": 20} | SLOPE, [SEED], None),
         (HILLS | SLOPE, [SEED, DELAY], hugging),
         (PADS | SLOPE, [X], None),
+        (PADS | {"limits.always.pace": "y > 25 - 2 * t"}, [X], None),
         (PADS | {"start.on_ground": True}, [X], None),
         (PADS | {"terrain.pads": []}, [X], None),
         (PADS | NOISE, [SEED], None),

@@ -64,7 +64,8 @@ class Lanes(NamedTuple):
     faulty: bool
     delayed: bool
     noisy: bool
-    altitudes: bool  # a rule reads that column
+    times: bool  # a rule reads `t`
+    altitudes: bool  # a rule reads `altitude`
 
 
 def empty_lanes(faults: Faults, rules: Rules) -> Lanes:
@@ -75,8 +76,8 @@ def empty_lanes(faults: Faults, rules: Rules) -> Lanes:
     delay = int(np.max(faults.delay))
     rings = np.empty((WIDTH * _COLUMN_COUNT, 1 << delay.bit_length()))
     noisy = bool(np.any(faults.position_noise + faults.velocity_noise + faults.angle_noise))
-    needs = bool(faults.present), delay > 0, noisy, reads(rules, slot.altitude)
-    return Lanes(room[start : start + size], rings, *needs)
+    read = reads(rules, slot.t), reads(rules, slot.altitude)
+    return Lanes(room[start : start + size], rings, bool(faults.present), delay > 0, noisy, *read)
 
 
 @kernel

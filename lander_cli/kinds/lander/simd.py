@@ -112,7 +112,7 @@ def _simulate(
             elif lanes.faulty:
                 _deliver(cells)
             if rule_count:
-                _observe(model, box, fleet.grounds, lanes, rules)
+                _observe(model.rate, box, fleet.grounds, lanes, rules)
             for substep in range(model.substeps):
                 alone = _step_all(model, extras, box, fleet.grounds.joined, cells, substep)
                 for lane in range(WIDTH):
@@ -226,12 +226,12 @@ def _deliver_late(model: Model, extras: Extras | None, lanes: Lanes) -> None:
 
 
 @kernel
-def _observe(model: Model, box: Box, grounds: Grounds, lanes: Lanes, rules: Rules) -> None:
+def _observe(rate: float, box: Box, grounds: Grounds, lanes: Lanes, rules: Rules) -> None:
     """Complete each lane's row, and lower its least room under each rule."""
     prefer_wide_vectors()
-    cells = lanes.cells
-    for lane in range(WIDTH):
-        cells[slot.t * WIDTH + lane] = cells[slot.frame * WIDTH + lane] / model.rate
+    cells, one = lanes.cells, rate / rate  # see `_step_lanes`
+    for lane in range(WIDTH if lanes.times else 0):
+        cells[slot.t * WIDTH + lane] = cells[slot.frame * WIDTH + lane] / rate
     if lanes.altitudes and len(grounds.tops) == 1:
         for lane in range(WIDTH):
             _measure_altitude(grounds.joined, box, cells, lane)
@@ -244,7 +244,7 @@ def _observe(model: Model, box: Box, grounds: Grounds, lanes: Lanes, rules: Rule
         evaluate(rules, rule, cells, WIDTH, WIDTH)
         least = cells[LEAST + rule * WIDTH :]
         for lane in range(WIDTH):
-            least[lane] = lesser(least[lane], rules.stack[lane])
+            least[lane] = lesser(least[lane], rules.stack[lane]) * one
 
 
 @inlined
@@ -271,7 +271,7 @@ def _blow(model: Model, cells: Floats) -> None:
             update_wind(own, cells, lane, WIDTH)
 
 
-@kernel
+@inlined
 def _step_all(
     model: Model, extras: Extras | None, box: Box, ground: Ground, cells: Floats, substep: int
 ) -> int:
