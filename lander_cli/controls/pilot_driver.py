@@ -11,7 +11,7 @@ from lander_cli.controls.briefing import briefed, warn_of_unread_params
 from lander_cli.controls.pilot import Pilot, is_batched
 from lander_cli.controls.pilot_guard import PilotGuard
 from lander_cli.errors import PilotError, Terminated, quoted, suggest, warn
-from lander_cli.kinds.cues import make_cues
+from lander_cli.kinds.cues import Cues, make_cues
 from lander_cli.kinds.protocol import Kind, Simulation
 from lander_cli.kinds.schema import Column, Control
 from lander_cli.kinds.settings import Mission, Sim
@@ -70,7 +70,10 @@ class PilotDriver:
     def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
         self._pilot, self._sim = Briefed(kind, mission, pilot), mission.sim
         self._batched, self._warned = is_batched(pilot), False
-        self._held = [0.0 if control.steers is None else nan for control in kind.controls]
+        # The controls in force are one cue, which fires again at each decision.
+        first = [0.0 if control.steers is None else nan for control in kind.controls]
+        self._cue = make_cues(np.zeros(1, np.int64), np.array([first]))
+        self._held: Any = self._cue.values[0].data
         self._places = {control.name: at for at, control in enumerate(kind.controls)}
         self._helpers = {c.steers: self._places[c.name] for c in kind.controls if c.steers}
         self._log: dict[str, dict[int, float]] = {}  # each signal's values, by frame
@@ -78,8 +81,8 @@ class PilotDriver:
         self._targets: list[tuple[str, int, float, float, int | None]] = []
 
     def drive(self, simulation: Simulation, until: int) -> None:
-        guard, step, held = self._pilot.guard, self._pilot.step, self._held
-        sensed, advance = simulation.sensed, _stepper(simulation, len(held))
+        guard, step, fired = self._pilot.guard, self._pilot.step, self._cue.fired.data
+        sensed, advance = simulation.sensed, _stepper(simulation, self._cue)
         frame, until = simulation.frame, min(until, self._sim.last_frame)
         ended, every_frame = simulation.ended, self._sim.pilot_rate is None
         with guard.timed():
@@ -95,7 +98,8 @@ class PilotDriver:
                     guard.check("")
                 self._take(answer, frame)
                 frame = frame + 1 if every_frame else min(next_decision(self._sim, frame), until)
-                ended = advance(held, frame)
+                fired[0] = 0
+                ended = advance(frame)
         guard.check(f"at frame {simulation.frame}")
 
     def finish(self, rows: int) -> dict[Column, Floats]:
@@ -114,7 +118,7 @@ class PilotDriver:
         for name, at, low, high, helper in self._targets:
             value = answer[name]
             if type(value) in _PLAIN and low <= value <= high:
-                held[at] = float(value)
+                held[at] = value
             else:
                 held[at] = self._in_range(self._pilot.controls[name], value, frame)
             if helper is not None:
@@ -165,14 +169,12 @@ class PilotDriver:
             self._log.setdefault(name, {})[frame] = number
 
 
-def _stepper(simulation: Simulation, controls: int) -> Callable[[list[float], int], bool]:
-    """Return a function that holds some controls until a frame, and returns `ended`."""
-    if own := getattr(simulation, "hold", None):  # a quicker way to the same result
-        return own  # type: ignore[no-any-return]
-    cues = make_cues(np.zeros(1, np.int64), np.zeros((1, controls)))
+def _stepper(simulation: Simulation, cues: Cues) -> Callable[[int], bool]:
+    """Return a function that advances to a frame under these cues, and returns `ended`."""
+    if own := getattr(simulation, "stepper", None):  # a quicker way to the same result
+        return own(cues)  # type: ignore[no-any-return]
 
-    def advance(values: list[float], until: int) -> bool:
-        cues.values[0], cues.fired[0] = values, 0
+    def advance(until: int) -> bool:
         simulation.advance(cues, until)
         return simulation.ended
 

@@ -54,7 +54,7 @@ class Flight:
 
     def __post_init__(self) -> None:
         for array in () if isinstance(self.arrays, DiskFrames) else self.arrays.values():
-            array.flags.writeable = False
+            array.setflags(write=False)
         if not self.columns:
             vars(self)["columns"] = tuple(c for c in self.kind.columns if c.name in self.arrays)
         if self.events is None:
@@ -293,7 +293,7 @@ def same_frames(expected: Flight, actual: Flight) -> bool:
     """Whether two flights of one kind have one hash. Equal bytes save working out the second."""
     ours, theirs = expected.arrays, actual.arrays
     held = not (isinstance(ours, DiskFrames) or isinstance(theirs, DiskFrames))
-    held = held and expected.columns == actual.columns
+    held = held and "hash" not in vars(actual) and expected.columns == actual.columns
     if held and all(ours[name].tobytes() == theirs[name].tobytes() for name in ours):
         vars(actual)["hash"] = expected.hash
     return expected.hash == actual.hash

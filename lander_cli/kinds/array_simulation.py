@@ -1,16 +1,17 @@
 """What the lander's and the rover's simulations share: a state that is one array of floats."""
 
+import struct
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from lander_cli.kinds.protocol import used_columns
+from lander_cli.kinds.protocol import is_used
 from lander_cli.kinds.schema import Column, Frames
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import Verdict
 from lander_cli.numerics.jit import Floats
 
-RowReader = Callable[[list[float]], dict[str, Any]]
+RowReader = Callable[[Floats], dict[str, Any]]
 
 
 @cache
@@ -21,11 +22,13 @@ def _row_reader(columns: tuple[tuple[int, Column], ...]) -> RowReader:
     """
 
     def cell(at: int, column: Column) -> str:
-        value = f"state[{at}]" if column.dtype == "float64" else f"int(state[{at}])"
+        value = f"slots[{at}]" if column.dtype == "float64" else f"int(slots[{at}])"
         return f"{column.name!r}: " + (f"{column.labels!r}[{value}]" if column.labels else value)
 
-    reader: RowReader = eval(f"lambda state: {{{', '.join(cell(*each) for each in columns)}}}")
-    return reader
+    scope: dict[str, Any] = {"unpack": struct.Struct(f"{columns[-1][0] + 1}d").unpack_from}
+    cells = ", ".join(cell(*each) for each in columns)
+    exec(f"def read(state): slots = unpack(state); return {{{cells}}}", scope)
+    return scope["read"]  # type: ignore[no-any-return]
 
 
 class ArraySimulation:
@@ -35,14 +38,14 @@ class ArraySimulation:
 
     def __init__(self, mission: Mission, columns: Sequence[Column], state: Floats) -> None:
         self._state, self._last_frame = state, mission.sim.last_frame
-        self._columns = [(columns.index(c), c) for c in used_columns(columns, mission)]
+        self._columns = [(at, c) for at, c in enumerate(columns) if is_used(c, mission)]
 
     @property
     def frame(self) -> int:
         return int(self._state[0])
 
     def row(self) -> dict[str, Any]:
-        return self._read_row(self._state.tolist())
+        return self._read_row(self._state)
 
     @cached_property
     def _read_row(self) -> RowReader:
@@ -62,4 +65,7 @@ class ArraySimulation:
 
     def _named(self, rows: Floats) -> Frames:
         """Name the columns of `rows[slot, frame]`."""
-        return {c.name: rows[at].astype(c.dtype, copy=False) for at, c in self._columns}
+        return {
+            c.name: rows[at] if c.dtype == "float64" else rows[at].astype(c.dtype)
+            for at, c in self._columns
+        }

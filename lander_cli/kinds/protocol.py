@@ -104,5 +104,9 @@ class Kind(Generic[M]):
 
 
 def used_columns(columns: Sequence[Column], mission: Mission) -> tuple[Column, ...]:
-    """Leave out the optional columns whose key the mission does not set."""
-    return tuple(c for c in columns if not c.needs or sets_any(mission, c.needs))
+    return tuple(column for column in columns if is_used(column, mission))
+
+
+def is_used(column: Column, mission: Mission) -> bool:
+    """Whether the mission has this column. An optional one needs its key to be set."""
+    return not column.needs or sets_any(mission, column.needs)

@@ -77,7 +77,7 @@ def table_of(fields: Iterable[Any], count: int) -> Floats:
     """Return a row for each flight, from fields that are each one number or an array."""
     columns = list(fields)
     if np.ndarray not in map(type, columns):
-        return np.full((count, len(columns)), columns, np.float64)
+        return np.array([columns], np.float64).repeat(count, axis=0)
     table = np.empty((count, len(columns)))
     for index, column in enumerate(columns):
         table[:, index] = column

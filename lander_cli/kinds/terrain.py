@@ -1,6 +1,7 @@
 """The `[terrain]` table: ground given as points, read from a file, or generated from the seed."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Annotated, Any, NoReturn
 
 import numpy as np
@@ -47,7 +48,7 @@ class PointsOfEachCase:
 
 
 class Terrain(Table):
-    __slots__ = ("_ground",)  # a cache that pydantic neither compares, copies nor stores
+    __slots__ = ("_grounds",)  # a cache that pydantic neither compares, copies nor stores
 
     width: Length = 400.0
     roughness: Annotated[float, Field(strict=True, ge=0, le=1e9)] = 12.0
@@ -73,19 +74,23 @@ class Terrain(Table):
     @property
     def ground(self) -> Ground:
         """The points as arrays. Only a resolved terrain is sure to have them."""
-        try:
-            ground: Ground = object.__getattribute__(self, "_ground")
-        except AttributeError:
-            points = self.points or ()
-            ground = ground_through(points, points.flat if type(points) is Points else None)
-            object.__setattr__(self, "_ground", ground)
-        return ground
+        return self._shared_grounds().joined
 
     @property
     def grounds(self) -> Grounds:
         """The ground of each of the flights that a sweep flies together."""
         points: Any = self.points
-        return points.grounds if type(points) is PointsOfEachCase else shared_by_all(self.ground)
+        return points.grounds if type(points) is PointsOfEachCase else self._shared_grounds()
+
+    def _shared_grounds(self) -> Grounds:
+        try:
+            grounds: Grounds = object.__getattribute__(self, "_grounds")
+        except AttributeError:
+            points = self.points or ()
+            flat = points.flat if type(points) is Points else None
+            grounds = shared_by_all(ground_through(points, flat))
+            object.__setattr__(self, "_grounds", grounds)
+        return grounds
 
 
 def varies(terrain: Terrain, keys: Collection[str]) -> bool:
@@ -100,16 +105,11 @@ def resolve_terrains(terrain: Terrain, seed: Any, count: int) -> tuple[Terrain, 
     """
     assert type(terrain.points) is GeneratedPoints
     unfit = np.broadcast_to(terrain.pad_width > terrain.width, count)
-    grounds, pad = _moonscapes(terrain, seed, np.where(unfit, terrain.width, terrain.pad_width))
-    pads = (pad,) if terrain.points.with_pad else terrain.pads
-    return terrain.model_copy(update={"points": PointsOfEachCase(grounds), "pads": pads}), unfit
-
-
-def _moonscapes(terrain: Terrain, seed: Any, pad_widths: Floats) -> tuple[Grounds, Any]:
-    seeds = np.full(len(pad_widths), seed, np.int64)
-    roughness = np.full(len(pad_widths), terrain.roughness, np.float64)
+    seeds, roughness = np.full(count, seed, np.int64), np.full(count, terrain.roughness, np.float64)
+    pad_widths = np.where(unfit, terrain.width, terrain.pad_width)
     grounds, lefts = moonscapes(seeds, terrain.width, roughness, terrain.spacing, pad_widths)
-    return grounds, (lefts, lefts + pad_widths)
+    pads = ((lefts, lefts + pad_widths),) if terrain.points.with_pad else terrain.pads
+    return terrain.model_copy(update={"points": PointsOfEachCase(grounds), "pads": pads}), unfit
 
 
 def resolve_terrain(terrain: Terrain, seed: int, craft_width: float) -> Terrain:
@@ -148,14 +148,24 @@ def _generated(terrain: Terrain, seed: int) -> Terrain:
             f"a pad of {terrain.pad_width:g} m does not fit on {terrain.width:g} m of terrain",
             "Lower terrain.pad_width or raise terrain.width.",
         )
-    grounds, (left, right) = _moonscapes(terrain, seed, np.array([terrain.pad_width]))
+    shape = terrain.width, terrain.roughness, terrain.spacing, terrain.pad_width
+    points, grounds, pad = _moonscape(seed, *shape, with_pad=terrain.pads is None)
+    pads = (pad,) if points.with_pad else terrain.pads
+    terrain = terrain.model_copy(update={"points": points, "pads": pads})
+    object.__setattr__(terrain, "_grounds", grounds)
+    return terrain
+
+
+@lru_cache(maxsize=1)  # a sweep with a Python pilot or an engine builds a mission for each case
+def _moonscape(
+    seed: int, width: float, roughness: float, spacing: float, pad_width: float, with_pad: bool
+) -> tuple[GeneratedPoints, Grounds, tuple[float, float]]:
+    seeds, heights = np.array([seed], np.int64), np.array([roughness], np.float64)
+    grounds, lefts = moonscapes(seeds, width, heights, spacing, np.array([pad_width]))
     ground = grounds.joined
     points = GeneratedPoints(zip(ground.xs[1:-1].tolist(), ground.ys[1:-1].tolist(), strict=True))
-    points.with_pad = terrain.pads is None
-    pads = ((left.item(), right.item()),) if points.with_pad else terrain.pads
-    terrain = terrain.model_copy(update={"points": points, "pads": pads})
-    object.__setattr__(terrain, "_ground", ground)
-    return terrain
+    points.with_pad = with_pad
+    return points, grounds, (lefts.item(), lefts.item() + pad_width)
 
 
 def _check_points(ground: Ground) -> None:

@@ -12,6 +12,7 @@ MAX_ENTRIES = 1_000_000  # in an array
 MAX_KEYS = 10_000  # in a table
 _NOUNS = {"terrain.points": "terrain points", "body": "bodies"}
 _MANY_POINTS = 100
+_NESTING = dict, list, tuple
 
 
 def too_deep(source: str) -> LanderError:
@@ -34,7 +35,7 @@ def check_shape(values: Any, source: str) -> None:
                 below += [
                     (f"{key}.{name}" if key else name, inner)
                     for name, inner in outer.items()
-                    if isinstance(inner, dict | list | tuple)
+                    if isinstance(inner, _NESTING)
                 ]
             elif len(outer) > MAX_ENTRIES:
                 raise _too_many(MAX_ENTRIES, _NOUNS.get(key, "entries"), key, source)

@@ -115,7 +115,8 @@ def as_memoryviews(value: R) -> R:
     if isinstance(value, np.ndarray):
         return value.data  # type: ignore[return-value]
     if isinstance(value, tuple) and isinstance(value[0], np.ndarray):
-        return value._make(map(as_memoryviews, value))  # type: ignore[attr-defined,no-any-return]
+        fields = [each if type(each) is float else as_memoryviews(each) for each in value]
+        return tuple.__new__(type(value), fields)
     return value
 
 

@@ -119,8 +119,10 @@ def with_log(flight: Flight, driver: Driver) -> Flight:
 def start_simulation(mission: Mission) -> tuple[Simulation, FrameWriter]:
     require_own_physics(mission)
     kind = kind_named(mission.kind)
+    if kind.stream is None:
+        return kind.start(mission), FrameWriter(())  # which is handed no block
     writer = FrameWriter(kind.columns_for(mission))
-    return kind.stream(mission, writer.take) if kind.stream else kind.start(mission), writer
+    return kind.stream(mission, writer.take), writer
 
 
 def finish_flight(
@@ -137,11 +139,11 @@ def driver_for(
     """`engine` is the kind as an engine of protocol 2 has it."""
     if engine is None:
         require_own_physics(mission)
+    if pilot is None and mission.pilot in BUILT_IN_PILOTS:
+        return BuiltInPilot(), Origin("pilot", mission.pilot)
     kind, stored = engine or kind_for(mission), portable(mission)
     if pilot is not None:
         return PilotDriver(kind, stored, pilot), Origin("pilot", stored.pilot)
-    if mission.pilot in BUILT_IN_PILOTS:
-        return BuiltInPilot(), Origin("pilot", mission.pilot)
     if (file := mission.pilot or mission.inputs) is None:
         return script_driver(kind, mission), Origin("script")
     if not Path(file).is_absolute():  # only a mission taken from a flight is like this

@@ -35,6 +35,17 @@ def test_generated_ground_keeps_its_bounds_and_has_one_level_pad(
     assert len(set(ys[(xs >= left) & (xs <= right)])) == 1
 
 
+@pytest.mark.parametrize(
+    "keys", [{"width": 300}, {"roughness": 5}, {"spacing": 1}, {"pad_width": 9}, {"pads": [[1, 9]]}]
+)
+def test_generated_ground_does_not_depend_on_what_was_generated_before(keys):
+    usual, after_usual = generated(1).terrain, generated(1, **keys).terrain
+    generated(2)
+    assert generated(1, **keys).terrain == after_usual
+    assert generated(1).terrain == usual
+    assert (after_usual.points, after_usual.pads) != (usual.points, usual.pads)
+
+
 def test_default_ground_is_hilly_but_smooth():
     for seed in range(10):
         xs, ys = np.array(generated(seed).terrain.points).T

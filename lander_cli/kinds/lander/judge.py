@@ -217,9 +217,11 @@ def _survey_each(
 def _room_on_pad(mission: LanderMission, box: Box, pose: Pose) -> Any:
     """Return how far the outer foot stands inside the best pad: negative outside, NaN with none."""
     a, b = (corner_at(box, foot, *pose)[0] for foot in (LEFT_FOOT, RIGHT_FOOT))
-    leftmost, rightmost, best = np.minimum(a, b), np.maximum(a, b), pose.x * nan
+    leftmost, rightmost, best = _where(a < b, a, b), _where(a < b, b, a), pose.x * nan
     for left, right in mission.target_pads:
-        best = np.fmax(best, np.minimum(leftmost - left, right - rightmost))
+        behind, ahead = leftmost - left, right - rightmost
+        room = _where(behind < ahead, behind, ahead)
+        best = _where(best > room, best, room)
     return best
 
 
@@ -227,5 +229,6 @@ def _miss_distance(mission: LanderMission, x: Any) -> Any:
     """Return the distance to the nearest pad's centre, or NaN with no pad."""
     least = x * nan
     for left, right in mission.target_pads:
-        least = np.fmin(least, abs(x - (left + right) / 2.0))
+        distance = abs(x - (left + right) / 2.0)
+        least = _where(least < distance, least, distance)
     return least

@@ -292,9 +292,9 @@ def start_values(mission: LanderMission) -> list[Any]:
 
 
 def _read(mission: LanderMission, keys: dict[str, Key]) -> dict[str, Any]:
-    values = {}
+    values, tables = {}, vars(mission)  # a pydantic model's attributes take several times as long
     for name, (key, unset) in keys.items():
         table, _, field = key.partition(".")
-        value = getattr(getattr(mission, table), field, None)
+        value = tables[table] and tables[table].__dict__[field]
         values[name] = unset if value is None else value
     return values

@@ -1,6 +1,6 @@
 """One lander flight under way: its state, the rows so far, and the calls into the loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,7 +19,6 @@ from lander_cli.kinds.lander.legs.impacts import MOST_IMPACTS, RECORD_SLOTS, eve
 from lander_cli.kinds.lander.legs.outline import CONTACT_SLOTS, MOST_CONTACTS
 from lander_cli.kinds.lander.model import (
     COLUMNS,
-    CONTROL_SLOTS,
     CONTROLS,
     FLYING,
     PLAIN_COLUMNS,
@@ -97,7 +96,6 @@ class LanderSimulation(ArraySimulation):
         self._rows: Floats = np.empty((self._width, min(self._last_frame + 1, 5000)))
         self._status = GOING
         self._events: tuple[Event, ...] = ()
-        self._bound_until = 0
 
     @property
     def ended(self) -> bool:
@@ -119,30 +117,30 @@ class LanderSimulation(ArraySimulation):
             self._status = advance_until(*constants, pilot, self._state, self._rows, stop)
             self._conclude()
 
-    def hold(self, controls: Sequence[float], until: int) -> bool:
-        """Like `advance` with one cue, but with less work for each call. Returns `ended`."""
-        for at, value in enumerate(controls):
-            self._cells[CONTROL_SLOTS[at]] = value
-        if until > self._bound_until:
-            self.advance(NO_CUES, until)
-            self._bind()
-        elif (status := self._bound(until)) != GOING:
-            self._status = status
-            self._conclude()
-        return self._status != GOING
-
-    def _bind(self) -> None:
-        """Fix the loop's arguments for the next frames, which `rows` has room for."""
-        if self._status != GOING:
-            return
-        frames = min(self._room(), _FRAMES_BOUND)
-        count_steps(frames * self._model.substeps)
+    def stepper(self, cues: Cues) -> Callable[[int], bool]:
+        """Return `advance` for many short calls with these cues. Each returns `ended`."""
         entry, first = (
             (loop.advance_extended, [self._extras]) if self._extras else (loop.advance, [])
         )
-        constants = self._model, self._box, self._ground, self._faults, NO_CUES, NO_PLAN
-        self._bound = entry.bound(*first, *constants, self._state, self._rows)
-        self._bound_until = self.frame + frames
+        constants = *first, self._model, self._box, self._ground, self._faults, cues, NO_PLAN
+        bound: Callable[[int], int]  # the loop with its arguments, while `rows` has room
+        bound_until = 0
+
+        def advance(until: int) -> bool:
+            nonlocal bound, bound_until
+            if until > bound_until:
+                self.advance(cues, until)
+                if self._status == GOING:
+                    frames = min(self._room(), _FRAMES_BOUND)
+                    count_steps(frames * self._model.substeps)
+                    bound = entry.bound(*constants, self._state, self._rows)
+                    bound_until = self.frame + frames
+            elif (status := bound(until)) != GOING:
+                self._status = status
+                self._conclude()
+            return self._status != GOING
+
+        return advance
 
     def impose(self, row: Mapping[str, float]) -> None:
         state, self._status, self._events = self._state, GOING, ()
@@ -165,11 +163,6 @@ class LanderSimulation(ArraySimulation):
         return self._events
 
     @cached_property
-    def _cells(self) -> Any:
-        """The state as a memoryview, whose items are quicker to set."""
-        return self._state.data
-
-    @cached_property
     def _plan(self) -> Plan:
         route, fuel = route_for(self._mission, self._box), self._mission.start.fuel
         return tuned(self._extras, route, self._model, self._box, fuel, self._faults.delay)
@@ -180,7 +173,7 @@ class LanderSimulation(ArraySimulation):
         if frame + 1 >= size:
             rows = np.empty((self._width, min(4 * (frame + 1), self._last_frame + 1)))
             rows[:, :size] = self._rows
-            self._rows, self._bound_until = rows, 0
+            self._rows = rows
         return int(self._rows.shape[1]) - 1 - frame
 
     def _conclude(self) -> None:

@@ -27,8 +27,8 @@ def _resting_slope(ground: Ground, x: float, reach: float) -> float:
     """
     views = as_memoryviews(ground)
     first, last = segment_at(views, x - reach), segment_at(views, x + reach)
-    if first == last or not ground.slopes[first : last + 1].any():
-        return float(ground.slopes[first])
+    if first == last or not any(views.slopes[first : last + 1]):
+        return float(views.slopes[first])
     xs = np.concatenate(([x - reach], ground.xs[first + 1 : last + 1], [x + reach]))
     ends = height_at(views, x - reach), height_at(views, x + reach)
     ys = np.concatenate(([ends[0]], ground.ys[first + 1 : last + 1], [ends[1]]))
