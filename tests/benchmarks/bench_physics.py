@@ -3,19 +3,16 @@
 import os
 import subprocess
 import sys
-import tempfile
 from math import inf
 from unittest import mock
 
 import lander_cli as lander
 from tests.benchmarks.bench_sweep import LUNAR_LANDER, OVERRIDES, VARY
 from tests.benchmarks.figures import Figure, best_seconds
-from tests.benchmarks.rivals import gymnasium_python, last_number
+from tests.benchmarks.rivals import first_release, gymnasium_python, last_number
 from tests.kinds.lander.touchdowns import compare_with_pymunk
 from tests.support import ROOT
 
-# The last release that has none of this physics.
-BEFORE = "4ac2106"
 PLAIN = f"""
 import sys, time, lander_cli as lander
 def best(job, rounds):
@@ -47,17 +44,12 @@ DESCENT_ERRORS = [
 
 
 def speeds_over_release():
-    """Runs the same work on that release and on this tree in turn, each in fresh processes."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", BEFORE, "lander_cli"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        best = {folder: [inf] * 3, ROOT: [inf] * 3}
-        for tree in [*best] * 10:  # many short turns, since a machine's pace drifts
-            environment = os.environ | {"PYTHONPATH": str(tree)}
-            words = subprocess.check_output(
-                [sys.executable, "-c", PLAIN], cwd=tree, env=environment
-            )
-            best[tree] = list(map(min, best[tree], map(float, words.split())))
+    """Runs the same work on the first release and on this tree in turn, in fresh processes."""
+    best = {first_release(): [inf] * 3, ROOT: [inf] * 3}
+    for tree in [*best] * 10:  # many short turns, since a machine's pace drifts
+        environment = os.environ | {"PYTHONPATH": str(tree)}
+        words = subprocess.check_output([sys.executable, "-c", PLAIN], cwd=tree, env=environment)
+        best[tree] = list(map(min, best[tree], map(float, words.split())))
     return [before / now for before, now in zip(*best.values(), strict=True)]
 
 
@@ -102,7 +94,9 @@ def measure():
             detail = f"{speed / 1e6:.0f} M steps a second, {found.success_rate:.2%} landed"
             yield Figure(what, speed / theirs, detail, at_least=500)
         for work, share in zip(PLAIN_WORK, speeds_over_release(), strict=True):
-            yield Figure(f"{work} without them, percent of {BEFORE}", 100 * share, at_least=90)
+            yield Figure(
+                f"{work} without them, percent of the first release", 100 * share, at_least=90
+            )
         for what, found in landings():
             yield Figure(f"percent landed: {what}", 100 * found.success_rate, at_least=99)
         agreed, farthest = compare_with_pymunk(range(500))

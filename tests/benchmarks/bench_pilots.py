@@ -1,7 +1,4 @@
-"""One guidance law as a plain and as a batched pilot, beside the first release's plain pilot.
-
-That release is taken from the repository's history, so this needs a full clone.
-"""
+"""One guidance law as a plain and as a batched pilot, beside the first release's plain pilot."""
 
 import os
 import subprocess
@@ -11,9 +8,9 @@ from pathlib import Path
 
 from tests.benchmarks.bench_sweep import OVERRIDES, VARY
 from tests.benchmarks.figures import Figure
+from tests.benchmarks.rivals import first_release
 from tests.support import ROOT
 
-FIRST_RELEASE = "4ac2106"
 LAW = """
 import numpy as np
 
@@ -56,14 +53,6 @@ def steps_a_second(package, folder, pilot, cases):
     return map(float, done.stdout.split())
 
 
-def released():
-    home = ROOT / ".nox" / FIRST_RELEASE
-    if not home.exists():
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, home], check=True)
-        subprocess.run(["git", "-C", home, "checkout", "--quiet", FIRST_RELEASE], check=True)
-    return home
-
-
 def measure():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "law.py").write_text(LAW)
@@ -71,7 +60,7 @@ def measure():
         Path(folder, "fast.py").write_text(marked)
         turns = [  # so that a busy spell slows both alike
             next(steps_a_second(package, folder, "law.py:plain", 60))
-            for package in (released(), ROOT) * 3
+            for package in (first_release(), ROOT) * 3
         ]
         before, plain = max(turns[::2]), max(turns[1::2])
         batched, landed = steps_a_second(ROOT, folder, "fast.py:batched", 10_240)
