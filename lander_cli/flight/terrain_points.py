@@ -7,6 +7,7 @@ left to the ordinary parser and its checks.
 
 import struct
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def parse_with_points(text: bytes) -> Any:
     return None
 
 
+@lru_cache(maxsize=1)  # the flights in a folder often share their terrain
 def points_in(text: bytes) -> Points | None:
     """Parse `[[x,y],[x,y]]` as lander writes it. Returns None for any other form."""
     marks, codes = text.translate(None, b"0123456789.-+e"), np.frombuffer(text, np.uint8)
