@@ -14,7 +14,7 @@ from tests.kinds.lander.touchdowns import compare_with_pymunk
 from tests.support import ROOT
 
 PLAIN = f"""
-import sys, time, lander_cli as lander
+import os, time, lander_cli as lander
 def best(job, rounds):
     seconds = []
     for _ in range(rounds):
@@ -24,14 +24,18 @@ def best(job, rounds):
     return min(seconds)
 def sweep(cases, *more):
     return lambda: lander.sweep("apollo11", cases, vary={VARY} + list(more), overrides={OVERRIDES})
+def interpreted():
+    os.environ["LANDER_JIT"] = "0"
+    lander.run(mission)
 mission = lander.load_mission("apollo11")
 print(
     best(sweep(20_000), 3),
     best(sweep(2000, "faults.thrust_loss=uniform(0,0.3)"), 2),
     best(lambda: [lander.run(mission) for _ in range(200)], 4),
+    best(interpreted, 4),
 )
 """
-PLAIN_WORK = ("a sweep", "a sweep with a fault", "single flights")
+PLAIN_WORK = ("a sweep", "a sweep with a fault", "single flights", "an interpreted flight")
 REAL = ["physics.turn_accel=120", "physics.drag=0.02", "physics.wind=3", "physics.gusts=1"]
 REAL += ["air.density=0.02", "air.drag_area=9", "air.scale_height=11000", "craft.mass=1000"]
 REAL += ["legs.stroke=0.3", "legs.crush_accel=12"]
@@ -45,7 +49,7 @@ DESCENT_ERRORS = [
 
 def speeds_over_release():
     """Runs the same work on the first release and on this tree in turn, in fresh processes."""
-    best = {first_release(): [inf] * 3, ROOT: [inf] * 3}
+    best = dict.fromkeys((first_release(), ROOT), [inf] * len(PLAIN_WORK))
     for tree in [*best] * 10:  # many short turns, since a machine's pace drifts
         environment = os.environ | {"PYTHONPATH": str(tree)}
         words = subprocess.check_output([sys.executable, "-c", PLAIN], cwd=tree, env=environment)

@@ -188,7 +188,7 @@ def step(
     So does a contact, unless the craft has legs.
     """
     before, down = load_craft(state, 0, 1), is_down(model, state)
-    share = 0.0 if down else _move(model, box, ground, drive, state)
+    share = 0.0 if down else _move(model, box, ground, drive, before, state)
     if extras is not None and model.features.legs and share != NEVER:
         move_on_legs(model, extras, box, ground, drive, before, state, substep, share)
         share = NEVER
@@ -204,12 +204,13 @@ def step(
 
 
 @inlined
-def _move(model: Model, box: Box, ground: Ground, drive: Drive, state: Floats) -> float:
+def _move(
+    model: Model, box: Box, ground: Ground, drive: Drive, before: Craft, state: Floats
+) -> float:
     """Move the craft, and return the share of the substep that passed before contact, or NEVER."""
     locked = state[slot.locked] != 0.0
     if locked:
         drive = Drive(drive.throttle, 0.0, *drive[2:])
-    before = load_craft(state, 0, 1)
     after, turned = integrate_substep(model, before, drive)
     if locked and state[slot.state] == READY and not _lifts(model, before, after):
         # It burns fuel, but keeps its place and its speeds.
