@@ -37,6 +37,8 @@ def main() -> NoReturn:
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, Terminated.handle)
     os.environ[ANNOUNCE_COMPILING] = "1"
+    # pydantic would otherwise read the metadata of every installed package, to look for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     console.prepare_streams()
     fit_address_limit()
     try:

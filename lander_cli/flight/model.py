@@ -14,7 +14,6 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
-from lander_cli.flight.display import html_card, path_sketch
 from lander_cli.flight.engine_verdict import engine_verdict, with_engine_verdict
 from lander_cli.flight.header import Header, Origin, kind_of
 from lander_cli.flight.rule_checks import verdict_with_rules
@@ -67,6 +66,8 @@ class Flight:
         return f"<Flight {self.name!r}: {self.outcome} after {self.duration:.2f} s>"
 
     def _repr_html_(self) -> str:
+        from lander_cli.flight.display import html_card, path_sketch
+
         rows = [
             (f"touchdown {name}", number(value, self.kind.unit_of(name)))
             for name, value in (self.touchdown or {}).items()

@@ -5,6 +5,7 @@ of N it holds N records interleaved, which is the layout that vector instruction
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 from lander_cli.numerics.jit import inlined
@@ -13,14 +14,14 @@ T = TypeVar("T")
 
 # A float that is the same in every flight of a batch, and so needs no slot.
 Shared = Annotated[float, "shared"]
+_hints: Callable[[type], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
 
 
 def slotted_fields(record: type) -> list[str]:
     """Return the names of the fields that get a slot: every float that is not `Shared`."""
-    hints = get_type_hints(record, include_extras=True)
     return [
         name
-        for name, hint in hints.items()
+        for name, hint in _hints(record).items()
         if getattr(hint, "__origin__", hint) is float and hint != Shared
     ]
 
@@ -29,7 +30,7 @@ def field_notes(record: type, note: type[T]) -> dict[str, T]:
     """Return the `Annotated` metadata of type `note`, for each field that has some."""
     return {
         name: each
-        for name, hint in get_type_hints(record, include_extras=True).items()
+        for name, hint in _hints(record).items()
         for each in getattr(hint, "__metadata__", ())
         if isinstance(each, note)
     }
@@ -47,7 +48,7 @@ def accessors(
     """
     slots = slots or slotted_fields(record)
     cells = {name: f"array[at + {slots.index(name)} * stride]" for name in slotted_fields(record)}
-    values = ", ".join(cells.get(name, f"shared.{name}") for name in get_type_hints(record))
+    values = ", ".join(cells.get(name, f"shared.{name}") for name in _hints(record))
     stores = "; ".join(f"{cell} = value.{name} * factor" for name, cell in cells.items())
     scope: dict[str, Any] = {"__name__": record.__module__, "Record": record}
     exec(
