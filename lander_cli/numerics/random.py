@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.jit import Entry, Floats, Integers, kernel
+from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel
 from lander_cli.numerics.logarithm import log
 
 _WORD = 0xFFFFFFFF
@@ -53,7 +53,7 @@ def uniforms(key: Stream, count: int) -> Floats:
     return values
 
 
-@kernel
+@inlined
 def normal(key: Stream, index: int, case: int) -> float:
     """Return a standard normal draw, by the Box-Muller transform."""
     first, second = threefry(key, index, case)
@@ -75,7 +75,7 @@ def _fill(key: Stream, indexes: Integers, cases: Integers, bell: bool, values: F
         values[at] = normal(key, index, case) if bell else uniform(key, index, case)
 
 
-@kernel
+@inlined
 def threefry(key: Stream, a: Any, b: Any) -> tuple[Any, Any]:
     """Mix two 32-bit counters (integers, or arrays of them) into two random words."""
     schedule = (key.low, key.high, key.low ^ key.high ^ 0x1BD11BDA)

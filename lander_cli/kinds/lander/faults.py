@@ -38,7 +38,10 @@ class Faults(NamedTuple):
 
 
 class Errors(NamedTuple):
-    """What a built-in pilot's sensors get wrong. The defaults change no bit, even of a zero."""
+    """What a built-in pilot's sensors get wrong, in the order of the readings.
+
+    The defaults change no bit, even of a zero.
+    """
 
     x: float = -0.0
     y: float = -0.0
@@ -125,9 +128,18 @@ def as_sensed(craft: Craft, errors: Errors) -> Craft:
 @kernel
 def noise(faults: Faults, frame: int, reading: int) -> float:
     """Return the error in one of a pilot's readings on this frame."""
+    return 0.0 if noise_size(faults, reading) == 0.0 else drawn_noise(faults, frame, reading)
+
+
+@inlined
+def drawn_noise(faults: Faults, frame: int, reading: int) -> float:
+    """Like `noise`, but it draws even for a size of 0, so that a loop of it can use vectors."""
+    key, size = Stream(int(faults.key_low), int(faults.key_high)), noise_size(faults, reading)
+    error = size * normal(key, frame * READINGS + reading, int(faults.noise_seed))
+    return 0.0 if size == 0.0 else error
+
+
+@inlined
+def noise_size(faults: Faults, reading: int) -> float:
     size = faults.position_noise if reading <= NOISE_Y else faults.velocity_noise
-    size = faults.angle_noise if reading == NOISE_ANGLE else size
-    if size == 0.0:
-        return 0.0
-    key = Stream(int(faults.key_low), int(faults.key_high))
-    return size * normal(key, frame * READINGS + reading, int(faults.noise_seed))
+    return faults.angle_noise if reading == NOISE_ANGLE else size

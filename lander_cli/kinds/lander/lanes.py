@@ -8,7 +8,14 @@ from lander_cli.kinds.lander.autopilot import Plan
 from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.delay import Sent
 from lander_cli.kinds.lander.dynamics import Drive
-from lander_cli.kinds.lander.faults import Errors, Faults, errors_at, load_faults
+from lander_cli.kinds.lander.faults import (
+    READINGS,
+    Errors,
+    Faults,
+    errors_at,
+    load_faults,
+    noise_size,
+)
 from lander_cli.kinds.lander.model import (
     COLUMNS,
     MODEL_SLOTS,
@@ -41,7 +48,7 @@ ALONE = RIDGE + WIDTH  # 1 if the lane must take this substep alone, through `st
 LEAST = ALONE + WIDTH  # the least room so far under each rule
 
 load_plan, _store_plan = accessors(Plan)
-load_errors, store_errors = accessors(Errors)
+load_errors, _store_errors = accessors(Errors)
 load_drive, store_drive = accessors(Drive)
 
 
@@ -63,7 +70,7 @@ class Lanes(NamedTuple):
     rings: Floats  # each lane's latest controls, under a delay
     faulty: bool
     delayed: bool
-    noisy: bool
+    noisy: int  # a bit for each reading
     times: bool  # a rule reads `t`
     altitudes: bool  # a rule reads `altitude`
 
@@ -75,7 +82,7 @@ def empty_lanes(faults: Faults, rules: Rules) -> Lanes:
     start = -room.ctypes.data % 64 // 8
     delay = int(np.max(faults.delay))
     rings = np.empty((WIDTH * _COLUMN_COUNT, 1 << delay.bit_length()))
-    noisy = bool(np.any(faults.position_noise + faults.velocity_noise + faults.angle_noise))
+    noisy = sum(1 << each for each in range(READINGS) if np.any(noise_size(faults, each)))
     read = reads(rules, slot.t), reads(rules, slot.altitude)
     return Lanes(room[start : start + size], rings, bool(faults.present), delay > 0, noisy, *read)
 
@@ -94,7 +101,7 @@ def fill_lane(
     own, faults = load_model(parameters, 0, 1, model), load_faults(cells, FAULTS + lane, WIDTH)
     plan = tuned(extras, route_of(fleet.routes, case), own, box, state[slot.fuel], faults.delay)
     _store_plan(plan, cells, PLAN + lane, WIDTH)
-    store_errors(errors_at(faults, 0), cells, ERRORS + lane, WIDTH)
+    _store_errors(errors_at(faults, 0), cells, ERRORS + lane, WIDTH)
     store_drive(Drive(0.0, 0.0, 1.0, 0.0, 0.0), cells, DRIVE + lane, WIDTH)
     cells[CASE + lane] = case
 

@@ -15,7 +15,13 @@ from lander_cli.kinds.lander.clearance import motion_between
 from lander_cli.kinds.lander.contact import stays_clear
 from lander_cli.kinds.lander.delay import after_delay, arriving, delay_of
 from lander_cli.kinds.lander.dynamics import Drive, integrate_substep
-from lander_cli.kinds.lander.faults import apply_faults, as_sensed, errors_at, load_faults
+from lander_cli.kinds.lander.faults import (
+    READINGS,
+    apply_faults,
+    as_sensed,
+    drawn_noise,
+    load_faults,
+)
 from lander_cli.kinds.lander.lanes import (
     ALONE,
     CASE,
@@ -38,7 +44,6 @@ from lander_cli.kinds.lander.lanes import (
     send,
     state_start,
     store_drive,
-    store_errors,
 )
 from lander_cli.kinds.lander.loop import is_down, shut_down, step
 from lander_cli.kinds.lander.model import (
@@ -103,7 +108,10 @@ def _simulate(
                         cells[LEAST + rule * WIDTH + lane] = inf
                     flying += 1
                 waiting += 1
-        _sense(extras, box, fleet, plan, lanes)
+        for reading in range(READINGS):
+            if lanes.noisy >> reading & 1:
+                _disturb(cells, reading)
+        _sense(extras, box, fleet, plan, cells)
         _decide(model, extras, plan, cells)
         for _ in range(plan.period):
             _steer(model, extras, cells)
@@ -132,12 +140,18 @@ def _simulate(
 
 
 @kernel
-def _sense(extras: Extras | None, box: Box, fleet: Fleet, plan: Plan, lanes: Lanes) -> None:
-    """Do the part of each pilot's decision that cannot be vectorised."""
-    cells = lanes.cells
-    for lane in range(WIDTH if lanes.noisy else 0):
+def _disturb(cells: Floats, reading: int) -> None:
+    """Draw each lane's error in one reading."""
+    prefer_wide_vectors()
+    errors = cells[ERRORS + reading * WIDTH :]
+    for lane in range(WIDTH):
         faults, frame = load_faults(cells, FAULTS + lane, WIDTH), cells[slot.frame * WIDTH + lane]
-        store_errors(errors_at(faults, int(frame)), cells, ERRORS + lane, WIDTH)
+        errors[lane] = drawn_noise(faults, int(frame), reading)
+
+
+@kernel
+def _sense(extras: Extras | None, box: Box, fleet: Fleet, plan: Plan, cells: Floats) -> None:
+    """Do the part of each pilot's decision that cannot be vectorised."""
     if len(fleet.routes.pad_xs) == 1:
         for lane in range(WIDTH):
             _find_ridge(extras, box, fleet.grounds.joined, plan, cells, lane)
