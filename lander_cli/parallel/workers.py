@@ -9,6 +9,7 @@ keeps few chunks in flight: `map` submits all at once, which for a sweep of a bi
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -30,6 +31,9 @@ Pool = tuple[Callable[..., Any], int]
 _STEPS_WORTH_A_WORKER = 500_000
 _MOST_IN_A_CHUNK = 50
 _MOST_ON_WINDOWS = 61  # processes; Python refuses a larger pool there
+# Python runs a signal's handler between bytecodes. A signal that comes just before a process blocks
+# therefore does nothing until another wakes it, so SIGTERM is sent until it has worked.
+_SECONDS_BETWEEN_SIGNALS = 0.5
 
 
 def parallel_map(
@@ -135,8 +139,11 @@ def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
             remedy='Try fewer --jobs. In a script, call lander under `if __name__ == "__main__":`.',
         ) from None
     finally:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
+        workers = set(multiprocessing.active_children()) - others
+        while workers := {worker for worker in workers if worker.is_alive()}:
+            for worker in workers:
+                worker.terminate()
+            worker.join(_SECONDS_BETWEEN_SIGNALS)
         pool.shutdown(cancel_futures=True)
 
 
@@ -148,13 +155,18 @@ def _chunk(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 @contextmanager
 def worker_task() -> Iterator[None]:
     """While at work, unwind on SIGTERM so that no scratch file stays behind. Then leave at once."""
-    signal.signal(signal.SIGTERM, Terminated.handle)
+    signal.signal(signal.SIGTERM, _unwind)
     try:
         yield
     except Terminated:
         _leave()
     finally:
         signal.signal(signal.SIGTERM, _leave)
+
+
+def _unwind(*_: object) -> None:
+    if not Terminated.received:  # a repeated signal must not cut the tidying short
+        Terminated.handle()
 
 
 def _leave(*_: object) -> NoReturn:
@@ -173,4 +185,6 @@ def _leave_with_parent() -> None:
 
     if parent := multiprocessing.parent_process():
         parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+        while True:
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(_SECONDS_BETWEEN_SIGNALS)

@@ -69,7 +69,7 @@ def test_trials_tell_what_became_of_an_edit(monkeypatch):
     assert bench.plain_trial(differs).how == "difference"
     assert bench.trial(replace(same, after="1 / 0")).how == "crash"
     assert bench.trial(replace(same, after="sum(iter(int, 1))")).how == "timeout"
-    unused = edit("numerics/logarithm.py", "x * 2.0", "1 / 0")
+    unused = edit("numerics/logarithm.py", "x - 1.0", "1 / 0")
     assert bench.trial(unused) == Trial("survived", "no reference file runs it")
 
     write("replays/rover-sliding.toml", 'kind = "rover"')
