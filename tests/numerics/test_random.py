@@ -46,7 +46,7 @@ def test_normal_draws_follow_the_bell_curve():
     assert distance < 1.95 / 5000**0.5  # Kolmogorov and Smirnov, p = 0.001
 
 
-@given(st.floats(2**-63, 1))
+@given(st.floats(1e-300, 1e300))
 def test_the_logarithm_is_within_three_ulp(x):
     with mpmath.workdps(40):
         exact = mpmath.log(x)

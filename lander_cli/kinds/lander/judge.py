@@ -187,6 +187,7 @@ def _surveyed(grounds: Grounds, box: Box, x: Any, y: Any, angle: Any) -> Any:
 
 
 def _where(condition: Any, a: Any, b: Any) -> Any:
+    """Choose, for one flight or many. On plain numbers NumPy's own functions are far slower."""
     return np.where(condition, a, b) if isinstance(condition, np.ndarray) else a if condition else b
 
 
