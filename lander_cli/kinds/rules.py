@@ -12,42 +12,68 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.kinds import cues
-from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel, prefer_wide_vectors
+from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, prefer_wide_vectors
 from lander_cli.numerics.scalars import greater, lesser
 
 SPAN = 64  # rows that are evaluated together
 TIE = 1e-300
-# One more operation: the distance from the column of its argument to the nearest of the `pads`.
-MISS = cues.OR + 1
+# Two more operations. MISS is the distance from the column of its argument to the nearest of the
+# `pads`, and COPY stands for a score that is only a column or a number.
+MISS, COPY = cues.OR + 1, cues.OR + 2
 
 
 class Rules(NamedTuple):
-    program: Floats  # operation, argument, operation and so on
-    spans: Integers  # rule i is operations spans[i] up to spans[i + 1]
+    """Programs as steps, each of which reads two operands and writes one register.
+
+    An operand is the number of a register or, if negative, `~` that of a column. A rule's last
+    step writes register 0, the one before it register 1, and so on. Numbers take the later ones.
+    """
+
+    steps: Integers  # a row a step: the operation and its operands, which are equal if it takes one
+    spans: Integers  # rule i is steps spans[i] up to spans[i + 1]
+    registers: Floats  # SPAN values each
     pads: Floats  # their centres
     own_pads: Floats  # where each flight of a sweep has its own pad, those centres in their place
     row_pads: Floats  # which of those each row now has; see `aim`
-    stack: Floats  # scratch space, SPAN for each level
     least: Floats  # in a sweep, each flight's least room so far under each rule
 
 
 def make_rules(programs: Sequence[cues.Condition], pads: Sequence[Any], flights: int = 0) -> Rules:
     """`pads` are centres, or one array with the centre of each flight's own pad."""
     own = len(pads) == 1 and isinstance(pads[0], np.ndarray)
+    registers = [0.0] * max(map(len, programs), default=0)
+    steps = [_steps_of(program, registers) for program in programs]
     return Rules(
-        np.array([number for program in programs for step in program for number in step], float),
-        np.cumsum([0, *map(len, programs)], dtype=np.int64),
+        np.array([step for rule in steps for step in rule], np.int64).reshape(-1, 3),
+        np.cumsum([0, *map(len, steps)], dtype=np.int64),
+        np.repeat(registers, SPAN),
         np.array(() if own else pads, np.float64),
         np.array(pads[0] if own else (), np.float64),
         np.zeros(SPAN),
-        np.zeros(SPAN * max(map(len, programs), default=0)),
         np.full(flights * len(programs), inf),
     )
 
 
+def _steps_of(program: cues.Condition, registers: list[float]) -> list[tuple[int, int, int]]:
+    """Translate a postfix program, and append its numbers to the registers."""
+    steps: list[tuple[int, int, int]] = []
+    operands, last = [], sum(operation > cues.COLUMN for operation, _ in program) - 1
+    for operation, argument in program:
+        if operation == cues.NUMBER:
+            operands.append(len(registers))
+            registers.append(argument)
+        elif operation == cues.COLUMN:
+            operands.append(~int(argument))
+        else:
+            b = ~int(argument) if operation == MISS else operands.pop()
+            a = operands.pop() if cues.ADD <= operation <= cues.OR else b
+            operands.append(last - len(steps))
+            steps.append((operation, a, b))
+    return steps or [(COPY, operands[0], operands[0])]
+
+
 def reads(rules: Rules, column: int) -> bool:
-    operations, arguments = rules.program.reshape(-1, 2).T
-    return bool(((operations == cues.COLUMN) & (arguments == column)).any())
+    return ~column in rules.steps[:, 1:]
 
 
 def rule_values(rules: Rules, rule: int, table: Floats, count: int, flight: int = -1) -> Floats:
@@ -76,7 +102,7 @@ def _fill(rules: Rules, rule: int, table: Floats, stride: int, flight: int, valu
             aim(rules, row, flight if flight >= 0 else first + row)
         evaluate(rules, rule, table[first:], stride, count)
         for row in range(count):
-            values[first + row] = rules.stack[row]
+            values[first + row] = rules.registers[row]
 
 
 @inlined
@@ -86,73 +112,66 @@ def aim(rules: Rules, row: int, flight: int) -> None:
         rules.row_pads[row] = rules.own_pads[flight]
 
 
-@kernel
+@inlined
 def evaluate(rules: Rules, rule: int, table: Floats, stride: int, count: int) -> None:
-    """Leave in `stack[:count]` the values on up to SPAN rows, whose columns lie `stride` apart."""
+    """Leave in register 0 the values on up to SPAN rows, whose columns lie `stride` apart."""
     prefer_wide_vectors()
-    top = -SPAN
-    for step in range(rules.spans[rule], rules.spans[rule + 1]):
-        operation, argument = int(rules.program[2 * step]), rules.program[2 * step + 1]
-        if operation == cues.NUMBER:
-            top += SPAN
-            ours = rules.stack[top:]
-            for row in range(count):
-                ours[row] = argument
-        elif operation in (cues.COLUMN, MISS):
-            top += SPAN
-            _load(operation, rules, table[int(argument) * stride :], rules.stack[top:], count)
-        elif operation <= cues.NOT:
-            ours = rules.stack[top:]
-            for row in range(count):
-                ours[row] = abs(ours[row]) if operation == cues.ABS else -ours[row]
+    registers, last = rules.registers, rules.spans[rule + 1] - 1
+    for step in range(rules.spans[rule], last + 1):
+        operation, first, second = rules.steps[step, 0], rules.steps[step, 1], rules.steps[step, 2]
+        a = table[~first * stride :] if first < 0 else registers[first * SPAN :]
+        b = table[~second * stride :] if second < 0 else registers[second * SPAN :]
+        result = registers[(last - step) * SPAN :]
+        if operation == MISS:
+            _miss(rules, a, result, count)
         else:
-            top -= SPAN
-            _combine(operation, rules.stack[top:], count)
+            _apply(operation, a, b, result, count)
 
 
 @inlined
-def _load(operation: int, rules: Rules, column: Floats, ours: Floats, count: int) -> None:
-    if operation == cues.COLUMN:
-        for row in range(count):
-            ours[row] = column[row]
-        return
+def _miss(rules: Rules, xs: Floats, result: Floats, count: int) -> None:
     if len(rules.own_pads):
         for row in range(count):
-            ours[row] = abs(column[row] - rules.row_pads[row])
+            result[row] = abs(xs[row] - rules.row_pads[row])
         return
     pads = rules.pads
     first = pads[0] if len(pads) else nan
     for row in range(count):
-        ours[row] = abs(column[row] - first)
+        result[row] = abs(xs[row] - first)
     for pad in pads[1:]:
         for row in range(count):
-            ours[row] = lesser(ours[row], abs(column[row] - pad))
+            result[row] = lesser(result[row], abs(xs[row] - pad))
 
 
 @inlined
-def _combine(operation: int, pair: Floats, count: int) -> None:
-    """Replace the first SPAN values by their combination with the next SPAN."""
-    if operation == cues.ADD:
-        for row in range(count):
-            pair[row] += pair[row + SPAN]
-    elif operation == cues.SUBTRACT:
-        for row in range(count):
-            pair[row] -= pair[row + SPAN]
-    elif operation == cues.MULTIPLY:
-        for row in range(count):
-            pair[row] *= pair[row + SPAN]
-    elif operation == cues.DIVIDE:
-        for row in range(count):
-            pair[row] = pair[row] / pair[row + SPAN] if pair[row + SPAN] != 0.0 else nan
-    elif operation == cues.AND:
-        for row in range(count):
-            pair[row] = lesser(pair[row], pair[row + SPAN])
-    elif operation == cues.OR:
-        for row in range(count):
-            pair[row] = greater(pair[row], pair[row + SPAN])
-    else:
+def _apply(operation: int, a: Floats, b: Floats, result: Floats, count: int) -> None:
+    if cues.LESS <= operation <= cues.EQUAL:
         tie = -TIE if operation == cues.LESS else TIE
         for row in range(count):
-            room = pair[row + SPAN] - pair[row]
+            room = b[row] - a[row]
             room = -abs(room) if operation == cues.EQUAL else room
-            pair[row] = tie if room == 0.0 else room if room == room else -inf  # NaN never holds
+            result[row] = tie if room == 0.0 else greater(-inf, room)  # so NaN never holds
+    elif operation == cues.ADD:
+        for row in range(count):
+            result[row] = a[row] + b[row]
+    elif operation == cues.SUBTRACT:
+        for row in range(count):
+            result[row] = a[row] - b[row]
+    elif operation == cues.MULTIPLY:
+        for row in range(count):
+            result[row] = a[row] * b[row]
+    elif operation == cues.DIVIDE:
+        for row in range(count):
+            result[row] = a[row] / b[row] if b[row] != 0.0 else nan
+    elif operation == cues.AND:
+        for row in range(count):
+            result[row] = lesser(a[row], b[row])
+    elif operation == cues.OR:
+        for row in range(count):
+            result[row] = greater(a[row], b[row])
+    elif operation == cues.ABS:
+        for row in range(count):
+            result[row] = abs(a[row])
+    else:
+        for row in range(count):
+            result[row] = a[row] if operation == COPY else -a[row]  # NEGATE and NOT

@@ -78,9 +78,10 @@ def _with_columns(tally: Tally, margins: Mapping[Rule, Any], held: Mapping[Rule,
 
 def _judged(column: Column, values: Any, outcome: Any, outcomes: tuple[str, ...]) -> Any:
     """Put the outcome in a text column that has ended, as the last row of a flight does."""
+    if not column.labels:
+        return values
     codes = np.array([column.labels.index(o) if o in column.labels else -1 for o in outcomes])
-    ended = np.isin(values, codes) & (codes[outcome] >= 0) if column.labels else False
-    return np.where(ended, codes[outcome], values)
+    return np.where(np.isin(values, codes) & (codes[outcome] >= 0), codes[outcome], values)
 
 
 def _compiled(mission: Mission, rules: list[Rule], count: int) -> Rules:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -57,6 +58,22 @@ def swept(cases, jobs=1, vary=VARY, more=()):
     return found[0], seconds
 
 
+def cost_of_rules(cases):
+    """The sweeps take turns, since a machine's speed drifts by more than the rules cost."""
+    heights, steps = ("y", "altitude"), set()  # only `altitude` has to look the ground up
+
+    def sweep(rules):
+        found = lander.sweep("apollo11", cases, vary=VARY, overrides=[*OVERRIDES, *rules], jobs=1)
+        steps.add(found.steps)
+
+    choices = [[], *([rule.format(height) for rule in RULES] for height in heights)]
+    plain, *ruled = best_seconds(*(partial(sweep, rules) for rules in choices))
+    assert len(steps) == 1
+    for height, seconds in zip(heights, ruled, strict=True):
+        what = f"time with three rules, one on {height}, over that without"
+        yield Figure(what, seconds / plain, at_most=1.3)
+
+
 def vector_steps_a_second(lanes=4096, steps=2000):
     """Through the public `step`, for long enough that episodes end and restart all the time."""
     envs = gymnasium.make_vec("lander_cli.gym:Lander-v0", lanes)
@@ -105,11 +122,7 @@ def measure():
         yield Figure("sweep on one core, times Gymnasium", found.steps / one / theirs, detail, 1500)
         yield Figure("two jobs over one", one / two, at_least=1.7)
         yield Figure("percent landed", 100 * found.success_rate, at_least=99.9)
-        for height in ("y", "altitude"):  # only `altitude` has to look the ground up
-            ruled, seconds = swept(200_000, more=[rule.format(height) for rule in RULES])
-            assert ruled.steps == found.steps
-            what = f"time with three rules, one on {height}, over that without"
-            yield Figure(what, seconds / one, at_most=1.3)
+        yield from cost_of_rules(200_000)
         for name, cases, varied, more, target in (
             ("lost thrust", 50_000, ["faults.thrust_loss=uniform(0,0.3)"], [], 1500),
             ("a delay", 50_000, ["faults.control_delay=uniform(0,0.1)"], [], 1500),

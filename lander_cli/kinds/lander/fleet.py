@@ -13,6 +13,7 @@ import numpy as np
 from lander_cli.kinds import terrain
 from lander_cli.kinds.cues import Cues
 from lander_cli.kinds.lander import simd
+from lander_cli.kinds.lander.altimeter import altimeter_for
 from lander_cli.kinds.lander.box import Box, box_of
 from lander_cli.kinds.lander.faults import Faults, apply_faults, faults_of
 from lander_cli.kinds.lander.lanes import WIDTH, Fleet, empty_lanes
@@ -98,7 +99,9 @@ def simulate_fleet(
         first = load_model(models[0].tolist(), 0, 1, shared)
         fleet = Fleet(models.ravel(), faults.ravel(), states.ravel(), statuses, grounds, routes)
         simulate = partial(simd.simulate_extended_lanes, extras) if extras else simd.simulate_lanes
-        simulate(first, box, fleet, empty_lanes(faults_of(mission), rules), rules)
+        simulate(
+            first, box, fleet, empty_lanes(faults_of(mission), rules), rules, altimeter_for(grounds)
+        )
         count_steps(int(states[:, slot.frame].sum()) * shared.substeps)
     else:
         until = shared.last_frame

@@ -171,5 +171,5 @@ def _advance(
                     rules, rule, flights.cells[table * rows.size + frame :], rows.shape[1], count
                 )
                 for row in range(count):
-                    rules.least[at] = lesser(rules.least[at], rules.stack[row])
+                    rules.least[at] = lesser(rules.least[at], rules.registers[row])
     return going

@@ -9,8 +9,9 @@ There is no physics here, and no field of the model or the craft is listed.
 
 from math import inf
 
+from lander_cli.kinds.lander.altimeter import Altimeter, measure_altitudes
 from lander_cli.kinds.lander.autopilot import Plan
-from lander_cli.kinds.lander.box import Box, altitude_of
+from lander_cli.kinds.lander.box import Box
 from lander_cli.kinds.lander.clearance import motion_between
 from lander_cli.kinds.lander.contact import stays_clear
 from lander_cli.kinds.lander.delay import after_delay, arriving, delay_of
@@ -75,22 +76,36 @@ _NO_FEATURES = Features()
 
 
 @Entry
-def simulate_lanes(model: Model, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules) -> None:
+def simulate_lanes(
+    model: Model, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules, altimeter: Altimeter
+) -> None:
     """Simulate each flight whose status is GOING to its end. `model` gives what all share."""
-    _simulate(model, None, box, fleet, lanes, rules)
+    _simulate(model, None, box, fleet, lanes, rules, altimeter)
 
 
 @Entry
 def simulate_extended_lanes(
-    extras: Extras, model: Model, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules
+    extras: Extras,
+    model: Model,
+    box: Box,
+    fleet: Fleet,
+    lanes: Lanes,
+    rules: Rules,
+    altimeter: Altimeter,
 ) -> None:
     """Like `simulate_lanes`, for a mission that `is_extended`."""
-    _simulate(model, extras, box, fleet, lanes, rules)
+    _simulate(model, extras, box, fleet, lanes, rules, altimeter)
 
 
 @inlined
 def _simulate(
-    model: Model, extras: Extras | None, box: Box, fleet: Fleet, lanes: Lanes, rules: Rules
+    model: Model,
+    extras: Extras | None,
+    box: Box,
+    fleet: Fleet,
+    lanes: Lanes,
+    rules: Rules,
+    altimeter: Altimeter,
 ) -> None:
     cells, statuses, plan = lanes.cells, fleet.statuses, route_of(fleet.routes, 0)
     waiting, flying, count, rule_count = 0, 0, len(statuses), len(rules.spans) - 1
@@ -120,7 +135,7 @@ def _simulate(
             elif lanes.faulty:
                 _deliver(cells)
             if rule_count:
-                _observe(model.rate, box, fleet.grounds, lanes, rules)
+                _observe(model.rate, box, fleet.grounds, lanes, rules, altimeter)
             for substep in range(model.substeps):
                 alone = _step_all(model, extras, box, fleet.grounds.joined, cells, substep)
                 for lane in range(WIDTH):
@@ -239,33 +254,22 @@ def _deliver_late(model: Model, extras: Extras | None, lanes: Lanes) -> None:
         store_drive(arriving(own, faults, ring, frame), cells, DRIVE + lane, WIDTH)
 
 
-@kernel
-def _observe(rate: float, box: Box, grounds: Grounds, lanes: Lanes, rules: Rules) -> None:
+@inlined
+def _observe(
+    rate: float, box: Box, grounds: Grounds, lanes: Lanes, rules: Rules, altimeter: Altimeter
+) -> None:
     """Complete each lane's row, and lower its least room under each rule."""
     prefer_wide_vectors()
     cells, one = lanes.cells, rate / rate  # see `_step_lanes`
     for lane in range(WIDTH if lanes.times else 0):
         cells[slot.t * WIDTH + lane] = cells[slot.frame * WIDTH + lane] / rate
-    if lanes.altitudes and len(grounds.tops) == 1:
-        for lane in range(WIDTH):
-            _measure_altitude(grounds.joined, box, cells, lane)
-    elif lanes.altitudes:
-        for lane in range(WIDTH):
-            case = int(cells[CASE + lane])
-            if case >= 0:
-                _measure_altitude(ground_of(grounds, case), box, cells, lane)
+    if lanes.altitudes:
+        measure_altitudes(altimeter, grounds, box, cells)
     for rule in range(len(rules.spans) - 1):
         evaluate(rules, rule, cells, WIDTH, WIDTH)
         least = cells[LEAST + rule * WIDTH :]
         for lane in range(WIDTH):
-            least[lane] = lesser(least[lane], rules.stack[lane]) * one
-
-
-@inlined
-def _measure_altitude(ground: Ground, box: Box, cells: Floats, lane: int) -> None:
-    craft = load_craft(cells, lane, WIDTH)
-    altitude = altitude_of(ground, box, craft.x, craft.y, craft.sin, craft.cos)
-    cells[slot.altitude * WIDTH + lane] = altitude
+            least[lane] = lesser(least[lane], rules.registers[lane]) * one
 
 
 @kernel
