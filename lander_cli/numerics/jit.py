@@ -1,8 +1,8 @@
 """Runs the same plain Python functions either interpreted or compiled by numba.
 
 Importing numba costs more than a whole flight, so a process interprets until it has done (or is
-told to expect) enough work to pay for that. `LANDER_JIT=0` or `1` forces either way, but
-`NUMBA_DISABLE_JIT=1` always interprets.
+told to expect) enough work to pay for that, which is less once the compiled code is cached.
+`LANDER_JIT=0` or `1` forces either way, but `NUMBA_DISABLE_JIT=1` always interprets.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -30,6 +30,7 @@ Integers = NDArray[np.int64]
 
 # Some seconds of interpreting: more than loading cached code takes, and less than compiling it.
 _BREAK_EVEN_STEPS = 300_000
+_STEPS_WORTH_LOADING = 30_000  # these take as long as importing numba and loading cached code
 # No fused or reordered arithmetic. Kernels never allocate, so numba's private `_nrt` option can
 # turn reference counts off. With them the loop makes 3.4 M steps a second instead of 16.
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
@@ -58,7 +59,8 @@ def count_steps(steps: int) -> None:
     _steps += steps
 
 
-def use_compiled() -> bool:
+def use_compiled(worth: int = _BREAK_EVEN_STEPS) -> bool:
+    """Whether to run compiled code. If nothing forces the choice, that is after `worth` steps."""
     choice = os.environ.get("LANDER_JIT", "")
     if choice not in ("", "0", "1"):
         raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
@@ -66,7 +68,7 @@ def use_compiled() -> bool:
         return False
     if choice:
         return choice == "1"
-    return _steps >= _BREAK_EVEN_STEPS if (pin := _pinned.get()) is None else pin
+    return _steps >= worth if (pin := _pinned.get()) is None else pin
 
 
 @contextmanager
@@ -92,19 +94,30 @@ class Entry(Generic[P, R]):
 
     def bound(self, *args: Any) -> Callable[[int], R]:
         """Fix all arguments but the last, a whole number, for many calls in the present mode."""
-        if not use_compiled():
+        if not self._runs_compiled():
             return partial(self._function, *map(as_memoryviews, args))
         with _lock:
             self._compiled = self._compiled or _compile(self._function, (*args, 0))
         return partial(vars(self._compiled)["direct"], *args)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not use_compiled():
+        if not self._runs_compiled():
             return self.interpreted(*args, **kwargs)
         if self._compiled is None:
             with _lock:
                 self._compiled = self._compiled or _compile(self._function, args)
         return self._compiled(*args)
+
+    def _runs_compiled(self) -> bool:
+        return use_compiled() or (use_compiled(_STEPS_WORTH_LOADING) and self._is_cached)
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        """Whether numba's index of it lies in the usual place. A wrong answer costs only time."""
+        source = Path(self._function.__code__.co_filename)
+        python = f"py{sys.version_info.major}{sys.version_info.minor}"
+        index = f"__pycache__/{source.stem}.{_cache_name(self._function)}-*.{python}.nbi"
+        return not os.environ.get("NUMBA_CACHE_DIR") and any(source.parent.glob(index))
 
 
 def as_memoryviews(value: R) -> R:
@@ -153,6 +166,14 @@ def _import_numba() -> Any:
             del sys.modules["coverage"]
 
 
+def _cache_name(function: Callable[..., Any]) -> str:
+    """Return the name to compile a function under, which makes any kernel's edit a cache miss.
+
+    numba names its cache file after the function, and checks only that function's own source file.
+    """
+    return f"{function.__name__}_{sources_digest()}"
+
+
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
     numba = _import_numba()
     from numba.core import event
@@ -163,10 +184,8 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
         helper, inline = _unregistered.pop()
         register_jitable(forceinline=inline, **_OPTIONS)(helper)
 
-    # numba names its cache file after the function and checks only that function's own source
-    # file. A twin named after every kernel source makes any edit a cache miss.
     twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{sources_digest()}"
+    twin.__qualname__ = _cache_name(function)
     signature = tuple(numba.typeof(arg) for arg in args)
     try:
         compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)

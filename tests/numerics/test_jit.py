@@ -39,3 +39,21 @@ def test_a_damaged_cache_is_repaired(tmp_path):
         path.write_bytes(path.read_bytes()[:20])
     assert "data saved" in log()
     assert "data loaded" in log()
+
+
+def test_a_middling_job_loads_cached_code_but_never_compiles():
+    counting = "import sys; from lander_cli.numerics import jit; jit.count_steps(int(sys.argv[1]))"
+    kernel = write("kernel.py", f"{counting}\n{KERNEL}\nprint('numba' in sys.modules)")
+
+    def uses_numba(steps, **settings):
+        done = python(kernel, str(steps), **{"LANDER_JIT": "", "NUMBA_CACHE_DIR": ""} | settings)
+        value, used = done.stdout.split()
+        assert value == "3.0"
+        return used == "True"
+
+    assert not uses_numba(299_999)
+    assert uses_numba(300_000)
+    assert uses_numba(30_000), "the name of numba's index changed: numerics/jit.py"
+    assert not uses_numba(29_999)
+    assert not uses_numba(30_000, LANDER_JIT="0")
+    assert not uses_numba(30_000, NUMBA_CACHE_DIR="elsewhere")
