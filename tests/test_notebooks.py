@@ -40,6 +40,13 @@ def test_a_dataframe_flies_as_its_file_does(table):
     ]
 
 
+def test_a_range_can_be_a_dataframe_s_time_and_errors_name_no_scratch_file():
+    table = pandas.DataFrame({"throttle": [0, 0.05]}, index=pandas.RangeIndex(2, name="t"))
+    assert lander.run(DROP, inputs=table).hash == lander.run(DROP, inputs=table.reset_index()).hash
+    with pytest.raises(lander.LanderError, match=r"^the dataframe"):
+        lander.run(DROP, inputs={"t": [0, 1], "throttle": ["full", "off"]})
+
+
 def test_a_dataframe_imports():
     log = pandas.DataFrame({"Time (ms)": [0, 1000, 2000], "altitude": [2, 1, 0], "vy": -1.0})
     assert lander.import_flight(log).touchdown["t"] == 2

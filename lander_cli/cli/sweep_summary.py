@@ -45,6 +45,8 @@ def say_sweep(found: "Sweep", verdicts: Mapping[str, bool], files: Iterable[str]
         rows += [("outcomes", _counts(found.outcomes)), ("reasons", _counts(found.reasons))]
         rows += [(name.replace("_", " "), _percent(share)) for name, share in found.shares.items()]
         say_table(row for row in rows if row[1])
+    if found.pilot_error:
+        say("  ", Tinted("pilot", "yellow"), f" {found.pilot_error}")
     for invalid in found.invalid_cases:
         first = ", ".join(map(str, invalid.first)) + ", ..." * (invalid.cases > len(invalid.first))
         say(

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
-from lander_cli.controls.pilot_guard import current_policy
+import numpy as np
+
+from lander_cli.controls.pilot_guard import PilotPolicy, current_policy
 from lander_cli.controls.rules import params_in_conditions
 from lander_cli.errors import nearest, warn
-from lander_cli.kinds.settings import Mission
+from lander_cli.kinds.settings import Mission, Table
+
+T = TypeVar("T", bound=Table)
 
 
 class WatchedParams(dict[str, Any]):
@@ -47,20 +51,33 @@ class WatchedParams(dict[str, Any]):
 
 
 def briefed(mission: Mission) -> Mission:
-    """Return the mission for a pilot. Nothing that it does to its `params` reaches the flight."""
-    brief = current_policy().brief
-    shown = brief(mission) if brief else mission
-    params = WatchedParams(deepcopy(shown.params))
-    params.asked = set()
+    """Return the mission for a pilot. Nothing that it does to a key's value reaches the flight."""
+    policy = current_policy()
+    shown = _detached(policy.brief(mission) if policy.brief else mission)
+    params = WatchedParams(shown.params)
+    params.asked = policy.asked
     return shown.model_copy(update={"params": params})
 
 
-def warn_of_unread_params(shown: Mission) -> None:
+def _detached(table: T) -> T:
+    """Copy all that can be changed in place. A deep copy would also walk every point and body."""
+    copies: dict[str, Any] = {}
+    for key, value in vars(table).items():
+        if isinstance(value, Table):
+            copies[key] = _detached(value)
+        elif isinstance(value, dict | list | np.ndarray) or (key == "pads" and _vary(value)):
+            copies[key] = deepcopy(value)
+    return table.model_copy(update=copies) if copies else table
+
+
+def _vary(pads: Any) -> bool:
+    return bool(pads) and isinstance(pads[0][0], np.ndarray)
+
+
+def warn_of_unread_params(mission: Mission, policy: PilotPolicy, pilots: str) -> None:
     """Warn of each key that the command set or varied, and that nothing has read."""
-    assert isinstance(shown.params, WatchedParams)
-    asked = shown.params.asked
-    for name in current_policy().watched:
-        if name not in asked and name not in params_in_conditions(shown):
-            match = nearest(name, map(str, asked))
+    for name in policy.watched:
+        if name not in policy.asked and name not in params_in_conditions(mission):
+            match = nearest(name, map(str, policy.asked))
             hint = f". Did you mean params.{match}?" if match else ""
-            warn(f"params.{name} is given, but pilot {shown.pilot} never read it{hint}")
+            warn(f"params.{name} is given, but {pilots} never read it{hint}")

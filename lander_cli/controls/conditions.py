@@ -65,16 +65,19 @@ class _Translator:
         }
         self._params = params
 
-    def truth(self, node: ast.expr) -> Program:
+    def truth(self, node: ast.expr, negated: bool = False) -> Program:
+        """Each `not` is moved in to the comparisons, where a rule can tell a missing value."""
+        both, either = (cues.OR, cues.AND) if negated else (cues.AND, cues.OR)
         match node:
             case ast.BoolOp(op=op, values=values):
-                joint = cues.AND if isinstance(op, ast.And) else cues.OR
-                return _joined([self.truth(value) for value in values], joint)
+                joint = both if isinstance(op, ast.And) else either
+                return _joined([self.truth(value, negated) for value in values], joint)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return [*self.truth(operand), (cues.NOT, 0.0)]
+                return self.truth(operand, not negated)
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 links = zip([left, *rights], ops, rights, strict=False)
-                return _joined([self._comparison(*link) for link in links], cues.AND)
+                negation = [(cues.NOT, 0.0)] * negated
+                return _joined([self._comparison(*link) + negation for link in links], both)
         raise LanderError(f"{quoted(ast.unparse(node))} is not a comparison", remedy=_EXAMPLE)
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Program:

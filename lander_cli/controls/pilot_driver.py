@@ -1,7 +1,7 @@
 """Flies one flight with a Python pilot, and keeps what it logs."""
 
 from collections.abc import Callable, Iterator, Mapping
-from math import isfinite, isinf, nan
+from math import isfinite, nan
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from lander_cli.controls.briefing import briefed, warn_of_unread_params
 from lander_cli.controls.pilot import Pilot, is_batched
-from lander_cli.controls.pilot_guard import PilotGuard
+from lander_cli.controls.pilot_guard import PilotGuard, current_policy
 from lander_cli.errors import PilotError, Terminated, quoted, suggest, warn
 from lander_cli.kinds.cues import Cues, make_cues
 from lander_cli.kinds.protocol import Kind, Simulation
@@ -18,7 +18,7 @@ from lander_cli.kinds.settings import Mission, Sim
 from lander_cli.numerics.jit import Floats
 
 LOG = "log"
-MAX_SIGNALS, MAX_NAME, _LARGEST = 50, 100, 1e100
+MAX_SIGNALS, MAX_NAME, LARGEST_SIGNAL = 50, 100, 1e100
 _PLAIN = frozenset((float, int))
 
 
@@ -26,11 +26,12 @@ class Briefed:
     """A pilot that has been shown its mission, and has returned its `step`."""
 
     def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
-        self.kind, self.shown = kind, briefed(mission)
+        self.kind, shown = kind, briefed(mission)
         self.guard = PilotGuard(f"pilot {mission.pilot}")
         self.controls = {control.name: control for control in kind.controls}
+        self._signals: set[str] = set()
         with self.guard.call("before the flight"):
-            self.step = pilot(self.shown)
+            self.step = pilot(shown)
         if not callable(self.step):
             remedy = "A pilot takes the mission and returns step(state)."
             raise PilotError(
@@ -55,6 +56,27 @@ class Briefed:
                 remedy = f"It needs {needs}." if needs else suggest(str(name), self.controls)
                 raise self.error(frame, f"unknown control {quoted(name)}", remedy)
 
+    def logged(self, log: object, frame: int) -> Iterator[tuple[str, Any]]:
+        """Yield each signal of an answer's log, with its value as it was given, or NaN for None."""
+        kind, signals = self.kind, self._signals
+        if not isinstance(log, Mapping) or kind.several_rows:
+            remedy = 'For a lander or a rover, return "log": {"tgo": 3.5}.'
+            raise self.error(frame, f"cannot log {quoted(log)}", remedy)
+        for name, value in log.items():
+            if name not in signals:
+                taken = any(name == column.name for column in kind.all_columns or kind.columns)
+                valid = isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable()
+                if taken or not valid or len(signals) == MAX_SIGNALS:
+                    remedy = (
+                        f"Use up to {MAX_SIGNALS} names of {MAX_NAME} characters, and no column's."
+                    )
+                    raise self.error(frame, f"cannot log under the name {quoted(name)}", remedy)
+                signals.add(name)
+            yield name, nan if value is None else value
+
+    def bad_signal(self, name: str, value: object, frame: int) -> PilotError:
+        return self.error(frame, f"logs {name} = {quoted(value)}", "Log a finite number, or None.")
+
 
 def next_decision(sim: Sim, frame: int) -> int:
     """Return the first frame after this one on which a Python pilot decides."""
@@ -69,6 +91,7 @@ def next_decision(sim: Sim, frame: int) -> int:
 class PilotDriver:
     def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
         self._pilot, self._sim = Briefed(kind, mission, pilot), mission.sim
+        self._mission = mission
         self._batched, self._warned = is_batched(pilot), False
         # The controls in force are one cue, which fires again at each decision.
         first = [0.0 if control.steers is None else nan for control in kind.controls]
@@ -104,7 +127,7 @@ class PilotDriver:
 
     def finish(self, rows: int) -> dict[Column, Floats]:
         """Warn of unread `params`, and return the log. A value holds until the next is logged."""
-        warn_of_unread_params(self._pilot.shown)
+        warn_of_unread_params(self._mission, current_policy(), self._pilot.guard.where)
         signals = {}
         for name, values in self._log.items():
             latest = np.searchsorted(list(values), np.arange(rows), side="right")
@@ -148,24 +171,9 @@ class PilotDriver:
         return clamped
 
     def _note(self, log: object, frame: int) -> None:
-        error, kind = self._pilot.error, self._pilot.kind
-        if not isinstance(log, Mapping) or kind.several_rows:
-            remedy = 'For a lander or a rover, return "log": {"tgo": 3.5}.'
-            raise error(frame, f"cannot log {quoted(log)}", remedy)
-        for name, value in log.items():
-            if name not in self._log:
-                taken = any(name == column.name for column in kind.all_columns or kind.columns)
-                valid = isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable()
-                if taken or not valid or len(self._log) == MAX_SIGNALS:
-                    remedy = (
-                        f"Use up to {MAX_SIGNALS} names of {MAX_NAME} characters, and no column's."
-                    )
-                    raise error(frame, f"cannot log under the name {quoted(name)}", remedy)
-            number = nan if value is None else _number(value)
-            if number is None or isinf(number) or abs(number) > _LARGEST:
-                raise error(
-                    frame, f"logs {name} = {quoted(value)}", "Log a finite number, or None."
-                )
+        for name, value in self._pilot.logged(log, frame):
+            if (number := _number(value)) is None or abs(number) > LARGEST_SIGNAL:
+                raise self._pilot.bad_signal(name, value, frame)
             self._log.setdefault(name, {})[frame] = number
 
 

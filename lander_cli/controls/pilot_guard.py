@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from lander_cli.errors import LanderError, PilotError, Terminated
@@ -21,6 +21,7 @@ class PilotPolicy:
     timeout: float | None = None  # seconds that the pilot's own code may take in each flight
     watched: tuple[str, ...] = ()  # `params` that it is expected to read
     brief: Callable[[Mission], Mission] | None = None  # gives the mission that it is shown
+    asked: set[str] = field(default_factory=set)  # gathers the `params` that pilots read
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not 0.0 < self.timeout < 1e6:

@@ -17,7 +17,7 @@ from lander_cli.controls.rules import (
     rules_of,
     touchdown_columns,
 )
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, PilotError
 from lander_cli.flight.header import Origin
 from lander_cli.kinds.protocol import Kind
 from lander_cli.kinds.rules import TIE, make_rules, rule_values
@@ -78,19 +78,23 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
                     SCORE, f"{name} differs from body to body", "Use hits, misses or t."
                 )
     except SettingError as error:
-        raise LanderError(
-            error.cause, f"mission {mission.name}: {error.key}", error.remedy
-        ) from None
+        where = f"mission {mission.name}: {error.key}"
+        if mission.python_pilot and error.cause.endswith("is unknown"):
+            cause = f"{error.cause}, and the pilot did not log it"
+            raise PilotError(cause, where, error.remedy) from None
+        raise LanderError(error.cause, where, error.remedy) from None
     rules = make_rules([program], () if flight.origin.ground else pad_centres(mission))
     touchdown = {
         name if name == MISS_DISTANCE else f"touchdown_{name}": nan if value is None else value
         for name, value in (flight.verdict.touchdown or {}).items()
     }
-    # Without a touchdown, a rule about it is broken. With one that lacks a value, it is unknown.
-    recorded = [c.name in words and (c not in extra or c.name in touchdown) for c in columns]
-    recorded = [
-        known and c.name != MISS_DISTANCE for known, c in zip(recorded, columns, strict=True)
-    ]
+    # A rule about a touchdown or a pad that there is none of is broken. One that reads a value
+    # which the flight merely lacks is unknown.
+    there = {*names, *touchdown}
+    if not (pad_centres(mission) or flight.origin.ground or MISS_DISTANCE in names):
+        there.discard(MISS_DISTANCE)
+    recorded = [column.name in words and column.name in there for column in columns]
+    misses = rule.always and MISS_DISTANCE in words and MISS_DISTANCE not in names
     own = any(c.name in words and not c.shared for c in columns)
     for rows in flight.blocks() if rule.always else [flight.rows_of(-1)]:
         rows = _of_bodies(rows) if own and flight.kind.several_rows else rows
@@ -102,7 +106,17 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
         count_steps(count * len(program) // 50)
         values = rule_values(rules, 0, table, count)
         values[np.isnan(table[recorded]).any(axis=0)] = nan
+        # The mission's pads say nothing of an engine's own ground.
+        if (misses and flight.origin.ground) or (
+            (misses or "x" in words) and _lacks_x(flight, rows)
+        ):
+            values[:] = nan
         yield rows["t"], values
+
+
+def _lacks_x(flight: Judged, rows: Frames) -> bool:
+    """Whether its `x` is a stand-in, which a log with neither x nor vx gets so as to be drawn."""
+    return "x" in (flight.origin.derived or ()) and bool(np.isnan(rows["vx"]).all())
 
 
 def _of_bodies(rows: Frames) -> Frames:

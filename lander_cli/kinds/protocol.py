@@ -1,7 +1,7 @@
 """The interface between a kind and the pipeline that stores, compares and reports its flights."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar, get_args
 
@@ -72,6 +72,8 @@ class Kind(Generic[M]):
     # Controls that only the missions which have the column of that name can use.
     optional_controls: tuple[Control, ...] = ()
     all_columns: tuple[Column, ...] = ()  # set where `kind_for` has left some out of `columns`
+    # Keys that `resolve` fills, unless they are given, with the value of another key.
+    followers: Mapping[str, str] = field(default_factory=dict)
     pilots: tuple[str, ...] = ("auto",)  # those of `BUILT_IN_PILOTS` that can fly it
     # Whether the seed moves the craft itself, so that it matters even to a replay.
     seeds_physics: Callable[[M], bool] = lambda _: False

@@ -3,6 +3,7 @@
 A rule is a postfix program, as a cue's condition is. Here a comparison gives its *room*: how far it
 is from turning false, which is negative once it has. `and` takes the smaller room, `or` the larger,
 and `not` the opposite. Equal sides give ±TIE, so the sign alone tells whether the rule holds.
+A comparison with a missing value has a room of -inf, and so has its opposite.
 """
 
 from collections.abc import Sequence
@@ -150,7 +151,7 @@ def _apply(operation: int, a: Floats, b: Floats, result: Floats, count: int) -> 
         for row in range(count):
             room = b[row] - a[row]
             room = -abs(room) if operation == cues.EQUAL else room
-            result[row] = tie if room == 0.0 else greater(-inf, room)  # so NaN never holds
+            result[row] = tie if room == 0.0 else greater(-inf, room)  # which turns NaN to -inf
     elif operation == cues.ADD:
         for row in range(count):
             result[row] = a[row] + b[row]
@@ -172,6 +173,9 @@ def _apply(operation: int, a: Floats, b: Floats, result: Floats, count: int) -> 
     elif operation == cues.ABS:
         for row in range(count):
             result[row] = abs(a[row])
+    elif operation == cues.NOT:
+        for row in range(count):
+            result[row] = a[row] if a[row] == -inf else -a[row]
     else:
         for row in range(count):
-            result[row] = a[row] if operation == COPY else -a[row]  # NEGATE and NOT
+            result[row] = a[row] if operation == COPY else -a[row]

@@ -12,7 +12,15 @@ import pyarrow.parquet as pq
 
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
-from lander_cli.errors import InvalidMission, LanderError, PilotError, quoted, suppress_warnings
+from lander_cli.controls.rules import params_in_conditions
+from lander_cli.errors import (
+    InvalidMission,
+    LanderError,
+    PilotError,
+    quoted,
+    suppress_warnings,
+    warn,
+)
 from lander_cli.files import PathLike, check_outputs
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.schema import concatenate, known
@@ -22,7 +30,7 @@ from lander_cli.parallel.workers import Progress
 from lander_cli.simulate.api import given_params, pilot_spec
 from lander_cli.simulate.engine import Engine, running
 from lander_cli.simulate.program import EngineError
-from lander_cli.sweeps.blocks import INVALID, PILOT_FAULT, Block, Variant
+from lander_cli.sweeps.blocks import INVALID, PILOT_FAULT, Block, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
@@ -142,7 +150,15 @@ def with_pilot_options(
     keys = [*changes.given_keys(), *(() if blind else cases.keys)]
     PilotPolicy(timeout)  # to refuse a bad one now
     watched = given_params(cases.template(), keys) if any("params" in key for key in keys) else ()
+    if blind and not cases.engine:
+        _warn_of_hidden_params(cases)
     return replace(cases, pilot_timeout=timeout, blind=blind, pilot_fails=fails, watched=watched)
+
+
+def _warn_of_hidden_params(cases: Cases) -> None:
+    for key in (key for key in cases.keys if key.startswith("params.")):
+        if key.removeprefix("params.") not in params_in_conditions(cases.template()):
+            warn(f"{key} is varied, but a blind pilot is not shown the drawn values")
 
 
 def run_sweep(
@@ -221,6 +237,7 @@ def run_sweep(
         first_cases=dict(sorted(totals.first_cases.items())),
         best=tuple(_listed(cases, totals.best, support.outcomes, None)),
         table_source=table_source,
+        pilot_error=_first_pilot_error(cases, totals),
     )
 
 
@@ -312,6 +329,17 @@ def _listed(
         score = known(worst["score"][index]) if "score" in worst else None
         settings = cases.settings(case)
         yield Case(case, outcome, passed, worst["reasons"][index], settings, path=path, score=score)
+
+
+def _first_pilot_error(cases: Cases, totals: Totals) -> str | None:
+    if not cases.pilot_fails or (case := totals.first_cases.get(PILOT_FAULT)) is None:
+        return None
+    try:
+        with suppress_warnings():
+            cases.flight(case)
+    except LanderError as error:
+        return pilot_fault(case, error)
+    return f"case {case}: the pilot failed, but not when it flew again"
 
 
 def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lander_cli.controls.pilot import Pilot
-from lander_cli.controls.pilot_driver import Briefed, next_decision
+from lander_cli.controls.pilot_driver import LARGEST_SIGNAL, LOG, Briefed, next_decision
 from lander_cli.errors import quoted
 from lander_cli.kinds import kind_for
 from lander_cli.kinds.schema import Control
@@ -36,6 +37,8 @@ def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:
                 fleet.set(control.name, _values(briefed, control, given, fleet, frame))
                 if control.name in helpers:
                     fleet.set(helpers[control.name], np.array(np.nan))
+            if LOG in answer:
+                _check_log(briefed, answer[LOG], fleet, frame)
             frame = min(next_decision(mission.sim, frame), mission.sim.last_frame)
             going = fleet.advance(frame)
 
@@ -44,9 +47,21 @@ def _values(
     pilot: Briefed, control: Control, given: Any, fleet: PilotedFleet, frame: int
 ) -> Floats:
     values, going = np.asarray(given), fleet.going()
-    if values.dtype.kind not in "biuf" or values.shape not in ((), (1,), going.shape):
+    if not _are_numbers(values, len(going)):
         cause = f"{control.name} is {quoted(given)}"
         raise pilot.error(frame, cause, "Return a number, or an array with one for each case.")
     if not ((finite := np.isfinite(values)).all() or (finite | ~going).all()):
         raise pilot.error(frame, f"{control.name} is not finite", "Return a finite number.")
     return values.astype(np.float64, copy=False).clip(control.low, control.high)
+
+
+def _check_log(pilot: Briefed, log: object, fleet: PilotedFleet, frame: int) -> None:
+    """A sweep keeps no signals, but a case must fail on a log that would fail it alone."""
+    for name, given in pilot.logged(log, frame):
+        values, going = np.asarray(given), fleet.going()
+        if not _are_numbers(values, len(going)) or (going & (abs(values) > LARGEST_SIGNAL)).any():
+            raise pilot.bad_signal(name, given, frame)
+
+
+def _are_numbers(values: NDArray[Any], count: int) -> bool:
+    return values.dtype.kind in "biuf" and values.shape in ((), (1,), (count,))

@@ -124,6 +124,8 @@ class Variant:
         return concatenate(blocks)
 
     def together(self, drawn: Mapping[str, Floats], count: int) -> Block:
+        if self.piloted:  # nothing else reads these
+            drawn = {**drawn, **{key: drawn[of] for key, of in self.cases.followers.items()}}
         mission, invalid_key = with_arrays(self.template, drawn, count)
         support, rules = self.support, watched_rules(mission, count)
         if self.piloted and support.piloted:
@@ -183,6 +185,12 @@ class Variant:
                 for name, values in (*tally.columns.items(), ("slack", tally.slack))
             },
         }
+
+
+def pilot_fault(case: int, error: LanderError) -> str:
+    """Describe a case's failure in a line, with the pilot's own exception."""
+    said = f": {error.__cause__}" if error.__cause__ else ""
+    return f"case {case}: {error.cause}{said}"[:300]
 
 
 def _pilot_of(cases: Cases, template: Mission) -> Pilot:

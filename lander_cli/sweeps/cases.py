@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.kinds.settings import Mission, Table
-from lander_cli.missions.layers import lookup
+from lander_cli.missions.layers import lookup, merge
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
 from lander_cli.numerics.jit import Floats, Integers
@@ -35,10 +35,22 @@ class Cases:
     pilot_fails: bool = False  # a pilot's error is a failed case, and does not stop the sweep
     blind: bool = False
     watched: tuple[str, ...] = ()  # the `params` that were set or varied
+    asked: set[str] = field(default_factory=set, compare=False)  # the `params` that pilots read
 
     @property
     def keys(self) -> list[str]:
         return [distribution.key for distribution in self.distributions]
+
+    @cached_property
+    def followers(self) -> dict[str, str]:
+        """The keys that are neither given nor varied, and the varied key whose value each takes."""
+        given = merge([*self.recipe.own, *self.recipe.changes])
+        return {
+            key: leader
+            for key, leader in self.recipe.kind.followers.items()
+            if leader in self.keys and key not in self.keys
+            if (value := lookup(given, key)) is None or value is False
+        }
 
     def draw(self, cases: Integers, rounds: Any = 0) -> dict[str, Floats]:
         """Return each varied key's value in each case.
@@ -72,14 +84,15 @@ class Cases:
 
     @property
     def policy(self) -> PilotPolicy:
-        return PilotPolicy(self.pilot_timeout, self.watched, self._blinded if self.blind else None)
+        brief = self._blinded if self.blind else None
+        return PilotPolicy(self.pilot_timeout, self.watched, brief, self.asked)
 
     def _blinded(self, mission: Mission) -> Mission:
         """Take out the faults, and put back the mission's own value of each varied key.
 
         The ground stays the case's, since a pilot could see that.
         """
-        for key in self.keys:
+        for key in (*self.keys, *self.followers):
             table, _, name = key.rpartition(".")
             value = lookup(self._nominal, key)
             if table == "params":

@@ -15,7 +15,7 @@ from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.missions.overrides import Overrides
 from lander_cli.numerics.jit import count_steps, use_compiled
 from lander_cli.parallel.workers import start_worker, worker_task
-from lander_cli.sweeps.blocks import PILOT_FAULT, CaseFailed, Variant
+from lander_cli.sweeps.blocks import PILOT_FAULT, CaseFailed, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.scheduler import piloted_size
 
@@ -77,7 +77,8 @@ class Contestant:
             if isinstance(message, str):  # it cannot fly at all
                 self.error, self._next = self.error or message, self._total
                 return None
-            results, scores, error, timed_out = message
+            results, scores, error, timed_out, asked = message
+            self._cases.asked.update(asked)  # one set, which all contestants share
             cases = slice(self._next, self._next + len(results))
             self.results[cases], self.scores[cases], self._next = results, scores, cases.stop
             self.error, patience = self.error or error, _PATIENCE
@@ -113,7 +114,7 @@ def _serve(pipe: Connection, cases: Cases, first: int, total: int, singly: bool)
 
 
 def _flown(cases: Cases, first: int, total: int, singly: bool) -> Iterator[tuple[Any, ...]]:
-    """Yield the results, the scores, any error, and whether that was a timeout, block by block."""
+    """Yield each block's results, scores, error, whether it timed out, and the `params` read."""
     errors: list[LanderError] = []
     variant = replace(Variant.of(cases, checked=""), on_pilot_error=errors.append)
     size = _CASES_TOGETHER if variant.batched else 1
@@ -144,9 +145,7 @@ def _message(
     invalid = block["outcome"] == len(variant.support.outcomes)
     results[invalid & ~np.isin(block["reasons"], ("overflow", "engine"))] = INVALID
     results[np.isin(block["reasons"], (PILOT_FAULT, "engine"))] = ERROR
-    error = None
-    for fault in errors[:1]:
-        said = f": {fault.__cause__}" if fault.__cause__ else ""
-        error = f"case {first}: {fault.cause}{said}"[:300]
+    error = pilot_fault(first, errors[0]) if errors else None
     scores = block.get("score", np.full(len(results), np.nan))
-    return results, scores, error, any(isinstance(fault, PilotTimeout) for fault in errors)
+    timed_out = any(isinstance(fault, PilotTimeout) for fault in errors)
+    return results, scores, error, timed_out, set(map(str, variant.cases.asked))

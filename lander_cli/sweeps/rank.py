@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.controls.briefing import warn_of_unread_params
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.display import html_card
@@ -125,7 +126,7 @@ def rank(
     shared = cases_of(recipe, vary, sample_seed, changes, engine=program)
     # A Python pilot may read any key, so the options are checked as if one were flying.
     checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
-    total, name = case_count(shared, n, MAX_CASES), checked.template().name
+    total, name = case_count(shared, n, MAX_CASES), (template := checked.template()).name
     shared = replace(
         with_pilot_options(checked, changes, pilot_timeout, True, True), recipe=shared.recipe
     )
@@ -144,6 +145,7 @@ def rank(
             contestant.stop()
         pool.shutdown(cancel_futures=True)
 
+    warn_of_unread_params(template, shared.policy, "the pilots")
     valid = ~np.any([contestant.results == INVALID for contestant in contestants], axis=0)
     standings = [_standing(contestant, valid) for contestant in contestants]
     standings.sort(

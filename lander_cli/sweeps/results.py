@@ -107,6 +107,7 @@ class Sweep:
     best: tuple[Case, ...] = ()
     # Makes `table`; None if the cases were too many to keep, and were not written.
     table_source: Callable[[], pa.Table] | None = field(default=None, repr=False, compare=False)
+    pilot_error: str | None = None  # the first, if a pilot's errors only fail their cases
 
     @cached_property
     def table(self) -> pa.Table:

@@ -62,7 +62,10 @@ def with_flight_rules(tally: Tally, mission: Mission, flight: Flight | None) -> 
             np.array([value], np.float64),
             np.array([not check or bool(check.passed)]),
         )
-    return _with_columns(tally, margins, held)
+    tally = _with_columns(tally, margins, held)
+    unjudged = [rule.name for rule in held if (c := checks.get(rule.name)) and c.passed is None]
+    broken = {f"{k} not judged" if k in unjudged else k: v for k, v in tally.broken.items()}
+    return tally._replace(broken=broken)
 
 
 def _with_columns(tally: Tally, margins: Mapping[Rule, Any], held: Mapping[Rule, Any]) -> Tally:

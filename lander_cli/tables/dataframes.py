@@ -1,6 +1,7 @@
 """Lets a dataframe stand wherever a table's file can."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
+from lander_cli.files import display_path
 
 
 @contextmanager
@@ -20,11 +22,17 @@ def as_file(table: Any) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     try:
-        cells = pa.table(table).replace_schema_metadata()
+        # Arrow would keep an index of evenly spaced whole numbers only in the metadata.
+        is_pandas = isinstance(table, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+        cells = pa.Table.from_pandas(table, preserve_index=True) if is_pandas else pa.table(table)
     except (pa.ArrowException, TypeError, ValueError) as error:
         remedy = "Give a path, a pandas, polars or Arrow table, or a dictionary of columns."
         raise LanderError(f"is not a table ({error})", quoted(table), remedy) from None
     cells = cells.drop_columns([n for n in cells.column_names if n.startswith("__index_level_")])
     with tempfile.TemporaryDirectory() as folder:
-        pq.write_table(cells, path := Path(folder, "dataframe.parquet"))
-        yield path
+        pq.write_table(cells.replace_schema_metadata(), path := Path(folder, "dataframe.parquet"))
+        try:
+            yield path
+        except LanderError as error:
+            error.where = error.where.replace(display_path(path), "the dataframe")
+            raise

@@ -111,6 +111,49 @@ def test_without_a_touchdown_a_rule_about_it_is_broken_and_there_is_no_score():
     assert (flight.passed, checks(flight)["near"].margin, flight.score) == (False, None, None)
 
 
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("not touchdown_vy < -5", False),
+        ("touchdown_t != t", False),
+        ("not (touchdown_vy < -5 or t > 5)", False),
+        ("not -9 < touchdown_vy < -5", False),
+        ("not not touchdown_vy < 5", False),
+        ("not 1 / (t - t) > 0", False),
+        ("not (touchdown_vy < -5 and t > 5)", True),
+        ("touchdown_vy > -5 or t < 5", True),
+    ],
+)
+def test_negation_does_not_save_a_comparison_with_no_value(text, holds):
+    flight = fly(sim__max_time=1, expect="TIMEOUT", limits__at_end={"rule": text})
+    assert flight.passed is holds
+    assert lander.sweep(flight.mission, 1).success_rate == holds
+
+
+@pytest.mark.parametrize("table", ["always", "at_end"])
+@pytest.mark.parametrize("text", ["miss_distance < 500", "x < 900"])
+@pytest.mark.parametrize(("known", "passed"), [("x", True), ("vx", True), ("fuel", None)])
+def test_a_rule_on_the_place_of_an_import_needs_its_x_or_vx(table, text, known, passed):
+    write("log.csv", f"t,{known},altitude,vy\n0,1,2,-1\n1,1,1,-1\n2,1,0,-1")
+    level = {"terrain.points": [[-9, 0], [900, 0]], "terrain.pads": [[0, 9]], "start.x": 1}
+    mission = write("m.toml", "".join(f"{key} = {value}\n" for key, value in level.items()))
+    rule = {f"limits.{table}.near": text}
+    flight = lander.import_flight("log.csv", mission=mission, overrides=rule)
+    assert checks(flight)["near"].passed is passed
+
+
+@pytest.mark.parametrize("table", ["always", "at_end"])
+def test_the_miss_distance_of_an_engine_needs_no_vx_but_the_mission_s_ground(table):
+    ground = "terrain = { points = [[-50, 0], [50, 0]], pads = [[4, 10]] }"
+    mission = level(f'{ground}\nlimits.{table}.near = "miss_distance < 9"')
+    flight = lander.run(mission, engine=game())
+    assert (checks(flight)["near"].margin, flight.touchdown["miss_distance"]) == (2, 7)
+    (row,) = lander.sweep(mission, 1, engine=game()).table.to_pylist()
+    assert (row["margin_near"], row["touchdown_x"], row["touchdown_vx"]) == (2, 0, None)
+    own = game("edit = lambda row: row if row['t'] else row | {'terrain': [[-9, 0], [9, 0]]}")
+    assert checks(lander.run(mission, engine=own))["near"].passed is None
+
+
 def test_a_rule_that_an_import_has_no_data_for_is_not_judged():
     write("log.csv", "t,x,altitude,vy,angle\n0,0,2,-1,0\n1,0,1,-1,0\n2,0,0,-1,0")
     flight = lander.import_flight("log.csv", overrides={"limits.always.g": "accel < 5"})

@@ -199,19 +199,83 @@ def test_a_key_of_params_that_no_pilot_reads_is_a_warning(cli):
     assert cli("sweep", *line, "--vary", "params.tgo=each(0,1)").err == ""
 
 
+def test_a_key_of_params_that_no_ranked_pilot_reads_is_a_warning(cli):
+    write("a.py", "pilot = lambda m: lambda s: {'throttle': m.params.get('tgo', 0)}")
+    write("b.py", "pilot = lambda m: lambda s: {}")
+    keys = "params.tgo=0", "params.tgoo=0", "sim.max_time=0.1"
+    said = cli("rank", "hop", "a.py", "b.py", "-n", 1, *(f"--set={key}" for key in keys)).err
+    assert "params.tgoo is given, but the pilots never read it. Did you mean params.tgo?" in said
+    assert said.count("is given") == 1
+
+
+@pytest.mark.parametrize("capacity", [None, 7.0])
+def test_a_batched_pilot_sees_each_case_s_fuel_capacity(compiled, capacity):
+    seen = []
+    pilot = lander.batched(lambda m: seen.append(m.craft.fuel_capacity) or (lambda s: {}))
+    mission = MISSION | ({"craft.fuel_capacity": capacity} if capacity else {})
+    lander.sweep(mission, vary={"start.fuel": [1, 2, 3]}, pilot=pilot)
+    assert np.array(seen[-1]).tolist() == (capacity or [1, 2, 3])
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_what_a_pilot_does_to_its_mission_changes_nothing(compiled, batch):
+    def falls(mission):
+        return lambda state: {}
+
+    def meddles(mission):
+        for value in *mission.pads[0], mission.limits.max_vertical_speed, mission.physics.gravity:
+            value *= 0.5  # which changes an array in place
+        mission.limits.always.clear()
+        return falls(mission)
+
+    mission = {"start": {"x": 200, "y": 15}, "sim.rate": 10, "limits.always.slow": "vy > -1"}
+    vary = {"seed": [1, 2, 3], "limits.max_vertical_speed": "uniform(5,9)"}
+    vary["physics.gravity"] = "uniform(1,2)"
+    ours, theirs = (
+        lander.sweep(mission, 3, vary=vary, pilot=lander.batched(pilot) if batch else pilot)
+        for pilot in (falls, meddles)
+    )
+    assert ours.table.equals(theirs.table) and theirs.reasons["slow"] == 3
+
+
+@pytest.mark.parametrize("jit", "01")
+def test_a_batched_pilot_fails_the_cases_in_which_its_log_is_bad(monkeypatch, jit):
+    monkeypatch.setenv("LANDER_JIT", jit)
+    pilot = lander.batched(lambda m: lambda s: {"log": {"e": np.where(s.y > 9, np.inf, np.nan)}})
+    found = lander.sweep(MISSION, vary={"start.y": [2, 10, 3]}, pilot=pilot, pilot_errors="fail")
+    assert [reasons == "pilot" for reasons in found.table["reasons"].to_pylist()] == [0, 1, 0]
+    assert "case 1: logs e = " in found.pilot_error
+
+
+def test_a_rule_on_a_signal_that_is_logged_late_or_never():
+    def pilot(mission):
+        first = {2: 0, 2.1: 2, 2.2: 999}[mission.start.y]
+        return lambda state: {"log": {"e": 1}} if state.frame >= first else {}
+
+    mission = {"terrain.points": LEVEL, "start.x": 0, "sim.rate": 10, "limits.always.r": "e > 0"}
+    options = {"vary": {"start.y": [2, 2.1, 2.2]}, "pilot": pilot}
+    found = lander.sweep(mission, **options, pilot_errors="fail")
+    assert found.table["reasons"].to_pylist() == ["", "r not judged", "pilot"]
+    assert found.pilot_error == "case 2: 'e' is unknown, and the pilot did not log it"
+    assert lander.sweep_case(mission, 1, **options).passed is None
+
+
 @pytest.mark.parametrize("batch", [False, True])
 def test_a_blind_pilot_sees_neither_faults_nor_drawn_values(compiled, batch):
     seen = set()
 
     def pilot(m):
         seen.add((m.faults, m.physics.gravity, m.start.y, m.params["sink"], "gain" in m.params))
+        assert m.start.fuel == m.craft.fuel_capacity == 100
         return lambda state: {}
 
     vary = VARY | {"params.sink": "uniform(1,2)", "params.gain": "uniform(1,2)"}
     mission = MISSION | {"faults.engine_out_at": 3}
-    found = lander.sweep(
-        mission, 6, vary=vary, blind=True, pilot=lander.batched(pilot) if batch else pilot
-    )
+    vary["start.fuel"] = "uniform(1,2)"
+    with pytest.warns(lander.LanderWarning, match="is varied, but a blind pilot is not shown"):
+        found = lander.sweep(
+            mission, 6, vary=vary, blind=True, pilot=lander.batched(pilot) if batch else pilot
+        )
     assert (
         seen == {(None, 1.62, 8, 0.5, False)}
         and len(set(found.table["touchdown_t"].to_pylist())) > 4
@@ -249,6 +313,8 @@ def test_a_failing_pilot_names_its_case_or_only_fails_it(cli, fault):
     assert "--pilot p.py:pilot --pilot-timeout 0.2 --case 1" in stopped.err
     found = cli(*line, "--pilot-errors", "fail", "--keep-failures", "kept", "--json").json
     assert (found["success_rate"], found["reasons"], found["invalid"]) == (2 / 3, {"pilot": 1}, 0)
+    assert found["pilot_error"].startswith("case 1: ")
+    assert ("division by zero" in found["pilot_error"]) == (fault == "1 / 0")
 
 
 @pytest.mark.parametrize("command", ["run", "accept", "replay"])

@@ -105,11 +105,13 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     """Judge one ending, or arrays of them. `v == v` is false where there is no data.
 
     An imported flight may lack values. Without an angle the craft stands upright. Without a
-    sideways speed its log had no x either, so nothing is known of where it came down.
+    sideways speed its log had no x either, so nothing is known of where it came down. An engine
+    always has an x.
     """
     grounds, box = mission.terrain.grounds, box_of(mission)
     at = {name: ending[key] for name, key in _AT_TOUCHDOWN.items()}
-    placed = at["vx"] == at["vx"]
+    witness = at["x" if mission.engine_protocol else "vx"]
+    placed = witness == witness
     x = at["x"] = _where(placed, at["x"], nan)
     tilt, sin, cos, hull, slope = _surveyed(grounds, box, x, at["y"], at["angle"])
     measures, checks = at | {"angle": tilt, "slope": slope}, []

@@ -16,6 +16,7 @@ KIND = Kind(
     optional_controls=OPTIONAL_CONTROLS,
     pilots=("auto", "apollo"),
     resolve=resolve,
+    followers={"craft.fuel_capacity": "start.fuel"},
     ineffective_keys=ineffective_keys,
     start=LanderSimulation,
     judge=judge,
