@@ -45,6 +45,8 @@ def test_a_range_can_be_a_dataframe_s_time_and_errors_name_no_scratch_file():
     assert lander.run(DROP, inputs=table).hash == lander.run(DROP, inputs=table.reset_index()).hash
     with pytest.raises(lander.LanderError, match=r"^the dataframe"):
         lander.run(DROP, inputs={"t": [0, 1], "throttle": ["full", "off"]})
+    with pytest.raises(lander.LanderError, match="column 't' is a dict, not a list"):
+        lander.run(DROP, inputs=pandas.DataFrame(CONTROLS).to_dict())
 
 
 def test_a_dataframe_imports():

@@ -10,6 +10,7 @@ import numpy as np
 from lander_cli.controls.briefing import briefed, warn_of_unread_params
 from lander_cli.controls.pilot import Pilot, is_batched
 from lander_cli.controls.pilot_guard import PilotGuard, current_policy
+from lander_cli.controls.rules import touchdown_columns
 from lander_cli.errors import PilotError, Terminated, quoted, suggest, warn
 from lander_cli.kinds.cues import Cues, make_cues
 from lander_cli.kinds.protocol import Kind, Simulation
@@ -30,6 +31,8 @@ class Briefed:
         self.guard = PilotGuard(f"pilot {mission.pilot}")
         self.controls = {control.name: control for control in kind.controls}
         self._signals: set[str] = set()
+        # A signal must not take the place of anything that a rule or the score can read.
+        self._taken = [*(kind.all_columns or kind.columns), *touchdown_columns(mission)]
         with self.guard.call("before the flight"):
             self.step = pilot(shown)
         if not callable(self.step):
@@ -58,19 +61,20 @@ class Briefed:
 
     def logged(self, log: object, frame: int) -> Iterator[tuple[str, Any]]:
         """Yield each signal of an answer's log, with its value as it was given, or NaN for None."""
-        kind, signals = self.kind, self._signals
-        if not isinstance(log, Mapping) or kind.several_rows:
+        signals = self._signals
+        if not isinstance(log, Mapping) or self.kind.several_rows:
             remedy = 'For a lander or a rover, return "log": {"tgo": 3.5}.'
             raise self.error(frame, f"cannot log {quoted(log)}", remedy)
         for name, value in log.items():
             if name not in signals:
-                taken = any(name == column.name for column in kind.all_columns or kind.columns)
                 valid = isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable()
-                if taken or not valid or len(signals) == MAX_SIGNALS:
-                    remedy = (
-                        f"Use up to {MAX_SIGNALS} names of {MAX_NAME} characters, and no column's."
-                    )
-                    raise self.error(frame, f"cannot log under the name {quoted(name)}", remedy)
+                cause = f"cannot log under the name {quoted(name)}"
+                if not valid or len(signals) == MAX_SIGNALS:
+                    remedy = f"Use up to {MAX_SIGNALS} names of {MAX_NAME} characters."
+                    raise self.error(frame, cause, remedy)
+                if any(name == column.name for column in self._taken):
+                    remedy = f"The flight has a value of that name. Use another, such as my_{name}."
+                    raise self.error(frame, cause, remedy)
                 signals.add(name)
             yield name, nan if value is None else value
 
@@ -117,8 +121,8 @@ class PilotDriver:
                     guard.inside = False
                 except BaseException as error:
                     guard.blame(error, f"at frame {frame}")
-                if Terminated.received:
-                    guard.check("")
+                if Terminated.received or guard.overdue:
+                    guard.check(f"at frame {frame}")
                 self._take(answer, frame)
                 frame = frame + 1 if every_frame else min(next_decision(self._sim, frame), until)
                 fired[0] = 0

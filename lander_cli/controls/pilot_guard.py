@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any, NoReturn
 
 from lander_cli.errors import LanderError, PilotError, Terminated
@@ -44,6 +45,17 @@ def current_policy() -> PilotPolicy:
     return _policy.get() or PilotPolicy()
 
 
+# While a pilot's own code runs, the beacon holds its guard's mark, and otherwise 0.
+_beacon: Any = bytearray(1)
+_marks = cycle(range(1, 256))
+
+
+def share_beacon(memory: Any) -> None:
+    """Keep the beacon in this shared byte, so that another process can time this one's pilots."""
+    global _beacon
+    _beacon = memory
+
+
 class _TimeIsUp(BaseException):
     """Not an Exception, so that a pilot's `except Exception` does not catch it."""
 
@@ -52,8 +64,17 @@ class PilotGuard:
     """Set `inside` while the pilot's code runs, within `timed`. Only that time is counted."""
 
     def __init__(self, where: str) -> None:
-        self.where, self.inside = where, False
+        self.where, self.overdue, self._mark = where, False, next(_marks)
+        self._inside = False
         self._timeout, self._spent, self._looked = current_policy().timeout, 0.0, 0.0
+
+    @property
+    def inside(self) -> bool:
+        return self._inside
+
+    @inside.setter
+    def inside(self, running: bool) -> None:
+        self._inside, _beacon[0] = running, self._mark if running else 0
 
     @contextmanager
     def call(self, when: str) -> Iterator[None]:
@@ -79,7 +100,7 @@ class PilotGuard:
     def check(self, when: str) -> None:
         """Raise for a SIGTERM or a timeout, even if the pilot caught that."""
         Terminated.raise_if_received()
-        if self._timeout is not None and self._spent > self._timeout:
+        if self.overdue:
             cause = f"took over {self._timeout:g} s, and was stopped {when}"
             raise PilotTimeout(
                 cause, self.where, "Fix its loop, or raise --pilot-timeout."
@@ -109,7 +130,8 @@ class PilotGuard:
     def _is_overdue(self) -> bool:
         before, self._looked = self._looked, time.monotonic()
         self._spent += (self._looked - before) * self.inside
-        return self.inside and self._spent > (self._timeout or 0.0)
+        self.overdue = self._spent > (self._timeout or 0.0)
+        return self.inside and self.overdue
 
     def _on_alarm(self, *_: Any) -> None:
         if self._is_overdue():

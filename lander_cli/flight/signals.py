@@ -19,6 +19,7 @@ def with_signals(
     """Add signals that were sampled at the times `t`.
 
     Each row takes the latest sample at or before its own time. Rows after `until` have no data.
+    A signal that the flight already has only fills that one's gaps.
     """
     if not signals:
         return flight
@@ -28,14 +29,18 @@ def with_signals(
     for values in arrays.values():
         if values.dtype == np.float64:
             values[times > until + _SAME_TIME] = np.nan
-    return replace(flight, arrays={**flight.arrays, **arrays}, columns=(*flight.columns, *signals))
+    for name in arrays.keys() & flight.arrays.keys():
+        arrays[name] = np.where(np.isnan(flight.arrays[name]), arrays[name], flight.arrays[name])
+    added = [column for column in signals if column.name not in flight.arrays]
+    return replace(flight, arrays={**flight.arrays, **arrays}, columns=(*flight.columns, *added))
 
 
 def carry_signals(source: Flight, flight: Flight, until: float = inf) -> Flight:
     """Copy the signals of `source` to a replay of it, as far as `source` and `until` go."""
+    own = [column.name for column in flight.columns if column.role != "signal"]
     signals = {
         column: source.arrays[column.name]
         for column in source.columns
-        if column.role == "signal" and column.name not in flight.arrays
+        if column.role == "signal" and column.name not in own
     }
     return with_signals(flight, source.outline["t"], signals, min(until, source.duration))

@@ -9,10 +9,11 @@ from lander_cli.flight.comparison import compare, first_divergence
 from lander_cli.flight.engine_verdict import engine_changes
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.results import Moved, Result, Status
+from lander_cli.gate.results import TURNED_RULE, Moved, Result, Status
 from lander_cli.kinds.settings import Mission
 from lander_cli.kinds.verdict import RuleCheck
 from lander_cli.missions.layers import brief, dotted
+from lander_cli.text import apart
 
 
 def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -> Result:
@@ -40,6 +41,8 @@ def explain(path: str, expected: Flight, actual: Flight, tolerance: Tolerance) -
         status, notes = "flipped", (f"the engine's own verdict: {said} -> {says}", *notes)
     if turned := tuple(_turned_rules(expected, actual)):
         status, notes = "flipped", (*turned, *notes)
+    if status == "identical" and expected.score != actual.score:
+        notes = (*notes, f"the score: {' -> '.join(apart(expected.score, actual.score))}")
     result = Result(
         path,
         status,
@@ -80,6 +83,10 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     )
 
 
+def flips(expected: Flight, actual: Flight) -> bool:
+    return expected.outcome != actual.outcome or any(_turned_rules(expected, actual))
+
+
 def _turned_rules(expected: Flight, actual: Flight) -> Iterator[str]:
     """Describe each rule that has started or stopped passing. One that is not there passes."""
     old, new = (
@@ -88,7 +95,7 @@ def _turned_rules(expected: Flight, actual: Flight) -> Iterator[str]:
     words = {True: "now holds", False: "is now broken", None: "can no longer be judged"}
     for name in old | new:
         if old.get(name, True) != new.get(name, True):
-            yield f"the rule {name} {words[new[name]] if name in new else 'is gone'}"
+            yield f"{TURNED_RULE}{name} {words[new[name]] if name in new else 'is gone'}"
 
 
 def _engine_schema(expected: Flight, actual: Flight) -> Iterator[str]:

@@ -26,6 +26,8 @@ Command = Literal["check", "verify", "diff", "accept"]
 STATUSES = ("error", "flipped", "stale", "drifted", "close", "identical")
 CHECK_STATUSES = ("error", "failed", "unjudged", "passed")
 
+TURNED_RULE = "the rule "  # starts the note on a rule that has started or stopped passing
+
 Touchdown = Mapping[str, float | None]
 
 
@@ -124,8 +126,10 @@ class Result:
 
     @property
     def flipped(self) -> bool:
-        """Whether the outcome changed, even if the status is `stale`."""
+        """Whether the outcome changed or a rule turned, even if the status is `stale`."""
         outcomes = self.stored_outcome, self.outcome
+        if any(note.startswith(TURNED_RULE) for note in self.notes):
+            return True
         return self.status == "flipped" or (None not in outcomes and len(set(outcomes)) > 1)
 
     @property

@@ -1,12 +1,13 @@
 """Compares two sweeps' tables, case by case."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from lander_cli.controls.rules import SCORE, rules_of
 from lander_cli.errors import LanderError
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.results import CaseDivergence, Result, Status, SweepChange
@@ -36,6 +37,7 @@ def compare_sweeps(
     counts: Counter[str] = Counter()
     flips: Counter[str] = Counter()
     first, largest = None, 0.0
+    rules = [r.name for s in (expected, actual) for r in rules_of(s.mission) if r.key != SCORE]
     for ours, theirs in zip(expected.batches(), actual.batches(), strict=True):
         changed, beyond = np.zeros((2, len(ours)), bool)
         for name in (name for name in names if name not in lacking):
@@ -53,6 +55,11 @@ def compare_sweeps(
         was, now = _values(ours["passed"]), _values(theirs["passed"])
         flipped, turned = before != after, (before == after) & (was != now)  # a rule has turned
         flips.update("failed -> passed" if each else "passed -> failed" for each in now[turned])
+        reasons = _values(ours["reasons"]), _values(theirs["reasons"])
+        # A case that fails either way may do so under other rules.
+        for row in np.flatnonzero((reasons[0] != reasons[1]) & ~flipped & ~turned).tolist():
+            if words := _turned_rule(rules, reasons[0][row], reasons[1][row]):
+                flips[words], turned[row] = flips[words] + 1, True
         flips.update(f"{a} -> {b}" for a, b in zip(before[flipped], after[flipped], strict=True))
         counts.update(rows=len(ours), changed=int(changed.sum()))
         counts.update(drifted=int((beyond & ~flipped & ~turned).sum()))
@@ -72,10 +79,23 @@ def compare_sweeps(
     notes = [*_described(change), *(f"the column {name} is gone" for name in lacking)]
     if skipped:
         notes.append("not compared: the columns of --against, whose settings are not stored")
+    added = [name for name in actual.columns if name not in expected.columns]
+    if added := [name for name in added if name == SCORE or name.removeprefix("margin_") in rules]:
+        notes.append(f"not compared, since the stored sweep lacks them: {', '.join(added)}")
     passed = status in ("identical", "close")
     return Result(
         path, status, passed, name=expected.mission.name, notes=tuple(notes), sweep=change
     )
+
+
+def _turned_rule(rules: Sequence[str], before: str, after: str) -> str | None:
+    """Describe the first rule that is among the reasons of only one side."""
+    old, new = before.split(", "), after.split(", ")
+    for name in rules:
+        was, now = (name in side or f"{name} not judged" in side for side in (old, new))
+        if was != now:
+            return f"keeping {name} -> breaking it" if now else f"breaking {name} -> keeping it"
+    return None
 
 
 def _described(change: SweepChange) -> Iterator[str]:

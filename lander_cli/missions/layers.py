@@ -109,12 +109,12 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
 
 
 def _without_unset_params(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    """Among `params`, false unsets a number. Otherwise it is a boolean."""
+    """Among `params`, false unsets a number or a text. Otherwise it is a boolean."""
     old, new = before.get("params"), after.get("params")
     if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
         return after
-    numbers = [name for name, value in old.items() if type(value) in (int, float)]
-    return after | {"params": {k: v for k, v in new.items() if v is not False or k not in numbers}}
+    others = [name for name, value in old.items() if type(value) in (int, float, str)]
+    return after | {"params": {k: v for k, v in new.items() if v is not False or k not in others}}
 
 
 def _without_ground(merged: dict[str, Any], layer: Layer) -> dict[str, Any]:

@@ -201,16 +201,15 @@ def _build(
 
 
 def _check_params(own: Sequence[Layer], changes: Sequence[Layer], mission: Mission) -> None:
-    """Refuse text in place of a number of the mission's, which is most often a slip like 1,5."""
+    """Refuse text in place of a number of the mission's, as 1,5 is, or the reverse, as 007 is."""
     for name, value in mission.params.items() if changes else ():
-        before = (lookup(layer.values, f"params.{name}") for layer in reversed(own))
-        if isinstance(value, str) and type(next((v for v in before if v is not None), None)) in (
-            int,
-            float,
-        ):
-            raise SettingError(
-                f"params.{name}", f"cannot be {quoted(value)}", "Give a number, without quotes."
-            )
+        values = (lookup(layer.values, f"params.{name}") for layer in reversed(own))
+        before, key = next((v for v in values if v is not None), None), f"params.{name}"
+        if isinstance(value, str) and type(before) in (int, float):
+            raise SettingError(key, f"cannot be {quoted(value)}", "Give a number, without quotes.")
+        if isinstance(before, str) and isinstance(value, float):
+            cause = f"is text in the mission, and cannot be the number {value:g}"
+            raise SettingError(key, cause, f"""Put it in quotes: --set '{key}="{value:g}"'.""")
 
 
 def _check_controls(kind: Kind[Any], mission: Mission) -> None:

@@ -116,7 +116,8 @@ def given_params(mission: Mission, keys: Iterable[str]) -> tuple[str, ...]:
 def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:
     from lander_cli.flight.comparison import first_divergence
 
-    divergence = first_divergence(flight, fork)
+    simulated = [column.name for column in fork.columns if column.role != "signal"]
+    divergence = first_divergence(flight, fork, simulated)
     if divergence and divergence.frame < fork.mission.sim.frame_at(at):
         warn(
             f"the fork already differs at frame {divergence.frame}, before {at:g} s: "

@@ -2,15 +2,17 @@
 
 import multiprocessing
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
 
-from lander_cli.controls.pilot_guard import PilotTimeout
+from lander_cli.controls.pilot_guard import PilotTimeout, share_beacon
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.missions.overrides import Overrides
 from lander_cli.numerics.jit import count_steps, use_compiled
@@ -23,7 +25,9 @@ ERROR, FAILED, PASSED, INVALID = range(4)  # the result of a case
 MOST_STRIKES = 3  # hangs and exits, after which a pilot's other cases are not flown
 _STEPS_IN_A_CASE = 6000  # under a Python pilot, counted in steps of the interpreted loop
 _CASES_TOGETHER = 1024
-# Beyond the pilot's own time, in seconds. Only a hang that its timer cannot stop takes this long.
+# In seconds: between two looks at a pilot, and beyond its timeout, for its own timer to stop it.
+_LOOK, _GRACE = 0.05, 1.0
+# For lander's own work on a case or a block, besides the pilot's time.
 _PATIENCE, _PATIENCE_TO_COMPILE = 60.0, 600.0
 
 
@@ -42,13 +46,15 @@ class Contestant:
         """Fly every case. If the process dies, a new one takes up the case after that one."""
         while self._next < self._total and self._strikes < MOST_STRIKES and not self._stopped:
             ours, theirs = multiprocessing.Pipe(duplex=False)
-            arguments = theirs, self._cases, self._next, self._total, self._singly
             context = multiprocessing.get_context("spawn")
+            beacon = context.RawArray("B", 1)
+            arguments = theirs, beacon, self._cases, self._next, self._total, self._singly
             self._process = context.Process(target=_serve, args=arguments)
             self._process.start()
             theirs.close()
             try:
-                self._listen(ours)
+                self._await_start(ours)
+                self._listen(ours, beacon)
             finally:
                 self._end()
                 ours.close()
@@ -62,12 +68,31 @@ class Contestant:
         with suppress(AttributeError, OSError):  # it may not have started
             self._process.terminate()
 
-    def _listen(self, pipe: Connection) -> None:
+    def _await_start(self, pipe: Connection) -> None:
+        """A process that ends before it has loaded the pilot is not the pilot's fault."""
+        try:
+            pipe.recv()
+        except (EOFError, OSError):
+            remedy = 'Call it from a file, under `if __name__ == "__main__":`.'
+            raise LanderError("could not start a process for a pilot", "rank", remedy) from None
+
+    def _hangs(self, pipe: Connection, beacon: Any, patience: float) -> bool:
+        """Wait for a message, and time the pilot from here, in case it defeats its own timer."""
+        timeout, guard, spent = self._cases.pilot_timeout, 0, 0.0
+        deadline = time.monotonic() + patience + 2 * (timeout or 0.0)
+        while not pipe.poll(_LOOK):
+            if running := beacon[0]:
+                guard, spent = running, _LOOK + (spent if running == guard else 0.0)
+            if spent > (timeout or inf) + _GRACE or time.monotonic() > deadline:
+                return True
+        return False
+
+    def _listen(self, pipe: Connection, beacon: Any) -> None:
         patience, singly = _PATIENCE_TO_COMPILE, self._singly
         while self._next < self._total and self._strikes < MOST_STRIKES:
             try:
-                if not pipe.poll(patience + 2 * (self._cases.pilot_timeout or 0.0)):
-                    return self._lost("hung in a call that could not be interrupted", singly)
+                if self._hangs(pipe, beacon, patience):
+                    return self._lost("hung, and could not be interrupted", singly)
                 message = pipe.recv()
             except (EOFError, OSError):
                 self._process.join(5)
@@ -99,8 +124,12 @@ class Contestant:
         self._process.join()
 
 
-def _serve(pipe: Connection, cases: Cases, first: int, total: int, singly: bool) -> None:
+def _serve(
+    pipe: Connection, beacon: Any, cases: Cases, first: int, total: int, singly: bool
+) -> None:
     start_worker(0)
+    share_beacon(beacon)
+    pipe.send(None)  # it has started
     os.dup2(2, 1)  # what the pilot prints must not corrupt --json
     count_steps((total - first) * _STEPS_IN_A_CASE)
     with worker_task(), suppress_warnings():

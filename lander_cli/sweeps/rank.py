@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from math import sqrt
@@ -19,7 +19,7 @@ from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.parallel.workers import Progress, cores
 from lander_cli.simulate.engine import engine_for
 from lander_cli.sweeps.api import case_count, cases_of, with_pilot_options
-from lander_cli.sweeps.contestant import ERROR, INVALID, PASSED, Contestant
+from lander_cli.sweeps.contestant import ERROR, FAILED, INVALID, PASSED, Contestant
 from lander_cli.sweeps.distributions import Vary
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.text import as_cell, counted, number
@@ -65,7 +65,7 @@ class Ranking:
                 [
                     str(place),
                     each.pilot,
-                    rates[0],
+                    "" if each.success_rate is None else rates[0],
                     " to ".join(rates[1:]),
                     score,
                     f"{each.errors:,}",
@@ -117,7 +117,10 @@ def rank(
         progress: Called with the number of pilots done, and their total.
     """
     names = list(dict.fromkeys([pilots] if isinstance(pilots, str) else pilots))
-    if not (1 <= len(names) <= MAX_PILOTS and all(isinstance(name, str) for name in names)):
+    if not all(isinstance(name, str) for name in names):
+        cause = "takes only the names of pilots, since each flies in a process of its own"
+        raise LanderError(cause, "rank", 'Put each function in a file, and give "FILE.py:NAME".')
+    if not 1 <= len(names) <= MAX_PILOTS:
         raise LanderError(f"needs 1 to {MAX_PILOTS:,} pilots", "rank", "Name each as FILE.py:NAME.")
     if jobs is not None and jobs < 1:
         raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
@@ -145,6 +148,7 @@ def rank(
             contestant.stop()
         pool.shutdown(cancel_futures=True)
 
+    _refuse_unknown_names(contestants)
     warn_of_unread_params(template, shared.policy, "the pilots")
     valid = ~np.any([contestant.results == INVALID for contestant in contestants], axis=0)
     standings = [_standing(contestant, valid) for contestant in contestants]
@@ -155,6 +159,15 @@ def rank(
     if output is not None:
         write_bytes(output, _as_csv(ranking).encode())
     return ranking
+
+
+def _refuse_unknown_names(contestants: Sequence[Contestant]) -> None:
+    """A rule may read a pilot's log, but a name that lets no pilot fly is the mission's fault."""
+    if any(np.isin(each.results, (PASSED, FAILED)).any() for each in contestants):
+        return
+    for each in (each for each in contestants if " is unknown" in (each.error or "")):
+        cause = f"no pilot can be judged ({each.name}, {each.error})"
+        raise LanderError(cause, "rank", "Correct that name in the rule or the score.")
 
 
 def _standing(contestant: Contestant, valid: Any) -> Standing:

@@ -3,13 +3,15 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import display_path
+
+_NAME = "the dataframe"
 
 
 @contextmanager
@@ -21,6 +23,10 @@ def as_file(table: Any) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    for name, cells in table.items() if isinstance(table, Mapping) else ():
+        if isinstance(cells, Mapping | Set | str):  # Arrow would take its keys, or its letters
+            cause = f"column {quoted(name)} is a {type(cells).__name__}, not a list of values"
+            raise LanderError(cause, _NAME, 'Give the dataframe itself, or its to_dict("list").')
     try:
         # Arrow would keep an index of evenly spaced whole numbers only in the metadata.
         is_pandas = isinstance(table, getattr(sys.modules.get("pandas"), "DataFrame", ()))
@@ -34,5 +40,5 @@ def as_file(table: Any) -> Iterator[Any]:
         try:
             yield path
         except LanderError as error:
-            error.where = error.where.replace(display_path(path), "the dataframe")
+            error.where = error.where.replace(display_path(path), _NAME)
             raise

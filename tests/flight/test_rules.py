@@ -183,6 +183,22 @@ def test_a_rule_that_starts_or_stops_passing_is_a_flip(cli, before, after):
     assert cli("verify", "f.parquet").status == 0
 
 
+@pytest.mark.parametrize("more", ["", 'score = "t"'])
+def test_a_rule_that_an_edited_mission_turns_is_a_flip_too(cli, more):
+    mission = 'start.y = 2.5\nterrain.points = [[0, 0], [400, 0]]\nlimits.at_end.quick = "t < {}"\n'
+    write("r/m.toml", mission.format(9))
+    assert cli("accept", "r").status == 0
+    write("r/m.toml", mission.format(1) + more)
+    printed = cli("verify", "r").out
+    assert "alone it flips m" in printed and "--allow-flips" in printed
+
+
+def test_verify_says_when_only_the_score_has_changed(cli):
+    fly(score="7", **DROP).save("r/f.parquet")
+    result = cli("verify", "r", "--set", "score=8")
+    assert (result.status, "the score: 7 -> 8" in result.out) == (0, True)
+
+
 def test_rules_hold_for_a_rover_for_bodies_and_for_an_engine():
     short = {"sim.max_time": 1, "limits.always.slow": "vx * vx + vy * vy < 1", "score": "t"}
     for name in "racer", "explosion":

@@ -36,6 +36,16 @@ def test_verify_reports_how_the_rate_and_the_cases_moved(cli, stored):
     assert "success 70% -> 50%" in printed and "2 cases LANDED -> CRASHED" in printed
 
 
+def test_a_rule_that_turns_is_a_flip_even_in_a_case_that_fails_anyway():
+    rules = 'limits.at_end = { never = "t < 0", quick = "t < 9" }'
+    lander.sweep(write("drop.toml", DROP + rules), vary=HEIGHTS, output="r/s.parquet")
+    # A fall of h takes sqrt(2 h / g): over 1.3 s from y = 2.87.
+    (found,) = lander.verify("r", overrides={"limits.at_end.quick": "t < 1.3"}, refly=True).results
+    assert (found.status, found.sweep.flips) == ("flipped", {"keeping quick -> breaking it": 2})
+    (scored,) = lander.verify("r", overrides={"score": "t"}).results
+    assert scored.notes == ("not compared, since the stored sweep lacks them: score",)
+
+
 def test_a_key_that_the_sweep_varies_is_left_to_it_and_named(cli, stored):
     result = cli("verify", "r", "--set", "start.y=50")
     assert result.status == 0 and "since the sweep varies it: start.y" in result.out

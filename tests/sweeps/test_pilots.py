@@ -2,6 +2,9 @@
 
 import csv
 import threading
+import time
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +12,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
-from tests.support import LEVEL, write
+from tests.support import LEVEL, python, write
 
 LAW = """
 import lander_cli as lander
@@ -166,7 +169,14 @@ def test_a_pilot_decides_at_its_own_rate_and_its_log_holds_in_between():
 
 
 @pytest.mark.parametrize(
-    "log", [{"vy": 1}, {"a": "text"}, {"a": np.inf}, [1], {str(n): 0 for n in range(51)}]
+    "log",
+    [
+        *({name: 1} for name in ("vy", "miss_distance", "touchdown_vy")),
+        {"a": "text"},
+        {"a": np.inf},
+        [1],
+        {str(n): 0 for n in range(51)},
+    ],
 )
 def test_a_bad_log_is_refused(log):
     with pytest.raises(lander.PilotError, match=r"frame 0: (cannot log|logs)"):
@@ -186,6 +196,24 @@ def test_params_hold_text_booleans_and_arrays():
     ]  # false unsets a number
     with pytest.raises(lander.LanderError, match="cannot be '1,5'"):
         lander.run(MISSION, overrides=["params.sink=1,5"], pilot=lambda m: lambda s: {})
+
+
+def test_a_text_among_params_stays_text():
+    mission = {"params.code": "007", "pilot": "p.py:pilot"}
+    with pytest.raises(lander.LanderError, match="is text in the mission"):
+        lander.load_mission(mission, overrides=["params.code=008"])
+    assert lander.load_mission(mission, overrides=['params.code="008"']).params == {"code": "008"}
+    assert lander.load_mission(mission, overrides=["params.code=false"]).params == {}
+
+
+@pytest.mark.parametrize("first_logs", [True, False])
+def test_a_fork_keeps_the_signals_before_it_and_logs_those_after(first_logs):
+    def logging(value):
+        return lambda mission: lambda state: {"log": {"who": value} if value else {}}
+
+    flight = lander.run(MISSION, pilot=logging(1 * first_logs))
+    who = lander.replay(flight, at=0.5, pilot=logging(2)).arrays["who"]  # and gives no warning
+    np.testing.assert_equal(who[:7], [1 if first_logs else np.nan] * 5 + [2, 2])
 
 
 def test_a_key_of_params_that_no_pilot_reads_is_a_warning(cli):
@@ -326,6 +354,38 @@ def test_every_command_that_runs_a_pilot_can_time_it_out(cli, command, where):
     source = ("f.parquet", "--pilot", "p.py:pilot") if command == "replay" else ("m.toml",)
     result = cli(command, *source, "--pilot-timeout", 0.1)
     assert (result.status, "took over 0.1 s" in result.err) == (2, True)
+
+
+def test_a_pilot_that_catches_its_timeout_is_stopped_when_it_returns():
+    frames = []
+
+    def step(state):
+        frames.append(state.frame)
+        with suppress(BaseException):
+            time.sleep(30)
+        return {}
+
+    with pytest.raises(lander.PilotError, match=r"took over 0\.1 s"):
+        lander.run(MISSION, pilot=lambda mission: step, pilot_timeout=0.1)
+    assert frames == [0]
+
+
+def test_rank_stops_a_pilot_that_never_lets_its_timer_stop_it(monkeypatch):
+    monkeypatch.setenv("LANDER_JIT", "0")
+    monkeypatch.setattr("lander_cli.sweeps.contestant._PATIENCE", inf)
+    monkeypatch.setattr("lander_cli.sweeps.contestant._PATIENCE_TO_COMPILE", inf)
+    write("p.py", FAULTY.format("sum(range(10**15))"))  # one call into compiled code
+    vary = {"start.y": [2, 200, 2]}
+    (found,) = lander.rank(write("m.toml", DROPS), "p.py", vary=vary, pilot_timeout=0.2).ranking
+    assert (found.success_rate, found.errors) == (2 / 3, 1) and "case 1: hung" in found.error
+
+
+def test_rank_does_not_blame_pilots_for_a_slip_of_its_caller(cli):
+    write("p.py", "pilot = lambda m: lambda s: {}")
+    slip = cli("rank", write("m.toml", DROPS), "p.py", "-n", 1, "--set", "score=fule")
+    assert (slip.status, "'fule' is unknown" in slip.err) == (2, True)
+    unguarded = python(write("grade.py", "import lander_cli; lander_cli.rank('hop', 'auto', 1)"))
+    assert unguarded.returncode == 1 and "could not start a process" in unguarded.stderr
 
 
 def test_a_loop_is_stopped_outside_the_main_thread_too():

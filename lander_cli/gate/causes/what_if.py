@@ -14,6 +14,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.gate.cause import SETTING, Cause
 from lander_cli.gate.causes.sample import law_for
+from lander_cli.gate.explanation import flips
 from lander_cli.gate.resimulator import Resimulator, can_refly, mission_beside
 from lander_cli.gate.results import Result
 from lander_cli.kinds.settings import Mission
@@ -58,7 +59,7 @@ class WhatIf:
             with suppress(LanderError):  # the key makes no sense without the others
                 reflown = (toml or self.refly) and can_refly(stored)
                 flight = alone.refly(stored) if reflown else alone.replay(stored)
-                found[cause.name] = flight.outcome != stored.outcome
+                found[cause.name] = flips(stored, flight)
         return found
 
     def _terms(self, stored: Flight, causes: Sequence[Cause]) -> dict[str, bool]:
@@ -66,7 +67,7 @@ class WhatIf:
         law = law_for(stored, stored, set())
         if len(causes) == 1:
             flight = self._flown(stored, {}, self.resimulator.engine or runner)
-            return {causes[0].name: flight.outcome != stored.outcome}
+            return {causes[0].name: flips(stored, flight)}
         if law is None or len(causes) > _MOST_TERMS:
             return {}
         keys = {
@@ -78,8 +79,7 @@ class WhatIf:
         for physics, old, new in self._physics(stored.mission, keyed, len(keyed) == len(causes)):
             if _same_flight(stored, self._flown(stored, old, physics, replay=True)):
                 return {
-                    cause.name: self._flown(stored, {**old, key: new[key]}, physics).outcome
-                    != stored.outcome
+                    cause.name: flips(stored, self._flown(stored, {**old, key: new[key]}, physics))
                     for key, cause in keyed.items()
                 }
         return {}
