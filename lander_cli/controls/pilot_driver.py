@@ -112,13 +112,14 @@ class PilotDriver:
         sensed, advance = simulation.sensed, _stepper(simulation, self._cue)
         frame, until = simulation.frame, min(until, self._sim.last_frame)
         ended, every_frame = simulation.ended, self._sim.pilot_rate is None
+        beacon, mark = guard.beacon, guard.mark
         with guard.timed():
             while not ended and frame < until:
                 state = SimpleNamespace(**(_as_arrays(sensed()) if self._batched else sensed()))
                 try:
-                    guard.inside = True
+                    beacon[0] = mark
                     answer = step(state)
-                    guard.inside = False
+                    beacon[0] = 0
                 except BaseException as error:
                     guard.blame(error, f"at frame {frame}")
                 if Terminated.received or guard.overdue:

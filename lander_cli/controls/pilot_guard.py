@@ -45,15 +45,14 @@ def current_policy() -> PilotPolicy:
     return _policy.get() or PilotPolicy()
 
 
-# While a pilot's own code runs, the beacon holds its guard's mark, and otherwise 0.
-_beacon: Any = bytearray(1)
-_marks = cycle(range(1, 256))
+_shared_beacon: Any = None
+_marks = cycle(range(1, 256))  # they tell one guard's time from the next one's
 
 
 def share_beacon(memory: Any) -> None:
-    """Keep the beacon in this shared byte, so that another process can time this one's pilots."""
-    global _beacon
-    _beacon = memory
+    """Make this shared byte every guard's beacon, so that another process can time the pilots."""
+    global _shared_beacon
+    _shared_beacon = memory
 
 
 class _TimeIsUp(BaseException):
@@ -61,36 +60,31 @@ class _TimeIsUp(BaseException):
 
 
 class PilotGuard:
-    """Set `inside` while the pilot's code runs, within `timed`. Only that time is counted."""
+    """Times a pilot's own code, within `timed`.
+
+    Set `beacon[0]` to `mark` while that code runs, and otherwise to 0.
+    """
 
     def __init__(self, where: str) -> None:
-        self.where, self.overdue, self._mark = where, False, next(_marks)
-        self._inside = False
+        self.where, self.overdue, self.mark = where, False, next(_marks)
+        self.beacon = bytearray(1) if _shared_beacon is None else _shared_beacon
         self._timeout, self._spent, self._looked = current_policy().timeout, 0.0, 0.0
-
-    @property
-    def inside(self) -> bool:
-        return self._inside
-
-    @inside.setter
-    def inside(self, running: bool) -> None:
-        self._inside, _beacon[0] = running, self._mark if running else 0
 
     @contextmanager
     def call(self, when: str) -> Iterator[None]:
         """Run a block that is all the pilot's own code."""
         with self.timed():
             try:
-                self.inside = True
+                self.beacon[0] = self.mark
                 yield
-                self.inside = False
+                self.beacon[0] = 0
             except BaseException as error:
                 self.blame(error, when)
         self.check(when)
 
     def blame(self, error: BaseException, when: str) -> NoReturn:
         """Raise what came out of the pilot as a PilotError, unless it is a signal to lander."""
-        self.inside = False
+        self.beacon[0] = 0
         if isinstance(error, KeyboardInterrupt | Terminated):
             raise error
         self.check(when)
@@ -129,9 +123,10 @@ class PilotGuard:
 
     def _is_overdue(self) -> bool:
         before, self._looked = self._looked, time.monotonic()
-        self._spent += (self._looked - before) * self.inside
+        inside = bool(self.beacon[0])
+        self._spent += (self._looked - before) * inside
         self.overdue = self._spent > (self._timeout or 0.0)
-        return self.inside and self.overdue
+        return inside and self.overdue
 
     def _on_alarm(self, *_: Any) -> None:
         if self._is_overdue():

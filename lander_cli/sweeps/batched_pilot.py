@@ -27,9 +27,9 @@ def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:
         while going:
             state = SimpleNamespace(**fleet.sensed())
             try:
-                guard.inside = True
+                guard.beacon[0] = guard.mark
                 answer = briefed.step(state)
-                guard.inside = False
+                guard.beacon[0] = 0
             except BaseException as error:
                 guard.blame(error, f"at frame {frame}")
             guard.check(f"at frame {frame}")
