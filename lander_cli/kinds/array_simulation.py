@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
+from math import trunc
 from typing import Any
 
 from lander_cli.kinds.protocol import is_used
@@ -22,10 +23,11 @@ def _row_reader(columns: tuple[tuple[int, Column], ...]) -> RowReader:
     """
 
     def cell(at: int, column: Column) -> str:
-        value = f"slots[{at}]" if column.dtype == "float64" else f"int(slots[{at}])"
+        value = f"slots[{at}]" if column.dtype == "float64" else f"trunc(slots[{at}])"
         return f"{column.name!r}: " + (f"{column.labels!r}[{value}]" if column.labels else value)
 
     scope: dict[str, Any] = {"unpack": struct.Struct(f"{columns[-1][0] + 1}d").unpack_from}
+    scope["trunc"] = trunc  # twice as quick as `int`
     cells = ", ".join(cell(*each) for each in columns)
     exec(f"def read(state): slots = unpack(state); return {{{cells}}}", scope)
     return scope["read"]  # type: ignore[no-any-return]

@@ -102,7 +102,7 @@ class LanderSimulation(ArraySimulation):
         return self._status != GOING
 
     def sensed(self) -> dict[str, Any]:
-        row = self.row()
+        row = self._read_row(self._state)
         if self._faults.present:
             for name, reading in READINGS.items():
                 row[name] += noise(self._faults, self.frame, reading)
