@@ -209,7 +209,7 @@ def _check_params(own: Sequence[Layer], changes: Sequence[Layer], mission: Missi
             raise SettingError(key, f"cannot be {quoted(value)}", "Give a number, without quotes.")
         if isinstance(before, str) and isinstance(value, float):
             cause = f"is text in the mission, and cannot be the number {value:g}"
-            raise SettingError(key, cause, f"""Put it in quotes: --set '{key}="{value:g}"'.""")
+            raise SettingError(key, cause, f"""Put it in quotes: --set '{key}="TEXT"'.""")
 
 
 def _check_controls(kind: Kind[Any], mission: Mission) -> None:
