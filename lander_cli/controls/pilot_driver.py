@@ -94,8 +94,7 @@ def next_decision(sim: Sim, frame: int) -> int:
 
 class PilotDriver:
     def __init__(self, kind: Kind[Any], mission: Mission, pilot: Pilot) -> None:
-        self._pilot, self._sim = Briefed(kind, mission, pilot), mission.sim
-        self._mission = mission
+        self._pilot, self._mission = Briefed(kind, mission, pilot), mission
         self._batched, self._warned = is_batched(pilot), False
         # The controls in force are one cue, which fires again at each decision.
         first = [0.0 if control.steers is None else nan for control in kind.controls]
@@ -110,8 +109,9 @@ class PilotDriver:
     def drive(self, simulation: Simulation, until: int) -> None:
         guard, step, fired = self._pilot.guard, self._pilot.step, self._cue.fired.data
         sensed, advance = simulation.sensed, _stepper(simulation, self._cue)
-        frame, until = simulation.frame, min(until, self._sim.last_frame)
-        ended, every_frame = simulation.ended, self._sim.pilot_rate is None
+        sim = self._mission.sim
+        frame, until = simulation.frame, min(until, sim.last_frame)
+        ended, every_frame = simulation.ended, sim.pilot_rate is None
         beacon, mark = guard.beacon, guard.mark
         with guard.timed():
             while not ended and frame < until:
@@ -125,7 +125,7 @@ class PilotDriver:
                 if Terminated.received or guard.overdue:
                     guard.check(f"at frame {frame}")
                 self._take(answer, frame)
-                frame = frame + 1 if every_frame else min(next_decision(self._sim, frame), until)
+                frame = frame + 1 if every_frame else min(next_decision(sim, frame), until)
                 fired[0] = 0
                 ended = advance(frame)
         guard.check(f"at frame {simulation.frame}")

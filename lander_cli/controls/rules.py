@@ -13,6 +13,7 @@ from lander_cli.kinds.settings import Mission, SettingError, setting
 
 MAX_RULES = 32
 SCORE, MISS_DISTANCE = "score", "miss_distance"
+NOT_JUDGED = " not judged"  # follows a rule's name among the reasons in a sweep's table
 _TOUCHDOWN = ("t", "x", "vx", "vy", "angle", "fuel")
 _TAKEN = (
     "hull",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lander_cli.controls.rules import SCORE, rules_of
+from lander_cli.controls.rules import NOT_JUDGED, SCORE, rules_of
 from lander_cli.errors import LanderError
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.results import CaseDivergence, Result, Status, SweepChange
@@ -92,7 +92,7 @@ def _turned_rule(rules: Sequence[str], before: str, after: str) -> str | None:
     """Describe the first rule that is among the reasons of only one side."""
     old, new = before.split(", "), after.split(", ")
     for name in rules:
-        was, now = (name in side or f"{name} not judged" in side for side in (old, new))
+        was, now = (name in side or name + NOT_JUDGED in side for side in (old, new))
         if was != now:
             return f"keeping {name} -> breaking it" if now else f"breaking {name} -> keeping it"
     return None

@@ -181,7 +181,7 @@ class Verifier:
             result = replace(result, status="drifted", passed=False)
         if result.status == "identical":
             if resimulator.changes or imported or _same_judgement(stored, actual):
-                return replace(result, notes=tuple(notes)) if notes else result, actual
+                return replace(result, notes=tuple(notes)), actual
             result = replace(result, status="drifted", passed=False)
             notes.append(
                 "no frame moved, but the touchdown or an event is now measured differently"

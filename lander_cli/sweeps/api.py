@@ -156,9 +156,11 @@ def with_pilot_options(
 
 
 def _warn_of_hidden_params(cases: Cases) -> None:
-    for key in (key for key in cases.keys if key.startswith("params.")):
-        if key.removeprefix("params.") not in params_in_conditions(cases.template()):
-            warn(f"{key} is varied, but a blind pilot is not shown the drawn values")
+    varied = [key.removeprefix("params.") for key in cases.keys if key.startswith("params.")]
+    read = params_in_conditions(cases.template()) if varied else set()
+    for name in varied:
+        if name not in read:
+            warn(f"params.{name} is varied, but a blind pilot is not shown the drawn values")
 
 
 def run_sweep(

@@ -129,7 +129,7 @@ def rank(
     shared = cases_of(recipe, vary, sample_seed, changes, engine=program)
     # A Python pilot may read any key, so the options are checked as if one were flying.
     checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
-    total, name = case_count(shared, n, MAX_CASES), (template := checked.template()).name
+    total, template = case_count(shared, n, MAX_CASES), checked.template()
     shared = replace(
         with_pilot_options(checked, changes, pilot_timeout, True, True), recipe=shared.recipe
     )
@@ -155,7 +155,7 @@ def rank(
     standings.sort(
         key=lambda s: (-(s.success_rate or 0.0), np.inf if s.score is None else -s.score, s.errors)
     )
-    ranking = Ranking(name, total, total - int(valid.sum()), tuple(standings))
+    ranking = Ranking(template.name, total, total - int(valid.sum()), tuple(standings))
     if output is not None:
         write_bytes(output, _as_csv(ranking).encode())
     return ranking

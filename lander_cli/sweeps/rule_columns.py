@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.controls.rules import (
+    NOT_JUDGED,
     SCORE,
     Rule,
     pad_centres,
@@ -64,7 +65,7 @@ def with_flight_rules(tally: Tally, mission: Mission, flight: Flight | None) -> 
         )
     tally = _with_columns(tally, margins, held)
     unjudged = [rule.name for rule in held if (c := checks.get(rule.name)) and c.passed is None]
-    broken = {f"{k} not judged" if k in unjudged else k: v for k, v in tally.broken.items()}
+    broken = {k + NOT_JUDGED if k in unjudged else k: v for k, v in tally.broken.items()}
     return tally._replace(broken=broken)
 
 

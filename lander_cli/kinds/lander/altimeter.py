@@ -86,6 +86,7 @@ def _measure_on_even(altimeter: Altimeter, ground: Ground, box: Box, cells: Floa
 @inlined
 def _segment_near(ground: Ground, x: float) -> tuple[np.int32, float]:
     """Return the segment of even ground under x, and how far x is from its middle, in segments."""
+    # Unlike `clamp`, this also gives NaN a segment, which keeps the reads within the arrays.
     place = lesser(len(ground.slopes) - 0.5, greater(0.5, _place(ground, x)))
     return np.int32(place), abs(place - floor(place) - 0.5)
 
