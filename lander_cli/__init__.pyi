@@ -1,5 +1,10 @@
 # The public API. `__init__.py` reads this list, and imports each name when it is first used.
 
+from .analysis.causes.cause import Cause as Cause
+from .analysis.coverage import Coverage as Coverage
+from .analysis.coverage import coverage as coverage
+from .analysis.fit.api import Fit as Fit
+from .analysis.fit.api import fit as fit
 from .cockpit.api import fly as fly
 from .controls.pilot import batched as batched
 from .errors import LanderError as LanderError
@@ -9,28 +14,23 @@ from .flight.export import export as export
 from .flight.model import Flight as Flight
 from .flight.reader import load as load
 from .gate.accept import accept as accept
-from .gate.cause import Cause as Cause
 from .gate.check import check as check
-from .gate.coverage import Coverage as Coverage
-from .gate.coverage import coverage as coverage
 from .gate.diff import diff as diff
-from .gate.fit import Fit as Fit
-from .gate.fit import fit as fit
 from .gate.merge import merge_reports as merge_reports
 from .gate.results import CheckResult as CheckResult
 from .gate.results import Report as Report
 from .gate.results import Result as Result
 from .gate.verify import verify as verify
-from .kinds.settings import Mission as Mission
-from .kinds.verdict import Check as Check
 from .missions.catalogue import builtin_missions as builtin_missions
 from .missions.loader import load_mission as load_mission
 from .missions.template import new_mission as new_mission
+from .model.settings import Mission as Mission
+from .model.verdict import Check as Check
 from .reports.charts import plot as plot
 from .reports.sweep_charts import plot_sweep as plot_sweep
 from .reports.writer import write_report as write_report
-from .simulate.api import replay as replay
-from .simulate.api import run as run
+from .simulate import replay as replay
+from .simulate import run as run
 from .sweeps.api import sweep as sweep
 from .sweeps.api import sweep_case as sweep_case
 from .sweeps.rank import Ranking as Ranking

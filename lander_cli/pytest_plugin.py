@@ -54,7 +54,7 @@ class FlightFolder(pytest.Directory):
     verifier: "Verifier"
 
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        from lander_cli.gate.discovery import flights_in
+        from lander_cli.flight.discovery import flights_in
 
         try:
             if not (flights := flights_in(self.path, missions=True)):
@@ -67,12 +67,12 @@ class FlightFolder(pytest.Directory):
 
     def setup(self) -> None:
         """Read `.lander.toml`, and start one engine for all of the folder's flights."""
+        from lander_cli.backends.engine import running
+        from lander_cli.backends.resimulator import Resimulator
         from lander_cli.flight.tolerance import Tolerance
         from lander_cli.gate.defaults import defaults_for
-        from lander_cli.gate.resimulator import Resimulator
         from lander_cli.gate.verify import Verifier
         from lander_cli.missions.overrides import Overrides
-        from lander_cli.simulate.engine import running
 
         command, self._cleanup = self.config.getoption("lander_engine"), ExitStack()
         unset = dict.fromkeys(

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import lander_cli as lander
-from lander_cli.kinds import KINDS
+from lander_cli.physics import KINDS
 
 REPLAYS = Path(__file__).parent.parent / "replays"
 # What no stored flight goes through: the distributions, and flights stepped side by side.

@@ -15,8 +15,8 @@ def missions(incomplete: str) -> list[str]:
 
 def keys(incomplete: str) -> list[str]:
     """Return the keys of every kind, since finding a flight's own kind would mean opening it."""
-    from lander_cli.kinds import KINDS, kind_named
     from lander_cli.missions.schema import all_keys
+    from lander_cli.physics import KINDS, kind_named
 
     found = {key for name in KINDS for key, _ in all_keys(kind_named(name).settings)}
     return sorted(found - {key.rpartition(".")[0] for key in found})

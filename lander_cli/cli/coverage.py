@@ -19,7 +19,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """List what stored flights exercise, and what they never do. It never simulates."""
-    from lander_cli.gate.coverage import coverage
+    from lander_cli.analysis.coverage import coverage
 
     with console.progress("Reading") as advance:
         found = options.call(coverage, locals(), paths, progress=advance)

@@ -25,7 +25,7 @@ def command(
 
     It needs SciPy, which comes with lander's extra `fit`.
     """
-    from lander_cli.gate.fit import fit
+    from lander_cli.analysis.fit.api import fit
 
     result = options.call(fit, locals(), paths)
     if as_json:

@@ -19,7 +19,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Chart the path and the instruments, with the limits marked. Several flights overlay."""
-    from lander_cli.gate.discovery import find_drawable
+    from lander_cli.flight.discovery import find_drawable
     from lander_cli.reports.charts import plot
 
     plot(find_drawable(paths, only), output, column=column)

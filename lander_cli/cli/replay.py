@@ -31,7 +31,7 @@ def command(
     from lander_cli.files import check_outputs, check_parquet_name
     from lander_cli.flight.reader import load
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.simulate.api import replay
+    from lander_cli.simulate import replay
 
     stored = load(path)
     changes = Overrides(overrides, config, seed, inputs, pilot)

@@ -38,7 +38,7 @@ def command(
     from lander_cli.files import check_outputs, check_parquet_name, plain_name, reserved_path
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.simulate.api import run
+    from lander_cli.simulate import run
 
     changes = Overrides(overrides, config, seed, inputs, pilot)
     recipe = Recipe.of(mission).changed(changes)

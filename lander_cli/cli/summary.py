@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) -> None:
     """Print a flight's verdict. `written` gives each file that was written, by its JSON key."""
-    from lander_cli.kinds.verdict import RuleCheck
+    from lander_cli.model.verdict import RuleCheck
 
     files = {key: str(path) for key, path in written.items() if path}
     if as_json:

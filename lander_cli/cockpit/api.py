@@ -10,17 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lander_cli.backends.engine import running
 from lander_cli.cockpit.attempt import Attempt
 from lander_cli.cockpit.logbook import Logbook, OnConfig, OnSaved
 from lander_cli.cockpit.session import Session
 from lander_cli.cockpit.tuning import Tuning
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, check_parquet_name, plain_name
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import force_mode
-from lander_cli.simulate.engine import running
+from lander_cli.physics import kind_named
 from lander_cli.video.options import Options
 from lander_cli.video.painters import Look
 from lander_cli.video.renderer import Source, ghosts_of

@@ -4,20 +4,20 @@ from math import ceil
 
 import numpy as np
 
+from lander_cli.backends.engines.program import EngineError
+from lander_cli.backends.engines.simulation import EngineSimulation
+from lander_cli.backends.protocol2 import Protocol2
+from lander_cli.backends.runner import finish_flight, start_simulation
 from lander_cli.cockpit.buttons import working_keys
 from lander_cli.controls.driver import cues_for
 from lander_cli.controls.keyboard import Keyboard
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
-from lander_cli.kinds import kind_for
-from lander_cli.kinds.protocol import Simulation
-from lander_cli.kinds.schema import concatenate
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import Verdict
-from lander_cli.simulate.engine_simulation import EngineSimulation
-from lander_cli.simulate.program import EngineError
-from lander_cli.simulate.protocol2 import Protocol2
-from lander_cli.simulate.runner import finish_flight, start_simulation
+from lander_cli.model.schema import concatenate
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import Verdict
+from lander_cli.physics import kind_for
+from lander_cli.physics.kind import Simulation
 
 Place = tuple[float, float]  # in the world
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from lander_cli.controls.rules import SCORE, Rule, rules_of
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import RuleCheck
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import RuleCheck
+from lander_cli.rules.mission_rules import SCORE, Rule, rules_of
 from lander_cli.text import number
 from lander_cli.video.guides import guide_for
 from lander_cli.video.overlay.card import card_rows

@@ -5,8 +5,8 @@ from typing import Any
 
 from lander_cli.controls.keyboard import STEP, Bindings, bindings_for
 from lander_cli.errors import LanderError
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Mission, SettingError
+from lander_cli.model.settings import Mission, SettingError
+from lander_cli.physics.kind import Kind
 
 # For an engine's controls that no key works: pairs for those that go both ways, and single keys.
 _SPARE_PAIRS = (("ArrowLeft", "ArrowRight"), ("KeyZ", "KeyX"), ("KeyJ", "KeyL"), ("KeyK", "KeyI"))

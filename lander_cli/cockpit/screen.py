@@ -6,7 +6,7 @@ from dataclasses import replace
 from PIL import Image
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import setting
+from lander_cli.model.settings import setting
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from itertools import zip_longest
 from typing import Any
 
+from lander_cli.backends.protocol2 import Protocol2
 from lander_cli.cockpit import messages
 from lander_cli.cockpit.attempt import Attempt, scene_of
 from lander_cli.cockpit.briefing import briefing, result_of
@@ -16,7 +17,6 @@ from lander_cli.controls.keyboard import POINTER, key_named, variant_of
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
-from lander_cli.simulate.protocol2 import Protocol2
 from lander_cli.video.options import OUTRO
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.timeline import card_opacity

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from lander_cli.kinds.settings import Mission, Table, sets_any
 from lander_cli.missions.loader import Recipe
+from lander_cli.model.settings import Mission, Table, sets_any
 
 Slider = dict[str, Any]
 

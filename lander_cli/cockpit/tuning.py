@@ -5,11 +5,11 @@ from typing import Any
 from lander_cli.cockpit.sliders import Slider, sliders_for
 from lander_cli.errors import LanderError, quoted, suppress_warnings
 from lander_cli.files import PathLike
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import CONTROL_KEYS, Layer, merge
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.toml_writer import toml_lines
+from lander_cli.model.settings import Mission
 
 _PANEL = "tuning"  # as messages name it
 _BY_HAND = dict.fromkeys((*CONTROL_KEYS, "table"), "the controls are yours") | {"keys": ""}

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lander_cli.controls.pilot_guard import PilotPolicy, current_policy
-from lander_cli.controls.rules import params_in_conditions
 from lander_cli.errors import nearest, warn
-from lander_cli.kinds.settings import Mission, Table
+from lander_cli.model.settings import Mission, Table
+from lander_cli.rules.mission_rules import params_in_conditions
 
 T = TypeVar("T", bound=Table)
 

@@ -7,11 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from lander_cli.errors import warn
-from lander_cli.kinds.cues import Condition, Cues, make_cues
-from lander_cli.kinds.protocol import Kind, Simulation
-from lander_cli.kinds.schema import Control, Frames
-from lander_cli.kinds.settings import MAX_FRAMES, Sim
+from lander_cli.model.schema import Control, Frames
+from lander_cli.model.settings import MAX_FRAMES, Sim
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.cues import Condition, Cues, make_cues
+from lander_cli.physics.kind import Kind, Simulation
 
 
 class Driver(Protocol):

@@ -18,9 +18,9 @@ from lander_cli.controls.keyboard import (
     variant_of,
 )
 from lander_cli.errors import LanderError, nearest, quoted, warn
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Mission
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import TEXT, distinct
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.sheet import Sheet, Wanted, listed

@@ -6,8 +6,8 @@ from typing import Any
 
 from lander_cli.controls.default_keys import DEFAULT_KEYS
 from lander_cli.errors import quoted, suggest
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Mission, SettingError
+from lander_cli.model.settings import Mission, SettingError
+from lander_cli.physics.kind import Kind
 
 # For each key, the controls that it sets while it is held, and the levers that it moves.
 Bindings = Mapping[str, Mapping[str, float]]

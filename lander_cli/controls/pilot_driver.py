@@ -10,13 +10,13 @@ import numpy as np
 from lander_cli.controls.briefing import briefed, warn_of_unread_params
 from lander_cli.controls.pilot import Pilot, is_batched
 from lander_cli.controls.pilot_guard import PilotGuard, current_policy
-from lander_cli.controls.rules import touchdown_columns
 from lander_cli.errors import PilotError, Terminated, quoted, suggest, warn
-from lander_cli.kinds.cues import Cues, make_cues
-from lander_cli.kinds.protocol import Kind, Simulation
-from lander_cli.kinds.schema import Column, Control
-from lander_cli.kinds.settings import Mission, Sim
+from lander_cli.model.schema import Column, Control
+from lander_cli.model.settings import Mission, Sim
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.cues import Cues, make_cues
+from lander_cli.physics.kind import Kind, Simulation
+from lander_cli.rules.mission_rules import touchdown_columns
 
 LOG = "log"
 MAX_SIGNALS, MAX_NAME, LARGEST_SIGNAL = 50, 100, 1e100

@@ -12,7 +12,7 @@ from itertools import cycle
 from typing import Any, NoReturn
 
 from lander_cli.errors import LanderError, PilotError, Terminated
-from lander_cli.kinds.settings import Mission
+from lander_cli.model.settings import Mission
 
 _TICK = 0.02  # seconds between two looks at whether the pilot is running
 

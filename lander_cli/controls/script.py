@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.controls.conditions import Program, numeric_params, parse_condition
 from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import LanderError, quoted, suggest, warn
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Mission, SettingError
+from lander_cli.model.settings import Mission, SettingError
+from lander_cli.physics.kind import Kind
+from lander_cli.rules.language import Program, numeric_params, parse_condition
 
 _LATEST = 1e15  # seconds; far beyond any flight
 

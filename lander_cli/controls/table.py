@@ -9,10 +9,10 @@ from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls
 from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Control
-from lander_cli.kinds.settings import MAX_FRAMES, InputTable, Mission, Sim
+from lander_cli.model.schema import Control
+from lander_cli.model.settings import MAX_FRAMES, InputTable, Mission, Sim
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock, sorted_by_time
 from lander_cli.tables.headers import is_among, name_key, split_header

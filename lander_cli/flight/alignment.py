@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import BLOCK_ROWS, BODY, NO_BODY, Column, Frames
+from lander_cli.model.schema import BLOCK_ROWS, BODY, NO_BODY, Column, Frames
 from lander_cli.numerics.jit import Floats, Integers
 
 

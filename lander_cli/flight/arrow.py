@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lander_cli.kinds.schema import Column, Frames, concatenate
+from lander_cli.model.schema import Column, Frames, concatenate
 
 _TYPES = {"float64": pa.float64(), "int64": pa.int64()}
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import CONTACT
-from lander_cli.kinds.settings import limits_of
 from lander_cli.missions.values import value_at
+from lander_cli.model.schema import CONTACT
+from lander_cli.model.settings import limits_of
 
 _UNBOUNDED = 1e8  # a control whose range is this wide has no ends to reach
 

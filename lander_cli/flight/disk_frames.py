@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.arrow import Hasher
-from lander_cli.kinds.schema import Column, Frames, concatenate
+from lander_cli.model.schema import Column, Frames, concatenate
 from lander_cli.numerics.jit import Integers
 
 _KEPT_BLOCKS = 2  # a picture between two frames may need one from each

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from lander_cli.kinds.schema import Frames
+from lander_cli.model.schema import Frames
 from lander_cli.text import printable
 
 _PATH_POINTS, _WIDTH, _HEIGHT = 300, 320, 120

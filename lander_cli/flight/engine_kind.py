@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column, Control, Event, Frames
-from lander_cli.kinds.settings import FARTHEST
-from lander_cli.kinds.terrain import CLOSEST
+from lander_cli.model.schema import Column, Control, Event, Frames
+from lander_cli.model.settings import FARTHEST
+from lander_cli.physics import kind_named
+from lander_cli.physics.kind import Kind
+from lander_cli.world.terrain import CLOSEST
 
 ALWAYS = ("frame", "t", "x", "y")  # the columns that every engine has
 MAX_GROUND_POINTS = 10_000

@@ -7,10 +7,10 @@ from typing import Any
 
 from lander_cli.flight.engine_kind import shared_with, standard_events, standard_frames
 from lander_cli.flight.header import Origin
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.schema import Column, Event, Frames, first_contact_of
-from lander_cli.kinds.settings import Mission, limits_of
-from lander_cli.kinds.verdict import Verdict
+from lander_cli.model.schema import Column, Event, Frames, first_contact_of
+from lander_cli.model.settings import Mission, limits_of
+from lander_cli.model.verdict import Verdict
+from lander_cli.physics import kind_named
 
 AIRBORNE = "airborne"  # the reason for a flight that ended on something other than the ground
 

@@ -5,11 +5,11 @@ from math import inf
 from typing import Any, Literal, NamedTuple
 
 from lander_cli.flight.engine_kind import engine_kind
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column, Event
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import Verdict
+from lander_cli.model.schema import Column, Event
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import Verdict
+from lander_cli.physics import kind_named
+from lander_cli.physics.kind import Kind
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,11 @@ from lander_cli.flight.engine_kind import ALWAYS, is_ground
 from lander_cli.flight.header import Header, Origin
 from lander_cli.flight.migration import CORE_COLUMNS, migrate
 from lander_cli.flight.terrain_points import parse_with_points
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.schema import Column, Event, Role
-from lander_cli.kinds.verdict import RuleCheck, Verdict
 from lander_cli.missions.bounds import check_shape, too_deep
 from lander_cli.missions.loader import restore_mission
+from lander_cli.model.schema import Column, Event, Role
+from lander_cli.model.verdict import RuleCheck, Verdict
+from lander_cli.physics import kind_named
 from lander_cli.version import __version__
 
 FORMAT_VERSION = 2

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from lander_cli.kinds import kind_named
+from lander_cli.physics import kind_named
 
 # The columns of each kind in format 1, which did not list them. Every later flight has them too.
 CORE_COLUMNS = {

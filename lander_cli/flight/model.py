@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
@@ -19,11 +18,12 @@ from lander_cli.flight.header import Header, Origin, kind_of
 from lander_cli.flight.rule_checks import verdict_with_rules
 from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import BLOCK_ROWS, Column, Event, Frames
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import Check, RuleCheck, Verdict
+from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import Check, RuleCheck, Verdict
 from lander_cli.numerics.jit import Integers
+from lander_cli.physics.kind import Kind
+from lander_cli.rules.mission_rules import rules_of
 from lander_cli.text import number
 
 

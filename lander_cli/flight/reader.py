@@ -18,8 +18,8 @@ from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY, header_of, read_do
 from lander_cli.flight.model import Flight
 from lander_cli.flight.validation import RowValidator, validate_layout
 from lander_cli.flight.writer import file_digests
-from lander_cli.kinds.schema import Column, Frames
 from lander_cli.missions.catalogue import builtin_missions
+from lander_cli.model.schema import Column, Frames
 from lander_cli.tables.footer import read_footer
 from lander_cli.text import command_line
 

@@ -7,8 +7,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lander_cli.controls.conditions import names_in
-from lander_cli.controls.rules import (
+from lander_cli.errors import LanderError, PilotError
+from lander_cli.flight.header import Origin
+from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
+from lander_cli.model.settings import Mission, SettingError
+from lander_cli.model.verdict import RuleCheck, Verdict
+from lander_cli.numerics.jit import Floats, count_steps
+from lander_cli.physics.kind import Kind
+from lander_cli.rules.interpreter import TIE, make_rules, rule_values
+from lander_cli.rules.language import names_in
+from lander_cli.rules.mission_rules import (
     MISS_DISTANCE,
     SCORE,
     Rule,
@@ -17,14 +25,6 @@ from lander_cli.controls.rules import (
     rules_of,
     touchdown_columns,
 )
-from lander_cli.errors import LanderError, PilotError
-from lander_cli.flight.header import Origin
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.rules import TIE, make_rules, rule_values
-from lander_cli.kinds.schema import BODY, NO_BODY, Column, Frames
-from lander_cli.kinds.settings import Mission, SettingError
-from lander_cli.kinds.verdict import RuleCheck, Verdict
-from lander_cli.numerics.jit import Floats, count_steps
 
 
 class Judged(Protocol):

@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import Column
+from lander_cli.model.schema import Column
 from lander_cli.numerics.jit import Floats
 
 _SAME_TIME = 1e-9  # seconds

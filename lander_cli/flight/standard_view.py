@@ -9,9 +9,9 @@ from lander_cli.flight.engine_kind import shared_with, standard_frames
 from lander_cli.flight.engine_verdict import is_near_ground
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.schema import Column, first_contact_of
-from lander_cli.kinds.terrain import Terrain, resolve_terrain
+from lander_cli.model.schema import Column, first_contact_of
+from lander_cli.physics import kind_named
+from lander_cli.world.terrain import Terrain, resolve_terrain
 
 _MARGIN = 10_000.0  # metres of level ground on each side of the path
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pydantic_core
 
-from lander_cli.kinds.settings import FARTHEST
-from lander_cli.kinds.terrain import Points
+from lander_cli.model.settings import FARTHEST
+from lander_cli.world.terrain import Points
 
 _POINTS_MARK, _STAND_IN = b'"points":[[', b'"\\u0000"'
 

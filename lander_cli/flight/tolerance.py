@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 
 from lander_cli.errors import LanderError, quoted, suggest
-from lander_cli.kinds.schema import Column
+from lander_cli.model.schema import Column
 
 # One bound for every column, bounds by column ("*" for the rest), or texts as --atol takes them.
 Bounds = float | Mapping[str, float] | Sequence[str] | None

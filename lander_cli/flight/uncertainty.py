@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from lander_cli.kinds.settings import Mission, limits_of
-from lander_cli.kinds.verdict import Check, Verdict
+from lander_cli.model.settings import Mission, limits_of
+from lander_cli.model.verdict import Check, Verdict
 
 
 def limits_within(verdict: Verdict, mission: Mission, sizes: Mapping[str, float]) -> list[Check]:

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from lander_cli.flight.header import Header
-from lander_cli.kinds.schema import BODY, NO_BODY, Column, Frames
-from lander_cli.kinds.settings import MAX_FRAMES
+from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
+from lander_cli.model.settings import MAX_FRAMES
 from lander_cli.tables.footer import columns_of
 
 _TYPES = {"float64": "DOUBLE", "int64": "INT64"}

@@ -18,7 +18,7 @@ from lander_cli.flight.arrow import arrow_table
 from lander_cli.flight.header import Header
 from lander_cli.flight.metadata import BLANK, FILE_MARK, FLIGHT_KEY, metadata_of
 from lander_cli.flight.validation import RowValidator
-from lander_cli.kinds.schema import Frames
+from lander_cli.model.schema import Frames
 from lander_cli.tables.footer import check_footer_size
 
 _BYTES_AT_ONCE = 4_000_000

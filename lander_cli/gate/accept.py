@@ -5,26 +5,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lander_cli.backends.engine import running
+from lander_cli.backends.resimulator import NEEDS_ENGINE, Resimulator, mission_beside, mission_in
+from lander_cli.comparison.flights import changed_keys, explain
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, display_path
+from lander_cli.flight.discovery import Paths, as_paths, find_flights, take_shard
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
-from lander_cli.gate.discovery import Paths, as_paths, find_flights, take_shard
-from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
-from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, mission_beside, mission_in
 from lander_cli.gate.results import Report, Result, request_for, worst_first
 from lander_cli.gate.summary import check_summary, write_summary
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.parallel.workers import Progress, parallel_map
-from lander_cli.simulate.engine import running
+from lander_cli.model.settings import Mission
 from lander_cli.text import command_line
+from lander_cli.workers.pool import Progress, parallel_map
 
 
 def accept(

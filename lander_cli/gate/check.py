@@ -6,15 +6,15 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
+from lander_cli.flight.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
-from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
 from lander_cli.gate.overrides import overrides_by_kind
 from lander_cli.gate.results import CheckResult, CheckStatus, Report, request_for
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.parallel.workers import Progress, parallel_map
+from lander_cli.model.settings import Mission
+from lander_cli.workers.pool import Progress, parallel_map
 
 _SWEEP = "sweep"
 _STATUS: dict[bool | None, CheckStatus] = {True: "passed", False: "failed", None: "unjudged"}

@@ -10,10 +10,10 @@ from pydantic import Field, ValidationError
 from lander_cli.errors import LanderError
 from lander_cli.files import decode, display_path, read_bytes
 from lander_cli.flight.tolerance import OptionalColumn
-from lander_cli.kinds.settings import Flag, NotNegative, Table
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.schema import explained
 from lander_cli.missions.toml_text import parse_toml
+from lander_cli.model.settings import Flag, NotNegative, Table
 
 NAME = ".lander.toml"
 MAX_MEGABYTES = 1

@@ -6,8 +6,8 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from lander_cli.backends.resimulator import mission_beside
 from lander_cli.errors import LanderError
-from lander_cli.gate.resimulator import mission_beside
 from lander_cli.missions.loader import Recipe
 
 

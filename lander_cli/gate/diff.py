@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lander_cli.analysis.causes.api import Examined, diagnose
+from lander_cli.comparison.flights import changed_keys, explain
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.alignment import tick_alike
+from lander_cli.flight.discovery import flights_in, label_of, matches, take_shard
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.causes.api import Examined, diagnose
-from lander_cli.gate.discovery import flights_in, label_of, matches, take_shard
-from lander_cli.gate.explanation import changed_keys, explain
 from lander_cli.gate.overrides import tolerance_by_kind
 from lander_cli.gate.results import Report, Result, request_for, worst_first
-from lander_cli.parallel.workers import Progress, parallel_map
+from lander_cli.workers.pool import Progress, parallel_map
 
 Pair = tuple[Flight | Path, Flight | Path]
 
@@ -92,7 +92,7 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
     try:
         expected = as_flight(pair[0])
     except IsSweep:
-        from lander_cli.gate.sweep_comparison import compare_sweeps
+        from lander_cli.comparison.sweeps import compare_sweeps
         from lander_cli.sweeps.stored import StoredSweep
 
         a, b = (StoredSweep.open(Path(label_of(side))) for side in pair)
@@ -106,6 +106,6 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
     result = replace(result, changed_keys=changed_keys(expected.mission, actual.mission))
     if result.passed:
         return result, None
-    from lander_cli.gate.causes.inquiry import compared_clue
+    from lander_cli.analysis.causes.inquiry import compared_clue
 
     return result, compared_clue(result, expected, actual, tolerance)

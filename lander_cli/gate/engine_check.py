@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.backends.engine import Engine, engine_for
+from lander_cli.backends.engines.channel import as_quote
+from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import suppress_warnings
 from lander_cli.files import PathLike
@@ -14,15 +17,12 @@ from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.repeatability import difference
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.schema import first_contact_of
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.simulate.channel import as_quote
-from lander_cli.simulate.engine import Engine, engine_for
-from lander_cli.simulate.program import EngineError
+from lander_cli.model.schema import first_contact_of
+from lander_cli.model.settings import Mission
+from lander_cli.physics import kind_named
 from lander_cli.text import counted
 
 _SEED = "Draw random numbers from the mission's seed, and never read the clock."

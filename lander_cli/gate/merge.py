@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from lander_cli.analysis.causes.cause import merge_causes
 from lander_cli.errors import LanderError, report_out_of_memory, warn
 from lander_cli.files import PathLike, decode, display_path, read_bytes
-from lander_cli.gate.cause import merge_causes
-from lander_cli.gate.discovery import MAX_SHARDS, Paths, as_paths
+from lander_cli.flight.discovery import MAX_SHARDS, Paths, as_paths
 from lander_cli.gate.results import CheckResult, Report, Result, worst_first
 
 

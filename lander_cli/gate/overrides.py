@@ -12,10 +12,10 @@ from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import SharedTolerance, Tolerance
-from lander_cli.kinds import KINDS, kind_named
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.schema import has_key
+from lander_cli.model.settings import Mission
+from lander_cli.physics import KINDS, kind_named
 
 
 def overrides_by_kind(changes: Overrides, found: Iterable[Flight | Path]) -> Overrides:
@@ -46,7 +46,7 @@ def _contents(found: Iterable[Flight | Path]) -> Iterator[tuple[Mission, Collect
                 flight = as_flight(source)
                 yield flight.mission, flight.arrays
             except IsSweep:
-                from lander_cli.gate.sweep_comparison import column_names
+                from lander_cli.comparison.sweeps import column_names
                 from lander_cli.sweeps.stored import StoredSweep
 
                 sweep = StoredSweep.open(Path(str(source)))

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from lander_cli.backends.engine import Engine
+from lander_cli.comparison.flights import explain
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.explanation import explain
-from lander_cli.simulate.engine import Engine
 
 
 def disagreement(

@@ -7,15 +7,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
+from lander_cli.analysis.causes.cause import Cause
 from lander_cli.files import PathLike
-from lander_cli.flight.comparison import BodyDivergence, ColumnError, Divergence
+from lander_cli.flight.discovery import Shard
+from lander_cli.flight.divergence import BodyDivergence, ColumnError, Divergence
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.cause import Cause
-from lander_cli.gate.discovery import Shard
-from lander_cli.kinds.verdict import Check, RuleCheck
 from lander_cli.missions.layers import dotted
 from lander_cli.missions.overrides import Settings
+from lander_cli.model.verdict import Check, RuleCheck
 
 Status = Literal["error", "stale", "flipped", "identical", "close", "drifted"]
 CheckStatus = Literal["error", "failed", "unjudged", "passed"]

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lander_cli.backends.protocol1 import control_columns, planned_controls, table_controls
+from lander_cli.backends.protocol2 import engine_driver, inputs_digest
+from lander_cli.backends.runner import simulate, simulate_recording
+from lander_cli.comparison.flights import changed_keys
 from lander_cli.controls.pilot_sources import import_digests, source_digest
-from lander_cli.flight.comparison import Divergence, compare, first_divergence
+from lander_cli.flight.divergence import Divergence, compare, first_divergence
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.explanation import changed_keys
 from lander_cli.gate.results import Moved
-from lander_cli.kinds.schema import Frames
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import portable
-from lander_cli.simulate.protocol1 import control_columns, planned_controls, table_controls
-from lander_cli.simulate.protocol2 import engine_driver, inputs_digest
-from lander_cli.simulate.runner import simulate, simulate_recording
+from lander_cli.model.schema import Frames
+from lander_cli.model.settings import Mission
 
 _ROUNDING = 1e-9  # a control that differs by less has only followed a rounded state
 

@@ -4,14 +4,14 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from lander_cli.backends.resimulator import NEEDS_ENGINE, Resimulator, mission_beside
+from lander_cli.comparison.flights import changed_keys
+from lander_cli.comparison.sweeps import compare_sweeps
 from lander_cli.controls.pilot_guard import current_policy
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import read_bytes, write_bytes
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.explanation import changed_keys
-from lander_cli.gate.resimulator import NEEDS_ENGINE, Resimulator, mission_beside
 from lander_cli.gate.results import Result
-from lander_cli.gate.sweep_comparison import compare_sweeps
 from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides
 from lander_cli.sweeps.api import cases_of, run_sweep

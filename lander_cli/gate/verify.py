@@ -5,17 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lander_cli.errors import LanderError, suppress_warnings
-from lander_cli.files import PathLike
-from lander_cli.flight.model import Flight, same_frames
-from lander_cli.flight.reader import IsSweep, as_flight
-from lander_cli.flight.tolerance import Bounds, Tolerance
-from lander_cli.gate.causes.api import Examined, diagnose
-from lander_cli.gate.discovery import Sources, as_sources, find_sources, label_of, take_shard
-from lander_cli.gate.explanation import explain
-from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
-from lander_cli.gate.repeatability import disagreement
-from lander_cli.gate.resimulator import (
+from lander_cli.analysis.causes.api import Examined, diagnose
+from lander_cli.backends.engine import Engine, running
+from lander_cli.backends.resimulator import (
     NEEDS_ENGINE,
     Resimulator,
     can_refly,
@@ -23,13 +15,21 @@ from lander_cli.gate.resimulator import (
     mission_beside,
     mission_in,
 )
+from lander_cli.comparison.flights import explain
+from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.files import PathLike
+from lander_cli.flight.discovery import Sources, as_sources, find_sources, label_of, take_shard
+from lander_cli.flight.model import Flight, same_frames
+from lander_cli.flight.reader import IsSweep, as_flight
+from lander_cli.flight.tolerance import Bounds, Tolerance
+from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
+from lander_cli.gate.repeatability import disagreement
 from lander_cli.gate.results import Report, Result, request_for, worst_first
 from lander_cli.gate.staleness import Staleness, staleness
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.parallel.workers import Progress, parallel_map
-from lander_cli.simulate.engine import Engine, running
+from lander_cli.model.settings import Mission
+from lander_cli.workers.pool import Progress, parallel_map
 
 _NO_ENGINE_VERDICT = "not compared: the engine's own verdict, which `lander accept` will store"
 
@@ -111,7 +111,7 @@ class Verifier:
             result, actual = self.examine(path, stored, toml)
             if result.passed or result.caveat:
                 return result, None
-            from lander_cli.gate.causes.inquiry import verified_clue
+            from lander_cli.analysis.causes.inquiry import verified_clue
 
             return result, verified_clue(result, stored, actual, self.resimulator, self.tolerance)
         except LanderError as error:

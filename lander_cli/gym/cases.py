@@ -8,21 +8,21 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import InvalidMission, LanderError, quoted
 from lander_cli.gym.lanes import Lanes
-from lander_cli.kinds.lander.box import box_of
-from lander_cli.kinds.lander.fleet import can_batch, endings_in
-from lander_cli.kinds.lander.judge import assess
-from lander_cli.kinds.lander.routes import routes_for
-from lander_cli.kinds.lander.settings import NOISE_KEYS, LanderMission
-from lander_cli.kinds.lander.status import GOING
-from lander_cli.kinds.settings import setting
-from lander_cli.kinds.terrain import PointsOfEachCase, varies
 from lander_cli.missions.layers import lookup
 from lander_cli.missions.loader import Recipe
-from lander_cli.numerics.ground import Grounds
+from lander_cli.model.settings import setting
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.numerics.random import draws, stream
+from lander_cli.physics.lander.box import box_of
+from lander_cli.physics.lander.fleet import can_batch, endings_in
+from lander_cli.physics.lander.judge import assess
+from lander_cli.physics.lander.routes import routes_for
+from lander_cli.physics.lander.settings import NOISE_KEYS, LanderMission
+from lander_cli.physics.lander.status import GOING
 from lander_cli.sweeps.blocks import with_arrays
 from lander_cli.sweeps.cases import Cases
+from lander_cli.world.ground import Grounds
+from lander_cli.world.terrain import PointsOfEachCase, varies
 
 Drawn = Mapping[str, Floats]  # keys, each with a value for each of some lanes
 Flags = NDArray[np.bool_]

@@ -10,9 +10,9 @@ from lander_cli.gym.cases import Flags
 from lander_cli.gym.recorder import Recorder
 from lander_cli.gym.sensors import sensed
 from lander_cli.gym.task import Observation, Task
-from lander_cli.kinds.lander.judge import OUTCOMES
-from lander_cli.kinds.lander.model import slot
 from lander_cli.numerics.jit import Floats, Integers, count_steps
+from lander_cli.physics.lander.judge import OUTCOMES
+from lander_cli.physics.lander.model import slot
 
 _STEPS_IN_AN_EPISODE = 1000
 _LANDED, _TIMEOUT = OUTCOMES.index("LANDED"), OUTCOMES.index("TIMEOUT")

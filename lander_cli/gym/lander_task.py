@@ -11,13 +11,13 @@ from lander_cli.files import PathLike
 from lander_cli.gym.cases import Flags, episode_cases, usual_vary
 from lander_cli.gym.recorder import Controls
 from lander_cli.gym.task import Observation, Task
-from lander_cli.kinds.lander.legs.outline import LEFT, RIGHT
-from lander_cli.kinds.lander.model import slot
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.physics.lander.legs.outline import LEFT, RIGHT
+from lander_cli.physics.lander.model import slot
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
 

@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.errors import LanderError
-from lander_cli.kinds.lander.box import Box, box_of
-from lander_cli.kinds.lander.faults import Faults, apply_faults, faults_of, load_faults
-from lander_cli.kinds.lander.loop import step_frame
-from lander_cli.kinds.lander.model import (
+from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, inlined
+from lander_cli.numerics.slots import accessors
+from lander_cli.physics.fleet import table_of
+from lander_cli.physics.lander.box import Box, box_of
+from lander_cli.physics.lander.faults import Faults, apply_faults, faults_of, load_faults
+from lander_cli.physics.lander.loop import step_frame
+from lander_cli.physics.lander.model import (
     MODEL_FIELDS,
     MODEL_SLOTS,
     Extras,
@@ -23,13 +26,10 @@ from lander_cli.kinds.lander.model import (
     slot,
     specialised,
 )
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.simulation import extras_for
-from lander_cli.kinds.lander.status import GOING, OVERFLOW, launch
-from lander_cli.kinds.sweep import table_of
-from lander_cli.numerics.ground import Ground, Grounds, ground_of, grounds_through
-from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, inlined
-from lander_cli.numerics.slots import accessors
+from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.physics.lander.simulation import extras_for
+from lander_cli.physics.lander.status import GOING, OVERFLOW, launch
+from lander_cli.world.ground import Ground, Grounds, ground_of, grounds_through
 
 MOST_POINTS = 25_000_000  # of terrain, in all lanes together; each takes 40 bytes
 _COST_OF_LEGS = 10  # such a step, averaged over a landing, takes about this many plain ones

@@ -7,17 +7,17 @@ import numpy as np
 
 from lander_cli.errors import LanderError
 from lander_cli.gym.cases import EpisodeCases, Flags, on_grounds, usual_vary
-from lander_cli.kinds.lander.legs.outline import HULL
-from lander_cli.kinds.lander.model import MODEL_FIELDS, slot
-from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.numerics.ground import grounds_through
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.numerics.random import draws, stream
+from lander_cli.physics.lander.legs.outline import HULL
+from lander_cli.physics.lander.model import MODEL_FIELDS, slot
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
+from lander_cli.world.ground import grounds_through
 
 # Gymnasium's world, in metres, and its steps in a second.
 WIDTH, HEIGHT, RATE = 20.0, 40.0 / 3.0, 50.0

@@ -12,12 +12,12 @@ from lander_cli.gym.cases import Flags
 from lander_cli.gym.lunar_cases import HEIGHT, RATE, WIDTH, LunarCases, lunar_recipe
 from lander_cli.gym.recorder import Controls
 from lander_cli.gym.task import Observation, Task
-from lander_cli.kinds.lander.legs.outline import LEFT, RIGHT
-from lander_cli.kinds.lander.model import slot
 from lander_cli.missions.overrides import Settings
 from lander_cli.numerics.angles import RADIAN, sincos
 from lander_cli.numerics.exponential import bounded_exp
 from lander_cli.numerics.jit import Entry, Floats, Integers
+from lander_cli.physics.lander.legs.outline import LEFT, RIGHT
+from lander_cli.physics.lander.model import slot
 from lander_cli.sweeps.distributions import Vary
 
 _HIGH = np.array([2.5, 2.5, 10.0, 10.0, 2.0 * pi, 10.0, 1.0, 1.0], np.float32)

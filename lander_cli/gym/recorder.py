@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.controls.driver import cues_for
-from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError
 from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
 from lander_cli.gym.cases import EpisodeCases
-from lander_cli.kinds import kind_for
-from lander_cli.kinds.lander.judge import judge
-from lander_cli.kinds.lander.model import CONTROLS, slot
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.simulation import LanderSimulation
 from lander_cli.missions.loader import portable
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.physics import kind_for
+from lander_cli.physics.lander.judge import judge
+from lander_cli.physics.lander.model import CONTROLS, slot
+from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.physics.lander.simulation import LanderSimulation
+from lander_cli.rules.mission_rules import rules_of
 
 Controls = NDArray[np.float32]  # a row for each lane, in the order of `Recorder.names`
 _SPARE_STEPS = 64  # that are kept between two looks at how old the episodes are

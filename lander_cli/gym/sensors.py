@@ -3,10 +3,10 @@
 import numpy as np
 
 from lander_cli.gym.cases import EpisodeCases
-from lander_cli.kinds.lander.faults import Faults, errors_at, load_faults
-from lander_cli.kinds.lander.model import slot
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats
+from lander_cli.physics.lander.faults import Faults, errors_at, load_faults
+from lander_cli.physics.lander.model import slot
 
 _FAULT_SLOTS, _SEED = len(Faults._fields), Faults._fields.index("noise_seed")
 _SIZES = [Faults._fields.index(f"{name}_noise") for name in ("position", "velocity", "angle")]

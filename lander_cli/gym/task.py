@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from lander_cli.errors import LanderError
 from lander_cli.gym.cases import EpisodeCases, Flags
 from lander_cli.gym.recorder import Controls
-from lander_cli.kinds.lander.status import GOING
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.physics.lander.status import GOING
 
 Observation = NDArray[np.float32]
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from lander_cli.errors import LanderError, quoted, suggest
-from lander_cli.kinds import KINDS, kind_named
 from lander_cli.missions.catalogue import builtin_kind, builtin_missions
+from lander_cli.physics import KINDS, kind_named
 
 Schema = dict[str, Any]
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike, as_name, as_text, decode, display_path, read_bytes
-from lander_cli.kinds.settings import BUILT_IN_PILOTS
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.toml_text import parse_toml
+from lander_cli.model.settings import BUILT_IN_PILOTS
 
 MAX_MEGABYTES = 16
 CONTROL_KEYS = ("inputs", "pilot", "script")

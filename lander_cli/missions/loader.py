@@ -10,23 +10,23 @@ from typing import Any
 from pydantic import ValidationError
 
 from lander_cli.controls.pilot_sources import source_files
-from lander_cli.controls.rules import (
+from lander_cli.controls.script import script_driver
+from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
+from lander_cli.files import PathLike, as_text, read_bytes
+from lander_cli.missions.catalogue import find_mission, is_builtin
+from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, lookup, merge, mission_layers
+from lander_cli.missions.overrides import Overrides, Settings, dictionary_layers
+from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
+from lander_cli.model.settings import Mission, SettingError, check_length
+from lander_cli.physics import KINDS, kind_for, kind_named
+from lander_cli.physics.kind import Kind
+from lander_cli.rules.mission_rules import (
     check_names,
     params_in_conditions,
     parse_rule,
     rules_of,
     touchdown_columns,
 )
-from lander_cli.controls.script import script_driver
-from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
-from lander_cli.files import PathLike, as_text, read_bytes
-from lander_cli.kinds import KINDS, kind_for, kind_named
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.settings import Mission, SettingError, check_length
-from lander_cli.missions.catalogue import find_mission, is_builtin
-from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, lookup, merge, mission_layers
-from lander_cli.missions.overrides import Overrides, Settings, dictionary_layers
-from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
 
 # A loaded mission, a TOML file, a built-in's name, or a dictionary of nested or dotted keys.
 MissionSource = Mission | PathLike | Mapping[str, Any]

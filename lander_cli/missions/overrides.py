@@ -10,7 +10,6 @@ from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike, as_name, as_text
-from lander_cli.kinds.settings import Table
 from lander_cli.missions.bounds import MAX_DEPTH, check_shape
 from lander_cli.missions.catalogue import find_mission
 from lander_cli.missions.layers import (
@@ -24,6 +23,7 @@ from lander_cli.missions.layers import (
 )
 from lander_cli.missions.schema import has_key, takes_text
 from lander_cli.missions.toml_text import parse_toml
+from lander_cli.model.settings import Table
 
 # Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
 Settings = Mapping[str, Any] | Sequence[str]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import nearest, quoted, suggest
-from lander_cli.kinds.settings import SettingError, Table
 from lander_cli.missions.layers import dotted, is_patch, lookup
+from lander_cli.model.settings import SettingError, Table
 from lander_cli.numerics.jit import Floats
 
 _KINDS_OF_VALUE = {

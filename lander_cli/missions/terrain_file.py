@@ -6,8 +6,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import as_text
-from lander_cli.kinds.settings import FARTHEST, SettingError
-from lander_cli.kinds.terrain import CLOSEST, MAX_POINTS, NO_OVERHANGS, Terrain
+from lander_cli.model.settings import FARTHEST, SettingError
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import Flags, first
 from lander_cli.tables.no_data import no_data_rows
@@ -16,6 +15,7 @@ from lander_cli.tables.sheet import Sheet, Wanted
 from lander_cli.tables.table import RowLimit
 from lander_cli.tables.units import factor_of
 from lander_cli.text import counted
+from lander_cli.world.terrain import CLOSEST, MAX_POINTS, NO_OVERHANGS, Terrain
 
 _COLUMNS = {
     "x": Wanted("m", ("distance", "downrange")),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lander_cli.kinds.settings import Mission
+from lander_cli.model.settings import Mission
 
 
 def value_at(mission: Mission, key: str) -> Any:

@@ -271,7 +271,7 @@ def _teach_numba() -> None:
 def sources_digest() -> str:
     package = Path(__file__).parent.parent
     digest = hashlib.sha256()
-    for folder in ("numerics", "kinds"):
+    for folder in ("numerics", "model", "rules", "world", "physics"):
         for source in sorted((package / folder).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.bodies.measures import energies, living, overlaps
-from lander_cli.kinds.bodies.paddle import rail_of
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.bodies.simulation import scenery_of
-from lander_cli.kinds.schema import BODY, Frames, concatenate, speeds
+from lander_cli.model.schema import BODY, Frames, concatenate, speeds
+from lander_cli.physics.bodies.measures import energies, living, overlaps
+from lander_cli.physics.bodies.paddle import rail_of
+from lander_cli.physics.bodies.settings import BodiesMission
+from lander_cli.physics.bodies.simulation import scenery_of
 from lander_cli.reports.panels import GOAL, Charts, Panel
 
 _MOST_PATHS = 8

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lander_cli.gate.cause import COLUMN, ROUNDING, SETTING, UNEXPLAINED, Cause, Value, Witness
+from lander_cli.analysis.causes.cause import (
+    COLUMN,
+    ROUNDING,
+    SETTING,
+    UNEXPLAINED,
+    Cause,
+    Value,
+    Witness,
+)
 from lander_cli.gate.results import Report, Result
-from lander_cli.kinds import KINDS, kind_named
+from lander_cli.physics import KINDS, kind_named
 from lander_cli.reports.phrases import some_of, with_unit
 from lander_cli.text import apart, counted, printable
 

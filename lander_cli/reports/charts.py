@@ -13,7 +13,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lander_cli.controls.rules import rules_of
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.alignment import aligned_blocks, difference
@@ -23,10 +22,11 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.flight.rule_checks import margins_of, rooms
 from lander_cli.flight.standard_view import standard_view
-from lander_cli.kinds.schema import Column, Frames, concatenate
-from lander_cli.kinds.settings import limits_of
+from lander_cli.model.schema import Column, Frames, concatenate
+from lander_cli.model.settings import limits_of
 from lander_cli.reports.chart_kinds import CHARTS
 from lander_cli.reports.panels import COLOURS, LIMIT, Panel, plain_log_scale
+from lander_cli.rules.mission_rules import rules_of
 from lander_cli.text import printable
 from lander_cli.video.drawable import check_drawable, check_one_value
 

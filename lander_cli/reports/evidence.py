@@ -4,17 +4,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from lander_cli.backends.engine import Engine
+from lander_cli.backends.resimulator import Resimulator, mission_beside
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import load
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.check import rejudge
-from lander_cli.gate.resimulator import Resimulator, mission_beside
 from lander_cli.gate.results import CheckResult, Request, Result
 from lander_cli.gate.verify import Verifier
 from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.charts import comparison_chart, path_chart
-from lander_cli.simulate.engine import Engine
 from lander_cli.video.drawable import check_drawable
 from lander_cli.video.renderer import render
 

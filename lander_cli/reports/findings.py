@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from lander_cli.flight.comparison import BodyDivergence, Divergence
+from lander_cli.flight.divergence import BodyDivergence, Divergence
 from lander_cli.gate.results import CheckResult, Moved, Result
-from lander_cli.kinds.verdict import RuleCheck
+from lander_cli.model.verdict import RuleCheck
 from lander_cli.reports.causes import CauseLine
 from lander_cli.reports.phrases import with_unit
 from lander_cli.text import apart, counted, number, printable

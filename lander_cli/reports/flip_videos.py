@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from lander_cli.backends.engine import running
+from lander_cli.backends.resimulator import Resimulator, mission_beside
 from lander_cli.errors import LanderError, suppress_warnings, warn
 from lander_cli.files import PathLike
 from lander_cli.flight.reader import load
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.resimulator import Resimulator, mission_beside
 from lander_cli.gate.results import Report, Result
 from lander_cli.gate.verify import Verifier
 from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.causes import CauseLine, cause_lines
-from lander_cli.simulate.engine import running
 from lander_cli.video.batch import output_names
 from lander_cli.video.cast import Cast, renamed
 from lander_cli.video.options import MAX_TEXT, Options

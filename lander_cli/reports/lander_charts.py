@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.reports.panels import (
     FAILED,
     GOAL,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lander_cli.gate.cause import ROUNDING, rounded_up
+from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
 from lander_cli.gate.results import STATUSES, CheckResult, Report, Request, Result, worst_first
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
 from lander_cli.reports.findings import Finding, finding_for

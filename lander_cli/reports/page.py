@@ -9,12 +9,12 @@ from typing import Any
 
 import jinja2
 
+from lander_cli.backends.engine import Engine
 from lander_cli.errors import LanderError
 from lander_cli.gate.results import Report, worst_first
 from lander_cli.reports.evidence import Evidence, evidence_for
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.overview import MOST_CAUSES, ROUTINE, Group, Overview
-from lander_cli.simulate.engine import Engine
 from lander_cli.text import counted, printable
 
 _MOST_PICTURED, _MOST_NAMED, _MOST_ROWS = 4, 100, 2000

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import Frames
+from lander_cli.model.schema import Frames
 
 if TYPE_CHECKING:
     from lander_cli.sweeps.results import Sweep

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Polygon, Rectangle
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.rover.course import shapes_of
-from lander_cli.kinds.schema import speeds
+from lander_cli.model.schema import speeds
+from lander_cli.physics.rover.course import shapes_of
 from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, Charts, Panel, scatter
 from lander_cli.video.rover.materials import MATERIALS
 from lander_cli.video.theme import mix

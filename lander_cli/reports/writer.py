@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from lander_cli.backends.engine import running
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, write_bytes
 from lander_cli.gate.results import Report
@@ -11,7 +12,6 @@ from lander_cli.missions.loader import Recipe
 from lander_cli.reports import github
 from lander_cli.reports.junit import junit as junit_xml
 from lander_cli.reports.overview import overview_of
-from lander_cli.simulate.engine import running
 
 
 def write_report(

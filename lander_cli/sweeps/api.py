@@ -10,9 +10,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from lander_cli.backends.engine import Engine, running
+from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
-from lander_cli.controls.rules import params_in_conditions
 from lander_cli.errors import (
     InvalidMission,
     LanderError,
@@ -23,13 +24,11 @@ from lander_cli.errors import (
 )
 from lander_cli.files import PathLike, check_outputs
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import concatenate, known
 from lander_cli.missions.loader import MissionSource, Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.parallel.workers import Progress
-from lander_cli.simulate.api import given_params, pilot_spec
-from lander_cli.simulate.engine import Engine, running
-from lander_cli.simulate.program import EngineError
+from lander_cli.model.schema import concatenate, known
+from lander_cli.rules.mission_rules import params_in_conditions
+from lander_cli.simulate import given_params, pilot_spec
 from lander_cli.sweeps.blocks import INVALID, PILOT_FAULT, Block, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus import store_corpus
@@ -41,6 +40,7 @@ from lander_cli.sweeps.statistics import wilson
 from lander_cli.sweeps.table import arrow_cases, hasher_for, table_writer
 from lander_cli.sweeps.totals import Totals
 from lander_cli.tables.dataframes import as_file
+from lander_cli.workers.pool import Progress
 
 MAX_CASES = 2**32  # a case's number is one word of the random counter
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_driver import LARGEST_SIGNAL, LOG, Briefed, next_decision
 from lander_cli.errors import quoted
-from lander_cli.kinds import kind_for
-from lander_cli.kinds.schema import Control
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.sweep import PilotedFleet
+from lander_cli.model.schema import Control
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics import kind_for
+from lander_cli.physics.fleet import PilotedFleet
 
 
 def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:

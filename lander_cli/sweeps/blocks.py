@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lander_cli.backends.engines.program import EngineError
+from lander_cli.backends.runner import driver_for, require_own_physics
 from lander_cli.controls.driver import CueDriver
 from lander_cli.controls.pilot import Pilot, is_batched, load_pilot
 from lander_cli.controls.pilot_guard import PilotTimeout
-from lander_cli.controls.rules import SCORE, params_in_conditions
 from lander_cli.errors import InvalidMission, LanderError, PilotError, suppress_warnings
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.protocol import M
-from lander_cli.kinds.schema import Column, Frames, concatenate
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.sweep import SweepSupport, Tally
 from lander_cli.missions.loader import portable
 from lander_cli.missions.schema import refused_values
+from lander_cli.model.schema import Column, Frames, concatenate
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers, use_compiled
-from lander_cli.simulate.program import EngineError
-from lander_cli.simulate.runner import driver_for, require_own_physics
+from lander_cli.physics import kind_named
+from lander_cli.physics.fleet import SweepSupport, Tally
+from lander_cli.physics.kind import M
+from lander_cli.rules.mission_rules import SCORE, params_in_conditions
 from lander_cli.sweeps.batched_pilot import fly_batched
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.engine_cases import (

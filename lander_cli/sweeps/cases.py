@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.backends import runner
+from lander_cli.backends.engine import Engine
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Mission, Table
 from lander_cli.missions.layers import lookup, merge
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
+from lander_cli.model.settings import Mission, Table
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.simulate import runner
-from lander_cli.simulate.engine import Engine
 from lander_cli.sweeps.distributions import Distribution
 
 _TRIES_FOR_A_TEMPLATE = 60

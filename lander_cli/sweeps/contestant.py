@@ -16,10 +16,10 @@ from lander_cli.controls.pilot_guard import PilotTimeout, share_beacon
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.missions.overrides import Overrides
 from lander_cli.numerics.jit import count_steps, use_compiled
-from lander_cli.parallel.workers import start_worker, worker_task
 from lander_cli.sweeps.blocks import PILOT_FAULT, CaseFailed, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.scheduler import piloted_size
+from lander_cli.workers.pool import start_worker, worker_task
 
 ERROR, FAILED, PASSED, INVALID = range(4)  # the result of a case
 MOST_STRIKES = 3  # hangs and exits, after which a pilot's other cases are not flown

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lander_cli.backends.engines.program import EngineError
 from lander_cli.errors import InvalidMission, LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.flight.coverage import goals_of
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import load
-from lander_cli.kinds.verdict import Check
-from lander_cli.simulate.program import EngineError
+from lander_cli.model.verdict import Check
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus_files import store_case
 from lander_cli.sweeps.results import Kept, Sweep

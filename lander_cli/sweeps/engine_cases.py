@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.backends.engine import Engine
 from lander_cli.flight.engine_kind import shared_with, standard_events, standard_frames
 from lander_cli.flight.model import Flight
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.schema import Column, Event, Frames
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.sweep import SweepSupport, Tally
-from lander_cli.simulate.engine import Engine
+from lander_cli.model.schema import Column, Event, Frames
+from lander_cli.model.settings import Mission
+from lander_cli.physics import kind_named
+from lander_cli.physics.fleet import SweepSupport, Tally
 
 ENGINE_FAULT = "engine"  # the reason of a case that is invalid because the engine failed on it
 

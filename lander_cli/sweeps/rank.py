@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.backends.engine import engine_for
 from lander_cli.controls.briefing import warn_of_unread_params
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.display import html_card
 from lander_cli.missions.loader import MissionSource, Recipe
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.parallel.workers import Progress, cores
-from lander_cli.simulate.engine import engine_for
 from lander_cli.sweeps.api import case_count, cases_of, with_pilot_options
 from lander_cli.sweeps.contestant import ERROR, FAILED, INVALID, PASSED, Contestant
 from lander_cli.sweeps.distributions import Vary
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.text import as_cell, counted, number
+from lander_cli.workers.pool import Progress, cores
 
 MAX_PILOTS, MAX_CASES = 1000, 1_000_000
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.display import html_card
-from lander_cli.kinds.settings import Mission
+from lander_cli.model.settings import Mission
 from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.text import counted, number
 

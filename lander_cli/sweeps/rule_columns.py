@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.controls.rules import (
+from lander_cli.errors import LanderError
+from lander_cli.flight.model import Flight
+from lander_cli.flight.rule_checks import margins_of
+from lander_cli.model.schema import Column
+from lander_cli.model.settings import Mission, SettingError
+from lander_cli.physics import kind_named
+from lander_cli.physics.fleet import Arrays, Tally
+from lander_cli.rules.interpreter import Rules, make_rules, rule_values
+from lander_cli.rules.mission_rules import (
     NOT_JUDGED,
     SCORE,
     Rule,
@@ -15,14 +23,6 @@ from lander_cli.controls.rules import (
     rules_of,
     touchdown_columns,
 )
-from lander_cli.errors import LanderError
-from lander_cli.flight.model import Flight
-from lander_cli.flight.rule_checks import margins_of
-from lander_cli.kinds import kind_named
-from lander_cli.kinds.rules import Rules, make_rules, rule_values
-from lander_cli.kinds.schema import Column
-from lander_cli.kinds.settings import Mission, SettingError
-from lander_cli.kinds.sweep import Arrays, Tally
 
 
 def watched_rules(mission: Mission, count: int) -> Rules:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
-from lander_cli.kinds.schema import concatenate
-from lander_cli.kinds.settings import setting
+from lander_cli.model.schema import concatenate
+from lander_cli.model.settings import setting
 from lander_cli.numerics.jit import count_steps, use_compiled
-from lander_cli.parallel.workers import Progress, cores, parallel_map
 from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block, sweep_support_of
+from lander_cli.workers.pool import Progress, cores, parallel_map
 
 _TYPICAL_STEPS = 1500
 _PILOT_COST = 4  # a step under a Python pilot takes about this many times as long

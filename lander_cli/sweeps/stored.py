@@ -13,10 +13,10 @@ from pydantic import BaseModel, Json, TypeAdapter
 from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import display_path
 from lander_cli.flight.metadata import SWEEP_KEY
-from lander_cli.kinds.settings import Mission
 from lander_cli.missions.bounds import check_shape
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe, restore_mission
+from lander_cli.model.settings import Mission
 from lander_cli.sweeps.api import MAX_CASES
 from lander_cli.sweeps.table import FORMAT_VERSION
 from lander_cli.tables.footer import read_footer

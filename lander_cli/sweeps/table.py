@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from lander_cli.files import PathLike, atomic_write
 from lander_cli.flight.arrow import Hasher
 from lander_cli.flight.metadata import SWEEP_KEY
-from lander_cli.kinds.schema import Column
+from lander_cli.model.schema import Column
 from lander_cli.sweeps.blocks import Block
 from lander_cli.version import __version__
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.kinds.schema import concatenate
+from lander_cli.model.schema import concatenate
 from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.random import stream, uniform
 from lander_cli.sweeps.blocks import Block

@@ -13,16 +13,16 @@ import numpy as np
 
 from lander_cli.controls.driver import cues_for
 from lander_cli.errors import warn
-from lander_cli.kinds import kind_for
-from lander_cli.kinds.lander.dynamics import full_thrust
-from lander_cli.kinds.lander.model import LANDED, READY, model_of
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.lander.simulation import LanderSimulation
-from lander_cli.kinds.schema import Frames
 from lander_cli.missions.loader import restore_mission
+from lander_cli.model.schema import Frames
 from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.scalars import clamp
+from lander_cli.physics import kind_for
+from lander_cli.physics.lander.dynamics import full_thrust
+from lander_cli.physics.lander.model import LANDED, READY, model_of
+from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.physics.lander.simulation import LanderSimulation
 from lander_cli.tables.arrays import first
 from lander_cli.telemetry.log import Completed, LogError
 from lander_cli.telemetry.noise import noise_of

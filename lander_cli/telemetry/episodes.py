@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
-from lander_cli.kinds.protocol import Kind
+from lander_cli.physics.kind import Kind
 from lander_cli.tables.options import Options
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.log_table import LogTable, Moment, Window, open_sheet

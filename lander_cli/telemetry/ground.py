@@ -5,14 +5,14 @@ from math import isnan, nan
 
 import numpy as np
 
-from lander_cli.kinds.lander.box import altitude_of, box_of
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.settings import FARTHEST, MAX_FRAMES
-from lander_cli.kinds.terrain import Span, Terrain
+from lander_cli.model.settings import FARTHEST, MAX_FRAMES
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.ground import ground_through
 from lander_cli.numerics.jit import Floats, as_memoryviews
+from lander_cli.physics.lander.box import altitude_of, box_of
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.telemetry.log import LogError
+from lander_cli.world.ground import ground_through
+from lander_cli.world.terrain import Span, Terrain
 
 _MARGIN = 200.0  # metres of ground beyond the path, on each side
 _MOST_POINTS = 2000

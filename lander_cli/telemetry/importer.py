@@ -14,9 +14,6 @@ from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
 from lander_cli.flight.signals import with_signals
 from lander_cli.flight.uncertainty import limits_within
-from lander_cli.kinds import kind_for
-from lander_cli.kinds.settings import Mission
-from lander_cli.kinds.verdict import Verdict
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import (
     MissionSource,
@@ -26,6 +23,9 @@ from lander_cli.missions.loader import (
     restore_mission,
 )
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import Verdict
+from lander_cli.physics import kind_for
 from lander_cli.tables.dataframes import as_file
 from lander_cli.tables.options import Options, typed
 from lander_cli.telemetry import lander, rover

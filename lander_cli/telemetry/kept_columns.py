@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.metadata import MAX_NAME
 from lander_cli.flight.validation import MAX_CELLS
-from lander_cli.kinds.schema import Column
+from lander_cli.model.schema import Column
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.sheet import Sheet
 from lander_cli.text import counted

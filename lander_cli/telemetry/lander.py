@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.errors import warn
-from lander_cli.kinds.lander.judge import judge
-from lander_cli.kinds.lander.model import (
+from lander_cli.numerics.angles import wrap
+from lander_cli.numerics.jit import Floats
+from lander_cli.physics.kind import used_columns
+from lander_cli.physics.lander.judge import judge
+from lander_cli.physics.lander.model import (
     COLUMNS,
     CRASHED,
     FLYING,
@@ -17,10 +20,7 @@ from lander_cli.kinds.lander.model import (
     READY,
     STATES,
 )
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.protocol import used_columns
-from lander_cli.numerics.angles import wrap
-from lander_cli.numerics.jit import Floats
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.tables.arrays import first
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from lander_cli.kinds.schema import Column, Frames
-from lander_cli.kinds.settings import Mission
+from lander_cli.model.schema import Column, Frames
+from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.times import since

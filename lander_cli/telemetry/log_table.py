@@ -11,10 +11,10 @@ from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log
 from lander_cli.controls.table import control_values, frame_limit, wanted_controls
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column
-from lander_cli.kinds.settings import MAX_FRAMES
+from lander_cli.model.schema import Column
+from lander_cli.model.settings import MAX_FRAMES
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key

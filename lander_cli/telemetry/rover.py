@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.rover.columns import COLUMNS, CRASHED, DRIVING, FINISHED, READY
-from lander_cli.kinds.rover.course import course_of, first_strike, length, progress
-from lander_cli.kinds.rover.judge import judge
-from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats, as_memoryviews
 from lander_cli.numerics.scalars import NEVER
+from lander_cli.physics.rover.columns import COLUMNS, CRASHED, DRIVING, FINISHED, READY
+from lander_cli.physics.rover.course import course_of, first_strike, length, progress
+from lander_cli.physics.rover.judge import judge
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.noise import Noise, noise_of
 from lander_cli.telemetry.series import fill_gaps, integral

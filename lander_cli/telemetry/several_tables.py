@@ -9,9 +9,9 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import PathLike, display_path
-from lander_cli.kinds.protocol import Kind
-from lander_cli.kinds.schema import Column
+from lander_cli.model.schema import Column
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import Flags, first
 from lander_cli.tables.clock import TIME_COLUMNS
 from lander_cli.tables.options import Options

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings
 from lander_cli.files import PathLike, display_path, write_bytes
+from lander_cli.flight.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
-from lander_cli.gate.discovery import Paths, Shard, as_paths, find_drawable
-from lander_cli.parallel.workers import Progress, cores, parallel_map
 from lander_cli.video.cast import ghosts_apart
 from lander_cli.video.options import DEFAULTS, Options
 from lander_cli.video.renderer import Source, checked_timeline, render_file
 from lander_cli.video.theme_file import load_theme
+from lander_cli.workers.pool import Progress, cores, parallel_map
 
 
 @dataclass(frozen=True, slots=True)

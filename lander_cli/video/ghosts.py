@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import NamedTuple
 
-from lander_cli.flight.comparison import first_divergence
+from lander_cli.flight.divergence import first_divergence
 from lander_cli.flight.model import Flight
 from lander_cli.text import number
 from lander_cli.video.overlay.captions import Line

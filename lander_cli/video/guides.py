@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import NamedTuple
 
-from lander_cli.kinds.settings import Mission, setting
+from lander_cli.model.settings import Mission, setting
 from lander_cli.text import number
 
 

@@ -1,7 +1,7 @@
 """How a flight ended, for the colours of its picture."""
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.verdict import RuleCheck
+from lander_cli.model.verdict import RuleCheck
 
 
 def success_of(flight: Flight) -> str:

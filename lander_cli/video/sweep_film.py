@@ -7,14 +7,13 @@ from itertools import chain
 
 import numpy as np
 
+from lander_cli.backends.engine import running
+from lander_cli.backends.engines.program import EngineError
 from lander_cli.errors import InvalidMission, PilotError, suppress_warnings, warn
 from lander_cli.files import PathLike
 from lander_cli.flight.model import Flight
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides
-from lander_cli.parallel.workers import Progress
-from lander_cli.simulate.engine import running
-from lander_cli.simulate.program import EngineError
 from lander_cli.sweeps.api import cases_of, with_pilot_options
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary
@@ -23,6 +22,7 @@ from lander_cli.video.cast import Cast
 from lander_cli.video.options import Options
 from lander_cli.video.renderer import check_format, render_cast
 from lander_cli.video.theme_file import theme_in
+from lander_cli.workers.pool import Progress
 
 MOST_CASES = 200
 _USUAL, _STRAGGLERS = 15.0, 3.0  # the most seconds of video for nine flights in ten, and the rest

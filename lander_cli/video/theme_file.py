@@ -14,11 +14,11 @@ from pydantic import Field, ValidationError
 from lander_cli.errors import LanderError, quoted, suggest, warn
 from lander_cli.files import PathLike, as_name, decode, display_path, read_bytes
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.settings import Flag, Table
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import explained
 from lander_cli.missions.toml_text import parse_toml
+from lander_cli.model.settings import Flag, Table
 from lander_cli.video.theme import MOON, THEMES, Colour, Shape, Style, Theme
 
 MAX_MEGABYTES, MAX_ASSET_MEGABYTES = 1, 50

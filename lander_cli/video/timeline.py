@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import first_contact_of
+from lander_cli.model.schema import first_contact_of
 from lander_cli.video.options import OUTRO, Options
 from lander_cli.video.painters import Moment
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lander_cli as lander
-from lander_cli.kinds.bodies import grid
+from lander_cli.physics.bodies import grid
 from tests.bad_input import oversize
 from tests.bad_input.forging import forge, opened
 from tests.bad_input.oversize import CASES, capped, run_capped

@@ -10,12 +10,12 @@ from unittest import mock
 import pymunk
 
 import lander_cli as lander
-from lander_cli.kinds.bodies.measures import overlaps
-from lander_cli.kinds.bodies.placement import filled
-from lander_cli.kinds.bodies.simulation import scenery_of
-from lander_cli.kinds.bodies.world import World, area
+from lander_cli.physics.bodies.measures import overlaps
+from lander_cli.physics.bodies.placement import filled
+from lander_cli.physics.bodies.simulation import scenery_of
+from lander_cli.physics.bodies.world import World, area
 from tests.benchmarks.figures import Figure, peak_megabytes
-from tests.kinds.bodies.scenes import pile
+from tests.physics.bodies.scenes import pile
 
 FRAMES = 600
 # The lowest rows land at once, and the highest after about 2 s. Then the pile heaves and settles.

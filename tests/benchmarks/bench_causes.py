@@ -14,7 +14,7 @@ from tests.benchmarks.figures import Figure, peak_megabytes
 FLIGHTS = int(os.environ.get("FLIGHTS", "5000"))
 ROUNDS = int(os.environ.get("ROUNDS", "2"))
 VERIFY = """
-import sys, lander_cli.gate.causes.inquiry as inquiry
+import sys, lander_cli.analysis.causes.inquiry as inquiry
 from lander_cli.cli import execute
 if sys.argv[1] == "without":
     inquiry.verified_clue = lambda *_: None

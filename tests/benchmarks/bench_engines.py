@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import lander_cli as lander
-from lander_cli.simulate.engine import running
+from lander_cli.backends.engine import running
 from tests.benchmarks.figures import Figure, best_seconds
 from tests.support import ROOT
 

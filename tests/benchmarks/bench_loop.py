@@ -7,7 +7,7 @@ from unittest import mock
 
 import lander_cli as lander
 from lander_cli.controls.driver import BuiltInPilot, recording_driver
-from lander_cli.kinds.lander import loop
+from lander_cli.physics.lander import loop
 from tests.benchmarks.figures import Figure, best_seconds
 
 

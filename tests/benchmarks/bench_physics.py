@@ -10,7 +10,7 @@ import lander_cli as lander
 from tests.benchmarks.bench_sweep import LUNAR_LANDER, OVERRIDES, VARY
 from tests.benchmarks.figures import Figure, best_seconds
 from tests.benchmarks.rivals import first_release, gymnasium_python, last_number
-from tests.kinds.lander.touchdowns import compare_with_pymunk
+from tests.physics.lander.touchdowns import compare_with_pymunk
 from tests.support import ROOT
 
 PLAIN = f"""

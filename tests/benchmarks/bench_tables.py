@@ -10,7 +10,7 @@ import pyarrow.json
 
 import lander_cli as lander
 from lander_cli.controls.table import table_driver
-from lander_cli.kinds import kind_named
+from lander_cli.physics import kind_named
 from tests.benchmarks.figures import Figure, best_seconds
 
 ROWS = 1_000_000

@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 import lander_cli as lander
+from lander_cli.backends.protocol2 import Protocol2
 from lander_cli.cockpit.attempt import Attempt, scene_of
 from lander_cli.cockpit.buttons import working_keys
 from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.standard_view import standard_view
-from lander_cli.simulate.protocol2 import Protocol2
 from tests.cockpit.visiting import cockpit, fly_on, in_phase, labels, saved_by, stretches, touch
 from tests.engines.games import game
 from tests.support import ROOT, write

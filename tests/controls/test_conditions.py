@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lander_cli import LanderError
-from lander_cli.controls.conditions import parse_condition
-from lander_cli.kinds.cues import due_cue, make_cues
-from lander_cli.kinds.lander.model import COLUMNS, FLYING
+from lander_cli.physics.cues import due_cue, make_cues
+from lander_cli.physics.lander.model import COLUMNS, FLYING
+from lander_cli.rules.language import parse_condition
 
 ROW = {"altitude": 30.0, "vy": -4.0, "vx": 0.0, "t": 2.5, "state": FLYING}
 

@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
+from lander_cli.backends.engine import running
 from lander_cli.cockpit.attempt import Attempt
-from lander_cli.simulate.engine import running
 from lander_cli.video.overlay import panel
 from tests.bad_input.forging import forge, opened
 from tests.engines.games import NODE, game, level, needs_node, pids

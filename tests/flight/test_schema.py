@@ -11,7 +11,7 @@ from PIL import Image, ImageChops
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.kinds.schema import Event
+from lander_cli.model.schema import Event
 from tests.bad_input.forging import forge, opened
 from tests.support import ROOT, fly, hold, write
 

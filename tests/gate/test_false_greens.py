@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.kinds.lander import autopilot, dynamics
+from lander_cli.physics.lander import autopilot, dynamics
 from tests.support import fly, hold, write
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")

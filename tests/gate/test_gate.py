@@ -14,19 +14,19 @@ import lander_cli as lander
 from tests.support import ROOT, fly, python
 
 EDITS = [
-    ("kinds/lander/dynamics.py", "burnt / 2.0", "burnt / 2.001", "drifted"),
+    ("physics/lander/dynamics.py", "burnt / 2.0", "burnt / 2.001", "drifted"),
     # The rover's driver takes sines too, and its controls change before its path does.
     ("numerics/angles.py", "1 / 362880)", "1 / 362881)", "stale"),
     (
-        "kinds/lander/contact_class.py",
+        "physics/lander/contact_class.py",
         "STEEPEST_FOOTING = 45.0",
         "STEEPEST_FOOTING = 55.0",
         "flipped",
     ),
-    ("kinds/lander/judge.py", "(left + right) / 2.0", "(left + right) / 2.1", "drifted"),
-    ("kinds/lander/settings.py", "= 1.62", "= 1.63", "stale"),
-    ("kinds/moonscape.py", "_KNOT_GAP = 32.0", "_KNOT_GAP = 33.0", "stale"),
-    ("kinds/lander/autopilot.py", "_BRAKING = 0.8", "_BRAKING = 0.7", "stale"),
+    ("physics/lander/judge.py", "(left + right) / 2.0", "(left + right) / 2.1", "drifted"),
+    ("physics/lander/settings.py", "= 1.62", "= 1.63", "stale"),
+    ("world/moonscape.py", "_KNOT_GAP = 32.0", "_KNOT_GAP = 33.0", "stale"),
+    ("physics/lander/autopilot.py", "_BRAKING = 0.8", "_BRAKING = 0.7", "stale"),
 ]
 
 

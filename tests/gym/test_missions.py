@@ -11,7 +11,7 @@ from gymnasium.vector import SyncVectorEnv
 import lander_cli as lander
 from lander_cli.errors import LanderWarning
 from lander_cli.gym import lanes
-from lander_cli.kinds.lander.model import slot
+from lander_cli.physics.lander.model import slot
 
 NAME = "lander_cli.gym:LanderContinuous-v0"
 LOW = {"sim.rate": 10, "start.x": 200, "start.y": 6, "start.vy": -2, "start.vx": 0}

@@ -24,7 +24,11 @@ def parse(arguments):
     add("--seed", type=int, default=1, help="which sample to draw")
     add("--count", type=int, default=300, help="the size of the sample")
     add("--jobs", type=int, default=1, help="edits to try at once")
-    add("--only", nargs="+", help="these ids, and the sample's edits in files like 'kinds/rover/*'")
+    add(
+        "--only",
+        nargs="+",
+        help="these ids, and the edits in files like 'physics/rover/*'",
+    )
     add("--survivors", action="store_true", help="skip the edits that an earlier run caught")
     add("--plain", action="store_true", help="run the whole command on each edit, which is slow")
     add("--replays", type=Path, default=ROOT / "replays", help="the reference files")

@@ -46,7 +46,7 @@ def first_failure(limits):
 
 def costs(folder):
     """Return the seconds of CPU that each reference file takes, or None for one that fails."""
-    from lander_cli.gate.discovery import find_flights
+    from lander_cli.flight.discovery import find_flights
 
     seconds = {}
     for path in find_flights(folder, missions=True):

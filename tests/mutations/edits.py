@@ -9,7 +9,7 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass
 
-FOLDERS = ("kinds", "numerics")
+FOLDERS = ("numerics", "model", "rules", "world", "physics")
 AROUND = 24  # characters shown on each side of a constant
 
 OPERATORS = {

@@ -78,7 +78,7 @@ def test_trials_tell_what_became_of_an_edit(monkeypatch):
 
 
 def test_only_a_survivor_that_is_listed_as_harmless_is_left_out_of_the_score():
-    first = next(edits_in("kinds/f.py", SOURCE))
+    first = next(edits_in("physics/f.py", SOURCE))
     edits = [replace(first, id=str(number)) for number in range(21)]
     results = {edit.id: Trial("difference") for edit in edits}
     results |= {"0": Trial("survived"), "1": Trial("survived")}

@@ -18,8 +18,8 @@ import typer
 import lander_cli as lander
 import lander_cli.gym
 from lander_cli.cli import build_app, execute
-from lander_cli.kinds import KINDS, kind_named
 from lander_cli.missions.schema import all_keys
+from lander_cli.physics import KINDS, kind_named
 from tests.engines.games import game
 
 PINNED = Path(__file__).with_name("surface.txt")

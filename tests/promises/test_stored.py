@@ -16,8 +16,8 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.flight.metadata import FORMAT_VERSION
-from lander_cli.kinds import KINDS
 from lander_cli.missions.layers import dotted
+from lander_cli.physics import KINDS
 
 HERE = Path(__file__).parent
 FOLDERS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]

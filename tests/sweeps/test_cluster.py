@@ -10,9 +10,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import lander_cli as lander
-from lander_cli.gate.resimulator import files_behind
-from lander_cli.parallel.cluster import _Chunk, _digest
+from lander_cli.backends.resimulator import files_behind
 from lander_cli.version import code_digest
+from lander_cli.workers.cluster import _Chunk, _digest
 from tests.support import ROOT, fly, python, write
 
 # The width cannot be batched, so the cases go in many small blocks.
@@ -62,10 +62,10 @@ def test_verify_render_and_a_sweep_that_loses_a_worker_midway(cli, cluster, monk
     assert there.hash == lander.sweep("apollo11", 600, vary=VARY, overrides=QUICK).hash
 
     with monkeypatch.context() as patch:
-        patch.setattr("lander_cli.parallel.cluster.code_digest", lambda: "edited")
+        patch.setattr("lander_cli.workers.cluster.code_digest", lambda: "edited")
         assert "other code" in cli(*line, "--scheduler", address).err
 
-    monkeypatch.setattr("lander_cli.parallel.cluster._SECONDS_WITHOUT_WORKERS", 0)
+    monkeypatch.setattr("lander_cli.workers.cluster._SECONDS_WITHOUT_WORKERS", 0)
     with (
         pytest.warns(lander.LanderWarning, match="no workers left"),
         pytest.raises(lander.LanderError, match="lost its last worker"),

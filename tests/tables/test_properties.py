@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import lander_cli as lander
 from lander_cli.controls.table import table_driver
-from lander_cli.kinds import kind_named
+from lander_cli.physics import kind_named
 from tests.support import write
 from tests.tables.sheets import read, sheet
 from tests.tables.test_forms import DELIMITED, JSON, PARQUET, parquet

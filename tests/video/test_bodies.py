@@ -10,7 +10,7 @@ from lander_cli.video.bodies.track import Track as BodiesTrack
 from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.track import Track
 from lander_cli.video.painters import Moment
-from tests.kinds.bodies.scenes import play
+from tests.physics.bodies.scenes import play
 from tests.support import fly, python
 from tests.video.films import around, near, paint, read_gif
 

@@ -7,7 +7,7 @@ import lander_cli as lander
 from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
-from tests.kinds.rover.drives import FRICTIONLESS, circle, drive
+from tests.physics.rover.drives import FRICTIONLESS, circle, drive
 from tests.support import ROOT
 from tests.video.films import around, built_in, near, paint, read_gif
 

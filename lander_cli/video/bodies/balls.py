@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.kinds.schema import Frames
+from lander_cli.model.schema import Frames
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera

@@ -1,7 +1,7 @@
 """The paddle, which is all the craft that a scene of bodies has."""
 
-from lander_cli.kinds.bodies.paddle import rail_of
-from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.physics.bodies.paddle import rail_of
+from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas

@@ -3,13 +3,13 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lander_cli.kinds.bodies.grid import cells_of, overlapping
-from lander_cli.kinds.bodies.measures import segment_contacts
-from lander_cli.kinds.bodies.neighbours import NEAR
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.bodies.simulation import scenery_of
-from lander_cli.kinds.bodies.world import segments_in
 from lander_cli.numerics.jit import Floats, count_steps
+from lander_cli.physics.bodies.grid import cells_of, overlapping
+from lander_cli.physics.bodies.measures import segment_contacts
+from lander_cli.physics.bodies.neighbours import NEAR
+from lander_cli.physics.bodies.settings import BodiesMission
+from lander_cli.physics.bodies.simulation import scenery_of
+from lander_cli.physics.bodies.world import segments_in
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas

@@ -1,7 +1,7 @@
 """Where the camera looks: at the whole box or, zoomed in, at the middle of the bodies."""
 
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.schema import BODY
+from lander_cli.model.schema import BODY
+from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.painters import Look

@@ -1,6 +1,6 @@
 """The words beside the live picture of a scene of bodies."""
 
-from lander_cli.kinds.bodies.settings import BodiesMission
+from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.text import counted
 from lander_cli.video.guides import Guide, limit_terms
 

@@ -1,8 +1,8 @@
 """What the instruments of a scene of bodies read."""
 
-from lander_cli.kinds.bodies.measures import energies
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.schema import BODY, speeds
+from lander_cli.model.schema import BODY, speeds
+from lander_cli.physics.bodies.measures import energies
+from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.video.bodies.track import State
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.painters import Look

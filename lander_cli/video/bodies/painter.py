@@ -1,7 +1,7 @@
 """Paints one picture of colliding bodies, from the back to the front."""
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.schema import BODY
+from lander_cli.model.schema import BODY
 from lander_cli.video.bodies.balls import colours_of, paint_balls
 from lander_cli.video.bodies.craft import paint_craft
 from lander_cli.video.bodies.debug import DebugView

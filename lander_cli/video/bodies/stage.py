@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.bodies.simulation import scenery_of
+from lander_cli.physics.bodies.settings import BodiesMission
+from lander_cli.physics.bodies.simulation import scenery_of
 from lander_cli.video.bodies.track import State
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.bodies.measures import living
-from lander_cli.kinds.bodies.settings import BodiesMission
-from lander_cli.kinds.schema import BODY, Frames
+from lander_cli.model.schema import BODY, Frames
+from lander_cli.physics.bodies.measures import living
+from lander_cli.physics.bodies.settings import BodiesMission
 
 
 class State(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from PIL import Image
 
-from lander_cli.kinds.lander.settings import Craft
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.lander.settings import Craft
 from lander_cli.video.lander.module import NATURAL_ASPECT, Module
 from lander_cli.video.lander.pen import Pen, extent_of
 from lander_cli.video.lander.rocket import Rocket

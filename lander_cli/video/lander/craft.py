@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.kinds.lander.settings import Craft
 from lander_cli.numerics.angles import sincos
+from lander_cli.physics.lander.settings import Craft
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.artwork import Artwork

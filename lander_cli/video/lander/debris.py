@@ -9,12 +9,11 @@ from math import hypot, isnan
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lander_cli.kinds.bodies.placement import bursting
-from lander_cli.kinds.bodies.settings import BodiesSim, Burst, Physics
-from lander_cli.kinds.bodies.world import Scenery, World
-from lander_cli.kinds.schema import Frames
-from lander_cli.numerics.ground import Ground, ground_through
+from lander_cli.model.schema import Frames
 from lander_cli.numerics.random import stream, uniforms
+from lander_cli.physics.bodies.placement import bursting
+from lander_cli.physics.bodies.settings import BodiesSim, Burst, Physics
+from lander_cli.physics.bodies.world import Scenery, World
 from lander_cli.video.bodies.track import between
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
@@ -22,6 +21,7 @@ from lander_cli.video.lander.track import Track
 from lander_cli.video.scenery.noise import draws
 from lander_cli.video.sprite import Sprite
 from lander_cli.video.theme import Colour, Theme, mix
+from lander_cli.world.ground import Ground, ground_through
 
 _PIECES = 22
 _RATE, _LONGEST = 40, 15.0  # frames a second, and the seconds after which the pieces hold still

@@ -4,19 +4,19 @@ from math import hypot, isnan
 
 import numpy as np
 
-from lander_cli.kinds.lander.box import LEFT_FOOT, RIGHT_FOOT, box_of, corner_at
-from lander_cli.kinds.lander.contact import Pose, gap, meets, rounding_at
-from lander_cli.kinds.lander.model import LANDED
-from lander_cli.kinds.lander.settings import LanderMission
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.ground import is_peak, segment_at
 from lander_cli.numerics.jit import as_memoryviews
+from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, box_of, corner_at
+from lander_cli.physics.lander.contact import Pose, gap, meets, rounding_at
+from lander_cli.physics.lander.model import LANDED
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.track import State, Track, number_in
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.theme import Theme
+from lander_cli.world.ground import is_peak, segment_at
 
 _IMPACT_SHOWN = 0.3  # seconds
 

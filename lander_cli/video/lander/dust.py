@@ -9,9 +9,9 @@ from math import exp
 
 import numpy as np
 
-from lander_cli.kinds.lander.legs.outline import LEFT, RIGHT
 from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.lander.legs.outline import LEFT, RIGHT
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.craft import Figure

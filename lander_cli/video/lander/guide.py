@@ -1,6 +1,6 @@
 """The words beside a lander's live picture."""
 
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.text import number
 from lander_cli.video.guides import Guide, limit_terms
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from lander_cli.kinds.lander.model import LANDED, STATES
-from lander_cli.kinds.lander.settings import LanderMission
+from lander_cli.physics.lander.model import LANDED, STATES
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.video.lander.track import State
 from lander_cli.video.lander.warnings import Warnings
 from lander_cli.video.overlay.captions import Line

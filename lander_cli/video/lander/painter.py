@@ -5,7 +5,7 @@ from math import atan2, degrees, isnan
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.lander.model import LANDED
+from lander_cli.physics.lander.model import LANDED
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import rivals_of

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.lander.dynamics import full_thrust
-from lander_cli.kinds.lander.model import CRASHED, model_of
-from lander_cli.kinds.lander.settings import LanderMission
-from lander_cli.kinds.schema import CONTACT, Event
+from lander_cli.model.schema import CONTACT, Event
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.lander.dynamics import full_thrust
+from lander_cli.physics.lander.model import CRASHED, model_of
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.video.canvas import ragged
 from lander_cli.video.jumps import Jumps
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.lander.model import LANDED
+from lander_cli.physics.lander.model import LANDED
 from lander_cli.video.canvas import Canvas, Decal
 from lander_cli.video.lander.craft import Figure
 from lander_cli.video.lander.track import State, Track, number_in

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.verdict import Check, RuleCheck
+from lander_cli.model.verdict import Check, RuleCheck
 from lander_cli.text import number, printable
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.outcomes import breaks_a_rule, succeeded, success_of

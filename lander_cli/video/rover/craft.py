@@ -7,7 +7,7 @@ from math import atan, degrees
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.rover.textures import SUN

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lander_cli.kinds.rover.dynamics import split
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.physics.rover.dynamics import split
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.captions import Line

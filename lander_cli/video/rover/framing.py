@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.rover.course import course_of
-from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.rover.course import course_of
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.painters import Look
 from lander_cli.video.rover.track import Track

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.rover.course import shapes_of
-from lander_cli.kinds.rover.settings import RoverMission, Surface
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.rover.course import shapes_of
+from lander_cli.physics.rover.settings import RoverMission, Surface
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed
 from lander_cli.video.rover.materials import MATERIALS, Material, material_in

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels
 from lander_cli.video.painters import Look

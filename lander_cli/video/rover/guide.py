@@ -1,6 +1,6 @@
 """The words beside a rover's live picture."""
 
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.guides import Guide, limit_terms
 
 _LIMITS = {

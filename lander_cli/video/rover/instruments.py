@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lander_cli.kinds.rover.columns import STATES
-from lander_cli.kinds.rover.settings import RoverMission
+from lander_cli.physics.rover.columns import STATES
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures, gauge
 from lander_cli.video.painters import Look

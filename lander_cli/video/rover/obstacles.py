@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.rover.settings import Obstacle
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.rover.settings import Obstacle
 from lander_cli.video.rover.textures import SUN, crater_light, noise
 from lander_cli.video.theme import Theme
 

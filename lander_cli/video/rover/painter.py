@@ -6,7 +6,7 @@ from math import ceil
 from PIL import Image
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.rover.columns import FINISHED
+from lander_cli.physics.rover.columns import FINISHED
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, glow_mask
 from lander_cli.video.ghosts import rivals_of

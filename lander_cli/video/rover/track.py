@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.flight.model import Flight
-from lander_cli.kinds.rover.settings import RoverMission
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.jumps import Jumps
 
 

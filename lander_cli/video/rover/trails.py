@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.kinds.rover.columns import CRASHED
 from lander_cli.numerics.jit import Floats
+from lander_cli.physics.rover.columns import CRASHED
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from lander_cli.kinds.terrain import Terrain
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels, packed, pixel, ragged
 from lander_cli.video.scenery.craters import crater_shades
 from lander_cli.video.theme import MOON, Colour, Theme, mix
+from lander_cli.world.terrain import Terrain
 
 _LIGHTS = 33  # steps from a slope that faces away from the sun to one that faces it
 _PHASES = 4  # places of the surface within a pixel

@@ -1,0 +1,243 @@
+"""What one pair of flights shows without a fit. This runs where the pair was compared."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, Witness
+from lander_cli.analysis.causes.collisions import scene_cause
+from lander_cli.analysis.causes.law import LONGEST_LAG
+from lander_cli.analysis.causes.sample import Sample, law_for, sample_of
+from lander_cli.analysis.causes.tolerances import least_atol
+from lander_cli.flight.alignment import difference, shared_columns
+from lander_cli.flight.model import Flight
+from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.results import Result
+from lander_cli.model.schema import CONTACT, Column
+
+_TINY = 1e-6  # of a column's size; a drift below this is taken for rounding where no law applies
+_SUDDEN = 1000.0  # an error that grows this much at contact has a cause of its own
+
+
+@dataclass(frozen=True)
+class Clue:
+    """The causes that are already certain, and a sample of steps if the motion needs a fit.
+
+    If the fit finds that the steps changed by rounding at most, `if_rounded` are the causes. If it
+    finds no term in other steps that changed, `otherwise` is the cause.
+    """
+
+    certain: tuple[Cause, ...] = ()
+    sample: Sample | None = None
+    if_rounded: tuple[Cause, ...] = ()
+    otherwise: Cause | None = None
+    whole: bool = True  # False if a coordinate moved that the sample lacks
+    changed_keys: tuple[str, ...] = ()  # in which the sampled flights' missions differ
+
+
+def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolerance) -> Clue:
+    """Examine two flights that `result` found to differ."""
+    if expected.kind.several_rows:
+        return Clue((scene_cause(result, expected, actual, tolerance),))
+    pair = _Pair(result, expected, actual, tolerance)
+    if not pair.in_step:
+        detail = "the flights have rows at different times, so their steps cannot be paired"
+        return Clue((Cause(UNEXPLAINED, detail=detail),))
+    certain = tuple(pair.lone_columns())
+    controls, states = pair.parted("control"), pair.parted("state")
+    first = min(states.values(), default=pair.rows)
+    if controls and min(controls.values()) < first:
+        certain += (pair.controls_cause(controls),)
+    law = law_for(expected, actual, set(expected.origin.derived or ()))
+    moved = {name: row for name, row in states.items() if law and name in law.columns}
+    if law is None or not moved:
+        return Clue(
+            certain + tuple(pair.without_law(states | pair.parted("signal"), bool(certain)))
+        )
+
+    first = min(moved.values())
+    if first == 0 and not all(map(pair.starts_alike, moved)):
+        start = Cause("start", witness=pair.witness(0), detail="the flights start otherwise")
+        certain += (pair.column_cause(*states) if len(states) == 1 else start,)
+    # A column that parts before the motion does cannot have followed from it.
+    early = [
+        n
+        for n, row in states.items()
+        if row < first and n != "accel" and not pair.is_tiny(n, first)
+    ]
+    certain += tuple(map(pair.column_cause, early if not certain else ()))
+    otherwise = Cause(UNEXPLAINED, witness=pair.witness(first), detail="no term fits")
+    if len(states) == 1:
+        otherwise = pair.column_cause(*states)
+    if_rounded = () if certain else tuple(pair.beyond_steps(moved, states))
+    if first >= pair.end and not certain:
+        otherwise = if_rounded[0]
+    sample = sample_of(law, expected, actual, first, pair.end)
+    return Clue(
+        certain,
+        sample,
+        if_rounded,
+        None if certain else otherwise,
+        whole="x" not in states.keys() - moved,
+    )
+
+
+class _Pair:
+    def __init__(
+        self, result: Result, expected: Flight, actual: Flight, tolerance: Tolerance
+    ) -> None:
+        self.result, self.expected, self.actual = result, expected, actual
+        self.flights = expected, actual
+        self._witnesses: dict[int, Witness] = {}
+        self.rows = rows = min(len(expected), len(actual))
+        imported = "import" in (expected.origin.source, actual.origin.source)
+        self.in_step = expected.mission.sim.rate == actual.mission.sim.rate
+        if imported:
+            old, new = (f.arrays["t"][: rows - 1] - f.arrays["t"][0] for f in self.flights)
+            self.in_step = np.allclose(old, new, atol=1e-6)
+        skipped = {"frame", *tolerance.ignored, *(expected.origin.derived or ())}
+        self.skipped = skipped | {"t"} if imported else skipped
+        self.columns = {
+            c.name: c for c in shared_columns(expected, actual) if c.name not in self.skipped
+        }
+        contacts = [e.frame for f in self.flights for e in f.events if e.name in (CONTACT, "end")]
+        self.touches = min(contacts, default=rows) < rows
+        # The first row that contact may have moved. A flight's last step may be a partial one.
+        self.end = min([rows - 1, *contacts]) if self.touches or imported else rows
+
+    def parted(self, role: str) -> dict[str, int]:
+        """Return the first row that differs, for each column of this role that has one."""
+        return {name: row for name, row in self._parted.items() if self.columns[name].role == role}
+
+    @cached_property
+    def _parted(self) -> dict[str, int]:
+        found = {}
+        for name, column in self.columns.items():
+            # The last row's controls are never applied, and its label is the verdict.
+            rows = self.rows - (column.role == "control" or bool(column.labels))
+            old = self.expected.arrays[name][:rows]
+            differs = (old != self.actual.arrays[name][:rows]) & (old == old)
+            if rows and differs[row := int(differs.argmax())]:
+                found[name] = row
+        return found
+
+    def drift(self, name: str, rows: int | None = None) -> float:
+        """Return a column's largest error in the first rows, over the size of its values."""
+        return self._error(self.columns[name], slice(self.rows if rows is None else rows))
+
+    def is_tiny(self, name: str, rows: int | None = None) -> bool:
+        return self.columns[name].dtype == "float64" and self.drift(name, rows) <= _TINY
+
+    def starts_alike(self, name: str) -> bool:
+        """Whether a column's first values differ only by rounding, or as one step more would.
+
+        Some programs take a step before they print their first row.
+        """
+        gaps = np.subtract(*(flight.arrays[name][: min(self.rows, 2)] for flight in self.flights))
+        if abs(gaps[0]) <= 1.5 * abs(gaps[-1] - gaps[0]):
+            return True
+        old, new = (flight.arrays[name][0].item() for flight in self.flights)
+        printed = any(round(a, n) == b for a, b in ((old, new), (new, old)) for n in range(2, 7))
+        return printed or self.is_tiny(name, 1)
+
+    def lone_columns(self) -> Iterator[Cause]:
+        for flight, other, change in (*self.flights, "is gone"), (*self.flights[::-1], "is new"):
+            lone = flight.arrays.keys() - other.arrays.keys() - self.skipped
+            for name in sorted(lone) if other.origin.source != "import" else ():
+                yield Cause(COLUMN, name, detail=f"the column {change}")
+
+    def controls_cause(self, parted: dict[str, int]) -> Cause:
+        witness = self.witness(min(parted.values()) + 1)
+        for lag in (sign * n for n in range(1, LONGEST_LAG + 1) for sign in (1, -1)):
+            early, late = self.flights[:: 1 if lag > 0 else -1]
+            count = self.rows - 1 - abs(lag)
+            if count > min(parted.values()) and all(
+                np.array_equal(early.arrays[n][:count], late.arrays[n][abs(lag) :][:count])
+                for n in parted
+            ):
+                return Cause("control_lag", None, 0, lag, "frames", witness=witness)
+        return Cause("controls", witness=witness, detail="the same state met other controls")
+
+    def column_cause(self, name: str) -> Cause:
+        role = self.columns[name].role
+        witness = self.witness(self.parted(role)[name])
+        return Cause(COLUMN, name, witness=witness, detail="the motion does not account for it")
+
+    def without_law(self, parted: dict[str, int], explained: bool) -> Iterator[Cause]:
+        """Yield the causes of a difference in which no law's column takes part."""
+        first = min(parted.values(), default=self.rows)
+        if parted and all(map(self.is_tiny, parted)):
+            yield from () if explained else self._rounding()
+        elif parted.keys() & {"x", "y"} and len(parted) > 1:
+            if first >= self.end:
+                yield self._ending()
+            elif not explained:
+                yield Cause(UNEXPLAINED, witness=self.witness(first), detail="no law applies")
+        elif parted:
+            yield from (self.column_cause(name) for name in parted if not self.is_tiny(name))
+        elif not explained:
+            yield self._ending() if len(self.expected) != len(self.actual) else self._verdict()
+
+    def beyond_steps(self, moved: Collection[str], states: Collection[str]) -> Iterator[Cause]:
+        """Yield the causes of a difference, given that each step before contact is the same."""
+        before = max(self.drift(name, self.end) for name in moved)
+        after = max(self._error(self.columns[name], slice(-1, None)) for name in moved)
+        extra_rows = abs(len(self.expected) - len(self.actual))
+        # Rounding can move a contact into the next frame.
+        slipped = before > 0.0 and extra_rows == 1
+        if not slipped and (extra_rows or after > max(_SUDDEN * before, 1e-9)):
+            yield self._ending()
+            return
+        floats = (name for name in states if self.columns[name].dtype == "float64")
+        most = max(_SUDDEN * before, _TINY)
+        alone = [n for n in floats if n not in moved and self.drift(n, self.end) > most]
+        yield from map(self.column_cause, alone) if alone else self._rounding()
+
+    def witness(self, row: int) -> Witness:
+        """Return the step that leads to this row."""
+        if (row := min(row, self.rows - 1)) not in self._witnesses:
+            self._witnesses[row] = self._step_into(row)
+        return self._witnesses[row]
+
+    def _step_into(self, row: int) -> Witness:
+        start = self.actual.row(max(row - 1, 0))
+        roles = {name: column.role for name, column in self.columns.items()}
+        state, expected, actual = (
+            {name: values[name] for name, role in roles.items() if role != "control"}
+            for values in (start, self.expected.row(row), self.actual.row(row))
+        )
+        controls = {name: start[name] for name, role in roles.items() if role == "control"}
+        return Witness(self.result.path, max(row - 1, 0), state, controls, expected, actual)
+
+    def _rounding(self) -> Iterator[Cause]:
+        result = self.result
+        crossed = any(
+            isinstance(m.expected, float) and isinstance(m.actual, float)
+            and m.expected * m.actual <= 0.0 and abs(m.expected - m.actual) < 1e-3
+            for m in result.margins
+        )  # fmt: skip
+        if result.flipped and not crossed and result.frames == result.stored_frames:
+            yield self._verdict()
+            return
+        first = result.first_divergence
+        smooth = all(self.columns[name].dtype == "float64" for name in self.parted("state"))
+        atol = least_atol(result, self.expected, self.actual) if smooth else None
+        yield Cause(ROUNDING, witness=self.witness(first.frame if first else 0), atol=atol)
+
+    def _ending(self) -> Cause:
+        witness = self.witness(self.end)
+        if self.touches:
+            return Cause("contact", witness=witness, detail="the path is the same until contact")
+        return Cause("ending", witness=witness, detail="the path is the same, but ends elsewhere")
+
+    def _verdict(self) -> Cause:
+        return Cause("verdict", detail="the same frames are judged otherwise")
+
+    def _error(self, column: Column, rows: slice) -> float:
+        old, new = (flight.arrays[column.name] for flight in self.flights)
+        error: Any = abs(difference(column, old[rows], new[rows]))
+        size = np.fmax.reduce(abs(old), initial=1.0)
+        return float(np.where(old[rows] == old[rows], error, 0.0).max(initial=0.0) / size)

@@ -1,0 +1,1 @@
+"""`fit`: finds the mission keys that best reproduce recorded flights."""

@@ -1,0 +1,1 @@
+"""Whatever simulates a mission: lander's own physics, or an engine."""

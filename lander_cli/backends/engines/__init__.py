@@ -1,0 +1,1 @@
+"""Another program as the backend. docs/protocols.md gives what passes between the two."""

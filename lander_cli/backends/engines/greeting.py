@@ -1,0 +1,78 @@
+"""The first line of protocol 2, in which an engine declares its columns and its controls."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from lander_cli.backends.engines.channel import Channel, as_quote
+from lander_cli.errors import quoted
+from lander_cli.flight.engine_kind import ALWAYS, DEGREES
+from lander_cli.model.schema import BODY, Column
+
+MAX_DECLARED, MAX_TEXT = 200, 100  # columns and controls together; characters in a name
+ROW_WORDS = ("event", "outcome", "reason", "terrain")
+_RESERVED = ("frame", BODY, "at", "when", *ROW_WORDS)
+_EXAMPLE = '{"protocol": 2, "columns": {"vy": "m/s"}, "controls": {"throttle": [0, 1]}}'
+
+
+@dataclass(frozen=True)
+class Greeting:
+    states: tuple[Column, ...]  # what each row holds: t, x, y and the declared columns
+    ranges: tuple[tuple[str, float, float], ...]  # of the controls
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns of its flights."""
+        controls = (Column(name, role="control") for name, *_ in self.ranges)
+        return Column("frame", dtype="int64"), *self.states, *controls
+
+
+def read_greeting(channel: Channel) -> Greeting:
+    line, *more = channel.exchange()
+
+    def refuse(cause: str, remedy: str) -> Exception:
+        return channel.program.error(f"began with {as_quote(line)}, which {cause}", remedy)
+
+    try:
+        said = from_json(line.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError:
+        said = None
+    if not isinstance(said, dict) or said.get("protocol") != 2:
+        remedy = f"Print banners and logs on stderr. The first line on stdout is like {_EXAMPLE}."
+        raise refuse("is not the greeting of protocol 2", remedy)
+    if extra := next(filter(bytes.strip, more), None):
+        raise refuse(f"is followed by {as_quote(extra)}", "Then wait for a start.")
+    units, ranges = said.get("columns", {}), said.get("controls", {})
+    if not isinstance(units, dict) or not all(map(_is_short, units.values())):
+        raise refuse(
+            "does not give each column's unit", 'Write "columns": {"vy": "m/s", "score": ""}.'
+        )
+    if not (ranges and isinstance(ranges, dict)) or not all(map(_is_range, ranges.values())):
+        raise refuse("does not give each control's range", 'Write "controls": {"turn": [-1, 1]}.')
+    if len(units) + len(ranges) > MAX_DECLARED:
+        raise refuse(f"is over the limit of {MAX_DECLARED} columns and controls", "Declare fewer.")
+    units = {"t": "s", "x": "m", "y": "m"} | units
+    for name in (*units, *ranges):
+        if (
+            not (name and _is_short(name))
+            or name in _RESERVED
+            or (name in units and name in ranges)
+        ):
+            remedy = (
+                f"Give each a name of its own, and none of {', '.join((*ALWAYS[1:], *_RESERVED))}."
+            )
+            raise refuse(f"cannot declare {quoted(name)}", remedy)
+    return Greeting(
+        tuple(Column(name, unit, wraps=unit in DEGREES) for name, unit in units.items()),
+        tuple((name, float(low), float(high)) for name, (low, high) in ranges.items()),
+    )
+
+
+def _is_short(text: Any) -> bool:
+    return isinstance(text, str) and len(text) <= MAX_TEXT
+
+
+def _is_range(ends: Any) -> bool:
+    numbers = isinstance(ends, list) and [type(end) in (int, float) for end in ends] == [True] * 2
+    return numbers and -1e100 < ends[0] <= ends[1] < 1e100

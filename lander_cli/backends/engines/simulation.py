@@ -1,0 +1,168 @@
+"""One flight on an engine of protocol 2, as a `Simulation` that every driver can fly."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from lander_cli.backends.engines.channel import Channel
+from lander_cli.backends.engines.greeting import Greeting
+from lander_cli.backends.engines.rows import EngineRows
+from lander_cli.backends.engines.shadow import Shadow
+from lander_cli.errors import warn
+from lander_cli.flight.engine_kind import engine_kind
+from lander_cli.flight.engine_verdict import engine_verdict
+from lander_cli.flight.header import Origin
+from lander_cli.flight.model import Flight
+from lander_cli.missions.loader import portable
+from lander_cli.model.schema import Event, Frames
+from lander_cli.model.settings import Mission
+from lander_cli.model.verdict import Verdict
+from lander_cli.numerics.jit import as_memoryviews
+from lander_cli.physics.cues import Cues, due_cue
+
+_LONGEST_STEP = 2048  # frames in one message
+
+
+class EngineSimulation:
+    verdict: Verdict | None = None
+
+    def __init__(self, channel: Channel, greeting: Greeting, mission: Mission) -> None:
+        self.mission, self._greeting = portable(mission), greeting
+        self.kind = engine_kind(mission.kind, greeting.columns, greeting.ranges)
+        self._last_frame, self._names = mission.sim.last_frame, self.kind.stored_controls
+        self._rows = EngineRows(channel, greeting, self.kind.outcomes)
+        self._keys = ("frame", *self._rows.names, *self._names)
+        self._has_sensors = getattr(mission, "faults", None) is not None
+        self._sent: list[list[float]] = []  # the controls of each frame
+        # The values in force, helpers included. A control that nothing sets is 0, if it can be.
+        self._held = [np.nan if control.steers else 0.0 for control in self.kind.controls]
+        self._controls = self._within_range(self._held)
+        channel.budget = channel.program.timeout
+        self._rows.ask(b'{"start":%b}\n' % self.mission.model_dump_json().encode(), 1)
+
+    @property
+    def frame(self) -> int:
+        return len(self._sent)
+
+    @property
+    def ended(self) -> bool:
+        return self._rows.outcome is not None or len(self._sent) >= self._last_frame
+
+    def row(self) -> dict[str, Any]:
+        values = (len(self._sent), *self._rows.values[-1], *self._controls)
+        return dict(zip(self._keys, values, strict=True))
+
+    def present(self) -> Frames:
+        return {
+            c.name: np.array([v], c.dtype)
+            for c, v in zip(self.kind.columns, self.row().values(), strict=True)
+        }
+
+    def sensed(self) -> dict[str, Any]:
+        return self._shadow.sensed(self.row()) if self._has_sensors else self.row()
+
+    def advance(self, cues: Cues | None, until: int) -> None:
+        until = min(until, self._last_frame)
+        if cues is None:
+            self._shadow.require_pilot()
+        elif until > self.frame + 1 and not len(cues.spans) and self._is_fixed(cues):
+            self._advance_blind(cues, until)
+        if cues and len(cues.spans):
+            cues = as_memoryviews(cues)
+        while self._rows.outcome is None and len(self._sent) < until:
+            self._step([self._react(cues)])
+
+    def frames(self) -> Frames:
+        states = np.array(self._rows.values, np.float64).T
+        controls = np.array([*self._sent, self._controls], np.float64).T
+        columns = (np.arange(len(self._rows.values)), *states, *controls)
+        return dict(zip(self._keys, map(np.ascontiguousarray, columns), strict=True))
+
+    def events(self) -> tuple[Event, ...]:
+        return tuple(self._rows.events)
+
+    def marked(self, origin: Origin) -> Origin:
+        """Add to the controls' origin what the engine has said."""
+        rows = self._rows
+        said = replace(origin, engine_outcome=rows.outcome, engine_reason=rows.reason)
+        return replace(
+            said, engine=True, protocol=2, controls=self._greeting.ranges, ground=rows.ground
+        )
+
+    def flight(self, origin: Origin) -> Flight:
+        """Return the flight so far, and warn of anything doubtful in it."""
+        frames, events, columns = self.frames(), self.events(), self.kind.columns
+        notes = self._remarks(frames)
+        for note in notes:
+            warn(f"{self.mission.name}: {note}")
+        origin = replace(self.marked(origin), notes=tuple(notes) or None)
+        verdict = engine_verdict(self.mission, origin, columns, frames, events)
+        return Flight(self.mission, frames, verdict, origin, columns, events)
+
+    @cached_property
+    def _shadow(self) -> Shadow:
+        return Shadow(self.mission, self.kind.columns)
+
+    def _is_fixed(self, cues: Cues) -> bool:
+        """Whether no helper is on, now or later."""
+        count = len(self._names)
+        return bool(np.isnan(cues.values[:, count:]).all() and np.isnan(self._held[count:]).all())
+
+    def _advance_blind(self, cues: Cues, until: int) -> None:
+        """Send controls that do not depend on the state, many frames at a time."""
+        due_at, count = np.maximum.accumulate(cues.frames), len(self._names)
+        lows, highs = (np.array([ends[side] for ends in self._greeting.ranges]) for side in (1, 2))
+        while not self.ended and (start := self.frame) < until:
+            first = int(cues.fired[0])
+            frames = np.arange(start, min(until, start + _LONGEST_STEP))
+            fired = np.maximum(due_at.searchsorted(frames, side="right"), first)
+            values = np.vstack((self._held, cues.values[first : fired[-1]]))[fired - first]
+            self._step(np.clip(values[:, :count], lows, highs).tolist())
+            last = self.frame - start - 1
+            self._held, cues.fired[0] = values[last].tolist(), fired[last]
+
+    def _react(self, cues: Cues | None) -> list[float]:
+        """Return this frame's controls."""
+        if cues is None:
+            chosen = self._shadow.controls(self.row(), None)
+            return self._within_range([chosen.get(name, 0.0) for name in self._names])
+        row: Any = list(self.row().values()) if len(cues.spans) else None
+        if (cue := due_cue(cues, len(self._sent), row)) >= 0:
+            self._held = [float(cues.values[cue, at]) for at in range(len(self._held))]
+        values = self._within_range(self._held)
+        for at in range(len(values), len(self._held)):
+            if (target := self._held[at]) == target:
+                helper = self.kind.controls[at]
+                steered = self._names.index(helper.steers or "")
+                chosen = self._shadow.controls(self.row(), {helper.name: target})
+                values[steered] = chosen[self._names[steered]]
+                values = self._within_range(values)
+        return values
+
+    def _within_range(self, values: list[float]) -> list[float]:
+        pairs = zip(values, self._greeting.ranges, strict=False)
+        return [low if v < low else high if v > high else v for v, (_, low, high) in pairs]
+
+    def _step(self, frames: list[list[float]]) -> None:
+        """Send the controls of some frames, and keep those that the engine used."""
+        step = dict(zip(self._names, zip(*frames, strict=True), strict=True))
+        self._rows.ask(b'{"step":%b}\n' % to_json(step), len(frames))
+        self._sent += frames[: len(self._rows.values) - 1 - len(self._sent)]
+        self._controls = self._sent[-1]
+
+    def _remarks(self, frames: Frames) -> list[str]:
+        notes, t, rate = [], frames["t"], self.mission.sim.rate
+        if names := ", ".join(self._rows.undeclared):
+            notes.append(
+                f"dropped and not compared, because the engine did not declare them: {names}"
+            )
+        # The last row may be the instant of a contact, part of the way through a frame.
+        if len(t) > 2 and abs(t[-2] * rate / (len(t) - 2) - 1.0) > 0.01:
+            notes.append(
+                f"its rows are {t[-2] / (len(t) - 2):.4g} s apart, but sim.rate is {rate:g}, "
+                "so scripts, inputs and sim.max_time keep the wrong time"
+            )
+        return notes

@@ -1,0 +1,1 @@
+"""Holds one record against another: typed differences, and the status that follows from them."""

@@ -1,0 +1,151 @@
+"""A lander mission's keys and their defaults."""
+
+from typing import Annotated, Any, Literal, cast
+
+import numpy as np
+from pydantic import Field
+
+from lander_cli.model.settings import (
+    Coordinate,
+    Flag,
+    Limit,
+    Mission,
+    NotNegative,
+    Number,
+    Positive,
+    RuleLimits,
+    Share,
+    Table,
+)
+from lander_cli.world.ground import fill_heights, height_at, line_at
+from lander_cli.world.terrain import Length, PointsOfEachCase, Span, Terrain
+
+Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
+Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
+Signed = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
+CaseSeed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
+
+
+class Physics(Table):
+    gravity: NotNegative = 1.62
+    max_accel: NotNegative = 18.0
+    fuel_per_dv: NotNegative = 0.012
+    turn_rate: Size = 60.0
+    throttle_rate: Positive | None = None
+    turn_accel: Size | None = None
+    spin_damping: Size = 0.0
+    side_accel: Size | None = None
+    drag: Size | None = None
+    wind: Signed | None = None
+    gusts: Size | None = None
+    gust_seed: CaseSeed = 0
+    radius: Annotated[float, Field(strict=True, ge=1, le=1e12)] | None = None
+
+
+class Air(Table):
+    density: Size
+    drag_area: Size
+    scale_height: Length | None = None
+    ceiling: Coordinate | None = None
+
+
+class Legs(Table):
+    friction: Annotated[float, Field(strict=True, ge=0, le=1000)] = 0.6
+    restitution: Share = 0.0
+    stroke: Size = 0.0
+    crush_accel: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
+
+
+class Rocket(Table):
+    dry_mass: Positive
+    max_thrust: NotNegative
+    exhaust_speed: Positive
+    min_throttle: Share = 0.0
+
+
+class Craft(Table):
+    width: Size = 4.0
+    height: Size = 3.0
+    fuel_capacity: NotNegative | None = None
+    mass: Annotated[float, Field(strict=True, ge=1e-6)] | None = None
+    gyration: Length | None = None
+
+
+class Start(Table):
+    x: Coordinate = 160.0
+    y: Coordinate = 120.0
+    vx: Number = 0.0
+    vy: Number = 0.0
+    angle: Coordinate = 0.0
+    spin: Signed = 0.0
+    fuel: NotNegative = 100.0
+    on_ground: Flag = False
+
+
+class Limits(RuleLimits):
+    max_vertical_speed: Annotated[NotNegative, Limit("vy", "m/s")] = 2.0
+    max_horizontal_speed: Annotated[NotNegative, Limit("vx", "m/s")] = 1.0
+    max_tilt: Annotated[NotNegative, Limit("angle", "°")] = 10.0
+    require_pad: Annotated[Flag, Limit("room_on_pad", "m")] = False
+    max_slope: Annotated[NotNegative | None, Limit("slope", "°")] = None
+    min_fuel: Annotated[NotNegative | None, Limit("fuel")] = None
+    max_spin: Annotated[NotNegative | None, Limit("spin", "°/s")] = None
+
+
+class FaultKeys(Table):
+    engine_out_at: Seconds | None = None
+    engine_out_for: Seconds | None = None
+    thrust_loss: Share = 0.0
+    thrust_loss_at: Seconds = 0.0
+    stuck_turn: Annotated[float, Field(strict=True, ge=-1, le=1)] | None = None
+    stuck_turn_at: Seconds = 0.0
+    stuck_turn_for: Seconds | None = None
+    fuel_leak: NotNegative = 0.0
+    fuel_leak_at: Seconds = 0.0
+    control_delay: Seconds = 0.0
+    position_noise: Size = 0.0
+    velocity_noise: Size = 0.0
+    angle_noise: Size = 0.0
+    noise_seed: CaseSeed = 0
+
+
+NOISE_KEYS = tuple(f"faults.{key}" for key in FaultKeys.model_fields if "noise" in key)
+
+
+class LanderMission(Mission):
+    expect: Literal["LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED"] = "LANDED"
+    physics: Physics = Physics.model_construct()
+    rocket: Rocket | None = None
+    air: Air | None = None
+    legs: Legs | None = None
+    craft: Craft = Craft.model_construct()
+    start: Start = Start.model_construct()
+    terrain: Terrain = Terrain.model_construct()
+    limits: Limits = Limits.model_construct()
+    faults: FaultKeys | None = None
+
+    @property
+    def pads(self) -> tuple[Span, ...]:
+        """Each pad's left and right end."""
+        return self.terrain.pads or ()
+
+    @property
+    def target_pads(self) -> tuple[Span, ...]:
+        """The pads that count: the one that `terrain.target` names, or else all."""
+        return self.pads if self.terrain.target is None else (self.pads[self.terrain.target],)
+
+    def ground_height(self, x: Any) -> Any:
+        """Return the ground's height, which is level beyond the terrain's ends.
+
+        Args:
+            x: The place, in metres; or a NumPy array of places.
+        """
+        if type(each := cast(Any, self.terrain.points)) is PointsOfEachCase:
+            places = np.full(len(each.grounds.tops), x, np.float64)
+            fill_heights(each.grounds, places, heights := np.empty(len(places)))
+            return heights
+        ground = self.terrain.ground
+        if isinstance(x, np.ndarray):
+            segments = (ground.xs.searchsorted(x, side="right") - 1).clip(0, len(ground.slopes) - 1)
+            return line_at(ground, segments, x)  # type: ignore[arg-type]
+        return float(height_at(ground, x))

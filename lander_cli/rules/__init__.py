@@ -1,0 +1,1 @@
+"""The one language of conditions, which scripts, rules and scores are written in."""

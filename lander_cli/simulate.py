@@ -1,0 +1,157 @@
+"""`run` and `replay`, as the Python API offers them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from lander_cli.backends import runner
+from lander_cli.controls.pilot import Pilot
+from lander_cli.controls.pilot_guard import PilotPolicy
+from lander_cli.errors import LanderError, warn
+from lander_cli.files import PathLike
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import as_flight
+from lander_cli.missions.loader import MissionSource, change_mission, read_mission
+from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.model.settings import Mission
+from lander_cli.tables.dataframes import as_file
+
+
+def run(
+    mission: MissionSource,
+    *,
+    inputs: Any = None,
+    pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
+) -> Flight:
+    """Fly a mission, and return the flight.
+
+    Args:
+        mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
+        inputs: A control table, dataframe, key log or stored flight, in place of its controls.
+        pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+    """
+    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
+        changes = changes.for_protocol(engine_protocol)
+        if isinstance(mission, Mission):
+            mission = change_mission(mission, changes)
+        else:
+            mission = read_mission(mission, changes)
+        with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
+            return physics.simulate(mission, pilot if callable(pilot) else None)
+
+
+def replay(
+    flight: Flight | PathLike,
+    *,
+    at: float | None = None,
+    inputs: Any = None,
+    pilot: str | Pilot | None = None,
+    pilot_timeout: float | None = None,
+    overrides: Settings | None = None,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    engine: str | None = None,
+    engine_protocol: int | None = None,
+    engine_timeout: float | None = None,
+) -> Flight:
+    """Simulate a flight again, from the mission and the controls that it holds.
+
+    Args:
+        flight: A flight, or the path of a stored one.
+        at: Keep the recorded controls until this time, and then hand over to `inputs` or `pilot`.
+        inputs: A control table, dataframe, key log or stored flight, in place of the recording.
+        pilot: A pilot to fly in its place: "auto", "apollo", "FILE.py:NAME", or a function.
+        pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        config: A partial mission file, applied before `overrides`.
+        seed: A seed to use in place of the mission's.
+        engine: The command of another program to do the simulating.
+        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+    """
+    flight, function = as_flight(flight), pilot if callable(pilot) else None
+    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
+        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
+        if not flight.mission.engine_protocol:
+            changes = changes.for_protocol(engine_protocol)
+        if changes.replace_controls(flight.kind.settings):
+            mission = change_mission(flight.mission, changes)
+            with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
+                if at is None:
+                    return physics.simulate(mission, function)
+                return _checked_fork(flight, physics.fork(flight, mission, function, at), at)
+        if at is not None:
+            raise LanderError(
+                "needs other controls for the rest", "--at", "Add --inputs or --pilot."
+            )
+        if flight.origin.engine and not engine and flight.origin.protocol != 2:
+            warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
+        mission = change_mission(flight.mission, changes, runner.unused_by_replay(flight))
+        return physics.simulate_recording(flight, mission)
+
+
+def given_params(mission: Mission, keys: Iterable[str]) -> tuple[str, ...]:
+    """Return the `params` among these keys, unless an engine is there to read them."""
+    names = (key.removeprefix("params.") for key in keys if key.startswith("params."))
+    return (
+        () if mission.engine_protocol else tuple(name for name in names if name in mission.params)
+    )
+
+
+def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:
+    from lander_cli.flight.divergence import first_divergence
+
+    simulated = [column.name for column in fork.columns if column.role != "signal"]
+    divergence = first_divergence(flight, fork, simulated)
+    if divergence and divergence.frame < fork.mission.sim.frame_at(at):
+        warn(
+            f"the fork already differs at frame {divergence.frame}, before {at:g} s: "
+            "its physics is not that which made the flight"
+        )
+    return fork
+
+
+class Physics(Protocol):
+    """What can simulate: the module `runner`, or an `Engine`."""
+
+    def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight: ...
+
+    def simulate_recording(self, flight: Flight, mission: Mission) -> Flight: ...
+
+    def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight: ...
+
+
+@contextmanager
+def physics_for(
+    command: str | None, timeout: float | None, protocol: int | None
+) -> Iterator[Physics]:
+    """Yield the engine that these options name, or else lander's own physics."""
+    if (command, timeout, protocol) == (None, None, None):  # spare a short run the imports
+        yield runner
+        return
+    from lander_cli.backends.engine import running
+
+    with running(command, timeout, protocol) as engine:
+        yield engine or runner
+
+
+def pilot_spec(pilot: str | Pilot | None) -> str | None:
+    """Return the name under which a mission records its pilot. A function passed in has no file."""
+    if pilot is None or isinstance(pilot, str):
+        return pilot
+    return f"<python>:{getattr(pilot, '__name__', type(pilot).__name__)}"

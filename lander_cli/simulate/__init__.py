@@ -1,1 +1,0 @@
-"""Simulating: running a mission, replaying a flight, and external engines."""
