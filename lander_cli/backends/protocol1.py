@@ -33,7 +33,7 @@ from lander_cli.model.schema import Column, Frames, last_row, speeds
 from lander_cli.model.settings import Mission, setting
 from lander_cli.model.verdict import Verdict
 from lander_cli.physics import kind_for
-from lander_cli.physics.cues import Cues
+from lander_cli.physics.cues import Cues, are_conditional
 from lander_cli.physics.kind import Kind
 from lander_cli.workers import children
 
@@ -227,7 +227,7 @@ def planned_controls(mission: Mission, pilot: Pilot | None = None) -> tuple[Fram
     """
     kind, until = kind_for(mission), mission.sim.last_frame
     driver, origin = driver_for(mission, pilot)
-    if isinstance(driver, CueDriver) and not len(driver.cues.spans):
+    if isinstance(driver, CueDriver) and not are_conditional(driver.cues):
         helpers = [index for index, control in enumerate(kind.controls) if control.steers]
         if np.isnan(driver.cues.values[:, helpers]).all():
             return _each_frame(kind, driver.cues, until), origin

@@ -10,8 +10,9 @@ from lander_cli.errors import warn
 from lander_cli.model.schema import Control, Frames
 from lander_cli.model.settings import MAX_FRAMES, Sim
 from lander_cli.numerics.jit import Floats
-from lander_cli.physics.cues import Condition, Cues, make_cues
+from lander_cli.physics.cues import Cues, make_cues
 from lander_cli.physics.kind import Kind, Simulation
+from lander_cli.rules.interpreter import Postfix
 
 
 class Driver(Protocol):
@@ -51,7 +52,7 @@ def cues_for(
     controls: Sequence[Control],
     frames: Floats,
     given: Mapping[str, Floats],
-    conditions: Sequence[Condition] = (),
+    conditions: Sequence[Postfix] = (),
 ) -> Cues:
     """Build cues from rows in which NaN, or a missing column, keeps the value before."""
     absent = np.full(len(frames), np.nan)

@@ -10,7 +10,8 @@ from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import LanderError, quoted, suggest, warn
 from lander_cli.model.settings import Mission, SettingError
 from lander_cli.physics.kind import Kind
-from lander_cli.rules.language import Program, numeric_params, parse_condition
+from lander_cli.rules.interpreter import Postfix
+from lander_cli.rules.language import numeric_params, parse_condition
 
 _LATEST = 1e15  # seconds; far beyond any flight
 
@@ -78,7 +79,7 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
             raise SettingError(key, f"sets both {control.name} and {control.steers}", "Keep one.")
 
 
-def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Program:
+def _condition(kind: Kind[Any], mission: Mission, key: str, text: object) -> Postfix:
     used, every = kind.columns_for(mission), kind.all_columns or kind.columns
     numbers = numeric_params(mission.params)
     try:

@@ -14,8 +14,8 @@ from lander_cli.model.settings import Mission, SettingError
 from lander_cli.model.verdict import RuleCheck, Verdict
 from lander_cli.numerics.jit import Floats, count_steps
 from lander_cli.physics.kind import Kind
-from lander_cli.rules.interpreter import TIE, make_rules, rule_values
-from lander_cli.rules.language import names_in
+from lander_cli.rules.interpreter import TIE
+from lander_cli.rules.language import UnknownName, names_in
 from lander_cli.rules.mission_rules import (
     MISS_DISTANCE,
     SCORE,
@@ -25,6 +25,11 @@ from lander_cli.rules.mission_rules import (
     rules_of,
     touchdown_columns,
 )
+from lander_cli.rules.watch import values_on, watch_over
+
+
+class NotLogged(PilotError):
+    """A rule reads a name that is no column, and that the pilot did not log either."""
 
 
 class Judged(Protocol):
@@ -79,11 +84,11 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
                 )
     except SettingError as error:
         where = f"mission {mission.name}: {error.key}"
-        if mission.python_pilot and error.cause.endswith("is unknown"):
+        if mission.python_pilot and isinstance(error.__cause__, UnknownName):
             cause = f"{error.cause}, and the pilot did not log it"
-            raise PilotError(cause, where, error.remedy) from None
+            raise NotLogged(cause, where, error.remedy) from None
         raise LanderError(error.cause, where, error.remedy) from None
-    rules = make_rules([program], () if flight.origin.ground else pad_centres(mission))
+    watch = watch_over([program], () if flight.origin.ground else pad_centres(mission))
     touchdown = {
         name if name == MISS_DISTANCE else f"touchdown_{name}": nan if value is None else value
         for name, value in (flight.verdict.touchdown or {}).items()
@@ -104,7 +109,7 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
                 rows[column.name] if column.name in rows else touchdown.get(column.name, nan)
             )
         count_steps(count * len(program) // 50)
-        values = rule_values(rules, 0, table, count)
+        values = values_on(watch, 0, table)
         values[np.isnan(table[recorded]).any(axis=0)] = nan
         # The mission's pads say nothing of an engine's own ground.
         if (misses and flight.origin.ground) or (

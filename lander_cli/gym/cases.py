@@ -7,21 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.errors import InvalidMission, LanderError, quoted
-from lander_cli.gym.lanes import Lanes
 from lander_cli.missions.layers import lookup
 from lander_cli.missions.loader import Recipe
 from lander_cli.model.settings import setting
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.numerics.random import draws, stream
 from lander_cli.physics.lander.box import box_of
-from lander_cli.physics.lander.fleet import can_batch, endings_in
+from lander_cli.physics.lander.faults import NOISE_KEYS
+from lander_cli.physics.lander.fleet import LanderFleet
 from lander_cli.physics.lander.judge import assess
 from lander_cli.physics.lander.routes import routes_for
-from lander_cli.physics.lander.settings import NOISE_KEYS, LanderMission
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.physics.lander.status import GOING
+from lander_cli.physics.lander.sweep_support import can_batch
 from lander_cli.sweeps.blocks import with_arrays
 from lander_cli.sweeps.cases import Cases
-from lander_cli.world.ground import Grounds
+from lander_cli.world.ground import Grounds, some_of
+from lander_cli.world.ground_table import check_room
 from lander_cli.world.terrain import PointsOfEachCase, varies
 
 Drawn = Mapping[str, Floats]  # keys, each with a value for each of some lanes
@@ -42,8 +44,8 @@ class EpisodeCases:
         """`refused` names keys that these episodes cannot take, each with the reason."""
         self._cases, self.mission = cases, template_of(cases, refused)
         self._own_sites = self._has_own_sites()
-        own_models = any(not key.startswith("start.") for key in cases.keys)
-        self.lanes = Lanes(self.mission, count, own_models, self._own_sites)
+        check_room(count if self._own_sites else 1, self.mission.terrain.ground)
+        self.fleet = LanderFleet(self.mission, count)
         self._pads = np.zeros((len(self.mission.pads) if self._own_sites else 0, 2, count))
         self.goals = _goals_of(self.mission, 1).repeat(count, axis=0)  # where each should stand
         self.seeds, self._rounds = np.full(count, -1), np.zeros(count, np.int64)
@@ -87,7 +89,7 @@ class EpisodeCases:
             drawn |= {key: np.full(len(lanes), value) for key, value in fixed.items()}
             for key, values in self._judged.items():
                 values[lanes] = drawn[key]
-            lanes = lanes[self._launch(lanes, drawn) | (self.lanes.statuses[lanes] != GOING)]
+            lanes = lanes[self._launch(lanes, drawn) | (self.fleet.statuses[lanes] != GOING)]
             if not len(lanes):
                 return
         raise LanderError(f"gave no valid start in {_MOST_DRAWS} draws", "vary", "Narrow it.")
@@ -114,13 +116,21 @@ class EpisodeCases:
     def _launch(self, lanes: Integers, drawn: Drawn) -> Flags:
         """Launch a flight in each lane. Returns which of them drew a value that its key refuses."""
         mission, invalid_key = with_arrays(self.mission, drawn, len(lanes))
-        self.lanes.launch(lanes, mission := self._with_terrain(lanes, mission))
+        self._reset(lanes, mission := self._with_terrain(lanes, mission))
         if self._own_sites:
-            self.lanes.set_sites(lanes, mission)
             self.goals[lanes] = _goals_of(mission, len(lanes))
             for ends, (left, right) in zip(self._pads, mission.pads, strict=True):
                 ends[0, lanes], ends[1, lanes] = left, right
         return np.asarray(invalid_key != "")
+
+    def _reset(self, lanes: Integers, mission: LanderMission) -> None:
+        """Start these lanes' flights. Their sensors' noise differs from one episode to the next."""
+        if faults := mission.faults:
+            seeds = (faults.noise_seed + self.numbers[lanes]) % 2**32
+            mission = mission.model_copy(
+                update={"faults": faults.model_copy(update={"noise_seed": seeds})}
+            )
+        self.fleet.reset(lanes, mission, self._own_sites)
 
     def _with_terrain(self, lanes: Integers, mission: LanderMission) -> LanderMission:
         """Return the mission of these lanes, with terrain that its keys do not give."""
@@ -128,9 +138,8 @@ class EpisodeCases:
 
     def _assess(self, lanes: Integers, mission: LanderMission) -> Integers:
         if self._own_sites:
-            mission = on_grounds(mission, self.lanes.grounds(lanes))
-        endings = endings_in(self.lanes.states[lanes], self.lanes.statuses[lanes])
-        return np.asarray(assess(mission, endings).outcome)
+            mission = on_grounds(mission, some_of(self.fleet.grounds, lanes))
+        return np.asarray(assess(mission, self.fleet.endings(lanes)).outcome)
 
 
 class SeparateCases(EpisodeCases):
@@ -154,8 +163,7 @@ class SeparateCases(EpisodeCases):
             except InvalidMission:
                 invalid[index] = True
                 continue
-            self.lanes.launch(lanes[index, None], mission)
-            self.lanes.set_sites(lanes[index, None], mission)
+            self._reset(lanes[index, None], mission)
             self.goals[lane] = _goals_of(mission, 1)[0]
             self._missions[lane] = _with_terrain_keys(mission, points=None)  # the lane has those
         return invalid

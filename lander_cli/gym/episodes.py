@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lander_cli.errors import LanderError
 from lander_cli.gym.cases import Flags
 from lander_cli.gym.recorder import Recorder
-from lander_cli.gym.sensors import sensed
 from lander_cli.gym.task import Observation, Task
 from lander_cli.numerics.jit import Floats, Integers, count_steps
+from lander_cli.physics.cues import NO_CUES
 from lander_cli.physics.lander.judge import OUTCOMES
 from lander_cli.physics.lander.model import slot
 
 _STEPS_IN_AN_EPISODE = 1000
+_COST_OF_LEGS = 9  # averaged over a landing, they add about this many plain steps to each
 _LANDED, _TIMEOUT = OUTCOMES.index("LANDED"), OUTCOMES.index("TIMEOUT")
 _NAMES = np.array(OUTCOMES, object)
 
@@ -24,6 +26,8 @@ class Episodes:
         self.task, self.cases, self.recorder = task, task.cases, Recorder(task.cases)
         self.over = np.ones(len(task.cases.seeds), bool)
         self._slots = [getattr(slot, name) for name in self.recorder.names]
+        sim, legs = self.cases.mission.sim, self.cases.mission.legs
+        self._steps_for_legs = len(self.over) * sim.substeps * _COST_OF_LEGS if legs else 0
         count_steps(len(self.over) * _STEPS_IN_AN_EPISODE)
 
     def reset(self, lanes: Integers, fixed: Mapping[str, float] | None = None) -> None:
@@ -37,7 +41,7 @@ class Episodes:
         self.over[lanes] = False
 
     def observe(self) -> Observation:
-        return self.task.observe(sensed(self.cases))
+        return self.task.observe(self.cases.fleet.sensed_states())
 
     def step(self, actions: Any) -> tuple[Floats, Flags, Flags, NDArray[Any] | None]:
         """Step every lane. Return the rewards, the terminated and truncated flags, and outcomes.
@@ -45,12 +49,15 @@ class Episodes:
         The outcomes are None if no episode has ended. A lane whose episode was over starts the
         next instead, and its action is unused.
         """
-        task, lanes, (waiting,) = self.task, self.cases.lanes, self.over.nonzero()
+        task, fleet, (waiting,) = self.task, self.cases.fleet, self.over.nonzero()
         controls = task.controls(task.checked(actions))
-        arrived = self.recorder.send(controls)
+        self.recorder.keep(controls)
         for index, at in enumerate(self._slots):
-            lanes.states[:, at] = arrived[:, index]
-        lanes.step()
+            fleet.states[:, at] = controls[:, index]
+        count_steps(self._steps_for_legs)
+        if fleet.advance(NO_CUES, 1) < len(controls) and fleet.overflowed():
+            remedy = "Look for a speed, thrust or gravity that is far too large."
+            raise LanderError("the state stopped being finite", self.cases.mission.name, remedy)
         rewards = task.rewards(controls)
         if len(waiting):
             self.reset(waiting)
@@ -69,6 +76,6 @@ class Episodes:
 
     def cut_off(self, steps: int) -> Flags:
         """End the episodes that have taken this many steps. Returns which those are."""
-        reached: Flags = self.cases.lanes.states[:, slot.frame] >= steps
+        reached: Flags = self.cases.fleet.states[:, slot.frame] >= steps
         self.over |= reached
         return reached

@@ -62,7 +62,7 @@ class LanderTask(Task):
         self._tanks, self._standings, self._warned = np.ones(count), np.zeros(count), False
 
     def begin(self, lanes: Integers) -> None:
-        states, goals = self.cases.lanes.states[lanes], self.cases.goals[lanes]
+        states, goals = self.cases.fleet.states[lanes], self.cases.goals[lanes]
         self._tanks[lanes] = np.maximum(states[:, slot.fuel], 1e-300)
         self._standings[lanes] = _standing(states, goals)
         if not self._warned:
@@ -78,7 +78,7 @@ class LanderTask(Task):
         return seen.clip(-_BOUND, _BOUND, out=seen)
 
     def rewards(self, controls: Controls) -> Floats:
-        states = self.cases.lanes.states
+        states = self.cases.fleet.states
         before, self._standings = self._standings, _standing(states, self.cases.goals)
         accel, seconds = states[:, slot.accel], 1.0 / self.cases.mission.sim.rate
         cost = 0.1 * seconds * (accel + abs(states[:, slot.side]) if self._strafes else accel)

@@ -57,7 +57,7 @@ class LunarCases(EpisodeCases):
 
     def wrecked(self) -> Flags:
         """Return which craft have their body on the ground: the hull, or a strut at its end."""
-        states, stroke = self.lanes.states, self.lanes.models[:, _STROKE_FIELD]
+        states, stroke = self.fleet.states, self.fleet.parameters[:, _STROKE_FIELD]
         used = np.maximum(states[:, slot.stroke_left], states[:, slot.stroke_right])
         return np.asarray((states[:, slot.touched] >= HULL) | ((used >= stroke) & (stroke > 0.0)))
 

@@ -60,7 +60,7 @@ class LunarTask(Task):
         self._shapings = np.zeros(count)
 
     def begin(self, lanes: Integers) -> None:
-        self._shapings[lanes] = self._measured(self.cases.lanes.states[lanes])[1]
+        self._shapings[lanes] = self._measured(self.cases.fleet.states[lanes])[1]
 
     def controls(self, actions: NDArray[Any]) -> Controls:
         if self.continuous:
@@ -71,14 +71,14 @@ class LunarTask(Task):
         else:
             controls = _BUTTONS.take(actions, axis=0)
         if self._turbulence:
-            _add_turbulence(self.cases.lanes.states, self.cases.numbers, self._turbulence, controls)
+            _add_turbulence(self.cases.fleet.states, self.cases.numbers, self._turbulence, controls)
         return controls
 
     def observe(self, states: Floats) -> Observation:
         return self._measured(states)[0]
 
     def rewards(self, controls: Controls) -> Floats:
-        before, self._shapings = self._shapings, self._measured(self.cases.lanes.states)[1]
+        before, self._shapings = self._shapings, self._measured(self.cases.fleet.states)[1]
         main, _, side = controls.astype(np.float64).T
         return np.asarray(self._shapings - before - _MAIN_COST * main - _SIDE_COST * abs(side))
 

@@ -33,21 +33,15 @@ class Recorder:
         if rules_of(cases.mission):  # refuse a faulty rule now, and not after the training
             _flight_of(cases.mission, LanderSimulation(cases.mission))
 
-    def send(self, controls: Controls) -> Controls:
-        """Keep a step's controls, and return those that reach each craft now, after its delay."""
-        lanes, history = self._cases.lanes, self._history
-        frames = lanes.states[:, slot.frame]
+    def keep(self, controls: Controls) -> None:
+        """Keep a step's controls, for as long as any lane's episode goes back."""
+        history = self._history
         if len(history) >= self._longest:
-            for _ in range(len(history) - (oldest := int(frames.max()))):
+            oldest = int(self._cases.fleet.states[:, slot.frame].max())
+            for _ in range(len(history) - oldest):
                 history.popleft()
             self._longest = oldest + _SPARE_STEPS
         history.append(controls)
-        if self._cases.mission.faults is None or not (delays := lanes.fault("delay")).any():
-            return controls
-        arrived, due = np.zeros_like(controls), frames >= delays
-        for delay in np.unique(delays[delays < len(history)]).tolist():
-            np.copyto(arrived, history[-1 - int(delay)], where=(due & (delays == delay))[:, None])
-        return arrived
 
     def forget(self, lanes: Integers) -> None:
         """Let go of these lanes' episodes."""
@@ -63,7 +57,7 @@ class Recorder:
         if lane not in self._shadows:
             self._shadows[lane] = (own := cases.mission_of(lane)), LanderSimulation(own)
         mission, simulation = self._shadows[lane]
-        if steps := (until := int(cases.lanes.states[lane, slot.frame])) - simulation.frame:
+        if steps := (until := int(cases.fleet.states[lane, slot.frame])) - simulation.frame:
             recent = [step[lane] for step in islice(reversed(self._history), steps)]
             self._fly(simulation, np.array(recent[::-1], np.float64), until)
         return _flight_of(mission, simulation)

@@ -41,7 +41,7 @@ class Task(ABC):
 
     def ended(self) -> Flags:
         """Return which episodes are over."""
-        return np.not_equal(self.cases.lanes.statuses, GOING)
+        return np.not_equal(self.cases.fleet.statuses, GOING)
 
     @abstractmethod
     def begin(self, lanes: Integers) -> None:

@@ -34,6 +34,10 @@ NotNegative = Annotated[float, Field(strict=True, ge=0)]
 FARTHEST = 1e9
 Coordinate = Annotated[float, Field(strict=True, ge=-FARTHEST, le=FARTHEST)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
+Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
+Signed = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
+CaseSeed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 Flag = Annotated[bool, Strict()]
 Source = str | Annotated[int, Strict()]  # a table's column: its header, or its number from 1
 

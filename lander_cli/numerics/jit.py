@@ -36,20 +36,23 @@ _STEPS_WORTH_LOADING = 30_000  # these take as long as importing numba and loadi
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False}
 
 _lock = threading.Lock()
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_unregistered: list[tuple[Callable[..., Any], Callable[..., Any], bool]] = []
 _steps = 0
 _pinned: ContextVar[bool | None] = ContextVar("pinned", default=None)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that compiled code may call. It stays a plain function."""
-    _unregistered.append((function, False))
+    _unregistered.append((function, function, False))
     return function
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a kernel that is inlined into its callers, for use in the innermost loop."""
-    _unregistered.append((function, True))
+def inlined(function: Callable[P, R], compiled_as: Callable[P, R] | None = None) -> Callable[P, R]:
+    """Mark a kernel that is inlined into its callers, for use in the innermost loop.
+
+    `compiled_as` is another spelling of the same function, which suits the compiler better.
+    """
+    _unregistered.append((function, compiled_as or function, True))
     return function
 
 
@@ -94,21 +97,21 @@ class Entry(Generic[P, R]):
 
     def bound(self, *args: Any) -> Callable[[int], R]:
         """Fix all arguments but the last, a whole number, for many calls in the present mode."""
-        if not self._runs_compiled():
+        if not self.runs_compiled():
             return partial(self._function, *map(as_memoryviews, args))
         with _lock:
             self._compiled = self._compiled or _compile(self._function, (*args, 0))
         return partial(vars(self._compiled)["direct"], *args)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not self._runs_compiled():
+        if not self.runs_compiled():
             return self.interpreted(*args, **kwargs)
         if self._compiled is None:
             with _lock:
                 self._compiled = self._compiled or _compile(self._function, args)
         return self._compiled(*args)
 
-    def _runs_compiled(self) -> bool:
+    def runs_compiled(self) -> bool:
         return use_compiled() or (use_compiled(_STEPS_WORTH_LOADING) and self._is_cached)
 
     @cached_property
@@ -177,12 +180,13 @@ def _cache_name(function: Callable[..., Any]) -> str:
 def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[..., R]:
     numba = _import_numba()
     from numba.core import event
-    from numba.extending import register_jitable
+    from numba.extending import overload
 
     _teach_numba()
     while _unregistered:
-        helper, inline = _unregistered.pop()
-        register_jitable(forceinline=inline, **_OPTIONS)(helper)
+        helper, source, inline = _unregistered.pop()
+        options = _OPTIONS | {"forceinline": inline}
+        overload(helper, jit_options=options, strict=False)(_giving(source))
 
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = _cache_name(function)
@@ -214,6 +218,10 @@ def _compile(function: Callable[..., R], args: tuple[Any, ...]) -> Callable[...,
 
     vars(call)["direct"] = direct
     return call
+
+
+def _giving(source: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: source
 
 
 @cache

@@ -4,6 +4,7 @@ A record's fields lie `stride` apart. With a stride of 1 the array holds one rec
 of N it holds N records interleaved, which is the layout that vector instructions need.
 """
 
+import struct
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Annotated, Any, TypeVar, get_type_hints
@@ -46,14 +47,24 @@ def accessors(
     does, because numba cannot loop over the fields of a tuple whose types differ. A last, optional
     argument of `store` multiplies each field.
     """
-    slots = slots or slotted_fields(record)
-    cells = {name: f"array[at + {slots.index(name)} * stride]" for name in slotted_fields(record)}
-    values = ", ".join(cells.get(name, f"shared.{name}") for name in _hints(record))
-    stores = "; ".join(f"{cell} = value.{name} * factor" for name, cell in cells.items())
-    scope: dict[str, Any] = {"__name__": record.__module__, "Record": record}
+    slots, name = slots or slotted_fields(record), record.__name__
+    places = {field: slots.index(field) for field in slotted_fields(record)}
+
+    def values(cell: str) -> str:
+        cells = (cell.format(places[f]) if f in places else f"shared.{f}" for f in _hints(record))
+        return ", ".join(cells)
+
+    cell = "array[at + {} * stride]"
+    stores = "; ".join(f"{cell.format(at)} = value.{each} * factor" for each, at in places.items())
+    scope: dict[str, Any] = {"__name__": record.__module__, "Record": record, "new": tuple.__new__}
+    scope["unpack"] = struct.Struct(f"{max(places.values()) + 1}d").unpack_from
     exec(
-        f"def load_{record.__name__}(array, at, stride, shared=None): return Record({values})\n"
-        f"def store_{record.__name__}(value, array, at, stride, factor=1.0): {stores}",
+        f"def load_{name}(array, at, stride, shared=None): return Record({values(cell)})\n"
+        # The same, in a third of the time when it is interpreted.
+        f"def unpack_{name}(array, at, stride, shared=None):\n"
+        f"    if stride != 1: return new(Record, ({values(cell)},))\n"
+        f"    cells = unpack(array, 8 * at); return new(Record, ({values('cells[{}]')},))\n"
+        f"def store_{name}(value, array, at, stride, factor=1.0): {stores}",
         scope,
     )
-    return inlined(scope[f"load_{record.__name__}"]), inlined(scope[f"store_{record.__name__}"])
+    return inlined(scope[f"unpack_{name}"], scope[f"load_{name}"]), inlined(scope[f"store_{name}"])

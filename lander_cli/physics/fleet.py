@@ -1,4 +1,4 @@
-"""What a sweep needs from a kind: to simulate many cases at once, and to judge them as arrays."""
+"""Many flights of one mission as arrays: how a kind flies them, and how it judges them."""
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,7 +12,7 @@ from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.verdict import Check
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.cues import Cues
-from lander_cli.rules.interpreter import Rules
+from lander_cli.rules.watch import Watch
 
 Arrays = Frames  # but each entry is a flight, not a frame
 
@@ -27,50 +27,51 @@ class Tally(NamedTuple):
     kept: Any = True  # the flights that kept every rule, and whose pilot did not fail
 
 
-class PilotedFleet(Protocol):
-    """Many flights that advance together, each under its own controls. One that has ended waits."""
+class Fleet(Protocol):
+    """Flights that advance together. One that has ended, or could not start, waits."""
+
+    def advance(self, cues: Cues | None, frames: int) -> int:
+        """Take up to this many frames of each flight, and return how many go on.
+
+        The cues are `for_fleet`. With none, the built-in pilot flies.
+        """
+
+    def hold(self, control: str, values: Floats) -> None:
+        """Set a control of each flight that goes on. Under `NO_CUES` it stays as it is."""
+
+    def going(self) -> NDArray[np.bool_]: ...
 
     def sensed(self) -> Arrays:
         """Return new arrays of the columns, as each flight's sensors read them now."""
 
-    def set(self, control: str, values: Floats) -> None: ...
+    def endings(self) -> Arrays:
+        """Return what a judge needs: each flight's last row, and whatever the kind adds, such as
+        the touchdown or the peak speed.
+        """
 
-    def going(self) -> NDArray[np.bool_]: ...
-
-    def advance(self, until: int) -> bool:
-        """Simulate up to this frame, and return whether any flight goes on."""
-
-    def endings(self) -> tuple[Arrays, Arrays]:
-        """Return what `SweepSupport.simulate` does."""
+    def invalid(self) -> Arrays:
+        """Return, for each key that can make a flight invalid, the flights that it did."""
 
 
 @dataclass(frozen=True)
 class SweepSupport:
-    """A kind's functions for sweeps. Each varied key of their mission may hold an array.
-
-    An *ending* is all that judging needs of a flight: its last row, and whatever the kind adds,
-    such as the touchdown or the peak speed.
-    """
+    """A kind's functions for sweeps. Each varied key of their mission may hold an array."""
 
     outcomes: tuple[str, ...]
-    # Whether flights that differ in just these keys can go to `simulate` together.
-    can_batch: Callable[[Any, Collection[str]], bool]
-    # Whether compiled `simulate` then runs without the GIL, so that threads can share the work.
-    uses_simd: Callable[[Any], bool]
-    # Takes the mission, the cues (None for the built-in pilot), the number of flights, and rules
-    # whose `least` it lowers by every row but the last. Returns the endings and, for each key that
-    # can make a flight invalid, the flights that it did.
-    simulate: Callable[[Any, Cues | None, int, Rules], tuple[Arrays, Arrays]]
+    spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
     ending_of: Callable[[Frames, Sequence[Event]], dict[str, Any]]  # of one flight, as numbers
     tally: Callable[[Any, Arrays], Tally]  # judges endings
-    spreads: tuple[str, ...]  # columns whose percentiles are reported, besides each `margin_*`
-    # Takes what `simulate` does but the cues, and starts the flights for a batched pilot to fly.
-    piloted: Callable[[Any, int, Rules], PilotedFleet] | None = None
+    # Whether flights that differ in just these keys can be one fleet.
+    can_batch: Callable[[Any, Collection[str]], bool]
+    # Starts this many flights. The watch is shown every row but the last of each.
+    fleet: Callable[[Any, int, Watch], Fleet]
+    # Whether a compiled fleet then runs without the GIL, so that threads can share the work.
+    flies_in_vectors: Callable[[Any], bool] = lambda _: False
     # Takes a mission with arrays, their keys and the number of flights. Returns it with whatever
     # follows from those keys and, for each key that this finds invalid, the flights that it is in.
     resolve: Callable[[Any, Collection[str], int], tuple[Any, Arrays]] = lambda m, *_: (m, {})
-    # The most flights with these keys that memory allows in one batch.
-    most_together: Callable[[Any, Collection[str]], int] = lambda *_: sys.maxsize
+    # The most flights that memory allows in one fleet, given each varied key's values.
+    most_together: Callable[[Any, Arrays], int] = lambda *_: sys.maxsize
 
 
 def table_of(fields: Iterable[Any], count: int) -> Floats:

@@ -8,24 +8,27 @@ from math import isfinite
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.model.schema import Column
-from lander_cli.physics import cues
+from lander_cli.rules import interpreter as code
+from lander_cli.rules.interpreter import Postfix
 
 _LONGEST = 500
 _EXAMPLE = 'Write comparisons joined by and, or, not, such as "altitude < 40 and vy < -3".'
 _NUMBER_EXAMPLE = 'Write it like "fuel - miss_distance / 100".'
 _ARITHMETIC = {
-    ast.Add: cues.ADD,
-    ast.Sub: cues.SUBTRACT,
-    ast.Mult: cues.MULTIPLY,
-    ast.Div: cues.DIVIDE,
+    ast.Add: code.ADD,
+    ast.Sub: code.SUBTRACT,
+    ast.Mult: code.MULTIPLY,
+    ast.Div: code.DIVIDE,
 }
 
-Program = list[tuple[int, float]]
+
+class UnknownName(LanderError):
+    """A text reads a name that is no column and no parameter."""
 
 
 def parse_condition(
     text: str, columns: Sequence[Column | None], params: Mapping[str, float], number: bool = False
-) -> Program:
+) -> Postfix:
     """Parse a condition on a row of these columns, where None is a column that cannot be used.
 
     With `number`, parse arithmetic that gives a number.
@@ -65,9 +68,9 @@ class _Translator:
         }
         self._params = params
 
-    def truth(self, node: ast.expr, negated: bool = False) -> Program:
+    def truth(self, node: ast.expr, negated: bool = False) -> Postfix:
         """Each `not` is moved in to the comparisons, where a rule can tell a missing value."""
-        both, either = (cues.OR, cues.AND) if negated else (cues.AND, cues.OR)
+        both, either = (code.OR, code.AND) if negated else (code.AND, code.OR)
         match node:
             case ast.BoolOp(op=op, values=values):
                 joint = both if isinstance(op, ast.And) else either
@@ -76,11 +79,11 @@ class _Translator:
                 return self.truth(operand, not negated)
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 links = zip([left, *rights], ops, rights, strict=False)
-                negation = [(cues.NOT, 0.0)] * negated
+                negation = [(code.NOT, 0.0)] * negated
                 return _joined([self._comparison(*link) + negation for link in links], both)
         raise LanderError(f"{quoted(ast.unparse(node))} is not a comparison", remedy=_EXAMPLE)
 
-    def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Program:
+    def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Postfix:
         a = self.number(left)
         if isinstance(left, ast.Name) and left.id in self._labels:
             b = self._label(right, self._labels[left.id])
@@ -88,39 +91,39 @@ class _Translator:
             b = self.number(right)
         match op:
             case ast.Lt() | ast.Gt():
-                return _joined([a, b] if isinstance(op, ast.Lt) else [b, a], cues.LESS)
+                return _joined([a, b] if isinstance(op, ast.Lt) else [b, a], code.LESS)
             case ast.LtE() | ast.GtE():
-                return _joined([a, b] if isinstance(op, ast.LtE) else [b, a], cues.LESS_EQUAL)
+                return _joined([a, b] if isinstance(op, ast.LtE) else [b, a], code.LESS_EQUAL)
             case ast.Eq():
-                return _joined([a, b], cues.EQUAL)
+                return _joined([a, b], code.EQUAL)
             case ast.NotEq():
-                return [*_joined([a, b], cues.EQUAL), (cues.NOT, 0.0)]
+                return [*_joined([a, b], code.EQUAL), (code.NOT, 0.0)]
         raise LanderError("has an unknown comparison", remedy="Use <, <=, >, >=, == or !=.")
 
-    def _label(self, node: ast.expr, labels: Sequence[str]) -> Program:
+    def _label(self, node: ast.expr, labels: Sequence[str]) -> Postfix:
         word = ast.unparse(node).strip("'").upper()
         if word not in labels:
             raise LanderError(f"{quoted(word)} is not a state", remedy=f"Use {', '.join(labels)}.")
-        return [(cues.NUMBER, float(labels.index(word)))]
+        return [(code.NUMBER, float(labels.index(word)))]
 
-    def number(self, node: ast.expr) -> Program:
+    def number(self, node: ast.expr) -> Postfix:
         match node:
             case ast.Constant(value=int() | float() as value) if _is_number(value):
-                return [(cues.NUMBER, float(value))]
+                return [(code.NUMBER, float(value))]
             case ast.Name(id=name) if name in self._indexes:
-                return [(cues.COLUMN, float(self._indexes[name]))]
+                return [(code.COLUMN, float(self._indexes[name]))]
             case ast.Attribute(value=ast.Name(id="params"), attr=name) if name in self._params:
-                return [(cues.NUMBER, self._params[name])]
+                return [(code.NUMBER, self._params[name])]
             case ast.Name() | ast.Attribute(value=ast.Name(id="params")):
                 name = ast.unparse(node)
                 known = [*self._indexes, *(f"params.{param}" for param in self._params)]
-                raise LanderError(f"{quoted(name)} is unknown", remedy=suggest(name, known))
+                raise UnknownName(f"{quoted(name)} is unknown", remedy=suggest(name, known))
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return self.number(operand)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return [*self.number(operand), (cues.NEGATE, 0.0)]
+                return [*self.number(operand), (code.NEGATE, 0.0)]
             case ast.Call(func=ast.Name(id="abs"), args=[operand], keywords=[]):
-                return [*self.number(operand), (cues.ABS, 0.0)]
+                return [*self.number(operand), (code.ABS, 0.0)]
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
                 return _joined([self.number(left), self.number(right)], _ARITHMETIC[type(op)])
         raise LanderError(
@@ -133,7 +136,7 @@ def _is_number(value: float) -> bool:
     return not isinstance(value, bool) and isfinite(value)
 
 
-def _joined(parts: Sequence[Program], operation: int) -> Program:
+def _joined(parts: Sequence[Postfix], operation: int) -> Postfix:
     program = list(parts[0])
     for part in parts[1:]:
         program += [*part, (operation, 0.0)]

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 from lander_cli.errors import LanderError, quoted
 from lander_cli.model.schema import Column
 from lander_cli.model.settings import Mission, SettingError, setting
-from lander_cli.physics import cues
-from lander_cli.rules.interpreter import MISS
-from lander_cli.rules.language import Program, numeric_params, parse_condition
+from lander_cli.rules.interpreter import COLUMN, MISS, Postfix
+from lander_cli.rules.language import numeric_params, parse_condition
 
 MAX_RULES = 32
 SCORE, MISS_DISTANCE = "score", "miss_distance"
@@ -85,7 +84,7 @@ def pad_centres(mission: Any) -> list[Any]:
     return [(left + right) / 2.0 for left, right in getattr(mission, "target_pads", ())]
 
 
-def parse_rule(rule: Rule, mission: Mission, columns: Sequence[Column | None]) -> Program:
+def parse_rule(rule: Rule, mission: Mission, columns: Sequence[Column | None]) -> Postfix:
     """Parse a rule for a table of these columns. Raises SettingError.
 
     In an `always` rule, `miss_distance` is each row's own, unless a column has that name.
@@ -98,6 +97,6 @@ def parse_rule(rule: Rule, mission: Mission, columns: Sequence[Column | None]) -
             rule.text, known, numeric_params(mission.params), rule.key == SCORE
         )
     except LanderError as error:
-        raise SettingError(rule.key, error.cause, error.remedy) from None
-    miss = (cues.COLUMN, float(len(columns)))
+        raise SettingError(rule.key, error.cause, error.remedy) from error
+    miss = (COLUMN, float(len(columns)))
     return [(MISS, float(names.index("x"))) if step == miss else step for step in program]

@@ -13,15 +13,16 @@ from lander_cli.model.schema import Control
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics import kind_for
-from lander_cli.physics.fleet import PilotedFleet
+from lander_cli.physics.cues import NO_CUES
+from lander_cli.physics.fleet import Fleet
 
 
-def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:
+def fly_batched(fleet: Fleet, mission: Mission, pilot: Pilot) -> None:
     """Fly every flight to its end. Raises PilotError if the pilot fails on any of them."""
     kind = kind_for(mission)
     briefed = Briefed(kind, mission, pilot)
     guard, helpers = briefed.guard, {c.steers: c.name for c in kind.controls if c.steers}
-    frame, going = 0, bool(fleet.going().any())
+    frame, going = 0, int(fleet.going().sum())
     # Cases that have ended stay in the arrays, and whatever the pilot makes of them is unused.
     with guard.timed(), np.errstate(all="ignore"):
         while going:
@@ -34,18 +35,16 @@ def fly_batched(fleet: PilotedFleet, mission: Mission, pilot: Pilot) -> None:
                 guard.blame(error, f"at frame {frame}")
             guard.check(f"at frame {frame}")
             for control, given in briefed.settings(answer, frame):
-                fleet.set(control.name, _values(briefed, control, given, fleet, frame))
+                fleet.hold(control.name, _values(briefed, control, given, fleet, frame))
                 if control.name in helpers:
-                    fleet.set(helpers[control.name], np.array(np.nan))
+                    fleet.hold(helpers[control.name], np.array(np.nan))
             if LOG in answer:
                 _check_log(briefed, answer[LOG], fleet, frame)
-            frame = min(next_decision(mission.sim, frame), mission.sim.last_frame)
-            going = fleet.advance(frame)
+            due = min(next_decision(mission.sim, frame), mission.sim.last_frame)
+            frame, going = due, fleet.advance(NO_CUES, due - frame)
 
 
-def _values(
-    pilot: Briefed, control: Control, given: Any, fleet: PilotedFleet, frame: int
-) -> Floats:
+def _values(pilot: Briefed, control: Control, given: Any, fleet: Fleet, frame: int) -> Floats:
     values, going = np.asarray(given), fleet.going()
     if not _are_numbers(values, len(going)):
         cause = f"{control.name} is {quoted(given)}"
@@ -55,7 +54,7 @@ def _values(
     return values.astype(np.float64, copy=False).clip(control.low, control.high)
 
 
-def _check_log(pilot: Briefed, log: object, fleet: PilotedFleet, frame: int) -> None:
+def _check_log(pilot: Briefed, log: object, fleet: Fleet, frame: int) -> None:
     """A sweep keeps no signals, but a case must fail on a log that would fail it alone."""
     for name, given in pilot.logged(log, frame):
         values, going = np.asarray(given), fleet.going()

@@ -17,8 +17,9 @@ from lander_cli.missions.loader import portable
 from lander_cli.missions.schema import refused_values
 from lander_cli.model.schema import Column, Frames, concatenate
 from lander_cli.model.settings import Mission
-from lander_cli.numerics.jit import Floats, Integers, use_compiled
+from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.physics import kind_named
+from lander_cli.physics.cues import for_fleet
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import M
 from lander_cli.rules.mission_rules import SCORE, params_in_conditions
@@ -42,6 +43,12 @@ Block = Frames  # but a row is a case
 INVALID = "INVALID"  # the outcome after a kind's own
 STOPPED, PILOT_FAULT = "STOPPED", "pilot"  # the outcome and the reason of a case whose pilot failed
 
+# The cases in a block. A batched pilot's are enough to outweigh NumPy's cost for each call. With a
+# power of two, the columns of their states would compete for the same cache lines.
+_SINGLE_CASES, _SCALAR_CASES, _PILOTED_CASES = 16, 256, 4000
+# Ctrl-C waits for a block that is flown in vectors, so it has at most about a second's steps.
+_STEPS_IN_VECTORS = 80_000_000
+
 
 class CaseFailed(Exception):
     """A case's pilot or inputs failed, which ends the sweep. Its arguments: the case, the error."""
@@ -61,8 +68,7 @@ class Variant:
 
     cases: Cases
     template: Mission
-    batched: bool  # many cases go through the kind's own loop together
-    piloted: bool = False  # so can those of a batched pilot, once that loop is compiled
+    as_fleet: bool  # many cases fly together; otherwise each is an ordinary flight
     own_columns: tuple[Column, ...] = ()  # an engine's
     on_pilot_error: Callable[[LanderError], None] | None = None  # told why a case has failed
 
@@ -79,13 +85,27 @@ class Variant:
         # Only a pilot can take `params` as arrays.
         read = [f"params.{name}" for name in params_in_conditions(template)]
         keys = [key for key in cases.keys if key in read or not key.startswith("params.")]
-        piloted = support.can_batch(template.model_copy(update={"pilot": None}), keys)
         try:
             check_rules(template)  # a rule on a signal needs the flight's own log
-            piloted = piloted and bool(support.piloted) and is_batched(_pilot_of(cases, template))
+            as_fleet = support.can_batch(template, keys) and is_batched(_pilot_of(cases, template))
         except LanderError:  # flying the first case will report any fault
-            piloted = False
-        return cls(cases, template, False, piloted)
+            as_fleet = False
+        return cls(cases, template, as_fleet)
+
+    @property
+    def in_vectors(self) -> bool:
+        return self.as_fleet and self.support.flies_in_vectors(self.template)
+
+    @property
+    def block_size(self) -> int:
+        """How many cases to hand to `simulate` at once."""
+        sim = self.template.sim
+        if not self.as_fleet:
+            return _SINGLE_CASES
+        size = _PILOTED_CASES if self.template.python_pilot else _SCALAR_CASES
+        if self.in_vectors:
+            size = min(max(_STEPS_IN_VECTORS // (sim.last_frame * sim.substeps), 64), 4096)
+        return min(size, self.support.most_together(self.template, self.cases.draw(np.arange(64))))
 
     @property
     def support(self) -> SweepSupport:
@@ -98,25 +118,22 @@ class Variant:
 
     def simulate(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         with suppress_warnings():
-            if self.batched:
-                return self.together(drawn, len(numbers))
-            if self.piloted and use_compiled():
-                return self._piloted(numbers, drawn)
-            return self.one_by_one(numbers, drawn)
+            try:
+                return (
+                    self.together(drawn, len(numbers))
+                    if self.as_fleet
+                    else self.singly(numbers, drawn)
+                )
+            except PilotError as error:
+                block = self.singly(numbers, drawn)  # which finds the cases that it fails on
+                if PILOT_FAULT in block["reasons"] or isinstance(error, PilotTimeout):
+                    return block
+                said = f" ({error.__cause__})" if error.__cause__ else ""
+                cause = f"{error.cause}{said} on many cases at once, but on none of them alone"
+                remedy = "Use NumPy's element-wise functions, such as np.where in place of if."
+                raise LanderError(cause, error.where, remedy) from None
 
-    def _piloted(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
-        try:
-            return self.together(drawn, len(numbers))
-        except PilotError as error:
-            block = self.one_by_one(numbers, drawn)  # which finds the cases that it fails on
-            if PILOT_FAULT in block["reasons"] or isinstance(error, PilotTimeout):
-                return block
-            said = f" ({error.__cause__})" if error.__cause__ else ""
-            cause = f"{error.cause}{said} on many cases at once, but on none of them alone"
-            remedy = "Use NumPy's element-wise functions, such as np.where in place of if."
-            raise LanderError(cause, error.where, remedy) from None
-
-    def one_by_one(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
+    def singly(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         blocks = [
             self._alone(case, {k: self.cases.typed(k, v[index].item()) for k, v in drawn.items()})
             for index, case in enumerate(numbers.tolist())
@@ -124,24 +141,33 @@ class Variant:
         return concatenate(blocks)
 
     def together(self, drawn: Mapping[str, Floats], count: int) -> Block:
-        if self.piloted:  # nothing else reads these
+        """Fly the cases as one fleet, or as several if memory needs that."""
+        most = self.support.most_together(self.template, drawn)
+        fleets = [
+            self._fleet({k: v[at : at + most] for k, v in drawn.items()}, min(most, count - at))
+            for at in range(0, count, most)
+        ]
+        return concatenate(fleets)
+
+    def _fleet(self, drawn: Mapping[str, Floats], count: int) -> Block:
+        if self.template.python_pilot:  # nothing else reads these
             drawn = {**drawn, **{key: drawn[of] for key, of in self.cases.followers.items()}}
         mission, invalid_key = with_arrays(self.template, drawn, count)
-        support, rules = self.support, watched_rules(mission, count)
-        if self.piloted and support.piloted:
-            fleet = support.piloted(mission, count, rules)
+        support, watch = self.support, watched_rules(mission, count)
+        fleet = support.fleet(mission, count, watch)
+        if mission.python_pilot:
             with self.cases.policy.applied():
                 fly_batched(fleet, portable(mission), _pilot_of(self.cases, self.template))
-            rows, failed = fleet.endings()
         else:
             driver, _ = driver_for(self.template, None)
-            cues = driver.cues if isinstance(driver, CueDriver) else None
-            rows, failed = support.simulate(mission, cues, count, rules)
-        for key, cases in failed.items():
+            cues = for_fleet(driver.cues, count) if isinstance(driver, CueDriver) else None
+            fleet.advance(cues, mission.sim.last_frame)
+        for key, cases in fleet.invalid().items():
             if cases.any():
                 invalid_key[cases & (invalid_key == "")] = key
+        rows = fleet.endings()
         tally = support.tally(mission, rows)
-        tally = with_fleet_rules(tally, mission, rules, rows, (*support.outcomes, STOPPED))
+        tally = with_fleet_rules(tally, mission, watch, rows, (*support.outcomes, STOPPED))
         return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
 
     def _alone(self, case: int, settings: Mapping[str, float]) -> Block:

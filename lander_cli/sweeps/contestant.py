@@ -15,10 +15,9 @@ import numpy as np
 from lander_cli.controls.pilot_guard import PilotTimeout, share_beacon
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.missions.overrides import Overrides
-from lander_cli.numerics.jit import count_steps, use_compiled
+from lander_cli.numerics.jit import count_steps
 from lander_cli.sweeps.blocks import PILOT_FAULT, CaseFailed, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
-from lander_cli.sweeps.scheduler import piloted_size
 from lander_cli.workers.pool import start_worker, worker_task
 
 ERROR, FAILED, PASSED, INVALID = range(4)  # the result of a case
@@ -146,9 +145,7 @@ def _flown(cases: Cases, first: int, total: int, singly: bool) -> Iterator[tuple
     """Yield each block's results, scores, error, whether it timed out, and the `params` read."""
     errors: list[LanderError] = []
     variant = replace(Variant.of(cases, checked=""), on_pilot_error=errors.append)
-    size = _CASES_TOGETHER if variant.batched else 1
-    if variant.piloted and use_compiled() and not singly:
-        size = piloted_size(variant)
+    size = variant.block_size if variant.as_fleet and not singly else 1
     while first < total:
         numbers = np.arange(first, min(first + size, total))
         drawn = cases.draw(numbers)
@@ -156,7 +153,7 @@ def _flown(cases: Cases, first: int, total: int, singly: bool) -> Iterator[tuple
             block = (
                 variant.together(drawn, len(numbers))
                 if size > 1
-                else variant.one_by_one(numbers, drawn)
+                else variant.singly(numbers, drawn)
             )
         except PilotError:  # a batched pilot has failed; find the cases one by one
             size = 1

@@ -13,7 +13,6 @@ from lander_cli.model.schema import Column
 from lander_cli.model.settings import Mission, SettingError
 from lander_cli.physics import kind_named
 from lander_cli.physics.fleet import Arrays, Tally
-from lander_cli.rules.interpreter import Rules, make_rules, rule_values
 from lander_cli.rules.mission_rules import (
     NOT_JUDGED,
     SCORE,
@@ -23,9 +22,10 @@ from lander_cli.rules.mission_rules import (
     rules_of,
     touchdown_columns,
 )
+from lander_cli.rules.watch import Watch, values_on, watch_over
 
 
-def watched_rules(mission: Mission, count: int) -> Rules:
+def watched_rules(mission: Mission, count: int) -> Watch:
     """Return the `always` rules, for `count` flights to be held to as they are flown."""
     return _compiled(mission, [rule for rule in rules_of(mission) if rule.always], count)
 
@@ -36,7 +36,7 @@ def check_rules(mission: Mission) -> None:
 
 
 def with_fleet_rules(
-    tally: Tally, mission: Mission, watched: Rules, endings: Arrays, outcomes: tuple[str, ...]
+    tally: Tally, mission: Mission, watched: Watch, endings: Arrays, outcomes: tuple[str, ...]
 ) -> Tally:
     """Add the rules of flights flown together. `watched` has seen all but their last rows."""
     if not (rules := rules_of(mission)):
@@ -45,7 +45,7 @@ def with_fleet_rules(
     last = [_judged(column, endings[column.name], tally.outcome, outcomes) for column in columns]
     touchdown = [tally.columns[column.name] for column in touchdown_columns(mission)]
     table, compiled = np.array([*last, *touchdown], np.float64), _compiled(mission, rules, 0)
-    values = {rule: rule_values(compiled, at, table, count) for at, rule in enumerate(rules)}
+    values = {rule: values_on(compiled, at, table) for at, rule in enumerate(rules)}
     for rule, least in zip(rules, watched.least.reshape(count, -1).T, strict=False):
         values[rule] = np.minimum(values[rule], least)
     margins = {rule: v if rule.key == SCORE else margins_of(v) for rule, v in values.items()}
@@ -88,7 +88,7 @@ def _judged(column: Column, values: Any, outcome: Any, outcomes: tuple[str, ...]
     return np.where(np.isin(values, codes) & (codes[outcome] >= 0), codes[outcome], values)
 
 
-def _compiled(mission: Mission, rules: list[Rule], count: int) -> Rules:
+def _compiled(mission: Mission, rules: list[Rule], count: int) -> Watch:
     kind = kind_named(mission.kind)
     used = kind.columns_for(mission)
     slots = [column if column in used else None for column in kind.columns]
@@ -103,4 +103,4 @@ def _compiled(mission: Mission, rules: list[Rule], count: int) -> Rules:
         raise LanderError(
             error.cause, f"mission {mission.name}: {error.key}", error.remedy
         ) from None
-    return make_rules(programs, pad_centres(mission), count)
+    return watch_over(programs, pad_centres(mission), count)

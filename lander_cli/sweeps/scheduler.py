@@ -8,21 +8,14 @@ from pathlib import Path
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.model.schema import concatenate
-from lander_cli.model.settings import setting
 from lander_cli.numerics.jit import count_steps, use_compiled
-from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block, sweep_support_of
+from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block
 from lander_cli.workers.pool import Progress, cores, parallel_map
 
 _TYPICAL_STEPS = 1500
 _PILOT_COST = 4  # a step under a Python pilot takes about this many times as long
-# Enough to outweigh NumPy's cost for each call. With a power of two, the columns of their states
-# would compete for the same lines of the processor's cache.
-_PILOTED_CASES = 4000
-_DELAYED_FRAMES = 2_000_000  # in one block, which take up to 300 MB
 _ROWS_IN_A_GROUP = 16_384
 _CASES_WORTH_AN_ENGINE = 100
-# Ctrl-C waits for a block that is flown side by side, so it has at most about a second's steps.
-_STEPS_IN_A_BLOCK = 80_000_000
 
 
 def simulate_blocks(
@@ -38,17 +31,11 @@ def simulate_blocks(
     outside = all(each.cases.engine for each in variants)  # then nothing need be compiled
     if not (scheduler or outside):
         count_steps(total * _TYPICAL_STEPS * (_PILOT_COST if variant.template.python_pilot else 1))
-    together = all(each.batched or each.piloted for each in variants)
-    lanes = all(each.batched for each in variants) and all(
-        sweep_support_of(each.template).uses_simd(each.template) for each in variants
+    together = all(each.as_fleet for each in variants)
+    lanes, size = (
+        all(each.in_vectors for each in variants),
+        min(total, *(v.block_size for v in variants)),
     )
-    longest = sum(each.template.sim.last_frame * each.template.sim.substeps for each in variants)
-    size = min(max(_STEPS_IN_A_BLOCK // longest, 64), 4096) if lanes else 256 if together else 16
-    if together and any(each.piloted for each in variants):
-        size = min(piloted_size(each) for each in variants)
-    if together:
-        size = min(size, *(v.support.most_together(v.template, v.cases.keys) for v in variants))
-    size = min(size, total)
     if together and not scheduler and use_compiled():
         with suppress(CaseFailed):  # the blocks will report it
             simulate_block(variant, other, 1, total, 0)
@@ -88,14 +75,6 @@ def naming(case: int) -> Iterator[None]:
         )
         named.case = case
         raise named from error.__cause__
-
-
-def piloted_size(variant: Variant) -> int:
-    """Return how many cases a batched pilot gets at once. Under a delay each needs all its rows."""
-    template, key = variant.template, "faults.control_delay"
-    if key in variant.cases.keys or setting(template, key):
-        return max(1, min(_DELAYED_FRAMES // template.sim.last_frame, _PILOTED_CASES))
-    return _PILOTED_CASES
 
 
 def _files_read(variant: Variant) -> list[PathLike]:

@@ -31,11 +31,13 @@ class Ground(NamedTuple):
 
 
 class Grounds(NamedTuple):
-    """The ground that many flights share, or one for each. All have the same left and right."""
+    """The ground that many flights share, or one for each."""
 
-    starts: Integers  # ground i has the vertices from starts[i] up to starts[i + 1]
+    starts: Integers  # ground i has the vertices from starts[i] up to ends[i]
+    ends: Integers
     tops: Floats
-    joined: Ground  # the arrays of all the grounds, end to end
+    joined: Ground  # the arrays of all the grounds, with the first one's left and right
+    one_width: bool = True  # whether those are every one's
 
 
 def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = None) -> Ground:
@@ -49,13 +51,26 @@ def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = 
 
 
 def grounds_through(xs: Floats, ys: Floats, starts: Integers) -> Grounds:
-    """Build many grounds. Each one's first and last vertex are left free, for its aprons."""
+    """Build many grounds of one width, each of which ends where the next starts.
+
+    Each one's first and last vertex are left free, for its aprons.
+    """
     joined = _with_aprons(xs, ys, starts[:-1], starts[1:] - 1, int(starts[1]) - 2)
-    return Grounds(starts, np.maximum.reduceat(ys, starts[:-1]), joined)
+    return Grounds(starts[:-1], starts[1:], np.maximum.reduceat(ys, starts[:-1]), joined)
 
 
 def shared_by_all(ground: Ground) -> Grounds:
-    return Grounds(np.array([0, len(ground.xs)], np.int64), np.array([ground.top]), ground)
+    bounds = np.array([0, len(ground.xs)], np.int64)
+    return Grounds(bounds[:1], bounds[1:], np.array([ground.top]), ground)
+
+
+def some_of(grounds: Grounds, flights: Integers) -> Grounds:
+    """Return the grounds of these flights, which must be equally wide."""
+    first = ground_of(grounds, int(flights[0]))
+    if len(grounds.tops) == 1 or len(flights) == 1:
+        return shared_by_all(first)
+    joined = grounds.joined._replace(left=first.left, right=first.right)
+    return Grounds(grounds.starts[flights], grounds.ends[flights], grounds.tops[flights], joined)
 
 
 def _with_aprons(xs: Floats, ys: Floats, first: Any, last: Any, points: int) -> Ground:
@@ -72,10 +87,12 @@ def _with_aprons(xs: Floats, ys: Floats, first: Any, last: Any, points: int) -> 
 
 @inlined
 def ground_of(grounds: Grounds, flight: int) -> Ground:
-    xs, ys, slopes, low_xs, low_ys, left, right, _, _ = grounds.joined
     if len(grounds.tops) == 1:
         return grounds.joined
-    start, end = grounds.starts[flight], grounds.starts[flight + 1]
+    xs, ys, slopes, low_xs, low_ys, left, right, _, _ = grounds.joined
+    start, end = grounds.starts[flight], grounds.ends[flight]
+    if not grounds.one_width:
+        left, right = float(xs[start + 1]), float(xs[end - 2])
     return Ground(
         xs[start:end],
         ys[start:end],

@@ -7,13 +7,13 @@ from unittest import mock
 
 import lander_cli as lander
 from lander_cli.controls.driver import BuiltInPilot, recording_driver
-from lander_cli.physics.lander import loop
+from lander_cli.physics.lander.fleet import LanderFleet
 from tests.benchmarks.figures import Figure, best_seconds
 
 
 def steps_a_second(flight, make_driver, jit, flights):
-    """Times only the calls into the loop, in the best of several rounds of whole flights."""
-    advance, spent = loop.advance, []
+    """Times only the calls into the fleet, in the best of several rounds of whole flights."""
+    advance, spent = LanderFleet.advance, []
 
     def timed(*arguments):
         start = time.perf_counter()
@@ -22,7 +22,10 @@ def steps_a_second(flight, make_driver, jit, flights):
         return status
 
     best = inf
-    with mock.patch.dict(os.environ, LANDER_JIT=jit), mock.patch.object(loop, "advance", timed):
+    with (
+        mock.patch.dict(os.environ, LANDER_JIT=jit),
+        mock.patch.object(LanderFleet, "advance", timed),
+    ):
         for _ in range(9):
             spent.clear()
             for _ in range(flights):

@@ -17,7 +17,7 @@ def holds(text):
     program = parse_condition(text, COLUMNS, {"gate": 40.0})
     cues = make_cues(np.zeros(1, np.int64), np.zeros((1, 3)), [program])
     with np.errstate(all="ignore"):
-        return due_cue(cues, 0, np.array([ROW.get(c.name, 0.0) for c in COLUMNS])) == 0
+        return due_cue(cues, 0, 0, np.array([ROW.get(c.name, 0.0) for c in COLUMNS])) == 0
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,9 @@ def holds(text):
         ("state == FLYING and state != 'out_of_fuel'", True),
         ("altitude\n  < 40", True),
         ("t / vx > 0 or t / vx <= 0", False),
+        ("not t / vx > 0", False),
+        ("t / vx != 0", False),
+        ("not t / vx > 0 or not t > 9", True),
     ],
 )
 def test_meaning(text, expected):

@@ -21,7 +21,7 @@ from lander_cli.model.schema import Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.numerics.jit import as_memoryviews
-from lander_cli.physics.cues import Cues, due_cue
+from lander_cli.physics.cues import Cues, are_conditional, due_cue
 
 _LONGEST_STEP = 2048  # frames in one message
 
@@ -68,9 +68,9 @@ class EngineSimulation:
         until = min(until, self._last_frame)
         if cues is None:
             self._shadow.require_pilot()
-        elif until > self.frame + 1 and not len(cues.spans) and self._is_fixed(cues):
+        elif until > self.frame + 1 and not are_conditional(cues) and self._is_fixed(cues):
             self._advance_blind(cues, until)
-        if cues and len(cues.spans):
+        if cues and are_conditional(cues):
             cues = as_memoryviews(cues)
         while self._rows.outcome is None and len(self._sent) < until:
             self._step([self._react(cues)])
@@ -129,8 +129,8 @@ class EngineSimulation:
         if cues is None:
             chosen = self._shadow.controls(self.row(), None)
             return self._within_range([chosen.get(name, 0.0) for name in self._names])
-        row: Any = list(self.row().values()) if len(cues.spans) else None
-        if (cue := due_cue(cues, len(self._sent), row)) >= 0:
+        row: Any = list(self.row().values()) if are_conditional(cues) else None
+        if (cue := due_cue(cues, 0, len(self._sent), row)) >= 0:
             self._held = [float(cues.values[cue, at]) for at in range(len(self._held))]
         values = self._within_range(self._held)
         for at in range(len(values), len(self._held)):

@@ -18,7 +18,7 @@ from lander_cli.physics.bodies.paddle import rail_of
 from lander_cli.physics.bodies.placement import bursting, filled, listed
 from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.physics.bodies.world import Scenery, World
-from lander_cli.physics.cues import Cues, due_cue
+from lander_cli.physics.cues import Cues, are_conditional, due_cue
 
 _STEPS_A_BODY = 2  # its substep, counted in a lander's steps towards the switch to compiled code
 _NO_ROW = np.zeros(1)
@@ -148,8 +148,8 @@ class BodiesSimulation:
             return dict.fromkeys(_CONTROL_NAMES, 0.0) | {"move": move}
         if cues.fired[0] == len(cues.frames):
             return self._controls
-        row = np.array(list(self.row().values()), np.float64) if len(cues.spans) else _NO_ROW
-        cue = due_cue(as_memoryviews(cues), self._frame, as_memoryviews(row))
+        row = np.array(list(self.row().values()), np.float64) if are_conditional(cues) else _NO_ROW
+        cue = due_cue(as_memoryviews(cues), 0, self._frame, as_memoryviews(row))
         if cue < 0:
             return self._controls
         return dict(zip(_CONTROL_NAMES, (cues.values[cue] + 0.0).tolist(), strict=True))

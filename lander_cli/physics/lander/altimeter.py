@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lander_cli.numerics.jit import Floats, floor, inlined, prefer_wide_vectors
 from lander_cli.numerics.scalars import greater, lesser
 from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, Box, altitude_of, corner_at
-from lander_cli.physics.lander.lanes import CASE, WIDTH
+from lander_cli.physics.lander.lanes import FLIGHT, WIDTH
 from lander_cli.physics.lander.model import load_craft, slot
 from lander_cli.world.ground import Ground, Grounds, ground_of, line_at
 
@@ -48,9 +48,9 @@ def measure_altitudes(altimeter: Altimeter, grounds: Grounds, box: Box, cells: F
             _measure_lane(grounds.joined, box, cells, lane)
     else:
         for lane in range(WIDTH):
-            case = int(cells[CASE + lane])
-            if case >= 0:
-                _measure_lane(ground_of(grounds, case), box, cells, lane)
+            flight = int(cells[FLIGHT + lane])
+            if flight >= 0:
+                _measure_lane(ground_of(grounds, flight), box, cells, lane)
 
 
 @inlined

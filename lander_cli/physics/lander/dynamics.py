@@ -1,22 +1,11 @@
 """How the craft moves in free flight. One flight and the vector lanes both call these functions."""
 
-from typing import NamedTuple
-
 from lander_cli.numerics.angles import RADIAN, sincos, wrap
 from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.scalars import clamp, greater, lesser
+from lander_cli.physics.lander.drive import Drive
 from lander_cli.physics.lander.forces import acceleration, distance, gravity
 from lander_cli.physics.lander.model import Craft, Model, with_motion
-
-
-class Drive(NamedTuple):
-    """The controls that reach the craft during one frame, after any faults."""
-
-    throttle: float
-    turn: float
-    health: float  # the share of its thrust that the engine still has
-    leak: float  # fuel lost in a second
-    strafe: float = 0.0
 
 
 @inlined

@@ -1,18 +1,46 @@
-"""Things that go wrong. They come between the controls and the craft, so recordings replay."""
+"""Things that go wrong. They come between the controls and the craft, so recordings replay.
+
+A fault is written here alone: its keys, its fields of `Faults`, their values in `faults_of`, and
+what it does in `apply_faults`.
+"""
 
 from math import inf
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from lander_cli.numerics.jit import inlined, kernel
-from lander_cli.numerics.random import Stream, normal, stream
+from pydantic import Field
+
+from lander_cli.model.settings import CaseSeed, NotNegative, Seconds, Share, Sim, Size, Table
+from lander_cli.numerics.jit import inlined
+from lander_cli.numerics.random import stream
 from lander_cli.numerics.slots import accessors
-from lander_cli.physics.lander.dynamics import Drive
-from lander_cli.physics.lander.model import Craft, with_motion
-from lander_cli.physics.lander.settings import FaultKeys, LanderMission
+from lander_cli.physics.lander.drive import Drive
 
-# The reading that each of a frame's draws disturbs.
-READINGS = 5
-NOISE_X, NOISE_Y, NOISE_VX, NOISE_VY, NOISE_ANGLE = range(READINGS)
+
+class FaultKeys(Table):
+    engine_out_at: Seconds | None = None
+    engine_out_for: Seconds | None = None
+    thrust_loss: Share = 0.0
+    thrust_loss_at: Seconds = 0.0
+    stuck_turn: Annotated[float, Field(strict=True, ge=-1, le=1)] | None = None
+    stuck_turn_at: Seconds = 0.0
+    stuck_turn_for: Seconds | None = None
+    fuel_leak: NotNegative = 0.0
+    fuel_leak_at: Seconds = 0.0
+    control_delay: Seconds = 0.0
+    position_noise: Size = 0.0
+    velocity_noise: Size = 0.0
+    angle_noise: Size = 0.0
+    noise_seed: CaseSeed = 0
+
+
+NOISE_KEYS = tuple(f"faults.{key}" for key in FaultKeys.model_fields if "noise" in key)
+# For a key that turns a fault on, the keys that have no effect without it.
+FAULT_DETAILS = {
+    "engine_out_at": ("engine_out_for",),
+    "stuck_turn": ("stuck_turn_at", "stuck_turn_for"),
+    "thrust_loss": ("thrust_loss_at",),
+    "fuel_leak": ("fuel_leak_at",),
+}
 
 
 class Faults(NamedTuple):
@@ -37,34 +65,20 @@ class Faults(NamedTuple):
     noise_seed: float
 
 
-class Errors(NamedTuple):
-    """What a built-in pilot's sensors get wrong, in the order of the readings.
-
-    The defaults change no bit, even of a zero.
-    """
-
-    x: float = -0.0
-    y: float = -0.0
-    vx: float = -0.0
-    vy: float = -0.0
-    angle: float = 0.0  # which is subtracted
-
-
-_NO_FAULTS, _NO_ERRORS = Faults(*[0.0] * len(Faults._fields)), Errors()
+_NO_FAULTS = Faults(*[0.0] * len(Faults._fields))
 load_faults, _ = accessors(Faults)
 
 
-def faults_of(mission: LanderMission) -> Faults:
-    """Read the faults. Where the mission holds an array for a key, so does the field."""
-    keys: FaultKeys | None = mission.faults
+def faults_of(keys: FaultKeys | None, sim: Sim, seed: Any) -> Faults:
+    """Read a mission's faults. Where it holds an array for a key, so does the field."""
     if keys is None:
         return _NO_FAULTS
 
     def frame(at: Any, lasting: Any = 0.0) -> Any:
-        return inf if at is None or lasting is None else mission.sim.frame_at(at + lasting)
+        return inf if at is None or lasting is None else sim.frame_at(at + lasting)
 
     stuck_at = None if keys.stuck_turn is None else keys.stuck_turn_at
-    key = stream(mission.seed, "sensors")
+    key = stream(seed, "sensors")
     return Faults(
         present=1.0,
         out_from=frame(keys.engine_out_at),
@@ -87,59 +101,13 @@ def faults_of(mission: LanderMission) -> Faults:
 
 
 @inlined
-def apply_faults(
-    faults: Faults, frame: float, throttle: float, turn: float, strafe: float
-) -> Drive:
+def apply_faults(faults: Faults, frame: float, asked: Drive) -> Drive:
     """Return what reaches the craft of these controls on this frame."""
     health = 1.0 - faults.loss if frame >= faults.loss_from else 1.0
     return Drive(
-        throttle,
-        faults.stuck if (faults.stuck_from <= frame) & (frame < faults.stuck_until) else turn,
+        asked.throttle,
+        faults.stuck if (faults.stuck_from <= frame) & (frame < faults.stuck_until) else asked.turn,
+        asked.strafe,
         0.0 if (faults.out_from <= frame) & (frame < faults.out_until) else health,
         faults.leak if frame >= faults.leak_from else 0.0,
-        strafe,
     )
-
-
-@inlined
-def errors_at(faults: Faults, frame: int) -> Errors:
-    if not faults.present:
-        return _NO_ERRORS
-    return Errors(
-        noise(faults, frame, NOISE_X),
-        noise(faults, frame, NOISE_Y),
-        noise(faults, frame, NOISE_VX),
-        noise(faults, frame, NOISE_VY),
-        noise(faults, frame, NOISE_ANGLE),
-    )
-
-
-@inlined
-def as_sensed(craft: Craft, errors: Errors) -> Craft:
-    x, y, vx, vy = (
-        craft.x + errors.x,
-        craft.y + errors.y,
-        craft.vx + errors.vx,
-        craft.vy + errors.vy,
-    )
-    return with_motion(craft, x, y, vx, vy)
-
-
-@kernel
-def noise(faults: Faults, frame: int, reading: int) -> float:
-    """Return the error in one of a pilot's readings on this frame."""
-    return 0.0 if noise_size(faults, reading) == 0.0 else drawn_noise(faults, frame, reading)
-
-
-@inlined
-def drawn_noise(faults: Faults, frame: int, reading: int) -> float:
-    """Like `noise`, but it draws even for a size of 0, so that a loop of it can use vectors."""
-    key, size = Stream(int(faults.key_low), int(faults.key_high)), noise_size(faults, reading)
-    error = size * normal(key, frame * READINGS + reading, int(faults.noise_seed))
-    return 0.0 if size == 0.0 else error
-
-
-@inlined
-def noise_size(faults: Faults, reading: int) -> float:
-    size = faults.position_noise if reading <= NOISE_Y else faults.velocity_noise
-    return faults.angle_noise if reading == NOISE_ANGLE else size

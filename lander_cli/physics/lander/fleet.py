@@ -1,191 +1,323 @@
-"""Many flights of one mission at once, for sweeps and for Gymnasium.
+"""Flights of the lander as arrays. Runs, sweeps, pilots and Gymnasium all fly through this."""
 
-For each key that `can_batch` accepts, the mission may hold an array with a value for each flight.
-"""
-
-import sys
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lander_cli.model.settings import BUILT_IN_PILOTS
-from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, inlined, use_compiled
-from lander_cli.physics.cues import Cues
+from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, use_compiled
+from lander_cli.physics.cues import NO_CUES, Cues
 from lander_cli.physics.fleet import Arrays, columns_in, table_of
-from lander_cli.physics.lander import simd
-from lander_cli.physics.lander.altimeter import altimeter_for
-from lander_cli.physics.lander.box import Box, box_of
-from lander_cli.physics.lander.faults import Faults, apply_faults, faults_of
-from lander_cli.physics.lander.lanes import WIDTH, Fleet, empty_lanes
-from lander_cli.physics.lander.legs.outline import HULL
-from lander_cli.physics.lander.loop import step_frame
+from lander_cli.physics.kind import used_columns
+from lander_cli.physics.lander import scalar_kernel
+from lander_cli.physics.lander.box import box_of
+from lander_cli.physics.lander.delay import forget, ring_frames, ring_size
+from lander_cli.physics.lander.faults import Faults, faults_of, load_faults
+from lander_cli.physics.lander.flights import (
+    BOX_AT,
+    FAULTS_AT,
+    Flights,
+    parameter_fields,
+    parameters_start,
+    ring_of,
+    state_slice,
+)
+from lander_cli.physics.lander.legs.impacts import RECORD_SLOTS
+from lander_cli.physics.lander.legs.outline import CONTACT_SLOTS, HULL, MOST_CONTACTS
 from lander_cli.physics.lander.model import (
-    BATCH_KEYS,
     COLUMNS,
-    MODEL_FIELDS,
+    PLAIN_COLUMNS,
     SLOTS_WITH_LEGS,
+    STATES,
     WORST,
+    Common,
     Extras,
-    Model,
-    load_model,
+    is_extended,
     model_of,
     slot,
-    specialised,
 )
-from lander_cli.physics.lander.pilots import tuned
-from lander_cli.physics.lander.routes import route_of, routes_for
+from lander_cli.physics.lander.routes import NO_ROUTES, Routes, routes_for
+from lander_cli.physics.lander.scalar_kernel import Rows
+from lander_cli.physics.lander.sensors import add_noise
 from lander_cli.physics.lander.settings import LanderMission
-from lander_cli.physics.lander.simulation import advance_until, extras_for
-from lander_cli.physics.lander.status import GOING, INVALID_KEYS, TOUCHED, launch
-from lander_cli.rules.interpreter import Rules, note_flight, reads
-from lander_cli.world import terrain
-from lander_cli.world.ground import Grounds, ground_of
+from lander_cli.physics.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
+from lander_cli.rules.interpreter import SPAN, reads
+from lander_cli.rules.watch import UNWATCHED, Watch
+from lander_cli.world.ground_table import GroundTable
 
-# The lanes cannot be interrupted, so they take only flights of at most this many substeps.
-_LONGEST_IN_LANES = 1_000_000
-_LONGEST_DELAY_IN_LANES = 1000  # frames
-_FLOATS_IN_A_BATCH = 4_000_000  # for its terrain and routes
-_FLOATS_A_POINT = 6  # of a terrain and its route
-
-
-def can_batch(mission: LanderMission, keys: Collection[str]) -> bool:
-    """Whether flights that differ in these keys share their box, their clock and their width."""
-    known = BATCH_KEYS | terrain.BATCH_KEYS
-    return all(key in known or key.startswith(("limits.", "faults.")) for key in keys)
+# The most steps in one call into a kernel. Between calls, Ctrl-C is heard and numba may take over.
+_STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
+# The vector kernel cannot be interrupted, so it takes only flights that are short enough.
+_LONGEST_IN_VECTORS, _LONGEST_DELAY_IN_VECTORS = 1_000_000, 1000  # substeps; frames
+_STATE_NAMES = np.array(STATES)
+_NO_ROWS = Rows(np.zeros(0), 0)
 
 
-def most_together(mission: LanderMission, keys: Collection[str]) -> int:
-    fitting = max(_FLOATS_IN_A_BATCH // len(mission.terrain.ground.xs), 1)
-    if terrain.varies(mission.terrain, keys):
-        return max(fitting // _FLOATS_A_POINT, 1)
-    few_routes = "start.x" not in keys or 0 < len(mission.target_pads) <= fitting
-    return sys.maxsize if few_routes or mission.pilot not in BUILT_IN_PILOTS else fitting
+class LanderFleet:
+    """Flights with one clock and the same features. How a flight is cut into calls, which others
+    fly beside it and which kernel takes it never change its bits.
 
+    For each key that `can_batch` accepts, the mission may hold an array with a value for each.
 
-def resolve(
-    mission: LanderMission, keys: Collection[str], count: int
-) -> tuple[LanderMission, Arrays]:
-    if not terrain.varies(mission.terrain, keys):
-        return mission, {}
-    each, unfit = terrain.resolve_terrains(mission.terrain, mission.seed, count)
-    return mission.model_copy(update={"terrain": each}), {"terrain.pad_width": unfit}
+    Attributes:
+        states: A row for each flight. `slot` names its numbers.
+        statuses: Whether each is GOING, or how it ended.
+        parameters: A row of `parameter_fields` for each flight, or one row that they share.
+        grounds: The ground of each.
+        noisy: Whether any of their sensors has noise.
+    """
 
-
-def uses_simd(mission: LanderMission) -> bool:
-    steps = mission.sim.last_frame * mission.sim.substeps
-    return (
-        mission.pilot in BUILT_IN_PILOTS
-        and steps <= _LONGEST_IN_LANES
-        and np.max(faults_of(mission).delay) <= _LONGEST_DELAY_IN_LANES
-    )
-
-
-def simulate_fleet(
-    mission: LanderMission, cues: Cues | None, count: int, rules: Rules
-) -> tuple[Arrays, Arrays]:
-    """Return each flight's ending; and for each key that can make one invalid, those it did."""
-    states, statuses = launch(mission, count)
-    box, grounds, shared = box_of(mission), mission.terrain.grounds, model_of(mission)
-    models = table_of((getattr(shared, name) for name in MODEL_FIELDS), count)
-    faults, extras = table_of(faults_of(mission), count), extras_for(mission, impacts=1)
-    routes = routes_for(mission, box, count) if cues is None else None
-
-    # Interpreted, idle lanes cost as much as busy ones, so a few flights go one by one.
-    # Lanes keep no `state` between contacts, and a craft with legs leaves its lane at the first.
-    observable = not len(rules.least) or not (mission.legs or reads(rules, slot.state))
-    if routes and uses_simd(mission) and observable and (use_compiled() or count >= WIDTH):
-        first = load_model(models[0].tolist(), 0, 1, shared)
-        fleet = Fleet(models.ravel(), faults.ravel(), states.ravel(), statuses, grounds, routes)
-        simulate = partial(simd.simulate_extended_lanes, extras) if extras else simd.simulate_lanes
-        simulate(
-            first, box, fleet, empty_lanes(faults_of(mission), rules), rules, altimeter_for(grounds)
-        )
-        count_steps(int(states[:, slot.frame].sum()) * shared.substeps)
-    else:
-        until = shared.last_frame
-        rows = np.empty((len(COLUMNS), until + 1))
-        for case in np.flatnonzero(statuses == GOING).tolist():
-            model, state = load_model(models[case].tolist(), 0, 1, shared), states[case]
-            own_faults = Faults(*faults[case].tolist())
-            pilot: Any = cues
-            if routes:
-                route = route_of(routes, case)
-                pilot = tuned(extras, route, model, box, float(state[slot.fuel]), own_faults.delay)
-            else:
-                pilot.fired[0] = 0
-            statuses[case] = advance_until(
-                model, extras, box, ground_of(grounds, case), own_faults, pilot, state, rows, until
+    def __init__(
+        self, mission: LanderMission, count: int = 1, watch: Watch = UNWATCHED, impacts: int = 1
+    ) -> None:
+        """`watch` is shown every row but each flight's last. `impacts` is how many are logged."""
+        self._mission, self._watch = mission, watch
+        self._at_start = True  # and no rows are kept, so the vector kernel may take them
+        self.states, self.statuses = launch(mission, count)
+        self._common, self.parameters = _parameters_of(mission, count)
+        self.grounds = mission.terrain.grounds
+        self._ground_table: GroundTable | None = None
+        self._rings, self._ring_frames = np.zeros(0), 0
+        self.extras, self._width = None, len(PLAIN_COLUMNS)
+        if is_extended(mission):
+            log = np.empty(RECORD_SLOTS * (impacts if mission.legs else 1))
+            self.extras, self._width = (
+                Extras(np.empty(MOST_CONTACTS * CONTACT_SLOTS), log),
+                len(COLUMNS),
             )
-            note_flight(rules, case, rows, int(state[slot.frame]))
-    return endings_in(states, statuses), invalid_in(statuses)
+        self._rows = Rows(np.empty(self._width * SPAN), SPAN) if len(watch.least) else _NO_ROWS
+        self._bound: tuple[Cues | None, bool, Callable[[int], int]] | None = None
+        self._codes = self._labels = np.empty(0)
+        self._refresh()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bound": None, "_flights": None}  # a copy of a view is no view
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._refresh()
+
+    def reset(self, lanes: Integers, mission: LanderMission, new_ground: bool = False) -> None:
+        """Start new flights in place of these, over the ground that they had or the mission's.
+
+        The built-in pilots know the routes of the first flights only, so they cannot fly these.
+        """
+        self._routes, self._at_start, count = NO_ROUTES, False, len(self.statuses)
+        self.states[lanes], self.statuses[lanes] = launch(mission, len(lanes))
+        parameters, grounds = _parameters_of(mission, len(lanes))[1], mission.terrain.grounds
+        changed = parameters.tobytes() != self.parameters.tobytes() or len(parameters) > 1
+        if changed:
+            if len(self.parameters) < count:
+                self.parameters = self.parameters.repeat(count, axis=0)
+            self.parameters[lanes] = parameters
+        if new_ground:
+            if count > 1:
+                self._ground_table = self._ground_table or GroundTable(self.grounds, count)
+                grounds = self._ground_table.put(lanes, grounds)
+            self.grounds, changed = grounds, True
+        if changed:
+            self._refresh()
+        self._rings.reshape(count, -1)[lanes] = 0.0
+
+    def hold(self, control: str, values: Floats) -> None:
+        """Set a control of each flight that goes on. It holds until cues or a pilot change it."""
+        np.copyto(self.states[:, getattr(slot, control)], values, where=self.going())
+
+    def going(self) -> NDArray[np.bool_]:
+        return np.equal(self.statuses, GOING)
+
+    def advance(self, cues: Cues | None, frames: int) -> int:
+        """Take up to this many frames of each flight, and return how many go on.
+
+        With no cues, the built-in pilot flies.
+        """
+        at_start, self._at_start = self._at_start, False
+        if (
+            cues is None
+            and at_start
+            and frames >= self._common.last_frame
+            and self._suits_vectors()
+        ):
+            self._finish_in_vectors()
+            return 0
+        going = len(self.statuses)
+        if frames == 1:
+            count_steps(going * self._cost)
+            return self.stepper(cues)(1)
+        while frames > 0 and going:
+            steps = _STEPS_COMPILED if use_compiled() else _STEPS_INTERPRETED
+            taken = min(frames, max(steps // (going * self._cost), 1))
+            before, going = self._frames_flown(), self.stepper(cues)(taken)
+            count_steps((self._frames_flown() - before) * self._cost)
+            frames -= taken
+        return going
+
+    def stepper(self, cues: Cues | None) -> Callable[[int], int]:
+        """Return the scalar kernel, with all of its arguments but the number of frames.
+
+        It holds until the next `reset` or `keep_rows`.
+        """
+        entry: Entry[..., int] = (
+            scalar_kernel.advance_extended if self.extras else scalar_kernel.advance_plain
+        )
+        compiled = entry.runs_compiled()
+        if self._bound is None or self._bound[0] is not cues or self._bound[1] != compiled:
+            pilot = (NO_CUES, self._routes) if cues is None else (cues, NO_ROUTES)
+            assert cues is not None or self._routes.period
+            arguments = self._common, self._flights, *pilot, self._watch, self._rows
+            self._bound = cues, compiled, entry.bound(*filter(None, [self.extras]), *arguments)
+        return self._bound[2]
+
+    def keep_rows(self, frames: int) -> None:
+        """Make room for this many rows of a fleet of one."""
+        rows = np.empty((self._width, frames))
+        rows[:, : self._rows.length] = self.rows
+        self._rows, self._bound, self._at_start = Rows(rows.ravel(), frames), None, False
+
+    @property
+    def rows(self) -> Floats:
+        """The room for kept rows, as `[column, frame]`."""
+        return self._rows.cells.reshape(self._width, self._rows.length)
+
+    def skip_frames(self, first: int, stop: int) -> None:
+        """Take note that a fleet of one has been moved past these frames, with no controls."""
+        forget(ring_of(self._flights, 0), max(first, stop - self._ring_frames), stop)
+
+    def sensed_states(self) -> Floats:
+        """Return the states as each flight's sensors read them."""
+        if not self.noisy:
+            return self.states
+        states = self.states.copy()
+        _add_noise(self._flights._replace(states=states.ravel()))
+        return states
+
+    def sensed(self) -> Arrays:
+        """Return new arrays of the columns, as each flight's sensors read them."""
+        names, places = self._columns
+        _gather(self.sensed_states(), places, table := np.empty((len(places), len(self.states))))
+        row: dict[str, Any] = dict(zip(names, table, strict=True))
+        # Text is slow to make, and changes only when a flight starts, ends or runs dry.
+        if not np.array_equal(row["state"], self._codes):
+            self._codes, self._labels = row["state"], _STATE_NAMES[row["state"].astype(np.intp)]
+            self._labels.flags.writeable = False
+        return row | {"frame": row["frame"].astype(np.int64), "state": self._labels}
+
+    def endings(self, lanes: Integers | slice = slice(None)) -> Arrays:
+        """Return what the judge needs of flights that have ended: see `judge.ending_of`."""
+        states, touched = self.states[lanes], self.statuses[lanes] == TOUCHED
+        last = columns_in(COLUMNS, states)
+        if states.shape[1] < SLOTS_WITH_LEGS:
+            # Contact ends these flights, so their last state is at it.
+            at = {f"touchdown_{k}": np.where(touched, v, np.nan) for k, v in last.items()}
+            return {**last, **at}
+        kept = [*(f"touchdown_{name}" for name in last), *(f"worst_{name}" for name in WORST)]
+        return {
+            **last,
+            **{name: states[:, getattr(slot, name)] for name in kept},
+            "hull_touched": np.floor(states[:, slot.touched] / HULL),
+            "rest_t": np.where(touched, states[:, slot.still_since], np.nan),
+        }
+
+    def overflowed(self) -> bool:
+        """Whether a state has stopped being finite."""
+        return OVERFLOW in self.statuses
+
+    def invalid(self) -> Arrays:
+        """Return, for each key that can make a flight invalid, the flights that it did."""
+        return {key: self.statuses == status for status, key in INVALID_KEYS.items()}
+
+    @cached_property
+    def _routes(self) -> Routes:
+        return routes_for(self._mission, box_of(self._mission), len(self.statuses))
+
+    @cached_property
+    def _columns(self) -> tuple[list[str], Integers]:
+        names = [column.name for column in used_columns(COLUMNS, self._mission)]
+        return names, np.array([getattr(slot, name) for name in names], np.int64)
+
+    @property
+    def _faults(self) -> Faults:
+        """Each field is an array, like a column of `parameters`."""
+        return Faults(*self.parameters.T[FAULTS_AT:BOX_AT])
+
+    def _frames_flown(self) -> int:
+        frames = self.states[:, slot.frame]
+        return int(frames.item() if len(frames) == 1 else frames.sum())
+
+    def _refresh(self) -> None:
+        """Work out all that follows from the parameters and the grounds."""
+        self._delay, self.noisy, count = 0, False, len(self.statuses)
+        if self._mission.faults is not None:
+            faults = self._faults
+            self._delay = int(min(np.max(faults.delay), self._common.last_frame))
+            sizes = faults.position_noise, faults.velocity_noise, faults.angle_noise
+            self.noisy = bool(np.any(sizes))
+        if (frames := ring_frames(self._delay)) > self._ring_frames:
+            self._grow_rings(frames)
+        # Steering ahead of a delay looks at each frame of it, and about 16 of those cost one step.
+        self._cost = self._common.substeps * (1 + self._delay // 16)
+        tables = self.statuses, self.states.ravel(), self.parameters.ravel(), self._rings
+        self._flights = Flights(*tables, self.grounds, self.states.size // count, self._ring_frames)
+        self._bound = None
+
+    def _grow_rings(self, frames: int) -> None:
+        """A frame's place in a ring is its low bits, so copies of the old ring fill the new."""
+        count = len(self.statuses)
+        if self._ring_frames:
+            rings = np.tile(self._rings.reshape(count, -1), frames // self._ring_frames).ravel()
+        else:
+            rings = np.zeros(count * ring_size(frames))
+        self._rings, self._ring_frames = rings, frames
+
+    def _suits_vectors(self) -> bool:
+        # Lanes keep no `state`, and a craft with legs leaves its lane at the first contact.
+        watch = self._watch
+        if len(watch.least) and (self._mission.legs or reads(watch.rules, slot.state)):
+            return False
+        # Interpreted, idle lanes cost as much as busy ones.
+        enough = use_compiled() or len(self.statuses) >= SPAN
+        steps = self._common.last_frame * self._common.substeps
+        return enough and is_short_enough(steps, self._delay)
+
+    def _finish_in_vectors(self) -> None:
+        from lander_cli.physics.lander import vector_kernel
+        from lander_cli.physics.lander.altimeter import altimeter_for
+        from lander_cli.physics.lander.lanes import empty_lanes
+
+        lanes = empty_lanes(self._faults, self._delay, self._watch)
+        flown = self._common, self._flights, self._routes, self._watch, lanes
+        if self.extras:
+            vector_kernel.finish_extended(self.extras, *flown, altimeter_for(self.grounds))
+        else:
+            vector_kernel.finish_plain(*flown, altimeter_for(self.grounds))
+        count_steps(self._frames_flown() * self._common.substeps)
 
 
-def invalid_in(statuses: Integers) -> Arrays:
-    return {key: statuses == status for status, key in INVALID_KEYS.items()}
+def is_short_enough(steps: int, delay: int) -> bool:
+    """Whether the vector kernel may take flights of up to this many substeps, and this delay."""
+    return steps <= _LONGEST_IN_VECTORS and delay <= _LONGEST_DELAY_IN_VECTORS
 
 
-def endings_in(states: Floats, statuses: Integers) -> Arrays:
-    """Return what the judge needs of flights that have ended: see `judge.ending_of`."""
-    last = columns_in(COLUMNS, states)
-    touched = statuses == TOUCHED
-    if states.shape[1] < SLOTS_WITH_LEGS:
-        # Contact ends these flights, so their last state is at it.
-        at = {f"touchdown_{k}": np.where(touched, v, np.nan) for k, v in last.items()}
-        return {**last, **at}
-    kept = [*(f"touchdown_{name}" for name in last), *(f"worst_{name}" for name in WORST)]
-    return {
-        **last,
-        **{name: states[:, getattr(slot, name)] for name in kept},
-        "hull_touched": np.floor(states[:, slot.touched] / HULL),
-        "rest_t": np.where(touched, states[:, slot.still_since], np.nan),
-    }
-
-
-def step_fleet(mission: LanderMission, states: Floats, statuses: Integers) -> None:
-    """Take one frame of each flight that is GOING, under the controls in its state."""
-    constants = model_of(mission), box_of(mission), mission.terrain.grounds, faults_of(mission)
-    if extras := extras_for(mission, impacts=1):
-        _step_extended_fleet(extras, *constants, states.ravel(), statuses)
-    else:
-        _step_plain_fleet(*constants, states.ravel(), statuses)
+def _parameters_of(mission: LanderMission, count: int) -> tuple[Common, Floats]:
+    model, faults = model_of(mission), faults_of(mission.faults, mission.sim, mission.seed)
+    fields = parameter_fields(model, faults, box_of(mission))
+    rows = count if np.ndarray in map(type, fields) else 1
+    return Common._make(model[: len(Common._fields)]), table_of(fields, rows)
 
 
 @Entry
-def _step_plain_fleet(
-    model: Model, box: Box, grounds: Grounds, faults: Faults, states: Floats, statuses: Integers
-) -> None:
-    _step_each(specialised(model, None), None, box, grounds, faults, states, statuses)
+def _gather(states: Floats, places: Integers, table: Floats) -> None:
+    for flight in range(len(states)):
+        for column in range(len(places)):
+            table[column, flight] = states[flight, places[column]]
 
 
 @Entry
-def _step_extended_fleet(
-    extras: Extras,
-    model: Model,
-    box: Box,
-    grounds: Grounds,
-    faults: Faults,
-    states: Floats,
-    statuses: Integers,
-) -> None:
-    _step_each(model, extras, box, grounds, faults, states, statuses)
-
-
-@inlined
-def _step_each(
-    model: Model,
-    extras: Extras | None,
-    box: Box,
-    grounds: Grounds,
-    faults: Faults,
-    states: Floats,
-    statuses: Integers,
-) -> None:
-    size = len(states) // len(statuses)
-    for case in range(len(statuses)):
-        if statuses[case] == GOING:
-            state = states[case * size : (case + 1) * size]
-            frame, throttle, turn = int(state[slot.frame]), state[slot.throttle], state[slot.turn]
-            drive = apply_faults(faults, frame, throttle, turn, state[slot.strafe])
-            statuses[case] = step_frame(model, extras, box, ground_of(grounds, case), drive, state)
+def _add_noise(flights: Flights) -> None:
+    for flight in range(len(flights.statuses)):
+        at = parameters_start(flights, flight) + FAULTS_AT
+        add_noise(
+            load_faults(flights.parameters, at, 1), flights.states[state_slice(flights, flight)]
+        )

@@ -23,5 +23,5 @@ KIND = Kind(
     find_events=find_events,
     seeds_physics=lambda mission: mission.physics.gusts is not None,
     extra_results=extra_results,
-    sweep_support=lambda: import_module("lander_cli.physics.lander.tally").SWEEP_SUPPORT,
+    sweep_support=lambda: import_module("lander_cli.physics.lander.sweep_support").SWEEP_SUPPORT,
 )

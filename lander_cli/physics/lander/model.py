@@ -47,6 +47,16 @@ class Features(NamedTuple):
     legs: bool = False
 
 
+class Common(NamedTuple):
+    """The first fields of a `Model`, which all the flights of a fleet have in common."""
+
+    features: Features
+    rate: float
+    h: float
+    substeps: int
+    last_frame: int
+
+
 class Model(NamedTuple):
     """The parameters: everything that is constant during a flight."""
 
@@ -222,26 +232,32 @@ def with_motion(craft: Craft, x: float, y: float, vx: float, vy: float) -> Craft
     return Craft(x, y, vx, vy, *craft[4:])
 
 
-@inlined
-def specialised(model: Model, extras: Extras | None) -> Model:
-    """Return the same model. In the plain loop the compiler then knows what is switched off."""
+def _specialised(common: Common, extras: Extras | None) -> Common:
+    """Return the same values. In the plain loop the compiler then knows what is switched off."""
     if extras is None:
-        return Model(Features(*(model.features[:2] + _ALL_OFF)), *model[1:])
-    return model
+        return Common(Features(*(common.features[:2] + _ALL_OFF)), *common[1:])
+    return common
+
+
+def _as_it_is(common: Common, extras: Extras | None) -> Common:
+    return common
+
+
+specialised = inlined(_as_it_is, compiled_as=_specialised)
 
 
 @inlined
-def is_simple(model: Model) -> bool:
+def is_simple(common: Common) -> bool:
     """Whether the body is flat, and the craft has the simple engine and no side thrusters."""
-    return not (model.features.round or model.features.rocket or model.features.strafe)
+    return not (common.features.round or common.features.rocket or common.features.strafe)
 
 
 @inlined
-def as_simple(model: Model) -> Model:
-    """Return the same model, which `is_simple`, so that the compiler knows that it is."""
-    on = model.features
+def as_simple(common: Common) -> Common:
+    """Return the same values, which are `is_simple`, so that the compiler knows that they are."""
+    on = common.features
     features = Features(on.trapezoid, False, on.inertia, False, *on[4:7], False, on.legs)
-    return Model(features, *model[1:])
+    return Common(features, *common[1:])
 
 
 def model_of(mission: LanderMission) -> Model:

@@ -2,8 +2,9 @@
 
 from lander_cli.model.settings import SettingError, limits_of, sets_any
 from lander_cli.physics.lander.box import box_of, standing_y
+from lander_cli.physics.lander.faults import FAULT_DETAILS, NOISE_KEYS, FaultKeys
 from lander_cli.physics.lander.model import COLUMNS
-from lander_cli.physics.lander.settings import NOISE_KEYS, FaultKeys, LanderMission
+from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.physics.lander.status import (
     INVALID_KEYS,
     LONG_STROKE,
@@ -12,13 +13,6 @@ from lander_cli.physics.lander.status import (
     launch,
 )
 from lander_cli.world.terrain import ineffective_terrain_keys, resolve_terrain
-
-_FAULT_DETAILS = {
-    "engine_out_at": ("engine_out_for",),
-    "stuck_turn": ("stuck_turn_at", "stuck_turn_for"),
-    "thrust_loss": ("thrust_loss_at",),
-    "fuel_leak": ("fuel_leak_at",),
-}
 
 
 def resolve(mission: LanderMission) -> LanderMission:
@@ -91,7 +85,7 @@ def ineffective_keys(mission: LanderMission) -> dict[str, str]:
     if mission.physics.gusts is not None:
         ineffective.pop("seed", None)
     faults = mission.faults or FaultKeys.model_construct()
-    for key, others in _FAULT_DETAILS.items():
+    for key, others in FAULT_DETAILS.items():
         if getattr(faults, key) == FaultKeys.model_fields[key].default:
             ineffective |= {f"faults.{other}": f"faults.{key} is not set" for other in others}
     if faults.position_noise or faults.velocity_noise or faults.angle_noise:

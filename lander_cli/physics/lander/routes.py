@@ -8,6 +8,8 @@ from lander_cli.numerics.jit import Entry, Floats, Integers, inlined
 from lander_cli.numerics.scalars import greater
 from lander_cli.physics.lander.autopilot import Plan
 from lander_cli.physics.lander.box import Box
+from lander_cli.physics.lander.model import Extras, Model
+from lander_cli.physics.lander.pilots import tuned
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.world.ground import Grounds, ground_of, highest_between, segment_at
 
@@ -18,20 +20,21 @@ _NO_GAINS = Plan(np.empty(0), 0.0, 0.0, 0.0, 0)[6:]
 class Routes(NamedTuple):
     """The routes of many flights. Those with one ground and one pad share a route."""
 
-    taken: Integers  # by each flight
+    # For each flight:
+    taken: Integers
+    fuels: Floats  # at its start
     # For each route:
     pad_xs: Floats
     pad_ys: Floats
     rooms: Floats
     starts: Integers  # where its part of `ridges` starts
     ridges: Floats
-    period: int
+    period: int  # frames between decisions; 0 if no built-in pilot flies
     apollo: int
 
 
-def route_for(mission: LanderMission, box: Box) -> Plan:
-    """Return the part of the plan that does not depend on the craft's engine or limits."""
-    return route_of(routes_for(mission, box, 1), 0)
+_NO_NUMBERS, _NO_INDEXES = np.zeros(1), np.zeros(1, np.int64)
+NO_ROUTES = Routes(_NO_INDEXES, *[_NO_NUMBERS] * 4, _NO_INDEXES, _NO_NUMBERS, 0, 0)  # type: ignore[call-arg,arg-type]
 
 
 def routes_for(mission: LanderMission, box: Box, count: int) -> Routes:
@@ -42,16 +45,20 @@ def routes_for(mission: LanderMission, box: Box, count: int) -> Routes:
     else:
         ends.T[:] = [_chosen_pad(mission, x) for x in np.full(count, mission.start.x).tolist()]
     if len(grounds.tops) == count:
-        taken, starts = np.arange(count, dtype=np.int64), grounds.starts
+        taken, starts = (
+            np.arange(count, dtype=np.int64),
+            np.append(grounds.starts, grounds.ends[-1]),
+        )
     else:
         ends, taken = (
             (ends[:, :1], np.zeros(count, np.int64)) if len(pads) == 1 else _distinct(ends)
         )
-        starts = np.arange(ends.shape[1] + 1, dtype=np.int64) * grounds.starts[1]
+        starts = np.arange(ends.shape[1] + 1, dtype=np.int64) * grounds.ends[0]
     period = max(1, int(mission.sim.rate / _DECISIONS_A_SECOND))
     pad_xs, pad_ys, rooms = np.empty((3, ends.shape[1]))
     apollo = int(mission.pilot == "apollo")
-    routes = Routes(taken, pad_xs, pad_ys, rooms, starts, np.empty(starts[-1]), period, apollo)
+    fuels, ridges = np.full(count, mission.start.fuel, np.float64), np.empty(starts[-1])
+    routes = Routes(taken, fuels, pad_xs, pad_ys, rooms, starts, ridges, period, apollo)
     _survey(grounds, box, ends[0].copy(), ends[1].copy(), routes)
     return routes
 
@@ -62,6 +69,16 @@ def route_of(routes: Routes, flight: int) -> Plan:
     ridges = routes.ridges[routes.starts[at] : routes.starts[at + 1] - 1]
     pad_x, pad_y, room = float(routes.pad_xs[at]), float(routes.pad_ys[at]), float(routes.rooms[at])
     return Plan(ridges, pad_x, pad_y, room, routes.period, routes.apollo, *_NO_GAINS)
+
+
+@inlined
+def plan_of(
+    extras: Extras | None, routes: Routes, flight: int, model: Model, box: Box, delay: float
+) -> Plan:
+    """Return a flight's route with the gains for its craft. `delay` is in frames."""
+    if routes.period == 0:
+        return Plan(routes.ridges, 0.0, 0.0, 0.0, 0, 0, *_NO_GAINS)
+    return tuned(extras, route_of(routes, flight), model, box, float(routes.fuels[flight]), delay)
 
 
 def _distinct(ends: Floats) -> tuple[Floats, Integers]:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from lander_cli.model.settings import (
+    CaseSeed,
     Coordinate,
     Flag,
     Limit,
@@ -15,15 +16,13 @@ from lander_cli.model.settings import (
     Positive,
     RuleLimits,
     Share,
+    Signed,
+    Size,
     Table,
 )
+from lander_cli.physics.lander.faults import FaultKeys
 from lander_cli.world.ground import fill_heights, height_at, line_at
 from lander_cli.world.terrain import Length, PointsOfEachCase, Span, Terrain
-
-Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
-Seconds = Annotated[float, Field(strict=True, ge=0, le=1e9)]
-Signed = Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]
-CaseSeed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 
 class Physics(Table):
@@ -90,26 +89,6 @@ class Limits(RuleLimits):
     max_slope: Annotated[NotNegative | None, Limit("slope", "°")] = None
     min_fuel: Annotated[NotNegative | None, Limit("fuel")] = None
     max_spin: Annotated[NotNegative | None, Limit("spin", "°/s")] = None
-
-
-class FaultKeys(Table):
-    engine_out_at: Seconds | None = None
-    engine_out_for: Seconds | None = None
-    thrust_loss: Share = 0.0
-    thrust_loss_at: Seconds = 0.0
-    stuck_turn: Annotated[float, Field(strict=True, ge=-1, le=1)] | None = None
-    stuck_turn_at: Seconds = 0.0
-    stuck_turn_for: Seconds | None = None
-    fuel_leak: NotNegative = 0.0
-    fuel_leak_at: Seconds = 0.0
-    control_delay: Seconds = 0.0
-    position_noise: Size = 0.0
-    velocity_noise: Size = 0.0
-    angle_noise: Size = 0.0
-    noise_seed: CaseSeed = 0
-
-
-NOISE_KEYS = tuple(f"faults.{key}" for key in FaultKeys.model_fields if "noise" in key)
 
 
 class LanderMission(Mission):

@@ -18,5 +18,5 @@ KIND = Kind(
     start=RoverSimulation,
     judge=judge,
     find_events=find_events,
-    sweep_support=lambda: import_module("lander_cli.physics.rover.tally").SWEEP_SUPPORT,
+    sweep_support=lambda: import_module("lander_cli.physics.rover.sweep_support").SWEEP_SUPPORT,
 )

@@ -31,7 +31,14 @@ _CAUTION = 1e-5
 
 @Entry
 def advance(
-    model: Model, course: Course, cues: Cues, plan: Plan, state: Floats, rows: Floats, count: int
+    model: Model,
+    course: Course,
+    cues: Cues,
+    plan: Plan,
+    drive: int,
+    state: Floats,
+    rows: Floats,
+    count: int,
 ) -> None:
     """Drive up to `count` frames, writing each to a row of `rows`, if that has columns. A plan
     with a period is followed in place of the cues. At the last waypoint the state is FINISHED,
@@ -40,7 +47,7 @@ def advance(
     first = int(state[slot.frame])
     for frame in range(first, first + count):
         if plan.period == 0:
-            cue = due_cue(cues, frame, state)
+            cue = due_cue(cues, drive, frame, state)
             if cue >= 0:
                 for control in range(slot.state - slot.throttle):
                     state[slot.throttle + control] = cues.values[cue, control]

@@ -18,7 +18,8 @@ from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 from lander_cli.physics.lander.box import LEFT_FOOT, Box, tipping_angle
 from lander_cli.physics.lander.clearance import is_clear, motion_between
-from lander_cli.physics.lander.dynamics import Drive, integrate_substep
+from lander_cli.physics.lander.drive import Drive
+from lander_cli.physics.lander.dynamics import integrate_substep
 from lander_cli.physics.lander.legs.impacts import record_impact, record_touchdown
 from lander_cli.physics.lander.legs.impulses import (
     Support,

@@ -1,10 +1,12 @@
-"""The judge's verdict on many drives at once, from the last row of each."""
+"""Which drives can be one fleet, and their columns in a sweep's table."""
+
+from collections.abc import Collection
 
 import numpy as np
 
 from lander_cli.model.schema import speeds
 from lander_cli.physics.fleet import Arrays, SweepSupport, Tally, slack_of
-from lander_cli.physics.rover import fleet
+from lander_cli.physics.rover.fleet import RoverFleet
 from lander_cli.physics.rover.judge import (
     OUTCOMES,
     broken_by,
@@ -14,6 +16,13 @@ from lander_cli.physics.rover.judge import (
     outcome_of,
 )
 from lander_cli.physics.rover.settings import RoverMission
+
+_BATCH_TABLES = ("start", "physics", "craft", "weather", "ground", "driver", "limits")
+
+
+def can_batch(mission: RoverMission, keys: Collection[str]) -> bool:
+    """Whether drives that differ in these keys share their course and clock."""
+    return all(key.partition(".")[0] in _BATCH_TABLES for key in keys)
 
 
 def tally(mission: RoverMission, rows: Arrays) -> Tally:
@@ -32,9 +41,8 @@ def tally(mission: RoverMission, rows: Arrays) -> Tally:
 
 SWEEP_SUPPORT = SweepSupport(
     outcomes=OUTCOMES,
-    can_batch=fleet.can_batch,
-    uses_simd=lambda mission: False,
-    simulate=fleet.simulate_fleet,
+    can_batch=can_batch,
+    fleet=RoverFleet,
     tally=tally,
     spreads=("finish_t", "finish_speed"),
     ending_of=ending_of,

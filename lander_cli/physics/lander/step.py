@@ -1,129 +1,33 @@
-"""The frame loop: read the controls, record a row, and take the frame's substeps.
+"""One frame of one flight, which both kernels take wherever the ground is near."""
 
-It is compiled twice from the same lines: plain, and extended with the physics that is opt-in.
-"""
-
-from math import isnan, nan
+from math import nan
 
 from lander_cli.numerics.angles import wrap
-from lander_cli.numerics.jit import Entry, Floats, inlined
+from lander_cli.numerics.jit import Floats, inlined
 from lander_cli.numerics.scalars import NEVER
-from lander_cli.physics.cues import Cues, due_cue
-from lander_cli.physics.lander.autopilot import Plan
 from lander_cli.physics.lander.box import Box, altitude_of
 from lander_cli.physics.lander.clearance import is_clear, motion_between
 from lander_cli.physics.lander.contact import first_contact, pose_at
-from lander_cli.physics.lander.delay import Sent, after_delay, arriving, delay_of
-from lander_cli.physics.lander.dynamics import Drive, integrate_substep, velocity_at_contact
-from lander_cli.physics.lander.faults import Faults, as_sensed, errors_at
+from lander_cli.physics.lander.drive import Drive
+from lander_cli.physics.lander.dynamics import integrate_substep, velocity_at_contact
 from lander_cli.physics.lander.forces import gravity
 from lander_cli.physics.lander.legs.motion import is_at_rest, move_on_legs
 from lander_cli.physics.lander.model import (
-    COLUMNS,
-    CONTROL_SLOTS,
     CRASHED,
     FLYING,
     OUT_OF_FUEL,
-    PLAIN_COLUMNS,
     READY,
     Craft,
     Extras,
     Model,
     load_craft,
     slot,
-    specialised,
     store_craft,
     with_motion,
 )
-from lander_cli.physics.lander.pilots import commands, ridge_for
 from lander_cli.physics.lander.status import GOING, status_at
-from lander_cli.physics.lander.steering import turn_towards
 from lander_cli.physics.lander.wind import update_wind
 from lander_cli.world.ground import Ground
-
-_COLUMN_COUNT, _PLAIN_COLUMN_COUNT = len(COLUMNS), len(PLAIN_COLUMNS)
-
-
-@Entry
-def advance(
-    model: Model,
-    box: Box,
-    ground: Ground,
-    faults: Faults,
-    cues: Cues,
-    plan: Plan,
-    state: Floats,
-    rows: Floats,
-    until: int,
-) -> int:
-    """Simulate up to frame `until`, writing frame k to `rows[:, k]`. Returns the status.
-
-    A plan whose period is not 0 is followed in place of the cues. After contact the state is
-    CRASHED, until the judge finds that it was a landing.
-    """
-    plain = specialised(model, None)
-    return advance_frames(plain, None, box, ground, faults, cues, plan, state, rows, until)
-
-
-@Entry
-def advance_extended(
-    extras: Extras,
-    model: Model,
-    box: Box,
-    ground: Ground,
-    faults: Faults,
-    cues: Cues,
-    plan: Plan,
-    state: Floats,
-    rows: Floats,
-    until: int,
-) -> int:
-    """Like `advance`, for a mission that `is_extended`."""
-    return advance_frames(model, extras, box, ground, faults, cues, plan, state, rows, until)
-
-
-@inlined
-def advance_frames(
-    model: Model,
-    extras: Extras | None,
-    box: Box,
-    ground: Ground,
-    faults: Faults,
-    cues: Cues,
-    plan: Plan,
-    state: Floats,
-    rows: Floats,
-    until: int,
-) -> int:
-    sent = Sent(rows, 0, -1)
-    # In the plain loop `auto` steers as if there were no delay: stored flights depend on that.
-    foreseen = delay_of(model, faults) if plan.period == 0 or extras is not None else 0
-    for frame in range(int(state[slot.frame]), until):
-        if plan.period == 0:
-            cue = due_cue(cues, frame, state)
-            if cue >= 0:
-                for control in range(cues.values.shape[1]):
-                    state[CONTROL_SLOTS[control]] = cues.values[cue, control]
-        elif is_down(model, state):
-            shut_down(state)
-        elif frame >= state[slot.next_decision]:
-            _decide(model, extras, box, ground, faults, plan, state, frame)
-        if not isnan(state[slot.attitude]):
-            craft = load_craft(state, 0, 1)
-            angle, spin = craft.angle, craft.spin
-            if foreseen > 0:
-                angle, spin = after_delay(model, craft, sent, frame, foreseen)
-            state[slot.turn] = turn_towards(model, craft, state[slot.attitude], angle, spin)
-        for column in range(_PLAIN_COLUMN_COUNT if extras is None else _COLUMN_COUNT):
-            rows[column, frame] = state[column]
-
-        drive = Drive(state[slot.throttle], state[slot.turn], 1.0, 0.0, state[slot.strafe])
-        if faults.present:
-            drive = arriving(model, faults, sent, frame)
-        status = step_frame(model, extras, box, ground, drive, state)
-        if status != GOING:
-            return status
-    return GOING
 
 
 @inlined
@@ -138,27 +42,6 @@ def shut_down(state: Floats) -> None:
     """Let go of every control, as the built-in pilots do at the first contact."""
     state[slot.throttle] = state[slot.turn] = state[slot.strafe] = 0.0
     state[slot.attitude] = nan
-
-
-@inlined
-def _decide(
-    model: Model,
-    extras: Extras | None,
-    box: Box,
-    ground: Ground,
-    faults: Faults,
-    plan: Plan,
-    state: Floats,
-    frame: int,
-) -> None:
-    """Let the built-in pilot set the controls, from what its sensors read."""
-    errors = errors_at(faults, frame)
-    sensed = as_sensed(load_craft(state, 0, 1), errors)
-    ridge = ridge_for(extras, plan, ground, box, sensed.x, sensed.vx)
-    throttle, attitude, strafe = commands(model, extras, plan, ridge, sensed, state[slot.locked])
-    state[slot.throttle], state[slot.strafe] = throttle, strafe
-    state[slot.attitude] = attitude - errors.angle
-    state[slot.next_decision] = (frame // plan.period + 1) * plan.period
 
 
 @inlined
