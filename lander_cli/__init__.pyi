@@ -16,10 +16,8 @@ from .flight.reader import load as load
 from .gate.accept import accept as accept
 from .gate.check import check as check
 from .gate.diff import diff as diff
-from .gate.merge import merge_reports as merge_reports
-from .gate.results import CheckResult as CheckResult
-from .gate.results import Report as Report
-from .gate.results import Result as Result
+from .gate.engine_check import check_engine as check_engine
+from .gate.evidence import write_report as write_report
 from .gate.verify import verify as verify
 from .missions.catalogue import builtin_missions as builtin_missions
 from .missions.loader import load_mission as load_mission
@@ -27,8 +25,11 @@ from .missions.template import new_mission as new_mission
 from .model.settings import Mission as Mission
 from .model.verdict import Check as Check
 from .reports.charts import plot as plot
+from .reports.merge import merge_reports as merge_reports
+from .reports.report import Report as Report
+from .reports.results import CheckResult as CheckResult
+from .reports.results import Result as Result
 from .reports.sweep_charts import plot_sweep as plot_sweep
-from .reports.writer import write_report as write_report
 from .simulate import replay as replay
 from .simulate import run as run
 from .sweeps.api import sweep as sweep

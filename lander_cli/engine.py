@@ -1,4 +1,4 @@
-"""Turns a game's `start` and `step` functions into an engine of protocol 2.
+"""Turns a game's `start` and `step` functions into an engine.
 
 It uses only the standard library, so this file also works as a copy beside a game.
 """

@@ -1,8 +1,6 @@
 """Reading users' files with clear errors, and writing ours atomically."""
 
-import json
 import os
-import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +9,11 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from lander_cli.errors import LanderError, quoted, report_out_of_memory, warn
+from lander_cli.errors import LanderError, report_out_of_memory
 
 PathLike = str | os.PathLike[str]
 MAX_MEGABYTES = 1000  # of any file that is read whole
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def display_path(path: PathLike) -> str:
@@ -69,23 +68,19 @@ def size_of(megabytes: int) -> str:
 
 
 def decode(data: bytes, where: str) -> str:
-    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252."""
-    # The library's ranking by plausibility misreads short files, so Unicode wins where it is valid.
-    readings = from_bytes(
+    """Decode UTF-8, or UTF-16 or UTF-32 with a byte order mark, or else Windows-1252."""
+    # A sample of one character leaves the library nothing to guess from, so validity decides.
+    text = from_bytes(
         data,
-        cp_isolation=[json.detect_encoding(data).removesuffix("-sig"), "cp1252"],
+        steps=1,
+        chunk_size=1,
         threshold=inf,
+        cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
-    )
-    best = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
-    if best is None:
+    ).best()
+    if text is None:
         raise LanderError("is not text in a known encoding", where, "Save it as UTF-8.")
-    if best.encoding == "cp1252" and (word := re.search("[À-ÿ]{3,}", str(best))):
-        warn(
-            f"{where} is not Unicode, and was read as Windows-1252, which gives "
-            f"{quoted(word[0])}. If that is wrong, save it as UTF-8."
-        )
-    return str(best)
+    return str(text)
 
 
 @contextmanager

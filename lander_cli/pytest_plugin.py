@@ -67,7 +67,7 @@ class FlightFolder(pytest.Directory):
 
     def setup(self) -> None:
         """Read `.lander.toml`, and start one engine for all of the folder's flights."""
-        from lander_cli.backends.engine import running
+        from lander_cli.backends import open_backend
         from lander_cli.backends.resimulator import Resimulator
         from lander_cli.flight.tolerance import Tolerance
         from lander_cli.gate.defaults import defaults_for
@@ -75,20 +75,14 @@ class FlightFolder(pytest.Directory):
         from lander_cli.missions.overrides import Overrides
 
         command, self._cleanup = self.config.getoption("lander_engine"), ExitStack()
-        unset = dict.fromkeys(
-            ("atol", "rtol", "ignore", "refly", "engine_timeout", "engine_protocol")
-        )
         try:
-            value = defaults_for(unset | {"engine": command}, self.config.invocation_params.dir)[
-                1
-            ].get
-            engine = self._cleanup.enter_context(
-                running(command, value("engine_timeout"), value("engine_protocol"))
-            )
+            usual = defaults_for(self.config.invocation_params.dir)[1]
+            timeout = usual.engine_timeout if command else None
+            backend = self._cleanup.enter_context(open_backend(command, timeout))
         except LanderError as error:
             pytest.fail(str(error), pytrace=False)
-        tolerance = Tolerance.of(value("atol"), value("rtol"), value("ignore"))
-        self.verifier = Verifier(Resimulator(Overrides(), engine), tolerance, bool(value("refly")))
+        tolerance = Tolerance.of(usual.atol, usual.rtol, usual.ignore)
+        self.verifier = Verifier(Resimulator(Overrides(), backend), tolerance, bool(usual.refly))
 
     def teardown(self) -> None:
         self._cleanup.close()
@@ -101,7 +95,7 @@ class FlightTest(pytest.Item):
         from lander_cli.errors import warn
         from lander_cli.reports.findings import finding_for
 
-        result, _ = self.parent.verifier.result_for(self.path / self.name)
+        result = self.parent.verifier.result_for(self.path / self.name)
         if not result.passed:
             finding = finding_for(result, {})
             pytest.fail(

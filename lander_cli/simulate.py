@@ -1,10 +1,10 @@
 """`run` and `replay`, as the Python API offers them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, Protocol
+from collections.abc import Iterable
+from typing import Any
 
-from lander_cli.backends import runner
+from lander_cli.backends import open_backend
+from lander_cli.backends.backend import unused_by_replay
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, warn
@@ -41,18 +41,17 @@ def run(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
-    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
-        changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        changes = changes.for_protocol(engine_protocol)
+    with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
+        changes = backend.adopt(Overrides(overrides, config, seed, file, pilot_spec(pilot)))
         if isinstance(mission, Mission):
             mission = change_mission(mission, changes)
         else:
             mission = read_mission(mission, changes)
         with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
-            return physics.simulate(mission, pilot if callable(pilot) else None)
+            return backend.simulate(mission, pilot if callable(pilot) else None)
 
 
 def replay(
@@ -81,36 +80,31 @@ def replay(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
     flight, function = as_flight(flight), pilot if callable(pilot) else None
-    with as_file(inputs) as file, physics_for(engine, engine_timeout, engine_protocol) as physics:
+    with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        if not flight.mission.engine_protocol:
-            changes = changes.for_protocol(engine_protocol)
+        changes = backend.adopt(changes, flight.mission)
         if changes.replace_controls(flight.kind.settings):
             mission = change_mission(flight.mission, changes)
             with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
                 if at is None:
-                    return physics.simulate(mission, function)
-                return _checked_fork(flight, physics.fork(flight, mission, function, at), at)
+                    return backend.simulate(mission, function)
+                return _checked_fork(flight, backend.fork(flight, mission, function, at), at)
         if at is not None:
             raise LanderError(
                 "needs other controls for the rest", "--at", "Add --inputs or --pilot."
             )
-        if flight.origin.engine and not engine and flight.origin.protocol != 2:
-            warn(f"another program simulated {flight.name}; this replay uses lander's own physics")
-        mission = change_mission(flight.mission, changes, runner.unused_by_replay(flight))
-        return physics.simulate_recording(flight, mission)
+        mission = change_mission(flight.mission, changes, unused_by_replay(flight))
+        return backend.replay(flight, mission)
 
 
 def given_params(mission: Mission, keys: Iterable[str]) -> tuple[str, ...]:
     """Return the `params` among these keys, unless an engine is there to read them."""
     names = (key.removeprefix("params.") for key in keys if key.startswith("params."))
-    return (
-        () if mission.engine_protocol else tuple(name for name in names if name in mission.params)
-    )
+    return () if mission.for_engine else tuple(name for name in names if name in mission.params)
 
 
 def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:
@@ -124,30 +118,6 @@ def _checked_fork(flight: Flight, fork: Flight, at: float) -> Flight:
             "its physics is not that which made the flight"
         )
     return fork
-
-
-class Physics(Protocol):
-    """What can simulate: the module `runner`, or an `Engine`."""
-
-    def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight: ...
-
-    def simulate_recording(self, flight: Flight, mission: Mission) -> Flight: ...
-
-    def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight: ...
-
-
-@contextmanager
-def physics_for(
-    command: str | None, timeout: float | None, protocol: int | None
-) -> Iterator[Physics]:
-    """Yield the engine that these options name, or else lander's own physics."""
-    if (command, timeout, protocol) == (None, None, None):  # spare a short run the imports
-        yield runner
-        return
-    from lander_cli.backends.engine import running
-
-    with running(command, timeout, protocol) as engine:
-        yield engine or runner
 
 
 def pilot_spec(pilot: str | Pilot | None) -> str | None:

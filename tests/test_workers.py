@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGTE
 
 POOL = """
 import pathlib, signal, time
-from lander_cli.workers.pool import parallel_map
+from lander_cli.workers.parallel import parallel_map
 
 def work(item):
     if item == "quick":

@@ -10,7 +10,7 @@ from lander_cli.flight.discovery import Sources, as_sources, find_sources, label
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.text import counted, number, printable
-from lander_cli.workers.pool import Progress, parallel_map
+from lander_cli.workers.parallel import Progress, parallel_map
 
 _LACKS = {
     "outcome": "no flight ends so",

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from lander_cli.cli import console
-from lander_cli.cli.help import Command, Group
+from lander_cli.cli.help import Command, CommandGroup
 from lander_cli.cli.memory import fit_address_limit
 from lander_cli.errors import ANNOUNCE_COMPILING, LanderError, LanderWarning, Terminated
 from lander_cli.version import __version__
@@ -81,7 +81,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 def build_app(wanted: str = "") -> typer.Typer:
     """Build the app. Loading only the wanted command is quicker than loading them all."""
-    app = typer.Typer(cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=CommandGroup, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_lander)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module = import_module(f"{__name__}.{name.replace('-', '_')}")

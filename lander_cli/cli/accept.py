@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.cli.verdicts import conclude
 
 EXAMPLE = "lander accept replays --dry-run"
@@ -33,8 +35,21 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Rewrite the flights that differ today, and write those that a folder's missions lack."""
-    from lander_cli.gate.accept import accept
-
+    project = Project()
     with console.progress("Accepting") as advance, console.stdout_kept_clean():
-        report = options.call(accept, options.with_defaults(locals()), paths, progress=advance)
+        report = lander.accept(
+            paths,
+            overrides=overrides,
+            config=config,
+            **project.tolerance(atol, rtol, ignore),
+            allow_flips=allow_flips,
+            dry_run=dry_run,
+            **project.engine(engine, engine_protocol, engine_timeout),
+            pilot_timeout=pilot_timeout,
+            summary=summary,
+            only=only,
+            shard=shard,
+            jobs=project.jobs(jobs),
+            progress=advance,
+        )
     conclude(report, as_json, everything)

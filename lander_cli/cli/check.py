@@ -1,7 +1,9 @@
 """`lander check`."""
 
+import lander_cli as lander
 from lander_cli.cli import console, options
-from lander_cli.cli.verdicts import conclude
+from lander_cli.cli.project import Project
+from lander_cli.cli.verdicts import Outputs, conclude
 
 EXAMPLE = "lander check flights --set limits.max_tilt=5"
 
@@ -20,8 +22,15 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Judge stored flights against their limits, or others. It never simulates."""
-    from lander_cli.gate.check import check
-
+    project = Project()
     with console.progress("Checking") as advance:
-        report = options.call(check, options.with_defaults(locals()), paths, progress=advance)
-    conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)
+        report = lander.check(
+            paths,
+            overrides=overrides,
+            config=config,
+            only=only,
+            shard=shard,
+            jobs=project.jobs(jobs),
+            progress=advance,
+        )
+    conclude(report, as_json, everything, Outputs(junit, markdown, html))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.text import counted
@@ -19,10 +20,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """List what stored flights exercise, and what they never do. It never simulates."""
-    from lander_cli.analysis.coverage import coverage
-
     with console.progress("Reading") as advance:
-        found = options.call(coverage, locals(), paths, progress=advance)
+        found = lander.coverage(paths, only=only, jobs=jobs, progress=advance)
     if as_json:
         console.say_json(found.summary())
     else:

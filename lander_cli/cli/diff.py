@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
-from lander_cli.cli.verdicts import conclude
+from lander_cli.cli.project import Project
+from lander_cli.cli.verdicts import Outputs, conclude
 
 EXAMPLE = "lander diff before.parquet after.parquet --atol 1e-6"
 
@@ -27,10 +29,15 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare two flights, or two folders paired by name. It never simulates."""
-    from lander_cli.gate.diff import diff
-
+    project = Project()
     with console.progress("Comparing") as advance:
-        report = options.call(
-            diff, options.with_defaults(locals()), expected, actual, progress=advance
+        report = lander.diff(
+            expected,
+            actual,
+            **project.tolerance(atol, rtol, ignore),
+            only=only,
+            shard=shard,
+            jobs=project.jobs(jobs),
+            progress=advance,
         )
-    conclude(report, as_json, everything, junit=junit, markdown=markdown, html=html)
+    conclude(report, as_json, everything, Outputs(junit, markdown, html))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 
@@ -15,7 +16,5 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Write a flight's frames as a table, which `run --inputs` can fly again."""
-    from lander_cli.flight.export import export
-
-    export(path, output)
+    lander.export(path, output)
     console.say_written(output, as_json)

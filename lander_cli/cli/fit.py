@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.text import counted, number
@@ -25,9 +26,9 @@ def command(
 
     It needs SciPy, which comes with lander's extra `fit`.
     """
-    from lander_cli.analysis.fit.api import fit
-
-    result = options.call(fit, locals(), paths)
+    result = lander.fit(
+        paths, free=free, output=output, overrides=overrides, config=config, only=only
+    )
     if as_json:
         console.say_json(result.summary() | ({"path": str(output)} if output else {}))
         return

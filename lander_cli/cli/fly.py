@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.cli.summary import say_flight
 
 if TYPE_CHECKING:
@@ -34,8 +36,6 @@ def command(
 
     It needs websockets, which comes with lander's extra `fly`.
     """
-    from lander_cli.cockpit.api import fly
-
     results: list[dict[str, Any]] = []
     configs: list[str] = []
 
@@ -56,10 +56,22 @@ def command(
         if as_json:
             console.say_json({"results": results, "configs": configs})
 
-    parsed = {"ghost": ghost or (), "size": options.pair(size, "--size", "960x540")}
     try:
-        given = options.with_defaults(locals(), engine_only=True)
-        options.call(fly, given, mission, output, open_browser=not no_open, **parsed)
+        lander.fly(
+            mission,
+            output,
+            overrides=overrides,
+            config=config,
+            seed=seed,
+            **Project().engine(engine, engine_protocol, engine_timeout),
+            ghost=ghost or (),
+            size=options.pair(size, "--size", "960x540"),
+            zoom=zoom,
+            open_browser=not no_open,
+            on_ready=on_ready,
+            on_saved=on_saved,
+            on_config=on_config,
+        )
     except (KeyboardInterrupt, SystemExit):  # Ctrl-C or SIGTERM, once all is saved
         conclude()
         raise

@@ -21,6 +21,6 @@ class Command(TyperCommand):
         return ["[OPTIONS]", *(str(p.metavar) for p in self.params if isinstance(p, TyperArgument))]
 
 
-class Group(TyperGroup):
+class CommandGroup(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
         return _without_types(super().get_params(ctx))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.cli.summary import say_flight
@@ -75,25 +76,35 @@ def command(
     from lander_cli.files import check_outputs
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.telemetry.importer import import_episodes, import_flight
+    from lander_cli.telemetry.importer import ImportKeywords
 
     named = Recipe.of(mission).changed(Overrides(overrides, config)).files() if mission else []
     inputs = [*table, config, *named]
     check_outputs([output], inputs)
-    parsed = {
-        "map": _pairs("--map", sources),
-        "scale": _numbers("--scale", scales),
-        "offset": _numbers("--offset", offsets),
-    }
+    given = ImportKeywords(
+        mission=mission,
+        map=_pairs("--map", sources),
+        scale=_numbers("--scale", scales),
+        offset=_numbers("--offset", offsets),
+        start=start,
+        end=end,
+        touchdown_at=touchdown_at,
+        rate=rate,
+        rows=rows,
+        sort=sort,
+        decimal=decimal,
+        keep=keep,
+        date_order=date_order,
+        sheet=sheet,
+        raw=raw,
+        derive_controls=derive_controls,
+        overrides=overrides,
+        config=config,
+    )
     if not split:
-        result = _save(options.call(import_flight, locals(), table, **parsed), output, as_json)
+        result = _save(lander.import_flight(table, **given), output, as_json)
     else:
-        given = {
-            name: value
-            for name, value in locals().items()
-            if name in (import_flight.__kwdefaults__ or ())
-        }
-        flights = import_episodes(table, **given, **parsed)
+        flights = lander.import_episodes(table, **given)
         digits = len(str(len(flights)))
         paths = [output.with_stem(f"{output.stem}-{n + 1:0{digits}}") for n in range(len(flights))]
         check_outputs(paths, inputs)
@@ -105,8 +116,10 @@ def command(
 def _save(flight: "Flight", path: Path, as_json: bool) -> dict[str, Any]:
     """Write a flight, and print it unless JSON is wanted. Returns what that would hold."""
     flight.save(path)
+    from lander_cli.flight.origin import notes_of
+
     if not as_json:
-        for note in flight.origin.notes or ():
+        for note in notes_of(flight.origin):
             console.say(note)
         say_flight(flight, path=path)
     return flight.summary() | {"path": str(path), "origin": flight.origin.summary()}

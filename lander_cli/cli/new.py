@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import completion, console, options
 from lander_cli.cli.options import option
 from lander_cli.text import command_line
@@ -21,10 +22,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Write a commented mission to edit."""
-    from lander_cli.missions.template import new_mission
-
     path = path if path.suffix or not path.name else path.with_suffix(".toml")
-    new_mission(path, source)
+    lander.new_mission(path, source)
     if as_json:
         console.say_json({"path": str(path)})
     else:

@@ -1,20 +1,15 @@
 """Arguments and options that are spelled the same wherever they apply."""
 
 import glob
-import inspect
-import json
 import os
 import re
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from lander_cli.cli import completion, console
+from lander_cli.cli import completion
 from lander_cli.errors import LanderError, quoted
-
-R = TypeVar("R")
 
 
 def option(metavar: str | None, help: str, *names: str, **more: Any) -> Any:
@@ -77,7 +72,7 @@ Engine = Annotated[
     str | None, option("COMMAND", "Let this program simulate.", "--engine", envvar="LANDER_ENGINE")
 ]
 EngineProtocol = Annotated[
-    int | None, option("1|2", "Default: the mission's, or else 1.", "--engine-protocol")
+    int | None, option("2", "The only protocol is 2.", "--engine-protocol", hidden=True)
 ]
 EngineTimeout = Annotated[
     float | None, option("SECONDS", "For each flight; default 60.", "--engine-timeout")
@@ -109,34 +104,6 @@ Vary = Annotated[
 ]
 SampleSeed = Annotated[int, option("N", "Draw other cases.", "--sample-seed")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.", "--scheduler")]
-
-
-def call(function: Callable[..., R], given: Mapping[str, Any], *arguments: Any, **more: Any) -> R:
-    """Call an API function, passing each of a command's options as the keyword of the same name.
-
-    `given` is the command's `locals()`. `more` adds keywords, or replaces those that need parsing.
-    """
-    parameters = inspect.signature(function).parameters.values()
-    names = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
-    return function(*arguments, **{name: given[name] for name in names & given.keys()} | more)
-
-
-def with_defaults(given: Mapping[str, Any], engine_only: bool = False) -> dict[str, Any]:
-    """Return a command's options, with `.lander.toml` for those that were not given."""
-    if engine_only and not given["engine"]:
-        return dict(given)
-    from lander_cli.files import display_path
-    from lander_cli.gate.defaults import defaults_for
-
-    wanted = {k: v for k, v in given.items() if k.startswith("engine") or not engine_only}
-    path, values = defaults_for(wanted, Path.cwd())
-    # These loosen the gate, so they are never applied in silence.
-    if path and (
-        loosening := [key for key in ("atol", "rtol", "ignore", "refly") if values.get(key)]
-    ):
-        said = ", ".join(f"{key} = {json.dumps(values[key])}" for key in loosening)
-        console.say(f"from {display_path(path)}: {said}", aside=True)
-    return {**given, **values}
 
 
 def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:

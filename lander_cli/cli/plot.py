@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 
@@ -20,7 +21,6 @@ def command(
 ) -> None:
     """Chart the path and the instruments, with the limits marked. Several flights overlay."""
     from lander_cli.flight.discovery import find_drawable
-    from lander_cli.reports.charts import plot
 
-    plot(find_drawable(paths, only), output, column=column)
+    lander.plot(find_drawable(paths, only), output, column=column)
     console.say_written(output, as_json)

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.text import counted
 
 EXAMPLE = "lander rank apollo11 auto pilots/*.py -n 1000 --vary 'start.vx=normal(0,5)' -o ranks.csv"
@@ -37,12 +39,23 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fly many pilots on the same cases, blind, and rank them. This is not a sandbox."""
-    from lander_cli.sweeps.rank import rank
-
-    given = options.with_defaults(locals(), engine_only=True)
     specs = [spec for pilot in pilots for spec in _expanded(pilot)]
     with console.progress("Ranking") as advance:
-        found = options.call(rank, given, mission, specs, n, progress=advance)
+        found = lander.rank(
+            mission,
+            specs,
+            n,
+            vary=vary,
+            sample_seed=sample_seed,
+            output=output,
+            pilot_timeout=pilot_timeout,
+            overrides=overrides,
+            config=config,
+            seed=seed,
+            **Project().engine(engine, engine_protocol, engine_timeout),
+            jobs=jobs,
+            progress=advance,
+        )
     if as_json:
         console.say_json(found.summary() | ({"path": str(output)} if output else {}))
         return

@@ -4,10 +4,11 @@ import os
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.errors import LanderError, quoted
@@ -20,6 +21,32 @@ EXAMPLE = "lander render apollo11.parquet -o touchdown.mp4 --start -3 --slowmo 4
 
 _time = partial(option, rich_help_panel="Time")
 _picture = partial(option, rich_help_panel="Picture")
+
+
+class _Picture(TypedDict):
+    """The keywords that one video and a folder of them share."""
+
+    size: tuple[int, int] | None
+    fps: float | None
+    slowmo: float | None
+    slowmo_window: tuple[float, float] | None
+    slowmo_touchdown: float | None
+    speed: float | None
+    duration: float | None
+    start: float | None
+    end: float | None
+    at: float | None
+    outro: float | None
+    sheet: tuple[int, int] | None
+    camera: str
+    zoom: float
+    hud: bool
+    debug: bool
+    readout: tuple[str, ...]
+    theme: str | None
+    units: str
+    title: str | None
+    caption: tuple[tuple[float, str], ...]
 
 
 def _expanded(paths: list[Path] | None) -> list[Path]:
@@ -102,18 +129,32 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Film a stored flight, or many into a folder."""
-    from lander_cli.video.options import DEFAULTS, Options, captions_from
-    from lander_cli.video.renderer import render_file
+    from lander_cli.video.options import DEFAULTS, VideoOptions, captions_from
 
-    parsed = {
-        "size": options.pair(size, "--size", "1280x720"),
-        "sheet": options.pair(sheet, "--sheet", "4x3"),
-        "slowmo_window": _window(slowmo_window),
-        "readout": tuple(readout or ()),
-        "caption": captions_from(caption),
-    }
-    asked, ghosts = Options.among(locals() | parsed), ghost or ()
-    paths = paths or []
+    asked = _Picture(
+        size=options.pair(size, "--size", "1280x720"),
+        fps=fps,
+        slowmo=slowmo,
+        slowmo_window=_window(slowmo_window),
+        slowmo_touchdown=slowmo_touchdown,
+        speed=speed,
+        duration=duration,
+        start=start,
+        end=end,
+        at=at,
+        outro=outro,
+        sheet=options.pair(sheet, "--sheet", "4x3"),
+        camera=camera,
+        zoom=zoom,
+        hud=hud,
+        debug=debug,
+        readout=tuple(readout or ()),
+        theme=theme,
+        units=units,
+        title=title,
+        caption=captions_from(caption),
+    )
+    paths, ghosts = paths or [], ghost or ()
     many = len(paths) > 1 or any(map(os.path.isdir, paths)) or format or only or shard or scheduler
     if os.path.isdir(output) and output.suffix.lower() not in DEFAULTS:
         many = True
@@ -125,7 +166,15 @@ def command(
     if not (many and paths):
         with console.progress("Rendering") as advance:
             flight = paths[0] if paths else None
-            render_file(flight, output, asked, ghosts, advance, beside or (), swarm or ())
+            lander.render(
+                flight,
+                output,
+                **asked,
+                ghost=ghosts,
+                beside=beside or (),
+                swarm=swarm or (),
+                progress=advance,
+            )
         console.say_written(output, as_json)
         return
 
@@ -133,7 +182,18 @@ def command(
 
     format = format or ("png" if sheet or at is not None else "mp4")
     with console.progress("Rendering") as advance:
-        results = options.call(render_folder, locals(), paths, output, asked, progress=advance)
+        results = render_folder(
+            paths,
+            output,
+            VideoOptions(**asked),
+            format=format,
+            ghosts=ghosts,
+            only=only,
+            shard=shard,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=advance,
+        )
     _say_results(results, as_json)
 
 

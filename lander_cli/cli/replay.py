@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.cli.summary import say_flight
 
 EXAMPLE = "lander replay crash.parquet --at 5 --pilot auto -o saved.parquet"
@@ -29,16 +31,24 @@ def command(
 ) -> None:
     """Simulate a stored flight again, from its own mission and controls."""
     from lander_cli.files import check_outputs, check_parquet_name
-    from lander_cli.flight.reader import load
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.simulate import replay
 
-    stored = load(path)
+    stored = lander.load(path)
     changes = Overrides(overrides, config, seed, inputs, pilot)
     check_outputs([output], [path, *changes.files(stored.kind.settings)])
     check_parquet_name(output)
     with console.stdout_kept_clean():
-        flight = options.call(replay, options.with_defaults(locals(), engine_only=True), stored)
+        flight = lander.replay(
+            stored,
+            at=at,
+            inputs=inputs,
+            pilot=pilot,
+            pilot_timeout=pilot_timeout,
+            overrides=overrides,
+            config=config,
+            seed=seed,
+            **Project().engine(engine, engine_protocol, engine_timeout),
+        )
     if output:
         flight.save(output)
     say_flight(flight, as_json, path=output)

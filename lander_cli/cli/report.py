@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import options
-from lander_cli.cli.verdicts import conclude
+from lander_cli.cli.verdicts import Outputs, conclude
 
 EXAMPLE = "lander report shard-1.json shard-2.json --junit junit.xml"
 
@@ -28,7 +29,6 @@ def command(
 ) -> None:
     """Merge the results of several shards into one report. A missing shard fails it."""
     from lander_cli.files import check_outputs
-    from lander_cli.gate.merge import merge_reports
 
     check_outputs([junit, markdown, html], paths)
-    conclude(merge_reports(paths), as_json, everything, junit=junit, markdown=markdown, html=html)
+    conclude(lander.merge_reports(paths), as_json, everything, Outputs(junit, markdown, html))

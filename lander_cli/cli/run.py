@@ -4,8 +4,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.cli.summary import say_flight
 
 EXAMPLE = "lander run apollo11 --set start.vx=5 --video landing.mp4"
@@ -38,24 +40,32 @@ def command(
     from lander_cli.files import check_outputs, check_parquet_name, plain_name, reserved_path
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.simulate import run
 
     changes = Overrides(overrides, config, seed, inputs, pilot)
     recipe = Recipe.of(mission).changed(changes)
     check_outputs([output, video], recipe.files())
     check_parquet_name(output)
     if video:
-        from lander_cli.video.renderer import check_format, render
+        from lander_cli.video.renderer import check_format
         from lander_cli.video.theme_file import theme_in
 
         check_format(video)
         theme = theme_in(recipe)
     with console.stdout_kept_clean():
-        flight = options.call(run, options.with_defaults(locals(), engine_only=True), mission)
+        flight = lander.run(
+            mission,
+            inputs=inputs,
+            pilot=pilot,
+            pilot_timeout=pilot_timeout,
+            overrides=overrides,
+            config=config,
+            seed=seed,
+            **Project().engine(engine, engine_protocol, engine_timeout),
+        )
     default = plain_name(flight.name, ".parquet")
     with nullcontext(output) if output else reserved_path(default) as output:
         flight.save(output)
     if video:
         with console.progress("Rendering") as advance:
-            render(flight, video, theme=theme, progress=advance)
+            lander.render(flight, video, theme=theme, progress=advance)
     say_flight(flight, as_json, path=output, video=video)

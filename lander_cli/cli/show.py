@@ -44,10 +44,12 @@ def command(
         console.say_json(flight.summary() | more)
     else:
         say_flight(flight)
+        from lander_cli.flight.origin import notes_of
+
         origin = flight.origin
         source = f"{origin.source} {origin.name or ''}".rstrip()
         console.say(f"  origin {source}{', by an engine' * bool(origin.engine)}")
-        for note in origin.notes or ():
+        for note in notes_of(origin):
             console.say("    ", note)
         _say_contents(flight)
         _say_mission(flight.mission.model_dump())

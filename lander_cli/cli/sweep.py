@@ -1,14 +1,15 @@
 """`lander sweep`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
+from lander_cli.cli.project import Project
 from lander_cli.cli.summary import say_flight
 from lander_cli.cli.sweep_summary import say_sweep, verdicts_on
 from lander_cli.errors import LanderError
@@ -18,6 +19,20 @@ if TYPE_CHECKING:
     from lander_cli.sweeps.results import Case, Sweep
 
 EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --plot sweep.png"
+
+
+class _CaseKeywords(TypedDict):
+    """What decides each case, whether it is flown alone or in the sweep."""
+
+    vary: list[str] | None
+    sample_seed: int
+    inputs: Path | None
+    pilot: str | None
+    pilot_timeout: float | None
+    overrides: list[str] | None
+    config: Path | None
+    seed: int | None
+    blind: bool
 
 
 def command(
@@ -73,7 +88,6 @@ def command(
     from lander_cli.files import check_outputs, check_parquet_name, suffix_of
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
-    from lander_cli.sweeps.api import sweep, sweep_case
 
     for name, share in ("--min-success", min_success), ("--max-invalid", max_invalid):
         if share is not None and not 0.0 <= share <= 1.0:
@@ -88,7 +102,18 @@ def command(
         check_filmable(recipe, video)
     check_parquet_name(output)
 
-    asked = options.with_defaults(locals(), engine_only=True)
+    on = Project().engine(engine, engine_protocol, engine_timeout)
+    cases = _CaseKeywords(
+        vary=vary,
+        sample_seed=sample_seed,
+        inputs=inputs,
+        pilot=pilot,
+        pilot_timeout=pilot_timeout,
+        overrides=overrides,
+        config=config,
+        seed=seed,
+        blind=blind,
+    )
     if case is not None:
         unused = {
             "--against": against,
@@ -103,28 +128,52 @@ def command(
         for name in (name for name, value in unused.items() if value is not None):
             raise LanderError("cannot take effect beside --case", name, "Leave it out.")
         with console.stdout_kept_clean():
-            flight = options.call(sweep_case, asked, mission, case)
+            flight = lander.sweep_case(mission, case, **cases, **on)
         if output:
             flight.save(output)
         say_flight(flight, as_json, path=output)
         return
 
-    one_case = _case_arguments(mission, asked)
+    one_case = _case_arguments(mission, cases, engine)
     try:
         with console.progress("Sweeping") as advance, console.stdout_kept_clean():
-            found = options.call(sweep, asked, mission, n, progress=advance)
+            found = lander.sweep(
+                mission,
+                n,
+                **cases,
+                **on,
+                output=output,
+                against=against,
+                against_engine=against_engine,
+                keep_failures=keep_failures,
+                keep_corpus=keep_corpus,
+                worst=worst,
+                pilot_errors=pilot_errors,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=advance,
+            )
     except LanderError as error:
         if error.case is not None:
             error.remedy += f" To fly that case: {command_line(*one_case, '--case', error.case)}"
         raise
     if plot:
-        from lander_cli.reports.sweep_charts import plot_sweep
-
-        plot_sweep(found, plot)
+        lander.plot_sweep(found, plot)
     if video:
         with console.progress("Rendering") as advance, console.stdout_kept_clean():
-            if not options.call(film_sweep, asked, recipe, found.cases, video, progress=advance):
-                video = None
+            filmed = film_sweep(
+                recipe,
+                found.cases,
+                video,
+                vary=vary,
+                sample_seed=sample_seed,
+                engine=engine,
+                engine_timeout=on["engine_timeout"],
+                pilot_timeout=pilot_timeout,
+                blind=blind,
+                progress=advance,
+            )
+        video = video if filmed else None
     found = _with_commands(found, one_case)
 
     verdicts = verdicts_on(found, min_success, max_invalid)
@@ -148,12 +197,19 @@ def command(
     raise typer.Exit(1 if passed is False else 0)
 
 
-def _case_arguments(mission: str, asked: Mapping[str, Any]) -> list[str]:
+def _case_arguments(mission: str, asked: _CaseKeywords, engine: str | None) -> list[str]:
     """Return the words of a command that flies one of this sweep's cases, but for `--case`."""
     given = [("--vary", each) for each in asked["vary"] or ()]
     given += [("--set", each) for each in asked["overrides"] or ()]
-    names = "inputs", "pilot", "pilot_timeout", "config", "seed", "engine", "engine_protocol"
-    given += [(f"--{n.replace('_', '-')}", str(asked[n])) for n in names if asked[n] is not None]
+    single = {
+        "--inputs": asked["inputs"],
+        "--pilot": asked["pilot"],
+        "--pilot-timeout": asked["pilot_timeout"],
+        "--config": asked["config"],
+        "--seed": asked["seed"],
+        "--engine": engine,
+    }
+    given += [(name, str(value)) for name, value in single.items() if value is not None]
     given += [("--sample-seed", str(asked["sample_seed"]))] if asked["sample_seed"] else []
     return [
         "sweep",

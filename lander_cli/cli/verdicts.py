@@ -2,25 +2,39 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import typer
 
+import lander_cli as lander
 from lander_cli.cli.console import Tinted, good_or_bad, say, say_json
 
 if TYPE_CHECKING:
-    from lander_cli.gate.results import Report
     from lander_cli.reports.findings import Finding
     from lander_cli.reports.overview import Overview
+    from lander_cli.reports.report import Report
 
 _IN_FULL, _IN_BRIEF = 5, 25
 
 
-def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: Any) -> NoReturn:
-    """Print and write a report, and exit with its status. `files` are `write_report`'s keywords."""
+class Outputs(NamedTuple):
+    """The keywords of `write_report`."""
+
+    junit: Path | None = None
+    markdown: Path | None = None
+    html: Path | None = None
+    video: Path | None = None
+    engine: str | None = None
+    engine_timeout: float | None = None
+
+
+def conclude(
+    report: "Report[Any]", as_json: bool, everything: bool, outputs: Outputs | None = None
+) -> NoReturn:
+    """Print and write a report, and exit with its status."""
     from lander_cli.reports.github import annotations
     from lander_cli.reports.overview import overview_of
-    from lander_cli.reports.writer import write_report
 
     overview = overview_of(report)
     errors = [finding for finding in overview.findings if finding.is_error]
@@ -33,13 +47,26 @@ def conclude(report: "Report[Any]", as_json: bool, everything: bool, **files: An
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for line in annotations(overview):
             say(line, aside=as_json)  # the runner reads both streams
-    write_report(report, **files)
+    if outputs and any(outputs[:4]):
+        _write(report, outputs, as_json)
     if as_json:
         say_json(report.summary())
-    else:
-        for path in filter(None, map(files.get, ("junit", "markdown", "html"))):
-            say(f"wrote {path}")
     raise typer.Exit(report.exit_status)
+
+
+def _write(report: "Report[Any]", outputs: Outputs, as_json: bool) -> None:
+    junit, markdown, html, video, engine, timeout = outputs
+    videos = lander.write_report(
+        report,
+        junit=junit,
+        markdown=markdown,
+        html=html,
+        video=video,
+        engine=engine,
+        engine_timeout=timeout,
+    )
+    for path in filter(None, videos if as_json else (*videos, junit, markdown, html)):
+        say(f"wrote {path}", aside=as_json)
 
 
 def _say_overview(overview: "Overview", everything: bool) -> None:

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
+import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
-from lander_cli.cli.verdicts import conclude
+from lander_cli.cli.project import Project
+from lander_cli.cli.verdicts import Outputs, conclude
 
 EXAMPLE = "lander verify flights --set physics.gravity=1.63 --html report.html"
 
@@ -42,17 +44,25 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
-    from lander_cli.gate.verify import verify
-
-    given = options.with_defaults(locals())
+    project = Project()
+    on = project.engine(engine, engine_protocol, engine_timeout)
     with console.progress("Verifying") as advance:
-        report = options.call(verify, given, paths, refly=bool(given["refly"]), progress=advance)
-    if video:
-        from lander_cli.reports.flip_videos import film_flips
-
-        for path in film_flips(report, video, engine, given["engine_timeout"]):
-            console.say(f"wrote {path}", aside=as_json)
-    files = {"junit": junit, "markdown": markdown, "html": html}
+        report = lander.verify(
+            paths,
+            overrides=overrides,
+            config=config,
+            **project.tolerance(atol, rtol, ignore),
+            refly=project.refly(refly),
+            **on,
+            only=only,
+            shard=shard,
+            jobs=project.jobs(jobs),
+            scheduler=scheduler,
+            progress=advance,
+        )
     conclude(
-        report, as_json, everything, engine=engine, engine_timeout=given["engine_timeout"], **files
+        report,
+        as_json,
+        everything,
+        Outputs(junit, markdown, html, video, engine, on["engine_timeout"]),
     )

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lander_cli.backends.engine import running
+from lander_cli.backends import open_backend
 from lander_cli.cockpit.attempt import Attempt
 from lander_cli.cockpit.logbook import Logbook, OnConfig, OnSaved
 from lander_cli.cockpit.session import Session
@@ -21,7 +21,7 @@ from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import force_mode
 from lander_cli.physics import kind_named
-from lander_cli.video.options import Options
+from lander_cli.video.options import VideoOptions
 from lander_cli.video.painters import Look
 from lander_cli.video.renderer import Source, ghosts_of
 from lander_cli.video.theme_file import load_theme, theme_in
@@ -63,7 +63,7 @@ def fly(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         ghost: One or more flights to race against.
         size: The picture's width and height in pixels. The default is 960×540.
@@ -79,33 +79,29 @@ def fly(
         remedy = 'In a clone of lander: pip install ".[fly]"'
         raise LanderError("needs websockets", "fly", remedy) from None
 
-    Options(size=size, zoom=zoom).check(".png")
-    tuning = Tuning(mission, Overrides(overrides, config, seed).for_protocol(engine_protocol))
-    flown, kind = tuning.mission, kind_named(tuning.mission.kind)
-    if engine and not flown.engine_protocol:
-        cause = (
-            "needs protocol 2 to be flown by hand, since protocol 1 fixes the controls beforehand"
-        )
-        raise LanderError(cause, "--engine", "Add --engine-protocol 2.")
-    path = Path(plain_name(flown.name, ".parquet") if output is None else output)
-    check_parquet_name(path)
-    check_outputs([path], [])
-    look = Look(size or _SIZE, zoom=zoom, ghosts=ghosts_of(flown, ghost), live=True)
-    if theme := theme_in(tuning.recipe):
-        look = replace(look, theme=load_theme(theme))
-    logbook = Logbook(path, on_saved, on_config)
+    VideoOptions(size=size, zoom=zoom).check(".png")
 
     def ready(address: str) -> None:
         on_ready(address)
         if open_browser:  # which may not return until the browser is closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    compiled = kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS
-    with force_mode(compiled), running(engine, engine_timeout, engine_protocol) as program:
-        live = program.second if program and program.speaking(flown) else None
-        _rehearse(Attempt(flown, live))
-        session = Session(tuning, logbook, look, fits_page=size is None, engine=live)
-        ending = _serve(Server(session), ready)
+    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+        tuning = Tuning(mission, backend.adopt(Overrides(overrides, config, seed)))
+        flown, kind = tuning.mission, kind_named(tuning.mission.kind)
+        path = Path(plain_name(flown.name, ".parquet") if output is None else output)
+        check_parquet_name(path)
+        check_outputs([path], [])
+        look = Look(size or _SIZE, zoom=zoom, ghosts=ghosts_of(flown, ghost), live=True)
+        if theme := theme_in(tuning.recipe):
+            look = replace(look, theme=load_theme(theme))
+        logbook = Logbook(path, on_saved, on_config)
+        with force_mode(
+            kind.several_rows or flown.sim.rate * flown.sim.substeps > _INTERPRETED_STEPS
+        ):
+            _rehearse(Attempt(flown, backend))
+            session = Session(tuning, logbook, look, fits_page=size is None, backend=backend)
+            ending = _serve(Server(session), ready)
     logbook.save()
     if ending is not None:
         signal.raise_signal(ending)

@@ -4,24 +4,21 @@ from math import ceil
 
 import numpy as np
 
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.engines.program import EngineError
-from lander_cli.backends.engines.simulation import EngineSimulation
-from lander_cli.backends.protocol2 import Protocol2
-from lander_cli.backends.runner import finish_flight, start_simulation
 from lander_cli.cockpit.buttons import working_keys
 from lander_cli.controls.driver import cues_for
 from lander_cli.controls.keyboard import Keyboard
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
+from lander_cli.flight.origin import ByHand, engine_ground
 from lander_cli.model.schema import concatenate
 from lander_cli.model.settings import Mission
 from lander_cli.model.verdict import Verdict
-from lander_cli.physics import kind_for
-from lander_cli.physics.kind import Simulation
 
 Place = tuple[float, float]  # in the world
 
-_BY_HAND = Origin("hand")
+_BY_HAND = ByHand()
 # Painting must not slow down as a flight goes on, so it sees only the latest rows.
 # They go one at a time, or a camera that depends on them would jump.
 _MOST_ROWS = 3000
@@ -32,21 +29,18 @@ class Attempt:
     """A frame is simulated as soon as the clock enters it. A picture then lies between two known
     states, so it is smooth at any rate or speed, and a key shows in the very next one."""
 
-    def __init__(self, mission: Mission, engine: Protocol2 | None = None) -> None:
-        self._simulation: Simulation
-        self.mission, self.kind = (
+    def __init__(self, mission: Mission, backend: Backend = BUILT_IN) -> None:
+        self._run = backend.start(mission)
+        self.mission, self.kind, self._simulation = (
             mission,
-            engine.kind_for(mission) if engine else kind_for(mission),
+            backend.kind_for(mission),
+            self._run.simulation,
         )
         self.bindings = working_keys(self.kind, mission)
         self.keyboard = Keyboard(self.bindings, self.kind.stored_controls, mission.sim.rate)
         self._pointer: Place | None = None  # where it is pressed
         self._tap: Place | None = None  # the same since the last frame, even if released again
         self.clock = 0.0  # seconds of flight, which run on after its end
-        if engine:
-            self._simulation = engine.start(mission)
-        else:
-            self._simulation, self._writer = start_simulation(mission)
         self._rows = self._simulation.present()
 
     @property
@@ -82,17 +76,16 @@ class Attempt:
 
     def lately(self) -> Flight:
         """Return enough of the flight so far to paint its present."""
-        simulation, origin = self._simulation, _BY_HAND
-        if isinstance(simulation, EngineSimulation):
-            origin = simulation.marked(origin)
-        columns, events = self.kind.columns, simulation.events()
+        origin, columns, events = (
+            self._run.marked(_BY_HAND),
+            self.kind.columns,
+            self._simulation.events(),
+        )
         return Flight(self.mission, self._rows, Verdict("STOPPED"), origin, columns, events)
 
     def flight(self) -> Flight:
         """End the attempt, and return its whole flight."""
-        if isinstance(self._simulation, EngineSimulation):
-            return with_rules(self._simulation.flight(_BY_HAND))
-        return with_rules(finish_flight(self.mission, self._simulation, self._writer, _BY_HAND))
+        return with_rules(self._run.flight(_BY_HAND))
 
     def _note_present(self, before: int) -> None:
         newest = int(self._rows["frame"].searchsorted(before))
@@ -103,19 +96,19 @@ class Attempt:
             self._rows[name][newest - first :] = self._rows[name][-1]
 
 
-def scene_of(mission: Mission, engine: Protocol2 | None) -> Flight:
+def scene_of(mission: Mission, backend: Backend) -> Flight:
     """Return a flight from which a painter can lay out the mission's scenery.
 
     An engine that does not tell its terrain shows where the ground is only when a craft gets there,
     so one is dropped first.
     """
-    attempt = Attempt(mission, engine)
+    attempt = Attempt(mission, backend)
     start = attempt.lately()
-    if engine is None or start.origin.ground or mission.kind != "lander":
+    if not mission.for_engine or engine_ground(start.origin) or mission.kind != "lander":
         return start
     try:
         attempt.advance(_LONGEST_FALL / mission.sim.rate)
     except EngineError:  # a pilot may never meet this fault, and is told of it if they do
-        engine.close()
+        backend.close()
         return start
     return attempt.lately()

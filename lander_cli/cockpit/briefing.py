@@ -19,7 +19,7 @@ _ENGINE_NOTES = (
 def briefing(mission: Mission) -> dict[str, Any]:
     """Return the `goal` in a sentence, the `terms` that it has to meet, and `notes` on the view."""
     goal, terms, units, notes = guide_for(mission)
-    if mission.engine_protocol:
+    if mission.for_engine:
         goal = "Play by the game's own rules: its engine gives the verdict."
         terms, notes = [], list(_ENGINE_NOTES)
     terms.append(f"The attempt ends after {number(mission.sim.max_time, 's')}")
@@ -36,7 +36,7 @@ def result_of(flight: Flight) -> dict[str, Any]:
     # An engine gives a reason for a success too.
     succeeded = flight.outcome == _success(mission)
     reasons = [row._replace(passed=succeeded) for row in rows[:first_check]]
-    only_measured = bool(mission.engine_protocol)  # limits do not overrule it, but rules do
+    only_measured = mission.for_engine  # limits do not overrule it, but rules do
     checks = [
         row._replace(passed=None) if only_measured and not isinstance(check, RuleCheck) else row
         for check, row in zip(flight.checks, rows[first_check:], strict=True)

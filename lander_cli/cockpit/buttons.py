@@ -53,7 +53,7 @@ def working_keys(kind: Kind[Any], mission: Mission) -> Bindings:
         for key, actions in bindings.items()
         if not actions or any(works(*action) for action in actions.items())
     }
-    if mission.engine_protocol:
+    if mission.for_engine:
         _add_spare_keys(keys, ranges)
     return {key: actions for key, actions in keys.items() if actions}
 

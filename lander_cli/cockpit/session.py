@@ -5,7 +5,8 @@ from enum import StrEnum
 from itertools import zip_longest
 from typing import Any
 
-from lander_cli.backends.protocol2 import Protocol2
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.cockpit import messages
 from lander_cli.cockpit.attempt import Attempt, scene_of
 from lander_cli.cockpit.briefing import briefing, result_of
@@ -17,6 +18,7 @@ from lander_cli.controls.keyboard import POINTER, key_named, variant_of
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import engine_ground
 from lander_cli.video.options import OUTRO
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.timeline import card_opacity
@@ -46,10 +48,10 @@ class Session:
         logbook: Logbook,
         look: Look,
         fits_page: bool,
-        engine: Protocol2 | None = None,
+        backend: Backend = BUILT_IN,
     ) -> None:
         """With `fits_page`, a phone gets a picture of its own shape, with larger text."""
-        self._tuning, self._logbook, self._engine = tuning, logbook, engine
+        self._tuning, self._logbook, self._backend = tuning, logbook, backend
         self._look = self._usual_look = look
         self._fits_page = fits_page
         self._results: list[dict[str, Any]] = []
@@ -132,10 +134,12 @@ class Session:
     def _begin(self) -> None:
         mission = self._tuning.mission
         retuned = self._scene is None or self.attempt.mission is not mission
-        scene = scene_of(mission, self._engine) if retuned else self._scene
-        attempt = self.attempt = Attempt(mission, self._engine)
+        scene = scene_of(mission, self._backend) if retuned else self._scene
+        attempt = self.attempt = Attempt(mission, self._backend)
         assert scene is not None
-        if attempt.lately().origin.ground != scene.origin.ground:  # an engine's may be random
+        if engine_ground(attempt.lately().origin) != engine_ground(
+            scene.origin
+        ):  # it may be random
             scene = attempt.lately()
         if scene is not self._scene:
             self._scene, self._screen = scene, Screen(scene, self._look)
@@ -153,8 +157,7 @@ class Session:
     def _fail(self, error: LanderError) -> None:
         self.phase, self._notice, self._flight = Phase.FAILED, str(error), None
         warn(str(error))
-        if self._engine:
-            self._engine.close()  # the next attempt gets a new process
+        self._backend.close()  # the next attempt gets a new process
 
     def _picture(self) -> bytes:
         t, after = self.attempt.clock, 0.0

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from lander_cli.missions.loader import Recipe
-from lander_cli.model.settings import Mission, Table, sets_any
+from lander_cli.model.settings import KeyTable, Mission, sets_any
 
 Slider = dict[str, Any]
 
@@ -46,7 +46,7 @@ def sliders_for(recipe: Recipe, mission: Mission, first: Mission) -> dict[str, S
     `params`, and the keys that the user wrote.
     """
     own = dict(_own_sliders(recipe, mission, first))
-    if not mission.engine_protocol:
+    if not mission.for_engine:
         return own
     layers = (*recipe.own, *recipe.changes)
     written = {key: each for key, each in own.items() if any(up.has(key) for up in layers)}
@@ -100,5 +100,5 @@ def _reach(usual: float, most: float | None, signed: bool) -> tuple[float, float
 
 
 @cache
-def _schemas(table: type[Table]) -> dict[str, Any]:
+def _schemas(table: type[KeyTable]) -> dict[str, Any]:
     return dict(table.model_json_schema()["properties"])

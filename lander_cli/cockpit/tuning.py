@@ -7,8 +7,8 @@ from lander_cli.errors import LanderError, quoted, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.missions.layers import CONTROL_KEYS, Layer, merge
 from lander_cli.missions.loader import Recipe
-from lander_cli.missions.overrides import Overrides
-from lander_cli.missions.toml_writer import toml_lines
+from lander_cli.missions.overrides import FOR_ENGINE, Overrides
+from lander_cli.missions.toml_writer import toml_text
 from lander_cli.model.settings import Mission
 
 _PANEL = "tuning"  # as messages name it
@@ -47,7 +47,7 @@ class Tuning:
     def config(self) -> str:
         """Return a partial mission of all that was changed, here or by the command's overrides."""
         changes = self.recipe.changed(Overrides(self._values)).changes
-        values = merge([layer for layer in changes if layer.source != "--engine-protocol"])
+        values = merge([layer for layer in changes if layer is not FOR_ENGINE])
         if not values:
             raise LanderError("nothing has been changed", _PANEL, "Move a slider first.")
-        return "".join(f"{line}\n" for line in toml_lines(values))
+        return toml_text(values)

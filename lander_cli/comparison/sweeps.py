@@ -1,20 +1,29 @@
 """Compares two sweeps' tables, case by case."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from lander_cli.comparison.comparison import Comparison, Record
+from lander_cli.comparison.differences import (
+    CaseDivergence,
+    CasesCompared,
+    CasesFlipped,
+    CasesTurned,
+    ColumnGone,
+    Difference,
+    NotCompared,
+)
 from lander_cli.errors import LanderError
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.results import CaseDivergence, Result, Status, SweepChange
 from lander_cli.model.schema import Column
 from lander_cli.rules.mission_rules import NOT_JUDGED, SCORE, rules_of
 from lander_cli.sweeps.blocks import INVALID
 from lander_cli.sweeps.stored import StoredSweep
-from lander_cli.text import apart, counted, number
+from lander_cli.text import counted
 
 _PREFIXES = ("touchdown_", "finish_", "end_")
 
@@ -26,7 +35,7 @@ def column_names(sweep: StoredSweep) -> list[str]:
 
 def compare_sweeps(
     path: str, expected: StoredSweep, actual: StoredSweep, tolerance: Tolerance
-) -> Result:
+) -> Comparison:
     tolerance.check([Column(name) for name in column_names(expected)])
     if expected.cases != actual.cases:
         cause = f"has {counted(expected.cases, 'case')}, and the other sweep {actual.cases:,}"
@@ -35,7 +44,8 @@ def compare_sweeps(
     lacking = [name for name in names if name not in actual.columns]
     skipped = [name for name in lacking if name.startswith("against_")]
     counts: Counter[str] = Counter()
-    flips: Counter[str] = Counter()
+    flips: Counter[tuple[str, str]] = Counter()
+    turns: Counter[tuple[str | None, bool | None, bool | None]] = Counter()
     first, largest = None, 0.0
     rules = [r.name for s in (expected, actual) for r in rules_of(s.mission) if r.key != SCORE]
     for ours, theirs in zip(expected.batches(), actual.batches(), strict=True):
@@ -54,13 +64,13 @@ def compare_sweeps(
         before, after = _values(ours["outcome"]), _values(theirs["outcome"])
         was, now = _values(ours["passed"]), _values(theirs["passed"])
         flipped, turned = before != after, (before == after) & (was != now)  # a rule has turned
-        flips.update("failed -> passed" if each else "passed -> failed" for each in now[turned])
+        turns.update((None, not each, bool(each)) for each in now[turned])
         reasons = _values(ours["reasons"]), _values(theirs["reasons"])
         # A case that fails either way may do so under other rules.
         for row in np.flatnonzero((reasons[0] != reasons[1]) & ~flipped & ~turned).tolist():
-            if words := _turned_rule(rules, reasons[0][row], reasons[1][row]):
-                flips[words], turned[row] = flips[words] + 1, True
-        flips.update(f"{a} -> {b}" for a, b in zip(before[flipped], after[flipped], strict=True))
+            if turn := _turned_rule(rules, reasons[0][row], reasons[1][row]):
+                turns[turn], turned[row] = turns[turn] + 1, True
+        flips.update(zip(map(str, before[flipped]), map(str, after[flipped]), strict=True))
         counts.update(rows=len(ours), changed=int(changed.sum()))
         counts.update(drifted=int((beyond & ~flipped & ~turned).sum()))
         for side, batch, outcomes in ("stored", ours, before), ("today", theirs, after):
@@ -72,47 +82,32 @@ def compare_sweeps(
         for side in ("stored", "today")
     )
     error = float(largest) if np.isfinite(largest) else None
-    change = SweepChange(expected.cases, old, new, dict(flips), counts["drifted"], first, error)
-    lacking = [name for name in lacking if name not in skipped]
-    status: Status = "close" if counts["changed"] else "identical"
-    status = "flipped" if flips else "drifted" if change.drifted or lacking else status
-    notes = [*_described(change), *(f"the column {name} is gone" for name in lacking)]
+    found: list[Difference] = [
+        CasesCompared(expected.cases, old, new, counts["changed"], counts["drifted"], first, error),
+        *(CasesTurned(*turn, count) for turn, count in turns.items()),
+        *(CasesFlipped(*flip, count) for flip, count in flips.items()),
+        *(ColumnGone(name) for name in lacking if name not in skipped),
+    ]
     if skipped:
-        notes.append("not compared: the columns of --against, whose settings are not stored")
+        found.append(NotCompared("against", tuple(skipped)))
     added = [name for name in actual.columns if name not in expected.columns]
     if added := [name for name in added if name == SCORE or name.removeprefix("margin_") in rules]:
-        notes.append(f"not compared, since the stored sweep lacks them: {', '.join(added)}")
-    passed = status in ("identical", "close")
-    return Result(
-        path, status, passed, name=expected.mission.name, notes=tuple(notes), sweep=change
+        found.append(NotCompared("new", tuple(added)))
+    return Comparison(
+        path, tuple(found), Record(expected.mission.name), Record(actual.mission.name)
     )
 
 
-def _turned_rule(rules: Sequence[str], before: str, after: str) -> str | None:
-    """Describe the first rule that is among the reasons of only one side."""
-    old, new = before.split(", "), after.split(", ")
+def _turned_rule(
+    rules: Sequence[str], before: str, after: str
+) -> tuple[str, bool | None, bool | None] | None:
+    """Return the first rule on which two cases' reasons differ, and whether it holds in each."""
+    sides = before.split(", "), after.split(", ")
     for name in rules:
-        was, now = (name in side or name + NOT_JUDGED in side for side in (old, new))
-        if was != now:
-            return f"keeping {name} -> breaking it" if now else f"breaking {name} -> keeping it"
+        held, holds = (None if name + NOT_JUDGED in side else name not in side for side in sides)
+        if held != holds:
+            return name, held, holds
     return None
-
-
-def _described(change: SweepChange) -> Iterator[str]:
-    if not (first := change.first_divergence) and not change.flips:
-        return
-    old, new = (
-        "none" if rate is None else f"{number(100 * rate)}%"
-        for rate in (change.stored_success_rate, change.success_rate)
-    )
-    moved = f"stays {old}" if old == new else f"{old} -> {new}"
-    yield f"a sweep of {counted(change.cases, 'case')}: success {moved}"
-    yield from (f"{counted(count, 'case')} {flip}" for flip, count in change.flips.items())
-    if change.drifted:
-        yield f"{counted(change.drifted, 'case')} drifted"
-    if first:
-        values = " -> ".join(apart(first.expected, first.actual))
-        yield f"first difference: case {first.case}, {first.column} {values}"
 
 
 def _short(name: str) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 
 from lander_cli.controls.pilot_guard import PilotPolicy, current_policy
 from lander_cli.errors import nearest, warn
-from lander_cli.model.settings import Mission, Table
+from lander_cli.model.settings import KeyTable, Mission
 from lander_cli.rules.mission_rules import params_in_conditions
 
-T = TypeVar("T", bound=Table)
+T = TypeVar("T", bound=KeyTable)
 
 
 class WatchedParams(dict[str, Any]):
@@ -63,7 +63,7 @@ def _detached(table: T) -> T:
     """Copy all that can be changed in place. A deep copy would also walk every point and body."""
     copies: dict[str, Any] = {}
     for key, value in vars(table).items():
-        if isinstance(value, Table):
+        if isinstance(value, KeyTable):
             copies[key] = _detached(value)
         elif isinstance(value, dict | list | np.ndarray) or (key == "pads" and _vary(value)):
             copies[key] = deepcopy(value)

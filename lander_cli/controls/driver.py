@@ -1,5 +1,6 @@
 """Drivers: whatever works the controls during a flight."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -67,6 +68,26 @@ def cues_for(
             values[:, index] = _held(column, sets, np.nan) if sets.any() else np.nan
     whole = np.minimum(frames, MAX_FRAMES + 1).astype(np.int64)
     return make_cues(whole, values, conditions)
+
+
+def fixed_controls(controls: Sequence[Control], cues: Cues, frames: int) -> Frames:
+    """Return each frame's controls under cues with no conditions; NaN where a helper steers."""
+    names = [control.name for control in controls]
+    before = [0.0 if control.steers is None else np.nan for control in controls]
+    fired = cues.frames.searchsorted(np.arange(frames), side="right")
+    values = dict(zip(names, np.vstack((before, cues.values))[fired].T, strict=True))
+    for helper in controls:
+        if helper.steers:
+            values[helper.steers][~np.isnan(values.pop(helper.name))] = np.nan
+    return values
+
+
+def inputs_digest(cues: Cues, frames: int) -> str:
+    """Hash the part of a mission's `inputs` that a flight of this many frames used."""
+    used = cues.frames < frames
+    cells = np.column_stack((cues.frames[used], cues.values[used]))
+    plain = np.where(np.isnan(cells), np.inf, cells).astype("<f8")
+    return hashlib.sha256(plain.tobytes()).hexdigest()
 
 
 def _held(column: Floats, sets: Any, before: float) -> Floats:

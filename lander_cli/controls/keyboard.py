@@ -6,7 +6,7 @@ from typing import Any
 
 from lander_cli.controls.default_keys import DEFAULT_KEYS
 from lander_cli.errors import quoted, suggest
-from lander_cli.model.settings import Mission, SettingError
+from lander_cli.model.settings import Mission, SettingError, UnknownKey
 from lander_cli.physics.kind import Kind
 
 # For each key, the controls that it sets while it is held, and the levers that it moves.
@@ -115,7 +115,7 @@ def bindings_for(kind: Kind[Any], mission: Mission) -> Bindings:
         for action, value in actions.items():
             key = f"keys.{name}.{action}"
             if action not in ranges:
-                raise SettingError(key, "unknown key", suggest(action, ranges))
+                raise UnknownKey(key, suggest(action, ranges))
             low, high = ranges[action]
             if not low <= value <= high:
                 remedy = f"Give a number from {low:g} to {high:g}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import LanderError, quoted, suggest, warn
-from lander_cli.model.settings import Mission, SettingError
+from lander_cli.model.settings import Mission, SettingError, UnknownKey
 from lander_cli.physics.kind import Kind
 from lander_cli.rules.interpreter import Postfix
 from lander_cli.rules.language import numeric_params, parse_condition
@@ -60,7 +60,7 @@ def _check_step(kind: Kind[Any], key: str, step: Mapping[str, Any]) -> None:
         if needs := kind.lacking_controls.get(name):
             raise SettingError(f"{key}.{name}", f"needs {needs}", "Set that, or remove this.")
         if name not in ranges:
-            raise SettingError(f"{key}.{name}", "unknown key", suggest(name, ["when", *ranges]))
+            raise UnknownKey(f"{key}.{name}", suggest(name, ["when", *ranges]))
         low, high = ranges[name]
         if type(value) not in (int, float) or not low <= value <= high:
             raise SettingError(

@@ -16,7 +16,7 @@ from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock, sorted_by_time
 from lander_cli.tables.headers import is_among, name_key, split_header
-from lander_cli.tables.options import Options, typed
+from lander_cli.tables.options import TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import RowLimit
 
@@ -81,12 +81,12 @@ def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats
 
 
 def _open(kind: Kind[Any], mission: Mission, path: PathLike) -> Sheet:
-    options = Options(_spell, **dict(mission.table or InputTable.model_construct()))
+    options = TableOptions(_spell, **dict(mission.table or InputTable.model_construct()))
     wanted = TIME_COLUMNS | wanted_controls(kind) | KEY_COLUMNS
     return Sheet(path, wanted, options, frame_limit(options))
 
 
-def frame_limit(options: Options) -> RowLimit:
+def frame_limit(options: TableOptions) -> RowLimit:
     remedy = f"Use fewer rows, or choose some with {options.hint('rows', 'FIRST-LAST')}."
     return RowLimit(MAX_FRAMES + 1, f"{MAX_FRAMES:,} frames", remedy)
 

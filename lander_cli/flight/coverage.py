@@ -37,7 +37,7 @@ def _endings(flight: Flight) -> Iterator[Goal]:
     given = {"hull": "limits.max_tilt", "obstacle": "obstacle.0", "tipped": "legs"}
     given |= {"bottomed": "legs.crush_accel"}
     possible = [name for name, key in given.items() if value_at(flight.mission, key) is not None]
-    if flight.origin.protocol == 2:  # an engine does not declare its reasons
+    if flight.mission.for_engine:  # an engine does not declare its reasons
         possible = []
     limits = {check.name for check in flight.checks}
     for name in dict.fromkeys((*possible, *(r for r in flight.reasons if r not in limits))):
@@ -46,7 +46,7 @@ def _endings(flight: Flight) -> Iterator[Goal]:
 
 def _limits(flight: Flight) -> Iterator[Goal]:
     mission, checks = flight.mission, {check.name: check for check in flight.checks}
-    if flight.origin.protocol == 2:
+    if flight.mission.for_engine:
         stated = [name for name, limit, _ in limits_of(mission) if limit.measure in flight.arrays]
     else:
         values = dict(value_at(mission, "limits")).items()

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
@@ -33,20 +33,15 @@ Sources = Flight | PathLike | Iterable[Flight | PathLike]
 class Shard:
     index: int  # from 1
     count: int
-    corpus: str | None = None  # a digest of all shards' flights, and of the program itself
+    corpus: str  # a digest of all shards' flights, and of the program itself
 
-    @classmethod
-    def parse(cls, text: str | None) -> "Shard | None":
-        if text is None:
-            return None
+    @staticmethod
+    def parse(text: str) -> tuple[int, int]:
         match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
         if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_SHARDS:
             remedy = f"Write I/N, with I from 1 to N, and N up to {MAX_SHARDS:,}."
             raise LanderError(f"cannot be {quoted(text)}", "--shard", remedy)
-        return cls(int(match[1]), int(match[2]))
-
-    def of(self, items: list[T]) -> list[T]:
-        return items[self.index - 1 :: self.count]
+        return int(match[1]), int(match[2])
 
 
 def take_shard(
@@ -57,8 +52,9 @@ def take_shard(
     An item is a flight, a path, or a pair of those. `contents` hashes the files too, which suits a
     command that writes none.
     """
-    if not (part := Shard.parse(shard)):
+    if shard is None:
         return items, None
+    index, count = Shard.parse(shard)
     digest = hashlib.sha256(code_digest().encode())
     pairs: list[Any] = [item if type(item) is tuple else [item] for item in items]
     for source in chain.from_iterable(pairs):
@@ -66,7 +62,7 @@ def take_shard(
         if contents and isinstance(source, Path) and os.path.isfile(source):
             with suppress(OSError), source.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-    return part.of(items), replace(part, corpus=digest.hexdigest()[:16])
+    return items[index - 1 :: count], Shard(index, count, digest.hexdigest()[:16])
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -203,3 +199,10 @@ def _missions_among(tomls: Sequence[Path]) -> tuple[list[Path], set[Path]]:
                 continue
         missions.append(path)
     return [p for p in missions if p.resolve() not in read and not p.name.startswith("_")], read
+
+
+def mission_beside(path: Path) -> Path | None:
+    """Return X.toml for X.parquet, even if it is a broken link: opening it will say so."""
+    stem, suffix = os.path.splitext(path)  # noqa: PTH122 (twice as quick as `with_suffix`)
+    toml = f"{stem}.toml"
+    return Path(toml) if suffix == ".parquet" and os.path.lexists(toml) else None

@@ -47,7 +47,7 @@ class ColumnError:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FrameChanges:
     close: bool
     # The first value beyond the tolerance or, if there is none, the first that differs at all.
     first_divergence: Divergence | None = None
@@ -55,14 +55,14 @@ class Comparison:
     not_compared: tuple[str, ...] = ()  # columns that the first flight has no data for
 
 
-def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Comparison:
+def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> FrameChanges:
     if expected.mission.kind != actual.mission.kind:
         ours, theirs = expected.mission.kind, actual.mission.kind
         cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")
     tolerance.check((*expected.columns, *actual.columns))
     if same_frames(expected, actual):
-        return Comparison(close=True)
+        return FrameChanges(close=True)
     lone, skipped = _lone_columns(expected, actual, tolerance)
     divergence, changed = None, None
     largest: dict[str, ColumnError] = {}
@@ -77,7 +77,7 @@ def compare(expected: Flight, actual: Flight, tolerance: Tolerance) -> Compariso
 
     divergence = lone or divergence or (None if rows.same_length else _end(rows, expected, actual))
     names = [column.name for column in rows.columns]
-    return Comparison(
+    return FrameChanges(
         divergence is None,
         divergence or changed,
         tuple(largest[name] for name in names if name in largest),
@@ -108,7 +108,7 @@ def first_divergence(
     """Return the first value that differs at all: in any column, or in these."""
     held = _held_controls(expected, actual, columns) if expected.kind.several_rows else None
     if columns is None:
-        return _earlier(compare(expected, actual, Tolerance()).first_divergence, held)
+        return _earlier(compare_frames(expected, actual, Tolerance()).first_divergence, held)
     for rows in aligned_blocks(expected, actual):
         chosen = [column for column in rows.columns if column.name in columns]
         flags = {c: _differs(c, rows.expected[c.name], rows.actual[c.name]) for c in chosen}

@@ -1,4 +1,4 @@
-"""A kind as an engine of protocol 2 has it: with that engine's own columns and controls."""
+"""A kind as an engine has it: with that engine's own columns and controls."""
 
 from collections.abc import Sequence
 from dataclasses import replace

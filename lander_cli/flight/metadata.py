@@ -18,8 +18,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.engine_kind import ALWAYS, is_ground
-from lander_cli.flight.header import Header, Origin
-from lander_cli.flight.migration import CORE_COLUMNS, migrate
+from lander_cli.flight.header import Header
+from lander_cli.flight.origin import origin_in
 from lander_cli.flight.terrain_points import parse_with_points
 from lander_cli.missions.bounds import check_shape, too_deep
 from lander_cli.missions.loader import restore_mission
@@ -56,7 +56,7 @@ def metadata_of(header: Header, frames_hash: str) -> bytes:
         "mission": header.mission.model_dump(),
         **asdict(header.verdict),
         "columns": [column.summary() for column in header.columns],
-        "events": [asdict(event) for event in header.events or ()],
+        "events": [asdict(event) for event in header.events],
         "digests": {"frames": frames_hash},
     }
     head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode().removesuffix(b"}}")
@@ -88,7 +88,7 @@ def read_document(text: bytes, where: str) -> dict[str, Any]:
 
 
 def header_of(document: dict[str, Any], where: str) -> Header:
-    """Validate a parsed document of any known format."""
+    """Validate a parsed document of the current format."""
     values, source = _entry(document, "mission", dict), f"{where}, stored mission"
     check_shape(values, source)
     rest = {key: value for key, value in document.items() if key != "mission"}
@@ -99,26 +99,27 @@ def header_of(document: dict[str, Any], where: str) -> Header:
             raise ValueError(f"its metadata has over {most:,} {key}")
     mission = restore_mission(values, source)
 
-    rest, keys = migrate(rest, mission.kind), ("origin", "columns", "events")
+    keys = "columns", "events"
     try:
-        verdict, origin, stored, events = _adapter().validate_python((rest, *map(rest.get, keys)))
+        verdict, stored, events = _adapter().validate_python((rest, *map(rest.get, keys)))
     except ValidationError as error:
         part, *inner = error.errors()[0]["loc"]
-        key = ".".join(map(str, [keys[int(part) - 1], *inner] if part else inner))
-        raise ValueError(f"its metadata has no valid {key}") from None
-    if (origin.protocol == 2) != (mission.engine_protocol == 2):
-        raise ValueError("its mission and its origin name different engine protocols")
-    columns = _columns_of(None if origin.protocol == 2 else mission.kind, stored)
+        raise _invalid(*([keys[int(part) - 1]] if part else []), *inner) from None
+    try:
+        origin = origin_in(rest.get("origin"))
+    except ValidationError as error:
+        raise _invalid("origin", *error.errors()[0]["loc"]) from None
+    columns = _columns_of(None if mission.for_engine else mission.kind, stored)
     header = Header(mission, verdict, origin, columns, events)
-    if origin.protocol == 2:
+    if mission.for_engine or (origin.engine and origin.engine.controls):
         _check_engine_header(header)
     if verdict.outcome not in header.kind.outcomes:
         raise ValueError(f"{quoted(verdict.outcome)} is not an outcome of a {mission.kind} mission")
     numbers: list[Any] = [
         n for check in verdict.checks for n in (check.value, check.limit, check.margin)
     ]
-    numbers += [n for event in events or () for n in (event.t, *event.details.values())]
-    numbers += [*(verdict.touchdown or {}).values(), origin.at, verdict.score]
+    numbers += [n for event in events for n in (event.t, *event.details.values())]
+    numbers += [*(verdict.touchdown or {}).values(), getattr(origin, "at", None), verdict.score]
     numbers += [check.t for check in verdict.checks if isinstance(check, RuleCheck)]
     if not all(isfinite(number) for number in numbers if type(number) is float):
         raise ValueError("its metadata holds NaN or infinity")
@@ -132,7 +133,7 @@ def _columns_of(kind: str | None, stored: tuple[_StoredColumn, ...]) -> tuple[Co
     With no kind, the columns are an engine's own.
     """
     declared = {column.name: column for column in kind_named(kind).columns} if kind else {}
-    core, columns = CORE_COLUMNS[kind].split() if kind else ALWAYS, {}
+    core, columns = [c.name for c in declared.values() if not c.needs] or ALWAYS, {}
     for each in stored:
         dtype = "int8" if each.type == "text" else each.type
         column = Column(each.name, each.unit, dtype, each.labels, each.wraps, role=each.role)
@@ -157,17 +158,18 @@ def _columns_of(kind: str | None, stored: tuple[_StoredColumn, ...]) -> tuple[Co
 
 def _check_engine_header(header: Header) -> None:
     """Check what the kind's own columns would otherwise vouch for."""
-    origin, own = header.origin, [c for c in header.columns if c.role != "signal"]
-    ranges, ground = origin.controls or (), origin.ground or ((0.0, 0.0), (1.0, 0.0))
+    if not (header.mission.for_engine and (said := header.origin.engine)):
+        raise ValueError("only one of its mission and its origin names an engine")
+    own = [column for column in header.columns if column.role != "signal"]
+    ranges, ground = said.controls, said.ground or ((0.0, 0.0), (1.0, 0.0))
     valid = (
         [c.dtype for c in own] == ["int64", *["float64"] * (len(own) - 1)]
         and [(c.name, c.role) for c in own[:4]] == [(name, "state") for name in ALWAYS]
         and [c.name for c in own if c.role == "control"] == [name for name, *_ in ranges]
         and all(isfinite(low - high) for _, low, high in ranges)
         and not (header.kind.several_rows or kind_named(header.mission.kind).several_rows)
-        and origin.engine_outcome in (None, header.verdict.outcome)
+        and said.engine_outcome in (None, header.verdict.outcome)
         and is_ground(ground)
-        and header.events is not None
         and all(type(event.details.get(axis)) is float for event in header.events for axis in "xy")
     )
     if not valid:
@@ -181,15 +183,19 @@ def _check_size(text: bytes, where: str) -> None:
         raise LanderError(cause, where, "List fewer points, steps or bodies in its mission.")
 
 
+def _invalid(*path: object) -> ValueError:
+    return ValueError(f"its metadata has no valid {'.'.join(map(str, path))}")
+
+
 def _entry(table: object, key: str, form: type) -> Any:
     if not isinstance(table, dict) or type(table.get(key)) is not form:
-        raise ValueError(f"its metadata has no valid {key}")
+        raise _invalid(key)
     return table[key]
 
 
 @cache
-def _adapter() -> TypeAdapter[tuple[Verdict, Origin, Any, tuple[Event, ...] | None]]:
-    return TypeAdapter(tuple[Verdict, Origin, tuple[_StoredColumn, ...], tuple[Event, ...] | None])
+def _adapter() -> TypeAdapter[tuple[Verdict, Any, tuple[Event, ...]]]:
+    return TypeAdapter(tuple[Verdict, tuple[_StoredColumn, ...], tuple[Event, ...]])
 
 
 def _digest(data: bytes) -> bytes:

@@ -13,8 +13,9 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
-from lander_cli.flight.engine_verdict import engine_verdict, with_engine_verdict
-from lander_cli.flight.header import Header, Origin, kind_of
+from lander_cli.flight.engine_verdict import engine_verdict, with_engine_crash
+from lander_cli.flight.header import Header, kind_of
+from lander_cli.flight.origin import Imported, Origin
 from lander_cli.flight.rule_checks import verdict_with_rules
 from lander_cli.flight.uncertainty import allow_for_uncertainty
 from lander_cli.flight.writer import write_flight
@@ -41,7 +42,7 @@ class Flight:
         verdict: The outcome, reasons, checks and touchdown.
         origin: Where the controls came from.
         columns: The schema, in order. By default, the kind's columns that `arrays` has.
-        events: What happened, in order of time. By default, those that the frames show.
+        events: What happened, in order of time.
     """
 
     mission: Mission
@@ -49,15 +50,13 @@ class Flight:
     verdict: Verdict
     origin: Origin
     columns: tuple[Column, ...] = ()
-    events: tuple[Event, ...] = None  # type: ignore[assignment]
+    events: tuple[Event, ...] = ()
 
     def __post_init__(self) -> None:
         for array in () if isinstance(self.arrays, DiskFrames) else self.arrays.values():
             array.setflags(write=False)
         if not self.columns:
             vars(self)["columns"] = tuple(c for c in self.kind.columns if c.name in self.arrays)
-        if self.events is None:
-            vars(self)["events"] = self.kind.find_events(self.arrays)
 
     def __len__(self) -> int:
         return self.arrays.length if isinstance(self.arrays, DiskFrames) else len(self.arrays["t"])
@@ -134,7 +133,7 @@ class Flight:
     @property
     def replayable(self) -> bool:
         """Whether it can be simulated again. An import needs a mission and controls for that."""
-        if self.origin.source != "import":
+        if not isinstance(self.origin, Imported):
             return True
         known = (not np.isnan(self.arrays[name]).all() for name in self.controls)
         return self.origin.mission is not None and any(known)
@@ -194,12 +193,14 @@ class Flight:
         Args:
             mission: The mission whose limits apply.
         """
-        if self.origin.protocol == 2:
-            verdict = engine_verdict(mission, self.origin, self.columns, self.arrays, self.events)
-            return with_rules(replace(self, mission=mission, verdict=verdict))
-        frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
-        verdict = with_engine_verdict(self.kind.judge(mission, frames, self.events), self.origin)
-        verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
+        said = self.origin.engine
+        if said and mission.for_engine:
+            verdict = engine_verdict(mission, said, self.columns, self.arrays, self.events)
+        else:
+            frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
+            verdict = with_engine_crash(self.kind.judge(mission, frames, self.events), said)
+        if isinstance(self.origin, Imported):
+            verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
         return with_rules(replace(self, mission=mission, verdict=verdict))
 
     def column(self, name: str) -> Column:

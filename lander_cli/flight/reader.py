@@ -15,6 +15,7 @@ from lander_cli.files import PathLike, display_path, read_bytes
 from lander_cli.flight.arrow import numpy_frames
 from lander_cli.flight.disk_frames import DiskFrames
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY, header_of, read_document
+from lander_cli.flight.migration import migrated_document, migrated_flight
 from lander_cli.flight.model import Flight
 from lander_cli.flight.validation import RowValidator, validate_layout
 from lander_cli.flight.writer import file_digests
@@ -125,7 +126,7 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
             where,
             "Use the original file, or bring this table in with `lander import`.",
         )
-    document = read_document(entries[FLIGHT_KEY], where)
+    document = migrated_document(read_document(entries[FLIGHT_KEY], where))
     # pyarrow adds this key when it rewrites a file. The other digests still vouch for such a copy.
     if b"ARROW:schema" not in entries:
         _, stored, digest = file_digests(file)
@@ -147,10 +148,10 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
         table = reader.read([column.name for column in columns], use_threads=False)
         rows.take(frames := numpy_frames(columns, table))
     rows.finish()
-    flight = Flight(header.mission, frames, *header[1:])  # type: ignore[arg-type]
+    flight = Flight(header.mission, frames, header.verdict, header.origin, columns, header.events)
     if flight.hash != document["digests"]["frames"]:
         raise ValueError("its frames do not match their digest")
-    return flight
+    return migrated_flight(flight, document["format_version"])
 
 
 def _on_disk(

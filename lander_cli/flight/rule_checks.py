@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lander_cli.errors import LanderError, PilotError
-from lander_cli.flight.header import Origin
+from lander_cli.errors import PilotError
+from lander_cli.flight.origin import Origin, engine_ground
 from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
 from lander_cli.model.settings import Mission, SettingError
 from lander_cli.model.verdict import RuleCheck, Verdict
@@ -22,13 +22,14 @@ from lander_cli.rules.mission_rules import (
     Rule,
     pad_centres,
     parse_rule,
+    placed,
     rules_of,
     touchdown_columns,
 )
 from lander_cli.rules.watch import values_on, watch_over
 
 
-class NotLogged(PilotError):
+class NotLogged(PilotError, UnknownName):
     """A rule reads a name that is no column, and that the pilot did not log either."""
 
 
@@ -83,12 +84,13 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
                     SCORE, f"{name} differs from body to body", "Use hits, misses or t."
                 )
     except SettingError as error:
-        where = f"mission {mission.name}: {error.key}"
-        if mission.python_pilot and isinstance(error.__cause__, UnknownName):
-            cause = f"{error.cause}, and the pilot did not log it"
-            raise NotLogged(cause, where, error.remedy) from None
-        raise LanderError(error.cause, where, error.remedy) from None
-    watch = watch_over([program], () if flight.origin.ground else pad_centres(mission))
+        fault = placed(error, mission)
+        if mission.python_pilot and isinstance(fault, UnknownName):
+            fault = NotLogged(
+                f"{fault.cause}, and the pilot did not log it", fault.where, fault.remedy
+            )
+        raise fault from None
+    watch = watch_over([program], () if engine_ground(flight.origin) else pad_centres(mission))
     touchdown = {
         name if name == MISS_DISTANCE else f"touchdown_{name}": nan if value is None else value
         for name, value in (flight.verdict.touchdown or {}).items()
@@ -96,7 +98,7 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
     # A rule about a touchdown or a pad that there is none of is broken. One that reads a value
     # which the flight merely lacks is unknown.
     there = {*names, *touchdown}
-    if not (pad_centres(mission) or flight.origin.ground or MISS_DISTANCE in names):
+    if not (pad_centres(mission) or engine_ground(flight.origin) or MISS_DISTANCE in names):
         there.discard(MISS_DISTANCE)
     recorded = [column.name in words and column.name in there for column in columns]
     misses = rule.always and MISS_DISTANCE in words and MISS_DISTANCE not in names
@@ -112,7 +114,7 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
         values = values_on(watch, 0, table)
         values[np.isnan(table[recorded]).any(axis=0)] = nan
         # The mission's pads say nothing of an engine's own ground.
-        if (misses and flight.origin.ground) or (
+        if (misses and engine_ground(flight.origin)) or (
             (misses or "x" in words) and _lacks_x(flight, rows)
         ):
             values[:] = nan
@@ -121,7 +123,7 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
 
 def _lacks_x(flight: Judged, rows: Frames) -> bool:
     """Whether its `x` is a stand-in, which a log with neither x nor vx gets so as to be drawn."""
-    return "x" in (flight.origin.derived or ()) and bool(np.isnan(rows["vx"]).all())
+    return "x" in flight.origin.derived and bool(np.isnan(rows["vx"]).all())
 
 
 def _of_bodies(rows: Frames) -> Frames:

@@ -7,8 +7,8 @@ import numpy as np
 
 from lander_cli.flight.engine_kind import shared_with, standard_frames
 from lander_cli.flight.engine_verdict import is_near_ground
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import EngineRun, FromTable, engine_ground
 from lander_cli.model.schema import Column, first_contact_of
 from lander_cli.physics import kind_named
 from lander_cli.world.terrain import Terrain, resolve_terrain
@@ -25,11 +25,11 @@ def own_columns(flight: Flight) -> list[Column]:
 
 
 def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
-    """Return a flight of protocol 2 with NaN for what the engine lacks, and any other as it is.
+    """Return an engine's flight with NaN for what the engine lacks, and any other as it is.
 
     `like` is an earlier view of the same flight, whose scene is kept.
     """
-    if flight.origin.protocol != 2:
+    if not flight.mission.for_engine:
         return flight
     base = kind_named(flight.mission.kind)
     arrays = standard_frames(base, flight.columns, flight.arrays, flight.outcome)
@@ -43,7 +43,7 @@ def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
     # An engine also gives a reason for a success, which must not be drawn as a fault.
     failed = flight.outcome != type(flight.mission).model_fields["expect"].default
     verdict = flight.verdict if failed else replace(flight.verdict, reasons=())
-    mission, origin = like.mission if like else _scene(flight), Origin("table", engine=True)
+    mission, origin = like.mission if like else _scene(flight), FromTable(engine=EngineRun())
     return Flight(mission, arrays, verdict, origin, tuple(columns), flight.events)
 
 
@@ -55,9 +55,9 @@ def _scene(flight: Flight) -> Any:
     craft, terrain = mission.craft, mission.terrain
     if "fuel" in flight.arrays:
         craft = craft.model_copy(update={"fuel_capacity": max(flight.arrays["fuel"].max(), 0.0)})
-    if points := flight.origin.ground or _level_ground(flight):
+    if points := engine_ground(flight.origin) or _level_ground(flight):
         terrain = resolve_terrain(Terrain.model_construct(points=points), 0, craft.width)
-        if not flight.origin.ground:
+        if not engine_ground(flight.origin):
             terrain = terrain.model_copy(update={"pads": ()})
     return mission.model_copy(update={"craft": craft, "terrain": terrain})
 

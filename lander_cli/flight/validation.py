@@ -66,7 +66,7 @@ class RowValidator:
     def __init__(self, header: Header) -> None:
         kind, mission, origin = header.kind, header.mission, header.origin
         self._kind, self._mission, self._columns = kind, mission, header.columns
-        self._events = header.events or ()
+        self._events = header.events
         self._imported = origin.source == "import"
         self._our_clock = not (self._imported or origin.engine)
         if self._imported and kind.several_rows:

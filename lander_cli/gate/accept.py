@@ -1,30 +1,34 @@
 """`accept`: make today's physics the baseline, one whole file at a time."""
 
 import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lander_cli.backends.engine import running
-from lander_cli.backends.resimulator import NEEDS_ENGINE, Resimulator, mission_beside, mission_in
-from lander_cli.comparison.flights import changed_keys, explain
+from lander_cli.backends import open_backend
+from lander_cli.backends.resimulator import Resimulator
+from lander_cli.comparison.comparison import Comparison, Record
+from lander_cli.comparison.differences import EngineWarned, InputsPending, Irreplaceable, Outdated
+from lander_cli.comparison.flights import compare_flights
+from lander_cli.comparison.missions import key_changes
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
-from lander_cli.files import PathLike, check_outputs, display_path
-from lander_cli.flight.discovery import Paths, as_paths, find_flights, take_shard
-from lander_cli.flight.header import Origin
+from lander_cli.files import PathLike, check_outputs, display_path, read_bytes, write_bytes
+from lander_cli.flight.discovery import Paths, as_paths, find_flights, mission_beside, take_shard
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
-from lander_cli.gate.results import Report, Result, request_for, worst_first
 from lander_cli.gate.summary import check_summary, write_summary
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.model.settings import Mission
+from lander_cli.reports.report import Report, request_for, worst_first
+from lander_cli.reports.results import Action, Result
 from lander_cli.text import command_line
-from lander_cli.workers.pool import Progress, parallel_map
+from lander_cli.workers.parallel import Progress, parallel_map
 
 
 def accept(
@@ -61,7 +65,7 @@ def accept(
         allow_flips: Also rewrite flights whose outcome changes.
         dry_run: Only report what would be written.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
         summary: A text file that keeps one line for each flight, to be read in a pull request.
@@ -80,31 +84,30 @@ def accept(
     found, part = take_shard(everything, shard, contents=False)
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
-    with running(engine, engine_timeout, engine_protocol) as program:
-        resimulator = Resimulator(overrides_by_kind(changes, everything), program)
+    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+        resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         acceptor = _Acceptor(
             resimulator, shared, allow_flips, dry_run, shared_links(everything), policy
         )
         for group in in_order(inputs):
             due = [path for path in group if path in ours]
             for path, result in zip(due, parallel_map(acceptor, due, jobs, progress), strict=True):
-                results[path] = _with_caveat(result, inputs[path], results, dry_run)
+                results[path] = _with_pending_inputs(result, inputs[path], results, dry_run)
     if summary is not None and not dry_run:
         write_summary(summary, found)
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, engine=bool(engine), engine_protocol=engine_protocol)
-    request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
+    request = replace(request, engine=bool(engine), dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
 
-def _with_caveat(
+def _with_pending_inputs(
     result: Result, inputs: list[Path], results: Mapping[Path, Result], dry_run: bool
 ) -> Result:
     """Say so if a mission flew the controls of a flight that may yet be rewritten."""
     for path in inputs:
         if path not in results or (dry_run and results[path].action in ("rewritten", "created")):
-            why = "a real run would write first" if path in results else "another shard may write"
-            result = replace(result, notes=(*result.notes, f"its inputs are {path}, which {why}"))
+            pending = InputsPending(str(path), dry_run=path in results)
+            result = replace(result, comparison=result.comparison.plus(pending))
     return result
 
 
@@ -126,56 +129,59 @@ class _Acceptor:
                 cause = f"is a link to the flight of {display_path(owner)}, which it would replace"
                 raise LanderError(cause, remedy="Remove the link, and accept again.")
         except LanderError as error:
-            return Result(str(path), "error", False, error.about(path), action="left")
+            return Result(Comparison.failed(str(path), error), action="left")
         return result
 
     def _accept(self, path: Path, write: bool) -> Result:
-        try:
-            result, flight = self._decide(path)
-        except IsSweep:
-            from lander_cli.gate.sweep_baseline import accept_sweep
-
-            self._refuse_overrides(mission_beside(path))
-            return accept_sweep(path, self.resimulator, self.tolerance, self.allow_flips, not write)
-        if flight is None:
-            return result
-        if write:
-            flight.save(path)
-        remarks = flight.origin.notes or () if flight.origin.engine else ()
-        return replace(result, notes=(*result.notes, *remarks))
-
-    def _decide(self, path: Path) -> tuple[Result, Flight | None]:
-        """Return the result to report, and the flight to write if there is one."""
         toml = mission_beside(path)
         if toml and not os.path.lexists(path):
-            flight = self._from_file(toml, None)
-            result = explain(str(path), flight, flight, Tolerance())
-            made = replace(result, status="stale", stored_outcome=None, stored_frames=None)
-            return replace(made, other=str(toml), action="created"), flight
+            flight = self._from_file(toml)
+            comparison = Comparison(str(path), (Outdated(),), actual=Record.of(flight))
+            return _saved(flight, path, write, Result(comparison, str(toml), "created"))
+        try:
+            stored = load(path)
+        except IsSweep:
+            return self._accept_sweep(path, toml, write)
+        imported = isinstance(stored.origin, Imported)
+        if imported or not self.resimulator.backend.can_replay(stored.origin):
+            found = Outdated(), Irreplaceable("import" if imported else "engine")
+            return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
-        stored = load(path)
-        if reason := self._not_ours(stored):
-            left = Result(str(path), "stale", False, name=stored.name, notes=(reason,))
-            return replace(left, stored_outcome=stored.outcome, action="left"), None
-        toml = None if stored.origin.unrepeatable else toml
-        flight = (
-            self._from_file(toml, stored.mission)
-            if toml
-            else self.resimulator.refly_or_replay(stored)
-        )
-        keys = changed_keys(stored.mission, flight.mission)
-        result = explain(str(path), stored, flight, self.tolerance)
-        result = replace(result, other=str(toml) if toml else None, changed_keys=keys)
-        if result.status == "flipped" and not self.allow_flips:
-            return replace(result, action="left"), None
-        if result.passed:
+        toml = toml if stored.origin.repeatable else None
+        flight = self._from_file(toml) if toml else self.resimulator.refly_or_replay(stored)
+        comparison = compare_flights(str(path), stored, flight, self.tolerance)
+        comparison = comparison.plus(*key_changes(stored.mission, flight.mission))
+        # Within a tolerance the margins may move, but not the number of rows.
+        alike = len(stored) == len(flight)
+        if comparison.status == "identical":
             alike = (stored.verdict, stored.events) == (flight.verdict, flight.events)
-            # Within a tolerance the margins may move, but not the number of rows.
-            alike = alike if result.status == "identical" else len(stored) == len(flight)
-            if alike and not keys and _same_origin(stored.origin, flight.origin):
-                return replace(result, action="unchanged"), None
-            result = replace(result, status="stale")
-        return replace(result, passed=True, action="rewritten"), flight
+        result = self._decided(comparison, toml, alike and stored.origin == flight.origin)
+        return _saved(flight, path, write, result) if result.action == "rewritten" else result
+
+    def _accept_sweep(self, path: Path, toml: Path | None, write: bool) -> Result:
+        from lander_cli.gate.sweep_baseline import flown_again
+        from lander_cli.sweeps.stored import StoredSweep
+
+        self._refuse_overrides(toml)
+        with tempfile.TemporaryDirectory() as folder:
+            stored, today = StoredSweep.open(path), Path(folder, "sweep")
+            comparison = flown_again(stored, self.resimulator, self.tolerance, today, stale=False)
+            result = self._decided(comparison, toml, alike=not self.resimulator.changes)
+            if write and result.action == "rewritten":
+                write_bytes(path, read_bytes(today))
+        return result
+
+    def _decided(self, comparison: Comparison, toml: Path | None, alike: bool) -> Result:
+        """`alike` is whether the two records agree in all that the comparison does not cover."""
+        action: Action = "rewritten"
+        if comparison.passed and alike and not comparison.changed_keys:
+            action = "unchanged"
+        elif comparison.passed:
+            comparison = comparison.plus(Outdated())
+        refused = comparison.find(Irreplaceable) or (comparison.flipped and not self.allow_flips)
+        if refused and action == "rewritten":
+            action = "left"
+        return Result(comparison, str(toml) if toml else None, action)
 
     def _refuse_overrides(self, toml: Path | None) -> None:
         if toml and self.resimulator.changes:
@@ -184,29 +190,21 @@ class _Acceptor:
                 remedy="Make the change in that file, and accept without them.",
             )
 
-    def _from_file(self, toml: Path, stored: Mission | None) -> Flight:
+    def _from_file(self, toml: Path) -> Flight:
         self._refuse_overrides(toml)
         check_outputs([toml.with_suffix(".parquet")], Recipe.of(toml).files())
         try:
-            return self.resimulator.simulate(
-                mission_in(toml, self.resimulator.protocol_for(stored))
-            )
+            return self.resimulator.backend.simulate(self.resimulator.read(toml))
         except PilotError as error:
             if error.__cause__ is None:
                 raise
             remedy = f"`{command_line('run', toml)}` shows its traceback."
             raise LanderError(error.cause, error.where, remedy) from None
 
-    def _not_ours(self, stored: Flight) -> str | None:
-        if stored.origin.source == "import":
-            return "imported telemetry is never replaced by a simulation"
-        if stored.origin.engine and not self.resimulator.engine:
-            return NEEDS_ENGINE
-        return None
 
-
-def _same_origin(stored: Origin, today: Origin) -> bool:
-    """An older flight need not be rewritten just to record that its pilot imports nothing."""
-    return replace(stored, imports=stored.imports or None) == replace(
-        today, imports=today.imports or None
-    )
+def _saved(flight: Flight, path: Path, write: bool, result: Result) -> Result:
+    if write:
+        flight.save(path)
+    if not ((said := flight.origin.engine) and said.notes):
+        return result
+    return replace(result, comparison=result.comparison.plus(EngineWarned(said.notes)))

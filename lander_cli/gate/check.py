@@ -1,6 +1,7 @@
 """`check`: judge stored flights again, from their frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from lander_cli.flight.discovery import Sources, as_sources, find_sources, label
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.gate.overrides import overrides_by_kind
-from lander_cli.gate.results import CheckResult, CheckStatus, Report, request_for
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
-from lander_cli.workers.pool import Progress, parallel_map
+from lander_cli.reports.report import Report, request_for
+from lander_cli.reports.results import CheckResult, CheckStatus
+from lander_cli.workers.parallel import Progress, parallel_map
 
 _SWEEP = "sweep"
 _STATUS: dict[bool | None, CheckStatus] = {True: "passed", False: "failed", None: "unjudged"}
@@ -73,7 +75,7 @@ def _check_one(changes: Overrides, source: Flight | Path) -> CheckResult:
         flight = rejudge(stored, changes)
     except LanderError as error:
         kind = _SWEEP if isinstance(error, IsSweep) else None
-        return CheckResult(path, "error", False, error.about(path), kind=kind)
+        return replace(CheckResult.failed(path, error.about(path)), kind=kind)
     summary = flight.summary()
     summary.update(reasons=flight.reasons, checks=flight.checks)
     return CheckResult(path, _STATUS[flight.passed], stored_outcome=stored.outcome, **summary)

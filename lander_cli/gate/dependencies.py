@@ -1,4 +1,4 @@
-"""How the flights that `accept` may write depend on each other, through `inputs` and links."""
+"""The files that a flight depends on, and the flights that depend on each other."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,10 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from lander_cli.backends.resimulator import mission_beside
 from lander_cli.errors import LanderError
+from lander_cli.files import PathLike
+from lander_cli.flight.discovery import mission_beside
+from lander_cli.flight.model import Flight
 from lander_cli.missions.loader import Recipe
 
 
@@ -52,3 +54,13 @@ def shared_links(flights: Sequence[Path]) -> dict[Path, Path]:
             if os.path.islink(owner):
                 shared[owner] = link
     return shared
+
+
+def files_behind(source: Flight | Path) -> list[PathLike]:
+    """Return every file that decides the result for a flight, or would if it were there."""
+    if isinstance(source, Flight):
+        return []
+    files: list[PathLike] = [source, source.parent / f"{source.stem}.toml"]
+    with suppress(LanderError):  # it is reported when its turn comes
+        files += Recipe.of(toml).sources() if (toml := mission_beside(source)) else ()
+    return files

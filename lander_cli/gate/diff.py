@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from lander_cli.analysis.causes.api import Examined, diagnose
-from lander_cli.comparison.flights import changed_keys, explain
+from lander_cli.comparison.comparison import Comparison
+from lander_cli.comparison.differences import ClocksDiffer, NoTwin
+from lander_cli.comparison.flights import compare_flights
+from lander_cli.comparison.missions import key_changes
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
 from lander_cli.flight.alignment import tick_alike
@@ -16,8 +18,9 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.overrides import tolerance_by_kind
-from lander_cli.gate.results import Report, Result, request_for, worst_first
-from lander_cli.workers.pool import Progress, parallel_map
+from lander_cli.reports.report import Report, request_for, worst_first
+from lander_cli.reports.results import Result
+from lander_cli.workers.parallel import Progress, parallel_map
 
 Pair = tuple[Flight | Path, Flight | Path]
 
@@ -59,7 +62,11 @@ def diff(
     shared = tolerance_by_kind(tolerance, (side for pair in pairs for side in pair))
     pairs, part = take_shard(pairs, shard)
     compare = partial(_diff_one, shared, bool(folders))
-    results, causes = diagnose(parallel_map(compare, pairs, jobs, progress))
+    compared, names, causes = diagnose(parallel_map(compare, pairs, jobs, progress))
+    results = (
+        Result(comparison, label_of(pair[1]), causes=own)
+        for pair, comparison, own in zip(pairs, compared, names, strict=True)
+    )
     request = request_for([a, b], only, None, None, tolerance)
     return Report("diff", worst_first(results), request, part, causes=causes)
 
@@ -80,12 +87,11 @@ def _diff_one(tolerance: Tolerance, in_folders: bool, pair: Pair) -> Examined:
     path, other = map(label_of, pair)
     for side in (path, other) if in_folders else ():
         if not os.path.lexists(side):
-            return Result(path, "stale", False, other=other, notes=(f"{side} is missing",)), None
+            return Comparison(path, (NoTwin(side),)), None
     try:
-        result, clue = _compared(path, pair, tolerance)
-        return replace(result, other=other), clue
+        return _compared(path, pair, tolerance)
     except LanderError as error:
-        return Result(path, "error", False, error.about(path), other=other), None
+        return Comparison.failed(path, error), None
 
 
 def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
@@ -96,16 +102,14 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
         from lander_cli.sweeps.stored import StoredSweep
 
         a, b = (StoredSweep.open(Path(label_of(side))) for side in pair)
-        keys = changed_keys(a.mission, b.mission)
-        return replace(compare_sweeps(path, a, b, tolerance), changed_keys=keys), None
+        return compare_sweeps(path, a, b, tolerance).plus(*key_changes(a.mission, b.mission)), None
     actual = as_flight(pair[1])
-    result = explain(path, expected, actual, tolerance)
-    if result.status == "close" and not tick_alike(expected, actual):
-        note = "compared only at the coarser flight's rows and at events, since their clocks differ"
-        result = replace(result, notes=(*result.notes, note))
-    result = replace(result, changed_keys=changed_keys(expected.mission, actual.mission))
-    if result.passed:
-        return result, None
+    comparison = compare_flights(path, expected, actual, tolerance)
+    if comparison.status == "close" and not tick_alike(expected, actual):
+        comparison = comparison.plus(ClocksDiffer())
+    comparison = comparison.plus(*key_changes(expected.mission, actual.mission))
+    if comparison.passed:
+        return comparison, None
     from lander_cli.analysis.causes.inquiry import compared_clue
 
-    return result, compared_clue(result, expected, actual, tolerance)
+    return comparison, compared_clue(comparison, expected, actual, tolerance)

@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.backends.engine import Engine, engine_for
+from lander_cli.backends import open_backend
 from lander_cli.backends.engines.channel import as_quote
+from lander_cli.backends.engines.engine import Engine
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.driver import CueDriver, cues_for
 from lander_cli.errors import suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.flight.engine_kind import shared_with
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import FromScript, notes_of
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.repeatability import difference
+from lander_cli.gate.repeatability import where_apart
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.schema import first_contact_of
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
+from lander_cli.reports.notes import place_of
 from lander_cli.text import counted
 
 _SEED = "Draw random numbers from the mission's seed, and never read the clock."
@@ -42,39 +44,35 @@ def check_engine(
     *,
     mission: PathLike | None = None,
     overrides: Settings | None = None,
-    engine_protocol: int = 2,
+    engine_protocol: int | None = None,
     engine_timeout: float = 10.0,
 ) -> list[EngineFinding]:
-    """Fly some trial flights. A fault in the protocol ends the list."""
-    program = engine_for(engine, engine_timeout, engine_protocol)
-    assert program is not None
-    recipe = (
-        Recipe.of(mission) if mission else Recipe((Layer({"name": "trial"}, "the trial mission"),))
-    )
-    flown = recipe.changed(Overrides(overrides).for_protocol(engine_protocol)).build({}, "")
-    program.speaking(flown)
+    """Fly some trial flights on an engine, and say what to fix. A broken protocol ends the list.
+
+    Args:
+        engine: The command that starts it.
+        mission: A TOML file or a built-in's name. The default is a mission with no keys set.
+        overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
+        engine_protocol: Not needed. The only protocol is 2.
+        engine_timeout: Seconds that the engine may take for each flight.
+    """
+    trial = Recipe((Layer({"name": "trial"}, "the trial mission"),))
     findings: list[EngineFinding] = []
-    try:
-        with suppress_warnings():
-            findings += (_second_protocol if flown.engine_protocol else _first_protocol)(
-                program, flown
-            )
-    except EngineError as error:
-        findings.append(EngineFinding("protocol", False, f"{error.cause}. {error.remedy}"))
-    finally:
-        program.second.close()
+    with open_backend(engine, engine_timeout, engine_protocol) as backend, suppress_warnings():
+        assert isinstance(backend, Engine)
+        recipe = (Recipe.of(mission) if mission else trial).changed(
+            backend.adopt(Overrides(overrides))
+        )
+        try:
+            findings += _findings(backend, recipe.build({}, ""))
+        except EngineError as error:
+            findings.append(EngineFinding("protocol", False, f"{error.cause}. {error.remedy}"))
+            backend.close()
     return findings
 
 
-def _first_protocol(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
-    flight = engine.simulate(mission)
-    yield EngineFinding("flight", True, _ending(flight))
-    yield from (EngineFinding("rows", None, note) for note in flight.origin.notes or ())
-    yield _alike("determinism", flight, engine.simulate(mission), _SEED)
-
-
-def _second_protocol(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
-    kind = engine.second.kind_for(mission)
+def _findings(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
+    kind = engine.kind_for(mission)
     states = ", ".join(c.name for c in kind.columns[1:] if c.role == "state")
     yield EngineFinding(
         "greeting", True, f"columns {states}; controls {', '.join(kind.stored_controls)}"
@@ -91,9 +89,9 @@ def _second_protocol(engine: Engine, mission: Mission) -> Iterator[EngineFinding
         if reset.passed:
             remedy = "Take one frame for each value of a step, however many there are."
             yield _alike("steps", first, _trial(engine, mission, varied=True, singly=True), remedy)
-    yield from (EngineFinding("rows", None, note) for note in idle.origin.notes or ())
+    yield from (EngineFinding("rows", None, note) for note in notes_of(idle.origin))
     yield from _doubts(idle, first)
-    if rest := engine.second.close():
+    if rest := engine.end():
         yield EngineFinding("exit", False, f"printed {as_quote(rest)}, which was not asked for")
     elif rest is None:
         yield EngineFinding("exit", False, "it went on after its input ended. Exit then.")
@@ -105,7 +103,7 @@ def _trial(
     engine: Engine, mission: Mission, varied: bool, frames: int = _MOST_FRAMES, singly: bool = False
 ) -> Flight:
     """Fly with no controls, or with each moving between the ends and the middle of its range."""
-    simulation = engine.second.start(mission)
+    simulation = engine.start(mission)
     starts = np.arange(0, frames, _FRAMES_A_SETTING)
     given = {
         control.name: np.take(
@@ -117,7 +115,7 @@ def _trial(
     driver = CueDriver(cues_for(simulation.kind.controls, starts.astype(np.float64), given))
     for until in range(1, frames + 1) if singly else [frames]:
         driver.drive(simulation, until)
-    return simulation.flight(Origin("script"))
+    return simulation.flight(FromScript())
 
 
 def _doubts(idle: Flight, varied: Flight) -> Iterator[EngineFinding]:
@@ -140,7 +138,7 @@ def _doubts(idle: Flight, varied: Flight) -> Iterator[EngineFinding]:
         if not _agrees(varied.arrays, axis):
             detail = f"v{axis} is not the speed of {axis}. Check its sign and its unit."
             yield EngineFinding("axes", None, detail)
-    if not idle.origin.engine_outcome:
+    if not (idle.origin.engine and idle.origin.engine.engine_outcome):
         detail = f"with no controls it gave no outcome in {counted(len(idle) - 1, 'frame')}"
         yield EngineFinding("ending", None, detail)
 
@@ -151,8 +149,8 @@ def _agrees(rows: Any, axis: str) -> bool:
 
 
 def _alike(name: str, a: Flight, b: Flight, remedy: str) -> EngineFinding:
-    if place := difference(a, b, Tolerance()):
-        return EngineFinding(name, False, f"the same controls differ {place}. {remedy}")
+    if place := where_apart(a, b, Tolerance()):
+        return EngineFinding(name, False, f"the same controls differ {place_of(*place)}. {remedy}")
     return EngineFinding(name, True, "the same controls give the same bits")
 
 

@@ -1,68 +1,66 @@
 """Whether a mission file still gives the flight that is stored beside it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.backends.protocol1 import control_columns, planned_controls, table_controls
-from lander_cli.backends.protocol2 import engine_driver, inputs_digest
-from lander_cli.backends.runner import simulate, simulate_recording
-from lander_cli.comparison.flights import changed_keys
+from lander_cli.backends.built_in import BUILT_IN
+from lander_cli.backends.drivers import driver_for
+from lander_cli.comparison.differences import ControlsChanged, Difference, FileChanged
+from lander_cli.comparison.missions import key_changes
+from lander_cli.controls.driver import CueDriver, fixed_controls, inputs_digest
 from lander_cli.controls.pilot_sources import import_digests, source_digest
-from lander_cli.flight.divergence import Divergence, compare, first_divergence
+from lander_cli.flight.divergence import Divergence, compare_frames, first_divergence
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import FromTable
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.results import Moved
 from lander_cli.missions.loader import portable
-from lander_cli.model.schema import Frames
 from lander_cli.model.settings import Mission
+from lander_cli.physics import kind_for
 
 _ROUNDING = 1e-9  # a control that differs by less has only followed a rounded state
 
 
 class Staleness(NamedTuple):
-    keys: tuple[Moved, ...] = ()  # empty unless the flight is stale
-    today: Flight | None = None  # what the mission gives now, if it had to be flown to find out
-    notes: tuple[str, ...] = ()
+    differences: tuple[Difference, ...] = ()  # empty unless the flight is stale
+    today: Flight | None = None  # what the mission gives on lander's own physics, if it was flown
 
 
 def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Staleness:
     """Find what has changed in the mission or, if nothing has, in the controls that it gives."""
-    if keys := changed_keys(stored.mission, portable(mission)):
-        return Staleness(keys)
+    if keys := key_changes(stored.mission, portable(mission), stale=True):
+        return Staleness(tuple(keys))
     if mission.python_pilot:
-        return _edited_pilot(stored, mission.python_pilot)
-    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
-    if stored.origin.protocol == 2:
-        # Its script is among its keys, and a built-in pilot keeps its bits in every release.
-        digest = mission.inputs and inputs_digest(
-            engine_driver(stored.kind, mission)[0], len(stored) - 1
-        )
-        edited = mission.inputs and digest != stored.origin.digest
-        return Staleness(
-            (Moved(key, stored.mission.inputs, "the file was edited"),) if edited else ()
-        )
+        return Staleness(tuple(_edited_pilot(stored, mission.python_pilot)))
+    if mission.inputs and (edit := _edited_inputs(stored, mission)):
+        return Staleness((edit,))
     if stored.origin.engine:
-        return Staleness(_first_changed_control(key, stored, planned_controls(mission)[0]))
-    if mission.inputs and (keys := _first_changed_control(key, stored, table_controls(mission))):
-        return Staleness(keys)
-    today = simulate(mission)
+        # Its script is among its keys. Flying that in a closed loop would take far longer.
+        return Staleness()
+    today = BUILT_IN.simulate(
+        mission.model_copy(update={"engine_protocol": None}) if mission.for_engine else mission
+    )
     divergence = first_divergence(stored, today)
     # If a state differs first, the physics has changed, and other controls may follow from that.
     if divergence and divergence.column not in stored.controls:
-        divergence = _hidden_by(tolerance, stored, today)
+        divergence = _controls_behind_drift(stored, today, tolerance)
     if divergence is None:
         return Staleness((), today)
-    before = f"{divergence.column} {divergence.expected} at frame {divergence.frame}"
-    return Staleness((Moved(key, before, str(divergence.actual)),), today)
+    key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
+    values = divergence.expected, divergence.actual
+    return Staleness((ControlsChanged(key, divergence.column, divergence.frame, *values),), today)
 
 
-def _hidden_by(tolerance: Tolerance, stored: Flight, today: Flight) -> Divergence | None:
-    """Find where the controls change, if only that takes the flight beyond the tolerance.
+def _controls_behind_drift(
+    stored: Flight, today: Flight, tolerance: Tolerance
+) -> Divergence | None:
+    """Catch a changed pilot that a tolerance would hide, and return where its controls change.
 
-    A control that reacts to the state differs a little whenever the state does, and so does any
-    column that follows from it. So the columns that have a bound decide.
+    That is so if the stored controls replay within the tolerance, but today's do not. A control
+    that reacts to the state differs a little whenever the state does, and so does any column that
+    follows from it. So only the columns that have a bound decide.
     """
     if not (tolerance.atol or tolerance.rtol or tolerance.ignored):
         return None
@@ -72,36 +70,43 @@ def _hidden_by(tolerance: Tolerance, stored: Flight, today: Flight) -> Divergenc
     lenient = (*tolerance.ignored, *controls, *(unbounded if unbounded != others else ()))
     if (
         today.outcome == stored.outcome
-        and compare(stored, today, replace(tolerance, ignored=lenient)).close
+        and compare_frames(stored, today, replace(tolerance, ignored=lenient)).close
     ):
         return None
-    if not compare(stored, simulate_recording(stored, stored.mission), tolerance).close:
+    if not compare_frames(stored, BUILT_IN.replay(stored, stored.mission), tolerance).close:
         return None  # the physics is beyond the tolerance, which the replay reports
     only_controls = Tolerance({"*": _ROUNDING}, ignored=tuple(others))
-    return compare(stored, today, only_controls).first_divergence
+    return compare_frames(stored, today, only_controls).first_divergence
 
 
-def _edited_pilot(stored: Flight, spec: str) -> Staleness:
-    if source_digest(spec) != stored.origin.digest:
-        return Staleness((Moved("pilot", stored.mission.pilot, "the file was edited"),))
-    now = dict(import_digests(spec))
-    if stored.origin.imports is None:
-        note = f"not checked, because it does not record them: its pilot's {', '.join(now)}"
-        return Staleness(notes=(f"{note}; `lander accept` records them",) if now else ())
-    then = dict(stored.origin.imports)
-    words = dict.fromkeys(then, "no longer imported") | {
-        name: "the file was edited" if name in then else "newly imported" for name in now
-    }
-    changed = [name for name in words if then.get(name) != now.get(name)]
-    return Staleness(tuple(Moved("pilot", name, words[name]) for name in changed))
+def _edited_pilot(stored: Flight, spec: str) -> Iterator[FileChanged]:
+    if source_digest(spec) != getattr(stored.origin, "digest", None):
+        yield FileChanged("pilot", stored.mission.pilot)
+        return
+    then, now = dict(getattr(stored.origin, "imports", ())), dict(import_digests(spec))
+    for name in then | now:
+        if then.get(name) != now.get(name):
+            yield FileChanged(
+                "pilot",
+                name,
+                "added" if name not in then else "edited" if name in now else "dropped",
+            )
 
 
-def _first_changed_control(key: str, stored: Flight, controls: Frames) -> tuple[Moved, ...]:
-    """Return where controls that were fixed in advance first differ from the stored ones."""
+def _edited_inputs(stored: Flight, mission: Mission) -> Difference | None:
+    """Hold a table against the stored controls, without flying it."""
+    kind = stored.kind if stored.mission.for_engine else kind_for(mission)
+    driver, origin = driver_for(kind, mission)[0], stored.origin
+    assert isinstance(driver, CueDriver)
+    if stored.mission.for_engine:  # it stores its controls as they were clipped to its ranges
+        same = isinstance(origin, FromTable) and origin.digest == inputs_digest(
+            driver.cues, len(stored) - 1
+        )
+        return None if same else FileChanged("inputs", stored.mission.inputs)
     frames = stored.outline["frame"]
-    lasting = np.diff(frames, append=frames[-1] + 1)  # controls hold between stored frames
-    for name, new in control_columns(controls, int(frames[-1]) + 1).items():
-        old = np.repeat(stored.outline[name], lasting)
-        if len(rows := np.flatnonzero((old != new) & ~np.isnan(new))):
-            return (Moved(key, f"{name} {old[rows[0]]} at frame {rows[0]}", str(new[rows[0]])),)
-    return ()
+    lasting = np.diff(frames)  # controls hold between stored frames
+    for name, new in fixed_controls(kind.controls, driver.cues, int(frames[-1])).items():
+        old = np.repeat(stored.outline[name][:-1], lasting)
+        for frame in np.flatnonzero((old != new) & ~np.isnan(new))[:1].tolist():
+            return ControlsChanged("inputs", name, frame, float(old[frame]), float(new[frame]))
+    return None

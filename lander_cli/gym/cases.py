@@ -191,7 +191,7 @@ def template_of(cases: Cases, refused: Mapping[str, str] | None = None) -> Lande
         raise LanderError(f"is a mission of {mission.kind}", mission.name, "Pass a lander mission.")
     if mission.pilot or mission.inputs or mission.script:
         raise LanderError("cannot take effect: the agent flies", "controls", "Leave them out.")
-    if mission.engine_protocol:
+    if mission.for_engine:
         raise LanderError("needs its own engine", mission.name, "Pass a lander mission.")
     return mission
 

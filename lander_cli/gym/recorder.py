@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from lander_cli.controls.driver import cues_for
 from lander_cli.errors import LanderError
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight, with_rules
+from lander_cli.flight.origin import FromTable
 from lander_cli.gym.cases import EpisodeCases
 from lander_cli.missions.loader import portable
 from lander_cli.numerics.jit import Floats, Integers
@@ -86,5 +86,5 @@ def _flight_of(mission: LanderMission, simulation: LanderSimulation) -> Flight:
     # Copies, because the simulation goes on writing to its own.
     arrays = {name: values.copy() for name, values in simulation.frames().items()}
     verdict = judge(mission, arrays, events := simulation.events())
-    origin = Origin("table", "gymnasium")
+    origin = FromTable("gymnasium")
     return with_rules(Flight(portable(mission), arrays, verdict, origin, events=events))

@@ -17,7 +17,7 @@ from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, lookup, merge, mission_layers
 from lander_cli.missions.overrides import Overrides, Settings, dictionary_layers
 from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
-from lander_cli.model.settings import Mission, SettingError, check_length
+from lander_cli.model.settings import Mission, SettingError, UnknownKey, check_length
 from lander_cli.physics import KINDS, kind_for, kind_named
 from lander_cli.physics.kind import Kind
 from lander_cli.rules.mission_rules import (
@@ -170,7 +170,7 @@ def _build(
         if mission.kind not in KINDS or kind_named(mission.kind) is not kind:
             raise SettingError("kind", "cannot be changed", "Start from a mission of that kind.")
         # Only the engine knows its own controls and columns, and which keys it reads.
-        ours = not mission.engine_protocol
+        ours = not mission.for_engine
         if ours and (strict or own[-1].path):
             _check_effect(kind, mission, own[-1], strict, ineffective)
         check_length(mission.sim)
@@ -194,7 +194,7 @@ def _build(
         resolved: Mission = kind.resolve(_with_terrain_read(mission))
     except SettingError as error:
         where, remedy = _place_of(error.key, layers, own[-1]), error.remedy
-        if error.cause == "unknown key" and not any(layer.has("kind") for layer in layers):
+        if isinstance(error, UnknownKey) and not any(layer.has("kind") for layer in layers):
             remedy = _forgotten_kind(error.key, own[-1]) or remedy
         raise InvalidMission(error.cause, where, remedy).with_key(error.key) from None
     return resolved

@@ -23,10 +23,11 @@ from lander_cli.missions.layers import (
 )
 from lander_cli.missions.schema import has_key, takes_text
 from lander_cli.missions.toml_text import parse_toml
-from lander_cli.model.settings import Table
+from lander_cli.model.settings import KeyTable
 
 # Dotted keys and their values, or "KEY=VALUE" texts as --set takes them.
 Settings = Mapping[str, Any] | Sequence[str]
+FOR_ENGINE = Layer({"engine_protocol": 2}, "--engine")
 
 
 class Overrides:
@@ -60,19 +61,16 @@ class Overrides:
             for key, value in (("seed", seed), ("inputs", inputs), ("pilot", pilot))
             if value is not None
         ]
-        self._layers: dict[type[Table], list[Layer]] = {}
+        self._layers: dict[type[KeyTable], list[Layer]] = {}
         self._skipped: Collection[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self._config or self._texts or self._values or self._options)
 
-    def for_protocol(self, protocol: int | None) -> "Overrides":
-        """Return a copy that also marks a mission as one for an engine of protocol 2."""
-        if protocol != 2:
-            return self
+    def for_engine(self) -> "Overrides":
+        """Return a copy that also marks a mission as one for an engine."""
         other = copy(self)
-        marked = Layer({"engine_protocol": 2}, "--engine-protocol")
-        other._options, other._layers = [*self._options, marked], {}
+        other._options, other._layers = [*self._options, FOR_ENGINE], {}
         return other
 
     def given_keys(self) -> list[str]:
@@ -93,7 +91,7 @@ class Overrides:
         other._values, other._layers = [each for each in self._values if each[0] not in keys], {}
         return other
 
-    def layers(self, settings: type[Table]) -> list[Layer]:
+    def layers(self, settings: type[KeyTable]) -> list[Layer]:
         """Return the layers in rising priority.
 
         Each text is parsed as its key's type in these settings.
@@ -110,10 +108,10 @@ class Overrides:
             ]
         return self._layers[settings]
 
-    def replace_controls(self, settings: type[Table]) -> bool:
+    def replace_controls(self, settings: type[KeyTable]) -> bool:
         return any(layer.has(key) for layer in self.layers(settings) for key in CONTROL_KEYS)
 
-    def files(self, settings: type[Table]) -> list[PathLike]:
+    def files(self, settings: type[KeyTable]) -> list[PathLike]:
         """Return the files that these overrides were read from, or name."""
         return [file for layer in self.layers(settings) for file in layer.files()]
 

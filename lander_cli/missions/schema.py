@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import nearest, quoted, suggest
 from lander_cli.missions.layers import dotted, is_patch, lookup
-from lander_cli.model.settings import SettingError, Table
+from lander_cli.model.settings import KeyTable, SettingError, UnknownKey
 from lander_cli.numerics.jit import Floats
 
 _KINDS_OF_VALUE = {
@@ -30,7 +30,7 @@ _KINDS_OF_VALUE = {
 _BOUNDS = {"gt": "above", "ge": "of at least", "lt": "below", "le": "of at most"}
 
 
-def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def all_keys(settings: type[KeyTable], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every dotted key, tables included, with its annotation."""
     for name, field in settings.model_fields.items():
         yield prefix + name, field.annotation
@@ -38,7 +38,7 @@ def all_keys(settings: type[Table], prefix: str = "") -> Iterator[tuple[str, Any
             yield from all_keys(table, f"{prefix}{name}.")
 
 
-def has_key(settings: type[Table], key: str) -> bool:
+def has_key(settings: type[KeyTable], key: str) -> bool:
     """Whether the settings have this key.
 
     Any key inside a free-form table such as `params` counts.
@@ -52,19 +52,19 @@ def has_key(settings: type[Table], key: str) -> bool:
     return True
 
 
-def takes_text(settings: type[Table], key: str) -> bool:
+def takes_text(settings: type[KeyTable], key: str) -> bool:
     annotation = _annotations(settings).get(key)
     return annotation in (str, str | None) or get_origin(annotation) is Literal
 
 
-def takes_whole_number(settings: type[Table], key: str) -> bool:
+def takes_whole_number(settings: type[KeyTable], key: str) -> bool:
     annotation = _annotations(settings).get(key)
     while get_origin(annotation) in (Annotated, Union, UnionType):
         annotation = get_args(annotation)[0]
     return annotation is int
 
 
-def refused_values(settings: type[Table], key: str, values: Floats) -> NDArray[np.bool_]:
+def refused_values(settings: type[KeyTable], key: str, values: Floats) -> NDArray[np.bool_]:
     """Return which of these values the key's own bounds refuse, all in one call."""
     refused = ~np.isfinite(values)
     numbers = np.where(refused, 0.0, values).tolist()
@@ -78,18 +78,18 @@ def refused_values(settings: type[Table], key: str, values: Floats) -> NDArray[n
 
 
 @cache
-def _annotations(settings: type[Table]) -> dict[str, Any]:
+def _annotations(settings: type[KeyTable]) -> dict[str, Any]:
     return dict(all_keys(settings))
 
 
 @cache
-def _list_of(settings: type[Table], key: str) -> TypeAdapter[list[Any]]:
+def _list_of(settings: type[KeyTable], key: str) -> TypeAdapter[list[Any]]:
     table, _, name = key.rpartition(".")
     field = (_table_in(_annotations(settings).get(table)) or settings).model_fields[name]
     return TypeAdapter(list[field.rebuild_annotation()])  # type: ignore[arg-type,misc]
 
 
-def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str, Any]:
+def without_unset(settings: type[KeyTable], values: Mapping[str, Any]) -> dict[str, Any]:
     """Drop each optional key, and each entry of a free-form table, that is set to false."""
     kept = {}
     for name, value in values.items():
@@ -107,7 +107,7 @@ def without_unset(settings: type[Table], values: Mapping[str, Any]) -> dict[str,
     return kept
 
 
-def check_arrays(settings: type[Table], values: Mapping[str, Any]) -> None:
+def check_arrays(settings: type[KeyTable], values: Mapping[str, Any]) -> None:
     """Refuse a table in an array's place: one headed [name], or a change to an absent entry."""
     for key, of_tables in _arrays(settings).items():
         value = lookup(values, key)
@@ -121,7 +121,7 @@ def check_arrays(settings: type[Table], values: Mapping[str, Any]) -> None:
 
 
 @cache
-def _arrays(settings: type[Table]) -> dict[str, bool]:
+def _arrays(settings: type[KeyTable]) -> dict[str, bool]:
     """Return each key that takes an array, and whether its entries are tables."""
     found = {}
     for key, annotation in _annotations(settings).items():
@@ -133,7 +133,7 @@ def _arrays(settings: type[Table]) -> dict[str, bool]:
     return found
 
 
-def explained(settings: type[Table], error: ValidationError) -> SettingError:
+def explained(settings: type[KeyTable], error: ValidationError) -> SettingError:
     findings = error.errors(include_url=False)
     # A misspelt key also leaves the right one missing; the misspelling is the news.
     finding = next((f for f in findings if f["type"] == "extra_forbidden"), findings[0])
@@ -143,7 +143,7 @@ def explained(settings: type[Table], error: ValidationError) -> SettingError:
         remedy = "Give a header in quotes, or a column's number."
         return SettingError(key.removesuffix(".str"), f"cannot be {quoted(value)}", remedy)
     if problem == "extra_forbidden":
-        return SettingError(key, "unknown key", _nearest_key(settings, key))
+        return UnknownKey(key, _nearest_key(settings, key))
     if problem == "missing":
         return SettingError(key, "is missing", "It has no default, so give it a value.")
     if problem in ("too_long", "string_too_long"):
@@ -161,7 +161,7 @@ def explained(settings: type[Table], error: ValidationError) -> SettingError:
     return SettingError(key, f"cannot be {quoted(value)}", remedy)
 
 
-def _nearest_key(settings: type[Table], key: str) -> str:
+def _nearest_key(settings: type[KeyTable], key: str) -> str:
     keys = [known for known, _ in all_keys(settings)]
     table, _, name = re.sub(r"\.\d+(?=\.)", "", key).rpartition(".")  # an array's entries are alike
     siblings = [known.rpartition(".")[2] for known in keys if known.rpartition(".")[0] == table]
@@ -176,8 +176,8 @@ def _nearest_key(settings: type[Table], key: str) -> str:
     return suggest(name, siblings)
 
 
-def _table_in(annotation: Any) -> type[Table] | None:
+def _table_in(annotation: Any) -> type[KeyTable] | None:
     for option in (annotation, *get_args(annotation)):
-        if isinstance(option, type) and issubclass(option, Table):
+        if isinstance(option, type) and issubclass(option, KeyTable):
             return option
     return None

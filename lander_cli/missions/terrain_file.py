@@ -10,7 +10,7 @@ from lander_cli.model.settings import FARTHEST, SettingError
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import Flags, first
 from lander_cli.tables.no_data import no_data_rows
-from lander_cli.tables.options import Options, typed
+from lander_cli.tables.options import TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted
 from lander_cli.tables.table import RowLimit
 from lander_cli.tables.units import factor_of
@@ -46,7 +46,7 @@ def with_points_read(terrain: Terrain, path: str) -> Terrain:
     return terrain.model_copy(update={"points": points, "file": as_text(Path(path).name)})
 
 
-def _options(terrain: Terrain) -> Options:
+def _options(terrain: Terrain) -> TableOptions:
     columns = {"x": terrain.x_column, "y": terrain.y_column}
     units = {name: unit for name, unit in (("x", terrain.x_unit), ("y", terrain.y_unit)) if unit}
     for name, unit in units.items():
@@ -54,7 +54,7 @@ def _options(terrain: Terrain) -> Options:
             remedy = "Choose m, km, cm, mm, ft, mi or nmi."
             raise SettingError(f"terrain.{name}_unit", f"cannot be {quoted(unit)}", remedy)
     chosen = {name: column for name, column in columns.items() if column is not None}
-    return Options(_spell, chosen, units, decimal=terrain.decimal, rows=terrain.rows)
+    return TableOptions(_spell, chosen, units, decimal=terrain.decimal, rows=terrain.rows)
 
 
 def _spell(option: str, value: object, column: str) -> str:

@@ -1,32 +1,44 @@
 """Writes settings as TOML, with one dotted key a line."""
 
-import json
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+import tomlkit
 
 from lander_cli.text import printable
 
 
-def toml_lines(values: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """Return a line for each value that is set. A table with none of those is written as `{}`."""
-    lines = []
+def toml_text(
+    values: Mapping[str, Any], heading: str = "", notes: Mapping[str, str] | None = None
+) -> str:
+    """Write each value that is set. `notes` has comments by dotted key."""
+    document = tomlkit.document()
+    if heading:
+        document.add(tomlkit.comment(printable(heading)))
+    for path, value in _leaves(values, ()):
+        item = _item(value)
+        if note := (notes or {}).get(".".join(path)):
+            item.comment(printable(note))
+        document.append(tomlkit.key(path), item)
+    return document.as_string()
+
+
+def _leaves(values: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[list[str], Any]]:
     for name, value in values.items():
-        key = prefix + (name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name))
-        if isinstance(value, Mapping) and (inner := toml_lines(value, f"{key}.")):
-            lines += inner
+        if isinstance(value, Mapping) and (inner := list(_leaves(value, (*above, name)))):
+            yield from inner
         elif value is not None:
-            lines.append(f"{key} = {_value(value)}")
-    return lines
+            yield [*above, name], value
 
 
-def toml_comment(text: str) -> str:
-    return f"# {printable(text)}"
-
-
-def _value(value: Any) -> str:
+def _item(value: Any) -> Any:
+    """Keep tables inline, since a header would take in the keys that follow it."""
     if isinstance(value, Mapping):
-        return f"{{{', '.join(toml_lines(value))}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        table = tomlkit.inline_table()
+        table.update({name: _item(each) for name, each in value.items() if each is not None})
+        return table
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array.multiline(True)
+    return tomlkit.item(value)

@@ -66,6 +66,11 @@ class SettingError(Exception):
     remedy: str
 
 
+class UnknownKey(SettingError):
+    def __init__(self, key: str, remedy: str) -> None:
+        super().__init__(key, "unknown key", remedy)
+
+
 class Limit(NamedTuple):
     """Annotates a key of `[limits]` with the column, or other measure, that it bounds.
 
@@ -76,20 +81,20 @@ class Limit(NamedTuple):
     unit: str = ""
 
 
-class Table(BaseModel):
+class KeyTable(BaseModel):
     """One table of a mission file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class RuleLimits(Table):
+class RuleLimits(KeyTable):
     """The part of `[limits]` that every kind has: conditions by name."""
 
     always: dict[str, str] | None = None
     at_end: dict[str, str] | None = None
 
 
-class Sim(Table):
+class Sim(KeyTable):
     rate: Annotated[float, Field(strict=True, ge=1e-3, le=1e6)] = 60.0
     substeps: Annotated[int, Field(strict=True, ge=1, le=1000)] = 1
     max_time: Positive = 600.0
@@ -114,7 +119,7 @@ class Sim(Table):
         return self.frame_at(t) >= self.last_frame
 
 
-class InputTable(Table):
+class InputTable(KeyTable):
     """How to read `inputs`, where its header does not tell."""
 
     map: dict[str, Source] = Field(default_factory=dict)
@@ -128,7 +133,7 @@ class InputTable(Table):
     sheet: str | None = None
 
 
-class Mission(Table):
+class Mission(KeyTable):
     """All that decides a flight. Each kind adds its own tables."""
 
     kind: str = "lander"
@@ -141,12 +146,17 @@ class Mission(Table):
     theme: Annotated[str, Field(min_length=1, max_length=4096)] | None = None
     seed: Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)] = 0
     sim: Sim = Sim.model_construct()
-    # 2 if an engine of that protocol flies it, with its own columns, controls and `params`.
+    # Set by a mission that is written for an engine, and by `--engine`.
     engine_protocol: Annotated[int, Field(strict=True, ge=2, le=2)] | None = None
     params: dict[str, Param] = Field(default_factory=dict)
     keys: dict[str, dict[str, Number]] = Field(default_factory=dict)
     table: InputTable | None = None
     script: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
+
+    @property
+    def for_engine(self) -> bool:
+        """Whether an engine flies it, with its own columns, controls, ground and verdict."""
+        return self.engine_protocol is not None
 
     @property
     def python_pilot(self) -> str | None:
@@ -176,7 +186,7 @@ def limits_of(mission: Mission) -> list[tuple[str, Limit, Any]]:
 
 
 @cache
-def _limit_notes(table: type[Table]) -> list[tuple[str, Limit]]:
+def _limit_notes(table: type[KeyTable]) -> list[tuple[str, Limit]]:
     notes = ((name, note) for name, field in table.model_fields.items() for note in field.metadata)
     return [(name, note) for name, note in notes if isinstance(note, Limit)]
 

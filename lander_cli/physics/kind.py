@@ -56,9 +56,8 @@ class Kind(Generic[M]):
     # The keys (or whole tables) that have no effect on this unresolved mission, and why.
     ineffective_keys: Callable[[M], Mapping[str, str]]
     start: Callable[[M], Simulation]
-    # Takes the mission, the frames and optionally the events, which are otherwise found in the
-    # frames. A kind with several rows a frame may be given only the last frames.
-    judge: Callable[..., Verdict]
+    # A kind with several rows a frame may be given only the last frames.
+    judge: Callable[[M, Frames, Sequence[Event]], Verdict]
     # The events that can be read from frames, for flights that came without any.
     find_events: Callable[[Frames], tuple[Event, ...]] = lambda _: ()
     # The controls that a pressed pointer sets: to 1, and to its x and y in the world.

@@ -12,7 +12,7 @@ from lander_cli.physics.bodies.measures import energies, living, overlaps
 from lander_cli.physics.bodies.paddle import rail_of
 from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.physics.bodies.simulation import scenery_of
-from lander_cli.reports.panels import GOAL, Charts, Panel
+from lander_cli.reports.panels import GOAL, ChartPanel, Charts
 
 _MOST_PATHS = 8
 _MOST_FRAMES = 2000
@@ -80,14 +80,14 @@ def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
 CHARTS = Charts(
     _scenery,
     (
-        Panel("Energy", "energy", unit="J"),
-        Panel("Kinetic energy", "kinetic", unit="J"),
-        Panel("Fastest body", "fastest", signs=(1,), unit="m/s", last_limit="max_rest_speed"),
-        Panel("Largest overlap", "overlap", signs=(1,), unit="", last_limit="max_overlap"),
-        Panel("Bodies", "bodies", unit=""),
-        Panel("Push", "push"),
-        Panel("Move", "move"),
-        Panel("Paddle hits", "hits"),
+        ChartPanel("Energy", "energy", unit="J"),
+        ChartPanel("Kinetic energy", "kinetic", unit="J"),
+        ChartPanel("Fastest body", "fastest", signs=(1,), unit="m/s", last_limit="max_rest_speed"),
+        ChartPanel("Largest overlap", "overlap", signs=(1,), unit="", last_limit="max_overlap"),
+        ChartPanel("Bodies", "bodies", unit=""),
+        ChartPanel("Push", "push"),
+        ChartPanel("Move", "move"),
+        ChartPanel("Paddle hits", "hits"),
     ),
     ("x", "y", "vx", "vy", "angle", "spin"),
     _series,

@@ -15,9 +15,10 @@ from lander_cli.analysis.causes.cause import (
     Value,
     Witness,
 )
-from lander_cli.gate.results import Report, Result
 from lander_cli.physics import KINDS, kind_named
 from lander_cli.reports.phrases import some_of, with_unit
+from lander_cli.reports.report import Report
+from lander_cli.reports.results import Result
 from lander_cli.text import apart, counted, printable
 
 

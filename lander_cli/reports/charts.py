@@ -17,15 +17,15 @@ from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.alignment import aligned_blocks, difference
 from lander_cli.flight.disk_frames import frame_starts
-from lander_cli.flight.migration import CORE_COLUMNS
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.flight.rule_checks import margins_of, rooms
 from lander_cli.flight.standard_view import standard_view
 from lander_cli.model.schema import Column, Frames, concatenate
 from lander_cli.model.settings import limits_of
+from lander_cli.physics import kind_named
 from lander_cli.reports.chart_kinds import CHARTS
-from lander_cli.reports.panels import COLOURS, LIMIT, Panel, plain_log_scale
+from lander_cli.reports.panels import COLOURS, LIMIT, ChartPanel, plain_log_scale
 from lander_cli.rules.mission_rules import rules_of
 from lander_cli.text import printable
 from lander_cli.video.drawable import check_drawable, check_one_value
@@ -121,15 +121,15 @@ def _draw_rule(axes: Axes, name: str, flights: Sequence[Flight]) -> None:
 
 
 def _declares(flight: Flight, name: str) -> bool:
-    return flight.origin.protocol == 2 and name in flight.arrays
+    return flight.mission.for_engine and name in flight.arrays
 
 
 def _has(flight: Flight, name: str) -> bool:
     """Whether a flight gets this usual panel. An engine gets none for a column that it lacks."""
-    return flight.origin.protocol != 2 or name in flight.arrays
+    return not flight.mission.for_engine or name in flight.arrays
 
 
-def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel]:
+def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[ChartPanel]:
     """Return panels for the named columns, for optional ones, and for any that has a limit."""
     if len(names) > MAX_EXTRA_PANELS:
         raise LanderError(f"is over the limit of {MAX_EXTRA_PANELS}", "--column", "Name fewer.")
@@ -137,7 +137,7 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel
     for name in names:
         owner = next((flight for flight in flights if name in flight.arrays), flights[0])
         check_one_value(owner, name, "--column")
-    core = CORE_COLUMNS[flights[0].mission.kind].split()
+    core = _core_columns(flights[0].mission.kind)
     added = [c for c in columns.values() if c.name not in core]
     chosen = [
         *(names or [c.name for c in added if c.role == "signal"][:_SIGNALS_SHOWN]),
@@ -146,7 +146,7 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Panel
     ]
     usual = [panel.column for panel in CHARTS[flights[0].mission.kind].panels]
     return [
-        Panel(printable(name)[:_LONGEST_TITLE], name, wraps=columns[name].wraps)
+        ChartPanel(printable(name)[:_LONGEST_TITLE], name, wraps=columns[name].wraps)
         for name in dict.fromkeys(chosen)
         if name in columns and name not in usual
     ][: 2 * MAX_EXTRA_PANELS]
@@ -209,7 +209,7 @@ def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> 
 
 
 def _draw_panel(
-    axes: Axes, panel: Panel, flights: Sequence[Flight], series: Sequence[Frames]
+    axes: Axes, panel: ChartPanel, flights: Sequence[Flight], series: Sequence[Frames]
 ) -> None:
     columns = (c for flight in flights for c in flight.columns if c.name == panel.column)
     column = next(columns, Column(unit=panel.unit))
@@ -243,10 +243,14 @@ def _draw_panel(
     axes.set(title=f"{panel.title} ({unit})" if unit else panel.title, xlabel="t (s)")
 
 
+def _core_columns(kind: str) -> list[str]:
+    return [column.name for column in kind_named(kind).columns if not column.needs]
+
+
 def _largest_errors(before: Flight, after: Flight) -> Frames:
     """Return each charted column's largest error in each frame."""
     blocks, charted = [], set(CHARTS[before.mission.kind].errors)
-    core = CORE_COLUMNS[before.mission.kind].split()
+    core = _core_columns(before.mission.kind)
     charted.update(c.name for c in before.columns if c.name not in core and c.dtype == "float64")
     for rows in aligned_blocks(before, after):
         starts = frame_starts(rows.frame)

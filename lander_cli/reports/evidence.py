@@ -1,20 +1,13 @@
-"""Pictures of the worst results. A result holds no frames, so its flights are fetched again."""
+"""Pictures of the worst results."""
 
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from lander_cli.backends.engine import Engine
-from lander_cli.backends.resimulator import Resimulator, mission_beside
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import load
-from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.check import rejudge
-from lander_cli.gate.results import CheckResult, Request, Result
-from lander_cli.gate.verify import Verifier
-from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.charts import comparison_chart, path_chart
+from lander_cli.reports.results import CheckResult, Fetch, Result
 from lander_cli.video.drawable import check_drawable
 from lander_cli.video.renderer import render
 
@@ -30,27 +23,9 @@ class Evidence:
     caption: str
 
 
-def evidence_for(
-    command: str, request: Request, result: Result | CheckResult, engine: Engine | None
-) -> Evidence:
-    """Draw one result.
-
-    Raises LanderError if the flights on disk are no longer those that it describes.
-    """
-    before, changes = load(result.path), Overrides(request.settings, request.config)
-    # The flight has a result, so it skipped any key that its kind lacks.
-    changes = changes.skipping_unknown(changes.given_keys())
-    if isinstance(result, CheckResult):
-        after = rejudge(before, changes)
-    elif command == "diff":
-        after = load(result.other or "")
-    elif request.engine and not engine:
-        raise LanderError("another program simulated it", remedy="Give --html to verify itself.")
-    else:
-        verifier = Verifier(Resimulator(changes, engine), Tolerance(), request.refly)
-        after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
-    if after.hash != result.hash:
-        raise LanderError("the flight here is no longer the one that this result is about")
+def evidence_for(command: str, result: Result | CheckResult, fetch: Fetch) -> Evidence:
+    """Draw one result. Raises LanderError if that cannot be done."""
+    before, after = fetch(result)
     check_drawable(before, after)
 
     if isinstance(result, CheckResult):

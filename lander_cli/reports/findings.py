@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from lander_cli.comparison.differences import Moved
 from lander_cli.flight.divergence import BodyDivergence, Divergence
-from lander_cli.gate.results import CheckResult, Moved, Result
 from lander_cli.model.verdict import RuleCheck
 from lander_cli.reports.causes import CauseLine
 from lander_cli.reports.phrases import with_unit
+from lander_cli.reports.results import CheckResult, Result
 from lander_cli.text import apart, counted, number, printable
 
 _MOST_KEYS = 8
@@ -46,10 +47,7 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     elif isinstance(result, CheckResult):
         lines = list(_checked(result))
     else:
-        lines = [
-            *filter(None, [result.caveat]),
-            *(s for s in _compared(result) if s != result.caveat),
-        ]
+        lines = list(_compared(result))
         status = result.action or status
     path, name, headline, *details = map(printable, [result.path, result.name or "", *lines])
     failed = result.status == "error"
@@ -79,7 +77,7 @@ def _caveats(result: Result | CheckResult) -> Iterator[str]:
         return
     if result.not_compared:
         yield f"not compared, for lack of data: {', '.join(result.not_compared)}"
-    yield from result.notes
+    yield from result.notes[bool(result.caveat) :]  # which has led the finding
 
 
 def _checked(result: CheckResult) -> Iterator[str]:
@@ -104,6 +102,8 @@ def _compared(result: Result) -> Iterator[str]:
     if result.outcome is None:
         yield "; ".join(result.notes)
         return
+    if result.caveat:
+        yield result.caveat
     yield _headline(result)
     if result.flipped and len(limits := _broken_limits(result)) > 1:
         yield f"broken: {', '.join(f'{name} at {words}' for name, words in limits.items())}"

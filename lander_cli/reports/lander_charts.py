@@ -13,8 +13,8 @@ from lander_cli.reports.panels import (
     GOAL,
     LIMIT,
     PASSED,
+    ChartPanel,
     Charts,
-    Panel,
     plain_log_scale,
     scatter,
 )
@@ -67,7 +67,7 @@ def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
         )
         plain_log_scale(places)
         places.legend(frameon=False)
-    if not (own_ground or mission.engine_protocol):
+    if not (own_ground or mission.for_engine):
         spans = [(left, right - left) for left, right in mission.pads]
         look: Any = {"color": GOAL, "alpha": 0.15, "linewidth": 0, "zorder": 0}
         places.broken_barh(spans, (0, 1), transform=places.get_xaxis_transform(), **look)
@@ -84,17 +84,17 @@ def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
 CHARTS = Charts(
     _scenery,
     (
-        Panel("Altitude", "altitude"),
-        Panel("Vertical speed", "vy"),
-        Panel("Horizontal speed", "vx"),
-        Panel("Tilt", "angle", wraps=True),
-        Panel("Throttle", "throttle"),
-        Panel("Fuel", "fuel"),
+        ChartPanel("Altitude", "altitude"),
+        ChartPanel("Vertical speed", "vy"),
+        ChartPanel("Horizontal speed", "vx"),
+        ChartPanel("Tilt", "angle", wraps=True),
+        ChartPanel("Throttle", "throttle"),
+        ChartPanel("Fuel", "fuel"),
     ),
     ("x", "y", "vx", "vy", "angle", "fuel"),
     dispersion=_dispersion,
     margins=(
-        Panel("How near to overturning", "margin_overturn", unit="°"),
-        Panel("Stroke left in the struts", "margin_stroke", unit="m"),
+        ChartPanel("How near to overturning", "margin_overturn", unit="°"),
+        ChartPanel("Stroke left in the struts", "margin_stroke", unit="m"),
     ),
 )

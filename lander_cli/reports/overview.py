@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
-from lander_cli.gate.results import STATUSES, CheckResult, Report, Request, Result, worst_first
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
+from lander_cli.reports.report import Report, Request, worst_first
+from lander_cli.reports.results import STATUSES, CheckResult, Result
 from lander_cli.text import command_line, counted, printable
 
 ROUTINE = ("identical", "close", "unchanged", "passed")
@@ -219,8 +220,7 @@ def _again(report: Report[Any]) -> list[str]:
 
 
 def _engine(request: Request) -> list[str]:
-    protocol = ["--engine-protocol", "2"] * (request.engine_protocol == 2)
-    return ["--engine", "COMMAND", *protocol] if request.engine else []
+    return ["--engine", "COMMAND"] * request.engine
 
 
 def _film(path: str, *options: object) -> str:

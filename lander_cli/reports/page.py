@@ -9,12 +9,12 @@ from typing import Any
 
 import jinja2
 
-from lander_cli.backends.engine import Engine
 from lander_cli.errors import LanderError
-from lander_cli.gate.results import Report, worst_first
 from lander_cli.reports.evidence import Evidence, evidence_for
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.overview import MOST_CAUSES, ROUTINE, Group, Overview
+from lander_cli.reports.report import Report, worst_first
+from lander_cli.reports.results import Fetch
 from lander_cli.text import counted, printable
 
 _MOST_PICTURED, _MOST_NAMED, _MOST_ROWS = 4, 100, 2000
@@ -31,7 +31,7 @@ _MEANINGS = {
 }
 
 
-def page(report: Report[Any], overview: Overview, engine: Engine | None = None) -> bytes:
+def page(report: Report[Any], overview: Overview, fetch: Fetch) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("lander_cli.reports", ""),
         autoescape=True,
@@ -55,7 +55,7 @@ def page(report: Report[Any], overview: Overview, engine: Engine | None = None) 
         others=[finding for finding in named if not finding.change],
         most_named=_MOST_NAMED,
         rest=list(_rest(overview, groups)),
-        cards=[_card(report, result, engine) for result in worst[:_MOST_PICTURED]],
+        cards=[_card(report, result, fetch) for result in worst[:_MOST_PICTURED]],
     )
     return document.encode()
 
@@ -86,12 +86,10 @@ def _rest(
         yield findings[0].status, findings[0].passed, title, shown, len(findings) - len(shown)
 
 
-def _card(
-    report: Report[Any], result: Any, engine: Engine | None
-) -> tuple[Finding, Evidence | None, str]:
+def _card(report: Report[Any], result: Any, fetch: Fetch) -> tuple[Finding, Evidence | None, str]:
     """Return a result's finding, and either its pictures or the reason that there are none."""
     finding = finding_for(result, {})
     try:
-        return finding, evidence_for(report.command, report.request, result, engine), ""
+        return finding, evidence_for(report.command, result, fetch), ""
     except LanderError as error:
         return finding, None, printable(error)

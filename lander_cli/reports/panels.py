@@ -21,7 +21,7 @@ _MOST_DOTS = 8000
 
 
 @dataclass(frozen=True)
-class Panel:
+class ChartPanel:
     title: str
     column: str
     limit: str = ""  # a key in [limits] to mark, besides those that name this column
@@ -34,14 +34,14 @@ class Panel:
 @dataclass(frozen=True)
 class Charts:
     scenery: Callable[[Axes, Sequence[Flight]], None]  # drawn after the paths, so it can frame them
-    panels: tuple[Panel, ...]
+    panels: tuple[ChartPanel, ...]
     errors: tuple[str, ...]  # the columns whose error is charted
     # What the panels show against `t`, and the x and y of each path to draw.
     series: Callable[[Flight], Frames] = lambda flight: flight.arrays
     paths: Callable[[Flight], Sequence[Frames]] = lambda flight: [flight.arrays]
     # The first two charts of a sweep, for a kind that can be swept.
     dispersion: "Callable[[Axes, Axes, Sweep], None] | None" = None
-    margins: tuple[Panel, ...] = ()  # two more, each for a sweep that has its column
+    margins: tuple[ChartPanel, ...] = ()  # two more, each for a sweep that has its column
 
 
 def plain_log_scale(axes: Axes) -> None:

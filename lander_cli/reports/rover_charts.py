@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Polygon, Rectangle
 from lander_cli.flight.model import Flight
 from lander_cli.model.schema import speeds
 from lander_cli.physics.rover.course import shapes_of
-from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, Charts, Panel, scatter
+from lander_cli.reports.panels import FAILED, GOAL, LIMIT, PASSED, ChartPanel, Charts, scatter
 from lander_cli.video.rover.materials import MATERIALS
 from lander_cli.video.theme import mix
 
@@ -66,14 +66,14 @@ def _draw_course(axes: Axes, mission: Any) -> None:
 CHARTS = Charts(
     _scenery,
     (
-        Panel("Speed", "speed", "max_peak_speed", (1,), "m/s", last_limit="max_speed"),
-        Panel("Slip", "slip", "max_peak_slip", (1,), last_limit="max_slip"),
-        Panel("Heading", "heading", wraps=True),
-        Panel("Yaw rate", "yaw_rate"),
-        Panel("Throttle", "throttle"),
-        Panel("Brake", "brake"),
-        Panel("Steering", "steer"),
-        Panel("Handbrake", "handbrake"),
+        ChartPanel("Speed", "speed", "max_peak_speed", (1,), "m/s", last_limit="max_speed"),
+        ChartPanel("Slip", "slip", "max_peak_slip", (1,), last_limit="max_slip"),
+        ChartPanel("Heading", "heading", wraps=True),
+        ChartPanel("Yaw rate", "yaw_rate"),
+        ChartPanel("Throttle", "throttle"),
+        ChartPanel("Brake", "brake"),
+        ChartPanel("Steering", "steer"),
+        ChartPanel("Handbrake", "handbrake"),
     ),
     ("x", "y", "vx", "vy", "heading", "slip"),
     series=lambda flight: {**flight.arrays, "speed": speeds(flight.arrays)},

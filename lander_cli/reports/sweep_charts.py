@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from lander_cli.files import PathLike, suffix_of, write_bytes
 from lander_cli.reports.chart_kinds import CHARTS
 from lander_cli.reports.charts import Chart, encoded, styled
-from lander_cli.reports.panels import COLOURS, LIMIT, Panel, scatter
+from lander_cli.reports.panels import COLOURS, LIMIT, ChartPanel, scatter
 from lander_cli.sweeps.results import Sweep
 from lander_cli.text import counted, printable
 
@@ -97,7 +97,7 @@ def _draw_drivers(axes: Axes, sweep: Sweep) -> None:
     axes.set(title=title, xlabel="percentile of the setting", ylabel="% that fail", xlim=(0, 100))
 
 
-def _draw_margin(axes: Axes, sweep: Sweep, panel: Panel) -> None:
+def _draw_margin(axes: Axes, sweep: Sweep, panel: ChartPanel) -> None:
     """Draw each case's margin against the setting that matters most."""
     key = sweep.drivers[0].key if sweep.drivers else next(iter(sweep.vary))
     scatter(axes, sweep, key, panel.column)

@@ -4,35 +4,23 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from lander_cli.backends.engine import running
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, write_bytes
-from lander_cli.gate.results import Report
 from lander_cli.missions.loader import Recipe
 from lander_cli.reports import github
 from lander_cli.reports.junit import junit as junit_xml
 from lander_cli.reports.overview import overview_of
+from lander_cli.reports.report import Report
+from lander_cli.reports.results import Fetch
 
 
-def write_report(
+def write_files(
     report: Report[Any],
-    *,
-    junit: PathLike | None = None,
-    markdown: PathLike | None = None,
-    html: PathLike | None = None,
-    engine: str | None = None,
-    engine_timeout: float | None = None,
+    fetch: Fetch,
+    junit: PathLike | None,
+    markdown: PathLike | None,
+    html: PathLike | None,
 ) -> None:
-    """Write a report in each of the formats that is given a path.
-
-    Args:
-        report: What `verify`, `diff`, `check` or `accept` returned.
-        junit: A file for JUnit XML.
-        markdown: A file for a Markdown summary. GitHub's step summary is added to, not replaced.
-        html: A file for a self-contained page with pictures.
-        engine: The engine that was verified, if any. The page simulates the worst flights again.
-        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
-    """
     outputs = [path for path in (junit, markdown, html) if path is not None]
     if not outputs:
         return
@@ -51,7 +39,4 @@ def write_report(
     if html is not None:
         from lander_cli.reports.page import page
 
-        with running(
-            engine, engine_timeout, report.request.engine_protocol if engine else None
-        ) as program:
-            write_bytes(html, page(report, overview, program))
+        write_bytes(html, page(report, overview, fetch))

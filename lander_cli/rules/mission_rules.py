@@ -8,7 +8,7 @@ from lander_cli.errors import LanderError, quoted
 from lander_cli.model.schema import Column
 from lander_cli.model.settings import Mission, SettingError, setting
 from lander_cli.rules.interpreter import COLUMN, MISS, Postfix
-from lander_cli.rules.language import numeric_params, parse_condition
+from lander_cli.rules.language import UnknownName, numeric_params, parse_condition
 
 MAX_RULES = 32
 SCORE, MISS_DISTANCE = "score", "miss_distance"
@@ -82,6 +82,12 @@ def touchdown_columns(mission: Mission) -> list[Column]:
 
 def pad_centres(mission: Any) -> list[Any]:
     return [(left + right) / 2.0 for left, right in getattr(mission, "target_pads", ())]
+
+
+def placed(error: SettingError, mission: Mission) -> LanderError:
+    """Return the error that users see for a rule that only a flight has shown to be faulty."""
+    kind = UnknownName if isinstance(error.__cause__, UnknownName) else LanderError
+    return kind(error.cause, f"mission {mission.name}: {error.key}", error.remedy)
 
 
 def parse_rule(rule: Rule, mission: Mission, columns: Sequence[Column | None]) -> Postfix:

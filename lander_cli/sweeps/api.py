@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from lander_cli.backends.engine import Engine, running
+from lander_cli.backends import open_backend
+from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
@@ -29,18 +30,17 @@ from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.schema import concatenate, known
 from lander_cli.rules.mission_rules import params_in_conditions
 from lander_cli.simulate import given_params, pilot_spec
-from lander_cli.sweeps.blocks import INVALID, PILOT_FAULT, Block, Variant, pilot_fault
+from lander_cli.sweeps.blocks import ENGINE_FAULT, INVALID, PILOT_FAULT, Block, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
-from lander_cli.sweeps.engine_cases import ENGINE_FAULT
 from lander_cli.sweeps.results import MOST_KEPT, Case, Invalid, Sweep
 from lander_cli.sweeps.scheduler import naming, regroup, simulate_blocks
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.sweeps.table import arrow_cases, hasher_for, table_writer
 from lander_cli.sweeps.totals import Totals
 from lander_cli.tables.dataframes import as_file
-from lander_cli.workers.pool import Progress
+from lander_cli.workers.parallel import Progress
 
 MAX_CASES = 2**32  # a case's number is one word of the random counter
 
@@ -93,7 +93,7 @@ def sweep(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         against_engine: Another build of the engine, on which every case is flown again.
         pilot_errors: "stop" at a pilot's exception or timeout, or count that case as a "fail".
@@ -111,19 +111,18 @@ def sweep(
         raise LanderError("needs --engine, for the first build", "--against-engine", "Add that.")
     with (
         as_file(inputs) as file,
-        running(engine, engine_timeout, engine_protocol) as ours,
-        running(
-            against_engine, *((engine_timeout, engine_protocol) if against_engine else (None, None))
-        ) as theirs,
+        open_backend(engine, engine_timeout, engine_protocol) as ours,
+        open_backend(against_engine, engine_timeout)
+        if against_engine
+        else nullcontext(ours) as theirs,
     ):
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        changes = changes.for_protocol(engine_protocol)
-        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot, ours)
+        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, ours, pilot)
         total = case_count(cases, n)
         cases = with_pilot_options(cases, changes, pilot_timeout, blind, pilot_errors == "fail")
         second = None
         if against or against_engine:
-            second = replace(_against(cases, against or ()), engine=theirs or ours)
+            second = replace(_against(cases, against or ()), backend=theirs)
         kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
         varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
         check_outputs([output, kept, varied], (second or cases).recipe.files())
@@ -150,16 +149,16 @@ def with_pilot_options(
     keys = [*changes.given_keys(), *(() if blind else cases.keys)]
     PilotPolicy(timeout)  # to refuse a bad one now
     watched = given_params(cases.template(), keys) if any("params" in key for key in keys) else ()
-    if blind and not cases.engine:
+    if blind:
         _warn_of_hidden_params(cases)
     return replace(cases, pilot_timeout=timeout, blind=blind, pilot_fails=fails, watched=watched)
 
 
 def _warn_of_hidden_params(cases: Cases) -> None:
     varied = [key.removeprefix("params.") for key in cases.keys if key.startswith("params.")]
-    read = params_in_conditions(cases.template()) if varied else set()
+    template = cases.template() if varied else None
     for name in varied:
-        if name not in read:
+        if template and not (template.for_engine or name in params_in_conditions(template)):
             warn(f"params.{name} is varied, but a blind pilot is not shown the drawn values")
 
 
@@ -177,7 +176,7 @@ def run_sweep(
     """Fly the first `total` cases, and those of `second` for comparison. See `sweep`."""
     variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
     support = variant.support
-    if variant.template.inputs or variant.template.python_pilot or cases.engine:
+    if variant.template.inputs or variant.template.python_pilot or variant.template.for_engine:
         expected = (InvalidMission, EngineError, *[PilotError] * cases.pilot_fails)
         with naming(0), suppress(*expected):
             cases.flight(0)  # for its warnings; the other cases would only repeat them
@@ -189,8 +188,8 @@ def run_sweep(
         "vary": varied,
         "sample_seed": cases.sample_seed,
     }
-    if cases.engine:
-        about["engine"] = variant.template.engine_protocol or 1
+    if variant.template.for_engine:
+        about["engine"] = variant.template.engine_protocol
     about |= {key: True for key in ("blind", "pilot_fails") if getattr(cases, key)}
     labels, kept = (*support.outcomes, INVALID), []
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
@@ -276,15 +275,14 @@ def sweep_case(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
     """
     if not 0 <= case < MAX_CASES:
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
-    with as_file(inputs) as file, running(engine, engine_timeout, engine_protocol) as program:
+    with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        changes = changes.for_protocol(engine_protocol)
-        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, pilot, program)
+        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, backend, pilot)
         cases.template()
         return with_pilot_options(cases, changes, pilot_timeout, blind).flight(case)
 
@@ -294,12 +292,12 @@ def cases_of(
     vary: Vary,
     sample_seed: int,
     changes: Overrides,
+    backend: Backend,
     pilot: Any = None,
-    engine: Engine | None = None,
 ) -> Cases:
-    recipe = recipe.changed(changes)
+    recipe = recipe.changed(backend.adopt(changes))
     function = pilot if callable(pilot) else None
-    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function, engine)
+    cases = Cases(recipe, distributions_of(vary), int(sample_seed), function, backend)
     _refuse_varied(cases, changes)
     return cases
 
@@ -355,4 +353,4 @@ def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:
                     key, count, tuple(first), "the engine failed, but not when it flew again"
                 )
         except LanderError as error:
-            yield Invalid(key, count, tuple(first), str(error).removeprefix("--vary: "))
+            yield Invalid(key, count, tuple(first), error.about("--vary"))

@@ -2,36 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lander_cli.backends.built_in import sweep_support_of
+from lander_cli.backends.drivers import driver_for
 from lander_cli.backends.engines.program import EngineError
-from lander_cli.backends.runner import driver_for, require_own_physics
 from lander_cli.controls.driver import CueDriver
 from lander_cli.controls.pilot import Pilot, is_batched, load_pilot
 from lander_cli.controls.pilot_guard import PilotTimeout
 from lander_cli.errors import InvalidMission, LanderError, PilotError, suppress_warnings
 from lander_cli.missions.loader import portable
 from lander_cli.missions.schema import refused_values
-from lander_cli.model.schema import Column, Frames, concatenate
+from lander_cli.model.schema import Frames, concatenate
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.physics import kind_named
 from lander_cli.physics.cues import for_fleet
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import M
 from lander_cli.rules.mission_rules import SCORE, params_in_conditions
 from lander_cli.sweeps.batched_pilot import fly_batched
 from lander_cli.sweeps.cases import Cases
-from lander_cli.sweeps.engine_cases import (
-    ENGINE_FAULT,
-    engine_support,
-    overruled,
-    own_columns,
-    standard_rows,
-)
 from lander_cli.sweeps.rule_columns import (
     check_rules,
     watched_rules,
@@ -40,6 +34,7 @@ from lander_cli.sweeps.rule_columns import (
 )
 
 Block = Frames  # but a row is a case
+ENGINE_FAULT = "engine"  # the reason of a case that is invalid because the engine failed on it
 INVALID = "INVALID"  # the outcome after a kind's own
 STOPPED, PILOT_FAULT = "STOPPED", "pilot"  # the outcome and the reason of a case whose pilot failed
 
@@ -51,15 +46,11 @@ _STEPS_IN_VECTORS = 80_000_000
 
 
 class CaseFailed(Exception):
-    """A case's pilot or inputs failed, which ends the sweep. Its arguments: the case, the error."""
+    """A case's pilot or inputs failed, which ends the sweep."""
 
-
-def sweep_support_of(mission: Mission) -> SweepSupport:
-    if (load := kind_named(mission.kind).sweep_support) is None:
-        raise LanderError(
-            f"a mission of {mission.kind} cannot be swept", remedy="Sweep a lander or a rover."
-        )
-    return load()
+    def __init__(self, case: int, error: LanderError) -> None:
+        super().__init__(case, error)
+        self.case, self.error = case, error
 
 
 @dataclass(frozen=True)
@@ -69,19 +60,16 @@ class Variant:
     cases: Cases
     template: Mission
     as_fleet: bool  # many cases fly together; otherwise each is an ordinary flight
-    own_columns: tuple[Column, ...] = ()  # an engine's
     on_pilot_error: Callable[[LanderError], None] | None = None  # told why a case has failed
 
     @classmethod
     def of(cls, cases: Cases, checked: str | None = None) -> "Variant":
         template = cases.template(checked)
-        if cases.engine:
-            return cls(cases, template, False, own_columns=own_columns(cases.engine, template))
-        require_own_physics(template)
-        support = sweep_support_of(template)
+        support = cases.backend.sweep_support(template)
         if not template.python_pilot:
-            check_rules(template)
-            return cls(cases, template, support.can_batch(template, cases.keys))
+            if as_fleet := support.can_batch(template, cases.keys):
+                check_rules(template)
+            return cls(cases, template, as_fleet)
         # Only a pilot can take `params` as arrays.
         read = [f"params.{name}" for name in params_in_conditions(template)]
         keys = [key for key in cases.keys if key in read or not key.startswith("params.")]
@@ -107,11 +95,12 @@ class Variant:
             size = min(max(_STEPS_IN_VECTORS // (sim.last_frame * sim.substeps), 64), 4096)
         return min(size, self.support.most_together(self.template, self.cases.draw(np.arange(64))))
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "support"}
+
+    @cached_property
     def support(self) -> SweepSupport:
-        support = sweep_support_of(self.template)
-        if self.cases.engine:
-            support = engine_support(support, self.template, self.own_columns)
+        support = self.cases.backend.sweep_support(self.template)
         if self.cases.pilot_fails and STOPPED not in support.outcomes:
             support = replace(support, outcomes=(*support.outcomes, STOPPED))
         return replace(support, spreads=(*support.spreads, SCORE))
@@ -119,11 +108,7 @@ class Variant:
     def simulate(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         with suppress_warnings():
             try:
-                return (
-                    self.together(drawn, len(numbers))
-                    if self.as_fleet
-                    else self.singly(numbers, drawn)
-                )
+                return (self.together if self.as_fleet else self.singly)(numbers, drawn)
             except PilotError as error:
                 block = self.singly(numbers, drawn)  # which finds the cases that it fails on
                 if PILOT_FAULT in block["reasons"] or isinstance(error, PilotTimeout):
@@ -140,9 +125,9 @@ class Variant:
         ]
         return concatenate(blocks)
 
-    def together(self, drawn: Mapping[str, Floats], count: int) -> Block:
+    def together(self, numbers: Integers, drawn: Mapping[str, Floats]) -> Block:
         """Fly the cases as one fleet, or as several if memory needs that."""
-        most = self.support.most_together(self.template, drawn)
+        count, most = len(numbers), self.support.most_together(self.template, drawn)
         fleets = [
             self._fleet({k: v[at : at + most] for k, v in drawn.items()}, min(most, count - at))
             for at in range(0, count, most)
@@ -159,7 +144,7 @@ class Variant:
             with self.cases.policy.applied():
                 fly_batched(fleet, portable(mission), _pilot_of(self.cases, self.template))
         else:
-            driver, _ = driver_for(self.template, None)
+            driver, _ = driver_for(self.cases.backend.kind_for(self.template), self.template)
             cues = for_fleet(driver.cues, count) if isinstance(driver, CueDriver) else None
             fleet.advance(cues, mission.sim.last_frame)
         for key, cases in fleet.invalid().items():
@@ -180,19 +165,14 @@ class Variant:
             invalid_key[0] = error.key if isinstance(error, InvalidMission) else ENGINE_FAULT
         except LanderError as error:
             if not (pilot_failed := self.cases.pilot_fails and isinstance(error, PilotError)):
-                raise CaseFailed(case, str(error)) from None
+                raise CaseFailed(case, error) from None
             if self.on_pilot_error:
                 self.on_pilot_error(error)
-        blank = {column.name: np.zeros(1) for column in kind_named(mission.kind).columns}
-        frames, events = standard_rows(flight) if flight else (blank, ())
-        rows = {key: np.array([v], float) for key, v in support.ending_of(frames, events).items()}
-        tally = support.tally(mission, rows)
-        if self.cases.engine:
-            tally = overruled(tally, mission, flight, support.outcomes, self.own_columns)
-        tally = with_flight_rules(tally, mission, flight)
+        tally = with_flight_rules(self.cases.backend.case_tally(mission, flight), mission, flight)
         if pilot_failed:
             tally = _failed_by_pilot(tally, support.outcomes)
-        return self._block(tally, rows["frame"] * mission.sim.substeps, invalid_key)
+        frames = flight.arrays["frame"][-1:] if flight else np.zeros(1)
+        return self._block(tally, frames * mission.sim.substeps, invalid_key)
 
     def _block(self, tally: Tally, steps: NDArray[Any], invalid_key: NDArray[Any]) -> Block:
         outcomes, valid = self.support.outcomes, invalid_key == ""

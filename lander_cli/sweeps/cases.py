@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.backends import runner
-from lander_cli.backends.engine import Engine
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, suppress_warnings
@@ -17,7 +17,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.missions.layers import lookup, merge
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import takes_whole_number
-from lander_cli.model.settings import Mission, Table
+from lander_cli.model.settings import KeyTable, Mission
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.sweeps.distributions import Distribution
 
@@ -30,7 +30,7 @@ class Cases:
     distributions: tuple[Distribution, ...]
     sample_seed: int
     pilot: Pilot | None = None
-    engine: Engine | None = None
+    backend: Backend = BUILT_IN
     pilot_timeout: float | None = None
     pilot_fails: bool = False  # a pilot's error is a failed case, and does not stop the sweep
     blind: bool = False
@@ -80,7 +80,7 @@ class Cases:
 
     def simulate(self, mission: Mission) -> Flight:
         with self.policy.applied():
-            return (self.engine or runner).simulate(mission, self.pilot)
+            return self.backend.simulate(mission, self.pilot)
 
     @property
     def policy(self) -> PilotPolicy:
@@ -102,7 +102,7 @@ class Cases:
                 mission = mission.model_copy(update={"params": params})
             elif not table:
                 mission = mission.model_copy(update={name: value})
-            elif isinstance(inner := getattr(mission, table, None), Table):
+            elif isinstance(inner := getattr(mission, table, None), KeyTable):
                 mission = mission.model_copy(update={table: inner.model_copy(update={name: value})})
         return (
             mission.model_copy(update={"faults": None}) if hasattr(mission, "faults") else mission

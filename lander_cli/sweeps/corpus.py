@@ -77,11 +77,12 @@ def _promising(sweep: Sweep) -> list[int]:
 def _present(folder: Path, cases: Cases) -> set[str]:
     """Return what the flights of this kind and simulator in the folder exercise."""
     have: set[str] = set()
+    for_engine = cases.template().for_engine
     for path in folder.rglob("*.parquet"):
         with suppress(LanderError):  # such as a sweep's table
             flight = load(path)
             ours = isinstance(flight.mission, cases.recipe.kind.settings)
-            if ours and bool(flight.origin.engine) == bool(cases.engine):
+            if ours and flight.mission.for_engine == for_engine:
                 have |= _exercised(flight)
     return have
 

@@ -12,7 +12,7 @@ from lander_cli.files import plain_name, write_bytes
 from lander_cli.missions.layers import merge
 from lander_cli.missions.loader import load_mission
 from lander_cli.missions.overrides import Overrides
-from lander_cli.missions.toml_writer import toml_comment, toml_lines
+from lander_cli.missions.toml_writer import toml_text
 from lander_cli.sweeps.cases import Cases
 
 
@@ -30,8 +30,8 @@ def store_case(
     if flight.outcome in flight.kind.outcomes:
         values["expect"] = flight.outcome
     about = f"Kept from a sweep of {flight.name}, for: {'; '.join(adds) or 'its pair'}."
-    lines = [toml_comment(about), *toml_lines(_seen_from(path.parent, values)), ""]
-    write_bytes(toml := path.with_suffix(".toml"), "\n".join(lines).encode(errors="replace"))
+    text = toml_text(_seen_from(path.parent, values), about)
+    write_bytes(toml := path.with_suffix(".toml"), text.encode(errors="replace"))
     try:
         cases.simulate(load_mission(toml)).save(path)
     except LanderError:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.backends.engine import engine_for
+from lander_cli.backends import open_backend
 from lander_cli.controls.briefing import warn_of_unread_params
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
@@ -22,7 +22,7 @@ from lander_cli.sweeps.contestant import ERROR, FAILED, INVALID, PASSED, Contest
 from lander_cli.sweeps.distributions import Vary
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.text import as_cell, counted, number
-from lander_cli.workers.pool import Progress, cores
+from lander_cli.workers.parallel import Progress, cores
 
 MAX_PILOTS, MAX_CASES = 1000, 1_000_000
 
@@ -111,7 +111,7 @@ def rank(
         config: A partial mission file, applied before `overrides`.
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
-        engine_protocol: 2 if the engine speaks protocol 2, and the mission does not say so.
+        engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         jobs: How many pilots fly at once. None is one for each core.
         progress: Called with the number of pilots done, and their total.
@@ -124,9 +124,10 @@ def rank(
         raise LanderError(f"needs 1 to {MAX_PILOTS:,} pilots", "rank", "Name each as FILE.py:NAME.")
     if jobs is not None and jobs < 1:
         raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
-    changes = Overrides(overrides, config, seed).for_protocol(engine_protocol)
-    recipe, program = Recipe.of(mission), engine_for(engine, engine_timeout, engine_protocol)
-    shared = cases_of(recipe, vary, sample_seed, changes, engine=program)
+    changes = Overrides(overrides, config, seed)
+    # Only the workers use the backend, and each opens it for itself.
+    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+        shared = cases_of(Recipe.of(mission), vary, sample_seed, changes, backend)
     # A Python pilot may read any key, so the options are checked as if one were flying.
     checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
     total, template = case_count(shared, n, MAX_CASES), checked.template()
@@ -165,9 +166,10 @@ def _refuse_unknown_names(contestants: Sequence[Contestant]) -> None:
     """A rule may read a pilot's log, but a name that lets no pilot fly is the mission's fault."""
     if any(np.isin(each.results, (PASSED, FAILED)).any() for each in contestants):
         return
-    for each in (each for each in contestants if " is unknown" in (each.error or "")):
-        cause = f"no pilot can be judged ({each.name}, {each.error})"
-        raise LanderError(cause, "rank", "Correct that name in the rule or the score.")
+    for each in contestants:
+        if each.fault and each.fault.unknown_name:
+            cause = f"no pilot can be judged ({each.name}, {each.fault.text})"
+            raise LanderError(cause, "rank", "Correct that name in the rule or the score.")
 
 
 def _standing(contestant: Contestant, valid: Any) -> Standing:
@@ -181,7 +183,8 @@ def _standing(contestant: Contestant, valid: Any) -> Standing:
         reach = 1.96 * float(scores.std(ddof=1)) / sqrt(len(scores))
         spread = mean - reach, mean + reach
     errors = int((results == ERROR).sum())
-    return Standing(contestant.name, rate, interval, mean, spread, errors, contestant.error)
+    error = contestant.fault.text if contestant.fault else None
+    return Standing(contestant.name, rate, interval, mean, spread, errors, error)
 
 
 def _as_csv(ranking: Ranking) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lander_cli.errors import LanderError
 from lander_cli.flight.display import html_card
 from lander_cli.model.settings import Mission
-from lander_cli.sweeps.engine_cases import ENGINE_FAULT
+from lander_cli.sweeps.blocks import ENGINE_FAULT
 from lander_cli.text import counted, number
 
 MOST_KEPT = 100_000  # cases that a sweep with no output file keeps for its `table`
@@ -29,7 +29,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Driver:
+class FailureDriver:
     key: str
     explains: float  # the share of the variance in failing that this setting alone accounts for
     bands: tuple[Band, ...]
@@ -94,7 +94,7 @@ class Sweep:
     reasons: Mapping[str, int]
     shares: Mapping[str, float]  # of the valid cases, for each flag such as `on_pad`
     percentiles: Mapping[str, Mapping[str, float]]
-    drivers: tuple[Driver, ...]
+    drivers: tuple[FailureDriver, ...]
     worst: tuple[Case, ...]
     invalid_cases: tuple[Invalid, ...]
     against: Against | None

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.flight.rule_checks import margins_of
 from lander_cli.model.schema import Column
@@ -19,6 +18,7 @@ from lander_cli.rules.mission_rules import (
     Rule,
     pad_centres,
     parse_rule,
+    placed,
     rules_of,
     touchdown_columns,
 )
@@ -100,7 +100,5 @@ def _compiled(mission: Mission, rules: list[Rule], count: int) -> Watch:
             for rule in rules
         ]
     except SettingError as error:
-        raise LanderError(
-            error.cause, f"mission {mission.name}: {error.key}", error.remedy
-        ) from None
+        raise placed(error, mission) from None
     return watch_over(programs, pad_centres(mission), count)

@@ -10,7 +10,7 @@ from lander_cli.files import PathLike
 from lander_cli.model.schema import concatenate
 from lander_cli.numerics.jit import count_steps, use_compiled
 from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block
-from lander_cli.workers.pool import Progress, cores, parallel_map
+from lander_cli.workers.parallel import Progress, cores, parallel_map
 
 _TYPICAL_STEPS = 1500
 _PILOT_COST = 4  # a step under a Python pilot takes about this many times as long
@@ -28,7 +28,9 @@ def simulate_blocks(
 ) -> Generator[Block, None, None]:
     """Compile at once, so that timing can leave that out, and return a generator of the blocks."""
     variants = [variant, other] if other else [variant]
-    outside = all(each.cases.engine for each in variants)  # then nothing need be compiled
+    outside = not any(
+        each.cases.backend.in_process for each in variants
+    )  # then nothing need be compiled
     if not (scheduler or outside):
         count_steps(total * _TYPICAL_STEPS * (_PILOT_COST if variant.template.python_pilot else 1))
     together = all(each.as_fleet for each in variants)
@@ -55,7 +57,7 @@ def simulate_blocks(
             )
             return
         except CaseFailed as failure:
-            case, message = failure.args
+            case, message = failure.case, str(failure.error)
         with suppress_warnings(), naming(case):
             for each in variants:
                 each.cases.flight(case)  # again here, where its traceback can be shown

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from lander_cli.model.schema import concatenate
 from lander_cli.numerics.jit import Floats
 from lander_cli.numerics.random import stream, uniform
-from lander_cli.sweeps.blocks import Block
+from lander_cli.sweeps.blocks import ENGINE_FAULT, Block
 from lander_cli.sweeps.cases import Cases
-from lander_cli.sweeps.engine_cases import ENGINE_FAULT
-from lander_cli.sweeps.results import Against, Band, Driver
+from lander_cli.sweeps.results import Against, Band, FailureDriver
 from lander_cli.sweeps.statistics import paired_interval
 
 _SAMPLE = 100_000
@@ -74,7 +73,7 @@ class Totals:
         self._sample = [concatenate(self._sample)]
         return self._sample[0]
 
-    def drivers(self) -> tuple[Driver, ...]:
+    def drivers(self) -> tuple[FailureDriver, ...]:
         if self.passed in (0, self.counts.total()):
             return ()
         drivers = (bands.driver(key) for key, bands in self._bands.items())
@@ -163,7 +162,7 @@ class _Bands:
         np.minimum.at(self._low, band, values)
         np.maximum.at(self._high, band, values)
 
-    def driver(self, key: str) -> Driver:
+    def driver(self, key: str) -> FailureDriver:
         used = self._cases > 0
         cases, rates = self._cases[used], self._failures[used] / self._cases[used]
         total, overall = int(cases.sum()), self._failures.sum() / cases.sum()
@@ -171,7 +170,7 @@ class _Bands:
         # By chance alone, each band after the first adds about 1 to that sum.
         explains = max(between - (len(cases) - 1), 0.0) / max(total - (len(cases) - 1), 1)
         columns = (self._low[used], self._high[used], cases, rates)
-        return Driver(
+        return FailureDriver(
             key,
             explains,
             tuple(Band(*band) for band in zip(*(c.tolist() for c in columns), strict=True)),

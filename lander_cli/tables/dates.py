@@ -11,16 +11,12 @@ from lander_cli.numerics.jit import Integers
 from lander_cli.tables.numbers import CellError
 
 DAY = 86_400_000_000  # microseconds
-# By the order of day, month and year, the patterns of a date whose parts are joined by spaces.
-DATE_ORDERS = {
-    "dmy": ("%d %m %Y", "%d %m %y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%d %b", "%d %m"),
-    "mdy": ("%m %d %Y", "%m %d %y", "%b %d %Y", "%B %d %Y", "%b %d", "%m %d"),
-    "ymd": ("%Y %m %d", "%y %m %d", "%Y %b %d"),
-}
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LEAP_YEAR = datetime(2000, 1, 1, tzinfo=UTC)  # for a date without a year, so that every day exists
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _SPELT = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<date>.{0,30}?)(?:^|[ ,_t@:-]+|,? at )"
+    r"(?P<date>.{0,45}?)(?:^|[ ,_t@:-]+|,? at )"
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     # Fewer than three digits after a colon may be frames, or milliseconds without their zeros.
     r"(?::(?P<second>[0-5]\d)(?:(?:[.,]|:(?=\d{3}))(?P<fraction>\d{1,9}))?)?"
@@ -107,12 +103,27 @@ def _readings(dates: Sequence[str], numbers: Integers, order: str | None) -> dic
 
 
 def _day(date: str, order: str) -> int | None:
-    words = " ".join(re.findall(r"\d+|(?!st|nd|rd|th)\b[a-z]+", date)).replace("sept ", "sep ")
-    for pattern in DATE_ORDERS[order]:
-        # A date without a year is given a leap year, so that every day exists.
-        text, whole = (
-            (words, pattern) if "y" in pattern.lower() else (f"{words} 2000", f"{pattern} %Y")
+    """Return the day since 1970, if the date can be read in this order."""
+    from dateutil import parser
+
+    date = " ".join(re.findall(r"\d+|[a-z]+", date))
+    try:
+        found = parser.parse(
+            date, default=_LEAP_YEAR, dayfirst=order == "dmy", yearfirst=order == "ymd"
         )
-        with suppress(ValueError):
-            return (datetime.strptime(text, whole).replace(tzinfo=UTC) - _EPOCH).days
-    return None
+    except (ValueError, OverflowError):
+        return None
+    # The parser takes another order where this one is impossible, so hold it to the one asked for.
+    fields = [
+        {"d": {found.day}, "m": {found.month}, "y": {found.year, found.year % 100}}[f]
+        for f in order
+    ]
+    months = parser.parserinfo()
+    parts = [
+        n
+        for word in date.split()
+        if (n := int(word) if word.isdigit() else months.month(word)) is not None
+    ]
+    complete = len(parts) == 3 or (len(parts) == 2 and order != "ymd")
+    in_order = complete and all(part in field for part, field in zip(parts, fields, strict=False))
+    return (found - _EPOCH).days if in_order else None

@@ -13,7 +13,7 @@ _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _JOINT = re.compile(r"[ _/,]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
-class Header(NamedTuple):
+class Heading(NamedTuple):
     name: str  # as `name_key` gives it
     unit: str = ""
 
@@ -25,7 +25,7 @@ def name_key(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def split_header(text: str, ours: str | None = None) -> Header:
+def split_header(text: str, ours: str | None = None) -> Heading:
     """Split a header into a name and a unit.
 
     Brackets always hold a unit. An ending counts as one if it converts to `ours`, or to any unit if
@@ -34,12 +34,12 @@ def split_header(text: str, ours: str | None = None) -> Header:
     text = _plain(text)
     if match := _BRACKETED.fullmatch(text):
         unit = re.sub(r"(?i)^in ", "", match[2].strip())
-        return Header(name_key(match[1]), "" if unit == "-" else unit)
+        return Heading(name_key(match[1]), "" if unit == "-" else unit)
     for joint in _JOINT.finditer(text, 1):
         ending = text[joint.end() :]
         if is_unit(ending) if ours is None else factor_of(ending, ours):
-            return Header(name_key(text[: joint.start()]), ending)
-    return Header(name_key(text))
+            return Heading(name_key(text[: joint.start()]), ending)
+    return Heading(name_key(text))
 
 
 def is_among(text: str, keys: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ NO_COLUMN = "none"
 
 
 @dataclass(frozen=True)
-class Options:
+class TableOptions:
     # An option as this user would type it. Takes its name, its value, and perhaps a column.
     spell: Callable[[str, object, str], str]
     map: Mapping[str, str | int] = field(default_factory=dict)  # a header, or a number from 1

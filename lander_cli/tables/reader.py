@@ -12,7 +12,7 @@ from lander_cli.files import PathLike, decode, display_path, read_bytes
 from lander_cli.tables.columnar import is_parquet, read_parquet
 from lander_cli.tables.cuts import warn_of_cut, without_holes, without_unwritten_end
 from lander_cli.tables.delimited import read_delimited
-from lander_cli.tables.options import Options
+from lander_cli.tables.options import TableOptions
 from lander_cli.tables.table import ANY_ROWS, RowLimit, Table
 
 _FORMATS = "Save it as CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz."
@@ -29,10 +29,10 @@ def read_table(
     path: PathLike,
     names: Collection[str] = (),
     limit: RowLimit = ANY_ROWS,
-    options: Options | None = None,
+    options: TableOptions | None = None,
 ) -> Table:
     """Read a table that has at least one row. `names` are the keys of the columns to expect."""
-    options = options or Options(lambda *_: "")
+    options = options or TableOptions(lambda *_: "")
     with report_out_of_memory(where := display_path(path)):
         data = read_bytes(path)
         table = _binary(data, where, names, limit, options) or _text(
@@ -45,7 +45,7 @@ def read_table(
 
 
 def _binary(
-    data: bytes, path: str, names: Collection[str], limit: RowLimit, options: Options
+    data: bytes, path: str, names: Collection[str], limit: RowLimit, options: TableOptions
 ) -> Table | None:
     members = _members(data, path) if data.startswith(b"PK\x03\x04") else None
     if members and "xl/workbook.xml" in members:

@@ -24,7 +24,7 @@ from lander_cli.tables.numbers import (
     read_numbers,
     without_unit,
 )
-from lander_cli.tables.options import NO_COLUMN, Options
+from lander_cli.tables.options import NO_COLUMN, TableOptions
 from lander_cli.tables.reader import read_table
 from lander_cli.tables.table import ANY_ROWS, RowLimit
 from lander_cli.tables.units import factor_of, has_datum, is_unit
@@ -49,7 +49,7 @@ class Sheet:
         self,
         path: PathLike,
         wanted: Mapping[str, Wanted],
-        options: Options,
+        options: TableOptions,
         limit: RowLimit = ANY_ROWS,
     ) -> None:
         for option in ("map", "scale", "offset"):

@@ -16,7 +16,7 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import size_of
 from lander_cli.tables.delimited import read_delimited
 from lander_cli.tables.headers import is_among
-from lander_cli.tables.options import Options
+from lander_cli.tables.options import TableOptions
 from lander_cli.tables.table import Table
 
 MAX_MEGABYTES = 200  # unpacked
@@ -24,7 +24,7 @@ _MAX_ROWS, _MAX_CELLS, _HEAD_ROWS = 1_048_576, 20_000_000, 50
 
 
 def read_workbook(
-    data: bytes, size: int, path: str, names: Collection[str], options: Options
+    data: bytes, size: int, path: str, names: Collection[str], options: TableOptions
 ) -> Table:
     """Read the sheet that the options name, or else the one with the most expected headers."""
     if size > MAX_MEGABYTES * 1_000_000:
@@ -47,7 +47,9 @@ def read_workbook(
     return replace(read_delimited(text, where, names), noun="row")
 
 
-def _chosen(sheets: dict[str, Any], path: str, names: Collection[str], options: Options) -> str:
+def _chosen(
+    sheets: dict[str, Any], path: str, names: Collection[str], options: TableOptions
+) -> str:
     if (title := options.sheet) is not None:
         for name in sheets:
             if name.casefold() == title.casefold():

@@ -11,7 +11,7 @@ from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_of
 from lander_cli.telemetry.series import derivative, fill_gaps
 from lander_cli.telemetry.speeds import extrapolation_error, readings_of, slopes
-from lander_cli.telemetry.touchdown import Contact
+from lander_cli.telemetry.touchdown import LoggedContact
 from lander_cli.telemetry.touchdown_search import Touchdown
 from lander_cli.text import number
 
@@ -42,7 +42,7 @@ class Derived(NamedTuple):
 def derive_speed(
     log: Log,
     readings: Floats,
-    contact: Contact | None,
+    contact: LoggedContact | None,
     found: Touchdown | None,
     falls: bool,
 ) -> Derived:

@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.physics.kind import Kind
-from lander_cli.tables.options import Options
+from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.log import Log, Telemetry
-from lander_cli.telemetry.log_table import LogTable, Moment, Window, open_sheet
+from lander_cli.telemetry.log_table import LogTable, Moment, Window, ZeroNote, open_sheet
 from lander_cli.telemetry.several_tables import merged, options_by_table
 
 MAX_EPISODES = 10_000
 _LISTED = 5
 
 
-class Request(NamedTuple):
+class LogRequest(NamedTuple):
     paths: Sequence[PathLike]
-    options: Options
+    options: TableOptions
     times: tuple[Moment, Moment, Moment]  # the start, the end and the touchdown
     keep: Sequence[str]
     frame_rate: float | None
@@ -34,7 +34,7 @@ class Episode(NamedTuple):
     warnings: Sequence[tuple[float, str]]  # each with the time that it concerns
 
 
-def first_episode(request: Request, kind: Kind[Any], telemetry: Telemetry) -> list[Episode]:
+def first_episode(request: LogRequest, kind: Kind[Any], telemetry: Telemetry) -> list[Episode]:
     """Return the first episode alone, with a warning that lists any others."""
     whole = _read(request, _open(request, kind, telemetry), kind, telemetry)
     log, spans = whole.log, _spans(whole.log)
@@ -51,7 +51,7 @@ def first_episode(request: Request, kind: Kind[Any], telemetry: Telemetry) -> li
     return [_part(whole, *spans[0])]
 
 
-def all_episodes(request: Request, kind: Kind[Any], telemetry: Telemetry) -> list[Episode]:
+def all_episodes(request: LogRequest, kind: Kind[Any], telemetry: Telemetry) -> list[Episode]:
     """Return every run, every episode in a run, and every flight that takes off again in one."""
     if request.times != (None, None, None):
         remedy = "Leave out --start, --end and --touchdown-at, or import one episode at a time."
@@ -81,7 +81,7 @@ def all_episodes(request: Request, kind: Kind[Any], telemetry: Telemetry) -> lis
     ]
 
 
-def _open(request: Request, kind: Kind[Any], telemetry: Telemetry) -> list[LogTable]:
+def _open(request: LogRequest, kind: Kind[Any], telemetry: Telemetry) -> list[LogTable]:
     paths, whole = request.paths, request.times == (None, None, None)
     shares = zip(paths, options_by_table(paths, request.options), strict=True)
     sheets = [open_sheet(path, kind, telemetry, options, whole) for path, options in shares]
@@ -102,7 +102,7 @@ def _open(request: Request, kind: Kind[Any], telemetry: Telemetry) -> list[LogTa
 
 
 def _read(
-    request: Request,
+    request: LogRequest,
     tables: Sequence[LogTable],
     kind: Kind[Any],
     telemetry: Telemetry,
@@ -119,7 +119,7 @@ def _read(
             notes += [
                 f"{Path(table.where(None)).name}: {note}"
                 for note in own
-                if not note.startswith("t = 0")
+                if not isinstance(note, ZeroNote)
             ]
         log, more = merged(logs, kind, telemetry)
         notes += more
@@ -155,6 +155,6 @@ def _part(whole: Episode, start: int, stop: int) -> Episode:
     low = log.zero + log.columns["t"][start] if start else -inf
     high = log.zero + log.columns["t"][stop] if stop < len(log) else inf
     warnings = [each for each in whole.warnings if low <= each[0] < high]
-    notes = [note for note in whole.notes if not (start and note.startswith("t = 0"))]
-    notes += [f"t = 0 is the table's {log.written(start)}"] if start else []
+    notes = [note for note in whole.notes if not (start and isinstance(note, ZeroNote))]
+    notes += [ZeroNote.at(log.written(start))] if start else []
     return Episode(log.part(start, stop), notes, warnings)

@@ -38,7 +38,7 @@ class Readings(NamedTuple):
     variances: Floats
 
 
-class Estimate(NamedTuple):
+class ApproachEstimate(NamedTuple):
     t: float
     t_uncertainty: float
     speed: float
@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
     worst_case: float
 
 
-def speed_at(readings: Readings, t: float) -> Estimate:
+def speed_at(readings: Readings, t: float) -> ApproachEstimate:
     """Estimate the speed at a known time, from the readings before it."""
     blocks, spreads = _in_blocks(readings, _growing_edges(len(readings.t)))
     filters = _Filters(blocks, len(blocks.t), max(t, blocks.t[-1]))
@@ -57,7 +57,7 @@ def speed_at(readings: Readings, t: float) -> Estimate:
     return _mixture(filters.evidence, times, state[:, 1], covariance[:, 1, 1])
 
 
-def speed_at_ground(readings: Readings, aloft: int, latest: float) -> Estimate:
+def speed_at_ground(readings: Readings, aloft: int, latest: float) -> ApproachEstimate:
     """Estimate when the readings reach 0, and their speed then.
 
     The first `aloft` of them are of flight. The contact follows those, no later than `latest`.
@@ -205,7 +205,9 @@ def _in_blocks(readings: Readings, edges: Integers) -> tuple[Readings, Floats]:
     return Readings(mean(t), mean(values), mean(variances) / sizes), spreads
 
 
-def _mixture(log_weights: Floats, times: Floats, speeds: Floats, variances: Floats) -> Estimate:
+def _mixture(
+    log_weights: Floats, times: Floats, speeds: Floats, variances: Floats
+) -> ApproachEstimate:
     likely = log_weights > log_weights.max() - _HOPELESS
     weights = np.exp(log_weights[likely] - log_weights.max())
     weights, times, speeds = weights / weights.sum(), times[likely], speeds[likely]
@@ -222,7 +224,7 @@ def _mixture(log_weights: Floats, times: Floats, speeds: Floats, variances: Floa
     )
     # Rounded, since the last bits of logarithms and matrix products differ between machines.
     t_uncertainty = round(DEVIATIONS * sqrt(weights @ (times - t) ** 2), 5)
-    return Estimate(
+    return ApproachEstimate(
         round(t, 5), t_uncertainty, *(round(float(v), 3) for v in (speed, usual, worst))
     )
 

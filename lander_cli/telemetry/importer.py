@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike, as_text, display_path
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Imported
 from lander_cli.flight.signals import with_signals
 from lander_cli.flight.uncertainty import limits_within
 from lander_cli.missions.layers import CONTROL_KEYS
@@ -27,9 +27,9 @@ from lander_cli.model.settings import Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.physics import kind_for
 from lander_cli.tables.dataframes import as_file
-from lander_cli.tables.options import Options, typed
+from lander_cli.tables.options import TableOptions, typed
 from lander_cli.telemetry import lander, rover
-from lander_cli.telemetry.episodes import Episode, Request, all_episodes, first_episode
+from lander_cli.telemetry.episodes import Episode, LogRequest, all_episodes, first_episode
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.log_table import Moment
 from lander_cli.telemetry.several_tables import MAX_TABLES
@@ -39,6 +39,29 @@ _TELEMETRY = {"lander": lander.TELEMETRY, "rover": rover.TELEMETRY}
 _RECORDED = dict.fromkeys(
     (*CONTROL_KEYS, "params", "keys", "table"), "an import keeps the table's own controls"
 )
+
+
+class ImportKeywords(TypedDict, total=False):
+    """The keywords of `import_flight`."""
+
+    mission: MissionSource | None
+    map: Mapping[str, str | int] | None
+    scale: Mapping[str, float] | None
+    offset: Mapping[str, float] | None
+    start: Moment
+    end: Moment
+    touchdown_at: Moment
+    rate: float | None
+    rows: str | None
+    sort: bool
+    decimal: str | None
+    keep: str | Sequence[str] | None
+    date_order: str | None
+    sheet: str | None
+    raw: bool
+    derive_controls: bool
+    overrides: Settings | None
+    config: PathLike | None
 
 
 def import_flight(
@@ -90,56 +113,83 @@ def import_flight(
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.
         config: A partial mission file, applied before `overrides`.
     """
-    return _imported(split=False, **locals())[0]
+    given = ImportKeywords(
+        mission=mission,
+        map=map,
+        scale=scale,
+        offset=offset,
+        start=start,
+        end=end,
+        touchdown_at=touchdown_at,
+        rate=rate,
+        rows=rows,
+        sort=sort,
+        decimal=decimal,
+        keep=keep,
+        date_order=date_order,
+        sheet=sheet,
+        raw=raw,
+        derive_controls=derive_controls,
+        overrides=overrides,
+        config=config,
+    )
+    return _imported(table, False, given)[0]
 
 
-def import_episodes(table: Any, **options: Any) -> list[Flight]:
+def import_episodes(table: Any, **options: Unpack[ImportKeywords]) -> list[Flight]:
     """Turn a log of several episodes, runs or hops into one flight for each.
 
     Args:
         table: The log, as for `import_flight`.
         options: Any keywords of `import_flight`, except `start`, `end` and `touchdown_at`.
     """
-    arguments = inspect.signature(import_flight).bind(table, **options)
-    arguments.apply_defaults()
-    return _imported(split=True, **arguments.arguments)
+    inspect.signature(import_flight).bind(table, **options)  # to refuse an unknown keyword
+    return _imported(table, True, options)
 
 
-def _imported(table: Any, split: bool, **given: Any) -> list[Flight]:
+def _imported(table: Any, split: bool, given: ImportKeywords) -> list[Flight]:
     if isinstance(table, list | tuple):
-        return _Import(table, **given).flights(split)
+        return _Import(table, given).flights(split)
     with as_file(table) as file:
-        return _Import([file], **given).flights(split)
+        return _Import([file], given).flights(split)
 
 
 class _Import:
-    """One import. It takes the arguments of `import_flight`, by name."""
-
-    def __init__(self, paths: Sequence[PathLike], **given: Any) -> None:
+    def __init__(self, paths: Sequence[PathLike], given: ImportKeywords) -> None:
         self._paths = list(paths)
         if not 1 <= len(self._paths) <= MAX_TABLES:
             raise LanderError(f"takes 1 to {MAX_TABLES} tables", "import", "Name the log's files.")
-        self._given, self._has_mission = given, given["mission"] is not None
-        changes = Overrides(given["overrides"], given["config"])
-        self._mission = _mission_for(self._paths[0], given["mission"], changes)
+        self._given, self._has_mission = given, given.get("mission") is not None
+        changes = Overrides(given.get("overrides"), given.get("config"))
+        self._mission = _mission_for(self._paths[0], given.get("mission"), changes)
         self._telemetry = _telemetry_of(self._mission)
-        if given["derive_controls"] and not (self._has_mission and self._telemetry.derive_controls):
+        if given.get("derive_controls") and not (
+            self._has_mission and self._telemetry.derive_controls
+        ):
             remedy = "Add --mission, with a lander mission that describes the craft."
             raise LanderError("needs the physics that was flown", "--derive-controls", remedy)
 
     def flights(self, split: bool) -> list[Flight]:
-        given, keep = self._given, self._given["keep"] or ()
-        columns: dict[str, Any] = {name: given[name] or {} for name in ("map", "scale", "offset")}
-        others = {
-            name: given[name] for name in ("decimal", "rows", "rate", "sort", "date_order", "sheet")
-        }
-        request = Request(
+        given, keep = self._given, self._given.get("keep") or ()
+        options = TableOptions(
+            _spell,
+            map=given.get("map") or {},
+            scale=given.get("scale") or {},
+            offset=given.get("offset") or {},
+            decimal=given.get("decimal"),
+            rows=given.get("rows"),
+            rate=given.get("rate"),
+            sort=given.get("sort", False),
+            date_order=given.get("date_order"),
+            sheet=given.get("sheet"),
+        )
+        request = LogRequest(
             self._paths,
-            Options(_spell, **columns, **others),
-            (given["start"], given["end"], given["touchdown_at"]),
+            options,
+            (given.get("start"), given.get("end"), given.get("touchdown_at")),
             [keep] if isinstance(keep, str) else keep,
             self._mission.sim.rate if self._has_mission else None,
-            given["raw"],
+            given.get("raw", False),
         )
         find = all_episodes if split else first_episode
         return [
@@ -153,15 +203,20 @@ class _Import:
         stored = portable(made.mission)
         if not self._has_mission:
             stored = restore_mission(made.mission.model_dump(), display_path(name))
-        origin = Origin(
-            "import",
+        origin = Imported(
             ", ".join(as_text(Path(path).name) for path in self._paths),
             mission=stored.name if self._has_mission else None,
-            derived=tuple(made.derived) or None,
+            derived=tuple(made.derived),
             notes=(*episode.notes, *made.notes),
             uncertainty=dict(made.uncertainty) or None,
         )
-        flight = Flight(stored, made.frames, Verdict(""), origin)
+        flight = Flight(
+            stored,
+            made.frames,
+            Verdict(""),
+            origin,
+            events=kind_for(stored).find_events(made.frames),
+        )
         flight = with_signals(flight, log.columns["t"], log.signals).judged(stored)
         for time, warning in episode.warnings:  # what follows the touchdown does not matter
             if time <= log.zero + flight.duration or flight.touchdown is None:
@@ -173,7 +228,7 @@ class _Import:
         try:
             with np.errstate(over="raise", divide="raise"):
                 made = self._telemetry.complete(self._mission, log)
-                if self._given["derive_controls"] and self._telemetry.derive_controls:
+                if self._given.get("derive_controls") and self._telemetry.derive_controls:
                     return self._telemetry.derive_controls(made)
                 return made
         except LogError as error:

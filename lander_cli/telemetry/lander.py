@@ -10,7 +10,7 @@ from lander_cli.errors import warn
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.kind import used_columns
-from lander_cli.physics.lander.judge import judge
+from lander_cli.physics.lander.judge import find_events, judge
 from lander_cli.physics.lander.model import (
     COLUMNS,
     CRASHED,
@@ -25,7 +25,7 @@ from lander_cli.tables.arrays import first
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.descents import TOUCHING
-from lander_cli.telemetry.final_approach import DEVIATIONS, Estimate
+from lander_cli.telemetry.final_approach import DEVIATIONS, ApproachEstimate
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
 from lander_cli.telemetry.height_columns import choose_heights
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
@@ -34,7 +34,13 @@ from lander_cli.telemetry.screening import relaunches, screen
 from lander_cli.telemetry.series import fill_gaps, integral, rate_ratio
 from lander_cli.telemetry.several_tables import SPEEDS, speeds_until
 from lander_cli.telemetry.speeds import hidden_change
-from lander_cli.telemetry.touchdown import Contact, contact_at, contact_on_row, cut_at, sudden_stop
+from lander_cli.telemetry.touchdown import (
+    LoggedContact,
+    contact_at,
+    contact_on_row,
+    cut_at,
+    sudden_stop,
+)
 from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
 from lander_cli.text import counted, number
 
@@ -96,7 +102,7 @@ class _Draft:
             remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
             raise LogError("the craft is below the ground on every row", remedy)
 
-    def find_contact(self) -> Contact | None:
+    def find_contact(self) -> LoggedContact | None:
         """Find the contact: at the stated time, else where the state says, else by the altitude."""
         log, t, columns = self._log, self._t, self.columns
         if log.end is not None:
@@ -114,7 +120,7 @@ class _Draft:
             # A logged speed times the impact better than a noisy altitude, and is 0 just after it.
             reach = found.estimate.t_uncertainty
             if not log.merged and (row := sudden_stop(t, columns["vy"], found.t, reach)):
-                return Contact(row, 1.0, float(t[row]), fitted=True, stops_dead=True)
+                return LoggedContact(row, 1.0, float(t[row]), fitted=True, stops_dead=True)
             if found.first_zero is not None and abs(found.first_zero - found.t) <= max(
                 reach, t[contact.row] - t[contact.row - 1]
             ):
@@ -125,7 +131,7 @@ class _Draft:
         plain = contact_on_row(columns, contact.row)
         return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
 
-    def end_at(self, contact: Contact | None) -> None:
+    def end_at(self, contact: LoggedContact | None) -> None:
         """Add the speeds, and drop what follows the contact."""
         flying = len(self._t) if contact is None else max(2, contact.row)
         self._check_positions(flying)
@@ -164,7 +170,7 @@ class _Draft:
         told = frames["state"][-1]
         frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), self._states(touched)
         if touched:
-            outcome = judge(mission, frames).outcome
+            outcome = judge(mission, frames, find_events(frames)).outcome
             frames["state"][-1] = STATES.index(outcome)
             if told >= LANDED and STATES[int(told)] != outcome:
                 self._notes.append(f"the table says {STATES[int(told)]}; the limits say {outcome}")
@@ -197,7 +203,9 @@ class _Draft:
                 "To end it where altitude reaches 0, add --map state=none"
             )
 
-    def _use_logged(self, speed: str, position: str, contact: Contact | None, flying: int) -> None:
+    def _use_logged(
+        self, speed: str, position: str, contact: LoggedContact | None, flying: int
+    ) -> None:
         estimate = self._found.estimate if self._found else None
         if self._log.merged:
             end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
@@ -212,7 +220,7 @@ class _Draft:
                     f"vy is logged with noise, to ± {number(self._uncertainty[speed], 'm/s')}"
                 )
 
-    def _hold_against(self, fitted: Estimate) -> None:
+    def _hold_against(self, fitted: ApproachEstimate) -> None:
         """Doubt a logged vy that is softer than the altitude's fall, as a smoothed one is."""
         logged = float(self.columns["vy"][-1])
         allowed = max(fitted.uncertainty, fitted.worst_case) + self._uncertainty.get("vy", 0.0)
@@ -224,7 +232,7 @@ class _Draft:
                 "impact, add --map vy=none"
             )
 
-    def _speed_of(self, position: str, contact: Contact | None) -> Derived:
+    def _speed_of(self, position: str, contact: LoggedContact | None) -> Derived:
         found, falls = None, position != "x"
         if falls and contact and not self._is_exact():
             ground = (self.columns[position] - self.columns["altitude"])[: contact.row]

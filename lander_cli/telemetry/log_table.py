@@ -19,7 +19,7 @@ from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.no_data import no_data_rows
-from lander_cli.tables.options import Options, typed
+from lander_cli.tables.options import TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
@@ -41,7 +41,7 @@ class Window(NamedTuple):
 
 
 def open_sheet(
-    path: PathLike, kind: Kind[Any], telemetry: Telemetry, options: Options, whole: bool
+    path: PathLike, kind: Kind[Any], telemetry: Telemetry, options: TableOptions, whole: bool
 ) -> Sheet:
     """Open a table of telemetry. Unless it is wanted `whole`, it may have any number of rows."""
     shares = wanted_controls(kind)
@@ -51,6 +51,14 @@ def open_sheet(
     }
     limit = frame_limit(options) if whole else ANY_ROWS
     return Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS | _EPISODE, options, limit)
+
+
+class ZeroNote(str):
+    """The note on where a flight's clock starts, which each part of a log has its own of."""
+
+    @classmethod
+    def at(cls, written: str) -> "ZeroNote":
+        return cls(f"t = 0 is the table's {written}")
 
 
 class LogTable:
@@ -180,9 +188,10 @@ class LogTable:
                 f"Choose one with {self.sheet.rows_hint(start, restarts[0])}, or write each with "
                 "--split"
             )
-        rows, notes = inside[np.argsort(clock.seconds[inside], kind="stable")], []
+        rows = inside[np.argsort(clock.seconds[inside], kind="stable")]
+        notes: list[str] = []
         if clock.seconds[rows[0]] != 0.0:
-            notes.append(f"t = 0 is the table's {clock.written(rows[0])}")
+            notes.append(ZeroNote.at(clock.written(rows[0])))
         if cut := len(seconds) - len(inside):
             notes.append(f"{counted(cut, 'row')} outside the chosen times left out")
         return rows, notes

@@ -14,7 +14,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.physics.kind import Kind
 from lander_cli.tables.arrays import Flags, first
 from lander_cli.tables.clock import TIME_COLUMNS
-from lander_cli.tables.options import Options
+from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.series import fill_gaps
 
@@ -23,7 +23,7 @@ SPEEDS = ("vx", "vy")
 T = TypeVar("T")
 
 
-def options_by_table(paths: Sequence[PathLike], options: Options) -> list[Options]:
+def options_by_table(paths: Sequence[PathLike], options: TableOptions) -> list[TableOptions]:
     """Share out the options. `2:vy` or `climb.csv:vy` is a column of that table alone.
 
     An option for the time that names no table is for all of them. One for another column goes to
@@ -176,7 +176,7 @@ def _table_named(paths: Sequence[PathLike], key: str) -> int | None:
     return found[0]
 
 
-def _naming(options: Options, index: int) -> Callable[[str, object, str], str]:
+def _naming(options: TableOptions, index: int) -> Callable[[str, object, str], str]:
     return lambda option, value, column: options.spell(
         option, value, column and f"{index + 1}:{column}"
     )

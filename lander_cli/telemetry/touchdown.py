@@ -11,7 +11,7 @@ from lander_cli.telemetry.descents import TOUCHING
 from lander_cli.text import number
 
 
-class Contact(NamedTuple):
+class LoggedContact(NamedTuple):
     row: int  # the first at or after it; the number of rows, if it follows the last
     share: float  # of the step that ends at that row; 0 if there is no such row
     t: float
@@ -20,20 +20,20 @@ class Contact(NamedTuple):
     stops_dead: bool = False  # the speeds on that row are known to be of a craft at rest
 
 
-def contact_at(t: Floats, instant: float) -> Contact:
+def contact_at(t: Floats, instant: float) -> LoggedContact:
     row = int(np.searchsorted(t, instant))
     share = (instant - t[row - 1]) / (t[row] - t[row - 1]) if row < len(t) else 0.0
-    return Contact(row, float(share), instant)
+    return LoggedContact(row, float(share), instant)
 
 
-def contact_on_row(columns: Mapping[str, Floats], row: int) -> Contact:
+def contact_on_row(columns: Mapping[str, Floats], row: int) -> LoggedContact:
     """Return the contact on a row, or before it if the altitude has passed through 0."""
     t, (above, below) = columns["t"], columns["altitude"][row - 1 : row + 1].tolist()
     if not (above > TOUCHING and below < -TOUCHING):
-        return Contact(row, 1.0, float(t[row]))
+        return LoggedContact(row, 1.0, float(t[row]))
     share = above / (above - below)
     instant = t[row - 1] + share * (t[row] - t[row - 1])
-    return Contact(row, share, float(max(instant, np.nextafter(t[row - 1], np.inf))))
+    return LoggedContact(row, share, float(max(instant, np.nextafter(t[row - 1], np.inf))))
 
 
 def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | None:
@@ -49,7 +49,7 @@ def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | No
 
 
 def cut_at(
-    columns: Mapping[str, Floats], contact: Contact, step: float
+    columns: Mapping[str, Floats], contact: LoggedContact, step: float
 ) -> tuple[dict[str, Floats], list[str]]:
     """Return the rows before the contact and one for its instant, and notes on that one.
 

@@ -16,7 +16,7 @@ from lander_cli.telemetry.descents import (
     running_mean,
     survey,
 )
-from lander_cli.telemetry.final_approach import Estimate, Readings, speed_at_ground
+from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.speeds import readings_of
@@ -30,7 +30,7 @@ class Touchdown(NamedTuple):
     t: float
     liftoff: float  # the time at which that flight was first clearly in the air
     noise: Noise
-    estimate: Estimate | None = None  # if it took a fit to find it
+    estimate: ApproachEstimate | None = None  # if it took a fit to find it
     first_zero: float | None = None  # when the readings, joined by straight lines, first reach 0
 
 
@@ -105,7 +105,7 @@ class TouchdownSearch:
         when = float(np.clip(estimate.t, t[start] + 1e-5, t[-1]))
         return plain._replace(t=when, estimate=estimate)
 
-    def _fit(self, descent: Descent, noise: Noise) -> Estimate:
+    def _fit(self, descent: Descent, noise: Noise) -> ApproachEstimate:
         t, heights, (start, low, stop, _) = self._t, self._heights, descent
         down = first(heights[low:stop] <= max(noise.quantum / 4.0, TOUCHING))
         if noise.stepped and down is not None:

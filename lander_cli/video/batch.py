@@ -13,10 +13,10 @@ from lander_cli.flight.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.video.cast import ghosts_apart
-from lander_cli.video.options import DEFAULTS, Options
+from lander_cli.video.options import DEFAULTS, VideoOptions
 from lander_cli.video.renderer import Source, checked_timeline, render_file
 from lander_cli.video.theme_file import load_theme
-from lander_cli.workers.pool import Progress, cores, parallel_map
+from lander_cli.workers.parallel import Progress, cores, parallel_map
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Rendered:
 def render_folder(
     paths: Paths,
     folder: PathLike,
-    options: Options,
+    options: VideoOptions,
     *,
     format: str = "mp4",
     ghosts: Sequence[Source] = (),
@@ -54,7 +54,8 @@ def render_folder(
     # Names are given out before sharding, so that shards which share a folder never clash.
     flights = find_drawable(paths, only)
     outputs = [Path(folder, f"{name}{suffix}") for name in output_names(flights, as_paths(paths))]
-    work = (Shard.parse(shard) or Shard(1, 1)).of(list(zip(flights, outputs, strict=True)))
+    index, count = Shard.parse(shard) if shard else (1, 1)
+    work = list(zip(flights, outputs, strict=True))[index - 1 :: count]
     for flight, output in work if suffix != ".png" else ():
         with suppress(LanderError):  # it is reported when its turn comes
             checked_timeline(as_flight(flight), output, options)
@@ -96,7 +97,9 @@ def output_names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def _render_one(options: Options, ghosts: Sequence[Flight], job: tuple[Path, Path]) -> Rendered:
+def _render_one(
+    options: VideoOptions, ghosts: Sequence[Flight], job: tuple[Path, Path]
+) -> Rendered:
     flight, output = job
     try:
         with suppress_warnings():

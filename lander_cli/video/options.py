@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from math import isfinite
-from typing import Any
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import PathLike
@@ -33,7 +32,7 @@ _WINDOWS = ("slowmo_window", "slowmo_touchdown")
 
 
 @dataclass(frozen=True)
-class Options:
+class VideoOptions:
     """The arguments of `render`. None is an option that was not given."""
 
     size: tuple[int, int] | None = None
@@ -57,11 +56,6 @@ class Options:
     units: str = "metric"
     title: str | None = None
     caption: tuple[tuple[float, str], ...] = ()
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        """Pick the options out of a function's arguments, which must include every one."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
     @property
     def paced(self) -> bool:

@@ -87,7 +87,7 @@ def painter_for(flight: Flight, look: Look) -> Painter:
     named = THEMES.get(flight.mission.theme or "", MOON)
     theme = named if look.theme is UNCHOSEN else look.theme
     look = replace(look, ghosts=ghosts, peers=peers, theme=theme)
-    return _EnginePainter(make, flight, look) if flight.origin.protocol == 2 else make(flight, look)
+    return _EnginePainter(make, flight, look) if flight.mission.for_engine else make(flight, look)
 
 
 class _EnginePainter:

@@ -17,7 +17,7 @@ from lander_cli.video.cast import ghosts_of as ghosts_of
 from lander_cli.video.clip import MAX_MEGABYTES, Clip
 from lander_cli.video.drawable import check_one_value
 from lander_cli.video.gif import write_gif
-from lander_cli.video.options import DEFAULTS, Captions, Options, captions_from
+from lander_cli.video.options import DEFAULTS, Captions, VideoOptions, captions_from
 from lander_cli.video.painters import Look
 from lander_cli.video.palette import Palette
 from lander_cli.video.sheet import contact_sheet
@@ -104,7 +104,29 @@ def render(
     """
     readout = (readout,) if isinstance(readout, str) else tuple(readout or ())
     caption = captions_from(caption)
-    options = Options.among(locals())
+    options = VideoOptions(
+        size=size,
+        fps=fps,
+        slowmo=slowmo,
+        slowmo_window=slowmo_window,
+        slowmo_touchdown=slowmo_touchdown,
+        speed=speed,
+        duration=duration,
+        start=start,
+        end=end,
+        at=at,
+        outro=outro,
+        sheet=sheet,
+        camera=camera,
+        zoom=zoom,
+        hud=hud,
+        debug=debug,
+        readout=readout,
+        theme=theme,
+        units=units,
+        title=title,
+        caption=caption,
+    )
     if output is not None:
         render_file(flight, output, options, ghost, progress, beside, swarm)
         return None
@@ -114,7 +136,7 @@ def render(
     return _clip(cast, suffix, options, progress)
 
 
-def _clip(cast: Cast, suffix: str, options: Options, progress: Progress | None) -> Clip:
+def _clip(cast: Cast, suffix: str, options: VideoOptions, progress: Progress | None) -> Clip:
     if options.size is None and options.sheet is None:
         options = replace(options, size=_CLIP_SIZE)
     start, end = clip_of(cast.extent, options)
@@ -131,7 +153,7 @@ def _clip(cast: Cast, suffix: str, options: Options, progress: Progress | None) 
 def render_file(
     flight: Source | None,
     output: PathLike,
-    options: Options,
+    options: VideoOptions,
     ghosts: Sources = (),
     progress: Progress | None = None,
     beside: Sources = (),
@@ -148,7 +170,7 @@ def _cast_of(
     ghosts: list[Source],
     beside: list[Source],
     members: list[Source],
-    options: Options,
+    options: VideoOptions,
 ) -> Cast:
     if members:
         unused = {
@@ -166,7 +188,7 @@ def _cast_of(
 
 
 def render_cast(
-    cast: Cast, output: PathLike, options: Options, progress: Progress | None = None
+    cast: Cast, output: PathLike, options: VideoOptions, progress: Progress | None = None
 ) -> None:
     suffix = check_format(output)
     for name in options.readout:
@@ -200,7 +222,7 @@ def render_cast(
             write_video(scratch, suffix, pictures, timeline.fps, size)
 
 
-def checked_timeline(flight: Filmed, output: PathLike, options: Options) -> Timeline:
+def checked_timeline(flight: Filmed, output: PathLike, options: VideoOptions) -> Timeline:
     """Return a video's timeline, after a warning if it is long or large."""
     suffix = check_format(output)
     timeline = plan_timeline(flight, options, options.fps_for(suffix))
@@ -241,7 +263,7 @@ def palette_for(film: Film, look: Look, timeline: Timeline) -> Palette:
     return Palette((sample(number).pixels for number in chosen), look.theme)
 
 
-def _write_picture(cast: Cast, output: PathLike, options: Options, look: Look) -> None:
+def _write_picture(cast: Cast, output: PathLike, options: VideoOptions, look: Look) -> None:
     import imageio.v3
 
     if options.sheet:

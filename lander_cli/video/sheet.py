@@ -7,12 +7,14 @@ from PIL import Image
 
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.cast import Cast
-from lander_cli.video.options import Options
+from lander_cli.video.options import VideoOptions
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.timeline import clip_of, still
 
 
-def contact_sheet(cast: Cast, look: Look, grid: tuple[int, int], options: Options) -> Image.Image:
+def contact_sheet(
+    cast: Cast, look: Look, grid: tuple[int, int], options: VideoOptions
+) -> Image.Image:
     """Paint a sheet of `look.size` in all. A picture of the flight's end includes its verdict."""
     (columns, rows), (width, height) = grid, look.size
     gap = max(1, min(width // columns, height // rows) // 90)

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from lander_cli.backends.engine import running
+from lander_cli.backends import open_backend
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.errors import InvalidMission, PilotError, suppress_warnings, warn
 from lander_cli.files import PathLike
@@ -19,10 +19,10 @@ from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary
 from lander_cli.text import counted
 from lander_cli.video.cast import Cast
-from lander_cli.video.options import Options
+from lander_cli.video.options import VideoOptions
 from lander_cli.video.renderer import check_format, render_cast
 from lander_cli.video.theme_file import theme_in
-from lander_cli.workers.pool import Progress
+from lander_cli.workers.parallel import Progress
 
 MOST_CASES = 200
 _USUAL, _STRAGGLERS = 15.0, 3.0  # the most seconds of video for nine flights in ten, and the rest
@@ -42,20 +42,18 @@ def film_sweep(
     vary: Vary = None,
     sample_seed: int = 0,
     engine: str | None = None,
-    engine_protocol: int | None = None,
     engine_timeout: float | None = None,
     pilot_timeout: float | None = None,
     blind: bool = False,
     progress: Progress | None = None,
 ) -> bool:
     """Film a sweep of `total` cases, unless none flies. The keywords are those of `sweep`."""
-    changes = Overrides().for_protocol(engine_protocol)
-    cases = cases_of(recipe, vary, sample_seed, changes)
-    cases = with_pilot_options(cases, changes, pilot_timeout, blind)
     # At random, since the first cases of a grid, or every tenth, would all share a value.
     chosen = np.random.default_rng(0).choice(total, min(total, MOST_CASES), replace=False)
-    with running(engine, engine_timeout, engine_protocol) as program:
-        flights = _flights(replace(cases, engine=program), sorted(chosen.tolist()))
+    with open_backend(engine, engine_timeout) as backend:
+        cases = cases_of(recipe, vary, sample_seed, Overrides(), backend)
+        cases = with_pilot_options(cases, Overrides(), pilot_timeout, blind)
+        flights = _flights(cases, sorted(chosen.tolist()))
         if (first := next(flights, None)) is None:
             warn(f"no video, since none of its {counted(len(chosen), 'case')} could be flown")
             return False
@@ -63,7 +61,7 @@ def film_sweep(
     assert cast.cloud
     shown, name = len(cast.cloud), cast.views[0].name
     title = name if shown == total else f"{name[:100]}: {shown:,} of {total:,} cases"
-    options = Options(title=title, theme=theme_in(recipe))
+    options = VideoOptions(title=title, theme=theme_in(recipe))
     usual, last = float(np.quantile(cast.cloud.ends, 0.9)), cast.extent.last
     if check_format(output) != ".png" and usual > 0:
         speed = max(usual / _USUAL, 1.0)

@@ -18,7 +18,7 @@ from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.schema import explained
 from lander_cli.missions.toml_text import parse_toml
-from lander_cli.model.settings import Flag, Table
+from lander_cli.model.settings import Flag, KeyTable
 from lander_cli.video.theme import MOON, THEMES, Colour, Shape, Style, Theme
 
 MAX_MEGABYTES, MAX_ASSET_MEGABYTES = 1, 50
@@ -29,7 +29,7 @@ Instrument = Literal[
 ]  # fmt: skip
 
 
-class _Colours(Table):
+class _Colours(KeyTable):
     panel: str | None = None
     rule: str | None = None
     muted: str | None = None
@@ -47,7 +47,7 @@ class _Colours(Table):
     ghosts: Annotated[list[str], Field(min_length=1, max_length=8)] | None = None
 
 
-class _File(Table):
+class _File(KeyTable):
     base: str = "moon"
     sprite: str | None = None
     background: str | None = None

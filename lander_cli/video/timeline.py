@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.model.schema import first_contact_of
-from lander_cli.video.options import OUTRO, Options
+from lander_cli.video.options import OUTRO, VideoOptions
 from lander_cli.video.painters import Moment
 
 MAX_PICTURES = 1_000_000
@@ -90,7 +90,7 @@ def flight_time(option: str, t: float, flight: Filmed) -> float:
     return min(max(t, first), last)
 
 
-def clip_of(flight: Filmed, options: Options) -> tuple[float, float]:
+def clip_of(flight: Filmed, options: VideoOptions) -> tuple[float, float]:
     """Return the times that `--start` and `--end` choose."""
     first, last, _ = extent_of(flight)
     start = first
@@ -104,7 +104,7 @@ def clip_of(flight: Filmed, options: Options) -> tuple[float, float]:
     return start, end
 
 
-def plan_timeline(flight: Filmed, options: Options, fps: float) -> Timeline:
+def plan_timeline(flight: Filmed, options: VideoOptions, fps: float) -> Timeline:
     start, end = clip_of(flight, options)
     window = _window(flight, options, start, end)
     slow, fast = window or (end, end)
@@ -140,7 +140,7 @@ def plan_timeline(flight: Filmed, options: Options, fps: float) -> Timeline:
 
 
 def _window(
-    flight: Filmed, options: Options, start: float, end: float
+    flight: Filmed, options: VideoOptions, start: float, end: float
 ) -> tuple[float, float] | None:
     """Return the part of the clip that is slowed."""
     if options.slowmo_touchdown is not None:

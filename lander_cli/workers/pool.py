@@ -1,163 +1,115 @@
-"""Maps a function over items on threads, processes or a cluster. The results are the same.
+"""Worker processes, supervised: one that dies or hangs is noticed, and none outlives the pool.
 
-The pools are those of `concurrent.futures`. This adds two things that `Executor.map` lacks. It
-keeps few chunks in flight: `map` submits all at once, which for a sweep of a billion cases holds
-450 MB of futures. And it ends the workers on Ctrl-C in 0.1 s, leaving no scratch file, where
-`shutdown` would wait for chunks that may be minutes of video.
+This adds to `ProcessPoolExecutor` what it lacks. It ends the workers in 0.1 s, leaving no
+scratch file, where `shutdown` would wait for work that may be minutes of video.
 """
 
+import multiprocessing
 import os
 import signal
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing import connection
+from multiprocessing.context import SpawnContext, SpawnProcess
+from typing import Any, NoReturn, Self, TypeVar
 
-from lander_cli.errors import LanderError, Terminated
-from lander_cli.files import PathLike
+from lander_cli.errors import Terminated
 from lander_cli.numerics.jit import count_steps
 from lander_cli.workers import children
 
-T = TypeVar("T")
 R = TypeVar("R")
-Progress = Callable[[int, int], None]  # told how much is done, and of how much
-# A function that submits (function, items) and returns one that waits for the results; and how
-# many chunks run at once.
-Pool = tuple[Callable[..., Any], int]
 
-# Starting a worker takes about a second, so by default each must have at least this many steps.
-_STEPS_WORTH_A_WORKER = 500_000
-_MOST_IN_A_CHUNK = 50
+LOOK = 0.05  # seconds between two looks at whether a worker is stuck
 _MOST_ON_WINDOWS = 61  # processes; Python refuses a larger pool there
 # Python runs a signal's handler between bytecodes. A signal that comes just before a process blocks
 # therefore does nothing until another wakes it, so SIGTERM is sent until it has worked.
 _SECONDS_BETWEEN_SIGNALS = 0.5
+_SECONDS_TO_TIDY = 3.0  # after which a worker is killed
 
 
-def parallel_map(
-    function: Callable[[T], R],
-    items: Sequence[T],
-    jobs: int | None,
-    progress: Progress | None = None,
-    steps_each: int = 1000,
-    scheduler: str | None = None,
-    threads: bool = False,
-    files: Callable[[T], Iterable[PathLike]] = lambda _: (),
-) -> Generator[R, None, None]:
-    """Yield `function(item)` for each item, in order.
+class WorkerLost(Exception):
+    """A worker is stuck or, if there is an exit status, has died. The pool takes no more work."""
 
-    `jobs=None` picks a number that suits the work.
-
-    `steps_each` is about how much simulating an item takes, which decides whether to compile.
-    `threads` is for a function that spends its time without the GIL. `files` lists the files
-    that an item depends on, which a cluster's workers must see as this machine does.
-    """
-    steps = len(items) * steps_each
-    if jobs is None:
-        jobs = max(1, min(cores(), steps // _STEPS_WORTH_A_WORKER))
-    if jobs < 1:
-        raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
-    jobs = min(jobs, len(items))
-    if scheduler is not None:
-        from lander_cli.workers.cluster import cluster_pool
-
-        results = _pooled(cluster_pool(scheduler, steps, files), function, items, steps_each)
-    elif jobs > 1:
-        if not threads:
-            _require_picklable(function)
-        pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps)
-        results = _pooled(pool, function, items, steps_each)
-    else:
-        count_steps(steps)
-        results = (function(item) for item in items)
-    with closing(results):
-        for done, result in enumerate(results, 1):
-            if progress:
-                progress(done, len(items))
-            yield result
+    def __init__(self, status: int | None = None) -> None:
+        self.status = status
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class _Spawner(SpawnContext):
+    """Keeps the processes that it starts. Forking one that has threads (pyarrow's) can deadlock."""
+
+    def __init__(self) -> None:
+        self.started: list[SpawnProcess] = []
+
+    def Process(self, *args: Any, **kwargs: Any) -> SpawnProcess:  # type: ignore[override]
+        self.started.append(process := SpawnProcess(*args, **kwargs))
+        return process
 
 
-def _require_picklable(function: object) -> None:
-    import pickle
+class ProcessPool:
+    def __init__(self, jobs: int, steps: int, setup: Callable[[], None] | None = None) -> None:
+        """Each worker expects about `steps` of simulating, and first calls `setup`."""
+        self.size = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
+        self._spawner = _Spawner()
+        self._executor = ProcessPoolExecutor(self.size, self._spawner, _start, (steps, setup))
 
-    try:
-        pickle.dumps(function)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        remedy = "Use one job, or define the pilot at the top level of a module."
-        raise LanderError(f"cannot send the work to a process ({error})", "jobs", remedy) from None
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        self.end()
+        self._executor.shutdown(cancel_futures=True)
 
-def _pooled(
-    pool: AbstractContextManager[Pool],
-    function: Callable[[T], R],
-    items: Sequence[T],
-    steps_each: int,
-) -> Generator[R, None, None]:
-    with pool as (submit, width):
-        fitting = _STEPS_WORTH_A_WORKER // max(steps_each, 1)
-        size = max(1, min(_MOST_IN_A_CHUNK, len(items) // (8 * width), fitting))
-        waiting: deque[Any] = deque()
-        for start in range(0, len(items), size):
-            waiting.append(submit(function, items[start : start + size]))
-            if len(waiting) >= 4 * width:  # so that finished results never pile up
-                yield from waiting.popleft()()
-        while waiting:
-            yield from waiting.popleft()()
+    def submit(self, function: Callable[..., R], *arguments: Any) -> Future[R]:
+        try:
+            return self._executor.submit(_work, function, *arguments)
+        except BrokenProcessPool as error:  # `result` reports it in its turn
+            failed: Future[R] = Future()
+            failed.set_exception(error)
+            return failed
 
+    def result(self, future: Future[R], is_stuck: Callable[[], bool] | None = None) -> R:
+        """Wait for some work, asking `is_stuck` every `LOOK` seconds. Raises WorkerLost."""
+        while is_stuck and not wait([future], LOOK).done:
+            if is_stuck():
+                raise WorkerLost
+        try:
+            return future.result()
+        except BrokenProcessPool:
+            self.end()
+            self._executor.shutdown()  # which waits until every exit status is known
+            statuses = (worker.exitcode for worker in self._spawner.started)
+            raise WorkerLost(next(filter(None, statuses), 0)) from None
 
-@contextmanager
-def _thread_pool(jobs: int) -> Iterator[Pool]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        yield lambda function, items: pool.submit(list, map(function, items)).result, jobs
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    jobs = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
-    others = set(multiprocessing.active_children())
-    # Spawned, because forking a process that has threads (pyarrow's) can deadlock.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), start_worker, (steps,))
-    try:
-        yield lambda function, items: pool.submit(_chunk, function, items).result, jobs
-    except BrokenProcessPool:
-        raise LanderError(
-            "a worker process died",
-            remedy='Try fewer --jobs. In a script, call lander under `if __name__ == "__main__":`.',
-        ) from None
-    finally:
-        workers = set(multiprocessing.active_children()) - others
-        while workers := {worker for worker in workers if worker.is_alive()}:
+    def end(self) -> None:
+        """End every worker. Any thread may call this."""
+        deadline = time.monotonic() + _SECONDS_TO_TIDY
+        while workers := [worker for worker in self._spawner.started if _is_running(worker)]:
             for worker in workers:
-                worker.terminate()
-            worker.join(_SECONDS_BETWEEN_SIGNALS)
-        pool.shutdown(cancel_futures=True)
+                (worker.terminate if time.monotonic() < deadline else worker.kill)()
+            connection.wait([workers[-1].sentinel], _SECONDS_BETWEEN_SIGNALS)
 
 
-def _chunk(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    with worker_task():
-        return list(map(function, items))
+def _is_running(worker: SpawnProcess) -> bool:
+    """Unlike `is_alive`, this leaves the exit status for the executor's own thread to collect."""
+    return worker.pid is not None and not connection.wait([worker.sentinel], 0)
 
 
-@contextmanager
-def worker_task() -> Iterator[None]:
+def _start(steps: int, setup: Callable[[], None] | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    count_steps(steps)
+    if setup:
+        setup()
+
+
+def _work(function: Callable[..., R], *arguments: Any) -> R:
     """While at work, unwind on SIGTERM so that no scratch file stays behind. Then leave at once."""
     signal.signal(signal.SIGTERM, _unwind)
     try:
-        yield
+        return function(*arguments)
     except Terminated:
         _leave()
     finally:
@@ -174,15 +126,7 @@ def _leave(*_: object) -> NoReturn:
     os._exit(1)
 
 
-def start_worker(steps: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-    count_steps(steps)
-
-
 def _leave_with_parent() -> None:
-    import multiprocessing
-
     if parent := multiprocessing.parent_process():
         parent.join()
         while True:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from lander_cli.model.settings import Coordinate, Entries, SettingError, Source, Table
+from lander_cli.model.settings import Coordinate, Entries, KeyTable, SettingError, Source
 from lander_cli.numerics.jit import Floats
 from lander_cli.world.ground import Ground, Grounds, ground_through, shared_by_all
 from lander_cli.world.moonscape import moonscapes
@@ -47,7 +47,7 @@ class PointsOfEachCase:
         raise TypeError("each case has its own terrain.points; use mission.ground_height(x)")
 
 
-class Terrain(Table):
+class Terrain(KeyTable):
     __slots__ = ("_grounds",)  # a cache that pydantic neither compares, copies nor stores
 
     width: Length = 400.0

@@ -1,45 +1,41 @@
-"""The two engine protocols on the same JavaScript physics, and a closed loop against a bare one."""
+"""The JavaScript example engine: verifying its flights, and a closed loop against a bare one."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import lander_cli as lander
-from lander_cli.backends.engine import running
+from lander_cli.backends import open_backend
 from tests.benchmarks.figures import Figure, best_seconds
 from tests.support import ROOT
 
 FLIGHTS, STEPS = 200, 20_000
-ENGINES = {1: ROOT / "examples" / "engine.js", 2: ROOT / "examples" / "engine2.js"}
-# It lands each `apollo11` flight, whose controls become a table that suits both protocols.
+SCRIPT = ROOT / "examples" / "engine.js"
+ENGINE = f'node "{SCRIPT}"'
+# It lands each `apollo11` flight, whose controls become a table.
 MISSION = 'base = "apollo11"\nseed = {0}\ninputs = "{0}.csv"\n'
 
 
 def verifying(folder):
-    for protocol, script in ENGINES.items():
-        (corpus := Path(folder, str(protocol))).mkdir()
-        for seed in range(FLIGHTS):
-            lander.export(lander.run("apollo11", seed=seed), corpus / f"{seed}.csv")
-            (corpus / f"{seed}.toml").write_text(MISSION.format(seed))
-        made = lander.accept(corpus, engine=f'node "{script}"', engine_protocol=protocol, jobs=None)
-        assert {result.outcome for result in made.results} == {"LANDED"}
+    for seed in range(FLIGHTS):
+        lander.export(lander.run("apollo11", seed=seed), Path(folder, f"{seed}.csv"))
+        Path(folder, f"{seed}.toml").write_text(MISSION.format(seed))
+    made = lander.accept(folder, engine=ENGINE, jobs=None)
+    assert {result.outcome for result in made.results} == {"LANDED"}
+    (alone := Path(folder, ".alone")).mkdir()
+    for path in Path(folder).glob("*.parquet"):
+        shutil.copy(path, alone)
 
-    def verify(protocol):
-        line = [sys.executable, "-m", "lander_cli", "verify", Path(folder, str(protocol))]
-        line += ["--engine", f'node "{ENGINES[protocol]}"', "--jobs", "1"]
-        return lambda: subprocess.run(line, check=True, capture_output=True)
+    def verify(path):
+        line = [sys.executable, "-m", "lander_cli", "verify", path, "--engine", ENGINE]
+        return lambda: subprocess.run([*line, "--jobs", "1"], check=True, capture_output=True)
 
-    def ratio(what):
-        first, second = best_seconds(verify(1), verify(2), rounds=2)
-        detail = f"{first:.1f} s against {second:.1f} s"
-        return Figure(f"{what}, protocol 2 over protocol 1", first / second, detail, at_least=5)
-
-    yield ratio("verifying flights, their missions and their tables")
-    for path in [*Path(folder).rglob("*.toml"), *Path(folder).rglob("*.csv")]:
-        path.unlink()
-    yield ratio("verifying flights alone")
+    bare, beside = best_seconds(verify(alone), verify(folder), rounds=2)
+    yield Figure(f"verifying {FLIGHTS} flights, seconds", bare)
+    yield Figure("with their missions and their tables, times that", beside / bare, at_most=2)
 
 
 def closed_loop():
@@ -66,8 +62,8 @@ def closed_loop():
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
-        subprocess.Popen(["node", ENGINES[2]], **pipes) as process,
-        running(f'node "{ENGINES[2]}"', None, None) as engine,
+        subprocess.Popen(["node", SCRIPT], **pipes) as process,
+        open_backend(ENGINE) as engine,
     ):
         process.stdout.readline()
         theirs, mine = best_seconds(bare, ours)

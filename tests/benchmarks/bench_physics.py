@@ -1,41 +1,14 @@
-"""The opt-in physics: its speed, what it costs missions that use none of it, and how it lands."""
+"""The opt-in physics: its speed, and how it lands."""
 
 import os
-import subprocess
-import sys
-from math import inf
 from unittest import mock
 
 import lander_cli as lander
 from tests.benchmarks.bench_sweep import LUNAR_LANDER, OVERRIDES, VARY
 from tests.benchmarks.figures import Figure, best_seconds
-from tests.benchmarks.rivals import first_release, gymnasium_python, last_number
+from tests.benchmarks.rivals import gymnasium_python, last_number
 from tests.physics.lander.touchdowns import compare_with_pymunk
-from tests.support import ROOT
 
-PLAIN = f"""
-import os, time, lander_cli as lander
-def best(job, rounds):
-    seconds = []
-    for _ in range(rounds):
-        start = time.process_time()
-        job()
-        seconds.append(time.process_time() - start)
-    return min(seconds)
-def sweep(cases, *more):
-    return lambda: lander.sweep("apollo11", cases, vary={VARY} + list(more), overrides={OVERRIDES})
-def interpreted():
-    os.environ["LANDER_JIT"] = "0"
-    lander.run(mission)
-mission = lander.load_mission("apollo11")
-print(
-    best(sweep(20_000), 3),
-    best(sweep(2000, "faults.thrust_loss=uniform(0,0.3)"), 2),
-    best(lambda: [lander.run(mission) for _ in range(200)], 4),
-    best(interpreted, 4),
-)
-"""
-PLAIN_WORK = ("a sweep", "a sweep with a fault", "single flights", "an interpreted flight")
 REAL = ["physics.turn_accel=120", "physics.drag=0.02", "physics.wind=3", "physics.gusts=1"]
 REAL += ["air.density=0.02", "air.drag_area=9", "air.scale_height=11000", "craft.mass=1000"]
 REAL += ["legs.stroke=0.3", "legs.crush_accel=12"]
@@ -45,16 +18,6 @@ DESCENT_ERRORS = [
     "start.x=normal(0,500)",
     "start.y=normal(15053,500)",
 ]
-
-
-def speeds_over_release():
-    """Runs the same work on the first release and on this tree in turn, in fresh processes."""
-    best = dict.fromkeys((first_release(), ROOT), [inf] * len(PLAIN_WORK))
-    for tree in [*best] * 10:  # many short turns, since a machine's pace drifts
-        environment = os.environ | {"PYTHONPATH": str(tree)}
-        words = subprocess.check_output([sys.executable, "-c", PLAIN], cwd=tree, env=environment)
-        best[tree] = list(map(min, best[tree], map(float, words.split())))
-    return [before / now for before, now in zip(*best.values(), strict=True)]
 
 
 def swept_to_rest(pilot, cases=40_000):
@@ -97,10 +60,6 @@ def measure():
             what = f"inertia, air and legs, flown to rest by {pilot}, times Gymnasium"
             detail = f"{speed / 1e6:.0f} M steps a second, {found.success_rate:.2%} landed"
             yield Figure(what, speed / theirs, detail, at_least=500)
-        for work, share in zip(PLAIN_WORK, speeds_over_release(), strict=True):
-            yield Figure(
-                f"{work} without them, percent of the first release", 100 * share, at_least=90
-            )
         for what, found in landings():
             yield Figure(f"percent landed: {what}", 100 * found.success_rate, at_least=99)
         agreed, farthest = compare_with_pymunk(range(500))

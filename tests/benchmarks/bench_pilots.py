@@ -1,4 +1,4 @@
-"""One guidance law as a plain and as a batched pilot, beside the first release's plain pilot."""
+"""One guidance law as a plain and as a batched pilot, beside Gymnasium and its heuristic."""
 
 import os
 import subprocess
@@ -6,10 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.bench_sweep import OVERRIDES, VARY
+from tests.benchmarks.bench_sweep import LUNAR_LANDER, OVERRIDES, VARY
 from tests.benchmarks.figures import Figure
-from tests.benchmarks.rivals import first_release
-from tests.support import ROOT
+from tests.benchmarks.rivals import gymnasium_python, last_number
 
 LAW = """
 import numpy as np
@@ -46,8 +45,8 @@ print(best, found.success_rate)
 """
 
 
-def steps_a_second(package, folder, pilot, cases):
-    env = os.environ | {"PYTHONPATH": str(package), "LANDER_JIT": "1"}
+def steps_a_second(folder, pilot, cases):
+    env = os.environ | {"LANDER_JIT": "1"}
     command = [sys.executable, "-c", SWEEP, pilot, str(cases)]
     done = subprocess.run(command, cwd=folder, env=env, check=True, stdout=subprocess.PIPE)
     return map(float, done.stdout.split())
@@ -58,14 +57,10 @@ def measure():
         Path(folder, "law.py").write_text(LAW)
         marked = "import lander_cli as lander, law\nbatched = lander.batched(law.batched)"
         Path(folder, "fast.py").write_text(marked)
-        turns = [  # so that a busy spell slows both alike
-            next(steps_a_second(package, folder, "law.py:plain", 60))
-            for package in (first_release(), ROOT) * 3
-        ]
-        before, plain = max(turns[::2]), max(turns[1::2])
-        batched, landed = steps_a_second(ROOT, folder, "fast.py:batched", 10_240)
-    yield Figure("the first release's plain pilot, thousand steps a second", before / 1e3)
+        plain, _ = steps_a_second(folder, "law.py:plain", 60)
+        batched, landed = steps_a_second(folder, "fast.py:batched", 10_240)
+    theirs = last_number(gymnasium_python(), "-c", LUNAR_LANDER)
     detail = f"{plain / 1e3:.0f} thousand steps a second"
-    yield Figure("a plain pilot, times that", plain / before, detail, at_least=3)
+    yield Figure("a plain pilot, times Gymnasium", plain / theirs, detail, at_least=10)
     detail = f"{batched / 1e6:.1f} M steps a second; {landed:.0%} land"
-    yield Figure("a batched pilot, times that", batched / before, detail, at_least=100)
+    yield Figure("a batched pilot, times Gymnasium", batched / theirs, detail, at_least=400)

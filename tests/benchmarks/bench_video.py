@@ -10,7 +10,7 @@ import numpy as np
 
 import lander_cli as lander
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.options import DEFAULTS, OUTRO, Options
+from lander_cli.video.options import DEFAULTS, OUTRO, VideoOptions
 from lander_cli.video.painters import Look, painter_for
 from lander_cli.video.theme import THEMES
 from lander_cli.video.timeline import plan_timeline
@@ -19,7 +19,7 @@ from tests.benchmarks.rivals import gymnasium_python, last_number
 
 
 def against_real_time(flight, folder, theme):
-    played = plan_timeline(flight, Options(), 60).seconds
+    played = plan_timeline(flight, VideoOptions(), 60).seconds
     (seconds,) = best_seconds(
         lambda: lander.render(flight, folder / "hd.mp4", size=(1280, 720), fps=60, theme=theme),
         rounds=2,
@@ -29,7 +29,7 @@ def against_real_time(flight, folder, theme):
 
 
 def against_gymnasium(flight, folder, theme):
-    python, pictures = gymnasium_python(), plan_timeline(flight, Options(), 50).pictures
+    python, pictures = gymnasium_python(), plan_timeline(flight, VideoOptions(), 50).pictures
     ours = theirs = 0.0
     for _ in range(3):
         theirs = max(theirs, last_number(python, Path(__file__).with_name("gymnasium_video.py")))
@@ -47,7 +47,7 @@ def against_gymnasium(flight, folder, theme):
 def against_imageio(flight, folder, theme):
     """Our time includes painting; imageio is handed the pictures ready painted."""
     size, fps = DEFAULTS[".gif"]
-    timeline = plan_timeline(flight, Options(), fps)
+    timeline = plan_timeline(flight, VideoOptions(), fps)
     painter = painter_for(flight, Look(size, theme=THEMES[theme]))
     canvas, pictures = Canvas(size), []
     for number in range(timeline.pictures):

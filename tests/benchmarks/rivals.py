@@ -1,4 +1,4 @@
-"""What benchmarks compare with: Gymnasium's own LunarLander, and lander's first release.
+"""What benchmarks compare with: Gymnasium's own LunarLander.
 
 Gymnasium is installed on first use, with Box2D and moviepy, into `.nox/gymnasium`. To use another
 environment, name its interpreter in LANDER_GYMNASIUM_PYTHON.
@@ -9,17 +9,6 @@ import subprocess
 import venv
 
 from tests.support import ROOT
-
-FIRST_RELEASE = "4ac2106"
-
-
-def first_release():
-    """Checks it out from the repository's history, which needs a full clone."""
-    home = ROOT / ".nox" / FIRST_RELEASE
-    if not home.exists():
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, home], check=True)
-        subprocess.run(["git", "-C", home, "checkout", "--quiet", FIRST_RELEASE], check=True)
-    return home
 
 
 def gymnasium_python():

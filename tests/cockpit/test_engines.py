@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lander_cli as lander
-from lander_cli.backends.protocol2 import Protocol2
+from lander_cli.backends.engines.engine import Engine
 from lander_cli.cockpit.attempt import Attempt, scene_of
 from lander_cli.cockpit.buttons import working_keys
 from lander_cli.flight.engine_kind import engine_kind
@@ -67,7 +67,7 @@ def test_an_engine_that_dies_is_explained_and_can_be_tried_again(page):
         assert (process.wait(30), process.stderr.read().count("boom")) == (0, 2)
 
 
-@pytest.mark.parametrize("example", ["engine2.js", "gymnasium/engine.py"])
+@pytest.mark.parametrize("example", ["engine.js", "gymnasium/engine.py"])
 def test_the_example_engines(page, example):
     if example.endswith(".js"):
         program = shutil.which("node") or pytest.skip("needs Node.js")
@@ -89,7 +89,7 @@ def test_the_example_engines(page, example):
 
 
 def test_the_ground_is_drawn_where_a_game_without_terrain_has_it():
-    mission, engine = lander.load_mission(write("m.toml", MISSION)), Protocol2(game(), 60)
+    mission, engine = lander.load_mission(write("m.toml", MISSION)), Engine.of(game(), 60)
     try:
         scene, start = scene_of(mission, engine), Attempt(mission, engine).lately()
     finally:

@@ -7,7 +7,7 @@ import pytest
 from tests.support import ROOT, write
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
-NODE = f'node "{ROOT / "examples" / "engine2.js"}"'
+NODE = f'node "{ROOT / "examples" / "engine.js"}"'
 HEAD = "engine_protocol = 2\nsim.rate = 10\n"
 
 

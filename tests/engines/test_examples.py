@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import lander_cli as lander
-from tests.engines.games import needs_node
+from tests.engines.games import NODE, needs_node
 from tests.support import ROOT, write
 
 
@@ -63,3 +63,14 @@ def test_each_change_to_gymnasiums_lander_turns_the_gate_red():
         moved[name] = result.status, {e.column for e in result.largest_errors if e.error > 0.01}
     assert moved["leg spring"][1] >= {"y", "angle"} and moved["wind"][1] >= {"x", "vx"}
     assert (moved["reward"], moved["crash rule"]) == (("drifted", {"score"}), ("flipped", set()))
+
+
+@needs_node
+def test_the_javascript_physics_agrees_on_the_whole_corpus_until_it_has_drag():
+    landers = [p for p in ROOT.glob("replays/*.parquet") if lander.load(p).mission.kind == "lander"]
+    assert len(landers) > 40
+    results = lander.verify(landers, engine=NODE, atol=1e-6).results
+    assert [(r.path, r.status, r.notes) for r in results if not r.passed] == []
+    fast = ROOT / "replays/crash-too-fast.parquet"
+    (dragged,) = lander.verify(fast, engine=f"{NODE} 0.02", atol=1e-6).results
+    assert (dragged.status, dragged.first_divergence.frame) == ("drifted", 2)

@@ -1,4 +1,4 @@
-"""Flying, storing and drawing on an engine of protocol 2."""
+"""Flying, storing and drawing on an engine."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
-from lander_cli.backends.engine import running
+from lander_cli.backends import open_backend
 from lander_cli.cockpit.attempt import Attempt
 from lander_cli.video.overlay import panel
 from tests.bad_input.forging import forge, opened
@@ -68,12 +68,13 @@ def test_params_reach_the_engine_as_they_are_written(cli):
     assert lander.load("m.parquet").mission.params == expected
 
 
-def test_the_option_stands_for_the_key(cli):
+def test_an_engine_needs_neither_the_option_nor_the_key(cli):
     mission = write("m.toml", 'sim.rate = 10\nparams.level = "a"\nscript = [{at = 0, strafe = 1}]')
     assert cli("accept", mission, "--engine", game(), "--engine-protocol", 2).status == 0
     assert cli("verify", mission, "--engine", game()).status == 0
     assert "needs its engine" in cli("run", level()).err
-    assert "speaks protocol 2" in cli("run", "hop", "--engine", game()).err
+    assert cli("run", mission, "--engine", game(), "-o", "plain.parquet").status == 0
+    assert Path("plain.parquet").read_bytes() == Path("m.parquet").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -178,9 +179,9 @@ def test_pictures_show_only_the_columns_that_it_has(monkeypatch):
 
 def test_a_person_flies_an_engine_and_restarts_on_the_same_process():
     mission = lander.load_mission(level("keys.KeyE.strafe = 1"))
-    with running(game(), None, None) as engine:
-        Attempt(mission, engine.second).advance(0.5)
-        attempt = Attempt(mission, engine.second)
+    with open_backend(game()) as engine:
+        Attempt(mission, engine).advance(0.5)
+        attempt = Attempt(mission, engine)
         attempt.keyboard.press("KeyE")
         attempt.advance(1.0)
         assert attempt.lately().row(-1)["x"] == approx(1.0)
@@ -265,3 +266,7 @@ def test_metadata_that_does_not_fit_an_engine_is_damage(change):
     change(document)
     with pytest.raises(lander.LanderError, match="is damaged"):
         lander.load(forge("g.parquet", table, document))
+
+
+def test_no_file_can_name_an_engine(cli):
+    assert "unknown key" in cli("run", write("e.toml", 'engine = "node x.js"')).err

@@ -1,4 +1,4 @@
-"""The gate on an engine of protocol 2, and what it says of engines that misbehave."""
+"""The gate on an engine, and what it says of engines that misbehave."""
 
 import os
 import sys
@@ -90,7 +90,7 @@ def test_edited_inputs_are_stale():
 
 def test_verify_without_the_engine_is_an_error(cli, corpus, monkeypatch):
     result = cli("verify", "r")
-    assert (result.status, "an engine of protocol 2, and needs it" in result.err) == (2, True)
+    assert (result.status, "an engine, and needs it" in result.err) == (2, True)
     monkeypatch.setenv("LANDER_ENGINE", game())
     assert cli("verify", "r").status == 0
 
@@ -198,9 +198,6 @@ def test_engine_check_says_what_to_fix(cli, change, name, passed):
 @needs_node
 def test_the_examples_pass_engine_check(cli):
     assert "warning" not in (result := cli("engine-check", NODE)).out and result.status == 0
-    assert (
-        cli("engine-check", NODE.replace("engine2", "engine"), "--engine-protocol", 1).status == 0
-    )
 
 
 def test_the_python_helper_keeps_what_the_game_prints_off_the_protocol(cli):

@@ -39,7 +39,7 @@ def test_defaults_come_from_the_nearest_file_and_are_announced(cli, monkeypatch,
         ("atoll = 1", "Did you mean atol?"),
         ("atol = -1", "line 1: atol: cannot be -1"),
         ('atol = "fuel=much"', "atol.fuel: cannot be 'much'"),
-        ("engine_protocol = 3", "Choose 1 or 2"),
+        ("engine_protocol = 1", "Port an engine of protocol 1"),
     ],
 )
 def test_a_bad_default_is_refused(cli, text, words):
@@ -53,7 +53,7 @@ def test_the_file_can_give_the_protocol(cli):
     mission = write("r/m.toml", "sim.rate = 10")
     assert cli("run", mission, "--engine", game()).status == cli("run", mission).status == 0
     assert cli("accept", "r", "--engine", game()).status == 0
-    assert lander.load("r/m.parquet").origin.protocol == 2
+    assert lander.load("r/m.parquet").mission.for_engine
 
 
 def test_a_summary_changes_only_in_the_lines_of_flights_that_did(cli):

@@ -10,8 +10,8 @@ from gymnasium.vector import SyncVectorEnv
 
 import lander_cli as lander
 from lander_cli.errors import LanderWarning
-from lander_cli.gym import lanes
 from lander_cli.physics.lander.model import slot
+from lander_cli.world import ground_table
 
 NAME = "lander_cli.gym:LanderContinuous-v0"
 LOW = {"sim.rate": 10, "start.x": 200, "start.y": 6, "start.vy": -2, "start.vx": 0}
@@ -39,7 +39,7 @@ VARIED = {
 
 def state_of(envs, lane, names):
     """All 64 bits of a lane's own state. A recorded flight is flown again, so it cannot tell."""
-    state = envs.unwrapped._episodes.cases.lanes.states[lane]
+    state = envs.unwrapped._episodes.cases.fleet.states[lane]
     return [state[getattr(slot, name)] for name in names]
 
 
@@ -192,6 +192,6 @@ def test_observations_that_start_clipped_are_warned_of_once():
     ],
 )
 def test_what_episodes_cannot_be_is_refused(keywords, message, monkeypatch):
-    monkeypatch.setattr(lanes, "MOST_POINTS", 3000)
+    monkeypatch.setattr(ground_table, "MOST_POINTS", 3000)
     with pytest.raises(lander.LanderError, match=message):
         gymnasium.make_vec(NAME, 2, **keywords)

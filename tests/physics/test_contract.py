@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
-from lander_cli.backends.runner import driver_for
+from lander_cli.backends.drivers import driver_for
+from lander_cli.physics import kind_for
 from tests.support import ROOT, python
 
 MISSIONS = list(lander.builtin_missions())
@@ -61,7 +62,7 @@ def test_a_flight_round_trips_and_replays_to_the_same_bytes(name, tmp_path):
 @pytest.mark.parametrize("name", MISSIONS)
 def test_advancing_in_pieces_changes_nothing(name):
     mission, whole = lander.load_mission(name), lander.run(name)
-    simulation, (driver, _) = whole.kind.start(mission), driver_for(mission, None)
+    simulation, (driver, _) = whole.kind.start(mission), driver_for(kind_for(mission), mission)
     while not simulation.ended:
         driver.drive(simulation, simulation.frame + 37)
     assert all(np.array_equal(whole.arrays[k], v) for k, v in simulation.frames().items())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
+from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides
 from lander_cli.sweeps.api import cases_of
@@ -63,12 +64,12 @@ def hugging(mission):
 def test_together_as_alone(mission, vary, pilot, monkeypatch):
     monkeypatch.setenv("LANDER_JIT", "1")
     changes = Overrides(pilot=pilot and "<python>:hugging")
-    variant = Variant.of(cases := cases_of(Recipe.of(mission), vary, 0, changes, pilot))
-    assert variant.batched or variant.piloted
+    variant = Variant.of(cases := cases_of(Recipe.of(mission), vary, 0, changes, BUILT_IN, pilot))
+    assert variant.as_fleet
     numbers = np.arange(90)  # more than the lanes, so that some are filled again
     drawn = cases.draw(numbers)
     together = variant.simulate(numbers, drawn)
-    alone = Variant(cases, variant.template, batched=False).simulate(numbers, drawn)
+    alone = Variant(cases, variant.template, as_fleet=False).simulate(numbers, drawn)
     assert len(set(alone["touchdown_vy"])) > 10
     for name, values in alone.items():
         np.testing.assert_array_equal(together[name], values, name)

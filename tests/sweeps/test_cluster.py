@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import lander_cli as lander
-from lander_cli.backends.resimulator import files_behind
+from lander_cli.gate.dependencies import files_behind
 from lander_cli.version import code_digest
 from lander_cli.workers.cluster import _Chunk, _digest
 from tests.support import ROOT, fly, python, write

@@ -3,7 +3,7 @@
 from math import isnan
 
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
-from lander_cli.tables.options import Options
+from lander_cli.tables.options import TableOptions
 from lander_cli.tables.sheet import Sheet, Wanted
 from tests.support import write
 
@@ -21,7 +21,7 @@ def spell(option, value, column):
 
 
 def sheet(content, name="table.csv", **options):
-    return Sheet(write(name, content), WANTED, Options(spell, **options))
+    return Sheet(write(name, content), WANTED, TableOptions(spell, **options))
 
 
 def values(array):

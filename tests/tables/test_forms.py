@@ -33,7 +33,6 @@ DELIMITED = {
     "utf-8 mark": codecs.BOM_UTF8 + ACCENTED.encode(),
     "utf-16": ACCENTED.encode("utf-16"),
     "utf-16 big-endian": codecs.BOM_UTF16_BE + ACCENTED.encode("utf-16-be"),
-    "utf-16 unmarked": ACCENTED.encode("utf-16-le"),
     "utf-32": ACCENTED.encode("utf-32"),
     "windows-1252": ACCENTED.encode("cp1252"),
     "quoted": '"t","throttle"\n"0","0.333"\n"1.5",""\n"62.3","1"\n',

@@ -201,7 +201,7 @@ def test_an_export_comes_back_as_the_same_flight(name):
     lander.export(flown, "flown.csv")
     imported = lander.import_flight("flown.csv", mission=name)
     assert (imported.hash, imported.verdict) == (flown.hash, flown.verdict)
-    assert (imported.origin.mission, imported.origin.derived) == (name, None)
+    assert (imported.origin.mission, imported.origin.derived) == (name, ())
     lander.import_flight("flown.csv").save("alone.parquet")
     assert lander.load("alone.parquet").touchdown["vy"] == flown.touchdown["vy"]
 

@@ -6,9 +6,9 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.video import theme
-from lander_cli.video.bodies.track import Track as BodiesTrack
+from lander_cli.video.bodies.track import LanderTrack as BodiesTrack
 from lander_cli.video.lander.debris import Debris
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.painters import Moment
 from tests.physics.bodies.scenes import play
 from tests.support import fly, python
@@ -90,7 +90,7 @@ def crash(**keys):
 
 
 def pieces(flight, times):
-    debris = Debris(Track(flight), 4.0)
+    debris = Debris(LanderTrack(flight), 4.0)
     return {name: np.array([debris.at(t)[name] for t in times]) for name in ("x", "y", "vy")}
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lander_cli.video.camera import Camera
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.painters import Look, Moment, painter_for
 from tests.support import fly
 from tests.video.films import built_in, drop
@@ -27,7 +27,7 @@ def test_to_world_undoes_to_screen(x, y, scale, px, py):
 @pytest.mark.parametrize("name", ["apollo11", "hop", "lunar-1969", "mars"])
 def test_the_craft_and_the_ground_beneath_it_stay_in_view(name, size, camera):
     flight = built_in(name)
-    painter, track = painter_for(flight, Look(size, camera)), Track(flight)
+    painter, track = painter_for(flight, Look(size, camera)), LanderTrack(flight)
     for t in np.linspace(0, flight.duration, 80):
         view, state = painter.camera(Moment(t)), track.at(t)
         column, row = view.to_screen(state.x, state.y)
@@ -40,7 +40,7 @@ def test_a_craft_that_passes_a_cliff_stays_in_view():
     flight = fly(
         [[-50, 0], [0, 0], [0.1, -900], [900, -900]], start__x=-40, start__y=6, start__vx=60
     )
-    painter, track = painter_for(flight, Look((640, 360))), Track(flight)
+    painter, track = painter_for(flight, Look((640, 360))), LanderTrack(flight)
     for t in np.arange(0, 3, 0.02):
         view, state = painter.camera(Moment(t)), track.at(t)
         assert 0 < view.to_screen(state.x, state.y)[1] < view.height

@@ -12,7 +12,7 @@ from lander_cli.video import theme
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.debug import contact_points
 from lander_cli.video.lander.instruments import readings
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Look, Moment, painter_for
 from tests.support import fly, hold
@@ -137,7 +137,8 @@ def test_the_fuel_gauge_blinks_under_a_fifth(fuel, blinks):
 def test_the_instruments_read_the_state():
     flight = drop(4, start__vx=3, start__angle=-20, start__fuel=30, craft__fuel_capacity=120)
     shown = {
-        each.label: each.text for each in readings(flight.mission, Track(flight).at(1.5), 0, LOOK)
+        each.label: each.text
+        for each in readings(flight.mission, LanderTrack(flight).at(1.5), 0, LOOK)
     }
     assert shown == {
         "TIME": "1.50",
@@ -175,7 +176,7 @@ def test_the_card_leaves_the_craft_in_sight(keys):
 def test_telemetry_shows_dashes_for_what_it_lacks():
     lacking = ("vx", "angle", "fuel", "accel", "throttle", "turn")
     flight = telemetry(drop(2), lacking, rows=[0, 7, 50, 51, 110, -1], delay=300)
-    shown = [each.text for each in readings(flight.mission, Track(flight).at(301), 0, LOOK)]
+    shown = [each.text for each in readings(flight.mission, LanderTrack(flight).at(301), 0, LOOK)]
     assert shown == ["301.00", "3.00", "-2.00", "--", "--", "--", "--"]
     assert ("Tilt", "--", "under 10°", None) in card_rows(flight)
     picture, camera = paint(flight, Moment(302, 2, 1), debug=True, ghosts=(drop(1),))
@@ -184,7 +185,7 @@ def test_telemetry_shows_dashes_for_what_it_lacks():
 
 def test_contact_points_are_feet_corners_or_peaks():
     def contacts(flight):
-        return np.array(contact_points(flight.mission, Track(flight).last))
+        return np.array(contact_points(flight.mission, LanderTrack(flight).last))
 
     assert contacts(drop(1)) == pytest.approx(np.array([(-2, 0), (2, 0)]), abs=1e-6)
     assert contacts(fly(SPIKE, start__y=9)) == pytest.approx(np.array([(0.5, 2)]))

@@ -8,9 +8,9 @@ import pytest
 
 from lander_cli.video import theme
 from lander_cli.video.camera import Camera
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.lander.warnings import Level, Lookout
-from lander_cli.video.options import Options
+from lander_cli.video.options import VideoOptions
 from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Moment
 from lander_cli.video.timeline import plan_timeline
@@ -49,7 +49,7 @@ def test_crushed_struts_lower_the_body_and_leave_the_feet_on_the_ground():
 def test_a_craft_that_tips_over_lies_whole_on_its_side():
     flight = tipping()
     assert "tipped" in flight.reasons
-    assert Track(flight).wreck is None
+    assert LanderTrack(flight).wreck is None
     picture, camera = paint(flight, Moment(flight.duration, 2), hud=False, theme=BARE)
     columns = np.nonzero(picture[: int(camera.to_screen(0, 0)[1]) - 1].min(axis=2) < 200)[1]
     assert np.ptp(columns) / camera.scale == pytest.approx(6, abs=0.4)
@@ -73,7 +73,7 @@ def test_a_slide_raises_dust_for_as_long_as_it_lasts(vx, dusty):
 def test_slow_motion_is_about_the_first_contact_of_a_craft_that_bounces():
     flight = drop(2, legs={"restitution": 0.7})
     assert flight.duration > 8
-    stretches = plan_timeline(flight, Options(slowmo_touchdown=0.5), 30).stretches
+    stretches = plan_timeline(flight, VideoOptions(slowmo_touchdown=0.5), 30).stretches
     assert stretches[1] == pytest.approx((1.5, 2.5, 4), abs=1e-3)
 
 
@@ -143,7 +143,7 @@ def test_a_gentle_landing_off_the_pad_is_no_wreck():
 
 
 def levels(flight, live=False):
-    track = Track(flight)
+    track = LanderTrack(flight)
     lookout = Lookout(flight, track, live)
     return {t: lookout.at(track.at(t)) for t in np.arange(0, flight.duration, 0.05)}
 
@@ -186,7 +186,7 @@ def wrapping(lacking=()):
 @pytest.mark.parametrize("lacking", [(), ("vx", "vy")])
 def test_a_jump_is_cut(lacking):
     flight = wrapping(lacking)
-    track = Track(flight)
+    track = LanderTrack(flight)
     assert [track.at(t).x for t in (2.0, 2.05, 2.099, 2.1)] == pytest.approx([99, 99, 99, 1])
     picture, camera = paint(flight, 2.5, hud=False, camera="fixed")
     patch = around(picture, *camera.to_screen(35, 37.5 - 2.05**2), 8)
@@ -197,8 +197,8 @@ def test_a_jump_is_cut(lacking):
 
 
 def test_a_fast_or_coarse_flight_has_no_jumps():
-    assert not Track(telemetry(drop(30, start__vx=-30, sim__rate=1), ("vx", "vy"))).jumps
-    assert not Track(telemetry(drop(9), rows=[0, 1, 2, 400, 401, -1])).jumps
+    assert not LanderTrack(telemetry(drop(30, start__vx=-30, sim__rate=1), ("vx", "vy"))).jumps
+    assert not LanderTrack(telemetry(drop(9), rows=[0, 1, 2, 400, 401, -1])).jumps
 
 
 def test_high_up_an_enlarged_craft_is_centred_on_its_path():

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from lander_cli import LanderError
-from lander_cli.video.options import Options
+from lander_cli.video.options import VideoOptions
 from lander_cli.video.timeline import plan_timeline
 from tests.video.films import drop, telemetry
 
 
 def moments(flight, fps=10, **options):
-    timeline = plan_timeline(flight, Options(**options), fps)
+    timeline = plan_timeline(flight, VideoOptions(**options), fps)
     return [timeline.moment(number) for number in range(timeline.pictures)]
 
 

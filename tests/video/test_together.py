@@ -14,7 +14,7 @@ from lander_cli.video import sweep_film, theme
 from lander_cli.video.cast import Cast
 from lander_cli.video.ghosts import legend, rivals_of
 from lander_cli.video.lander.instruments import readings
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.overlay.card import card_rows
 from lander_cli.video.painters import Look, Moment, painter_for
 from lander_cli.video.typeface import Face, width_of, wrapped
@@ -194,7 +194,7 @@ def test_a_caption_keeps_its_accents_and_its_line_breaks():
 
 def test_imperial_units_are_feet():
     flight = drop(4)
-    found = readings(flight.mission, Track(flight).at(1.524), 0, Look(TINY, units="imperial"))
+    found = readings(flight.mission, LanderTrack(flight).at(1.524), 0, Look(TINY, units="imperial"))
     assert [(each.text, each.unit) for each in found[1:3]] == [("44.9", "ft"), ("-10.00", "ft/s")]
     assert card_rows(flight, "imperial")[0][1:3] == ("26.25 ft/s", "under 6.562 ft/s")
 

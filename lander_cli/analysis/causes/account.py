@@ -21,7 +21,7 @@ from lander_cli.analysis.causes.partial import partial_changes
 from lander_cli.analysis.causes.pool import Lag, Pool
 from lander_cli.analysis.causes.search import (
     Amounts,
-    Fit,
+    LawFit,
     Problem,
     fits_by_size,
     prune,
@@ -52,7 +52,7 @@ class Account:
     amounts: Amounts
     complete: bool  # whether the amounts account for every step that was used
     statistical: bool = False  # whether they do so only on average
-    alternatives: tuple[Fit, ...] = ()  # sets of other terms that fit as well
+    alternatives: tuple[LawFit, ...] = ()  # sets of other terms that fit as well
 
 
 def account_for(pool: Pool, earlier: Sequence[Account], repeat: Account | None) -> Account:
@@ -102,7 +102,7 @@ def _statistical(baseline: Hypothesis, problem: Problem, margin: float = 0.0) ->
     return replace(account, statistical=True)
 
 
-def _chosen(baseline: Hypothesis, problem: Problem, fits: list[Fit]) -> Account:
+def _chosen(baseline: Hypothesis, problem: Problem, fits: list[LawFit]) -> Account:
     """Choose among fits that are equally good. A decoy must do better than the terms to count."""
     if not (fits := [fit for fit in fits if _is_possible(problem, fit)]):
         return Account(baseline, problem, {}, False)
@@ -111,7 +111,7 @@ def _chosen(baseline: Hypothesis, problem: Problem, fits: list[Fit]) -> Account:
     return Account(baseline, problem, best.amounts, True, alternatives=alternatives)
 
 
-def _is_possible(problem: Problem, fit: Fit) -> bool:
+def _is_possible(problem: Problem, fit: LawFit) -> bool:
     """Whether each form is near 0 or 1, or between. Far outside, it only imitates some term."""
     values = problem.values(fit.amounts)
     return all((abs(values[p.name] - 0.5) < 1.0).all() for p in fit.parameters if p.role == "form")

@@ -11,7 +11,7 @@ from lander_cli.analysis.causes.account import Account
 from lander_cli.analysis.causes.cause import UNEXPLAINED, Cause, Witness, rounded
 from lander_cli.analysis.causes.craft_law import INTEGRATORS
 from lander_cli.analysis.causes.law import Parameter
-from lander_cli.analysis.causes.pool import Pool, Track
+from lander_cli.analysis.causes.pool import Pool, PooledSide
 from lander_cli.analysis.causes.search import Amounts, standard_errors
 from lander_cli.analysis.causes.where import locate
 from lander_cli.numerics.jit import Floats
@@ -156,7 +156,7 @@ class Attribution:
     def _off(self) -> Any:
         return (abs(self.left[:, self.wrong]) > 1.0).any(axis=1)
 
-    def _features(self, track: Track) -> dict[str, Floats]:
+    def _features(self, track: PooledSide) -> dict[str, Floats]:
         """Return what a condition may test, starting with the columns that are most disturbed."""
         law, inputs = self.pool.law, track.inputs(self.problem.lag)
         relative = (abs(self.left) * self.problem.bound / (self.pool.largest + 1e-12))[

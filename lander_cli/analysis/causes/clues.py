@@ -12,10 +12,11 @@ from lander_cli.analysis.causes.collisions import scene_cause
 from lander_cli.analysis.causes.law import LONGEST_LAG
 from lander_cli.analysis.causes.sample import Sample, law_for, sample_of
 from lander_cli.analysis.causes.tolerances import least_atol
+from lander_cli.comparison.comparison import Comparison
+from lander_cli.comparison.differences import Measures
 from lander_cli.flight.alignment import difference, shared_columns
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.results import Result
 from lander_cli.model.schema import CONTACT, Column
 
 _TINY = 1e-6  # of a column's size; a drift below this is taken for rounding where no law applies
@@ -38,11 +39,13 @@ class Clue:
     changed_keys: tuple[str, ...] = ()  # in which the sampled flights' missions differ
 
 
-def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolerance) -> Clue:
-    """Examine two flights that `result` found to differ."""
+def clue_for(
+    comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
+) -> Clue:
+    """Examine two flights that `comparison` found to differ."""
     if expected.kind.several_rows:
-        return Clue((scene_cause(result, expected, actual, tolerance),))
-    pair = _Pair(result, expected, actual, tolerance)
+        return Clue((scene_cause(comparison, expected, actual, tolerance),))
+    pair = _Pair(comparison, expected, actual, tolerance)
     if not pair.in_step:
         detail = "the flights have rows at different times, so their steps cannot be paired"
         return Clue((Cause(UNEXPLAINED, detail=detail),))
@@ -51,7 +54,7 @@ def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolera
     first = min(states.values(), default=pair.rows)
     if controls and min(controls.values()) < first:
         certain += (pair.controls_cause(controls),)
-    law = law_for(expected, actual, set(expected.origin.derived or ()))
+    law = law_for(expected, actual, set(expected.origin.derived))
     moved = {name: row for name, row in states.items() if law and name in law.columns}
     if law is None or not moved:
         return Clue(
@@ -87,9 +90,9 @@ def clue_for(result: Result, expected: Flight, actual: Flight, tolerance: Tolera
 
 class _Pair:
     def __init__(
-        self, result: Result, expected: Flight, actual: Flight, tolerance: Tolerance
+        self, comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
     ) -> None:
-        self.result, self.expected, self.actual = result, expected, actual
+        self.comparison, self.expected, self.actual = comparison, expected, actual
         self.flights = expected, actual
         self._witnesses: dict[int, Witness] = {}
         self.rows = rows = min(len(expected), len(actual))
@@ -98,7 +101,7 @@ class _Pair:
         if imported:
             old, new = (f.arrays["t"][: rows - 1] - f.arrays["t"][0] for f in self.flights)
             self.in_step = np.allclose(old, new, atol=1e-6)
-        skipped = {"frame", *tolerance.ignored, *(expected.origin.derived or ())}
+        skipped = {"frame", *tolerance.ignored, *(expected.origin.derived)}
         self.skipped = skipped | {"t"} if imported else skipped
         self.columns = {
             c.name: c for c in shared_columns(expected, actual) if c.name not in self.skipped
@@ -210,21 +213,21 @@ class _Pair:
             for values in (start, self.expected.row(row), self.actual.row(row))
         )
         controls = {name: start[name] for name, role in roles.items() if role == "control"}
-        return Witness(self.result.path, max(row - 1, 0), state, controls, expected, actual)
+        return Witness(self.comparison.path, max(row - 1, 0), state, controls, expected, actual)
 
     def _rounding(self) -> Iterator[Cause]:
-        result = self.result
+        comparison, measures = self.comparison, self.comparison.find(Measures)
         crossed = any(
             isinstance(m.expected, float) and isinstance(m.actual, float)
             and m.expected * m.actual <= 0.0 and abs(m.expected - m.actual) < 1e-3
-            for m in result.margins
+            for m in (measures.margins if measures else ())
         )  # fmt: skip
-        if result.flipped and not crossed and result.frames == result.stored_frames:
+        if comparison.flipped and not crossed and len(self.expected) == len(self.actual):
             yield self._verdict()
             return
-        first = result.first_divergence
+        first = comparison.first_divergence
         smooth = all(self.columns[name].dtype == "float64" for name in self.parted("state"))
-        atol = least_atol(result, self.expected, self.actual) if smooth else None
+        atol = least_atol(comparison, self.expected, self.actual) if smooth else None
         yield Cause(ROUNDING, witness=self.witness(first.frame if first else 0), atol=atol)
 
     def _ending(self) -> Cause:

@@ -7,12 +7,12 @@ import numpy as np
 
 from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, Witness
 from lander_cli.analysis.causes.tolerances import least_atol
+from lander_cli.comparison.comparison import Comparison
 from lander_cli.flight.alignment import aligned_blocks, difference
 from lander_cli.flight.disk_frames import frame_starts
-from lander_cli.flight.divergence import compare
+from lander_cli.flight.divergence import compare_frames
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.gate.results import Result
 from lander_cli.model.schema import BODY, Frames
 from lander_cli.numerics.jit import Floats
 
@@ -20,14 +20,16 @@ _MOTION = ("x", "y", "vx", "vy", "spin")
 _ROUNDING, _PLAIN = 1e-11, 1e-4  # errors, over the size of the values
 
 
-def scene_cause(result: Result, expected: Flight, actual: Flight, tolerance: Tolerance) -> Cause:
-    parted, controls = result.first_divergence, result.controls_divergence
+def scene_cause(
+    comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
+) -> Cause:
+    parted, controls = comparison.first_divergence, comparison.controls_divergence
     if parted is None:
         return Cause("verdict", detail="the same frames are judged otherwise")
     if controls and controls.t <= parted.t:
         return Cause("controls", detail="the same state met other controls")
     times, errors = _errors(expected, actual)
-    columns = {error.column for error in result.largest_errors} | {parted.column}
+    columns = {error.column for error in comparison.largest_errors} | {parted.column}
     if errors.max(initial=0.0) == 0.0 and parted.column in ("frame", "t", BODY):
         return Cause(
             "ending", detail="the motion is the same, but a body or the scene ends elsewhere"
@@ -36,15 +38,18 @@ def scene_cause(result: Result, expected: Flight, actual: Flight, tolerance: Tol
     start = errors[(errors > 0.0).argmax()]
     first = int((errors > _ROUNDING).argmax())
     if 0.0 < start <= _ROUNDING and errors[first] < _PLAIN:
-        atol = least_atol(result, expected, actual)
-        if atol and not compare(expected, actual, replace(tolerance, atol={"*": atol})).close:
+        atol = least_atol(comparison, expected, actual)
+        if (
+            atol
+            and not compare_frames(expected, actual, replace(tolerance, atol={"*": atol})).close
+        ):
             atol = None  # a count differs, or a body is missing
         return Cause(ROUNDING, atol=atol, exact=bool(errors.max() < _PLAIN))
     if len(columns) == 1:
         return Cause(COLUMN, parted.column, detail="the motion does not account for it")
     if first == 0:
         return Cause("start", detail="the scenes start otherwise")
-    witness, collided = _step_into(result.path, expected, actual, float(times[first]))
+    witness, collided = _step_into(comparison.path, expected, actual, float(times[first]))
     if collided and start > _ROUNDING:
         return Cause("contact", witness=witness, detail=collided)
     return Cause(UNEXPLAINED, witness=witness, detail="no law is fitted to colliding bodies")

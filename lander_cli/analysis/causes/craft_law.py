@@ -127,7 +127,7 @@ class CraftLaw:
             left = frames["fuel"][rows] > 0.0
             free *= left == (frames["fuel"][rows + 1] > 0.0)
             health, leak, fuelled = health * left, leak * left, left * 1.0
-        if setting(mission, "start.on_ground") and not mission.engine_protocol:
+        if setting(mission, "start.on_ground") and not mission.for_engine:
             height = frames["altitude"] if "altitude" in frames else frames["y"] - frames["y"][0]
             aloft = np.append(height > setting(mission, "craft.width") / 2.0, True)
             free *= rows >= aloft.argmax()

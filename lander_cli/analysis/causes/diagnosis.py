@@ -15,7 +15,7 @@ from lander_cli.analysis.causes.law import Law
 from lander_cli.analysis.causes.pool import Lag, Pool
 from lander_cli.analysis.causes.sample import Sample
 from lander_cli.analysis.causes.what_if import WhatIf
-from lander_cli.gate.results import Result
+from lander_cli.comparison.comparison import Comparison
 
 _BATCH = 64
 MOST_TRIED = 100  # flights with several causes that are flown again with each alone
@@ -28,17 +28,19 @@ class _Pending(NamedTuple):
 
 
 class Diagnosis:
-    def __init__(self, results: list[Result]) -> None:
-        """`results` holds those so far, and gains the rest with the names of their causes."""
-        self.results = results
+    def __init__(self, compared: list[Comparison]) -> None:
+        """`compared` holds the comparisons so far, which have no clues, and gains the rest."""
+        self.compared = compared
+        self.names: list[tuple[str, ...]] = [()] * len(compared)  # of each one's causes
         self._waiting: defaultdict[Law, list[_Pending]] = defaultdict(list)
         self._accounts: dict[tuple[Law, bool], Account] = {}
         self._causes: tuple[Cause, ...] = ()
         self._recent: list[Cause] = []
 
-    def add(self, result: Result, clue: Clue | None) -> None:
-        place = len(self.results)
-        self.results.append(result)
+    def add(self, comparison: Comparison, clue: Clue | None) -> None:
+        place = len(self.compared)
+        self.compared.append(comparison)
+        self.names.append(())
         if clue and clue.sample:
             waiting = self._waiting[law := clue.sample.law]
             waiting.append(_Pending(place, clue, clue.sample))
@@ -54,16 +56,21 @@ class Diagnosis:
         causes = {cause.name: cause for cause in merge_causes([*self._causes, *self._recent])}
         flips: dict[str, list[str]] = {name: [] for name in causes}
         untried, tries = dict.fromkeys(causes, 0), MOST_TRIED if what_if else 0
-        for place, result in sorted(enumerate(self.results), key=lambda each: not each[1].flipped):
-            names = [name for name in result.causes if name != ROUNDING] or result.causes
+        for place, comparison in sorted(
+            enumerate(self.compared), key=lambda each: not each[1].flipped
+        ):
+            names = [name for name in self.names[place] if name != ROUNDING] or self.names[place]
             alone: Mapping[str, bool] = dict.fromkeys(
-                names if len(names) == 1 else (), result.flipped
+                names if len(names) == 1 else (), comparison.flipped
             )
             if len(names) > 1 and what_if and tries:
-                alone, tries = what_if(place, result, [causes[name] for name in names]), tries - 1
+                alone, tries = (
+                    what_if(place, comparison, [causes[name] for name in names]),
+                    tries - 1,
+                )
             for name in names:
                 untried[name] += name not in alone
-                flips[name] += [result.path] * alone.get(name, False)
+                flips[name] += [comparison.path] * alone.get(name, False)
         return merge_causes(
             replace(cause, flips=tuple(flips[name]), untried=untried[name])
             for name, cause in causes.items()
@@ -75,7 +82,7 @@ class Diagnosis:
                 repeat = self._accounts.get(key := (pool.law, stated))
                 account = account_for(pool, list(self._accounts.values()), repeat)
                 self._accounts[key] = account
-                paths = [self.results[pending.place].path for pending in group]
+                paths = [self.compared[pending.place].path for pending in group]
                 attribution = Attribution(pool, account, paths)
                 shown, rounded = list(attribution.causes()), attribution.only_rounded()
                 for index, (place, clue, _) in enumerate(group):
@@ -84,7 +91,7 @@ class Diagnosis:
 
     def _record(self, place: int, causes: list[Cause]) -> None:
         named = {cause.name: cause for cause in reversed(causes)}
-        self.results[place] = replace(self.results[place], causes=tuple(sorted(named)))
+        self.names[place] = tuple(sorted(named))
         self._recent += named.values()
         if len(self._recent) >= _BATCH:
             self._causes, self._recent = merge_causes([*self._causes, *self._recent]), []

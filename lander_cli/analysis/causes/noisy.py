@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.analysis.causes.pool import Pool, unwrapped
 from lander_cli.analysis.causes.search import (
     Amounts,
-    Fit,
+    LawFit,
     Problem,
     fits_by_size,
     refine,
@@ -94,7 +94,7 @@ def _rms(table: Floats, steps: Any, otherwise: float | None = None) -> Any:
     return np.sqrt(np.square(chosen).mean(axis=1, keepdims=True))
 
 
-def significant_changes(problem: Problem, margin: float) -> list[Fit]:
+def significant_changes(problem: Problem, margin: float) -> list[LawFit]:
     """Return the best fit whose changes all stand out from the noise, with any that are as good.
 
     Costs within the share `margin` of each other count as equal.

@@ -23,7 +23,7 @@ class Lag(NamedTuple):
     others: int = 0
 
 
-class Track:
+class PooledSide:
     """One side of a pool: the old flights, or the new. Tables have a row for each column."""
 
     def __init__(self, law: Law, sides: Sequence[Side], substeps: Sequence[int]) -> None:
@@ -97,8 +97,8 @@ class Pool:
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.law, substeps = samples[0].law, [sample.substeps for sample in samples]
-        self.before = Track(self.law, [sample.before for sample in samples], substeps)
-        self.after = Track(self.law, [sample.after for sample in samples], substeps)
+        self.before = PooledSide(self.law, [sample.before for sample in samples], substeps)
+        self.after = PooledSide(self.law, [sample.after for sample in samples], substeps)
         sizes = [len(sample.rows) for sample in samples]
         self.flight = np.repeat(np.arange(len(samples)), sizes)
         self._starts = np.cumsum([0, *sizes[:-1]])

@@ -58,7 +58,7 @@ def law_for(expected: Flight, actual: Flight, skipped: set[str]) -> Law | None:
     if "vy" not in known:  # the velocities are then worked out from the positions
         known |= {"vy", "vx"} if "x" in known else {"vy"}
     unused = set() if "vx" in known else {"x"}
-    unused |= set() if True in inertia or expected.origin.protocol == 2 else {"spin"}
+    unused |= set() if True in inertia or expected.mission.for_engine else {"spin"}
     columns = tuple(name for name in craft_law.STATE if name in known - unused)
     usable = tuple(name for name in controls if name in known)[:_MOST_CONTROLS]
     return craft_law.CraftLaw(columns, usable, rocket.pop(), is_round.pop(), air.pop())

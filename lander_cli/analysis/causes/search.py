@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.analysis.causes.law import Parameter, Steps
-from lander_cli.analysis.causes.pool import Lag, Track
+from lander_cli.analysis.causes.pool import Lag, PooledSide
 from lander_cli.numerics.jit import Floats, Integers
 
 _EXHAUSTIVE = 3  # every set up to this size is tried; a larger one grows from the best so far
@@ -40,7 +40,7 @@ Amounts = dict[Change, float]
 class Problem:
     """Steps whose misfit should equal `target`, to within `bound`, wherever `used`."""
 
-    track: Track
+    track: PooledSide
     base: Steps  # the parameters' values before any change
     lag: Lag
     target: Any
@@ -74,12 +74,12 @@ class Problem:
         residuals = self.residual(amounts | nudged)
         return residuals[0], (residuals[0] - residuals[1:]) / nudges[:, None, None]
 
-    def fit(self, amounts: Amounts) -> "Fit":
-        return Fit(amounts, self.residual(amounts) * self.used)
+    def fit(self, amounts: Amounts) -> "LawFit":
+        return LawFit(amounts, self.residual(amounts) * self.used)
 
 
 @dataclass(frozen=True)
-class Fit:
+class LawFit:
     amounts: Amounts
     residual: Floats
 
@@ -104,7 +104,7 @@ class Fit:
         return any(parameter.role == "decoy" for parameter in self.parameters)
 
 
-def refine(problem: Problem, amounts: Amounts) -> Fit:
+def refine(problem: Problem, amounts: Amounts) -> LawFit:
     """Return the least-squares amounts of these changes, starting from those given."""
     best, changes = problem.fit(amounts), list(amounts)
     for _ in range(_REFINEMENTS if changes else 0):
@@ -119,7 +119,7 @@ def refine(problem: Problem, amounts: Amounts) -> Fit:
     return best
 
 
-def fits_by_size(problem: Problem, most: int) -> Iterator[Fit]:
+def fits_by_size(problem: Problem, most: int) -> Iterator[LawFit]:
     """Yield the best fit with no change, with one, with two, and so on."""
     yield (fit := problem.fit({}))
     for size in range(1, most + 1):
@@ -128,13 +128,13 @@ def fits_by_size(problem: Problem, most: int) -> Iterator[Fit]:
         yield (fit := refine(problem, ranked[0][1]))
 
 
-def search(problem: Problem, most: int) -> Fit | None:
+def search(problem: Problem, most: int) -> LawFit | None:
     """Return the smallest set of changes that holds, if there is one of at most this size."""
     fit = next((fit for fit in fits_by_size(problem, most) if fit.holds), None)
     return fit and prune(problem, fit)
 
 
-def prune(problem: Problem, fit: Fit) -> Fit:
+def prune(problem: Problem, fit: LawFit) -> LawFit:
     """Leave out each change that the fit also holds without."""
     for change in list(fit.amounts):
         others = {each: amount for each, amount in fit.amounts.items() if each != change}
@@ -143,7 +143,7 @@ def prune(problem: Problem, fit: Fit) -> Fit:
     return fit
 
 
-def rivals(problem: Problem, fit: Fit, worse: float = 2.0) -> list[Fit]:
+def rivals(problem: Problem, fit: LawFit, worse: float = 2.0) -> list[LawFit]:
     """Return the fits of this size whose cost is at most `worse` times this one's, with it."""
     # The law is only nearly linear, and the squares have lost half of their digits.
     most = worse * fit.cost + 1e-6 * fit.residual.size
@@ -154,7 +154,7 @@ def rivals(problem: Problem, fit: Fit, worse: float = 2.0) -> list[Fit]:
     return [fit, *(other for other in others if other.cost <= most)]
 
 
-def standard_errors(problem: Problem, fit: Fit) -> Amounts:
+def standard_errors(problem: Problem, fit: LawFit) -> Amounts:
     design, scales = _design(problem, problem.effects(fit.amounts, list(fit.amounts))[1])
     # Only the steps that a change acts on say how well it is measured.
     weights = np.square(design)
@@ -163,7 +163,7 @@ def standard_errors(problem: Problem, fit: Fit) -> Amounts:
     return dict(zip(fit.amounts, (np.sqrt(variances) / scales).tolist(), strict=True))
 
 
-def _ranked(problem: Problem, fit: Fit, size: int) -> list[tuple[float, Amounts]]:
+def _ranked(problem: Problem, fit: LawFit, size: int) -> list[tuple[float, Amounts]]:
     """Return the best few sets of this size, with their costs, on the law made linear."""
     changes = problem.changes
     design, scales = _design(problem, problem.effects(fit.amounts, changes)[1])

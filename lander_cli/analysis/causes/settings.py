@@ -5,8 +5,8 @@ from typing import Any
 
 from lander_cli.analysis.causes import car_law, craft_law
 from lander_cli.analysis.causes.cause import SETTING, Cause, Value
+from lander_cli.comparison.comparison import Comparison
 from lander_cli.flight.model import Flight
-from lander_cli.gate.results import Result
 from lander_cli.missions.layers import CONTROL_KEYS, brief
 from lander_cli.missions.values import value_at
 from lander_cli.model.settings import limits_of
@@ -27,16 +27,16 @@ def setting_causes(keys: Sequence[str], expected: Flight, actual: Flight) -> lis
     return [Cause(SETTING, key, old[key], new[key], _unit(actual, key)) for key in keys]
 
 
-def can_matter(key: str, result: Result, expected: Flight, actual: Flight) -> bool:
+def can_matter(key: str, comparison: Comparison, expected: Flight, actual: Flight) -> bool:
     """Whether a change to this key can have made the flights differ as they do."""
     table, _, name = key.partition(".")
-    steered = result.controls_divergence is not None
+    steered = comparison.controls_divergence is not None
     if table == "limits":  # a pilot may plan by a limit; otherwise it only judges
         name = name.rpartition(".")[2]
         old, new = ({c.name: c for c in flight.checks}.get(name) for flight in (expected, actual))
         if old and new and isinstance(new.value, float) and isinstance(old.limit, float):
             return steered or (new.value < old.limit) != (new.value < new.limit)
-        return steered or result.flipped or result.first_divergence is None
+        return steered or comparison.flipped or comparison.first_divergence is None
     return steered if table in _STEERING else key not in _NO_EFFECT
 
 

@@ -21,7 +21,7 @@ from lander_cli.missions.layers import overlaid
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.missions.schema import all_keys, has_key
-from lander_cli.missions.toml_writer import toml_comment, toml_lines
+from lander_cli.missions.toml_writer import toml_text
 from lander_cli.missions.values import value_at
 from lander_cli.model.settings import Mission
 
@@ -170,7 +170,7 @@ def _is_far_closer(one: Fit, other: Fit) -> bool:
 def _warn_of(result: Fit, recordings: Sequence[Recording]) -> None:
     if not result.converged:
         warn("the search stopped before it settled; start nearer, with --set")
-    if any("throttle" in (recording.flight.origin.derived or ()) for recording in recordings):
+    if any("throttle" in (recording.flight.origin.derived) for recording in recordings):
         warn(
             "the throttle was derived under the mission's own physics, so the fit leans towards "
             "that physics, and its errors are too small"
@@ -185,11 +185,10 @@ def _warn_of(result: Fit, recordings: Sequence[Recording]) -> None:
 def _config(result: Fit, changes: Overrides, mission: Mission) -> str:
     """Return the fitted keys, after the overrides that they were fitted under."""
     given: dict[str, Any] = {}
-    for layer in changes.layers(type(mission)):
+    fitted = Overrides({name: estimate.value for name, estimate in result.fitted.items()})
+    for layer in (*changes.layers(type(mission)), *fitted.layers(type(mission))):
         given = overlaid(given, layer.values)
-    lines = [toml_comment("Written by `lander fit`. Pass it to --config.")]
-    lines += [line for line in toml_lines(given) if line.split(" = ")[0] not in result.fitted]
+    notes = {}
     for name, estimate in result.fitted.items():
-        note = "undetermined" if estimate.error is None else f"± {estimate.error:.2g}"
-        lines.append(f"{name} = {estimate.value!r}  {toml_comment(note)}")
-    return "\n".join([*lines, ""])
+        notes[name] = "undetermined" if estimate.error is None else f"± {estimate.error:.2g}"
+    return toml_text(given, "Written by `lander fit`. Pass it to --config.", notes)

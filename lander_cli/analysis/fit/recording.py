@@ -43,7 +43,7 @@ class Recording:
         if self.flight.origin.source != "import":
             return self
         moved, frames = copy(self), self.flight.arrays
-        logged = (self.controls.keys() & frames.keys()) - {*(self.flight.origin.derived or ())}
+        logged = (self.controls.keys() & frames.keys()) - {*(self.flight.origin.derived)}
         moved.controls = self.controls | {name: frames[name][1:] for name in logged}
         return moved
 
@@ -97,7 +97,7 @@ def _measured(flight: Flight) -> list[Column]:
     """Return the columns of the state that were recorded, and that lander simulates."""
     simulated = {column.name for column in flight.kind.columns_for(flight.mission)}
     # `accel` means something else in each program.
-    unused = {"t", "accel", *(flight.origin.derived or ())}
+    unused = {"t", "accel", *(flight.origin.derived)}
     columns = [
         column
         for column in flight.columns

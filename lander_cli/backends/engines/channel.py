@@ -1,13 +1,21 @@
 """A running engine, and the lines that pass to and from it."""
 
 import os
+import select
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
 from math import inf
 
-from lander_cli.backends.engines.program import STDERR_KEPT, EngineError, Program, last_words
+from lander_cli.backends.engines.program import (
+    STDERR_KEPT,
+    UPGRADE,
+    EngineError,
+    Program,
+    last_words,
+)
 from lander_cli.errors import quoted
 from lander_cli.workers import children
 
@@ -29,7 +37,7 @@ class Channel:
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout.fileno()
         self._partial, self._stderr = b"", b""
-        self._deadline, self._late = inf, False
+        self._deadline, self._late, self._spoken = inf, False, False
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -48,6 +56,7 @@ class Channel:
             while data := os.read(self._output, 65_536):
                 *lines, self._partial = (self._partial + data).split(b"\n")
                 if lines:
+                    self._spoken = True
                     return lines
                 if len(self._partial) > LONGEST_LINE:
                     text = as_quote(self._partial)
@@ -59,12 +68,38 @@ class Channel:
             self.budget, self._deadline = self._deadline - time.monotonic(), inf
         raise self._stopped(message)
 
+    def reads_before_speaking(self) -> bool:
+        """Wait until the engine prints, or until it takes a space that it is offered after a while.
+
+        JSON allows that space before the first message. Windows cannot tell, so the answer is no.
+        """
+        if sys.platform == "win32":
+            return False
+        import fcntl
+        import termios
+
+        deadline, offered = time.monotonic() + self.budget, False
+        with suppress(OSError):  # it has closed its input
+            while (left := deadline - time.monotonic()) > 0.0:
+                self.budget, wait = left, _WATCH_EVERY if offered else _GRACE
+                if select.select([self._output], [], [], min(wait, left))[0]:
+                    return False
+                if not offered:
+                    offered = bool(os.write(self._input.fileno(), b" "))
+                elif not any(fcntl.ioctl(self._input, termios.FIONREAD, bytes(4))):
+                    return True
+            self.budget = 0.0
+        return False
+
+    def end_input(self) -> None:
+        with suppress(OSError):
+            self._input.close()
+
     def close(self) -> bytes | None:
         """End the engine. Returns what it still printed, or None if it had to be killed."""
         if self._input.closed:
             return b""
-        with suppress(OSError):
-            self._input.close()
+        self.end_input()
         self._deadline = time.monotonic() + _GRACE
         rest = self._partial
         while len(rest) < LONGEST_LINE and (data := os.read(self._output, 65_536)):
@@ -94,9 +129,8 @@ class Channel:
         if self._late:
             asked = f" {as_quote(message)}" if message else ""
             cause = f"did not answer{asked} within {self.program.timeout:g} s{after}"
-            return self.program.error(
-                cause, "Flush stdout after each answer, or raise --engine-timeout."
-            )
+            remedy = "Flush stdout after each answer, or raise --engine-timeout."
+            return self.program.error(cause, remedy if self._spoken else f"{remedy} {UPGRADE}")
         ended = "closed its output" if status is None else f"exited with status {status}"
         return self.program.error(ended + after, last_words(self._stderr))
 

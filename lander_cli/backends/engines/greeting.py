@@ -1,4 +1,4 @@
-"""The first line of protocol 2, in which an engine declares its columns and its controls."""
+"""An engine's first line, in which it declares its columns and its controls."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 from pydantic_core import from_json
 
 from lander_cli.backends.engines.channel import Channel, as_quote
+from lander_cli.backends.engines.program import UPGRADE, EngineError, Program
 from lander_cli.errors import quoted
 from lander_cli.flight.engine_kind import ALWAYS, DEGREES
 from lander_cli.model.schema import BODY, Column
 
+PROTOCOL = 2
 MAX_DECLARED, MAX_TEXT = 200, 100  # columns and controls together; characters in a name
 ROW_WORDS = ("event", "outcome", "reason", "terrain")
 _RESERVED = ("frame", BODY, "at", "when", *ROW_WORDS)
@@ -28,7 +30,32 @@ class Greeting:
         return Column("frame", dtype="int64"), *self.states, *controls
 
 
-def read_greeting(channel: Channel) -> Greeting:
+class NoGreeting(EngineError):
+    """An engine waits for its input, and never greets."""
+
+
+def connect(program: Program) -> tuple[Channel, Greeting]:
+    """Start an engine, and read its greeting."""
+    channel = Channel(program)
+    try:
+        # It may be waiting for a whole request, as under protocol 1, or be slow to start behind
+        # something that reads ahead, such as Docker. Only the second greets once its input ends.
+        if channel.reads_before_speaking():
+            channel.end_input()
+            try:
+                _greeting_in(channel)
+            except EngineError as error:
+                cause = f"waits for its input instead of greeting, and then {error.cause}"
+                raise NoGreeting(cause, program.name, UPGRADE) from None
+            channel.kill()
+            channel = Channel(program)
+        return channel, _greeting_in(channel)
+    except BaseException:
+        channel.kill()
+        raise
+
+
+def _greeting_in(channel: Channel) -> Greeting:
     line, *more = channel.exchange()
 
     def refuse(cause: str, remedy: str) -> Exception:
@@ -38,7 +65,7 @@ def read_greeting(channel: Channel) -> Greeting:
         said = from_json(line.removeprefix(b"\xef\xbb\xbf"))
     except ValueError:
         said = None
-    if not isinstance(said, dict) or said.get("protocol") != 2:
+    if not isinstance(said, dict) or said.get("protocol") != PROTOCOL:
         remedy = f"Print banners and logs on stderr. The first line on stdout is like {_EXAMPLE}."
         raise refuse("is not the greeting of protocol 2", remedy)
     if extra := next(filter(bytes.strip, more), None):

@@ -8,6 +8,7 @@ from lander_cli.text import split_command
 
 DEFAULT_TIMEOUT = 60.0
 STDERR_KEPT = 4096  # bytes
+UPGRADE = "Port an engine of protocol 1 to protocol 2: CHANGELOG.md has the steps."
 
 
 class EngineError(LanderError):
@@ -34,8 +35,12 @@ class Program:
             raise self.error("no such program, or not executable", 'Write it as "node engine.js".')
         return [program, *words[1:]]
 
+    @property
+    def name(self) -> str:
+        return f"engine {quoted(self.command)}"
+
     def error(self, cause: str, remedy: str) -> EngineError:
-        return EngineError(cause, f"engine {quoted(self.command)}", remedy)
+        return EngineError(cause, self.name, remedy)
 
 
 def last_words(stderr: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Reads and checks the rows of one flight of protocol 2."""
+"""Reads and checks the rows of one of an engine's flights."""
 
 from collections.abc import Collection
 from contextlib import suppress

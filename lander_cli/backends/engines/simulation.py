@@ -1,4 +1,4 @@
-"""One flight on an engine of protocol 2, as a `Simulation` that every driver can fly."""
+"""One flight on an engine, as a `Simulation` that every driver can fly."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -8,14 +8,14 @@ import numpy as np
 from pydantic_core import to_json
 
 from lander_cli.backends.engines.channel import Channel
-from lander_cli.backends.engines.greeting import Greeting
+from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.rows import EngineRows
 from lander_cli.backends.engines.shadow import Shadow
 from lander_cli.errors import warn
 from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.engine_verdict import engine_verdict
-from lander_cli.flight.header import Origin
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import EngineRun, Origin
 from lander_cli.missions.loader import portable
 from lander_cli.model.schema import Event, Frames
 from lander_cli.model.settings import Mission
@@ -30,6 +30,8 @@ class EngineSimulation:
     verdict: Verdict | None = None
 
     def __init__(self, channel: Channel, greeting: Greeting, mission: Mission) -> None:
+        if not mission.for_engine:
+            mission = mission.model_copy(update={"engine_protocol": PROTOCOL})
         self.mission, self._greeting = portable(mission), greeting
         self.kind = engine_kind(mission.kind, greeting.columns, greeting.ranges)
         self._last_frame, self._names = mission.sim.last_frame, self.kind.stored_controls
@@ -84,23 +86,25 @@ class EngineSimulation:
     def events(self) -> tuple[Event, ...]:
         return tuple(self._rows.events)
 
+    @property
+    def simulation(self) -> "EngineSimulation":
+        return self
+
     def marked(self, origin: Origin) -> Origin:
-        """Add to the controls' origin what the engine has said."""
-        rows = self._rows
-        said = replace(origin, engine_outcome=rows.outcome, engine_reason=rows.reason)
-        return replace(
-            said, engine=True, protocol=2, controls=self._greeting.ranges, ground=rows.ground
-        )
+        return replace(origin, engine=self._said())
 
     def flight(self, origin: Origin) -> Flight:
         """Return the flight so far, and warn of anything doubtful in it."""
         frames, events, columns = self.frames(), self.events(), self.kind.columns
-        notes = self._remarks(frames)
-        for note in notes:
+        said = self._said(*self._remarks(frames))
+        for note in said.notes:
             warn(f"{self.mission.name}: {note}")
-        origin = replace(self.marked(origin), notes=tuple(notes) or None)
-        verdict = engine_verdict(self.mission, origin, columns, frames, events)
-        return Flight(self.mission, frames, verdict, origin, columns, events)
+        verdict = engine_verdict(self.mission, said, columns, frames, events)
+        return Flight(self.mission, frames, verdict, replace(origin, engine=said), columns, events)
+
+    def _said(self, *notes: str) -> EngineRun:
+        rows, ranges = self._rows, self._greeting.ranges
+        return EngineRun(PROTOCOL, rows.outcome, rows.reason, ranges, rows.ground or (), notes)
 
     @cached_property
     def _shadow(self) -> Shadow:

@@ -23,10 +23,10 @@ from lander_cli.physics.bodies.state import (
     PUSH,
     RADIUS,
     USED,
+    BodiesModel,
+    BodiesState,
     Contacts,
     Links,
-    Model,
-    State,
     X,
     Y,
 )
@@ -43,7 +43,7 @@ _AHEAD = 64  # contacts
 
 
 @kernel
-def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -> int:
+def gather_pairs(model: BodiesModel, state: BodiesState, pairs: Links, contacts: Contacts) -> int:
     """Collect and warm-start the pairs that touch or nearly touch. Returns their number.
 
     It goes a block at a time, so that each pair is fetched from memory once.
@@ -73,7 +73,7 @@ def gather_pairs(model: Model, state: State, pairs: Links, contacts: Contacts) -
 
 @inlined
 def _begin_pair(
-    model: Model, bodies: Floats, pairs: Links, pair: int, contacts: Contacts, contact: int
+    model: BodiesModel, bodies: Floats, pairs: Links, pair: int, contacts: Contacts, contact: int
 ) -> None:
     a, b = pairs.ends[pair, 0], pairs.ends[pair, 1]
     x, y = bodies[b, X] - bodies[a, X], bodies[b, Y] - bodies[a, Y]
@@ -88,7 +88,7 @@ def _begin_pair(
 
 @kernel
 def gather_segments(
-    model: Model, state: State, segments: Segments, links: Links, contacts: Contacts
+    model: BodiesModel, state: BodiesState, segments: Segments, links: Links, contacts: Contacts
 ) -> int:
     """Collect the bodies that lie on segments. One that is about to strike is left to its sweep."""
     bodies, count = state.bodies, 0
@@ -114,7 +114,7 @@ def gather_segments(
 
 @inlined
 def _begin(
-    model: Model,
+    model: BodiesModel,
     bodies: Floats,
     links: Links,
     link: int,
@@ -152,7 +152,7 @@ def warm_start(bodies: Floats, contacts: Contacts, first: int, stop: int, links:
 
 @kernel
 def solve(
-    model: Model, bodies: Floats, contacts: Contacts, count: int, links: Links, spring: bool
+    model: BodiesModel, bodies: Floats, contacts: Contacts, count: int, links: Links, spring: bool
 ) -> None:
     """Make one pass over the contacts, with the spring or without."""
     ends, rows = contacts.ends, contacts.rows

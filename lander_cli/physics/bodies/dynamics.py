@@ -40,9 +40,9 @@ from lander_cli.physics.bodies.state import (
     USED,
     VX,
     VY,
+    BodiesModel,
+    BodiesState,
     Links,
-    Model,
-    State,
     X,
     Y,
 )
@@ -53,7 +53,7 @@ _GRAZE = 1e-9  # radii; a move that goes no deeper than this is along the segmen
 
 
 @kernel
-def accelerate(model: Model, state: State, forces: Floats, frame: int) -> None:
+def accelerate(model: BodiesModel, state: BodiesState, forces: Floats, frame: int) -> None:
     bodies, notes, used = state.bodies, state.notes, state.tallies[USED]
     for a in range(FIRST, used):
         notes[a, KICK_X], notes[a, KICK_Y] = 0.0, -model.gravity * model.h
@@ -68,7 +68,7 @@ def accelerate(model: Model, state: State, forces: Floats, frame: int) -> None:
 
 
 @kernel
-def _add_force(model: Model, state: State, forces: Floats, force: int) -> None:
+def _add_force(model: BodiesModel, state: BodiesState, forces: Floats, force: int) -> None:
     bodies, notes = state.bodies, state.notes
     for a in range(FIRST, state.tallies[USED]):
         x, y = bodies[a, X] - forces[force, FORCE_X], bodies[a, Y] - forces[force, FORCE_Y]
@@ -85,7 +85,7 @@ def _add_force(model: Model, state: State, forces: Floats, force: int) -> None:
 
 
 @kernel
-def move(model: Model, state: State, segments: Segments, links: Links) -> None:
+def move(model: BodiesModel, state: BodiesState, segments: Segments, links: Links) -> None:
     """Take one substep of every body, and of the paddle."""
     bodies, notes, h = state.bodies, state.notes, model.h
     for a in range(FIRST, state.tallies[USED]):
@@ -105,7 +105,7 @@ def move(model: Model, state: State, segments: Segments, links: Links) -> None:
 
 
 @inlined
-def _path(model: Model, state: State, a: int, left: float) -> tuple[float, float]:
+def _path(model: BodiesModel, state: BodiesState, a: int, left: float) -> tuple[float, float]:
     """Return a body's move in what is left of the substep, if nothing is in its way."""
     lag, seconds = model.lag * left, model.h * left
     return (
@@ -116,7 +116,7 @@ def _path(model: Model, state: State, a: int, left: float) -> tuple[float, float
 
 @kernel
 def _sweep(
-    model: Model, state: State, segments: Segments, links: Links, a: int, listed: bool
+    model: BodiesModel, state: BodiesState, segments: Segments, links: Links, a: int, listed: bool
 ) -> None:
     """Move a body from one segment that it meets to the next."""
     bodies, rows, left = state.bodies, segments.rows, 1.0
@@ -174,7 +174,9 @@ def _first_touch(
 
 
 @kernel
-def _strike(model: Model, state: State, a: int, b: int, nx: float, ny: float, left: float) -> None:
+def _strike(
+    model: BodiesModel, state: BodiesState, a: int, b: int, nx: float, ny: float, left: float
+) -> None:
     """Bounce with the velocity of that instant, which lacks the kick still to come: otherwise
     every bounce would gain energy. A body that cannot get clear slides along instead."""
     bodies, notes = state.bodies, state.notes

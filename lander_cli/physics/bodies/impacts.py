@@ -23,9 +23,9 @@ from lander_cli.physics.bodies.state import (
     USED,
     VX,
     VY,
+    BodiesModel,
+    BodiesState,
     Links,
-    Model,
-    State,
     X,
     Y,
 )
@@ -76,7 +76,7 @@ def owner(segment: int) -> int:
 
 
 @kernel
-def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> bool:
+def bounce(model: BodiesModel, state: BodiesState, a: int, b: int, nx: float, ny: float) -> bool:
     """Apply Newton's law of restitution, if they approach fast enough.
 
     Returns whether they bounced.
@@ -96,7 +96,12 @@ def bounce(model: Model, state: State, a: int, b: int, nx: float, ny: float) -> 
 
 @kernel
 def bounce_all(
-    model: Model, state: State, segments: Segments, pairs: Links, links: Links, stirring: bool
+    model: BodiesModel,
+    state: BodiesState,
+    segments: Segments,
+    pairs: Links,
+    links: Links,
+    stirring: bool,
 ) -> None:
     """Bounce the bodies that would meet in this substep, and those driven into a segment they lie
     on.
@@ -120,7 +125,7 @@ def bounce_all(
 
 
 @kernel
-def _bounce_pairs(model: Model, state: State, pairs: Links, turn: int) -> bool:
+def _bounce_pairs(model: BodiesModel, state: BodiesState, pairs: Links, turn: int) -> bool:
     """Make one round of bounces.
 
     Rounds alternate in direction, so that a blow travels along a row either way. A body that

@@ -18,16 +18,16 @@ from lander_cli.physics.bodies.state import (
     STALE,
     USED,
     WANTED,
+    BodiesModel,
+    BodiesState,
     Contacts,
     Links,
-    Model,
-    State,
 )
 
 
 def advance(
-    model: Model,
-    state: State,
+    model: BodiesModel,
+    state: BodiesState,
     segments: Segments,
     forces: Floats,
     grid: Grid,
@@ -75,7 +75,7 @@ compiled_advance = Entry(advance)
 
 
 @kernel
-def _hold(state: State, contacts: Contacts, count: int) -> None:
+def _hold(state: BodiesState, contacts: Contacts, count: int) -> None:
     """Stop using the trapezoid rule for bodies in contact, since they do not follow a parabola."""
     for contact in range(count):
         for end in range(2):

@@ -18,9 +18,9 @@ from lander_cli.physics.bodies.state import (
     USED,
     VX,
     VY,
+    BodiesModel,
+    BodiesState,
     Links,
-    Model,
-    State,
     X,
     Y,
 )
@@ -32,7 +32,7 @@ _LONGEST_STEP = 16.0  # in one substep; a faster body may pass through others
 
 
 @inlined
-def near(model: Model, radius: float) -> float:
+def near(model: BodiesModel, radius: float) -> float:
     """Return the gap within which a body is in contact: at least what a slow one closes in a
     substep.
     """
@@ -45,12 +45,12 @@ def _speed(bodies: Floats, a: int) -> float:
 
 
 @inlined
-def _step(model: Model, bodies: Floats, a: int) -> float:
+def _step(model: BodiesModel, bodies: Floats, a: int) -> float:
     return lesser(_speed(bodies, a) * model.h, _LONGEST_STEP * bodies[a, RADIUS])
 
 
 @kernel
-def survey(model: Model, state: State) -> tuple[bool, bool]:
+def survey(model: BodiesModel, state: BodiesState) -> tuple[bool, bool]:
     """Whether any body could leave its margin in the next substep, and whether any is fast enough
     to bounce off its like. Those that are get a round of bounces."""
     bodies, notes, outgrown, stirring = state.bodies, state.notes, False, False
@@ -65,7 +65,7 @@ def survey(model: Model, state: State) -> tuple[bool, bool]:
 
 
 @kernel
-def list_pairs(model: Model, state: State, grid: Grid, pairs: Links) -> int:
+def list_pairs(model: BodiesModel, state: BodiesState, grid: Grid, pairs: Links) -> int:
     """Give each body a margin for about a frame, and link those that can meet within theirs."""
     bodies, notes, used = state.bodies, state.notes, state.tallies[USED]
     for a in range(FIRST, used):
@@ -79,7 +79,7 @@ def list_pairs(model: Model, state: State, grid: Grid, pairs: Links) -> int:
 
 
 @kernel
-def list_segments(state: State, grid: Grid, segments: Segments, links: Links) -> int:
+def list_segments(state: BodiesState, grid: Grid, segments: Segments, links: Links) -> int:
     """Link each body to the segments within the same reach. Returns how many links it takes."""
     circles, used, count = grid.circles, state.tallies[USED], 0
     for a in range(FIRST, used):

@@ -9,13 +9,13 @@ from lander_cli.model.settings import (
     Coordinate,
     Entries,
     Flag,
+    KeyTable,
     Mission,
     NotNegative,
     Positive,
     RuleLimits,
     Share,
     Sim,
-    Table,
 )
 from lander_cli.world.terrain import Terrain
 
@@ -45,26 +45,26 @@ class BodiesSim(Sim):
     record_every: Annotated[int, Field(strict=True, ge=1, le=MAX_FRAMES)] = 1
 
 
-class Physics(Table):
+class BodiesPhysics(KeyTable):
     gravity: Amount = 1.62
     restitution: Share = 0.8
     friction: Amount = 0.3
     damping: Amount = 0.0
 
 
-class Box(Table):
+class BoxKeys(KeyTable):
     width: Length = 80.0
     height: Length = 60.0
 
 
-class Segment(Table):
+class Segment(KeyTable):
     x0: Coordinate
     y0: Coordinate
     x1: Coordinate
     y1: Coordinate
 
 
-class Body(Table):
+class Body(KeyTable):
     x: Coordinate
     y: Coordinate
     vx: Coordinate = 0.0
@@ -74,7 +74,7 @@ class Body(Table):
     spin: Coordinate = 0.0
 
 
-class Fill(Table):
+class Fill(KeyTable):
     count: Count = 100
     radius: Radii = (0.5, 0.5)
     region: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
@@ -82,7 +82,7 @@ class Fill(Table):
     jitter: Share = 1.0
 
 
-class Burst(Table):
+class Burst(KeyTable):
     at: Amount = 0.0
     x: Coordinate
     y: Coordinate
@@ -92,7 +92,7 @@ class Burst(Table):
     lifetime: Length | None = None
 
 
-class Force(Table):
+class Force(KeyTable):
     at: Amount = 0.0
     until: Amount | None = None
     x: Coordinate
@@ -103,12 +103,12 @@ class Force(Table):
     outward: Newtons = 0.0
 
 
-class Push(Table):
+class Push(KeyTable):
     radius: Length | None = None
     force: Annotated[float, Field(strict=True, ge=0, le=1e15)] | None = None
 
 
-class Paddle(Table):
+class Paddle(KeyTable):
     x: Coordinate | None = None
     y: Coordinate | None = None
     width: Length | None = None
@@ -117,7 +117,7 @@ class Paddle(Table):
     end_on_miss: Flag = True
 
 
-class Limits(RuleLimits):
+class BodiesLimits(RuleLimits):
     max_overlap: NotNegative | None = None
     max_rest_speed: NotNegative | None = None
     min_hits: Annotated[int, Field(strict=True, ge=0)] = 0
@@ -127,8 +127,8 @@ class BodiesMission(Mission):
     kind: str = "bodies"
     expect: Literal["COMPLETED", "FAILED", "MISSED", "STOPPED"] = "COMPLETED"
     sim: BodiesSim = BodiesSim.model_construct()
-    physics: Physics = Physics.model_construct()
-    world: Box = Box.model_construct()
+    physics: BodiesPhysics = BodiesPhysics.model_construct()
+    world: BoxKeys = BoxKeys.model_construct()
     terrain: Terrain | None = None
     segment: Entries[Segment] = ()
     body: Entries[Body] = ()
@@ -137,7 +137,7 @@ class BodiesMission(Mission):
     force: Entries[Force] = ()
     push: Push = Push.model_construct()
     paddle: Paddle | None = None
-    limits: Limits = Limits.model_construct()
+    limits: BodiesLimits = BodiesLimits.model_construct()
 
     @property
     def total(self) -> int:

@@ -30,7 +30,7 @@ START, STOP, FORCE_X, FORCE_Y, RANGE, FX, FY, OUTWARD = range(8)
 USED, STALE, HITS, MISSES, WANTED = range(5)
 
 
-class Model(NamedTuple):
+class BodiesModel(NamedTuple):
     h: float
     substeps: int
     gravity: float
@@ -62,7 +62,7 @@ class Contacts(NamedTuple):
     chosen: Slots  # scratch space for one block of links
 
 
-class State(NamedTuple):
+class BodiesState(NamedTuple):
     bodies: Floats
     notes: Floats
     tallies: Integers
@@ -70,11 +70,11 @@ class State(NamedTuple):
     grounded: NDArray[np.int8]  # 1 if it lay on a segment, or struck one, in the last substep
 
 
-def empty_state(slots: int) -> State:
+def empty_state(slots: int) -> BodiesState:
     tallies = np.zeros(5, np.int64)
     tallies[USED] = FIRST
     rounds, grounded = np.zeros(slots, np.int8), np.zeros(slots, np.int8)
-    return State(np.zeros((slots, 8)), np.zeros((slots, 5)), tallies, rounds, grounded)
+    return BodiesState(np.zeros((slots, 8)), np.zeros((slots, 5)), tallies, rounds, grounded)
 
 
 def empty_contacts(room: int) -> Contacts:

@@ -13,12 +13,12 @@ from lander_cli.physics.bodies import state as at
 from lander_cli.physics.bodies.grid import empty_grid, most_links
 from lander_cli.physics.bodies.loop import advance, compiled_advance
 from lander_cli.physics.bodies.segments import PADDLE_SEGMENT, START_Y, Segments, segments_of
-from lander_cli.physics.bodies.settings import BodiesSim, Physics
+from lander_cli.physics.bodies.settings import BodiesPhysics, BodiesSim
 from lander_cli.physics.bodies.state import (
     FIRST,
     PADDLE,
+    BodiesModel,
     Links,
-    Model,
     empty_contacts,
     empty_links,
     empty_state,
@@ -60,12 +60,17 @@ class World:
     rest close ranks, and newcomers take the slots that this frees."""
 
     def __init__(
-        self, sim: BodiesSim, physics: Physics, scenery: Scenery, most: int, compiled: bool = True
+        self,
+        sim: BodiesSim,
+        physics: BodiesPhysics,
+        scenery: Scenery,
+        most: int,
+        compiled: bool = True,
     ) -> None:
         """Make room for `most` bodies at once. With `compiled` false, numba is never used."""
         h, slots = 1.0 / (sim.rate * sim.substeps), FIRST + most
         left, bottom, right, top = map(float, scenery.box)
-        self._model = Model(
+        self._model = BodiesModel(
             h,
             sim.substeps,
             *(physics.gravity, physics.restitution, physics.friction, physics.damping),

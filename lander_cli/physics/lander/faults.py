@@ -9,14 +9,14 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from lander_cli.model.settings import CaseSeed, NotNegative, Seconds, Share, Sim, Size, Table
+from lander_cli.model.settings import CaseSeed, KeyTable, NotNegative, Seconds, Share, Sim, Size
 from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.random import stream
 from lander_cli.numerics.slots import accessors
 from lander_cli.physics.lander.drive import Drive
 
 
-class FaultKeys(Table):
+class FaultKeys(KeyTable):
     engine_out_at: Seconds | None = None
     engine_out_for: Seconds | None = None
     thrust_loss: Share = 0.0

@@ -85,8 +85,7 @@ def extra_results(mission: LanderMission, events: Sequence[Event]) -> dict[str, 
     return {REST: next(({"t": e.t, **e.details} for e in events if e.name == REST), None)}
 
 
-def judge(mission: LanderMission, frames: Frames, events: Sequence[Event] | None = None) -> Verdict:
-    events = find_events(frames) if events is None else events
+def judge(mission: LanderMission, frames: Frames, events: Sequence[Event]) -> Verdict:
     found = assess(mission, ending_of(frames, events))
     if not first_contact_of(events):
         return Verdict(OUTCOMES[found.outcome])
@@ -110,7 +109,7 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     """
     grounds, box = mission.terrain.grounds, box_of(mission)
     at = {name: ending[key] for name, key in _AT_TOUCHDOWN.items()}
-    witness = at["x" if mission.engine_protocol else "vx"]
+    witness = at["x" if mission.for_engine else "vx"]
     placed = witness == witness
     x = at["x"] = _where(placed, at["x"], nan)
     tilt, sin, cos, hull, slope = _surveyed(grounds, box, x, at["y"], at["angle"])

@@ -3,7 +3,7 @@
 A flight's columns, the slots of its state array, the vector lanes and the keys that a sweep can
 vary in one batch are all derived from the named tuples here. A field's annotations mean:
 
-- `Key`: its value (in the state, its first value) comes from this mission key;
+- `FromKey`: its value (in the state, its first value) comes from this mission key;
 - `Column`: it is stored in flights. Columns are in the order of their declaration, with those that
   only some missions have after the others.
 """
@@ -23,7 +23,7 @@ STATES = ("READY", "FLYING", "OUT_OF_FUEL", "LANDED", "CRASHED")
 READY, FLYING, OUT_OF_FUEL, LANDED, CRASHED = range(5)
 
 
-class Key(NamedTuple):
+class FromKey(NamedTuple):
     """The mission key that gives a field its value, and the value if that key is unset."""
 
     name: str
@@ -65,39 +65,39 @@ class Model(NamedTuple):
     h: Shared  # seconds in one substep
     substeps: int
     last_frame: int
-    gravity: Annotated[float, Key("physics.gravity")]
-    turn_rate: Annotated[float, Key("physics.turn_rate")]
-    throttle_rate: Annotated[float, Key("physics.throttle_rate", unset=inf)]
-    max_accel: Annotated[float, Key("physics.max_accel")]
-    fuel_per_dv: Annotated[float, Key("physics.fuel_per_dv")]
-    dry_mass: Annotated[float, Key("rocket.dry_mass", unset=1.0)]
-    max_thrust: Annotated[float, Key("rocket.max_thrust")]
-    exhaust_speed: Annotated[float, Key("rocket.exhaust_speed", unset=1.0)]
-    min_throttle: Annotated[float, Key("rocket.min_throttle")]
+    gravity: Annotated[float, FromKey("physics.gravity")]
+    turn_rate: Annotated[float, FromKey("physics.turn_rate")]
+    throttle_rate: Annotated[float, FromKey("physics.throttle_rate", unset=inf)]
+    max_accel: Annotated[float, FromKey("physics.max_accel")]
+    fuel_per_dv: Annotated[float, FromKey("physics.fuel_per_dv")]
+    dry_mass: Annotated[float, FromKey("rocket.dry_mass", unset=1.0)]
+    max_thrust: Annotated[float, FromKey("rocket.max_thrust")]
+    exhaust_speed: Annotated[float, FromKey("rocket.exhaust_speed", unset=1.0)]
+    min_throttle: Annotated[float, FromKey("rocket.min_throttle")]
     # The pilots plan their touchdown from these three.
-    max_vertical_speed: Annotated[float, Key("limits.max_vertical_speed")]
-    max_horizontal_speed: Annotated[float, Key("limits.max_horizontal_speed")]
-    max_tilt: Annotated[float, Key("limits.max_tilt")]
-    turn_accel: Annotated[float, Key("physics.turn_accel")]
-    spin_damping: Annotated[float, Key("physics.spin_damping")]
-    side_accel: Annotated[float, Key("physics.side_accel")]
-    drag: Annotated[float, Key("physics.drag")]
-    steady_wind: Annotated[float, Key("physics.wind")]
-    gusts: Annotated[float, Key("physics.gusts")]
-    gust_seed: Annotated[float, Key("physics.gust_seed")]
+    max_vertical_speed: Annotated[float, FromKey("limits.max_vertical_speed")]
+    max_horizontal_speed: Annotated[float, FromKey("limits.max_horizontal_speed")]
+    max_tilt: Annotated[float, FromKey("limits.max_tilt")]
+    turn_accel: Annotated[float, FromKey("physics.turn_accel")]
+    spin_damping: Annotated[float, FromKey("physics.spin_damping")]
+    side_accel: Annotated[float, FromKey("physics.side_accel")]
+    drag: Annotated[float, FromKey("physics.drag")]
+    steady_wind: Annotated[float, FromKey("physics.wind")]
+    gusts: Annotated[float, FromKey("physics.gusts")]
+    gust_seed: Annotated[float, FromKey("physics.gust_seed")]
     gust_key_low: float  # the two words of the seed's stream of gusts
     gust_key_high: float
-    radius: Annotated[float, Key("physics.radius", unset=1.0)]
-    density: Annotated[float, Key("air.density")]
-    drag_area: Annotated[float, Key("air.drag_area")]
-    scale_height: Annotated[float, Key("air.scale_height", unset=inf)]
-    ceiling: Annotated[float, Key("air.ceiling", unset=inf)]
-    mass: Annotated[float, Key("craft.mass", unset=1.0)]
-    gyration: Annotated[float, Key("craft.gyration")]  # 0 for that of a uniform box
-    friction: Annotated[float, Key("legs.friction")]
-    restitution: Annotated[float, Key("legs.restitution")]
-    stroke: Annotated[float, Key("legs.stroke")]
-    crush_accel: Annotated[float, Key("legs.crush_accel")]
+    radius: Annotated[float, FromKey("physics.radius", unset=1.0)]
+    density: Annotated[float, FromKey("air.density")]
+    drag_area: Annotated[float, FromKey("air.drag_area")]
+    scale_height: Annotated[float, FromKey("air.scale_height", unset=inf)]
+    ceiling: Annotated[float, FromKey("air.ceiling", unset=inf)]
+    mass: Annotated[float, FromKey("craft.mass", unset=1.0)]
+    gyration: Annotated[float, FromKey("craft.gyration")]  # 0 for that of a uniform box
+    friction: Annotated[float, FromKey("legs.friction")]
+    restitution: Annotated[float, FromKey("legs.restitution")]
+    stroke: Annotated[float, FromKey("legs.stroke")]
+    crush_accel: Annotated[float, FromKey("legs.crush_accel")]
 
 
 class Extras(NamedTuple):
@@ -111,7 +111,7 @@ class Extras(NamedTuple):
     log: Floats  # room for a flight's contact events
 
 
-class Clock(NamedTuple):
+class Time(NamedTuple):
     frame: Annotated[float, Column(dtype="int64")]
     t: Annotated[float, Column(unit="s")]
 
@@ -119,23 +119,23 @@ class Clock(NamedTuple):
 class Craft(NamedTuple):
     """The state that `integrate_substep` advances. A field with no key starts at 0."""
 
-    x: Annotated[float, Column(unit="m"), Key("start.x")]
-    y: Annotated[float, Column(unit="m"), Key("start.y")]
-    vx: Annotated[float, Column(unit="m/s"), Key("start.vx")]
-    vy: Annotated[float, Column(unit="m/s"), Key("start.vy")]
-    angle: Annotated[float, Column(unit="°", wraps=True), Key("start.angle")]
+    x: Annotated[float, Column(unit="m"), FromKey("start.x")]
+    y: Annotated[float, Column(unit="m"), FromKey("start.y")]
+    vx: Annotated[float, Column(unit="m/s"), FromKey("start.vx")]
+    vy: Annotated[float, Column(unit="m/s"), FromKey("start.vy")]
+    angle: Annotated[float, Column(unit="°", wraps=True), FromKey("start.angle")]
     altitude: Annotated[float, Column(unit="m")]  # measured after the substep, by the loop
-    fuel: Annotated[float, Column(), Key("start.fuel")]
+    fuel: Annotated[float, Column(), FromKey("start.fuel")]
     accel: Annotated[float, Column(unit="m/s²")]  # the engine's, in the last substep
     level: float  # the engine's, from 0 to 1
     sin: float  # of the angle
     cos: float
     spin: Annotated[
-        float, Column(unit="°/s", needs="physics.turn_accel or legs"), Key("start.spin")
+        float, Column(unit="°/s", needs="physics.turn_accel or legs"), FromKey("start.spin")
     ]
     side: float  # the side thrusters' acceleration, in the last substep
     wind: Annotated[
-        float, Column(unit="m/s", needs="physics.wind or physics.gusts"), Key("physics.wind")
+        float, Column(unit="m/s", needs="physics.wind or physics.gusts"), FromKey("physics.wind")
     ]
 
 
@@ -155,7 +155,7 @@ class Controls(NamedTuple):
 class Progress(NamedTuple):
     state: Annotated[float, Column(dtype="int8", labels=STATES)]
     # 1 from standing on the ground until the craft is high enough to turn.
-    locked: Annotated[float, Key("start.on_ground")]
+    locked: Annotated[float, FromKey("start.on_ground")]
     next_decision: float  # the frame on which the autopilot decides again
 
 
@@ -190,8 +190,8 @@ def _declared(note: type[Any]) -> dict[str, Any]:
 
 
 _ALL_OFF = Features()[2:]
-_STATE = Clock, Craft, Controls, Progress, Clearing, Gust, Gear
-_MODEL_KEYS, _START_KEYS = field_notes(Model, Key), _declared(Key)
+_STATE = Time, Craft, Controls, Progress, Clearing, Gust, Gear
+_MODEL_KEYS, _START_KEYS = field_notes(Model, FromKey), _declared(FromKey)
 
 _COLUMNS = [column._replace(name=name) for name, column in _declared(Column).items()]
 COLUMNS = tuple(sorted(_COLUMNS, key=lambda column: column.needs != ""))
@@ -307,7 +307,7 @@ def start_values(mission: LanderMission) -> list[Any]:
     return list(values.values())
 
 
-def _read(mission: LanderMission, keys: dict[str, Key]) -> dict[str, Any]:
+def _read(mission: LanderMission, keys: dict[str, FromKey]) -> dict[str, Any]:
     values, tables = {}, vars(mission)  # a pydantic model's attributes take several times as long
     for name, (key, unset) in keys.items():
         table, _, field = key.partition(".")

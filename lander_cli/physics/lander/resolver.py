@@ -21,7 +21,7 @@ def resolve(mission: LanderMission) -> LanderMission:
         craft = craft.model_copy(update={"fuel_capacity": mission.start.fuel})
     terrain = resolve_terrain(mission.terrain, mission.seed, craft.width)
     mission = mission.model_copy(update={"craft": craft, "terrain": terrain})
-    if not mission.engine_protocol:  # such an engine has its own ground, start and columns
+    if not mission.for_engine:  # such an engine has its own ground, start and columns
         _check_physics(mission)
         _check_start(mission)
         _check_limits(mission)

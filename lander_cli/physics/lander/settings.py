@@ -9,6 +9,7 @@ from lander_cli.model.settings import (
     CaseSeed,
     Coordinate,
     Flag,
+    KeyTable,
     Limit,
     Mission,
     NotNegative,
@@ -18,14 +19,13 @@ from lander_cli.model.settings import (
     Share,
     Signed,
     Size,
-    Table,
 )
 from lander_cli.physics.lander.faults import FaultKeys
 from lander_cli.world.ground import fill_heights, height_at, line_at
 from lander_cli.world.terrain import Length, PointsOfEachCase, Span, Terrain
 
 
-class Physics(Table):
+class Physics(KeyTable):
     gravity: NotNegative = 1.62
     max_accel: NotNegative = 18.0
     fuel_per_dv: NotNegative = 0.012
@@ -41,28 +41,28 @@ class Physics(Table):
     radius: Annotated[float, Field(strict=True, ge=1, le=1e12)] | None = None
 
 
-class Air(Table):
+class Air(KeyTable):
     density: Size
     drag_area: Size
     scale_height: Length | None = None
     ceiling: Coordinate | None = None
 
 
-class Legs(Table):
+class Legs(KeyTable):
     friction: Annotated[float, Field(strict=True, ge=0, le=1000)] = 0.6
     restitution: Share = 0.0
     stroke: Size = 0.0
     crush_accel: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
 
 
-class Rocket(Table):
+class Rocket(KeyTable):
     dry_mass: Positive
     max_thrust: NotNegative
     exhaust_speed: Positive
     min_throttle: Share = 0.0
 
 
-class Craft(Table):
+class CraftKeys(KeyTable):
     width: Size = 4.0
     height: Size = 3.0
     fuel_capacity: NotNegative | None = None
@@ -70,7 +70,7 @@ class Craft(Table):
     gyration: Length | None = None
 
 
-class Start(Table):
+class Start(KeyTable):
     x: Coordinate = 160.0
     y: Coordinate = 120.0
     vx: Number = 0.0
@@ -97,7 +97,7 @@ class LanderMission(Mission):
     rocket: Rocket | None = None
     air: Air | None = None
     legs: Legs | None = None
-    craft: Craft = Craft.model_construct()
+    craft: CraftKeys = CraftKeys.model_construct()
     start: Start = Start.model_construct()
     terrain: Terrain = Terrain.model_construct()
     limits: Limits = Limits.model_construct()

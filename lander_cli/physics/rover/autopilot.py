@@ -13,8 +13,8 @@ from lander_cli.numerics.scalars import clamp, greater, lesser
 from lander_cli.physics.rover.course import Course, clearance, length, surface_at
 from lander_cli.physics.rover.dynamics import (
     Car,
-    Controls,
-    Model,
+    CarControls,
+    CarModel,
     friction_at,
     grip_of,
     speed_for_radius,
@@ -31,11 +31,11 @@ _BRAKES_PLANNED = 0.6  # the share of the brakes that it counts on
 _FINISH_SHARE = 0.7  # of limits.max_speed
 _ROUNDING = 0.001  # metres; more than it can move a distance
 _PEAK_SHARE = 0.9  # of limits.max_peak_speed
-_SLIDING = Controls(0.0, 1.0, 0.0, 0.0)  # the pedals under which it reckons its grip
+_SLIDING = CarControls(0.0, 1.0, 0.0, 0.0)  # the pedals under which it reckons its grip
 _WIDER = 1.2  # than its steering alone would make it, a turn is taken to be
 
 
-class Plan(NamedTuple):
+class DrivePlan(NamedTuple):
     speeds: Floats  # the most at which to reach each waypoint
     period: int  # frames between decisions
     pace: float
@@ -52,17 +52,19 @@ def driver_settings_of(mission: RoverMission) -> tuple[float, ...]:
     return driver.pace, driver.margin, driver.handbrake_angle, top, finish
 
 
-def plan_for(model: Model, course: Course, start: Sequence[float], habits: Sequence[float]) -> Plan:
+def plan_for(
+    model: CarModel, course: Course, start: Sequence[float], habits: Sequence[float]
+) -> DrivePlan:
     period = max(1, int(model.rate / max(_DECISIONS * model.turn_damping, _FEWEST_DECISIONS)))
     pace, margin, handbrake_angle, top, finish = habits
-    plan = Plan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle, top)
+    plan = DrivePlan(np.empty(len(course.waypoints)), period, pace, margin, handbrake_angle, top)
     _plan_speeds(model, course, plan, start[0], start[1], finish)
     return plan
 
 
 @Entry
 def _plan_speeds(
-    model: Model, course: Course, plan: Plan, start_x: float, start_y: float, finish: float
+    model: CarModel, course: Course, plan: DrivePlan, start_x: float, start_y: float, finish: float
 ) -> None:
     """Plan the speed at each waypoint, from the finish backwards, leaving room to brake for the
     next.
@@ -88,9 +90,9 @@ def _plan_speeds(
 
 @inlined
 def guide(
-    model: Model,
+    model: CarModel,
     course: Course,
-    plan: Plan,
+    plan: DrivePlan,
     car: Car,
     x: float,
     y: float,
@@ -98,7 +100,7 @@ def guide(
     traction: float,
     drag: float,
     free: float,
-) -> Controls:
+) -> CarControls:
     """Return the controls. `free` is a distance within which the car is known to strike nothing."""
     right, up = course.waypoints[reached, 0] - x, course.waypoints[reached, 1] - y
     radius, speed = course.waypoints[reached, 2], length(car.vx, car.vy)
@@ -133,8 +135,8 @@ def guide(
     steer = _share_of(quickness * error, limit)
     accel = eagerness * (wanted - speed) + friction_at(model, speed) + (model.drag + drag) * speed
     if accel > 0.0:
-        return Controls(_share_of(accel, model.max_accel), 0.0, steer, handbrake)
-    return Controls(0.0, _share_of(0.0 - accel, model.braking * traction), steer, handbrake)
+        return CarControls(_share_of(accel, model.max_accel), 0.0, steer, handbrake)
+    return CarControls(0.0, _share_of(0.0 - accel, model.braking * traction), steer, handbrake)
 
 
 @inlined
@@ -146,7 +148,7 @@ def _widest_turn(car: Car, right: float, up: float, near: float) -> float:
 
 @inlined
 def _safe_turn(
-    model: Model,
+    model: CarModel,
     course: Course,
     view: Viewpoint,
     angle: float,
@@ -176,7 +178,9 @@ def _safe_turn(
 
 
 @inlined
-def _corner_speed(model: Model, plan: Plan, corner: float, room: float, traction: float) -> float:
+def _corner_speed(
+    model: CarModel, plan: DrivePlan, corner: float, room: float, traction: float
+) -> float:
     """Return the speed at which turning through this angle swings the car out by about `room`."""
     swing = 1.0 - sincos(corner)[1]
     radius = model.turn_radius + room / greater(swing, 1e-6)
@@ -186,7 +190,7 @@ def _corner_speed(model: Model, plan: Plan, corner: float, room: float, traction
 
 
 @inlined
-def _speed_before(model: Model, speed: float, run: float, traction: float) -> float:
+def _speed_before(model: CarModel, speed: float, run: float, traction: float) -> float:
     """Return the speed from which the car brakes to `speed` in `run` metres."""
     braking = greater(_BRAKES_PLANNED * model.braking * traction, 0.01)
     return sqrt(speed * speed + 2.0 * braking * greater(run, 0.0))

@@ -10,7 +10,7 @@ import numpy as np
 from lander_cli.numerics.box_tree import ITEM, bounding_boxes, build_tree, next_leaf, spatial_order
 from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import NEVER, clamp, greater, lesser
-from lander_cli.physics.rover.dynamics import Model
+from lander_cli.physics.rover.dynamics import CarModel
 from lander_cli.physics.rover.settings import Obstacle, RoverMission, Surface, Waypoint
 
 HORIZON = 16.0  # the metres round a car in which the next obstacle or edge is sought
@@ -63,7 +63,7 @@ def _circles(circles: Sequence[Waypoint | Obstacle]) -> Floats:
 
 
 @inlined
-def surface_at(model: Model, course: Course, x: float, y: float) -> tuple[float, float, float]:
+def surface_at(model: CarModel, course: Course, x: float, y: float) -> tuple[float, float, float]:
     """Return the traction and the extra drag at a point, and a distance within which they are the
     same.
     """

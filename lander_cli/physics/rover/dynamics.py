@@ -17,7 +17,7 @@ from lander_cli.physics.rover.settings import RoverMission
 _NEGLIGIBLE = 1e-12
 
 
-class Model(NamedTuple):
+class CarModel(NamedTuple):
     """Every field is a float, so that a sweep can hold them in one table."""
 
     rate: float
@@ -59,17 +59,17 @@ class Car(NamedTuple):
     slip: float
 
 
-class Controls(NamedTuple):
+class CarControls(NamedTuple):
     throttle: float
     brake: float
     steer: float
     handbrake: float
 
 
-def model_of(mission: RoverMission) -> Model:
+def model_of(mission: RoverMission) -> CarModel:
     """Read the parameters. Where the mission holds an array for a key, so does the field."""
     sim, physics = mission.sim, dict(mission.physics)
-    return Model(
+    return CarModel(
         rate=sim.rate,
         substeps=float(sim.substeps),
         h=1.0 / (sim.rate * sim.substeps),
@@ -83,7 +83,7 @@ def model_of(mission: RoverMission) -> Model:
 
 @inlined
 def integrate_substep(
-    model: Model, car: Car, controls: Controls, traction: float, drag: float
+    model: CarModel, car: Car, controls: CarControls, traction: float, drag: float
 ) -> Car:
     """Return the car one substep later, on a surface with this traction and this extra drag.
 
@@ -125,12 +125,12 @@ def split(vx: float, vy: float, sin: float, cos: float) -> tuple[float, float]:
 
 
 @inlined
-def friction_at(model: Model, speed: float) -> float:
+def friction_at(model: CarModel, speed: float) -> float:
     return model.friction * exp(speed * (-1.0 / model.friction_fade))
 
 
 @inlined
-def turn_limit(model: Model, speed: float, forward: float, handbrake: float) -> float:
+def turn_limit(model: CarModel, speed: float, forward: float, handbrake: float) -> float:
     """Return the fastest that the car can turn, in degrees a second."""
     loose = model.turn_rate * (1.0 + model.handbrake_turn * handbrake)
     by_speed = loose * model.turn_fade / (model.turn_fade + speed)
@@ -138,14 +138,14 @@ def turn_limit(model: Model, speed: float, forward: float, handbrake: float) -> 
 
 
 @inlined
-def speed_for_radius(model: Model, radius: float) -> float:
+def speed_for_radius(model: CarModel, radius: float) -> float:
     """Return the speed at which the falling `turn_limit` just holds a circle."""
     fade = model.turn_fade
     return (sqrt(fade * fade + 4.0 * fade * radius * model.turn_rate * RADIAN) - fade) / 2.0
 
 
 @inlined
-def grip_of(model: Model, controls: Controls, traction: float, slip: float) -> float:
+def grip_of(model: CarModel, controls: CarControls, traction: float, slip: float) -> float:
     """Return the rate, per second, at which the tyres take away sideways speed."""
     pedals = (
         (1.0 - model.throttle_grip_loss * abs(controls.throttle))
@@ -156,7 +156,7 @@ def grip_of(model: Model, controls: Controls, traction: float, slip: float) -> f
 
 
 @inlined
-def slip_after(model: Model, slip: float, sideways: float) -> float:
+def slip_after(model: CarModel, slip: float, sideways: float) -> float:
     """Return the accumulator, which stays within 0 and 1, after a substep of sliding at this
     speed.
     """

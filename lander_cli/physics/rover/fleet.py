@@ -10,15 +10,15 @@ from lander_cli.numerics.jit import Floats, count_steps
 from lander_cli.physics.cues import NO_CUES, Cues
 from lander_cli.physics.fleet import Arrays, columns_in, table_of
 from lander_cli.physics.rover import loop
-from lander_cli.physics.rover.autopilot import Plan, driver_settings_of, plan_for
+from lander_cli.physics.rover.autopilot import DrivePlan, driver_settings_of, plan_for
 from lander_cli.physics.rover.columns import COLUMNS, FINISHED
 from lander_cli.physics.rover.course import course_of
-from lander_cli.physics.rover.dynamics import Model, model_of
+from lander_cli.physics.rover.dynamics import CarModel, model_of
 from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.physics.rover.state import launch, peaks_in, slot
 from lander_cli.rules.watch import UNWATCHED, Watch, note_table
 
-_NO_PLAN = Plan(np.zeros(1), 0, 0.0, 0.0, 0.0, 0.0)
+_NO_PLAN = DrivePlan(np.zeros(1), 0, 0.0, 0.0, 0.0, 0.0)
 _NO_ROWS = np.zeros((1, 0))
 # The most steps in one call into the loop. Between calls, Ctrl-C is heard and numba may take over.
 _MOST_STEPS = 16_000
@@ -31,8 +31,8 @@ class RoverFleet:
         self._mission, self._watch, self._course = mission, watch, course_of(mission)
         self.states, gaps = launch(mission, self._course, count)
         self._blocked, self._starts = gaps <= 0.0, self.states[:, [slot.x, slot.y]].tolist()
-        self._models = list(map(Model._make, table_of(model_of(mission), count).tolist()))
-        self._plans: dict[int, Plan] = {}  # of the drives that are under way
+        self._models = list(map(CarModel._make, table_of(model_of(mission), count).tolist()))
+        self._plans: dict[int, DrivePlan] = {}  # of the drives that are under way
         self.pieces: list[Floats] | None = None
 
     def advance(self, cues: Cues | None, frames: int) -> int:
@@ -85,7 +85,7 @@ class RoverFleet:
         ).tolist()
         return habits
 
-    def _plan(self, drive: int) -> Plan:
+    def _plan(self, drive: int) -> DrivePlan:
         if drive not in self._plans:
             model, start = self._models[drive], self._starts[drive]
             self._plans[drive] = plan_for(model, self._course, start, self._habits[drive])

@@ -4,7 +4,7 @@ from lander_cli.numerics.angles import sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, inlined
 from lander_cli.numerics.scalars import NEVER, lesser
 from lander_cli.physics.cues import Cues, due_cue
-from lander_cli.physics.rover.autopilot import Plan, guide
+from lander_cli.physics.rover.autopilot import DrivePlan, guide
 from lander_cli.physics.rover.columns import CRASHED, DRIVING, FINISHED
 from lander_cli.physics.rover.course import (
     HORIZON,
@@ -14,7 +14,7 @@ from lander_cli.physics.rover.course import (
     progress,
     surface_at,
 )
-from lander_cli.physics.rover.dynamics import Model, integrate_substep
+from lander_cli.physics.rover.dynamics import CarModel, integrate_substep
 from lander_cli.physics.rover.state import (
     load_car,
     load_controls,
@@ -31,10 +31,10 @@ _CAUTION = 1e-5
 
 @Entry
 def advance(
-    model: Model,
+    model: CarModel,
     course: Course,
     cues: Cues,
-    plan: Plan,
+    plan: DrivePlan,
     drive: int,
     state: Floats,
     rows: Floats,
@@ -69,7 +69,7 @@ def advance(
 
 
 @inlined
-def _decide(model: Model, course: Course, plan: Plan, state: Floats, frame: int) -> None:
+def _decide(model: CarModel, course: Course, plan: DrivePlan, state: Floats, frame: int) -> None:
     _feel_surface(model, course, state)
     x, y, reached = state[slot.x], state[slot.y], int(state[slot.waypoint])
     traction, drag = state[slot.traction], state[slot.surface_drag]
@@ -80,7 +80,7 @@ def _decide(model: Model, course: Course, plan: Plan, state: Floats, frame: int)
 
 
 @inlined
-def _step(model: Model, course: Course, state: Floats) -> float:
+def _step(model: CarModel, course: Course, state: Floats) -> float:
     """Take one substep. Returns the share of it that passed before the drive ended, or NEVER."""
     _feel_surface(model, course, state)
     controls = load_controls(state, 0, 1)
@@ -110,7 +110,7 @@ def _step(model: Model, course: Course, state: Floats) -> float:
 
 
 @inlined
-def _feel_surface(model: Model, course: Course, state: Floats) -> None:
+def _feel_surface(model: CarModel, course: Course, state: Floats) -> None:
     if state[slot.same_for] <= 0.0:
         surface = surface_at(model, course, state[slot.x], state[slot.y])
         state[slot.traction], state[slot.surface_drag], state[slot.same_for] = surface

@@ -7,11 +7,11 @@ from pydantic import Field
 from lander_cli.model.settings import (
     Coordinate,
     Entries,
+    KeyTable,
     Mission,
     NotNegative,
     RuleLimits,
     Share,
-    Table,
 )
 
 Amount = Annotated[float, Field(strict=True, ge=0, le=1e6)]
@@ -21,7 +21,7 @@ Material = Literal["regolith", "dust", "tarmac", "gravel", "sand", "grass", "ice
 Points = Annotated[Entries[tuple[Coordinate, Coordinate]], Field(min_length=2, max_length=10_000)]
 
 
-class Physics(Table):
+class RoverPhysics(KeyTable):
     max_accel: Amount = 6.0
     reverse: Share = 0.5
     braking: Amount = 9.0
@@ -45,12 +45,12 @@ class Physics(Table):
     slip_fade: Scale = 1.0
 
 
-class Craft(Table):
+class CarKeys(KeyTable):
     radius: Amount = 1.8
     look: Literal["rover", "racer"] = "rover"
 
 
-class Start(Table):
+class RoverStart(KeyTable):
     x: Coordinate = 0.0
     y: Coordinate = 0.0
     vx: Coordinate = 0.0
@@ -58,17 +58,17 @@ class Start(Table):
     heading: Coordinate = 0.0
 
 
-class Weather(Table):
+class Weather(KeyTable):
     wetness: Share = 0.0
 
 
-class Ground(Table):
+class GroundKeys(KeyTable):
     grip: Factor = 1.0
     drag: Amount = 0.0
     look: Material = "regolith"
 
 
-class Surface(Ground):
+class Surface(GroundKeys):
     """A circle (x, y, radius), a rectangle (region) or a road (points, width)."""
 
     look: Material = "gravel"
@@ -80,26 +80,26 @@ class Surface(Ground):
     width: Scale | None = None
 
 
-class Waypoint(Table):
+class Waypoint(KeyTable):
     x: Coordinate
     y: Coordinate
     radius: Scale = 4.0
 
 
-class Obstacle(Table):
+class Obstacle(KeyTable):
     x: Coordinate
     y: Coordinate
     radius: Scale = 1.0
     look: Literal["boulder", "crater", "lander"] = "boulder"
 
 
-class Driver(Table):
+class DriverKeys(KeyTable):
     pace: Annotated[float, Field(strict=True, ge=0.01, le=10)] = 1.0
     margin: Amount = 1.5
     handbrake_angle: Annotated[float, Field(strict=True, ge=0, le=180)] = 180.0
 
 
-class Limits(RuleLimits):
+class RoverLimits(RuleLimits):
     max_time: NotNegative | None = None
     max_slip: NotNegative | None = None
     max_speed: NotNegative | None = None
@@ -110,13 +110,13 @@ class Limits(RuleLimits):
 class RoverMission(Mission):
     kind: str = "rover"
     expect: Literal["FINISHED", "CRASHED", "TIMEOUT", "STOPPED"] = "FINISHED"
-    physics: Physics = Physics.model_construct()
-    craft: Craft = Craft.model_construct()
-    start: Start = Start.model_construct()
+    physics: RoverPhysics = RoverPhysics.model_construct()
+    craft: CarKeys = CarKeys.model_construct()
+    start: RoverStart = RoverStart.model_construct()
     weather: Weather = Weather.model_construct()
-    ground: Ground = Ground.model_construct()
+    ground: GroundKeys = GroundKeys.model_construct()
     surface: Entries[Surface] = ()
     waypoint: Entries[Waypoint] = ()
     obstacle: Entries[Obstacle] = ()
-    driver: Driver = Driver.model_construct()
-    limits: Limits = Limits.model_construct()
+    driver: DriverKeys = DriverKeys.model_construct()
+    limits: RoverLimits = RoverLimits.model_construct()

@@ -12,7 +12,7 @@ from lander_cli.numerics.slots import accessors
 from lander_cli.physics.fleet import table_of
 from lander_cli.physics.rover.columns import COLUMNS
 from lander_cli.physics.rover.course import Course, clearance
-from lander_cli.physics.rover.dynamics import Car, Controls
+from lander_cli.physics.rover.dynamics import Car, CarControls
 from lander_cli.physics.rover.settings import RoverMission
 
 _SLOT_NAMES = (
@@ -27,7 +27,7 @@ _SLOT_NAMES = (
 _SLOTS = len(_SLOT_NAMES)
 slot: Any = namedtuple("slot", _SLOT_NAMES)(*range(_SLOTS))
 load_car, store_car = accessors(Car, _SLOT_NAMES)
-load_controls, store_controls = accessors(Controls, _SLOT_NAMES)
+load_controls, store_controls = accessors(CarControls, _SLOT_NAMES)
 
 
 def launch(mission: RoverMission, course: Course, count: int = 1) -> tuple[Floats, Floats]:

@@ -2,14 +2,19 @@
 
 from lander_cli.physics.bodies.paddle import rail_of
 from lander_cli.physics.bodies.settings import BodiesMission
-from lander_cli.video.bodies.track import State
+from lander_cli.video.bodies.track import BodiesInstant
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.theme import Colour
 
 
 def paint_craft(
-    canvas: Canvas, camera: Camera, mission: BodiesMission, state: State, unit: float, tint: Colour
+    canvas: Canvas,
+    camera: Camera,
+    mission: BodiesMission,
+    state: BodiesInstant,
+    unit: float,
+    tint: Colour,
 ) -> None:
     """Paint the paddle, with its upper edge on its segment."""
     if rail := rail_of(mission):

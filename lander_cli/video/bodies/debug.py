@@ -10,7 +10,7 @@ from lander_cli.physics.bodies.neighbours import NEAR
 from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.physics.bodies.simulation import scenery_of
 from lander_cli.physics.bodies.world import segments_in
-from lander_cli.video.bodies.track import State
+from lander_cli.video.bodies.track import BodiesInstant
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.captions import Line
@@ -19,12 +19,12 @@ from lander_cli.video.theme import Colour, Theme
 _FINEST = 4  # pixels; smaller cells would merge
 
 
-class DebugView:
+class BodiesDebugView:
     def __init__(self, mission: BodiesMission, unit: float, theme: Theme) -> None:
         self._theme = theme
         self._segments, self._unit = segments_in(scenery_of(mission)), unit
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
+    def paint(self, canvas: Canvas, camera: Camera, state: BodiesInstant) -> list[Line]:
         """Paint the view, and return its lines of text for the corner."""
         x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
         theme = self._theme

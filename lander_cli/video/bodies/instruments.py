@@ -3,7 +3,7 @@
 from lander_cli.model.schema import BODY, speeds
 from lander_cli.physics.bodies.measures import energies
 from lander_cli.physics.bodies.settings import BodiesMission
-from lander_cli.video.bodies.track import State
+from lander_cli.video.bodies.track import BodiesInstant
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.painters import Look
 from lander_cli.video.units import converted
@@ -11,7 +11,7 @@ from lander_cli.video.units import converted
 _PREFIXES = ("", "k", "M", "G", "T")
 
 
-def readings(mission: BodiesMission, state: State, look: Look) -> list[Reading]:
+def readings(mission: BodiesMission, state: BodiesInstant, look: Look) -> list[Reading]:
     fastest, unit = converted(float(speeds(state.bodies).max(initial=0.0)), "m/s", look.units)
     if mission.paddle:
         last = Reading("SCORE", "SCORE", f"{state.hits}", colour=look.theme.good)

@@ -4,12 +4,12 @@ from lander_cli.flight.model import Flight
 from lander_cli.model.schema import BODY
 from lander_cli.video.bodies.balls import colours_of, paint_balls
 from lander_cli.video.bodies.craft import paint_craft
-from lander_cli.video.bodies.debug import DebugView
-from lander_cli.video.bodies.framing import Framing
-from lander_cli.video.bodies.ghosts import Ghost
+from lander_cli.video.bodies.debug import BodiesDebugView
+from lander_cli.video.bodies.framing import BodiesFraming
+from lander_cli.video.bodies.ghosts import BodiesGhost
 from lander_cli.video.bodies.instruments import readings
 from lander_cli.video.bodies.stage import Stage
-from lander_cli.video.bodies.track import Track
+from lander_cli.video.bodies.track import BodiesTrack
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import rivals_of
@@ -20,17 +20,17 @@ from lander_cli.video.painters import Look, Moment
 
 class BodiesPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        track, self._look, self._unit = Track(flight), look, look.unit
+        track, self._look, self._unit = BodiesTrack(flight), look, look.unit
         mission, rivals = track.mission, rivals_of(flight, look)
         self._hud = Hud(look, readings(mission, track.at(0.0), look), rivals)
-        self._framing = Framing(mission, look, self._hud.view)
+        self._framing = BodiesFraming(mission, look, self._hud.view)
         self._stage = Stage(mission, self._unit, look.theme)
-        self._debug = DebugView(mission, self._unit, look.theme) if look.debug else None
-        self._ghosts = [Ghost(rival, self._unit) for rival in rivals]
+        self._debug = BodiesDebugView(mission, self._unit, look.theme) if look.debug else None
+        self._ghosts = [BodiesGhost(rival, self._unit) for rival in rivals]
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
-        self._track = Track(flight)
+        self._track = BodiesTrack(flight)
         self._hud.show(flight, self._keep_clear())
 
     def camera(self, moment: Moment) -> Camera:

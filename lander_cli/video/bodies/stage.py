@@ -4,7 +4,7 @@ import numpy as np
 
 from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.physics.bodies.simulation import scenery_of
-from lander_cli.video.bodies.track import State
+from lander_cli.video.bodies.track import BodiesInstant
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Pixels, packed
 from lander_cli.video.scenery.ground import GroundPainter
@@ -50,7 +50,7 @@ class Stage:
         canvas.segments(ends, max(1.0, 1.6 * self._unit), theme.muted)
         self._kept = camera, view.copy()
 
-    def paint_forces(self, canvas: Canvas, camera: Camera, state: State) -> None:
+    def paint_forces(self, canvas: Canvas, camera: Camera, state: BodiesInstant) -> None:
         """Paint a glow where each force is acting, which fades outwards as it does."""
         mission, t, (strength, *place) = self._mission, state.t, state.push
         for force in mission.force:

@@ -10,7 +10,7 @@ from lander_cli.physics.bodies.measures import living
 from lander_cli.physics.bodies.settings import BodiesMission
 
 
-class State(NamedTuple):
+class BodiesInstant(NamedTuple):
     t: float
     frame: int  # the stored one, at or before `t`
     bodies: Frames
@@ -20,12 +20,12 @@ class State(NamedTuple):
     push: tuple[float, float, float]  # its strength, x and y
 
 
-class Track:
+class BodiesTrack:
     def __init__(self, flight: Flight) -> None:
         assert isinstance(flight.mission, BodiesMission)
         self.mission, self._flight = flight.mission, flight
 
-    def at(self, t: float) -> State:
+    def at(self, t: float) -> BodiesInstant:
         """Return the state at time t, clamped to the flight. At most two stored frames are read."""
         flight, outline = self._flight, self._flight.outline
         times = outline["t"]
@@ -39,7 +39,7 @@ class Track:
             paddle_x += share * (outline["paddle_x"][place + 1] - paddle_x)
         frame, hits, misses = (int(outline[name][place]) for name in ("frame", "hits", "misses"))
         push, x, y = (float(outline[name][place]) for name in ("push", "push_x", "push_y"))
-        return State(t, frame, bodies, paddle_x, hits, misses, (push, x, y))
+        return BodiesInstant(t, frame, bodies, paddle_x, hits, misses, (push, x, y))
 
 
 def between(before: Frames, after: Frames, share: float, span: float) -> Frames:

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.physics.lander.settings import Craft
+from lander_cli.physics.lander.settings import CraftKeys
 from lander_cli.video.lander.module import NATURAL_ASPECT, Module
 from lander_cli.video.lander.pen import Pen, extent_of
-from lander_cli.video.lander.rocket import Rocket
+from lander_cli.video.lander.rocket import RocketArt
 from lander_cli.video.scenery.noise import clouds
 from lander_cli.video.sprite import Sprite
 from lander_cli.video.theme import Colour, Theme
@@ -65,7 +65,7 @@ class Artwork:
     def __init__(self, aspect: float, theme: Theme) -> None:
         self.aspect, self._theme, self._extent = aspect, theme, extent_of(aspect)
         tall = theme.shape == "rocket" or (theme.shape == "auto" and aspect < _TALL)
-        built_in: Design = Rocket(aspect) if tall else Module(aspect)
+        built_in: Design = RocketArt(aspect) if tall else Module(aspect)
         design = self._design = _UserSprite(aspect, theme.sprite) if theme.sprite else built_in
         self.nozzle, self.thrusters = design.nozzle, design.thrusters
         self._body = design.body(theme)
@@ -136,7 +136,7 @@ class Artwork:
         return np.array([xs[furthest], ys[furthest]])
 
 
-def artwork_for(craft: Craft, theme: Theme) -> Artwork:
+def artwork_for(craft: CraftKeys, theme: Theme) -> Artwork:
     """Return the artwork for a craft's box. A point or a line takes the artwork's own shape."""
     natural = 0.5 if theme.shape == "rocket" else NATURAL_ASPECT
     natural = theme.sprite.width / theme.sprite.height if theme.sprite else natural

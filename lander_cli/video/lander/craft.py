@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.angles import sincos
-from lander_cli.physics.lander.settings import Craft
+from lander_cli.physics.lander.settings import CraftKeys
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.artwork import Artwork
-from lander_cli.video.lander.track import State
+from lander_cli.video.lander.track import LanderInstant
 from lander_cli.video.sprite import Sprite
 
 _LYING = 45.0, 80.0  # the tilts between which a craft that falls over comes down on its hull
@@ -44,7 +44,7 @@ class Figure(NamedTuple):
 
 
 def figure_of(
-    craft: Craft, artwork: Artwork, state: State, camera: Camera, smallest: float
+    craft: CraftKeys, artwork: Artwork, state: LanderInstant, camera: Camera, smallest: float
 ) -> Figure:
     """Size the craft for drawing.
 

@@ -12,12 +12,12 @@ from PIL import Image, ImageDraw
 from lander_cli.model.schema import Frames
 from lander_cli.numerics.random import stream, uniforms
 from lander_cli.physics.bodies.placement import bursting
-from lander_cli.physics.bodies.settings import BodiesSim, Burst, Physics
+from lander_cli.physics.bodies.settings import BodiesPhysics, BodiesSim, Burst
 from lander_cli.physics.bodies.world import Scenery, World
 from lander_cli.video.bodies.track import between
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.scenery.noise import draws
 from lander_cli.video.sprite import Sprite
 from lander_cli.video.theme import Colour, Theme, mix
@@ -30,7 +30,7 @@ _COLOURS = ((236, 178, 56), (208, 212, 222), (255, 214, 110), (140, 147, 164), (
 
 
 class Debris:
-    def __init__(self, track: Track, size: float) -> None:
+    def __init__(self, track: LanderTrack, size: float) -> None:
         """`size` is the craft's width in metres, as it is drawn at touchdown."""
         mission, ground = track.mission, track.mission.terrain.ground
         impact = track.wreck or track.last
@@ -57,7 +57,7 @@ class Debris:
             x=impact.x, y=y, count=_PIECES, speed=(0.3 * blast, blast), radius=radii
         )
         new = bursting(burst, scenery, mission.seed, "debris")
-        physics = Physics.model_construct(
+        physics = BodiesPhysics.model_construct(
             gravity=mission.physics.gravity, restitution=0.4, friction=0.8, damping=0.0
         )
         sim = BodiesSim.model_construct(rate=_RATE, substeps=1, integrator="trapezoid")

@@ -12,7 +12,7 @@ from lander_cli.physics.lander.model import LANDED
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lander.track import State, Track, number_in
+from lander_cli.video.lander.track import LanderInstant, LanderTrack, number_in
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.theme import Theme
@@ -21,7 +21,7 @@ from lander_cli.world.ground import is_peak, segment_at
 _IMPACT_SHOWN = 0.3  # seconds
 
 
-def contact_points(mission: LanderMission, state: State) -> list[tuple[float, float]]:
+def contact_points(mission: LanderMission, state: LanderInstant) -> list[tuple[float, float]]:
     """Return the corners that touch the ground, and the peaks that touch the box."""
     ground, box = as_memoryviews(mission.terrain.ground), box_of(mission)
     pose, points = Pose(state.x, state.y, *sincos(state.lean)), set()
@@ -36,15 +36,17 @@ def contact_points(mission: LanderMission, state: State) -> list[tuple[float, fl
     return sorted(points)
 
 
-class DebugView:
-    def __init__(self, track: Track, ground: GroundPainter, unit: float, theme: Theme) -> None:
+class LanderDebugView:
+    def __init__(
+        self, track: LanderTrack, ground: GroundPainter, unit: float, theme: Theme
+    ) -> None:
         self._theme = theme
         self._mission, self._ground, self._unit = track.mission, ground, max(unit, 0.7)
         self._box = box_of(track.mission)
         self._track = track
         self._contacts = contact_points(track.mission, track.last) if track.touchdown else []
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
+    def paint(self, canvas: Canvas, camera: Camera, state: LanderInstant) -> list[Line]:
         """Paint the view, and return its lines of text for the corner."""
         unit, theme, (sin, cos) = self._unit, self._theme, sincos(state.lean)
         columns, rows = self._ground.vertices(camera)
@@ -77,14 +79,14 @@ class DebugView:
             canvas.ring(*camera.to_screen(*point), 6 * unit, 1.6 * unit, theme.bad)
         return self._lines(state)
 
-    def _touching(self, state: State) -> list[tuple[float, float]]:
+    def _touching(self, state: LanderInstant) -> list[tuple[float, float]]:
         """Return the points of contact at the end or, with legs, those of the latest impacts."""
         if self._mission.legs is None:
             return self._contacts if state.state >= LANDED else []
         impacts = self._track.contacts_between(state.t - _IMPACT_SHOWN, state.t + 1e-9)[-4:]
         return [(number_in(e, "at_x", state.x), number_in(e, "at_y", state.y)) for e in impacts]
 
-    def _lines(self, state: State) -> list[Line]:
+    def _lines(self, state: LanderInstant) -> list[Line]:
         sim, theme = self._mission.sim, self._theme
         step = min(int(state.share * sim.substeps), sim.substeps - 1) + 1
         milliseconds = 1000 / (sim.rate * sim.substeps)

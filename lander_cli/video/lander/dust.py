@@ -15,7 +15,7 @@ from lander_cli.physics.lander.legs.outline import LEFT, RIGHT
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.craft import Figure
-from lander_cli.video.lander.track import State, Track, number_in
+from lander_cli.video.lander.track import LanderInstant, LanderTrack, number_in
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.noise import clouds, draws, smoothstep
 from lander_cli.video.sprite import Sprite, luminous
@@ -31,14 +31,16 @@ _SETTLES, _MOST_IMPACTS = 1.4, 3  # the seconds for which an impact's dust flies
 
 class Dust:
     def __init__(
-        self, track: Track, ground: GroundPainter, size: float, unit: float, theme: Theme
+        self, track: LanderTrack, ground: GroundPainter, size: float, unit: float, theme: Theme
     ) -> None:
         """`size` is the craft's width in metres, as it is drawn at touchdown."""
         self._track, self._ground, self._size = track, ground, size
         self._grain = max(0.8, 0.7 * unit)
         self._colour, self._soft = theme.dust, theme.style != "lines"  # whether haze and fire show
 
-    def paint_blast(self, canvas: Canvas, camera: Camera, state: State, after: float) -> None:
+    def paint_blast(
+        self, canvas: Canvas, camera: Camera, state: LanderInstant, after: float
+    ) -> None:
         """Paint the dust under the engine. In a vacuum it leaves in flat, straight sheets."""
         (sin, cos), track, size = sincos(state.lean), self._track, self._size
         if state.altitude > 2 * _REACH * size or cos < 0.3 or after > 1.5:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.craft import Figure
-from lander_cli.video.lander.track import State
+from lander_cli.video.lander.track import LanderInstant
 from lander_cli.video.scenery.noise import smoothstep
 from lander_cli.video.sprite import Sprite, luminous
 from lander_cli.video.theme import Colour, Theme, mix
@@ -33,7 +33,9 @@ def flame_reach(figure: Figure, thrust: float) -> float:
     return figure.radius + 1.1 * _FLAME * figure.artwork.nozzle[1] * figure.up * sqrt(thrust)
 
 
-def paint_jets(canvas: Canvas, figure: Figure, state: State, t: float, theme: Theme) -> None:
+def paint_jets(
+    canvas: Canvas, figure: Figure, state: LanderInstant, t: float, theme: Theme
+) -> None:
     """To turn clockwise, the left jet blows down and the right one up. A side jet blows outward."""
     (x, y), sprite = figure.artwork.thrusters, _puff(mix(theme.ink, theme.accent, 0.15))
     size = min(figure.up, 1.3 * figure.across)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.video.camera import Camera
-from lander_cli.video.lander.track import State, Track
+from lander_cli.video.lander.track import LanderInstant, LanderTrack
 from lander_cli.video.painters import Look
 from lander_cli.video.scenery.ground import GroundPainter
 
@@ -29,13 +29,13 @@ _OFFSETS = np.linspace(-1.25, 1.25, 41)  # seconds over which the camera's moves
 _WEIGHTS = np.hanning(43)[1:-1] / np.hanning(43).sum()
 
 
-class Framing:
+class LanderFraming:
     """The camera that the look asks for."""
 
     def __init__(
         self,
-        track: Track,
-        ghosts: Sequence[Track],
+        track: LanderTrack,
+        ghosts: Sequence[LanderTrack],
         ground: GroundPainter,
         look: Look,
         view: tuple[int, int],
@@ -47,13 +47,13 @@ class Framing:
         self.goal = self._follow.goal  # the x at which the flight ends, or is likely to
         # Views may have panels of different heights, so their common scale is found without those.
         usual = look.size[0], round(_USUAL_VIEW * look.size[1])
-        self._peers = [_Peer(Track(flight), ghosts, usual) for flight in look.peers]
+        self._peers = [_Peer(LanderTrack(flight), ghosts, usual) for flight in look.peers]
         self._fixed = None
         if look.camera == "fixed":
             scale = min((peer.fixed_scale for peer in self._peers), default=None)
             self._fixed = fixed_camera(track, ground, view, scale)
 
-    def at(self, state: State, after: float) -> Camera:
+    def at(self, state: LanderInstant, after: float) -> Camera:
         if self._fixed:
             return _zoomed(self._fixed, self._zoom, self._last, pull=0.0)
         scale = min((peer.scale_at(state.t + after) for peer in self._peers), default=None)
@@ -65,7 +65,9 @@ class Framing:
 class _Peer:
     """The scale that one of several views would choose for itself."""
 
-    def __init__(self, track: Track, ghosts: Sequence[Track], view: tuple[int, int]) -> None:
+    def __init__(
+        self, track: LanderTrack, ghosts: Sequence[LanderTrack], view: tuple[int, int]
+    ) -> None:
         ground = GroundPainter(track.mission.terrain, unit=1.0, stripe=1.0)
         self._track, self._follow = track, FollowCamera(track, ghosts, ground, view)
         self.fixed_scale = fixed_camera(track, ground, view).scale
@@ -75,7 +77,7 @@ class _Peer:
         return self._follow.at(state, clock - state.t).scale
 
 
-def closest_view(track: Track, view: tuple[int, int]) -> float:
+def closest_view(track: LanderTrack, view: tuple[int, int]) -> float:
     """Return the metres in the view's height at touchdown."""
     craft = track.mission.craft
     size = max(min(craft.height, 0.7 * hypot(craft.width, craft.height)), 0.75 * craft.width)
@@ -92,8 +94,8 @@ class FollowCamera:
 
     def __init__(
         self,
-        track: Track,
-        ghosts: Sequence[Track],
+        track: LanderTrack,
+        ghosts: Sequence[LanderTrack],
         ground: GroundPainter,
         view: tuple[int, int],
         tall: bool = False,
@@ -105,7 +107,7 @@ class FollowCamera:
         self._datum = min(track.mission.ground_height(self.goal), track.last.y)
         self._widest = (float(track.outline[2].max()) - self._datum) / _HIGHEST
 
-    def at(self, state: State, after: float, scale: float | None = None) -> Camera:
+    def at(self, state: LanderInstant, after: float, scale: float | None = None) -> Camera:
         """Return the camera. A `scale` replaces the one that it would choose."""
         (width, height), radius = self._view, self._track.mission.physics.radius
         times = self._track.jumps.within(state.t + after + self._offsets, state.t)
@@ -164,7 +166,7 @@ class LiveCamera(FollowCamera):
         return [*super()._to_hold(times, goals), (goals, self._ground.heights(goals))]
 
 
-def _zoomed(camera: Camera, zoom: float, state: State, pull: float) -> Camera:
+def _zoomed(camera: Camera, zoom: float, state: LanderInstant, pull: float) -> Camera:
     """Zoom in on the craft, and move the centre this share of the way to it."""
     camera = camera.zoomed(zoom, state.x, state.y)
     return camera._replace(
@@ -180,7 +182,7 @@ def _eased(values: Floats) -> float:
 
 
 def fixed_camera(
-    track: Track, ground: GroundPainter, view: tuple[int, int], scale: float | None = None
+    track: LanderTrack, ground: GroundPainter, view: tuple[int, int], scale: float | None = None
 ) -> Camera:
     """Return the view that holds the whole flight, at this `scale` if one is given."""
     (_, xs, ys), craft = track.outline, track.mission.craft

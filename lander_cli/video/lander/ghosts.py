@@ -7,14 +7,14 @@ from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.ghosts import FEW, Rival
 from lander_cli.video.lander.craft import Figure
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.painters import Look
 from lander_cli.video.typeface import width_of, write
 
 
-class Ghost:
-    def __init__(self, rival: Rival, index: int, track: Track, look: Look) -> None:
-        self.track, self.colour = Track(rival.flight), rival.colour
+class LanderGhost:
+    def __init__(self, rival: Rival, index: int, track: LanderTrack, look: Look) -> None:
+        self.track, self.colour = LanderTrack(rival.flight), rival.colour
         self._index, self._look, self._unit = index, look, look.unit
         self._divergence = None if rival.diverges_at is None else track.at(rival.diverges_at)
 

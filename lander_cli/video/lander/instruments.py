@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from lander_cli.physics.lander.model import LANDED, STATES
 from lander_cli.physics.lander.settings import LanderMission
-from lander_cli.video.lander.track import State
+from lander_cli.video.lander.track import LanderInstant
 from lander_cli.video.lander.warnings import Warnings
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures, gauge
@@ -17,7 +17,7 @@ _COLUMNS = ("t", "altitude", "vy", "vx", "angle", "throttle", "fuel")  # of the 
 _CALM = Warnings()
 
 
-def state_line(state: State, theme: Theme) -> Line:
+def state_line(state: LanderInstant, theme: Theme) -> Line:
     if state.touching and state.state < LANDED:
         return Line("CONTACT", theme.caution)
     colours = theme.muted, theme.accent, theme.caution, theme.good, theme.bad
@@ -26,7 +26,7 @@ def state_line(state: State, theme: Theme) -> Line:
 
 def readings(
     mission: LanderMission,
-    state: State,
+    state: LanderInstant,
     clock: float,
     look: Look,
     warnings: Warnings = _CALM,

@@ -13,13 +13,13 @@ from lander_cli.video.hud import Hud
 from lander_cli.video.lander.artwork import artwork_for
 from lander_cli.video.lander.craft import Figure, figure_of, lying
 from lander_cli.video.lander.debris import Debris
-from lander_cli.video.lander.debug import DebugView
+from lander_cli.video.lander.debug import LanderDebugView
 from lander_cli.video.lander.dust import Dust
 from lander_cli.video.lander.exhaust import flame_reach, paint_flame, paint_jets
-from lander_cli.video.lander.framing import Framing, closest_view
-from lander_cli.video.lander.ghosts import Ghost
+from lander_cli.video.lander.framing import LanderFraming, closest_view
+from lander_cli.video.lander.ghosts import LanderGhost
 from lander_cli.video.lander.instruments import readings, state_line
-from lander_cli.video.lander.track import State, Track
+from lander_cli.video.lander.track import LanderInstant, LanderTrack
 from lander_cli.video.lander.warnings import Lookout, Warnings, paint_warnings
 from lander_cli.video.lander.wind import paint_wind, wind_line
 from lander_cli.video.lander.wreck import paint_wreck
@@ -37,7 +37,7 @@ _LEGIBLE, _LEGIBLE_TALL = 30, 48  # units; a craft is drawn no smaller
 
 class LanderPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        track = self._track = Track(flight)
+        track = self._track = LanderTrack(flight)
         self._look, self._mission, self._unit = look, track.mission, look.unit
         craft, unit = self._mission.craft, self._unit
         rivals = rivals_of(flight, look)
@@ -55,21 +55,23 @@ class LanderPainter:
         self._landscape = Landscape(
             self._ground, look.theme, self._mission.air.scale_height if self._mission.air else None
         )
-        self._ghosts = [Ghost(rival, index, track, look) for index, rival in enumerate(rivals)]
+        self._ghosts = [
+            LanderGhost(rival, index, track, look) for index, rival in enumerate(rivals)
+        ]
         self._debris: Debris | None = None
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
-        track = self._track = Track(flight, self._track if self._look.live else None)
+        track = self._track = LanderTrack(flight, self._track if self._look.live else None)
         others = [ghost.track for ghost in self._ghosts]
-        self._framing = Framing(track, others, self._ground, self._look, self._hud.view)
+        self._framing = LanderFraming(track, others, self._ground, self._look, self._hud.view)
         self._datum = self._mission.ground_height(self._framing.goal)
         self._dust = Dust(track, self._ground, self._size, self._unit, self._look.theme)
         self._lookout = Lookout(flight, track, self._look.live)
         if not (self._debris and track.wreck and self._debris.t == track.wreck.t):
             self._debris = None
         self._debug = (
-            DebugView(track, self._ground, self._unit, self._look.theme)
+            LanderDebugView(track, self._ground, self._unit, self._look.theme)
             if self._look.debug
             else None
         )
@@ -95,7 +97,7 @@ class LanderPainter:
         wind = [wind_line(state, look)] if self._track.windy else []
         self._hud.paint(canvas, moment, read, [state_line(state, look.theme), *wind], debug)
 
-    def _figure(self, track: Track, state: State, camera: Camera) -> Figure:
+    def _figure(self, track: LanderTrack, state: LanderInstant, camera: Camera) -> Figure:
         legible = (_LEGIBLE_TALL if self._look.tall else _LEGIBLE) * self._unit
         smallest = max(legible, min(20, camera.height / 8), self._point_size * camera.scale)
         craft = track.mission.craft
@@ -108,7 +110,7 @@ class LanderPainter:
         )
 
     def _paint_scene(
-        self, canvas: Canvas, camera: Camera, figure: Figure, state: State, moment: Moment
+        self, canvas: Canvas, camera: Camera, figure: Figure, state: LanderInstant, moment: Moment
     ) -> None:
         track, theme, after, clock = (
             self._track,
@@ -140,7 +142,7 @@ class LanderPainter:
         self._dust.paint_contact(canvas, camera, clock)
 
     def _paint_craft(
-        self, canvas: Canvas, camera: Camera, figure: Figure, state: State, clock: float
+        self, canvas: Canvas, camera: Camera, figure: Figure, state: LanderInstant, clock: float
     ) -> None:
         half = self._mission.craft.height / 2 or 1.0
         strokes = state.stroke_left / half, state.stroke_right / half
@@ -152,7 +154,7 @@ class LanderPainter:
             paint_jets(canvas, figure, state, clock, self._look.theme)
 
     def _paint_wreck(
-        self, canvas: Canvas, camera: Camera, figure: Figure, state: State, age: float
+        self, canvas: Canvas, camera: Camera, figure: Figure, state: LanderInstant, age: float
     ) -> None:
         # With legs, the wreck may bounce on.
         clearance = max(state.altitude, 0.0) * camera.scale if self._mission.legs else 0.0
@@ -173,7 +175,7 @@ class LanderPainter:
                     canvas.fill(left, top, right, top + pitch // 2, colour)
 
     def _paint_path(
-        self, canvas: Canvas, camera: Camera, track: Track, t: float, colour: Colour
+        self, canvas: Canvas, camera: Camera, track: LanderTrack, t: float, colour: Colour
     ) -> None:
         times = track.path_times(t)
         opacity = 0.45 + 0.35 * np.exp(np.minimum(times[1:] - t, 0.0) / 4)

@@ -9,7 +9,7 @@ from lander_cli.video.theme import Theme, mix
 _RED = (206, 72, 60)
 
 
-class Rocket:
+class RocketArt:
     def __init__(self, aspect: float) -> None:
         self._aspect, self._radius = aspect, min(0.6 * aspect, 0.42)
         self._base = -1 + min(0.75 * aspect, 0.4)  # of the tank

@@ -25,7 +25,7 @@ _SHATTERS = 3.0  # times the limit on vertical speed, at which a craft with legs
 _VIOLENT = {"hull", "max_vertical_speed", "max_horizontal_speed", "max_tilt", "max_spin"}
 
 
-class State(NamedTuple):
+class LanderInstant(NamedTuple):
     """NaN stands for what an imported flight lacks."""
 
     t: float
@@ -55,16 +55,16 @@ class State(NamedTuple):
         return 0.0 if isnan(self.angle) else self.angle
 
 
-class Track:
-    def __init__(self, flight: Flight, earlier: "Track | None" = None) -> None:
+class LanderTrack:
+    def __init__(self, flight: Flight, earlier: "LanderTrack | None" = None) -> None:
         """`earlier` is the same flight a moment ago, with rows that it may since have dropped."""
         assert isinstance(flight.mission, LanderMission)
         self.mission = flight.mission
         self._frames = {
             column.name: flight.arrays[column.name]
             for column in flight.columns
-            if column.name in State._fields
-            and (column.role != "signal" or column.name not in State._field_defaults)
+            if column.name in LanderInstant._fields
+            and (column.role != "signal" or column.name not in LanderInstant._field_defaults)
         }
         self._drift: tuple[Floats, Floats] | None = None
         self.windy = "wind" in self._frames
@@ -80,7 +80,7 @@ class Track:
         self.touchdown = self.at(self.contacts[0].t) if self.contacts else None
         self.wreck = self._break_up(flight)
 
-    def _break_up(self, flight: Flight) -> State | None:
+    def _break_up(self, flight: Flight) -> LanderInstant | None:
         """Return the state in which the craft breaks up. One that only misses its pad does not."""
         if "touching" not in self._frames:
             violent = flight.origin.engine or not flight.reasons or _VIOLENT & {*flight.reasons}
@@ -96,7 +96,7 @@ class Track:
     def contacts_between(self, start: float, end: float) -> list[Event]:
         return self.contacts[slice(*self._contact_times.searchsorted((start, end)))]
 
-    def at(self, t: float) -> State:
+    def at(self, t: float) -> LanderInstant:
         """Return the state at time t, clamped to the flight."""
         t = min(max(t, self.start), self.end)
         # The nudge keeps a time that is a frame's but for rounding on that frame.
@@ -116,10 +116,10 @@ class Track:
             now["angle"] += wrap(_or_zero(pairs["angle"][1] - now["angle"])) * share
         if not isnan(now["angle"]):
             now["angle"] = wrap(now["angle"])
-        now |= {name: _or_zero(now[name]) for name in State._field_defaults.keys() & now}
+        now |= {name: _or_zero(now[name]) for name in LanderInstant._field_defaults.keys() & now}
         # A row's `accel` is that of the step which led to it.
         now.update(t=t, accel=pairs["accel"][-1], share=share)
-        return State(**now)
+        return LanderInstant(**now)
 
     def places(self, times: Floats) -> tuple[Floats, Floats]:
         """Return approximately the x and y of `at`, for many times at once."""
@@ -182,7 +182,7 @@ class Track:
         gone, speed = (float(np.interp(t, self._times, each)) for each in self._drift)
         return gone + speed * max(t - self.end, 0.0), speed
 
-    def thrust(self, state: State) -> float:
+    def thrust(self, state: LanderInstant) -> float:
         """Return the share of its full thrust that the engine gives."""
         return float(self._thrust(state.accel, state.throttle, state.fuel))
 

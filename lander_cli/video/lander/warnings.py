@@ -11,7 +11,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.physics.lander.model import LANDED
 from lander_cli.video.canvas import Canvas, Decal
 from lander_cli.video.lander.craft import Figure
-from lander_cli.video.lander.track import State, Track, number_in
+from lander_cli.video.lander.track import LanderInstant, LanderTrack, number_in
 from lander_cli.video.theme import Colour, Theme
 
 NOTICE, ALARM = 4.0, 1.5  # seconds before the ground
@@ -32,14 +32,14 @@ class Warnings(NamedTuple):
 
 
 class Lookout:
-    def __init__(self, flight: Flight, track: Track, live: bool) -> None:
+    def __init__(self, flight: Flight, track: LanderTrack, live: bool) -> None:
         self._track, self._foresees = track, bool(track.contacts) and not live
         # An engine may judge by rules of its own, and then the mission's limits mean nothing.
         judged = {check.name for check in flight.checks} if flight.origin.engine else _LIMITS
         limits = track.mission.limits
         self._limits = [getattr(limits, name) if name in judged else inf for name in _LIMITS]
 
-    def at(self, state: State) -> Warnings:
+    def at(self, state: LanderInstant) -> Warnings:
         wreck = self._track.wreck
         if state.state >= LANDED or state.touching or (wreck and state.t >= wreck.t):
             return Warnings()
@@ -57,13 +57,13 @@ class Lookout:
             *(Level(level * is_over) for level, is_over in zip(levels, over, strict=True))
         )
 
-    def _next_contact(self, state: State) -> tuple[float, list[float]]:
+    def _next_contact(self, state: LanderInstant) -> tuple[float, list[float]]:
         """Return the time to the next contact of a stored flight, and the values at it."""
         for contact in self._track.contacts_between(state.t, state.t + NOTICE)[:1]:
             return contact.t - state.t, [number_in(contact, name) for name in _LIMITS.values()]
         return inf, [0.0] * len(_LIMITS)
 
-    def _forecast(self, state: State) -> tuple[float, list[float]]:
+    def _forecast(self, state: LanderInstant) -> tuple[float, list[float]]:
         """Return the same for a flight under way, if each value goes on changing as it has."""
         before = self._track.at(state.t - _LATELY)
         span = (state.t - before.t) or inf

@@ -4,7 +4,7 @@ import numpy as np
 
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.lander.track import State, Track
+from lander_cli.video.lander.track import LanderInstant, LanderTrack
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import figures
 from lander_cli.video.painters import Look
@@ -18,7 +18,7 @@ _PACE, _LENGTH = 170.0, 0.2  # units a second in a breeze; a streak's length, in
 
 
 def paint_wind(
-    canvas: Canvas, camera: Camera, ground: GroundPainter, track: Track, t: float, look: Look
+    canvas: Canvas, camera: Camera, ground: GroundPainter, track: LanderTrack, t: float, look: Look
 ) -> None:
     """Paint streaks whose length and pace follow the wind, gusts included, whatever the zoom."""
     gone, speed = track.blown(t, lambda wind: np.arcsinh(wind / _BREEZE))
@@ -35,7 +35,7 @@ def paint_wind(
     canvas.segments(ends, max(1.0, 0.7 * look.unit), look.theme.dust, opacity.ravel())
 
 
-def wind_line(state: State, look: Look) -> Line:
+def wind_line(state: LanderInstant, look: Look) -> Line:
     speed, unit = converted(abs(state.wind), "m/s", look.units)
     return Line(
         f"WIND {figures(speed)} {unit} {'»' if state.wind >= 0 else '«'}",

@@ -11,7 +11,7 @@ from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.rover.textures import SUN
-from lander_cli.video.rover.track import State
+from lander_cli.video.rover.track import RoverInstant
 from lander_cli.video.sprite import Sprite
 from lander_cli.video.theme import BAD, Colour, Theme
 
@@ -95,7 +95,7 @@ def paint_craft(
     canvas: Canvas,
     camera: Camera,
     mission: RoverMission,
-    state: State,
+    state: RoverInstant,
     size: float,
     theme: Theme,
     ghost: Colour | None = None,

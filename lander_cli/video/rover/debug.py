@@ -8,15 +8,15 @@ from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import figures
-from lander_cli.video.rover.track import State
+from lander_cli.video.rover.track import RoverInstant
 from lander_cli.video.theme import Theme
 
 
-class DebugView:
+class RoverDebugView:
     def __init__(self, mission: RoverMission, unit: float, theme: Theme) -> None:
         self._mission, self._unit, self._theme = mission, max(unit, 0.7), theme
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State) -> list[Line]:
+    def paint(self, canvas: Canvas, camera: Camera, state: RoverInstant) -> list[Line]:
         """Paint the view, and return its lines of text for the corner."""
         mission, unit, theme = self._mission, self._unit, self._theme
         car = state.place.real, state.place.imag, mission.craft.radius

@@ -10,14 +10,14 @@ from lander_cli.physics.rover.course import course_of
 from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.camera import Camera
 from lander_cli.video.painters import Look
-from lander_cli.video.rover.track import Track
+from lander_cli.video.rover.track import RoverTrack
 
 # The camera looks at the mean of where the car is at these seconds from now.
 _GLANCES = np.linspace(-0.5, 1.1, 17)
 _FURTHEST_LEAD = 0.28  # of the view's shorter side
 
 
-def whole_course(track: Track, view: tuple[int, int], more: Any = ()) -> Camera:
+def whole_course(track: RoverTrack, view: tuple[int, int], more: Any = ()) -> Camera:
     """Return the camera that shows the path, the waypoints, the obstacles and `more` places."""
     course, car = course_of(track.mission), car_size(track.mission)
     circles = np.vstack((course.waypoints, course.obstacles))
@@ -41,8 +41,8 @@ def car_size(mission: RoverMission) -> float:
     return max(mission.craft.radius, 0.05)
 
 
-class Framing:
-    def __init__(self, track: Track, look: Look, view: tuple[int, int]) -> None:
+class RoverFraming:
+    def __init__(self, track: RoverTrack, look: Look, view: tuple[int, int]) -> None:
         self._track, self._view, self._live, self._fixed = track, view, look.live, None
         if look.camera == "fixed":
             end = track.last.place
@@ -52,7 +52,7 @@ class Framing:
         top_speed = min(physics.max_accel / max(physics.drag, 1e-9), 40.0)
         following = min(view) / (13 * car_size(track.mission) + 0.45 * top_speed) * look.zoom
         alone = replace(look, peers=())
-        others = (Framing(Track(peer), alone, view).scale for peer in look.peers)
+        others = (RoverFraming(RoverTrack(peer), alone, view).scale for peer in look.peers)
         self.scale: float = min([self._fixed.scale if self._fixed else following, *others])
 
     def at(self, t: float) -> Camera:

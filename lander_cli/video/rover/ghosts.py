@@ -8,15 +8,15 @@ from lander_cli.video.ghosts import Rival
 from lander_cli.video.painters import Look
 from lander_cli.video.rover.craft import paint_craft
 from lander_cli.video.rover.guidance import paint_pointer
-from lander_cli.video.rover.track import Track
+from lander_cli.video.rover.track import RoverTrack
 
 _TRAIL = np.linspace(-4.0, 0.0, 60)  # seconds
 _FADING = np.linspace(0.0, 0.8, len(_TRAIL) - 1)
 
 
-class Ghost:
+class RoverGhost:
     def __init__(self, rival: Rival, look: Look) -> None:
-        self._track, self._colour = Track(rival.flight), rival.colour
+        self._track, self._colour = RoverTrack(rival.flight), rival.colour
         self._divergence = None if rival.diverges_at is None else self._track.at(rival.diverges_at)
         self._unit, self._theme = max(look.unit, 0.7), look.theme
 

@@ -23,7 +23,7 @@ _WET = np.array([0.66, 0.72, 0.82])  # what rain does to each colour
 _ROAD_PAINT = (206, 208, 204)
 
 
-class Ground:
+class RoverGround:
     def __init__(
         self, mission: RoverMission, scale: float, view: tuple[int, int], theme: Theme
     ) -> None:

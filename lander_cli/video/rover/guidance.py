@@ -9,7 +9,7 @@ from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas, Decal, Pixels
 from lander_cli.video.painters import Look
 from lander_cli.video.rover.framing import whole_course
-from lander_cli.video.rover.track import State, Track
+from lander_cli.video.rover.track import RoverInstant, RoverTrack
 from lander_cli.video.theme import Colour
 from lander_cli.video.typeface import write
 
@@ -51,7 +51,7 @@ def paint_pointer(
 class CourseMap:
     """The whole course, small, in the top right corner."""
 
-    def __init__(self, track: Track, look: Look) -> None:
+    def __init__(self, track: RoverTrack, look: Look) -> None:
         unit, self._top = look.unit, look.margins[0]
         side, theme = round(84 * unit), look.theme
         self._theme = theme
@@ -73,7 +73,7 @@ class CourseMap:
             lambda dot, at: dot.discs(np.array([at]), np.array([at]), 2.2 * unit, theme.ink),
         )
 
-    def paint(self, canvas: Canvas, track: Track, state: State) -> None:
+    def paint(self, canvas: Canvas, track: RoverTrack, state: RoverInstant) -> None:
         small, unit = self._small, self._unit
         small.pixels[:] = self._marked(int(state.waypoint))
         stride, rows = len(track.times) // _MOST_MAP_POINTS + 1, track.times.searchsorted(state.t)

@@ -7,17 +7,17 @@ from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures, gauge
 from lander_cli.video.painters import Look
-from lander_cli.video.rover.track import State
+from lander_cli.video.rover.track import RoverInstant
 from lander_cli.video.theme import Theme
 from lander_cli.video.units import converted
 
 
-def state_line(state: State, theme: Theme) -> Line:
+def state_line(state: RoverInstant, theme: Theme) -> Line:
     colours = theme.muted, theme.accent, theme.good, theme.bad
     return Line(STATES[state.state], colours[state.state])
 
 
-def readings(mission: RoverMission, state: State, look: Look) -> list[Reading]:
+def readings(mission: RoverMission, state: RoverInstant, look: Look) -> list[Reading]:
     limit, theme = mission.limits.max_time, look.theme
     speed, unit = converted(abs(state.velocity), "m/s", look.units)
     clock = theme.bad if limit is not None and state.t >= limit else theme.ink

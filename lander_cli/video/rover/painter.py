@@ -16,34 +16,34 @@ from lander_cli.video.overlay.panel import has_room
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.rover import guidance
 from lander_cli.video.rover.craft import paint_craft
-from lander_cli.video.rover.debug import DebugView
-from lander_cli.video.rover.framing import Framing, car_size
-from lander_cli.video.rover.ghosts import Ghost
-from lander_cli.video.rover.ground import Ground
+from lander_cli.video.rover.debug import RoverDebugView
+from lander_cli.video.rover.framing import RoverFraming, car_size
+from lander_cli.video.rover.ghosts import RoverGhost
+from lander_cli.video.rover.ground import RoverGround
 from lander_cli.video.rover.instruments import readings, state_line
-from lander_cli.video.rover.track import Track
-from lander_cli.video.rover.trails import Dust, WheelTracks
+from lander_cli.video.rover.track import RoverTrack
+from lander_cli.video.rover.trails import WheelDust, WheelTracks
 
 
 class RoverPainter:
     def __init__(self, flight: Flight, look: Look) -> None:
-        self._look, self._unit, track = look, look.unit, Track(flight)
+        self._look, self._unit, track = look, look.unit, RoverTrack(flight)
         mission, rivals = track.mission, rivals_of(flight, look)
         self._hud = Hud(look, readings(mission, track.last, look), rivals)
-        scale = Framing(track, look, self._hud.view).scale
-        self._ground = Ground(mission, scale, self._hud.view, look.theme)
+        scale = RoverFraming(track, look, self._hud.view).scale
+        self._ground = RoverGround(mission, scale, self._hud.view, look.theme)
         self._size = max(car_size(mission), 8 * self._unit / scale)  # to be seen
         mapped = self._hud.shown and look.camera == "follow" and mission.waypoint
         self._map = guidance.CourseMap(track, look) if mapped else None
-        self._debug = DebugView(mission, self._unit, look.theme) if look.debug else None
-        self._ghosts = [Ghost(rival, look) for rival in rivals]
+        self._debug = RoverDebugView(mission, self._unit, look.theme) if look.debug else None
+        self._ghosts = [RoverGhost(rival, look) for rival in rivals]
         self.show(flight)
 
     def show(self, flight: Flight) -> None:
-        self._track = Track(flight)
-        self._framing = Framing(self._track, self._look, self._hud.view)
+        self._track = RoverTrack(flight)
+        self._framing = RoverFraming(self._track, self._look, self._hud.view)
         self._marks = WheelTracks(self._track, self._ground, self._size, self._look.live)
-        self._dust = Dust(self._track, self._ground, self._size)
+        self._dust = WheelDust(self._track, self._ground, self._size)
         self._hud.show(flight, self._keep_clear())
 
     def camera(self, moment: Moment) -> Camera:

@@ -10,7 +10,7 @@ from lander_cli.physics.rover.settings import RoverMission
 from lander_cli.video.jumps import Jumps
 
 
-class State(NamedTuple):
+class RoverInstant(NamedTuple):
     """The rover at one time, or at many. A place or a velocity is x + yi. NaN means no data."""
 
     t: Any
@@ -31,7 +31,7 @@ class State(NamedTuple):
         return self.place + self.nose * (ahead - 1j * right)
 
 
-class Track:
+class RoverTrack:
     def __init__(self, flight: Flight) -> None:
         assert isinstance(flight.mission, RoverMission)
         self.mission, self._rows = flight.mission, flight.arrays
@@ -51,7 +51,7 @@ class Track:
         """Return the `place` of `at` alone."""
         return np.interp(t, *self._route or (self.times, self.places))
 
-    def at(self, t: float | Floats) -> State:
+    def at(self, t: float | Floats) -> RoverInstant:
         """Return the state at time t, clamped to the flight."""
         t = np.minimum(np.maximum(t, self.start), self.end)
         row = self.times.searchsorted(t + 1e-9, side="right") - 1
@@ -64,5 +64,5 @@ class Track:
             values[row] + share * (values[after] - values[row])
             for values in (self.places, self._velocities, self._headings, self._rows["slip"])
         )
-        held = (self._rows[name][row] for name in State._fields[5:])
-        return State(t, place, velocity, 1j * np.exp(-1j * heading), slip, *held)
+        held = (self._rows[name][row] for name in RoverInstant._fields[5:])
+        return RoverInstant(t, place, velocity, 1j * np.exp(-1j * heading), slip, *held)

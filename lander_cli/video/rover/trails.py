@@ -11,8 +11,8 @@ from lander_cli.video import theme
 from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.rover.craft import AXLE, TRACK, TYRE
-from lander_cli.video.rover.ground import Ground
-from lander_cli.video.rover.track import State, Track
+from lander_cli.video.rover.ground import RoverGround
+from lander_cli.video.rover.track import RoverInstant, RoverTrack
 from lander_cli.video.scenery.noise import draws
 
 _MOST_MARKS = 20_000
@@ -24,7 +24,7 @@ _BURST = 26  # puffs in a crash
 
 
 class WheelTracks:
-    def __init__(self, track: Track, ground: Ground, size: float, live: bool) -> None:
+    def __init__(self, track: RoverTrack, ground: RoverGround, size: float, live: bool) -> None:
         """Lay a mark for every quarter of the car's length that it drove.
 
         In a `live` picture they soon fade, since many laps of them would slow it down.
@@ -48,7 +48,7 @@ class WheelTracks:
             left = (np.append(marks, driven[-1]) - gone) / (_FADING_MARKS * size / 2)
             self._darkness *= np.minimum(left, 1.0)
 
-    def paint(self, canvas: Canvas, camera: Camera, state: State) -> None:
+    def paint(self, canvas: Canvas, camera: Camera, state: RoverInstant) -> None:
         if count := int(self._times.searchsorted(state.t)):
             wheels = np.hstack((self._wheels[:, :count], state.on_car(*self._corners)))
             xs, ys = camera.to_screen(wheels.real, wheels.imag)
@@ -60,13 +60,13 @@ class WheelTracks:
             canvas.segments(ends, width, _RUBBER, (self._darkness[:, :count] * joined).ravel())
 
 
-class Dust:
+class WheelDust:
     """The dust behind the wheels.
 
     Each puff starts at a fixed time, so any picture can be painted alone.
     """
 
-    def __init__(self, track: Track, ground: Ground, size: float) -> None:
+    def __init__(self, track: RoverTrack, ground: RoverGround, size: float) -> None:
         self._track, self._ground, self._size = track, ground, size
 
     def paint(self, canvas: Canvas, camera: Camera, clock: float) -> None:

@@ -16,7 +16,7 @@ from lander_cli.video.overlay.captions import Line
 from lander_cli.video.overlay.panel import Reading, figures
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.swarm.cloud import Cloud
-from lander_cli.video.swarm.stages import STAGES, Stage
+from lander_cli.video.swarm.stages import STAGES, SwarmStage
 from lander_cli.video.theme import Colour
 
 _TAIL = np.linspace(-0.07, 0.0, 6)  # shares of a usual flight's time
@@ -43,7 +43,7 @@ class SwarmPainter:
         self._hud = Hud(look, self._readings(0.0), (), choose=False)
         self._hud.show(cloud.scene, (0, 0, 0, 0))
         self.view = self._hud.view
-        self._stage: Stage = STAGES[mission.kind](cloud, look, self.view)
+        self._stage: SwarmStage = STAGES[mission.kind](cloud, look, self.view)
         self._tail = _TAIL * float(np.median(cloud.ends - cloud.starts))
         self._decal = lru_cache(maxsize=512)(self._draw_craft)
 

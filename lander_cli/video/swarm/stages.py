@@ -9,12 +9,12 @@ from lander_cli.video.camera import Camera
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.lander.artwork import artwork_for
 from lander_cli.video.lander.framing import closest_view
-from lander_cli.video.lander.track import Track
+from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.overlay.captions import paint_height_scale
 from lander_cli.video.painters import Look
 from lander_cli.video.rover import framing as rover_framing
 from lander_cli.video.rover import track as rover_track
-from lander_cli.video.rover.ground import Ground
+from lander_cli.video.rover.ground import RoverGround
 from lander_cli.video.scenery.ground import GroundPainter
 from lander_cli.video.scenery.landscape import Landscape
 from lander_cli.video.swarm.cloud import RULE_BROKEN, Cloud
@@ -24,7 +24,7 @@ _KEY_TIMES, _EASING = 160, 21  # at which the cloud is measured; and those that 
 _CROWD = 40  # flights; more are drawn smaller
 
 
-class Stage(Protocol):
+class SwarmStage(Protocol):
     def paint(self, canvas: Canvas, t: float) -> Camera:
         """Paint the scenery, and return the camera."""
 
@@ -40,7 +40,7 @@ class Stage(Protocol):
 
 class LanderStage:
     def __init__(self, cloud: Cloud, look: Look, view: tuple[int, int]) -> None:
-        track = Track(standard_view(cloud.scene))
+        track = LanderTrack(standard_view(cloud.scene))
         mission, self._look, self._view = track.mission, look, view
         self._least = 7 if len(cloud) <= _CROWD else 5
         self._craft, self._radius = mission.craft, mission.physics.radius
@@ -96,12 +96,12 @@ class RoverStage:
     """The camera holds still, since the ground is drawn at one scale."""
 
     def __init__(self, cloud: Cloud, look: Look, view: tuple[int, int]) -> None:
-        track, self._unit = rover_track.Track(standard_view(cloud.scene)), look.unit
+        track, self._unit = rover_track.RoverTrack(standard_view(cloud.scene)), look.unit
         xs, ys, *_ = cloud.at(np.linspace(cloud.extent.first, cloud.extent.last, _KEY_TIMES))
         camera = rover_framing.whole_course(track, view, (xs + 1j * ys).ravel())
         centre = complex(camera.x, camera.y)
         self._camera = rover_framing.on_whole_pixels(centre, camera.scale * look.zoom, view)
-        self._ground = Ground(track.mission, self._camera.scale, view, look.theme)
+        self._ground = RoverGround(track.mission, self._camera.scale, view, look.theme)
         self._radius = rover_framing.car_size(track.mission)
 
     def paint(self, canvas: Canvas, t: float) -> Camera:

@@ -8,8 +8,8 @@ import numpy as np
 import lander_cli as lander
 from lander_cli.analysis.causes.api import diagnose
 from lander_cli.analysis.causes.inquiry import compared_clue
-from lander_cli.comparison.flights import explain
-from lander_cli.flight.header import Origin
+from lander_cli.comparison.flights import compare_flights
+from lander_cli.flight.origin import EngineRun, FromTable
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.physics import kind_named
 from tests.analysis.causes.toy_engine import play
@@ -46,19 +46,19 @@ def flight_of(planned, without=(), **edits):
     frames["state"] = np.where(frames["state"] == "LANDED", 3, 1).astype(np.int8)
     frames["frame"] = np.arange(len(rows))
     frames |= {name: np.array([*values, 0.0][: len(rows)]) for name, values in controls.items()}
-    verdict = kind.judge(flown, frames)
+    verdict = kind.judge(flown, frames, events := kind.find_events(frames))
     frames = {name: values for name, values in frames.items() if name not in without}
-    return lander.Flight(flown, frames, verdict, Origin("table", engine=True))
+    return lander.Flight(flown, frames, verdict, FromTable(engine=EngineRun()), events=events)
 
 
 def causes_between(before, after):
     """What `diff` finds, without the files."""
     examined = []
     for old, new in zip(before, after, strict=True):
-        result = explain(old.name, old, new, Tolerance())
+        result = compare_flights(old.name, old, new, Tolerance())
         clue = None if result.passed else compared_clue(result, old, new, Tolerance())
         examined.append((result, clue))
-    return diagnose(examined)[1]
+    return diagnose(examined)[2]
 
 
 def causes_of(edits, stock=None, plans=None, without=()):

@@ -15,7 +15,7 @@ from lander_cli.text import apart
 from tests.analysis.causes.corpus import flight_of, plan
 from tests.support import ROOT, fly, hold, write
 
-TOY = f'"{sys.executable}" -S "{ROOT / "tests" / "gate" / "causes" / "toy_engine.py"}"'
+TOY = f'"{sys.executable}" "{ROOT / "tests" / "analysis" / "causes" / "toy_engine.py"}"'
 HEAVY = ("--set", "physics.gravity=1.7")
 
 
@@ -116,7 +116,7 @@ def test_rounding_suggests_the_least_tolerance_and_not_accept(cli):
     assert [cli(*command, bound).status for bound in (atol, float(atol) / 2)] == [0, 1]
 
 
-def test_an_engine_of_protocol_1_with_a_setting_as_well():
+def test_an_engine_with_a_setting_as_well():
     for seed in range(2):
         flight_of(plan(seed)).save(f"r/{seed}.parquet")
     engine = f"{TOY} drag=0.002 thrust=1.01"

@@ -1,6 +1,6 @@
 """A small lander game that shares nothing with the product, and has a knob for each edit.
 
-As a program it speaks engine protocol 1: `python toy_engine.py gravity=1.01 cap=6`.
+As a program it is an engine: `python toy_engine.py gravity=1.01 cap=6`.
 """
 
 import json
@@ -96,7 +96,24 @@ def play(mission, controls, last_frame, **edits):
 
 
 if __name__ == "__main__":
-    request = json.load(sys.stdin)
+    from lander_cli.engine import serve
+
     given = {k: json.loads(v) for k, v in (word.split("=") for word in sys.argv[1:])}
-    for state in play(request["mission"], request["controls"], request["last_frame"], **given):
-        print(json.dumps(state))
+
+    def start(mission):
+        global held, flight
+        held = {"throttle": [], "turn": []}
+        flight = play(mission, held, 10**9, **given)
+        return row_of(next(flight))
+
+    def step(controls):
+        for name, value in controls.items():
+            held[name].append(value)
+        return row_of(next(flight))
+
+    def row_of(state):
+        down = state.pop("state") == "LANDED"
+        return state | {"event": "contact", "outcome": "CRASHED"} if down else state
+
+    units = {"vx": "m/s", "vy": "m/s", "angle": "°", "altitude": "m", "fuel": "", "accel": "m/s²"}
+    serve(start, step, columns=units, controls={"throttle": [0, 1], "turn": [-1, 1]})

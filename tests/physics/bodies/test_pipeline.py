@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lander_cli as lander
-from lander_cli.backends.runner import driver_for
+from lander_cli.backends.drivers import driver_for
 from tests.physics.bodies.scenes import play, scene
 from tests.support import write
 
@@ -92,7 +92,7 @@ def test_show_prints_every_body_of_a_frame(cli):
 def test_a_streamed_flight_is_the_same_as_one_held_in_memory():
     streamed = play(**LARGE)
     simulation = streamed.kind.start(streamed.mission)
-    driver_for(streamed.mission, None)[0].drive(simulation, 150)
+    driver_for(streamed.kind, streamed.mission)[0].drive(simulation, 150)
     held = replace(streamed, arrays=simulation.frames())
     assert (held.hash, len(held)) == (streamed.hash, 151_000)
     held.save("held.parquet")

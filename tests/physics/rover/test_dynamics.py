@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from lander_cli.physics.rover.settings import Physics
+from lander_cli.physics.rover.settings import RoverPhysics
 from tests.physics.rover.drives import FRICTIONLESS, drive, slip_angles, speeds
 
 SLALOM = [
@@ -210,7 +210,7 @@ def _extremes(field):
     st.fixed_dictionaries(
         {
             f"physics__{name}": st.sampled_from([*_extremes(field), field.default])
-            for name, field in Physics.model_fields.items()
+            for name, field in RoverPhysics.model_fields.items()
         }
     ),
 )

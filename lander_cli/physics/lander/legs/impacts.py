@@ -17,7 +17,7 @@ from lander_cli.physics.lander.legs.outline import (
     LEFT,
     RIGHT,
     UNDERSIDE,
-    Body,
+    RigidBody,
     contact_at,
     find_contacts,
 )
@@ -37,7 +37,7 @@ _LEAST_IMPACT = 0.02  # m/s; a gentler one counts only if that part has never to
 
 @kernel
 def record_touchdown(
-    extras: Extras, box: Box, ground: Ground, body: Body, velocity: Velocity, state: Floats
+    extras: Extras, box: Box, ground: Ground, body: RigidBody, velocity: Velocity, state: Floats
 ) -> None:
     """Record the first contact, at which the state now is."""
     touching, _ = find_contacts(ground, box, body, extras.contacts)
@@ -58,7 +58,7 @@ def record_impact(
     extras: Extras,
     box: Box,
     support: Support,
-    body: Body,
+    body: RigidBody,
     velocity: Velocity,
     touching: int,
     state: Floats,

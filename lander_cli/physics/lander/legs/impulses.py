@@ -14,9 +14,9 @@ from lander_cli.physics.lander.box import LEFT_FOOT
 from lander_cli.physics.lander.legs.outline import (
     NO_STRUT,
     SKIN,
-    Body,
     Contact,
     Load,
+    RigidBody,
     contact_at,
     load_at,
     set_contact,
@@ -59,14 +59,14 @@ def closing_speed(velocity: Velocity, contact: Contact) -> float:
 
 
 @inlined
-def can_yield(support: Support, body: Body, contact: Contact) -> bool:
+def can_yield(support: Support, body: RigidBody, contact: Contact) -> bool:
     """Whether a strut that has stroke left carries this contact."""
     most = support.left if contact.strut == LEFT_FOOT else support.right
     return contact.strut != NO_STRUT and most < inf and along_strut(body, contact) > _SIDE_LOAD
 
 
 @inlined
-def along_strut(body: Body, contact: Contact) -> float:
+def along_strut(body: RigidBody, contact: Contact) -> float:
     """Return the cosine between the contact's normal and the struts, which lie along the axis."""
     return contact.nx * body.sin + contact.ny * body.cos
 
@@ -116,7 +116,9 @@ def _rank(contact: Contact, sense: float) -> float:
 
 
 @kernel
-def solve(support: Support, body: Body, free: Velocity, contacts: Floats, count: int) -> Velocity:
+def solve(
+    support: Support, body: RigidBody, free: Velocity, contacts: Floats, count: int
+) -> Velocity:
     """Return the velocity once the contacts have acted. Each one's `Load` gives its goal."""
     velocity, twist = free, 0.0
     for _ in range(_MOST_ROUNDS):
@@ -168,7 +170,7 @@ def _rigid_impulse(
 
 @inlined
 def _yielding_impulse(
-    support: Support, body: Body, contact: Contact, into: float, slip: float, most: float
+    support: Support, body: RigidBody, contact: Contact, into: float, slip: float, most: float
 ) -> tuple[float, float]:
     """Return the impulse when the strut yields.
 
@@ -185,13 +187,15 @@ def _yielding_impulse(
 
 
 @inlined
-def _strut_load(body: Body, contact: Contact, normal: float, tangent: float) -> float:
+def _strut_load(body: RigidBody, contact: Contact, normal: float, tangent: float) -> float:
     sin = contact.nx * body.cos - contact.ny * body.sin
     return (normal * along_strut(body, contact) - tangent * sin) * contact.lever
 
 
 @inlined
-def _strength_left(support: Support, body: Body, contacts: Floats, count: int, index: int) -> float:
+def _strength_left(
+    support: Support, body: RigidBody, contacts: Floats, count: int, index: int
+) -> float:
     """Return the impulse that a contact's strut can take, besides that of its other contacts."""
     strut = contact_at(contacts, index).strut
     most = support.left if strut == LEFT_FOOT else support.right
@@ -203,7 +207,9 @@ def _strength_left(support: Support, body: Body, contacts: Floats, count: int, i
 
 
 @kernel
-def can_hold(support: Support, body: Body, free: Velocity, contacts: Floats, count: int) -> bool:
+def can_hold(
+    support: Support, body: RigidBody, free: Velocity, contacts: Floats, count: int
+) -> bool:
     """Whether some two contacts can stop the craft dead."""
     for first in range(count):
         for second in range(count - 1, first, -1):
@@ -214,7 +220,7 @@ def can_hold(support: Support, body: Body, free: Velocity, contacts: Floats, cou
 
 
 @kernel
-def _pair_holds(support: Support, body: Body, free: Velocity, a: Contact, b: Contact) -> bool:
+def _pair_holds(support: Support, body: RigidBody, free: Velocity, a: Contact, b: Contact) -> bool:
     """Whether two impulses within their friction cones can cancel this velocity.
 
     The balance of moments fixes their parts across the line that joins the two points. That leaves
@@ -235,7 +241,7 @@ def _pair_holds(support: Support, body: Body, free: Velocity, a: Contact, b: Con
 
 @inlined
 def _squeeze_range(
-    support: Support, body: Body, contact: Contact, px: float, py: float, dx: float, dy: float
+    support: Support, body: RigidBody, contact: Contact, px: float, py: float, dx: float, dy: float
 ) -> tuple[float, float]:
     """Return the range of s for which the contact can give the impulse p + s d."""
     nx, ny, mu = contact.nx, contact.ny, support.friction

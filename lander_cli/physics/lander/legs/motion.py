@@ -36,8 +36,8 @@ from lander_cli.physics.lander.legs.impulses import (
 from lander_cli.physics.lander.legs.outline import (
     HULL,
     SKIN,
-    Body,
     Load,
+    RigidBody,
     altitude_of_feet,
     contact_at,
     find_contacts,
@@ -125,7 +125,7 @@ def _move_near_ground(
     extras: Extras,
     box: Box,
     ground: Ground,
-    body: Body,
+    body: RigidBody,
     velocity: Velocity,
     accel: Velocity,
     state: Floats,
@@ -175,14 +175,14 @@ def _move_near_ground(
 
 
 @inlined
-def _body_in(state: Floats) -> Body:
+def _body_in(state: Floats) -> RigidBody:
     x, y, angle = state[slot.x], state[slot.y], state[slot.angle]
     left, right = state[slot.stroke_left], state[slot.stroke_right]
-    return Body(x, y, angle, state[slot.sin], state[slot.cos], left, right)
+    return RigidBody(x, y, angle, state[slot.sin], state[slot.cos], left, right)
 
 
 @kernel
-def _store(ground: Ground, box: Box, body: Body, velocity: Velocity, state: Floats) -> None:
+def _store(ground: Ground, box: Box, body: RigidBody, velocity: Velocity, state: Floats) -> None:
     state[slot.x], state[slot.y], state[slot.angle] = body.x, body.y, body.angle
     state[slot.sin], state[slot.cos] = body.sin, body.cos
     state[slot.stroke_left], state[slot.stroke_right] = body.left, body.right
@@ -192,7 +192,9 @@ def _store(ground: Ground, box: Box, body: Body, velocity: Velocity, state: Floa
 
 
 @kernel
-def _note_contacts(box: Box, body: Body, contacts: Floats, touching: int, state: Floats) -> None:
+def _note_contacts(
+    box: Box, body: RigidBody, contacts: Floats, touching: int, state: Floats
+) -> None:
     """Note how near the craft is to overturning, and which of the parts that touched still do.
 
     A part that is new is left to `record_impact`.
@@ -207,7 +209,7 @@ def _note_contacts(box: Box, body: Body, contacts: Floats, touching: int, state:
 
 
 @inlined
-def _support(model: Model, box: Box, body: Body, seconds: float) -> Support:
+def _support(model: Model, box: Box, body: RigidBody, seconds: float) -> Support:
     """Return how the craft answers impulses over this time, in which each strut bears its half."""
     square = model.gyration * model.gyration
     if square == 0.0:
@@ -224,7 +226,12 @@ def _support(model: Model, box: Box, body: Body, seconds: float) -> Support:
 
 @inlined
 def _is_struck(
-    support: Support, body: Body, velocity: Velocity, contacts: Floats, count: int, state: Floats
+    support: Support,
+    body: RigidBody,
+    velocity: Velocity,
+    contacts: Floats,
+    count: int,
+    state: Floats,
 ) -> bool:
     """Whether a part has just come to touch, or a rigid one is moving into the ground."""
     for index in range(count):
@@ -240,7 +247,12 @@ def _is_struck(
 
 @kernel
 def _strike(
-    model: Model, support: Support, body: Body, velocity: Velocity, contacts: Floats, count: int
+    model: Model,
+    support: Support,
+    body: RigidBody,
+    velocity: Velocity,
+    contacts: Floats,
+    count: int,
 ) -> Velocity:
     """Return the velocity just after an impact. A foot leaves at `restitution` times its speed."""
     bounces = False
@@ -260,7 +272,7 @@ def _strike(
 @kernel
 def _press(
     support: Support,
-    body: Body,
+    body: RigidBody,
     velocity: Velocity,
     accel: Velocity,
     contacts: Floats,
@@ -312,7 +324,7 @@ def _share_until_touch(
 
 @inlined
 def _yielding_struts(
-    support: Support, body: Body, start: Velocity, end: Velocity, contacts: Floats, count: int
+    support: Support, body: RigidBody, start: Velocity, end: Velocity, contacts: Floats, count: int
 ) -> tuple[bool, bool]:
     """Return whether each strut is being crushed in a piece with these velocities at its ends."""
     left = right = False
@@ -327,8 +339,14 @@ def _yielding_struts(
 
 @kernel
 def _settle(
-    model: Model, box: Box, ground: Ground, body: Body, contacts: Floats, left: bool, right: bool
-) -> tuple[Body, int, int]:
+    model: Model,
+    box: Box,
+    ground: Ground,
+    body: RigidBody,
+    contacts: Floats,
+    left: bool,
+    right: bool,
+) -> tuple[RigidBody, int, int]:
     """Bring the outline out of the ground, first by crushing these struts. Lists its contacts."""
     support = _support(model, box, body, 0.0)
     touching, count = find_contacts(ground, box, body, contacts)
@@ -342,7 +360,7 @@ def _settle(
                     strokes = clamp(body.left + more, strokes[0], model.stroke), strokes[1]
                 elif contact.strut != LEFT_FOOT and right:
                     strokes = strokes[0], clamp(body.right + more, strokes[1], model.stroke)
-        body = Body(body.x, body.y, body.angle, body.sin, body.cos, *strokes)
+        body = RigidBody(body.x, body.y, body.angle, body.sin, body.cos, *strokes)
         touching, count = find_contacts(ground, box, body, contacts)
     for _ in range(4):
         deepest = 0.0
@@ -356,7 +374,9 @@ def _settle(
 
 
 @kernel
-def _moved_out(turning: float, body: Body, contacts: Floats, count: int, closing: bool) -> Body:
+def _moved_out(
+    turning: float, body: RigidBody, contacts: Floats, count: int, closing: bool
+) -> RigidBody:
     """Return the nearest pose in which no contact is sunk. With `closing`, none has a gap either.
 
     All contacts are corrected at once, so that their order cannot favour a side.
@@ -377,11 +397,11 @@ def _moved_out(turning: float, body: Body, contacts: Floats, count: int, closing
 
 
 @inlined
-def _displaced(body: Body, velocity: Velocity, seconds: float) -> Body:
+def _displaced(body: RigidBody, velocity: Velocity, seconds: float) -> RigidBody:
     angle = wrap(body.angle + velocity.spin * seconds / RADIAN)
     sin, cos = (body.sin, body.cos) if angle == body.angle else sincos(angle)
     x, y = body.x + velocity.x * seconds, body.y + velocity.y * seconds
-    return Body(x, y, angle, sin, cos, body.left, body.right)
+    return RigidBody(x, y, angle, sin, cos, body.left, body.right)
 
 
 @inlined
@@ -407,7 +427,7 @@ def _energy(turning: float, velocity: Velocity) -> float:
 
 
 @inlined
-def _work(turning: float, accel: Velocity, start: Body, end: Body) -> float:
+def _work(turning: float, accel: Velocity, start: RigidBody, end: RigidBody) -> float:
     """Return the work that the forces of free flight do between two poses, in J/kg."""
     turned = wrap(end.angle - start.angle) * RADIAN
     twisting = accel.spin * turned / turning if turning > 0.0 else 0.0

@@ -23,7 +23,7 @@ _FLUSH = 1e-3  # radians; an edge that is this near to parallel with the ground 
 _WALL = 0.7071067811865475  # the upward part of the normal of ground at 45°
 
 
-class Body(NamedTuple):
+class RigidBody(NamedTuple):
     x: float
     y: float
     angle: float
@@ -90,7 +90,7 @@ def reach_of(box: Box) -> float:
 
 
 @inlined
-def corner_of(box: Box, body: Body, corner: int) -> tuple[float, float]:
+def corner_of(box: Box, body: RigidBody, corner: int) -> tuple[float, float]:
     """Return a corner's offset from the centre."""
     right = box.half_width if RIGHT_FOOT <= corner <= TOP_RIGHT else -box.half_width
     up = box.half_height
@@ -100,7 +100,7 @@ def corner_of(box: Box, body: Body, corner: int) -> tuple[float, float]:
 
 
 @kernel
-def altitude_of_feet(ground: Ground, box: Box, body: Body) -> float:
+def altitude_of_feet(ground: Ground, box: Box, body: RigidBody) -> float:
     lowest = inf
     for foot in range(2):
         rx, ry = corner_of(box, body, foot)
@@ -109,7 +109,7 @@ def altitude_of_feet(ground: Ground, box: Box, body: Body) -> float:
 
 
 @kernel
-def find_contacts(ground: Ground, box: Box, body: Body, contacts: Floats) -> tuple[int, int]:
+def find_contacts(ground: Ground, box: Box, body: RigidBody, contacts: Floats) -> tuple[int, int]:
     """List the contacts within reach, those that touch first. Returns both counts."""
     count, reach = 0, reach_of(box)
     first = segment_at(ground, body.x - box.radius - reach)
@@ -158,7 +158,7 @@ def _is_in_valley(ground: Ground, segment: int, x: float, across: float) -> bool
 @kernel
 def _add_corner(
     ground: Ground,
-    body: Body,
+    body: RigidBody,
     corner: int,
     rx: float,
     ry: float,
@@ -194,7 +194,7 @@ def _add_corner(
 
 @kernel
 def _add_peak(
-    ground: Ground, box: Box, body: Body, vertex: int, contacts: Floats, count: int
+    ground: Ground, box: Box, body: RigidBody, vertex: int, contacts: Floats, count: int
 ) -> int:
     """Add a peak's contacts with the edges near it. If it is inside, the nearest is its way out."""
     rx, ry, reach = ground.xs[vertex] - body.x, ground.ys[vertex] - body.y, reach_of(box)

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from dataclasses import replace
 from math import isfinite
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from lander_cli.analysis.causes.cause import merge_causes
-from lander_cli.errors import LanderError, report_out_of_memory, warn
+from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import PathLike, decode, display_path, read_bytes
 from lander_cli.flight.discovery import MAX_SHARDS, Paths, as_paths
-from lander_cli.gate.results import CheckResult, Report, Result, worst_first
+from lander_cli.reports.report import Report, worst_first
+from lander_cli.reports.results import CheckResult, Result
 
 
 def merge_reports(paths: Paths) -> Report[Any]:
@@ -45,26 +45,15 @@ def merge_reports(paths: Paths) -> Report[Any]:
             seen[report.shard.index] = name
 
     results = [result for _, report in reports for result in report.results]
-    if first.shard and first.shard.corpus is None:
-        _check_unmarked(results, first_name)
     count, failure = first.shard.count if first.shard else 0, _result_type(first.command)
     for index in sorted(set(range(1, count + 1)) - set(seen)):
         error = "its results are missing. Run that shard, and name its file too."
-        results.append(failure(f"shard {index}/{count}", "error", False, error))
+        results.append(failure.failed(f"shard {index}/{count}", error))
     results.sort(key=lambda result: result.path.replace("\\", "/").split("/"))
     ordered = tuple(results) if first.command == "check" else worst_first(results)
     skipped = tuple(sorted(path for _, report in reports for path in report.skipped))
     causes = merge_causes(cause for _, report in reports for cause in report.causes)
     return replace(first, results=ordered, shard=None, skipped=skipped, causes=causes)
-
-
-def _check_unmarked(results: list[Any], name: str) -> None:
-    """Check what can be checked of shards from a version that did not record their corpus."""
-    for path, count in Counter(result.path for result in results).items():
-        if count > 1:
-            cause = f"holds {path}, as another shard does, so they are shards of different flights"
-            raise LanderError(cause, name, "Run every shard on the same commit.")
-    warn("these shards do not record their flights, so a change between them could go unseen")
 
 
 def _run_of(report: Report[Any]) -> object:
@@ -88,10 +77,13 @@ def _read(path: PathLike) -> Report[Any]:
         if isinstance(document.get("error"), str):
             raise LanderError(f"that run failed: {document['error']}", display_path(path))
         kind = _result_type(document["command"])
-        report: Report[Any] = TypeAdapter(Report[kind]).validate_python(document)  # type: ignore[valid-type]
+        rest: Report[Any] = TypeAdapter(Report[CheckResult]).validate_python(
+            document | {"results": ()}
+        )
+        report = replace(rest, results=tuple(map(kind.of_summary, document["results"])))
         if report.shard and not 1 <= report.shard.index <= report.shard.count <= MAX_SHARDS:
             raise ValueError
-    except (ValueError, LookupError, AttributeError, RecursionError):
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
         raise LanderError(
             "is not a whole result of verify, diff, check or accept",
             display_path(path),

@@ -1,0 +1,129 @@
+"""An engine as a backend: one process for many flights, stepped in a closed loop."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.engines.channel import Channel, as_quote
+from lander_cli.backends.engines.greeting import Greeting, NoGreeting, connect
+from lander_cli.backends.engines.program import DEFAULT_TIMEOUT, EngineError, Program
+from lander_cli.backends.engines.simulation import EngineSimulation
+from lander_cli.backends.engines.sweep_rows import engine_support, engine_tally
+from lander_cli.controls.driver import CueDriver, Driver, inputs_digest, recording_driver
+from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.flight.engine_kind import engine_kind
+from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import FromTable, Origin
+from lander_cli.missions.overrides import Overrides
+from lander_cli.model.settings import Mission
+from lander_cli.physics import kind_named
+from lander_cli.physics.fleet import SweepSupport, Tally
+from lander_cli.physics.kind import Kind
+
+# The engines that this process has running, by `Engine.session` and thread. They are kept here
+# because a worker gets a new copy of the `Engine` with each chunk of work.
+_running: dict[tuple[str, int], tuple[Channel, Greeting]] = {}
+_silent: dict[str, NoGreeting] = {}  # by session; each flight would wait for the same error
+
+
+@dataclass(frozen=True)
+class Engine(Backend):
+    in_process = False
+
+    program: Program
+    session: str = field(default_factory=lambda: os.urandom(8).hex())
+
+    @classmethod
+    def of(cls, command: str, timeout: float | None) -> "Engine":
+        return cls(Program(command, DEFAULT_TIMEOUT if timeout is None else timeout))
+
+    def kind_for(self, mission: Mission) -> Kind[Any]:
+        greeting = self._connection(mission)[1]
+        return engine_kind(mission.kind, greeting.columns, greeting.ranges)
+
+    def start(self, mission: Mission) -> EngineSimulation:
+        with self._flying(mission):
+            return EngineSimulation(*self._connection(mission), mission)
+
+    def can_replay(self, origin: Origin) -> bool:
+        return True
+
+    def sweep_support(self, mission: Mission) -> SweepSupport:
+        return engine_support(mission, self.kind_for(mission))
+
+    def case_tally(self, mission: Mission, flight: Flight | None) -> Tally:
+        return engine_tally(mission, flight.kind if flight else self.kind_for(mission), flight)
+
+    def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
+        return changes if mission and mission.for_engine else changes.for_engine()
+
+    def afresh(self) -> "closing[Engine]":
+        return closing(Engine(self.program))
+
+    def close(self) -> None:
+        self.end()
+
+    def end(self) -> bytes | None:
+        """End this thread's process. Returns what `Channel.close` does."""
+        connection = _running.pop((self.session, threading.get_ident()), None)
+        return connection[0].close() if connection else b""
+
+    def finish(self) -> None:
+        if rest := (self.end() or b"").strip():
+            remedy = "Print one row for each value of a step, and none after an outcome."
+            raise self.program.error(f"printed {as_quote(rest)} after its last flight", remedy)
+
+    def _connection(self, mission: Mission) -> tuple[Channel, Greeting]:
+        if kind_named(mission.kind).several_rows:
+            raise LanderError(
+                f"cannot fly a {mission.kind} mission: an engine prints one row a frame",
+                "--engine",
+                "Leave it out, or choose other flights with --only.",
+            )
+        if error := _silent.get(self.session):
+            raise NoGreeting(*error.args)
+        key = self.session, threading.get_ident()
+        if key not in _running or not _running[key][0].alive:
+            self.close()
+            try:
+                _running[key] = connect(self.program)
+            except NoGreeting as error:
+                _silent[self.session] = error
+                raise
+        return _running[key]
+
+    @contextmanager
+    def _flying(self, mission: Mission) -> Iterator[None]:
+        """Name the flight in an engine's error. The next flight then gets a new process."""
+        try:
+            yield
+        except (EngineError, KeyboardInterrupt, SystemExit) as error:
+            if connection := _running.pop((self.session, threading.get_ident()), None):
+                connection[0].kill()
+            if not isinstance(error, EngineError):
+                raise
+            where = f"{self.program.name}, flight {mission.name}"
+            raise EngineError(error.cause, where, error.remedy) from None
+
+    def _recording(self, flight: Flight, mission: Mission) -> CueDriver:
+        """Replay by frame, since an engine keeps its own time."""
+        kind, frames = self.kind_for(mission), dict(flight.arrays)
+        if flight.mission.for_engine:
+            frames["t"] = frames["frame"] / flight.mission.sim.rate
+        for name in flight.controls:
+            if name not in kind.stored_controls and np.nan_to_num(frames[name]).any():
+                cause = f"has no control {quoted(name)}, which the flight used"
+                raise self.program.error(cause, suggest(name, kind.stored_controls))
+        unused = dict.fromkeys(kind.stored_controls, np.zeros(len(flight)))
+        return recording_driver(kind, mission.sim, unused | frames)
+
+    def _with_digest(self, origin: Origin, driver: Driver, frames: int) -> Origin:
+        if isinstance(origin, FromTable) and isinstance(driver, CueDriver):
+            return replace(origin, digest=inputs_digest(driver.cues, frames))
+        return origin

@@ -1,0 +1,328 @@
+"""Every way in which one record can differ from another, and what each makes of the status.
+
+These hold facts and no words. `reports/notes.py` says them.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lander_cli.flight.divergence import BodyDivergence, ColumnError, Divergence
+from lander_cli.model.verdict import Check, RuleCheck
+
+Status = Literal["error", "stale", "flipped", "drifted", "close", "identical"]
+
+
+class Difference:
+    """The comparison's status is the first in `Status` that any of its differences has."""
+
+    @property
+    def status(self) -> Status:
+        return "identical"  # for a remark, which only says how the records were compared
+
+
+class _Stale(Difference):
+    @property
+    def status(self) -> Status:
+        return "stale"
+
+
+class Flip(Difference):
+    @property
+    def status(self) -> Status:
+        return "flipped"
+
+
+class _Drift(Difference):
+    @property
+    def status(self) -> Status:
+        return "drifted"
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    """A mission key, a margin or a touchdown value, before and after."""
+
+    name: str
+    expected: float | str | None
+    actual: float | str | None
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Failure(Difference):
+    """A record could not be read, or flown."""
+
+    message: str
+
+    @property
+    def status(self) -> Status:
+        return "error"
+
+
+# The record is not what its sources give.
+
+
+@dataclass(frozen=True)
+class NoFlight(_Stale):
+    mission: str
+
+
+@dataclass(frozen=True)
+class NoTwin(_Stale):
+    """One of two folders lacks this file."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class KeysChanged(Difference):
+    """The missions differ. That is `stale` only if one is the other's source."""
+
+    keys: tuple[Moved, ...]
+    stale: bool = False
+
+    @property
+    def status(self) -> Status:
+        return "stale" if self.stale else "identical"
+
+
+@dataclass(frozen=True)
+class ControlsChanged(_Stale):
+    """The mission reads the same, but its `key` now gives other controls."""
+
+    key: str
+    control: str
+    frame: int
+    expected: float | int | str | None
+    actual: float | int | str | None
+
+
+@dataclass(frozen=True)
+class FileChanged(_Stale):
+    """A file behind the mission's `key` is not the one that was flown."""
+
+    key: str
+    name: str | None
+    change: Literal["edited", "added", "dropped"] = "edited"
+
+
+@dataclass(frozen=True)
+class Outdated(_Stale):
+    """It would pass, but the file does not hold what would be written today."""
+
+
+# The result is another.
+
+
+@dataclass(frozen=True)
+class OutcomeChanged(Flip):
+    expected: str
+    actual: str
+
+
+@dataclass(frozen=True)
+class RuleTurned(Flip):
+    rule: str
+    holds: bool | None  # None if it can no longer be judged
+    gone: bool = False
+
+
+@dataclass(frozen=True)
+class CasesFlipped(Flip):
+    expected: str
+    actual: str
+    cases: int
+
+
+@dataclass(frozen=True)
+class CasesTurned(Flip):
+    """Cases with the same outcome keep other rules. With no `rule`, that decides if they pass."""
+
+    rule: str | None
+    held: bool | None
+    holds: bool | None
+    cases: int
+
+
+# The numbers are others.
+
+
+@dataclass(frozen=True)
+class ValuesDiffer(Difference):
+    close: bool
+    # The first value beyond the tolerance or, if there is none, the first that differs at all.
+    first: BodyDivergence | Divergence | None
+    errors: tuple[ColumnError, ...]
+
+    @property
+    def status(self) -> Status:
+        return "close" if self.close else "drifted"
+
+
+@dataclass(frozen=True, slots=True)
+class CaseDivergence:
+    """The first value in a sweep's table that is beyond the tolerance."""
+
+    case: int
+    column: str
+    expected: bool | float | int | str | None
+    actual: bool | float | int | str | None
+
+
+@dataclass(frozen=True)
+class CasesCompared(Difference):
+    """Every comparison of two sweeps has one of these."""
+
+    cases: int
+    stored_success_rate: float | None
+    success_rate: float | None
+    changed: int  # cases in which any value differs
+    drifted: int  # cases that did not flip, but have a value beyond the tolerance
+    first: CaseDivergence | None
+    largest_error: float | None  # of any number; None if a count, a word or a gap differs
+
+    @property
+    def status(self) -> Status:
+        return "drifted" if self.drifted else "close" if self.changed else "identical"
+
+
+@dataclass(frozen=True)
+class LengthChanged(_Drift):
+    """The values are close, but the number of rows is another."""
+
+
+@dataclass(frozen=True)
+class ColumnGone(_Drift):
+    column: str
+
+
+@dataclass(frozen=True)
+class EventsChanged(_Drift):
+    """Other events, or in another order. Each side has the count of each name."""
+
+    expected: dict[str, int]
+    actual: dict[str, int]
+
+
+@dataclass(frozen=True)
+class EventMoved(_Drift):
+    event: str
+    expected: int
+    actual: int
+
+
+@dataclass(frozen=True)
+class Remeasured(_Drift):
+    """The same frames give another verdict, or other details of an event."""
+
+
+@dataclass(frozen=True)
+class UnitChanged(_Drift):
+    column: str
+    expected: str
+    actual: str
+
+
+@dataclass(frozen=True)
+class RangeChanged(_Drift):
+    control: str
+    expected: tuple[float, float]
+    actual: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class ReasonChanged(_Drift):
+    expected: str | None
+    actual: str | None
+
+
+@dataclass(frozen=True)
+class GroundChanged(_Drift):
+    pass
+
+
+# Remarks.
+
+
+@dataclass(frozen=True)
+class ScoreChanged(Difference):
+    expected: float | None
+    actual: float | None
+
+
+@dataclass(frozen=True)
+class Measures(Difference):
+    """How the verdicts and the controls of two flights differ."""
+
+    controls: BodyDivergence | Divergence | None
+    margins: tuple[Moved, ...]
+    touchdown: tuple[Moved, ...]
+    broken: tuple[Check | RuleCheck, ...]  # the limits that the second flight breaks
+
+
+Gap = Literal["no data", "derived", "signal", "text", "engine's own", "against", "new"]
+
+
+@dataclass(frozen=True)
+class NotCompared(Difference):
+    why: Gap
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ClocksDiffer(Difference):
+    """The flights were compared only at the coarser one's rows, and at events."""
+
+
+@dataclass(frozen=True)
+class FlownAgain(Difference):
+    """The script or the pilot flew again, and could react."""
+
+    outcome: str | None  # None for a sweep
+    counts: bool  # this was the flight that was compared, under `--refly`, so a drift passes
+
+
+@dataclass(frozen=True)
+class CannotReact(Difference):
+    """`--refly` was asked for, but the controls are a recording."""
+
+
+@dataclass(frozen=True)
+class ControlsRanOut(Difference):
+    t: float
+
+
+@dataclass(frozen=True)
+class StillVaried(Difference):
+    """These keys were set, but the sweep varies them."""
+
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EngineWarned(Difference):
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Unrepeatable(Difference):
+    """The backend disagrees with itself, so the comparison says nothing of any change."""
+
+    keeps_state: bool  # two new processes agree, so it is the earlier flights that matter
+    frame: int
+    column: str | None  # None for its verdict or its events
+
+
+@dataclass(frozen=True)
+class Irreplaceable(Difference):
+    """`accept` leaves this record as it is."""
+
+    why: Literal["import", "engine", "against"]
+
+
+@dataclass(frozen=True)
+class InputsPending(Difference):
+    """The mission flew the controls of a flight that may yet be rewritten."""
+
+    path: str
+    dry_run: bool  # or else it belongs to another shard

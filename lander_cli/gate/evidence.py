@@ -1,0 +1,82 @@
+"""Writes a report's files. Their pictures need its flights, which are flown again here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lander_cli.backends import open_backend
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.resimulator import Resimulator
+from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.files import PathLike
+from lander_cli.flight.discovery import mission_beside
+from lander_cli.flight.model import Flight
+from lander_cli.flight.reader import load
+from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.check import rejudge
+from lander_cli.gate.verify import Verifier
+from lander_cli.missions.overrides import Overrides
+from lander_cli.reports.report import Report
+from lander_cli.reports.results import CheckResult, Result
+from lander_cli.reports.writer import write_files
+
+
+def write_report(
+    report: Report[Any],
+    *,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
+    html: PathLike | None = None,
+    video: PathLike | None = None,
+    engine: str | None = None,
+    engine_timeout: float | None = None,
+) -> list[Path]:
+    """Write a report in each of the formats that is given a path. Returns the videos' paths.
+
+    Args:
+        report: What `verify`, `diff`, `check` or `accept` returned.
+        junit: A file for JUnit XML.
+        markdown: A file for a Markdown summary. GitHub's step summary is added to, not replaced.
+        html: A file for a self-contained page with pictures.
+        video: A folder that gets a video of each flip, the stored flight beside today's.
+        engine: The engine that was verified, if any. Pictures need the flights simulated again.
+        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+    """
+    with open_backend(engine, engine_timeout) as backend:
+        fetch, videos = _Fetcher(report, backend, bool(engine)), []
+        if video is not None:
+            from lander_cli.reports.flip_videos import film_flips
+
+            videos = list(film_flips(report, video, fetch))
+        write_files(report, fetch, junit, markdown, html)
+    return videos
+
+
+@dataclass(frozen=True)
+class _Fetcher:
+    report: Report[Any]
+    backend: Backend
+    has_engine: bool
+
+    def __call__(self, result: Result | CheckResult) -> tuple[Flight, Flight]:
+        if isinstance(result, Result) and result.sweep:
+            raise LanderError("it is a sweep", remedy="Store one of its cases with `sweep --case`.")
+        request, before = self.report.request, load(result.path)
+        changes = Overrides(request.settings, request.config)
+        # The flight has a result, so it skipped any key that its kind lacks.
+        changes = changes.skipping_unknown(changes.given_keys())
+        if isinstance(result, CheckResult):
+            after = rejudge(before, changes)
+        elif self.report.command == "diff":
+            after = load(result.other or "")
+        elif request.engine and not self.has_engine:
+            raise LanderError(
+                "another program simulated it", remedy="Give --html to verify itself."
+            )
+        else:
+            verifier = Verifier(Resimulator(changes, self.backend), Tolerance(), request.refly)
+            with suppress_warnings():
+                after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
+        if after.hash != result.hash:
+            raise LanderError("the flight here is no longer the one that this result is about")
+        return before, after
