@@ -1,4 +1,4 @@
-// lander's simple physics in JavaScript, which both example engines use.
+// lander's simple physics in JavaScript, which engine.js serves to lander.
 //
 // It shares no code with lander, and uses Math.sin and its own search for contact, so it agrees
 // to within --atol 1e-6 rather than to the bit.
@@ -176,7 +176,52 @@ exports.launch = function (mission, drag) {
     return { t, x, y, vx, vy, angle, altitude: altitude(now), fuel, accel };
   }
 
-  const state = () => now.state;
+  // The steepest segment that the craft touches, and whether more than its feet have struck.
+  function touching() {
+    const [box, near] = [corners(now), 1e-7];
+    const [sin, cos] = [Math.sin(radians(now.angle)), Math.cos(radians(now.angle))];
+    let [slope, hull] = [0, false];
+    for (let at = 1; at < points.length; at++) {
+      const [[xa, ya], [xb, yb]] = [points[at - 1], points[at]];
+      const touch = (isHull) => {
+        slope = Math.max(slope, Math.abs(Math.atan2(yb - ya, xb - xa)) / radians(1));
+        hull ||= isHull;
+      };
+      box.forEach(([x, y], corner) => {
+        const along = ((x - xa) * (xb - xa) + (y - ya) * (yb - ya)) / Math.hypot(xb - xa, yb - ya) ** 2;
+        const share = Math.min(Math.max(along, 0), 1);
+        const gap = Math.hypot(x - between(xa, xb, share), y - between(ya, yb, share));
+        if (gap <= near) touch(corner >= 2 && halfHeight > 0);
+      });
+      for (const [x, y] of [[xa, ya], [xb, yb]]) {
+        const across = Math.abs((x - now.x) * cos - (y - now.y) * sin);
+        const up = (x - now.x) * sin + (y - now.y) * cos + halfHeight;
+        if (across > halfWidth + near || up < -near || up > 2 * halfHeight + near) continue;
+        const highCentred = across < halfWidth - near && altitude(now) > halfHeight / 2 + near;
+        touch(up > near || highCentred);
+      }
+    }
+    return { slope, hull: hull || slope > 45 + 1e-9 };
+  }
+
+  // Whether a contact is a landing.
+  function landed() {
+    const { limits } = mission;
+    const { slope, hull } = touching();
+    const feet = corners(now).slice(0, 2);
+    const pads = terrain.target == null ? terrain.pads : [terrain.pads[terrain.target]];
+    const onPad = pads.some(([left, right]) => feet.every(([x]) => left <= x && x <= right));
+    return (
+      !hull &&
+      Math.abs(now.vy) < limits.max_vertical_speed &&
+      Math.abs(now.vx) < limits.max_horizontal_speed &&
+      Math.abs(now.angle) < limits.max_tilt &&
+      slope < (limits.max_slope ?? Infinity) &&
+      now.fuel >= (limits.min_fuel ?? 0) &&
+      (onPad || !limits.require_pad)
+    );
+  }
+
   const outside = () => now.x < points[0][0] || now.x > points.at(-1)[0];
-  return { advance, row, state, outside };
+  return { advance, row, landed, outside };
 };

@@ -12,12 +12,14 @@ from lander_cli.comparison.differences import (
     KeysChanged,
     Measures,
     Moved,
+    NotCompared,
     Status,
     ValuesDiffer,
 )
 from lander_cli.errors import LanderError
 from lander_cli.flight.divergence import ColumnError, Divergence
 from lander_cli.flight.model import Flight
+from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 
 D = TypeVar("D", bound=Difference)
 _LADDER: tuple[Status, ...] = get_args(Status)
@@ -82,6 +84,13 @@ class Comparison:
     @property
     def changed_keys(self) -> tuple[Moved, ...]:
         return changed.keys if (changed := self.find(KeysChanged)) else ()
+
+    def without_gaps(self, tolerance: Tolerance) -> Tolerance:
+        """Return a tolerance that also ignores the columns which were not compared here."""
+        gaps = (
+            name for gap in self.all(NotCompared) if gap.why != "no data" for name in gap.columns
+        )
+        return replace(tolerance, ignored=(*tolerance.ignored, *map(OptionalColumn, gaps)))
 
     def all(self, kind: type[D]) -> list[D]:
         return [each for each in self.differences if isinstance(each, kind)]

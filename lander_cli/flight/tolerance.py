@@ -13,7 +13,7 @@ _REST = "*"
 
 
 class OptionalColumn(str):
-    """A column named by a project's defaults, which the flights at hand need not have."""
+    """A column that the flights at hand need not have, such as one in a project's defaults."""
 
 
 @dataclass(frozen=True)

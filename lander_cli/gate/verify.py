@@ -142,8 +142,10 @@ class Verifier:
                 return comparison, None
             from lander_cli.analysis.causes.inquiry import verified_clue
 
-            clue = verified_clue(comparison, stored, actual, self.resimulator, self.tolerance)
-            return comparison, clue
+            tolerance = comparison.without_gaps(self.tolerance)
+            return comparison, verified_clue(
+                comparison, stored, actual, self.resimulator, tolerance
+            )
         except LanderError as error:
             return Comparison.failed(path, error), None
 
@@ -185,8 +187,7 @@ class Verifier:
         usable = today and (reflown or same_frames(stored, today))
         actual = today if today and usable else fly(resimulator.backend)
         gaps = _gaps(stored, actual, self.tolerance)
-        ignored = (*self.tolerance.ignored, *(name for gap in gaps for name in gap.columns))
-        tolerance = replace(self.tolerance, ignored=ignored)
+        tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
         comparison = compare_flights(path, stored, actual, tolerance).plus(*gaps)
         comparison = comparison.plus(*self._beyond_values(comparison, stored, actual))
         if comparison.status == "identical":
@@ -227,7 +228,7 @@ class Verifier:
             yield CannotReact()
 
 
-def _gaps(stored: Flight, actual: Flight, tolerance: Tolerance) -> list[NotCompared]:
+def _gaps(stored: Flight, actual: Flight, tolerance: Tolerance) -> tuple[NotCompared, ...]:
     """Return the columns that cannot be compared, with the reasons."""
     gaps: dict[Gap, list[str]] = {
         # What an import worked out for itself says nothing of the program that it came from.
@@ -237,4 +238,4 @@ def _gaps(stored: Flight, actual: Flight, tolerance: Tolerance) -> list[NotCompa
     if actual.mission.for_engine and not stored.mission.for_engine:
         gaps["text"] = [column.name for column in stored.columns if column.labels]
         gaps["engine's own"] = [name for name in actual.arrays if name not in stored.arrays]
-    return [NotCompared(why, tuple(names)) for why, names in gaps.items() if names]
+    return tuple(NotCompared(why, tuple(names)) for why, names in gaps.items() if names)

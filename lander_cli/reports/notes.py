@@ -12,7 +12,6 @@ _GAPS: dict[Gap, str] = {
     "signal": "because they are only recorded",
     "text": "because an engine has no text columns",
     "engine's own": "because only the engine has them",
-    "against": "because the settings of --against are not stored",
     "new": "since the stored sweep lacks them",
 }
 _FILES = {
@@ -111,6 +110,8 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield "the engine's terrain has changed"
         case found.ScoreChanged(old_score, new_score):
             yield f"the score: {' -> '.join(apart(old_score, new_score))}"
+        case found.NotCompared("against"):
+            yield "not compared: the columns of --against, whose settings are not stored"
         case found.NotCompared(why, columns) if why in _GAPS:
             yield f"not compared, {_GAPS[why]}: {', '.join(columns)}"
         case found.ClocksDiffer():

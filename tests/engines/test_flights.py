@@ -135,7 +135,7 @@ def test_the_autopilot_lands_in_air_that_it_does_not_know_of():
 def test_replay_and_fork(cli):
     (flight := fly("script = [{at = 0.2, strafe = 1}]")).save("f.parquet")
     assert cli("replay", "f.parquet", "--engine", game(), "--json").json["hash"] == flight.hash
-    assert "needs its engine" in cli("replay", "f.parquet").err
+    assert "an engine, and needs it" in cli("replay", "f.parquet").err
     fork = lander.replay(flight, at=1, pilot=lambda m: lambda s: {"strafe": -1}, engine=game())
     assert fork.arrays["strafe"][:12].tolist() == [0] * 2 + [1] * 8 + [-1] * 2
     windy = lander.replay(flight, overrides={"params.wind": 2}, engine=game())

@@ -75,7 +75,9 @@ def test_a_fork_needs_a_moment_and_controls(options, message):
 def test_a_recording_that_was_broken_off_replays_to_that_frame():
     whole = fly(script=hold(throttle=0.05))
     part = {name: values[:100] for name, values in whole.arrays.items()}
-    stopped = replace(whole, arrays=part, verdict=whole.kind.judge(whole.mission, part))
+    stopped = replace(
+        whole, arrays=part, verdict=whole.kind.judge(whole.mission, part, ()), events=()
+    )
     again = lander.replay(stopped)
     assert (stopped.outcome, again.outcome, again.hash) == ("STOPPED", "STOPPED", stopped.hash)
 

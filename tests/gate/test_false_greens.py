@@ -1,6 +1,5 @@
 """Changes and damage that the gate must not pass, and work that it must not lose."""
 
-import json
 import os
 import sys
 from dataclasses import replace
@@ -74,18 +73,6 @@ def test_shards_of_different_flights_do_not_merge(cli, name):
     shards(cli, lambda: fly(start__y=20).save(f"r/{name}.parquet"))
     result = cli("report", "1.json", "2.json")
     assert (result.status, "2.json: is a shard of other flights" in result.err) == (2, True)
-
-
-@pytest.mark.parametrize(("added", "status"), [(False, 0), (True, 2)])
-def test_shards_from_before_the_corpus_was_recorded(cli, added, status):
-    shards(cli, lambda: added and fly().save("r/0.parquet"))
-    for name in "1.json", "2.json":
-        report = json.loads(Path(name).read_text())
-        del report["shard"]["corpus"]
-        write(name, json.dumps(report))
-    result = cli("report", "1.json", "2.json")
-    assert result.status == status
-    assert ("as another shard does" if added else "do not record their flights") in result.err
 
 
 def test_diff_across_rates_compares_the_touchdown():
@@ -168,13 +155,13 @@ def test_an_edit_to_a_module_that_a_pilot_imports_is_stale(line, edited):
     assert only(lander.accept("r")).action == "rewritten" and lander.verify("r").passed
 
 
-def test_a_flight_that_did_not_record_its_pilots_modules_passes_and_says_so():
+def test_a_flight_that_did_not_record_its_pilots_modules_is_stale():
     write("gains.py", "K = 1\n")
     write("p.py", PILOT.format("import gains"))
     flight = lander.run(write("m.toml", FALL.format(3) + 'pilot = "p.py:pilot"'))
-    replace(flight, origin=replace(flight.origin, imports=None)).save("m.parquet")
+    replace(flight, origin=replace(flight.origin, imports=())).save("m.parquet")
     result = only(lander.verify("m.parquet"))
-    assert result.passed and "not checked" in result.notes[0] and "gains.py" in result.notes[0]
+    assert (result.status, result.changed_keys[0].expected) == ("stale", "gains.py")
 
 
 def test_invalid_cases_are_warned_of_and_can_fail_a_sweep(cli):

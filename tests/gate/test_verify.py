@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
+from lander_cli.flight.origin import Imported
 from tests.support import fly, hold, write
 
 SOFT = "start.y = 2.5\nterrain.points = [[0, 0], [400, 0]]\n"  # lands at 1.8 m/s
@@ -208,9 +209,7 @@ def test_accept_leaves_a_landing_that_would_become_a_crash(cli, loose):
 
 def test_accept_never_overwrites_telemetry(cli):
     flight = fly(start__y=2.5)
-    replace(flight, origin=replace(flight.origin, source="import", mission="test")).save(
-        "r/i.parquet"
-    )
+    replace(flight, origin=Imported(mission="test")).save("r/i.parquet")
     before = snapshot()
     assert (cli("accept", "r", *GRAVITY, "--allow-flips").status, snapshot()) == (1, before)
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 import lander_cli as lander
 from lander_cli.cli.verdicts import _say_overview
+from lander_cli.comparison.differences import EngineWarned, NotCompared
 from lander_cli.reports.github import annotations
 from lander_cli.reports.overview import overview_of
 from tests.support import fly, write
@@ -104,9 +105,13 @@ def test_annotations_appear_only_in_github_actions_and_spare_json(cli, flights, 
     assert (result.json["passed"], result.err.count("::error file=")) == (False, 3)
 
 
+def copied(result, path, *differences):
+    return replace(result, comparison=replace(result.comparison, path=path).plus(*differences))
+
+
 def many(count, path="flight-{}.parquet"):
     report = lander.verify(fly(start__y=2.5), overrides={"physics.gravity": 2.5})
-    results = (replace(report.results[0], path=path.format(k)) for k in range(count))
+    results = (copied(report.results[0], path.format(k)) for k in range(count))
     return replace(report, results=tuple(results))
 
 
@@ -191,9 +196,11 @@ def test_annotations_give_paths_from_the_repositorys_root(cli, monkeypatch, has_
 
 def test_every_format_counts_what_was_skipped_in_flights_that_passed(capsys):
     report = lander.verify(fly(start__y=2.5))
-    results = [replace(report.results[0], path=f"f{k}") for k in range(3000)]
-    results[-40:] = [replace(r, not_compared=("fuel", "angle")) for r in results[-40:]]
-    results[-3:] = [replace(r, notes=("its pilot was not run",)) for r in results[-3:]]
+    results = [copied(report.results[0], f"f{k}") for k in range(3000)]
+    results[-40:] = [
+        copied(r, r.path, NotCompared("no data", ("fuel", "angle"))) for r in results[-40:]
+    ]
+    results[-3:] = [copied(r, r.path, EngineWarned(("its clock is off",))) for r in results[-3:]]
     report = replace(report, results=tuple(results))
     lander.write_report(report, junit="j.xml", markdown="s.md", html="p.html")
     _say_overview(overview_of(report), everything=False)
@@ -205,4 +212,4 @@ def test_every_format_counts_what_was_skipped_in_flights_that_passed(capsys):
         "\n".join(annotations(overview_of(report))),
     ):
         assert "40 flights (f2960, f2961 and 38 more): not compared, for lack of data: fuel" in text
-        assert "3 flights (f2997, f2998 and f2999): its pilot was not run" in text
+        assert "3 flights (f2997, f2998 and f2999): its clock is off" in text

@@ -91,7 +91,7 @@ def test_a_batched_pilot_gets_many_cases_at_once_and_the_hash_does_not_depend_on
         monkeypatch.setenv("LANDER_JIT", jit)
         return lander.sweep(MISSION, 20, vary=VARY, **options).hash
 
-    assert hashed("0", pilot=pilot) == hashed("1", pilot=pilot) and sizes == {1, 20}
+    assert hashed("0", pilot=pilot) == hashed("1", pilot=pilot) and sizes == {20}
     monkeypatch.setattr("lander_cli.sweeps.blocks._PILOTED_CASES", 7)
     spec = f"{write('law.py', LAW)}:pilot"
     assert hashed("1", pilot=spec, jobs=2) == hashed("0", pilot=spec)

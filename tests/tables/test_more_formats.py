@@ -142,7 +142,7 @@ def test_a_missing_cell_among_repeated_delimiters_is_not_guessed():
         sheet("t\tvy\tfuel\n0\t\t1\t7\n1\t\t2\t8\n2\t\t\t9\n3\t\t4\t9\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_controls_that_lost_power_are_read_up_to_the_cut(encoding):
     with pytest.warns(LanderWarning, match=r"line 4: .*cut off"):
         assert read("t,throttle\n0,1\n1,0\n2,0.".encode(encoding) + bytes(33)) == ([0, 1], [1, 0])

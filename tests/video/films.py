@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 import lander_cli as lander
+from lander_cli.flight.origin import Imported
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look, Moment, painter_for
 from tests.support import fly
@@ -32,10 +33,8 @@ def telemetry(flight, lacking=(), rows=slice(None), delay=0.0):
     arrays["t"] += delay
     for name in lacking:
         arrays[name][:] = np.nan
-    verdict = flight.kind.judge(flight.mission, arrays)
-    return replace(
-        flight, arrays=arrays, verdict=verdict, origin=replace(flight.origin, source="import")
-    )
+    verdict = flight.kind.judge(flight.mission, arrays, events := flight.kind.find_events(arrays))
+    return replace(flight, arrays=arrays, verdict=verdict, origin=Imported(), events=events)
 
 
 def paint(flight, moment, size=(640, 360), **look):

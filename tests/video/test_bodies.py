@@ -6,7 +6,7 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.video import theme
-from lander_cli.video.bodies.track import LanderTrack as BodiesTrack
+from lander_cli.video.bodies.track import BodiesTrack
 from lander_cli.video.lander.debris import Debris
 from lander_cli.video.lander.track import LanderTrack
 from lander_cli.video.painters import Moment

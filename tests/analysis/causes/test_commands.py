@@ -88,13 +88,13 @@ def test_every_format_leads_with_the_cause_also_from_shards(cli, drops):
     assert message.startswith("cause: physics.gravity 1.62 -> 1.7 m/s²; flipped: LANDED")
 
 
-def test_the_page_names_the_cause_the_statuses_and_every_flip_before_any_picture(cli):
+def test_the_page_names_the_cause_the_statuses_and_every_flip_before_any_picture(monkeypatch, cli):
     for k in range(9):
         fly(name=f"drop{k}", start__y=2.7, start__x=k).save(f"r/drop{k}.parquet")
     fly(start__y=2).save("r/soft.parquet")
     report = lander.verify("r", overrides=HEAVY[1:])
-    without_pictures = tuple(replace(result, hash=None) for result in report.results)
-    lander.write_report(replace(report, results=without_pictures), html="p.html")
+    monkeypatch.setattr("lander_cli.reports.page._MOST_PICTURED", 0)
+    lander.write_report(report, html="p.html")
     text = re.sub(r"<[^>]*>", "", Path("p.html").read_text("utf-8").partition("<main>")[2])
     order = ["physics.gravity 1.62 → 1.7", "flipped the outcome changed", "9 × LANDED → CRASHED"]
     order += [f"drop{k}.parquet" for k in range(9)] + ["lander accept", "soft.parquet"]
