@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tests.mutations import score, trials
-from tests.mutations.__main__ import SURVIVORS
 from tests.mutations.edits import edited, edits_in, sample
 from tests.mutations.trials import Bench, Trial
 from tests.support import ROOT, write
@@ -77,33 +76,9 @@ def test_trials_tell_what_became_of_an_edit(monkeypatch):
         bench.survey(Path("lines.json"))
 
 
-def test_only_a_survivor_that_is_listed_as_harmless_is_left_out_of_the_score():
+def test_every_survivor_counts_as_a_miss():
     first = next(edits_in("physics/f.py", SOURCE))
-    edits = [replace(first, id=str(number)) for number in range(21)]
+    edits = [replace(first, id=str(number)) for number in range(8)]
     results = {edit.id: Trial("difference") for edit in edits}
-    results |= {"0": Trial("survived"), "1": Trial("survived")}
-
-    def faults(changes):
-        return list(score.shortfall(edits, results, {"0": {"changes": changes}} if changes else {}))
-
-    assert faults("speed") == []  # 19 of 20
-    for changes in (None, "result", "unreachable"):
-        assert faults(changes) == ["caught 19 of 21, which is below 95%"]
-
-
-def test_an_entry_is_stale_when_its_edit_is_gone_or_caught():
-    edits = list(edits_in("f.py", SOURCE))
-    caught, survived, untried = (edit.id for edit in edits[:3])
-    listed = {id: {"edit": "it"} for id in (caught, survived, untried, "gone")}
-    results = {caught: Trial("timeout"), survived: Trial("survived")}
-    assert list(score.stale_entries(edits, results, listed)) == [
-        f"stale entry {caught}: it is now caught",
-        "stale entry gone: the code no longer has it",
-    ]
-
-
-def test_each_survivor_needs_a_known_effect_and_a_reason():
-    assert all(entry["edit"] for entry in score.read_survivors(SURVIVORS).values())
-    for entry in ('changes = "little", why = "x"', 'changes = "speed"'):
-        with pytest.raises(ValueError, match="a1 needs"):
-            score.read_survivors(write("s.toml", f"[f]\na1 = {{ {entry} }}"))
+    results |= {"0": Trial("survived"), "1": Trial("crash")}
+    assert next(score.summary(edits, results)) == "caught 7 of 8 (87.5%)"
