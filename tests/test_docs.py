@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import lander_cli as lander
+from lander_cli.video.options import DEFAULTS
 from tests.support import ROOT, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -49,6 +50,39 @@ def test_a_pages_files_and_commands_work(cli, page):
     for line in "".join(blocks(page, "sh")).splitlines():
         result = cli(*shlex.split(line)[1:])
         assert (result.status, result.err) == (0, "")
+
+
+SHORT = ("--set", "sim.max_time=3")
+# For each page, the commands that make the files which its examples take for granted.
+GIVEN = {
+    "bodies": [],
+    "ci": [("new", "replays/mine.toml")],
+    "coverage": [("new", "drop.toml"), ("run", "hop", "-o", "flights/hop.parquet")],
+    "legs": [],
+    "rover": [],
+    "side-by-side": [("run", "hop", *SHORT, "-o", "flights/hop.parquet")],
+    "sweeps": [],
+    "themes": [("run", "apollo11", *SHORT)],
+    "video": [("run", "hop", *SHORT, "-o", "replays/hop.parquet")],
+}
+
+
+@pytest.mark.parametrize("page", GIVEN)
+def test_a_pages_commands_run_as_they_are_written(cli, page, monkeypatch):
+    for suffix in DEFAULTS:  # which only spares time
+        monkeypatch.setitem(DEFAULTS, suffix, ((192, 120), 2.0))
+    assert {cli(*words).status for words in GIVEN[page]} <= {0}
+    lines = "".join(blocks(f"docs/{page}.md", "sh")).replace("\\\n", "").splitlines()
+    assert lines
+    for line in lines:
+        result = cli(*shlex.split(line, comments=True)[1:])
+        assert result.status == line.endswith("# exits 1"), result.err
+
+
+def test_the_painters_example_fills_a_picture():
+    (block,) = blocks("docs/painters.md", "python")
+    exec(block, names := {"flight": lander.run("apollo11")})
+    assert names["rgb"].shape == (540, 960, 3) and names["rgb"].std() > 10
 
 
 def test_ci_runs_the_readmes_test_command():

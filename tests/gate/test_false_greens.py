@@ -230,3 +230,17 @@ def test_a_fork_needs_the_controls_that_came_before_it(cli):
     lander.import_flight("log.csv").save("f.parquet")
     result = cli("replay", "f.parquet", "--at", 40, "--pilot", "auto")
     assert (result.status, "no controls, so nothing can replay it" in result.err) == (2, True)
+
+
+def test_no_status_is_read_from_a_name():
+    result = only(lander.verify(write("the rule breaker.toml", FALL.format(3))))
+    assert (result.status, result.flipped) == ("stale", False)
+
+
+def test_a_stale_sweep_whose_cases_flip_counts_as_flipped():
+    toml = write("m.toml", FALL.format(2))
+    lander.sweep(toml, vary={"start.x": [0, 1]}, output="m.parquet")
+    write("m.toml", FALL.format(30))
+    result = only(lander.verify("m.parquet"))
+    assert (result.status, result.flipped) == ("stale", True)
+    assert result.sweep.flips == {"LANDED -> CRASHED": 2}
