@@ -14,7 +14,7 @@ from lander_cli.files import PathLike
 from lander_cli.flight.coverage import goals_of
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import load
-from lander_cli.model.verdict import Check
+from lander_cli.model.verdict import Check, RuleCheck
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus_files import store_case
 from lander_cli.sweeps.results import Kept, Sweep
@@ -97,7 +97,8 @@ def _closely(limit: str, passed: bool | None) -> str:
 
 
 def _is_near(check: Check) -> bool:
-    return check.margin is not None and abs(check.margin) <= _NEAR * (abs(check.limit) or 1.0)
+    size = 0.0 if isinstance(check, RuleCheck) else abs(check.limit)  # a rule's limit is its text
+    return check.margin is not None and abs(check.margin) <= _NEAR * (size or 1.0)
 
 
 @dataclass(frozen=True)

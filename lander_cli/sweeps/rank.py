@@ -125,12 +125,12 @@ def rank(
     if jobs is not None and jobs < 1:
         raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
     changes = Overrides(overrides, config, seed)
-    # Only the workers use the backend, and each opens it for itself.
     with open_backend(engine, engine_timeout, engine_protocol) as backend:
         shared = cases_of(Recipe.of(mission), vary, sample_seed, changes, backend)
-    # A Python pilot may read any key, so the options are checked as if one were flying.
-    checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
-    total, template = case_count(shared, n, MAX_CASES), checked.template()
+        # A Python pilot may read any key, so the options are checked as if one were flying.
+        checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
+        total, template = case_count(shared, n, MAX_CASES), checked.template()
+        backend.kind_for(template)  # an engine that cannot start is no pilot's fault
     shared = replace(
         with_pilot_options(checked, changes, pilot_timeout, True, True), recipe=shared.recipe
     )

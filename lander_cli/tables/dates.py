@@ -16,7 +16,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LEAP_YEAR = datetime(2000, 1, 1, tzinfo=UTC)  # for a date without a year, so that every day exists
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _SPELT = re.compile(
-    r"(?P<date>.{0,45}?)(?:^|[ ,_t@:-]+|,? at )"
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<date>.{0,45}?)(?:^|[ ,_t@:-]+|,? at )"
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     # Fewer than three digits after a colon may be frames, or milliseconds without their zeros.
     r"(?::(?P<second>[0-5]\d)(?:(?:[.,]|:(?=\d{3}))(?P<fraction>\d{1,9}))?)?"
@@ -107,6 +107,8 @@ def _day(date: str, order: str) -> int | None:
     from dateutil import parser
 
     date = " ".join(re.findall(r"\d+|[a-z]+", date))
+    if order == "ymd" and not re.match(r"\d{4}|\d\d \d", date):
+        return None  # nobody writes the year first as 1/3/23 or 15-Mar-24
     try:
         found = parser.parse(
             date, default=_LEAP_YEAR, dayfirst=order == "dmy", yearfirst=order == "ymd"

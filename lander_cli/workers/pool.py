@@ -110,7 +110,7 @@ def _work(function: Callable[..., R], *arguments: Any) -> R:
     signal.signal(signal.SIGTERM, _unwind)
     try:
         return function(*arguments)
-    except Terminated:
+    except (Terminated, KeyboardInterrupt):  # a worker ignores Ctrl-C, so the work raised that
         _leave()
     finally:
         signal.signal(signal.SIGTERM, _leave)

@@ -1,6 +1,7 @@
 """Python pilots in sweeps: batched ones, rules, blindness, failures and the ranking."""
 
 import csv
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -386,6 +387,17 @@ def test_rank_does_not_blame_pilots_for_a_slip_of_its_caller(cli):
     assert (slip.status, "'fule' is unknown" in slip.err) == (2, True)
     unguarded = python(write("grade.py", "import lander_cli; lander_cli.rank('hop', 'auto', 1)"))
     assert unguarded.returncode == 1 and "could not start a process" in unguarded.stderr
+
+
+def test_a_ranked_pilot_that_raises_keyboard_interrupt_stops_no_other():
+    write("p.py", FAULTY.format("raise KeyboardInterrupt"))
+    found = lander.rank(write("m.toml", DROPS), ["p.py", "auto"], vary={"start.y": [2, 200]})
+    assert {each.pilot: each.errors for each in found.ranking} == {"p.py": 1, "auto": 0}
+
+
+def test_rank_does_not_blame_pilots_for_an_engine_that_cannot_start(cli):
+    result = cli("rank", "hop", "auto", "-n", 1, "--engine", f'"{sys.executable}" -c pass')
+    assert (result.status, result.out) == (2, "")
 
 
 def test_a_loop_is_stopped_outside_the_main_thread_too():
