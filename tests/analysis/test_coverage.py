@@ -103,7 +103,7 @@ def test_a_kept_corpus_is_a_baseline_with_pairs_around_each_limit(cli):
 
 def test_a_kept_corpus_has_a_pair_around_a_rule():
     keys, vary = {"limits.always.low": "y < 30", "sim.max_time": 1}, {"start.y": "uniform(20,40)"}
-    lander.sweep("scripted", 9, vary=vary, overrides=keys | {"start.vy": 0}, keep_corpus="r")
+    lander.sweep("scripted", 30, vary=vary, overrides=keys | {"start.vy": 0}, keep_corpus="r")
     sides = [lander.load(f"r/low-{side}.parquet").mission.start.y for side in ("met", "broken")]
     assert 29.99 <= sides[0] < 30 <= sides[1] <= 30.01
 
