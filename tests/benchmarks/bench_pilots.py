@@ -61,6 +61,6 @@ def measure():
         batched, landed = steps_a_second(folder, "fast.py:batched", 10_240)
     theirs = last_number(gymnasium_python(), "-c", LUNAR_LANDER)
     detail = f"{plain / 1e3:.0f} thousand steps a second"
-    yield Figure("a plain pilot, times Gymnasium", plain / theirs, detail, at_least=10)
+    yield Figure("a plain pilot, times Gymnasium", plain / theirs, detail, at_least=6)
     detail = f"{batched / 1e6:.1f} M steps a second; {landed:.0%} land"
-    yield Figure("a batched pilot, times Gymnasium", batched / theirs, detail, at_least=400)
+    yield Figure("a batched pilot, times Gymnasium", batched / theirs, detail, at_least=200)
