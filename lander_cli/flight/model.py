@@ -17,7 +17,7 @@ from lander_cli.flight.engine_verdict import engine_verdict, with_engine_crash
 from lander_cli.flight.header import Header, kind_of
 from lander_cli.flight.origin import Imported, Origin
 from lander_cli.flight.rule_checks import verdict_with_rules
-from lander_cli.flight.uncertainty import allow_for_uncertainty
+from lander_cli.flight.uncertainty import allow_for_uncertainty, for_unknown_craft
 from lander_cli.flight.writer import write_flight
 from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
 from lander_cli.model.settings import Mission
@@ -200,6 +200,7 @@ class Flight:
             frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
             verdict = with_engine_crash(self.kind.judge(mission, frames, self.events), said)
         if isinstance(self.origin, Imported):
+            verdict = verdict if self.origin.mission else for_unknown_craft(verdict)
             verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
         return with_rules(replace(self, mission=mission, verdict=verdict))
 

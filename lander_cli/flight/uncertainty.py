@@ -33,3 +33,9 @@ def allow_for_uncertainty(
         reasons=tuple(reason for reason in verdict.reasons if reason not in doubtful),
         checks=tuple(replace(c, passed=None) if c.name in doubtful else c for c in verdict.checks),
     )
+
+
+def for_unknown_craft(verdict: Verdict) -> Verdict:
+    """A log without a mission has neither the default craft nor its gravity, so it cannot tip."""
+    tipped = verdict.reasons == ("tipped",)
+    return replace(verdict, outcome="LANDED", reasons=()) if tipped else verdict

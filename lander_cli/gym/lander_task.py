@@ -6,7 +6,6 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from lander_cli.errors import warn
 from lander_cli.files import PathLike
 from lander_cli.gym.cases import Flags, episode_cases, usual_vary
 from lander_cli.gym.recorder import Controls
@@ -22,11 +21,7 @@ from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
 
 _ENDING = 100.0  # earned by a landing, and lost by a crash or by leaving the terrain
-_BOUND = 10.0
-# The observations that can reach the bound, each with the size of its unit.
-_SCALED = {0: ("x", "m"), 1: ("y", "m"), 2: ("altitude", "m"), 3: ("vx", "m/s"), 4: ("vy", "m/s")}
-_SCALED[8] = ("spin", "°/s")
-_SIZES = {"m": 100.0, "m/s": 10.0, "°/s": 100.0}
+_LARGEST = float(np.finfo(np.float32).max)  # Gymnasium's checker warns of an infinite bound
 # The throttle, turn and strafe of each discrete action: nothing, left, fire, right; and for a craft
 # with side thrusters, strafe left and strafe right.
 _BUTTONS = np.array(
@@ -58,24 +53,18 @@ class LanderTask(Task):
         self._table = _BUTTONS if self._strafes else _BUTTONS[:4, :2].copy()
         super().__init__(cases, continuous, self._table.shape[1], len(self._table))
         self._size = 8 + self._spins + 2 * self._legs
-        self.observation_space = spaces.Box(-_BOUND, _BOUND, (self._size,), np.float32)
-        self._tanks, self._standings, self._warned = np.ones(count), np.zeros(count), False
+        self.observation_space = spaces.Box(-_LARGEST, _LARGEST, (self._size,), np.float32)
+        self._tanks, self._standings = np.ones(count), np.zeros(count)
 
     def begin(self, lanes: Integers) -> None:
         states, goals = self.cases.fleet.states[lanes], self.cases.goals[lanes]
         self._tanks[lanes] = np.maximum(states[:, slot.fuel], 1e-300)
         self._standings[lanes] = _standing(states, goals)
-        if not self._warned:
-            self._warn_if_clipped(self._unclipped(states, goals, self._tanks[lanes]))
 
     def controls(self, actions: NDArray[Any]) -> Controls:
         if self.continuous:
             return np.array(np.clip(actions, (0, -1, -1)[: actions.shape[1]], 1), np.float32)
         return np.asarray(self._table.take(actions, axis=0))
-
-    def observe(self, states: Floats) -> Observation:
-        seen = self._unclipped(states, self.cases.goals, self._tanks)
-        return seen.clip(-_BOUND, _BOUND, out=seen)
 
     def rewards(self, controls: Controls) -> Floats:
         states = self.cases.fleet.states
@@ -87,33 +76,20 @@ class LanderTask(Task):
     def last_rewards(self, rewards: Floats, landed: Flags) -> Floats:
         return rewards + np.where(landed, _ENDING, -_ENDING)
 
-    def _unclipped(self, states: Floats, goals: Floats, tanks: Floats) -> Observation:
-        seen = np.empty((len(states), self._size), np.float32)
+    def observe(self, states: Floats) -> Observation:
+        seen, goals = np.empty((len(states), self._size), np.float32), self.cases.goals
         seen[:, 0] = (states[:, slot.x] - goals[:, 0]) / 100.0
         seen[:, 1] = (states[:, slot.y] - goals[:, 1]) / 100.0
         seen[:, 2] = states[:, slot.altitude] / 100.0
         seen[:, 3], seen[:, 4] = states[:, slot.vx] / 10.0, states[:, slot.vy] / 10.0
         seen[:, 5], seen[:, 6] = states[:, slot.sin], states[:, slot.cos]
-        seen[:, 7] = states[:, slot.fuel] / tanks
+        seen[:, 7] = states[:, slot.fuel] / self._tanks
         if self._spins:
             seen[:, 8] = states[:, slot.spin] / 100.0
         if self._legs:
             touching = states[:, slot.touching].astype(np.int64)
             seen[:, 9], seen[:, 10] = touching & LEFT != 0, touching & RIGHT != 0
         return seen
-
-    def _warn_if_clipped(self, seen: Observation) -> None:
-        if (sizes := abs(seen)).max(initial=0.0) <= _BOUND:
-            return
-        self._warned, most, found = True, sizes.max(axis=0), []
-        for index in np.flatnonzero(most > _BOUND).tolist():
-            name, unit = _SCALED[index]
-            size, bound = most[index] * _SIZES[unit], _BOUND * _SIZES[unit]
-            found.append(f"{name} ({size:,.0f} {unit}, clipped at {bound:,.0f})")
-        warn(
-            f"{self.cases.mission.name} starts beyond the bounds of the observations, so the agent "
-            f"cannot see changes in {', '.join(found)}. Start nearer and slower, with overrides."
-        )
 
 
 def _standing(states: Floats, goals: Floats) -> Floats:

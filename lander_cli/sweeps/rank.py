@@ -2,9 +2,10 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from math import sqrt
 from typing import Any
 
@@ -17,6 +18,7 @@ from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.display import html_card
 from lander_cli.missions.loader import MissionSource, Recipe
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.numerics.jit import Floats
 from lander_cli.sweeps.api import case_count, cases_of, with_pilot_options
 from lander_cli.sweeps.contestant import ERROR, FAILED, INVALID, PASSED, Contestant
 from lander_cli.sweeps.distributions import Vary
@@ -32,12 +34,13 @@ class Standing:
     """One pilot's result. A case on which it failed, or that it never reached, is a failure."""
 
     pilot: str
-    success_rate: float | None
-    interval: tuple[float, float] | None
+    success_rate: float
+    interval: tuple[float, float]
     score: float | None  # the mean, over the cases that have one
     score_interval: tuple[float, float] | None
     errors: int  # cases on which it raised, hung or exited, and those that it then did not fly
     error: str | None  # the first
+    scored: int  # the cases that have a score
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,17 @@ class Ranking:
         """Return the ranking as a table of text, with a heading."""
         rows = [["", "pilot", "success", "95% interval", "score", "errors"]]
         for place, each in enumerate(self.ranking, 1):
-            rates = [
-                f"{100 * rate:.1f}%" for rate in (each.success_rate or 0.0, *(each.interval or ()))
-            ]
+            rates = [f"{100 * rate:.1f}%" for rate in (each.success_rate, *each.interval)]
             score = "" if each.score is None else number(each.score)
             if each.score is not None and each.score_interval:
                 score += f" ± {number(each.score_interval[1] - each.score)}"
+            if 0 < each.scored < self.cases - self.invalid:
+                score += f" on {counted(each.scored, 'case')}"
             rows.append(
                 [
                     str(place),
                     each.pilot,
-                    "" if each.success_rate is None else rates[0],
+                    rates[0],
                     " to ".join(rates[1:]),
                     score,
                     f"{each.errors:,}",
@@ -95,7 +98,7 @@ def rank(
     jobs: int | None = 1,
     progress: Progress | None = None,
 ) -> Ranking:
-    """Rank pilots by their success rate, and then by their mean score. This is not a sandbox.
+    """Rank pilots by their success rate, their errors and their score. This is not a sandbox.
 
     It starts new processes, so a script needs an `if __name__ == "__main__":` guard.
 
@@ -152,10 +155,10 @@ def rank(
     _refuse_unknown_names(contestants)
     warn_of_unread_params(template, shared.policy, "the pilots")
     valid = ~np.any([contestant.results == INVALID for contestant in contestants], axis=0)
-    standings = [_standing(contestant, valid) for contestant in contestants]
-    standings.sort(
-        key=lambda s: (-(s.success_rate or 0.0), np.inf if s.score is None else -s.score, s.errors)
-    )
+    if not valid.any():
+        remedy = "`lander sweep` with the same --vary says why."
+        raise LanderError("every case is invalid, so no pilot has flown", "rank", remedy)
+    standings = _best_first(contestants, valid)
     ranking = Ranking(template.name, total, total - int(valid.sum()), tuple(standings))
     if output is not None:
         write_bytes(output, _as_csv(ranking).encode())
@@ -172,19 +175,32 @@ def _refuse_unknown_names(contestants: Sequence[Contestant]) -> None:
             raise LanderError(cause, "rank", "Correct that name in the rule or the score.")
 
 
+def _best_first(contestants: Sequence[Contestant], valid: Any) -> Iterator[Standing]:
+    """Order by success, then by errors, and then by score on the cases that all of a tie scored."""
+
+    def record(each: tuple[Standing, Floats]) -> tuple[float, int]:
+        return -each[0].success_rate, each[0].errors
+
+    found = [(_standing(each, valid), each.scores[valid]) for each in contestants]
+    for _, group in groupby(sorted(found, key=record), record):
+        tied = list(group)
+        scored = [each for each in tied if each[0].scored]
+        shared = ~np.any([np.isnan(scores) for _, scores in scored], axis=0)
+        yield from (each for each, _ in sorted(scored, key=lambda each: -each[1][shared].sum()))
+        yield from (each for each, _ in tied if not each.scored)
+
+
 def _standing(contestant: Contestant, valid: Any) -> Standing:
     results, scores = contestant.results[valid], contestant.scores[valid]
     passed, scores = int((results == PASSED).sum()), scores[~np.isnan(scores)]
-    rate, interval = (
-        (passed / len(results), wilson(passed, len(results))) if len(results) else (None, None)
-    )
+    rate, interval = passed / len(results), wilson(passed, len(results))
     mean, spread = float(scores.mean()) if len(scores) else None, None
     if mean is not None and len(scores) > 1:
         reach = 1.96 * float(scores.std(ddof=1)) / sqrt(len(scores))
         spread = mean - reach, mean + reach
     errors = int((results == ERROR).sum())
     error = contestant.fault.text if contestant.fault else None
-    return Standing(contestant.name, rate, interval, mean, spread, errors, error)
+    return Standing(contestant.name, rate, interval, mean, spread, errors, error, len(scores))
 
 
 def _as_csv(ranking: Ranking) -> str:
@@ -204,7 +220,7 @@ def _as_csv(ranking: Ranking) -> str:
         ]
     )
     for place, each in enumerate(ranking.ranking, 1):
-        rates = each.success_rate, *(each.interval or (None, None))
+        rates = each.success_rate, *each.interval
         scores = each.score, *(each.score_interval or (None, None))
         writer.writerow(
             [place, as_cell(each.pilot), *rates, *scores, each.errors, as_cell(each.error or "")]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lander_cli.errors import warn
+from lander_cli.flight.uncertainty import for_unknown_craft
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.kind import used_columns
@@ -170,7 +171,8 @@ class _Draft:
         told = frames["state"][-1]
         frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), self._states(touched)
         if touched:
-            outcome = judge(mission, frames, find_events(frames)).outcome
+            verdict = judge(mission, frames, find_events(frames))
+            outcome = (verdict if self._log.has_mission else for_unknown_craft(verdict)).outcome
             frames["state"][-1] = STATES.index(outcome)
             if told >= LANDED and STATES[int(told)] != outcome:
                 self._notes.append(f"the table says {STATES[int(told)]}; the limits say {outcome}")

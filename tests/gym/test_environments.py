@@ -31,7 +31,9 @@ def test_observations_stay_in_their_space_under_full_thrust_upward():
     env = gymnasium.make(NAMES[0], overrides={"start.fuel": 100, "sim.rate": 5, "start.vx": 0})
     seen, _, outcome = play(env, lambda _: 2)
     assert all(observation in env.observation_space for observation in seen)
-    assert (seen[-1, 1], seen[-1, 4], outcome) == (10, 10, "TIMEOUT")
+    last = env.unwrapped.flight().row(-1)
+    assert (seen[-1, 2], seen[-1, 4]) == pytest.approx((last["altitude"] / 100, last["vy"] / 10))
+    assert (seen[-1, 4] > 10, outcome) == (True, "TIMEOUT")
 
 
 @pytest.mark.parametrize("name", NAMES)

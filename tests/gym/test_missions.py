@@ -9,7 +9,6 @@ import pytest
 from gymnasium.vector import SyncVectorEnv
 
 import lander_cli as lander
-from lander_cli.errors import LanderWarning
 from lander_cli.physics.lander.model import slot
 from lander_cli.world import ground_table
 
@@ -173,11 +172,11 @@ def test_a_copy_goes_on_as_the_original_does(clone, name):
     assert other.unwrapped.flight().hash == env.unwrapped.flight().hash
 
 
-def test_observations_that_start_clipped_are_warned_of_once():
+def test_observations_are_never_clipped():
     env = gymnasium.make(NAME, overrides={"start.vx": 150}, vary={})
-    with pytest.warns(LanderWarning, match=r"in vx \(150 m/s, clipped at 100\)\.") as caught:
-        assert [env.reset()[0][3] for _ in range(2)] == [10, 10]
-    assert len(caught) == 1
+    assert env.reset()[0][3] == 15
+    seen = [env.step([0, 0])[0] for _ in range(3)][-1]
+    assert seen[3] == 15 and seen in env.observation_space
 
 
 @pytest.mark.parametrize(

@@ -400,6 +400,26 @@ def test_rank_does_not_blame_pilots_for_an_engine_that_cannot_start(cli):
     assert (result.status, result.out) == (2, "")
 
 
+def test_rank_compares_scores_only_over_the_same_cases():
+    write(
+        "m.toml",
+        f"sim = {{rate = 10, max_time = 30}}\nterrain.points = {LEVEL}\nscore = '-touchdown_t'",
+    )
+    law = "pilot = lambda m: lambda s: {{'throttle': {}}}"
+    write("falls.py", law.format(0))
+    write("hovers.py", law.format("0.2 if s.y > 30 else 0.01"))  # no score from high up
+    write("raises.py", law.format("0 / (s.y <= 20)"))
+    vary = {"start.y": [10, 20, 80, 90]}
+    found = lander.rank("m.toml", ["raises.py", "hovers.py", "falls.py"], vary=vary).ranking
+    assert [(each.pilot, each.scored) for each in found] == [
+        ("falls.py", 4),
+        ("hovers.py", 2),
+        ("raises.py", 2),
+    ]
+    with pytest.raises(lander.LanderError, match="every case is invalid"):
+        lander.rank("m.toml", "falls.py", vary={"start.y": [-9]})
+
+
 def test_a_loop_is_stopped_outside_the_main_thread_too():
     errors = []
 

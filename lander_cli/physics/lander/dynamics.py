@@ -47,7 +47,7 @@ def rotate(model: Model, craft: Craft, spin: float, turn: float) -> tuple[float,
     if not model.features.inertia:
         rate = turn * model.turn_rate
         return (rate if model.features.legs else spin), rate * model.h
-    torque = turn * model.turn_accel - damping(model) * spin
+    torque = turn * turn_accel(model) - damping(model) * spin
     turned, spin = _integrate(model, 0.0, spin, torque)
     return spin, turned - horizon_spin(model, craft) * model.h
 
@@ -56,6 +56,13 @@ def rotate(model: Model, craft: Craft, spin: float, turn: float) -> tuple[float,
 def damping(model: Model) -> float:
     """Return `spin_damping`, but no more than stops the spin within one substep."""
     return lesser(model.spin_damping, model.rate * model.substeps)
+
+
+@inlined
+def turn_accel(model: Model) -> float:
+    """Return `turn_accel`, cut as `damping` is, so that the terminal spin is right at any step."""
+    each = model.rate * model.substeps
+    return model.turn_accel * (each / greater(model.spin_damping, each))
 
 
 @inlined

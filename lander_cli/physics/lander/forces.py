@@ -4,7 +4,7 @@ from math import sqrt
 
 from lander_cli.numerics.exponential import bounded_exp
 from lander_cli.numerics.jit import inlined
-from lander_cli.numerics.scalars import greater, lesser
+from lander_cli.numerics.scalars import greater
 from lander_cli.physics.lander.model import Craft, Model
 
 Vector = tuple[float, float]
@@ -21,7 +21,7 @@ def acceleration(model: Model, craft: Craft) -> Vector:
     if model.features.strafe:
         total = _add(total, side_thrust(craft))
     if model.features.drag:
-        total = _add(total, drag(model, craft))
+        total = _add(total, _drag_over_substep(model, craft, total))
     return total
 
 
@@ -64,14 +64,35 @@ def distance(model: Model, y: float) -> float:
 def drag(model: Model, craft: Craft) -> Vector:
     """Drag against the velocity u through the air: a = -(k + ½ density CdA |u| / m) u.
 
-    k is `physics.drag` in 1/s, CdA is `air.drag_area` in m², and m is the mass in kg. Within one
-    substep, drag can at most stop the craft in the air.
+    k is `physics.drag` in 1/s, CdA is `air.drag_area` in m², and m is the mass in kg.
     """
     ux, uy, rate = craft.vx - craft.wind, craft.vy, model.drag
     if model.features.atmosphere:
         rate += quadratic_drag(model, craft.y, craft.fuel) * sqrt(ux * ux + uy * uy)
-    rate = lesser(rate, model.rate * model.substeps)
     return -rate * ux, -rate * uy
+
+
+@inlined
+def _drag_over_substep(model: Model, craft: Craft, others: Vector) -> Vector:
+    """Return the drag at the start of a substep, unless that would overshoot the terminal speed.
+
+    Then return the drag at its end (backward Euler), which gives that speed at any step.
+    """
+    ax, ay = drag(model, craft)
+    ux, uy, h = craft.vx - craft.wind, craft.vy, model.h
+    free_x, free_y = ux + others[0] * h, uy + others[1] * h  # the velocity that no drag would leave
+    end_x, end_y = free_x + ax * h, free_y + ay * h
+    fastest = greater(ux * ux + uy * uy, end_x * end_x + end_y * end_y)
+    linear, square = model.drag / (model.rate * model.substeps), 0.0
+    if model.features.atmosphere:
+        square = quadratic_drag(model, craft.y, craft.fuel) * h
+    # Within this bound, each substep at least halves what it overshoots by.
+    room = 0.75 * (1.0 - linear)
+    if room >= 0.0 and square * square * fastest <= room * room:
+        return ax, ay
+    half = 0.5 * (1.0 + linear)
+    kept = 1.0 / (half + sqrt(half * half + square * sqrt(free_x * free_x + free_y * free_y)))
+    return (kept - 1.0) * free_x / h, (kept - 1.0) * free_y / h
 
 
 @inlined

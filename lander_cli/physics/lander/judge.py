@@ -19,16 +19,18 @@ from lander_cli.model.schema import (
     known,
     last_row,
 )
-from lander_cli.model.settings import limits_of
+from lander_cli.model.settings import limits_of, setting
 from lander_cli.model.verdict import Check, Verdict, at_least, below, single_check
-from lander_cli.numerics.angles import sincos, wrap
+from lander_cli.numerics.angles import RADIAN, sincos, wrap
 from lander_cli.numerics.jit import Entry, Floats, as_memoryviews, kernel
 from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, Box, altitude_of, box_of, corner_at
 from lander_cli.physics.lander.contact import Pose, rounding_at
 from lander_cli.physics.lander.contact_class import classify_contact
 from lander_cli.physics.lander.legs.impacts import REST
+from lander_cli.physics.lander.legs.impulses import Velocity
 from lander_cli.physics.lander.model import COLUMNS, LANDED, WORST
 from lander_cli.physics.lander.settings import LanderMission, Legs
+from lander_cli.physics.lander.tipping import would_tip
 from lander_cli.world.ground import Ground, Grounds, ground_of, is_above
 
 OUTCOMES = ("LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED")
@@ -138,6 +140,9 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     broken |= {check.name: _where(check.passed, False, measured) for check, measured in checks}
     if legs:
         _assess_legs(legs, ending, touched, checks, broken)
+    else:
+        sound = touched & placed & (sum(broken.values()) == 0)
+        broken["tipped"] = _tips(mission, box, Pose(x, at["y"], sin, cos), at, sound)
 
     untouched = _where(mission.sim.is_over_at(ending["t"]), _TIMEOUT, _STOPPED)
     untouched = _where(is_above(grounds.joined, ending["x"]), untouched, _OUT_OF_BOUNDS)
@@ -176,6 +181,35 @@ def _assess_legs(
             (Check("stroke", used, legs.stroke, legs.stroke - used, passed, "m"), used == used)
         )
         broken["bottomed"] = bottomed
+
+
+def _tips(mission: LanderMission, box: Box, pose: Pose, at: Mapping[str, Any], sound: Any) -> Any:
+    """Return which of the touchdowns that are otherwise `sound` would overturn the craft.
+
+    A point or a line cannot, and nothing falls over without gravity.
+    """
+    physics, grounds = mission.physics, mission.terrain.grounds
+    share = 1.0 if physics.radius is None else physics.radius / (physics.radius + abs(pose.y))
+    gravity, gyration = physics.gravity * share * share, setting(mission, "craft.gyration", 0.0)
+    sound = sound & (gravity > 0.0) & (box.half_width > 0.0 and box.half_height > 0.0)
+    speeds = [_where(v == v, v, 0.0) for v in (at["vx"], at["vy"], at["spin"] * RADIAN)]
+    if isinstance(pose.x, float):
+        ground = as_memoryviews(grounds.joined)
+        return sound and would_tip(ground, box, pose, Velocity(*speeds), gravity, gyration)
+    if (tips := np.array(sound)).any():
+        table = np.array(np.broadcast_arrays(*pose, *speeds, gravity, gyration))
+        _tips_each(grounds, box, table, tips)
+    return tips
+
+
+@Entry
+def _tips_each(grounds: Grounds, box: Box, table: Floats, tips: Any) -> None:
+    for case in range(len(tips)):
+        if tips[case]:
+            pose = Pose(table[0, case], table[1, case], table[2, case], table[3, case])
+            velocity = Velocity(table[4, case], table[5, case], table[6, case])
+            ground = ground_of(grounds, case)
+            tips[case] = would_tip(ground, box, pose, velocity, table[7, case], table[8, case])
 
 
 def _surveyed(grounds: Grounds, box: Box, x: Any, y: Any, angle: Any) -> Any:

@@ -113,6 +113,4 @@ def _ineffective_physics(mission: LanderMission) -> dict[str, str]:
         ineffective["craft.mass"] = "[rocket] gives the mass"
     elif mission.air is None:
         ineffective["craft.mass"] = "only [air] needs the mass"
-    if mission.legs is None:
-        ineffective["craft.gyration"] = "only [legs] lets the ground turn the craft"
     return ineffective

@@ -9,13 +9,11 @@ from lander_cli.numerics.angles import sincos
 from lander_cli.numerics.jit import count_steps
 from lander_cli.physics.array_simulation import ArraySimulation
 from lander_cli.physics.cues import Cues
-from lander_cli.physics.lander.box import box_of
 from lander_cli.physics.lander.fleet import LanderFleet
 from lander_cli.physics.lander.judge import find_events, judge
 from lander_cli.physics.lander.legs.impacts import MOST_IMPACTS, events_of
 from lander_cli.physics.lander.model import COLUMNS, FLYING, STATES, slot
 from lander_cli.physics.lander.settings import LanderMission
-from lander_cli.physics.lander.standing import warn_if_it_would_tip
 from lander_cli.physics.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED
 
 _FIRST_ROWS = 5000
@@ -111,8 +109,6 @@ class LanderSimulation(ArraySimulation):
         self.verdict = judge(mission, row, self.events())
         if self.verdict.outcome in STATES:
             self._state[slot.state] = STATES.index(self.verdict.outcome)
-        if self.verdict.outcome == "LANDED" and not mission.legs:
-            warn_if_it_would_tip(mission, box_of(mission), float(self._state[slot.x]))
         if mission.legs and (impacts := int(self._state[slot.impacts])) > MOST_IMPACTS:
             warn(
                 f"{mission.name} struck the ground {impacts:,} times; all were judged, but those "

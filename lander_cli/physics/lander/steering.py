@@ -5,7 +5,7 @@ from math import sqrt
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import inlined
 from lander_cli.numerics.scalars import clamp, lesser
-from lander_cli.physics.lander.dynamics import damping, horizon_spin
+from lander_cli.physics.lander.dynamics import damping, horizon_spin, turn_accel
 from lander_cli.physics.lander.model import Craft, Model
 
 _BRAKING = 0.9  # the share of `turn_accel` with which a turn is planned to stop
@@ -33,7 +33,7 @@ def turn_towards(model: Model, craft: Craft, attitude: float, angle: float, spin
     speed, _ = approach(abs(error), _BRAKING * model.turn_accel, 1.5 / model.rate)
     speed = lesser(speed, model.turn_rate)
     wanted = drift + (speed if error > 0.0 else -speed)
-    turn = ((wanted - spin) * model.rate + damping(model) * spin) / model.turn_accel
+    turn = ((wanted - spin) * model.rate + damping(model) * spin) / turn_accel(model)
     return clamp(turn, -1.0, 1.0) if abs(turn) > _LEAST_TURN else 0.0
 
 

@@ -69,8 +69,7 @@ def tally(mission: LanderMission, endings: Arrays) -> Tally:
     columns["on_pad"] = on_pad
     columns |= {f"rest_{name}": values for name, values in rest.items()}
     slack = np.where(np.isnan(touchdown["t"]) | broken["hull"], -1.0, np.inf)
-    if rest:
-        slack[np.isnan(rest["t"])] = -1.0
+    slack[np.isnan(rest["t"]) if rest else broken["tipped"]] = -1.0
     box = box_of(mission)
     sizes = {"require_pad": box.half_width, "overturn": tipping_angle(box, 0.0)}
     for check, _ in checks:

@@ -15,6 +15,20 @@ GM = GRAVITY * MOON**2
 POINT = {"craft__width": 0, "craft__height": 0}
 
 
+@pytest.mark.parametrize("integrator", ["semi-implicit", "trapezoid"])
+@pytest.mark.parametrize("rate", [60, 10, 7, 5.4, 2, 1, 0.1])
+def test_terminal_speeds_are_right_at_any_step(rate, integrator):
+    keys = {"sim__rate": rate, "sim__integrator": integrator, "sim__max_time": 60}
+    keys |= {"physics__gravity": 9.81, "start__y": 900}
+    parachute = fly(**keys, air__density=1.2, air__drag_area=5, craft__mass=1).arrays["vy"]
+    assert parachute[-1] == approx(-math.sqrt(2 * 9.81 / (1.2 * 5)), rel=1e-6)
+    assert parachute.min() > 1.25 * parachute[-1]
+    syrup = fly(**keys, physics__drag=8, physics__wind=2).row(-1)
+    assert (syrup["vx"], syrup["vy"]) == approx((2, -9.81 / 8), rel=1e-6)
+    damped = {"physics__turn_accel": 40, "physics__spin_damping": 8, "physics__drag": 8}
+    assert fly(**keys, **damped, script=hold(turn=1)).row(-1)["spin"] == approx(40 / 8)
+
+
 def test_linear_drag_brings_the_craft_to_the_wind_and_to_terminal_speed():
     flight = fly(physics__drag=0.5, physics__wind=-4, start__vx=6, sim__max_time=10)
     t, decay = flight.arrays["t"], np.exp(-0.5 * flight.arrays["t"])

@@ -92,9 +92,11 @@ def test_falling_back_wins_hop_but_not_hop_target():
     assert (lost.reasons, lost.touchdown["miss_distance"]) == (("require_pad",), approx(60))
 
 
-def test_tip_over_is_a_landing_without_its_legs_and_a_sweep_charts_its_margins():
+def test_tip_over_tips_without_its_legs_too_and_a_sweep_charts_its_margins():
     script = [{"at": 0, "throttle": 0.09}]
-    assert lander.run("tip-over", overrides={"legs": False, "script": script}).outcome == "LANDED"
+    assert lander.run("tip-over", overrides={"legs": False, "script": script}).reasons == (
+        "tipped",
+    )
     sweep = lander.sweep("tip-over", vary=["start.vx=each(-0.5,0.9)"])
     for case, speed in enumerate((-0.5, 0.9)):
         flight = lander.run("tip-over", overrides={"start.vx": speed})

@@ -170,23 +170,12 @@ def test_impacts_beyond_the_log_are_still_judged(monkeypatch):
     assert cut.verdict == whole.verdict
 
 
-def test_without_legs_a_landing_that_could_not_stand_is_a_warning():
-    tall = {"craft__width": 1, "craft__height": 10, "start__y": 6}
-    with pytest.warns(LanderWarning, match="would lean by 40°, and tips over at 6°"):
-        assert fly([[-10, -8.39], [10, 8.39]], **tall).outcome == "LANDED"
-    with pytest.warns(LanderWarning, match="could not stand"):
-        fly([[-9, 0], [-0.1, 0], [9, -5]], **tall)  # its centre is past the edge
-    fly([[-9, 0], [0.1, 0], [9, -5]], **tall)
-    fly([[-10, -0.9], [10, 0.9]], **tall)
-
-
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"legs__stroke": 0.5}, "needs legs.crush_accel"),
         ({"legs__stroke": 2, "legs__crush_accel": 5}, "more than half the craft's height"),
         ({"legs__restitution": 1.1}, "at most 1"),
-        ({"craft__gyration": 1}, "cannot take effect"),
     ],
 )
 def test_impossible_legs_are_refused(keys, message):

@@ -117,13 +117,13 @@ def find_contacts(ground: Ground, box: Box, body: RigidBody, contacts: Floats) -
     top, peaks = ground.ys[first], False
     for vertex in range(first + 1, last + 2):
         top = greater(top, ground.ys[vertex])
-        peaks |= vertex <= last and _is_sharp(ground, vertex)
+        peaks |= vertex <= last and is_sharp(ground, vertex)
     for corner in range(4 if box.half_height > 0.0 else 2):
         rx, ry = corner_of(box, body, corner)
         if body.y + ry <= top + reach:
             count = _add_corner(ground, body, corner, rx, ry, reach, contacts, count)
     for vertex in range(first + 1, last + 1 if peaks else 0):
-        if _is_sharp(ground, vertex):
+        if is_sharp(ground, vertex):
             count = _add_peak(ground, box, body, vertex, contacts, count)
 
     touching = 0
@@ -137,7 +137,7 @@ def find_contacts(ground: Ground, box: Box, body: RigidBody, contacts: Floats) -
 
 
 @inlined
-def _is_sharp(ground: Ground, vertex: int) -> bool:
+def is_sharp(ground: Ground, vertex: int) -> bool:
     sharp: bool = ground.slopes[vertex - 1] - ground.slopes[vertex] > _LEAST_BEND
     return sharp
 
