@@ -6,7 +6,7 @@ inputs:
     description: The folder of flights.
     default: replays
   engine:
-    description: The command of your engine, if lander's own physics did not fly them.
+    description: The command of your engine, if lander's own physics did not fly them. The default is the job's LANDER_ENGINE.
     default: ""
   options:
     description: Further options for `lander verify`, separated by spaces.
@@ -29,7 +29,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find pyproject.toml lander_cli -type f ! -name '*.pyc' | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        digest=$(find "$PWD/pyproject.toml" "$PWD/lander_cli" -type f ! -name '*.pyc' | sort | git hash-object --no-filters --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
     - uses: actions/cache@v5
       with:
@@ -40,7 +40,7 @@ runs:
       shell: bash
       env:
         FLIGHTS: ${{ inputs.path }}
-        LANDER_ENGINE: ${{ inputs.engine }}
+        ENGINE: ${{ inputs.engine }}
         OPTIONS: ${{ inputs.options }}
         UV_TOOL_DIR: ${{ runner.temp }}/lander/tools
         UV_TOOL_BIN_DIR: ${{ runner.temp }}/lander/bin
@@ -48,6 +48,7 @@ runs:
       run: |
         lander="$UV_TOOL_BIN_DIR/lander"
         "$lander" --version 2>/dev/null || uv tool install --force --python 3.11 "$GITHUB_ACTION_PATH"
+        if [ -n "$ENGINE" ]; then export LANDER_ENGINE="$ENGINE"; fi
         read -ra options <<< "$OPTIONS"
         "$lander" verify "${options[@]}" --markdown "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/lander-report.html" -- "$FLIGHTS"
 

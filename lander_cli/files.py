@@ -1,9 +1,11 @@
 """Reading users' files with clear errors, and writing ours atomically."""
 
+import filecmp
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from math import inf
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from lander_cli.errors import LanderError, report_out_of_memory
 PathLike = str | os.PathLike[str]
 MAX_MEGABYTES = 1000  # of any file that is read whole
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SECONDS_FOR_A_LOCK = 60
 
 
 def display_path(path: PathLike) -> str:
@@ -121,6 +124,23 @@ def write_bytes(path: PathLike, data: bytes | bytearray) -> None:
         scratch.write_bytes(data)
 
 
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Keep other commands from a file that the block reads and then writes."""
+    from filelock import SoftFileLock  # which leaves no file behind
+
+    target = Path(os.path.realpath(path))
+    lock = target.with_name(f".{target.name[:40]}.lock")
+    try:
+        with SoftFileLock(lock, timeout=_SECONDS_FOR_A_LOCK):
+            yield
+    except OSError as error:
+        remedy = f"It is as it was. If no other command is writing it, remove {display_path(lock)}."
+        raise LanderError(
+            f"cannot be locked ({_reason(error)})", display_path(path), remedy
+        ) from None
+
+
 def check_writable(path: PathLike) -> None:
     """Fail now as writing would, before work that could not be done again."""
     with suppress(_DryRun), atomic_write(path):
@@ -189,6 +209,23 @@ def reserved_path(wanted: Path) -> Iterator[Path]:
         with suppress(OSError):
             if not path.stat().st_size:
                 path.unlink()
+
+
+def write_as_new(wanted: Path, write: Callable[[Path], object]) -> Path:
+    """Write under a name that lander made up, and return the path. No file is replaced.
+
+    If the name is taken, -2, -3 and so on are added, unless one of those has these very bytes.
+    """
+    with reserved_path(wanted) as path:
+        write(path)
+    for copy in count(1):
+        earlier = wanted.with_stem(f"{wanted.stem}-{copy}") if copy > 1 else wanted
+        with suppress(OSError):
+            if earlier == path or filecmp.cmp(earlier, path, shallow=False):
+                break
+    if earlier != path:
+        path.unlink()
+    return earlier
 
 
 def suffix_of(path: PathLike, known: Iterable[str]) -> str:

@@ -1,101 +1,173 @@
 """A pytest plugin that makes each flight in a named folder a test. Installing lander enables it.
 
-It imports the rest of lander only if a folder is named.
+It imports the rest of lander only if a folder is named. The flights are added to the session
+directly, since pytest's own search passes over folders such as `build`. A test's id is its path.
 """
 
+from __future__ import annotations  # an older pytest lacks some of these types
+
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from lander_cli.errors import LanderError
-
 if TYPE_CHECKING:
     from lander_cli.gate.verify import Verifier
-
-_FOLDERS = pytest.StashKey[set[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     words = "a folder of flights, each of which becomes a test"
-    parser.addini("lander_flights", words, "paths")
+    parser.addini("lander_flights", words, "args")
     group = parser.getgroup("lander")
     group.addoption("--lander-flights", action="append", default=[], metavar="DIR", help=words)
-    engine = os.environ.get("LANDER_ENGINE") or None
-    group.addoption(
-        "--lander-engine", default=engine, metavar="COMMAND", help="what simulates them"
-    )
+    group.addoption("--lander-engine", metavar="COMMAND", help="what simulates them")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    given = [Path(folder).absolute() for folder in config.getoption("lander_flights")]
-    usual = config.getini("lander_flights")
-    for folder in (*given, *usual):
-        if not folder.is_dir():
-            raise pytest.UsageError(f"lander: {folder} is not a folder of flights")
-    # The configured folders join a run of everything, but not one of chosen tests.
-    added = given if config.args_source is config.ArgsSource.ARGS else [*given, *usual]
-    config.args += [
-        str(f) for f in added if not any(f.is_relative_to(Path(a).absolute()) for a in config.args)
+    here, usual = config.invocation_params.dir, config.getini("lander_flights")
+    given = [_whole(here / folder) for folder in config.getoption("lander_flights")]
+    home = config.inipath.parent if config.inipath else here
+    if not (folders := dict.fromkeys([*given, *(_whole(home / folder) for folder in usual)])):
+        return
+    for folder in (folder for folder in folders if not folder.is_dir()):
+        raise pytest.UsageError(f"lander: {folder} is not a folder of flights")
+    # A configured folder joins a run of everything. Of chosen paths, it joins those that meet it.
+    chosen = {arg: _whole(here / arg) for arg in config.args} if config.option.file_or_dir else {}
+    parts: dict[Path, list[Path]] = {}
+    for folder in folders:
+        inside = [
+            folder / path.resolve().relative_to(folder.resolve())
+            if not path.is_relative_to(folder)
+            else path
+            for path in chosen.values()
+            if _is_in(path, folder)
+        ]
+        whole = any(_is_in(folder, path) for path in chosen.values())
+        if whole or not (inside or chosen) or (folder in given and not inside):
+            parts[folder] = [folder]
+        elif inside:
+            parts[folder] = inside
+    flights = [path for paths in parts.values() for path in paths if _is_flight(path)]
+    config.args[:] = [
+        arg
+        for arg in config.args
+        if not any(chosen.get(arg, here).resolve() == each.resolve() for each in flights)
     ]
-    config.stash[_FOLDERS] = {folder.resolve() for folder in (*given, *usual)}
+    config.pluginmanager.register(_Plugin(parts), "lander-flights")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    named = path.resolve() in parent.config.stash[_FOLDERS]
-    return FlightFolder.from_parent(parent, path=path) if named else None
+def _whole(path: Path) -> Path:
+    return Path(os.path.abspath(path))
 
 
-class FlightFolder(pytest.Directory):
-    verifier: "Verifier"
+def _is_in(path: Path, folder: Path) -> bool:
+    return path.is_relative_to(folder) or path.resolve().is_relative_to(folder.resolve())
 
-    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        from lander_cli.flight.discovery import flights_in
+
+def _is_flight(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".toml")
+
+
+class _Plugin:
+    def __init__(self, parts: dict[Path, list[Path]]) -> None:
+        self._parts = parts  # for each folder, the paths in it that are wanted
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if isinstance(collector, pytest.Session) and self._parts:
+            flights = Flights.from_parent(collector, name="lander flights", nodeid="lander flights")
+            flights.parts = self._parts
+            report.result.append(flights)
+
+    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
+        from lander_cli.errors import LanderError
+        from lander_cli.files import display_path
+        from lander_cli.flight.tolerance import Tolerance
+        from lander_cli.gate.defaults import defaults_for
+        from lander_cli.reports.overview import loosening
 
         try:
-            if not (flights := flights_in(self.path, missions=True)):
-                raise LanderError("holds no flights", self.path, "Check the path.")
+            path, usual = defaults_for(config.invocation_params.dir)
+        except LanderError:  # each flight has failed with it
+            return
+        words = loosening(Tolerance.of(usual.atol, usual.rtol, usual.ignore), bool(usual.refly))
+        if path and words and self._parts:
+            terminalreporter.write_line(f"lander: {words}, from {display_path(path)}")
+
+
+class Flights(pytest.Collector):
+    parts: dict[Path, list[Path]]
+    verifier: Verifier
+
+    def collect(self) -> Iterator[pytest.Item]:
+        from lander_cli.errors import LanderError
+
+        try:
+            flights = dict.fromkeys(f for each in self.parts.items() for f in _flights_of(*each))
         except LanderError as error:
             raise self.CollectError(str(error)) from None
         for flight in flights:
-            yield FlightTest.from_parent(self, name=flight.relative_to(self.path).as_posix())
-        yield pytest.Dir.from_parent(self, path=self.path)  # any ordinary tests among them
+            name = Path(os.path.relpath(flight, self.config.rootpath)).as_posix()
+            test = FlightTest.from_parent(self, name=name, nodeid=name)
+            test.path = flight
+            yield test
 
     def setup(self) -> None:
-        """Read `.lander.toml`, and start one engine for all of the folder's flights."""
+        """Read `.lander.toml`, and start one engine for all of the flights."""
         from lander_cli.backends import open_backend
+        from lander_cli.backends.engines.program import VARIABLE
         from lander_cli.backends.resimulator import Resimulator
+        from lander_cli.errors import LanderError
         from lander_cli.flight.tolerance import Tolerance
         from lander_cli.gate.defaults import defaults_for
         from lander_cli.gate.verify import Verifier
         from lander_cli.missions.overrides import Overrides
 
-        command, self._cleanup = self.config.getoption("lander_engine"), ExitStack()
+        command = self.config.getoption("lander_engine") or os.environ.get(VARIABLE) or None
+        self._cleanup = ExitStack()
         try:
             usual = defaults_for(self.config.invocation_params.dir)[1]
             timeout = usual.engine_timeout if command else None
             backend = self._cleanup.enter_context(open_backend(command, timeout))
         except LanderError as error:
-            pytest.fail(str(error), pytrace=False)
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
         tolerance = Tolerance.of(usual.atol, usual.rtol, usual.ignore)
         self.verifier = Verifier(Resimulator(Overrides(), backend), tolerance, bool(usual.refly))
 
     def teardown(self) -> None:
-        self._cleanup.close()
+        from lander_cli.errors import LanderError
+
+        try:
+            self._cleanup.close()
+        except LanderError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
+def _flights_of(folder: Path, wanted: list[Path]) -> Iterator[Path]:
+    from lander_cli.errors import LanderError
+    from lander_cli.flight.discovery import flights_in
+
+    flights = flights_in(folder, missions=True)
+    for path in wanted:
+        path = path.with_suffix(".parquet") if path.suffix == ".toml" else path
+        found = [flight for flight in flights if flight.is_relative_to(path)]
+        if not found and (path == folder or _is_flight(path)):
+            raise LanderError("holds no flights", path, "Check the path.")
+        yield from found
 
 
 class FlightTest(pytest.Item):
-    parent: FlightFolder
+    parent: Flights
 
     def runtest(self) -> None:
         from lander_cli.errors import warn
         from lander_cli.reports.findings import finding_for
 
-        result = self.parent.verifier.result_for(self.path / self.name)
+        result = self.parent.verifier.result_for(self.path)
         if not result.passed:
             finding = finding_for(result, {})
             pytest.fail(
@@ -106,4 +178,4 @@ class FlightTest(pytest.Item):
             warn(note)
 
     def reportinfo(self) -> tuple[Any, None, str]:
-        return self.path / self.name, None, f"flight {self.name}"
+        return self.path, None, f"flight {self.name}"

@@ -76,3 +76,11 @@ def split_command(command: str) -> list[str]:
         raise ValueError("no closing quotation")
     words = re.findall(r"""'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)""", command)
     return [enclosed or word.replace('"', "") for enclosed, word in words]
+
+
+def percent(share: float) -> str:
+    """Format a share with enough digits that a rare failure never rounds away."""
+    digits = 2
+    while 0.0 < share < 1.0 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lander_cli.errors import LanderError
 from lander_cli.flight.coverage import Goal, goals_of
 from lander_cli.flight.discovery import Sources, as_sources, find_sources, label_of
 from lander_cli.flight.model import Flight
@@ -65,6 +66,9 @@ def coverage(
         skipped += [] if kind else [path]
         for goal in goals:
             tallies.setdefault((kind, goal.name), _Tally()).add(path, goal)
+    if len(skipped) == len(sources):
+        cause = "is a sweep's table, and there is no flight beside it to examine"
+        raise LanderError(cause, skipped[0], "`lander sweep --keep-corpus DIR` stores some.")
     items = [tally.item(*key) for key, tally in sorted(tallies.items())]
     covered, missing = (tuple(i for i in items if bool(i.flights) == met) for met in (True, False))
     return Coverage(covered, missing, len(sources) - len(skipped), tuple(skipped))

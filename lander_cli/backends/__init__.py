@@ -11,9 +11,15 @@ from lander_cli.errors import LanderError
 
 @contextmanager
 def open_backend(
-    engine: str | None = None, timeout: float | None = None, protocol: int | None = None
+    engine: str | None = None,
+    timeout: float | None = None,
+    protocol: int | None = None,
+    patience: float | None = None,
 ) -> Iterator[Backend]:
-    """Yield the backend that a command's options name, and close it afterwards."""
+    """Yield the backend that a command's options name, and close it afterwards.
+
+    `patience` is for live flights, which last any time: the seconds that each step may take.
+    """
     for option, value in ("--engine-timeout", timeout), ("--engine-protocol", protocol):
         if engine is None and value is not None:
             raise LanderError("cannot take effect without --engine", option, "Leave it out.")
@@ -23,7 +29,7 @@ def open_backend(
     if engine is not None:
         from lander_cli.backends.engines.engine import Engine
 
-        backend = Engine.of(engine, timeout)
+        backend = Engine.of(engine, timeout, patience)
     try:
         yield backend
         backend.finish()

@@ -1,16 +1,18 @@
 """What every backend offers, and the three ways to fly, which are the same on all of them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Protocol
 
-from lander_cli.backends.drivers import driver_for, with_log
+from lander_cli.backends.drivers import driver_for, pilot_watched, with_log
 from lander_cli.controls.driver import CueDriver, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight, with_rules
 from lander_cli.flight.origin import ByHand, Forked, FromTable, Imported, Origin
+from lander_cli.flight.recording import recorded_controls, stopped_at, with_recording
 from lander_cli.flight.signals import carry_signals
 from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
@@ -76,12 +78,18 @@ class Backend(ABC):
         """Close it after the last flight, and raise LanderError if it ends badly."""
         self.close()
 
+    @property
+    def finish_in_workers(self) -> Callable[[], None] | None:
+        """What another process must call after its last flight."""
+        return None if self.in_process else self.finish
+
     def simulate(self, mission: Mission, pilot: Pilot | None = None) -> Flight:
         """Fly a resolved mission with its own controls, or with this pilot."""
-        with self._flying(mission):
+        with self._flying(mission), pilot_watched(mission, pilot) as sources:
             driver, origin = driver_for(self.kind_for(mission), mission, pilot)
             run = self.start(mission)
             driver.drive(run.simulation, mission.sim.last_frame)
+        origin = replace(origin, **sources) if sources else origin
         origin = self._with_digest(origin, driver, run.simulation.frame)
         return with_rules(with_log(run.flight(origin), driver))
 
@@ -91,7 +99,8 @@ class Backend(ABC):
         with self._flying(mission):
             driver, run = self._recording(flight, mission), self.start(mission)
             driver.drive(run.simulation, _recording_end(flight, mission))
-        return with_rules(carry_signals(flight, run.flight(_recording_origin(flight, mission))))
+        again = with_recording(flight, run.flight(_recording_origin(flight, mission)))
+        return with_rules(carry_signals(flight, again))
 
     def fork(self, flight: Flight, mission: Mission, pilot: Pilot | None, at: float) -> Flight:
         """Replay a flight until a time, and then hand over to the mission's controls."""
@@ -99,12 +108,12 @@ class Backend(ABC):
             remedy = f"Choose 0 to {flight.duration:g}."
             raise LanderError(f"{at:g} s is outside the flight", "--at", remedy)
         self.require_replayable(flight)
-        with self._flying(mission):
+        with self._flying(mission), pilot_watched(mission, pilot) as sources:
             driver, origin = driver_for(self.kind_for(mission), mission, pilot)
             kept, run = self._recording(flight, mission), self.start(mission)
             kept.drive(run.simulation, int(mission.sim.frame_at(at)))
             driver.drive(run.simulation, mission.sim.last_frame)
-        forked = with_log(run.flight(Forked(**vars(origin), at=float(at))), driver)
+        forked = with_log(run.flight(Forked(origin.name, **sources, at=float(at))), driver)
         return with_rules(carry_signals(flight, forked, at))
 
     def require_replayable(self, flight: Flight) -> None:
@@ -122,7 +131,7 @@ class Backend(ABC):
         return nullcontext()
 
     def _recording(self, flight: Flight, mission: Mission) -> CueDriver:
-        return recording_driver(self.kind_for(mission), mission.sim, flight.outline)
+        return recording_driver(self.kind_for(mission), mission.sim, recorded_controls(flight))
 
     def _with_digest(self, origin: Origin, driver: Driver, frames: int) -> Origin:
         """Add what will later show, without flying, whether the mission gives the same controls."""
@@ -151,10 +160,8 @@ def unused_by_replay(flight: Flight) -> dict[str, str]:
 
 def _recording_end(flight: Flight, mission: Mission) -> int:
     """Return the last frame that a replay may reach: the recording's own, if that broke off."""
-    said = flight.origin.engine
-    if flight.outcome != "STOPPED" or (said and said.engine_outcome):
-        return mission.sim.last_frame
-    return min(int(mission.sim.frame_at(flight.duration)), mission.sim.last_frame)
+    end, sim = stopped_at(flight), mission.sim
+    return sim.last_frame if end is None else min(int(sim.frame_at(end)), sim.last_frame)
 
 
 def _recording_origin(flight: Flight, mission: Mission) -> Origin:

@@ -1,20 +1,24 @@
 """Chooses what works a mission's controls: its script, its inputs or its pilot."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lander_cli.controls.driver import BuiltInPilot, Driver, recording_driver
-from lander_cli.controls.pilot import Pilot, load_pilot
+from lander_cli.controls.pilot import Pilot, load_pilot, pilot_imports
 from lander_cli.controls.pilot_driver import PilotDriver
+from lander_cli.controls.pilot_guard import current_policy
 from lander_cli.controls.pilot_sources import import_digests, source_digest
 from lander_cli.controls.script import script_driver
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, PilotError, quoted
 from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import FromPilot, FromScript, FromTable, Origin
 from lander_cli.flight.reader import is_flight, load
+from lander_cli.flight.recording import recorded_controls
 from lander_cli.flight.signals import with_signals
 from lander_cli.missions.loader import portable
 from lander_cli.model.settings import BUILT_IN_PILOTS, Mission, SettingError
@@ -32,11 +36,30 @@ def driver_for(
         raise LanderError(error.cause, where, error.remedy) from None
 
 
+@contextmanager
+def pilot_watched(mission: Mission, pilot: Pilot | None) -> Iterator[dict[str, Any]]:
+    """Surround a flight. Afterwards, what it yields holds the origin's keys for a pilot's file."""
+    found: dict[str, Any] = {}
+    spec = mission.python_pilot
+    if pilot or not (spec and Path(spec).is_absolute() and current_policy().recorded):
+        yield found
+        return
+    from lander_cli.controls.pilot_reads import watching
+
+    pilot_imports.forget_libraries()
+    with watching(spec) as needs:
+        yield found
+    found.update(digest=source_digest(spec), imports=import_digests(spec), needs=needs.listed())
+
+
 def with_log(flight: Flight, driver: Driver) -> Flight:
     """Add what a pilot logged, as signals."""
     if not isinstance(driver, PilotDriver):
         return flight
     signals = driver.finish(len(flight))
+    for name in (signal.name for signal in signals if signal.name in flight.arrays):
+        cause = f"cannot log under the name {quoted(name)}, which the engine prints too"
+        raise PilotError(cause, f"pilot {flight.mission.pilot}", f"Use another, such as my_{name}.")
     return with_signals(flight, flight.outline["t"], signals)
 
 
@@ -55,9 +78,7 @@ def _driver_for(kind: Kind[Any], mission: Mission, pilot: Pilot | None) -> tuple
             "Replay the flight, or give the inputs or the pilot again.",
         )
     if mission.pilot is not None:
-        driver = PilotDriver(kind, stored, load_pilot(file))
-        digest, imports = source_digest(file), import_digests(file)
-        return driver, FromPilot(stored.pilot, digest, imports)
+        return PilotDriver(kind, stored, load_pilot(file)), FromPilot(stored.pilot)
     return _inputs_driver(kind, mission, file), FromTable(stored.inputs)
 
 
@@ -80,4 +101,4 @@ def _inputs_driver(kind: Kind[Any], mission: Mission, path: str) -> Driver:
         raise LanderError(
             cause, display_path(path), "Import it again, and --map its control columns."
         )
-    return recording_driver(kind, mission.sim, recording.outline)
+    return recording_driver(kind, mission.sim, recorded_controls(recording))

@@ -5,10 +5,13 @@ from pathlib import Path
 
 from lander_cli.backends.backend import Backend, unused_by_replay
 from lander_cli.backends.built_in import BUILT_IN
+from lander_cli.files import display_path
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import FromPilot, FromScript
-from lander_cli.missions.loader import change_mission, read_mission
+from lander_cli.missions.layers import CONTROL_KEYS
+from lander_cli.missions.loader import change_mission, portable, read_mission, restore_mission
 from lander_cli.missions.overrides import Overrides
+from lander_cli.missions.values import with_keys_of
 from lander_cli.model.settings import BUILT_IN_PILOTS, Mission
 
 
@@ -36,6 +39,14 @@ class Resimulator:
     def read(self, toml: Path) -> Mission:
         """Return a file's mission as the backend would fly it, without the overrides."""
         return read_mission(toml, self.backend.adopt(Overrides()))
+
+    def read_for(self, flight: Flight, toml: Path) -> Mission:
+        """Return a file's mission for a recording, which keeps its controls and its own keys."""
+        mission = portable(self.read(toml))
+        if mission.kind != flight.mission.kind:
+            return mission
+        own = (*CONTROL_KEYS, "table", *flight.origin.own_keys)
+        return restore_mission(with_keys_of(mission, flight.mission, own), display_path(toml))
 
     def _changed(self, flight: Flight, ineffective: dict[str, str] | None = None) -> Mission:
         changes = self.backend.adopt(self.changes, flight.mission)

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,17 +28,19 @@ def command(
 ) -> None:
     """Fly a built-in mission, store, check and replay it, and film it."""
     import lander_cli as lander
+    from lander_cli.files import unused_path, write_as_new
 
     flight = lander.run("apollo11")
     stored, gif, mp4 = _outputs(folder, flight)
+    videos = {"gif": gif, "mp4": mp4}
     flight.save(stored)
     passed = lander.check(stored).passed
     identical = lander.replay(stored).hash == flight.hash
-    for video in (gif, mp4):
+    for kind, video in videos.items():
         with console.progress(f"Rendering {video.suffix}") as advance:
-            lander.render(flight, video, progress=advance)
+            videos[kind] = write_as_new(video, partial(lander.render, flight, progress=advance))
 
-    say_flight(flight, as_json, path=stored, gif=gif, mp4=mp4)
+    say_flight(flight, as_json, path=stored, **videos)
     if not as_json:
         console.say("check: ", console.good_or_bad("passed" if passed else "failed", passed))
         console.say(
@@ -48,10 +51,20 @@ def command(
         console.say_table(
             [command_line(*words), f"# {purpose}"]
             for *words, purpose in (
-                ("render", stored, "-o", "slow.mp4", "--start", -3, "--slowmo", 4, "slow motion"),
+                (
+                    "render",
+                    stored,
+                    "-o",
+                    unused_path(Path("slow.mp4")),
+                    "--start",
+                    -3,
+                    "--slowmo",
+                    4,
+                    "slow motion",
+                ),
                 ("check", stored, "--set", "limits.max_vertical_speed=0.5", "a stricter judge"),
                 ("verify", stored, "--set", "physics.gravity=1.63", "what would this change?"),
-                ("new", "mine.toml", "a mission of your own"),
+                ("new", unused_path(Path("mine.toml")), "a mission of your own"),
             )
         )
     if not (passed and identical):

@@ -70,10 +70,11 @@ def command(
     ] = False,
     overrides: options.Set = None,
     config: options.Config = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Turn another program's telemetry into a flight, deriving what it lacks."""
-    from lander_cli.files import check_outputs
+    from lander_cli.files import check_outputs, write_as_new
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
     from lander_cli.telemetry.importer import ImportKeywords
@@ -102,20 +103,20 @@ def command(
         config=config,
     )
     if not split:
-        result = _save(lander.import_flight(table, **given), output, as_json)
+        (flight := lander.import_flight(table, **given)).save(output, force=force)
+        result = _said(flight, output, as_json)
     else:
         flights = lander.import_episodes(table, **given)
         digits = len(str(len(flights)))
         paths = [output.with_stem(f"{output.stem}-{n + 1:0{digits}}") for n in range(len(flights))]
-        check_outputs(paths, inputs)
-        result = {"flights": [_save(*each, as_json) for each in zip(flights, paths, strict=True)]}
+        pairs = zip(flights, paths, strict=True)
+        result = {"flights": [_said(f, write_as_new(path, f.save), as_json) for f, path in pairs]}
     if as_json:
         console.say_json(result)
 
 
-def _save(flight: "Flight", path: Path, as_json: bool) -> dict[str, Any]:
-    """Write a flight, and print it unless JSON is wanted. Returns what that would hold."""
-    flight.save(path)
+def _said(flight: "Flight", path: Path, as_json: bool) -> dict[str, Any]:
+    """Print a stored flight, unless JSON is wanted. Returns what that would hold."""
     from lander_cli.flight.origin import notes_of
 
     if not as_json:

@@ -55,6 +55,7 @@ Only = Annotated[
     list[str] | None, option("GLOB", "Take only the flights that match. Repeatable.", "--only")
 ]
 Json = Annotated[bool, option(None, "Print one JSON document.", "--json")]
+Force = Annotated[bool, option(None, "Let -o replace a flight that was flown by hand.", "--force")]
 Jobs = Annotated[
     int | None, option("N", "Processes; by default as many as the work is worth.", "--jobs")
 ]

@@ -126,6 +126,9 @@ def command(
     shard: options.Shard = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    force: Annotated[
+        bool, option(None, "In a folder, replace the files that are there.", "--force")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Film a stored flight, or many into a folder."""
@@ -188,6 +191,7 @@ def command(
             VideoOptions(**asked),
             format=format,
             ghosts=ghosts,
+            force=force,
             only=only,
             shard=shard,
             jobs=jobs,

@@ -27,6 +27,7 @@ def command(
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a stored flight again, from its own mission and controls."""
@@ -50,7 +51,7 @@ def command(
             **Project().engine(engine, engine_protocol, engine_timeout),
         )
     if output:
-        flight.save(output)
+        flight.save(output, force=force)
     say_flight(flight, as_json, path=output)
     if not as_json:
         same = flight.hash == stored.hash

@@ -34,10 +34,12 @@ def command(
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Fly a mission and store every frame. A crash is a result, and exits 0."""
     from lander_cli.files import check_outputs, check_parquet_name, plain_name, reserved_path
+    from lander_cli.flight.writer import check_replaceable
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
 
@@ -45,6 +47,7 @@ def command(
     recipe = Recipe.of(mission).changed(changes)
     check_outputs([output, video], recipe.files())
     check_parquet_name(output)
+    check_replaceable(output, force)
     if video:
         from lander_cli.video.renderer import check_format
         from lander_cli.video.theme_file import theme_in
@@ -64,7 +67,7 @@ def command(
         )
     default = plain_name(flight.name, ".parquet")
     with nullcontext(output) if output else reserved_path(default) as output:
-        flight.save(output)
+        flight.save(output, force=force)
     if video:
         with console.progress("Rendering") as advance:
             lander.render(flight, video, theme=theme, progress=advance)

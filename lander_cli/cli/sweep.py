@@ -11,7 +11,7 @@ from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.cli.project import Project
 from lander_cli.cli.summary import say_flight
-from lander_cli.cli.sweep_summary import say_sweep, verdicts_on
+from lander_cli.cli.sweep_summary import say_sweep
 from lander_cli.errors import LanderError
 from lander_cli.text import command_line, counted
 
@@ -45,10 +45,11 @@ def command(
     ] = None,
     case: Annotated[int | None, option("K", "Fly just this case, from 0.")] = None,
     min_success: Annotated[
-        float | None, option("RATE", "Exit 1 below this success rate, 0 to 1.")
+        float | None,
+        option("RATE", "Exit 1 unless the success rate is shown to be this high, 0 to 1."),
     ] = None,
     max_invalid: Annotated[
-        float | None, option("SHARE", "Exit 1 if more of the cases are invalid, 0 to 1.")
+        float | None, option("SHARE", "Allow this share of invalid cases, 0 to 1; exit 1 above it.")
     ] = None,
     against: Annotated[
         list[str] | None, option("KEY=VALUE", "Fly each case with this change too. Repeatable.")
@@ -82,6 +83,7 @@ def command(
     ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Fly many variations of a mission, and say how often it succeeds and why it fails."""
@@ -89,9 +91,6 @@ def command(
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
 
-    for name, share in ("--min-success", min_success), ("--max-invalid", max_invalid):
-        if share is not None and not 0.0 <= share <= 1.0:
-            raise LanderError(f"cannot be {share:g}", name, "Give 0 to 1, such as 0.99.")
     if plot:
         suffix_of(plot, (".png", ".svg"))
     recipe = Recipe.of(mission).changed(Overrides(overrides, config, seed, inputs, pilot))
@@ -130,7 +129,7 @@ def command(
         with console.stdout_kept_clean():
             flight = lander.sweep_case(mission, case, **cases, **on)
         if output:
-            flight.save(output)
+            flight.save(output, force=force)
         say_flight(flight, as_json, path=output)
         return
 
@@ -148,6 +147,9 @@ def command(
                 keep_failures=keep_failures,
                 keep_corpus=keep_corpus,
                 worst=worst,
+                min_success=min_success,
+                max_invalid=max_invalid,
+                force=force,
                 pilot_errors=pilot_errors,
                 jobs=jobs,
                 scheduler=scheduler,
@@ -176,14 +178,12 @@ def command(
         video = video if filmed else None
     found = _with_commands(found, one_case)
 
-    verdicts = verdicts_on(found, min_success, max_invalid)
-    passed = False if found.engine_faults else all(verdicts.values()) if verdicts else None
     written = {"path": output, "plot": plot, "video": video}
     files = {key: str(path) for key, path in written.items() if path}
     if as_json:
-        console.say_json(found.summary() | {"passed": passed} | files)
+        console.say_json(found.summary() | files)
     else:
-        say_sweep(found, verdicts, files.values())
+        say_sweep(found, files.values())
         for kept in found.corpus:
             console.say(f"kept {kept.path}: {'; '.join(kept.adds) or 'one of a pair'}")
         if keep_corpus and not found.corpus:
@@ -194,11 +194,13 @@ def command(
         )
         console.show_error(LanderError(cause, remedy="Fly one alone with --case K."))
         raise typer.Exit(2)
-    raise typer.Exit(1 if passed is False else 0)
+    raise typer.Exit(1 if found.passed is False else 0)
 
 
 def _case_arguments(mission: str, asked: _CaseKeywords, engine: str | None) -> list[str]:
     """Return the words of a command that flies one of this sweep's cases, but for `--case`."""
+    from lander_cli.backends.engines.program import is_typed
+
     given = [("--vary", each) for each in asked["vary"] or ()]
     given += [("--set", each) for each in asked["overrides"] or ()]
     single = {
@@ -207,7 +209,7 @@ def _case_arguments(mission: str, asked: _CaseKeywords, engine: str | None) -> l
         "--pilot-timeout": asked["pilot_timeout"],
         "--config": asked["config"],
         "--seed": asked["seed"],
-        "--engine": engine,
+        "--engine": engine if is_typed(engine) else None,
     }
     given += [(name, str(value)) for name, value in single.items() if value is not None]
     given += [("--sample-seed", str(asked["sample_seed"]))] if asked["sample_seed"] else []
@@ -222,9 +224,13 @@ def _case_arguments(mission: str, asked: _CaseKeywords, engine: str | None) -> l
 def _with_commands(found: "Sweep", arguments: list[str]) -> "Sweep":
     """Add to each listed case the command line that stores it."""
 
+    from lander_cli.files import unused_path
+
     def commanded(cases: "tuple[Case, ...]") -> "tuple[Case, ...]":
         lines = (
-            command_line(*arguments, "--case", c.case, "-o", f"case-{c.case}.parquet")
+            command_line(
+                *arguments, "--case", c.case, "-o", unused_path(Path(f"case-{c.case}.parquet"))
+            )
             for c in cases
         )
         return tuple(replace(case, command=line) for case, line in zip(cases, lines, strict=True))

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from lander_cli.cli.console import Tinted, good_or_bad, say, say_table
-from lander_cli.errors import warn
-from lander_cli.text import counted, number
+from lander_cli.text import counted, number, percent
 
 if TYPE_CHECKING:
     from lander_cli.sweeps.results import Against, Band, Case, Sweep
@@ -13,37 +12,15 @@ if TYPE_CHECKING:
 _SHOWN = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 
 
-def verdicts_on(
-    found: "Sweep", min_success: float | None, max_invalid: float | None
-) -> dict[str, bool]:
-    """Return a sentence for each threshold that is given, and whether the sweep meets it."""
-    verdicts, rate, invalid = {}, found.success_rate, found.invalid / found.cases
-    if min_success is not None:
-        met = rate is not None and rate >= min_success
-        words = f"the success rate is {'at least' if met else 'below'} {_percent(min_success)}"
-        verdicts["no case is valid" if rate is None else words] = met
-        if invalid and max_invalid is None:
-            warn(
-                f"{found.invalid:,} of {counted(found.cases, 'case')} ({_percent(invalid)}) are "
-                "invalid and were not flown, so --min-success does not count them. "
-                "--max-invalid SHARE fails such a sweep."
-            )
-    if max_invalid is not None:
-        met = invalid <= max_invalid
-        words = f"{'within' if met else 'over'} the limit of {_percent(max_invalid)}"
-        verdicts[f"{_percent(invalid)} of the cases are invalid, {words}"] = met
-    return verdicts
-
-
-def say_sweep(found: "Sweep", verdicts: Mapping[str, bool], files: Iterable[str]) -> None:
+def say_sweep(found: "Sweep", files: Iterable[str]) -> None:
     speed = found.steps / max(found.seconds, 1e-9) / 1e6
     pace = f"in {found.seconds:.2f} s, {speed:.3g} M steps a second"
     say(f"{found.name}: {counted(found.cases, 'case')} {pace}")
     if found.success_rate is not None and found.interval:
-        low, high = map(_percent, found.interval)
-        rows = [("success", f"{_percent(found.success_rate)} (95% interval {low} to {high})")]
+        low, high = map(percent, found.interval)
+        rows = [("success", f"{percent(found.success_rate)} (95% interval {low} to {high})")]
         rows += [("outcomes", _counts(found.outcomes)), ("reasons", _counts(found.reasons))]
-        rows += [(name.replace("_", " "), _percent(share)) for name, share in found.shares.items()]
+        rows += [(name.replace("_", " "), percent(share)) for name, share in found.shares.items()]
         say_table(row for row in rows if row[1])
     if found.pilot_error:
         say("  ", Tinted("pilot", "yellow"), f" {found.pilot_error}")
@@ -84,7 +61,7 @@ def say_sweep(found: "Sweep", verdicts: Mapping[str, bool], files: Iterable[str]
     say("hash ", found.hash)
     for path in files:
         say("wrote ", path)
-    for words, met in verdicts.items():
+    for words, met in found.verdicts.items():
         say(good_or_bad("passed" if met else "FAILED", met), f": {words}")
 
 
@@ -97,7 +74,7 @@ def _say_against(against: "Against") -> None:
     say(f"Against, on {counted(against.pairs, 'pair')}:")
     say_table(
         [
-            ("success", _percent(against.success_rate)),
+            ("success", percent(against.success_rate)),
             (
                 "difference",
                 f"{100 * against.difference:+.2f} points (95% interval {low} to {high})",
@@ -126,16 +103,8 @@ def _say_cases(heading: str, cases: "Sequence[Case]") -> None:
 
 def _band(band: "Band") -> str:
     values = number(band.low) + (f" to {number(band.high)}" if band.high > band.low else "")
-    return f"{_percent(band.failure_rate)} fail at {values}"
+    return f"{percent(band.failure_rate)} fail at {values}"
 
 
 def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
-
-
-def _percent(share: float) -> str:
-    """Format a share with enough digits that a rare failure never rounds away."""
-    digits = 2
-    while 0.0 < share < 1.0 and round(100 * share, digits) in (0, 100):
-        digits += 1
-    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"

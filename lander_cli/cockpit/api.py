@@ -25,12 +25,14 @@ from lander_cli.video.options import VideoOptions
 from lander_cli.video.painters import Look
 from lander_cli.video.renderer import Source, ghosts_of
 from lander_cli.video.theme_file import load_theme, theme_in
+from lander_cli.workers import children
 
 if TYPE_CHECKING:
     from lander_cli.cockpit.server import Server
 
 _SIZE = 960, 540
 _INTERPRETED_STEPS = 3000  # a second; more would take too much of the time between pictures
+_PATIENCE = 1.5  # seconds for an engine to answer a step, or to let a signal through
 _ENDINGS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
@@ -64,7 +66,7 @@ def fly(
         seed: A seed to use in place of the mission's.
         engine: The command of another program to do the simulating.
         engine_protocol: Not needed. The only protocol is 2.
-        engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        engine_timeout: Seconds that the engine may take to start an attempt. The default is 60.
         ghost: One or more flights to race against.
         size: The picture's width and height in pixels. The default is 960×540.
         zoom: Magnify this many times.
@@ -86,7 +88,7 @@ def fly(
         if open_browser:  # which may not return until the browser is closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+    with open_backend(engine, engine_timeout, engine_protocol, _PATIENCE) as backend:
         tuning = Tuning(mission, backend.adopt(Overrides(overrides, config, seed)))
         flown, kind = tuning.mission, kind_named(tuning.mission.kind)
         path = Path(plain_name(flown.name, ".parquet") if output is None else output)
@@ -102,7 +104,9 @@ def fly(
             _rehearse(Attempt(flown, backend))
             session = Session(tuning, logbook, look, fits_page=size is None, backend=backend)
             ending = _serve(Server(session), ready)
-    logbook.save()
+        logbook.save()
+        if ending is not None:
+            backend.close()  # however it ends
     if ending is not None:
         signal.raise_signal(ending)
     return logbook.saved
@@ -118,15 +122,18 @@ def _rehearse(attempt: Attempt) -> None:
 def _serve(server: "Server", on_ready: Callable[[str], None]) -> int | None:
     """Run the server, and return the signal that ended it, if any.
 
-    Signals wait for steps and saves.
+    Signals wait for steps and saves, but not for an engine that hangs.
     """
     received: list[int] = []
+    impatience = threading.Timer(_PATIENCE, children.kill_all)
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
 
         def end(number: int, _: object) -> None:
             received.append(number)
             loop.call_soon_threadsafe(server.done.set)
+            if len(received) == 1:
+                impatience.start()
 
         handlers = {}
         with suppress(ValueError):  # only the main thread has any
@@ -135,6 +142,7 @@ def _serve(server: "Server", on_ready: Callable[[str], None]) -> int | None:
         try:
             runner.run(server.run(on_ready))
         finally:
+            impatience.cancel()
             for number, handler in handlers.items():
                 signal.signal(number, handler)
     return received[0] if received else None

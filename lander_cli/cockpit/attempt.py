@@ -83,9 +83,9 @@ class Attempt:
         )
         return Flight(self.mission, self._rows, Verdict("STOPPED"), origin, columns, events)
 
-    def flight(self) -> Flight:
+    def flight(self, origin: ByHand = _BY_HAND) -> Flight:
         """End the attempt, and return its whole flight."""
-        return with_rules(self._run.flight(_BY_HAND))
+        return with_rules(self._run.flight(origin))
 
     def _note_present(self, before: int) -> None:
         newest = int(self._rows["frame"].searchsorted(before))

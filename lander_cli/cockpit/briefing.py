@@ -4,7 +4,6 @@ from typing import Any
 
 from lander_cli.flight.model import Flight
 from lander_cli.model.settings import Mission
-from lander_cli.model.verdict import RuleCheck
 from lander_cli.rules.mission_rules import SCORE, Rule, rules_of
 from lander_cli.text import number
 from lander_cli.video.guides import guide_for
@@ -36,9 +35,8 @@ def result_of(flight: Flight) -> dict[str, Any]:
     # An engine gives a reason for a success too.
     succeeded = flight.outcome == _success(mission)
     reasons = [row._replace(passed=succeeded) for row in rows[:first_check]]
-    only_measured = mission.for_engine  # limits do not overrule it, but rules do
     checks = [
-        row._replace(passed=None) if only_measured and not isinstance(check, RuleCheck) else row
+        row._replace(passed=None) if mission.for_engine and check not in flight.rules else row
         for check, row in zip(flight.checks, rows[first_check:], strict=True)
     ]
     return {

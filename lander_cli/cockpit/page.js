@@ -13,6 +13,8 @@ function request(type, more) {
   send(type, more);
 }
 
+let tuned = { at: -Infinity }; // the last value that was entered, and what became of it
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -55,6 +57,12 @@ function releasing(order) {
 
 // Python takes no keys during a pause, so it is told of those that were pressed in it.
 function go() {
+  // The click or the key that starts may also be what sent a value. If that is refused, it waits.
+  if (phase === "ready" && performance.now() - tuned.at < 500) {
+    if (tuned.answered) tuned.at = -Infinity;
+    else tuned.then = go;
+    if (tuned.refused || !tuned.answered) return;
+  }
   send("start");
   for (const code of new Set(held.values())) send("keydown", { code });
 }
@@ -181,7 +189,10 @@ socket.onopen = narrow.onchange = short.onchange = tellView;
 const sliders = new Map();
 
 function slider({ key, type, optional, unit, reach, usual }) {
-  const tune = (value) => request("tune", { key, value });
+  const tune = (value) => {
+    tuned = { at: performance.now() };
+    request("tune", { key, value });
+  };
   const name = key.split(".")[1].replaceAll("_", " ");
   const label = element("label", { htmlFor: key }, name, " ", element("small", {}, unit));
   if (type === "boolean") {
@@ -214,7 +225,10 @@ function slider({ key, type, optional, unit, reach, usual }) {
   const commit = () => {
     if (!editing) return;
     editing = false;
-    if (box.validity.badInput) return show(known);
+    if (box.validity.badInput) {
+      tuned = { at: performance.now(), answered: true, refused: true };
+      return show(known);
+    }
     tune(box.value !== "" ? +box.value : optional ? false : usual);
   };
   range.onchange = range.onblur = box.onchange = box.onblur = commit;
@@ -312,7 +326,11 @@ function showStatus(status) {
     $("attempts").replaceChildren(...attempts.map(attemptItem).reverse());
     $("latest").replaceChildren(...verdict(attempts.at(-1)));
   }
-  if (status.requests === requests) showSliders(status.sliders); // or it would undo a later change
+  if (status.requests !== requests) return; // or it would undo a later change
+  showSliders(status.sliders);
+  if (tuned.answered) return;
+  Object.assign(tuned, { answered: true, refused: Boolean(status.notice) });
+  if (!tuned.refused) tuned.then?.();
 }
 $("dismiss").onclick = () => ($("alert").hidden = true);
 

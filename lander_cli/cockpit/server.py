@@ -72,7 +72,7 @@ class Server:
         ):
             on_ready(f"http://{self._hosts[0]}/?token={self._token}")
             await self.done.wait()
-            self._session.leave()
+            self._session.leave(for_good=True)
             if self._pilot:
                 await self._dismiss(self._pilot, _FINISHED)
         if self._fault:
@@ -127,7 +127,7 @@ class Server:
             await self._dismiss(connection, _FAILED)
         if self._pilot is connection:
             self._pilot = None
-            self._session.leave()
+            self._session.leave(for_good=self.done.is_set())
 
     async def _listen(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed):
@@ -144,7 +144,7 @@ class Server:
                     self._unanswered = max(self._unanswered - 1, 0)
                 elif message.type != "finish":
                     self._session.handle(message)
-                elif self._session.leave():  # or it goes on, so that the disk can be seen to
+                elif self._session.leave(for_good=True):  # or else the disk must be seen to
                     self.done.set()
 
     async def _paint(self, connection: ServerConnection) -> None:

@@ -1,5 +1,6 @@
 """One attempt after another: what each message and each passing moment does. No network here."""
 
+from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 from itertools import zip_longest
@@ -7,6 +8,7 @@ from typing import Any
 
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.built_in import BUILT_IN
+from lander_cli.backends.engines.program import EngineError
 from lander_cli.cockpit import messages
 from lander_cli.cockpit.attempt import Attempt, scene_of
 from lander_cli.cockpit.briefing import briefing, result_of
@@ -70,13 +72,16 @@ class Session:
         except LanderError as error:
             self._fail(error)
 
-    def leave(self) -> bool:
+    def leave(self, for_good: bool = False) -> bool:
         """Save the attempt in progress, and wait for the next. Returns whether all are saved."""
         if self.phase in (Phase.FLYING, Phase.PAUSED) and self.attempt.frame:
             self._conclude()
         else:
             self._save()
-        self.restart()
+        if for_good and not self._unsaved:
+            self.phase = Phase.ENDED
+        else:
+            self.restart()
         return not self._unsaved
 
     def handle(self, message: messages.Message) -> None:
@@ -109,6 +114,9 @@ class Session:
                 if attempt.ended and self.phase is Phase.FLYING:
                     self._conclude()
             except LanderError as error:
+                if isinstance(error, EngineError) and attempt.frame:
+                    with suppress(LanderError):
+                        self._conclude()  # what was flown until then
                 self._fail(error)
         if not self._stale:
             return None
@@ -168,7 +176,7 @@ class Session:
         return self._screen.picture(flight, moment)
 
     def _conclude(self) -> None:
-        flight = self._flight = self.attempt.flight()
+        flight = self._flight = self.attempt.flight(self._tuning.origin_of(self.attempt.mission))
         self.phase = Phase.ENDED
         self._results.append(result_of(flight))
         self._save(flight)

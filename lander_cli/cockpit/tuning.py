@@ -5,6 +5,7 @@ from typing import Any
 from lander_cli.cockpit.sliders import Slider, sliders_for
 from lander_cli.errors import LanderError, quoted, suppress_warnings
 from lander_cli.files import PathLike
+from lander_cli.flight.origin import ByHand
 from lander_cli.missions.layers import CONTROL_KEYS, Layer, merge
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import FOR_ENGINE, Overrides
@@ -26,6 +27,9 @@ class Tuning:
 
     def sliders(self) -> list[Slider]:
         return [slider | {"key": key} for key, slider in self._sliders.items()]
+
+    def origin_of(self, mission: Mission) -> ByHand:
+        return ByHand(self.recipe.own_keys(mission))
 
     def set(self, key: str, value: bool | float) -> None:
         """Move a slider. A value that the mission refuses changes nothing.

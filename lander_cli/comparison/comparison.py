@@ -14,6 +14,7 @@ from lander_cli.comparison.differences import (
     Moved,
     NotCompared,
     Status,
+    Unchecked,
     ValuesDiffer,
 )
 from lander_cli.errors import LanderError
@@ -61,7 +62,7 @@ class Comparison:
     @property
     def passed(self) -> bool:
         if self.status == "drifted":
-            return any(each.counts for each in self.all(FlownAgain))
+            return any(each.counts for each in self.all(FlownAgain)) and not self.find(Unchecked)
         return self.status in ("close", "identical")
 
     @property

@@ -9,7 +9,7 @@ from typing import Literal
 from lander_cli.flight.divergence import BodyDivergence, ColumnError, Divergence
 from lander_cli.model.verdict import Check, RuleCheck
 
-Status = Literal["error", "stale", "flipped", "drifted", "close", "identical"]
+Status = Literal["error", "stale", "flipped", "drifted", "unchecked", "close", "identical"]
 
 
 class Difference:
@@ -103,7 +103,8 @@ class FileChanged(_Stale):
 
     key: str
     name: str | None
-    change: Literal["edited", "added", "dropped"] = "edited"
+    change: Literal["edited", "added", "dropped", "gone"] = "edited"
+    versions: tuple[str, str] | None = None  # of a package, then and now
 
 
 @dataclass(frozen=True)
@@ -192,8 +193,9 @@ class LengthChanged(_Drift):
 
 
 @dataclass(frozen=True)
-class ColumnGone(_Drift):
+class ColumnChanged(_Drift):
     column: str
+    gone: bool  # or else it is new
 
 
 @dataclass(frozen=True)
@@ -205,49 +207,44 @@ class EventsChanged(_Drift):
 
 
 @dataclass(frozen=True)
-class EventMoved(_Drift):
-    event: str
-    expected: int
-    actual: int
+class FieldChanged(_Drift):
+    """Anything else that a record holds, by its place in the stored document."""
+
+    place: tuple[str, ...]
+    expected: float | str | None
+    actual: float | str | None
+
+
+# Something that the result depends on could not be compared.
+
+Doubt = Literal[
+    "signal",  # a rule reads what a pilot logged, which the change may alter
+    "params",  # they were set, and a pilot is shown them
+    "unseen",  # a pilot used another program, or a connection
+    "unlisted",  # an older flight does not list all that its pilot read
+    "pilot",  # the physics may have changed, and only its pilot could fly a sweep again
+    "varied",  # keys were set that the sweep varies
+    "invalid",  # no case of the sweep was flown
+    "against",  # the settings of these columns are not stored
+    "source",  # the sweep's mission file is gone
+    "records",  # an older sweep holds only the ends of an engine's flights
+]
+
+
+CURED_BY_ACCEPT: set[Doubt] = {"unlisted", "pilot", "records"}
 
 
 @dataclass(frozen=True)
-class Remeasured(_Drift):
-    """The same frames give another verdict, or other details of an event."""
+class Unchecked(Difference):
+    why: Doubt
+    names: tuple[str, ...] = ()
 
-
-@dataclass(frozen=True)
-class UnitChanged(_Drift):
-    column: str
-    expected: str
-    actual: str
-
-
-@dataclass(frozen=True)
-class RangeChanged(_Drift):
-    control: str
-    expected: tuple[float, float]
-    actual: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class ReasonChanged(_Drift):
-    expected: str | None
-    actual: str | None
-
-
-@dataclass(frozen=True)
-class GroundChanged(_Drift):
-    pass
+    @property
+    def status(self) -> Status:
+        return "unchecked"
 
 
 # Remarks.
-
-
-@dataclass(frozen=True)
-class ScoreChanged(Difference):
-    expected: float | None
-    actual: float | None
 
 
 @dataclass(frozen=True)
@@ -260,7 +257,7 @@ class Measures(Difference):
     broken: tuple[Check | RuleCheck, ...]  # the limits that the second flight breaks
 
 
-Gap = Literal["no data", "derived", "signal", "text", "engine's own", "against", "new"]
+Gap = Literal["no data", "derived", "signal", "text", "engine's own"]
 
 
 @dataclass(frozen=True)
@@ -283,6 +280,11 @@ class FlownAgain(Difference):
 
 
 @dataclass(frozen=True)
+class NotFlown(Difference):
+    """A Python pilot's sweep stands, since its mission, its pilot and lander are as they were."""
+
+
+@dataclass(frozen=True)
 class CannotReact(Difference):
     """`--refly` was asked for, but the controls are a recording."""
 
@@ -290,13 +292,6 @@ class CannotReact(Difference):
 @dataclass(frozen=True)
 class ControlsRanOut(Difference):
     t: float
-
-
-@dataclass(frozen=True)
-class StillVaried(Difference):
-    """These keys were set, but the sweep varies them."""
-
-    keys: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -309,7 +304,7 @@ class Unrepeatable(Difference):
     """The backend disagrees with itself, so the comparison says nothing of any change."""
 
     keeps_state: bool  # two new processes agree, so it is the earlier flights that matter
-    frame: int
+    frame: int | None  # None in a sweep
     column: str | None  # None for its verdict or its events
 
 

@@ -1,45 +1,39 @@
 """Finds every difference between two flights."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
     Difference,
-    EventMoved,
     EventsChanged,
-    GroundChanged,
     Measures,
     Moved,
     NotCompared,
     OutcomeChanged,
-    RangeChanged,
-    ReasonChanged,
     RuleTurned,
-    ScoreChanged,
-    UnitChanged,
     ValuesDiffer,
 )
+from lander_cli.comparison.fields import field_changes
 from lander_cli.flight.divergence import compare_frames, first_divergence
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.model.verdict import RuleCheck
+from lander_cli.model.settings import enforced_limits
 
 
 def compare_flights(
-    path: str, expected: Flight, actual: Flight, tolerance: Tolerance
+    path: str, expected: Flight, actual: Flight, tolerance: Tolerance, judged_alike: bool = True
 ) -> Comparison:
+    """`judged_alike` is whether the two should have the same limits, rules, score and `expect`."""
     frames = compare_frames(expected, actual, tolerance)
-    found = [*flips(expected, actual), *_engine_changes(expected, actual)]
+    found = flips(expected, actual)
     before, after = ([event.name for event in flight.events] for flight in (expected, actual))
-    if before != after:
+    if before != after and "events" not in tolerance.ignored:
         found.append(EventsChanged(dict(Counter(before)), dict(Counter(after))))
     if actual.hash != expected.hash:
         found.append(ValuesDiffer(frames.close, frames.first_divergence, frames.errors))
+    found += field_changes(expected, actual, tolerance, frames.close, judged_alike)
     if frames.not_compared:
         found.append(NotCompared("no data", frames.not_compared))
-    if not found and expected.score != actual.score:
-        found.append(ScoreChanged(expected.score, actual.score))
     if found or actual.verdict != expected.verdict:
         controls = first_divergence(expected, actual, expected.controls)
         broken = tuple(check for check in actual.checks if check.passed is False)
@@ -54,36 +48,14 @@ def flips(expected: Flight, actual: Flight) -> list[Difference]:
     found: list[Difference] = []
     if expected.outcome != actual.outcome:
         found.append(OutcomeChanged(expected.outcome, actual.outcome))
-    old, new = (
-        {c.name: c.passed for c in f.checks if isinstance(c, RuleCheck)} for f in (expected, actual)
-    )
+    old, new = ({c.name: c.passed for c in f.rules} for f in (expected, actual))
+    if expected.mission.for_engine != actual.mission.for_engine:  # only one has enforced limits
+        limits = {*enforced_limits(expected.mission), *enforced_limits(actual.mission)}
+        old, new = ({k: v for k, v in side.items() if k not in limits} for side in (old, new))
     for name in old | new:
         if old.get(name, True) != new.get(name, True):
             found.append(RuleTurned(name, new.get(name, True), gone=name not in new))
     return found
-
-
-def _engine_changes(expected: Flight, actual: Flight) -> Iterator[Difference]:
-    """Yield the changes in what two engines said, which no hash covers."""
-    old, new = (f.origin.engine if f.mission.for_engine else None for f in (expected, actual))
-    if not (old and new):
-        return
-    if old.engine_reason != new.engine_reason:
-        yield ReasonChanged(old.engine_reason, new.engine_reason)
-    if old.ground != new.ground:
-        yield GroundChanged()
-    ranges = {name: (low, high) for name, low, high in new.controls}
-    for name, low, high in old.controls:
-        if ranges.get(name, (low, high)) != (low, high):
-            yield RangeChanged(name, (low, high), ranges[name])
-    units = {column.name: column.unit for column in actual.columns}
-    for column in expected.columns:
-        if units.get(column.name, column.unit) != column.unit:
-            yield UnitChanged(column.name, column.unit, units[column.name])
-    for before, after in zip(expected.events, actual.events, strict=False):
-        if before.name == after.name and before.frame != after.frame:
-            yield EventMoved(before.name, before.frame, after.frame)
-            return
 
 
 def _margins(expected: Flight, actual: Flight) -> tuple[Moved, ...]:

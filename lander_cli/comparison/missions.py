@@ -1,32 +1,50 @@
 """The keys in which two missions differ."""
 
+from collections.abc import Collection
 from typing import Any
 
 from lander_cli.comparison.differences import KeysChanged, Moved
-from lander_cli.missions.layers import brief, dotted
+from lander_cli.comparison.fields import changed_fields
+from lander_cli.flight.tolerance import PARTS
+from lander_cli.missions.layers import brief
 from lander_cli.model.settings import Mission
 
 
-def key_changes(before: Mission, after: Mission, stale: bool = False) -> list[KeysChanged]:
+def key_changes(
+    before: Mission, after: Mission, stale: bool = False, ignored: Collection[str] = ()
+) -> list[KeysChanged]:
     """Return the missions' one difference, if they have any."""
-    return [KeysChanged(keys, stale)] if (keys := changed_keys(before, after)) else []
+    parts = set(ignored).intersection(PARTS)
+    keys = tuple(key for key in changed_keys(before, after) if key.name not in parts)
+    return [KeysChanged(keys, stale)] if keys else []
 
 
 def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
-    if before == after:
+    """Return each key whose value or type differs: to Python, 1 equals true."""
+    if before is after or (before == after and _spelled(before) == _spelled(after)):
         return ()
-    old, new = (dict(dotted(_indexed(mission.model_dump()))) for mission in (before, after))
-    # Only videos use the theme, and the backend decides whether an engine flies. An array of tables
-    # that was empty is named by its entries.
-    unnamed = {
-        "theme",
-        "engine_protocol",
-        *(key.partition(".0.")[0] for key in old | new if ".0." in key),
-    }
+    changes = changed_fields(_indexed(before.model_dump()), _indexed(after.model_dump()))
+    # The backend decides whether an engine flies.
+    unnamed: set[tuple[str, ...]] = {("engine_protocol",)}
+    # Only videos use the theme, so a record from before that key need not gain it.
+    unnamed |= set() if "theme" in before.model_fields_set else {("theme",)}
+    unnamed |= {("limits", "enforced")} if before.for_engine != after.for_engine else set()
     return tuple(
-        Moved(key, brief(old.get(key)), brief(new.get(key)))
-        for key in old | new
-        if old.get(key) != new.get(key) and key not in unnamed
+        Moved(".".join(place), *_apart(old, new))
+        for place, old, new in changes
+        if place not in unnamed
+    )
+
+
+def _spelled(mission: Mission) -> str:
+    return mission.model_dump_json(exclude={"terrain"})  # whose points are many, and all floats
+
+
+def _apart(old: Any, new: Any) -> tuple[str, str]:
+    return (
+        (repr(old), repr(new))
+        if type(old) is not type(new) and brief(old) == brief(new)
+        else (brief(old), brief(new))
     )
 
 

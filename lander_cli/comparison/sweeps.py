@@ -1,25 +1,39 @@
 """Compares two sweeps' tables, case by case."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from lander_cli.backends.engines.sweep_rows import RECORD
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
     CaseDivergence,
     CasesCompared,
     CasesFlipped,
     CasesTurned,
-    ColumnGone,
+    ColumnChanged,
     Difference,
-    NotCompared,
+    Doubt,
+    Unchecked,
+)
+from lander_cli.comparison.fields import (
+    Change,
+    Place,
+    as_differences,
+    changed_fields,
+    is_close,
+    judgement_of,
 )
 from lander_cli.errors import LanderError
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.model.schema import Column
+from lander_cli.model.settings import enforced_limits
 from lander_cli.rules.mission_rules import NOT_JUDGED, SCORE, rules_of
 from lander_cli.sweeps.blocks import INVALID
 from lander_cli.sweeps.stored import StoredSweep
@@ -30,29 +44,46 @@ _PREFIXES = ("touchdown_", "finish_", "end_")
 
 def column_names(sweep: StoredSweep) -> list[str]:
     """Return the names that a tolerance may use: `vy` also stands for `touchdown_vy`."""
-    return [*sweep.columns, *map(_short, sweep.columns)]
+    names = {*sweep.columns, *map(_short, sweep.columns)}
+    for batch in sweep.batches() if RECORD in sweep.columns else ():
+        for record in batch[RECORD].to_pylist():
+            names.update(
+                columns if isinstance(columns := _parsed(record).get("columns"), dict) else ()
+            )
+    return sorted(names)
 
 
 def compare_sweeps(
     path: str, expected: StoredSweep, actual: StoredSweep, tolerance: Tolerance
 ) -> Comparison:
-    tolerance.check([Column(name) for name in column_names(expected)])
+    if tolerance.loosens:
+        tolerance.check([Column(name) for s in (expected, actual) for name in column_names(s)])
     if expected.cases != actual.cases:
         cause = f"has {counted(expected.cases, 'case')}, and the other sweep {actual.cases:,}"
         raise LanderError(cause, path, "Compare sweeps of the same cases.")
-    names = [n for n in expected.columns if {n, _short(n)}.isdisjoint(tolerance.ignored)]
+    names, others = (_compared_columns(sweep, tolerance) for sweep in (expected, actual))
     lacking = [name for name in names if name not in actual.columns]
     skipped = [name for name in lacking if name.startswith("against_")]
+    fields: dict[Place, Change] = {}
     counts: Counter[str] = Counter()
     flips: Counter[tuple[str, str]] = Counter()
     turns: Counter[tuple[str | None, bool | None, bool | None]] = Counter()
     first, largest = None, 0.0
     rules = [r.name for s in (expected, actual) for r in rules_of(s.mission) if r.key != SCORE]
+    rules += [name for s in (expected, actual) for name in enforced_limits(s.mission)]
     for ours, theirs in zip(expected.batches(), actual.batches(), strict=True):
         changed, beyond = np.zeros((2, len(ours)), bool)
         for name in (name for name in names if name not in lacking):
             a, b = _values(ours[name]), _values(theirs[name])
             differs, far = _differences(a, b, *_bounds(tolerance, name))
+            if name.removeprefix("against_") == RECORD:
+                far = np.zeros(len(a), bool)
+                for row in np.flatnonzero(differs).tolist():
+                    for change in _record_changes(a[row], b[row], tolerance):
+                        far[row] = True
+                        fields.setdefault(change[0], change)
+                changed, beyond = changed | differs, beyond | far
+                continue
             changed, beyond = changed | differs, beyond | far
             if differs.any():
                 errors = np.abs(b[differs] - a[differs]) if a.dtype == b.dtype == float else np.nan
@@ -86,16 +117,63 @@ def compare_sweeps(
         CasesCompared(expected.cases, old, new, counts["changed"], counts["drifted"], first, error),
         *(CasesTurned(*turn, count) for turn, count in turns.items()),
         *(CasesFlipped(*flip, count) for flip, count in flips.items()),
-        *(ColumnGone(name) for name in lacking if name not in skipped),
+        *(ColumnChanged(name, gone=True) for name in lacking if name not in skipped),
+        *(ColumnChanged(name, gone=False) for name in others if name not in (*names, RECORD)),
     ]
-    if skipped:
-        found.append(NotCompared("against", tuple(skipped)))
-    added = [name for name in actual.columns if name not in expected.columns]
-    if added := [name for name in added if name == SCORE or name.removeprefix("margin_") in rules]:
-        found.append(NotCompared("new", tuple(added)))
+    then, now = ({"mission": judgement_of(s.mission, limits=True)} for s in (expected, actual))
+    judged = (each for each in changed_fields(then, now) if each[0][1] not in tolerance.ignored)
+    # A column's digest says little beside a value that differs.
+    telling = [each for each in fields.values() if each[0][-1] != "digest" or first is None]
+    found += as_differences(chain(judged, telling))
+    doubts: dict[Doubt, bool] = {
+        "against": bool(skipped),
+        "records": RECORD in others and RECORD not in names,
+        "invalid": not (counts["stored valid"] or counts["today valid"]),
+    }
+    found += [Unchecked(why) for why, applies in doubts.items() if applies]
     return Comparison(
         path, tuple(found), Record(expected.mission.name), Record(actual.mission.name)
     )
+
+
+def _compared_columns(sweep: StoredSweep, tolerance: Tolerance) -> list[str]:
+    return [
+        name
+        for name in sweep.columns
+        if {name, _short(name), "against" * name.startswith("against_")}.isdisjoint(
+            tolerance.ignored
+        )
+    ]
+
+
+def _record_changes(before: str, after: str, tolerance: Tolerance) -> Iterator[Change]:
+    """Compare what an engine said of a case. A digest cannot tell whether a column is close."""
+    old, new = _parsed(before), _parsed(after)
+    for place, a, b in changed_fields(old, new):
+        match place:
+            case ("columns" | "controls", name, *_) if name in tolerance.ignored:
+                pass
+            case ("columns", name, _) if a is None or b is None:
+                sides = [
+                    "stored" if name in side.get("columns", ()) else None for side in (old, new)
+                ]
+                yield (place[:2], sides[0], sides[1]) if None in sides else (place, a, b)
+            case ("columns", name, "digest") if (
+                any(tolerance.bounds(name)) and a and old["columns"][name].get("type") == "float64"
+            ):
+                pass
+            case ("columns", name, "end") if is_close(tolerance, name, a, b):
+                pass
+            case ("events" as part, *_) | ("engine", part, *_) if part in tolerance.ignored:
+                pass
+            case _:
+                yield place, a, b
+
+
+def _parsed(record: Any) -> dict[str, Any]:
+    with suppress(ValueError, TypeError, RecursionError):
+        return dict(json.loads(record))
+    return {RECORD: record}
 
 
 def _turned_rule(

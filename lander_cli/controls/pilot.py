@@ -2,14 +2,16 @@
 
 import importlib
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from lander_cli.controls.pilot_guard import PilotGuard
+from lander_cli.controls.pilot_sources import file_of, is_foreign
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import display_path, read_bytes
 
@@ -22,16 +24,51 @@ class _PilotImports:
     def __init__(self) -> None:
         self._folder: Path | None = None
         self._before: set[str] = set()
+        self._entries: list[str] = []  # of `sys.path`: the folder, and what the pilot added
+        self._libraries: set[str] = set()
 
-    def move_to(self, folder: Path) -> None:
+    @contextmanager
+    def loading(self, folder: Path) -> Iterator[None]:
+        sys.path[:] = path = self.outer_path()
         if self._folder is not None:
-            with suppress(ValueError):
-                sys.path.remove(str(self._folder))
             for name in list(filter(self._is_neighbour, sys.modules.keys() - self._before)):
                 del sys.modules[name]
         self._folder, self._before = folder, set(sys.modules)
         sys.path.insert(0, str(folder))
         importlib.invalidate_caches()
+        try:
+            yield
+        finally:
+            self._entries = list((Counter(sys.path) - Counter(path)).elements())
+            self.note_libraries(sys.modules.keys() - self._before)
+
+    def outer_path(self) -> list[str]:
+        """Return `sys.path` as it would be without the last pilot."""
+        path = list(sys.path)
+        for entry in self._entries:
+            with suppress(ValueError):
+                path.remove(entry)
+        return path
+
+    def note_libraries(self, imported: Set[str]) -> None:
+        """Note which of these are the user's own. A compiled module can load only once."""
+        files = {name: file_of(sys.modules.get(name)) for name in imported}
+        fixed = {
+            name.partition(".")[0]
+            for name, file in files.items()
+            if file and (is_foreign(file) or not file.endswith(".py"))
+        }
+        self._libraries |= {name for name in imported if files[name] and "." not in name} - fixed
+
+    def forget_libraries(self) -> None:
+        """Make those load again, so that a flight runs, and reads, what it records."""
+        for name in (
+            [name for name in sys.modules if name.partition(".")[0] in self._libraries]
+            if self._libraries
+            else ()
+        ):
+            del sys.modules[name]
+        self._libraries = set()
 
     def _is_neighbour(self, name: str) -> bool:
         top = name.partition(".")[0]
@@ -41,7 +78,11 @@ class _PilotImports:
         return any(place and Path(place).parent == self._folder for place in places)
 
 
-_pilot_imports = _PilotImports()
+pilot_imports = _PilotImports()
+
+
+def module_name(spec: str) -> str:
+    return f"lander_pilot_{Path(spec.rpartition(':')[0]).stem.replace('.', '_')}"
 
 
 def load_pilot(spec: str) -> Pilot:
@@ -52,11 +93,11 @@ def load_pilot(spec: str) -> Pilot:
             "is not a pilot", display_path(spec), "Write auto, apollo, or FILE.py:NAME."
         )
     source = read_bytes(file)
-    module = ModuleType(f"lander_pilot_{Path(file).stem}")
+    module = ModuleType(module_name(spec))
     module.__file__ = file
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up here
-    _pilot_imports.move_to(Path(file).parent)
-    with PilotGuard(display_path(file)).call("while it was being loaded"):
+    guard = PilotGuard(display_path(file))
+    with pilot_imports.loading(Path(file).parent), guard.call("while it was being loaded"):
         exec(_compiled(source, file), vars(module))
     pilot: Pilot | None = getattr(module, name, None)
     if not callable(pilot):

@@ -23,6 +23,7 @@ class PilotPolicy:
     watched: tuple[str, ...] = ()  # `params` that it is expected to read
     brief: Callable[[Mission], Mission] | None = None  # gives the mission that it is shown
     asked: set[str] = field(default_factory=set)  # gathers the `params` that pilots read
+    recorded: bool = True  # whether the flight may be stored, and so must list what its pilot read
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not 0.0 < self.timeout < 1e6:

@@ -47,12 +47,14 @@ def align(expected: Flight, actual: Flight) -> Aligned:
         return _by_time(expected, actual)
     rows = min(len(expected), len(actual))
     ours, theirs = ({k: v[:rows] for k, v in f.arrays.items()} for f in (expected, actual))
-    same_length = len(expected) == len(actual)
+    same_length, columns = len(expected) == len(actual), shared_columns(expected, actual)
     if not same_length:
         theirs |= _last_controls_alike(expected, ours, theirs)
-    return Aligned(
-        shared_columns(expected, actual), ours["frame"], ours["t"], ours, theirs, same_length
-    )
+    for column in (column for column in columns if column.labels):
+        codes = {label: code for code, label in enumerate(column.labels)}
+        recoded = np.array([codes[label] for label in actual.column(column.name).labels])
+        theirs[column.name] = recoded[theirs[column.name]]
+    return Aligned(columns, ours["frame"], ours["t"], ours, theirs, same_length)
 
 
 def tick_alike(expected: Flight, actual: Flight) -> bool:
@@ -62,13 +64,13 @@ def tick_alike(expected: Flight, actual: Flight) -> bool:
 
 
 def shared_columns(expected: Flight, actual: Flight) -> tuple[Column, ...]:
-    """Return the columns that both flights have, with the same type and the same first labels."""
+    """Return the columns that both flights have, of one type. Text has the labels of both."""
     theirs = {column.name: column for column in actual.columns}
     return tuple(
-        max(column, other, key=lambda each: len(each.labels))
+        column._replace(labels=tuple(dict.fromkeys(column.labels + other.labels)))
         for column in expected.columns
-        if (other := theirs.get(column.name)) and other.dtype == column.dtype
-        if all(a == b for a, b in zip(column.labels, other.labels, strict=False))
+        if (other := theirs.get(column.name))
+        if other.dtype == column.dtype or (other.labels and column.labels)
     )
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lander_cli.model.schema import Column, Frames, concatenate
 
-_TYPES = {"float64": pa.float64(), "int64": pa.int64()}
+_TYPES = {"float64": pa.float64(), "int64": pa.int64(), "uint64": pa.uint64()}
 
 
 class Hasher:
@@ -47,6 +47,16 @@ def arrow_table(columns: Sequence[Column], frames: Frames) -> pa.Table:
     return pa.Table.from_arrays(arrays, names=[column.name for column in columns])
 
 
+def with_labels(columns: Sequence[Column], table: pa.Table) -> tuple[Column, ...]:
+    """Give each extra of text the labels that a table holds, in the order in which they come."""
+
+    def labelled(column: Column) -> Column:
+        words = (w for chunk in table[column.name].chunks for w in chunk.dictionary.to_pylist())
+        return column._replace(labels=tuple(dict.fromkeys(words)))
+
+    return tuple(labelled(c) if c.role == "extra" and c.labels else c for c in columns)
+
+
 def numpy_frames(columns: Sequence[Column], table: pa.Table) -> Frames:
     """Convert a table to arrays. Raises ValueError for a column of the wrong type."""
     batches = table.to_batches()
@@ -74,7 +84,8 @@ def _to_numpy(column: Column, chunk: pa.Array) -> NDArray[Any]:
         words = chunk.dictionary[: len(column.labels) + 1].to_pylist()
         if len(words) > len(column.labels) or not set(words) <= set(column.labels):
             raise ValueError(f"column {column.name} holds other than {', '.join(column.labels)}")
-        codes = np.array([column.labels.index(word) for word in words], column.dtype)
+        known = {label: code for code, label in enumerate(column.labels)}
+        codes = np.array([known[word] for word in words], column.dtype)
         return codes.take(np.from_dlpack(chunk.indices).astype(np.intp))
     if chunk.type != _TYPES[column.dtype]:
         raise ValueError(f"column {column.name} is {chunk.type}, not {column.dtype}")

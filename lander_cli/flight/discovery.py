@@ -16,13 +16,14 @@ from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike, as_text
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY
 from lander_cli.flight.model import Flight
-from lander_cli.flight.reader import metadata_in
-from lander_cli.missions.layers import mission_layers, read_layer
+from lander_cli.missions.layers import CONTROL_KEYS, mission_layers, read_layer
 from lander_cli.physics import KINDS, kind_named
+from lander_cli.tables.footer import metadata_in
 from lander_cli.text import counted
 from lander_cli.version import code_digest
 
 MAX_SHARDS = 10_000
+_OF_A_FLIGHT = (*CONTROL_KEYS, "start", "expect")
 
 T = TypeVar("T")
 Paths = PathLike | Iterable[PathLike]
@@ -184,21 +185,25 @@ def _files_below(folder: Path) -> Iterator[Path]:
 def _missions_among(tomls: Sequence[Path]) -> tuple[list[Path], set[Path]]:
     """Return the missions that need a flight, and every file that any of them reads.
 
-    Other programs' files need none; nor do the bases of other missions, or names that start with _.
+    Other programs' files need none; nor do names that start with _, or a base of other missions
+    that does not say how to fly.
     """
     keys = {"base"}.union(*(kind_named(name).settings.model_fields for name in KINDS))
     missions: list[Path] = []
     read: set[Path] = set()
+    whole: set[Path] = set()
     for path in tomls:
         with suppress(LanderError):  # it is kept, and reported when it is opened
             layers = mission_layers(path.absolute())
             files = [Path(file).resolve() for layer in layers for file in layer.files()]
             read.update(file for file in files if file != path.resolve())
+            whole.update([path] * any(layer.has(key) for layer in layers for key in _OF_A_FLIGHT))
             written = read_layer(path).values
             if written and not any(key in keys or nearest(key, keys, 0.75) for key in written):
                 continue
         missions.append(path)
-    return [p for p in missions if p.resolve() not in read and not p.name.startswith("_")], read
+    wanted = (path for path in missions if path in whole or path.resolve() not in read)
+    return [path for path in wanted if not path.name.startswith("_")], read
 
 
 def mission_beside(path: Path) -> Path | None:

@@ -60,7 +60,8 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
         ours, theirs = expected.mission.kind, actual.mission.kind
         cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")
-    tolerance.check((*expected.columns, *actual.columns))
+    if tolerance.loosens:
+        tolerance.check([Column(name) for name in sorted(names_in(expected) | names_in(actual))])
     if same_frames(expected, actual):
         return FrameChanges(close=True)
     lone, skipped = _lone_columns(expected, actual, tolerance)
@@ -83,6 +84,11 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
         tuple(largest[name] for name in names if name in largest),
         (*(name for name in names if name in unknown), *skipped),
     )
+
+
+def names_in(flight: Flight) -> set[str]:
+    """Return what a tolerance may name: the columns, and the details of events."""
+    return {*flight.arrays, *(name for event in flight.events for name in event.details)}
 
 
 def _lone_columns(
@@ -175,10 +181,11 @@ def _unpaired(rows: Aligned) -> Divergence | None:
 def _differs(column: Column, expected: NDArray[Any], actual: NDArray[Any]) -> NDArray[np.bool_]:
     """Compare by bits, so 0.0 and -0.0 differ.
 
-    Where the first flight has no data nothing differs, except that a signal's gaps must match.
+    Where the first flight has no data nothing differs, except that the gaps of a signal or an
+    extra must match.
     """
     flags: NDArray[np.bool_] = (expected != actual) | (np.signbit(expected) != np.signbit(actual))
-    flags &= ~(np.isnan(expected) & (np.isnan(actual) if column.role == "signal" else True))
+    flags &= ~(np.isnan(expected) & (True if column.declared else np.isnan(actual)))
     return flags
 
 

@@ -41,7 +41,7 @@ def shared_with(base: Kind[Any], columns: Sequence[Column]) -> list[Column]:
 
     An optional column counts only if `base` has been narrowed to a mission that uses it.
     """
-    units = {column.name: column.unit for column in columns}
+    units = {column.name: column.unit for column in columns if column.role != "extra"}
     return [
         own
         for own in base.columns

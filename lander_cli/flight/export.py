@@ -29,6 +29,8 @@ def export(flight: Flight | PathLike, output: PathLike) -> None:
             writer.writerow(as_cell(column.name) for column in flight.columns)
         for batch in (batch for table in tables for batch in table.to_batches(_ROWS_AT_ONCE)):
             if suffix == ".csv":
-                writer.writerows(zip(*batch.to_pydict().values(), strict=True))
+                cells = zip(flight.columns, batch.to_pydict().values(), strict=True)
+                safe = (list(map(as_cell, values)) if c.labels else values for c, values in cells)
+                writer.writerows(zip(*safe, strict=True))
             else:
                 file.writelines(json.dumps(row) + "\n" for row in batch.to_pylist())

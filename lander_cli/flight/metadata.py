@@ -8,7 +8,7 @@ located by the marks below and not by parsing. Parsed JSON does not keep its byt
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import isfinite
 from typing import Any, Literal
@@ -28,11 +28,12 @@ from lander_cli.model.verdict import RuleCheck, Verdict
 from lander_cli.physics import kind_named
 from lander_cli.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FLIGHT_KEY, SWEEP_KEY = b"lander", b"lander_sweep"  # in Parquet's key-value metadata
 FILE_MARK = b'","file":"'
 BLANK = b"0" * 64  # in place of the file's digest, until that is known
 MAX_COLUMNS, MAX_NAME, MAX_EVENTS = 256, 200, 100_000
+MAX_CELL_TEXT = 1000  # characters in one value of an engine's text
 _METADATA_MARK = b',"metadata":"'
 _MAX_VALUES = 6_000_000  # counted as commas and opening brackets; a terrain point has three
 _MAX_LABELS = 127
@@ -43,7 +44,7 @@ class _StoredColumn:
     name: str
     unit: str
     role: Role
-    type: Literal["float64", "int64", "text"]
+    type: Literal["float64", "int64", "uint64", "text"]
     wraps: bool
     labels: tuple[str, ...]
 
@@ -54,9 +55,7 @@ def metadata_of(header: Header, frames_hash: str) -> bytes:
         "version": __version__,
         "origin": header.origin.summary(),
         "mission": header.mission.model_dump(),
-        **asdict(header.verdict),
-        "columns": [column.summary() for column in header.columns],
-        "events": [asdict(event) for event in header.events],
+        **header.findings(),
         "digests": {"frames": frames_hash},
     }
     head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode().removesuffix(b"}}")
@@ -137,10 +136,13 @@ def _columns_of(kind: str | None, stored: tuple[_StoredColumn, ...]) -> tuple[Co
     for each in stored:
         dtype = "int8" if each.type == "text" else each.type
         column = Column(each.name, each.unit, dtype, each.labels, each.wraps, role=each.role)
+        if each.role == "extra" and each.type == "text":  # its labels are whatever its rows hold
+            column = column._replace(dtype="int32", labels=("",))
         valid = (
             0 < len(each.name) <= MAX_NAME
             and len(each.unit) <= MAX_NAME
-            and (each.type == "text") == (0 < len(set(each.labels)) == len(each.labels))
+            and (each.type == "text") == (0 < len(set(column.labels)) == len(column.labels))
+            and not (kind and each.role == "extra")
             and len(each.labels) <= _MAX_LABELS * (each.type == "text")
         )
         if (own := declared.get(each.name)) and (each.role != "signal" or each.name in core):
@@ -160,10 +162,11 @@ def _check_engine_header(header: Header) -> None:
     """Check what the kind's own columns would otherwise vouch for."""
     if not (header.mission.for_engine and (said := header.origin.engine)):
         raise ValueError("only one of its mission and its origin names an engine")
-    own = [column for column in header.columns if column.role != "signal"]
+    own = [column for column in header.columns if column.declared]
     ranges, ground = said.controls, said.ground or ((0.0, 0.0), (1.0, 0.0))
     valid = (
-        [c.dtype for c in own] == ["int64", *["float64"] * (len(own) - 1)]
+        [c.dtype for c in own[:4]] == ["int64", *["float64"] * 3]
+        and not any(c.labels or (c.role == "control" and c.dtype != "float64") for c in own)
         and [(c.name, c.role) for c in own[:4]] == [(name, "state") for name in ALWAYS]
         and [c.name for c in own if c.role == "control"] == [name for name, *_ in ranges]
         and all(isfinite(low - high) for _, low, high in ranges)

@@ -18,9 +18,9 @@ from lander_cli.flight.header import Header, kind_of
 from lander_cli.flight.origin import Imported, Origin
 from lander_cli.flight.rule_checks import verdict_with_rules
 from lander_cli.flight.uncertainty import allow_for_uncertainty, for_unknown_craft
-from lander_cli.flight.writer import write_flight
+from lander_cli.flight.writer import check_replaceable, write_flight
 from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
-from lander_cli.model.settings import Mission
+from lander_cli.model.settings import Mission, enforced_limits
 from lander_cli.model.verdict import Check, RuleCheck, Verdict
 from lander_cli.numerics.jit import Integers
 from lander_cli.physics.kind import Kind
@@ -81,6 +81,11 @@ class Flight:
         return html_card(title, rows, "" if self.kind.several_rows else path_sketch(self.arrays))
 
     @property
+    def header(self) -> Header:
+        """All that it holds besides its frames."""
+        return Header(self.mission, self.verdict, self.origin, self.columns, self.events)
+
+    @property
     def kind(self) -> Kind[Any]:
         return kind_of(self.mission, self.origin, self.columns)
 
@@ -99,6 +104,12 @@ class Flight:
     @property
     def checks(self) -> tuple[Check, ...]:
         return self.verdict.checks
+
+    @property
+    def rules(self) -> tuple[Check, ...]:
+        """The checks that must hold whatever the outcome: rules, and enforced limits."""
+        enforced = enforced_limits(self.mission)
+        return tuple(c for c in self.checks if isinstance(c, RuleCheck) or c.name in enforced)
 
     @property
     def touchdown(self) -> dict[str, float | None] | None:
@@ -123,7 +134,7 @@ class Flight:
     @property
     def passed(self) -> bool | None:
         """Whether it ends as expected and keeps its rules; None if that cannot be judged."""
-        rules = {check.passed for check in self.checks if isinstance(check, RuleCheck)}
+        rules = {check.passed for check in self.rules}
         if rules - {True}:
             return False if False in rules or self.outcome != self.mission.expect else None
         if not self.reasons and any(check.passed is None for check in self.checks):
@@ -263,14 +274,15 @@ class Flight:
             **self.kind.extra_results(self.mission, self.events),
         }
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write one self-contained Parquet file, atomically.
 
         Args:
             path: The file to write or replace.
+            force: Replace even a flight by hand, which cannot be made again.
         """
-        header = Header(self.mission, self.verdict, self.origin, self.columns, self.events)
-        write_flight(path, header, self.blocks(), self.hash)
+        check_replaceable(path, force)
+        write_flight(path, self.header, self.blocks(), self.hash)
 
     @cached_property
     def _index(self) -> tuple[Integers, Frames]:

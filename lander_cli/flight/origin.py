@@ -1,14 +1,15 @@
 """Where a flight's controls came from, and what its engine said, if one simulated it."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from functools import cache
-from math import inf
-from typing import Any, ClassVar
+from math import inf, isfinite
+from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter
 
 Ranges = tuple[tuple[str, float, float], ...]  # each control's name, least and greatest value
 Digests = tuple[tuple[str, str], ...]  # each file's name and SHA-256
+Needs = tuple[tuple[str, str, str], ...]  # how each is found, its name, and its digest or version
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class EngineRun:
     controls: Ranges = ()
     ground: tuple[tuple[float, float], ...] = ()  # if the engine described it
     notes: tuple[str, ...] = ()  # what was doubtful in its rows
+    greeting: dict[str, str] | None = None  # whatever else its greeting held, as JSON
 
 
 class _Unsaid:
@@ -28,13 +30,14 @@ class _Unsaid:
 
     name: str | None = None  # of the pilot or the file
     derived: tuple[str, ...] = ()  # the columns that were worked out from others
+    own_keys: tuple[str, ...] = ()  # those in which its mission departs from that mission's file
 
 
 @dataclass(frozen=True)
 class Origin(_Unsaid):
     """One of the types below, which `source` names."""
 
-    source: ClassVar[str]
+    source: str = field(kw_only=True)
     # Whether a mission file could give these controls again.
     repeatable: ClassVar[bool] = True
 
@@ -42,28 +45,29 @@ class Origin(_Unsaid):
 
     def summary(self) -> dict[str, Any]:
         """Return the origin as a flight file holds it."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)}
-        own |= {"engine": True, **asdict(self.engine)} if self.engine else {}
-        return {"source": self.source} | {k: v for k, v in own.items() if v not in (None, ())}
+        own = asdict(self)
+        own |= {"engine": True, **own["engine"]} if self.engine else {}
+        return {key: value for key, value in own.items() if value not in (None, ())}
 
 
 @dataclass(frozen=True)
 class FromScript(Origin):
-    source = "script"
+    source: Literal["script"] = field(default="script", kw_only=True)
 
 
 @dataclass(frozen=True)
 class FromPilot(Origin):
-    source = "pilot"
+    source: Literal["pilot"] = field(default="pilot", kw_only=True)
 
     name: str | None = None
     digest: str | None = None  # of a Python pilot's file
     imports: Digests = ()  # the modules beside it
+    needs: Needs = ()  # all that it read or imported
 
 
 @dataclass(frozen=True)
 class FromTable(Origin):
-    source = "table"
+    source: Literal["table"] = field(default="table", kw_only=True)
 
     name: str | None = None
     digest: str | None = None  # of the part of it that an engine's flight used
@@ -73,22 +77,40 @@ class FromTable(Origin):
 class Forked(Origin):
     """A recording until the time `at`, and then the pilot or the table that is named."""
 
-    source = "fork"
+    source: Literal["fork"] = field(default="fork", kw_only=True)
 
     name: str | None = None
     digest: str | None = None
     imports: Digests = ()
+    needs: Needs = ()
     at: float = 0.0
 
 
 @dataclass(frozen=True)
+class Recording:
+    rows: dict[str, tuple[float, ...]]  # `t` and each control, at each change and at the end
+    stopped: bool  # whether it was broken off there
+
+    def __post_init__(self) -> None:
+        times, columns = self.rows.get("t", ()), self.rows.values()
+        whole = all(len(each) == len(times) and all(map(isfinite, each)) for each in columns)
+        if not (times and whole and times[0] == 0.0 and list(times) == sorted(times)):
+            raise ValueError("a recording has times in order, and a value of each control at each")
+
+
+@dataclass(frozen=True)
 class ByHand(Origin):
-    source, repeatable = "hand", False
+    source: Literal["hand"] = field(default="hand", kw_only=True)
+    repeatable = False
+
+    own_keys: tuple[str, ...] = ()
+    recording: Recording | None = None  # what was flown, once the rows are a replay that differs
 
 
 @dataclass(frozen=True)
 class Imported(Origin):
-    source, repeatable = "import", False
+    source: Literal["import"] = field(default="import", kw_only=True)
+    repeatable = False
 
     name: str | None = None
     mission: str | None = None  # the one that it was given, so that it can be replayed
@@ -96,6 +118,7 @@ class Imported(Origin):
     notes: tuple[str, ...] = ()  # what was derived, assumed or left out
     # For each column that was estimated, how far its value at touchdown may be off.
     uncertainty: dict[str, float] | None = None
+    own_keys: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not all(0.0 <= size < inf for size in (self.uncertainty or {}).values()):

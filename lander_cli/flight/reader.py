@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import PathLike, display_path, read_bytes
-from lander_cli.flight.arrow import numpy_frames
+from lander_cli.flight.arrow import numpy_frames, with_labels
 from lander_cli.flight.disk_frames import DiskFrames
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY, header_of, read_document
 from lander_cli.flight.migration import migrated_document, migrated_flight
@@ -21,7 +21,7 @@ from lander_cli.flight.validation import RowValidator, validate_layout
 from lander_cli.flight.writer import file_digests
 from lander_cli.missions.catalogue import builtin_missions
 from lander_cli.model.schema import Column, Frames
-from lander_cli.tables.footer import read_footer
+from lander_cli.tables.footer import metadata_in, read_footer
 from lander_cli.text import command_line
 
 _HELD_BYTES = 4_000_000  # of a file; a larger one is read in parts
@@ -102,17 +102,6 @@ def is_flight(path: PathLike) -> bool:
     return FLIGHT_KEY in (metadata_in(path) or {})
 
 
-def metadata_in(path: PathLike) -> dict[bytes, bytes] | None:
-    """Return a Parquet file's metadata, or None if it has no footer that can be read."""
-    if not os.path.isfile(path):  # a pipe can be read only once
-        return None
-    try:
-        with pa.OSFile(os.fsencode(path)) as source:
-            return read_footer(source, display_path(path)).metadata or {}
-    except _FAULTS:
-        return None
-
-
 def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
     footer = read_footer(source, where)
     entries = footer.metadata or {}
@@ -146,6 +135,7 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
         frames: Frames = _on_disk(columns, reader, rows, where)
     else:
         table = reader.read([column.name for column in columns], use_threads=False)
+        columns = with_labels(columns, table)
         rows.take(frames := numpy_frames(columns, table))
     rows.finish()
     flight = Flight(header.mission, frames, header.verdict, header.origin, columns, header.events)

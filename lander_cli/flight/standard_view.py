@@ -21,7 +21,7 @@ def own_columns(flight: Flight) -> list[Column]:
     shared = [
         column.name for column in shared_with(kind_named(flight.mission.kind), flight.columns)
     ]
-    return [column for column in flight.columns if column.name not in shared]
+    return [c for c in flight.columns if c.name not in shared and c.role != "extra"]
 
 
 def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
@@ -31,7 +31,10 @@ def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
     """
     if not flight.mission.for_engine:
         return flight
-    base = kind_named(flight.mission.kind)
+    base, kept = kind_named(flight.mission.kind), [c for c in flight.columns if c.role != "extra"]
+    flight = replace(
+        flight, columns=tuple(kept), arrays={c.name: flight.arrays[c.name] for c in kept}
+    )
     arrays = standard_frames(base, flight.columns, flight.arrays, flight.outcome)
     columns = [column for column in base.columns if column.name in arrays]
     for column in own_columns(flight):

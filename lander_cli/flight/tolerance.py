@@ -10,6 +10,8 @@ from lander_cli.model.schema import Column
 # One bound for every column, bounds by column ("*" for the rest), or texts as --atol takes them.
 Bounds = float | Mapping[str, float] | Sequence[str] | None
 _REST = "*"
+# What `--ignore` can leave out besides columns.
+PARTS = ("events", "score", "theme", "greeting", "pilot", "mission", "against")
 
 
 class OptionalColumn(str):
@@ -33,7 +35,11 @@ class Tolerance:
     def names(self) -> set[str]:
         """The columns that some flight must have."""
         named = (*self.atol, *self.rtol, *self.ignored)
-        return {name for name in named if not isinstance(name, OptionalColumn)} - {_REST}
+        return {name for name in named if not isinstance(name, OptionalColumn)} - {_REST, *PARTS}
+
+    @property
+    def loosens(self) -> bool:
+        return bool(self.atol or self.rtol or self.ignored)
 
     def bounds(self, column: str) -> tuple[float, float]:
         atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))
@@ -45,10 +51,8 @@ class Tolerance:
         given = {"--atol": self.atol, "--rtol": self.rtol, "--ignore": self.ignored}
         for option, named in given.items():
             for name in named:
-                optional = isinstance(name, OptionalColumn) or (
-                    name == _REST and option != "--ignore"
-                )
-                if name not in names and not optional:
+                known = PARTS if option == "--ignore" else (_REST,)
+                if not (name in names or name in known or isinstance(name, OptionalColumn)):
                     cause = f"{quoted(name)} is not a column"
                     raise LanderError(cause, option, suggest(name, names))
 

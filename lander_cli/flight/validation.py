@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from lander_cli.flight.header import Header
+from lander_cli.flight.metadata import MAX_CELL_TEXT
 from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
 from lander_cli.model.settings import MAX_FRAMES
 from lander_cli.tables.footer import columns_of
 
-_TYPES = {"float64": "DOUBLE", "int64": "INT64"}
+_TYPES = {"float64": "DOUBLE", "int64": "INT64", "uint64": "INT64"}
 _LATEST = 2e15  # seconds; no table can give more
 # A page holds 8 bytes a row and a header; no flight's column needs more than this.
-_BYTES_A_ROW, _SPARE_BYTES = 16, 4_000_000
+_BYTES_A_ROW, _SPARE_BYTES, _MOST_BYTES = 16, 4_000_000, 1_000_000_000
 MAX_CELLS = 200_000_000  # that are read at once
 
 
@@ -40,11 +41,14 @@ def validate_layout(header: Header, footer: pq.FileMetaData) -> None:
     if at_once * len(places) > MAX_CELLS:
         raise ValueError(f"{at_once:,} rows of {len(places)} columns are too many to read at once")
     for group in groups:
-        for place in places:
-            chunk = group.column(place)
+        for place, column in zip(places, header.columns, strict=True):
+            chunk, a_row = group.column(place), _BYTES_A_ROW
+            a_row += 4 * MAX_CELL_TEXT if column.role == "extra" and column.labels else 0
             if chunk.num_values != group.num_rows:
                 raise ValueError(f"column {chunk.path_in_schema} is not as long as the others")
-            if chunk.total_uncompressed_size > _BYTES_A_ROW * group.num_rows + _SPARE_BYTES:
+            if chunk.total_uncompressed_size > min(
+                a_row * group.num_rows + _SPARE_BYTES, _MOST_BYTES
+            ):
                 raise ValueError(
                     f"column {chunk.path_in_schema} unpacks to "
                     f"{chunk.total_uncompressed_size / 1e6:,.0f} MB, over the limit for its rows"
@@ -116,11 +120,11 @@ class RowValidator:
             # As `min` and `max`, NaN included, in a third of the time.
             low, high = values.item(values.argmin()), values.item(values.argmax())
             if low != low:
-                recorded = self._imported or column.role == "signal"
+                recorded = self._imported or not column.declared
                 _require(recorded and name not in ("t", "x", "y"), f"column {name} has gaps")
                 low, high = np.fmin.reduce(values), np.fmax.reduce(values)
             least, most = ranges.get(name, column.bounds)
-            if column.dtype == "int64" and column.role != "signal":
+            if column.dtype == "int64" and column.declared and not self._mission.for_engine:
                 least = NO_BODY if name == BODY else 0
             if low == -inf or high == inf or low < least or high > most:
                 worst = low if low < least or low == -inf else high

@@ -19,7 +19,7 @@ from lander_cli.flight.header import Header
 from lander_cli.flight.metadata import BLANK, FILE_MARK, FLIGHT_KEY, metadata_of
 from lander_cli.flight.validation import RowValidator
 from lander_cli.model.schema import Frames
-from lander_cli.tables.footer import check_footer_size
+from lander_cli.tables.footer import check_footer_size, metadata_in
 
 _BYTES_AT_ONCE = 4_000_000
 
@@ -54,6 +54,15 @@ def write_flight(path: PathLike, header: Header, blocks: Iterable[Frames], diges
         place, _, actual = file_digests(file)
         file.seek(place)
         file.write(actual)
+
+
+def check_replaceable(path: PathLike | None, force: bool = False) -> None:
+    """Refuse to write over a flight that cannot be made again, unless by `force`."""
+    if force or path is None:
+        return
+    if b'"origin":{"source":"hand"' in (metadata_in(path) or {}).get(FLIGHT_KEY, b"")[:200]:
+        cause = "was flown by hand, so it cannot be made again"
+        raise LanderError(cause, display_path(path), "Name another file, or add --force.")
 
 
 def file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:

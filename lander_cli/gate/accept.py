@@ -2,14 +2,24 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from lander_cli.backends import open_backend
+from lander_cli.backends.backend import Backend
 from lander_cli.backends.resimulator import Resimulator
 from lander_cli.comparison.comparison import Comparison, Record
-from lander_cli.comparison.differences import EngineWarned, InputsPending, Irreplaceable, Outdated
+from lander_cli.comparison.differences import (
+    CURED_BY_ACCEPT,
+    EngineWarned,
+    InputsPending,
+    Irreplaceable,
+    Outdated,
+    Unchecked,
+    Unrepeatable,
+)
 from lander_cli.comparison.flights import compare_flights
 from lander_cli.comparison.missions import key_changes
 from lander_cli.controls.pilot_guard import PilotPolicy
@@ -22,6 +32,7 @@ from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
+from lander_cli.gate.repeatability import disagreement
 from lander_cli.gate.summary import check_summary, write_summary
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
@@ -91,12 +102,15 @@ def accept(
         )
         for group in in_order(inputs):
             due = [path for path in group if path in ours]
-            for path, result in zip(due, parallel_map(acceptor, due, jobs, progress), strict=True):
+            done = parallel_map(acceptor, due, jobs, progress, finish=backend.finish_in_workers)
+            for path, result in zip(due, done, strict=True):
                 results[path] = _with_pending_inputs(result, inputs[path], results, dry_run)
     if summary is not None and not dry_run:
         write_summary(summary, found)
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, engine=bool(engine), dry_run=dry_run, allow_flips=allow_flips)
+    request = replace(request, dry_run=dry_run, allow_flips=allow_flips).on_engine(
+        engine, engine_timeout
+    )
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
 
@@ -135,9 +149,10 @@ class _Acceptor:
     def _accept(self, path: Path, write: bool) -> Result:
         toml = mission_beside(path)
         if toml and not os.path.lexists(path):
-            flight = self._from_file(toml)
+            fly = partial(self._from_file, toml)
+            flight = fly(self.resimulator.backend)
             comparison = Comparison(str(path), (Outdated(),), actual=Record.of(flight))
-            return _saved(flight, path, write, Result(comparison, str(toml), "created"))
+            return self._saved(flight, fly, write, Result(comparison, str(toml), "created"))
         try:
             stored = load(path)
         except IsSweep:
@@ -147,28 +162,66 @@ class _Acceptor:
             found = Outdated(), Irreplaceable("import" if imported else "engine")
             return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
-        toml = toml if stored.origin.repeatable else None
-        flight = self._from_file(toml) if toml else self.resimulator.refly_or_replay(stored)
+        fly = partial(self._again, stored, toml)
+        flight = fly(self.resimulator.backend)
         comparison = compare_flights(str(path), stored, flight, self.tolerance)
-        comparison = comparison.plus(*key_changes(stored.mission, flight.mission))
-        # Within a tolerance the margins may move, but not the number of rows.
-        alike = len(stored) == len(flight)
-        if comparison.status == "identical":
-            alike = (stored.verdict, stored.events) == (flight.verdict, flight.events)
-        result = self._decided(comparison, toml, alike and stored.origin == flight.origin)
-        return _saved(flight, path, write, result) if result.action == "rewritten" else result
+        comparison = comparison.plus(
+            *key_changes(stored.mission, flight.mission, ignored=self.tolerance.ignored)
+        )
+        # Within a tolerance the numbers may move, but not the number of rows.
+        origins = [replace(each.origin, engine=None) for each in (stored, flight)]
+        alike = len(stored) == len(flight) and (
+            origins[0] == origins[1] or "pilot" in self.tolerance.ignored
+        )
+        result = self._decided(comparison, toml, alike)
+        return self._saved(flight, fly, write, result) if result.action != "unchanged" else result
+
+    def _again(self, stored: Flight, toml: Path | None, backend: Backend) -> Flight:
+        resimulator = replace(self.resimulator, backend=backend)
+        if not toml:
+            return resimulator.refly_or_replay(stored)
+        if stored.origin.repeatable:
+            return self._from_file(toml, backend)
+        self._refuse_overrides(toml)
+        if (mission := resimulator.read_for(stored, toml)).kind != stored.mission.kind:
+            raise LanderError(
+                f"was flown by hand, but {toml} is of another kind", remedy="Rename one of them."
+            )
+        return backend.replay(stored, mission)
+
+    def _saved(
+        self, flight: Flight, fly: Callable[[Backend], Flight], write: bool, result: Result
+    ) -> Result:
+        """Store a flight, unless its engine gives another in a new process, or then ends badly."""
+        if fault := disagreement(self.resimulator.backend, fly, flight, self.tolerance):
+            return replace(result, comparison=result.comparison.plus(fault), action="left")
+        if write and result.action != "left":
+            flight.save(result.path, force=True)
+        if not ((said := flight.origin.engine) and said.notes):
+            return result
+        return replace(result, comparison=result.comparison.plus(EngineWarned(said.notes)))
 
     def _accept_sweep(self, path: Path, toml: Path | None, write: bool) -> Result:
-        from lander_cli.gate.sweep_baseline import flown_again
+        from lander_cli.comparison.sweeps import compare_sweeps
+        from lander_cli.gate.sweep_baseline import SweepBaseline
         from lander_cli.sweeps.stored import StoredSweep
 
         self._refuse_overrides(toml)
+        baseline = SweepBaseline(stored := StoredSweep.open(path), self.resimulator, self.tolerance)
         with tempfile.TemporaryDirectory() as folder:
-            stored, today = StoredSweep.open(path), Path(folder, "sweep")
-            comparison = flown_again(stored, self.resimulator, self.tolerance, today, stale=False)
-            result = self._decided(comparison, toml, alike=not self.resimulator.changes)
+            first, second = Path(folder, "first"), Path(folder, "second")
+            comparison, today = baseline.flown_again(first, stale=False), StoredSweep.open(first)
+            proofs = [(each.about.needs, each.about.code) for each in (stored, today)]
+            alike = proofs[0] == proofs[1] and not self.resimulator.changes
+            result = self._decided(comparison, toml, alike)
+            if result.action == "rewritten" and not self.resimulator.backend.in_process:
+                baseline.flown_again(second, stale=False)  # each sweep has a process of its own
+                again = compare_sweeps("", today, StoredSweep.open(second), self.tolerance)
+                if not again.passed:
+                    fault = Unrepeatable(keeps_state=False, frame=None, column=None)
+                    result = replace(result, comparison=comparison.plus(fault), action="left")
             if write and result.action == "rewritten":
-                write_bytes(path, read_bytes(today))
+                write_bytes(path, read_bytes(first))
         return result
 
     def _decided(self, comparison: Comparison, toml: Path | None, alike: bool) -> Result:
@@ -179,7 +232,9 @@ class _Acceptor:
         elif comparison.passed:
             comparison = comparison.plus(Outdated())
         refused = comparison.find(Irreplaceable) or (comparison.flipped and not self.allow_flips)
-        if refused and action == "rewritten":
+        # Writing it again would hide what cannot be checked, unless the file only lacks a record.
+        doubts = [doubt for doubt in comparison.all(Unchecked) if doubt.why not in CURED_BY_ACCEPT]
+        if (refused or doubts) and action == "rewritten":
             action = "left"
         return Result(comparison, str(toml) if toml else None, action)
 
@@ -190,21 +245,13 @@ class _Acceptor:
                 remedy="Make the change in that file, and accept without them.",
             )
 
-    def _from_file(self, toml: Path) -> Flight:
+    def _from_file(self, toml: Path, backend: Backend) -> Flight:
         self._refuse_overrides(toml)
         check_outputs([toml.with_suffix(".parquet")], Recipe.of(toml).files())
         try:
-            return self.resimulator.backend.simulate(self.resimulator.read(toml))
+            return backend.simulate(self.resimulator.read(toml))
         except PilotError as error:
             if error.__cause__ is None:
                 raise
             remedy = f"`{command_line('run', toml)}` shows its traceback."
             raise LanderError(error.cause, error.where, remedy) from None
-
-
-def _saved(flight: Flight, path: Path, write: bool, result: Result) -> Result:
-    if write:
-        flight.save(path)
-    if not ((said := flight.origin.engine) and said.notes):
-        return result
-    return replace(result, comparison=result.comparison.plus(EngineWarned(said.notes)))

@@ -30,8 +30,12 @@ class Defaults(KeyTable):
 
 
 def defaults_for(folder: Path) -> tuple[Path | None, Defaults]:
-    """Return the nearest file in or above `folder`, and what it sets."""
-    files = (each / NAME for each in (folder, *folder.parents))
+    """Return the nearest file in or above `folder`, within its repository, and what it sets."""
+    folders = [folder, *folder.parents]
+    root = next((each for each in folders if os.path.lexists(each / ".git")), None)
+    # Without git on a runner, the checkout is a plain download into the workspace.
+    root = root or Path(os.environ.get("GITHUB_WORKSPACE", folder.anchor))
+    files = (each / NAME for each in folders if root not in folders or each.is_relative_to(root))
     if (path := next(filter(os.path.lexists, files), None)) is None:
         return None, Defaults.model_construct()
     found = _read(path)

@@ -15,6 +15,7 @@ from lander_cli.files import PathLike
 from lander_cli.flight.alignment import tick_alike
 from lander_cli.flight.discovery import flights_in, label_of, matches, take_shard
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.overrides import tolerance_by_kind
@@ -44,7 +45,7 @@ def diff(
         actual: What to compare it with: another flight or file, or another folder.
         atol: The absolute error allowed: a number, a mapping by column, or "COLUMN=N" texts.
         rtol: The relative error allowed, in the same forms.
-        ignore: Columns to leave out of the comparison.
+        ignore: Columns, or other parts of a record, to leave out of the comparison.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
         jobs: The number of workers. None picks a number that suits the work.
@@ -104,7 +105,8 @@ def _compared(path: str, pair: Pair, tolerance: Tolerance) -> Examined:
         a, b = (StoredSweep.open(Path(label_of(side))) for side in pair)
         return compare_sweeps(path, a, b, tolerance).plus(*key_changes(a.mission, b.mission)), None
     actual = as_flight(pair[1])
-    comparison = compare_flights(path, expected, actual, tolerance)
+    simulated = not any(isinstance(each.origin, Imported) for each in (expected, actual))
+    comparison = compare_flights(path, expected, actual, tolerance, judged_alike=simulated)
     if comparison.status == "close" and not tick_alike(expected, actual):
         comparison = comparison.plus(ClocksDiffer())
     comparison = comparison.plus(*key_changes(expected.mission, actual.mission))

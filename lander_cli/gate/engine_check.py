@@ -1,13 +1,13 @@
 """`engine-check`: try an engine against the protocol, and say what to fix."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from lander_cli.backends import open_backend
-from lander_cli.backends.engines.channel import as_quote
 from lander_cli.backends.engines.engine import Engine
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.driver import CueDriver, cues_for
@@ -79,7 +79,7 @@ def _findings(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
     )
     first = _trial(engine, mission, varied=True)
     yield EngineFinding("flight", True, f"with varied controls, {_ending(first)}")
-    with engine.afresh() as fresh:
+    with closing(Engine(engine.program)) as fresh:  # how it exits is a finding of its own
         yield (repeated := _alike("determinism", first, _trial(fresh, mission, varied=True), _SEED))
     idle = _trial(engine, mission, varied=False)
     if repeated.passed:
@@ -91,12 +91,13 @@ def _findings(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
             yield _alike("steps", first, _trial(engine, mission, varied=True, singly=True), remedy)
     yield from (EngineFinding("rows", None, note) for note in notes_of(idle.origin))
     yield from _doubts(idle, first)
-    if rest := engine.end():
-        yield EngineFinding("exit", False, f"printed {as_quote(rest)}, which was not asked for")
-    elif rest is None:
-        yield EngineFinding("exit", False, "it went on after its input ended. Exit then.")
-    else:
-        yield EngineFinding("exit", True, "it exits when its input ends")
+    try:
+        if engine.end():
+            yield EngineFinding("exit", True, "it exits when its input ends")
+        else:
+            yield EngineFinding("exit", False, "it went on after its input ended. Exit then.")
+    except EngineError as error:
+        yield EngineFinding("exit", False, f"{error.cause}. {error.remedy}")
 
 
 def _trial(

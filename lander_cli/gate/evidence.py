@@ -66,7 +66,7 @@ class _Fetcher:
         # The flight has a result, so it skipped any key that its kind lacks.
         changes = changes.skipping_unknown(changes.given_keys())
         if isinstance(result, CheckResult):
-            after = rejudge(before, changes)
+            after = rejudge(before, changes, mission_beside(Path(result.path)))
         elif self.report.command == "diff":
             after = load(result.other or "")
         elif request.engine and not self.has_engine:

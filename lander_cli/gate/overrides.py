@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
+from lander_cli.flight.divergence import names_in
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import SharedTolerance, Tolerance
@@ -44,7 +45,7 @@ def _contents(found: Iterable[Flight | Path]) -> Iterator[tuple[Mission, Collect
         with suppress(LanderError):  # it is reported when its turn comes
             try:
                 flight = as_flight(source)
-                yield flight.mission, flight.arrays
+                yield flight.mission, names_in(flight)
             except IsSweep:
                 from lander_cli.comparison.sweeps import column_names
                 from lander_cli.sweeps.stored import StoredSweep

@@ -1,6 +1,6 @@
 """Whether a mission file still gives the flight that is stored beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ import numpy as np
 
 from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.drivers import driver_for
-from lander_cli.comparison.differences import ControlsChanged, Difference, FileChanged
+from lander_cli.comparison.differences import ControlsChanged, Difference, FileChanged, Unchecked
 from lander_cli.comparison.missions import key_changes
 from lander_cli.controls.driver import CueDriver, fixed_controls, inputs_digest
-from lander_cli.controls.pilot_sources import import_digests, source_digest
+from lander_cli.controls.pilot import pilot_imports
+from lander_cli.controls.pilot_needs import Need, need_today
+from lander_cli.controls.pilot_sources import import_digests, reads_nothing, source_digest
 from lander_cli.flight.divergence import Divergence, compare_frames, first_divergence
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import FromTable
@@ -26,14 +28,21 @@ _ROUNDING = 1e-9  # a control that differs by less has only followed a rounded s
 class Staleness(NamedTuple):
     differences: tuple[Difference, ...] = ()  # empty unless the flight is stale
     today: Flight | None = None  # what the mission gives on lander's own physics, if it was flown
+    doubts: tuple[Difference, ...] = ()  # what cannot be told without running its pilot
 
 
 def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Staleness:
     """Find what has changed in the mission or, if nothing has, in the controls that it gives."""
-    if keys := key_changes(stored.mission, portable(mission), stale=True):
+    if keys := key_changes(stored.mission, portable(mission), True, tolerance.ignored):
         return Staleness(tuple(keys))
+    if not stored.origin.repeatable:
+        return Staleness()
     if mission.python_pilot:
-        return Staleness(tuple(_edited_pilot(stored, mission.python_pilot)))
+        if "pilot" in tolerance.ignored:
+            return Staleness()
+        found = tuple(pilot_changes(stored, mission.python_pilot))
+        edits = tuple(each for each in found if not isinstance(each, Unchecked))
+        return Staleness(edits, doubts=tuple(each for each in found if each not in edits))
     if mission.inputs and (edit := _edited_inputs(stored, mission)):
         return Staleness((edit,))
     if stored.origin.engine:
@@ -53,43 +62,59 @@ def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Stalene
     return Staleness((ControlsChanged(key, divergence.column, divergence.frame, *values),), today)
 
 
+def follows(stored: Flight, today: Flight, tolerance: Tolerance) -> bool:
+    """Whether a script or a pilot that flew again stayed within the tolerance.
+
+    A control that reacts to the state differs a little whenever the state does, and so does any
+    column that follows from it. So only the columns that have a bound decide.
+    """
+    controls = [column.name for column in stored.columns if column.role == "control"]
+    others = [column.name for column in stored.columns if column.name not in controls]
+    unbounded = [name for name in others if tolerance.bounds(name) == (0.0, 0.0)]
+    lenient = (*tolerance.ignored, *controls, *(unbounded if unbounded != others else ()))
+    frames = compare_frames(stored, today, replace(tolerance, ignored=lenient))
+    return today.outcome == stored.outcome and frames.close
+
+
 def _controls_behind_drift(
     stored: Flight, today: Flight, tolerance: Tolerance
 ) -> Divergence | None:
     """Catch a changed pilot that a tolerance would hide, and return where its controls change.
 
-    That is so if the stored controls replay within the tolerance, but today's do not. A control
-    that reacts to the state differs a little whenever the state does, and so does any column that
-    follows from it. So only the columns that have a bound decide.
+    That is so if the stored controls replay within the tolerance, but today's do not.
     """
-    if not (tolerance.atol or tolerance.rtol or tolerance.ignored):
-        return None
-    controls = [column.name for column in stored.columns if column.role == "control"]
-    others = [column.name for column in stored.columns if column.name not in controls]
-    unbounded = [name for name in others if tolerance.bounds(name) == (0.0, 0.0)]
-    lenient = (*tolerance.ignored, *controls, *(unbounded if unbounded != others else ()))
-    if (
-        today.outcome == stored.outcome
-        and compare_frames(stored, today, replace(tolerance, ignored=lenient)).close
-    ):
+    if not tolerance.loosens or follows(stored, today, tolerance):
         return None
     if not compare_frames(stored, BUILT_IN.replay(stored, stored.mission), tolerance).close:
         return None  # the physics is beyond the tolerance, which the replay reports
+    others = [column.name for column in stored.columns if column.role != "control"]
     only_controls = Tolerance({"*": _ROUNDING}, ignored=tuple(others))
     return compare_frames(stored, today, only_controls).first_divergence
 
 
-def _edited_pilot(stored: Flight, spec: str) -> Iterator[FileChanged]:
+def pilot_changes(stored: Flight, spec: str) -> Iterator[FileChanged | Unchecked]:
+    """Hold the files and packages that a Python pilot needed against today's. Nothing is run."""
     if source_digest(spec) != getattr(stored.origin, "digest", None):
         yield FileChanged("pilot", stored.mission.pilot)
         return
     then, now = dict(getattr(stored.origin, "imports", ())), dict(import_digests(spec))
-    for name in then | now:
-        if then.get(name) != now.get(name):
+    for name in (name for name in then | now if then.get(name) != now.get(name)):
+        yield FileChanged(
+            "pilot", name, "added" if name not in then else "edited" if name in now else "dropped"
+        )
+    if not (needs := getattr(stored.origin, "needs", ())) and not reads_nothing(spec):
+        yield Unchecked("unlisted")
+    yield from changed_needs([need for need in needs if need[1] not in then], spec)
+
+
+def changed_needs(needs: Iterable[Need], spec: str) -> Iterator[FileChanged | Unchecked]:
+    for how, name, value in needs:
+        if how == "unseen":
+            yield Unchecked("unseen", (name,))
+        elif (today := need_today(how, name, spec, pilot_imports.outer_path())) != value:
+            versions = (value, today) if how == "package" else None
             yield FileChanged(
-                "pilot",
-                name,
-                "added" if name not in then else "edited" if name in now else "dropped",
+                "pilot", name, "gone" if not today else "edited" if value else "added", versions
             )
 
 

@@ -7,7 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, check_writable, decode, display_path, read_bytes, write_bytes
+from lander_cli.files import (
+    PathLike,
+    check_writable,
+    decode,
+    display_path,
+    locked,
+    read_bytes,
+    write_bytes,
+)
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.text import counted, number, printable
 
@@ -25,15 +33,17 @@ def check_summary(path: PathLike | None) -> None:
 
 def write_summary(path: PathLike, flights: Iterable[Path]) -> None:
     """Describe these flights as they are stored. Lines of other flights stay while those exist."""
-    folder = Path(path).absolute().parent
-    lines = {name: text for name, text in _lines_in(Path(path)).items() if (folder / name).exists()}
+    folder, ours = Path(path).absolute().parent, {}
     for flight in flights:
         with suppress(LanderError):  # the report has the error
-            lines[printable(Path(os.path.relpath(flight, folder)).as_posix())] = printable(
-                _line(flight)
-            )
-    rows = [_HEADING, *(f"{name}{_SEPARATOR}{lines[name]}" for name in sorted(lines)), ""]
-    write_bytes(path, "\n".join(rows).encode())
+            name = Path(os.path.relpath(flight, folder)).as_posix()
+            ours[printable(name)] = printable(_line(flight))
+    with locked(path):  # other shards write it too
+        lines = {
+            k: text for k, text in _lines_in(Path(path)).items() if (folder / k).exists()
+        } | ours
+        rows = [_HEADING, *(f"{name}{_SEPARATOR}{lines[name]}" for name in sorted(lines)), ""]
+        write_bytes(path, "\n".join(rows).encode())
 
 
 def _lines_in(path: Path) -> dict[str, str]:

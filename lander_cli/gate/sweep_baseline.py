@@ -1,66 +1,141 @@
 """A stored sweep as a baseline: its cases are flown again, and compared with its table."""
 
+import os
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from lander_cli.backends.backend import NeedsEngine
 from lander_cli.backends.resimulator import Resimulator
 from lander_cli.comparison.comparison import Comparison
-from lander_cli.comparison.differences import FlownAgain, Irreplaceable, StillVaried
+from lander_cli.comparison.differences import (
+    Difference,
+    FlownAgain,
+    Irreplaceable,
+    NotFlown,
+    Unchecked,
+)
 from lander_cli.comparison.missions import key_changes
 from lander_cli.comparison.sweeps import compare_sweeps
 from lander_cli.controls.pilot_guard import current_policy
 from lander_cli.errors import LanderError, suppress_warnings
+from lander_cli.files import display_path
 from lander_cli.flight.discovery import mission_beside
 from lander_cli.flight.tolerance import Tolerance
+from lander_cli.gate.staleness import changed_needs
 from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides
+from lander_cli.model.settings import Mission
 from lander_cli.sweeps.api import cases_of, run_sweep
 from lander_cli.sweeps.blocks import ENGINE_FAULT
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.stored import StoredSweep
+from lander_cli.version import code_digest
 
 
-def verify_sweep(
-    path: Path, resimulator: Resimulator, tolerance: Tolerance, refly: bool
-) -> Comparison:
-    stored = StoredSweep.open(path)
-    if stored.mission.python_pilot:
-        remedy = "Run the sweep again to another file, and compare the two with `lander diff`."
-        raise LanderError("was flown by a Python pilot, which verify never runs", path, remedy)
-    with tempfile.TemporaryDirectory() as folder:
-        comparison = flown_again(stored, resimulator, tolerance, Path(folder, "sweep"), stale=True)
-    return comparison.plus(FlownAgain(None, counts=True)) if refly else comparison
+@dataclass(frozen=True)
+class SweepBaseline:
+    stored: StoredSweep
+    resimulator: Resimulator
+    tolerance: Tolerance
 
+    def verified(self, refly: bool) -> Comparison:
+        self._require_backend()
+        if self._today.python_pilot or self.stored.mission.python_pilot:
+            return self._without_flying()
+        with tempfile.TemporaryDirectory() as folder:
+            comparison = self.flown_again(Path(folder, "sweep"), stale=True)
+        return comparison.plus(FlownAgain(None, counts=True)) if refly else comparison
 
-def flown_again(
-    stored: StoredSweep, resimulator: Resimulator, tolerance: Tolerance, output: Path, stale: bool
-) -> Comparison:
-    """Write today's table to `output`, and compare. `stale` is what a changed mission makes it."""
-    toml = mission_beside(stored.path)
-    if not toml and (file := stored.mission.inputs or stored.mission.python_pilot):
-        remedy = f"Put its mission beside it, as {stored.path.stem}.toml."
-        raise LanderError(f"was flown with {file}, which it does not hold", stored.path, remedy)
-    recipe, about = Recipe.of(toml) if toml else stored.recipe(), stored.about
+    def flown_again(self, output: Path, stale: bool) -> Comparison:
+        """Write today's table to `output`, and compare. A changed mission may make it `stale`."""
+        self._require_backend()
+        stored, changes = self.stored, self.resimulator.changes
+        if not self._files and (file := stored.mission.inputs or stored.mission.python_pilot):
+            remedy = f"Put its mission beside it, as {stored.path.stem}.toml."
+            raise LanderError(f"was flown with {file}, which it does not hold", stored.path, remedy)
+        varied = tuple(key for key in changes.given_keys() if key in stored.about.vary)
+        with suppress_warnings():
+            cases = self._cases(changes.without(varied))
+            today = run_sweep(
+                cases, stored.cases, output, home=stored.path, thresholds=stored.thresholds
+            )
+        for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
+            raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
+        comparison = compare_sweeps(
+            str(stored.path), stored, StoredSweep.open(output), self.tolerance
+        )
+        return comparison.plus(
+            *self._about_its_mission(stale),
+            *[Unchecked("varied", varied)] * bool(varied),
+            *[Irreplaceable("against")] * ("against_outcome" in stored.columns),
+        )
 
-    def cases(changes: Overrides) -> Cases:
-        found = cases_of(recipe, about.vary, about.sample_seed, changes, resimulator.backend)
-        found = replace(found, blind=about.blind, pilot_fails=about.pilot_fails)
-        return replace(found, pilot_timeout=current_policy().timeout)
+    def mission_today(self) -> Mission:
+        """Return a mission like its cases', from its files if it has any."""
+        return portable(self._today)
 
-    if about.engine and resimulator.backend.in_process:
-        raise NeedsEngine("was simulated by an engine, and needs it", stored.path)
-    if not (about.engine or resimulator.backend.in_process):
-        raise LanderError("is a sweep of lander's own physics", stored.path, "Leave out --engine.")
-    varied = [key for key in resimulator.changes.given_keys() if key in about.vary]
-    with suppress_warnings():
-        mission = portable(cases(Overrides()).template()) if toml else stored.mission
-        today = run_sweep(cases(resimulator.changes.without(varied)), stored.cases, output)
-    for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
-        raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
-    return compare_sweeps(str(stored.path), stored, StoredSweep.open(output), tolerance).plus(
-        *key_changes(stored.mission, mission, stale),
-        *[StillVaried(tuple(varied))] * bool(varied),
-        *[Irreplaceable("against")] * ("against_outcome" in stored.columns),
-    )
+    @property
+    def lost(self) -> tuple[str, ...]:
+        """The files that it came from, and that are gone."""
+        source, path = self.stored.about.source, self.stored.path
+        if not source or self._files or "mission" in self.tolerance.ignored:
+            return ()
+        return tuple(display_path(file) for file in source.files(path) if not os.path.lexists(file))
+
+    def _without_flying(self) -> Comparison:
+        """A table holds no controls to replay. It stands only if nothing behind it has changed."""
+        about = self.stored.about
+        found = self._about_its_mission(stale=True)
+        if self._files and (spec := self._today.python_pilot) and not found:
+            found += (
+                changed_needs(about.needs, spec) if "pilot" not in self.tolerance.ignored else ()
+            )
+        same_physics = about.code == code_digest() and not (
+            about.engine or self.resimulator.changes
+        )
+        if not found:
+            proven = self._files and about.needs and same_physics
+            found.append(NotFlown() if proven else Unchecked("pilot"))
+        itself = compare_sweeps(str(self.stored.path), self.stored, self.stored, self.tolerance)
+        if "against_outcome" in self.stored.columns and "against" not in self.tolerance.ignored:
+            found.append(Unchecked("against"))
+        return itself.plus(*found)
+
+    def _about_its_mission(self, stale: bool) -> list[Difference]:
+        keys = key_changes(self.stored.mission, self.mission_today(), stale, self.tolerance.ignored)
+        return [*keys, *[Unchecked("source", self.lost)] * bool(self.lost)]
+
+    def _require_backend(self) -> None:
+        path, ours = self.stored.path, self.resimulator.backend.in_process
+        if self.stored.about.engine and ours:
+            raise NeedsEngine("was simulated by an engine, and needs it", path)
+        if not (self.stored.about.engine or ours):
+            raise LanderError("is a sweep of lander's own physics", path, "Leave out --engine.")
+
+    @cached_property
+    def _files(self) -> Recipe | None:
+        """The mission that it came from, unless another lies beside it."""
+        path, source = self.stored.path, self.stored.about.source
+        toml, files = mission_beside(path), source.files(path) if source else []
+        if toml and os.path.realpath(toml) not in map(os.path.realpath, files[:1]):
+            return Recipe.of(toml)
+        usable = (
+            source and "mission" not in self.tolerance.ignored and all(map(os.path.lexists, files))
+        )
+        return source.recipe(path) if source and usable else None
+
+    @cached_property
+    def _today(self) -> Mission:
+        with suppress_warnings():
+            marked = Overrides().for_engine() if self.stored.about.engine else Overrides()
+            return self._cases(marked).template(checked="") if self._files else self.stored.mission
+
+    def _cases(self, changes: Overrides) -> Cases:
+        about, recipe = self.stored.about, self._files or self.stored.recipe()
+        found = cases_of(recipe, about.vary, about.sample_seed, changes, self.resimulator.backend)
+        timeout = current_policy().timeout
+        return replace(
+            found, blind=about.blind, pilot_fails=about.pilot_fails, pilot_timeout=timeout
+        )

@@ -22,10 +22,12 @@ from lander_cli.comparison.differences import (
     LengthChanged,
     NoFlight,
     NotCompared,
-    Remeasured,
+    Unchecked,
     Unrepeatable,
+    ValuesDiffer,
 )
 from lander_cli.comparison.flights import compare_flights
+from lander_cli.comparison.missions import changed_keys
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.flight.discovery import (
@@ -43,12 +45,14 @@ from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import files_behind
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
-from lander_cli.gate.staleness import Staleness, staleness
+from lander_cli.gate.staleness import Staleness, follows, staleness
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
 from lander_cli.reports.report import Report, request_for, worst_first
 from lander_cli.reports.results import Result
+from lander_cli.rules.language import names_in
+from lander_cli.rules.mission_rules import rules_of
 from lander_cli.workers.parallel import Progress, parallel_map
 
 
@@ -78,7 +82,7 @@ def verify(
         config: A partial mission file, applied before `overrides`.
         atol: The absolute error allowed: a number, a mapping by column, or "COLUMN=N" texts.
         rtol: The relative error allowed, in the same forms.
-        ignore: Columns to leave out of the comparison.
+        ignore: Columns, or other parts of a record, to leave out of the comparison.
         refly: Let scripts and the autopilot react, and pass a flight whose outcome is the same.
         engine: The command of another program to do the simulating.
         engine_protocol: Not needed. The only protocol is 2.
@@ -97,7 +101,13 @@ def verify(
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
         examined = parallel_map(
-            verifier.compare, found, jobs, progress, scheduler=scheduler, files=files_behind
+            verifier.compare,
+            found,
+            jobs,
+            progress,
+            scheduler=scheduler,
+            files=files_behind,
+            finish=backend.finish_in_workers,
         )
         compared, names, causes = diagnose(examined, found, resimulator, refly)
     results = (
@@ -105,7 +115,7 @@ def verify(
         for source, comparison, own in zip(found, compared, names, strict=True)
     )
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, refly=refly, engine=bool(engine))
+    request = replace(request, refly=refly).on_engine(engine, engine_timeout)
     return Report("verify", worst_first(results), request, part, causes=causes)
 
 
@@ -134,11 +144,19 @@ class Verifier:
             try:
                 stored = as_flight(source)
             except IsSweep:
-                from lander_cli.gate.sweep_baseline import verify_sweep
+                from lander_cli.gate.sweep_baseline import SweepBaseline
+                from lander_cli.sweeps.stored import StoredSweep
 
-                return verify_sweep(Path(path), self.resimulator, self.tolerance, self.refly), None
+                sweep = StoredSweep.open(Path(path))
+                return SweepBaseline(sweep, self.resimulator, self.tolerance).verified(
+                    self.refly
+                ), None
             comparison, actual = self.examine(path, stored, toml)
-            if comparison.passed or comparison.find(Unrepeatable):
+            if (
+                comparison.passed
+                or comparison.status == "unchecked"
+                or comparison.find(Unrepeatable)
+            ):
                 return comparison, None
             from lander_cli.analysis.causes.inquiry import verified_clue
 
@@ -156,21 +174,29 @@ class Verifier:
             raise NeedsEngine("was simulated by an engine, and needs it", path)
         with suppress_warnings():
             mission = self._mission_of(stored, toml)
-            stale, today = staleness(stored, mission, self.tolerance) if mission else Staleness()
-            if not (mission and stale):
-                return self._replayed(path, stored, today)
+            found = staleness(stored, mission, self.tolerance) if mission else Staleness()
+            if not (mission and found.differences):
+                comparison, actual = self._replayed(path, stored, found.today)
+                return comparison.plus(*found.doubts), actual
             change_mission(stored.mission, resimulator.changes)  # to report a bad override
-            # A user's pilot is code, which only `run` and `accept` will run.
-            actual = today or (
-                stored if mission.python_pilot else resimulator.backend.simulate(mission)
-            )
-            return compare_flights(path, stored, actual, self.tolerance).plus(*stale), actual
+            actual = found.today or self._flown(stored, mission)
+            comparison = compare_flights(path, stored, actual, self.tolerance)
+            imported = [Irreplaceable("import")] * isinstance(stored.origin, Imported)
+            return comparison.plus(*found.differences, *imported), actual
 
     def _mission_of(self, stored: Flight, toml: Path | None) -> Mission | None:
-        """Return the mission whose script, inputs or pilot must still give the stored controls."""
-        if toml and stored.origin.repeatable:
-            return self.resimulator.read(toml)
+        """Return the mission that must still be the stored one, and give the stored controls."""
+        if toml:
+            read = self.resimulator
+            return read.read(toml) if stored.origin.repeatable else read.read_for(stored, toml)
         return stored.mission if can_refly(stored) and not self.refly else None
+
+    def _flown(self, stored: Flight, mission: Mission) -> Flight:
+        """Return what a changed mission gives, or the stored flight if that cannot be known."""
+        if stored.origin.repeatable:  # a user's pilot is code, which only `run` and `accept` run
+            return stored if mission.python_pilot else self.resimulator.backend.simulate(mission)
+        known = stored.replayable and mission.kind == stored.mission.kind
+        return self.resimulator.backend.replay(stored, mission) if known else stored
 
     def _replayed(
         self, path: str, stored: Flight, today: Flight | None
@@ -190,15 +216,22 @@ class Verifier:
         tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
         comparison = compare_flights(path, stored, actual, tolerance).plus(*gaps)
         comparison = comparison.plus(*self._beyond_values(comparison, stored, actual))
-        if comparison.status == "identical":
+        if comparison.passed and not reflown and (again := self._reacting(stored, actual)):
+            strict = comparison.status == "identical"
+            if not (follows(stored, again, tolerance) and not strict):
+                comparison, actual = (
+                    compare_flights(path, stored, again, tolerance).plus(*gaps),
+                    again,
+                )
+        comparison = comparison.plus(*self._doubts(stored, actual))
+        if comparison.status in ("identical", "unchecked") and not comparison.find(ValuesDiffer):
             return comparison, actual
-        if not comparison.passed and (
-            fault := disagreement(resimulator.backend, fly, actual, tolerance)
-        ):
+        failed = comparison.status not in ("close", "unchecked")
+        if failed and (fault := disagreement(resimulator.backend, fly, actual, tolerance)):
             return comparison.plus(fault), actual
         if reflown:
             return comparison.plus(FlownAgain(actual.outcome, counts=True)), actual
-        if comparison.passed:
+        if not failed:
             return comparison, actual
         return comparison.plus(*self._on_failure(stored, actual, today)), actual
 
@@ -208,13 +241,37 @@ class Verifier:
         """Yield what a replay is held to, but two flights in a `diff` are not."""
         if (said := actual.origin.engine) and said.notes:
             yield EngineWarned(said.notes)
-        alike = (stored.verdict, stored.events) == (actual.verdict, actual.events)
         if isinstance(stored.origin, Imported):
             yield Irreplaceable("import")
         elif found.status == "close" and len(actual) != len(stored):
             yield LengthChanged()
-        elif found.status == "identical" and not (alike or self.resimulator.changes):
-            yield Remeasured()
+
+    def _reacting(self, stored: Flight, replayed: Flight) -> Flight | None:
+        """Fly a script or the built-in pilot again, where staleness has not vouched for it."""
+        if not can_refly(stored) or stored.mission.for_engine != replayed.mission.for_engine:
+            return None
+        on_engine = stored.mission.for_engine and stored.mission.pilot
+        return self.resimulator.refly(stored) if self.resimulator.changes or on_engine else None
+
+    def _doubts(self, stored: Flight, actual: Flight) -> Iterator[Unchecked]:
+        """Yield what only a Python pilot could tell of a change."""
+        if isinstance(stored.origin, Imported) or self.resimulator.changes.replace_controls(
+            stored.kind.settings
+        ):
+            return
+        keys = [key.name for key in changed_keys(stored.mission, actual.mission)]
+        signals = [
+            c.name
+            for c in stored.columns
+            if c.role == "signal" and c.name not in self.tolerance.ignored
+        ]
+        if signals and (keys or stored.hash != actual.hash):
+            read = {name for rule in rules_of(actual.mission) for name in names_in(rule.text)}
+            if names := tuple(filter(read.__contains__, signals)):
+                yield Unchecked("signal", names)
+        params = tuple(key for key in keys if key.startswith("params."))
+        if params and stored.mission.python_pilot and "pilot" not in self.tolerance.ignored:
+            yield Unchecked("params", params)
 
     def _on_failure(
         self, stored: Flight, actual: Flight, today: Flight | None
@@ -236,6 +293,6 @@ def _gaps(stored: Flight, actual: Flight, tolerance: Tolerance) -> tuple[NotComp
         "signal": [column.name for column in stored.columns if column.role == "signal"],
     }
     if actual.mission.for_engine and not stored.mission.for_engine:
-        gaps["text"] = [column.name for column in stored.columns if column.labels]
+        gaps["text"] = [c.name for c in stored.columns if c.labels and c.declared]
         gaps["engine's own"] = [name for name in actual.arrays if name not in stored.arrays]
     return tuple(NotCompared(why, tuple(names)) for why, names in gaps.items() if names)

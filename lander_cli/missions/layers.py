@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -201,6 +202,22 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
         whole = str(folder.absolute() / as_name(os.fspath(file)))
         result["terrain"] = {**values["terrain"], "file": whole}
     return result
+
+
+def seen_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo `with_paths_from`: name each file from a folder."""
+    files = (key for key in ("inputs", "pilot", "theme") if isinstance(values.get(key), str))
+    result = {**values, **{key: path_from(folder, values[key]) for key in files}}
+    if isinstance(file := lookup(values, "terrain.file"), str):
+        result["terrain"] = {**values["terrain"], "file": path_from(folder, file)}
+    return result
+
+
+def path_from(folder: Path, file: str) -> str:
+    if (path := Path(file)).is_absolute():
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            file = os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
+    return Path(file).as_posix()
 
 
 def _line_of(text: str, key: str) -> int | None:

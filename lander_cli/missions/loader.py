@@ -11,12 +11,14 @@ from pydantic import ValidationError
 
 from lander_cli.controls.pilot_sources import source_files
 from lander_cli.controls.script import script_driver
-from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, warn
+from lander_cli.errors import InvalidMission, LanderError, quoted, suggest, suppress_warnings, warn
 from lander_cli.files import PathLike, as_text, read_bytes
 from lander_cli.missions.catalogue import find_mission, is_builtin
+from lander_cli.missions.enforced import with_enforced
 from lander_cli.missions.layers import GROUND_KEYS, Layer, dotted, lookup, merge, mission_layers
-from lander_cli.missions.overrides import Overrides, Settings, dictionary_layers
+from lander_cli.missions.overrides import FOR_ENGINE, Overrides, Settings, dictionary_layers
 from lander_cli.missions.schema import all_keys, check_arrays, explained, without_unset
+from lander_cli.missions.values import keys_apart
 from lander_cli.model.settings import Mission, SettingError, UnknownKey, check_length
 from lander_cli.physics import KINDS, kind_for, kind_named
 from lander_cli.physics.kind import Kind
@@ -87,6 +89,17 @@ class Recipe:
                 with suppress(LanderError):  # it is reported when the pilot is loaded
                     files += source_files(str(pilot))
         return files
+
+    def own_keys(self, mission: Mission) -> tuple[str, ...]:
+        """Return the keys in which a mission departs from this one without its overrides."""
+        marks = [FOR_ENGINE] * mission.for_engine
+        try:
+            with suppress_warnings():
+                return keys_apart(
+                    portable(mission), portable(Recipe(self.own, (*marks,)).build({}, ""))
+                )
+        except LanderError:  # only its overrides make it whole
+            return tuple(type(mission).model_fields)
 
     def build(
         self,
@@ -179,6 +192,8 @@ def _build(
             raise SettingError("pilot", cause, "Write auto, or FILE.py:NAME.")
         if ours:
             _check_controls(kind_for(mission), mission)
+        else:
+            mission = with_enforced(mission, layers)
         _check_params(own, changes, mission)
         if rules := rules_of(mission):
             check_names(mission)
@@ -244,7 +259,7 @@ def _check_effect(
     kind: Kind[Any], mission: Mission, own: Layer, changes: Sequence[Layer], more: Mapping[str, str]
 ) -> None:
     """Refuse an override that cannot take effect, and warn of such a key in the file itself."""
-    ineffective = dict(kind.ineffective_keys(mission))
+    ineffective = {**kind.ineffective_keys(mission), "limits.enforced": "no engine is flying"}
     if own.path and not any(layer.values for layer in changes):
         if not own.text.strip():
             warn(f"{own.source} is empty, so every key has its default")

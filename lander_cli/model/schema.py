@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 # Rows, as one array for each column. NaN stands for a value that a recording lacks.
 Frames = Mapping[str, NDArray[Any]]
 Sink = Callable[[Frames], None]
-# A signal is recorded, not simulated: a column kept from a log, for example.
-Role = Literal["state", "control", "signal"]
+# A signal is recorded, not simulated: a column kept from a log, for example. An extra is a key that
+# an engine printed without declaring it.
+Role = Literal["state", "control", "signal", "extra"]
 
 # A kind with this column has a row for each body in a frame, in the order of their numbers.
 BODY = "body"
@@ -35,6 +36,11 @@ class Column(NamedTuple):
     bounds: tuple[float, float] = (-inf, inf)  # a stored value outside these is damage
     role: Role = "state"
     needs: str = ""  # mission keys, joined by " or "; only missions that set one have this column
+
+    @property
+    def declared(self) -> bool:
+        """Whether a kind or an engine's greeting has it. Any other may have gaps."""
+        return self.role in ("state", "control")
 
     def plain(self, value: Any) -> Any:
         """Return a stored value as its label, an int or a float."""

@@ -19,6 +19,7 @@ from pydantic import (
 from lander_cli.numerics.jit import floor
 
 MAX_FRAMES = 10_000_000
+EXACT_INTEGER = 2**53  # a float64, and so JavaScript, may round any larger one
 
 BUILT_IN_PILOTS = ("auto", "apollo")
 
@@ -43,10 +44,14 @@ Source = str | Annotated[int, Strict()]  # a table's column: its header, or its 
 
 
 def _param(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
-    """Take text, a boolean or an array as it is, and check anything else as a number."""
+    """Take text, a boolean or an array as it is, and check anything else as a number.
+
+    An integer that a float would round stays an integer.
+    """
     if isinstance(value, list | tuple):
         return [each if type(each) is int else _param(each, check) for each in value]
-    return value if isinstance(value, str | bool) else check(value)
+    exact = type(value) is int and EXACT_INTEGER < abs(value) < 2**64
+    return value if exact or isinstance(value, str | bool) else check(value)
 
 
 Param = Annotated[
@@ -92,6 +97,8 @@ class RuleLimits(KeyTable):
 
     always: dict[str, str] | None = None
     at_end: dict[str, str] | None = None
+    # On an engine, the limits that count as rules. Loading fills in those that the user wrote.
+    enforced: Entries[str] | None = None
 
 
 class Sim(KeyTable):
@@ -189,6 +196,11 @@ def limits_of(mission: Mission) -> list[tuple[str, Limit, Any]]:
 def _limit_notes(table: type[KeyTable]) -> list[tuple[str, Limit]]:
     notes = ((name, note) for name, field in table.model_fields.items() for note in field.metadata)
     return [(name, note) for name, note in notes if isinstance(note, Limit)]
+
+
+def enforced_limits(mission: Mission) -> tuple[str, ...]:
+    """Return the limits that count as rules. Without an engine, they decide the outcome instead."""
+    return tuple(setting(mission, "limits.enforced", ())) if mission.for_engine else ()
 
 
 def check_length(sim: Sim) -> None:

@@ -141,7 +141,7 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Chart
     added = [c for c in columns.values() if c.name not in core]
     chosen = [
         *(names or [c.name for c in added if c.role == "signal"][:_SIGNALS_SHOWN]),
-        *(c.name for c in added if c.role != "signal"),
+        *(c.name for c in added if c.declared),
         *(limit.measure for flight in flights for _, limit, _ in limits_of(flight.mission)),
     ]
     usual = [panel.column for panel in CHARTS[flights[0].mission.kind].panels]

@@ -81,6 +81,9 @@ def _caveats(result: Result | CheckResult) -> Iterator[str]:
 
 
 def _checked(result: CheckResult) -> Iterator[str]:
+    if result.outcome is None:
+        yield "; ".join(result.notes)
+        return
     line = _outcome(result.outcome, result.reasons)
     if result.outcome != result.expect:
         line += f", but {result.expect} is expected"
@@ -100,7 +103,8 @@ def _checked(result: CheckResult) -> Iterator[str]:
 
 def _compared(result: Result) -> Iterator[str]:
     if result.outcome is None:
-        yield "; ".join(result.notes)
+        cases = f"a sweep of {counted(result.sweep.cases, 'case')}" if result.sweep else ""
+        yield "; ".join(result.notes) or cases
         return
     if result.caveat:
         yield result.caveat

@@ -1,10 +1,11 @@
 """`verify --video`: each flip as a video of the stored flight beside today's."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from lander_cli.errors import LanderError, warn
-from lander_cli.files import PathLike
+from lander_cli.files import PathLike, write_as_new
 from lander_cli.reports.causes import CauseLine, cause_lines
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import Fetch, Result
@@ -39,8 +40,7 @@ def film_flips(report: Report[Result], folder: PathLike, fetch: Fetch) -> Iterat
             caption=((first, caption_of(result, causes)),),
             duration=_LONGEST if last - first > _LONGEST else None,
         )
-        render_cast(cast, output := Path(folder, f"{name}.mp4"), options)
-        yield output
+        yield write_as_new(Path(folder, f"{name}.mp4"), partial(render_cast, cast, options=options))
 
 
 def caption_of(result: Result, causes: Mapping[str, CauseLine]) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, display_path, write_bytes
+from lander_cli.files import PathLike, display_path, locked, write_bytes
 from lander_cli.reports.overview import MOST_CAUSES, Overview
 
 _SUMMARY_BYTES = 900_000  # a step summary over 1 MiB is dropped
@@ -22,7 +22,7 @@ def write_markdown(path: PathLike, overview: Overview) -> None:
         write_bytes(path, markdown(overview))
         return
     try:
-        with Path(path).open("ab") as file:
+        with locked(path), Path(path).open("ab") as file:
             used = file.tell()
             file.write(b"\n\n" * bool(used) + markdown(overview, _SUMMARY_BYTES - used))
     except OSError as error:

@@ -51,9 +51,8 @@ def merge_reports(paths: Paths) -> Report[Any]:
         results.append(failure.failed(f"shard {index}/{count}", error))
     results.sort(key=lambda result: result.path.replace("\\", "/").split("/"))
     ordered = tuple(results) if first.command == "check" else worst_first(results)
-    skipped = tuple(sorted(path for _, report in reports for path in report.skipped))
     causes = merge_causes(cause for _, report in reports for cause in report.causes)
-    return replace(first, results=ordered, shard=None, skipped=skipped, causes=causes)
+    return replace(first, results=ordered, shard=None, causes=causes)
 
 
 def _run_of(report: Report[Any]) -> object:

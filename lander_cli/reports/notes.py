@@ -4,20 +4,38 @@ from collections.abc import Iterator, Mapping
 
 from lander_cli.comparison import differences as found
 from lander_cli.comparison.comparison import Comparison
-from lander_cli.comparison.differences import Difference, Gap, Moved
+from lander_cli.comparison.differences import Difference, Doubt, Gap, Moved
+from lander_cli.reports.phrases import some_of
 from lander_cli.text import apart, counted, number
 
 _GAPS: dict[Gap, str] = {
     "derived": "because the import derived them",
     "signal": "because they are only recorded",
-    "text": "because an engine has no text columns",
+    "text": "because the engine's outcome stands for it",
     "engine's own": "because only the engine has them",
-    "new": "since the stored sweep lacks them",
+}
+_DOUBTS: dict[Doubt, str] = {
+    "signal": "a rule or the score reads {0}, which only the pilot can log again. "
+    "`lander run` flies it; --ignore {1} leaves that out",
+    "params": "the pilot is shown {0}, but verify never runs it. "
+    "`lander run` does; --ignore pilot leaves that out",
+    "unseen": "the pilot used {0}, which may give something else today. "
+    "`lander accept --dry-run` runs it; --ignore pilot leaves that out",
+    "unlisted": "this flight is too old to list what its pilot read. `lander accept` adds that",
+    "pilot": "the physics may have changed, but only its Python pilot can fly this sweep, "
+    "and verify never runs one. "
+    "`lander accept --dry-run` does",
+    "varied": "the sweep varies {0}, so setting that tests nothing. --only can leave it out",
+    "invalid": "every case is invalid, so the sweep tests nothing. Correct its --vary",
+    "against": "the settings of --against are not stored. --ignore against leaves out its columns",
+    "source": "its mission {0} is gone. Put that back; --ignore mission flies the stored one",
+    "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
 }
 _FILES = {
     "edited": "the file was edited",
-    "added": "newly imported",
+    "added": "it is new",
     "dropped": "no longer imported",
+    "gone": "it is gone",
 }
 _RULES = {True: "now holds", False: "is now broken", None: "can no longer be judged"}
 _CASES = {True: "keeping {}", False: "breaking {}", None: "not judged on {}"}
@@ -42,7 +60,7 @@ def notes_on(comparison: Comparison, other: str | None, left: bool) -> Iterator[
     for difference in comparison.differences:
         if isinstance(difference, found.Irreplaceable):
             yield from [_LEFT[difference.why]] * left
-        else:
+        elif not (isinstance(difference, found.FieldChanged) and _is_told(difference, comparison)):
             yield from _notes(difference)
 
 
@@ -56,7 +74,13 @@ def caveat_on(comparison: Comparison) -> str | None:
     return f"the engine is not deterministic: the same controls again differ {place}"
 
 
-def place_of(frame: int, column: str | None) -> str:
+def missing_flight(mission: str) -> str:
+    return f"{mission} has no flight yet"
+
+
+def place_of(frame: int | None, column: str | None) -> str:
+    if frame is None:
+        return f"in {column}" if column else "in its cases"
     if column is None:
         return f"at frame {frame}, in its verdict or its events"
     return f"from frame {frame}, in {column}"
@@ -69,7 +93,8 @@ def changed_keys(comparison: Comparison) -> Iterator[Moved]:
         before = f"{controls.control} {controls.expected} at frame {controls.frame}"
         yield Moved(controls.key, before, str(controls.actual))
     for file in comparison.all(found.FileChanged):
-        yield Moved(file.key, file.name, _FILES[file.change])
+        then, now = file.versions or ("", "")
+        yield Moved(file.key, f"{file.name} {then}".strip(), now or _FILES[file.change])
 
 
 def sweep_flips(comparison: Comparison) -> dict[str, int]:
@@ -87,31 +112,20 @@ def sweep_flips(comparison: Comparison) -> dict[str, int]:
 def _notes(difference: Difference) -> Iterator[str]:
     match difference:
         case found.NoFlight(mission):
-            yield f"{mission} has no flight yet"
+            yield missing_flight(mission)
         case found.NoTwin(path):
             yield f"{path} is missing"
         case found.RuleTurned(rule, holds, gone):
             yield f"the rule {rule} {'is gone' if gone else _RULES[holds]}"
-        case found.ColumnGone(column):
-            yield f"the column {column} is gone"
+        case found.ColumnChanged(column, gone):
+            yield f"the column {column} is {'gone' if gone else 'new'}"
         case found.EventsChanged(before, after):
             yield f"events: {_listed(before)} -> {_listed(after)}"
-        case found.EventMoved(event, first, second):
-            yield f"the event {event}: frame {first} -> {second}"
-        case found.Remeasured():
-            yield "no frame moved, but the touchdown or an event is now measured differently"
-        case found.UnitChanged(column, old, new):
-            yield f"the unit of {column}: {old!r} -> {new!r}"
-        case found.RangeChanged(control, old_ends, new_ends):
-            yield f"the range of {control}: {list(old_ends)} -> {list(new_ends)}"
-        case found.ReasonChanged(old_reason, new_reason):
-            yield f"the engine's reason: {old_reason or 'none'} -> {new_reason or 'none'}"
-        case found.GroundChanged():
-            yield "the engine's terrain has changed"
-        case found.ScoreChanged(old_score, new_score):
-            yield f"the score: {' -> '.join(apart(old_score, new_score))}"
-        case found.NotCompared("against"):
-            yield "not compared: the columns of --against, whose settings are not stored"
+        case found.FieldChanged(place, old, new):
+            values = apart("none" if old is None else old, "none" if new is None else new)
+            yield f"{_field(place)}: {' -> '.join(values)}"
+        case found.Unchecked(why, names):
+            yield _DOUBTS[why].format(some_of(names, 3), " --ignore ".join(names))
         case found.NotCompared(why, columns) if why in _GAPS:
             yield f"not compared, {_GAPS[why]}: {', '.join(columns)}"
         case found.ClocksDiffer():
@@ -119,10 +133,10 @@ def _notes(difference: Difference) -> Iterator[str]:
                 "compared only at the coarser flight's rows and at events, "
                 "since their clocks differ"
             )
+        case found.NotFlown():
+            yield "not flown again: its mission, all that its pilot read, and lander are unchanged"
         case found.CannotReact():
             yield "--refly does not apply: its controls are a recording, which cannot react"
-        case found.StillVaried(keys):
-            yield f"not changed, since the sweep varies it: {', '.join(keys)}"
         case found.EngineWarned(warnings):
             yield from warnings
         case found.InputsPending(path, dry_run):
@@ -130,8 +144,45 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield f"its inputs are {path}, which {why_not}"
 
 
+def _is_told(change: found.FieldChanged, comparison: Comparison) -> bool:
+    """Whether the result's changed keys, margins or touchdown say the same."""
+    match change.place:
+        case ("mission", *keys):
+            return ".".join(keys) in [
+                key.name for key in comparison.changed_keys
+            ] and not comparison.find(found.CasesCompared)
+        case ("checks", _, "margin" | "passed") | ("reasons",):
+            return comparison.flipped or change.place[-1] == "margin"
+    return False
+
+
+def _field(place: tuple[str, ...]) -> str:
+    match place:
+        case ("columns", column):
+            return f"the column {column}"
+        case ("columns", column, key):
+            return f"the {key} of {column}"
+        case ("controls", control):
+            return f"the range of {control}"
+        case ("events", "counts", event):  # in a sweep
+            return f"the number of the event {event}"
+        case ("events", "frames"):
+            return "the digest of the events' frames"
+        case ("events", event, *keys):
+            return f"the event {event.rpartition(' ')[0]}: {'.'.join(keys[-1:])}"
+        case ("engine", "ground"):
+            return "the engine's terrain"
+        case ("engine", *keys):
+            return f"the engine's {' '.join(keys).removeprefix('engine_')}"
+        case ("mission", *keys):
+            return f"the mission's {'.'.join(keys)}"
+        case ("checks", check, *keys):
+            return f"the {' '.join(keys)} of {check}"
+    return f"the {' '.join(place)}"
+
+
 def _sweep_notes(sweep: found.CasesCompared, flips: Mapping[str, int]) -> Iterator[str]:
-    if not (sweep.first or flips):
+    if not (sweep.first or flips or sweep.drifted):
         return
     old, new = (
         "none" if rate is None else f"{number(100 * rate)}%"

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
+from lander_cli.files import unused_path
+from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
@@ -87,8 +90,8 @@ def overview_of(report: Report[Any]) -> Overview:
     totals = counted(len(findings), "flight") + (f": {tally}" if tally else "")
     if report.shard:
         totals += f" (shard {report.shard.index} of {report.shard.count})"
-    if report.skipped:
-        totals += f"; skipped {counted(len(report.skipped), 'sweep table')}, which verify checks"
+    if loosened := loosening(report.request.tolerance, report.request.refly):
+        totals += f"; {loosened}"
     if report.request.dry_run:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))
@@ -96,6 +99,12 @@ def overview_of(report: Report[Any]) -> Overview:
     caveats = tuple(_caveats(findings))
     words = totals, patterns, steps, findings, caveats, tuple(causes.values()), conclusion(report)
     return Overview(report.command, bool(report.passed), *words)
+
+
+def loosening(tolerance: Tolerance, refly: bool) -> str:
+    """Name whatever lets more pass, or return nothing."""
+    words = [*_tolerance(tolerance, defaults=True), *["--refly"] * refly]
+    return f"loosened by {printable(command_line(*words).removeprefix('lander '))}" if words else ""
 
 
 def _caveats(findings: Iterable[Finding]) -> Iterator[str]:
@@ -159,7 +168,8 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
 def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
     failed = [r for r in results if not r.passed and r.status != "error"]
     request, first = report.request, failed[0] if failed else None
-    accept = ["accept", *_selection(request), *_overrides(request), *_engine(request)]
+    same = [*_selection(request), *_tolerance(request.tolerance), *_engine(request)]
+    accept = ["accept", *same, *_overrides(request)]
     if report.command == "accept":
         if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
             yield "to write them", command_line(*accept, *["--allow-flips"] * request.allow_flips)
@@ -168,7 +178,10 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
     elif not request.paths:  # the flights were never files
         return
     elif first and report.command == "check":
-        yield "to see the end of the worst", _film(first.path, "--start", -3, "--slowmo", 3)
+        if worst := next((result.path for result in failed if result.outcome), None):
+            yield "to see the end of the worst", _film(worst, "--start", -3, "--slowmo", 3)
+        if any(result.name is None for result in failed):
+            yield "to fly the missions that have no flight", command_line("accept", *same)
     elif atol := _atol_that_passes(report, failed):
         yield "to allow for rounding", command_line(*_again(report), "--atol", atol)
     elif first and report.command == "diff":
@@ -178,7 +191,7 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
         flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
         if _overrides(request) and (tomls := [r.other for r in failed if r.other]):
-            plain = command_line("accept", *_selection(request), *_engine(request), *flips)
+            plain = command_line("accept", *same, *flips)
             places = printable(tomls[0]) + " and the like" * (len(tomls) > 1)
             yield f"to keep the change, make it in {places}, then", plain
         else:
@@ -213,18 +226,33 @@ def _again(report: Report[Any]) -> list[str]:
     """Return the command that made a report, but for its `--atol`."""
     request = report.request
     words = [report.command, *_selection(request), *_overrides(request)]
-    for column, bound in request.tolerance.rtol.items():
-        words += ["--rtol", f"{column}={bound!r}".removeprefix("*=")]
-    words += [word for column in request.tolerance.ignored for word in ("--ignore", column)]
+    words += _tolerance(replace(request.tolerance, atol={}))
     return words + ["--refly"] * request.refly + _engine(request)
 
 
+def _tolerance(tolerance: Tolerance, defaults: bool = False) -> list[str]:
+    """Return the options. Those that came from a project's defaults need no repeating."""
+    given = [
+        (option, column, f"{column}={bound!r}".removeprefix("*="))
+        for option, bounds in (("--atol", tolerance.atol), ("--rtol", tolerance.rtol))
+        for column, bound in bounds.items()
+    ]
+    given += [("--ignore", column, column) for column in tolerance.ignored]
+    return [
+        word
+        for option, column, value in given
+        if defaults or not isinstance(column, OptionalColumn)
+        for word in (option, value)
+    ]
+
+
 def _engine(request: Request) -> list[str]:
-    return ["--engine", "COMMAND"] * request.engine
+    given = {"--engine": request.engine_command, "--engine-timeout": request.engine_timeout}
+    return [str(word) for pair in given.items() if pair[1] for word in pair]
 
 
 def _film(path: str, *options: object) -> str:
-    return command_line("render", path, "-o", "worst.mp4", *options)
+    return command_line("render", path, "-o", unused_path(Path("worst.mp4")), *options)
 
 
 def _selection(request: Request) -> list[str]:

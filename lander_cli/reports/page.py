@@ -23,6 +23,7 @@ _MEANINGS = {
     "flipped": "the outcome changed",
     "stale": "no longer what its mission gives, or missing",
     "drifted": "the same outcome, but other numbers",
+    "unchecked": "something that it depends on could not be compared",
     "close": "other numbers, within the tolerance",
     "identical": "every number is the same",
     "failed": "does not end as its mission expects",

@@ -3,11 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from lander_cli.analysis.causes.cause import Cause
+from lander_cli.backends.engines.program import is_typed
 from lander_cli.files import PathLike
 from lander_cli.flight.discovery import Shard
 from lander_cli.flight.model import Flight
@@ -33,6 +34,13 @@ class Request:
     dry_run: bool = False
     allow_flips: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)
+    # Only a command that the user typed. One from the environment is still there for the next.
+    engine_command: str | None = None
+    engine_timeout: float | None = None
+
+    def on_engine(self, command: str | None, timeout: float | None) -> "Request":
+        typed = command if is_typed(command) else None
+        return replace(self, engine=bool(command), engine_command=typed, engine_timeout=timeout)
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,6 @@ class Report(Generic[R]):
     results: tuple[R, ...]
     request: Request = field(default_factory=Request)
     shard: Shard | None = None
-    skipped: tuple[str, ...] = ()  # the sweep tables that `check` found, and cannot judge
     causes: tuple[Cause, ...] = ()  # of the failed results of `verify` and `diff`
 
     def __bool__(self) -> bool:
@@ -71,7 +78,6 @@ class Report(Generic[R]):
             "results": [result.summary() for result in self.results],
             "request": asdict(self.request),
             "shard": self.shard and asdict(self.shard),
-            "skipped": self.skipped,
             "causes": [asdict(cause) for cause in self.causes],
         }
 

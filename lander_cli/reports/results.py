@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from lander_cli.comparison import differences
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
+    CURED_BY_ACCEPT,
     CaseDivergence,
     CasesCompared,
     ControlsRanOut,
@@ -21,6 +22,7 @@ from lander_cli.comparison.differences import (
     Moved,
     NotCompared,
     Status,
+    Unchecked,
     Unrepeatable,
 )
 from lander_cli.flight.divergence import ColumnError, Divergence
@@ -32,7 +34,7 @@ CheckStatus = Literal["error", "failed", "unjudged", "passed"]
 Action = Literal["unchanged", "rewritten", "created", "left"]
 
 # Worst first.
-STATUSES = ("error", "flipped", "stale", "drifted", "close", "identical")
+STATUSES = ("error", "flipped", "stale", "drifted", "unchecked", "close", "identical")
 CHECK_STATUSES = ("error", "failed", "unjudged", "passed")
 
 Touchdown = Mapping[str, float | None]
@@ -65,6 +67,7 @@ class CheckResult:
     checks: tuple[Check | RuleCheck, ...] = ()
     score: float | None = None
     rest: dict[str, float] | None = None
+    notes: tuple[str, ...] = ()  # in place of an outcome: for a sweep, or a mission with no flight
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -230,7 +233,9 @@ class Result:
 
     @property
     def acceptable(self) -> bool:
-        return not (self.comparison.find(Irreplaceable) or self.comparison.find(Unrepeatable))
+        doubts = {doubt.why for doubt in self.comparison.all(Unchecked)} - CURED_BY_ACCEPT
+        find = self.comparison.find
+        return not (doubts or find(Irreplaceable) or find(Unrepeatable))
 
     @property
     def sweep(self) -> SweepChange | None:

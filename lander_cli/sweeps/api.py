@@ -1,9 +1,10 @@
 """`sweep`: fly many variations of a mission, and sum them up."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
+from lander_cli.controls.pilot_needs import Need
 from lander_cli.errors import (
     InvalidMission,
     LanderError,
@@ -23,8 +25,9 @@ from lander_cli.errors import (
     suppress_warnings,
     warn,
 )
-from lander_cli.files import PathLike, check_outputs
+from lander_cli.files import PathLike, check_outputs, write_as_new
 from lander_cli.flight.model import Flight
+from lander_cli.flight.writer import check_replaceable
 from lander_cli.missions.loader import MissionSource, Recipe, portable
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.schema import concatenate, known
@@ -36,10 +39,13 @@ from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
 from lander_cli.sweeps.results import MOST_KEPT, Case, Invalid, Sweep
 from lander_cli.sweeps.scheduler import naming, regroup, simulate_blocks
+from lander_cli.sweeps.source import Source
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.sweeps.table import arrow_cases, hasher_for, table_writer
+from lander_cli.sweeps.thresholds import Thresholds
 from lander_cli.sweeps.totals import Totals
 from lander_cli.tables.dataframes import as_file
+from lander_cli.version import code_digest
 from lander_cli.workers.parallel import Progress
 
 MAX_CASES = 2**32  # a case's number is one word of the random counter
@@ -56,6 +62,9 @@ def sweep(
     keep_failures: PathLike | None = None,
     keep_corpus: PathLike | None = None,
     worst: int = 5,
+    min_success: float | None = None,
+    max_invalid: float | None = None,
+    force: bool = False,
     inputs: Any = None,
     pilot: str | Pilot | None = None,
     pilot_timeout: float | None = None,
@@ -85,6 +94,9 @@ def sweep(
         keep_failures: A folder in which those of the worst cases that failed are stored as flights.
         keep_corpus: A folder that gets a few varied cases, as missions with their flights.
         worst: How many of the worst cases, and of the best, to list.
+        min_success: The success rate, from 0 to 1, that the sweep must show to have `passed`.
+        max_invalid: The share of cases that may be invalid. Any more count as failures.
+        force: Let `output` replace a flight that cannot be made again.
         inputs: A control table, dataframe, key log or stored flight, in place of its controls.
         pilot: A pilot to fly in their place: "auto", "apollo", "FILE.py:NAME", or a function.
         pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
@@ -101,6 +113,7 @@ def sweep(
         scheduler: The address of a Dask cluster to work on.
         progress: Called with the number of items done, and their total.
     """
+    thresholds = Thresholds(min_success, max_invalid)
     if not 0 <= worst <= 10_000:
         raise LanderError(f"cannot be {worst}", "--worst", "Give 0 to 10,000.")
     if pilot_errors not in ("stop", "fail"):
@@ -126,8 +139,21 @@ def sweep(
         kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
         varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
         check_outputs([output, kept, varied], (second or cases).recipe.files())
+        check_replaceable(output, force)
+        # A function or a dataframe has no file from which the sweep could be made again.
+        home = None if cases.pilot or not isinstance(inputs, str | os.PathLike | None) else output
         found = run_sweep(
-            cases, total, output, second, keep_failures, worst, jobs, scheduler, progress
+            cases,
+            total,
+            output,
+            second,
+            keep_failures,
+            worst,
+            jobs,
+            scheduler,
+            progress,
+            home,
+            thresholds,
         )
         if keep_corpus is None:
             return found
@@ -172,14 +198,24 @@ def run_sweep(
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    home: PathLike | None = None,
+    thresholds: Thresholds | None = None,
 ) -> Sweep:
-    """Fly the first `total` cases, and those of `second` for comparison. See `sweep`."""
+    """Fly the first `total` cases, and those of `second` for comparison. See `sweep`.
+
+    `home` is where the table will lie, from which it names the files that it came from.
+    """
+    thresholds = thresholds or Thresholds()
+    needs: set[Need] = set()
     variant, other = Variant.of(cases), Variant.of(second, "--against") if second else None
+    source = Source.of(cases.recipe, home) if home else None
+    variant = replace(variant, lists_needs=bool(source and variant.template.python_pilot))
     support = variant.support
     if variant.template.inputs or variant.template.python_pilot or variant.template.for_engine:
         expected = (InvalidMission, EngineError, *[PilotError] * cases.pilot_fails)
         with naming(0), suppress(*expected):
-            cases.flight(0)  # for its warnings; the other cases would only repeat them
+            # For its warnings, which the other cases would only repeat.
+            needs.update(getattr(cases.flight(0).origin, "needs", ()))
 
     totals, digest = Totals(cases, total, support.outcomes, support.spreads, worst), None
     varied = {distribution.key: distribution.text for distribution in cases.distributions}
@@ -191,10 +227,12 @@ def run_sweep(
     if variant.template.for_engine:
         about["engine"] = variant.template.engine_protocol
     about |= {key: True for key in ("blind", "pilot_fails") if getattr(cases, key)}
+    about |= {key: share for key, share in asdict(thresholds).items() if share is not None}
+    about |= {"source": source.model_dump()} if source else {}
     labels, kept = (*support.outcomes, INVALID), []
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
     with table_writer(output, labels, whole, about) as write:
-        blocks = simulate_blocks(variant, other, total, jobs, scheduler, progress)
+        blocks = simulate_blocks(variant, other, total, jobs, scheduler, progress, needs)
         started, writing = time.perf_counter(), 0.0
         with closing(blocks):
             for block in regroup(blocks):
@@ -208,6 +246,7 @@ def run_sweep(
         seconds = time.perf_counter() - started - writing
         assert digest is not None
         about["hash"] = digest.hexdigest()
+        about |= {"needs": sorted(needs), "code": code_digest()} if variant.lists_needs else {}
 
     valid, table_source = totals.counts.total(), None
     if kept:
@@ -239,6 +278,7 @@ def run_sweep(
         best=tuple(_listed(cases, totals.best, support.outcomes, None)),
         table_source=table_source,
         pilot_error=_first_pilot_error(cases, totals),
+        verdicts=thresholds.verdicts(total, total - valid, totals.passed),
     )
 
 
@@ -322,9 +362,10 @@ def _listed(
     for index, case in enumerate(worst["case"].tolist()):
         passed, path = bool(worst["passed"][index]), None
         if folder is not None and not passed and worst["reasons"][index] != PILOT_FAULT:
-            path = str(Path(folder, f"case-{case}.parquet"))
             with suppress_warnings():
-                cases.flight(case).save(path)
+                path = str(
+                    write_as_new(Path(folder, f"case-{case}.parquet"), cases.flight(case).save)
+                )
         outcome = outcomes[worst["outcome"][index]]
         score = known(worst["score"][index]) if "score" in worst else None
         settings = cases.settings(case)

@@ -1,6 +1,7 @@
 """Flies a block of cases, to one array for each column of the sweep's table."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,8 @@ from lander_cli.backends.engines.program import EngineError
 from lander_cli.controls.driver import CueDriver
 from lander_cli.controls.pilot import Pilot, is_batched, load_pilot
 from lander_cli.controls.pilot_guard import PilotTimeout
+from lander_cli.controls.pilot_needs import Need
+from lander_cli.controls.pilot_reads import watching
 from lander_cli.errors import InvalidMission, LanderError, PilotError, suppress_warnings
 from lander_cli.missions.loader import portable
 from lander_cli.missions.schema import refused_values
@@ -37,6 +40,7 @@ Block = Frames  # but a row is a case
 ENGINE_FAULT = "engine"  # the reason of a case that is invalid because the engine failed on it
 INVALID = "INVALID"  # the outcome after a kind's own
 STOPPED, PILOT_FAULT = "STOPPED", "pilot"  # the outcome and the reason of a case whose pilot failed
+_BLANKS: dict[str, Any] = {"b": False, "O": ""}  # by the kind of an array; NaN for numbers
 
 # The cases in a block. A batched pilot's are enough to outweigh NumPy's cost for each call. With a
 # power of two, the columns of their states would compete for the same cache lines.
@@ -61,6 +65,7 @@ class Variant:
     template: Mission
     as_fleet: bool  # many cases fly together; otherwise each is an ordinary flight
     on_pilot_error: Callable[[LanderError], None] | None = None  # told why a case has failed
+    lists_needs: bool = False  # whether each block comes with what its Python pilot read
 
     @classmethod
     def of(cls, cases: Cases, checked: str | None = None) -> "Variant":
@@ -159,7 +164,7 @@ class Variant:
         invalid_key, support = np.full(1, "", object), self.support
         mission, flight, pilot_failed = self.template, None, False
         try:
-            flight = self.cases.simulate(self.cases.mission(settings))
+            flight = self.cases.simulate(self.cases.mission(settings), recorded=False)
             mission = flight.mission
         except (InvalidMission, EngineError) as error:
             invalid_key[0] = error.key if isinstance(error, InvalidMission) else ENGINE_FAULT
@@ -187,7 +192,7 @@ class Variant:
             "reasons": reasons,
             "steps": np.where(valid, steps, 0).astype(np.int64),
             **{
-                name: values & valid if values.dtype == bool else np.where(valid, values, np.nan)
+                name: np.where(valid, values, _BLANKS.get(values.dtype.kind, np.nan))
                 for name, values in (*tally.columns.items(), ("slack", tally.slack))
             },
         }
@@ -206,7 +211,8 @@ def _pilot_of(cases: Cases, template: Mission) -> Pilot:
 
 def _failed_by_pilot(tally: Tally, outcomes: tuple[str, ...]) -> Tally:
     empty = {
-        name: v & False if v.dtype == bool else v * np.nan for name, v in tally.columns.items()
+        name: np.where(False, v, _BLANKS.get(v.dtype.kind, np.nan))
+        for name, v in tally.columns.items()
     }
     stopped, broken = np.array([outcomes.index(STOPPED)]), {PILOT_FAULT: np.ones(1, bool)}
     return Tally(stopped, broken, empty, np.array([-1.0]), kept=False)
@@ -238,11 +244,13 @@ def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M
 
 def simulate_block(
     variant: Variant, against: Variant | None, size: int, total: int, first: int
-) -> Block:
+) -> tuple[Block, tuple[Need, ...]]:
     numbers = np.arange(first, min(first + size, total))
     drawn = variant.cases.draw(numbers)
-    block = {"case": numbers, **drawn, **variant.simulate(numbers, drawn)}
+    spec = variant.template.python_pilot if variant.lists_needs else None
+    with watching(spec) if spec else nullcontext() as needs:
+        block = {"case": numbers, **drawn, **variant.simulate(numbers, drawn)}
     if against:
         other = against.simulate(numbers, drawn)
         block |= {f"against_{name}": values for name, values in other.items()}
-    return block
+    return block, needs.listed() if needs else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -78,8 +78,8 @@ class Cases:
     def flight(self, case: int) -> Flight:
         return self.simulate(self.mission(self.settings(case)))
 
-    def simulate(self, mission: Mission) -> Flight:
-        with self.policy.applied():
+    def simulate(self, mission: Mission, recorded: bool = True) -> Flight:
+        with replace(self.policy, recorded=recorded).applied():
             return self.backend.simulate(mission, self.pilot)
 
     @property

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from lander_cli.errors import LanderError
 from lander_cli.files import plain_name, write_bytes
-from lander_cli.missions.layers import merge
+from lander_cli.missions.layers import merge, seen_from
 from lander_cli.missions.loader import load_mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.toml_writer import toml_text
+from lander_cli.model.settings import enforced_limits
 from lander_cli.sweeps.cases import Cases
 
 
@@ -26,11 +26,18 @@ def store_case(
         flight.save(path)
         return path
     recipe = cases.recipe.changed(Overrides(settings))
-    values = merge([*recipe.own, *recipe.changes]) | {"name": path.stem}
+    values: dict[str, Any] = merge([*recipe.own, *recipe.changes]) | {"name": path.stem}
     if flight.outcome in flight.kind.outcomes:
         values["expect"] = flight.outcome
     about = f"Kept from a sweep of {flight.name}, for: {'; '.join(adds) or 'its pair'}."
-    text = toml_text(_seen_from(path.parent, values), about)
+    if isinstance(terrain := values.get("terrain"), Mapping) and terrain.get("points"):
+        values["terrain"] = {**terrain, "file": None} if terrain.get("file") else terrain
+    if flight.mission.for_engine:  # or the limits of a built-in base would now be the user's
+        values["limits"] = {
+            **values.get("limits", {}),
+            "enforced": list(enforced_limits(flight.mission)),
+        }
+    text = toml_text(seen_from(path.parent, values), about)
     write_bytes(toml := path.with_suffix(".toml"), text.encode(errors="replace"))
     try:
         cases.simulate(load_mission(toml)).save(path)
@@ -44,20 +51,3 @@ def _unused(stem: Path) -> Path:
     name = plain_name(stem.name.replace(".", "_"), "").name
     paths = (stem.with_name(f"{name}{f'-{n}' * (n > 1)}.parquet") for n in count(1))
     return next(p for p in paths if not any(map(os.path.lexists, (p, p.with_suffix(".toml")))))
-
-
-def _seen_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the values with the files that they name relative to a folder."""
-
-    def relative(file: str) -> str:
-        with suppress(ValueError):  # on Windows, no relative path leads to another drive
-            file = os.path.relpath(file, folder.resolve()) if Path(file).is_absolute() else file
-        return Path(file).as_posix()
-
-    result = {key: value for key, value in values.items() if key != "base"}
-    files = "inputs", "pilot", "theme"
-    result |= {key: relative(v) for key in files if isinstance(v := values.get(key), str)}
-    if isinstance(terrain := values.get("terrain"), Mapping) and terrain.get("file"):
-        file = None if terrain.get("points") else relative(terrain["file"])
-        result["terrain"] = {**terrain, "file": file}
-    return result

@@ -108,6 +108,8 @@ class Sweep:
     # Makes `table`; None if the cases were too many to keep, and were not written.
     table_source: Callable[[], pa.Table] | None = field(default=None, repr=False, compare=False)
     pilot_error: str | None = None  # the first, if a pilot's errors only fail their cases
+    # A sentence for each threshold that was given, and whether it is met.
+    verdicts: Mapping[str, bool] = field(default_factory=dict)
 
     @cached_property
     def table(self) -> pa.Table:
@@ -135,8 +137,15 @@ class Sweep:
         ours = sum(each.cases for each in self.invalid_cases if each.key == ENGINE_FAULT)
         return ours + (self.against.engine_faults if self.against else 0)
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether it meets `min_success` and `max_invalid`; None if neither was given."""
+        return (
+            False if self.engine_faults else all(self.verdicts.values()) if self.verdicts else None
+        )
+
     def summary(self) -> dict[str, Any]:
         """Return the findings as `--json` prints them."""
         summary = asdict(replace(self, sample={}, template=None, table_source=None))
         del summary["sample"], summary["template"], summary["table_source"]
-        return summary
+        return summary | {"passed": self.passed}

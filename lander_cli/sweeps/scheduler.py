@@ -1,10 +1,12 @@
 """Cuts a sweep into blocks of a size that suits how they are flown, and hands them to workers."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from lander_cli.backends.backend import Backend
+from lander_cli.controls.pilot_needs import Need
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
 from lander_cli.model.schema import concatenate
@@ -25,8 +27,12 @@ def simulate_blocks(
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
+    needs: set[Need],
 ) -> Generator[Block, None, None]:
-    """Compile at once, so that timing can leave that out, and return a generator of the blocks."""
+    """Compile at once, so that timing can leave that out, and return a generator of the blocks.
+
+    `needs` gains what the pilot reads, if the variant lists that.
+    """
     variants = [variant, other] if other else [variant]
     outside = not any(
         each.cases.backend.in_process for each in variants
@@ -49,12 +55,20 @@ def simulate_blocks(
     work, threads = partial(simulate_block, variant, other, size, total), lanes and use_compiled()
     files = [file for each in variants if scheduler for file in _files_read(each)]
 
+    backends = [each.cases.backend for each in variants]
+    finish = partial(_finish, backends) if outside else None
+
     def blocks() -> Generator[Block, None, None]:
         try:
             firsts = range(0, total, size)
-            yield from parallel_map(
-                work, firsts, jobs, report, cost, scheduler, threads, lambda _: files
+            done = parallel_map(
+                work, firsts, jobs, report, cost, scheduler, threads, lambda _: files, finish
             )
+            with closing(done):
+                for block, read in done:
+                    needs.update(read)
+                    yield block
+            _finish(backends)  # before the table is kept
             return
         except CaseFailed as failure:
             case, message = failure.case, str(failure.error)
@@ -64,6 +78,11 @@ def simulate_blocks(
             raise LanderError(message)
 
     return blocks()
+
+
+def _finish(backends: Iterable[Backend]) -> None:
+    for backend in backends:
+        backend.finish()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Intervals for a rate, and for the difference between two rates on the same cases."""
 
-from math import sqrt
+from math import ceil, sqrt
 
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
 
@@ -19,3 +19,8 @@ def paired_interval(gained: int, lost: int, pairs: int) -> tuple[float, float]:
     total, difference = pairs + 2, gained - lost
     reach = _Z * sqrt(gained + lost + 1 - difference * difference / total) / total
     return max(difference / total - reach, -1.0), min(difference / total + reach, 1.0)
+
+
+def cases_to_settle(rate: float, bound: float) -> int:
+    """Return how many trials at this rate put Wilson's interval all on one side of a bound."""
+    return ceil(_Z * _Z * bound * (1.0 - bound) / ((rate - bound) * (rate - bound)))

@@ -16,9 +16,12 @@ from lander_cli.flight.metadata import SWEEP_KEY
 from lander_cli.missions.bounds import check_shape
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.loader import Recipe, restore_mission
-from lander_cli.model.settings import Mission
+from lander_cli.model.settings import Mission, Share
 from lander_cli.sweeps.api import MAX_CASES
+from lander_cli.sweeps.blocks import INVALID
+from lander_cli.sweeps.source import Source
 from lander_cli.sweeps.table import FORMAT_VERSION
+from lander_cli.sweeps.thresholds import Thresholds
 from lander_cli.tables.footer import read_footer
 
 _ROWS_AT_ONCE = 16_384
@@ -34,6 +37,12 @@ class _About(BaseModel):
     engine: int | None = None  # the protocol, if another program simulated it
     blind: bool = False
     pilot_fails: bool = False
+    min_success: Share | None = None
+    max_invalid: Share | None = None
+    source: Source | None = None
+    # For a Python pilot's sweep: all that it read, and a digest of lander itself.
+    needs: tuple[tuple[str, str, str], ...] = ()
+    code: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,13 +63,27 @@ class StoredSweep:
             cases, columns = file.metadata.num_rows, tuple(file.schema_arrow.names)
             if not 1 <= cases <= MAX_CASES or len(set(columns)) != len(columns[:_MOST_COLUMNS]):
                 raise ValueError("it has no cases, or too many cases or columns")
-            if missing := {"case", "outcome", "passed"}.difference(columns):
+            if missing := {"case", "outcome", "passed", "reasons"}.difference(columns):
                 raise ValueError(f"it has no column {min(missing)}")
         if about.format_version > FORMAT_VERSION:
             cause = f"is in the newer sweep format {about.format_version}"
             raise LanderError(cause, where, "Upgrade lander.")
+        check_shape(about.source.changes if about.source else (), f"{where}, overrides")
         check_shape(about.mission, source := f"{where}, stored mission")
         return cls(path, restore_mission(about.mission, source), about, cases, columns)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(self.about.min_success, self.about.max_invalid)
+
+    def verdicts(self) -> dict[str, bool]:
+        """Hold its cases to its thresholds. Without a `min_success`, every one must succeed."""
+        invalid = successes = 0
+        for batch in self.batches():
+            invalid += batch["outcome"].to_pylist().count(INVALID)
+            successes += batch["passed"].to_pylist().count(True)
+        least = 1.0 if self.about.min_success is None else self.about.min_success
+        return Thresholds(least, self.about.max_invalid).verdicts(self.cases, invalid, successes)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows, in batches whose sizes depend only on the number of cases."""

@@ -16,7 +16,7 @@ from lander_cli.model.schema import Column
 from lander_cli.sweeps.blocks import Block
 from lander_cli.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def hasher_for(block: Block) -> Hasher:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lander_cli.errors import LanderError
+from lander_cli.files import PathLike, display_path
 
 MAX_FOOTER_MEGABYTES = 64
 MAX_GROUPS = 50_000
@@ -53,3 +54,14 @@ def columns_of(footer: pq.FileMetaData) -> pq.ParquetSchema:
 def chunks_of(footer: pq.FileMetaData, column: int) -> Iterator[pq.ColumnChunkMetaData]:
     """Yield the footer's entry for one column in each row group."""
     return (footer.row_group(group).column(column) for group in range(footer.num_row_groups))
+
+
+def metadata_in(path: PathLike) -> dict[bytes, bytes] | None:
+    """Return a Parquet file's metadata, or None if it has no footer that can be read."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return None
+    try:
+        with pa.OSFile(os.fsencode(path)) as source:
+            return read_footer(source, display_path(path)).metadata or {}
+    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError):
+        return None

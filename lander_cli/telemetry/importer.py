@@ -17,6 +17,7 @@ from lander_cli.flight.uncertainty import limits_within
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import (
     MissionSource,
+    Recipe,
     change_mission,
     portable,
     read_mission,
@@ -209,6 +210,9 @@ class _Import:
             derived=tuple(made.derived),
             notes=(*episode.notes, *made.notes),
             uncertainty=dict(made.uncertainty) or None,
+            own_keys=Recipe.of(source).own_keys(stored)
+            if (source := self._given.get("mission"))
+            else (),
         )
         flight = Flight(
             stored,

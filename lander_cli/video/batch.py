@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings
-from lander_cli.files import PathLike, display_path, write_bytes
+from lander_cli.files import PathLike, display_path, write_as_new, write_bytes
 from lander_cli.flight.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
@@ -33,13 +33,17 @@ def render_folder(
     *,
     format: str = "mp4",
     ghosts: Sequence[Source] = (),
+    force: bool = False,
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> list[Rendered]:
-    """Render each flight to a file of its name in `folder`. A bad one does not stop the rest."""
+    """Render each flight to a file of its name in `folder`. A bad one does not stop the rest.
+
+    A file that is there already is replaced only by `force`.
+    """
     suffix = f".{format.lower().removeprefix('.')}"
     if suffix not in DEFAULTS:
         remedy = suggest(format, [known[1:] for known in DEFAULTS])
@@ -62,7 +66,7 @@ def render_folder(
     if jobs is None:
         jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
     # Nothing is simulated, so no worker need compile.
-    render = partial(_render_one, options, others)
+    render = partial(_render_one, options, others, force)
     with _marker_in(folder) if scheduler else nullcontext() as marker:
         done = parallel_map(
             render, work, jobs, progress, 0, scheduler, files=lambda job: [job[0], marker or ""]
@@ -98,12 +102,16 @@ def output_names(flights: Sequence[Path], paths: Sequence[Path]) -> list[str]:
 
 
 def _render_one(
-    options: VideoOptions, ghosts: Sequence[Flight], job: tuple[Path, Path]
+    options: VideoOptions, ghosts: Sequence[Flight], force: bool, job: tuple[Path, Path]
 ) -> Rendered:
     flight, output = job
     try:
         with suppress_warnings():
-            render_file(flight, output, options, ghosts)
+            render = partial(render_file, flight, options=options, ghosts=ghosts)
+            if force:
+                render(output)
+            else:
+                output = write_as_new(output, render)
     except LanderError as error:
         return Rendered(str(flight), None, error.about(str(flight)))
     return Rendered(str(flight), str(output))

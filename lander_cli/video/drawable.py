@@ -13,7 +13,7 @@ def check_drawable(*flights: Flight) -> None:
     """Refuse a state so large that a picture's arithmetic would overflow."""
     for flight in flights:
         rows = flight.outline if isinstance(flight.arrays, DiskFrames) else flight.arrays
-        for name in (column.name for column in flight.columns if column.role != "signal"):
+        for name in (column.name for column in flight.columns if column.declared):
             if (size := np.fmax.reduce(np.abs(rows[name]))) > _LARGEST:
                 raise LanderError(
                     f"cannot be drawn, since its {name} reaches {size:.3g}",

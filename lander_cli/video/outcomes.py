@@ -1,7 +1,6 @@
 """How a flight ended, for the colours of its picture."""
 
 from lander_cli.flight.model import Flight
-from lander_cli.model.verdict import RuleCheck
 
 
 def success_of(flight: Flight) -> str:
@@ -14,4 +13,4 @@ def succeeded(flight: Flight) -> bool:
 
 
 def breaks_a_rule(flight: Flight) -> bool:
-    return any(isinstance(check, RuleCheck) and check.passed is False for check in flight.checks)
+    return any(check.passed is False for check in flight.rules)

@@ -26,7 +26,10 @@ _one_at_a_time = threading.Lock()  # the working folder belongs to the whole wor
 
 @contextmanager
 def cluster_pool(
-    address: str, steps: int, files: Callable[[Any], Iterable[PathLike]]
+    address: str,
+    steps: int,
+    files: Callable[[Any], Iterable[PathLike]],
+    finish: Callable[[], None] | None,
 ) -> Iterator[tuple[Callable[..., Any], int]]:
     """Yield a function that submits a chunk, and how many chunks the cluster runs at once.
 
@@ -48,7 +51,7 @@ def cluster_pool(
     def submit(function: Callable[[Any], Any], items: Sequence[Any]) -> Any:
         paths = {os.fspath(path) for item in items for path in files(item)}
         digests = {path: _digest(path) for path in sorted(paths)}
-        chunk = _Chunk(code_digest(), str(Path.cwd()), digests, steps, function, items)
+        chunk = _Chunk(code_digest(), str(Path.cwd()), digests, steps, function, items, finish)
         return partial(_wait_for, client, client.submit(chunk.run, pure=False), where)
 
     with _dask_log_off(), client:
@@ -110,6 +113,7 @@ class _Chunk:
     steps: int
     function: Callable[[Any], Any]
     items: Sequence[Any]
+    finish: Callable[[], None] | None
 
     def run(self) -> list[Any]:
         if self.code != code_digest():
@@ -125,7 +129,10 @@ class _Chunk:
                     cause = f"a worker does not see the same {path} as this machine"
                     raise LanderError(cause, "--scheduler", _SHARE)
             try:
-                return list(map(self.function, self.items))
+                results = list(map(self.function, self.items))
+                if self.finish:
+                    self.finish()
+                return results
             finally:
                 children.kill_all()
 

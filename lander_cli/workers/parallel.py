@@ -36,6 +36,7 @@ def parallel_map(
     scheduler: str | None = None,
     threads: bool = False,
     files: Callable[[T], Iterable[PathLike]] = lambda _: (),
+    finish: Callable[[], None] | None = None,
 ) -> Generator[R, None, None]:
     """Yield `function(item)` for each item, in order.
 
@@ -43,7 +44,8 @@ def parallel_map(
 
     `steps_each` is about how much simulating an item takes, which decides whether to compile.
     `threads` is for a function that spends its time without the GIL. `files` lists the files
-    that an item depends on, which a cluster's workers must see as this machine does.
+    that an item depends on, which a cluster's workers must see as this machine does. Another
+    process calls `finish` after its last item, so that an engine's exit is not overlooked.
     """
     steps = len(items) * steps_each
     if jobs is None:
@@ -54,11 +56,13 @@ def parallel_map(
     if scheduler is not None:
         from lander_cli.workers.cluster import cluster_pool
 
-        results = _pooled(cluster_pool(scheduler, steps, files), function, items, steps_each)
+        results = _pooled(
+            cluster_pool(scheduler, steps, files, finish), function, items, steps_each
+        )
     elif jobs > 1:
         if not threads:
             _require_picklable(function)
-        pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps)
+        pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps, finish)
         results = _pooled(pool, function, items, steps_each)
     else:
         count_steps(steps)
@@ -114,12 +118,14 @@ def _thread_pool(jobs: int) -> Iterator[Pool]:
 
 
 @contextmanager
-def _process_pool(jobs: int, steps: int) -> Iterator[Pool]:
+def _process_pool(jobs: int, steps: int, finish: Callable[[], None] | None) -> Iterator[Pool]:
     from lander_cli.workers.pool import ProcessPool, WorkerLost
 
     with ProcessPool(jobs, steps) as pool:
         try:
             yield lambda *work: partial(pool.result, pool.submit(_each, *work)), pool.size
+            if finish:
+                pool.everywhere(finish)
         except WorkerLost:
             remedy = (
                 'Try fewer --jobs. In a script, call lander under `if __name__ == "__main__":`.'

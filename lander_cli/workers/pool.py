@@ -14,6 +14,7 @@ from concurrent.futures import Future, wait
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from multiprocessing import connection
 from multiprocessing.context import SpawnContext, SpawnProcess
+from multiprocessing.synchronize import Barrier
 from typing import Any, NoReturn, Self, TypeVar
 
 from lander_cli.errors import Terminated
@@ -28,6 +29,7 @@ _MOST_ON_WINDOWS = 61  # processes; Python refuses a larger pool there
 # therefore does nothing until another wakes it, so SIGTERM is sent until it has worked.
 _SECONDS_BETWEEN_SIGNALS = 0.5
 _SECONDS_TO_TIDY = 3.0  # after which a worker is killed
+_barrier: Barrier  # in a worker
 
 
 class WorkerLost(Exception):
@@ -53,7 +55,8 @@ class ProcessPool:
         """Each worker expects about `steps` of simulating, and first calls `setup`."""
         self.size = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
         self._spawner = _Spawner()
-        self._executor = ProcessPoolExecutor(self.size, self._spawner, _start, (steps, setup))
+        given = steps, setup, self._spawner.Barrier(self.size)
+        self._executor = ProcessPoolExecutor(self.size, self._spawner, _start, given)
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +86,11 @@ class ProcessPool:
             statuses = (worker.exitcode for worker in self._spawner.started)
             raise WorkerLost(next(filter(None, statuses), 0)) from None
 
+    def everywhere(self, function: Callable[[], None]) -> None:
+        """Call a function once in each worker, and wait for them all."""
+        for future in [self.submit(_with_the_others, function) for _ in range(self.size)]:
+            self.result(future)
+
     def end(self) -> None:
         """End every worker. Any thread may call this."""
         deadline = time.monotonic() + _SECONDS_TO_TIDY
@@ -97,7 +105,14 @@ def _is_running(worker: SpawnProcess) -> bool:
     return worker.pid is not None and not connection.wait([worker.sentinel], 0)
 
 
-def _start(steps: int, setup: Callable[[], None] | None) -> None:
+def _with_the_others(function: Callable[[], None]) -> None:
+    _barrier.wait()  # so that no worker takes two of these
+    function()
+
+
+def _start(steps: int, setup: Callable[[], None] | None, barrier: Barrier) -> None:
+    global _barrier
+    _barrier = barrier
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     count_steps(steps)

@@ -50,7 +50,7 @@ def clue_for(
         detail = "the flights have rows at different times, so their steps cannot be paired"
         return Clue((Cause(UNEXPLAINED, detail=detail),))
     certain = tuple(pair.lone_columns())
-    controls, states = pair.parted("control"), pair.parted("state")
+    controls, states = pair.parted("control"), pair.parted("state") | pair.parted("extra")
     first = min(states.values(), default=pair.rows)
     if controls and min(controls.values()) < first:
         certain += (pair.controls_cause(controls),)
@@ -120,9 +120,14 @@ class _Pair:
         found = {}
         for name, column in self.columns.items():
             # The last row's controls are never applied, and its label is the verdict.
-            rows = self.rows - (column.role == "control" or bool(column.labels))
-            old = self.expected.arrays[name][:rows]
-            differs = (old != self.actual.arrays[name][:rows]) & (old == old)
+            rows = self.rows - (column.role == "control" or bool(column.declared and column.labels))
+            old, new = (flight.arrays[name][:rows] for flight in self.flights)
+            if column.labels:  # each flight numbers its own
+                old, new = (
+                    np.array(f.column(name).labels, object)[f.arrays[name][:rows]]
+                    for f in self.flights
+                )
+            differs = (old != new) & ((old == old) | ((new == new) & (column.role == "extra")))
             if rows and differs[row := int(differs.argmax())]:
                 found[name] = row
         return found

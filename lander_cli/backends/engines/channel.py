@@ -14,21 +14,21 @@ from lander_cli.backends.engines.program import (
     UPGRADE,
     EngineError,
     Program,
-    last_words,
 )
-from lander_cli.errors import quoted
 from lander_cli.workers import children
 
 LONGEST_LINE = 1_000_000  # bytes
 _WATCH_EVERY = 0.05  # seconds
-_GRACE = 1.0  # seconds for an engine to exit once its input has ended
+_GRACE = 1.0  # seconds for an engine to greet, or to end once it has closed its output
+_TIME_TO_EXIT = 3.0  # seconds, once its input has ended
 
 
 class Channel:
     """Waiting on the engine uses up `budget`. When that runs out, a thread kills the engine."""
 
     def __init__(self, program: Program) -> None:
-        self.program, self.budget = program, program.timeout
+        self.program = program
+        self.allow(program.timeout)
         pipe = subprocess.PIPE
         try:
             self._process = children.start(program.words(), stdin=pipe, stdout=pipe, stderr=pipe)
@@ -46,20 +46,26 @@ class Channel:
     def alive(self) -> bool:
         return not self._input.closed and self._process.poll() is None
 
+    def allow(self, seconds: float) -> None:
+        self.budget = self._allowed = seconds
+
     def exchange(self, message: bytes = b"") -> list[bytes]:
-        """Send a line, if one is given, and return the next whole lines: at least one."""
+        """Send a line, if one is given, and return at least one line that is not blank."""
         self._deadline = time.monotonic() + self.budget
+        if self.budget < -_WATCH_EVERY:  # short answers have used it up between two looks
+            self._late = True
+            raise self._stopped(message)
         try:
             if message:
                 self._input.write(message)
                 self._input.flush()
             while data := os.read(self._output, 65_536):
-                *lines, self._partial = (self._partial + data).split(b"\n")
-                if lines:
+                whole, _, self._partial = (self._partial + data).rpartition(b"\n")
+                if whole.strip():
                     self._spoken = True
-                    return lines
+                    return list(filter(bytes.strip, whole.split(b"\n")))
                 if len(self._partial) > LONGEST_LINE:
-                    text = as_quote(self._partial)
+                    text = self.program.quote(self._partial)
                     cause = f"printed over {LONGEST_LINE:,} bytes on one line: {text}"
                     raise self.program.error(cause, "End each object with a newline.")
         except OSError:  # it has closed its input
@@ -95,20 +101,31 @@ class Channel:
         with suppress(OSError):
             self._input.close()
 
-    def close(self) -> bytes | None:
-        """End the engine. Returns what it still printed, or None if it had to be killed."""
+    def close(self) -> bool:
+        """End the engine's input. Returns whether it then exited, or else had to be killed.
+
+        Raises EngineError if it printed more, or ended with a failure.
+        """
         if self._input.closed:
-            return b""
+            return True
         self.end_input()
-        self._deadline = time.monotonic() + _GRACE
-        rest = self._partial
+        self._deadline, rest = time.monotonic() + _TIME_TO_EXIT, self._partial
         while len(rest) < LONGEST_LINE and (data := os.read(self._output, 65_536)):
             rest += data
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_GRACE)
-        in_time = self._process.poll() is not None and not self._late
+            self._process.wait(max(self._deadline - time.monotonic(), 0.0))
+        status = None if self._late else self._process.poll()
         self.kill()
-        return rest if in_time or rest else None
+        if status:
+            self._listener.join(_GRACE)
+            cause = f"exited with status {status} after its last row"
+            raise self.program.error(cause, self.program.last_words(self._stderr))
+        if rest.strip():
+            remedy = "Print one row for each value of a step, and none after an outcome."
+            raise self.program.error(
+                f"printed {self.program.quote(rest)} after its last row", remedy
+            )
+        return status is not None
 
     def kill(self) -> None:
         children.kill(self._process)
@@ -124,15 +141,18 @@ class Channel:
         self.kill()
         self._listener.join(_GRACE)
         after = (
-            f", after printing {as_quote(self._partial)} with no newline" if self._partial else ""
+            f", after printing {self.program.quote(self._partial)} with no newline"
+            if self._partial
+            else ""
         )
         if self._late:
-            asked = f" {as_quote(message)}" if message else ""
-            cause = f"did not answer{asked} within {self.program.timeout:g} s{after}"
-            remedy = "Flush stdout after each answer, or raise --engine-timeout."
+            asked = f" {self.program.quote(message)}" if message else ""
+            cause = f"did not answer{asked} within {self._allowed:g} s{after}"
+            raisable = ", or raise --engine-timeout" * (self._allowed == self.program.timeout)
+            remedy = f"Flush stdout after each answer{raisable}."
             return self.program.error(cause, remedy if self._spoken else f"{remedy} {UPGRADE}")
         ended = "closed its output" if status is None else f"exited with status {status}"
-        return self.program.error(ended + after, last_words(self._stderr))
+        return self.program.error(ended + after, self.program.last_words(self._stderr))
 
     def _listen(self) -> None:
         """Keep the end of stderr. Reading all of it stops a full pipe from blocking the engine."""
@@ -148,7 +168,3 @@ class Channel:
                 self._late = True
                 break
         children.kill(self._process)  # also what it started, which could hold its output open
-
-
-def as_quote(line: bytes) -> str:
-    return quoted(line[:400].decode(errors="replace").strip(), 160)

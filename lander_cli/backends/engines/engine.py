@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lander_cli.backends.backend import Backend
-from lander_cli.backends.engines.channel import Channel, as_quote
+from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.greeting import Greeting, NoGreeting, connect
 from lander_cli.backends.engines.program import DEFAULT_TIMEOUT, EngineError, Program
 from lander_cli.backends.engines.simulation import EngineSimulation
@@ -20,6 +20,7 @@ from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import FromTable, Origin
+from lander_cli.flight.recording import recorded_controls
 from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
@@ -40,8 +41,8 @@ class Engine(Backend):
     session: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @classmethod
-    def of(cls, command: str, timeout: float | None) -> "Engine":
-        return cls(Program(command, DEFAULT_TIMEOUT if timeout is None else timeout))
+    def of(cls, command: str, timeout: float | None, patience: float | None = None) -> "Engine":
+        return cls(Program(command, DEFAULT_TIMEOUT if timeout is None else timeout, patience))
 
     def kind_for(self, mission: Mission) -> Kind[Any]:
         greeting = self._connection(mission)[1]
@@ -63,21 +64,23 @@ class Engine(Backend):
     def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
         return changes if mission and mission.for_engine else changes.for_engine()
 
-    def afresh(self) -> "closing[Engine]":
-        return closing(Engine(self.program))
+    @contextmanager
+    def afresh(self) -> Iterator["Engine"]:
+        with closing(Engine(self.program)) as fresh:
+            yield fresh
+            fresh.finish()
 
     def close(self) -> None:
-        self.end()
-
-    def end(self) -> bytes | None:
-        """End this thread's process. Returns what `Channel.close` does."""
-        connection = _running.pop((self.session, threading.get_ident()), None)
-        return connection[0].close() if connection else b""
+        with suppress(EngineError):
+            self.end()
 
     def finish(self) -> None:
-        if rest := (self.end() or b"").strip():
-            remedy = "Print one row for each value of a step, and none after an outcome."
-            raise self.program.error(f"printed {as_quote(rest)} after its last flight", remedy)
+        self.end()
+
+    def end(self) -> bool:
+        """End this thread's process, as `Channel.close` does."""
+        connection = _running.pop((self.session, threading.get_ident()), None)
+        return connection[0].close() if connection else True
 
     def _connection(self, mission: Mission) -> tuple[Channel, Greeting]:
         if kind_named(mission.kind).several_rows:
@@ -90,7 +93,7 @@ class Engine(Backend):
             raise NoGreeting(*error.args)
         key = self.session, threading.get_ident()
         if key not in _running or not _running[key][0].alive:
-            self.close()
+            self.finish()
             try:
                 _running[key] = connect(self.program)
             except NoGreeting as error:
@@ -113,15 +116,13 @@ class Engine(Backend):
 
     def _recording(self, flight: Flight, mission: Mission) -> CueDriver:
         """Replay by frame, since an engine keeps its own time."""
-        kind, frames = self.kind_for(mission), dict(flight.arrays)
-        if flight.mission.for_engine:
-            frames["t"] = frames["frame"] / flight.mission.sim.rate
+        kind, frames = self.kind_for(mission), recorded_controls(flight, flight.mission.for_engine)
         for name in flight.controls:
-            if name not in kind.stored_controls and np.nan_to_num(frames[name]).any():
+            if name not in kind.stored_controls and np.nan_to_num(frames.get(name, 0.0)).any():
                 cause = f"has no control {quoted(name)}, which the flight used"
                 raise self.program.error(cause, suggest(name, kind.stored_controls))
-        unused = dict.fromkeys(kind.stored_controls, np.zeros(len(flight)))
-        return recording_driver(kind, mission.sim, unused | frames)
+        unused = dict.fromkeys(kind.stored_controls, np.zeros(len(frames["t"])))
+        return recording_driver(kind, mission.sim, {**unused, **frames})
 
     def _with_digest(self, origin: Origin, driver: Driver, frames: int) -> Origin:
         if isinstance(origin, FromTable) and isinstance(driver, CueDriver):

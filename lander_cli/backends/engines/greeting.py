@@ -1,11 +1,13 @@
 """An engine's first line, in which it declares its columns and its controls."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
 
-from lander_cli.backends.engines.channel import Channel, as_quote
+from lander_cli.backends.engines.channel import Channel
+from lander_cli.backends.engines.columns import flattened
 from lander_cli.backends.engines.program import UPGRADE, EngineError, Program
 from lander_cli.errors import quoted
 from lander_cli.flight.engine_kind import ALWAYS, DEGREES
@@ -14,7 +16,7 @@ from lander_cli.model.schema import BODY, Column
 PROTOCOL = 2
 MAX_DECLARED, MAX_TEXT = 200, 100  # columns and controls together; characters in a name
 ROW_WORDS = ("event", "outcome", "reason", "terrain")
-_RESERVED = ("frame", BODY, "at", "when", *ROW_WORDS)
+RESERVED = ("frame", BODY, "at", "when", *ROW_WORDS)
 _EXAMPLE = '{"protocol": 2, "columns": {"vy": "m/s"}, "controls": {"throttle": [0, 1]}}'
 
 
@@ -22,6 +24,7 @@ _EXAMPLE = '{"protocol": 2, "columns": {"vy": "m/s"}, "controls": {"throttle": [
 class Greeting:
     states: tuple[Column, ...]  # what each row holds: t, x, y and the declared columns
     ranges: tuple[tuple[str, float, float], ...]  # of the controls
+    rest: dict[str, str] | None = None  # whatever else it held, as JSON
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -59,7 +62,9 @@ def _greeting_in(channel: Channel) -> Greeting:
     line, *more = channel.exchange()
 
     def refuse(cause: str, remedy: str) -> Exception:
-        return channel.program.error(f"began with {as_quote(line)}, which {cause}", remedy)
+        return channel.program.error(
+            f"began with {channel.program.quote(line)}, which {cause}", remedy
+        )
 
     try:
         said = from_json(line.removeprefix(b"\xef\xbb\xbf"))
@@ -68,8 +73,8 @@ def _greeting_in(channel: Channel) -> Greeting:
     if not isinstance(said, dict) or said.get("protocol") != PROTOCOL:
         remedy = f"Print banners and logs on stderr. The first line on stdout is like {_EXAMPLE}."
         raise refuse("is not the greeting of protocol 2", remedy)
-    if extra := next(filter(bytes.strip, more), None):
-        raise refuse(f"is followed by {as_quote(extra)}", "Then wait for a start.")
+    if more:
+        raise refuse(f"is followed by {channel.program.quote(more[0])}", "Then wait for a start.")
     units, ranges = said.get("columns", {}), said.get("controls", {})
     if not isinstance(units, dict) or not all(map(_is_short, units.values())):
         raise refuse(
@@ -79,20 +84,21 @@ def _greeting_in(channel: Channel) -> Greeting:
         raise refuse("does not give each control's range", 'Write "controls": {"turn": [-1, 1]}.')
     if len(units) + len(ranges) > MAX_DECLARED:
         raise refuse(f"is over the limit of {MAX_DECLARED} columns and controls", "Declare fewer.")
+    rest = {k: v for k, v in said.items() if k not in ("protocol", "columns", "controls")}
+    rest = {k: json.dumps(v) for pair in rest.items() for k, v in flattened(*pair)}
+    if len(rest) > MAX_DECLARED:
+        raise refuse(f"is over the limit of {MAX_DECLARED} other keys", "Print fewer.")
     units = {"t": "s", "x": "m", "y": "m"} | units
     for name in (*units, *ranges):
-        if (
-            not (name and _is_short(name))
-            or name in _RESERVED
-            or (name in units and name in ranges)
-        ):
+        if not (name and _is_short(name)) or name in RESERVED or (name in units and name in ranges):
             remedy = (
-                f"Give each a name of its own, and none of {', '.join((*ALWAYS[1:], *_RESERVED))}."
+                f"Give each a name of its own, and none of {', '.join((*ALWAYS[1:], *RESERVED))}."
             )
             raise refuse(f"cannot declare {quoted(name)}", remedy)
     return Greeting(
         tuple(Column(name, unit, wraps=unit in DEGREES) for name, unit in units.items()),
         tuple((name, float(low), float(high)) for name, (low, high) in ranges.items()),
+        rest or None,
     )
 
 

@@ -1,12 +1,15 @@
 """An engine's command, and the errors that name it."""
 
+import os
+import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.text import split_command
 
 DEFAULT_TIMEOUT = 60.0
+VARIABLE = "LANDER_ENGINE"
 STDERR_KEPT = 4096  # bytes
 UPGRADE = "Port an engine of protocol 1 to protocol 2: CHANGELOG.md has the steps."
 
@@ -15,12 +18,21 @@ class EngineError(LanderError):
     """An engine failed, or broke the protocol."""
 
 
+def is_typed(command: str | None) -> bool:
+    """Whether there is a command, and it is not the environment's."""
+    return bool(command) and command != os.environ.get(VARIABLE)
+
+
 @dataclass(frozen=True)
 class Program:
     command: str
     timeout: float = DEFAULT_TIMEOUT  # seconds for each flight
+    patience: float | None = None  # in place of that, once a flight has started: for each step
+    # What came from the environment may hold a secret, and is never printed or written.
+    hidden: bool = field(init=False)
 
     def __post_init__(self) -> None:
+        vars(self)["hidden"] = not is_typed(self.command)
         if not 0.0 < self.timeout < 1e6:
             raise LanderError(f"cannot be {self.timeout:g}", "--engine-timeout", "Give seconds.")
         self.words()
@@ -37,13 +49,25 @@ class Program:
 
     @property
     def name(self) -> str:
-        return f"engine {quoted(self.command)}"
+        return f"the engine in {VARIABLE}" if self.hidden else f"engine {quoted(self.command)}"
 
     def error(self, cause: str, remedy: str) -> EngineError:
         return EngineError(cause, self.name, remedy)
 
+    def quote(self, line: bytes) -> str:
+        """Quote a line that passed to or from the engine."""
+        return quoted(self._text_of(line[:STDERR_KEPT]).strip(), 160)
 
-def last_words(stderr: bytes) -> str:
-    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
-    telling = [line for line in lines if "error" in line.lower()] or list(filter(None, lines))
-    return f"It said: {telling[-1][:300]}" if telling else "It said nothing on stderr."
+    def last_words(self, stderr: bytes) -> str:
+        lines = [line.strip() for line in self._text_of(stderr).splitlines()]
+        telling = [line for line in lines if "error" in line.lower()] or list(filter(None, lines))
+        return f"It said: {telling[-1][:300]}" if telling else "It said nothing on stderr."
+
+    def _text_of(self, output: bytes) -> str:
+        """Leave out any part of a hidden command that the engine repeats."""
+        text = output.decode(errors="replace")
+        words = split_command(self.command) if self.hidden else []
+        parts = {part for word in words for part in (word, *re.split(r"[=:@\s]", word))}
+        for part in sorted((part for part in parts if len(part) > 3), key=len, reverse=True):
+            text = text.replace(part, "***")
+        return text

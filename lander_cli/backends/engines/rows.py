@@ -3,35 +3,43 @@
 from collections.abc import Collection
 from contextlib import suppress
 from operator import itemgetter
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic_core import from_json
 
-from lander_cli.backends.engines.channel import Channel, as_quote
-from lander_cli.backends.engines.greeting import MAX_TEXT, ROW_WORDS, Greeting
+from lander_cli.backends.engines.channel import Channel
+from lander_cli.backends.engines.columns import LARGEST, flattened
+from lander_cli.backends.engines.greeting import (
+    MAX_DECLARED,
+    MAX_TEXT,
+    RESERVED,
+    ROW_WORDS,
+    Greeting,
+)
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.errors import quoted
-from lander_cli.flight.engine_kind import MAX_GROUND_POINTS, is_ground
+from lander_cli.flight.engine_kind import ALWAYS, MAX_GROUND_POINTS, is_ground
 from lander_cli.flight.metadata import MAX_EVENTS
 from lander_cli.flight.validation import MAX_CELLS
 from lander_cli.model.schema import Event
 
-_LARGEST = 1e100  # so that differences cannot overflow
-_MOST_UNDECLARED = 8
+_MOST_TEXT = 200_000_000  # characters in a flight
 
 
 class EngineRows:
     def __init__(self, channel: Channel, greeting: Greeting, outcomes: Collection[str]) -> None:
         self._channel, self._outcomes = channel, outcomes
         self.names = [column.name for column in greeting.states]
-        self._pick = itemgetter(*self.names)
-        self._most_rows = MAX_CELLS // 10 // len(greeting.columns)  # they are held as objects
+        self._quote, self._text = channel.program.quote, 0
+        self._taken = {*RESERVED, *(column.name for column in greeting.columns)}
+        self._columns = len(greeting.columns)
+        self._declared, self._pick = set(self.names), itemgetter(*self.names)
         self.values: list[tuple[float, ...]] = []  # one tuple a row, in the order of `names`
         self.events: list[Event] = []
         self.outcome: str | None = None
         self.reason: str | None = None
         self.ground: tuple[tuple[float, float], ...] | None = None
-        self.undeclared: dict[str, None] = {}
+        self.undeclared: dict[str, dict[int, Any]] = {}  # each key's values, by row
 
     def ask(self, message: bytes, count: int) -> None:
         """Send a message, and take `count` rows, or fewer if one has an outcome."""
@@ -44,39 +52,36 @@ class EngineRows:
             for line in lines:
                 if len(self.values) < wanted and not self.outcome:
                     self._take(line)
-                elif line.strip():
+                else:
                     remedy = "Print one row for each value of a step, and none after an outcome."
-                    raise self._error(f"printed the extra line {as_quote(line)}", remedy)
+                    raise self._error(f"printed the extra line {self._quote(line)}", remedy)
             message = b""
-        if wanted > self._most_rows:
-            raise self._error(
-                f"is over the limit of {self._most_rows:,} rows", "Lower sim.max_time."
-            )
+        if wanted > (most := MAX_CELLS // 10 // (self._columns + len(self.undeclared))):
+            raise self._error(f"is over the limit of {most:,} rows", "Lower sim.max_time.")
 
     def _take(self, line: bytes) -> None:
         try:
             row = from_json(line)
             values = self._pick(row)
-            sound = -_LARGEST < sum(map(abs, values)) < _LARGEST
+            sound = -LARGEST < sum(map(abs, values)) < LARGEST
         except (ValueError, TypeError, LookupError, OverflowError):
             sound = False
         if not sound:
-            return self._refuse(line)
+            self._refuse(line)
         if not (self.values[-1][0] <= values[0] if self.values else values[0] == 0):
             remedy = (
                 "Start each flight at t = 0, and count up. Print no row that was not asked for."
             )
-            raise self._error(f"printed {as_quote(line)}, whose t is out of order", remedy)
+            raise self._error(f"printed {self._quote(line)}, whose t is out of order", remedy)
         if len(row) > len(values):
             self._take_words(row, values, line)
         self.values.append(values)
-        return None
 
     def _take_words(self, row: dict[str, Any], values: tuple[float, ...], line: bytes) -> None:
         """Take what a row holds besides its columns."""
 
         def refuse(key: str, remedy: str) -> EngineError:
-            return self._error(f"printed {as_quote(line)}, whose {key} is not valid", remedy)
+            return self._error(f"printed {self._quote(line)}, whose {key} is not valid", remedy)
 
         event, outcome, reason, terrain = map(row.get, ROW_WORDS)
         for name in event if isinstance(event, list) else [event] if event else ():
@@ -100,17 +105,29 @@ class EngineRows:
             if self.values or not is_ground(self.ground or ()):
                 remedy = f"Give 2 to {MAX_GROUND_POINTS:,} points [x, y] with rising x, in row 0."
                 raise refuse("terrain", remedy)
-        for key in row:
-            if (
-                key not in self.names
-                and key not in ROW_WORDS
-                and len(self.undeclared) < _MOST_UNDECLARED
-            ):
-                self.undeclared[quoted(key)] = None
+        read = ("event", "outcome", "terrain", "reason" if outcome else None)
+        for key, value in row.items():
+            if key not in read and key not in self._declared:
+                self._keep(key, value, line)
 
-    def _refuse(self, line: bytes) -> None:
-        if not line.strip():
-            return
+    def _keep(self, key: str, value: Any, line: bytes) -> None:
+        """Keep what the greeting did not declare. A name that is taken gets a prefix."""
+        for name, cell in flattened(f"engine.{key}" if key in self._taken else key, value):
+            cells = self.undeclared.setdefault(name, {})
+            self._text += len(cell) if isinstance(cell, str) else 0
+            if len(self.values) in cells or name in self._taken or not _is_word(name):
+                cause = f"has the key {quoted(name)} twice, or it is empty or too long"
+                remedy = f"Give each value a name of its own, of up to {MAX_TEXT} characters."
+                raise self._error(f"printed {self._quote(line)}, which {cause}", remedy)
+            if (
+                self._columns + len(self.undeclared) > MAX_DECLARED + len(ALWAYS)
+                or self._text > _MOST_TEXT
+            ):
+                cause = f"is over the limit of {MAX_DECLARED} keys, or {_MOST_TEXT:,} characters"
+                raise self._error(f"{cause}, in a flight", "Print less in each row.")
+            cells[len(self.values)] = cell
+
+    def _refuse(self, line: bytes) -> NoReturn:
         try:
             row = from_json(line)
         except ValueError:
@@ -120,9 +137,9 @@ class EngineRows:
             cause, remedy = f"has no {name}", "Print every declared column in every row."
             if name in row:
                 cause, remedy = f"has {name} = {quoted(row[name])}", "Give a finite number."
-            if not isinstance(row.get(name), int | float) or not abs(row[name]) < _LARGEST / 1000:
+            if not isinstance(row.get(name), int | float) or not abs(row[name]) < LARGEST / 1000:
                 break
-        raise self._error(f"printed {as_quote(line)}, which {cause}", remedy)
+        raise self._error(f"printed {self._quote(line)}, which {cause}", remedy)
 
     def _error(self, cause: str, remedy: str) -> EngineError:
         return self._channel.program.error(f"at frame {len(self.values)}, {cause}", remedy)

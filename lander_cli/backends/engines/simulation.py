@@ -8,17 +8,18 @@ import numpy as np
 from pydantic_core import to_json
 
 from lander_cli.backends.engines.channel import Channel
+from lander_cli.backends.engines.columns import numbers, undeclared
 from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.rows import EngineRows
 from lander_cli.backends.engines.shadow import Shadow
-from lander_cli.errors import warn
-from lander_cli.flight.engine_kind import engine_kind
+from lander_cli.errors import InvalidMission, warn
+from lander_cli.flight.engine_kind import ALWAYS, engine_kind
 from lander_cli.flight.engine_verdict import engine_verdict
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import EngineRun, Origin
 from lander_cli.missions.loader import portable
-from lander_cli.model.schema import Event, Frames
-from lander_cli.model.settings import Mission
+from lander_cli.model.schema import Column, Event, Frames
+from lander_cli.model.settings import EXACT_INTEGER, Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.numerics.jit import as_memoryviews
 from lander_cli.physics.cues import Cues, are_conditional, due_cue
@@ -30,6 +31,10 @@ class EngineSimulation:
     verdict: Verdict | None = None
 
     def __init__(self, channel: Channel, greeting: Greeting, mission: Mission) -> None:
+        if abs(mission.seed) > EXACT_INTEGER:
+            cause = f"cannot be {mission.seed} for an engine: JavaScript would round it"
+            where, remedy = f"mission {mission.name}: seed", "Keep it within ±2^53."
+            raise InvalidMission(cause, where, remedy).with_key("seed")
         if not mission.for_engine:
             mission = mission.model_copy(update={"engine_protocol": PROTOCOL})
         self.mission, self._greeting = portable(mission), greeting
@@ -42,7 +47,8 @@ class EngineSimulation:
         # The values in force, helpers included. A control that nothing sets is 0, if it can be.
         self._held = [np.nan if control.steers else 0.0 for control in self.kind.controls]
         self._controls = self._within_range(self._held)
-        channel.budget = channel.program.timeout
+        self._channel = channel
+        channel.allow(channel.program.timeout)
         self._rows.ask(b'{"start":%b}\n' % self.mission.model_dump_json().encode(), 1)
 
     @property
@@ -95,16 +101,35 @@ class EngineSimulation:
 
     def flight(self, origin: Origin) -> Flight:
         """Return the flight so far, and warn of anything doubtful in it."""
-        frames, events, columns = self.frames(), self.events(), self.kind.columns
+        (columns, frames), events = self._exact(), self.events()
         said = self._said(*self._remarks(frames))
         for note in said.notes:
             warn(f"{self.mission.name}: {note}")
         verdict = engine_verdict(self.mission, said, columns, frames, events)
         return Flight(self.mission, frames, verdict, replace(origin, engine=said), columns, events)
 
+    def _exact(self) -> tuple[tuple[Column, ...], Frames]:
+        """Return the columns and the frames, with large integers unrounded and undeclared keys."""
+        frames, rows = self.frames(), self._rows
+        found = {column.name: (column, frames[column.name]) for column in self.kind.columns}
+        for at, column in enumerate(self._greeting.states):
+            if column.name not in ALWAYS and abs(frames[column.name]).max() >= EXACT_INTEGER:
+                found[column.name] = numbers(column, [row[at] for row in rows.values])
+        for name in sorted(rows.undeclared):
+            found[name] = undeclared(name, rows.undeclared[name], len(rows.values))
+        return tuple(each for each, _ in found.values()), {k: v for k, (_, v) in found.items()}
+
     def _said(self, *notes: str) -> EngineRun:
         rows, ranges = self._rows, self._greeting.ranges
-        return EngineRun(PROTOCOL, rows.outcome, rows.reason, ranges, rows.ground or (), notes)
+        return EngineRun(
+            PROTOCOL,
+            rows.outcome,
+            rows.reason,
+            ranges,
+            rows.ground or (),
+            notes,
+            self._greeting.rest,
+        )
 
     @cached_property
     def _shadow(self) -> Shadow:
@@ -153,16 +178,16 @@ class EngineSimulation:
     def _step(self, frames: list[list[float]]) -> None:
         """Send the controls of some frames, and keep those that the engine used."""
         step = dict(zip(self._names, zip(*frames, strict=True), strict=True))
-        self._rows.ask(b'{"step":%b}\n' % to_json(step), len(frames))
-        self._sent += frames[: len(self._rows.values) - 1 - len(self._sent)]
-        self._controls = self._sent[-1]
+        if patience := self._channel.program.patience:
+            self._channel.allow(min(patience, self._channel.program.timeout))
+        try:
+            self._rows.ask(b'{"step":%b}\n' % to_json(step), len(frames))
+        finally:  # after a failure too, the rows so far are a flight
+            self._sent += frames[: len(self._rows.values) - 1 - len(self._sent)]
+            self._controls = self._sent[-1] if self._sent else self._controls
 
     def _remarks(self, frames: Frames) -> list[str]:
         notes, t, rate = [], frames["t"], self.mission.sim.rate
-        if names := ", ".join(self._rows.undeclared):
-            notes.append(
-                f"dropped and not compared, because the engine did not declare them: {names}"
-            )
         # The last row may be the instant of a contact, part of the way through a frame.
         if len(t) > 2 and abs(t[-2] * rate / (len(t) - 2) - 1.0) > 0.01:
             notes.append(

@@ -1,18 +1,27 @@
 """The row of a sweep's table for a case that an engine flew."""
 
-from dataclasses import replace
+import hashlib
+import json
+from collections import Counter
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from lander_cli.backends.built_in import sweep_support_of, tally_of
+from lander_cli.flight.arrow import Hasher
 from lander_cli.flight.engine_kind import shared_with, standard_events, standard_frames
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import EngineRun
 from lander_cli.model.schema import Frames
-from lander_cli.model.settings import Mission
+from lander_cli.model.settings import Mission, enforced_limits
 from lander_cli.physics import kind_named
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import Kind
+from lander_cli.rules.mission_rules import NOT_JUDGED
+
+RECORD = "record"  # a column of the table
+_DIGITS = 12
 
 
 def engine_support(mission: Mission, kind: Kind[Any]) -> SweepSupport:
@@ -33,6 +42,7 @@ def engine_tally(mission: Mission, kind: Kind[Any], flight: Flight | None) -> Ta
     last: Frames = flight.rows_of(-1) if flight else {}
     ends = {f"end_{name}": last.get(name, np.zeros(1)) for name in _own_states(mission, kind)}
     columns = {**tally.columns, **ends}
+    columns[RECORD] = np.array([_record_of(flight) if flight else ""], object)
     columns.pop("on_pad", None)  # only the engine knows where its pads are
     if flight is None:
         return tally._replace(columns=columns)
@@ -43,7 +53,40 @@ def engine_tally(mission: Mission, kind: Kind[Any], flight: Flight | None) -> Ta
             columns[name] = np.array([measured.get(name)], np.float64)
     # The table joins reasons with commas.
     broken = {reason.replace(", ", "; "): np.ones(1, bool) for reason in flight.reasons}
-    return Tally(np.array([kind.outcomes.index(flight.outcome)]), broken, columns, tally.slack)
+    limits = [check for check in flight.rules if check.name in enforced_limits(mission)]
+    broken |= {c.name + NOT_JUDGED: np.ones(1, bool) for c in limits if c.passed is None}
+    outcome, kept = kind.outcomes.index(flight.outcome), all(check.passed for check in limits)
+    return Tally(np.array([outcome]), broken, columns, tally.slack, kept)
+
+
+def _record_of(flight: Flight) -> str:
+    """Sum up as JSON all that the engine said, which the other columns do not hold."""
+    said = asdict(flight.origin.engine or EngineRun())
+    columns = {
+        column.name: {
+            "unit": column.unit,
+            "digest": Hasher([column]).add(flight.arrays).hexdigest()[:_DIGITS],
+            "type": column.summary()["type"],
+        }
+        for column in flight.columns
+    }
+    last = flight.row(-1)
+    for column in (column for column in flight.columns if column.role == "extra"):
+        columns[column.name]["end"] = last[column.name]
+    record = {
+        "columns": columns,
+        "controls": {name: ends for name, *ends in said.pop("controls")},
+        "events": {
+            "counts": Counter(event.name for event in flight.events),
+            "frames": _digest([(e.name, e.frame) for e in flight.events]),
+        },
+        "engine": said | {"ground": _digest(said["ground"]), "notes": None},
+    }
+    return json.dumps(record, separators=(",", ":"))
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:_DIGITS]
 
 
 def _own_states(mission: Mission, kind: Kind[Any]) -> list[str]:

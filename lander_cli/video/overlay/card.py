@@ -41,8 +41,8 @@ def card_rows(flight: Flight, system: str = "metric") -> list[Row]:
         Row(_words(name), "hit" * (name in ("hull", "obstacle")), "", succeeded(flight))
         for name in reasons
     ]
-    # Limits do not overrule an engine, but rules do.
-    judged = [isinstance(c, RuleCheck) or not flight.mission.for_engine for c in flight.checks]
+    # On an engine, a limit that is not enforced only measures.
+    judged = [c in flight.rules or not flight.mission.for_engine for c in flight.checks]
     checks = (
         c if j else replace(c, passed=None) for c, j in zip(flight.checks, judged, strict=True)
     )
