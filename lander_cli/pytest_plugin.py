@@ -30,7 +30,10 @@ def pytest_configure(config: pytest.Config) -> None:
     here, usual = config.invocation_params.dir, config.getini("lander_flights")
     given = [_whole(here / folder) for folder in config.getoption("lander_flights")]
     home = config.inipath.parent if config.inipath else here
-    if not (folders := dict.fromkeys([*given, *(_whole(home / folder) for folder in usual)])):
+    folders = dict.fromkeys([*given, *(_whole(home / folder) for folder in usual)])
+    # A path outside the project keeps pytest from finding the file that names the folder.
+    named = [_whole(here / arg) for arg in config.args if arg.endswith(".parquet")]
+    if not (folders := folders or dict.fromkeys(path.parent for path in named if _is_ours(path))):
         return
     for folder in (folder for folder in folders if not folder.is_dir()):
         raise pytest.UsageError(f"lander: {folder} is not a folder of flights")
@@ -69,6 +72,13 @@ def _is_in(path: Path, folder: Path) -> bool:
 
 def _is_flight(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".toml")
+
+
+def _is_ours(path: Path) -> bool:
+    from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY
+    from lander_cli.tables.footer import metadata_in
+
+    return not {FLIGHT_KEY, SWEEP_KEY}.isdisjoint(metadata_in(path) or {})
 
 
 class _Plugin:

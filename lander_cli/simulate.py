@@ -1,6 +1,6 @@
 """`run` and `replay`, as the Python API offers them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lander_cli.backends import open_backend
@@ -9,9 +9,11 @@ from lander_cli.controls.pilot import Pilot
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike
+from lander_cli.flight.discovery import with_flown_bases
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
-from lander_cli.missions.loader import MissionSource, change_mission, read_mission
+from lander_cli.missions.layers import Layer
+from lander_cli.missions.loader import MissionSource, Recipe, change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
 from lander_cli.tables.dataframes import as_file
@@ -46,12 +48,15 @@ def run(
     """
     with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
         changes = backend.adopt(Overrides(overrides, config, seed, file, pilot_spec(pilot)))
+        layers: Sequence[Layer] = ()
         if isinstance(mission, Mission):
             mission = change_mission(mission, changes)
         else:
-            mission = read_mission(mission, changes)
+            recipe = Recipe.of(mission)
+            mission, layers = recipe.changed(changes).build({}, ""), recipe.own
         with PilotPolicy(pilot_timeout, given_params(mission, changes.given_keys())).applied():
-            return backend.simulate(mission, pilot if callable(pilot) else None)
+            flight = backend.simulate(mission, pilot if callable(pilot) else None)
+        return with_flown_bases(flight, layers)
 
 
 def replay(

@@ -101,7 +101,7 @@ def field_changes(
     if names[0] != names[1] or not tick_alike(expected, actual) or not (close or ours["engine"]):
         theirs["events"] = ours["events"]
     if not alike:
-        theirs |= {"columns": ours["columns"], "engine": ours["engine"]}
+        theirs |= {key: ours[key] for key in ("columns", "controls", "engine")}
     wraps = {column.name for column in expected.columns if column.wraps}
 
     def counts(place: Place, before: Any, after: Any) -> bool:

@@ -24,10 +24,8 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     if before is after or (before == after and _spelled(before) == _spelled(after)):
         return ()
     changes = changed_fields(_indexed(before.model_dump()), _indexed(after.model_dump()))
-    # The backend decides whether an engine flies.
-    unnamed: set[tuple[str, ...]] = {("engine_protocol",)}
-    # Only videos use the theme, so a record from before that key need not gain it.
-    unnamed |= set() if "theme" in before.model_fields_set else {("theme",)}
+    # The backend decides whether an engine flies, and no result depends on the theme of its videos.
+    unnamed: set[tuple[str, ...]] = {("engine_protocol",), ("theme",)}
     unnamed |= {("limits", "enforced")} if before.for_engine != after.for_engine else set()
     return tuple(
         Moved(".".join(place), *_apart(old, new))

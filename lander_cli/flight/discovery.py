@@ -4,9 +4,9 @@ import hashlib
 import mimetypes
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
@@ -16,14 +16,15 @@ from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike, as_text
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY
 from lander_cli.flight.model import Flight
-from lander_cli.missions.layers import CONTROL_KEYS, mission_layers, read_layer
+from lander_cli.flight.reader import load
+from lander_cli.missions.catalogue import is_builtin
+from lander_cli.missions.layers import Layer, mission_layers, read_layer
 from lander_cli.physics import KINDS, kind_named
 from lander_cli.tables.footer import metadata_in
 from lander_cli.text import counted
 from lander_cli.version import code_digest
 
 MAX_SHARDS = 10_000
-_OF_A_FLIGHT = (*CONTROL_KEYS, "start", "expect")
 
 T = TypeVar("T")
 Paths = PathLike | Iterable[PathLike]
@@ -185,25 +186,52 @@ def _files_below(folder: Path) -> Iterator[Path]:
 def _missions_among(tomls: Sequence[Path]) -> tuple[list[Path], set[Path]]:
     """Return the missions that need a flight, and every file that any of them reads.
 
-    Other programs' files need none; nor do names that start with _, or a base of other missions
-    that does not say how to fly.
+    Other programs' files need none; nor do names that start with _, or the bases of other missions,
+    unless the flight of one of those remembers that they had one.
     """
     keys = {"base"}.union(*(kind_named(name).settings.model_fields for name in KINDS))
     missions: list[Path] = []
     read: set[Path] = set()
-    whole: set[Path] = set()
+    flown: set[Path] = set()
     for path in tomls:
         with suppress(LanderError):  # it is kept, and reported when it is opened
             layers = mission_layers(path.absolute())
             files = [Path(file).resolve() for layer in layers for file in layer.files()]
             read.update(file for file in files if file != path.resolve())
-            whole.update([path] * any(layer.has(key) for layer in layers for key in _OF_A_FLIGHT))
+            flown.update(_lost_bases(path, layers))
             written = read_layer(path).values
             if written and not any(key in keys or nearest(key, keys, 0.75) for key in written):
                 continue
         missions.append(path)
-    wanted = (path for path in missions if path in whole or path.resolve() not in read)
+    wanted = (path for path in missions if path.resolve() in flown or path.resolve() not in read)
     return [path for path in wanted if not path.name.startswith("_")], read
+
+
+def with_flown_bases(
+    flight: Flight, layers: Sequence[Layer], coming: Collection[Path] = ()
+) -> Flight:
+    """Note which bases of a mission have a flight, or are about to. Then none can go unnoticed."""
+    bases = [
+        base
+        for base in _bases(layers)
+        if (own := base.with_suffix(".parquet")).exists() or own.resolve() in coming
+    ]
+    names = tuple(as_text(base.stem) for base in bases)
+    return replace(flight, origin=replace(flight.origin, flown_bases=names)) if names else flight
+
+
+def _bases(layers: Sequence[Layer]) -> list[Path]:
+    return [layer.path for layer in layers[:-1] if layer.path and not is_builtin(layer.path)]
+
+
+def _lost_bases(toml: Path, layers: Sequence[Layer]) -> list[Path]:
+    bare = [base for base in _bases(layers) if not base.with_suffix(".parquet").exists()]
+    flight = toml.with_suffix(".parquet")
+    if not bare or b'"flown_bases"' not in (metadata_in(flight) or {}).get(FLIGHT_KEY, b""):
+        return []
+    return [
+        base.resolve() for base in bare if as_text(base.stem) in load(flight).origin.flown_bases
+    ]
 
 
 def mission_beside(path: Path) -> Path | None:

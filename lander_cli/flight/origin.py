@@ -42,6 +42,8 @@ class Origin(_Unsaid):
     repeatable: ClassVar[bool] = True
 
     engine: EngineRun | None = field(default=None, kw_only=True)
+    # The bases of its mission that had a flight of their own, by name.
+    flown_bases: tuple[str, ...] = field(default=(), kw_only=True)
 
     def summary(self) -> dict[str, Any]:
         """Return the origin as a flight file holds it."""

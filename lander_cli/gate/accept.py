@@ -25,7 +25,14 @@ from lander_cli.comparison.missions import key_changes
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, display_path, read_bytes, write_bytes
-from lander_cli.flight.discovery import Paths, as_paths, find_flights, mission_beside, take_shard
+from lander_cli.flight.discovery import (
+    Paths,
+    as_paths,
+    find_flights,
+    mission_beside,
+    take_shard,
+    with_flown_bases,
+)
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, load
@@ -95,10 +102,11 @@ def accept(
     found, part = take_shard(everything, shard, contents=False)
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
+    coming = frozenset(path.resolve() for path in everything if not path.exists())
     with open_backend(engine, engine_timeout, engine_protocol) as backend:
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         acceptor = _Acceptor(
-            resimulator, shared, allow_flips, dry_run, shared_links(everything), policy
+            resimulator, shared, allow_flips, dry_run, shared_links(everything), policy, coming
         )
         for group in in_order(inputs):
             due = [path for path in group if path in ours]
@@ -133,6 +141,7 @@ class _Acceptor:
     dry_run: bool
     shared_links: Mapping[Path, Path]
     policy: PilotPolicy
+    coming: frozenset[Path]  # the flights that are yet to be written
 
     def __call__(self, path: Path) -> Result:
         try:
@@ -247,9 +256,10 @@ class _Acceptor:
 
     def _from_file(self, toml: Path, backend: Backend) -> Flight:
         self._refuse_overrides(toml)
-        check_outputs([toml.with_suffix(".parquet")], Recipe.of(toml).files())
+        check_outputs([toml.with_suffix(".parquet")], (recipe := Recipe.of(toml)).files())
         try:
-            return backend.simulate(self.resimulator.read(toml))
+            flight = backend.simulate(self.resimulator.read(toml))
+            return with_flown_bases(flight, recipe.own, self.coming)
         except PilotError as error:
             if error.__cause__ is None:
                 raise

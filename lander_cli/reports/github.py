@@ -85,6 +85,8 @@ def annotations(overview: Overview) -> list[str]:
     if len(shown) < len(failed):
         rest = f"{len(failed) - len(shown):,} more flights failed. {overview.totals}"
         lines.append(f"::error title={_property(overview.title)}::{_message(rest)}")
+    if overview.loosening:
+        lines.append(f"::notice title={_property(overview.title)}::{_message(overview.loosening)}")
     if overview.caveats:
         lines.append(
             "::notice title=Notes on flights that passed::" + _message("\n".join(overview.caveats))

@@ -16,8 +16,9 @@ def junit(overview: Overview) -> bytes:
     totals = {"tests": str(len(findings)), "failures": str(failures), "errors": str(errors)}
     root = ElementTree.Element("testsuites", totals, name=name)
     suite = ElementTree.SubElement(root, "testsuite", totals, name=name, skipped="0")
-    properties = ElementTree.SubElement(suite, "properties")
-    ElementTree.SubElement(properties, "property", name="totals", value=overview.totals)
+    if overview.loosening:
+        properties = ElementTree.SubElement(suite, "properties")
+        ElementTree.SubElement(properties, "property", name="tolerance", value=overview.loosening)
     seen: Counter[str] = Counter()
     spent = 0
     for finding in findings:

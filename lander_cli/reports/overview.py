@@ -52,6 +52,7 @@ class Overview:
     caveats: tuple[str, ...]  # what was skipped or not judged in the flights that passed
     causes: tuple[CauseLine, ...]  # the most important first
     conclusion: str  # how much they explain
+    loosening: str  # which the totals include
 
     @property
     def title(self) -> str:
@@ -98,7 +99,7 @@ def overview_of(report: Report[Any]) -> Overview:
     steps = tuple((why, printable(line)) for why, line in _steps(report, results))
     caveats = tuple(_caveats(findings))
     words = totals, patterns, steps, findings, caveats, tuple(causes.values()), conclusion(report)
-    return Overview(report.command, bool(report.passed), *words)
+    return Overview(report.command, bool(report.passed), *words, loosened)
 
 
 def loosening(tolerance: Tolerance, refly: bool) -> str:

@@ -91,7 +91,7 @@ def test_a_flight_that_is_not_yet_flown_says_how_to_fly_it(cli, name):
     assert (result.status, hint) == (2, ["run", "mine.toml", "-o", "mine.parquet"])
     assert cli(*hint).status == 0
     assert cli("show", "mine.parquet").status == 0
-    assert "Did you mean mine.parquet?" in cli("check", name.removesuffix(".parquet")).err
+    assert "Did you mean mine.parquet?" in cli("show", name.removesuffix(".parquet")).err
 
 
 def test_a_built_in_is_no_flight_until_it_is_flown(cli):

@@ -44,7 +44,7 @@ def test_a_flight_has_the_engines_own_columns_events_and_verdict(cli):
     (check,) = shown["checks"]
     assert (check["name"], check["margin"]) == ("max_vertical_speed", approx(-2.0))
     strict = cli("check", "f.parquet", "--set", "limits.max_vertical_speed=0.1", "--json")
-    assert (strict.status, strict.json["results"][0]["checks"][0]["margin"]) == (0, approx(-3.9))
+    assert (strict.status, strict.json["results"][0]["checks"][0]["margin"]) == (1, approx(-3.9))
     assert cli("show", "f.parquet").status == cli("export", "f.parquet", "-o", "f.csv").status == 0
     assert fly(inputs="f.csv").hash == fly(inputs="f.parquet").hash == shown["hash"]
 
@@ -149,10 +149,9 @@ def test_a_replay_goes_by_frame_even_if_the_engines_clock_is_not_the_missions():
     assert lander.verify(flight, engine=game(slow)).results[0].status == "identical"
 
 
-def test_an_undeclared_key_is_absent_and_warned_of():
-    with pytest.warns(lander.LanderWarning, match="did not declare them: 'fuel'"):
-        flight = fly(change="edit = lambda row: row | {'fuel': 3}")
-    assert "fuel" not in flight.arrays
+def test_an_undeclared_key_is_stored_but_measures_nothing():
+    flight = fly(change="edit = lambda row: row | {'fuel': 3}")
+    assert (flight.row(-1)["fuel"], flight.touchdown["fuel"]) == (3, None)
 
 
 def test_a_column_in_another_unit_is_kept_but_not_judged():

@@ -66,7 +66,7 @@ def test_no_engine_outlives_its_worker(corpus):
         ),
         ("columns['score'] = 'pt'", "drifted", "the unit of score"),
         ("controls['strafe'] = [-2, 2]", "drifted", "the range of strafe"),
-        ("del columns['score']", "drifted", "score 0.0 -> no data"),
+        ("del columns['score']", "drifted", "the role of score: state -> extra"),
         (
             "edit = lambda r: r if r['t'] else r | {'terrain': [[0, 0], [1, 0]]}",
             "drifted",
@@ -164,7 +164,7 @@ def test_a_flood_on_stderr_is_harmless(corpus):
         ("controls['strafe'] = [1, -1]", "each control's range"),
         ("columns['throttle'] = ''", "cannot declare 'throttle'"),
         ("columns.update({str(n): '' for n in range(200)})", "over the limit of 200"),
-        ("import atexit; atexit.register(say, {'t': 9})", "after its last flight"),
+        ("import atexit; atexit.register(say, {'t': 9})", "after its last row"),
     ],
 )
 def test_a_faulty_greeting_or_ending(cli, change, words):

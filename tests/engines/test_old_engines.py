@@ -83,5 +83,8 @@ def test_its_flights_keep_their_verdicts(cli, name, verdict):
 @needs_node
 def test_its_sweep_lacks_only_what_lander_can_no_longer_know():
     (result,) = lander.verify(STORED / "sweep.parquet", engine=NODE).results
-    assert result.notes == ("the column on_pad is gone",)
-    assert lander.verify(STORED / "sweep.parquet", engine=NODE, ignore=["on_pad"]).passed
+    assert result.notes[0] == "the column on_pad is gone" and result.sweep.drifted == 0
+    (result,) = lander.verify(STORED / "sweep.parquet", engine=NODE, ignore=["on_pad"]).results
+    assert (result.status, result.acceptable) == ("unchecked", True)
+    lander.accept(copy := shutil.copy(STORED / "sweep.parquet", "."), engine=NODE)
+    assert lander.verify(copy, engine=NODE).passed

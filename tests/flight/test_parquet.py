@@ -46,7 +46,7 @@ def test_the_metadata_is_json_with_the_whole_mission_and_no_path(tmp_path):
     lander.run("apollo11", inputs=tmp_path / "deep/in.csv").save("f.parquet")
     text = pq.read_schema("f.parquet").metadata[b"lander"].decode()
     document = json.loads(text)
-    assert (document["format_version"], document["outcome"]) == (2, "CRASHED")
+    assert (document["format_version"], document["outcome"]) == (3, "CRASHED")
     assert document["origin"] == {"source": "table", "name": "in.csv"}
     assert document["mission"]["physics"]["gravity"] == 1.62
     assert len(document["mission"]["terrain"]["points"]) == 2001
@@ -130,7 +130,7 @@ def test_a_faithful_copy_opens_but_an_edited_one_does_not(stored):
         assert "damaged" in refusal("g.parquet")
     for old, new, message in (
         (b'"gravity":1.62', b'"gravity":1.63', "metadata does not match"),
-        (b'"format_version":2', b'"format_version":99', "newer flight format 99"),
+        (b'"format_version":3', b'"format_version":99', "newer flight format 99"),
     ):
         metadata = {b"lander": table.schema.metadata[b"lander"].replace(old, new)}
         pq.write_table(table.replace_schema_metadata(metadata), "g.parquet")

@@ -196,7 +196,7 @@ def test_a_rule_that_an_edited_mission_turns_is_a_flip_too(cli, more):
 def test_verify_says_when_only_the_score_has_changed(cli):
     fly(score="7", **DROP).save("r/f.parquet")
     result = cli("verify", "r", "--set", "score=8")
-    assert (result.status, "the score: 7 -> 8" in result.out) == (0, True)
+    assert (result.status, "the score: 7 -> 8" in result.out) == (1, True)
 
 
 def test_rules_hold_for_a_rover_for_bodies_and_for_an_engine():

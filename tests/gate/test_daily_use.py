@@ -89,10 +89,10 @@ def test_the_pytest_plugin_makes_each_flight_a_test():
     plugin = "-p", "lander_cli.pytest_plugin"
     settings = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LANDER_ENGINE": game("HARDEST = 5")}
     printed = python("-m", "pytest", *plugin, "-v", **settings).stdout
-    assert sorted(re.findall(r"::(\S+) (PASSED|FAILED)", printed)) == [
-        ("deep/2.parquet", "PASSED"),
-        ("deep/9.parquet", "FAILED"),
-        ("new.parquet", "FAILED"),
+    assert sorted(re.findall(r"([\w./]+) (PASSED|FAILED) ", printed)) == [
+        ("r/deep/2.parquet", "PASSED"),
+        ("r/deep/9.parquet", "FAILED"),
+        ("r/new.parquet", "FAILED"),
         ("test_a", "PASSED"),
         ("test_b", "PASSED"),
     ]
@@ -106,7 +106,7 @@ def test_the_actions_script_verifies_and_leaves_its_reports():
     script = textwrap.dedent(step.partition("run: |\n")[2].partition("\n\n")[0])
     write("bin/lander", f'#!/bin/sh\nexec "{sys.executable}" -m lander_cli "$@"').chmod(0o755)
     fly(start__y=3).save("my flights/a.parquet")
-    given = {"FLIGHTS": "my flights", "LANDER_ENGINE": "", "OPTIONS": "--set physics.gravity=1.7"}
+    given = {"FLIGHTS": "my flights", "ENGINE": "", "OPTIONS": "--set physics.gravity=1.7"}
     given |= {"UV_TOOL_BIN_DIR": "bin", "RUNNER_TEMP": ".", "GITHUB_STEP_SUMMARY": "summary.md"}
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script], env=os.environ | given, capture_output=True

@@ -164,10 +164,11 @@ def test_a_flight_that_did_not_record_its_pilots_modules_is_stale():
     assert (result.status, result.changed_keys[0].expected) == ("stale", "gains.py")
 
 
-def test_invalid_cases_are_warned_of_and_can_fail_a_sweep(cli):
+def test_invalid_cases_count_as_failures_unless_they_are_allowed(cli):
     line = ["sweep", write("m.toml", FALL.format(2)), "--vary", "start.y=grid(-7,2,10)"]
-    lax = cli(*line, "--min-success", 1)
-    assert (lax.status, "9 of 10 cases (90%) are invalid" in lax.err) == (0, True)
+    counted = cli(*line, "--min-success", 1)
+    assert (counted.status, "9 of 10 cases failed; 9 invalid" in counted.out) == (1, True)
+    assert cli(*line, "--min-success", 1, "--max-invalid", 0.9).status == 0
     strict = cli(*line, "--min-success", 1, "--max-invalid", 0.5)
     assert (strict.status, strict.err) == (1, "")
     assert "90% of the cases are invalid, over the limit of 50%" in strict.out

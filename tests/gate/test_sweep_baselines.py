@@ -43,13 +43,14 @@ def test_a_rule_that_turns_is_a_flip_even_in_a_case_that_fails_anyway():
     (found,) = lander.verify("r", overrides={"limits.at_end.quick": "t < 1.3"}, refly=True).results
     assert (found.status, found.sweep.flips) == ("flipped", {"keeping quick -> breaking it": 2})
     (scored,) = lander.verify("r", overrides={"score": "t"}).results
-    assert scored.notes == ("not compared, since the stored sweep lacks them: score",)
+    assert (scored.status, scored.notes[0]) == ("drifted", "the column score is new")
 
 
-def test_a_key_that_the_sweep_varies_is_left_to_it_and_named(cli, stored):
+def test_a_key_that_the_sweep_varies_cannot_be_tested_by_setting_it(cli, stored):
     result = cli("verify", "r", "--set", "start.y=50")
-    assert result.status == 0 and "since the sweep varies it: start.y" in result.out
-    assert cli("verify", "r", "--set", "start.y=50", "--set", "physics.gravity=1.9").status == 1
+    assert (result.status, result.out.startswith("unchecked")) == (1, True)
+    assert "varies start.y" in result.out
+    assert cli("accept", "r", "--set", "start.y=50").status == 1
 
 
 def test_sweeps_that_only_drift_are_one_line_beside_a_cause(cli, stored):
@@ -117,21 +118,31 @@ def test_an_edited_table_is_not_vouched_for_by_its_stored_hash(stored):
 def test_what_cannot_be_flown_again_is_said():
     write("c.csv", "t,throttle\n0,0.01")
     write("p.py", "def pilot(mission):\n    return lambda state: {}")
-    mission = write("drop.toml", DROP)
+    mission = lander.load_mission(write("drop.toml", DROP))  # which has no file
     lander.sweep(mission, vary=HEIGHTS, inputs="c.csv", output="r/inputs.parquet")
     lander.sweep(mission, vary=HEIGHTS, pilot="p.py:pilot", output="r/pilot.parquet")
     lander.sweep(mission, vary=HEIGHTS, against=["physics.gravity=2"], output="r/both.parquet")
-    inputs, pilot, both = lander.verify("r").results
-    assert "flown with c.csv" in inputs.error and "verify never runs" in pilot.error
-    assert both.passed and "columns of --against" in both.notes[0]
+    inputs, both, pilot = lander.verify("r").results
+    assert "flown with c.csv" in inputs.error and "verify never runs" in pilot.notes[0]
+    assert (both.status, pilot.status) == ("unchecked", "unchecked")
+    assert lander.verify(both.path, ignore=["against"]).passed
     assert (
         lander.accept(both.path, overrides={"physics.gravity": 1.621}).results[0].action == "left"
     )
 
 
-def test_check_and_plot_skip_a_sweep_among_flights_and_say_so(cli, stored):
-    assert cli("check", "r").status == cli("check", stored).status == 2
+def test_check_holds_a_sweep_to_the_rate_that_it_was_asked_for(cli, stored):
+    assert "3 of 10 cases failed" in cli("check", "r").out
+    for least, status in (0.5, "failed"), (0.3, "passed"):  # 7 of 10 shows 39.7%
+        lander.sweep("drop.toml", vary=HEIGHTS, output=stored, min_success=least)
+        assert lander.check("r").results[0].status == status
+    assert lander.check("r", overrides={"limits.max_tilt": 5}).passed is None
+    write("drop.toml", DROP + "limits.max_vertical_speed = 2.1")
+    assert lander.check("r").passed is None
+    assert lander.accept("r", allow_flips=True).passed and lander.check("r").passed
+
+
+def test_plot_skips_a_sweep_among_flights_and_says_so(cli, stored):
     fly(start__y=2).save("r/a.parquet")
-    checked, plotted = cli("check", "r"), cli("plot", "r", "-o", "a.svg")
-    assert (checked.status, "skipped 1 sweep table" in checked.out) == (0, True)
+    plotted = cli("plot", "r", "-o", "a.svg")
     assert (plotted.status, "skipped 1 sweep table" in plotted.err) == (0, True)

@@ -47,7 +47,7 @@ def corpus():
 def test_untouched_flights_are_identical_and_nothing_is_written(cli, loose):
     before, result = snapshot(), cli("verify", "r", "--json")
     assert (result.status, result.json["passed"], snapshot()) == (0, True, before)
-    others = dict.fromkeys(("error", "stale", "flipped", "close", "drifted"), 0)
+    others = dict.fromkeys(("error", "stale", "flipped", "close", "drifted", "unchecked"), 0)
     assert result.json["counts"] == {"identical": 3, **others}
     assert [entry["first_divergence"] for entry in result.json["results"]] == [None] * 3
 
@@ -91,7 +91,7 @@ def test_blind_controls_run_out_and_refly_counts_the_second_outcome(cli, loose):
 
 def test_changed_limits_flip_a_flight_though_no_frame_moved(cli, loose):
     result = cli("verify", "r", "--set", "limits.max_vertical_speed=1.5", "--json")
-    assert statuses(result) == {"soft": "flipped", "hard": "identical", "hop": "identical"}
+    assert statuses(result) == {"soft": "flipped", "hard": "drifted", "hop": "drifted"}
     assert result.json["results"][0]["first_divergence"]["column"] == "state"
 
 

@@ -90,6 +90,7 @@ def test_a_worker_must_see_the_clients_own_files():
         0,
         str,
         [1],
+        None,
     )
     assert chunk.run() == ["1"]
     with pytest.raises(lander.LanderError, match="a worker has no folder /nowhere"):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
-from lander_cli.text import apart
+from lander_cli.text import apart, command_line
 from tests.analysis.causes.corpus import flight_of, plan
 from tests.support import ROOT, fly, hold, write
 
@@ -58,7 +58,7 @@ def test_a_flip_that_another_setting_cancels_is_still_named(drops):
 
 def test_a_config_a_limit_and_a_stale_key_are_settings(drops):
     write("c.toml", "limits.max_vertical_speed = 1.9")
-    expected = [("limits.max_vertical_speed", 2, 1.9, 1, ["close"])]
+    expected = [("limits.max_vertical_speed", 2, 1.9, 3, ["close"])]
     assert summary(lander.verify("r", config="c.toml")) == expected
     write("m/a.toml", "sim.max_time = 1")
     lander.accept("m")
@@ -176,7 +176,7 @@ serve(start, step, columns={"vy": "m/s", "score": ""}, controls={"throttle": [0,
     both = cli("verify", "r", "--engine", f"{command} 3.1 3").out
     assert "drift in the motion. A further change to score would not be seen." in both
     kept = cli("verify", "r", "--engine", f"{command} 3.1 2", "--set", "params.a=1").out
-    assert "then: lander accept r --engine COMMAND" in kept
+    assert f"then: {command_line('accept', 'r', '--engine', command + ' 3.1 2')}" in kept
 
 
 def test_gravity_and_engine_power_in_the_gymnasium_example():
