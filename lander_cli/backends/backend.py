@@ -91,7 +91,8 @@ class Backend(ABC):
             driver.drive(run.simulation, mission.sim.last_frame)
         origin = replace(origin, **sources) if sources else origin
         origin = self._with_digest(origin, driver, run.simulation.frame)
-        return with_rules(with_log(run.flight(origin), driver))
+        self._check_clock(flight := run.flight(origin), driver)
+        return with_rules(with_log(flight, driver))
 
     def replay(self, flight: Flight, mission: Mission) -> Flight:
         """Fly a flight's recorded controls under `mission`, which is its own or a changed copy."""
@@ -132,6 +133,9 @@ class Backend(ABC):
 
     def _recording(self, flight: Flight, mission: Mission) -> CueDriver:
         return recording_driver(self.kind_for(mission), mission.sim, recorded_controls(flight))
+
+    def _check_clock(self, flight: Flight, driver: Driver) -> None:  # noqa: B027
+        """Raise LanderError if the flight did not keep the time by which it was driven."""
 
     def _with_digest(self, origin: Origin, driver: Driver, frames: int) -> Origin:
         """Add what will later show, without flying, whether the mission gives the same controls."""

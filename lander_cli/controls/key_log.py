@@ -169,8 +169,9 @@ def _check_layout(sheet: Sheet, bindings: Bindings, events: Iterable[Event]) -> 
                 k for k in sorted(held) if k in bindings and (k in _SYMBOL_KEYS or len(k) == 1)
             ]
         ):
-            warn(
-                f"{sheet.where(row)}: a symbol comes up that never went down, while {stuck[0]} "
-                "stays held. If they share a key on your keyboard, log the event's code too"
+            raise LanderError(
+                f"a symbol comes up that never went down, while {stuck[0]} stays held",
+                sheet.where(row),
+                "If they share a key on your keyboard, log the event's code too, or name that key "
+                "here. If not, remove this event.",
             )
-            return

@@ -41,11 +41,16 @@ def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver
         acts = np.nan_to_num(cues.values).any(axis=1)
         if (cue := first(acts)) is not None and cue >= fired:
             name, hint = "t" if "t" in sheet else "frame", sheet.options.hint
-            warn(
-                f"{sheet.where(int(rows[cue]) if keyed else cue)}: the inputs start after the "
-                f"flight has ended, at {last_frame / sim.rate:.2f} s. For times in ms add "
-                f"{hint('scale', 0.001, 't')}; to shift them, {hint('offset', '-START', name)}"
+            fault = LanderError(
+                f"the inputs start after the flight has ended, at {last_frame / sim.rate:.2f} s",
+                sheet.where(int(rows[cue]) if keyed else cue),
+                f"For times in ms add {hint('scale', 0.001, 't')}; "
+                f"to shift them, {hint('offset', '-START', name)}",
             )
+            # A flight may end early. Times beyond its longest are on another clock.
+            if cues.frames[-1] > max(sim.last_frame, sim.frame_at(Sim().max_time)):
+                raise fault
+            warn(str(fault))
 
     return CueDriver(cues, review)
 

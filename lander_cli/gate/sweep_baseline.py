@@ -113,6 +113,8 @@ class SweepBaseline:
             raise NeedsEngine("was simulated by an engine, and needs it", path)
         if not (self.stored.about.engine or ours):
             raise LanderError("is a sweep of lander's own physics", path, "Leave out --engine.")
+        if ours and self._today.for_engine:
+            raise NeedsEngine("has a mission that is now written for an engine", path)
 
     @cached_property
     def _files(self) -> Recipe | None:

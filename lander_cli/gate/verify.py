@@ -174,6 +174,8 @@ class Verifier:
             raise NeedsEngine("was simulated by an engine, and needs it", path)
         with suppress_warnings():
             mission = self._mission_of(stored, toml)
+            if mission and mission.for_engine and not stored.mission.for_engine:
+                resimulator.backend.kind_for(mission)  # which lander's own physics refuses
             found = staleness(stored, mission, self.tolerance) if mission else Staleness()
             if not (mission and found.differences):
                 comparison, actual = self._replayed(path, stored, found.today)

@@ -5,6 +5,7 @@ import numpy as np
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.disk_frames import DiskFrames
 from lander_cli.flight.model import Flight
+from lander_cli.physics import kind_named
 
 _LARGEST = 1e12
 
@@ -13,7 +14,8 @@ def check_drawable(*flights: Flight) -> None:
     """Refuse a state so large that a picture's arithmetic would overflow."""
     for flight in flights:
         rows = flight.outline if isinstance(flight.arrays, DiskFrames) else flight.arrays
-        for name in (column.name for column in flight.columns if column.declared):
+        drawn = [column.name for column in kind_named(flight.mission.kind).columns]
+        for name in (c.name for c in flight.columns if c.declared and c.name in drawn):
             if (size := np.fmax.reduce(np.abs(rows[name]))) > _LARGEST:
                 raise LanderError(
                     f"cannot be drawn, since its {name} reaches {size:.3g}",

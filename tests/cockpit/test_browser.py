@@ -65,6 +65,22 @@ def test_keys_touch_pause_and_a_restart_with_a_key_held(page, cli):
     assert cli("verify", "mine.parquet", "--json").json["counts"]["identical"] == 1
 
 
+def test_a_refused_value_does_not_start_a_flight(page):
+    with cockpit("apollo11", *SMALL) as process:
+        page.goto(process.address)
+        gravity = page.get_by_role("spinbutton", name="gravity")
+        gravity.fill("-1")
+        page.click("#start")
+        expect(page.locator("#notice")).to_contain_text("physics.gravity")
+        page.wait_for_timeout(300)
+        in_phase(page, "ready")
+        gravity.fill("2")
+        page.click("#start")
+        fly_on(page)
+        page.click("#finish")
+        assert saved_by(process).mission.physics.gravity == 2
+
+
 def test_the_keyboard_alone_and_keyups_that_never_come(page):
     with cockpit("apollo11", *SMALL, "--set", "start.y=2000") as process:
         page.goto(process.address)

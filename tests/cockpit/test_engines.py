@@ -1,7 +1,9 @@
 """`fly --engine`, in a real browser."""
 
 import shutil
+import signal
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -65,6 +67,35 @@ def test_an_engine_that_dies_is_explained_and_can_be_tried_again(page):
         assert page.locator("#attempts .bad").count() == 0
         page.click("#finish")
         assert (process.wait(30), process.stderr.read().count("boom")) == (0, 2)
+
+
+@pytest.mark.parametrize("fault", ["sys.exit('boom')", "time.sleep(99)"], ids=["dies", "hangs"])
+def test_what_was_flown_until_an_engine_failed_is_saved(page, fault):
+    engine = game(f"def edit(row):\n if frame == 30: {fault}\n return row")
+    with cockpit(write("m.toml", MISSION), "--engine", engine, "--size", "320x180") as process:
+        page.goto(process.address)
+        in_phase(page, "ready")
+        page.keyboard.down("ArrowUp")
+        in_phase(page, "failed")
+        assert ("boom" if "boom" in fault else "within 1.5 s") in page.inner_text("#notice")
+        flight = lander.load("m.parquet")
+    assert (flight.outcome, len(flight), flight.arrays["throttle"].max()) == ("STOPPED", 30, 1)
+    assert lander.verify("m.parquet", engine=game()).counts["identical"] == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_is_obeyed_while_an_engine_hangs_at_a_start(page):
+    engine = game(
+        "def edit(row):\n if params['height'] < 0: open('hung', 'w'); time.sleep(99)\n return row"
+    )
+    with cockpit(write("m.toml", MISSION), "--engine", engine, "--size", "320x180") as process:
+        page.goto(process.address)
+        page.get_by_role("spinbutton", name="height").fill("-1")
+        page.keyboard.press("Enter")
+        while not Path("hung").exists():
+            page.wait_for_timeout(50)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130  # long before the engine's timeout
 
 
 @pytest.mark.parametrize("example", ["engine.js", "gymnasium/engine.py"])

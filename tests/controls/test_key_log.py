@@ -108,12 +108,17 @@ def test_a_pointer_without_a_key_can_be_bound():
     [
         ("0 +KeyZ, 0 +KeyZ", "no control is bound to 'KeyZ';"),
         ("0 mousemove", "ignoring the events 'mousemove'"),
-        ("0 -KeyW, 900 +KeyW", "line 3: the inputs start after the flight"),
+        ("0 -KeyW, 500 +KeyW", "line 3: the inputs start after the flight"),
     ],
 )
 def test_what_has_no_effect_is_a_warning(events, message):
     with pytest.warns(LanderWarning, match=message):
         assert pressed(events) == [0] * 6
+
+
+def test_times_that_no_flight_could_reach_are_refused():
+    with pytest.raises(lander.LanderError, match=r"the inputs start after .* in ms"):
+        pressed("0 -KeyW, 500 +KeyW, 1900 -KeyW")
 
 
 @pytest.mark.parametrize(
@@ -194,10 +199,10 @@ def test_a_key_is_released_whatever_shift_makes_of_it(pair):
     assert throttles("type key", events, **{plain: FIRE}) == [1, 1, 0, 1, 0]
 
 
-def test_on_another_layout_the_key_code_pairs_the_symbols_or_else_it_warns():
+def test_on_another_layout_the_key_code_pairs_the_symbols_or_else_it_asks():
     german = [("down", "3", 51), ("down", "§", 51), ("up", "§", 51)]
     assert throttles("type key keyCode", german, Digit3=FIRE) == [1, 1, 0]
-    with pytest.warns(LanderWarning, match="record 2: .*Digit3 stays held.*code"):
+    with pytest.raises(lander.LanderError, match=r"record 2: .*Digit3 stays held.*code"):
         throttles("type key", [("down", "3"), ("up", "§")], Digit3=FIRE)
 
 

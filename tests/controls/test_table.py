@@ -135,7 +135,7 @@ def test_a_near_miss_can_be_declared_another_column():
 
 def test_inputs_that_start_after_the_end_are_a_warning_that_names_the_option():
     with pytest.warns(LanderWarning, match=r"line 3: the inputs start after.*table.scale.t=0.001"):
-        assert flown("t,throttle\n0,0\n1500,1\n") == [0] * 6
+        assert flown("t,throttle\n0,0\n500,1\n") == [0] * 6
 
 
 def test_table_keys_that_cannot_take_effect_are_refused():

@@ -145,7 +145,7 @@ def test_replay_and_fork(cli):
 def test_a_replay_goes_by_frame_even_if_the_engines_clock_is_not_the_missions():
     slow = "edit = lambda row: row | {'t': 3 * row['t']}"
     with pytest.warns(lander.LanderWarning, match="0.3 s apart, but sim.rate is 10"):
-        flight = fly("script = [{at = 0.2, strafe = 1}]", slow)
+        flight = fly("script = [{when = 't > 0.5', strafe = 1}]", slow)
     assert lander.verify(flight, engine=game(slow)).results[0].status == "identical"
 
 

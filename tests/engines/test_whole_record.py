@@ -189,3 +189,15 @@ def test_a_suggested_command_works_as_printed(cli):
     (case,) = cli("sweep", "r/m.toml", "-n", 1, "--worst", 1, *options[:2], "--json").json["worst"]
     assert cli(*shlex.split(case["command"])[1:]).status == 0
     assert Path("case-0.parquet").read_text() == "mine"
+
+
+def test_timed_controls_on_an_engine_with_another_clock_are_refused():
+    slow = adding("{'t': 2 * row['t']}")
+    with (
+        pytest.warns(lander.LanderWarning),
+        pytest.raises(lander.LanderError, match="rate = 5"),
+    ):
+        lander.run(level("script = [{ at = 1, throttle = 0.1 }]"), engine=slow)
+    with pytest.warns(lander.LanderWarning, match="sim.max_time keeps the wrong time"):
+        flight = lander.run(level('script = [{ when = "t >= 1", throttle = 0.1 }]'), engine=slow)
+    assert flight.arrays["t"][flight.arrays["throttle"].argmax()] == 1

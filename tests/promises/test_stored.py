@@ -86,6 +86,21 @@ def test_format_2_keeps_what_a_flight_says_of_itself():
     assert noisy.touchdown["vy"] == approx(-1.2, abs=noisy.origin.uncertainty["vy"])
 
 
+def test_format_3_keeps_undeclared_keys_what_a_pilot_read_and_a_hands_controls():
+    engine, pilot, hand = (
+        lander.load(FOLDERS[2] / f"{n}.parquet") for n in ("engine", "pilot", "hand")
+    )
+    assert [engine.row(5)[name] for name in ("crc", "hud.mode", "coin")] == [
+        2**64 - 6,
+        "hard",
+        None,
+    ]
+    assert engine.mission.limits.enforced == ("max_vertical_speed",)
+    assert [name for _, name, _ in pilot.origin.needs] == ["gain.txt", "law.py", "numpy"]
+    assert hand.arrays["throttle"].max() == 0.02
+    assert lander.replay(hand, overrides={"start.y": 9}).arrays["throttle"].max() == 0.05
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=named)
 def test_a_sweeps_rows_still_name_their_cases(folder):
     for row in pq.read_table(folder / "sweep.parquet").to_pylist():

@@ -13,7 +13,7 @@ from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.greeting import Greeting, NoGreeting, connect
 from lander_cli.backends.engines.program import DEFAULT_TIMEOUT, EngineError, Program
-from lander_cli.backends.engines.simulation import EngineSimulation
+from lander_cli.backends.engines.simulation import EngineSimulation, other_step
 from lander_cli.backends.engines.sweep_rows import engine_support, engine_tally
 from lander_cli.controls.driver import CueDriver, Driver, inputs_digest, recording_driver
 from lander_cli.errors import LanderError, quoted, suggest
@@ -123,6 +123,16 @@ class Engine(Backend):
                 raise self.program.error(cause, suggest(name, kind.stored_controls))
         unused = dict.fromkeys(kind.stored_controls, np.zeros(len(frames["t"])))
         return recording_driver(kind, mission.sim, {**unused, **frames})
+
+    def _check_clock(self, flight: Flight, driver: Driver) -> None:
+        """Refuse controls that were given by the time, if the engine keeps another."""
+        step = other_step(flight.arrays["t"], flight.mission.sim.rate)
+        if step and isinstance(driver, CueDriver) and (driver.cues.frames > 0).any():
+            cause = (
+                f"has rows {step:.4g} s apart, not 1 / sim.rate, so controls came at wrong times"
+            )
+            remedy = f"Set sim.rate = {1 / step:.4g} or, if its steps vary, time them with `when`."
+            raise EngineError(cause, f"{self.program.name}, flight {flight.name}", remedy)
 
     def _with_digest(self, origin: Origin, driver: Driver, frames: int) -> Origin:
         if isinstance(origin, FromTable) and isinstance(driver, CueDriver):

@@ -21,7 +21,7 @@ from lander_cli.missions.loader import portable
 from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import EXACT_INTEGER, Mission
 from lander_cli.model.verdict import Verdict
-from lander_cli.numerics.jit import as_memoryviews
+from lander_cli.numerics.jit import Floats, as_memoryviews
 from lander_cli.physics.cues import Cues, are_conditional, due_cue
 
 _LONGEST_STEP = 2048  # frames in one message
@@ -187,11 +187,13 @@ class EngineSimulation:
             self._controls = self._sent[-1] if self._sent else self._controls
 
     def _remarks(self, frames: Frames) -> list[str]:
-        notes, t, rate = [], frames["t"], self.mission.sim.rate
-        # The last row may be the instant of a contact, part of the way through a frame.
-        if len(t) > 2 and abs(t[-2] * rate / (len(t) - 2) - 1.0) > 0.01:
-            notes.append(
-                f"its rows are {t[-2] / (len(t) - 2):.4g} s apart, but sim.rate is {rate:g}, "
-                "so scripts, inputs and sim.max_time keep the wrong time"
-            )
-        return notes
+        if not (step := other_step(frames["t"], rate := self.mission.sim.rate)):
+            return []
+        apart = f"its rows are {step:.4g} s apart, but sim.rate is {rate:g}"
+        return [f"{apart}, so sim.max_time keeps the wrong time"]
+
+
+def other_step(t: Floats, rate: float) -> float | None:
+    """Return the mean time between rows, unless it is a frame's. The last may be part of one."""
+    step = float(t[-2]) / (len(t) - 2) if len(t) > 2 else 1.0 / rate
+    return step if abs(step * rate - 1.0) > 0.01 else None
