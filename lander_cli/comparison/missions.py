@@ -5,7 +5,6 @@ from typing import Any
 
 from lander_cli.comparison.differences import KeysChanged, Moved
 from lander_cli.comparison.fields import changed_fields
-from lander_cli.flight.tolerance import PARTS
 from lander_cli.missions.layers import brief
 from lander_cli.model.settings import Mission
 
@@ -14,8 +13,8 @@ def key_changes(
     before: Mission, after: Mission, stale: bool = False, ignored: Collection[str] = ()
 ) -> list[KeysChanged]:
     """Return the missions' one difference, if they have any."""
-    parts = set(ignored).intersection(PARTS)
-    keys = tuple(key for key in changed_keys(before, after) if key.name not in parts)
+    unscored = "score" in ignored  # the one key that `--ignore` can name
+    keys = tuple(k for k in changed_keys(before, after) if not (unscored and k.name == "score"))
     return [KeysChanged(keys, stale)] if keys else []
 
 

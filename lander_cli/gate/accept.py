@@ -116,9 +116,8 @@ def accept(
     if summary is not None and not dry_run:
         write_summary(summary, found)
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, dry_run=dry_run, allow_flips=allow_flips).on_engine(
-        engine, engine_timeout
-    )
+    request = request.on_engine(engine, engine_timeout)
+    request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
 
@@ -173,15 +172,12 @@ class _Acceptor:
 
         fly = partial(self._again, stored, toml)
         flight = fly(self.resimulator.backend)
+        ignored = self.tolerance.ignored
         comparison = compare_flights(str(path), stored, flight, self.tolerance)
-        comparison = comparison.plus(
-            *key_changes(stored.mission, flight.mission, ignored=self.tolerance.ignored)
-        )
+        comparison = comparison.plus(*key_changes(stored.mission, flight.mission, ignored=ignored))
         # Within a tolerance the numbers may move, but not the number of rows.
-        origins = [replace(each.origin, engine=None) for each in (stored, flight)]
-        alike = len(stored) == len(flight) and (
-            origins[0] == origins[1] or "pilot" in self.tolerance.ignored
-        )
+        then, now = (replace(each.origin, engine=None) for each in (stored, flight))
+        alike = len(stored) == len(flight) and (then == now or "pilot" in ignored)
         result = self._decided(comparison, toml, alike)
         return self._saved(flight, fly, write, result) if result.action != "unchanged" else result
 

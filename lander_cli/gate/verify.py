@@ -147,16 +147,13 @@ class Verifier:
                 from lander_cli.gate.sweep_baseline import SweepBaseline
                 from lander_cli.sweeps.stored import StoredSweep
 
-                sweep = StoredSweep.open(Path(path))
-                return SweepBaseline(sweep, self.resimulator, self.tolerance).verified(
-                    self.refly
-                ), None
+                sweep = SweepBaseline(
+                    StoredSweep.open(Path(path)), self.resimulator, self.tolerance
+                )
+                return sweep.verified(self.refly), None
             comparison, actual = self.examine(path, stored, toml)
-            if (
-                comparison.passed
-                or comparison.status == "unchecked"
-                or comparison.find(Unrepeatable)
-            ):
+            no_change = comparison.status == "unchecked" or comparison.find(Unrepeatable)
+            if comparison.passed or no_change:
                 return comparison, None
             from lander_cli.analysis.causes.inquiry import verified_clue
 
@@ -218,13 +215,9 @@ class Verifier:
         tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
         comparison = compare_flights(path, stored, actual, tolerance).plus(*gaps)
         comparison = comparison.plus(*self._beyond_values(comparison, stored, actual))
-        if comparison.passed and not reflown and (again := self._reacting(stored, actual)):
-            strict = comparison.status == "identical"
-            if not (follows(stored, again, tolerance) and not strict):
-                comparison, actual = (
-                    compare_flights(path, stored, again, tolerance).plus(*gaps),
-                    again,
-                )
+        again = self._reacting(stored, actual) if comparison.passed and not reflown else None
+        if again and (comparison.status == "identical" or not follows(stored, again, tolerance)):
+            comparison, actual = compare_flights(path, stored, again, tolerance).plus(*gaps), again
         comparison = comparison.plus(*self._doubts(stored, actual))
         if comparison.status in ("identical", "unchecked") and not comparison.find(ValuesDiffer):
             return comparison, actual
@@ -257,22 +250,17 @@ class Verifier:
 
     def _doubts(self, stored: Flight, actual: Flight) -> Iterator[Unchecked]:
         """Yield what only a Python pilot could tell of a change."""
-        if isinstance(stored.origin, Imported) or self.resimulator.changes.replace_controls(
-            stored.kind.settings
-        ):
+        changes, ignored = self.resimulator.changes, self.tolerance.ignored
+        if isinstance(stored.origin, Imported) or changes.replace_controls(stored.kind.settings):
             return
         keys = [key.name for key in changed_keys(stored.mission, actual.mission)]
-        signals = [
-            c.name
-            for c in stored.columns
-            if c.role == "signal" and c.name not in self.tolerance.ignored
-        ]
+        signals = [c.name for c in stored.columns if c.role == "signal" and c.name not in ignored]
         if signals and (keys or stored.hash != actual.hash):
             read = {name for rule in rules_of(actual.mission) for name in names_in(rule.text)}
             if names := tuple(filter(read.__contains__, signals)):
                 yield Unchecked("signal", names)
         params = tuple(key for key in keys if key.startswith("params."))
-        if params and stored.mission.python_pilot and "pilot" not in self.tolerance.ignored:
+        if params and stored.mission.python_pilot and "pilot" not in ignored:
             yield Unchecked("params", params)
 
     def _on_failure(
