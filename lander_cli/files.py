@@ -228,6 +228,11 @@ def write_as_new(wanted: Path, write: Callable[[Path], object]) -> Path:
     return earlier
 
 
+def repository_of(path: Path) -> Path | None:
+    """Return the root of the git repository that an absolute path lies in, if it does."""
+    return next((up for up in (path, *path.parents) if os.path.lexists(up / ".git")), None)
+
+
 def suffix_of(path: PathLike, known: Iterable[str]) -> str:
     """Return the ending that chooses an output's format."""
     suffix, endings = Path(path).suffix.lower(), list(known)

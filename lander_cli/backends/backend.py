@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from lander_cli.backends.drivers import driver_for, pilot_watched, with_log
@@ -11,7 +12,7 @@ from lander_cli.controls.driver import CueDriver, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight, with_rules
-from lander_cli.flight.origin import ByHand, Forked, FromTable, Imported, Origin
+from lander_cli.flight.origin import ByHand, Forked, FromPilot, FromTable, Imported, Origin
 from lander_cli.flight.recording import recorded_controls, stopped_at, with_recording
 from lander_cli.flight.signals import carry_signals
 from lander_cli.missions.overrides import Overrides
@@ -89,7 +90,8 @@ class Backend(ABC):
             driver, origin = driver_for(self.kind_for(mission), mission, pilot)
             run = self.start(mission)
             driver.drive(run.simulation, mission.sim.last_frame)
-        origin = replace(origin, **sources) if sources else origin
+        if sources and isinstance(origin, FromPilot):
+            origin = replace(origin, **sources, folder=str(Path(mission.pilot or "").parent))
         origin = self._with_digest(origin, driver, run.simulation.frame)
         self._check_clock(flight := run.flight(origin), driver)
         return with_rules(with_log(flight, driver))

@@ -227,6 +227,7 @@ Doubt = Literal[
     "invalid",  # no case of the sweep was flown
     "against",  # the settings of these columns are not stored
     "source",  # the sweep's mission file is gone
+    "unsourced",  # the sweep does not say where its mission or its pilot is
     "records",  # an older sweep holds only the ends of an engine's flights
 ]
 
@@ -312,7 +313,7 @@ class Unrepeatable(Difference):
 class Irreplaceable(Difference):
     """`accept` leaves this record as it is."""
 
-    why: Literal["import", "engine", "against"]
+    why: Literal["import", "engine", "against", "pilot"]
 
 
 @dataclass(frozen=True)

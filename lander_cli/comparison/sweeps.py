@@ -40,6 +40,8 @@ from lander_cli.sweeps.stored import StoredSweep
 from lander_cli.text import counted
 
 _PREFIXES = ("touchdown_", "finish_", "end_")
+_ROUNDING = 1e-15
+_OF_VALUES = ("digest", "rows", "least", "greatest", "mean")
 
 
 def column_names(sweep: StoredSweep) -> list[str]:
@@ -122,8 +124,8 @@ def compare_sweeps(
     ]
     then, now = ({"mission": judgement_of(s.mission, limits=True)} for s in (expected, actual))
     judged = (each for each in changed_fields(then, now) if each[0][1] not in tolerance.ignored)
-    # A column's digest says little beside a value that differs.
-    telling = [each for each in fields.values() if each[0][-1] != "digest" or first is None]
+    # What sums up a column says little beside a value that differs.
+    telling = [each for each in fields.values() if each[0][-1] not in _OF_VALUES or first is None]
     found += as_differences(chain(judged, telling))
     doubts: dict[Doubt, bool] = {
         "against": bool(skipped),
@@ -162,12 +164,23 @@ def _record_changes(before: str, after: str, tolerance: Tolerance) -> Iterator[C
                 any(tolerance.bounds(name)) and a and old["columns"][name].get("type") == "float64"
             ):
                 pass
-            case ("columns", name, "end") if is_close(tolerance, name, a, b):
+            case ("columns", name, "end" | "least" | "greatest") if is_close(tolerance, name, a, b):
+                pass
+            case ("columns", name, "mean") if _mean_is_close(
+                old["columns"][name], b, *tolerance.bounds(name)
+            ):
                 pass
             case ("events" as part, *_) | ("engine", part, *_) if part in tolerance.ignored:
                 pass
             case _:
                 yield place, a, b
+
+
+def _mean_is_close(column: Any, mean: Any, atol: float, rtol: float) -> bool:
+    with suppress(TypeError, KeyError):
+        size = max(abs(column["least"]), abs(column["greatest"]))
+        return bool(abs(mean - column["mean"]) <= atol + (rtol + _ROUNDING) * size)
+    return False
 
 
 def _parsed(record: Any) -> dict[str, Any]:

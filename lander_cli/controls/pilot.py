@@ -39,8 +39,7 @@ class _PilotImports:
         try:
             yield
         finally:
-            self._entries = list((Counter(sys.path) - Counter(path)).elements())
-            self.note_libraries(sys.modules.keys() - self._before)
+            self.note(path, sys.modules.keys() - self._before)
 
     def outer_path(self) -> list[str]:
         """Return `sys.path` as it would be without the last pilot."""
@@ -50,18 +49,19 @@ class _PilotImports:
                 path.remove(entry)
         return path
 
-    def note_libraries(self, imported: Set[str]) -> None:
-        """Note which of these are the user's own. A compiled module can load only once."""
-        files = {name: file_of(sys.modules.get(name)) for name in imported}
-        fixed = {
-            name.partition(".")[0]
-            for name, file in files.items()
-            if file and (is_foreign(file) or not file.endswith(".py"))
-        }
-        self._libraries |= {name for name in imported if files[name] and "." not in name} - fixed
+    def note(self, path: list[str], imported: Set[str]) -> list[str]:
+        """Note what the pilot has imported, and return what it has put on `path`."""
+        own, fixed = set[str](), set[str]()  # a compiled module can load only once
+        for name in imported:
+            if file := file_of(sys.modules.get(name)):
+                ours = file.endswith(".py") and not is_foreign(file)
+                (own if ours else fixed).add(name.partition(".")[0])
+        self._libraries |= (own & imported) - fixed
+        self._entries = list((Counter(sys.path) - Counter(path)).elements())
+        return self._entries
 
     def forget_libraries(self) -> None:
-        """Make those load again, so that a flight runs, and reads, what it records."""
+        """Make the user's own modules load again, so that a flight runs what it records."""
         for name in (
             [name for name in sys.modules if name.partition(".")[0] in self._libraries]
             if self._libraries

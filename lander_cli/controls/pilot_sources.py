@@ -18,6 +18,11 @@ from lander_cli.files import as_text, display_path, read_bytes
 MAX_MODULES = 1000
 _HELD_BYTES = 10_000_000  # a larger file is hashed in parts, and only again once it has changed
 _LONGEST_PATH = 200
+_READS_VARIABLE = re.compile(
+    r"""(?:(?:getenv\(|environ\.get\(|environ\[)\s*["']"""
+    r"""|["'](?=\w+["'] (?:not )?in [\w.]*environ))(\w+)["']"""
+)
+_SETS_VARIABLE = re.compile(r"""environ(?:\.setdefault\(|\[(?=\S+\] *=[^=]))["'](\w+)""")
 _NOT_A_PILOTS = tuple(
     os.path.join(folder, "")  # noqa: PTH118
     for folder in (
@@ -32,7 +37,8 @@ _NOT_A_PILOTS = tuple(
 
 class Scan(NamedTuple):
     modules: list[tuple[str, ...]]  # each name that may be a module, as its parts
-    texts: list[str]  # the strings that may name a file
+    texts: list[str]  # the strings that may be a path, or part of one
+    variables: set[str]  # those of the environment that it reads, and does not set
 
 
 def is_foreign(file: str) -> bool:
@@ -40,6 +46,10 @@ def is_foreign(file: str) -> bool:
     return file.startswith(_NOT_A_PILOTS) or bool(
         re.search(r"[/\\](site|dist)-packages[/\\]", file)
     )
+
+
+def whole(path: str | Path) -> Path:
+    return Path(os.path.abspath(path))
 
 
 def file_of(module: object) -> str:
@@ -82,7 +92,7 @@ def reads_nothing(spec: str) -> bool:
 def scan(file: Path, root: Path) -> Scan:
     """`root` is the folder from which the file's package is imported."""
     if file.suffix in (".so", ".pyd"):
-        return Scan([], [])
+        return Scan([], [], set())
     return _scanned(read_bytes(file), file.parent.relative_to(root).parts)
 
 
@@ -91,7 +101,7 @@ def _scanned(source: bytes, package: tuple[str, ...]) -> Scan:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError, RecursionError):  # running it will say what is wrong
-        return Scan([], [])
+        return Scan([], [], set())
     names, texts = [], []
     for node in nodes:
         match node:
@@ -103,10 +113,12 @@ def _scanned(source: bytes, package: tuple[str, ...]) -> Scan:
             case ast.Call(func=function, args=[ast.Constant(value=str(name)), *_]):
                 called = getattr(function, "attr", getattr(function, "id", ""))
                 names += [name] if called in ("import_module", "__import__") else []
-            case ast.Constant(value=str(text)) if "." in text and len(text) <= _LONGEST_PATH:
-                texts.append(text)
+            case ast.Constant(value=str(text)) if 0 < len(text) <= _LONGEST_PATH:
+                texts += [text] * ("\0" not in text)
     parts = (tuple(part for part in name.split(".") if part.isidentifier()) for name in names)
-    return Scan(list(filter(None, parts)), texts)
+    text = source.decode(errors="replace")
+    variables = set(_READS_VARIABLE.findall(text)) - set(_SETS_VARIABLE.findall(text))
+    return Scan(list(filter(None, parts)), texts, variables)
 
 
 def files_of(folder: Path, name: tuple[str, ...]) -> Iterator[Path]:

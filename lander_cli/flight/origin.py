@@ -1,8 +1,10 @@
 """Where a flight's controls came from, and what its engine said, if one simulated it."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from math import inf, isfinite
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter
@@ -48,6 +50,8 @@ class Origin(_Unsaid):
     def summary(self) -> dict[str, Any]:
         """Return the origin as a flight file holds it."""
         own = asdict(self)
+        if Path(own.get("folder") or "").is_absolute():
+            del own["folder"]
         own |= {"engine": True, **own["engine"]} if self.engine else {}
         return {key: value for key, value in own.items() if value not in (None, ())}
 
@@ -65,6 +69,8 @@ class FromPilot(Origin):
     digest: str | None = None  # of a Python pilot's file
     imports: Digests = ()  # the modules beside it
     needs: Needs = ()  # all that it read or imported
+    # Its folder. A file gives the way there from its own, and no other folder.
+    folder: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -144,6 +150,13 @@ def origin_in(summary: Any) -> Origin:
     origin: Origin = _adapter(_TYPES[summary["source"]]).validate_python(
         summary | {"engine": engine}
     )
+    return origin
+
+
+def with_folder(origin: Origin, convert: Callable[[str], str | None]) -> Origin:
+    """Convert the path of a pilot's folder, on its way to or from a file."""
+    if isinstance(origin, FromPilot) and origin.folder is not None:
+        return replace(origin, folder=convert(origin.folder))
     return origin
 
 

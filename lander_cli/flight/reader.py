@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lander_cli.errors import LanderError, report_out_of_memory
-from lander_cli.files import PathLike, display_path, read_bytes
+from lander_cli.files import PathLike, as_name, display_path, read_bytes
 from lander_cli.flight.arrow import numpy_frames, with_labels
 from lander_cli.flight.disk_frames import DiskFrames
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY, header_of, read_document
 from lander_cli.flight.migration import migrated_document, migrated_flight
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import with_folder
 from lander_cli.flight.validation import RowValidator, validate_layout
 from lander_cli.flight.writer import file_digests
 from lander_cli.missions.catalogue import builtin_missions
@@ -138,7 +139,10 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
         columns = with_labels(columns, table)
         rows.take(frames := numpy_frames(columns, table))
     rows.finish()
-    flight = Flight(header.mission, frames, header.verdict, header.origin, columns, header.events)
+    origin = with_folder(
+        header.origin, lambda to: os.path.normpath(Path(where).parent.resolve() / as_name(to))
+    )
+    flight = Flight(header.mission, frames, header.verdict, origin, columns, header.events)
     if flight.hash != document["digests"]["frames"]:
         raise ValueError("its frames do not match their digest")
     return migrated_flight(flight, document["format_version"])

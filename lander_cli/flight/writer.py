@@ -7,17 +7,21 @@ Three digests guard it. `frames` is the flight's hash, `metadata` covers the JSO
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow.parquet as pq
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, atomic_write, display_path
+from lander_cli.files import PathLike, as_text, atomic_write, display_path
 from lander_cli.flight.arrow import arrow_table
 from lander_cli.flight.header import Header
 from lander_cli.flight.metadata import BLANK, FILE_MARK, FLIGHT_KEY, metadata_of
+from lander_cli.flight.origin import with_folder
 from lander_cli.flight.validation import RowValidator
+from lander_cli.missions.layers import path_from
 from lander_cli.model.schema import Frames
 from lander_cli.tables.footer import check_footer_size, metadata_in
 
@@ -28,7 +32,8 @@ def write_flight(path: PathLike, header: Header, blocks: Iterable[Frames], diges
     """Write atomically. The bytes depend only on the flight and the libraries' versions."""
     if header.origin.source == "import" or header.origin.engine:
         blocks = _validated(header, blocks)
-    columns = header.columns
+    origin = with_folder(header.origin, partial(_way_to, Path(path).parent.resolve()))
+    header, columns = header._replace(origin=origin), header.columns
     tables = (arrow_table(columns, block) for block in blocks)
     first = next(tables)
     with atomic_write(path) as scratch, scratch.open("rb+") as file:
@@ -54,6 +59,12 @@ def write_flight(path: PathLike, header: Header, blocks: Iterable[Frames], diges
         place, _, actual = file_digests(file)
         file.seek(place)
         file.write(actual)
+
+
+def _way_to(here: Path, folder: str) -> str | None:
+    """A way through the root would tell whoever gets the file of this machine's folders."""
+    near = Path(folder).resolve().parts[:2] == here.parts[:2]
+    return as_text(path_from(here, folder)) if near else None
 
 
 def check_replaceable(path: PathLike | None, force: bool = False) -> None:

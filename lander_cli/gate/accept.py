@@ -40,6 +40,7 @@ from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
+from lander_cli.gate.staleness import staleness_alone
 from lander_cli.gate.summary import check_summary, write_summary
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
@@ -170,6 +171,8 @@ class _Acceptor:
             found = Outdated(), Irreplaceable("import" if imported else "engine")
             return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
+        if not toml and (edits := staleness_alone(stored, self.tolerance).differences):
+            return Result(Comparison(str(path), edits, *[Record.of(stored)] * 2), action="left")
         fly = partial(self._again, stored, toml)
         flight = fly(self.resimulator.backend)
         ignored = self.tolerance.ignored

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from lander_cli.backends.engines.program import UPGRADE
 from lander_cli.errors import LanderError
-from lander_cli.files import decode, display_path, read_bytes
+from lander_cli.files import decode, display_path, read_bytes, repository_of
 from lander_cli.flight.tolerance import OptionalColumn
 from lander_cli.missions.layers import Layer
 from lander_cli.missions.schema import explained
@@ -32,9 +32,8 @@ class Defaults(KeyTable):
 def defaults_for(folder: Path) -> tuple[Path | None, Defaults]:
     """Return the nearest file in or above `folder`, within its repository, and what it sets."""
     folders = [folder, *folder.parents]
-    root = next((each for each in folders if os.path.lexists(each / ".git")), None)
     # Without git on a runner, the checkout is a plain download into the workspace.
-    root = root or Path(os.environ.get("GITHUB_WORKSPACE", folder.anchor))
+    root = repository_of(folder) or Path(os.environ.get("GITHUB_WORKSPACE", folder.anchor))
     files = (each / NAME for each in folders if root not in folders or each.is_relative_to(root))
     if (path := next(filter(os.path.lexists, files), None)) is None:
         return None, Defaults.model_construct()

@@ -1,22 +1,31 @@
 """Whether a mission file still gives the flight that is stored beside it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.drivers import driver_for
-from lander_cli.comparison.differences import ControlsChanged, Difference, FileChanged, Unchecked
+from lander_cli.comparison.differences import (
+    ControlsChanged,
+    Difference,
+    FileChanged,
+    Irreplaceable,
+    Unchecked,
+)
 from lander_cli.comparison.missions import key_changes
 from lander_cli.controls.driver import CueDriver, fixed_controls, inputs_digest
 from lander_cli.controls.pilot import pilot_imports
 from lander_cli.controls.pilot_needs import Need, need_today
 from lander_cli.controls.pilot_sources import import_digests, reads_nothing, source_digest
+from lander_cli.files import as_name
 from lander_cli.flight.divergence import Divergence, compare_frames, first_divergence
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import FromTable
+from lander_cli.flight.origin import FromPilot, FromTable
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.missions.loader import portable
 from lander_cli.model.settings import Mission
@@ -38,11 +47,7 @@ def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Stalene
     if not stored.origin.repeatable:
         return Staleness()
     if mission.python_pilot:
-        if "pilot" in tolerance.ignored:
-            return Staleness()
-        found = tuple(pilot_changes(stored, mission.python_pilot))
-        edits = tuple(each for each in found if not isinstance(each, Unchecked))
-        return Staleness(edits, doubts=tuple(each for each in found if each not in edits))
+        return _of_pilot(stored, mission.python_pilot, tolerance)
     if mission.inputs and (edit := _edited_inputs(stored, mission)):
         return Staleness((edit,))
     if stored.origin.engine:
@@ -60,6 +65,24 @@ def staleness(stored: Flight, mission: Mission, tolerance: Tolerance) -> Stalene
     key = "inputs" if mission.inputs else "pilot" if mission.pilot else "script"
     values = divergence.expected, divergence.actual
     return Staleness((ControlsChanged(key, divergence.column, divergence.frame, *values),), today)
+
+
+def staleness_alone(stored: Flight, tolerance: Tolerance) -> Staleness:
+    """With no mission beside it a flight is a recording, unless its pilot is where it was."""
+    origin, name = stored.origin, stored.mission.python_pilot
+    if not (isinstance(origin, FromPilot) and origin.folder and name):
+        return Staleness()
+    spec = str(Path(origin.folder, as_name(name)))
+    if not os.path.isfile(spec.rpartition(":")[0]):
+        return Staleness()
+    edits, _, doubts = _of_pilot(stored, spec, tolerance)
+    return Staleness((*edits, Irreplaceable("pilot")) if edits else (), doubts=doubts)
+
+
+def _of_pilot(stored: Flight, spec: str, tolerance: Tolerance) -> Staleness:
+    found = () if "pilot" in tolerance.ignored else tuple(_pilot_changes(stored, spec))
+    edits = tuple(each for each in found if not isinstance(each, Unchecked))
+    return Staleness(edits, doubts=tuple(each for each in found if each not in edits))
 
 
 def follows(stored: Flight, today: Flight, tolerance: Tolerance) -> bool:
@@ -92,7 +115,7 @@ def _controls_behind_drift(
     return compare_frames(stored, today, only_controls).first_divergence
 
 
-def pilot_changes(stored: Flight, spec: str) -> Iterator[FileChanged | Unchecked]:
+def _pilot_changes(stored: Flight, spec: str) -> Iterator[FileChanged | Unchecked]:
     """Hold the files and packages that a Python pilot needed against today's. Nothing is run."""
     if source_digest(spec) != getattr(stored.origin, "digest", None):
         yield FileChanged("pilot", stored.mission.pilot)
@@ -112,6 +135,7 @@ def changed_needs(needs: Iterable[Need], spec: str) -> Iterator[FileChanged | Un
         if how == "unseen":
             yield Unchecked("unseen", (name,))
         elif (today := need_today(how, name, spec, pilot_imports.outer_path())) != value:
+            name = f"the variable {name}" if how == "variable" else name
             versions = (value, today) if how == "package" else None
             yield FileChanged(
                 "pilot", name, "gone" if not today else "edited" if value else "added", versions

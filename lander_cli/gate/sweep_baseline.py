@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +17,11 @@ from lander_cli.comparison.differences import (
     NotFlown,
     Unchecked,
 )
-from lander_cli.comparison.missions import key_changes
+from lander_cli.comparison.missions import changed_keys, key_changes
 from lander_cli.comparison.sweeps import compare_sweeps
 from lander_cli.controls.pilot_guard import current_policy
 from lander_cli.errors import LanderError, suppress_warnings
-from lander_cli.files import display_path
+from lander_cli.files import display_path, plain_name
 from lander_cli.flight.discovery import mission_beside
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.gate.staleness import changed_needs
@@ -57,7 +58,7 @@ class SweepBaseline:
             raise LanderError(f"was flown with {file}, which it does not hold", stored.path, remedy)
         varied = tuple(key for key in changes.given_keys() if key in stored.about.vary)
         with suppress_warnings():
-            cases = self._cases(changes.without(varied))
+            cases = self._cases(self._files or stored.recipe(), changes.without(varied))
             today = run_sweep(
                 cases, stored.cases, output, home=stored.path, thresholds=stored.thresholds
             )
@@ -97,7 +98,8 @@ class SweepBaseline:
         )
         if not found:
             proven = self._files and about.needs and same_physics
-            found.append(NotFlown() if proven else Unchecked("pilot"))
+            lost = Unchecked("unsourced", (self.stored.mission.pilot or "",))
+            found.append(NotFlown() if proven else Unchecked("pilot") if self._files else lost)
         itself = compare_sweeps(str(self.stored.path), self.stored, self.stored, self.tolerance)
         if "against_outcome" in self.stored.columns and "against" not in self.tolerance.ignored:
             found.append(Unchecked("against"))
@@ -105,7 +107,17 @@ class SweepBaseline:
 
     def _about_its_mission(self, stale: bool) -> list[Difference]:
         keys = key_changes(self.stored.mission, self.mission_today(), stale, self.tolerance.ignored)
-        return [*keys, *[Unchecked("source", self.lost)] * bool(self.lost)]
+        doubts = [Unchecked("source", self.lost)] * bool(self.lost)
+        if (namesake := self._namesake) and not self._files:
+            doubts.append(Unchecked("unsourced", (display_path(namesake),)))
+        return [*keys, *doubts]
+
+    @property
+    def _namesake(self) -> Path | None:
+        """A sweep of format 1 names no file. One of its mission's name may be what it came from."""
+        path = self.stored.path.parent / plain_name(self.stored.mission.name, ".toml")
+        old = self.stored.about.format_version == 1 and "mission" not in self.tolerance.ignored
+        return path if old and os.path.isfile(path) else None
 
     def _require_backend(self) -> None:
         path, ours = self.stored.path, self.resimulator.backend.in_process
@@ -123,6 +135,12 @@ class SweepBaseline:
         toml, files = mission_beside(path), source.files(path) if source else []
         if toml and os.path.realpath(toml) not in map(os.path.realpath, files[:1]):
             return Recipe.of(toml)
+        if namesake := self._namesake:
+            with suppress(LanderError):
+                if not changed_keys(
+                    self.stored.mission, portable(self._template(recipe := Recipe.of(namesake)))
+                ):
+                    return recipe
         usable = (
             source and "mission" not in self.tolerance.ignored and all(map(os.path.lexists, files))
         )
@@ -130,12 +148,15 @@ class SweepBaseline:
 
     @cached_property
     def _today(self) -> Mission:
+        return self._template(self._files) if self._files else self.stored.mission
+
+    def _template(self, recipe: Recipe) -> Mission:
         with suppress_warnings():
             marked = Overrides().for_engine() if self.stored.about.engine else Overrides()
-            return self._cases(marked).template(checked="") if self._files else self.stored.mission
+            return self._cases(recipe, marked).template(checked="")
 
-    def _cases(self, changes: Overrides) -> Cases:
-        about, recipe = self.stored.about, self._files or self.stored.recipe()
+    def _cases(self, recipe: Recipe, changes: Overrides) -> Cases:
+        about = self.stored.about
         found = cases_of(recipe, about.vary, about.sample_seed, changes, self.resimulator.backend)
         timeout = current_policy().timeout
         return replace(

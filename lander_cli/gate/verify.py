@@ -45,7 +45,7 @@ from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import files_behind
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
-from lander_cli.gate.staleness import Staleness, follows, staleness
+from lander_cli.gate.staleness import follows, staleness, staleness_alone
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
@@ -173,12 +173,16 @@ class Verifier:
             mission = self._mission_of(stored, toml)
             if mission and mission.for_engine and not stored.mission.for_engine:
                 resimulator.backend.kind_for(mission)  # which lander's own physics refuses
-            found = staleness(stored, mission, self.tolerance) if mission else Staleness()
-            if not (mission and found.differences):
+            found = (
+                staleness(stored, mission, self.tolerance)
+                if mission
+                else staleness_alone(stored, self.tolerance)
+            )
+            if not found.differences:
                 comparison, actual = self._replayed(path, stored, found.today)
                 return comparison.plus(*found.doubts), actual
             change_mission(stored.mission, resimulator.changes)  # to report a bad override
-            actual = found.today or self._flown(stored, mission)
+            actual = found.today or (self._flown(stored, mission) if mission else stored)
             comparison = compare_flights(path, stored, actual, self.tolerance)
             imported = [Irreplaceable("import")] * isinstance(stored.origin, Imported)
             return comparison.plus(*found.differences, *imported), actual

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, display_path, locked, write_bytes
+from lander_cli.files import PathLike, display_path, locked, repository_of, write_bytes
 from lander_cli.reports.overview import MOST_CAUSES, Overview
 
 _SUMMARY_BYTES = 900_000  # a step summary over 1 MiB is dropped
@@ -97,7 +97,7 @@ def annotations(overview: Overview) -> list[str]:
 def _from_root(path: str) -> str:
     """Return a path from the root of its repository, whatever the step's working folder is."""
     file = Path(os.path.abspath(path))
-    root = next((folder for folder in file.parents if os.path.exists(folder / ".git")), None)
+    root = repository_of(file.parent)
     # Without git on the runner, the checkout is a plain download into the workspace.
     with suppress(KeyError, ValueError):
         return file.relative_to(root or os.environ["GITHUB_WORKSPACE"]).as_posix()

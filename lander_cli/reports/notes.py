@@ -29,6 +29,7 @@ _DOUBTS: dict[Doubt, str] = {
     "invalid": "every case is invalid, so the sweep tests nothing. Correct its --vary",
     "against": "the settings of --against are not stored. --ignore against leaves out its columns",
     "source": "its mission {0} is gone. Put that back; --ignore mission flies the stored one",
+    "unsourced": "this sweep does not say whether or how it came from {0}. Run it again",
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
 }
 _FILES = {
@@ -42,6 +43,7 @@ _CASES = {True: "keeping {}", False: "breaking {}", None: "not judged on {}"}
 _LEFT = {
     "import": "imported telemetry is never replaced by a simulation",
     "engine": "another program simulated it; name that with --engine",
+    "pilot": "no mission lies beside it: run it again, or replay it alone with --ignore pilot",
     "against": "rewriting it would lose the columns of --against",
 }
 
@@ -55,11 +57,13 @@ def notes_on(comparison: Comparison, other: str | None, left: bool) -> Iterator[
         yield caveat
     if sweep := comparison.find(found.CasesCompared):
         if comparison.status == "stale" and (keys := comparison.changed_keys):
-            yield f"{other} now differs in {', '.join(key.name for key in keys[:3])}"
+            yield f"{other or 'its mission'} now differs in {some_of([k.name for k in keys], 3)}"
+        for file in comparison.all(found.FileChanged):
+            yield f"its pilot's {file.name}: {' -> '.join(file.versions or (_FILES[file.change],))}"
         yield from _sweep_notes(sweep, sweep_flips(comparison))
     for difference in comparison.differences:
         if isinstance(difference, found.Irreplaceable):
-            yield from [_LEFT[difference.why]] * left
+            yield from [_LEFT[difference.why]] * (left or difference.why == "pilot")
         elif not (isinstance(difference, found.FieldChanged) and _is_told(difference, comparison)):
             yield from _notes(difference)
 
@@ -134,7 +138,7 @@ def _notes(difference: Difference) -> Iterator[str]:
                 "since their clocks differ"
             )
         case found.NotFlown():
-            yield "not flown again: its mission, all that its pilot read, and lander are unchanged"
+            yield "not flown again: only its pilot could, and nothing that was compared changed"
         case found.CannotReact():
             yield "--refly does not apply: its controls are a recording, which cannot react"
         case found.EngineWarned(warnings):

@@ -40,6 +40,8 @@ def baselines():
         ("rocks", "[{'x': 1}] * 999", "[{'x': 1}] * 998 + [{'x': 2}]"),
         ("score", "2**63 - 808", "2**63 - 608"),
         ("score", "2**64 - 1", "2**64 - 2"),
+        ("lives", "1", "1 + (0.25 < row['t'] < 0.35)"),
+        ("vy", "row['vy']", "row['vy'] + 1e-4 * (0.25 < row['t'] < 0.35)"),
         ("sum", "-2**63 if row['t'] else 2**64", "-2**63 + 1 if row['t'] else 2**64"),
     ],
 )
@@ -87,10 +89,15 @@ def test_a_sweep_sees_what_a_flight_does(baselines, change):
     assert statuses(game("GRAVITY += 1e-12"), atol=1e-9) == ["close"] * 2
 
 
+def test_an_integer_among_floats_is_exact_too():
+    old, new = (adding(f"{{'score': {n} if row['t'] else 0.5}}") for n in (2**53 + 1, 2**53))
+    assert lander.verify(lander.run(level(), engine=old), engine=new).results[0].status == "drifted"
+
+
 def test_a_seed_that_javascript_would_round_is_refused_and_a_parameter_is_exact():
     with pytest.raises(lander.LanderError, match="JavaScript would round it"):
         lander.run(level(), engine=game(), seed=2**53 + 1)
-    lander.run(level(f"params.id = {2**53 + 1}"), engine=game(), seed=-(2**53))
+    lander.run(level(f"params.id = {2**53 + 1}"), engine=game(), seed=1 - 2**53)
     assert f'"id": {2**53 + 1}' in Path("mission.json").read_text()
 
 
@@ -164,7 +171,8 @@ def test_a_command_from_the_environment_is_never_repeated(cli, monkeypatch):
     lander.accept(level(), engine=game())
     files = "--junit", "j.xml", "--markdown", "m.md", "--html", "h.html"
     said = []
-    for change in "sys.exit(f'cannot use {sys.argv[2]}')", "print(sys.argv)", "GRAVITY = 2.1":
+    echo = "old = say; say = lambda row: old(row | {'argv': sys.argv})"
+    for change in echo, "sys.exit(f'cannot use {sys.argv[2]}')", "print(sys.argv)", "GRAVITY = 2.1":
         monkeypatch.setenv("LANDER_ENGINE", f"{game(change)} --key=CANARY123")
         results = (
             cli("verify", "r", *files),

@@ -1,5 +1,7 @@
 """What the gate must compare, and what it must refuse to pass unchecked."""
 
+import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -122,6 +124,17 @@ class TestPilots:
             ("import numpy as np; K = float(np.loadtxt(HERE / '..' / 'k'))", "K", "k"),
             ("K = sum(float(p.read_text()) for p in HERE.glob('*' + '.k'))", "K", "r/a.k"),
             ("import outer", "outer.K", "lib/outer.txt"),
+            ("from space import inner", "inner.K", "lib/space/inner.txt"),
+            (
+                "import pyarrow as a; K = float(a.OSFile(str(HERE / 'd' / 'k')).read())",
+                "K",
+                "r/d/k",
+            ),
+            (
+                "import sys; late = lambda: sys.path.append('far') or __import__('late').K",
+                "late()",
+                "far/late.txt",
+            ),
             ("import importlib; K = importlib.import_module('out' + 'er').K", "K", "lib/outer.txt"),
             (
                 "from concurrent.futures import ThreadPoolExecutor as T\n"
@@ -132,7 +145,8 @@ class TestPilots:
         ],
     )
     def test_a_file_that_it_read_is_watched(self, top, push, file):
-        write("lib/outer.py", "K = float(open(__file__[:-2] + 'txt').read())")
+        for module in "lib/outer.py", "lib/space/inner.py", "far/late.py":
+            write(module, "K = float(open(__file__[:-2] + 'txt').read())")
         write(file, "0.01\n")
         for _ in range(2):  # a module that this process has imported before is no different
             Path("r/m.parquet").unlink(missing_ok=True)
@@ -155,6 +169,73 @@ class TestPilots:
             new = write(name, "0.01")
             assert status() == "stale"
             new.unlink()
+
+    @pytest.mark.parametrize(
+        ("top", "file"),
+        [
+            ("K = 0.01 * (HERE / 'tuning').exists()", "r/tuning"),
+            ("import os; K = 0.01 * os.path.isfile('tuning')", "tuning"),
+            (
+                "import sys; sys.path.append('far')\ntry: from mine import K\nexcept: K = 0",
+                "far/mine.py",
+            ),
+            ("K = 0.01 * len(list(HERE.glob('*.json')))", "r/a.json"),
+        ],
+    )
+    def test_what_it_looked_for_and_missed_is_watched(self, top, file):
+        self.accept(top, "K")
+        write("r/notes.txt", "")
+        assert status() == "identical"
+        write(file, "K = 0.01")
+        assert status() == "stale"
+
+    def test_a_module_is_watched_however_it_was_loaded_and_no_old_bytecode_flies(self, monkeypatch):
+        monkeypatch.setattr(sys, "dont_write_bytecode", False)
+        top = "import importlib.util as u\nspec = u.spec_from_file_location('k', 'far/k.py')\n"
+        top += "spec.loader.exec_module(k := u.module_from_spec(spec))"
+        written = write("far/k.py", "K = 0.01").stat().st_mtime_ns
+        self.accept(top, "k.K")
+        os.utime(write("far/k.py", "K = 0.02"), ns=(written, written))
+        assert status() == "stale" and lander.accept("r").passed
+        assert lander.load("r/m.parquet").arrays["throttle"][0] == 0.02
+
+    def test_a_cache_is_watched_but_a_log_is_not(self):
+        top = "import logging, pyarrow\nlog = logging.getLogger(str(HERE))\n"
+        top += (
+            "log.handlers or log.addHandler(logging.FileHandler('out.txt'))\nlog.error('flying')\n"
+        )
+        top += "(HERE / 'cache').exists() or (HERE / 'cache').write_text('0.01')"
+        write("r/n.toml", FROM_FILE)
+        self.accept(top, "float((HERE / 'cache').read_text())")
+        assert lander.accept("r").passed and lander.verify("r").passed
+        write("r/cache", "0.02")
+        assert lander.verify("r").counts["stale"] == 2
+
+    def test_a_variable_is_watched_and_not_stored(self, monkeypatch):
+        monkeypatch.setenv("PUSH", "0.0123456")
+        self.accept("import os", "float(os.environ.get('PUSH', 0))")
+        assert status() == "identical" and "0123456" not in str(
+            lander.load("r/m.parquet").origin.needs
+        )
+        monkeypatch.delenv("PUSH")
+        assert status() == "stale"
+
+    def test_a_path_that_the_source_fixes_does_not_move_with_the_project(self):
+        self.accept(push=f"float(open({str(write('r/k', '0.01').absolute())!r}).read())")
+        shutil.copytree("r", "deeper/r")
+        assert status("deeper") == "identical"
+        write("r/k", "0.02")
+        assert status("deeper") == "stale"
+
+    def test_a_flight_with_no_mission_beside_it_still_knows_its_pilot(self):
+        self.accept()
+        lander.run("r/m.toml").save("out/a.parquet")
+        assert status("out") == "identical"
+        self.accept(push="0.01")
+        assert (status("out"), status("out", ignore="pilot")) == ("stale", "identical")
+        assert lander.accept("out").results[0].action == "left"
+        Path("r/law.py").unlink()  # as for whoever is sent the flight alone
+        assert status("out") == "identical"
 
     def test_a_library_is_found_by_its_name_and_a_package_has_a_version(self, monkeypatch):
         write("lib/kit/__init__.py", "from .inner import K"), write("lib/kit/inner.py", "K = 0.01")
@@ -234,6 +315,13 @@ class TestSweeps:
         toml.unlink()
         assert (status(), status(ignore="mission")) == ("unchecked", "identical")
         assert not (lander.accept("r").passed or lander.check("r").passed)
+
+    def test_one_of_format_1_is_held_to_a_mission_of_its_name(self):
+        old = ROOT / "tests" / "promises" / "format-1"
+        sweep, toml = (shutil.copy(old / name, ".") for name in ("sweep.parquet", "lander.toml"))
+        assert status(sweep) == "identical"
+        write(toml, "physics.gravity = 2\n" + Path(toml).read_text())
+        assert (status(sweep), status(sweep, ignore="mission")) == ("unchecked", "identical")
 
     def test_one_whose_cases_are_all_invalid_is_unchecked(self):
         lander.sweep(write("m.toml", DROP), vary={"start.y": [-9, -8]}, output="r/s.parquet")

@@ -123,7 +123,7 @@ def test_what_cannot_be_flown_again_is_said():
     lander.sweep(mission, vary=HEIGHTS, pilot="p.py:pilot", output="r/pilot.parquet")
     lander.sweep(mission, vary=HEIGHTS, against=["physics.gravity=2"], output="r/both.parquet")
     inputs, both, pilot = lander.verify("r").results
-    assert "flown with c.csv" in inputs.error and "verify never runs" in pilot.notes[0]
+    assert "flown with c.csv" in inputs.error and "came from p.py:pilot" in pilot.notes[0]
     assert (both.status, pilot.status) == ("unchecked", "unchecked")
     assert lander.verify(both.path, ignore=["against"]).passed
     assert (

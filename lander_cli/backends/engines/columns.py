@@ -47,6 +47,11 @@ def undeclared(name: str, cells: Mapping[int, Any], rows: int) -> tuple[Column, 
     return column._replace(dtype="int32", labels=tuple(labels)), np.array(codes, np.int32)
 
 
+def rounded_among(values: Sequence[Any]) -> dict[int, int]:
+    """Return, by row, the integers that a column of floats cannot hold."""
+    return {row: value for row, value in enumerate(values) if _would_round(value)}
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and -LARGEST < value < LARGEST
 

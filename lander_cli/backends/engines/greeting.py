@@ -85,7 +85,11 @@ def _greeting_in(channel: Channel) -> Greeting:
     if len(units) + len(ranges) > MAX_DECLARED:
         raise refuse(f"is over the limit of {MAX_DECLARED} columns and controls", "Declare fewer.")
     rest = {k: v for k, v in said.items() if k not in ("protocol", "columns", "controls")}
-    rest = {k: json.dumps(v) for pair in rest.items() for k, v in flattened(*pair)}
+    rest = {
+        k: channel.program.masked(json.dumps(v))
+        for pair in rest.items()
+        for k, v in flattened(*pair)
+    }
     if len(rest) > MAX_DECLARED:
         raise refuse(f"is over the limit of {MAX_DECLARED} other keys", "Print fewer.")
     units = {"t": "s", "x": "m", "y": "m"} | units

@@ -1,15 +1,18 @@
 """An engine's command, and the errors that name it."""
 
+import hashlib
 import os
 import re
 import shutil
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.text import split_command
 
 DEFAULT_TIMEOUT = 60.0
 VARIABLE = "LANDER_ENGINE"
+_SHORTEST_KEY = 8  # characters
 STDERR_KEPT = 4096  # bytes
 UPGRADE = "Port an engine of protocol 1 to protocol 2: CHANGELOG.md has the steps."
 
@@ -66,8 +69,21 @@ class Program:
     def _text_of(self, output: bytes) -> str:
         """Leave out any part of a hidden command that the engine repeats."""
         text = output.decode(errors="replace")
-        words = split_command(self.command) if self.hidden else []
-        parts = {part for word in words for part in (word, *re.split(r"[=:@\s]", word))}
-        for part in sorted((part for part in parts if len(part) > 3), key=len, reverse=True):
+        for part in (part for part in self._parts if self.hidden and len(part) > 3):
             text = text.replace(part, "***")
         return text
+
+    def masked(self, text: str) -> str:
+        """Return text to store, or its digest if it repeats part of the command that may be a key.
+
+        A typed command is treated alike, so that the record does not depend on how it was given.
+        """
+        secret = any(part in text for part in self._parts if len(part) >= _SHORTEST_KEY)
+        return f"sha256:{hashlib.sha256(text.encode()).hexdigest()[:32]}" if secret else text
+
+    @cached_property
+    def _parts(self) -> list[str]:
+        """The command's words and their parts, the longest first."""
+        words = split_command(self.command)
+        parts = {part for word in words for part in (word, *re.split(r"[=:@\s]", word))}
+        return sorted(parts, key=len, reverse=True)

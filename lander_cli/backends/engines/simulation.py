@@ -8,7 +8,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from lander_cli.backends.engines.channel import Channel
-from lander_cli.backends.engines.columns import numbers, undeclared
+from lander_cli.backends.engines.columns import numbers, rounded_among, undeclared
 from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.rows import EngineRows
 from lander_cli.backends.engines.shadow import Shadow
@@ -31,9 +31,9 @@ class EngineSimulation:
     verdict: Verdict | None = None
 
     def __init__(self, channel: Channel, greeting: Greeting, mission: Mission) -> None:
-        if abs(mission.seed) > EXACT_INTEGER:
+        if abs(mission.seed) >= EXACT_INTEGER:
             cause = f"cannot be {mission.seed} for an engine: JavaScript would round it"
-            where, remedy = f"mission {mission.name}: seed", "Keep it within ±2^53."
+            where, remedy = f"mission {mission.name}: seed", "Keep it below 2^53 in size."
             raise InvalidMission(cause, where, remedy).with_key("seed")
         if not mission.for_engine:
             mission = mission.model_copy(update={"engine_protocol": PROTOCOL})
@@ -110,13 +110,17 @@ class EngineSimulation:
 
     def _exact(self) -> tuple[tuple[Column, ...], Frames]:
         """Return the columns and the frames, with large integers unrounded and undeclared keys."""
-        frames, rows = self.frames(), self._rows
+        frames, rows, extras = self.frames(), self._rows, dict(self._rows.undeclared)
         found = {column.name: (column, frames[column.name]) for column in self.kind.columns}
         for at, column in enumerate(self._greeting.states):
             if column.name not in ALWAYS and abs(frames[column.name]).max() >= EXACT_INTEGER:
-                found[column.name] = numbers(column, [row[at] for row in rows.values])
-        for name in sorted(rows.undeclared):
-            found[name] = undeclared(name, rows.undeclared[name], len(rows.values))
+                found[column.name] = numbers(column, values := [row[at] for row in rows.values])
+                if found[column.name][0].dtype == "float64" and (lost := rounded_among(values)):
+                    extras[f"{column.name}.exact"] = lost
+        for name in sorted(extras):
+            column, array = undeclared(name, extras[name], len(rows.values))
+            labels = tuple(map(self._channel.program.masked, column.labels))
+            found[name] = column._replace(labels=labels), array
         return tuple(each for each, _ in found.values()), {k: v for k, (_, v) in found.items()}
 
     def _said(self, *notes: str) -> EngineRun:

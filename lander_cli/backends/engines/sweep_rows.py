@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import asdict, replace
+from math import fsum
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import EngineRun
 from lander_cli.model.schema import Frames
 from lander_cli.model.settings import Mission, enforced_limits
+from lander_cli.numerics.jit import Floats
 from lander_cli.physics import kind_named
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import Kind
@@ -68,6 +70,7 @@ def _record_of(flight: Flight) -> str:
             "digest": Hasher([column]).add(flight.arrays).hexdigest()[:_DIGITS],
             "type": column.summary()["type"],
         }
+        | (_spread(flight.arrays[column.name]) if column.dtype == "float64" else {})
         for column in flight.columns
     }
     last = flight.row(-1)
@@ -83,6 +86,21 @@ def _record_of(flight: Flight) -> str:
         "engine": said | {"ground": _digest(said["ground"]), "notes": None},
     }
     return json.dumps(record, separators=(",", ":"))
+
+
+def _spread(values: Floats) -> dict[str, Any]:
+    """Return numbers that stay within any tolerance that every value does, as no digest can.
+
+    The mean has uneven weights, so that two changes do not cancel.
+    """
+    rows = np.flatnonzero(~np.isnan(values))
+    known, weights = values[rows], 1024.0 + rows * 2_654_435_761 % 1021
+    return {
+        "rows": _digest(rows.tolist()) if len(rows) < len(values) else len(rows),
+        "least": float(known.min()) if len(rows) else None,
+        "greatest": float(known.max()) if len(rows) else None,
+        "mean": fsum((known * weights).tolist()) / max(fsum(weights.tolist()), 1.0),
+    }
 
 
 def _digest(value: Any) -> str:
