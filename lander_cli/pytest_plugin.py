@@ -59,6 +59,11 @@ def pytest_configure(config: pytest.Config) -> None:
         for arg in config.args
         if not any(chosen.get(arg, here).resolve() == each.resolve() for each in flights)
     ]
+    # Ordinary tests may lie among the flights.
+    searched = [_whole(here / arg) for arg in config.args]
+    config.args += [
+        str(f) for f in parts if parts[f] == [f] and not any(_is_in(f, each) for each in searched)
+    ]
     config.pluginmanager.register(_Plugin(parts), "lander-flights")
 
 

@@ -165,7 +165,7 @@ def test_names_with_spaces_accents_and_stray_bytes(name, stored, environment):
         f"verify|{n} 1.parquet|--junit|{n}.xml|--markdown|{n}.md|--html|{n}.html",
         f"export|{n} 1.parquet|-o|{n}.jsonl",
         f"import|{n}.jsonl|-o|{n} 3.parquet",
-        f"check|{name}|--only|* [123]|--json",
+        f"check|{name}|--only|{name} [123]|--json",
         f"render|{n} 1.parquet|-o|{n}.mp4|--size|64x64|--fps|2",
         f"plot|{n} 1.parquet|{n} 2.parquet|-o|{n}.svg",
         f"sweep|{n}.toml|{ground}|-n|2|-o|{n} cases.parquet",

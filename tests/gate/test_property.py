@@ -172,9 +172,7 @@ def play(number, patch):
     edit = baseline.edit(rng, patch)
     verdicts = baseline.gates()
     try:
-        differs = (
-            baseline.record("fresh.parquet" if not baseline.sweep else "r/.fresh.parquet") != before
-        )
+        differs = baseline.record("r/.fresh.parquet") != before
     except lander.LanderError:
         differs = True
     about = number, baseline.kind, baseline.source, baseline.sweep, bool(baseline.engine), edit
