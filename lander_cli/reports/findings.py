@@ -7,6 +7,7 @@ from lander_cli.comparison.differences import Moved
 from lander_cli.flight.divergence import BodyDivergence, Divergence
 from lander_cli.model.verdict import RuleCheck
 from lander_cli.reports.causes import CauseLine
+from lander_cli.reports.notes import doubts_on
 from lander_cli.reports.phrases import with_unit
 from lander_cli.reports.results import CheckResult, Result
 from lander_cli.text import apart, counted, number, printable
@@ -133,7 +134,8 @@ def _compared(result: Result) -> Iterator[str]:
     if result.controls_ran_out is not None:
         when = number(result.controls_ran_out, "s")
         yield f"the recorded controls ran out at {when}; the last were held"
-    yield from _caveats(result)
+    led = doubts_on(result.comparison)[:1] if result.status == "unchecked" else []
+    yield from (caveat for caveat in _caveats(result) if caveat not in led)
 
 
 def _headline(result: Result) -> str:
@@ -144,6 +146,8 @@ def _headline(result: Result) -> str:
             line += f" at {next(iter(limits.values()))}"
     elif result.first_divergence:
         line = f"still {line}"
+    if result.status == "unchecked":
+        line += f", but {doubts_on(result.comparison)[0]}"
     if result.status == "stale" and result.changed_keys and not result.action:
         names = [key.name for key in result.changed_keys]
         line += f"; {result.other or 'its mission'} now differs in {', '.join(names[:3])}"

@@ -78,6 +78,10 @@ def caveat_on(comparison: Comparison) -> str | None:
     return f"the engine is not deterministic: the same controls again differ {place}"
 
 
+def doubts_on(comparison: Comparison) -> list[str]:
+    return [note for doubt in comparison.all(found.Unchecked) for note in _notes(doubt)]
+
+
 def missing_flight(mission: str) -> str:
     return f"{mission} has no flight yet"
 

@@ -9,10 +9,11 @@ from lander_cli.physics.lander.model import Craft, Model, with_motion
 
 
 @inlined
-def integrate_substep(model: Model, craft: Craft, drive: Drive) -> tuple[Craft, float]:
+def integrate_substep(model: Model, craft: Craft, drive: Drive, quick: bool) -> tuple[Craft, float]:
     """Return the craft after one substep in free flight, and the degrees that it turned.
 
     The craft turns and burns first. The forces then act on it as it is after that.
+    `quick` gives NaN for a substep that is too long for its drag.
     """
     spin, turned = rotate(model, craft, craft.spin, drive.turn)
     angle = wrap(craft.angle + turned)
@@ -29,7 +30,7 @@ def integrate_substep(model: Model, craft: Craft, drive: Drive) -> tuple[Craft, 
         x, y, vx, vy, angle, altitude, fuel, accel, level, sin, cos, spin, side, craft.wind
     )
 
-    ax, ay = acceleration(model, craft)
+    ax, ay = acceleration(model, craft, quick)
     x, vx = _integrate(model, x, vx, ax)
     y, vy = _integrate(model, y, vy, ay)
     if model.features.round:

@@ -1,6 +1,6 @@
 """The forces on the craft. Each is one function that returns an acceleration (x, y) in m/s²."""
 
-from math import sqrt
+from math import nan, sqrt
 
 from lander_cli.numerics.exponential import bounded_exp
 from lander_cli.numerics.jit import inlined
@@ -14,14 +14,14 @@ NONE = -0.0
 
 
 @inlined
-def acceleration(model: Model, craft: Craft) -> Vector:
+def acceleration(model: Model, craft: Craft, quick: bool) -> Vector:
     """Return the sum of all forces. The order of the sum is part of every stored flight."""
     total = thrust(craft)
     total = _add(total, gravity(model, craft.y, craft.vx))
     if model.features.strafe:
         total = _add(total, side_thrust(craft))
     if model.features.drag:
-        total = _add(total, _drag_over_substep(model, craft, total))
+        total = _add(total, _drag_over_substep(model, craft, total, quick))
     return total
 
 
@@ -66,31 +66,42 @@ def drag(model: Model, craft: Craft) -> Vector:
 
     k is `physics.drag` in 1/s, CdA is `air.drag_area` in m², and m is the mass in kg.
     """
+    return _drag_with(model, craft, _square_law(model, craft))
+
+
+@inlined
+def _square_law(model: Model, craft: Craft) -> float:
+    return quadratic_drag(model, craft.y, craft.fuel) if model.features.atmosphere else 0.0
+
+
+@inlined
+def _drag_with(model: Model, craft: Craft, square: float) -> Vector:
     ux, uy, rate = craft.vx - craft.wind, craft.vy, model.drag
     if model.features.atmosphere:
-        rate += quadratic_drag(model, craft.y, craft.fuel) * sqrt(ux * ux + uy * uy)
+        rate += square * sqrt(ux * ux + uy * uy)
     return -rate * ux, -rate * uy
 
 
 @inlined
-def _drag_over_substep(model: Model, craft: Craft, others: Vector) -> Vector:
+def _drag_over_substep(model: Model, craft: Craft, others: Vector, quick: bool) -> Vector:
     """Return the drag at the start of a substep, unless that would overshoot the terminal speed.
 
-    Then return the drag at its end (backward Euler), which gives that speed at any step.
+    Then return the drag at its end (backward Euler), which gives that speed at any step. Vector
+    lanes would work that out for all, so with `quick` it is NaN, and that flight steps alone.
     """
-    ax, ay = drag(model, craft)
+    square = _square_law(model, craft)
+    ax, ay = _drag_with(model, craft, square)
     ux, uy, h = craft.vx - craft.wind, craft.vy, model.h
     free_x, free_y = ux + others[0] * h, uy + others[1] * h  # the velocity that no drag would leave
     end_x, end_y = free_x + ax * h, free_y + ay * h
     fastest = greater(ux * ux + uy * uy, end_x * end_x + end_y * end_y)
-    linear, square = model.drag / (model.rate * model.substeps), 0.0
-    if model.features.atmosphere:
-        square = quadratic_drag(model, craft.y, craft.fuel) * h
     # Within this bound, each substep at least halves what it overshoots by.
-    room = 0.75 * (1.0 - linear)
-    if room >= 0.0 and square * square * fastest <= room * room:
+    room = 0.75 * (model.rate * model.substeps - model.drag)
+    if (room >= 0.0) & (square * square * fastest <= room * room):
         return ax, ay
-    half = 0.5 * (1.0 + linear)
+    if quick:
+        return nan, nan
+    half, square = 0.5 * (1.0 + model.drag * h), square * h
     kept = 1.0 / (half + sqrt(half * half + square * sqrt(free_x * free_x + free_y * free_y)))
     return (kept - 1.0) * free_x / h, (kept - 1.0) * free_y / h
 

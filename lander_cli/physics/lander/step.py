@@ -94,7 +94,7 @@ def _move(
     locked = state[slot.locked] != 0.0
     if locked:
         drive = Drive(drive.throttle, 0.0, *drive[2:])
-    after, turned = integrate_substep(model, before, drive)
+    after, turned = integrate_substep(model, before, drive, False)
     if locked and state[slot.state] == READY and not _lifts(model, before, after):
         # It burns fuel, but keeps its place and its speeds.
         store_craft(with_motion(after, before.x, before.y, before.vx, before.vy), state, 0, 1)

@@ -344,7 +344,8 @@ def _step_lanes(common: Common, box: Box, ground: Ground, cells: Floats, substep
             load_model(cells, MODEL + lane, WIDTH, common),
             load_craft(cells, lane, WIDTH),
         )
-        after, turned = integrate_substep(model, before, load_drive(cells, DRIVE + lane, WIDTH))
+        drive = load_drive(cells, DRIVE + lane, WIDTH)
+        after, turned = integrate_substep(model, before, drive, True)
         frame, motion = cells[_FRAME + lane], motion_between(before, after, turned)
         free = (
             stays_clear(load_clearing(cells, lane, WIDTH), box, motion)

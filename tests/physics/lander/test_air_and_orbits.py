@@ -134,3 +134,16 @@ def test_a_craft_with_inertia_keeps_its_direction_in_space_unless_it_steers():
 def test_keys_that_cannot_work_are_refused(keys, message):
     with pytest.raises(lander.LanderError, match=message):
         mission(**keys)
+
+
+def test_a_sweep_steps_a_flight_alone_where_its_drag_is_too_strong_for_the_step(monkeypatch):
+    monkeypatch.setenv("LANDER_JIT", "1")
+    chute = mission(
+        pilot="auto", sim__rate=2, sim__max_time=9, air__density=1, air__drag_area=1, craft__mass=1
+    )
+    vary = {"air.drag_area": "uniform(0,9)", "start.y": "uniform(2,5)"}
+    rows = lander.sweep(chute, 70, vary=vary).table.to_pylist()
+    for row in rows:
+        touchdown = lander.sweep_case(chute, row["case"], vary=vary).touchdown or {}
+        assert row["touchdown_vy"] == touchdown.get("vy")
+    assert sum(row["touchdown_vy"] is not None for row in rows) > 9

@@ -88,7 +88,7 @@ def move_on_legs(
     # Without inertia `turn` sets the spin, but not while the ground has the craft tumbling.
     inertia = model.features.inertia or state[slot.tumbling] == 1.0
     rigid = Model(Features(True, model.features.rocket, inertia, *model.features[3:]), *model[1:])
-    after, turned = integrate_substep(rigid, before, drive)
+    after, turned = integrate_substep(rigid, before, drive, False)
     state[slot.state] = FLYING if after.fuel > 0.0 else OUT_OF_FUEL
 
     spin, each = before.spin if inertia else after.spin, model.rate * model.substeps
