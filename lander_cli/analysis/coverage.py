@@ -62,7 +62,7 @@ def coverage(
     """
     sources, skipped = find_sources(as_sources(flights), only), []
     tallies: dict[tuple[str, str], _Tally] = {}
-    for path, kind, goals in parallel_map(_examined, sources, jobs, progress, steps_each=200):
+    for path, kind, goals in parallel_map(_examined, sources, jobs, progress):
         skipped += [] if kind else [path]
         for goal in goals:
             tallies.setdefault((kind, goal.name), _Tally()).add(path, goal)

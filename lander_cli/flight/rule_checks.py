@@ -12,7 +12,7 @@ from lander_cli.flight.origin import Origin, engine_ground
 from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
 from lander_cli.model.settings import Mission, SettingError
 from lander_cli.model.verdict import RuleCheck, Verdict
-from lander_cli.numerics.jit import Floats, count_steps
+from lander_cli.numerics.jit import Floats
 from lander_cli.physics.kind import Kind
 from lander_cli.rules.interpreter import TIE
 from lander_cli.rules.language import UnknownName, names_in
@@ -105,12 +105,11 @@ def rooms(flight: Judged, rule: Rule) -> Iterator[tuple[Floats, Floats]]:
     own = any(c.name in words and not c.shared for c in columns)
     for rows in flight.blocks() if rule.always else [flight.rows_of(-1)]:
         rows = _of_bodies(rows) if own and flight.kind.several_rows else rows
-        table = np.empty((len(columns), count := len(rows["t"])))
+        table = np.empty((len(columns), len(rows["t"])))
         for at, column in enumerate(columns):
             table[at] = (
                 rows[column.name] if column.name in rows else touchdown.get(column.name, nan)
             )
-        count_steps(count * len(program) // 50)
         values = values_on(watch, 0, table)
         values[np.isnan(table[recorded]).any(axis=0)] = nan
         # The mission's pads say nothing of an engine's own ground.

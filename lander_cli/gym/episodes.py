@@ -10,13 +10,11 @@ from lander_cli.errors import LanderError
 from lander_cli.gym.cases import Flags
 from lander_cli.gym.recorder import Recorder
 from lander_cli.gym.task import Observation, Task
-from lander_cli.numerics.jit import Floats, Integers, count_steps
+from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.physics.cues import NO_CUES
 from lander_cli.physics.lander.judge import OUTCOMES
 from lander_cli.physics.lander.model import slot
 
-_STEPS_IN_AN_EPISODE = 1000
-_COST_OF_LEGS = 9  # averaged over a landing, they add about this many plain steps to each
 _LANDED, _TIMEOUT = OUTCOMES.index("LANDED"), OUTCOMES.index("TIMEOUT")
 _NAMES = np.array(OUTCOMES, object)
 
@@ -26,9 +24,6 @@ class Episodes:
         self.task, self.cases, self.recorder = task, task.cases, Recorder(task.cases)
         self.over = np.ones(len(task.cases.seeds), bool)
         self._slots = [getattr(slot, name) for name in self.recorder.names]
-        sim, legs = self.cases.mission.sim, self.cases.mission.legs
-        self._steps_for_legs = len(self.over) * sim.substeps * _COST_OF_LEGS if legs else 0
-        count_steps(len(self.over) * _STEPS_IN_AN_EPISODE)
 
     def reset(self, lanes: Integers, fixed: Mapping[str, float] | None = None) -> None:
         """Start new episodes, with these keys fixed."""
@@ -54,7 +49,6 @@ class Episodes:
         self.recorder.keep(controls)
         for index, at in enumerate(self._slots):
             fleet.states[:, at] = controls[:, index]
-        count_steps(self._steps_for_legs)
         if fleet.advance(NO_CUES, 1) < len(controls) and fleet.overflowed():
             remedy = "Look for a speed, thrust or gravity that is far too large."
             raise LanderError("the state stopped being finite", self.cases.mission.name, remedy)

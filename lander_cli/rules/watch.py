@@ -37,6 +37,7 @@ def values_on(watch: Watch, rule: int, table: Floats) -> Floats:
     Where flights have their own pads, the table has one row of each flight.
     """
     values = np.empty(table.shape[1])
+    _fill.expect(len(values) / 8)
     _fill(watch, rule, table.ravel(), values)
     return values
 

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from lander_cli.controls.pilot_guard import PilotTimeout, share_beacon
 from lander_cli.errors import LanderError, PilotError, suppress_warnings
+from lander_cli.machine import cores
 from lander_cli.missions.overrides import Overrides
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, Job
 from lander_cli.rules.language import UnknownName
 from lander_cli.sweeps.blocks import ENGINE_FAULT, PILOT_FAULT, CaseFailed, Variant, pilot_fault
 from lander_cli.sweeps.cases import Cases
@@ -25,7 +26,6 @@ from lander_cli.workers.pool import LOOK, ProcessPool, WorkerLost
 
 ERROR, FAILED, PASSED, INVALID = range(4)  # the result of a case
 MOST_STRIKES = 3  # hangs and exits, after which a pilot's other cases are not flown
-_STEPS_IN_A_CASE = 6000  # under a Python pilot, counted in steps of the interpreted loop
 _CASES_AHEAD = 4  # single ones that wait in the worker's queue, so that it is never idle
 _GRACE = 1.0  # seconds beyond a pilot's timeout, for its own timer to stop it
 # For lander's own work on a case or a block, besides the pilot's time.
@@ -61,8 +61,7 @@ class Contestant:
         """Fly every case. If the process is lost, a new one takes up the case after that one."""
         while self._goes_on():
             beacon = multiprocessing.get_context("spawn").RawArray("B", 1)
-            steps = (self._total - self._next) * _STEPS_IN_A_CASE
-            with ProcessPool(1, steps, partial(_set_up, beacon)) as self._pool:
+            with ProcessPool(1, partial(_set_up, beacon)) as self._pool:
                 _await_start(self._pool)
                 try:
                     self._fly_on(self._pool, beacon)
@@ -88,7 +87,7 @@ class Contestant:
             count = 1 if self._singly else min(size, self._total - self._next)
             ahead = min(_CASES_AHEAD if count == 1 else 1, self._total - self._next)
             for first in range(self._next + len(waiting), self._next + ahead):
-                waiting.append(pool.submit(_fly, first, count))
+                waiting.append(pool.submit(_fly, first, count, self._total))
             flown = pool.result(waiting.popleft(), self._watchdog(beacon, patience))
             if isinstance(flown, _Flown):
                 self._take(flown)
@@ -143,6 +142,7 @@ def _await_start(pool: ProcessPool) -> None:
 # The rest runs in the worker.
 _variant: Variant
 _errors: list[LanderError] = []
+_job = Job(cores(), alike=True)
 
 
 def _set_up(beacon: Any) -> None:
@@ -161,12 +161,13 @@ def _prepare(cases: Cases) -> int | Fault:
     return _variant.block_size if _variant.as_fleet else 1
 
 
-def _fly(first: int, count: int) -> _Flown | Fault | None:
+def _fly(first: int, count: int, total: int) -> _Flown | Fault | None:
     """Returns None if a batched pilot has failed on one of several cases."""
     numbers, cases = np.arange(first, first + count), _variant.cases
     _errors.clear()
     try:
-        with suppress_warnings():
+        # Other pilots may have the other cores, so this process counts on none of them.
+        with suppress_warnings(), _job.item((total - first - count) / count * _job.workers):
             fly = _variant.together if count > 1 else _variant.singly
             block = fly(numbers, cases.draw(numbers))
     except PilotError:

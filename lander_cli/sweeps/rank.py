@@ -16,6 +16,7 @@ from lander_cli.controls.briefing import warn_of_unread_params
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.display import html_card
+from lander_cli.machine import cores
 from lander_cli.missions.loader import MissionSource, Recipe
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.numerics.jit import Floats
@@ -24,7 +25,7 @@ from lander_cli.sweeps.contestant import ERROR, FAILED, INVALID, PASSED, Contest
 from lander_cli.sweeps.distributions import Vary
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.text import as_cell, counted, number
-from lander_cli.workers.parallel import Progress, cores
+from lander_cli.workers.parallel import Progress
 
 MAX_PILOTS, MAX_CASES = 1000, 1_000_000
 

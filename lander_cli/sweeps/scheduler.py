@@ -3,19 +3,21 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from math import ceil
 from pathlib import Path
 
 from lander_cli.backends.backend import Backend
 from lander_cli.controls.pilot_needs import Need
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike
+from lander_cli.machine import cores
 from lander_cli.model.schema import concatenate
-from lander_cli.numerics.jit import count_steps, use_compiled
+from lander_cli.numerics.jit import Job, prepare
 from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block
-from lander_cli.workers.parallel import Progress, cores, parallel_map
+from lander_cli.workers.parallel import Progress, parallel_map, workers_for
 
-_TYPICAL_STEPS = 1500
-_PILOT_COST = 4  # a step under a Python pilot takes about this many times as long
+_FEWEST_TO_REHEARSE = 24  # cases
+_SECONDS_IN_A_BLOCK = 0.1  # if it is interpreted, so that the workers finish together
 _ROWS_IN_A_GROUP = 16_384
 _CASES_WORTH_AN_ENGINE = 100
 
@@ -34,25 +36,20 @@ def simulate_blocks(
     `needs` gains what the pilot reads, if the variant lists that.
     """
     variants = [variant, other] if other else [variant]
-    outside = not any(
-        each.cases.backend.in_process for each in variants
-    )  # then nothing need be compiled
-    if not (scheduler or outside):
-        count_steps(total * _TYPICAL_STEPS * (_PILOT_COST if variant.template.python_pilot else 1))
-    together = all(each.as_fleet for each in variants)
-    lanes, size = (
-        all(each.in_vectors for each in variants),
-        min(total, *(v.block_size for v in variants)),
-    )
-    if together and not scheduler and use_compiled():
-        with suppress(CaseFailed):  # the blocks will report it
-            simulate_block(variant, other, 1, total, 0)
-    # A case that is built and flown alone costs far more than its steps.
-    cost = size * _TYPICAL_STEPS * (1 if together else 4)
+    outside = not any(each.cases.backend.in_process for each in variants)
+    together, size = all(each.as_fleet for each in variants), min(v.block_size for v in variants)
+    threads = False
     if outside:
-        cost, jobs = 0, jobs or max(1, min(cores(), total // _CASES_WORTH_AN_ENGINE))
+        jobs = jobs or max(1, min(cores(), total // _CASES_WORTH_AN_ENGINE))
+    elif together and not scheduler and total > _FEWEST_TO_REHEARSE:
+        seconds = _rehearse(variant, other, total, jobs or cores())
+        if seconds is None:
+            threads = all(each.in_vectors for each in variants)
+        elif not any(each.template.python_pilot for each in variants):
+            jobs = jobs or workers_for(seconds, cores())
+            size = min(size, ceil(total * _SECONDS_IN_A_BLOCK / seconds))
     report = progress and (lambda done, _: progress(min(done * size, total), total))
-    work, threads = partial(simulate_block, variant, other, size, total), lanes and use_compiled()
+    work = partial(simulate_block, variant, other, size, total)
     files = [file for each in variants if scheduler for file in _files_read(each)]
 
     backends = [each.cases.backend for each in variants]
@@ -62,7 +59,9 @@ def simulate_blocks(
         try:
             firsts = range(0, total, size)
             done = parallel_map(
-                work, firsts, jobs, report, cost, scheduler, threads, lambda _: files, finish
+                *(work, firsts, jobs, report, scheduler, threads, lambda _: files, finish),
+                alike=True,
+                most_in_a_chunk=1 if together else 5,
             )
             with closing(done):
                 for block, read in done:
@@ -78,6 +77,17 @@ def simulate_blocks(
             raise LanderError(message)
 
     return blocks()
+
+
+def _rehearse(variant: Variant, other: Variant | None, total: int, workers: int) -> float | None:
+    """Fly the first few cases, and compile whatever they show to be worth it for all.
+
+    Return about how long all would take on one core, or None if the flights are compiled.
+    """
+    job, count = Job(workers, alike=True, rehearsal={}), min(max(total // 200, 2), 6)
+    with suppress(CaseFailed), job.item(total / count):  # the blocks will report a failure
+        simulate_block(variant, other, count, total, 0)
+    return prepare(job)
 
 
 def _finish(backends: Iterable[Backend]) -> None:

@@ -12,11 +12,12 @@ from lander_cli.files import PathLike, display_path, write_as_new, write_bytes
 from lander_cli.flight.discovery import Paths, Shard, as_paths, find_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
+from lander_cli.machine import cores
 from lander_cli.video.cast import ghosts_apart
 from lander_cli.video.options import DEFAULTS, VideoOptions
 from lander_cli.video.renderer import Source, checked_timeline, render_file
 from lander_cli.video.theme_file import load_theme
-from lander_cli.workers.parallel import Progress, cores, parallel_map
+from lander_cli.workers.parallel import Progress, parallel_map
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +66,10 @@ def render_folder(
             checked_timeline(as_flight(flight), output, options)
     if jobs is None:
         jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
-    # Nothing is simulated, so no worker need compile.
     render = partial(_render_one, options, others, force)
     with _marker_in(folder) if scheduler else nullcontext() as marker:
         done = parallel_map(
-            render, work, jobs, progress, 0, scheduler, files=lambda job: [job[0], marker or ""]
+            render, work, jobs, progress, scheduler, files=lambda job: [job[0], marker or ""]
         )
         return list(done)
 

@@ -14,7 +14,6 @@ from typing import Any
 
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import PathLike
-from lander_cli.numerics.jit import count_steps
 from lander_cli.version import code_digest
 from lander_cli.workers import children
 
@@ -27,7 +26,6 @@ _one_at_a_time = threading.Lock()  # the working folder belongs to the whole wor
 @contextmanager
 def cluster_pool(
     address: str,
-    steps: int,
     files: Callable[[Any], Iterable[PathLike]],
     finish: Callable[[], None] | None,
 ) -> Iterator[tuple[Callable[..., Any], int]]:
@@ -51,7 +49,7 @@ def cluster_pool(
     def submit(function: Callable[[Any], Any], items: Sequence[Any]) -> Any:
         paths = {os.fspath(path) for item in items for path in files(item)}
         digests = {path: _digest(path) for path in sorted(paths)}
-        chunk = _Chunk(code_digest(), str(Path.cwd()), digests, steps, function, items, finish)
+        chunk = _Chunk(code_digest(), str(Path.cwd()), digests, function, items, finish)
         return partial(_wait_for, client, client.submit(chunk.run, pure=False), where)
 
     with _dask_log_off(), client:
@@ -110,8 +108,7 @@ class _Chunk:
     code: str
     folder: str
     digests: dict[str, str | None]  # by path
-    steps: int
-    function: Callable[[Any], Any]
+    function: Callable[[Sequence[Any]], list[Any]]
     items: Sequence[Any]
     finish: Callable[[], None] | None
 
@@ -122,14 +119,13 @@ class _Chunk:
         has_folder = os.path.isdir(self.folder)
         if not has_folder and not all(map(os.path.isabs, self.digests)):
             raise LanderError(f"a worker has no folder {self.folder}", "--scheduler", _SHARE)
-        count_steps(self.steps)
         with _one_at_a_time, chdir(self.folder) if has_folder else nullcontext():
             for path, digest in self.digests.items():
                 if _digest(path) != digest:
                     cause = f"a worker does not see the same {path} as this machine"
                     raise LanderError(cause, "--scheduler", _SHARE)
             try:
-                results = list(map(self.function, self.items))
+                results = self.function(self.items)
                 if self.finish:
                     self.finish()
                 return results

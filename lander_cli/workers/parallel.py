@@ -4,27 +4,30 @@ It keeps few chunks in flight. `Executor.map` submits all at once, which for a s
 cases holds 450 MB of futures.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import copy_context
 from functools import partial
+from time import perf_counter
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
-from lander_cli.numerics.jit import count_steps
+from lander_cli.machine import cores, here
+from lander_cli.numerics.jit import Job
 
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[int, int], None]  # told how much is done, and of how much
-# A function that submits (function, items) and returns one that waits for the results; and how
+# A function that submits (function, chunk) and returns one that waits for the results; and how
 # many chunks run at once.
 Pool = tuple[Callable[..., Any], int]
 
-# Starting a worker takes about a second, so by default each must have at least this many steps.
-_STEPS_WORTH_A_WORKER = 500_000
-_MOST_IN_A_CHUNK = 50
+_START_SECONDS = 0.6  # before a worker process begins its first item
+_SECONDS_TO_TELL = 0.25  # of work in this process, from which the time for the rest is judged
+_jobs: dict[int, Job] = {}  # in a worker, the one that it is on
 
 
 def parallel_map(
@@ -32,50 +35,74 @@ def parallel_map(
     items: Sequence[T],
     jobs: int | None,
     progress: Progress | None = None,
-    steps_each: int = 1000,
     scheduler: str | None = None,
     threads: bool = False,
     files: Callable[[T], Iterable[PathLike]] = lambda _: (),
     finish: Callable[[], None] | None = None,
+    alike: bool = False,
+    most_in_a_chunk: int = 50,
 ) -> Generator[R, None, None]:
     """Yield `function(item)` for each item, in order.
 
-    `jobs=None` picks a number that suits the work.
+    With `jobs=None` this process starts on them, and hands the rest to workers if that will pay.
 
-    `steps_each` is about how much simulating an item takes, which decides whether to compile.
     `threads` is for a function that spends its time without the GIL. `files` lists the files
     that an item depends on, which a cluster's workers must see as this machine does. Another
     process calls `finish` after its last item, so that an engine's exit is not overlooked.
+    `alike` says that any item is a fair sample of the work, which decides whether to compile.
     """
-    steps = len(items) * steps_each
-    if jobs is None:
-        jobs = max(1, min(cores(), steps // _STEPS_WORTH_A_WORKER))
-    if jobs < 1:
+    if jobs is not None and jobs < 1:
         raise LanderError(f"cannot be {jobs}", "--jobs", "Give 1 or more.")
-    jobs = min(jobs, len(items))
-    if scheduler is not None:
-        from lander_cli.workers.cluster import cluster_pool
 
-        results = _pooled(
-            cluster_pool(scheduler, steps, files, finish), function, items, steps_each
-        )
-    elif jobs > 1:
-        if not threads:
+    def results() -> Generator[R, None, None]:
+        width, first = min(jobs or cores(), len(items)) or 1, 0
+        pool: AbstractContextManager[Pool]
+        if scheduler is not None:
+            from lander_cli.workers.cluster import cluster_pool
+
+            pool = cluster_pool(scheduler, files, finish)
+        elif threads and width > 1:
+            pool = _thread_pool(width)
+        else:
+            if jobs is None or width == 1:
+                first, width = yield from _begun_here(function, items, Job(width, alike))
+            if first == len(items):
+                return
             _require_picklable(function)
-        pool = _thread_pool(jobs) if threads else _process_pool(jobs, steps, finish)
-        results = _pooled(pool, function, items, steps_each)
-    else:
-        count_steps(steps)
-        results = (function(item) for item in items)
-    with closing(results):
-        for done, result in enumerate(results, 1):
+            pool = _process_pool(width, finish)
+        yield from _pooled(pool, function, items[first:], alike, most_in_a_chunk)
+
+    with closing(results()) as ordered:
+        for done, result in enumerate(ordered, 1):
             if progress:
                 progress(done, len(items))
             yield result
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def workers_for(seconds: float, most: int) -> int:
+    """Return how many processes should share work that would take one this long."""
+    start = here(_START_SECONDS)
+    return min(most, int(seconds / start)) if seconds > 2.5 * start else 1
+
+
+def _begun_here(
+    function: Callable[[T], R], items: Sequence[T], job: Job
+) -> Generator[R, None, tuple[int, int]]:
+    """Yield results until workers would pay. Return how many it did, and how many workers."""
+    clock = [0.0]
+    for done, item in enumerate(items, 1):
+        left, start = len(items) - done, perf_counter()
+        with job.item(left):
+            result = function(item)
+        if job.workers > 1:
+            clock.append(clock[-1] + perf_counter() - start)
+        yield result
+        if done > 1 and clock[-1] > _SECONDS_TO_TELL:
+            # The first items are slowed by imports, and may be the only ones to be interpreted.
+            each = (clock[done] - clock[half := (done + 1) // 2]) / (done - half)
+            if (width := workers_for(each * left, min(job.workers, left))) > 1:
+                return done, width
+    return len(items), 1
 
 
 def _require_picklable(function: object) -> None:
@@ -92,14 +119,17 @@ def _pooled(
     pool: AbstractContextManager[Pool],
     function: Callable[[T], R],
     items: Sequence[T],
-    steps_each: int,
+    alike: bool,
+    most_in_a_chunk: int,
 ) -> Generator[R, None, None]:
     with pool as (submit, width):
-        fitting = _STEPS_WORTH_A_WORKER // max(steps_each, 1)
-        size = max(1, min(_MOST_IN_A_CHUNK, len(items) // (8 * width), fitting))
         waiting: deque[Any] = deque()
-        for start in range(0, len(items), size):
-            waiting.append(submit(function, items[start : start + size]))
+        name, start = uuid4().int, 0
+        while left := len(items) - start:
+            # Chunks shrink towards the end, so that the workers finish together.
+            chunk = items[start : start + max(1, min(most_in_a_chunk, left // (8 * width)))]
+            waiting.append(submit(partial(_each, function, name, Job(width, alike), left), chunk))
+            start += len(chunk)
             if len(waiting) >= 4 * width:  # so that finished results never pile up
                 yield from waiting.popleft()()
         while waiting:
@@ -112,18 +142,18 @@ def _thread_pool(jobs: int) -> Iterator[Pool]:
 
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield lambda function, items: pool.submit(list, map(function, items)).result, jobs
+        yield lambda work, chunk: pool.submit(copy_context().run, work, chunk).result, jobs
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def _process_pool(jobs: int, steps: int, finish: Callable[[], None] | None) -> Iterator[Pool]:
+def _process_pool(jobs: int, finish: Callable[[], None] | None) -> Iterator[Pool]:
     from lander_cli.workers.pool import ProcessPool, WorkerLost
 
-    with ProcessPool(jobs, steps) as pool:
+    with ProcessPool(jobs) as pool:
         try:
-            yield lambda *work: partial(pool.result, pool.submit(_each, *work)), pool.size
+            yield lambda *work: partial(pool.result, pool.submit(*work)), pool.size
             if finish:
                 pool.everywhere(finish)
         except WorkerLost:
@@ -133,5 +163,15 @@ def _process_pool(jobs: int, steps: int, finish: Callable[[], None] | None) -> I
             raise LanderError("a worker process died", remedy=remedy) from None
 
 
-def _each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    return list(map(function, items))
+def _each(
+    function: Callable[[T], R], name: int, new: Job, left: int, chunk: Sequence[T]
+) -> list[R]:
+    """Work on a chunk, whose first item is one of `left`."""
+    if (job := _jobs.get(name)) is None:
+        _jobs.clear()
+        job = _jobs[name] = new
+    results = []
+    for done, item in enumerate(chunk, 1):
+        with job.item(left - done):
+            results.append(function(item))
+    return results

@@ -18,7 +18,6 @@ from multiprocessing.synchronize import Barrier
 from typing import Any, NoReturn, Self, TypeVar
 
 from lander_cli.errors import Terminated
-from lander_cli.numerics.jit import count_steps
 from lander_cli.workers import children
 
 R = TypeVar("R")
@@ -51,11 +50,11 @@ class _Spawner(SpawnContext):
 
 
 class ProcessPool:
-    def __init__(self, jobs: int, steps: int, setup: Callable[[], None] | None = None) -> None:
-        """Each worker expects about `steps` of simulating, and first calls `setup`."""
+    def __init__(self, jobs: int, setup: Callable[[], None] | None = None) -> None:
+        """Each worker first calls `setup`."""
         self.size = min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs
         self._spawner = _Spawner()
-        given = steps, setup, self._spawner.Barrier(self.size)
+        given = setup, self._spawner.Barrier(self.size)
         self._executor = ProcessPoolExecutor(self.size, self._spawner, _start, given)
 
     def __enter__(self) -> Self:
@@ -110,12 +109,11 @@ def _with_the_others(function: Callable[[], None]) -> None:
     function()
 
 
-def _start(steps: int, setup: Callable[[], None] | None, barrier: Barrier) -> None:
+def _start(setup: Callable[[], None] | None, barrier: Barrier) -> None:
     global _barrier
     _barrier = barrier
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    count_steps(steps)
     if setup:
         setup()
 

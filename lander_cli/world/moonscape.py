@@ -4,7 +4,7 @@ from math import ceil, inf
 
 import numpy as np
 
-from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, floor, inlined, kernel
+from lander_cli.numerics.jit import Entry, Floats, Integers, floor, inlined, kernel
 from lander_cli.numerics.random import Stream, coded_stream, purpose_code, uniform
 from lander_cli.numerics.scalars import clamp, greater
 from lander_cli.world.ground import Grounds, grounds_through
@@ -24,7 +24,7 @@ def moonscapes(
     count, room = len(seeds), grid + 6  # with the pad's ends, the terrain's, and the aprons'
     xs, ys = np.empty((2, count * room))
     starts, lefts = np.zeros(count + 1, np.int64), np.empty(count)
-    count_steps(count * grid // _POINTS_A_STEP)
+    _generate.expect(count * grid // _POINTS_A_STEP)
     shape = seeds, width, roughness, spacing, pad_widths, grid
     _generate(*shape, xs, ys, starts, lefts, np.empty(2 * room))
     return grounds_through(xs[: starts[-1]], ys[: starts[-1]], starts), lefts

@@ -55,6 +55,7 @@ def overlapping(x: Floats, y: Floats, radius: Floats) -> tuple[Slots, Grid]:
     """
     count, room = len(x), 4 * len(x) + 1
     grid = empty_grid(count + 1)
+    _find_pairs.expect(2 * count)
     grid.circles[:count] = np.column_stack((x, y, radius))
     while True:
         links = empty_links(count, room)

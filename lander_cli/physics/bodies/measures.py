@@ -6,7 +6,7 @@ import numpy as np
 
 from lander_cli.model.schema import BODY, NO_BODY, Frames
 from lander_cli.numerics.angles import RADIAN
-from lander_cli.numerics.jit import Entry, Floats, count_steps
+from lander_cli.numerics.jit import Entry, Floats
 from lander_cli.physics.bodies.grid import overlapping
 from lander_cli.physics.bodies.neighbours import NEAR
 from lander_cli.physics.bodies.segments import Segments, faces, nearest, place_paddle, search
@@ -22,7 +22,6 @@ def living(rows: Frames) -> Frames:
 def overlaps(rows: Frames) -> Floats:
     """Return the overlap of each pair that touches, as a share of the smaller diameter."""
     x, y, radius = rows["x"], rows["y"], rows["radius"]
-    count_steps(2 * len(x))
     a, b = overlapping(x, y, radius)[0].T
     dx, dy = x[b] - x[a], y[b] - y[a]
     depth = radius[a] + radius[b] - np.sqrt(dx * dx + dy * dy)

@@ -11,16 +11,17 @@ import numpy as np
 from lander_cli.errors import LanderError, warn
 from lander_cli.model.schema import BLOCK_ROWS, BODY, NO_BODY, Event, Frames, Sink, concatenate
 from lander_cli.model.verdict import Verdict
-from lander_cli.numerics.jit import as_memoryviews, count_steps
+from lander_cli.numerics.jit import as_memoryviews
 from lander_cli.physics.bodies.autopilot import guide
 from lander_cli.physics.bodies.columns import COLUMNS, CONTROLS
+from lander_cli.physics.bodies.loop import compiled_advance
 from lander_cli.physics.bodies.paddle import rail_of
 from lander_cli.physics.bodies.placement import bursting, filled, listed
 from lander_cli.physics.bodies.settings import BodiesMission
 from lander_cli.physics.bodies.world import Scenery, World
 from lander_cli.physics.cues import Cues, are_conditional, due_cue
 
-_STEPS_A_BODY = 2  # its substep, counted in a lander's steps towards the switch to compiled code
+_STEPS_A_BODY = 2  # its substep, counted in a lander's substeps
 _NO_ROW = np.zeros(1)
 _CONTROL_NAMES = [control.name for control in CONTROLS]
 
@@ -68,7 +69,8 @@ class BodiesSimulation:
             changes += [(start, count), (stop, -count)]
             frames_lived += count * (min(stop, self._last_frame) - start)
         most = max(accumulate((change for _, change in sorted(changes)), initial=first))
-        count_steps(_STEPS_A_BODY * mission.sim.substeps * (frames_lived + self._last_frame))
+        steps = _STEPS_A_BODY * mission.sim.substeps * (frames_lived + self._last_frame)
+        compiled_advance.expect(steps)
 
         self._world = World(mission.sim, mission.physics, self._scenery, most)
         self._world.add(listed(mission))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.numerics.jit import Entry, Floats, Integers, count_steps, use_compiled
+from lander_cli.numerics.jit import Entry, Floats, Integers
 from lander_cli.physics.cues import NO_CUES, Cues
 from lander_cli.physics.fleet import Arrays, columns_in, table_of
 from lander_cli.physics.kind import used_columns
@@ -49,10 +49,18 @@ from lander_cli.world.ground_table import GroundTable
 
 # The most steps in one call into a kernel. Between calls, Ctrl-C is heard and numba may take over.
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
+_FEW_FRAMES = 400  # a flight is counted on to last this long, in the choice of whether to compile
 # The vector kernel cannot be interrupted, so it takes only flights that are short enough.
 _LONGEST_IN_VECTORS, _LONGEST_DELAY_IN_VECTORS = 1_000_000, 1000  # substeps; frames
 _STATE_NAMES = np.array(STATES)
 _NO_ROWS = Rows(np.zeros(0), 0)
+
+
+class _Bound(NamedTuple):
+    cues: Cues | None
+    arguments: tuple[Any, ...]
+    compiled: bool
+    kernel: Callable[[int], int]
 
 
 class LanderFleet:
@@ -88,7 +96,7 @@ class LanderFleet:
                 len(COLUMNS),
             )
         self._rows = Rows(np.empty(self._width * SPAN), SPAN) if len(watch.least) else _NO_ROWS
-        self._bound: tuple[Cues | None, bool, Callable[[int], int]] | None = None
+        self._bound: _Bound | None = None
         self._codes = self._labels = np.empty(0)
         self._refresh()
 
@@ -134,41 +142,30 @@ class LanderFleet:
         With no cues, the built-in pilot flies.
         """
         at_start, self._at_start = self._at_start, False
-        if (
-            cues is None
-            and at_start
-            and frames >= self._common.last_frame
-            and self._suits_vectors()
-        ):
+        last_frame = self._common.last_frame
+        if at_start and cues is None and frames >= last_frame and self._suits_vectors():
             self._finish_in_vectors()
             return 0
-        going = len(self.statuses)
-        if frames == 1:
-            count_steps(going * self._cost)
-            return self.stepper(cues)(1)
-        while frames > 0 and going:
-            steps = _STEPS_COMPILED if use_compiled() else _STEPS_INTERPRETED
-            taken = min(frames, max(steps // (going * self._cost), 1))
-            before, going = self._frames_flown(), self.stepper(cues)(taken)
-            count_steps((self._frames_flown() - before) * self._cost)
-            frames -= taken
-        return going
+        if at_start:
+            self._scalar_entry.expect(self._fewest_steps)
+        return self.stepper(cues)(1) if frames == 1 else self._advance_in_turn(cues, frames)
 
     def stepper(self, cues: Cues | None) -> Callable[[int], int]:
         """Return the scalar kernel, with all of its arguments but the number of frames.
 
         It holds until the next `reset` or `keep_rows`.
         """
-        entry: Entry[..., int] = (
-            scalar_kernel.advance_extended if self.extras else scalar_kernel.advance_plain
-        )
-        compiled = entry.runs_compiled()
-        if self._bound is None or self._bound[0] is not cues or self._bound[1] != compiled:
+        entry, bound = self._scalar_entry, self._bound
+        if not bound or bound.cues is not cues:
             pilot = (NO_CUES, self._routes) if cues is None else (cues, NO_ROUTES)
             assert cues is not None or self._routes.period
-            arguments = self._common, self._flights, *pilot, self._watch, self._rows
-            self._bound = cues, compiled, entry.bound(*filter(None, [self.extras]), *arguments)
-        return self._bound[2]
+            flown = self._common, self._flights, *pilot, self._watch, self._rows
+            arguments = *filter(None, [self.extras]), *flown
+        elif entry.is_ready(*(arguments := bound.arguments), 0) == bound.compiled:
+            return bound.kernel
+        compiled = entry.is_ready(*arguments, 0)
+        self._bound = _Bound(cues, arguments, compiled, entry.bound(*arguments))
+        return self._bound.kernel
 
     def keep_rows(self, frames: int) -> None:
         """Make room for this many rows of a fleet of one."""
@@ -242,9 +239,22 @@ class LanderFleet:
         """Each field is an array, like a column of `parameters`."""
         return Faults(*self.parameters.T[FAULTS_AT:BOX_AT])
 
-    def _frames_flown(self) -> int:
-        frames = self.states[:, slot.frame]
-        return int(frames.item() if len(frames) == 1 else frames.sum())
+    @property
+    def _scalar_entry(self) -> Entry[..., int]:
+        return scalar_kernel.advance_extended if self.extras else scalar_kernel.advance_plain
+
+    @property
+    def _fewest_steps(self) -> int:
+        return len(self.statuses) * min(self._common.last_frame, _FEW_FRAMES) * self._cost
+
+    def _advance_in_turn(self, cues: Cues | None, frames: int) -> int:
+        going = len(self.statuses)
+        while frames > 0 and going:
+            kernel = self.stepper(cues)
+            steps = _STEPS_COMPILED if self._bound and self._bound.compiled else _STEPS_INTERPRETED
+            taken = min(frames, max(steps // (going * self._cost), 1))
+            going, frames = kernel(taken), frames - taken
+        return going
 
     def _refresh(self) -> None:
         """Work out all that follows from the parameters and the grounds."""
@@ -276,23 +286,24 @@ class LanderFleet:
         watch = self._watch
         if len(watch.least) and (self._mission.legs or reads(watch.rules, slot.state)):
             return False
-        # Interpreted, idle lanes cost as much as busy ones.
-        enough = use_compiled() or len(self.statuses) >= SPAN
-        steps = self._common.last_frame * self._common.substeps
-        return enough and is_short_enough(steps, self._delay)
+        return is_short_enough(self._common.last_frame * self._common.substeps, self._delay)
 
     def _finish_in_vectors(self) -> None:
-        from lander_cli.physics.lander import vector_kernel
+        """Interpreted, lanes are slower than the scalar kernel, which therefore stands in."""
         from lander_cli.physics.lander.altimeter import altimeter_for
         from lander_cli.physics.lander.lanes import empty_lanes
+        from lander_cli.physics.lander.vector_kernel import finish_extended, finish_plain
 
+        entry: Entry[..., None] = finish_extended if self.extras else finish_plain
         lanes = empty_lanes(self._faults, self._delay, self._watch)
         flown = self._common, self._flights, self._routes, self._watch, lanes
-        if self.extras:
-            vector_kernel.finish_extended(self.extras, *flown, altimeter_for(self.grounds))
+        arguments = *filter(None, [self.extras]), *flown, altimeter_for(self.grounds)
+        entry.expect(0 if self._scalar_entry.is_loaded else self._fewest_steps)
+        if entry.is_ready(*arguments):
+            entry(*arguments)
         else:
-            vector_kernel.finish_plain(*flown, altimeter_for(self.grounds))
-        count_steps(self._frames_flown() * self._common.substeps)
+            with entry.stood_in_for():
+                self._advance_in_turn(None, self._common.last_frame)
 
 
 def is_short_enough(steps: int, delay: int) -> bool:

@@ -6,7 +6,7 @@ It is compiled twice from the same lines: plain, and extended with the physics t
 from math import isnan
 from typing import NamedTuple
 
-from lander_cli.numerics.jit import Entry, Floats, inlined
+from lander_cli.numerics.jit import Floats, entry, inlined
 from lander_cli.physics.cues import Cues, due_cue
 from lander_cli.physics.lander.autopilot import Plan
 from lander_cli.physics.lander.box import Box
@@ -54,7 +54,7 @@ class Rows(NamedTuple):
     length: int
 
 
-@Entry
+@entry(compiles_in=3)
 def advance_plain(
     common: Common,
     flights: Flights,
@@ -72,7 +72,7 @@ def advance_plain(
     return _advance(None, specialised(common, None), flights, cues, routes, watch, rows, frames)
 
 
-@Entry
+@entry(compiles_in=5.5)
 def advance_extended(
     extras: Extras,
     common: Common,

@@ -6,7 +6,6 @@ from typing import Any
 from lander_cli.errors import InvalidMission, warn
 from lander_cli.model.schema import Event, Frames
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.jit import count_steps
 from lander_cli.physics.array_simulation import ArraySimulation
 from lander_cli.physics.cues import Cues
 from lander_cli.physics.lander.fleet import LanderFleet
@@ -58,7 +57,6 @@ class LanderSimulation(ArraySimulation):
                 self.advance(cues, until)
                 if self._status == GOING:
                     frames = min(self._room(), _FRAMES_BOUND)
-                    count_steps(frames * self._mission.sim.substeps)
                     kernel, bound_until = self._fleet.stepper(cues), until + frames
             elif not kernel(until - frame):
                 self._conclude()

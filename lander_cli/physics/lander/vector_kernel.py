@@ -7,7 +7,7 @@ are the same. A craft with legs leaves its lane at the first contact, and comes 
 There is no physics here, and no field of the model or the craft is listed.
 """
 
-from lander_cli.numerics.jit import Entry, Floats, inlined, kernel, prefer_wide_vectors
+from lander_cli.numerics.jit import Floats, entry, inlined, kernel, prefer_wide_vectors
 from lander_cli.numerics.scalars import lesser
 from lander_cli.physics.lander.altimeter import Altimeter, measure_altitudes
 from lander_cli.physics.lander.autopilot import Plan
@@ -71,7 +71,7 @@ _NO_FEATURES = Features()
 _FRAME = slot.frame * WIDTH
 
 
-@Entry
+@entry(compiles_in=7)
 def finish_plain(
     common: Common,
     flights: Flights,
@@ -87,7 +87,7 @@ def finish_plain(
     _finish(None, common, flights, routes, watch, lanes, altimeter)
 
 
-@Entry
+@entry(compiles_in=12)
 def finish_extended(
     extras: Extras,
     common: Common,

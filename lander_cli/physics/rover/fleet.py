@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.numerics.jit import Floats, count_steps
+from lander_cli.numerics.jit import Floats
 from lander_cli.physics.cues import NO_CUES, Cues
 from lander_cli.physics.fleet import Arrays, columns_in, table_of
 from lander_cli.physics.rover import loop
@@ -50,7 +50,6 @@ class RoverFleet:
             rows = np.empty((count, len(COLUMNS))) if kept else _NO_ROWS
             loop.advance(model, self._course, *pilot, drive, state, rows, count)
             driven = int(state[slot.frame]) - first
-            count_steps(driven * substeps)
             if watched:
                 note_table(self._watch, drive, rows[:driven].T.copy())
             if self.pieces is not None:

@@ -1,7 +1,7 @@
 """The frame loop: take the controls, record a row, and step along the course."""
 
 from lander_cli.numerics.angles import sincos, wrap
-from lander_cli.numerics.jit import Entry, Floats, inlined
+from lander_cli.numerics.jit import Floats, entry, inlined
 from lander_cli.numerics.scalars import NEVER, lesser
 from lander_cli.physics.cues import Cues, due_cue
 from lander_cli.physics.rover.autopilot import DrivePlan, guide
@@ -29,7 +29,7 @@ from lander_cli.physics.rover.state import (
 _CAUTION = 1e-5
 
 
-@Entry
+@entry(compiles_in=3)
 def advance(
     model: CarModel,
     course: Course,

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lander_cli.numerics.jit import Floats, count_steps
+from lander_cli.numerics.jit import Floats
 from lander_cli.physics.bodies.grid import cells_of, overlapping
 from lander_cli.physics.bodies.measures import segment_contacts
 from lander_cli.physics.bodies.neighbours import NEAR
@@ -28,7 +28,6 @@ class BodiesDebugView:
         """Paint the view, and return its lines of text for the corner."""
         x, y, radius = (state.bodies[name] for name in ("x", "y", "radius"))
         theme = self._theme
-        count_steps(len(x))
         pairs, grid = overlapping(x, y, radius * (1 + NEAR / 2))
         left, bottom, width = cells_of(grid, len(x))
         _paint_cells(canvas, camera, left, bottom, width, theme.debug)
