@@ -141,7 +141,7 @@ def same_bits(
     sweeps, check = emptied(session, "sweeps") / "hashes.json", ("-m", "tests.same_bits")
     session.run(sys.executable, *check, "--record", sweeps, env={"LANDER_JIT": "0"}, external=True)
     # An empty cache, so that no code that was compiled some other way can be found.
-    env["NUMBA_CACHE_DIR"] = str(emptied(session, "numba"))
+    env["LANDER_CACHE_DIR"] = str(emptied(session, "compiled"))
     for mode in modes:
         command = (*python, *check, "--sweeps", sweeps, *options)
         session.run(*command, env=env | {"LANDER_JIT": mode}, external=True)
@@ -150,8 +150,7 @@ def same_bits(
 def examine(session: nox.Session, python: Path) -> None:
     same_bits(session, [python], ["0", "1"])
     if session.posargs:
-        cache = {"NUMBA_CACHE_DIR": str(folder(session, "numba"))}
-        session.run(python, "-m", "pytest", "-q", *session.posargs, env=cache, external=True)
+        session.run(python, "-m", "pytest", "-q", *session.posargs, external=True)
 
 
 def resolved_environment(session: nox.Session, version: str, resolution: str) -> Path:

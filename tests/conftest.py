@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from lander_cli.cli import execute
-from tests.support import hear_ctrl_c
+from tests.support import ROOT, hear_ctrl_c
 
 settings.register_profile(
     "seeded",
@@ -19,6 +19,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 for variable in ("GITHUB_ACTIONS", "LANDER_ENGINE"):
     os.environ.pop(variable, None)
+os.environ.setdefault("LANDER_CACHE_DIR", str(ROOT / ".nox/compiled"))
 hear_ctrl_c()
 
 

@@ -1,11 +1,13 @@
 """Each use of a library's private or undocumented API. If one fails, see the code that it names."""
 
 import io
+import pickle
 
 import numpy as np
 from PIL import GifImagePlugin, Image, ImageDraw
 
 from lander_cli.numerics import jit
+from lander_cli.numerics.jit import compiler
 from lander_cli.video.canvas import Canvas
 
 
@@ -23,20 +25,19 @@ def test_pillow_encodes_one_gif_frame():
     assert found == ((9, 8, 7), 30), "GifImagePlugin.getdata changed: video/gif.py"
 
 
+def first_cell(table):
+    jit.prefer_wide_vectors()
+    jit.prefetch(table, 0)
+    return table[0, 0]
+
+
 def test_numba_takes_the_private_options_and_hints():
-    import numba
+    from llvmlite import binding
 
-    jit._teach_numba()
-
-    @numba.njit("float64(float64[:, ::1])", **jit._OPTIONS)
-    def first(table):
-        jit.prefer_wide_vectors()
-        jit.prefetch(table, 0)
-        return table[0, 0]
-
-    (compiled,), (code,) = first.overloads.values(), first.inspect_llvm().values()
-    where = "changed: numerics/jit.py"
-    assert compiled.entry_point(np.full((1, 1), 7.0)) == 7.0, f"entry_point {where}"
-    assert "NRT_incref" not in code, f"_nrt {where}"
-    assert '"prefer-vector-width"="512"' in code, f"llvmlite's attributes {where}"
-    assert "llvm.prefetch" in code, f"declare_intrinsic {where}"
+    code = compiler.compile_entry(first_cell, (np.zeros((1, 1)),))
+    (_, _, (_, bitcode)), _ = pickle.loads(code)
+    text, where = str(binding.parse_bitcode(bitcode)), "changed: numerics/jit/compiler.py"
+    assert compiler.load(code)(np.full((1, 1), 7.0)) == 7.0, f"get_executable {where}"
+    assert "NRT_incref" not in text, f"_nrt {where}"
+    assert "llvm.prefetch" in text, f"declare_intrinsic {where}"
+    assert '"prefer-vector-width"="512"' in text, f"llvmlite's attributes {where}"

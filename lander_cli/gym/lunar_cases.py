@@ -17,7 +17,7 @@ from lander_cli.physics.lander.model import MODEL_FIELDS, slot
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
-from lander_cli.world.ground import grounds_through
+from lander_cli.world.ground import ground_table, grounds_through
 
 # Gymnasium's world, in metres, and its steps in a second.
 WIDTH, HEIGHT, RATE = 20.0, 40.0 / 3.0, 50.0
@@ -69,10 +69,11 @@ class LunarCases(EpisodeCases):
         return super()._settings(lane) | {"terrain.points": points, "terrain.pads": [list(_PAD)]}
 
     def _with_terrain(self, lanes: Integers, mission: LanderMission) -> LanderMission:
-        xs, ys = np.empty((2, len(lanes), len(_XS) + 2))
+        table = ground_table(len(lanes) * (len(_XS) + 2))
+        xs, ys = table[:2].reshape(2, len(lanes), -1)
         xs[:, 1:-1], ys[:, 1:-1] = _XS, self._heights(lanes)
         starts = np.arange(len(lanes) + 1) * xs.shape[1]
-        return on_grounds(mission, grounds_through(xs.ravel(), ys.ravel(), starts))
+        return on_grounds(mission, grounds_through(table, starts))
 
     def _heights(self, lanes: Integers) -> Floats:
         numbers = self.numbers[lanes].repeat(len(_ROUGH))

@@ -41,7 +41,7 @@ def coded_stream(seed: Any, code: int) -> Stream:
     return Stream(low, high)
 
 
-@kernel
+@inlined
 def uniform(key: Stream, index: Any, case: Any) -> Any:
     """Draw number `index` of a case, in [0, 1) with 53 random bits. Either may be an array."""
     high, low = threefry(key, index, case)

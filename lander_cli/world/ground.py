@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel
+from lander_cli.numerics.jit import Entry, Floats, Integers, inlined, kernel, prefer_wide_vectors
 from lander_cli.numerics.scalars import greater
 
 # How far the level ground is laid beyond each end. Heights past that are still level.
@@ -45,18 +45,31 @@ def ground_through(points: Sequence[tuple[float, float]], flat: Floats | None = 
     assert points
     if flat is None:
         flat = np.fromiter(chain.from_iterable(points), np.float64, 2 * len(points))
-    xs, ys = np.empty((2, len(points) + 2))
-    xs[1:-1], ys[1:-1] = flat[0::2], flat[1::2]
-    return _with_aprons(xs, ys, 0, -1, len(points))
+    table = ground_table(len(points) + 2)
+    table[0, 1:-1], table[1, 1:-1] = flat[0::2], flat[1::2]
+    return grounds_through(table, np.array([0, len(points) + 2], np.int64)).joined
 
 
-def grounds_through(xs: Floats, ys: Floats, starts: Integers) -> Grounds:
+def ground_table(vertices: int) -> Floats:
+    """Return room for the arrays of `Ground`, a row for each. The caller fills the first two."""
+    return np.empty((5, vertices))
+
+
+def grounds_through(table: Floats, starts: Integers) -> Grounds:
     """Build many grounds of one width, each of which ends where the next starts.
 
     Each one's first and last vertex are left free, for its aprons.
     """
-    joined = _with_aprons(xs, ys, starts[:-1], starts[1:] - 1, int(starts[1]) - 2)
-    return Grounds(starts[:-1], starts[1:], np.maximum.reduceat(ys, starts[:-1]), joined)
+    (xs, ys), segments = table[:2], table[2:, :-1]
+    first, last, left, right = starts[:-1], starts[1:] - 1, float(xs[1]), float(xs[-2])
+    xs[first], xs[last] = left - _APRON, right + _APRON
+    ys[first], ys[last] = ys[first + 1], ys[last - 1]
+    _find_segments.expect(len(xs) / 40)
+    _find_segments(xs, ys, *segments)
+    density = (int(starts[1]) - 3) / (right - left) if right > left else 0.0
+    tops = np.maximum.reduceat(ys, first)
+    joined = Ground(xs, ys, *segments, left, right, float(tops.max()), density)  # type: ignore[call-arg]
+    return Grounds(first, starts[1:], tops, joined)
 
 
 def shared_by_all(ground: Ground) -> Grounds:
@@ -73,16 +86,14 @@ def some_of(grounds: Grounds, flights: Integers) -> Grounds:
     return Grounds(grounds.starts[flights], grounds.ends[flights], grounds.tops[flights], joined)
 
 
-def _with_aprons(xs: Floats, ys: Floats, first: Any, last: Any, points: int) -> Ground:
-    left, right = float(xs[1]), float(xs[-2])
-    xs[first], xs[last] = left - _APRON, right + _APRON
-    ys[first], ys[last] = ys[first + 1], ys[last - 1]
-    with np.errstate(all="ignore"):  # points out of order are reported by whoever checks them
-        slopes = (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
-    density = (points - 1) / (right - left) if right > left else 0.0
-    rising = slopes > 0.0
-    low_xs, low_ys = (np.where(rising, ends[:-1], ends[1:]) for ends in (xs, ys))
-    return Ground(xs, ys, slopes, low_xs, low_ys, left, right, float(ys.max()), density)
+@Entry
+def _find_segments(xs: Floats, ys: Floats, slopes: Floats, low_xs: Floats, low_ys: Floats) -> None:
+    prefer_wide_vectors()
+    for at in range(len(slopes)):
+        x, y, next_x, next_y = xs[at], ys[at], xs[at + 1], ys[at + 1]
+        # Points out of order are reported by whoever checks them.
+        slopes[at] = slope = (next_y - y) / (next_x - x) if next_x != x else 0.0
+        low_xs[at], low_ys[at] = (x, y) if slope > 0.0 else (next_x, next_y)
 
 
 @inlined

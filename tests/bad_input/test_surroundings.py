@@ -73,7 +73,9 @@ def test_a_read_only_install_with_no_home(tmp_path):
         "plot m.parquet -o m.png",
         "run m.toml -o site/f.parquet",
     ]
-    caches = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR"))
+    caches = dict.fromkeys(
+        ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR", "LANDER_CACHE_DIR")
+    )
     statuses, said = run_all(
         map(str.split, lines), None, powerless, HOME=str(site), PYTHONPATH=str(site), **caches
     )

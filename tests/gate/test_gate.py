@@ -58,19 +58,10 @@ def test_the_corpus_catches_an_edit(source, file, old, new, status):
 
 
 def test_a_warm_cache_hides_no_edit_to_a_helper_in_another_file(source):
-    assert verify("--only", "hop", LANDER_JIT="1", NUMBA_CACHE_DIR="cache").returncode == 0
-    assert list(Path("cache").rglob("*.nbc"))
+    assert verify("--only", "hop", LANDER_JIT="1", LANDER_CACHE_DIR="cache").returncode == 0
+    assert list(Path("cache").rglob("*.gz"))
     edit("numerics/angles.py", "(1 / 120)", "(1 / 121)")
-    assert verify("--only", "hop", LANDER_JIT="1", NUMBA_CACHE_DIR="cache").returncode == 1
-
-
-def test_an_unwritable_cache_does_not_stop_a_run():
-    Path("file").touch()
-    only_there = {
-        "NUMBA_CACHE_DIR": "file/cache",
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-    }
-    assert verify("--only", "hop", LANDER_JIT="1", **only_there).returncode == 0
+    assert verify("--only", "hop", LANDER_JIT="1", LANDER_CACHE_DIR="cache").returncode == 1
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

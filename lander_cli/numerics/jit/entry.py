@@ -60,7 +60,7 @@ class Entry(Generic[P, R]):
     or compiling.
     """
 
-    def __init__(self, function: Callable[P, R], compiles_in: float = 0.6) -> None:
+    def __init__(self, function: Callable[P, R], compiles_in: float = 0.8) -> None:
         self.__wrapped__: Callable[..., R] = function
         self._compiles_in = compiles_in
         self._compiled: Callable[..., R] | None = None

@@ -71,7 +71,7 @@ def advance(
     return model.substeps
 
 
-compiled_advance = Entry(advance, compiles_in=5)
+compiled_advance = Entry(advance, compiles_in=4)
 
 
 @kernel

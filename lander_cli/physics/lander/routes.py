@@ -106,8 +106,14 @@ def _survey(grounds: Grounds, box: Box, lefts: Floats, rights: Floats, routes: R
         routes.rooms[at] = greater(0.5 * (half - box.half_width), 0.05)
         ys, middle = ground.ys, segment_at(ground, pad_x)
         ridges[middle] = 0.0
-        for way, end in ((-1, -1), (1, len(ground.slopes))):
-            highest = 0.0
-            for segment in range(middle + way, end, way):
-                highest = greater(highest, greater(ys[segment], ys[segment + 1]) - level)
-                ridges[segment] = highest
+        # Every vertex from a segment's far end to the pad's own segment lies on the way.
+        highest, before = greater(0.0, ys[middle] - level), ys[:middle]
+        for segment in range(len(before) - 1, -1, -1):
+            ridges[segment] = highest = greater(highest, before[segment] - level)
+        highest, after, beyond = (
+            greater(0.0, ys[middle + 1] - level),
+            ys[middle + 2 :],
+            ridges[middle + 1 :],
+        )
+        for segment in range(len(after)):
+            beyond[segment] = highest = greater(highest, after[segment] - level)

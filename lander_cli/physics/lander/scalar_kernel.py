@@ -54,7 +54,7 @@ class Rows(NamedTuple):
     length: int
 
 
-@entry(compiles_in=3)
+@entry(compiles_in=5)
 def advance_plain(
     common: Common,
     flights: Flights,
@@ -72,7 +72,7 @@ def advance_plain(
     return _advance(None, specialised(common, None), flights, cues, routes, watch, rows, frames)
 
 
-@entry(compiles_in=5.5)
+@entry(compiles_in=10)
 def advance_extended(
     extras: Extras,
     common: Common,
