@@ -24,17 +24,24 @@ runs:
         cache-dependency-glob: ""
         cache-suffix: lander
 
-    # numba's cache holds only while its source files keep their times, so they are cached together.
     - id: version
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
         digest=$(find "$PWD/pyproject.toml" "$PWD/lander_cli" -type f ! -name '*.pyc' | sort | git hash-object --no-filters --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
-    - uses: actions/cache@v5
+    - id: installed
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/lander
         key: lander-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.digest }}
+    # A cache cannot be changed, so the newest is restored, and saved anew if it has grown.
+    # It holds code for each processor that a runner has had.
+    - id: compiled
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/lander-compiled
+        key: lander-compiled-${{ runner.os }}-${{ runner.arch }}-
 
     - name: Verify
       shell: bash
@@ -42,15 +49,38 @@ runs:
         FLIGHTS: ${{ inputs.path }}
         ENGINE: ${{ inputs.engine }}
         OPTIONS: ${{ inputs.options }}
+        LANDER_CACHE_DIR: ${{ runner.temp }}/lander-compiled
         UV_TOOL_DIR: ${{ runner.temp }}/lander/tools
         UV_TOOL_BIN_DIR: ${{ runner.temp }}/lander/bin
         UV_PYTHON_INSTALL_DIR: ${{ runner.temp }}/lander/python
       run: |
         lander="$UV_TOOL_BIN_DIR/lander"
-        "$lander" --version 2>/dev/null || uv tool install --force --python 3.11 "$GITHUB_ACTION_PATH"
+        "$lander" --version 2>/dev/null || uv tool install --force --compile-bytecode --python 3.11 "$GITHUB_ACTION_PATH"
         if [ -n "$ENGINE" ]; then export LANDER_ENGINE="$ENGINE"; fi
         read -ra options <<< "$OPTIONS"
         "$lander" verify "${options[@]}" --markdown "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/lander-report.html" -- "$FLIGHTS"
+
+    # Unlike actions/cache, these steps also save after a gate that failed.
+    - id: kept
+      if: ${{ !cancelled() }}
+      shell: bash
+      run: |
+        cd "$RUNNER_TEMP"
+        if lander/bin/lander --version >/dev/null 2>&1; then echo "installed=true" >> "$GITHUB_OUTPUT"; fi
+        files=$(find lander-compiled -name '*.gz' 2>/dev/null | sort || true)
+        if [ -n "$files" ]; then
+          echo "key=lander-compiled-$RUNNER_OS-$RUNNER_ARCH-$(git hash-object --stdin <<< "$files")" >> "$GITHUB_OUTPUT"
+        fi
+    - uses: actions/cache/save@v5
+      if: ${{ !cancelled() && steps.kept.outputs.installed && steps.installed.outputs.cache-hit != 'true' }}
+      with:
+        path: ${{ runner.temp }}/lander
+        key: ${{ steps.installed.outputs.cache-primary-key }}
+    - uses: actions/cache/save@v5
+      if: ${{ !cancelled() && steps.kept.outputs.key && steps.kept.outputs.key != steps.compiled.outputs.cache-matched-key }}
+      with:
+        path: ${{ runner.temp }}/lander-compiled
+        key: ${{ steps.kept.outputs.key }}
 
     - uses: actions/upload-artifact@v6
       if: failure()

@@ -1,6 +1,6 @@
 """The ways to fly a stored flight again, on any backend."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lander_cli.backends.backend import Backend, unused_by_replay
@@ -21,6 +21,7 @@ class Resimulator:
 
     changes: Overrides
     backend: Backend = BUILT_IN
+    _last: list[Flight] = field(default_factory=list, init=False, compare=False)
 
     def replay(self, flight: Flight) -> Flight:
         """Replay the recorded controls, which cannot react to a change."""
@@ -28,6 +29,12 @@ class Resimulator:
             return self.refly(flight)
         ineffective = {} if can_refly(flight) else unused_by_replay(flight)
         return self.backend.replay(flight, self._changed(flight, ineffective))
+
+    def replay_unchanged(self, flight: Flight) -> Flight:
+        """Replay without the overrides. Asked again for the same flight, it does not fly again."""
+        if not (self._last and self._last[0] is flight):
+            self._last[:] = flight, Resimulator(Overrides(), self.backend).replay(flight)
+        return self._last[1]
 
     def refly(self, flight: Flight) -> Flight:
         """Fly the stored script or the built-in pilot again, so that it reacts to a change."""

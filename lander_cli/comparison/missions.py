@@ -22,7 +22,11 @@ def changed_keys(before: Mission, after: Mission) -> tuple[Moved, ...]:
     """Return each key whose value or type differs: to Python, 1 equals true."""
     if before is after or (before == after and _spelled(before) == _spelled(after)):
         return ()
-    changes = changed_fields(_indexed(before.model_dump()), _indexed(after.model_dump()))
+    terrains = [getattr(mission, "terrain", None) for mission in (before, after)]
+    old, new = (terrain and terrain.points for terrain in terrains)
+    skipped = {"terrain": {"points"}} if old is new or old == new else {}  # many, and all floats
+    old, new = (_indexed(mission.model_dump(exclude=skipped)) for mission in (before, after))
+    changes = changed_fields(old, new)
     # The backend decides whether an engine flies, and no result depends on the theme of its videos.
     unnamed: set[tuple[str, ...]] = {("engine_protocol",), ("theme",)}
     unnamed |= {("limits", "enforced")} if before.for_engine != after.for_engine else set()

@@ -226,7 +226,8 @@ class Verifier:
         if comparison.status in ("identical", "unchecked") and not comparison.find(ValuesDiffer):
             return comparison, actual
         failed = comparison.status not in ("close", "unchecked")
-        if failed and (fault := disagreement(resimulator.backend, fly, actual, tolerance)):
+        doubted = failed and not self._repeats_unchanged(stored)
+        if doubted and (fault := disagreement(resimulator.backend, fly, actual, tolerance)):
             return comparison.plus(fault), actual
         if reflown:
             return comparison.plus(FlownAgain(actual.outcome, counts=True)), actual
@@ -251,6 +252,15 @@ class Verifier:
             return None
         on_engine = stored.mission.for_engine and stored.mission.pilot
         return self.resimulator.refly(stored) if self.resimulator.changes or on_engine else None
+
+    def _repeats_unchanged(self, stored: Flight) -> bool:
+        """Whether an engine gives the stored flight without the overrides, and so is repeatable."""
+        if self.resimulator.backend.in_process or not self.resimulator.changes:
+            return False
+        try:
+            return self.resimulator.replay_unchanged(stored).hash == stored.hash
+        except LanderError:  # the overrides are what lets it fly
+            return False
 
     def _doubts(self, stored: Flight, actual: Flight) -> Iterator[Unchecked]:
         """Yield what only a Python pilot could tell of a change."""

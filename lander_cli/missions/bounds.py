@@ -3,7 +3,11 @@
 They are checked before the keys are, because that takes a while for each entry.
 """
 
+import json
+import re
 from typing import Any
+
+import numpy as np
 
 from lander_cli.errors import LanderError
 
@@ -13,6 +17,10 @@ MAX_KEYS = 10_000  # in a table
 _NOUNS = {"terrain.points": "terrain points", "body": "bodies"}
 _MANY_POINTS = 100
 _NESTING = dict, list, tuple
+_LEFT_OUT = "\0 too many"
+_TEXT_OR_COMMENT = (
+    rb'''(?s)"""(?:\\.|.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\n])*"|'[^'\n]*'|#[^\n]*'''
+)
 
 
 def too_deep(source: str) -> LanderError:
@@ -22,6 +30,35 @@ def too_deep(source: str) -> LanderError:
 def _too_many(limit: int, noun: str, key: str, source: str) -> LanderError:
     cause = f"is over the limit of {limit:,} {noun}"
     return LanderError(cause, f"{source}: {key}" if key else source, "Keep fewer.")
+
+
+def without_long_arrays(toml: str) -> str:
+    """Put a mark for `check_shape` in place of an array that is over the limit.
+
+    Counting its commas takes a twentieth of the time that parsing it would.
+    """
+    if toml.count(",") < MAX_ENTRIES:
+        return toml
+    data = toml.encode(errors="surrogatepass")
+    bare = re.sub(
+        _TEXT_OR_COMMENT, lambda m: (b" " if m[0][:1] == b"#" else b"x") * len(m[0]), data
+    )
+    codes = np.frombuffer(bare, np.uint8)
+    opens, closes = (np.isin(codes, list(each)) for each in (b"[{", b"]}"))
+    depths, is_comma = np.cumsum(opens.astype(np.int8) - closes, dtype=np.int32), codes == ord(",")
+    for depth in np.flatnonzero(np.bincount(depths[is_comma & (depths > 0)]) >= MAX_ENTRIES):
+        starts, ends = (
+            np.flatnonzero(at) for at in (opens & (depths == depth), closes & (depths == depth - 1))
+        )
+        commas, whole = np.flatnonzero(is_comma & (depths == depth)), min(len(starts), len(ends))
+        counts = np.searchsorted(commas, ends[:whole]) - np.searchsorted(commas, starts[:whole])
+        for at in np.flatnonzero(counts >= MAX_ENTRIES):
+            start, end = starts[at] + 1, ends[at]
+            entries = counts[at] + (not bare[start:end].rstrip().endswith(b","))
+            if entries > MAX_ENTRIES and codes[start - 1] == ord("["):
+                mark = json.dumps(_LEFT_OUT).encode() + b"\n" * data.count(b"\n", start, end)
+                return (data[:start] + mark + data[end:]).decode(errors="surrogatepass")
+    return toml
 
 
 def check_shape(values: Any, source: str) -> None:
@@ -37,7 +74,7 @@ def check_shape(values: Any, source: str) -> None:
                     for name, inner in outer.items()
                     if isinstance(inner, _NESTING)
                 ]
-            elif len(outer) > MAX_ENTRIES:
+            elif len(outer) > MAX_ENTRIES or outer == [_LEFT_OUT]:
                 raise _too_many(MAX_ENTRIES, _NOUNS.get(key, "entries"), key, source)
             elif key != "terrain.points" or len(outer) < _MANY_POINTS:  # each must be two numbers
                 below += [(key, inner) for inner in outer if type(inner) in (dict, list)]

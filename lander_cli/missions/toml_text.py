@@ -1,17 +1,20 @@
 """Parses TOML. tomli reads the same syntax on every Python, while `tomllib` changes with it."""
 
 import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import tomli
 
 from lander_cli.errors import LanderError
-from lander_cli.missions.bounds import check_shape, too_deep
+from lander_cli.missions.bounds import check_shape, too_deep, without_long_arrays
 
 
-def parse_toml(text: str, source: str) -> dict[str, Any]:
+@lru_cache(maxsize=4)  # a command reads its mission more than once, and many share a base
+def parse_toml(text: str, source: str) -> Mapping[str, Any]:
     try:
-        values = tomli.loads(text)
+        values = tomli.loads(without_long_arrays(text))
     except ValueError as error:
         remedy = 'Correct the syntax: key = 1.5, or key = "text".'
         line = text.split("\n")[getattr(error, "lineno", 1) - 1]

@@ -7,11 +7,11 @@ import numpy as np
 
 from lander_cli.model.settings import FARTHEST, MAX_FRAMES
 from lander_cli.numerics.angles import sincos
-from lander_cli.numerics.jit import Floats, as_memoryviews
-from lander_cli.physics.lander.box import altitude_of, box_of
+from lander_cli.numerics.jit import Entry, Floats
+from lander_cli.physics.lander.box import Box, altitude_of, box_of
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.telemetry.log import LogError
-from lander_cli.world.ground import ground_through
+from lander_cli.world.ground import Ground, ground_through
 from lander_cli.world.terrain import Span, Terrain
 
 _MARGIN = 200.0  # metres of ground beyond the path, on each side
@@ -24,18 +24,24 @@ def standing_heights(mission: LanderMission, columns: Mapping[str, Floats], leve
 
     A craft whose angle is unknown is upright.
     """
-    ground = as_memoryviews(
-        ground_through([(0.0, 0.0), (1.0, 0.0)]) if level else mission.terrain.ground
-    )
+    ground = ground_through([(0.0, 0.0), (1.0, 0.0)]) if level else mission.terrain.ground
     box = box_of(mission)
     xs = columns["x"]
     if level and "angle" not in columns:
         return np.full(len(xs), box.half_height)
     angles = np.nan_to_num(columns.get("angle", np.zeros(len(xs))))
-    poses = zip(xs.tolist(), angles.tolist(), strict=True)
-    return np.array(
-        [nan if isnan(x) else -altitude_of(ground, box, x, 0.0, *sincos(a)) for x, a in poses]
+    _stand.expect(len(xs) / 3)
+    _stand(
+        ground, box, np.array(xs, np.float64), np.array(angles, np.float64), ys := np.empty(len(xs))
     )
+    return ys
+
+
+@Entry
+def _stand(ground: Ground, box: Box, xs: Floats, angles: Floats, ys: Floats) -> None:
+    for row in range(len(xs)):
+        sin, cos = sincos(angles[row])
+        ys[row] = nan if isnan(xs[row]) else -altitude_of(ground, box, xs[row], 0.0, sin, cos)
 
 
 def fitted_mission(mission: LanderMission, columns: Mapping[str, Floats]) -> LanderMission:

@@ -26,6 +26,7 @@ Progress = Callable[[int, int], None]  # told how much is done, and of how much
 Pool = tuple[Callable[..., Any], int]
 
 _START_SECONDS = 0.6  # before a worker process begins its first item
+_LEAST_FOR_AN_ITEM = 0.002  # seconds, which opening a flight takes
 _SECONDS_TO_TELL = 0.25  # of work in this process, from which the time for the rest is judged
 _jobs: dict[int, Job] = {}  # in a worker, the one that it is on
 
@@ -64,7 +65,10 @@ def parallel_map(
         elif threads and width > 1:
             pool = _thread_pool(width)
         else:
-            if jobs is None or width == 1:
+            surely = (
+                workers_for(len(items) * here(_LEAST_FOR_AN_ITEM), width) if jobs is None else width
+            )
+            if width == 1 or surely < width:
                 first, width = yield from _begun_here(function, items, Job(width, alike))
             if first == len(items):
                 return

@@ -59,7 +59,7 @@ def measure():
             speed = found.steps / seconds
             what = f"inertia, air and legs, flown to rest by {pilot}, times Gymnasium"
             detail = f"{speed / 1e6:.0f} M steps a second, {found.success_rate:.2%} landed"
-            yield Figure(what, speed / theirs, detail, at_least=500)
+            yield Figure(what, speed / theirs, detail, at_least=1200)
         for what, found in landings():
             yield Figure(f"percent landed: {what}", 100 * found.success_rate, at_least=99)
         agreed, farthest = compare_with_pymunk(range(500))

@@ -24,4 +24,4 @@ def measure():
             rounds=15,
         )
     detail = f"{run * 1000:.0f} ms against {imports * 1000:.0f} ms"
-    yield Figure("`lander run apollo11` over the imports", run / imports, detail, at_most=2)
+    yield Figure("`lander run apollo11` over the imports", run / imports, detail, at_most=1.8)

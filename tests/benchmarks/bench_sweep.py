@@ -128,7 +128,7 @@ def measure():
             ("a delay", 50_000, ["faults.control_delay=uniform(0,0.1)"], [], 1500),
             ("sensor noise", 50_000, ["faults.velocity_noise=uniform(0,0.1)"], [], 1500),
             ("a choice of three pads", 50_000, [], [PADS], 1500),
-            ("new terrain", 10_000, ["seed=uniform(0,1e9)"], [], 400),
+            ("new terrain", 10_000, ["seed=uniform(0,1e9)"], [], 1200),
         ):
             found, seconds = swept(cases, vary=[*VARY, *varied], more=more)
             ratio = found.steps / seconds / theirs

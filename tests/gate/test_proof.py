@@ -390,6 +390,8 @@ class TestProject:
         write("tools/lander/pyproject.toml", ""), write("tools/lander/lander_cli/a.py", "")
         write("bin/lander", '#!/bin/sh\necho "$LANDER_ENGINE" > seen').chmod(0o755)
         given = "GITHUB_ACTION_PATH=$PWD/tools/lander GITHUB_OUTPUT=$PWD/out UV_TOOL_BIN_DIR=bin"
+        given += " RUNNER_TEMP=$PWD RUNNER_OS=Linux RUNNER_ARCH=X64"
+        write("lander-compiled/entry/code.gz", "")
         for step in steps:
             subprocess.run(
                 ["bash", "-eo", "pipefail", "-c", f"export {given} LANDER_ENGINE=mine\n{step}"],
@@ -398,6 +400,7 @@ class TestProject:
         assert (
             Path("out").read_text().startswith("digest=") and Path("seen").read_text() == "mine\n"
         )
+        assert "\nkey=lander-compiled-Linux-X64-" in Path("out").read_text()
         assert "LANDER_ENGINE:" not in (ROOT / "action.yml").read_text()
 
 

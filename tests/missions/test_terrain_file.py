@@ -4,7 +4,8 @@ import pytest
 
 import lander_cli as lander
 from lander_cli import LanderError
-from lander_cli.missions import terrain_file
+from lander_cli.missions import bounds, terrain_file
+from lander_cli.missions.toml_text import parse_toml
 from tests.support import write
 
 PROFILE = "x,y\n0,10\n100,0\n200,0\n400,50\n"
@@ -153,3 +154,26 @@ def test_a_mark_for_no_data_is_named_and_not_flown_into(mark, keys):
 
 def test_a_real_depth_of_999_m_is_kept():
     assert len(load("x,y\n0,-900\n100,-999\n200,-950\n300,-950\n").terrain.points) == 4
+
+
+@pytest.mark.parametrize(
+    ("array", "refused"),
+    [
+        ("[1, 2, 3]", False),
+        ("[1, 2, 3, # a, b, c\n]", False),
+        ("[1, 2, 3, 4]", True),
+        ("[[1, 2], {a = 1, b = 2}, ',,,,']", False),
+        ("{a = 1, b = 2, c = 3, d = 4, e = 5}", False),
+        ('{a = [[0], [\']\', "\\"]", 3, 4]]}', True),
+        ('"""\n[1, 2, 3, 4, 5]"""', False),
+    ],
+)
+def test_long_arrays_are_found_without_parsing_them(monkeypatch, array, refused):
+    monkeypatch.setattr(bounds, "MAX_ENTRIES", 3)
+    text = f"# [1, 2, 3, 4, 5]\nkey = {array}\n"
+    assert (bounds.without_long_arrays(text) != text) == refused
+    if refused:
+        with pytest.raises(
+            lander.LanderError, match=r"f: key(\.a)?: is over the limit of 3 entries"
+        ):
+            parse_toml(text, "f")

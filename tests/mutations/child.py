@@ -25,8 +25,24 @@ def main(pipe, copy, job, *arguments):
     import lander_cli
 
     assert Path(lander_cli.__file__).is_relative_to(copy), "the wrong package was imported"
+    _interpret_lanes_too()
     sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115 (an edit may warn without end)
     pipe.send(job(*arguments))
+
+
+def _interpret_lanes_too():
+    """Only compiled sweeps use vector lanes, and compiling each edit would take too long."""
+    from lander_cli.numerics.jit import Entry
+
+    is_ready = Entry.is_ready
+
+    def with_lanes(entry, *args):
+        if entry.__wrapped__.__name__.startswith("finish_"):
+            entry._compiled = entry.interpreted
+            return True
+        return is_ready(entry, *args)
+
+    Entry.is_ready = with_lanes
 
 
 def first_failure(limits):

@@ -61,7 +61,7 @@ def work(x):
 def run(script, **settings):
     """Run a script beside that module, with a cache of its own. Return what it prints."""
     head = "import os, sys, time\nfrom lander_cli.numerics.jit import *\nfrom slow import work\n"
-    path = os.pathsep.join([os.getcwd(), str(ROOT)])
+    path = os.pathsep.join([str(Path.cwd()), str(ROOT)])
     own = {"LANDER_CACHE_DIR": "cache", "LANDER_JIT": "", "PYTHONPATH": path}
     done = python("-B", "-c", head + script, **own | settings)
     assert (done.returncode, done.stderr) == (0, "")
@@ -138,7 +138,7 @@ background.start([(work, ())])
 print(background.is_busy(), flush=True)
 {ending}
 """
-    settings = os.environ | {"PYTHONPATH": os.pathsep.join([os.getcwd(), str(ROOT)])}
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path.cwd()), str(ROOT)])}
     done = subprocess.run(
         [sys.executable, "-c", script], env=settings, capture_output=True, timeout=60
     )

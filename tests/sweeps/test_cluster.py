@@ -87,8 +87,7 @@ def test_a_worker_must_see_the_clients_own_files():
         code_digest(),
         str(Path.cwd()),
         {"a.parquet": _digest("a.parquet"), "a.toml": None},
-        0,
-        str,
+        lambda items: list(map(str, items)),
         [1],
         None,
     )

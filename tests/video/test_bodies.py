@@ -129,6 +129,7 @@ def test_debris_is_painted_in_the_outro_of_a_crash(monkeypatch):
 def test_a_crash_video_never_waits_for_the_compiler():
     crash().save("f.parquet")
     code = (
-        "import sys, lander_cli as l; l.render('f.parquet', 'f.png'); print('numba' in sys.modules)"
+        "import lander_cli as l; from lander_cli.physics.bodies.loop import compiled_advance as e"
     )
+    code += "; l.render('f.parquet', 'f.png'); print(e.is_loaded)"
     assert python("-c", code, LANDER_JIT="1").stdout.strip() == "False"

@@ -13,7 +13,6 @@ from lander_cli.comparison.missions import changed_keys
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.values import value_at
 
 
@@ -38,7 +37,7 @@ def verified_clue(
         return clue_for(comparison, stored, actual, tolerance)
     try:
         with suppress_warnings():
-            plain = replace(resimulator, changes=Overrides()).replay(stored)
+            plain = resimulator.replay_unchanged(stored)
     except LanderError:  # the overrides are what lets it fly
         return Clue(tuple(replace(cause, exact=False) for cause in known))
     if (unchanged := compare_flights(comparison.path, stored, plain, tolerance)).passed:
