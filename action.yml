@@ -8,6 +8,12 @@ inputs:
   engine:
     description: The command of your engine, if lander's own physics did not fly them. The default is the job's LANDER_ENGINE.
     default: ""
+  game:
+    description: The .html or .py file of your game, if the flights are recordings of it. The default is the job's LANDER_GAME.
+    default: ""
+  requirements:
+    description: A requirements file with the packages that a pygame game needs. The default is pygame-ce alone.
+    default: ""
   options:
     description: Further options for `lander verify`, separated by spaces.
     default: ""
@@ -48,6 +54,8 @@ runs:
       env:
         FLIGHTS: ${{ inputs.path }}
         ENGINE: ${{ inputs.engine }}
+        GAME: ${{ inputs.game }}
+        REQUIREMENTS: ${{ inputs.requirements }}
         OPTIONS: ${{ inputs.options }}
         LANDER_CACHE_DIR: ${{ runner.temp }}/lander-compiled
         UV_TOOL_DIR: ${{ runner.temp }}/lander/tools
@@ -57,6 +65,13 @@ runs:
         lander="$UV_TOOL_BIN_DIR/lander"
         "$lander" --version 2>/dev/null || uv tool install --force --compile-bytecode --python 3.11 "$GITHUB_ACTION_PATH"
         if [ -n "$ENGINE" ]; then export LANDER_ENGINE="$ENGINE"; fi
+        if [ -n "$GAME" ]; then export LANDER_GAME="$GAME"; fi
+        needs=()
+        case "$LANDER_GAME" in
+          *.py) if [ -n "$REQUIREMENTS" ]; then needs=(-r "$REQUIREMENTS"); else needs=(pygame-ce); fi ;;
+          ?*) needs=(playwright) ;;
+        esac
+        if ((${#needs[@]})); then uv pip install --quiet --python "$UV_TOOL_DIR/lander-cli" "${needs[@]}"; fi
         read -ra options <<< "$OPTIONS"
         "$lander" verify "${options[@]}" --markdown "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/lander-report.html" -- "$FLIGHTS"
 

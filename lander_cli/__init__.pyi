@@ -24,6 +24,8 @@ from .missions.loader import load_mission as load_mission
 from .missions.template import new_mission as new_mission
 from .model.settings import Mission as Mission
 from .model.verdict import Check as Check
+from .recorder.api import record as record
+from .recorder.takes import Recorded as Recorded
 from .reports.charts import plot as plot
 from .reports.merge import merge_reports as merge_reports
 from .reports.report import Report as Report

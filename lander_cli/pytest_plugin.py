@@ -24,6 +24,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("lander")
     group.addoption("--lander-flights", action="append", default=[], metavar="DIR", help=words)
     group.addoption("--lander-engine", metavar="COMMAND", help="what simulates them")
+    group.addoption("--lander-game", metavar="GAME", help="the game that they are recordings of")
+    group.addoption("--lander-watch", metavar="FILE", help="a script with its state function")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -143,11 +145,15 @@ class Flights(pytest.Collector):
         from lander_cli.missions.overrides import Overrides
 
         command = self.config.getoption("lander_engine") or os.environ.get(VARIABLE) or None
+        game = self.config.getoption("lander_game") or os.environ.get("LANDER_GAME") or None
+        watch = self.config.getoption("lander_watch")
         self._cleanup = ExitStack()
         try:
             usual = defaults_for(self.config.invocation_params.dir)[1]
-            timeout = usual.engine_timeout if command else None
-            backend = self._cleanup.enter_context(open_backend(command, timeout))
+            timeout = usual.engine_timeout if command or game else None
+            backend = self._cleanup.enter_context(
+                open_backend(command, timeout, game=game, watch=watch)
+            )
         except LanderError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         tolerance = Tolerance.of(usual.atol, usual.rtol, usual.ignore)

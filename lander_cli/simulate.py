@@ -72,6 +72,8 @@ def replay(
     engine: str | None = None,
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
 ) -> Flight:
     """Simulate a flight again, from the mission and the controls that it holds.
 
@@ -87,10 +89,14 @@ def replay(
         engine: The command of another program to do the simulating.
         engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        game: A game's `.html` or `.py` file, which replays its recordings in place of an engine.
+        watch: A script that defines that game's state function.
     """
     flight, function = as_flight(flight), pilot if callable(pilot) else None
-    with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
+    opened = open_backend(engine, engine_timeout, engine_protocol, None, game, watch)
+    with as_file(inputs) as file, opened as backend:
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
+        backend.refuse_unused(changes)
         changes = backend.adopt(changes, flight.mission)
         if changes.replace_controls(flight.kind.settings):
             mission = change_mission(flight.mission, changes)

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Protocol
 from lander_cli.backends.drivers import driver_for, pilot_watched, with_log
 from lander_cli.controls.driver import CueDriver, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot
-from lander_cli.errors import LanderError
+from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.model import Flight, with_rules
-from lander_cli.flight.origin import ByHand, Forked, FromPilot, FromTable, Imported, Origin
+from lander_cli.flight.origin import ByHand, Forked, FromPilot, FromTable, Imported, Origin, Played
 from lander_cli.flight.recording import recorded_controls, stopped_at, with_recording
 from lander_cli.flight.signals import carry_signals
 from lander_cli.missions.overrides import Overrides
@@ -119,10 +119,27 @@ class Backend(ABC):
         forked = with_log(run.flight(Forked(origin.name, **sources, at=float(at))), driver)
         return with_rules(carry_signals(flight, forked, at))
 
+    def require_able(self, origin: Origin, where: str) -> None:
+        """Raise NeedsEngine unless it can stand in for whatever simulated a flight."""
+        if self.can_replay(origin):
+            return
+        if isinstance(origin, Played):
+            remedy = "Name it with --game, or in LANDER_GAME."
+            raise NeedsEngine(
+                f"is a recording of the game {quoted(origin.name)}, and needs it", where, remedy
+            )
+        if self.can_replay(Played()):
+            raise NeedsEngine(
+                "is not a recording of a game", where, "Leave out --game, or use --only."
+            )
+        raise NeedsEngine("was simulated by an engine, and needs it", where)
+
+    def refuse_unused(self, changes: Overrides) -> None:  # noqa: B027
+        """Raise LanderError for a key that it would never read."""
+
     def require_replayable(self, flight: Flight) -> None:
         where = f"flight {flight.name}"
-        if not self.can_replay(flight.origin):
-            raise NeedsEngine("was simulated by an engine, and needs it", where)
+        self.require_able(flight.origin, where)
         if not flight.replayable:
             cause = "is imported telemetry with no mission or no controls, so nothing can replay it"
             raise LanderError(

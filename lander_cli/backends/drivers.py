@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -101,4 +102,8 @@ def _inputs_driver(kind: Kind[Any], mission: Mission, path: str) -> Driver:
         raise LanderError(
             cause, display_path(path), "Import it again, and --map its control columns."
         )
-    return recording_driver(kind, mission.sim, recorded_controls(recording))
+    # An engine keeps its own time, in which a frame need not last 1 / sim.rate.
+    both = mission.for_engine and recording.mission.for_engine
+    by_frame = both and mission.sim.rate == recording.mission.sim.rate
+    driver = recording_driver(kind, mission.sim, recorded_controls(recording, by_frame))
+    return replace(driver, by_frame=by_frame)

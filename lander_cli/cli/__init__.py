@@ -25,7 +25,7 @@ _JOBS = {
     "Look at flights": ("show", "check", "render", "plot", "export"),
     "Gate a change to the physics": ("verify", "accept", "diff", "report", "coverage"),
     "Fly many cases": ("sweep", "rank"),
-    "Bring your own game or logs": ("import", "fit", "engine-check"),
+    "Bring your own game or logs": ("record", "import", "fit", "engine-check"),
 }
 COMMANDS = {name: job for job, names in _JOBS.items() for name in names}
 

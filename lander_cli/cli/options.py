@@ -72,6 +72,12 @@ Ignore = Annotated[
 Engine = Annotated[
     str | None, option("COMMAND", "Let this program simulate.", "--engine", envvar="LANDER_ENGINE")
 ]
+Game = Annotated[
+    Path | None, option("GAME", "Replay on this .html or .py game.", "--game", envvar="LANDER_GAME")
+]
+Watch = Annotated[
+    Path | None, option("FILE", "A script with the game's state function.", "--watch")
+]
 EngineProtocol = Annotated[
     int | None, option("2", "The only protocol is 2.", "--engine-protocol", hidden=True)
 ]

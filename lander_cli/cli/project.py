@@ -30,9 +30,13 @@ class Project:
     """The file is read once an option is asked for. One that was given replaces its key."""
 
     def engine(
-        self, command: str | None, protocol: int | None, timeout: float | None
+        self,
+        command: str | None,
+        protocol: int | None,
+        timeout: float | None,
+        game: Path | None = None,
     ) -> EngineKeywords:
-        if command and timeout is None:
+        if (command or game) and timeout is None:
             timeout = self._file[1].engine_timeout
         return {"engine": command, "engine_protocol": protocol, "engine_timeout": timeout}
 

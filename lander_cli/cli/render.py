@@ -47,6 +47,8 @@ class _Picture(TypedDict):
     units: str
     title: str | None
     caption: tuple[tuple[float, str], ...]
+    game: Path | None
+    watch: Path | None
 
 
 def _expanded(paths: list[Path] | None) -> list[Path]:
@@ -122,6 +124,8 @@ def command(
     format: Annotated[
         str | None, option("mp4|gif|webm|webp|png", "What to fill a folder with.")
     ] = None,
+    game: options.Game = None,
+    watch: options.Watch = None,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -156,6 +160,8 @@ def command(
         units=units,
         title=title,
         caption=captions_from(caption),
+        game=game,
+        watch=watch,
     )
     paths, ghosts = paths or [], ghost or ()
     many = len(paths) > 1 or any(map(os.path.isdir, paths)) or format or only or shard or scheduler

@@ -27,6 +27,8 @@ def command(
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
+    game: options.Game = None,
+    watch: options.Watch = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -48,7 +50,9 @@ def command(
             overrides=overrides,
             config=config,
             seed=seed,
-            **Project().engine(engine, engine_protocol, engine_timeout),
+            **Project().engine(engine, engine_protocol, engine_timeout, game),
+            game=game,
+            watch=watch,
         )
     if output:
         flight.save(output, force=force)

@@ -33,12 +33,15 @@ def command(
     if index is not None and flight.kind.several_rows:
         _say_rows(flight, index if frame is None else _place_of(flight, frame), as_json)
     elif index is not None:
-        _say_row(flight, flight.row(index), as_json)
+        _say_row(flight, flight.row(index), flight.entities.at(index % len(flight)), as_json)
     elif as_json:
         more = {
-            "origin": flight.origin.summary(),
+            "origin": {
+                k: v for k, v in flight.origin.summary().items() if k not in ("tape", "draws")
+            },
             "mission": flight.mission.model_dump(),
             "columns": [column.summary() for column in flight.columns],
+            "entities": flight.entities.index.lists,
             "events": [asdict(event) for event in flight.events],
         }
         console.say_json(flight.summary() | more)
@@ -48,11 +51,13 @@ def command(
 
         origin = flight.origin
         source = f"{origin.source} {origin.name or ''}".rstrip()
-        console.say(f"  origin {source}{', by an engine' * bool(origin.engine)}")
+        by_engine = origin.engine is not None and not origin.engine.is_game
+        console.say(f"  origin {source}{', by an engine' * by_engine}")
         for note in notes_of(origin):
             console.say("    ", note)
         _say_contents(flight)
-        _say_mission(flight.mission.model_dump())
+        if origin.source != "game":  # whose mission describes nothing of the game
+            _say_mission(flight.mission.model_dump())
 
 
 def _say_contents(flight: "Flight") -> None:
@@ -65,6 +70,8 @@ def _say_contents(flight: "Flight") -> None:
         low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
         span = f"{number(low)} to {number(high, column.unit)}" if low == low else "no data"
         console.say(f"  signal {column.name}: {', '.join(column.labels) or span}")
+    for name, fields in flight.entities.index.lists.items():
+        console.say("  entities ", f"{name}: {', '.join(fields)}")
     for event in flight.events[:_MOST_EVENTS]:
         console.say(f"  event {event.name} at {number(event.t, 's')}, frame {event.frame}")
     if (more := len(flight.events) - _MOST_EVENTS) > 0:
@@ -92,9 +99,11 @@ def _say_rows(flight: "Flight", place: int, as_json: bool) -> None:
         console.say_table([list(columns), *(list(map(number, row)) for row in rows)], indent="")
 
 
-def _say_row(flight: "Flight", row: Mapping[str, Any], as_json: bool) -> None:
+def _say_row(
+    flight: "Flight", row: Mapping[str, Any], lists: Mapping[str, Any], as_json: bool
+) -> None:
     if as_json:
-        console.say_json(row)
+        console.say_json({**row, **lists})
         return
     console.say_table(
         (
@@ -103,6 +112,10 @@ def _say_row(flight: "Flight", row: Mapping[str, Any], as_json: bool) -> None:
         ),
         indent="",
     )
+    for name, entities in lists.items():
+        for place, each in enumerate(entities):
+            values = ", ".join(f"{key} {value}" for key, value in each.items() if key != "id")
+            console.say(f"{name}[{each.get('id', place)}]  ", values)
 
 
 def _say_mission(mission: Mapping[str, Any]) -> None:

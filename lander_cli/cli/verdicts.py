@@ -27,6 +27,8 @@ class Outputs(NamedTuple):
     video: Path | None = None
     engine: str | None = None
     engine_timeout: float | None = None
+    game: Path | None = None
+    watch: Path | None = None
 
 
 def conclude(
@@ -55,7 +57,7 @@ def conclude(
 
 
 def _write(report: "Report[Any]", outputs: Outputs, as_json: bool) -> None:
-    junit, markdown, html, video, engine, timeout = outputs
+    junit, markdown, html, video, engine, timeout, game, watch = outputs
     videos = lander.write_report(
         report,
         junit=junit,
@@ -64,6 +66,8 @@ def _write(report: "Report[Any]", outputs: Outputs, as_json: bool) -> None:
         video=video,
         engine=engine,
         engine_timeout=timeout,
+        game=game,
+        watch=watch,
     )
     for path in filter(None, videos if as_json else (*videos, junit, markdown, html)):
         say(f"wrote {path}", aside=as_json)

@@ -30,6 +30,8 @@ def command(
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
+    game: options.Game = None,
+    watch: options.Watch = None,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -45,7 +47,7 @@ def command(
 ) -> None:
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
     project = Project()
-    on = project.engine(engine, engine_protocol, engine_timeout)
+    on = project.engine(engine, engine_protocol, engine_timeout, game)
     with console.progress("Verifying") as advance:
         report = lander.verify(
             paths,
@@ -54,6 +56,8 @@ def command(
             **project.tolerance(atol, rtol, ignore),
             refly=project.refly(refly),
             **on,
+            game=game,
+            watch=watch,
             only=only,
             shard=shard,
             jobs=project.jobs(jobs),
@@ -64,5 +68,5 @@ def command(
         report,
         as_json,
         everything,
-        Outputs(junit, markdown, html, video, engine, on["engine_timeout"]),
+        Outputs(junit, markdown, html, video, engine, on["engine_timeout"], game, watch),
     )

@@ -229,6 +229,7 @@ Doubt = Literal[
     "source",  # the sweep's mission file is gone
     "unsourced",  # the sweep does not say where its mission or its pilot is
     "records",  # an older sweep holds only the ends of an engine's flights
+    "unrepeated",  # a game did not repeat a recording just after it was made
 ]
 
 
@@ -313,7 +314,7 @@ class Unrepeatable(Difference):
 class Irreplaceable(Difference):
     """`accept` leaves this record as it is."""
 
-    why: Literal["import", "engine", "against", "pilot"]
+    why: Literal["import", "engine", "game", "against", "pilot"]
 
 
 @dataclass(frozen=True)

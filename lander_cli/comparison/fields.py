@@ -127,7 +127,12 @@ def field_changes(
 def _bare(flight: Flight) -> tuple[object, ...]:
     """Staleness looks after the mission, and after where the controls came from."""
     return tuple(
-        {**flight.header._asdict(), "mission": None, "origin": flight.origin.engine}.values()
+        {
+            **flight.header._asdict(),
+            "mission": None,
+            "origin": flight.origin.engine,
+            "entities": None,
+        }.values()
     )
 
 

@@ -155,6 +155,10 @@ def _record_changes(before: str, after: str, tolerance: Tolerance) -> Iterator[C
         match place:
             case ("columns" | "controls", name, *_) if name in tolerance.ignored:
                 pass
+            case ("columns", name, *_) if name.partition(".")[
+                0
+            ] in tolerance.ignored and "type" not in old["columns"].get(name, ()):
+                pass  # a field of entities that are ignored
             case ("columns", name, _) if a is None or b is None:
                 sides = [
                     "stored" if name in side.get("columns", ()) else None for side in (old, new)

@@ -33,6 +33,7 @@ class CueDriver:
     cues: Cues
     # Told how many cues fired and the last frame, so that it can warn of those that did not.
     review: Callable[[int, int], None] | None = None
+    by_frame: bool = False  # the cues were given for frames, and not for times
 
     def drive(self, simulation: Simulation, until: int) -> None:
         simulation.advance(self.cues, until)

@@ -14,6 +14,7 @@ from lander_cli.controls.keyboard import (
     Bindings,
     Keyboard,
     bindings_for,
+    is_key,
     key_named,
     variant_of,
 )
@@ -78,6 +79,15 @@ def key_controls(
     changes = np.array(list(_changes(keyboard, events, mission.sim.last_frame)), np.float64)
     rows, starts, *values = changes.reshape(-1, 2 + len(names)).T
     return rows.astype(np.int64), starts, dict(zip(names, values, strict=True))
+
+
+def keys_in(sheet: Sheet, frames: Floats) -> Iterator[tuple[int, str, str, str]]:
+    """Yield each event's frame and type, its key, and that key's side or shifted symbol."""
+    for frame, row, action, (key, variant) in _events(sheet, frames):
+        if action != _BLUR and not is_key(key):
+            cause = f"{quoted(key)} is not a key that a log can press in a game"
+            raise LanderError(cause, sheet.where(row), "Write its code, such as ArrowUp or KeyW.")
+        yield int(min(frame, 2**62)), ("keydown", "keyup", "blur")[action], key, variant
 
 
 def _changes(keyboard: Keyboard, events: Iterable[Event], last: int) -> Iterator[list[float]]:

@@ -102,6 +102,20 @@ def variant_of(text: str) -> str:
     return _VARIANTS.get(_joined(text.strip().casefold()), ("", ""))[1]
 
 
+def browser_names(key: str, variant: str) -> dict[str, Any]:
+    """Return the `code`, `key` and `keyCode` that a browser reports for a key of a US keyboard."""
+    numbers, words = _NAMED.get(key, ((), ""))
+    symbol = " " if key == "Space" else key[-1] if key[:-1] == "Numpad" else words
+    if key in MODIFIERS:
+        return {"code": key + (variant or SIDES[0]), "key": key, "keyCode": numbers[0]}
+    name = variant or (symbol if len(symbol) == 1 else key)
+    return {"code": key, "key": name, "keyCode": numbers[0] if numbers else 0}
+
+
+def is_key(key: str) -> bool:
+    return key in _NAMED and key != POINTER
+
+
 def _joined(word: str) -> str:
     return word.replace(" ", "").replace("_", "") or word
 

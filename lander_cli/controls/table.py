@@ -1,12 +1,12 @@
 """A mission's `inputs`: a table of controls or a log of keys, with a time on each row."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from lander_cli.controls.driver import CueDriver, cues_for
-from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls
+from lander_cli.controls.key_log import KEY_COLUMNS, is_key_log, key_controls, keys_in
 from lander_cli.errors import LanderError, nearest, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.model.schema import Control
@@ -53,6 +53,19 @@ def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver
             warn(str(fault))
 
     return CueDriver(cues, review)
+
+
+def key_events(mission: Mission, path: PathLike) -> Iterator[tuple[int, str, str, str]]:
+    """Return a key log's events as `keys_in` does, for a game that binds its own keys."""
+    options = TableOptions(_spell, **dict(mission.table or InputTable.model_construct()))
+    sheet = Sheet(path, TIME_COLUMNS | KEY_COLUMNS, options, frame_limit(options))
+    if not is_key_log(sheet):
+        raise sheet.missing(*(("the key", "code") if "type" in sheet else ("the event", "type")))
+    if options.sort:
+        sheet = sorted_by_time(sheet, mission.sim.rate, events=True)
+    return keys_in(
+        sheet, _frames(sheet, mission.sim, ["type", "code", "key", "keyCode"], events=True)
+    )
 
 
 def reads_keys(kind: Kind[Any], mission: Mission, path: PathLike) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.alignment import Aligned, aligned_blocks, difference, shared_columns
+from lander_cli.flight.entity_divergence import Place, entity_partings
 from lander_cli.flight.model import Flight, same_frames
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.model.schema import BODY, NO_BODY, Column
@@ -76,8 +77,18 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
         for error in errors:
             largest[error.column] = max(largest.get(error.column, error), error, key=_size)
 
-    divergence = lone or divergence or (None if rows.same_length else _end(rows, expected, actual))
     names = [column.name for column in rows.columns]
+    for name, parting in entity_partings(expected, actual, tolerance).items():
+        divergence = _earlier(divergence, placed(parting.beyond, expected))
+        changed = _earlier(changed, placed(parting.first, expected))
+        if parting.error:
+            t = expected.arrays["t"].item(parting.error_row)
+            largest[name], names = (
+                ColumnError(name, parting.error, parting.error_row, t),
+                [*names, name],
+            )
+
+    divergence = lone or divergence or (None if rows.same_length else _end(rows, expected, actual))
     return FrameChanges(
         divergence is None,
         divergence or changed,
@@ -87,8 +98,13 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
 
 
 def names_in(flight: Flight) -> set[str]:
-    """Return what a tolerance may name: the columns, and the details of events."""
-    return {*flight.arrays, *(name for event in flight.events for name in event.details)}
+    """Return what a tolerance may name: columns, entities, and the details of events."""
+    details = (name for event in flight.events for name in event.details)
+    return {*flight.arrays, *flight.entities.names(), *details}
+
+
+def placed(place: Place | None, flight: Flight) -> Divergence | None:
+    return Divergence(place[0], flight.arrays["t"].item(place[0]), *place[1:]) if place else None
 
 
 def _lone_columns(

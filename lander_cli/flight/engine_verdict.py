@@ -33,7 +33,9 @@ def engine_verdict(
     timed_out = frames["frame"][-1] >= mission.sim.last_frame
     outcome = said.engine_outcome or ("TIMEOUT" if timed_out else "STOPPED")
     verdict, enforced = Verdict(outcome), enforced_limits(mission)
-    if hasattr(mission, "terrain"):
+    if said.is_game:  # lander's limits are in metres, and its own units are unknown
+        pass
+    elif hasattr(mission, "terrain"):
         if contact := first_contact_of(events):
             verdict = _touchdown(mission, said, columns, frames, outcome, contact)
     elif enforced:

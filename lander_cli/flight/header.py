@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from lander_cli.flight.engine_kind import engine_kind
+from lander_cli.flight.entities import NO_ENTITIES, EntityIndex
 from lander_cli.flight.origin import Origin
 from lander_cli.model.schema import Column, Event
 from lander_cli.model.settings import Mission
@@ -14,7 +15,7 @@ from lander_cli.physics.kind import Kind
 
 def kind_of(mission: Mission, origin: Origin, columns: tuple[Column, ...]) -> Kind[Any]:
     """Return a flight's kind, which for an engine's has that engine's columns and controls."""
-    if mission.for_engine and origin.engine and origin.engine.controls:
+    if mission.for_engine and origin.engine and origin.engine.protocol:
         own = tuple(column for column in columns if column.declared)
         return engine_kind(mission.kind, own, origin.engine.controls)
     return kind_named(mission.kind)
@@ -26,6 +27,7 @@ class Header(NamedTuple):
     origin: Origin
     columns: tuple[Column, ...]
     events: tuple[Event, ...]
+    entities: EntityIndex = NO_ENTITIES.index
 
     @property
     def kind(self) -> Kind[Any]:

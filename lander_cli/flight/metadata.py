@@ -8,7 +8,7 @@ located by the marks below and not by parsing. Parsed JSON does not keep its byt
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from math import isfinite
 from typing import Any, Literal
@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.engine_kind import ALWAYS, is_ground
+from lander_cli.flight.entities import EntityIndex
 from lander_cli.flight.header import Header
 from lander_cli.flight.origin import origin_in
 from lander_cli.flight.terrain_points import parse_with_points
@@ -33,7 +34,6 @@ FLIGHT_KEY, SWEEP_KEY = b"lander", b"lander_sweep"  # in Parquet's key-value met
 FILE_MARK = b'","file":"'
 BLANK = b"0" * 64  # in place of the file's digest, until that is known
 MAX_COLUMNS, MAX_NAME, MAX_EVENTS = 256, 200, 100_000
-MAX_CELL_TEXT = 1000  # characters in one value of an engine's text
 _METADATA_MARK = b',"metadata":"'
 _MAX_VALUES = 6_000_000  # counted as commas and opening brackets; a terrain point has three
 _MAX_LABELS = 127
@@ -56,6 +56,7 @@ def metadata_of(header: Header, frames_hash: str) -> bytes:
         "origin": header.origin.summary(),
         "mission": header.mission.model_dump(),
         **header.findings(),
+        **({"entities": asdict(header.entities)} if header.entities else {}),
         "digests": {"frames": frames_hash},
     }
     head = json.dumps(document, separators=(",", ":"), allow_nan=False).encode().removesuffix(b"}}")
@@ -110,7 +111,14 @@ def header_of(document: dict[str, Any], where: str) -> Header:
         raise _invalid("origin", *error.errors()[0]["loc"]) from None
     columns = _columns_of(None if mission.for_engine else mission.kind, stored)
     header = Header(mission, verdict, origin, columns, events)
-    if mission.for_engine or (origin.engine and origin.engine.controls):
+    if "entities" in rest:
+        try:
+            header = header._replace(
+                entities=TypeAdapter(EntityIndex).validate_python(rest["entities"])
+            )
+        except ValidationError:
+            raise _invalid("entities") from None
+    if mission.for_engine or (origin.engine and origin.engine.controls) or header.entities:
         _check_engine_header(header)
     if verdict.outcome not in header.kind.outcomes:
         raise ValueError(f"{quoted(verdict.outcome)} is not an outcome of a {mission.kind} mission")
@@ -173,6 +181,7 @@ def _check_engine_header(header: Header) -> None:
         and not (header.kind.several_rows or kind_named(header.mission.kind).several_rows)
         and said.engine_outcome in (None, header.verdict.outcome)
         and is_ground(ground)
+        and header.entities.lists.keys().isdisjoint(c.name for c in header.columns)
         and all(type(event.details.get(axis)) is float for event in header.events for axis in "xy")
     )
     if not valid:

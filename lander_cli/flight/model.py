@@ -1,5 +1,6 @@
 """A flight: its mission, every frame, and the verdict."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -14,11 +15,13 @@ from lander_cli.files import PathLike
 from lander_cli.flight.arrow import Hasher, arrow_table
 from lander_cli.flight.disk_frames import DiskFrames, frame_starts
 from lander_cli.flight.engine_verdict import engine_verdict, with_engine_crash
+from lander_cli.flight.entities import BLOCK_FRAMES, NO_ENTITIES, Entities, EntityIndex
+from lander_cli.flight.entity_columns import VALUES_IN_A_GROUP, as_stored, with_lists
 from lander_cli.flight.header import Header, kind_of
 from lander_cli.flight.origin import Imported, Origin
 from lander_cli.flight.rule_checks import verdict_with_rules
 from lander_cli.flight.uncertainty import allow_for_uncertainty, for_unknown_craft
-from lander_cli.flight.writer import check_replaceable, write_flight
+from lander_cli.flight.writer import check_replaceable, validate_rows, write_flight
 from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
 from lander_cli.model.settings import Mission, enforced_limits
 from lander_cli.model.verdict import Check, RuleCheck, Verdict
@@ -43,6 +46,7 @@ class Flight:
         origin: Where the controls came from.
         columns: The schema, in order. By default, the kind's columns that `arrays` has.
         events: What happened, in order of time.
+        entities: The lists of objects that an engine or a game reported. `table` has them too.
     """
 
     mission: Mission
@@ -51,6 +55,7 @@ class Flight:
     origin: Origin
     columns: tuple[Column, ...] = ()
     events: tuple[Event, ...] = ()
+    entities: Entities = NO_ENTITIES
 
     def __post_init__(self) -> None:
         for array in () if isinstance(self.arrays, DiskFrames) else self.arrays.values():
@@ -83,7 +88,9 @@ class Flight:
     @property
     def header(self) -> Header:
         """All that it holds besides its frames."""
-        return Header(self.mission, self.verdict, self.origin, self.columns, self.events)
+        return Header(
+            self.mission, self.verdict, self.origin, self.columns, self.events, self.entities.index
+        )
 
     @property
     def kind(self) -> Kind[Any]:
@@ -158,11 +165,17 @@ class Flight:
         """A SHA-256 of the frame values alone, the same on every machine."""
         if isinstance(self.arrays, DiskFrames):
             return self.arrays.hash
-        return Hasher(self.columns).add(self.arrays).hexdigest()
+        digest = Hasher(self.columns).add(self.arrays).hexdigest()
+        if not self.entities:
+            return digest
+        lines = [f"{name}\n{each}\n" for name, each in sorted(self.entities.index.digests.items())]
+        return hashlib.sha256("".join([digest, *lines]).encode()).hexdigest()
 
     @cached_property
     def table(self) -> pa.Table:
         """The frames as a pyarrow table."""
+        if self.entities:
+            return pa.concat_tables(self.tables())
         return arrow_table(self.columns, self._rows(0, len(self)))
 
     @property
@@ -197,6 +210,10 @@ class Flight:
             stop = min(int(self.edges.searchsorted(self.edges[first] + BLOCK_ROWS)), frames)
             yield self.rows_of(first, stop - first)
             first = stop
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Return `table` in parts that are small enough to hold."""
+        return self._tables(self.entities.index)
 
     def judged(self, mission: Mission) -> "Flight":
         """Return the same frames, judged again.
@@ -279,10 +296,29 @@ class Flight:
 
         Args:
             path: The file to write or replace.
-            force: Replace even a flight by hand, which cannot be made again.
+            force: Replace even a flight by hand or of a game, which cannot be made again.
         """
         check_replaceable(path, force)
-        write_flight(path, self.header, self.blocks(), self.hash)
+        header = self.header._replace(entities=as_stored(self.entities.index))
+        if self.origin.source == "import" or self.origin.engine:
+            validate_rows(header, self.blocks())
+        write_flight(path, header, self._tables(header.entities), self.hash)
+
+    def _tables(self, index: EntityIndex) -> Iterator[pa.Table]:
+        tables = (arrow_table(self.columns, block) for block in self.blocks())
+        if not self.entities:
+            yield from tables
+            return
+        whole, parts = next(tables), []
+        together = min(
+            max(VALUES_IN_A_GROUP * len(self) // BLOCK_FRAMES // (index.values + 1), 1), 32
+        )
+        for at, block in enumerate(self.entities.blocks()):
+            parts.append(with_lists(whole.slice(at * BLOCK_FRAMES, BLOCK_FRAMES), block, index))
+            if len(parts) == together:
+                yield pa.concat_tables(parts)
+                parts = []
+        yield from [pa.concat_tables(parts)] if parts else ()
 
     @cached_property
     def _index(self) -> tuple[Integers, Frames]:
@@ -309,6 +345,7 @@ def same_frames(expected: Flight, actual: Flight) -> bool:
     ours, theirs = expected.arrays, actual.arrays
     held = not (isinstance(ours, DiskFrames) or isinstance(theirs, DiskFrames))
     held = held and "hash" not in vars(actual) and expected.columns == actual.columns
+    held = held and expected.entities.index == actual.entities.index
     if held and all(ours[name].tobytes() == theirs[name].tobytes() for name in ours):
         vars(actual)["hash"] = expected.hash
     return expected.hash == actual.hash

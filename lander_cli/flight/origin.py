@@ -26,6 +26,11 @@ class EngineRun:
     notes: tuple[str, ...] = ()  # what was doubtful in its rows
     greeting: dict[str, str] | None = None  # whatever else its greeting held, as JSON
 
+    @property
+    def is_game(self) -> bool:
+        """Whether a real game said it, in its own units. Every engine has controls."""
+        return self.protocol is not None and not self.controls
+
 
 class _Unsaid:
     """What an origin has, unless it says otherwise."""
@@ -136,8 +141,24 @@ class Imported(Origin):
         return super().summary() | {"notes": self.notes}
 
 
+@dataclass(frozen=True)
+class Played(Origin):
+    """A real game was played, and `tape` holds all that it took from outside."""
+
+    source: Literal["game"] = field(default="game", kw_only=True)
+    repeatable = False
+
+    name: str | None = None  # of the game's file
+    tape: str = field(default="", repr=False)
+    # Where in the source each row's random numbers were drawn. That only explains a difference.
+    draws: str = field(default="", repr=False, compare=False)
+    doubt: str | None = None  # why it is no baseline: its game did not repeat it
+    own_keys: tuple[str, ...] = ()
+
+
 _TYPES = {
-    each.source: each for each in (FromScript, FromPilot, FromTable, Forked, ByHand, Imported)
+    each.source: each
+    for each in (FromScript, FromPilot, FromTable, Forked, ByHand, Imported, Played)
 }
 _adapter = cache(TypeAdapter)
 
@@ -162,6 +183,8 @@ def with_folder(origin: Origin, convert: Callable[[str], str | None]) -> Origin:
 
 def notes_of(origin: Origin) -> tuple[str, ...]:
     """Return what an import derived or left out, or what was doubtful in an engine's rows."""
+    if isinstance(origin, Played) and origin.doubt:
+        return (f"not a baseline: {origin.doubt}",)
     return (
         origin.notes
         if isinstance(origin, Imported)

@@ -14,6 +14,8 @@ from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import PathLike, as_name, display_path, read_bytes
 from lander_cli.flight.arrow import numpy_frames, with_labels
 from lander_cli.flight.disk_frames import DiskFrames
+from lander_cli.flight.entities import NO_ENTITIES, Entities
+from lander_cli.flight.entity_columns import blocks_in
 from lander_cli.flight.metadata import FLIGHT_KEY, SWEEP_KEY, header_of, read_document
 from lander_cli.flight.migration import migrated_document, migrated_flight
 from lander_cli.flight.model import Flight
@@ -118,7 +120,7 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
         )
     document = migrated_document(read_document(entries[FLIGHT_KEY], where))
     # pyarrow adds this key when it rewrites a file. The other digests still vouch for such a copy.
-    if b"ARROW:schema" not in entries:
+    if b"ARROW:schema" not in entries or "entities" in document:
         _, stored, digest = file_digests(file)
         if stored != digest:
             raise ValueError("its bytes do not match their digest")
@@ -142,7 +144,12 @@ def _decode(file: BinaryIO, source: pa.NativeFile, where: str) -> Flight:
     origin = with_folder(
         header.origin, lambda to: os.path.normpath(Path(where).parent.resolve() / as_name(to))
     )
-    flight = Flight(header.mission, frames, header.verdict, origin, columns, header.events)
+    entities = NO_ENTITIES
+    if index := header.entities:
+        entities = Entities(index, blocks_in(reader, index, lambda error: _damaged(error, where)))
+    flight = Flight(
+        header.mission, frames, header.verdict, origin, columns, header.events, entities
+    )
     if flight.hash != document["digests"]["frames"]:
         raise ValueError("its frames do not match their digest")
     return migrated_flight(flight, document["format_version"])

@@ -24,6 +24,14 @@ def own_columns(flight: Flight) -> list[Column]:
     return [c for c in flight.columns if c.name not in shared and c.role != "extra"]
 
 
+def y_points_down(flight: Flight) -> bool:
+    """Whether to draw it so. A game's does, as on a screen, unless it ends at its least y."""
+    ys = flight.arrays["y"]
+    return flight.origin.source == "game" and not (
+        flight.outcome == "LANDED" and ys[-1] < ys.mean()
+    )
+
+
 def standard_view(flight: Flight, like: Flight | None = None) -> Flight:
     """Return an engine's flight with NaN for what the engine lacks, and any other as it is.
 

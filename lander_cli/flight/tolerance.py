@@ -41,8 +41,10 @@ class Tolerance:
     def loosens(self) -> bool:
         return bool(self.atol or self.rtol or self.ignored)
 
-    def bounds(self, column: str) -> tuple[float, float]:
-        atol, rtol = (by.get(column, by.get(_REST, 0.0)) for by in (self.atol, self.rtol))
+    def bounds(self, column: str, whole: str = _REST) -> tuple[float, float]:
+        """`whole` is the list of entities that the column is a field of."""
+        both = self.atol, self.rtol
+        atol, rtol = (by.get(column, by.get(whole, by.get(_REST, 0.0))) for by in both)
         return atol, rtol
 
     def check(self, columns: Sequence[Column]) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
+from lander_cli.flight.cells import MAX_CELL_TEXT
 from lander_cli.flight.header import Header
-from lander_cli.flight.metadata import MAX_CELL_TEXT
 from lander_cli.model.schema import BODY, NO_BODY, Column, Frames
 from lander_cli.model.settings import MAX_FRAMES
 from lander_cli.tables.footer import columns_of

@@ -12,11 +12,12 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, as_text, atomic_write, display_path
-from lander_cli.flight.arrow import arrow_table
+from lander_cli.flight.entity_columns import leaf_paths
 from lander_cli.flight.header import Header
 from lander_cli.flight.metadata import BLANK, FILE_MARK, FLIGHT_KEY, metadata_of
 from lander_cli.flight.origin import with_folder
@@ -28,26 +29,25 @@ from lander_cli.tables.footer import check_footer_size, metadata_in
 _BYTES_AT_ONCE = 4_000_000
 
 
-def write_flight(path: PathLike, header: Header, blocks: Iterable[Frames], digest: str) -> None:
+def write_flight(path: PathLike, header: Header, tables: Iterator[pa.Table], digest: str) -> None:
     """Write atomically. The bytes depend only on the flight and the libraries' versions."""
-    if header.origin.source == "import" or header.origin.engine:
-        blocks = _validated(header, blocks)
     origin = with_folder(header.origin, partial(_way_to, Path(path).parent.resolve()))
     header, columns = header._replace(origin=origin), header.columns
-    tables = (arrow_table(columns, block) for block in blocks)
     first = next(tables)
     with atomic_write(path) as scratch, scratch.open("rb+") as file:
         with pq.ParquetWriter(
             file,
             first.schema,
             compression="zstd",
-            use_dictionary=[column.name for column in columns if column.labels],
+            use_dictionary=[c.name for c in columns if c.labels]
+            + leaf_paths(header.entities, "text"),
             # Some versions of DuckDB reject BYTE_STREAM_SPLIT on integers.
             column_encoding={
                 c.name: "BYTE_STREAM_SPLIT" if c.dtype == "float64" else "DELTA_BINARY_PACKED"
                 for c in columns
                 if not c.labels
-            },
+            }
+            | dict.fromkeys(leaf_paths(header.entities, "float64"), "BYTE_STREAM_SPLIT"),
             write_statistics=False,
             write_page_checksum=True,
             store_schema=False,  # which would hold a second copy of the metadata
@@ -71,9 +71,11 @@ def check_replaceable(path: PathLike | None, force: bool = False) -> None:
     """Refuse to write over a flight that cannot be made again, unless by `force`."""
     if force or path is None:
         return
-    if b'"origin":{"source":"hand"' in (metadata_in(path) or {}).get(FLIGHT_KEY, b"")[:200]:
-        cause = "was flown by hand, so it cannot be made again"
-        raise LanderError(cause, display_path(path), "Name another file, or add --force.")
+    head = (metadata_in(path) or {}).get(FLIGHT_KEY, b"")[:200]
+    for source, how in ((b"hand", "flown by hand"), (b"game", "recorded from a game")):
+        if b'"origin":{"source":"%b"' % source in head:
+            cause = f"was {how}, so it cannot be made again"
+            raise LanderError(cause, display_path(path), "Name another file, or add --force.")
 
 
 def file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:
@@ -92,13 +94,12 @@ def file_digests(file: BinaryIO) -> tuple[int, bytes, bytes]:
     return body + start, footer[start:stop], digest.hexdigest().encode()
 
 
-def _validated(header: Header, blocks: Iterable[Frames]) -> Iterator[Frames]:
+def validate_rows(header: Header, blocks: Iterable[Frames]) -> None:
     """Refuse to write another program's numbers if they would be refused when opened."""
     try:
         rows = RowValidator(header)
         for block in blocks:
             rows.take(block)
-            yield block
         rows.finish()
     except ValueError as fault:
         remedy = "Look for a speed, force or time that is far too large."

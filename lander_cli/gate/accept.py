@@ -34,7 +34,7 @@ from lander_cli.flight.discovery import (
     with_flown_bases,
 )
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import Imported
+from lander_cli.flight.origin import Imported, Played
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
@@ -63,6 +63,8 @@ def accept(
     engine: str | None = None,
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
     pilot_timeout: float | None = None,
     summary: PathLike | None = None,
     only: Sequence[str] | None = None,
@@ -86,6 +88,8 @@ def accept(
         engine: The command of another program to do the simulating.
         engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        game: A game's `.html` or `.py` file, which replays its recordings in place of an engine.
+        watch: A script that defines that game's state function.
         pilot_timeout: Seconds that a Python pilot's own code may take in each flight.
         summary: A text file that keeps one line for each flight, to be read in a pull request.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
@@ -104,7 +108,8 @@ def accept(
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
     coming = frozenset(path.resolve() for path in everything if not path.exists())
-    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+    with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
+        backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         acceptor = _Acceptor(
             resimulator, shared, allow_flips, dry_run, shared_links(everything), policy, coming
@@ -117,7 +122,7 @@ def accept(
     if summary is not None and not dry_run:
         write_summary(summary, found)
     request = request_for(sources, only, overrides, config, tolerance)
-    request = request.on_engine(engine, engine_timeout)
+    request = request.on_engine(engine, engine_timeout).on_game(game, watch)
     request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
@@ -168,7 +173,13 @@ class _Acceptor:
             return self._accept_sweep(path, toml, write)
         imported = isinstance(stored.origin, Imported)
         if imported or not self.resimulator.backend.can_replay(stored.origin):
-            found = Outdated(), Irreplaceable("import" if imported else "engine")
+            game = isinstance(stored.origin, Played) or self.resimulator.backend.can_replay(
+                Played()
+            )
+            found = (
+                Outdated(),
+                Irreplaceable("import" if imported else "game" if game else "engine"),
+            )
             return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
         if not toml and (edits := staleness_alone(stored, self.tolerance).differences):

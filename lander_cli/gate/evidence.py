@@ -30,6 +30,8 @@ def write_report(
     video: PathLike | None = None,
     engine: str | None = None,
     engine_timeout: float | None = None,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
 ) -> list[Path]:
     """Write a report in each of the formats that is given a path. Returns the videos' paths.
 
@@ -41,9 +43,11 @@ def write_report(
         video: A folder that gets a video of each flip, the stored flight beside today's.
         engine: The engine that was verified, if any. Pictures need the flights simulated again.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        game: A game's `.html` or `.py` file, which replays its recordings in place of an engine.
+        watch: A script that defines that game's state function.
     """
-    with open_backend(engine, engine_timeout) as backend:
-        fetch, videos = _Fetcher(report, backend, bool(engine)), []
+    with open_backend(engine, engine_timeout, game=game, watch=watch) as backend:
+        fetch, videos = _Fetcher(report, backend, bool(engine or game)), []
         if video is not None:
             from lander_cli.reports.flip_videos import film_flips
 

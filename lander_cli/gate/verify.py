@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lander_cli.analysis.causes.api import Examined, diagnose
 from lander_cli.backends import open_backend
-from lander_cli.backends.backend import Backend, NeedsEngine
+from lander_cli.backends.backend import Backend
 from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.resimulator import Resimulator, can_refly
 from lander_cli.comparison.comparison import Comparison, Record
@@ -68,6 +68,8 @@ def verify(
     engine: str | None = None,
     engine_protocol: int | None = None,
     engine_timeout: float | None = None,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
@@ -87,6 +89,8 @@ def verify(
         engine: The command of another program to do the simulating.
         engine_protocol: Not needed. The only protocol is 2.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
+        game: A game's `.html` or `.py` file, which replays its recordings in place of an engine.
+        watch: A script that defines that game's state function.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
         jobs: The number of workers. None picks a number that suits the work.
@@ -97,7 +101,8 @@ def verify(
     changes, tolerance = Overrides(overrides, config), Tolerance.of(atol, rtol, ignore)
     everything = find_sources(sources, only, missions=True, config=config)
     found, part = take_shard(everything, shard)
-    with open_backend(engine, engine_timeout, engine_protocol) as backend:
+    with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
+        backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
         examined = parallel_map(
@@ -115,7 +120,7 @@ def verify(
         for source, comparison, own in zip(found, compared, names, strict=True)
     )
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, refly=refly).on_engine(engine, engine_timeout)
+    request = replace(request, refly=refly).on_engine(engine, engine_timeout).on_game(game, watch)
     return Report("verify", worst_first(results), request, part, causes=causes)
 
 
@@ -167,8 +172,11 @@ class Verifier:
     def examine(self, path: str, stored: Flight, toml: Path | None) -> tuple[Comparison, Flight]:
         """Return the comparison, and the flight that the stored one was held against."""
         resimulator = self.resimulator
-        if not resimulator.backend.can_replay(stored.origin):
-            raise NeedsEngine("was simulated by an engine, and needs it", path)
+        resimulator.backend.require_able(stored.origin, path)
+        if doubt := getattr(stored.origin, "doubt", None):
+            return Comparison(
+                path, (Unchecked("unrepeated", (doubt,)),), *[Record.of(stored)] * 2
+            ), stored
         with suppress_warnings():
             mission = self._mission_of(stored, toml)
             if mission and mission.for_engine and not stored.mission.for_engine:
@@ -281,7 +289,7 @@ class Verifier:
         self, stored: Flight, actual: Flight, today: Flight | None
     ) -> Iterator[Difference]:
         """Yield what helps to read the failure of recorded controls, which are blind."""
-        if actual.duration > stored.duration + 1.0 / stored.mission.sim.rate:
+        if stored.controls and actual.duration > stored.duration + 1.0 / stored.mission.sim.rate:
             yield ControlsRanOut(stored.duration)
         if can_refly(stored):
             yield FlownAgain((today or self.resimulator.refly(stored)).outcome, counts=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 from lander_cli.analysis.causes.cause import (
     COLUMN,
+    FIRST,
     ROUNDING,
     SETTING,
     UNEXPLAINED,
@@ -46,7 +47,9 @@ def cause_lines(report: Report[Any]) -> dict[str, CauseLine]:
     lines = {}
     for cause in report.causes:
         name = f"column {cause.key}" if cause.term == COLUMN else cause.name
-        shared = sum(len(r.causes) > 1 and cause.name in r.causes for r in flipped)
+        shared = sum(
+            (len(r.causes) > 1 or cause.term == FIRST) and cause.name in r.causes for r in flipped
+        )
         words = name, _change(cause), _reach(cause, names, shared), *_details(cause)
         name, change, reach, *details = map(printable, words)
         lines[cause.name] = CauseLine(name, change, reach, tuple(details))
@@ -63,6 +66,8 @@ def conclusion(report: Report[Any]) -> str:
     these = "This explains" if len(report.causes) == 1 else "These explain"
     if terms == {UNEXPLAINED}:
         text = "No known term explains the drift."
+    elif FIRST in terms:
+        text = "What differs in later frames may follow from that, or have a cause of its own."
     elif unexplained:
         text = f"In {counted(unexplained, 'flight')}, some of the drift is unexplained."
     elif not all(cause.exact for cause in report.causes):
@@ -101,6 +106,8 @@ def _own_columns(causes: Sequence[Cause], failed: Sequence[Result]) -> list[str]
 
 
 def _change(cause: Cause) -> str:
+    if cause.term == FIRST:
+        return "differs first"
     if cause.term == ROUNDING:
         return "only the last digits of each step"
     if cause.term == UNEXPLAINED and cause.where:
@@ -129,6 +136,8 @@ def _value(value: Value) -> str:
 def _reach(cause: Cause, names: Mapping[str, str], shared: int) -> str:
     text = f"in {counted(cause.flights, 'flight')}"
     flips: Sequence[str] = [names.get(path) or Path(path).stem for path in cause.flips]
+    if cause.term == FIRST:
+        return text + (f", of which {shared:,} flipped" if shared else "; none flipped")
     if flips:
         text += f"; alone it flips {some_of(flips)}"
     elif not cause.untried:

@@ -20,11 +20,12 @@ from lander_cli.flight.disk_frames import frame_starts
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.flight.rule_checks import margins_of, rooms
-from lander_cli.flight.standard_view import standard_view
+from lander_cli.flight.standard_view import standard_view, y_points_down
 from lander_cli.model.schema import Column, Frames, concatenate
 from lander_cli.model.settings import limits_of
 from lander_cli.physics import kind_named
 from lander_cli.reports.chart_kinds import CHARTS
+from lander_cli.reports.entity_charts import draw_entities, draw_tracks, is_of_entities
 from lander_cli.reports.panels import COLOURS, LIMIT, ChartPanel, plain_log_scale
 from lander_cli.rules.mission_rules import rules_of
 from lander_cli.text import printable
@@ -76,12 +77,16 @@ def plot(
     if len(set(names)) < len(names):
         names = [s.name if isinstance(s, Flight) else str(s) for s in sources]
     charts = CHARTS[opened[0].mission.kind]
-    extra = _extra_panels(opened, [column] if isinstance(column, str) else column or ())
+    asked = [column] if isinstance(column, str) else list(column or ())
+    if len(asked) > MAX_EXTRA_PANELS:
+        raise LanderError(f"is over the limit of {MAX_EXTRA_PANELS}", "--column", "Name fewer.")
+    crowds = [name for name in asked if any(is_of_entities(name, flight) for flight in opened)]
+    extra = _extra_panels(opened, [name for name in asked if name not in crowds])
     series = [charts.series(standard_view(flight)) for flight in opened]
     usual = [p for p in charts.panels if any(_has(flight, p.column) for flight in opened)]
     panels, across = (*usual, *extra), (len(charts.panels) + 1) // 2
     rules = list(dict.fromkeys(r.name for f in opened for r in rules_of(f.mission) if r.always))
-    down = -(-(len(panels) + len(rules)) // across)
+    down = -(-(len(panels) + len(rules) + len(crowds)) // across)
     with styled():
         figure = Chart(figsize=(12, 4.2 + 2.4 * down), layout="constrained")
         grid = figure.add_gridspec(1 + down, across, height_ratios=(1.7, *[1] * down))
@@ -92,6 +97,8 @@ def plot(
             _draw_panel(figure.add_subplot(grid[across + index]), panel, opened, own)
         for index, name in enumerate(rules, across + len(panels)):
             _draw_rule(figure.add_subplot(grid[index]), name, opened)
+        for index, name in enumerate(crowds, across + len(panels) + len(rules)):
+            draw_entities(figure.add_subplot(grid[index]), name, opened)
         if output is not None:
             write_bytes(output, encoded(figure, suffix))
     return figure
@@ -131,16 +138,15 @@ def _has(flight: Flight, name: str) -> bool:
 
 def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[ChartPanel]:
     """Return panels for the named columns, for optional ones, and for any that has a limit."""
-    if len(names) > MAX_EXTRA_PANELS:
-        raise LanderError(f"is over the limit of {MAX_EXTRA_PANELS}", "--column", "Name fewer.")
     columns = {column.name: column for flight in flights for column in flight.columns}
     for name in names:
         owner = next((flight for flight in flights if name in flight.arrays), flights[0])
         check_one_value(owner, name, "--column")
     core = _core_columns(flights[0].mission.kind)
     added = [c for c in columns.values() if c.name not in core]
+    shown = ("signal", "extra") if flights[0].origin.source == "game" else ("signal",)
     chosen = [
-        *(names or [c.name for c in added if c.role == "signal"][:_SIGNALS_SHOWN]),
+        *(names or [c.name for c in added if c.role in shown][:_SIGNALS_SHOWN]),
         *(c.name for c in added if c.declared),
         *(limit.measure for flight in flights for _, limit, _ in limits_of(flight.mission)),
     ]
@@ -190,6 +196,9 @@ def encoded(figure: Figure, suffix: str) -> bytes:
 
 def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> None:
     lines, charts = [], CHARTS[flights[0].mission.kind]
+    own_units = flights[0].origin.source == "game"
+    draw_tracks(axes, flights[0])
+    axes.yaxis.set_inverted(y_points_down(flights[0]))
     flights = list(map(standard_view, flights))
     for index, flight in enumerate(flights):
         colour, style = COLOURS[index % len(COLOURS)], "--" if index % 2 else "-"
@@ -200,12 +209,15 @@ def _draw_paths(axes: Axes, flights: Sequence[Flight], names: Sequence[str]) -> 
             axes.plot(x[0], y[0], "o", color=colour, markersize=4, markerfacecolor="white")
             end = "X" if flight.reasons else "o"
             axes.plot(x[-1], y[-1], end, color=colour, markersize=7 if len(paths) == 1 else 3)
-    charts.scenery(axes, flights)
+    if not own_units:
+        charts.scenery(axes, flights)
     labels = [
         f"{printable(name)[-60:]}: {f.outcome}" for name, f in zip(names, flights, strict=True)
     ]
     axes.legend(lines[:_MOST_LABELS], labels[:_MOST_LABELS], loc="best", frameon=False)
-    axes.set(title="Path", xlabel="x (m)", ylabel="y (m)")
+    axes.set(
+        title="Path", xlabel="x" if own_units else "x (m)", ylabel="y" if own_units else "y (m)"
+    )
 
 
 def _draw_panel(
@@ -214,7 +226,9 @@ def _draw_panel(
     columns = (c for flight in flights for c in flight.columns if c.name == panel.column)
     column = next(columns, Column(unit=panel.unit))
     for index, own in enumerate(series):
-        steps = "steps-post" if column.role != "state" or column.labels else "default"
+        steps = (
+            "steps-post" if column.role not in ("state", "extra") or column.labels else "default"
+        )
         colour, values = COLOURS[index % len(COLOURS)], own.get(panel.column, own["t"] * np.nan)
         t = own["t"]
         if panel.wraps:
@@ -225,6 +239,7 @@ def _draw_panel(
         axes.text(0.5, 0.6, "no data", ha="center", transform=axes.transAxes)
         axes.set_xlim(0.0, max(own["t"][-1] for own in series))
     (low, high), words = axes.get_ylim(), []
+    flights = [each for each in flights if each.origin.source != "game"]  # whose units are its own
     found = (n for f in flights for n, on, _ in limits_of(f.mission) if on.measure == column.name)
     marks = [(key, "limit {:g}", 0.0) for key in dict.fromkeys((panel.limit, *found))]
     for key, label, start in (*marks, (panel.last_limit, "{:g} at the end", 0.85)):

@@ -31,6 +31,8 @@ _DOUBTS: dict[Doubt, str] = {
     "source": "its mission {0} is gone. Put that back; --ignore mission flies the stored one",
     "unsourced": "this sweep does not say whether or how it came from {0}. Run it again",
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
+    "unrepeated": "it is no baseline: {0}. Record it again, "
+    "or let `lander accept` store its replay if that repeats",
 }
 _FILES = {
     "edited": "the file was edited",
@@ -43,6 +45,7 @@ _CASES = {True: "keeping {}", False: "breaking {}", None: "not judged on {}"}
 _LEFT = {
     "import": "imported telemetry is never replaced by a simulation",
     "engine": "another program simulated it; name that with --engine",
+    "game": "a game's flights, and only those, need --game",
     "pilot": "no mission lies beside it: run it again, or replay it alone with --ignore pilot",
     "against": "rewriting it would lose the columns of --against",
 }

@@ -249,6 +249,7 @@ def _tolerance(tolerance: Tolerance, defaults: bool = False) -> list[str]:
 
 def _engine(request: Request) -> list[str]:
     given = {"--engine": request.engine_command, "--engine-timeout": request.engine_timeout}
+    given |= {"--game": request.game, "--watch": request.watch}
     return [str(word) for pair in given.items() if pair[1] for word in pair]
 
 

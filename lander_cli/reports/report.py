@@ -1,6 +1,7 @@
 """What `check`, `verify`, `diff` and `accept` find among many flights."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -37,10 +38,20 @@ class Request:
     # Only a command that the user typed. One from the environment is still there for the next.
     engine_command: str | None = None
     engine_timeout: float | None = None
+    game: str | None = None
+    watch: str | None = None
 
     def on_engine(self, command: str | None, timeout: float | None) -> "Request":
         typed = command if is_typed(command) else None
         return replace(self, engine=bool(command), engine_command=typed, engine_timeout=timeout)
+
+    def on_game(self, game: PathLike | None, watch: PathLike | None) -> "Request":
+        if game is None:
+            return self
+        typed = os.fspath(game) if os.fspath(game) != os.environ.get("LANDER_GAME") else None
+        return replace(
+            self, engine=True, game=typed, watch=None if watch is None else os.fspath(watch)
+        )
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,10 @@ _LARGEST_MARKS = 1.3  # a view's words shrink less than the view does
 class Beside:
     """The title has a band above the views, and the captions have one below."""
 
-    def __init__(self, flights: Sequence[Flight], look: Look, subtitles: Subtitles) -> None:
+    def __init__(
+        self, flights: Sequence[Flight], delays: Sequence[float], look: Look, subtitles: Subtitles
+    ) -> None:
+        """Each flight starts after its delay."""
         (width, height), count = look.size, len(flights)
         self._theme, self._subtitles = look.theme, subtitles
         self._title, self._top = Banner(look.title or "", look, 14, bold=True), look.margins[0]
@@ -37,6 +40,7 @@ class Beside:
         self._views = [
             (
                 painter_for(flight, view),
+                delays[index],
                 float(flight.outline["t"][-1]),
                 (index % columns * (size[0] + gap), top + index // columns * (size[1] + gap)),
             )
@@ -46,10 +50,10 @@ class Beside:
     def paint(self, canvas: Canvas, moment: Moment) -> None:
         canvas.fill(0, 0, *canvas.size, self._theme.panel)
         canvas.fill(*self._area, self._theme.rule)
-        for painter, end, corner in self._views:
-            own = moment
-            if moment.t > end:  # this flight has its outro while the others go on
-                after = moment.t - end + moment.after
+        for painter, delay, end, corner in self._views:
+            own = moment._replace(t=max(moment.t - delay, 0.0))
+            if own.t > end:  # this flight has its outro while the others go on
+                after = own.t - end + moment.after
                 verdict = max(moment.verdict, card_opacity(after, OUTRO))
                 own = moment._replace(t=end, after=after, verdict=verdict)
             painter.paint(self._canvas, own)

@@ -36,6 +36,7 @@ class Cast:
     ghosts: tuple[Flight, ...] = ()
     cloud: Cloud | None = None
     featured: bool = True  # False for a swarm in which no flight stands out
+    ends_together: bool = False  # the views' clocks are set so, instead of starting together
 
     @classmethod
     def of(cls, flight: Source, ghosts: Sources = (), beside: Sources = ()) -> "Cast":
@@ -46,6 +47,9 @@ class Cast:
         cast = cls(tuple(flights[: len(views)]), tuple(flights[len(views) :]))
         _check_kind(flights[0].mission, cast.views, "--beside")
         _check_kind(flights[0].mission, cast.ghosts, "--ghost")
+        if len({flight.origin.source == "game" for flight in flights}) > 1:
+            cause = "a game has its own units, and cannot be drawn beside another flight"
+            raise LanderError(cause, remedy="Choose recordings of the same game.")
         check_drawable(*flights)
         return cast
 
@@ -56,7 +60,7 @@ class Cast:
         if flight is not None:
             first = as_flight(flight)
             flights = chain([first], _without_one(flights, first))
-        cloud = Cloud(flights)
+        cloud = Cloud(map(_unless_of_a_game, flights))
         return cls((cloud.scene,), (), cloud, flight is not None)
 
     @property
@@ -64,13 +68,26 @@ class Cast:
         if self.cloud:
             return self.cloud.extent
         each = [extent_of(flight) for flight in self.views]
-        return Extent(min(e.first for e in each), max(e.last for e in each), each[0].touchdown)
+        return Extent(
+            min(e.first for e in each),
+            max(e.last for e in each),
+            each[0].touchdown + self._delays[0],
+        )
+
+    @property
+    def is_of_games(self) -> bool:
+        return any(flight.origin.source == "game" for flight in self.views)
+
+    @property
+    def _delays(self) -> list[float]:
+        ends = [extent_of(flight).last for flight in self.views]
+        return [(max(ends) - end) * self.ends_together for end in ends]
 
     def film(self, look: Look, captions: Iterable[tuple[float, str]]) -> Film:
         timed = [(flight_time("--caption", t, self.extent), text) for t, text in captions]
         look, subtitles = replace(look, ghosts=self.ghosts), Subtitles(timed, look)
         if len(self.views) > 1:
-            return Beside(self.views, look, subtitles)
+            return Beside(self.views, self._delays, look, subtitles)
         if self.cloud:
             from lander_cli.video.swarm.painter import SwarmPainter
 
@@ -93,6 +110,14 @@ class _Subtitled:
         self.scene.paint(canvas, moment)
         if banner := self.subtitles.at(moment.t):
             banner.paint(canvas, round(self.bottom) - banner.height)
+
+
+def _unless_of_a_game(flight: Flight) -> Flight:
+    if flight.origin.source == "game":
+        raise LanderError(
+            "cannot draw recordings of a game", "--swarm", "Use --ghost, or `lander plot`."
+        )
+    return flight
 
 
 def listed(sources: Sources) -> list[Source]:

@@ -56,6 +56,8 @@ class VideoOptions:
     units: str = "metric"
     title: str | None = None
     caption: tuple[tuple[float, str], ...] = ()
+    game: PathLike | None = None
+    watch: PathLike | None = None
 
     @property
     def paced(self) -> bool:
@@ -90,6 +92,8 @@ class VideoOptions:
         ):
             if value not in known:
                 raise LanderError(f"cannot be {quoted(value)}", option, suggest(value, known))
+        if self.watch and not self.game:
+            raise LanderError("cannot take effect without --game", "--watch", "Leave it out.")
         self._check_texts()
         if self.fps is not None and not _FPS[suffix][0] <= self.fps <= _FPS[suffix][1]:
             least, most = _FPS[suffix]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
+from PIL import Image
+
 from lander_cli.flight.model import Flight
 from lander_cli.flight.standard_view import own_columns, standard_view
 from lander_cli.video.camera import Camera
@@ -12,6 +14,8 @@ from lander_cli.video.canvas import Canvas
 from lander_cli.video.theme import MOON, THEMES, UNCHOSEN, Theme, unit_for
 from lander_cli.video.typeface import Face, face
 
+# For a recording of a game, it returns what gives the game's own picture at a time.
+Projector = Callable[[Flight], Callable[[float], Image.Image]]
 CAMERAS = ("follow", "fixed")
 _OWN_READOUTS = 4  # of an engine's own columns, unless others are asked for
 _TALL = 1.3  # the height over the width
@@ -42,6 +46,7 @@ class Look:
     units: str = "metric"
     title: str | None = None  # in place of the mission's name
     peers: tuple[Flight, ...] = ()  # the flights of all the views that share one scale
+    projector: Projector | None = None
 
     @property
     def unit(self) -> float:
@@ -83,10 +88,14 @@ class Painter(Protocol):
 
 def painter_for(flight: Flight, look: Look) -> Painter:
     make: Callable[[Flight, Look], Painter] = import_module(PAINTERS[flight.mission.kind]).PAINTER
-    ghosts, peers = (tuple(map(standard_view, each)) for each in (look.ghosts, look.peers))
     named = THEMES.get(flight.mission.theme or "", MOON)
-    theme = named if look.theme is UNCHOSEN else look.theme
-    look = replace(look, ghosts=ghosts, peers=peers, theme=theme)
+    look = replace(look, theme=named if look.theme is UNCHOSEN else look.theme)
+    if flight.origin.source == "game":
+        games = import_module("lander_cli.video.games.painter")
+        painter: Painter = (games.Footage if look.projector else games.Diagram)(flight, look)
+        return painter
+    ghosts, peers = (tuple(map(standard_view, each)) for each in (look.ghosts, look.peers))
+    look = replace(look, ghosts=ghosts, peers=peers)
     return _EnginePainter(make, flight, look) if flight.mission.for_engine else make(flight, look)
 
 
@@ -98,7 +107,8 @@ class _EnginePainter:
         if look.hud and not look.readouts and min(look.size) >= _LEAST_SIDE * look.marks:
             shown = [c for c in own_columns(flight) if self._first.column(c.name).role == "signal"]
             look = replace(look, readouts=tuple(c.name for c in shown[:_OWN_READOUTS]))
-        self._painter = make(self._first, look)
+        self._painter, self._look = make(self._first, look), look
+        self._marks = import_module("lander_cli.video.entities").EntityMarks(flight)
 
     def show(self, flight: Flight) -> None:
         self._painter.show(standard_view(flight, like=self._first))
@@ -108,3 +118,7 @@ class _EnginePainter:
 
     def paint(self, canvas: Canvas, moment: Moment) -> None:
         self._painter.paint(canvas, moment)
+        camera = self._painter.camera(moment)
+        self._marks.paint(
+            canvas, moment.t, camera.to_screen, camera.scale, self._look, camera.height
+        )

@@ -1,5 +1,6 @@
 """From a flight to a video or a picture."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from lander_cli.video.clip import MAX_MEGABYTES, Clip
 from lander_cli.video.drawable import check_one_value
 from lander_cli.video.gif import write_gif
 from lander_cli.video.options import DEFAULTS, Captions, VideoOptions, captions_from
-from lander_cli.video.painters import Look
+from lander_cli.video.painters import Look, Projector
 from lander_cli.video.palette import Palette
 from lander_cli.video.sheet import contact_sheet
 from lander_cli.video.theme_file import load_theme, theme_of
@@ -66,6 +67,8 @@ def render(
     units: str = "metric",
     title: str | None = None,
     caption: Captions | None = None,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Clip | None:
     """Render a flight as a video, or as one picture.
@@ -100,6 +103,8 @@ def render(
         units: "metric" or "imperial".
         title: Words to show in place of the mission's name.
         caption: Texts by the time from which they show, or "T:TEXT" texts.
+        game: The `.html` or `.py` file of the game that was recorded, to film its own pictures.
+        watch: A script that defines that game's state function.
         progress: Called with the number of pictures done, and their total.
     """
     readout = (readout,) if isinstance(readout, str) else tuple(readout or ())
@@ -126,6 +131,8 @@ def render(
         units=units,
         title=title,
         caption=caption,
+        game=game,
+        watch=watch,
     )
     if output is not None:
         render_file(flight, output, options, ghost, progress, beside, swarm)
@@ -137,7 +144,7 @@ def render(
 
 
 def _clip(cast: Cast, suffix: str, options: VideoOptions, progress: Progress | None) -> Clip:
-    if options.size is None and options.sheet is None:
+    if options.size is None and options.sheet is None and not options.game:
         options = replace(options, size=_CLIP_SIZE)
     start, end = clip_of(cast.extent, options)
     if suffix == ".mp4" and not options.paced and end - start > _CLIP_SECONDS:
@@ -184,11 +191,48 @@ def _cast_of(
         return Cast.swarming(flight, members)
     if flight is None:
         raise LanderError("there is nothing to render", remedy="Name a flight, or give --swarm.")
-    return Cast.of(flight, ghosts, beside)
+    cast = Cast.of(flight, ghosts, beside)
+    return replace(cast, ends_together=options.start is not None and options.start < 0)
 
 
 def render_cast(
     cast: Cast, output: PathLike, options: VideoOptions, progress: Progress | None = None
+) -> None:
+    if not options.game or (
+        os.fspath(options.game) == os.environ.get("LANDER_GAME") and not cast.is_of_games
+    ):
+        _render(cast, output, options, progress, None)
+        return
+    from lander_cli.video.games.projector import projecting
+
+    unused = {
+        "--ghost": cast.ghosts,
+        "--debug": options.debug,
+        "--zoom": options.zoom != 1.0,
+        "--swarm": cast.cloud,
+    }
+    for option in filter(unused.get, unused):
+        raise LanderError(
+            "cannot take effect on a game's own pictures", option, "Leave out --game."
+        )
+    with projecting(options.game, options.watch) as projector:
+        width, height = projector(cast.views[0])(0.0).size
+        if options.size is None and options.sheet is None:  # then it has the game's own shape
+            tall = options.size_for(check_format(output))[1]
+            wide = tall * width / height * min(len(cast.views), 3 if len(cast.views) < 4 else 1)
+            shrink = min(1.0, 3 * tall / wide)
+            options = replace(
+                options, size=(max(2 * round(wide * shrink / 2), 16), 2 * round(tall * shrink / 2))
+            )
+        _render(cast, output, options, progress, projector)
+
+
+def _render(
+    cast: Cast,
+    output: PathLike,
+    options: VideoOptions,
+    progress: Progress | None,
+    projector: Projector | None,
 ) -> None:
     suffix = check_format(output)
     for name in options.readout:
@@ -203,7 +247,13 @@ def render_cast(
         (options.camera, options.zoom, options.hud, options.debug),
     )
     look = Look(
-        size, *view, readouts=options.readout, theme=theme, units=options.units, title=options.title
+        size,
+        *view,
+        readouts=options.readout,
+        theme=theme,
+        units=options.units,
+        title=options.title,
+        projector=projector,
     )
     if suffix == ".png":
         _write_picture(cast, output, options, look)

@@ -9,6 +9,7 @@ Row = Mapping[str, int | float | str | None]
 Value = bool | int | float | str | None
 
 SETTING, COLUMN, ROUNDING, UNEXPLAINED = "setting", "column", "rounding", "unexplained"
+FIRST = "first"  # where a difference first shows; what changed to make it is not known
 _MOST_BEFORES = 8
 _AGREEMENT = 0.02  # two measurements of one change agree to within this share of it
 

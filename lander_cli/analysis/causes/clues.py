@@ -9,6 +9,7 @@ import numpy as np
 
 from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, Witness
 from lander_cli.analysis.causes.collisions import scene_cause
+from lander_cli.analysis.causes.firsts import first_causes
 from lander_cli.analysis.causes.law import LONGEST_LAG
 from lander_cli.analysis.causes.sample import Sample, law_for, sample_of
 from lander_cli.analysis.causes.tolerances import least_atol
@@ -45,6 +46,16 @@ def clue_for(
     """Examine two flights that `comparison` found to differ."""
     if expected.kind.several_rows:
         return Clue((scene_cause(comparison, expected, actual, tolerance),))
+    first = comparison.first_divergence
+    in_entities = first and first.column not in (*expected.arrays, *actual.arrays)
+    if in_entities or "game" in (expected.origin.source, actual.origin.source):
+        return Clue(first_causes(comparison, expected, actual, tolerance))
+    return _clue_by_law(comparison, expected, actual, tolerance)
+
+
+def _clue_by_law(
+    comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
+) -> Clue:
     pair = _Pair(comparison, expected, actual, tolerance)
     if not pair.in_step:
         detail = "the flights have rows at different times, so their steps cannot be paired"

@@ -9,7 +9,14 @@ import numpy as np
 
 from lander_cli.analysis.causes.account import DESCRIBED, Account, account_for
 from lander_cli.analysis.causes.attribution import Attribution
-from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, merge_causes
+from lander_cli.analysis.causes.cause import (
+    COLUMN,
+    FIRST,
+    ROUNDING,
+    UNEXPLAINED,
+    Cause,
+    merge_causes,
+)
 from lander_cli.analysis.causes.clues import Clue
 from lander_cli.analysis.causes.law import Law
 from lander_cli.analysis.causes.pool import Lag, Pool
@@ -63,7 +70,9 @@ class Diagnosis:
             alone: Mapping[str, bool] = dict.fromkeys(
                 names if len(names) == 1 else (), comparison.flipped
             )
-            if len(names) > 1 and what_if and tries:
+            if any(causes[name].term == FIRST for name in names):
+                alone = {}  # it cannot be flown alone
+            elif len(names) > 1 and what_if and tries:
                 alone, tries = (
                     what_if(place, comparison, [causes[name] for name in names]),
                     tries - 1,

@@ -31,7 +31,9 @@ class Channel:
         self.allow(program.timeout)
         pipe = subprocess.PIPE
         try:
-            self._process = children.start(program.words(), stdin=pipe, stdout=pipe, stderr=pipe)
+            self._process = children.start(
+                program.words(), env=program.environment(), stdin=pipe, stdout=pipe, stderr=pipe
+            )
         except OSError as error:
             raise program.error(f"cannot be run ({error.strerror})", "Check the command.") from None
         assert self._process.stdin and self._process.stdout
@@ -46,8 +48,18 @@ class Channel:
     def alive(self) -> bool:
         return not self._input.closed and self._process.poll() is None
 
+    @property
+    def is_late(self) -> bool:
+        return self._late
+
     def allow(self, seconds: float) -> None:
         self.budget = self._allowed = seconds
+
+    def send(self, message: bytes) -> None:
+        """Send a line that has no answer."""
+        with suppress(OSError):  # the next exchange finds out why
+            self._input.write(message)
+            self._input.flush()
 
     def exchange(self, message: bytes = b"") -> list[bytes]:
         """Send a line, if one is given, and return at least one line that is not blank."""

@@ -19,7 +19,7 @@ from lander_cli.controls.driver import CueDriver, Driver, inputs_digest, recordi
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import FromTable, Origin
+from lander_cli.flight.origin import FromTable, Origin, Played
 from lander_cli.flight.recording import recorded_controls
 from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
@@ -53,7 +53,7 @@ class Engine(Backend):
             return EngineSimulation(*self._connection(mission), mission)
 
     def can_replay(self, origin: Origin) -> bool:
-        return True
+        return not isinstance(origin, Played)
 
     def sweep_support(self, mission: Mission) -> SweepSupport:
         return engine_support(mission, self.kind_for(mission))
@@ -127,7 +127,8 @@ class Engine(Backend):
     def _check_clock(self, flight: Flight, driver: Driver) -> None:
         """Refuse controls that were given by the time, if the engine keeps another."""
         step = other_step(flight.arrays["t"], flight.mission.sim.rate)
-        if step and isinstance(driver, CueDriver) and (driver.cues.frames > 0).any():
+        timed = isinstance(driver, CueDriver) and not driver.by_frame and driver.cues.frames.any()
+        if step and timed:
             cause = (
                 f"has rows {step:.4g} s apart, not 1 / sim.rate, so controls came at wrong times"
             )

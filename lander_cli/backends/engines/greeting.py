@@ -7,9 +7,9 @@ from typing import Any
 from pydantic_core import from_json
 
 from lander_cli.backends.engines.channel import Channel
-from lander_cli.backends.engines.columns import flattened
 from lander_cli.backends.engines.program import UPGRADE, EngineError, Program
 from lander_cli.errors import quoted
+from lander_cli.flight.cells import flattened
 from lander_cli.flight.engine_kind import ALWAYS, DEGREES
 from lander_cli.model.schema import BODY, Column
 

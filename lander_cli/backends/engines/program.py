@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.text import split_command
@@ -28,6 +29,8 @@ def is_typed(command: str | None) -> bool:
 
 @dataclass(frozen=True)
 class Program:
+    noun: ClassVar[str] = "engine"
+
     command: str
     timeout: float = DEFAULT_TIMEOUT  # seconds for each flight
     patience: float | None = None  # in place of that, once a flight has started: for each step
@@ -49,6 +52,9 @@ class Program:
         if not words or (program := shutil.which(words[0])) is None:
             raise self.error("no such program, or not executable", 'Write it as "node engine.js".')
         return [program, *words[1:]]
+
+    def environment(self) -> dict[str, str]:
+        return os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1"}  # pygame prints that on stdout
 
     @property
     def name(self) -> str:

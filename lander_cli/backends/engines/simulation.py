@@ -8,17 +8,16 @@ import numpy as np
 from pydantic_core import to_json
 
 from lander_cli.backends.engines.channel import Channel
-from lander_cli.backends.engines.columns import numbers, rounded_among, undeclared
 from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.rows import EngineRows
 from lander_cli.backends.engines.shadow import Shadow
 from lander_cli.errors import InvalidMission, warn
-from lander_cli.flight.engine_kind import ALWAYS, engine_kind
+from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.engine_verdict import engine_verdict
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import EngineRun, Origin
 from lander_cli.missions.loader import portable
-from lander_cli.model.schema import Column, Event, Frames
+from lander_cli.model.schema import Event, Frames
 from lander_cli.model.settings import EXACT_INTEGER, Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.numerics.jit import Floats, as_memoryviews
@@ -40,7 +39,7 @@ class EngineSimulation:
         self.mission, self._greeting = portable(mission), greeting
         self.kind = engine_kind(mission.kind, greeting.columns, greeting.ranges)
         self._last_frame, self._names = mission.sim.last_frame, self.kind.stored_controls
-        self._rows = EngineRows(channel, greeting, self.kind.outcomes)
+        self._rows = EngineRows(channel.program, greeting, self.kind.outcomes)
         self._keys = ("frame", *self._rows.names, *self._names)
         self._has_sensors = getattr(mission, "faults", None) is not None
         self._sent: list[list[float]] = []  # the controls of each frame
@@ -49,7 +48,7 @@ class EngineSimulation:
         self._controls = self._within_range(self._held)
         self._channel = channel
         channel.allow(channel.program.timeout)
-        self._rows.ask(b'{"start":%b}\n' % self.mission.model_dump_json().encode(), 1)
+        self._rows.ask(channel, b'{"start":%b}\n' % self.mission.model_dump_json().encode(), 1)
 
     @property
     def frame(self) -> int:
@@ -101,27 +100,15 @@ class EngineSimulation:
 
     def flight(self, origin: Origin) -> Flight:
         """Return the flight so far, and warn of anything doubtful in it."""
-        (columns, frames), events = self._exact(), self.events()
+        columns, frames, entities = self._rows.record(self.kind.columns, self.frames())
+        events = self.events()
         said = self._said(*self._remarks(frames))
         for note in said.notes:
             warn(f"{self.mission.name}: {note}")
         verdict = engine_verdict(self.mission, said, columns, frames, events)
-        return Flight(self.mission, frames, verdict, replace(origin, engine=said), columns, events)
-
-    def _exact(self) -> tuple[tuple[Column, ...], Frames]:
-        """Return the columns and the frames, with large integers unrounded and undeclared keys."""
-        frames, rows, extras = self.frames(), self._rows, dict(self._rows.undeclared)
-        found = {column.name: (column, frames[column.name]) for column in self.kind.columns}
-        for at, column in enumerate(self._greeting.states):
-            if column.name not in ALWAYS and abs(frames[column.name]).max() >= EXACT_INTEGER:
-                found[column.name] = numbers(column, values := [row[at] for row in rows.values])
-                if found[column.name][0].dtype == "float64" and (lost := rounded_among(values)):
-                    extras[f"{column.name}.exact"] = lost
-        for name in sorted(extras):
-            column, array = undeclared(name, extras[name], len(rows.values))
-            labels = tuple(map(self._channel.program.masked, column.labels))
-            found[name] = column._replace(labels=labels), array
-        return tuple(each for each, _ in found.values()), {k: v for k, (_, v) in found.items()}
+        return Flight(
+            self.mission, frames, verdict, replace(origin, engine=said), columns, events, entities
+        )
 
     def _said(self, *notes: str) -> EngineRun:
         rows, ranges = self._rows, self._greeting.ranges
@@ -185,13 +172,14 @@ class EngineSimulation:
         if patience := self._channel.program.patience:
             self._channel.allow(min(patience, self._channel.program.timeout))
         try:
-            self._rows.ask(b'{"step":%b}\n' % to_json(step), len(frames))
+            self._rows.ask(self._channel, b'{"step":%b}\n' % to_json(step), len(frames))
         finally:  # after a failure too, the rows so far are a flight
             self._sent += frames[: len(self._rows.values) - 1 - len(self._sent)]
             self._controls = self._sent[-1] if self._sent else self._controls
 
     def _remarks(self, frames: Frames) -> list[str]:
-        if not (step := other_step(frames["t"], rate := self.mission.sim.rate)):
+        step = other_step(frames["t"], rate := self.mission.sim.rate)
+        if not step or np.ptp(np.diff(frames["t"][:-1])) > 0.01 * step:  # no rate suits uneven rows
             return []
         apart = f"its rows are {step:.4g} s apart, but sim.rate is {rate:g}"
         return [f"{apart}, so sim.max_time keeps the wrong time"]

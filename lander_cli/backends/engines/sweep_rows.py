@@ -73,6 +73,7 @@ def _record_of(flight: Flight) -> str:
         | (_spread(flight.arrays[column.name]) if column.dtype == "float64" else {})
         for column in flight.columns
     }
+    columns |= {name: {"digest": each} for name, each in flight.entities.index.digests.items()}
     last = flight.row(-1)
     for column in (column for column in flight.columns if column.role == "extra"):
         columns[column.name]["end"] = last[column.name]

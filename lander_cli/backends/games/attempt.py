@@ -1,0 +1,119 @@
+"""One attempt at a game: from its host's reports on each frame, to a flight."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
+from lander_cli.backends.engines.program import EngineError
+from lander_cli.backends.engines.rows import EngineRows
+from lander_cli.backends.games.program import GameProgram
+from lander_cli.backends.games.tape import packed
+from lander_cli.errors import quoted
+from lander_cli.flight.cells import is_number
+from lander_cli.flight.engine_verdict import engine_verdict
+from lander_cli.flight.model import Flight, with_rules
+from lander_cli.flight.origin import EngineRun, Played
+from lander_cli.model.schema import Column
+from lander_cli.model.settings import Mission
+from lander_cli.physics import kind_named
+
+DRAWS = "random_draws"  # the column that counts them
+_GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
+_OURS = ("t", "terrain", DRAWS)  # a state's own keys of these names get a prefix
+_PATIENCE = 600  # frames in which a game has to define its state function
+
+
+class Attempt:
+    """Its rows run from the first frame with a craft and no outcome, to the next outcome.
+
+    Attributes:
+        frames: The frame of the tape that each row is of.
+        outside: What the game has used that is not captured.
+        left_at: The frame in which the game ended itself, if it has.
+    """
+
+    def __init__(self, program: GameProgram, first: int = 0) -> None:
+        self._program, self._first = program, first
+        self._rows = EngineRows(program, _GREETING, kind_named("lander").outcomes)
+        self._start, self._draws, self._sites = 0.0, 0, Counter[str]()
+        self._row_sites: list[dict[str, int]] = []
+        self._last: dict[str, Any] = {}
+        self._watched = False
+        self.frames: list[int] = []
+        self.outside: list[str] = []
+        self.left_at: int | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self._rows.outcome is not None
+
+    def take(self, frame: int, report: dict[str, Any]) -> None:
+        """Raises EngineError if the game failed in this frame, or its state is no row."""
+        self.outside += report.get("outside", ())
+        if error := report.get("error"):
+            remedy = "Correct that, or have the game catch it."
+            if blocked := [each for each in self.outside if each.startswith("the network")]:
+                remedy = (
+                    f"It asked for {blocked[0]}, which is closed to it. Copy that into its folder."
+                )
+            elif error.startswith("its state"):
+                remedy = (
+                    "Return numbers, text and lists of plain objects; or nothing, with no craft."
+                )
+            cause = error if error.startswith("its state") else f"threw {error}"
+            raise self._program.error(f"at frame {frame}, {cause}", remedy)
+        self._last, state = report, report.get("state")
+        self._watched |= "state" in report and not (report.get("unwatched") or report.get("left"))
+        if frame >= self._first + _PATIENCE and not self._watched:
+            raise self.why_empty()
+        if frame < self._first:
+            return
+        self._draws += report.get("draws", 0)
+        self._sites.update(report.get("sites") or ())
+        if state is None:
+            return
+        if not (type(state) is dict and is_number(state.get("x")) and is_number(state.get("y"))):
+            cause = f"at frame {frame}, reported {quoted(state)}, which lacks the numbers x and y"
+            raise self._program.error(cause, "Return both; or nothing, while there is no craft.")
+        if not self.frames:
+            if state.get("outcome"):  # of the attempt before
+                return
+            self._start = report["time"]
+        row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
+        row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
+        self._rows.take(b"", row)
+        self.frames.append(frame)
+        self._row_sites.append(dict(self._sites))
+        self._draws, self._sites = 0, Counter()
+
+    def why_empty(self) -> EngineError:
+        if not self._watched:
+            return self._program.error("has no state function", self._program.how_to_report)
+        missing = f" ({self._last['missing']})" if "missing" in self._last else ""
+        remedy = (
+            "Its state function must return x and y, and no outcome, once the game is under way."
+        )
+        return self._program.error(f"never reported a craft{missing}", remedy)
+
+    def flight(self, mission: Mission, origin: Played) -> Flight:
+        rows = self._rows
+        t, x, y = np.array(rows.values, np.float64).T.copy()
+        declared = {"frame": np.arange(len(t)), "t": t, "x": x, "y": y}
+        columns, frames, entities = rows.record(_GREETING.columns, declared)
+        said, events = EngineRun(PROTOCOL, rows.outcome, rows.reason), tuple(rows.events)
+        verdict = engine_verdict(mission, said, columns, frames, events)
+        draws = packed(self._row_sites) if any(self._row_sites) else ""
+        origin = replace(origin, engine=said, draws=draws)
+        return with_rules(Flight(mission, frames, verdict, origin, columns, events, entities))
+
+
+def report_in(line: bytes, program: GameProgram) -> dict[str, Any]:
+    try:
+        return dict(from_json(line))
+    except (ValueError, TypeError) as error:
+        remedy = "Return numbers, whole text and lists of plain objects."
+        raise program.error(f"reported a state that cannot be read ({error})", remedy) from None

@@ -1,0 +1,189 @@
+"""Replays the recordings of a game, with no window."""
+
+import json
+import os
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
+
+from lander_cli.backends.backend import Backend
+from lander_cli.backends.engines.channel import Channel
+from lander_cli.backends.engines.program import EngineError
+from lander_cli.backends.games.attempt import Attempt, report_in
+from lander_cli.backends.games.program import GameProgram
+from lander_cli.backends.games.tape import Frame, Tape
+from lander_cli.errors import LanderError, quoted
+from lander_cli.flight.divergence import first_divergence
+from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Origin, Played
+from lander_cli.missions.overrides import Overrides
+from lander_cli.model.settings import Mission
+
+_FRAMES_AT_ONCE = 300
+_JUDGING = ("name", "expect", "score", "theme", "limits", "params")
+# The browsers that this process has running, by `Game.session` and thread.
+_running: dict[tuple[str, int], Channel] = {}
+
+
+@dataclass(frozen=True)
+class Game(Backend):
+    in_process = False
+
+    program: GameProgram
+    session: str = field(default_factory=lambda: os.urandom(8).hex())
+
+    def can_replay(self, origin: Origin) -> bool:
+        return isinstance(origin, Played)
+
+    def replay(self, flight: Flight, mission: Mission) -> Flight:
+        attempt = self.play(self.tape_of(flight))
+        assert isinstance(flight.origin, Played)
+        return attempt.flight(mission, replace(flight.origin, doubt=None))
+
+    def tape_of(self, flight: Flight) -> Tape:
+        self.require_replayable(flight)
+        assert isinstance(flight.origin, Played)
+        tape = Tape.unpacked(flight.origin.tape, f"flight {flight.name}")
+        if tape.host != self.program.host:
+            cause = f"is of the game {quoted(flight.origin.name)}, not of {self.program.file.name}"
+            raise LanderError(cause, f"flight {flight.name}", "Choose its flights with --only.")
+        return tape
+
+    def require_host(self, tape: Tape) -> None:
+        """Raise EngineError if this machine lacks what a replay needs."""
+        key = self.session, threading.get_ident()
+        self.program.require_libraries()
+        if tape.host == "browser" and key not in _running:
+            _running[key] = self._opened("")
+
+    def play(self, tape: Tape) -> Attempt:
+        """Play a tape until its attempt has an outcome. Raises EngineError if it has no rows."""
+        attempt = Attempt(self.program, tape.first)
+        with self._started(tape, drawn=False) as channel:
+            for frame, report in enumerate(self._reports(channel, tape.frames)):
+                if not attempt.ended:
+                    attempt.take(frame, report)
+                attempt.left_at = attempt.left_at or (frame if "left" in report else None)
+                if attempt.ended and (frame + 1) % _FRAMES_AT_ONCE == 0:
+                    break
+        if not attempt.frames:
+            raise attempt.why_empty()
+        return attempt
+
+    @contextmanager
+    def projector(self, flight: Flight) -> Iterator[Callable[[float], Path]]:
+        """Yield what gives the file of the game's own picture at a time in this flight, or after.
+
+        The file lasts until the next is asked for. Going back in time starts the game again.
+        """
+        tape = self.tape_of(flight)
+        attempt = self.play(tape)
+        again = attempt.flight(flight.mission, Played())
+        if (again.hash, again.outcome) != (flight.hash, flight.outcome):
+            first = first_divergence(flight, again)
+            where = f", from frame {first.frame} in {first.column}" if first else ""
+            remedy = "Film the game as it was, or store today's replay with `lander accept`."
+            raise self.program.error(
+                f"no longer plays {flight.name} as it is stored{where}", remedy
+            )
+        times = [time for time, _ in tape.frames]
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as running:
+            path = Path(folder, "picture.png" if tape.host == "browser" else "picture.bmp")
+            channel, done, over = None, 0, False
+
+            def picture(t: float) -> Path:
+                nonlocal channel, done, over
+                due = max(bisect_right(times, times[attempt.frames[0]] + t * 1000 + 1e-3), 1)
+                if channel is None or due < done:
+                    running.close()
+                    channel, done, over = running.enter_context(self._started(tape, True)), 0, False
+                # A game that leaves at its outcome is last seen in the frame before.
+                due = min(due, attempt.left_at or due)
+                if due > done and not over:
+                    reports = list(self._reports(channel, tape.frames[done:due]))
+                    over, done = any("left" in report for report in reports), due
+                    if not over:
+                        self._ask(channel, {"picture": str(path)})
+                return path
+
+            yield picture
+
+    def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
+        return changes if mission and mission.for_engine else changes.for_engine()
+
+    def refuse_unused(self, changes: Overrides, also: tuple[str, ...] = ()) -> None:
+        for key in changes.given_keys():
+            if {key, key.partition(".")[0]}.isdisjoint((*_JUDGING, *also)):
+                raise LanderError("cannot take effect on a game", key, "Change the game's source.")
+
+    @contextmanager
+    def afresh(self) -> Iterator["Game"]:
+        yield self  # each replay has a new page, or a new process
+
+    def close(self) -> None:
+        if channel := _running.pop((self.session, threading.get_ident()), None):
+            with suppress(EngineError):
+                channel.close()
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        remedy = "Make one with `lander record`, or choose other flights with --only."
+        raise LanderError("replays only recordings of the game", "--game", remedy)
+
+    kind_for = start = sweep_support = case_tally = _refuse  # type: ignore[assignment]
+
+    @contextmanager
+    def _started(self, tape: Tape, drawn: bool) -> Iterator[Channel]:
+        """A browser serves many replays. A pygame game gets a process for each."""
+        key = self.session, threading.get_ident()
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            channel = _running.pop(key, None) or self._opened(scratch)
+            try:
+                channel.send(json.dumps({"start": tape.setup, "drawn": drawn}).encode() + b"\n")
+                yield channel
+                if tape.host == "browser":
+                    _running.setdefault(key, channel)
+            finally:
+                if _running.get(key) is not channel:
+                    channel.kill()
+
+    def _opened(self, scratch: str) -> Channel:
+        self.program.require_libraries()
+        channel = Channel(replace(self.program, scratch=scratch))
+        try:
+            if error := (greeting := report_in(self._ask(channel, None)[0], self.program)).get(
+                "error"
+            ):
+                raise self.program.error(error, greeting["remedy"])
+        except BaseException:
+            channel.kill()
+            raise
+        return channel
+
+    def _reports(self, channel: Channel, frames: list[Frame]) -> Iterator[dict[str, Any]]:
+        for first in range(0, len(frames), _FRAMES_AT_ONCE):
+            request: Any = {"frames": frames[first : first + _FRAMES_AT_ONCE]}
+            left = len(request["frames"])
+            while left > 0:
+                for line in self._ask(channel, request, first):
+                    yield (report := report_in(line, self.program))
+                    left -= 1
+                    if "left" in report and self.program.host == "pygame":
+                        return
+                request = None
+
+    def _ask(self, channel: Channel, request: Any, frame: int = 0) -> list[bytes]:
+        if request:
+            channel.allow(self.program.timeout)
+        try:
+            return channel.exchange(json.dumps(request).encode() + b"\n" if request else b"")
+        except EngineError:
+            if not channel.is_late:
+                raise
+        cause = f"hangs: {self.program.timeout:g} s after frame {frame}, it has not gone on"
+        remedy = "Look for a loop that never ends, or raise --engine-timeout."
+        raise self.program.error(cause, remedy)

@@ -1,0 +1,67 @@
+"""All that a game took from outside while it was played."""
+
+import json
+import zlib
+from base64 import b64decode, b64encode
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from lander_cli.errors import LanderError
+
+MAX_FRAMES, MAX_MEGABYTES = 1_000_000, 500  # of a tape; unpacked
+_TAIL_FRAMES, _FRAME_TIME = 180, 1000 / 60
+
+Frame = tuple[float, list[dict[str, Any]]]  # its time in ms, and its events
+
+
+@dataclass
+class Tape:
+    """It begins where the game does, so a later attempt's holds the earlier ones.
+
+    Attributes:
+        setup: The seed, the date, the window and the saved data at the start.
+        first: The frame from which this attempt's craft is looked for.
+    """
+
+    host: Literal["browser", "pygame"]
+    setup: dict[str, Any]
+    frames: list[Frame] = field(default_factory=list)
+    first: int = 0
+
+    def with_tail(self) -> "Tape":
+        """Add three seconds with no input, for a landing that comes later and for a video's end."""
+        last = self.frames[-1][0]
+        tail: list[Frame] = [
+            (round(last + (n + 1) * _FRAME_TIME, 1), []) for n in range(_TAIL_FRAMES)
+        ]
+        return Tape(self.host, self.setup, self.frames + tail, self.first)
+
+    def packed(self) -> str:
+        return packed(vars(self))
+
+    @classmethod
+    def unpacked(cls, text: str, where: str) -> "Tape":
+        try:
+            tape = TypeAdapter(cls).validate_python(unpacked(text))
+            if (
+                0 < len(tape.frames) <= MAX_FRAMES + _TAIL_FRAMES
+                and type(tape.setup["seed"]) is int
+            ):
+                return tape
+        except (ValueError, KeyError):
+            pass
+        raise LanderError("has a damaged recording", where, "Restore it, or record it again.")
+
+
+def packed(value: Any) -> str:
+    return b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode())).decode()
+
+
+def unpacked(text: str) -> Any:
+    """Raises ValueError."""
+    try:
+        return json.loads(zlib.decompressobj().decompress(b64decode(text), MAX_MEGABYTES * 10**6))
+    except (zlib.error, RecursionError) as error:
+        raise ValueError(error) from None

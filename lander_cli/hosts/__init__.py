@@ -1,0 +1,12 @@
+"""What runs a real game, in a process of its own. It needs nothing else of lander.
+
+To replay, a host greets with a line, and then answers each line of JSON that it reads:
+
+- `{"start": SETUP, "drawn": bool}` begins the game afresh, and has no answer;
+- `{"frames": [[TIME, EVENTS], ...]}` gets a report for each frame;
+- `{"picture": PATH}` writes what the game has drawn, and gets `{}`.
+
+A report has the frame's `time` in ms, the game's `state`, its random `draws`, and their `sites`.
+It may also name `outside` sources that are not captured, an `error`, or that the game has `left`.
+To record, a host sends `{"start": SETUP}` and then the reports, with each frame's `events`.
+"""

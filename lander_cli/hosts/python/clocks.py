@@ -1,0 +1,75 @@
+"""Python's clocks, as a game sees them: they move with each frame, and when it sleeps."""
+
+import datetime
+import threading
+import time
+from collections.abc import Callable
+from datetime import datetime as _RealDateTime
+from typing import Any
+
+from lander_cli.hosts.python.session import Session
+
+_MOST_READS = 20_000  # in a frame; a loop that waits for the clock then gets the next
+_real_sleep = time.sleep
+
+
+class Clock:
+    def __init__(self, session: Session) -> None:
+        self._session, self._now, self._reads = session, 0.0, 0
+        self.has_waited = False  # since the game last looked for input
+        session.on_frame.append(self._end_frame)
+
+    def now(self) -> float:
+        """Return the ms since the game began."""
+        self._reads += 1
+        if self._reads > _MOST_READS:
+            self._session.end_frame(idle=True)
+        self._now = max(self._now, self._session.time())
+        return self._now
+
+    def sleep(self, seconds: float) -> None:
+        self._now, self.has_waited = self.now() + max(seconds, 0.0) * 1000, True
+        if self._session.recording:
+            _real_sleep(max(seconds, 0.0))
+
+    def _end_frame(self) -> None:
+        self._reads = 0
+
+
+def replace(session: Session) -> Clock:
+    clock, game = Clock(session), threading.get_ident()
+
+    def put(name: str, own: Callable[..., Any]) -> None:
+        real = getattr(time, name)
+        setattr(time, name, lambda *args: (own if threading.get_ident() == game else real)(*args))
+
+    def put_clock(name: str, start: float) -> None:
+        put(name, lambda: (start + clock.now()) / 1000)
+        put(f"{name}_ns", lambda: round((start + clock.now()) * 1e6))
+
+    def put_calendar(name: str, real: Callable[..., Any]) -> None:
+        put(name, lambda seconds=None: real(time.time() if seconds is None else seconds))
+
+    put("sleep", clock.sleep)
+    put_clock("time", session.setup["date"])
+    for name in ("monotonic", "perf_counter", "process_time"):
+        put_clock(name, 1e6)
+    for name in ("localtime", "gmtime", "ctime"):
+        put_calendar(name, getattr(time, name))
+    datetime.datetime = _DateTime  # type: ignore[misc]
+    return clock
+
+
+class _Like(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, _RealDateTime)
+
+
+class _DateTime(_RealDateTime, metaclass=_Like):
+    @classmethod
+    def now(cls, tz: Any = None) -> Any:
+        return _RealDateTime.fromtimestamp(time.time(), tz)
+
+    @classmethod
+    def utcnow(cls) -> Any:
+        return cls.now(datetime.UTC).replace(tzinfo=None)

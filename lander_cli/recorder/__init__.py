@@ -1,0 +1,1 @@
+"""`record`: a person, or a key log, plays a real game."""

@@ -1,0 +1,70 @@
+"""Draws a flight's entities as rings, with a colour for each list."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lander_cli.flight.entities import BLOCK_FRAMES, Block, Crowd
+from lander_cli.flight.model import Flight
+from lander_cli.numerics.jit import Floats
+from lander_cli.video.canvas import Canvas
+from lander_cli.video.painters import Look
+
+_RADII = ("radius", "r")  # fields that give an entity's size
+_MOST_RINGS = 300  # of one list in a picture; more are drawn as dots
+
+
+class EntityMarks:
+    def __init__(self, flight: Flight) -> None:
+        self._flight, self._number = flight, -1
+        self._blocks, self._block = flight.entities.blocks(), dict[str, Crowd]()
+        lists = flight.entities.index.lists
+        self._placed = [n for n in lists if lists[n].get("x") == lists[n].get("y") == "float64"]
+
+    def paint(
+        self,
+        canvas: Canvas,
+        t: float,
+        on_screen: Callable[[Floats, Floats], tuple[Floats, Floats]],
+        scale: float,
+        look: Look,
+        bottom: float,
+    ) -> None:
+        """`scale` is in pixels for each unit, and nothing is drawn below `bottom`."""
+        if not self._placed:
+            return
+        row = max(int(self._flight.arrays["t"].searchsorted(t + 1e-9)) - 1, 0)
+        block, colours = (
+            self._block_at(row // BLOCK_FRAMES),
+            (look.theme.caution, *look.theme.ghosts),
+        )
+        for number, name in enumerate(self._placed):
+            counts, fields = block[name]
+            own = slice(
+                first := counts[: row % BLOCK_FRAMES].sum(), first + counts[row % BLOCK_FRAMES]
+            )
+            xs, ys = on_screen(fields["x"][own], fields["y"][own])
+            sizes = (
+                fields[key][own] for key in _RADII if key in fields and fields[key].dtype != object
+            )
+            radii = np.fmax(next(sizes, np.zeros(len(xs))) * scale, 3 * look.unit).clip(
+                0, max(canvas.size)
+            )
+            seen = (
+                (abs(xs - canvas.width / 2) < canvas.width / 2 + radii)
+                & (ys > -radii)
+                & (ys < bottom)
+            )
+            colour = colours[number % len(colours)]
+            if seen.sum() > _MOST_RINGS:
+                canvas.discs(xs[seen], ys[seen], 2 * look.unit, colour)
+                continue
+            for x, y, radius in zip(xs[seen], ys[seen], radii[seen], strict=True):
+                canvas.ring(x, y, radius, 1.2 * look.unit, colour)
+
+    def _block_at(self, number: int) -> Block:
+        if number < self._number:
+            self._blocks, self._number = self._flight.entities.blocks(), -1
+        while self._number < number:
+            self._block, self._number = dict(next(self._blocks)), self._number + 1
+        return self._block
