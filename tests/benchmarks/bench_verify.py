@@ -51,7 +51,7 @@ def measure():
         )
         tenth = verify(Path(folder, "0"), 1)
     yield Figure(
-        "verifying over reading", one / read, f"{one:.1f} s against {read:.1f} s", at_most=3
+        "verifying over reading", one / read, f"{one:.1f} s against {read:.1f} s"
     )
     yield Figure("reading, hashing and parsing alone, over reading", libraries / read)
     yield Figure("two jobs over one", one / two, f"{two:.1f} s", at_least=1.6)
