@@ -9,7 +9,7 @@ import pytest
 
 import lander_cli as lander
 from lander_cli import LanderWarning
-from tests.support import ROOT, mission, write
+from tests.support import mission, write
 
 UNEVEN = [0, 0.5, 2, 3, 4.25, 5, 7]
 
@@ -235,10 +235,49 @@ def test_verify_tells_whether_a_games_physics_agrees(cli, gravity, status):
     assert result.json["results"][0]["status"] == status
 
 
+GAME_MISSION = """
+[sim]
+rate = 60
+[physics]
+gravity = 1.62
+max_accel = 18
+turn_rate = 60
+[start]
+x = 160
+y = 30
+[terrain]
+points = [[0, 0], [400, 0]]
+"""
+GAME = """
+const keyLog = [], stateLog = [], held = new Set();
+let frame = 0;
+for (const type of ["keydown", "keyup", "blur"]) {
+  addEventListener(type, ({ code }) => {
+    keyLog.push({ frame, type, code });
+    type === "keydown" ? held.add(code) : type === "keyup" ? held.delete(code) : held.clear();
+  });
+}
+
+const ship = { x: 160, y: 30, vx: 0, vy: 0, angle: 0 }, dt = 1 / 60;
+function step() {  // call it 60 times a second, until it returns false
+  const throttle = +held.has("Space"), turn = held.has("ArrowRight") - held.has("ArrowLeft");
+  stateLog.push({ frame: frame++, ...ship, throttle, turn });
+  if (ship.y <= 1.5) return false;  // the centre of a craft 3 m high
+
+  ship.angle += turn * 60 * dt;
+  const radians = (ship.angle * Math.PI) / 180;
+  ship.vx += throttle * 18 * Math.sin(radians) * dt;
+  ship.vy += (throttle * 18 * Math.cos(radians) - 1.62) * dt;
+  ship.x += ship.vx * dt;
+  ship.y += ship.vy * dt;
+  return true;
+}
+"""
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-def test_the_browser_game_of_the_manual(cli):
-    page = (ROOT / "docs/game-physics.md").read_text(encoding="utf-8")
-    write("game.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1])
+def test_a_browser_games_logs_of_states_and_keys_agree_with_our_physics(cli):
+    write("game.toml", GAME_MISSION)
     browser = """
         const listeners = {}, addEventListener = (type, call) => (listeners[type] = call);
         %s
@@ -252,9 +291,14 @@ def test_the_browser_game_of_the_manual(cli):
         require("fs").writeFileSync("keys.json", JSON.stringify(keyLog));
         require("fs").writeFileSync("states.json", JSON.stringify(stateLog));
     """
-    game = write("game.cjs", browser % re.search(r"```js\n(.*?)```", page, re.S)[1])
+    game = write("game.cjs", browser % GAME)
     subprocess.run(["node", game], check=True, timeout=60)
-    commands = re.findall(r"^lander (.*?) *(?:#.*)?$", page, re.M)
+    commands = [
+        "import states.json --mission game.toml -o game.parquet",
+        "verify game.parquet --atol 1e-9",
+        "run game.toml --inputs keys.json -o keys.parquet",
+        "diff game.parquet keys.parquet --atol 1e-9",
+    ]
     assert [cli(*command.split()).status for command in commands] == [0] * 4
     assert column(lander.load("game.parquet"), "throttle").count(1) == 15
 

@@ -1,0 +1,161 @@
+"""Recordings of a game in the gate."""
+
+from math import sqrt
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lander_cli as lander
+from tests.games.support import KINDS, files_in, game, needs_browser, needs_pygame, played
+from tests.support import python, write
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_key_log_plays_it_and_a_change_is_named(cli, kind):
+    path = game(kind)
+    recorded = played(path)
+    flight, before = lander.load(recorded.path), files_in("game")
+    # It falls 98 px, brakes over 48 px from 280 to 200 px/s, and falls the last 54 px.
+    assert flight.row(-1)["vy"] == pytest.approx(sqrt(200**2 + 2 * 400 * 54), rel=0.06)
+    assert (recorded.repeats, flight.outcome, flight.mission.expect) == (True, "LANDED", "LANDED")
+    assert (cli("verify", "flights", "--game", path).status, files_in("game")) == (0, before)
+
+    game(kind, faster=("SPEED * dt", "SPEED * dt * 1.01"))
+    result = cli("verify", "flights", "--game", path, "--json").json
+    assert [cause["key"] for cause in result["causes"]] == ["rocks.x"]
+    assert result["results"][0]["first_divergence"]["column"] == "rocks[7].x"
+
+    game(kind, each="Math.random();" if kind == "html" else "random.random()")
+    line = 9 if kind == "html" else 11
+    said = cli("verify", "flights", "--game", path).out
+    assert f"frame 0 draws 1 more random number, at game.{kind}:{line}" in said
+    assert f"lander accept flights --game game/game.{kind}" in said.replace("\\", "/")
+
+
+@needs_pygame
+def test_a_recording_is_guarded_and_can_be_accepted_anew(cli):
+    recorded = played(path := game("py"))
+    assert played(path).path.name == "a-2.parquet"
+    assert "recorded from a game" in cli("run", "hop", "-o", recorded.path).err
+    assert "Name it with --game" in cli("verify", "flights").err
+    assert "on a game" in cli("verify", "flights", "--game", path, "--set", "physics.gravity=2").err
+    lander.run("hop").save("other/hop.parquet")
+    assert "not a recording of a game" in cli("verify", "other", "--game", path).err
+
+    game("py", heavier=("400 - 800", "700 - 800"))
+    assert cli("verify", "flights", "--game", path, "--json").json["counts"]["flipped"] == 2
+    assert cli("accept", "flights", "--game", path).status == 1
+    assert cli("accept", "flights", "--game", path, "--allow-flips").status == 0
+    assert cli("verify", "flights", "--game", path).status == 0
+    assert (cli("check", "flights").status, lander.load(recorded.path).outcome) == (1, "CRASHED")
+    done = python(
+        "-m", "pytest", "--lander-flights", "flights", "--lander-game", path, "-p", "no:xdist"
+    )
+    assert "2 passed" in done.stdout
+
+
+@needs_pygame
+def test_a_mission_beside_a_recording_gives_it_rules(cli):
+    played(path := game("py"))
+    write("flights/a.toml", 'limits.always.gentle = "vy < 100"')
+    assert (cli("check", "flights").status, cli("verify", "flights", "--game", path).status) == (
+        1,
+        1,
+    )
+    write("flights/a.toml", 'limits.always.gentle = "vy < 400"')
+    assert cli("accept", "flights", "--game", path).status == 0
+    assert (cli("check", "flights").status, cli("verify", "flights", "--game", path).status) == (
+        0,
+        0,
+    )
+
+
+@needs_pygame
+def test_what_does_not_repeat_is_kept_but_is_no_baseline(cli):
+    path = game(
+        "py", each="import os, threading; threading.Thread().start()", more="pid=os.getpid()"
+    )
+    recorded = played(path)
+    assert (recorded.repeats, lander.load(recorded.path).outcome) == (False, "LANDED")
+    assert "from frame 0, in pid" in recorded.detail and "a thread" in recorded.detail
+    assert cli("verify", "flights", "--game", path, "--json").json["counts"]["unchecked"] == 1
+    assert cli("accept", "flights", "--game", path).status == 1
+    game("py")
+    assert cli("accept", "flights", "--game", path).status == 0
+    assert cli("verify", "flights", "--game", path).status == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_game_that_throws_hangs_or_says_nothing_is_told_what_to_do(cli, kind):
+    played(game(kind))
+
+    def error(**edits):
+        result = cli(
+            "verify",
+            "flights",
+            "--game",
+            game(kind, **edits),
+            "--engine-timeout",
+            3 if "hang" in edits else 60,
+        )
+        assert result.status == 2
+        return result.err
+
+    script = kind == "html"
+    said = error(each="if (y > 99) missing();" if script else "if y > 99: missing()")
+    assert "missing" in said and f"game.{kind}:{9 if script else 11}" in said
+    assert "hangs" in error(
+        each="while (y > 99);" if script else "while y > 99: pass", hang=("", "")
+    )
+    assert "--watch" in error(name=("landerState" if script else "lander_state", "other"))
+
+
+@needs_pygame
+def test_every_clock_and_source_of_chance_in_python_repeats():
+    each = "import numpy, os, uuid, datetime, secrets; time.sleep(0.001)"
+    more = (
+        "a=time.time(), b=time.perf_counter(), c=str(datetime.datetime.now()), d=uuid.uuid4().hex, "
+        "e=numpy.random.rand(), f=numpy.random.default_rng().random(), g=random.Random().random(), "
+        "h=''.join(set('abcdefgh')), i=pygame.time.get_ticks(), j=secrets.token_hex()"
+    )
+    path = game("py", each, more)
+    first, other = played(path), played(path, seed=1)
+    assert first.repeats and other.repeats
+    assert all(first.flight.row(5)[name] != other.flight.row(5)[name] for name in "defgj")
+    assert np.diff(first.flight.arrays["a"]) == pytest.approx(1 / 60, abs=1e-4)
+
+
+@needs_browser
+def test_every_clock_and_source_of_chance_in_a_browser_repeats():
+    each = """window.ticks ??= (setInterval(() => ticks++, 100), 0);
+        window.loaded ??= (fetch("level.json").then((r) => r.json()).then(v => loaded = v), 0);"""
+    more = (
+        "ticks, loaded, a: Date.now(), b: +new Date(), c: performance.now(), d: crypto.randomUUID()"
+    )
+    write("game/level.json", "5")
+    recorded = played(game("html", each, more))
+    rows = recorded.flight.arrays
+    assert recorded.repeats and rows["loaded"][:2].tolist() == [0, 5]
+    assert rows["ticks"][[5, 7, 55, 61]].tolist() == [0, 1, 9, 10]
+    assert np.diff(rows["c"]) == pytest.approx(1000 / 60, abs=0.01)
+
+
+@needs_browser
+def test_a_game_that_reads_its_pixels_is_drawn():
+    recorded = played(game("html", more="red: pen.getImageData(200, 150, 1, 1).data[0]"))
+    assert recorded.repeats and set(recorded.flight.arrays["red"]) == {0x10, 0xFF}
+
+
+@needs_pygame
+def test_a_watch_script_sees_a_functions_variables():
+    source = """import pygame
+def main():
+    pygame.display.set_mode((9, 9)); pygame.display.flip()
+    for height in range(5): pygame.display.flip()
+main()
+"""
+    watch = write("watch.py", "def lander_state(): return {'x': 0, 'y': height}")
+    recorded = played(write("game/game.py", source), watch=watch)
+    assert recorded.repeats and recorded.flight.arrays["y"].tolist() == [0, 1, 2, 3, 4]
+    assert list(files_in("game")) == [Path("game/game.py")]
