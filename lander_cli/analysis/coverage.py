@@ -86,6 +86,7 @@ def _examined(source: Flight | Path) -> _Examined:
     except IsSweep:
         return _Examined(label_of(source), "", [])
     kind = flight.mission.kind + " (engine)" * bool(flight.origin.engine)
+    kind = "game" if flight.origin.source == "game" else kind
     return _Examined(label_of(source), kind, goals_of(flight))
 
 

@@ -89,6 +89,9 @@ def _inputs_driver(kind: Kind[Any], mission: Mission, path: str) -> Driver:
     if not is_flight(path):
         return table_driver(kind, mission, path)
     recording = load(path)
+    if recording.origin.source == "game":
+        cause = "is a recording of a game, which has keys and no controls"
+        raise LanderError(cause, display_path(path), "Replay it with --game.")
     if recording.mission.kind != mission.kind:
         cause = f"holds the controls of a {recording.mission.kind} mission"
         raise LanderError(cause, display_path(path), f"Use a {mission.kind} flight.")

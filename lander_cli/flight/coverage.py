@@ -26,12 +26,15 @@ class Goal(NamedTuple):
 def goals_of(flight: Flight) -> list[Goal]:
     """Return each goal that this flight meets, or that another flight of its mission could."""
     parts = _endings, _limits, _controls, _fuel, _edges, _events, _columns
+    if flight.origin.source == "game":  # whose limits and edges lander does not know
+        return [goal for part in (_endings, _fuel, _events, _columns) for goal in part(flight)]
     return [goal for part in parts for goal in part(flight)]
 
 
 def _endings(flight: Flight) -> Iterator[Goal]:
     # Only a recording that is broken off ends as STOPPED.
     outcomes = [name for name in flight.kind.outcomes if name != "STOPPED"]
+    outcomes = outcomes[:2] if flight.origin.source == "game" else outcomes  # it may have no others
     for name in dict.fromkeys((*outcomes, flight.outcome)):
         yield Goal(f"outcome {name}", name == flight.outcome)
     given = {"hull": "limits.max_tilt", "obstacle": "obstacle.0", "tipped": "legs"}
@@ -103,7 +106,8 @@ def _events(flight: Flight) -> Iterator[Goal]:
 
 def _columns(flight: Flight) -> Iterator[Goal]:
     for column in flight.columns if flight.origin.engine else ():
-        if (column.role, column.dtype) == ("state", "float64") and column.name != "t":
+        own = column.role == ("extra" if flight.origin.source == "game" else "state")
+        if own and column.dtype == "float64" and column.name != "t":
             values = flight.arrays[column.name]
             low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
             yield Goal(f"column {column.name} varies", low < high, low, high, column.unit)

@@ -15,6 +15,7 @@ from PIL import Image
 from pytest import approx
 
 import lander_cli as lander
+from lander_cli.backends.games.tape import Tape
 from lander_cli.flight.metadata import FORMAT_VERSION
 from lander_cli.missions.layers import dotted
 from lander_cli.physics import KINDS
@@ -24,7 +25,7 @@ FOLDERS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1
 FLIGHTS = [p for folder in FOLDERS for p in sorted(folder.glob("*.parquet")) if p.stem != "sweep"]
 MISSIONS = [path for folder in FOLDERS for path in sorted(folder.glob("*.toml"))]
 OUTCOMES = defaultdict(lambda: "LANDED", rover="FINISHED", bodies="COMPLETED")
-NOT_OUR_PHYSICS = ("import", "noisy", "engine")
+NOT_OUR_PHYSICS = ("import", "noisy", "engine", "game")
 
 
 def named(path):
@@ -84,6 +85,14 @@ def test_format_2_keeps_what_a_flight_says_of_itself():
     assert engine.table.column_names == ["frame", "t", "x", "y", "vy", "points", "fire"]
     assert (engine.reasons, engine.mission.params["level"]) == (("safe",), "cave")
     assert noisy.touchdown["vy"] == approx(-1.2, abs=noisy.origin.uncertainty["vy"])
+
+
+def test_format_3_keeps_a_games_tape_and_its_entities():
+    flight = lander.load(FOLDERS[2] / "game.parquet")
+    tape = Tape.unpacked(flight.origin.tape, "")
+    assert [events[0]["type"] for _, events in tape.frames if events] == ["keydown", "keyup"]
+    first, later = (flight.entities.at(row)["rocks"][1] for row in (0, 60))
+    assert (first["id"], later["x"] - first["x"]) == (8, approx(30, abs=0.1))
 
 
 def test_format_3_keeps_undeclared_keys_what_a_pilot_read_and_a_hands_controls():

@@ -151,7 +151,8 @@ def _draw(flight: Flight, rows: list[Row], look: Look) -> Image.Image:
     pitch = body.size + max(2, round(5 * unit))
     outcome = fitted(flight.outcome.replace("_", " "), heading, 12 * heading.size)
     note = f"after {number(flight.duration, 's')}"
-    if flight.mission.expect != success_of(flight):
+    played = flight.origin.source == "game"  # and it expects whatever outcome it had
+    if flight.mission.expect != success_of(flight) and not played:
         note += ", as expected" if flight.outcome == flight.mission.expect else ", unexpected"
     if breaks_a_rule(flight):
         note += ", with a broken rule"
@@ -170,7 +171,10 @@ def _draw(flight: Flight, rows: list[Row], look: Look) -> Image.Image:
     canvas.fill(0, 0, *canvas.size, theme.panel)
 
     # A crash is red even where the mission expects it.
-    colour = theme.verdict(False if flight.reasons and not succeeded(flight) else flight.passed)
+    failed = (flight.reasons or played) and not succeeded(flight)
+    colour = theme.verdict(
+        (None if flight.outcome == "STOPPED" and played else False) if failed else flight.passed
+    )
     canvas.fill(0, 0, width, max(3, round(3 * unit)), colour)
     baseline = head - pad + round(unit)
     write(canvas, outcome, pad, baseline, heading, colour)
