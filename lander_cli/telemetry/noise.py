@@ -78,7 +78,7 @@ def _steady_noise(t: Floats, values: Floats) -> Noise:
     changes = np.flatnonzero(np.diff(values)) + 1
     if len(changes) < 3:
         return Noise()
-    quantum = _quantum(values)
+    quantum = quantum_of(values)
     if _ends_in_stairs(values, changes):
         step = float(np.median(np.abs(values[changes] - values[changes - 1])[-_RECENT:]))
         times, halfway, _ = edges_of(t, values)
@@ -176,7 +176,7 @@ def _zigzags(t: Floats, values: Floats) -> bool:
     return bool(np.mean(jerks[1:] * jerks[:-1] < 0.0) > least)
 
 
-def _quantum(values: Floats) -> float:
+def quantum_of(values: Floats) -> float:
     """Return the largest step of which all changes are whole multiples, or 0."""
     changes = np.abs(np.diff(values[-2000:]))
     gaps = np.diff(np.unique(np.append(changes, 0.0)))
