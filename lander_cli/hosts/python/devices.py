@@ -10,6 +10,7 @@ from typing import Any
 
 import pygame
 
+from lander_cli.hosts.python import sound
 from lander_cli.hosts.python.clocks import Clock
 from lander_cli.hosts.python.session import Session
 
@@ -62,7 +63,7 @@ class _Input:
         if self._polls > _MOST_POLLS:
             self._session.end_frame(idle=True)
         if not self._pumped:
-            self._pumped = True
+            self._pumped, self._clock.has_waited = True, False
             for event in (
                 _real.get() if self._session.recording and pygame.display.get_init() else ()
             ):
@@ -116,7 +117,6 @@ class _Input:
         """A game that looks, waits and looks again has gone round its loop."""
         if self._clock.has_waited and self._pumped:
             self._session.end_frame()
-        self._clock.has_waited = False
         self.pump()
 
     def _end_frame(self) -> None:
@@ -291,6 +291,7 @@ def replace(session: Session, clock: Clock) -> None:
     put(pygame, quit=quit)
     with suppress(NotImplementedError):  # pygame can be built without sound
         music = pygame.mixer.music
+        sound.replace(session)
         for module, name in ((pygame.mixer, "get_busy"), (music, "get_busy"), (music, "get_pos")):
             put(module, **{name: answered(f"{module.__name__}.{name}", getattr(module, name))})
     for module, name in (
