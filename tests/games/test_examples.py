@@ -44,7 +44,7 @@ def test_the_recordings_are_uneven_and_cover_each_ending(kind):
     for path in (EXAMPLES / kind / "flights").glob("*.parquet"):
         flight = lander.load(path)
         endings[path.stem] = flight.outcome, flight.row(-1)["lives"]
-        assert np.ptp(np.diff(flight.column("t"))) > 0.005
+        assert np.ptp(np.diff(flight.table["t"].to_numpy())) > 0.005
     assert endings == {
         "landing": ("LANDED", 3),
         "second-life": ("LANDED", 2),
