@@ -1,7 +1,11 @@
 """Habits of published games, each in a tiny game."""
 
+import os
+from pathlib import Path
+
 import lander_cli as lander
 from tests.games.support import game, needs_pygame, played
+from tests.support import write
 
 pytestmark = needs_pygame
 
@@ -35,3 +39,13 @@ def test_a_replay_hears_a_sound_end_when_the_player_did(monkeypatch):
     (recorded,) = lander.record(game("py", each, more, beep=_BEEP, engine=engine), "a.parquet")
     assert recorded.repeats
     assert lander.load(recorded.path).row(-1)["plays"] > 1
+
+
+def test_waiting_for_the_list_of_fonts_takes_none_of_the_games_time(monkeypatch):
+    lister = Path(write("bin/fc-list", "#!/bin/sh\nexec >&- 2>&-\nsleep 0.2\n")).resolve()
+    lister.chmod(0o755)
+    monkeypatch.setenv("PATH", str(lister.parent), prepend=os.pathsep)
+    font = ("while True:", "pygame.font.SysFont('serif', 9)\nwhile True:")
+    recorded = played(game("py", more="ticks=pygame.time.get_ticks()", font=font))
+    assert recorded.repeats
+    assert lander.load(recorded.path).row(0)["ticks"] < 20

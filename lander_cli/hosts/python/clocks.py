@@ -1,10 +1,12 @@
 """Python's clocks, as a game sees them: they move with each frame, and when it sleeps."""
 
 import datetime
+import subprocess
 import threading
 import time
 from collections.abc import Callable
 from datetime import datetime as _RealDateTime
+from types import SimpleNamespace
 from typing import Any
 
 from lander_cli.hosts.python.session import Session
@@ -50,6 +52,8 @@ def replace(session: Session) -> Clock:
     def put_calendar(name: str, real: Callable[..., Any]) -> None:
         put(name, lambda seconds=None: real(time.time() if seconds is None else seconds))
 
+    # A wait for another program, such as the one that lists the fonts, is none of the game's time.
+    vars(subprocess)["time"] = SimpleNamespace(**vars(time))
     put("sleep", clock.sleep)
     put_clock("time", session.setup["date"])
     for name in ("monotonic", "perf_counter", "process_time"):
