@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
@@ -24,14 +26,39 @@ def command(
 ) -> None:
     """Find the mission keys that best reproduce recorded flights.
 
+    Exits 1, and writes nothing, if no values reproduce them.
     It needs SciPy, which comes with lander's extra `fit`.
     """
     result = lander.fit(
         paths, free=free, output=output, overrides=overrides, config=config, only=only
     )
     if as_json:
-        console.say_json(result.summary() | ({"path": str(output)} if output else {}))
-        return
+        written = {"path": str(output)} if output and result.passed else {}
+        console.say_json(result.summary() | written)
+    elif result.passed:
+        _say_values(result, output)
+    else:
+        _say_misfits(result, free)
+    raise typer.Exit(0 if result.passed else 1)
+
+
+def _say_misfits(result: "lander.Fit", free: list[str]) -> None:
+    flights = counted(result.flights, "flight")
+    found = f"no values of {', '.join(free)} were found that reproduce {flights}."
+    console.say(console.Tinted("No fit: ", "red"), found, " The closest leave:")
+    console.say_table(
+        (
+            name,
+            f"{number(misfit.rms, result.residuals[name].unit)} rms",
+            f"{number(misfit.allowed, result.residuals[name].unit)} allowed",
+            misfit.flight,
+        )
+        for name, misfit in result.misfits.items()
+    )
+    console.say("Free more keys, or check the controls and the mission, with its sim.integrator.")
+
+
+def _say_values(result: "lander.Fit", output: Path | None) -> None:
     console.say(f"Fitted to {counted(result.flights, 'flight')}:")
     console.say_table(
         (key, f"{e.value:.9g}", "undetermined" if e.error is None else f"± {e.error:.2g}")

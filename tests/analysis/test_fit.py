@@ -2,17 +2,29 @@
 
 import math
 import random
+import shlex
+import sys
 import tomllib
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 import lander_cli as lander
+from tests.games.support import game, needs_pygame, played
 from tests.support import fly, hold, mission, write
 
 pytest.importorskip("scipy")
 BOTH = ("--free", "physics.gravity", "--free", "physics.max_accel")
+EXACT = {"sim__integrator": "trapezoid"}  # for a constant force
+COLUMNS = ("t", "x", "y", "vx", "vy", "angle", "throttle", "turn")
+
+
+def values(flight, **guesses):
+    """Fit keys from these guesses. `start__y` stands for start.y."""
+    guess = {key.replace("__", "."): value for key, value in guesses.items()}
+    return [e.value for e in lander.fit(flight, free=list(guess), overrides=guess).fitted.values()]
 
 
 def mars_log(seed):
@@ -65,7 +77,7 @@ def test_derived_controls_cannot_vouch_for_the_physics_that_gave_them():
     log = write("fall.csv", "\n".join(["t,y", *(f"{t},{90 - t * t / 2}" for t in range(9))]))
     flight = lander.import_flight(log, mission=mission(), derive_controls=True)
     with pytest.warns(lander.LanderWarning, match="throttle was derived"):
-        lander.fit(flight, free="physics.gravity")
+        assert lander.fit(flight, free="physics.gravity").undetermined == ("physics.gravity",)
 
 
 def test_an_import_starts_where_its_log_does_and_the_config_keeps_the_overrides(cli):
@@ -105,10 +117,151 @@ def test_a_rover_is_fitted_too():
     assert [e.value for e in found.fitted.values()] == pytest.approx([11, 0.3], rel=1e-5)
 
 
-def test_a_fit_that_cannot_reproduce_the_flight_warns():
-    flight = fly(script=hold(throttle=0.2), start__angle=40, sim__max_time=2)
-    with pytest.warns(lander.LanderWarning, match="reproduce x"):
-        lander.fit(flight, free="physics.gravity", overrides={"physics.max_accel": 9})
+def test_side_thrusters_are_flown_and_a_mission_must_have_them():
+    # They push at 1.5 m/s² for 1 s, and then let go.
+    rows = (
+        f"{t},{0.75 * min(t, 1) ** 2 + 1.5 * max(t - 1, 0)},{120 - 0.81 * t * t},0,{int(t < 1)}"
+        for t in (k / 10 for k in range(30))
+    )
+    log = write("side.csv", "\n".join(["t,x,y,throttle,strafe", *rows]))
+    flight = lander.import_flight(log, mission=mission(physics__side_accel=9, **EXACT))
+    assert values(flight, physics__side_accel=9) == pytest.approx([1.5])
+    with pytest.raises(lander.LanderError, match=r"strafe.*physics\.side_accel"):
+        values(replace(flight, mission=mission()), physics__gravity=1)
+
+
+def test_an_optional_control_does_not_distort_another_key():
+    flight = fly(script=hold(throttle=0.1, strafe=1), physics__side_accel=1.2, sim__max_time=1)
+    assert values(flight, physics__fuel_per_dv=0.1) == pytest.approx([0.012])
+
+
+@pytest.mark.parametrize("guess", [0, 0.1, 2, 500])
+def test_a_delay_is_found_beside_the_engine(guess):
+    # The throttle opens at 1 s, and 3 m/s² arrive 0.2 s later.
+    rows = (
+        f"{t},{120 - 0.81 * t * t + 1.5 * max(t - 1.2, 0) ** 2},{int(t >= 1)}"
+        for t in (k / 10 for k in range(30))
+    )
+    log = write("late.csv", "\n".join(["t,y,throttle", *rows]))
+    flight = lander.import_flight(log, mission=mission(**EXACT))
+    found = values(flight, faults__control_delay=guess, physics__max_accel=18)
+    assert found == pytest.approx([0.2, 3])
+
+
+def test_a_fault_is_found_from_a_time_after_the_flight():
+    flight = fly(faults__fuel_leak=2, faults__fuel_leak_at=0.5, sim__max_time=1)
+    assert values(flight, faults__fuel_leak=0.1, faults__fuel_leak_at=9) == pytest.approx([2, 0.5])
+
+
+@pytest.mark.parametrize("guess", [0, 0.6, 50])
+def test_friction_is_found_even_from_a_guess_that_sticks(guess):
+    flight = fly(legs__friction=0.2, start__y=1.6, start__vx=0.9, sim__max_time=1.5)
+    assert values(flight, legs__friction=guess) == pytest.approx([0.2])
+
+
+def test_a_key_that_is_only_bounded_on_one_side_is_undetermined():
+    flight = fly(script=hold(throttle=0.2), physics__throttle_rate=100, sim__max_time=1)
+    key = "physics.throttle_rate"  # from 12 on, it reaches 0.2 within a frame
+    assert lander.fit(flight, free=key, overrides={key: 1}).undetermined == (key,)
+
+
+def descent(seed, noise=1.0, memory=0.0, drag=0.0, digits=12, columns=COLUMNS):
+    """An import under a gravity of 2.5 and an engine of 5, which starts away from its mission."""
+    draw, rows, errors, dt = random.Random(seed), [], [0.0] * 5, 0.1
+    x, y, vx, vy, angle = 30.3, 450.4, 2.2, -0.3, 0.0
+    for k in range(150):
+        if k % 10 == 0:
+            throttle, turn = draw.uniform(0, 0.8), draw.uniform(-0.3, 0.3) - angle / 100
+        errors = [memory * e + math.sqrt(1 - memory**2) * draw.gauss(0, noise) for e in errors]
+        seen = zip((x, y, vx, vy, angle), errors, (0.3, 0.3, 0.1, 0.1, 0.5), strict=True)
+        row = [
+            k * dt,
+            *(round(value + e * size, digits) for value, e, size in seen),
+            throttle,
+            turn,
+        ]
+        rows.append(",".join(str(row[COLUMNS.index(name)]) for name in columns))
+        angle += 60 * turn * dt
+        ax = 5 * throttle * math.sin(math.radians(angle)) - drag * vx
+        ay = 5 * throttle * math.cos(math.radians(angle)) - drag * vy - 2.5
+        x, y = x + (vx + ax * dt / 2) * dt, y + (vy + ay * dt / 2) * dt
+        vx, vy = vx + ax * dt, vy + ay * dt
+    log = write("descent.csv", "\n".join([",".join(columns), *rows]))
+    return lander.import_flight(log, mission=mission(sim__rate=10, **EXACT))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {},
+        {"noise": 5},
+        {"memory": 0.8},
+        {"noise": 0, "digits": 0},
+        {"columns": ("t", "x", "y", "throttle", "turn")},
+        {"columns": COLUMNS[:-1]},
+    ],
+    ids=["white", "heavy", "wandering", "rounded", "positions", "steered"],
+)
+def test_noisy_logs_fit_within_their_errors(log):
+    found = lander.fit([descent(1, **log), descent(2, **log)], free=BOTH[1::2])
+    assert found.passed
+    for estimate, truth in zip(found.fitted.values(), (2.5, 5), strict=True):
+        assert abs(estimate.value - truth) < 4 * estimate.error < 0.2 * truth
+
+
+@pytest.mark.parametrize(("noise", "drag"), [(0, 0.02), (1, 0.2)])
+def test_one_flight_that_is_not_reproduced_gives_no_values_and_no_file(cli, noise, drag):
+    descent(1, noise).save("r/good.parquet")
+    descent(2, noise, drag=drag).save("r/bad.parquet")
+    write("f.toml", "# mine")
+    result = cli("fit", "r", *BOTH, "-o", "f.toml", "--json")
+    assert (result.status, result.json["passed"], result.json["fitted"]) == (1, False, {})
+    assert result.json["misfits"]
+    assert "path" not in result.json
+    assert Path("f.toml").read_text() == "# mine"
+
+
+def test_an_own_flight_must_be_reproduced_exactly(cli):
+    fly(physics__drag=0.01, sim__max_time=2).save("f.parquet")
+    result = cli("fit", "f.parquet", *BOTH[:2], "--set", "physics.drag=0", "-o", "out.toml")
+    assert (result.status, "No fit" in result.out, "±" in result.out) == (1, True, False)
+    assert not Path("out.toml").exists()
+
+
+ENGINE = """
+from lander_cli.engine import serve
+def start(mission):
+    global y, vy, least
+    y, vy, least = 13.0, -1.0, mission["params"]["least"]
+    return row() | {"terrain": [[0, -20], [20, -20]]}
+def step(controls):
+    global y, vy
+    power = controls["throttle"] and least + (1 - least) * controls["throttle"]
+    vy += (18 * power - 10) / 50
+    y += vy / 50
+    return row()
+def row():
+    return {"x": 10.0, "y": y, "vy": vy, "spin": 0.0, "legs": 0}
+columns = {"vy": "m/s", "spin": "°/s", "legs": ""}
+serve(start, step, columns=columns, controls={"throttle": [0, 1], "turn": [-1, 1]})
+"""
+
+
+@pytest.mark.parametrize("least", [0, 0.5])
+def test_an_engine_is_fitted_from_its_own_start_unless_its_law_differs(least):
+    """With a `least` of 0.5 it starts at half power, as Gymnasium's does."""
+    script = [{"at": at / 2, "throttle": level} for at, level in enumerate([0, 0.2, 1, 0.4])]
+    keys = {"engine_protocol": 2, "sim": {"rate": 50, "max_time": 2}, "params": {"least": least}}
+    engine = shlex.join([sys.executable, str(write("engine.py", ENGINE))])
+    flight = lander.run(keys | {"script": script}, engine=engine)
+    found = values(flight, physics__gravity=1.62, physics__max_accel=5)
+    assert found == ([] if least else pytest.approx([10, 18]))
+
+
+@needs_pygame
+def test_a_recording_of_a_game_is_refused_as_one(cli):
+    result = cli("fit", str(played(game("py")).path), *BOTH)
+    assert (result.status, "is a recording of the game" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -2,31 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from math import inf, nextafter
+from importlib.util import find_spec
 from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 
-import numpy as np
-from pydantic import TypeAdapter
-
 from lander_cli.analysis.causes.cause import rounded
-from lander_cli.analysis.fit.estimation import Estimation, FreeKey
-from lander_cli.analysis.fit.recording import Recording
-from lander_cli.errors import LanderError, quoted, suggest, suppress_warnings, warn
+from lander_cli.analysis.fit.keys import FreeKey, free_key
+from lander_cli.analysis.fit.leftover import rms
+from lander_cli.analysis.fit.recording import Recording, check_fittable
+from lander_cli.analysis.fit.trial import Trial
+from lander_cli.errors import LanderError, suppress_warnings, warn
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
 from lander_cli.flight.discovery import Sources, as_sources, find_sources, label_of
+from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.missions.layers import overlaid
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.missions.schema import all_keys, has_key
 from lander_cli.missions.toml_writer import toml_text
-from lander_cli.missions.values import value_at
 from lander_cli.model.settings import Mission
 
 MAX_FLIGHTS, MAX_KEYS = 200, 20
-_POOR = 0.05  # an error of this share of a column's spread is worth a warning
 
 
 @dataclass(frozen=True)
@@ -45,9 +41,20 @@ class Residual:
 
 
 @dataclass(frozen=True)
+class Misfit:
+    """A column that is not reproduced, in the flight where it is furthest off."""
+
+    flight: str
+    rms: float
+    allowed: float
+
+
+@dataclass(frozen=True)
 class Fit:
+    passed: bool  # whether the flights are reproduced; if not, `fitted` is empty
     fitted: Mapping[str, Estimate]
     undetermined: tuple[str, ...]
+    misfits: Mapping[str, Misfit]
     residuals: Mapping[str, Residual]
     flights: int
     converged: bool
@@ -67,6 +74,8 @@ def fit(
     only: Sequence[str] | None = None,
 ) -> Fit:
     """Find the values of some mission keys under which lander best reproduces recorded flights.
+
+    If no values reproduce them, the result has not `passed`, holds none, and is not written.
 
     Args:
         flights: A flight, a file or a folder, or several of them.
@@ -90,95 +99,73 @@ def fit(
         beside = [path.with_suffix(".toml") for path in sources if isinstance(path, Path)]
         check_outputs([output], [config, *sources, *beside])
 
+    if find_spec("scipy") is None:
+        raise LanderError("needs SciPy", "fit", 'In a clone of lander: pip install ".[fit]"')
+    from lander_cli.analysis.fit.search import best_trial
+    from lander_cli.analysis.fit.uncertainty import standard_errors
+
     with suppress_warnings():
-        recordings = [Recording(as_flight(s), label_of(s), changes, names) for s in sources]
-        keys = [_free_key(recordings[0].mission, name) for name in names]
-        starts = Overrides({key.name: key.start for key in keys}, option="--free")
-        for recording in recordings:  # refuses a key that a flight lacks, or that has no effect
-            change_mission(recording.mission, starts)
-        result, late = _solved(recordings, keys), False
-        if any(recording.flight.origin.source == "import" for recording in recordings):
-            other = _solved([recording.a_row_earlier() for recording in recordings], keys)
-            late = _is_far_closer(other, result)
-            result = other if late else result
-    if late:
-        warn(
-            "each row's controls are taken for those that led to it, which fits far better; "
-            "replay and verify take them to act from that row on"
-        )
-    _warn_of(result, recordings)
-    if output is not None:
-        write_bytes(output, _config(result, changes, recordings[0].mission).encode())
+        recordings, keys = _prepared([(as_flight(s), label_of(s)) for s in sources], changes, names)
+        trial = best_trial(recordings, keys)
+        result = _result(trial, standard_errors(trial) if trial.reproduced else [])
+    if result.passed:
+        _warn_of(trial, late=trial.recordings is not recordings)
+        if output is not None:
+            write_bytes(output, _config(result, changes, recordings[0].mission).encode())
     return result
 
 
-def _free_key(mission: Mission, key: str) -> FreeKey:
-    settings, where = type(mission), f"--free: {quoted(key)}"
-    outer, _, name = key.rpartition(".")
-    table = value_at(mission, outer) if outer else mission
-    if not has_key(settings, key):
-        raise LanderError("unknown key", where, suggest(key, dict(all_keys(settings))))
-    if table is None:
-        raise LanderError(f"the mission has no {outer}", where, "Give its keys with --set.")
-    field = getattr(type(table), "model_fields", {}).get(name)
-    schema = TypeAdapter(field.rebuild_annotation()).json_schema() if field else {}
-    schema = schema.get("anyOf", [schema])[0]
-    if schema.get("type") != "number" or outer == "sim":
-        remedy = "Name a key that varies smoothly, such as physics.gravity."
-        raise LanderError("cannot be fitted", where, remedy)
-    low = schema.get("minimum", nextafter(schema.get("exclusiveMinimum", -inf), inf))
-    high = schema.get("maximum", nextafter(schema.get("exclusiveMaximum", inf), -inf))
-    if (start := getattr(table, name)) is None and not low <= 0.0 <= high:
-        raise LanderError("has no value to start from", where, "Give a guess with --set.")
-    # The optimiser scales its steps by the distance to a bound, so a far one must not count.
-    return FreeKey(key, start or 0.0, low if low > -1e5 else -inf, high if high < 1e5 else inf)
-
-
-def _solved(recordings: Sequence[Recording], keys: Sequence[FreeKey]) -> Fit:
-    estimation = Estimation(recordings, keys)
-    estimation.solve()
-    errors = estimation.standard_errors()
-    fitted = {
-        name: Estimate(rounded(value, max(0.02 * (error or 0.0), 1e-9 * abs(value))), error)
-        for (name, value), error in zip(estimation.values().items(), errors.values(), strict=True)
-    }
-    units = {c.name: c.unit for recording in estimation.recordings for c in recording.columns}
-    residuals = {
-        name: Residual(float(np.sqrt(np.square(left).mean())), float(abs(left).max()), units[name])
-        for name, left in estimation.errors().items()
-        if len(left)
-    }
-    undetermined = tuple(name for name, error in errors.items() if error is None)
-    return Fit(fitted, undetermined, residuals, len(estimation.recordings), estimation.converged)
-
-
-def _misfit(result: Fit, recordings: Sequence[Recording]) -> list[str]:
-    """Return the columns that are left with a large error."""
-    return [
-        name
-        for name, left in result.residuals.items()
-        if left.rms > 1e-6 + _POOR * max(np.nanstd(r.values.get(name, 0.0)) for r in recordings)
+def _prepared(
+    flights: Sequence[tuple[Flight, str]], changes: Overrides, names: Sequence[str]
+) -> tuple[list[Recording], list[FreeKey]]:
+    for flight, label in flights:
+        check_fittable(flight, label)
+    missions = [change_mission(flight.mission, changes) for flight, _ in flights]
+    rate = max(mission.sim.rate for mission in missions)
+    keys = [free_key(missions[0], name, rate) for name in names]
+    # This refuses a key that a flight lacks, or that has no effect.
+    guess = Overrides({key.name: key.start for key in keys}, option="--free")
+    fixed = {*names, *changes.given_keys()}
+    recordings = [
+        Recording(flight, label, change_mission(mission, guess), fixed)
+        for (flight, label), mission in zip(flights, missions, strict=True)
     ]
+    return recordings, keys
 
 
-def _is_far_closer(one: Fit, other: Fit) -> bool:
-    """Whether the errors left are under half of the other's, in the geometric mean."""
-    ratios = [(r.rms + 1e-6) / (other.residuals[n].rms + 1e-6) for n, r in one.residuals.items()]
-    return geometric_mean(ratios) < 0.5
+def _result(trial: Trial, errors: Sequence[float | None]) -> Fit:
+    """Describe a trial. Without errors, it gives no values."""
+    fitted = {
+        key.name: Estimate(rounded(value, max(0.02 * (error or 0.0), 1e-9 * abs(value))), error)
+        for key, value, error in zip(trial.keys, trial.values.tolist(), errors, strict=False)
+    }
+    units = {c.name: c.unit for recording in trial.recordings for c in recording.columns}
+    residuals = {
+        name: Residual(rms(trial.column(name)), float(abs(trial.column(name)).max()), unit)
+        for name, unit in units.items()
+    }
+    misfits: dict[str, Misfit] = {}
+    for recording, leftovers in zip(trial.recordings, trial.leftovers, strict=True):
+        for name, left in leftovers.items():
+            if not left.reproduced and (name not in misfits or left.rms > misfits[name].rms):
+                misfits[name] = Misfit(recording.label, left.rms, left.allowed)
+    undetermined = tuple(name for name, estimate in fitted.items() if estimate.error is None)
+    count = len(trial.recordings)
+    return Fit(not misfits, fitted, undetermined, misfits, residuals, count, trial.converged)
 
 
-def _warn_of(result: Fit, recordings: Sequence[Recording]) -> None:
-    if not result.converged:
-        warn("the search stopped before it settled; start nearer, with --set")
-    if any("throttle" in (recording.flight.origin.derived) for recording in recordings):
+def _warn_of(trial: Trial, late: bool) -> None:
+    if late:
         warn(
-            "the throttle was derived under the mission's own physics, so the fit leans towards "
-            "that physics, and its errors are too small"
+            "each row's controls are taken for those that led to it, which fits better; "
+            "replay and verify take them to act from that row on"
         )
-    if poor := _misfit(result, recordings):
+    if not trial.converged:
+        warn("the search stopped before it settled; start nearer, with --set")
+    if derived := [each for each in trial.recordings if "throttle" in each.flight.origin.derived]:
         warn(
-            f"no values of these keys reproduce {', '.join(poor)} well, so they may be making up "
-            "for something else; free more keys, or check the mission and the controls"
+            f"{derived[0].label}: the throttle was derived under the mission's own physics, "
+            "so it cannot measure a key that moves the craft"
         )
 
 
