@@ -70,6 +70,8 @@ def _drifts(trial: Trial, descent: Descent, design: Floats) -> Floats:
     residuals, drifts = descent.residuals(trial), np.zeros((len(trial.shaken), len(design)))
     for drift, shaken in zip(drifts, trial.shaken, strict=True):
         drift += descent.residuals(shaken) - residuals
+        for _, name, part in _by_column(trial, drift):
+            part *= name != "angle"  # it follows its own noise, and so shows none
         shown = drift - design @ np.linalg.lstsq(design, drift, _INSEPARABLE)[0]
         drift *= min(rms(residuals) / (rms(shown) + 1e-300), 1.0)
     return drifts
