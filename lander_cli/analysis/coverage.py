@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lander_cli.backends import open_backend
 from lander_cli.errors import LanderError
+from lander_cli.files import PathLike
 from lander_cli.flight.coverage import Goal, goals_of
 from lander_cli.flight.discovery import Sources, as_sources, find_sources, label_of
 from lander_cli.flight.model import Flight
@@ -39,6 +41,7 @@ class Coverage:
     missing: tuple[Item, ...]
     flights: int
     skipped: tuple[str, ...]  # sweep tables, which have no frames
+    source: dict[str, tuple[int, ...]] | None = None  # of a game: each file's lines that never ran
 
     def summary(self) -> dict[str, Any]:
         """Return the coverage as `--json` prints it."""
@@ -48,14 +51,18 @@ class Coverage:
 def coverage(
     flights: Sources,
     *,
+    game: PathLike | None = None,
+    watch: PathLike | None = None,
     only: Sequence[str] | None = None,
     jobs: int | None = 1,
     progress: Progress | None = None,
 ) -> Coverage:
-    """List what stored flights exercise, and what they never do. Nothing is simulated.
+    """List what stored flights exercise, and what they never do. Only a game is replayed.
 
     Args:
         flights: A flight, a file or a folder, or several of them.
+        game: The `.html` or `.py` file of their game, to find the lines that none executes.
+        watch: A script that defines that game's state function.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         jobs: The number of workers. None picks a number that suits the work.
         progress: Called with the number of items done, and their total.
@@ -71,7 +78,22 @@ def coverage(
         raise LanderError(cause, skipped[0], "`lander sweep --keep-corpus DIR` stores some.")
     items = [tally.item(*key) for key, tally in sorted(tallies.items())]
     covered, missing = (tuple(i for i in items if bool(i.flights) == met) for met in (True, False))
-    return Coverage(covered, missing, len(sources) - len(skipped), tuple(skipped))
+    flown = [source for source in sources if label_of(source) not in skipped]
+    source = _never_run(flown, game, watch) if game or watch else None
+    return Coverage(covered, missing, len(flown), tuple(skipped), source)
+
+
+def _never_run(
+    sources: Sequence[Flight | Path], game: PathLike | None, watch: PathLike | None
+) -> dict[str, tuple[int, ...]]:
+    from lander_cli.backends.lines import Lines
+
+    lines = Lines()
+    with open_backend(game=game, watch=watch) as backend:
+        for flight in map(as_flight, sources):
+            backend.measuring(lines).replay(flight, flight.mission)
+    folder, script = Path(game or "").resolve().parent, Path(watch or "").resolve()
+    return {name: each for name, each in lines.never_run(folder).items() if folder / name != script}
 
 
 class _Examined(NamedTuple):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from lander_cli.backends.drivers import driver_for, pilot_watched, with_log
+from lander_cli.backends.lines import Lines
 from lander_cli.controls.driver import CueDriver, Driver, recording_driver
 from lander_cli.controls.pilot import Pilot
 from lander_cli.errors import LanderError, quoted
@@ -71,6 +72,22 @@ class Backend(ABC):
     def afresh(self) -> AbstractContextManager["Backend"]:
         """Open the same backend again, in a state in which it has flown nothing."""
         return nullcontext(self)
+
+    def moved(self, root: Path, copy: Path) -> "Backend":
+        """Return the same program as it is in a copy of its repository."""
+        raise LanderError("needs --game or --engine, whose source it tries", "--since", "Give one.")
+
+    def within(self, seconds: float) -> "Backend":
+        """Return it with no more than this time for a flight."""
+        return self
+
+    def measuring(self, lines: Lines | None) -> "Backend":
+        """Return it so that its replays add to `lines`, if it can tell which it executes."""
+        return self
+
+    def forget_sources(self) -> None:
+        """Have the next flight see the program's files as they will be then."""
+        self.close()
 
     def close(self) -> None:  # noqa: B027
         """End whatever this thread has started. The next flight starts it again."""

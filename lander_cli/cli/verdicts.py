@@ -117,7 +117,7 @@ def _say_causes(overview: "Overview", everything: bool) -> None:
             say(" " * (names + 3), line)
     if len(shown) < len(overview.causes):
         say(f"and {len(overview.causes) - len(shown):,} more causes; --all prints them")
-    if shown:
+    if overview.conclusion:
         say(overview.conclusion)
         say()
 

@@ -32,6 +32,18 @@ def command(
     engine_timeout: options.EngineTimeout = None,
     game: options.Game = None,
     watch: options.Watch = None,
+    since: Annotated[
+        str | None, option("REF", "Name the lines, changed since this git revision, that did it.")
+    ] = None,
+    search: Annotated[
+        float | None, option("SECONDS", "Look for new flights on which the two builds differ.")
+    ] = None,
+    keep_found: Annotated[
+        Path | None, option("DIR", "Store those, as the old build flies them.")
+    ] = None,
+    strict: Annotated[
+        bool, option(None, "Fail if no flight runs a changed line.", "--strict")
+    ] = False,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,
@@ -58,6 +70,10 @@ def command(
             **on,
             game=game,
             watch=watch,
+            since=since,
+            search=search,
+            keep_found=keep_found,
+            strict=strict,
             only=only,
             shard=shard,
             jobs=project.jobs(jobs),

@@ -268,6 +268,16 @@ class NotCompared(Difference):
     columns: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class CauseValues(Difference):
+    """What one of the report's causes was and is in this flight."""
+
+    cause: str
+    before: bool | int | float | str | None
+    after: bool | int | float | str | None
+    unit: str = ""
+
+
 @dataclass(frozen=True)
 class ClocksDiffer(Difference):
     """The flights were compared only at the coarser one's rows, and at events."""

@@ -12,6 +12,7 @@ from itertools import cycle
 from typing import Any, NoReturn
 
 from lander_cli.errors import LanderError, PilotError, Terminated
+from lander_cli.machine import pilots_beacon
 from lander_cli.model.settings import Mission
 
 _TICK = 0.02  # seconds between two looks at whether the pilot is running
@@ -104,6 +105,7 @@ class PilotGuard:
     @contextmanager
     def timed(self) -> Iterator[None]:
         self._looked = time.monotonic()
+        pilots_beacon.set(self.beacon)
         if self._timeout is None:
             yield
         elif hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():

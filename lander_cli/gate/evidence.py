@@ -1,8 +1,10 @@
 """Writes a report's files. Their pictures need its flights, which are flown again here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lander_cli.backends import open_backend
 from lander_cli.backends.backend import Backend
@@ -19,6 +21,9 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import CheckResult, Result
 from lander_cli.reports.writer import write_files
+
+if TYPE_CHECKING:
+    from lander_cli.video.painters import Projector
 
 
 def write_report(
@@ -51,9 +56,29 @@ def write_report(
         if video is not None:
             from lander_cli.reports.flip_videos import film_flips
 
-            videos = list(film_flips(report, video, fetch))
+            with _builds(report, game, watch) as builds:
+                videos = list(film_flips(report, video, fetch, builds))
         write_files(report, fetch, junit, markdown, html)
     return videos
+
+
+@contextmanager
+def _builds(
+    report: Report[Any], game: PathLike | None, watch: PathLike | None
+) -> Iterator["tuple[Projector, Projector] | None"]:
+    """Yield a game's projectors, at the report's revision and today, if that one reproduces it."""
+    if not (game and report.request.since and report.since and report.since.reproduced):
+        yield None
+        return
+    from lander_cli.analysis.changes.api import Revision
+    from lander_cli.video.games.projector import projecting
+
+    flights = [Path(result.path) for result in report.results]
+    with Revision.of(report.request.since, game, watch, flights).copy() as scratch:
+        scratch.hold(())
+        old = scratch.folder / Path(game).resolve().relative_to(scratch.root)
+        with projecting(old, watch) as before, projecting(game, watch) as today:
+            yield before, today
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ from lander_cli.rules.language import names_in
 from lander_cli.rules.mission_rules import rules_of
 from lander_cli.workers.parallel import Progress, parallel_map
 
+_LONGEST_SEARCH = 86_400
+
 
 def verify(
     flights: Sources,
@@ -70,6 +72,10 @@ def verify(
     engine_timeout: float | None = None,
     game: PathLike | None = None,
     watch: PathLike | None = None,
+    since: str | None = None,
+    search: float | None = None,
+    keep_found: PathLike | None = None,
+    strict: bool = False,
     only: Sequence[str] | None = None,
     shard: str | None = None,
     jobs: int | None = 1,
@@ -91,6 +97,10 @@ def verify(
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
         game: A game's `.html` or `.py` file, which replays its recordings in place of an engine.
         watch: A script that defines that game's state function.
+        since: A git revision. The report then says what each hunk of the diff from it does.
+        search: Seconds in which to look for a new flight on which the two builds differ.
+        keep_found: A folder for such flights, as the old build flies them.
+        strict: Fail if no flight executes a hunk of a game.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
         jobs: The number of workers. None picks a number that suits the work.
@@ -101,6 +111,14 @@ def verify(
     changes, tolerance = Overrides(overrides, config), Tolerance.of(atol, rtol, ignore)
     everything = find_sources(sources, only, missions=True, config=config)
     found, part = take_shard(everything, shard)
+    _check_since(
+        since, search, keep_found, strict, bool(engine), bool(game), bool(changes or shard or refly)
+    )
+    revision = changed = None
+    if since is not None:
+        from lander_cli.analysis.changes.api import Revision, examine
+
+        revision = Revision.of(since, game, watch, everything)
     with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
         backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
@@ -115,13 +133,52 @@ def verify(
             finish=backend.finish_in_workers,
         )
         compared, names, causes = diagnose(examined, found, resimulator, refly)
+        if revision:
+            backend.finish()
+            verified, allowed = dict(zip(found, compared, strict=True)), verifier.tolerance
+            changed = examine(
+                revision, verified, backend, verifier.held, allowed, search, keep_found
+            )
     results = (
         Result(comparison, _mission_path(source), causes=own)
         for source, comparison, own in zip(found, compared, names, strict=True)
     )
     request = request_for(sources, only, overrides, config, tolerance)
-    request = replace(request, refly=refly).on_engine(engine, engine_timeout).on_game(game, watch)
-    return Report("verify", worst_first(results), request, part, causes=causes)
+    request = (
+        replace(request, refly=refly, since=since, strict=strict)
+        .on_engine(engine, engine_timeout)
+        .on_game(game, watch)
+    )
+    return Report("verify", worst_first(results), request, part, causes=causes, since=changed)
+
+
+def _check_since(
+    since: str | None,
+    search: float | None,
+    keep_found: PathLike | None,
+    strict: bool,
+    engine: bool,
+    game: bool,
+    altered: bool,
+) -> None:
+    needs = {
+        "--since": (since is not None, "--game or --engine", engine or game),
+        "--search": (search is not None, "--since", since is not None),
+        "--keep-found": (keep_found is not None, "--search", search is not None),
+        "--strict": (strict, "--since and --game", since is not None and game),
+    }
+    for option, (given, other, there) in needs.items():
+        if given and not there:
+            raise LanderError(f"cannot take effect without {other}", option, "Add that.")
+    if search is not None and not 0.0 < search <= _LONGEST_SEARCH:
+        raise LanderError(
+            f"cannot be {search:g}", "--search", f"Give up to {_LONGEST_SEARCH:,} seconds."
+        )
+    if since is not None and altered:
+        cause = "cannot be used beside --set, --config, --refly or --shard"
+        raise LanderError(
+            cause, "--since", "Leave those out; for a project's default, add --no-refly."
+        )
 
 
 def _mission_path(source: Flight | Path) -> str | None:
@@ -195,6 +252,12 @@ class Verifier:
             imported = [Irreplaceable("import")] * isinstance(stored.origin, Imported)
             return comparison.plus(*found.differences, *imported), actual
 
+    def held(self, stored: Flight, actual: Flight, path: str = "") -> Comparison:
+        """Compare a flight with a replay of it."""
+        gaps = _gaps(stored, actual, self.tolerance)
+        tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
+        return compare_flights(path, stored, actual, tolerance).plus(*gaps)
+
     def _mission_of(self, stored: Flight, toml: Path | None) -> Mission | None:
         """Return the mission that must still be the stored one, and give the stored controls."""
         if toml:
@@ -223,9 +286,11 @@ class Verifier:
 
         usable = today and (reflown or same_frames(stored, today))
         actual = today if today and usable else fly(resimulator.backend)
-        gaps = _gaps(stored, actual, self.tolerance)
-        tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
-        comparison = compare_flights(path, stored, actual, tolerance).plus(*gaps)
+        comparison = self.held(stored, actual, path)
+        gaps, tolerance = (
+            _gaps(stored, actual, self.tolerance),
+            comparison.without_gaps(self.tolerance),
+        )
         comparison = comparison.plus(*self._beyond_values(comparison, stored, actual))
         again = self._reacting(stored, actual) if comparison.passed and not reflown else None
         if again and (comparison.status == "identical" or not follows(stored, again, tolerance)):

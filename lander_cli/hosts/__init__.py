@@ -2,9 +2,10 @@
 
 To replay, a host greets with a line, and then answers each line of JSON that it reads:
 
-- `{"start": SETUP, "drawn": bool}` begins the game afresh, and has no answer;
+- `{"start": SETUP, "drawn": bool, "lines": PATH}` begins the game afresh, and has no answer;
 - `{"frames": [[TIME, EVENTS], ...]}` gets a report for each frame;
-- `{"picture": PATH}` writes what the game has drawn, and gets `{}`.
+- `{"picture": PATH}` writes what the game has drawn, and gets `{}`;
+- `{"lines": true}` writes those that the game has executed to that path, and gets `{}`.
 
 A report has the frame's `time` in ms, the game's `state`, its random `draws`, and their `sites`.
 It may also name `outside` sources that are not captured, an `error`, or that the game has `left`.

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from lander_cli.hosts.browser_lines import PageLines
 from lander_cli.hosts.site import Site
 
 _ORIGIN = "http://localhost"
@@ -28,7 +29,7 @@ class Replayer:
         self._browser, self._site = browser, site
         self._page: Any = None
 
-    def start(self, setup: dict[str, Any], drawn: bool) -> None:
+    def start(self, setup: dict[str, Any], drawn: bool, lines: str | None) -> None:
         if self._page:
             self._page.context.close()
         context = self._browser.new_context(
@@ -46,6 +47,7 @@ class Replayer:
         context.add_init_script(f"window.__landerReplay = JSON.parse({given})")
         self._page, self._setup, self._drawn = context.new_page(), setup, drawn
         self._played: list[Any] = []
+        self._lines, self._meter = lines, PageLines(self._page) if lines else None
         self._page.goto(f"{_ORIGIN}/{setup['page'].lstrip('/')}", timeout=0)
 
     def play(self, frames: list[Any]) -> list[str]:
@@ -53,11 +55,15 @@ class Replayer:
         reports = self._reports(frames)
         if reports is None:
             earlier = self._played
-            self.start(self._setup, drawn=True)
+            self.start(self._setup, True, self._lines)
             reports = (self._reports([*earlier, *frames]) or [])[len(earlier) :]
             self._played = earlier
         self._played += [] if self._drawn else frames
         return reports
+
+    def write_lines(self) -> None:
+        if self._lines and self._meter:
+            Path(self._lines).write_text(json.dumps(self._meter.taken()))
 
     def picture(self, path: str) -> None:
         area = self._page.evaluate("__lander.area()") | {"scale": self._setup.get("scale", 1)}
@@ -116,9 +122,12 @@ def main(_: str, game: str, watch: str = "") -> None:
         _say("{}")
         for request in map(json.loads, sys.stdin.buffer):
             if "start" in request:
-                replayer.start(request["start"], request["drawn"])
+                replayer.start(request["start"], request["drawn"], request.get("lines"))
             elif "frames" in request:
                 _say(*replayer.play(request["frames"]))
+            elif "lines" in request:
+                replayer.write_lines()
+                _say("{}")
             else:
                 replayer.picture(request["picture"])
                 _say("{}")

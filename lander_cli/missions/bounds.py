@@ -19,7 +19,7 @@ _MANY_POINTS = 100
 _NESTING = dict, list, tuple
 _LEFT_OUT = "\0 too many"
 _TEXT_OR_COMMENT = (
-    rb'''(?s)"""(?:\\.|.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\n])*"|'[^'\n]*'|#[^\n]*'''
+    rb'''(?s)"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*'''
 )
 
 
@@ -57,7 +57,8 @@ def without_long_arrays(toml: str) -> str:
             entries = counts[at] + (not bare[start:end].rstrip().endswith(b","))
             if entries > MAX_ENTRIES and codes[start - 1] == ord("["):
                 mark = json.dumps(_LEFT_OUT).encode() + b"\n" * data.count(b"\n", start, end)
-                return (data[:start] + mark + data[end:]).decode(errors="surrogatepass")
+                rest = (data[:start] + mark + data[end:]).decode(errors="surrogatepass")
+                return without_long_arrays(rest)
     return toml
 
 

@@ -40,7 +40,7 @@ def markdown(overview: Overview, most_bytes: int = _SUMMARY_BYTES) -> bytes:
         lines += [f"  - {_text(detail)}" for detail in cause.details]
     if len(overview.causes) > MOST_CAUSES:
         lines.append(f"- and {len(overview.causes) - MOST_CAUSES:,} more causes")
-    lines += ["", overview.conclusion, ""] if overview.causes else []
+    lines += ["", _text(overview.conclusion), ""] if overview.conclusion else []
     lines += [_text(overview.totals), ""]
     lines += [f"- {_text(pattern)}" for pattern in overview.patterns]
     if overview.caveats:

@@ -77,7 +77,7 @@ def _read(path: PathLike) -> Report[Any]:
             raise LanderError(f"that run failed: {document['error']}", display_path(path))
         kind = _result_type(document["command"])
         rest: Report[Any] = TypeAdapter(Report[CheckResult]).validate_python(
-            document | {"results": ()}
+            document | {"results": (), "since": document if "changes" in document else None}
         )
         report = replace(rest, results=tuple(map(kind.of_summary, document["results"])))
         if report.shard and not 1 <= report.shard.index <= report.shard.count <= MAX_SHARDS:

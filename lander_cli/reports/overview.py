@@ -10,6 +10,7 @@ from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
 from lander_cli.files import unused_path
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
+from lander_cli.reports.changes import change_lines, since_conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
 from lander_cli.reports.report import Report, Request, worst_first
@@ -93,12 +94,24 @@ def overview_of(report: Report[Any]) -> Overview:
         totals += f" (shard {report.shard.index} of {report.shard.count})"
     if loosened := loosening(report.request.tolerance, report.request.refly):
         totals += f"; {loosened}"
+    if report.found:
+        totals += f"; the search found {counted(len(report.found), 'flight')} that changed"
+    if report.request.strict and (
+        unrun := sum(c.effect in ("not_run", "unknown") for c in report.changes)
+    ):
+        totals += f"; {counted(unrun, 'hunk')} not known to be run, under --strict"
     if report.request.dry_run:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))
     steps = tuple((why, printable(line)) for why, line in _steps(report, results))
     caveats = tuple(_caveats(findings))
-    words = totals, patterns, steps, findings, caveats, tuple(causes.values()), conclusion(report)
+    lines, ending = tuple(causes.values()), conclusion(report)
+    if report.since:
+        said = since_conclusion(report.since, report.request.since or "")
+        if any(change.flights for change in report.changes):  # each has its own causes beside it
+            lines, ending = (), ""
+        lines, ending = (*change_lines(report), *lines), f"{ending} {said}".strip()
+    words = totals, patterns, steps, findings, caveats, lines, ending
     return Overview(report.command, bool(report.passed), *words, loosened)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from lander_cli.analysis.causes.cause import Cause
+from lander_cli.analysis.changes.change import Change, Found, Since
 from lander_cli.backends.engines.program import is_typed
 from lander_cli.files import PathLike
 from lander_cli.flight.discovery import Shard
@@ -40,6 +41,8 @@ class Request:
     engine_timeout: float | None = None
     game: str | None = None
     watch: str | None = None
+    since: str | None = None
+    strict: bool = False
 
     def on_engine(self, command: str | None, timeout: float | None) -> "Request":
         typed = command if is_typed(command) else None
@@ -61,6 +64,7 @@ class Report(Generic[R]):
     request: Request = field(default_factory=Request)
     shard: Shard | None = None
     causes: tuple[Cause, ...] = ()  # of the failed results of `verify` and `diff`
+    since: Since | None = None
 
     def __bool__(self) -> bool:
         return bool(self.passed)
@@ -69,7 +73,21 @@ class Report(Generic[R]):
     def passed(self) -> bool | None:
         """Whether every result passed; None if none failed, but one could not be judged."""
         verdicts = {result.passed for result in self.results}
+        unrun = self.request.strict and any(
+            c.effect in ("not_run", "unknown") for c in self.changes
+        )
+        verdicts.add(not (self.found or unrun))
         return False if False in verdicts else None if None in verdicts else True
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """With `since`, what each hunk of the diff does, the most harmful first."""
+        return self.since.changes if self.since else ()
+
+    @property
+    def found(self) -> tuple[Found, ...]:
+        """The flights that `search` found."""
+        return self.since.found if self.since else ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -90,7 +108,7 @@ class Report(Generic[R]):
             "request": asdict(self.request),
             "shard": self.shard and asdict(self.shard),
             "causes": [asdict(cause) for cause in self.causes],
-        }
+        } | (self.since.summary() if self.since else {})
 
 
 def request_for(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -196,15 +197,28 @@ def _cast_of(
 
 
 def render_cast(
-    cast: Cast, output: PathLike, options: VideoOptions, progress: Progress | None = None
+    cast: Cast,
+    output: PathLike,
+    options: VideoOptions,
+    progress: Progress | None = None,
+    projector: Projector | None = None,
 ) -> None:
-    if not options.game or (
-        os.fspath(options.game) == os.environ.get("LANDER_GAME") and not cast.is_of_games
-    ):
-        _render(cast, output, options, progress, None)
-        return
-    from lander_cli.video.games.projector import projecting
+    """`projector` gives the pictures of a game, in place of the one in the options."""
+    inherited = options.game and os.fspath(options.game) == os.environ.get("LANDER_GAME")
+    with ExitStack() as running:
+        if options.game and not projector and (cast.is_of_games or not inherited):
+            from lander_cli.video.games.projector import projecting
 
+            projector = running.enter_context(projecting(options.game, options.watch))
+        if projector:
+            options = _for_footage(cast, options, check_format(output), projector)
+        _render(cast, output, options, progress, projector)
+
+
+def _for_footage(
+    cast: Cast, options: VideoOptions, suffix: str, projector: Projector
+) -> VideoOptions:
+    """Refuse what a game's own pictures cannot show, and give the video their shape by default."""
     unused = {
         "--ghost": cast.ghosts,
         "--debug": options.debug,
@@ -215,16 +229,14 @@ def render_cast(
         raise LanderError(
             "cannot take effect on a game's own pictures", option, "Leave out --game."
         )
-    with projecting(options.game, options.watch) as projector:
-        width, height = projector(cast.views[0])(0.0).size
-        if options.size is None and options.sheet is None:  # then it has the game's own shape
-            tall = options.size_for(check_format(output))[1]
-            wide = tall * width / height * min(len(cast.views), 3 if len(cast.views) < 4 else 1)
-            shrink = min(1.0, 3 * tall / wide)
-            options = replace(
-                options, size=(max(2 * round(wide * shrink / 2), 16), 2 * round(tall * shrink / 2))
-            )
-        _render(cast, output, options, progress, projector)
+    if options.size or options.sheet:
+        return options
+    (width, height), tall = projector(cast.views[0])(0.0).size, options.size_for(suffix)[1]
+    wide = tall * width / height * (len(cast.views) if len(cast.views) < 4 else 1)
+    shrink = min(1.0, 2.7 * tall / wide)
+    return replace(
+        options, size=(max(2 * round(wide * shrink / 2), 16), 2 * round(tall * shrink / 2))
+    )
 
 
 def _render(

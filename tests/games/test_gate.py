@@ -74,7 +74,7 @@ def test_a_mission_beside_a_recording_gives_it_rules(cli):
 @needs_pygame
 def test_what_does_not_repeat_is_kept_but_is_no_baseline(cli):
     path = game(
-        "py", each="import os, threading; threading.Thread().start()", more="pid=os.getpid()"
+        "py", each="import os, threading; threading.Timer(0.2, int).start()", more="pid=os.getpid()"
     )
     recorded = played(path)
     assert (recorded.repeats, lander.load(recorded.path).outcome) == (False, "LANDED")

@@ -150,13 +150,42 @@ def test_while_one_process_compiles_another_interprets():
     script = """
 from lander_cli.numerics.jit.cache import Stored
 with Job(workers=999).item(0):
-    with Stored(work.__wrapped__, (1.0,)).lock(wait=True):
+    with Stored(work.__wrapped__, (1.0,)).lock(0):
         work.expect(300_000)
         print(work(1.0), work.is_loaded)
     work.expect(300_000)
     print(work(1.0), work.is_loaded)
 """
     assert run(script).split() == ["4000.0", "False", "4000.0", "True"]
+
+
+def test_a_process_that_keeps_the_lock_holds_up_no_other_for_ever():
+    slow_entry()
+    script = """
+from lander_cli.numerics.jit.cache import Stored
+work._compiles_in = 0.01
+with Stored(work.__wrapped__, (1.0,)).lock(0), force_mode(True):
+    print(work(1.0), work.is_loaded)
+"""
+    assert run(script) == "4000.0 True"
+
+
+def test_an_interrupt_in_a_call_back_from_llvm_is_not_lost():
+    slow_entry()
+    script = """
+from numba.core.codegen import JITCodeLibrary
+def interrupt(*_): raise KeyboardInterrupt
+JITCodeLibrary._object_compiled_hook = interrupt
+try: work(1.0)
+except KeyboardInterrupt: print("interrupted")
+"""
+    assert run(script, LANDER_JIT="1") == "interrupted"
+
+
+def test_numba_that_was_switched_off_from_python_is_not_used():
+    slow_entry()
+    script = "import numba; numba.config.DISABLE_JIT = True; print(work(1.0), work.is_loaded)"
+    assert run(script, LANDER_JIT="1") == "4000.0 False"
 
 
 def test_the_work_ahead_is_judged_from_the_items_done():

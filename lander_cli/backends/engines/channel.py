@@ -32,7 +32,12 @@ class Channel:
         pipe = subprocess.PIPE
         try:
             self._process = children.start(
-                program.words(), env=program.environment(), stdin=pipe, stdout=pipe, stderr=pipe
+                program.words(),
+                cwd=program.folder,
+                env=program.environment(),
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
             )
         except OSError as error:
             raise program.error(f"cannot be run ({error.strerror})", "Check the command.") from None

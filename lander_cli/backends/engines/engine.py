@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,17 @@ class Engine(Backend):
         with closing(Engine(self.program)) as fresh:
             yield fresh
             fresh.finish()
+
+    def moved(self, root: Path, copy: Path) -> "Engine":
+        return Engine(replace(self.program, moved=(root, copy)))
+
+    def within(self, seconds: float) -> "Engine":
+        timeout = min(self.program.timeout, 6 * seconds)  # it may have to build itself first
+        return replace(self, program=replace(self.program, timeout=timeout))
+
+    def forget_sources(self) -> None:
+        _silent.pop(self.session, None)
+        self.close()
 
     def close(self) -> None:
         with suppress(EngineError):

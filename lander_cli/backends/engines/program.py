@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar
 
 from lander_cli.errors import LanderError, quoted
@@ -34,6 +35,7 @@ class Program:
     command: str
     timeout: float = DEFAULT_TIMEOUT  # seconds for each flight
     patience: float | None = None  # in place of that, once a flight has started: for each step
+    moved: tuple[Path, Path] | None = None  # its repository, and a copy of that to run in
     # What came from the environment may hold a secret, and is never printed or written.
     hidden: bool = field(init=False)
 
@@ -41,7 +43,8 @@ class Program:
         vars(self)["hidden"] = not is_typed(self.command)
         if not 0.0 < self.timeout < 1e6:
             raise LanderError(f"cannot be {self.timeout:g}", "--engine-timeout", "Give seconds.")
-        self.words()
+        if not self.moved:
+            self.words()
 
     def words(self) -> list[str]:
         """Split the command as a shell would. No shell runs it."""
@@ -49,12 +52,30 @@ class Program:
             words = split_command(self.command)
         except ValueError:
             raise self.error("has a quote that is never closed", "Close it.") from None
+        if words and self.moved and (folder := self.folder):
+            words = [
+                word.replace(f"{self.moved[0]}{os.sep}", f"{self.moved[1]}{os.sep}")
+                for word in words
+            ]
+            words[0] = str(folder / words[0]) if Path(words[0]).name != words[0] else words[0]
         if not words or (program := shutil.which(words[0])) is None:
             raise self.error("no such program, or not executable", 'Write it as "node engine.js".')
         return [program, *words[1:]]
 
     def environment(self) -> dict[str, str]:
-        return os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1"}  # pygame prints that on stdout
+        # pygame prints a banner on stdout. Python tells an edit by its second, and can miss one.
+        own = {"PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+        return os.environ | own | ({"PYTHONDONTWRITEBYTECODE": "1"} if self.moved else {})
+
+    @property
+    def folder(self) -> Path | None:
+        """Where it runs, unless that is the working folder."""
+        if not self.moved:
+            return None
+        (folder := self.moved[1] / Path.cwd().resolve().relative_to(self.moved[0])).mkdir(
+            parents=True, exist_ok=True
+        )
+        return folder
 
     @property
     def name(self) -> str:

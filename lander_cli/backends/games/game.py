@@ -16,7 +16,8 @@ from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.games.attempt import Attempt, report_in
 from lander_cli.backends.games.program import GameProgram
-from lander_cli.backends.games.tape import Frame, Tape
+from lander_cli.backends.games.tape import Tape
+from lander_cli.backends.lines import Lines
 from lander_cli.errors import LanderError, quoted
 from lander_cli.flight.divergence import first_divergence
 from lander_cli.flight.model import Flight
@@ -36,12 +37,13 @@ class Game(Backend):
 
     program: GameProgram
     session: str = field(default_factory=lambda: os.urandom(8).hex())
+    lines: Lines | None = None  # which gains those that each replay executes
 
     def can_replay(self, origin: Origin) -> bool:
         return isinstance(origin, Played)
 
     def replay(self, flight: Flight, mission: Mission) -> Flight:
-        attempt = self.play(self.tape_of(flight))
+        attempt = self.play(self.tape_of(flight), len(flight))
         assert isinstance(flight.origin, Played)
         return attempt.flight(mission, replace(flight.origin, doubt=None))
 
@@ -61,16 +63,21 @@ class Game(Backend):
         if tape.host == "browser" and key not in _running:
             _running[key] = self._opened("")
 
-    def play(self, tape: Tape) -> Attempt:
-        """Play a tape until its attempt has an outcome. Raises EngineError if it has no rows."""
-        attempt = Attempt(self.program, tape.first)
-        with self._started(tape, drawn=False) as channel:
-            for frame, report in enumerate(self._reports(channel, tape.frames)):
-                if not attempt.ended:
-                    attempt.take(frame, report)
-                attempt.left_at = attempt.left_at or (frame if "left" in report else None)
-                if attempt.ended and (frame + 1) % _FRAMES_AT_ONCE == 0:
-                    break
+    def play(self, tape: Tape, rows: int = 0) -> Attempt:
+        """Play a tape until its attempt has an outcome, which is likely after so many `rows`.
+
+        Raises EngineError if it has no rows.
+        """
+        attempt, done = Attempt(self.program, tape.first), 0
+        with self._started(tape, drawn=False, lines=self.lines) as channel:
+            while not attempt.ended and done < len(tape.frames):
+                due = max(rows - len(attempt.frames), 0)
+                stop = min(done + _FRAMES_AT_ONCE, max(done, tape.first) + (due or _FRAMES_AT_ONCE))
+                for frame, report in enumerate(self._reports(channel, tape, done, stop), done):
+                    if not attempt.ended:
+                        attempt.take(frame, report)
+                    attempt.left_at = attempt.left_at or (frame if "left" in report else None)
+                done = len(tape.frames) if attempt.left_at is not None else stop
         if not attempt.frames:
             raise attempt.why_empty()
         return attempt
@@ -105,7 +112,7 @@ class Game(Backend):
                 # A game that leaves at its outcome is last seen in the frame before.
                 due = min(due, attempt.left_at or due)
                 if due > done and not over:
-                    reports = list(self._reports(channel, tape.frames[done:due]))
+                    reports = list(self._reports(channel, tape, done, due))
                     over, done = any("left" in report for report in reports), due
                     if not over:
                         self._ask(channel, {"picture": str(path)})
@@ -115,6 +122,20 @@ class Game(Backend):
 
     def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
         return changes if mission and mission.for_engine else changes.for_engine()
+
+    def moved(self, root: Path, copy: Path) -> "Game":
+        return Game(replace(self.program, file=copy / self.program.file.relative_to(root)))
+
+    def within(self, seconds: float) -> "Game":
+        return replace(
+            self, program=replace(self.program, timeout=min(self.program.timeout, seconds))
+        )
+
+    def measuring(self, lines: Lines | None) -> "Game":
+        return replace(self, lines=lines)
+
+    def forget_sources(self) -> None:
+        """Each replay reads them anew."""
 
     def refuse_unused(self, changes: Overrides, also: tuple[str, ...] = ()) -> None:
         for key in changes.given_keys():
@@ -137,19 +158,34 @@ class Game(Backend):
     kind_for = start = sweep_support = case_tally = _refuse  # type: ignore[assignment]
 
     @contextmanager
-    def _started(self, tape: Tape, drawn: bool) -> Iterator[Channel]:
+    def _started(self, tape: Tape, drawn: bool, lines: Lines | None = None) -> Iterator[Channel]:
         """A browser serves many replays. A pygame game gets a process for each."""
         key = self.session, threading.get_ident()
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             channel = _running.pop(key, None) or self._opened(scratch)
             try:
-                channel.send(json.dumps({"start": tape.setup, "drawn": drawn}).encode() + b"\n")
-                yield channel
+                measured = Path(scratch, "lines.json")
+                start = {"start": tape.setup, "drawn": drawn, "lines": lines and str(measured)}
+                channel.send(json.dumps(start).encode() + b"\n")
+                try:
+                    yield channel
+                finally:
+                    if lines and not channel.is_late and channel.alive:
+                        self._collect(channel)
+                    if lines and measured.exists():
+                        lines.add(tape.host, json.loads(measured.read_bytes()))
                 if tape.host == "browser":
                     _running.setdefault(key, channel)
             finally:
                 if _running.get(key) is not channel:
                     channel.kill()
+
+    def _collect(self, channel: Channel) -> None:
+        """Have the host write its lines. Reports on frames that were not needed may come first."""
+        with suppress(EngineError):  # a game that has left has written them
+            request: Any = {"lines": True}
+            while b"{}" not in self._ask(channel, request):
+                request = None
 
     def _opened(self, scratch: str) -> Channel:
         self.program.require_libraries()
@@ -164,9 +200,11 @@ class Game(Backend):
             raise
         return channel
 
-    def _reports(self, channel: Channel, frames: list[Frame]) -> Iterator[dict[str, Any]]:
-        for first in range(0, len(frames), _FRAMES_AT_ONCE):
-            request: Any = {"frames": frames[first : first + _FRAMES_AT_ONCE]}
+    def _reports(
+        self, channel: Channel, tape: Tape, start: int, stop: int
+    ) -> Iterator[dict[str, Any]]:
+        for first in range(start, min(stop, len(tape.frames)), _FRAMES_AT_ONCE):
+            request: Any = {"frames": tape.frames[first : min(first + _FRAMES_AT_ONCE, stop)]}
             left = len(request["frames"])
             while left > 0:
                 for line in self._ask(channel, request, first):

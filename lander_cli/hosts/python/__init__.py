@@ -19,6 +19,10 @@ def main(mode: str, game: str, watch: str = "") -> None:
     session: Session = (Recording if mode == "record" else Replay)(channel, watcher)
     try:
         os.chdir(path.parent)
+        if isinstance(session, Replay) and session.lines:
+            from lander_cli.hosts.python.lines import measure
+
+            session.write_lines = measure(path.parent, session.lines)
         randomness.replace(session)  # before pygame imports NumPy, which seeds itself
         from lander_cli.hosts.python import devices
 

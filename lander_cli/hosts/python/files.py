@@ -9,6 +9,7 @@ import io
 import os
 import shutil
 import sys
+import threading
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -58,9 +59,7 @@ class _Saves:
             self._busy = False
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "_thread.start_new_thread":
-            self._session.outside("a thread")
-        elif event in _NETWORK or (event in _PROGRAMS and not _is_called_by(_FONTS)):
+        if event in _NETWORK or (event in _PROGRAMS and not _is_called_by(_FONTS)):
             self._session.outside(what := "the network" if event in _NETWORK else "another program")
             if not self._session.recording:
                 raise PermissionError(f"a replay cannot use {what}")
@@ -136,3 +135,6 @@ def replace(session: Session, folder: Path) -> None:
     if not session.recording:  # what is written has no need of its folder
         vars(os).update(dict.fromkeys(("mkdir", "rmdir"), lambda *args, **keywords: None))
     sys.addaudithook(saves.hear)
+    session.on_frame.append(
+        lambda: session.outside("a thread") if threading.active_count() > 1 else None
+    )

@@ -38,6 +38,7 @@ class Session(ABC):
         self.on_event: dict[str, Callable[[dict[str, Any]], None]] = {"answer": self._take_answer}
         self.on_frame: list[Callable[[], None]] = []
         self.take_picture: Callable[[str], None]
+        self.write_lines: Callable[[], None] = lambda: None
         self.has_quit, self.draws, self.sites = False, 0, Counter[str]()
         self.report: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
@@ -91,6 +92,7 @@ class Session(ABC):
         state = "null"
         with suppress(Exception):
             state = state if "error" in self.report else self._watcher.state()
+        self.write_lines()
         if self.recording:
             atexit._run_exitfuncs()  # in which a game may save
             for file in (each for each in gc.get_objects() if isinstance(each, io.IOBase)):
@@ -152,7 +154,9 @@ class Replay(Session):
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         channel.write(b"{}\n")
         channel.flush()
-        super().__init__(channel, watcher, self._request()["start"])
+        start = self._request()
+        super().__init__(channel, watcher, start["start"])
+        self.lines: str | None = start.get("lines")  # the file for those that the game executes
         self._frames: deque[Any] = deque()
         self._time = 0.0
 
@@ -161,6 +165,9 @@ class Replay(Session):
             self._channel.flush()
             if "picture" in (request := self._request()):
                 self.take_picture(request["picture"])
+                self._send("{}")
+            elif "lines" in request:
+                self.write_lines()
                 self._send("{}")
             self._frames.extend(request.get("frames", ()))
         self._time, events = self._frames.popleft()

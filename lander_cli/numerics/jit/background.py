@@ -67,7 +67,7 @@ def serve() -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     for module, name, args in orders:
         stored = Stored(function := inspect.unwrap(getattr(import_module(module), name)), args)
-        with stored.lock(wait=False) as granted:
+        with stored.lock(0) as granted:
             if granted and not stored.exists():
                 stored.write(compile_entry(function, args))
     os._exit(0)

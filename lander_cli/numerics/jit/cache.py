@@ -19,6 +19,7 @@ import numpy as np
 from lander_cli.numerics.jit.kernels import KERNELS
 
 _MOST_KEPT = 24  # versions of one entry point, for other sources and other processors
+_IDLE = ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER")  # they change no code
 
 
 class Stored:
@@ -35,7 +36,7 @@ class Stored:
     def exists(self) -> bool:
         # Asking for the processor takes 40 ms, which a job with nothing to load is spared.
         with suppress(OSError):
-            return any(self._entry.glob(f"{self._sources}-*.gz")) and self._path.is_file()
+            return any(self._entry.glob(f"{self._sources}-*.gz")) and self.read() is not None
         return False
 
     def read(self) -> bytes | None:
@@ -47,9 +48,8 @@ class Stored:
             return None
 
     def write(self, code: bytes) -> None:
-        """Call this with the lock held."""
         with suppress(OSError):
-            (scratch := self._entry / "partial").write_bytes(gzip.compress(code, 1))
+            (scratch := self._entry / f"partial-{os.getpid()}").write_bytes(gzip.compress(code, 1))
             scratch.replace(self._path)
             for old in sorted(self._entry.glob("*.gz"), key=os.path.getmtime)[:-_MOST_KEPT]:
                 old.unlink()
@@ -60,14 +60,14 @@ class Stored:
         return os.access(self._entry, os.W_OK)
 
     @contextmanager
-    def lock(self, wait: bool) -> Iterator[bool]:
-        """Yield whether this process may compile the entry point, which only one at a time does."""
+    def lock(self, patience: float) -> Iterator[bool]:
+        """Yield False if another process still compiles the entry point after so many seconds."""
         import filelock
 
         with ExitStack() as stack:
             granted = True
             try:
-                stack.enter_context(filelock.FileLock(self._entry / "lock", blocking=wait))
+                stack.enter_context(filelock.FileLock(self._entry / "lock", timeout=patience))
             except OSError as error:
                 granted = not isinstance(error, filelock.Timeout)
             yield granted
@@ -94,7 +94,9 @@ def _tools() -> tuple[Any, ...]:
     specs = (find_spec(name) for name in ("numba", "llvmlite"))
     files = [Path(spec.origin).with_name("_version.py") for spec in specs if spec and spec.origin]
     sources = [file.read_bytes() for file in (*files, Path(__file__).with_name("compiler.py"))]
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    settings = sorted(
+        item for item in os.environ.items() if item[0].startswith("NUMBA_") and item[0] not in _IDLE
+    )
     return sys.platform, sys.implementation.cache_tag, np.__version__, sources, settings
 
 

@@ -32,7 +32,7 @@ def compile_entry(function: Callable[..., Any], args: tuple[Any, ...]) -> bytes:
     numba = _import_numba()
     from numba.core.compiler_lock import global_compiler_lock
 
-    with global_compiler_lock, _without_collecting():
+    with _keeping_signals(), global_compiler_lock, _without_collecting():
         _teach_hints()
         for each in KERNELS.keys() - _taught:
             _teach(each)
@@ -54,7 +54,7 @@ def load(code: bytes) -> Callable[..., Any]:
     from numba.core.registry import cpu_target
 
     library, description = pickle.loads(code)
-    with global_compiler_lock:
+    with _keeping_signals(), global_compiler_lock:
         context = cpu_target.target_context
         library = context.codegen().unserialize_library(library)
         environment = Environment.from_fndesc(description)
@@ -121,6 +121,26 @@ def _teach(function: Callable[..., Any]) -> None:
     infer_global(function, types.Function(template))
     lower_builtin(function, types.VarArg(types.Any))(call)
     _taught.add(function)
+
+
+@contextmanager
+def _keeping_signals() -> Iterator[None]:
+    """LLVM calls back into Python, and drops what is raised there, such as KeyboardInterrupt."""
+    hook, dropped = sys.unraisablehook, list[BaseException]()
+
+    def keep(event: Any) -> None:
+        if isinstance(event.exc_value, Exception):
+            hook(event)
+        else:
+            dropped.append(event.exc_value)
+
+    sys.unraisablehook = keep
+    try:
+        yield
+    finally:
+        sys.unraisablehook = hook
+        if dropped:
+            raise dropped[0] from None
 
 
 @contextmanager

@@ -40,6 +40,8 @@ def forced() -> bool | None:
         raise LanderError(f"is {choice!r}", "LANDER_JIT", "Set it to 0 or 1, or unset it.")
     if os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0"):
         return False
+    if getattr(sys.modules.get("numba.core.config"), "DISABLE_JIT", False):
+        return False
     return choice == "1" if choice else _pinned.get()
 
 
@@ -146,7 +148,8 @@ class Entry(Generic[P, R]):
         from lander_cli.numerics.jit import background
 
         stored, cost = self._place(args), here(self._compiles_in)
-        if stored.exists() or ahead > 10 * cost + 5 * _START:  # interpreting would get nowhere
+        hopeless = ahead > 10 * cost + 5 * _START  # interpreting would get nowhere
+        if hopeless or stored.exists():
             self._obtain(args, wait=True)
         elif max(ahead, self._spent / 2) < cost / 2 or background.is_busy():
             return
@@ -178,8 +181,9 @@ class Entry(Generic[P, R]):
             if not (code := stored.read()):
                 if wait:
                     _announce(here(self._compiles_in))
-                with stored.lock(wait) as granted:
-                    if not granted:
+                # The other process may have been suspended.
+                with stored.lock(wait * 4 * here(self._compiles_in)) as granted:
+                    if not (granted or wait):
                         return
                     if not (code := stored.read()):
                         if not wait:

@@ -1,10 +1,12 @@
 """A lander mission's keys and their defaults."""
 
+from contextlib import nullcontext
 from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import Field
 
+from lander_cli.machine import off_the_pilots_clock
 from lander_cli.model.settings import (
     CaseSeed,
     Coordinate,
@@ -121,7 +123,8 @@ class LanderMission(Mission):
         """
         if type(each := cast(Any, self.terrain.points)) is PointsOfEachCase:
             places = np.full(len(each.grounds.tops), x, np.float64)
-            fill_heights(each.grounds, places, heights := np.empty(len(places)))
+            with nullcontext() if fill_heights.is_loaded else off_the_pilots_clock():
+                fill_heights(each.grounds, places, heights := np.empty(len(places)))
             return heights
         ground = self.terrain.ground
         if isinstance(x, np.ndarray):

@@ -1,0 +1,1 @@
+"""`verify --since`: which lines of a diff changed which flights, and what no flight shows."""

@@ -1,0 +1,105 @@
+"""Finds the hunks that change flights.
+
+It looks for the fewest hunks that give exactly what the whole diff gives, and not for any that make
+a difference. Half of a harmless rewrite makes one too, but is never needed for today's result.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TypeVar
+
+from lander_cli.analysis.changes.builds import Broken, Builds, Hunks, Replay
+from lander_cli.analysis.changes.diff import Hunk
+from lander_cli.flight.model import Flight
+
+T = TypeVar("T")
+_NONE: Hunks = frozenset()
+_FEW = 6  # among so many hunks, pairs are tried too
+
+
+@dataclass
+class Guilt:
+    """What one hunk does, with those that it `needs`, to each flight that it changes."""
+
+    needs: Hunks = _NONE
+    replays: dict[Flight, Replay] = field(default_factory=dict)
+
+
+def guilty_hunks(
+    builds: Builds, hunks: Sequence[Hunk], flights: Sequence[Flight]
+) -> dict[Hunk, Guilt]:
+    """`flights` are those that the old build reproduces, and the whole diff may change."""
+    flights = sorted(flights, key=len)
+    guilty, rest = _NONE, list(hunks)
+    # One change can hide another, by ending a flight before that would show.
+    while rest and (more := _needed(builds, rest, flights, first=not guilty)):
+        guilty, rest = guilty | more, [hunk for hunk in rest if hunk not in more]
+    ordered = [hunk for hunk in hunks if hunk in guilty]
+    return {hunk: _guilt_of(builds, hunk, ordered, flights) for hunk in ordered}
+
+
+def _needed(builds: Builds, hunks: list[Hunk], flights: Sequence[Flight], first: bool) -> Hunks:
+    needed = _NONE
+    # Each build is tried on all flights in turn, since an engine starts anew for another.
+    targets = {flight: builds.replay(frozenset(hunks), flight) for flight in flights}
+    for flight, target in targets.items():
+        if builds.alike(flight, target) or (isinstance(target, Broken) and not first):
+            continue
+        if not (needed and builds.alike(builds.replay(needed, flight), target)):
+            needed |= fewest(builds, hunks, flight, target)
+    return needed
+
+
+def fewest(builds: Builds, hunks: Sequence[Hunk], flight: Flight, target: Replay) -> Hunks:
+    """Return hunks that give the target, none of which can be left out. All of them give it."""
+
+    def gives(chosen: Sequence[Hunk]) -> bool:
+        return builds.alike(builds.replay(frozenset(chosen), flight), target)
+
+    # Most often one hunk does it, and then it lies in the second half if not in the first.
+    part = list(hunks)
+    while len(part) > 1:
+        half = part[: len(part) // 2]
+        part = half if gives(half) else part[len(half) :]
+    return frozenset(part if gives(part) else reduced(list(hunks), gives))
+
+
+def reduced(items: list[T], holds: Callable[[Sequence[T]], bool]) -> list[T]:
+    """Leave out ever smaller runs of items, as long as the rest holds (delta debugging)."""
+    size = len(items)
+    while size > 1:
+        size, at = (size + 1) // 2, 0
+        while at < len(items):
+            rest = items[:at] + items[at + size :]
+            items, at = (rest, at) if rest and holds(rest) else (items, at + size)
+    # Two halves of a rewrite can only go together.
+    for count in (1, 2, 3) if len(items) <= 2 * _FEW else (1,):
+        for out in (
+            combinations(range(len(items)), count) if count < 3 or len(items) <= _FEW else ()
+        ):
+            rest = [item for at, item in enumerate(items) if at not in out]
+            if rest and holds(rest):
+                return reduced(rest, holds)
+    return items
+
+
+def _guilt_of(builds: Builds, hunk: Hunk, guilty: list[Hunk], flights: Sequence[Flight]) -> Guilt:
+    """Try a hunk alone; or else with the fewest others with which it runs, and has an effect."""
+    others = [each for each in guilty if each is not hunk]
+    small = [
+        each
+        for count in range(3 if len(others) <= _FEW else 2)
+        for each in combinations(others, count)
+    ]
+    for needs in dict.fromkeys(map(frozenset, (*small, others))):
+        replays = {flight: builds.replay(needs | {hunk}, flight) for flight in flights}
+        broken = [flight for flight, replay in replays.items() if isinstance(replay, Broken)]
+        if not all(builds.alike(replays[f], builds.replay(frozenset(guilty), f)) for f in broken):
+            continue
+        changed = [flight for flight in flights if not builds.alike(flight, replays[flight])]
+        if needs:
+            changed = [f for f in changed if not builds.alike(builds.replay(needs, f), replays[f])]
+        if changed:
+            return Guilt(needs, {flight: replays[flight] for flight in changed})
+    return Guilt(frozenset(others))
