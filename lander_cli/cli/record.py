@@ -1,5 +1,6 @@
 """`lander record`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,6 +42,8 @@ def command(
     It exits 1 if the game does not repeat one.
     """
 
+    from lander_cli.reports.lawfulness import law_in_words
+
     def on_ready(address: str) -> None:
         console.say(address, aside=as_json)
         console.say("Play at that address. Close the tab, or press Ctrl-C, to end.", aside=True)
@@ -68,6 +71,7 @@ def command(
         results = [
             each.flight.summary()
             | {"path": str(each.path), "repeats": each.repeats, "detail": each.detail}
+            | {"law": {"fits": each.law.fits, **asdict(each.law), "detail": law_in_words(each.law)}}
             for each in recorded
         ]
         console.say_json({"passed": passed, "results": results})
@@ -82,6 +86,9 @@ def command(
             console.good_or_bad(words[each.repeats], each.repeats),
             f": {each.detail}" * bool(each.detail),
         )
+    if recorded and not as_json:  # one attempt may be too short or too plain to show the law
+        best = max(recorded, key=lambda each: (len(each.law.terms), len(each.flight)))
+        console.say(law_in_words(best.law))
     if not (recorded or as_json):
         console.say("nothing was played")
     if False in (each.repeats for each in recorded) and not as_json:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.analysis.causes.lawfulness import lawfulness_of
 from lander_cli.backends import open_backend
 from lander_cli.backends.engines.engine import Engine
 from lander_cli.backends.engines.program import EngineError
@@ -24,6 +25,7 @@ from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.schema import first_contact_of
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
+from lander_cli.reports.lawfulness import law_in_words
 from lander_cli.reports.notes import place_of
 from lander_cli.text import counted
 
@@ -91,6 +93,8 @@ def _findings(engine: Engine, mission: Mission) -> Iterator[EngineFinding]:
             yield _alike("steps", first, _trial(engine, mission, varied=True, singly=True), remedy)
     yield from (EngineFinding("rows", None, note) for note in notes_of(idle.origin))
     yield from _doubts(idle, first)
+    if repeated.passed:  # it is no fault if none fits
+        yield EngineFinding("law", True, law_in_words(lawfulness_of(first)))
     try:
         if engine.end():
             yield EngineFinding("exit", True, "it exits when its input ends")

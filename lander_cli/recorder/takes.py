@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil, isclose
 from pathlib import Path
 from typing import Any
 
+from lander_cli.analysis.causes.lawfulness import Lawfulness, lawfulness_of
 from lander_cli.backends.games.attempt import Attempt
 from lander_cli.backends.games.game import Game
 from lander_cli.backends.games.program import GameProgram
@@ -35,12 +37,17 @@ class Recorded:
         flight: What was played.
         repeats: Whether the game played it alike again; None if it could not be replayed.
         detail: Why not.
+        law: Whether a law `fits` it, with its `terms`; and if not, what is `missing`.
     """
 
     path: Path
     flight: Flight
     repeats: bool | None
     detail: str = ""
+
+    @cached_property
+    def law(self) -> Lawfulness:
+        return lawfulness_of(self.flight)
 
 
 class Take:

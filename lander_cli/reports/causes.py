@@ -2,25 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import (
     COLUMN,
+    CONTROLS,
+    ENDING,
     FIRST,
+    MOTION,
     ROUNDING,
     SETTING,
     UNEXPLAINED,
+    VERDICT,
     Cause,
     Value,
     Witness,
+    united,
 )
-from lander_cli.physics import KINDS, kind_named
+from lander_cli.comparison.differences import CauseValues
 from lander_cli.reports.phrases import some_of, with_unit
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import Result
 from lander_cli.text import apart, counted, printable
+
+_PARTS = {ENDING: "the ending", VERDICT: "the verdict", CONTROLS: "the controls"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,10 @@ class CauseLine:
     """All of it is printable text, which a format must still escape in its own way."""
 
     name: str
-    change: str  # such as "1.62 -> 1.63 m/s²"
+    change: str = field(compare=False)  # such as "1.62 -> 1.63 m/s²"; each flight may have its own
     reach: str  # the flights that show it, and those that it flips
     details: tuple[str, ...]
+    about: bool = False  # whether its values are approximate
 
     @property
     def summary(self) -> str:
@@ -47,13 +55,21 @@ def cause_lines(report: Report[Any]) -> dict[str, CauseLine]:
     lines = {}
     for cause in report.causes:
         name = f"column {cause.key}" if cause.term == COLUMN else cause.name
-        shared = sum(
-            (len(r.causes) > 1 or cause.term == FIRST) and cause.name in r.causes for r in flipped
-        )
+        shared = sum(cause.name in result.causes for result in flipped)
         words = name, _change(cause), _reach(cause, names, shared), *_details(cause)
         name, change, reach, *details = map(printable, words)
-        lines[cause.name] = CauseLine(name, change, reach, tuple(details))
+        lines[cause.name] = CauseLine(name, change, reach, tuple(details), _is_rough(cause))
     return lines
+
+
+def lines_of(result: Result, lines: Mapping[str, CauseLine]) -> tuple[CauseLine, ...]:
+    """Return the lines of one result's causes, each with that flight's own values."""
+    own = {name: lines[name] for name in result.causes if name in lines}
+    for values in result.comparison.all(CauseValues):
+        if line := own.get(values.cause):
+            change = "about " * line.about + _from_to(values.before, values.after, values.unit)
+            own[values.cause] = replace(line, change=printable(change))
+    return tuple(own.values())
 
 
 def conclusion(report: Report[Any]) -> str:
@@ -62,47 +78,34 @@ def conclusion(report: Report[Any]) -> str:
         return ""
     failed = [r for r in report.results if not r.passed and r.status != "error"]
     unexplained = sum(UNEXPLAINED in result.causes for result in failed)
-    terms = {cause.term for cause in report.causes}
-    these = "This explains" if len(report.causes) == 1 else "These explain"
-    if terms == {UNEXPLAINED}:
-        text = "No known term explains the drift."
-    elif FIRST in terms:
-        text = "What differs in later frames may follow from that, or have a cause of its own."
-    elif unexplained:
-        text = f"In {counted(unexplained, 'flight')}, some of the drift is unexplained."
-    elif not all(cause.exact for cause in report.causes):
-        text = f"{these} the drift as far as it can be measured; a smaller change could be hidden."
-    elif terms == {ROUNDING}:
-        text = "No law has changed."
-    elif unchecked := _own_columns(report.causes, failed):
-        text = (
-            f"{these} all of the drift in the motion. "
-            f"A further change to {printable(some_of(unchecked))} would not be seen."
-        )
-    else:
-        text = f"{these} all of the drift."
+    text = _explained(report.causes, unexplained)
+    if suspects := united(*(cause.suspects for cause in report.causes)):
+        keys = printable(some_of(suspects, 3))
+        text += f" The missions also differ in {keys}, whose effect is not known."
     if sweeps := sum(isinstance(r, Result) and r.sweep is not None for r in failed):
         text += f" {counted(sweeps, 'sweep')} changed too, with no frames to examine."
     return text
 
 
-def _own_columns(causes: Sequence[Cause], failed: Sequence[Result]) -> list[str]:
-    """Return the columns of an engine or a pilot that differ where a measured cause moved the path.
-
-    No law is known for them, so they may follow from that cause, or have one of their own.
-    """
-    measured = {cause.name for cause in causes if cause.term not in (SETTING, COLUMN, ROUNDING)}
-    differing = {
-        error.column
-        for result in failed
-        if measured.intersection(result.causes)
-        for error in result.largest_errors
-        if error.column not in result.causes
-    }
-    for name in KINDS:
-        if differing:  # or else no further kind need be imported
-            differing -= {column.name for column in kind_named(name).columns}
-    return sorted(differing)
+def _explained(causes: Sequence[Cause], unexplained: int) -> str:
+    terms, untested = {c.term for c in causes}, united(*(cause.untested for cause in causes))
+    these = "This explains" if len(causes) == 1 else "These explain"
+    if terms == {UNEXPLAINED}:
+        return "No known term explains the drift."
+    if FIRST in terms:
+        return "What differs in later frames may follow from that, or have a cause of its own."
+    if unexplained:
+        return f"In {counted(unexplained, 'flight')}, some of the drift is unexplained."
+    if not all(cause.exact for cause in causes):
+        return f"{these} the drift as far as it can be measured; a smaller change could be hidden."
+    if MOTION in untested:
+        return f"It is not known whether {these.lower()} all of the drift."
+    if untested:
+        parts = [_PARTS[part] for part in untested if part in _PARTS]
+        parts += [column for column in untested if column not in _PARTS]
+        further = f"A further change to {printable(some_of(parts))} would not be seen."
+        return f"{these} all of the drift in the motion. {further}"
+    return "No law has changed." if terms == {ROUNDING} else f"{these} all of the drift."
 
 
 def _change(cause: Cause) -> str:
@@ -119,12 +122,18 @@ def _change(cause: Cause) -> str:
         text = with_unit(f"{cause.offset:+.12g}", cause.unit)
     elif cause.before is not None or cause.after is not None:
         before = cause.befores[0][0] if cause.befores else cause.before
-        unit = "" if cause.after is None else cause.unit
-        text = f"{_value(before)} -> {with_unit(_value(cause.after), unit)}"
+        text = _from_to(before, cause.after, cause.unit)
     else:
         return cause.detail or "changed"
-    known = cause.exact or cause.term == SETTING or isinstance(cause.after, str)
-    return text if known else f"about {text}"
+    return f"about {text}" if _is_rough(cause) else text
+
+
+def _is_rough(cause: Cause) -> bool:
+    return not (cause.exact or cause.term == SETTING or isinstance(cause.after, str))
+
+
+def _from_to(before: Value, after: Value, unit: str) -> str:
+    return f"{_value(before)} -> {with_unit(_value(after), '' if after is None else unit)}"
 
 
 def _value(value: Value) -> str:
@@ -136,15 +145,15 @@ def _value(value: Value) -> str:
 def _reach(cause: Cause, names: Mapping[str, str], shared: int) -> str:
     text = f"in {counted(cause.flights, 'flight')}"
     flips: Sequence[str] = [names.get(path) or Path(path).stem for path in cause.flips]
-    if cause.term == FIRST:
+    if cause.term in (FIRST, UNEXPLAINED):
         return text + (f", of which {shared:,} flipped" if shared else "; none flipped")
     if flips:
         text += f"; alone it flips {some_of(flips)}"
     elif not cause.untried:
         text += "; flips none"
-    elif cause.untried < cause.flights:
+    elif cause.untried < cause.flights and shared:
         return f"{text}; flips none of the {cause.flights - cause.untried:,} tried alone"
-    if cause.untried == cause.flights:
+    if cause.untried and not flips:
         text += f", of which {shared:,} flipped; not tried alone" if shared else "; none flipped"
     elif cause.untried:
         text += f" ({cause.untried:,} not tried alone)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lander_cli.comparison.differences import Moved
 from lander_cli.flight.divergence import BodyDivergence, Divergence
 from lander_cli.model.verdict import RuleCheck
-from lander_cli.reports.causes import CauseLine
+from lander_cli.reports.causes import CauseLine, lines_of
 from lander_cli.reports.notes import doubts_on
 from lander_cli.reports.phrases import with_unit
 from lander_cli.reports.results import CheckResult, Result
@@ -56,7 +56,7 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     found = Finding(path, name, status, bool(result.passed), failed, headline, (*details,), caveats)
     if isinstance(result, CheckResult) or result.passed:
         return found
-    own = tuple(causes[name] for name in result.causes if name in causes)
+    own = lines_of(result, causes)
     drifted_sweep = result.sweep is not None and status == "drifted"
     found = replace(found, flipped=result.flipped, causes=own, drifted_sweep=drifted_sweep)
     if result.stored_outcome in (None, result.outcome) or result.outcome is None:

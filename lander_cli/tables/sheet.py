@@ -259,6 +259,8 @@ class Sheet:
 
     def _recognised(self, name: str) -> list[int]:
         taken = {index for indexes in self._mapped.values() for index in indexes}
+        others = {name_key(other) for other in self._wanted} - {*self._keys[name]}
+        taken |= {i for i, text in enumerate(self.headers) if name_key(text) in others}
         unit = self._wanted[name].unit
         keys = [(name_key(text), split_header(text, unit).name) for text in self.headers]
         fallbacks = self._wanted[name].fallbacks
@@ -317,6 +319,8 @@ class Sheet:
     def _unit(self, name: str, index: int) -> Fraction:
         ours, header = self._wanted[name].unit, self.headers[index]
         stated = split_header(header, ours).unit or split_header(header).unit
+        if name_key(header) == name_key(name):  # the ending of `frame_ms` is part of that name
+            stated = ""
         if ours == "s" and factor_of(header, ours):  # a column called just `ms`
             stated = header
         factor = factor_of(stated, ours)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.analysis.causes.law import LONGEST_LAG
+from lander_cli.analysis.causes.law import LONGEST_LAG, Parameter
 from lander_cli.analysis.causes.noisy import (
     adopt_scatter,
     average_law,
@@ -61,7 +61,7 @@ def account_for(pool: Pool, earlier: Sequence[Account], repeat: Account | None) 
     `repeat` is the account of the last pool of this same kind. What its searches did not find is
     not sought again, which keeps the cost of a large corpus small.
     """
-    baseline = _baseline(pool, repeat)
+    baseline = repeat.baseline if repeat else baseline_of(pool)
     old = Problem(pool.before, pool.before.nominal, baseline.lag, 0.0, pool.bounds()[-1], pool.free)
     misfit = old.residual(baseline.amounts) * old.bound
     described = pool.free & (abs(misfit) <= old.bound).all(axis=0)
@@ -88,7 +88,7 @@ def account_for(pool: Pool, earlier: Sequence[Account], repeat: Account | None) 
     for problem in problems:
         for lagged in _likely_lags(problem):
             if found := search(lagged, _MOST_CHANGES):
-                if problem is not problems[0] and all(side.any() for side in pool.printing):
+                if problem is not problems[0] and pool.is_printed:
                     finer = _statistical(baseline, replace(lagged, used=described & pool.typical))
                     if finer.complete and len(finer.amounts) > len(found.amounts):
                         return finer
@@ -112,16 +112,18 @@ def _chosen(baseline: Hypothesis, problem: Problem, fits: list[LawFit]) -> Accou
 
 
 def _is_possible(problem: Problem, fit: LawFit) -> bool:
-    """Whether each form is near 0 or 1, or between. Far outside, it only imitates some term."""
+    """Whether each share is near 0 or 1, or between. Far outside, it only imitates some term."""
     values = problem.values(fit.amounts)
-    return all((abs(values[p.name] - 0.5) < 1.0).all() for p in fit.parameters if p.role == "form")
+    return all((abs(values[p.name] - 0.5) < 1.0).all() for p in fit.parameters if _is_share(p))
 
 
-def _baseline(pool: Pool, repeat: Account | None) -> Hypothesis:
+def _is_share(parameter: Parameter) -> bool:
+    return parameter.role == "form" or parameter.name == "integrator"
+
+
+def baseline_of(pool: Pool) -> Hypothesis:
     """Return how the old flights depart from their missions, as an engine's may."""
     stated = Problem(pool.before, pool.before.nominal, Lag(), 0.0, pool.bounds()[-1], pool.free)
-    if repeat:
-        return repeat.baseline
     if _share_held(stated, {}) >= DESCRIBED:
         return Hypothesis({})
     for problem in _likely_lags(stated):

@@ -1,18 +1,20 @@
 """Turns a pool's account into causes, and says which of its flights show each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import isclose
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lander_cli.analysis.causes.account import Account
 from lander_cli.analysis.causes.cause import UNEXPLAINED, Cause, Witness, rounded
 from lander_cli.analysis.causes.craft_law import INTEGRATORS
-from lander_cli.analysis.causes.law import Parameter
+from lander_cli.analysis.causes.law import Parameter, input_of
+from lander_cli.analysis.causes.noisy import old_offset
 from lander_cli.analysis.causes.pool import Pool, PooledSide
-from lander_cli.analysis.causes.search import Amounts, standard_errors
+from lander_cli.analysis.causes.sample import Sample
+from lander_cli.analysis.causes.search import Amounts, Change, Problem, standard_errors
 from lander_cli.analysis.causes.where import locate
 from lander_cli.numerics.jit import Floats
 
@@ -24,7 +26,13 @@ _FORMS = {
 }
 _CLEAR = 0.15  # among noisy steps, a condition that makes more mistakes may be chance
 _ROUGH = 0.015  # about how well an old value is known, if it is measured from noisy steps
-Shown = tuple[Cause, Any]  # a cause, and whether each flight of the pool shows it
+_SLACK = 4.0  # a step that took no part in a fit may be this many bounds from it
+
+
+class Shown(NamedTuple):
+    cause: Cause
+    flights: Any  # whether each flight of the pool shows it
+    own: Callable[[int], Cause] | None = None  # its values in one flight, if flights differ in them
 
 
 class Attribution:
@@ -59,6 +67,14 @@ class Attribution:
         printed = (old + new) * (drift | (not old.any()))
         same = abs(self.unchanged * self.problem.bound) <= pool.rounding + printed
         return pool.each_flight(np.logical_and, same.all(axis=0) | ~pool.airborne)
+
+    def reproduces(self, steps: Sample) -> bool:
+        """Whether the old law with the blamed changes gives each of these steps of a new flight."""
+        pool, account = Pool([steps]), self.account
+        # Whole pixels are not allowed for: a change to the position's update may hide in them.
+        track, bound = pool.after, _SLACK * pool.bounds()[-1 if pool.is_printed else 0]
+        stated = Problem(track, track.nominal, self.problem.lag, 0.0, bound, pool.free)
+        return replace(stated, base=stated.values(account.baseline.amounts)).fit(self.blamed).holds
 
     def _blamed(self) -> Amounts:
         """Return the changes that are not decoys, nor like one, and that no alternative lacks."""
@@ -100,15 +116,46 @@ class Attribution:
             return None
         if parameter.role == "form":
             return self._shown(Cause("integrator", detail=_FORMS[name]), steps, effect)
-        before, after = problem.base[name][steps], problem.values(own)[name][steps]
-        error = max(errors[c] * (abs(before).max() if c.relative else 1.0) for c in own)
-        if self.account.statistical and np.ptp(before) == 0.0:
-            stated = self.pool.after.nominal[name][steps][0]
-            old = stated if before[0] == stated else rounded(before[0], _ROUGH * abs(before[0]))
-            before, after = before * 0.0 + old, after - before + old
+        # The missions may differ, and an engine need read neither.
+        old = replace(problem, track=self.pool.before, base=self.pool.before.nominal, target=0.0)
+        before, after = old.values(self.account.baseline.amounts)[name], problem.values(own)[name]
+        error = max(errors[c] * (abs(before[steps]).max() if c.relative else 1.0) for c in own)
+        unmoved = (before != problem.base[name]) & np.isclose(
+            after, before, 1e-6, 3.0 * error + 1e-9
+        )
         if self.account.statistical:
-            error = max(error, 0.1 * _ROUGH * abs(after - before).max())
-        return self._shown(_measured(parameter, before, after, error), steps, effect)
+            if (shift := self._measured_shift(old, parameter, before[steps])) is None:
+                offset = float((after - before)[steps].mean())
+                cause = Cause(name.partition(" by ")[0], unit=parameter.unit)
+                cause = replace(cause, offset=rounded(offset, max(error, _ROUGH * abs(offset))))
+                return None if unmoved[steps].all() else self._shown(cause, steps, effect)
+            before, after = before + shift, after + shift
+            error = max(error, 0.1 * _ROUGH * abs(after - before)[steps].max())
+        after = np.where(unmoved, before, after)
+        cause = _measured(parameter, before[steps], after[steps], error)
+
+        def in_flight(index: int) -> Cause:
+            step = np.searchsorted(self.pool.flight, [index])
+            return _measured(parameter, before[step], after[step], error)
+
+        shown = self._shown(cause, steps, effect)
+        return shown._replace(own=in_flight) if None in (cause.before, cause.after) else shown
+
+    def _measured_shift(self, old: Problem, parameter: Parameter, before: Floats) -> float | None:
+        """Return what to add to a term's old values, where only an average law was found.
+
+        That law takes a term from the mission unless it stands out, so it is measured anew.
+        If it cannot be, None is returned, and only its change is known.
+        """
+        pool, baseline, change = self.pool, self.account.baseline, Change(parameter)
+        old = replace(old, lag=baseline.lag, bound=pool.bounds()[-1], used=pool.free & pool.typical)
+        offset, error = old_offset(old, baseline.amounts, change)
+        value = before[0] + offset - baseline.amounts.get(change, 0.0)
+        if error > 3.0 * _ROUGH * abs(value):
+            return None
+        rough = min(3.0 * error, _ROUGH * abs(value))
+        measured = value - offset if abs(offset) <= rough else rounded(value, max(rough, 1e-9))
+        return float(measured - before[0])
 
     def _burns_as_before(self) -> bool:
         """Whether the fuel burnt for each m/s changed only because the thrust did."""
@@ -165,9 +212,10 @@ class Attribution:
         columns = [
             law.columns[row] for row in np.argsort(-np.median(relative, axis=1), kind="stable")
         ]
-        features = {name: inputs[name] for name in (*columns, *law.controls)}
+        features = {name: inputs[name] for name in columns}
+        features |= {name: inputs[input_of(name)] for name in law.controls}
+        sizes = {f"abs({name})": abs(values) for name, values in features.items()}
         features["speed"] = np.hypot(inputs.get("vx", 0.0), inputs["vy"])
-        sizes = {f"abs({name})": abs(inputs[name]) for name in (*columns, *law.controls)}
         return features | sizes | {"t": inputs["t"]}
 
     def _shown(self, cause: Cause, steps: Any, effect: Floats) -> Shown:
@@ -185,10 +233,10 @@ class Attribution:
             dict(zip(pool.law.columns, values.tolist(), strict=True))
             for values in (pool.after.state[:, step], expected, actual)
         )
-        controls = {name: float(inputs[name][step]) for name in pool.law.controls}
+        controls = {name: float(inputs[input_of(name)][step]) for name in pool.law.controls}
         path, frame = self.paths[pool.flight[step]], int(pool.rows[step])
         witness = Witness(path, frame, state, controls, old, new)
-        return replace(cause, witness=witness, exact=self.exact), flights
+        return Shown(replace(cause, witness=witness, exact=self.exact), flights)
 
 
 def _measured(parameter: Parameter, before: Floats, after: Floats, error: float) -> Cause:
@@ -207,9 +255,6 @@ def _measured(parameter: Parameter, before: Floats, after: Floats, error: float)
     if None not in (old, new):
         return replace(cause, before=old, after=new)
     factor = common(after / before, error / abs(before).max()) if before.all() else None
-    if old is None:
-        values, counts = np.unique(before, return_counts=True)
-        cause = replace(cause, befores=((rounded(values[counts.argmax()].item(), error), 1),))
     return replace(cause, before=old, after=new, factor=factor, offset=common(offsets, error))
 
 

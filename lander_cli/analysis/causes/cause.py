@@ -10,6 +10,9 @@ Value = bool | int | float | str | None
 
 SETTING, COLUMN, ROUNDING, UNEXPLAINED = "setting", "column", "rounding", "unexplained"
 FIRST = "first"  # where a difference first shows; what changed to make it is not known
+CONTACT, CONTROLS, START, TERRAIN = "contact", "controls", "start", "terrain"
+ENDING, VERDICT = "ending", "verdict"  # terms, and also parts of a record that may be `untested`
+MOTION = "motion"  # a further such part
 _MOST_BEFORES = 8
 _AGREEMENT = 0.02  # two measurements of one change agree to within this share of it
 
@@ -39,14 +42,17 @@ class Cause:
     offset: float | None = None
     flights: int = 1
     flips: tuple[str, ...] = ()
-    untried: int = 0  # flights with further causes, which were not flown with this one alone
+    untried: int = 0  # flights in which it is not known whether this one alone flips them
     where: str | None = None
     witness: Witness | None = None
     detail: str = ""
-    atol: float | None = None  # for rounding: the least that passes the flights it can
+    atol: float | None = None  # for rounding: the least that passes its flights
     # If `before` differs between flights: its commonest values, each with a count of flights.
     befores: tuple[tuple[Value, int], ...] = ()
     exact: bool = True  # False if smaller changes could hide behind this one
+    # What its flights' causes together were not shown to reproduce: parts of a record, or columns.
+    untested: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()  # changed mission keys that are neither shown nor ruled out
 
     @property
     def name(self) -> str:
@@ -64,6 +70,10 @@ def merge_causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
     return tuple(replace(cause, flips=tuple(sorted(cause.flips))) for cause in ordered)
 
 
+def united(*groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({name for group in groups for name in group}))
+
+
 def _importance(cause: Cause) -> tuple[object, ...]:
     return cause.term == ROUNDING, -len(cause.flips), -cause.flights, cause.name
 
@@ -74,8 +84,10 @@ def _joined(a: Cause, b: Cause) -> Cause:
         flights=a.flights + b.flights,
         flips=a.flips + b.flips,
         untried=a.untried + b.untried,
-        atol=max(filter(None, (a.atol, b.atol)), default=None),
+        atol=max(a.atol, b.atol) if a.atol and b.atol else None,
         exact=a.exact and b.exact,
+        untested=united(a.untested, b.untested),
+        suspects=united(a.suspects, b.suspects),
     )
     if not a.befores and _values(a) == _values(b):
         return joined

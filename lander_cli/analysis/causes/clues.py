@@ -1,25 +1,40 @@
 """What one pair of flights shows without a fit. This runs where the pair was compared."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, Witness
+from lander_cli.analysis.causes.cause import (
+    COLUMN,
+    CONTACT,
+    CONTROLS,
+    ENDING,
+    MOTION,
+    ROUNDING,
+    START,
+    TERRAIN,
+    UNEXPLAINED,
+    VERDICT,
+    Cause,
+    Witness,
+)
 from lander_cli.analysis.causes.collisions import scene_cause
+from lander_cli.analysis.causes.craft_law import STATE
 from lander_cli.analysis.causes.firsts import first_causes
 from lander_cli.analysis.causes.law import LONGEST_LAG
-from lander_cli.analysis.causes.sample import Sample, law_for, sample_of
-from lander_cli.analysis.causes.tolerances import least_atol
+from lander_cli.analysis.causes.sample import Sample, contact_rows, law_for, sample_of
+from lander_cli.analysis.causes.tolerances import by_whole_steps, least_atol
 from lander_cli.comparison.comparison import Comparison
-from lander_cli.comparison.differences import Measures
+from lander_cli.comparison.differences import EventsChanged, FieldChanged, Measures
 from lander_cli.flight.alignment import difference, shared_columns
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
-from lander_cli.model.schema import CONTACT, Column
+from lander_cli.model.schema import Column
 
+MOST_ROWS = 300_000  # of all the new flights whose every step is held against the new law
 _TINY = 1e-6  # of a column's size; a drift below this is taken for rounding where no law applies
 _SUDDEN = 1000.0  # an error that grows this much at contact has a cause of its own
 
@@ -37,7 +52,11 @@ class Clue:
     if_rounded: tuple[Cause, ...] = ()
     otherwise: Cause | None = None
     whole: bool = True  # False if a coordinate moved that the sample lacks
-    changed_keys: tuple[str, ...] = ()  # in which the sampled flights' missions differ
+    flight: Flight | None = None  # the new one, to hold all of its steps against the fit
+    beyond_law: tuple[str, ...] = ()  # the parts of the record that differ, and that no law gives
+    known: tuple[Cause, ...] = ()  # settings that a replay has shown to act beside all of these
+    stated: tuple[Cause, ...] = ()  # changed keys that the law reads, which the fit must bear out
+    suspects: tuple[str, ...] = ()  # other changed keys
 
 
 def clue_for(
@@ -50,52 +69,53 @@ def clue_for(
     in_entities = first and first.column not in (*expected.arrays, *actual.arrays)
     if in_entities or "game" in (expected.origin.source, actual.origin.source):
         return Clue(first_causes(comparison, expected, actual, tolerance))
-    return _clue_by_law(comparison, expected, actual, tolerance)
+    return _clue_by_law(_Pair(comparison, expected, actual, tolerance))
 
 
-def _clue_by_law(
-    comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
-) -> Clue:
-    pair = _Pair(comparison, expected, actual, tolerance)
+def _clue_by_law(pair: "_Pair") -> Clue:
+    expected, actual = pair.flights
     if not pair.in_step:
         detail = "the flights have rows at different times, so their steps cannot be paired"
         return Clue((Cause(UNEXPLAINED, detail=detail),))
     certain = tuple(pair.lone_columns())
     controls, states = pair.parted("control"), pair.parted("state") | pair.parted("extra")
     first = min(states.values(), default=pair.rows)
-    if controls and min(controls.values()) < first:
+    if steered := bool(controls and min(controls.values()) < first):
         certain += (pair.controls_cause(controls),)
     law = law_for(expected, actual, set(expected.origin.derived))
     moved = {name: row for name, row in states.items() if law and name in law.columns}
     if law is None or not moved:
-        return Clue(
-            certain + tuple(pair.without_law(states | pair.parted("signal"), bool(certain)))
-        )
+        found = pair.without_law(states | pair.parted("signal"), steered)
+        return Clue(pair.with_terrain((*certain, *found)) or (pair.same_frames(),))
 
     first = min(moved.values())
+    lone = len(states) == 1 and not states.keys() & {"x", "y", "vx", "vy", "angle"}
     if first == 0 and not all(map(pair.starts_alike, moved)):
-        start = Cause("start", witness=pair.witness(0), detail="the flights start otherwise")
-        certain += (pair.column_cause(*states) if len(states) == 1 else start,)
+        start = Cause(START, witness=pair.witness(0), detail="the flights start otherwise")
+        certain += (pair.column_cause(*states) if lone else start,)
     # A column that parts before the motion does cannot have followed from it.
-    early = [
-        n
-        for n, row in states.items()
-        if row < first and n != "accel" and not pair.is_tiny(n, first)
-    ]
-    certain += tuple(map(pair.column_cause, early if not certain else ()))
+    early = {
+        name: row
+        for name, row in states.items()
+        if row < first and name != "accel" and not pair.is_tiny(name, first)
+    }
+    certain = pair.with_terrain(certain or tuple(pair.earliest_columns(early)))
     otherwise = Cause(UNEXPLAINED, witness=pair.witness(first), detail="no term fits")
-    if len(states) == 1:
+    if lone:
         otherwise = pair.column_cause(*states)
     if_rounded = () if certain else tuple(pair.beyond_steps(moved, states))
     if first >= pair.end and not certain:
         otherwise = if_rounded[0]
-    sample = sample_of(law, expected, actual, first, pair.end)
+    named = {*law.columns, *(cause.name for cause in certain), *(controls if steered else ())}
+    others = [name for name in (*states, *controls, *pair.parted("signal")) if name not in named]
     return Clue(
         certain,
-        sample,
+        sample_of(law, expected, actual, first, pair.end),
         if_rounded,
         None if certain else otherwise,
         whole="x" not in states.keys() - moved,
+        flight=actual if len(actual) <= MOST_ROWS else None,
+        beyond_law=(*others, *[ENDING] * (pair.touches or not pair.ends_alike)),
     )
 
 
@@ -117,10 +137,13 @@ class _Pair:
         self.columns = {
             c.name: c for c in shared_columns(expected, actual) if c.name not in self.skipped
         }
-        contacts = [e.frame for f in self.flights for e in f.events if e.name in (CONTACT, "end")]
+        contacts = [row for flight in self.flights for row in contact_rows(flight)]
         self.touches = min(contacts, default=rows) < rows
         # The first row that contact may have moved. A flight's last step may be a partial one.
         self.end = min([rows - 1, *contacts]) if self.touches or imported else rows
+        self.judged_alike = not comparison.flipped and expected.reasons == actual.reasons
+        same_events = not comparison.find(EventsChanged)
+        self.ends_alike = self.judged_alike and same_events and len(expected) == len(actual)
 
     def parted(self, role: str) -> dict[str, int]:
         """Return the first row that differs, for each column of this role that has one."""
@@ -178,17 +201,46 @@ class _Pair:
                 for n in parted
             ):
                 return Cause("control_lag", None, 0, lag, "frames", witness=witness)
-        return Cause("controls", witness=witness, detail="the same state met other controls")
+        return Cause(CONTROLS, witness=witness, detail="the same state met other controls")
 
     def column_cause(self, name: str) -> Cause:
         role = self.columns[name].role
         witness = self.witness(self.parted(role)[name])
-        return Cause(COLUMN, name, witness=witness, detail="the motion does not account for it")
+        detail, untested = "the motion does not account for it", (ENDING,) * (not self.ends_alike)
+        return Cause(COLUMN, name, witness=witness, detail=detail, untested=untested)
+
+    def earliest_columns(self, parted: Mapping[str, int]) -> Iterator[Cause]:
+        """Yield those that part first. A later one, such as a score, may only follow from them."""
+        first = min(parted.values(), default=0)
+        later = tuple(name for name, row in parted.items() if row > first)
+        for cause in (self.column_cause(name) for name in parted if name not in later):
+            yield replace(cause, untested=(*cause.untested, *later))
+
+    def with_terrain(self, causes: tuple[Cause, ...]) -> tuple[Cause, ...]:
+        """If an engine describes other ground, name that in place of what may follow from it."""
+        old, new = (flight.origin.engine for flight in self.flights)
+        if not (old and new) or old.ground == new.ground:
+            return causes
+        follow = [c for c in causes if c.term in (CONTACT, ENDING, VERDICT) or c.key == "altitude"]
+        untested = (ENDING,) * (bool(follow) or not self.ends_alike)
+        terrain = Cause(TERRAIN, detail="the engine describes other ground", untested=untested)
+        return (terrain, *(cause for cause in causes if cause not in follow))
+
+    def same_frames(self) -> Cause:
+        """Name the part of the record that differs, given that no frame does."""
+        if self.judged_alike and self.comparison.find(EventsChanged):
+            return Cause("events", detail="the same frames have other events")
+        parts = {change.place[0] for change in self.comparison.all(FieldChanged)}
+        if self.judged_alike and parts and parts <= {"columns", "controls", "engine", "events"}:
+            return Cause("description", detail="the same frames are described otherwise")
+        return self._verdict()
 
     def without_law(self, parted: dict[str, int], explained: bool) -> Iterator[Cause]:
         """Yield the causes of a difference in which no law's column takes part."""
         first = min(parted.values(), default=self.rows)
-        if parted and all(map(self.is_tiny, parted)):
+        if self._only_judged_otherwise(parted):
+            yield self._verdict()
+        elif parted and all(map(self.is_tiny, parted)):
             yield from () if explained else self._rounding()
         elif parted.keys() & {"x", "y"} and len(parted) > 1:
             if first >= self.end:
@@ -196,24 +248,43 @@ class _Pair:
             elif not explained:
                 yield Cause(UNEXPLAINED, witness=self.witness(first), detail="no law applies")
         elif parted:
-            yield from (self.column_cause(name) for name in parted if not self.is_tiny(name))
-        elif not explained:
-            yield self._ending() if len(self.expected) != len(self.actual) else self._verdict()
+            yield from self.earliest_columns(
+                {n: r for n, r in parted.items() if not self.is_tiny(n)}
+            )
+        elif len(self.expected) != len(self.actual):
+            yield self._ending()
+
+    def _only_judged_otherwise(self, parted: Collection[str]) -> bool:
+        """Whether the craft ends in the same place with another verdict, and was alike before.
+
+        What else the last row holds, such as a score or a stop, follows from the verdict.
+        """
+        if self.judged_alike or len(self.expected) != len(self.actual):
+            return False
+        return all(self._parted[n] == self.rows - 1 and n not in ("x", "y") for n in parted)
 
     def beyond_steps(self, moved: Collection[str], states: Collection[str]) -> Iterator[Cause]:
         """Yield the causes of a difference, given that each step before contact is the same."""
+        if self._only_judged_otherwise(states):
+            yield self._verdict()
+            return
         before = max(self.drift(name, self.end) for name in moved)
         after = max(self._error(self.columns[name], slice(-1, None)) for name in moved)
         extra_rows = abs(len(self.expected) - len(self.actual))
         # Rounding can move a contact into the next frame.
         slipped = before > 0.0 and extra_rows == 1
+        if stepped := self._whole_steps(moved, self.end):
+            yield stepped
+            return
         if not slipped and (extra_rows or after > max(_SUDDEN * before, 1e-9)):
             yield self._ending()
             return
         floats = (name for name in states if self.columns[name].dtype == "float64")
         most = max(_SUDDEN * before, _TINY)
-        alone = [n for n in floats if n not in moved and self.drift(n, self.end) > most]
-        yield from map(self.column_cause, alone) if alone else self._rounding()
+        alone = {
+            n: self._parted[n] for n in floats if n not in moved and self.drift(n, self.end) > most
+        }
+        yield from self.earliest_columns(alone) if alone else self._rounding()
 
     def witness(self, row: int) -> Witness:
         """Return the step that leads to this row."""
@@ -241,19 +312,35 @@ class _Pair:
         if comparison.flipped and not crossed and len(self.expected) == len(self.actual):
             yield self._verdict()
             return
+        if stepped := self._whole_steps(self.parted("state") | self.parted("extra"), self.rows):
+            yield stepped
+            return
         first = comparison.first_divergence
         smooth = all(self.columns[name].dtype == "float64" for name in self.parted("state"))
         atol = least_atol(comparison, self.expected, self.actual) if smooth else None
         yield Cause(ROUNDING, witness=self.witness(first.frame if first else 0), atol=atol)
 
+    def _whole_steps(self, names: Collection[str], rows: int) -> Cause | None:
+        """Return a cause if a pixel or a count differs in the first rows. That is no rounding."""
+        slipped = len(self.expected) != len(self.actual)  # so each one's last row meets the other's
+        taken = [*range(rows - slipped), -1] if rows == self.rows else slice(rows)
+        for name in (name for name in names if not self.columns[name].labels):
+            if by_whole_steps(*(flight.arrays[name][taken] * 1.0 for flight in self.flights)):
+                if name not in STATE:
+                    return replace(self.column_cause(name), untested=(MOTION,))
+                witness = self.witness(self._parted[name])
+                return Cause(UNEXPLAINED, witness=witness, detail=f"{name} differs by whole steps")
+        return None
+
     def _ending(self) -> Cause:
-        witness = self.witness(self.end)
+        cause = Cause(ENDING, detail="the path is the same, but ends elsewhere")
         if self.touches:
-            return Cause("contact", witness=witness, detail="the path is the same until contact")
-        return Cause("ending", witness=witness, detail="the path is the same, but ends elsewhere")
+            cause = Cause(CONTACT, detail="the path is the same until contact")
+        untested = (VERDICT,) * (not self.judged_alike)
+        return replace(cause, witness=self.witness(self.end), untested=untested)
 
     def _verdict(self) -> Cause:
-        return Cause("verdict", detail="the same frames are judged otherwise")
+        return Cause(VERDICT, detail="the same frames are judged otherwise")
 
     def _error(self, column: Column, rows: slice) -> float:
         old, new = (flight.arrays[column.name] for flight in self.flights)

@@ -5,7 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.analysis.causes.cause import COLUMN, ROUNDING, UNEXPLAINED, Cause, Witness
+from lander_cli.analysis.causes.cause import (
+    COLUMN,
+    CONTACT,
+    CONTROLS,
+    ENDING,
+    MOTION,
+    ROUNDING,
+    START,
+    UNEXPLAINED,
+    VERDICT,
+    Cause,
+    Witness,
+)
 from lander_cli.analysis.causes.tolerances import least_atol
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.flight.alignment import aligned_blocks, difference
@@ -25,15 +37,15 @@ def scene_cause(
 ) -> Cause:
     parted, controls = comparison.first_divergence, comparison.controls_divergence
     if parted is None:
-        return Cause("verdict", detail="the same frames are judged otherwise")
+        return Cause(VERDICT, detail="the same frames are judged otherwise")
     if controls and controls.t <= parted.t:
-        return Cause("controls", detail="the same state met other controls")
+        return Cause(CONTROLS, detail="the same state met other controls", untested=(MOTION,))
     times, errors = _errors(expected, actual)
+    verdict = (VERDICT,) * comparison.flipped
     columns = {error.column for error in comparison.largest_errors} | {parted.column}
     if errors.max(initial=0.0) == 0.0 and parted.column in ("frame", "t", BODY):
-        return Cause(
-            "ending", detail="the motion is the same, but a body or the scene ends elsewhere"
-        )
+        detail = "the motion is the same, but a body or the scene ends elsewhere"
+        return Cause(ENDING, detail=detail, untested=verdict)
     # Collisions amplify rounding, but over many frames. A leap is a change of its own.
     start = errors[(errors > 0.0).argmax()]
     first = int((errors > _ROUNDING).argmax())
@@ -46,12 +58,14 @@ def scene_cause(
             atol = None  # a count differs, or a body is missing
         return Cause(ROUNDING, atol=atol, exact=bool(errors.max() < _PLAIN))
     if len(columns) == 1:
-        return Cause(COLUMN, parted.column, detail="the motion does not account for it")
+        return Cause(
+            COLUMN, parted.column, detail="the motion does not account for it", untested=verdict
+        )
     if first == 0:
-        return Cause("start", detail="the scenes start otherwise")
+        return Cause(START, detail="the scenes start otherwise", untested=(MOTION,))
     witness, collided = _step_into(comparison.path, expected, actual, float(times[first]))
     if collided and start > _ROUNDING:
-        return Cause("contact", witness=witness, detail=collided)
+        return Cause(CONTACT, witness=witness, detail=collided, untested=(MOTION,))
     return Cause(UNEXPLAINED, witness=witness, detail="no law is fitted to colliding bodies")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lander_cli.analysis.causes.law import Parameter, Steps
+from lander_cli.analysis.causes.law import Parameter, Steps, input_of
 from lander_cli.flight.model import Flight
 from lander_cli.missions.values import value_at
 from lander_cli.model.settings import setting
@@ -32,6 +32,7 @@ _COMMON = (
     Parameter("idle_thrust", "decoy", resembles="thrust", habit=True),
     Parameter("sideways_thrust", "decoy", default=1.0, resembles="thrust", habit=True),
     Parameter("vertical_drag", "decoy", resembles="drag"),
+    Parameter("steady_turn", "decoy", habit=True),  # a spin that the flight has no column for
     Parameter("x_scale", "decoy", default=1.0),
     Parameter("y_scale", "decoy", default=1.0),
 )
@@ -64,6 +65,7 @@ class CraftLaw:
     rocket: bool
     round: bool
     air: bool
+    speed_unit: str = "m/s"
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -75,7 +77,16 @@ class CraftLaw:
             for term in (_SIMPLE_ENGINE[0], *_STRAFE, turning)
         ]
         optional = *_STRAFE * ("strafe" in self.controls), *_ROUND * self.round
-        return *(_ROCKET if self.rocket else _SIMPLE_ENGINE), *_COMMON, *rotation, *optional, *own
+        engine = _ROCKET if self.rocket else _SIMPLE_ENGINE
+        every = *engine, *_COMMON, *rotation, *optional, *own
+        return tuple(each._replace(unit=self._own_unit(each.unit)) for each in every)
+
+    def _own_unit(self, unit: str) -> str:
+        """Restate a unit for an engine whose speeds are not in m/s."""
+        if (speed := self.speed_unit) == "m/s":
+            return unit
+        accel = f"{speed}²" if speed.endswith("/s") else f"{speed} per s"
+        return {"m/s²": accel, "per m/s": f"per {speed}", "/m": "", "m": ""}.get(unit, unit)
 
     @cached_property
     def _own_controls(self) -> list[str]:
@@ -103,7 +114,7 @@ class CraftLaw:
         mission, count = flight.mission, len(flight)
         delay = min(int(mission.sim.frame_at(setting(mission, "faults.control_delay", 0))), count)
         drive = {
-            name: np.concatenate((np.zeros(delay), flight.arrays[name][: count - delay]))
+            input_of(name): np.concatenate((np.zeros(delay), flight.arrays[name][: count - delay]))
             for name in self.controls
         }
         if (stuck := setting(mission, "faults.stuck_turn")) is not None and "turn" in drive:
@@ -157,13 +168,15 @@ class CraftLaw:
 
     def _driven(self, term: str, control: str, values: Steps, steps: Steps) -> Any:
         """Return a term times its usual control, plus the like for each of an engine's own."""
-        own = (values[f"{term} by {name}"] * steps[name] for name in self._own_controls)
+        own = (values[f"{term} by {name}"] * steps[input_of(name)] for name in self._own_controls)
         return sum(own, values[term] * steps[control] if control in steps else 0.0)
 
     def _rotation(self, values: Steps, steps: Steps, now: Steps, h: Any) -> tuple[Any, Any]:
         """Return the change of spin and of angle in a substep."""
         if "spin" not in self.columns:
-            return 0.0, self._driven("turn_rate", "turn", values, steps) * h
+            return 0.0, (
+                self._driven("turn_rate", "turn", values, steps) + values["steady_turn"]
+            ) * h
         torque = self._driven("turn_accel", "turn", values, steps)
         spun = (torque - values["spin_damping"] * now["spin"]) * h
         horizon = np.degrees(now["vx"] / (values["radius"] + now["y"])) if self.round else 0.0

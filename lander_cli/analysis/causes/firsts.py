@@ -1,14 +1,16 @@
-"""The first things to differ, for a game or for entities, of which no law is known."""
+"""The causes in a game or in entities: a game's law where one fits, and what differs first."""
 
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from lander_cli.analysis.causes.cause import FIRST, Cause
+from lander_cli.analysis.causes.cause import ENDING, FIRST, MOTION, VERDICT, Cause
+from lander_cli.analysis.causes.game_law import MOVED, game_causes
 from lander_cli.backends.games.attempt import DRAWS
 from lander_cli.backends.games.tape import unpacked
 from lander_cli.comparison.comparison import Comparison
+from lander_cli.comparison.differences import EventsChanged
 from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
@@ -21,7 +23,61 @@ _MOST_NAMED = 4
 def first_causes(
     comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
 ) -> tuple[Cause, ...]:
-    """Return a cause for each thing that differs in the first frame in which any does."""
+    """Return what differs in the first frame in which anything does, but for its consequences."""
+    found = _partings(expected, actual, tolerance)
+    frame = min((first.frame for first in found.values()), default=len(expected))
+    earliest = {name: first for name, first in found.items() if first.frame == frame}
+    if turn := _turning_point(comparison.path, expected, actual, frame, tolerance):
+        return (turn,)
+    if not found and len(expected) == len(actual) and not comparison.find(EventsChanged):
+        return (Cause(VERDICT, detail="the same frames are judged otherwise"),)
+    if DRAWS in earliest:  # all else in that frame may have drawn other numbers
+        detail = _draws_in_words(comparison.path, earliest[DRAWS], expected, actual)
+        return (Cause(FIRST, DRAWS, detail=detail, untested=(MOTION,)),)
+    terms = game_causes(expected, actual) if expected.origin.source == "game" else []
+    if terms and frame and earliest.keys() & {*MOVED}:  # a column may follow from the motion
+        earliest = {name: first for name, first in earliest.items() if name not in expected.arrays}
+    causes = terms + [
+        Cause(FIRST, name, detail=_in_words(comparison.path, first))
+        for name, first in list(earliest.items())[:_MOST_NAMED]
+    ]
+    alike = Cause(FIRST, ENDING, detail="the same frames have other events or end otherwise")
+    return tuple(replace(cause, untested=(MOTION,)) for cause in causes or [alike])
+
+
+def _turning_point(
+    path: str, expected: Flight, actual: Flight, parted: int, tolerance: Tolerance
+) -> Cause | None:
+    """Return a cause if the game rules otherwise on the same path, by the frame `parted`.
+
+    A score, a life or an explosion in that frame only follows from the ruling.
+    """
+    old, new = (
+        _rulings(flight, "events" not in tolerance.ignored) for flight in (expected, actual)
+    )
+    frame = min((at for at in old | new if old.get(at) != new.get(at)), default=None)
+    if frame is None or frame > parted:
+        return None
+    before, after = (" and ".join(side.get(frame, ["none"])) for side in (old, new))
+    detail = f"for example {path}, frame {frame}: {before} -> {after}"
+    ends = [frame == len(flight) - 1 for flight in (expected, actual)]
+    if any(ends) and frame in old and frame in new and frame > 1:
+        untested = (ENDING,) * (not all(ends))
+        return Cause(VERDICT, detail="the same path is judged otherwise", untested=untested)
+    return Cause(FIRST, ENDING if any(ends) else "events", detail=detail, untested=(MOTION,))
+
+
+def _rulings(flight: Flight, with_events: bool) -> dict[int, list[str]]:
+    """Return the names of each frame's events, and the outcome that the game gave."""
+    rulings: dict[int, list[str]] = {}
+    for event in flight.events if with_events else ():
+        rulings.setdefault(event.frame, []).append(event.name)
+    if (said := flight.origin.engine) and said.engine_outcome:
+        rulings.setdefault(len(flight) - 1, []).append(said.engine_outcome)
+    return rulings
+
+
+def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[str, Divergence]:
     found = {
         name: first
         for name, parting in entity_partings(expected, actual, tolerance).items()
@@ -34,20 +90,7 @@ def first_causes(
         alone = compare_frames(expected, actual, replace(tolerance, ignored=others))
         if not alone.close and (first := alone.first_divergence) and first.column == name:
             found[name] = first
-    frame = min((first.frame for first in found.values()), default=None)
-    earliest = {name: first for name, first in found.items() if first.frame == frame}
-    if DRAWS in earliest:  # all else in that frame may have drawn other numbers
-        draws = earliest[DRAWS]
-        return (
-            Cause(FIRST, DRAWS, detail=_draws_in_words(comparison.path, draws, expected, actual)),
-        )
-    causes = tuple(
-        Cause(FIRST, name, detail=_in_words(comparison.path, first))
-        for name, first in list(earliest.items())[:_MOST_NAMED]
-    )
-    return causes or (
-        Cause(FIRST, "ending", detail="the same frames have other events or end otherwise"),
-    )
+    return found
 
 
 def _in_words(path: str, first: Divergence) -> str:

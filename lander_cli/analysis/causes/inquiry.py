@@ -2,18 +2,23 @@
 
 from dataclasses import replace
 
-from lander_cli.analysis.causes.cause import SETTING, Cause
+from lander_cli.analysis.causes.cause import MOTION, SETTING, Cause
 from lander_cli.analysis.causes.clues import Clue, clue_for
-from lander_cli.analysis.causes.settings import can_matter, setting_causes
-from lander_cli.backends.resimulator import Resimulator
+from lander_cli.analysis.causes.evidence import with_settings
+from lander_cli.analysis.causes.settings import setting_causes
+from lander_cli.backends.resimulator import Resimulator, can_refly
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import ControlsChanged, FileChanged
-from lander_cli.comparison.flights import compare_flights
+from lander_cli.comparison.flights import compare_flights, flips
 from lander_cli.comparison.missions import changed_keys
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import Tolerance
+from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.values import value_at
+
+_MOST_KEYS = 32  # that are left out one by one
+_JUDGING = ("limits", "expect", "score")
 
 
 def verified_clue(
@@ -24,14 +29,14 @@ def verified_clue(
     tolerance: Tolerance,
 ) -> Clue:
     """If the mission changed, replay the old one too, to see whether the physics also did."""
-    if comparison.status == "stale":
+    stale = comparison.status == "stale"
+    if stale:
         known = _stale_causes(comparison, stored, actual)
     else:
         given = dict.fromkeys(resimulator.changes.given_keys())
         keys = [k for k in given if value_at(stored.mission, k) != value_at(actual.mission, k)]
         if not keys and stored.mission is not actual.mission:
             keys = [moved.name for moved in changed_keys(stored.mission, actual.mission)]
-        keys = [key for key in keys if can_matter(key, comparison, stored, actual)] or keys
         known = setting_causes(keys, stored, actual)
     if not known:
         return clue_for(comparison, stored, actual, tolerance)
@@ -39,32 +44,52 @@ def verified_clue(
         with suppress_warnings():
             plain = resimulator.replay_unchanged(stored)
     except LanderError:  # the overrides are what lets it fly
-        return Clue(tuple(replace(cause, exact=False) for cause in known))
-    if (unchanged := compare_flights(comparison.path, stored, plain, tolerance)).passed:
-        return Clue(tuple(known))
-    if comparison.status != "stale" and (plain.hash, plain.outcome) == (
-        actual.hash,
-        actual.outcome,
-    ):
-        known = []
-    clue = clue_for(unchanged, stored, plain, tolerance)
-    return replace(clue, certain=(*known, *clue.certain))
+        return Clue(tuple(replace(cause, untested=(MOTION,)) for cause in known))
+    if actual is stored:  # nothing could be flown under the new mission
+        needed = [replace(cause, untested=(MOTION,)) for cause in known]
+    elif _alike(plain, actual):
+        needed = []
+    else:
+        needed = _needed(known, stored, actual, resimulator)
+    if not (unchanged := compare_flights(comparison.path, stored, plain, tolerance)).passed:
+        clue = clue_for(unchanged, stored, plain, tolerance)
+        return replace(clue, known=tuple(needed))
+    # No frame and no outcome changed. It fails for being judged by other keys, or for being stale.
+    judging = [cause for cause in known if cause.name.partition(".")[0] in _JUDGING]
+    idle = [replace(cause, detail=cause.detail or "the flight is the same") for cause in known]
+    return Clue(tuple(needed or judging or idle))
 
 
 def compared_clue(
     comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
 ) -> Clue:
     """Nothing may be simulated here, so each flight is held against its own mission's law."""
-    keys = [moved.name for moved in comparison.changed_keys]
-    keys = [key for key in keys if can_matter(key, comparison, expected, actual)]
     clue = clue_for(comparison, expected, actual, tolerance)
-    if not keys:
-        return clue
-    known = setting_causes(keys, expected, actual)
-    if clue.sample:
-        return Clue(tuple(known), clue.sample, changed_keys=tuple(keys))
-    judged = [cause.term for cause in clue.certain] == ["verdict"]
-    return Clue(tuple(replace(cause, exact=judged) for cause in known))
+    return with_settings(clue, comparison, expected, actual) if comparison.changed_keys else clue
+
+
+def _needed(
+    settings: list[Cause], stored: Flight, actual: Flight, resimulator: Resimulator
+) -> list[Cause]:
+    """Leave out each setting without which the others still give the new flight."""
+    for cause in settings if len(settings) <= _MOST_KEYS else ():
+        if not (rest := [each for each in settings if each is not cause]):
+            break
+        keys = {each.name: value_at(actual.mission, each.name) for each in rest}
+        try:
+            with suppress_warnings():
+                without = Resimulator(Overrides(keys), resimulator.backend)
+                flight = without.refly(stored) if can_refly(actual) else without.replay(stored)
+        except LanderError:  # they make no sense without it
+            continue
+        if _alike(flight, actual):
+            settings = rest
+    return settings
+
+
+def _alike(a: Flight, b: Flight) -> bool:
+    """Whether two flights have the same frames, events and outcome, and keep the same rules."""
+    return (a.hash, a.events, a.reasons) == (b.hash, b.events, b.reasons) and not flips(a, b)
 
 
 def _stale_causes(comparison: Comparison, stored: Flight, actual: Flight) -> list[Cause]:

@@ -15,6 +15,12 @@ Steps = Mapping[str, Any]
 ANGLES = ("angle", "heading")
 LONGEST_LAG = 3  # frames
 MOST_SUBSTEPS = 64  # a frame with more is predicted with this many, and so only approximately
+_STANDARD_CONTROLS = ("throttle", "turn", "strafe", "brake", "steer", "handbrake")
+
+
+def input_of(control: str) -> str:
+    """Return a control's name among a step's inputs. An engine may call one `dt` or `gravity`."""
+    return control if control in _STANDARD_CONTROLS else f"control {control}"
 
 
 class Parameter(NamedTuple):

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from lander_cli.analysis.causes.law import input_of
 from lander_cli.analysis.causes.pool import Pool, unwrapped
 from lander_cli.analysis.causes.search import (
     Amounts,
+    Change,
     LawFit,
     Problem,
     fits_by_size,
@@ -29,19 +31,31 @@ def average_law(problem: Problem) -> Amounts:
     """
     wanted = [c for c in problem.changes if c.parameter.role == "term" or c.parameter.habit]
     amounts = {c: 0.0 for c in wanted if not c.relative and c.parameter.name != "time_step"}
-    lit = problem.track.inputs(problem.lag)["throttle"] > 0.0
-    for _ in range(3):  # each column is weighed by its own scatter, with and without thrust
-        left = problem.residual(amounts) * problem.bound
-        scatter = np.where(lit, *(_rms(left, problem.used & (lit == on)) for on in (True, False)))
-        weighed = replace(problem, bound=problem.bound + scatter)
-        amounts = refine(weighed, amounts).amounts
+    weighed, amounts = _weighed_fit(problem, amounts)
     while amounts:
         errors = standard_errors(weighed, weighed.fit(amounts))
-        strengths = {c: abs(amounts[c]) / errors[c] if errors[c] else 0.0 for c in amounts}
+        strengths = {c: abs(amounts[c]) / max(errors[c], 1e-9) for c in amounts}
         if strengths[weakest := min(amounts, key=strengths.__getitem__)] >= _SIGNIFICANT / 2.0:
             break
         amounts = refine(weighed, {c: a for c, a in amounts.items() if c != weakest}).amounts
     return amounts
+
+
+def old_offset(problem: Problem, amounts: Amounts, change: Change) -> tuple[float, float]:
+    """Measure one term's departure from the stated law, and its error, even if it is slight."""
+    weighed, amounts = _weighed_fit(problem, {change: 0.0} | amounts)
+    return amounts[change], standard_errors(weighed, weighed.fit(amounts))[change]
+
+
+def _weighed_fit(problem: Problem, amounts: Amounts) -> tuple[Problem, Amounts]:
+    """Fit with each column weighed by its own scatter, with and without thrust."""
+    lit = problem.track.inputs(problem.lag)["throttle"] > 0.0
+    for _ in range(3):
+        left = problem.residual(amounts) * problem.bound
+        scatter = np.where(lit, *(_rms(left, problem.used & (lit == on)) for on in (True, False)))
+        weighed = replace(problem, bound=problem.bound + scatter)
+        amounts = refine(weighed, amounts).amounts
+    return weighed, amounts
 
 
 def adopt_scatter(pool: Pool, old: Problem, amounts: Amounts) -> None:
@@ -75,7 +89,7 @@ def noisy_problem(pool: Pool, problem: Problem) -> Problem:
     spans = pool.each_flight(np.maximum, state) - pool.each_flight(np.minimum, state)
     apart = abs(unwrapped(pool.law, pool.after.state - state)) / (spans[:, pool.flight] + 1e-9)
     distance = np.minimum(apart.max(axis=0), 1.0)
-    for name in pool.law.controls:
+    for name in map(input_of, pool.law.controls):
         distance[pool.before.inputs(lag)[name] != pool.after.inputs(lag)[name]] = 1.0
     change = (abs(problem.residual({})) * problem.bound / (pool.largest + 1e-9)).max(axis=0)
     parted = used & (distance > 0.0)

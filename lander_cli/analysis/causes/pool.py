@@ -116,6 +116,14 @@ class Pool:
         self.rounding: Floats = arithmetic + _FINEST_CHANGE * self.largest + 1e-12
         self.printing = self.before.printing_error(), self.after.printing_error()
 
+    @property
+    def is_printed(self) -> bool:
+        """Whether both sides were rounded on their way out, an error that averages away.
+
+        If only positions are short, they are whole pixels, which are often cut off to one side.
+        """
+        return all(side[self.law.columns.index("vy")].any() for side in self.printing)
+
     def bounds(self) -> list[Floats]:
         """Return the bounds to try in turn. Short numbers may be exact, or else rounded."""
         printing = self.printing[0] + self.printing[1]

@@ -9,6 +9,7 @@ from lander_cli.analysis.causes import car_law, craft_law
 from lander_cli.analysis.causes.law import ANGLES, LONGEST_LAG, MOST_SUBSTEPS, Law
 from lander_cli.flight.model import Flight
 from lander_cli.missions.values import value_at
+from lander_cli.model.schema import CONTACT
 from lander_cli.numerics.jit import Floats, Integers
 
 # Places all over a flight, spaced by the golden ratio so that they beat with no period in it.
@@ -61,7 +62,8 @@ def law_for(expected: Flight, actual: Flight, skipped: set[str]) -> Law | None:
     unused |= set() if True in inertia or expected.mission.for_engine else {"spin"}
     columns = tuple(name for name in craft_law.STATE if name in known - unused)
     usable = tuple(name for name in controls if name in known)[:_MOST_CONTROLS]
-    return craft_law.CraftLaw(columns, usable, rocket.pop(), is_round.pop(), air.pop())
+    speed = next((column.unit for column in expected.columns if column.name == "vy"), "") or "m/s"
+    return craft_law.CraftLaw(columns, usable, rocket.pop(), is_round.pop(), air.pop(), speed)
 
 
 def sample_of(law: Law, expected: Flight, actual: Flight, first: int, end: int) -> Sample | None:
@@ -81,6 +83,20 @@ def sample_of(law: Law, expected: Flight, actual: Flight, first: int, end: int) 
     before, after = _side(law, expected, old, rows, dt), _side(law, actual, new, rows, dt)
     typical = (rows[:, None] != surprises).all(axis=1)
     return Sample(law, min(substeps, MOST_SUBSTEPS), rows, rows + 1 < end, typical, before, after)
+
+
+def every_step(law: Law, flight: Flight) -> Sample | None:
+    """Return all of one flight's steps before its contact or its last row, as both sides."""
+    end = min([len(flight) - 1, *contact_rows(flight)])
+    if end < 2:
+        return None
+    rows, substeps = np.arange(end - 1), min(flight.mission.sim.substeps, MOST_SUBSTEPS)
+    side = _side(law, flight, _state(law, flight), rows, _step_lengths(flight, rows, end))
+    return Sample(law, substeps, rows, rows >= 0, rows >= 0, side, side)
+
+
+def contact_rows(flight: Flight) -> list[int]:
+    return [event.frame for event in flight.events if event.name in (CONTACT, "end")]
 
 
 def _state(law: Law, flight: Flight) -> dict[str, Floats]:
@@ -110,11 +126,17 @@ def _surprises(old: dict[str, Floats], new: dict[str, Floats], end: int) -> list
 
 
 def _step_lengths(flight: Flight, rows: Integers, end: int) -> Floats:
-    """Return the mission's frame time, unless the flight's clock clearly keeps another."""
+    """Return the mission's frame time, unless the flight's clock keeps another.
+
+    One that only strays about the mission's is uneven if the motion follows it, and else rounded.
+    """
     t, nominal = flight.arrays["t"], 1.0 / flight.mission.sim.rate
-    if end < 2 or abs(t[end - 1] - t[0] - (end - 1) * nominal) < 0.1 * nominal:
-        return np.full(len(rows), nominal)
-    return t[rows + 1] - t[rows]
+    strays = abs(t[:end] - t[0] - np.arange(end) * nominal) / nominal
+    uneven = strays[-1] >= 0.1
+    if not uneven and strays.max() > 1e-7:
+        rises, lengths = np.diff(flight.arrays["y"][:end]), np.diff(t[:end]).clip(1e-12)
+        uneven = abs(np.diff(rises / lengths)).sum() < abs(np.diff(rises / nominal)).sum()
+    return t[rows + 1] - t[rows] if uneven else np.full(len(rows), nominal)
 
 
 def _side(law: Law, flight: Flight, state: dict[str, Floats], rows: Integers, dt: Floats) -> Side:

@@ -1,43 +1,43 @@
 """Causes that are known without a fit: the keys in which two missions differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lander_cli.analysis.causes import car_law, craft_law
 from lander_cli.analysis.causes.cause import SETTING, Cause, Value
-from lander_cli.comparison.comparison import Comparison
 from lander_cli.flight.model import Flight
-from lander_cli.missions.layers import CONTROL_KEYS, brief
+from lander_cli.missions.layers import brief
 from lander_cli.missions.values import value_at
-from lander_cli.model.settings import limits_of
+from lander_cli.model.settings import Mission, limits_of
 
-_NO_EFFECT = ("name", "expect", "craft.look", "craft.fuel_capacity")
-_STEERING = (*CONTROL_KEYS, "params", "keys", "table", "driver")
 _GROUND = ("terrain.points", "terrain.pads")
 
 
 def setting_causes(keys: Sequence[str], expected: Flight, actual: Flight) -> list[Cause]:
     """Return a cause for each of these keys, but for those that only follow from another."""
-    if any(key == "seed" or key.startswith("terrain.") for key in keys if key not in _GROUND):
-        keys = [key for key in keys if key not in _GROUND]
-    if "start.fuel" in keys:
-        keys = [key for key in keys if key != "craft.fuel_capacity"]
-    keys = list(dict.fromkeys(_resized(key, expected, actual) or key for key in keys))
+    keys = own_keys(keys, expected, actual)
     old, new = ({key: _plain(value_at(f.mission, key)) for key in keys} for f in (expected, actual))
     return [Cause(SETTING, key, old[key], new[key], _unit(actual, key)) for key in keys]
 
 
-def can_matter(key: str, comparison: Comparison, expected: Flight, actual: Flight) -> bool:
-    """Whether a change to this key can have made the flights differ as they do."""
-    table, _, name = key.partition(".")
-    steered = comparison.controls_divergence is not None
-    if table == "limits":  # a pilot may plan by a limit; otherwise it only judges
-        name = name.rpartition(".")[2]
-        old, new = ({c.name: c for c in flight.checks}.get(name) for flight in (expected, actual))
-        if old and new and isinstance(new.value, float) and isinstance(old.limit, float):
-            return steered or (new.value < old.limit) != (new.value < new.limit)
-        return steered or comparison.flipped or comparison.first_divergence is None
-    return steered if table in _STEERING else key not in _NO_EFFECT
+def own_keys(keys: Sequence[str], expected: Flight, actual: Flight) -> list[str]:
+    """Leave out the keys that loading a mission fills in from others."""
+    if any(key == "seed" or key.startswith("terrain.") for key in keys if key not in _GROUND):
+        keys = [key for key in keys if key not in _GROUND]
+    if "start.fuel" in keys:
+        keys = [key for key in keys if key != "craft.fuel_capacity"]
+    if sum(key.startswith("limits.") for key in keys) > 1:
+        keys = [key for key in keys if key != "limits.enforced"]
+    return list(dict.fromkeys(_resized(key, expected, actual) or key for key in keys))
+
+
+def with_values(mission: Mission, values: Mapping[str, Any]) -> Mission:
+    """Set keys of a mission's tables. Nothing is checked, since undoing a drag takes a negative."""
+    for key, value in values.items():
+        name, field = key.split(".")
+        table = getattr(mission, name).model_copy(update={field: value})
+        mission = mission.model_copy(update={name: table})
+    return mission
 
 
 def _resized(key: str, *flights: Flight) -> str | None:

@@ -5,28 +5,33 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from lander_cli.analysis.causes.cause import SETTING, Cause
 from lander_cli.analysis.causes.sample import law_for
-from lander_cli.backends.backend import Backend
-from lander_cli.backends.built_in import BUILT_IN
+from lander_cli.analysis.causes.settings import with_values
 from lander_cli.backends.resimulator import Resimulator, can_refly
 from lander_cli.comparison.comparison import Comparison
-from lander_cli.comparison.flights import flips
+from lander_cli.comparison.differences import CauseValues
+from lander_cli.comparison.flights import compare_flights, flips
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.discovery import mission_beside
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
+from lander_cli.flight.tolerance import Tolerance
 from lander_cli.missions.loader import change_mission
 from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.values import value_at
 from lander_cli.model.settings import Mission
 
 _MOST_KEYS, _MOST_TERMS = 8, 3
+_MEASURED = Tolerance.of(1e-3, 1e-4)  # how near to the old flight measured values must come
 Keys = Mapping[str, Any]
+
+
+class Tried(NamedTuple):
+    flips: Mapping[str, bool]  # whether each cause alone flips it, for those that could be tried
+    reproduced: bool = False  # whether undoing the measured ones gave the whole old record back
 
 
 @dataclass(frozen=True)
@@ -35,24 +40,18 @@ class WhatIf:
     resimulator: Resimulator
     refly: bool
 
-    def __call__(
-        self, place: int, comparison: Comparison, causes: Sequence[Cause]
-    ) -> dict[str, bool]:
-        """Return whether each cause alone flips the flight, for those that can be tried alone."""
-        found: dict[str, bool] = {}
-        settings = [cause for cause in causes if cause.term == SETTING]
+    def __call__(self, place: int, comparison: Comparison, causes: Sequence[Cause]) -> Tried:
         terms = [cause for cause in causes if cause.term != SETTING]
         with suppress(LanderError), suppress_warnings():
             stored = as_flight(source := self.sources[place])
             if terms:
-                found |= self._terms(stored, terms)
+                return self._terms(stored, comparison, terms, len(causes) == 1)
             # A key can be tried only on physics that is otherwise the stored flight's.
-            elif len(settings) <= _MOST_KEYS:
-                toml = mission_beside(source) if isinstance(source, Path) else None
-                found |= self._settings(
-                    stored, settings, toml if comparison.status == "stale" else None
-                )
-        return found
+            if 1 < len(causes) <= _MOST_KEYS:
+                stale = isinstance(source, Path) and comparison.status == "stale"
+                toml = mission_beside(source) if stale and isinstance(source, Path) else None
+                return Tried(self._settings(stored, causes, toml))
+        return Tried({})
 
     def _settings(
         self, stored: Flight, causes: Sequence[Cause], toml: Path | None
@@ -68,60 +67,33 @@ class WhatIf:
                 found[cause.name] = bool(flips(stored, flight))
         return found
 
-    def _terms(self, stored: Flight, causes: Sequence[Cause]) -> dict[str, bool]:
-        """Express the terms as mission keys, on physics that can be made to give the old flight."""
-        law = law_for(stored, stored, set())
-        if len(causes) == 1:
-            flight = self._flown(stored, {}, self.resimulator.backend)
-            return {causes[0].name: bool(flips(stored, flight))}
-        if law is None or len(causes) > _MOST_TERMS:
-            return {}
-        keys = {
-            p.name: p.key
-            for p in law.parameters
-            if p.key and _stated(stored.mission, p.key) is not None
-        }
-        keyed = {keys[cause.name]: cause for cause in causes if cause.name in keys}
-        for physics, old, new in self._physics(stored.mission, keyed, len(keyed) == len(causes)):
-            if _same_flight(stored, self._flown(stored, old, physics, replay=True)):
-                return {
-                    cause.name: bool(
-                        flips(stored, self._flown(stored, {**old, key: new[key]}, physics))
-                    )
-                    for key, cause in keyed.items()
-                }
-        return {}
+    def _terms(
+        self, stored: Flight, comparison: Comparison, causes: Sequence[Cause], only: bool
+    ) -> Tried:
+        """Undo the edits by mission keys. If that gives the old record, redo each one alone."""
+        law, mission = law_for(stored, stored, set()), stored.mission
+        keys = {p.name: p.key for p in law.parameters if p.key} if law else {}
+        values = {each.cause: each for each in comparison.all(CauseValues)}
+        names = [cause.name for cause in causes]
+        if len(names) > _MOST_TERMS or not all(name in keys and name in values for name in names):
+            return Tried({})
+        stated = {keys[name]: _stated(mission, keys[name]) for name in names}
+        tolerance = comparison.without_gaps(_MEASURED)
+        for old in _undoings(stated, [values[name] for name in names]):
+            undone = self.resimulator.backend.replay(stored, with_values(mission, old))
+            if not compare_flights("", stored, undone, tolerance).passed:
+                continue
+            if only:
+                return Tried({names[0]: comparison.flipped}, True)
+            flown = (self._flown(stored, {**old, key: value}) for key, value in stated.items())
+            flipped = (bool(flips(stored, flight)) for flight in flown)
+            return Tried(dict(zip(names, flipped, strict=True)), True)
+        return Tried({})
 
-    def _physics(
-        self, mission: Mission, causes: Mapping[str, Cause], all_keyed: bool
-    ) -> Iterator[tuple[Backend, Keys, Keys]]:
-        """Yield a simulator, keys under which it may follow the old law, and those of the new."""
-        stated = {key: _stated(mission, key) for key in causes}
-        ends = {key: _ends(cause, stated[key]) for key, cause in causes.items()}
-        if not causes or any(None in pair for pair in ends.values()):
-            return
-        if (
-            self.resimulator.backend != BUILT_IN
-        ):  # lander's own, set to the values that were measured
-            old, new = ({key: pair[side] for key, pair in ends.items()} for side in (0, 1))
-            yield BUILT_IN, old, new
-        # The edited physics itself, with keys that undo each edit.
-        undoing = [_undoing(stated[key], *ends[key]) for key in causes]
-        for values in product(*undoing) if all_keyed else ():
-            yield self.resimulator.backend, dict(zip(causes, values, strict=True)), stated
-
-    def _flown(self, stored: Flight, keys: Keys, physics: Backend, replay: bool = False) -> Flight:
-        if not physics.can_replay(stored.origin):  # only its controls are borrowed
-            own = stored.mission.model_copy(update={"engine_protocol": None})
-            stored = replace(stored, mission=own, origin=replace(stored.origin, engine=None))
-        mission = stored.mission
-        for key, value in keys.items():  # unchecked, since undoing a drag takes a negative one
-            name, field = key.split(".")
-            table = getattr(mission, name).model_copy(update={field: value})
-            mission = mission.model_copy(update={name: table})
-        if self.refly and can_refly(stored) and not replay:
-            return physics.simulate(mission)
-        return physics.replay(stored, mission)
+    def _flown(self, stored: Flight, keys: Keys) -> Flight:
+        physics, mission = self.resimulator.backend, with_values(stored.mission, keys)
+        reflown = self.refly and can_refly(stored)
+        return physics.simulate(mission) if reflown else physics.replay(stored, mission)
 
 
 def _stated(mission: Mission, key: str) -> Any:
@@ -130,23 +102,17 @@ def _stated(mission: Mission, key: str) -> Any:
     return 0.0 if value is None and key == "physics.drag" else value
 
 
-def _ends(cause: Cause, stated: Any) -> tuple[Any, Any]:
-    """Return a term's value before and after, in a flight whose mission states this one."""
-    before = stated if cause.before is None else cause.before
-    if cause.after is not None or isinstance(before, str):
-        return before, cause.after
-    if cause.factor is not None:
-        return before, before * cause.factor
-    return before, None if cause.offset is None else before + cause.offset
+def _undoings(stated: Keys, changes: Sequence[CauseValues]) -> Iterator[Keys]:
+    """Yield keys under which the edited physics may follow the old law: by factors, or offsets."""
+    choices = [
+        _undoing(value, change.before, change.after)
+        for value, change in zip(stated.values(), changes, strict=True)
+    ]
+    for values in product(*choices):
+        yield dict(zip(stated, values, strict=True))
 
 
 def _undoing(stated: Any, before: Any, after: Any) -> list[Any]:
-    if isinstance(stated, str):
-        return [before]
+    if not all(isinstance(value, float) for value in (stated, before, after)):
+        return [before] if isinstance(stated, str) and isinstance(before, str) else []
     return [*([stated * before / after] if before and after else []), stated + before - after]
-
-
-def _same_flight(a: Flight, b: Flight) -> bool:
-    names = [name for name in ("t", "x", "y", "vx", "vy") if name in a.arrays and name in b.arrays]
-    old, new = ([flight.arrays[name][-1] for name in names] for flight in (a, b))
-    return a.outcome == b.outcome and np.allclose(old, new, rtol=1e-4, atol=1e-3)

@@ -1,6 +1,7 @@
 """Flights of the toy engine, and the causes that lander finds between two builds of it."""
 
 import random
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ import lander_cli as lander
 from lander_cli.analysis.causes.api import diagnose
 from lander_cli.analysis.causes.inquiry import compared_clue
 from lander_cli.comparison.flights import compare_flights
+from lander_cli.comparison.missions import key_changes
 from lander_cli.flight.origin import EngineRun, FromTable
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.physics import kind_named
@@ -19,7 +21,7 @@ FRAMES = 150
 ROCKET = {"dry_mass": 900, "max_thrust": 6000, "exhaust_speed": 2500}
 
 
-def plan(seed, **keys):
+def plan(seed, /, **keys):
     """A mission with a random start, and controls that change every half second or so."""
     draw = random.Random(seed)
     start = {"y": (8, 100), "vx": (-8, 8), "vy": (-5, 1), "angle": (-25, 25)}
@@ -47,6 +49,9 @@ def flight_of(planned, without=(), **edits):
     frames["frame"] = np.arange(len(rows))
     frames |= {name: np.array([*values, 0.0][: len(rows)]) for name, values in controls.items()}
     verdict = kind.judge(flown, frames, events := kind.find_events(frames))
+    if edits.get("soft") and rows[-1]["state"] == "LANDED":
+        good = -rows[-1]["vy"] < edits["soft"]
+        verdict = replace(verdict, outcome="LANDED" if good else "CRASHED")
     frames = {name: values for name, values in frames.items() if name not in without}
     return lander.Flight(flown, frames, verdict, FromTable(engine=EngineRun()), events=events)
 
@@ -56,6 +61,7 @@ def causes_between(before, after):
     examined = []
     for old, new in zip(before, after, strict=True):
         result = compare_flights(old.name, old, new, Tolerance())
+        result = result.plus(*key_changes(old.mission, new.mission))
         clue = None if result.passed else compared_clue(result, old, new, Tolerance())
         examined.append((result, clue))
     return diagnose(examined)[2]

@@ -2,15 +2,25 @@
 
 import random
 import re
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from tests.analysis.causes.corpus import ROCKET, causes_between, causes_of, flight_of, plan, twelve
+from tests.analysis.causes.corpus import ROCKET, causes_between, causes_of, flight_of, plan
 
 STATED = {"gravity": 1.62, "thrust": 18.0, "turn_rate": 60.0, "fuel_burn": 0.012}
 ADDED = {"drag": 0.05, "quadratic_drag": 0.004, "side_force": 0.3}
 SWITCHES = {"integrator": ["explicit", "trapezoid"], "control_lag": [1, 2]}
 STOCKS = [{}, ADDED, ADDED | {"damps_last": 1, "turns_last": 1, "gravity": 2.0}]
+GAMES = [{}, {"uneven": 0.4}, {"pixels": 10}]
+# The toy engine reads none of these, though lander's law reads the last two.
+IDLE = [
+    {"sim__max_time": 700, "limits__max_tilt": 11},
+    {"name": "other", "craft__width": 2.5},
+    {"physics__drag": 0.02},
+    {"sim__integrator": "trapezoid"},
+]
 
 
 def random_edit(draw, stock):
@@ -35,18 +45,47 @@ def is_right(cause, before, after):
     return (cause.before, cause.after) == values
 
 
+def plans_with(**keys):
+    """Nine flights that stay aloft for a time, and three that are down within two seconds."""
+    low, keys = {"start__y": 9, "start__vy": -5}, {"sim__max_time": 600} | keys
+    return [plan(seed, **(low if seed > 8 else {}), **keys) for seed in range(12)]
+
+
 def test_two_hundred_random_edits():
-    draw, right = random.Random(16), 0
-    baselines = [[flight_of(each, **stock) for each in twelve()] for stock in STOCKS]
+    """Among them are verdict edits and idle settings, in games with uneven frames or pixels."""
+    draw, right = random.Random(16), Counter()
+    plans = [plans_with(), *(plans_with(**keys) for keys in IDLE)]
+    stocks = [stock | game | {"soft": 100} for game in GAMES for stock in STOCKS]
+    baselines = [[flight_of(each, **stock) for each in plans[0]] for stock in stocks]
     for trial in range(200):
-        stock, before = STOCKS[trial % 3], baselines[trial % 3]
-        edits, truth = random_edit(draw, stock)
-        after = [flight_of(each, **stock | edits) for each in twelve()]
+        stock, before = stocks[trial % len(stocks)], baselines[trial % len(stocks)]
+        edits, truth = random_edit(draw, stock) if trial % 10 else ({}, {})
+        judged = {"soft": 1} if not truth or draw.random() < 0.3 else {}
+        after = [flight_of(each, **stock | edits | judged) for each in draw.choice(plans)]
         causes = causes_between(before, after)
-        terms = {cause.term for cause in causes}
-        assert terms <= {*truth, "unexplained"}, (trial, edits)
-        right += terms == set(truth) and all(is_right(c, *truth[c.term]) for c in causes)
-    assert right >= 196
+        # An edit may happen to be just what the idle key says.
+        causes = [
+            replace(c, term="integrator", key=None) if c.key == "sim.integrator" else c
+            for c in causes
+        ]
+        measured = [cause for cause in causes if cause.term in truth]
+        others = {cause.name for cause in causes} - set(truth)
+        # A flight that is otherwise the same still differs in the limit that it is held to.
+        same = sum(old.hash == new.hash for old, new in zip(before, after, strict=True))
+        others -= {
+            c.name
+            for c in causes
+            if c.key == "limits.max_tilt" and c.flights <= same and not c.flips
+        }
+        assert others <= {"unexplained", *["verdict"] * bool(judged)}, (trial, edits)
+        assert all(is_right(cause, *truth[cause.term]) for cause in measured), (trial, edits)
+        # Nothing was flown, so no term can be said to flip a flight, nor to explain its ending.
+        assert all(not cause.flips and "ending" in cause.untested for cause in measured)
+        named = len(measured) == len(truth) and "unexplained" not in others
+        right["pixels" in stock, named and bool(causes)] += 1
+    assert right[False, False] <= 3
+    # Whole pixels hide the order of the update, which about a fifth of the edits change.
+    assert right[True, True] >= 2 * right[True, False]
 
 
 @pytest.mark.parametrize("stock", STOCKS)

@@ -21,6 +21,10 @@ STOCK = {
     "cap": None, "fade": None, "thin_air": None, "throttle_power": 1.0, "tilt_stop": None,
     # not motion
     "floor": 0.0, "altimeter": 0.0,
+    # a landing below this speed is good, and earns fuel
+    "soft": None,
+    # frames differ in length by up to this share; positions are whole pixels, this many a metre
+    "uneven": 0.0, "pixels": None,
 }  # fmt: skip
 
 
@@ -39,17 +43,21 @@ def play(mission, controls, last_frame, **edits):
     x, y, vx, vy, angle, fuel = (
         mission["start"][k] for k in ("x", "y", "vx", "vy", "angle", "fuel")
     )
-    level = accel = 0.0
+    level = accel = late = 0.0
+    even = dt
     for frame in range(last_frame + 1):
         height = y - mission["craft"]["height"] / 2
         down = height <= knob["floor"]
+        fuel += 10 * bool(down and knob["soft"] and -vy < knob["soft"])
         row = {"x": x, "y": y, "vx": vx, "vy": vy, "angle": angle, "fuel": fuel, "accel": accel}
         row["altitude"] = height + knob["altimeter"]
         if knob["decimals"] is not None:
             row = {name: round(value, knob["decimals"]) for name, value in row.items()}
-        yield {"t": frame / sim["rate"], **row, "state": "LANDED" if down else "FLYING"}
+        yield {"t": frame / sim["rate"] + late, **row, "state": "LANDED" if down else "FLYING"}
         if down:
             return
+        was_late, late = late, knob["uneven"] / 2 * math.sin(2.4 * (frame + 1)) / sim["rate"]
+        dt = even + (late - was_late) / sim["substeps"]
         sent = frame - knob["control_lag"]
         throttle, turn = (
             controls[name][min(sent, len(controls[name]) - 1)] if sent >= 0 else 0.0
@@ -91,6 +99,8 @@ def play(mission, controls, last_frame, **edits):
             new = {"explicit": 0, "trapezoid": 0.5, "semi-implicit": 1}[knob["integrator"]]
             x += (new * vx + (1 - new) * was_x) * dt
             y += (new * vy + (1 - new) * was_y) * dt
+            if knob["pixels"]:
+                x, y = (math.floor(value * knob["pixels"]) / knob["pixels"] for value in (x, y))
             if knob["float32"]:
                 x, y, vx, vy, angle, fuel = map(single, (x, y, vx, vy, angle, fuel))
 
