@@ -28,24 +28,31 @@ class Replayer:
     def __init__(self, browser: Any, site: Site) -> None:
         self._browser, self._site = browser, site
         self._page: Any = None
+        self._machine: dict[str, Any] | None = None  # the page's, if it can be used again
 
     def start(self, setup: dict[str, Any], drawn: bool, lines: str | None) -> None:
-        if self._page:
-            self._page.context.close()
-        context = self._browser.new_context(
-            viewport=_size(setup["size"]),
-            screen=_size(setup.get("screen") or setup["size"]),
-            device_scale_factor=setup.get("scale", 1),
-            user_agent=setup.get("agent"),
-            timezone_id=setup.get("zone", "UTC"),
-            locale=setup.get("locale", "en-US"),
-            has_touch=setup.get("touch", False),
-            service_workers="block",
-        )
-        context.route("**/*", self._serve)
+        machine = {
+            "viewport": _size(setup["size"]),
+            "screen": _size(setup.get("screen") or setup["size"]),
+            "device_scale_factor": setup.get("scale", 1),
+            "user_agent": setup.get("agent"),
+            "timezone_id": setup.get("zone", "UTC"),
+            "locale": setup.get("locale", "en-US"),
+            "has_touch": setup.get("touch", False),
+        }
+        if (
+            machine == self._machine
+            and self._page.viewport_size == machine["viewport"]
+            and not lines
+        ):
+            self._wipe()
+        else:
+            self._open(machine)
+        self._machine = None if lines else machine
         given = json.dumps(json.dumps({"setup": setup, "drawn": drawn}))
-        context.add_init_script(f"window.__landerReplay = JSON.parse({given})")
-        self._page, self._setup, self._drawn = context.new_page(), setup, drawn
+        script = {"source": f"window.__landerReplay = JSON.parse({given})"}
+        self._script = self._session.send("Page.addScriptToEvaluateOnNewDocument", script)
+        self._setup, self._drawn = setup, drawn
         self._played: list[Any] = []
         self._lines, self._meter = lines, PageLines(self._page) if lines else None
         self._page.goto(f"{_ORIGIN}/{setup['page'].lstrip('/')}", timeout=0)
@@ -67,10 +74,26 @@ class Replayer:
 
     def picture(self, path: str) -> None:
         area = self._page.evaluate("__lander.area()") | {"scale": self._setup.get("scale", 1)}
-        session = self._page.context.new_cdp_session(self._page)
-        shot = session.send("Page.captureScreenshot", {"clip": area, "optimizeForSpeed": True})
-        session.detach()
+        shot = self._session.send(
+            "Page.captureScreenshot", {"clip": area, "optimizeForSpeed": True}
+        )
         Path(path).write_bytes(b64decode(shot["data"]))
+
+    def _open(self, machine: dict[str, Any]) -> None:
+        if self._page:
+            self._page.context.close()
+        context = self._browser.new_context(**machine, service_workers="block")
+        context.route("**/*", self._serve)
+        self._page = context.new_page()
+        self._session = context.new_cdp_session(self._page)
+        self._session.send("Page.enable")
+
+    def _wipe(self) -> None:
+        """Forget the last replay. A new page would take five times as long."""
+        self._session.send("Page.removeScriptToEvaluateOnNewDocument", self._script)
+        self._page.goto("about:blank", timeout=0)
+        self._session.send("Storage.clearDataForOrigin", {"origin": _ORIGIN, "storageTypes": "all"})
+        self._session.send("Page.resetNavigationHistory")
 
     def _reports(self, frames: list[Any]) -> list[str] | None:
         reports: list[str] = []

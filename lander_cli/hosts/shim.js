@@ -27,7 +27,9 @@
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     storage: { localStorage: { ...localStorage }, sessionStorage: { ...sessionStorage } },
   };
+  if (replay) window.name = "";
   for (const name of replay ? ["localStorage", "sessionStorage"] : []) {
+    window[name].clear();
     for (const pair of Object.entries(setup.storage?.[name] ?? {})) window[name].setItem(...pair);
   }
 

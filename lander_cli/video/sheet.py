@@ -11,6 +11,8 @@ from lander_cli.video.options import VideoOptions
 from lander_cli.video.painters import Look, Moment
 from lander_cli.video.timeline import clip_of, still
 
+_JUST_AFTER = 0.15  # seconds
+
 
 def contact_sheet(
     cast: Cast, look: Look, grid: tuple[int, int], options: VideoOptions
@@ -21,6 +23,8 @@ def contact_sheet(
     tile = (width - gap * (columns - 1)) // columns, (height - gap * (rows - 1)) // rows
     film, canvas = cast.film(replace(look, size=tile), options.caption), Canvas(tile)
     sheet, finish = Image.new("RGB", look.size, look.theme.rule), still(cast.extent, None)
+    if look.projector:  # a game may have gone on to its menu by then
+        finish = finish._replace(after=_JUST_AFTER)
     start, end = clip_of(cast.extent, options)
     for index, t in enumerate(np.linspace(start, end, columns * rows).tolist()):
         film.paint(canvas, finish if t == finish.t else Moment(t))

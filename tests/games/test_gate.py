@@ -159,3 +159,14 @@ main()
     recorded = played(write("game/game.py", source), watch=watch)
     assert recorded.repeats and recorded.flight.arrays["y"].tolist() == [0, 1, 2, 3, 4]
     assert list(files_in("game")) == [Path("game/game.py")]
+
+
+@needs_browser
+def test_one_replay_leaves_nothing_for_the_next():
+    marks = "localStorage.a = sessionStorage.a = name = 'a'; document.cookie = 'a=1'"
+    seen = "seen = [localStorage.a, sessionStorage.a, name, document.cookie, history.length].join()"
+    left = f"const {seen}; {marks}; history.pushState(1, '', '#a'); let y = 50"
+    path = game("html", more="seen", left=("let y = 50", left))
+    for name in "abc":
+        played(path, f"flights/{name}.parquet")
+    assert lander.verify("flights", game=path).counts["identical"] == 3

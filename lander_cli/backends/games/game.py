@@ -144,7 +144,7 @@ class Game(Backend):
 
     @contextmanager
     def afresh(self) -> Iterator["Game"]:
-        yield self  # each replay has a new page, or a new process
+        yield self  # each replay has a wiped page, or a new process
 
     def close(self) -> None:
         if channel := _running.pop((self.session, threading.get_ident()), None):
