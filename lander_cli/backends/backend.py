@@ -145,7 +145,7 @@ class Backend(ABC):
             raise NeedsEngine(
                 f"is a recording of the game {quoted(origin.name)}, and needs it", where, remedy
             )
-        if self.can_replay(Played()):
+        if self.can_replay(Played()) and not self.in_process:
             raise NeedsEngine(
                 "is not a recording of a game", where, "Leave out --game, or use --only."
             )

@@ -111,7 +111,7 @@ def accept(
     with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
         backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
-        acceptor = _Acceptor(
+        acceptor = Acceptor(
             resimulator, shared, allow_flips, dry_run, shared_links(everything), policy, coming
         )
         for group in in_order(inputs):
@@ -139,7 +139,7 @@ def _with_pending_inputs(
 
 
 @dataclass(frozen=True)
-class _Acceptor:
+class Acceptor:
     resimulator: Resimulator
     tolerance: Tolerance
     allow_flips: bool
@@ -147,6 +147,13 @@ class _Acceptor:
     shared_links: Mapping[Path, Path]
     policy: PilotPolicy
     coming: frozenset[Path]  # the flights that are yet to be written
+    staging: Path | None = None  # a folder that takes each file instead, under its whole path
+
+    def place_for(self, path: Path) -> Path:
+        """Return where to write a file."""
+        if self.staging is None:
+            return path
+        return self.staging / (whole := path.resolve()).relative_to(whole.anchor)
 
     def __call__(self, path: Path) -> Result:
         try:
@@ -215,7 +222,7 @@ class _Acceptor:
         if fault := disagreement(self.resimulator.backend, fly, flight, self.tolerance):
             return replace(result, comparison=result.comparison.plus(fault), action="left")
         if write and result.action != "left":
-            flight.save(result.path, force=True)
+            flight.save(self.place_for(Path(result.path)), force=True)
         if not ((said := flight.origin.engine) and said.notes):
             return result
         return replace(result, comparison=result.comparison.plus(EngineWarned(said.notes)))
@@ -240,7 +247,7 @@ class _Acceptor:
                     fault = Unrepeatable(keeps_state=False, frame=None, column=None)
                     result = replace(result, comparison=comparison.plus(fault), action="left")
             if write and result.action == "rewritten":
-                write_bytes(path, read_bytes(first))
+                write_bytes(self.place_for(path), read_bytes(first))
         return result
 
     def _decided(self, comparison: Comparison, toml: Path | None, alike: bool) -> Result:

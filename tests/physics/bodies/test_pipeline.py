@@ -56,7 +56,7 @@ def test_a_divergence_names_the_body_in_words_in_json_and_in_a_merged_report(cli
     assert "frame 31 (0.517 s), body 1, x 40 ->" in cli("diff", "a.parquet", "b.parquet").out
     result = cli("diff", "a.parquet", "b.parquet", "--json")
     assert result.json["results"][0]["first_divergence"]["body"] == 1
-    assert [(c["key"], c["after"]) for c in result.json["causes"]] == [("force", "[1 entry]")]
+    assert [c["suspects"] for c in result.json["causes"]] == [["force"]]
     assert "force" not in [key["name"] for key in result.json["results"][0]["changed_keys"]]
     assert "body 1, x" in cli("report", write("r.json", result.out)).out
     assert cli("diff", "a.parquet", "b.parquet", "--atol", 1).status == 0
