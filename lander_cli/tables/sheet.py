@@ -319,8 +319,8 @@ class Sheet:
     def _unit(self, name: str, index: int) -> Fraction:
         ours, header = self._wanted[name].unit, self.headers[index]
         stated = split_header(header, ours).unit or split_header(header).unit
-        if name_key(header) == name_key(name):  # the ending of `frame_ms` is part of that name
-            stated = ""
+        if name_key(stated) and name_key(header) == name_key(name):
+            stated = ""  # the ending of `frame_ms` is part of that name
         if ours == "s" and factor_of(header, ours):  # a column called just `ms`
             stated = header
         factor = factor_of(stated, ours)
