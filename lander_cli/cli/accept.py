@@ -1,15 +1,21 @@
 """`lander accept`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import lander_cli as lander
 from lander_cli.cli import console, options
 from lander_cli.cli.options import option
 from lander_cli.cli.project import Project
 from lander_cli.cli.verdicts import conclude
+from lander_cli.text import counted
+
+if TYPE_CHECKING:
+    from lander_cli.reports.report import Report
+    from lander_cli.reports.results import Result
 
 EXAMPLE = "lander accept replays --dry-run"
+_MOST_EDITS = 10
 
 
 def command(
@@ -36,7 +42,10 @@ def command(
     everything: options.All = False,
     as_json: options.Json = False,
 ) -> None:
-    """Rewrite the flights that differ today, and write those that a folder's missions lack."""
+    """Rewrite the flights that differ today, and write those that a folder's missions lack.
+
+    --set and --config are written into the mission file beside each flight that is rewritten.
+    """
     project = Project()
     with console.progress("Accepting") as advance, console.stdout_kept_clean():
         report = lander.accept(
@@ -56,4 +65,17 @@ def command(
             jobs=project.jobs(jobs),
             progress=advance,
         )
+    _say_edits(report, everything, as_json)
     conclude(report, as_json, everything)
+
+
+def _say_edits(report: "Report[Result]", everything: bool, as_json: bool) -> None:
+    from lander_cli.gate.accept import Edited
+
+    files = sorted(str(result.other) for result in report.results if isinstance(result, Edited))
+    shown = files if everything else files[:_MOST_EDITS]
+    for file in shown:
+        console.say("would edit " if report.request.dry_run else "edited ", file, aside=as_json)
+    if len(shown) < len(files):
+        rest = counted(len(files) - len(shown), "more mission file")
+        console.say(f"and {rest}; --all prints them", aside=as_json)

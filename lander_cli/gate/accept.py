@@ -3,12 +3,14 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lander_cli.backends import open_backend
-from lander_cli.backends.backend import Backend
+from lander_cli.backends.backend import Backend, unused_by_replay
 from lander_cli.backends.resimulator import Resimulator
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
@@ -38,11 +40,13 @@ from lander_cli.flight.origin import Imported, Played
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
+from lander_cli.gate.kin import Kin
+from lander_cli.gate.mission_edit import EditedResimulator, MissionEdit
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
 from lander_cli.gate.staleness import staleness_alone
 from lander_cli.gate.summary import check_summary, write_summary
-from lander_cli.missions.loader import Recipe
+from lander_cli.missions.loader import change_mission, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.reports.report import Report, request_for, worst_first
 from lander_cli.reports.results import Action, Result
@@ -74,7 +78,8 @@ def accept(
 ) -> Report[Result]:
     """Rewrite the flights that differ today, and write those that a folder's missions lack.
 
-    A flight whose outcome would change is left as it is, unless `allow_flips`.
+    A flight whose outcome would change is left as it is, unless `allow_flips`. Where a
+    rewritten flight has a mission file beside it, `overrides` and `config` are written into that.
 
     Args:
         paths: Flights, mission files, and folders to search for them.
@@ -111,10 +116,15 @@ def accept(
     with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
         backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
+        kin = None
+        if changes:
+            unfiltered = find_flights(sources, missions=True, config=config) if only else everything
+            kin = Kin.of(everything, changes, found, unfiltered)
+        links = shared_links(everything)
         acceptor = Acceptor(
-            resimulator, shared, allow_flips, dry_run, shared_links(everything), policy, coming
+            resimulator, shared, allow_flips, dry_run, links, policy, coming, kin=kin
         )
-        for group in in_order(inputs):
+        for group in in_order(kin.bases_first(inputs) if kin else inputs):
             due = [path for path in group if path in ours]
             done = parallel_map(acceptor, due, jobs, progress, finish=backend.finish_in_workers)
             for path, result in zip(due, done, strict=True):
@@ -138,6 +148,14 @@ def _with_pending_inputs(
     return result
 
 
+@dataclass(frozen=True, repr=False)
+class Edited(Result):
+    """The result of a flight whose mission file, `other`, took the overrides."""
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"edited": self.other}
+
+
 @dataclass(frozen=True)
 class Acceptor:
     resimulator: Resimulator
@@ -148,6 +166,7 @@ class Acceptor:
     policy: PilotPolicy
     coming: frozenset[Path]  # the flights that are yet to be written
     staging: Path | None = None  # a folder that takes each file instead, under its whole path
+    kin: Kin | None = None  # without it, each flight is accepted alone, and its folder is searched
 
     def place_for(self, path: Path) -> Path:
         """Return where to write a file."""
@@ -170,10 +189,10 @@ class Acceptor:
     def _accept(self, path: Path, write: bool) -> Result:
         toml = mission_beside(path)
         if toml and not os.path.lexists(path):
-            fly = partial(self._from_file, toml)
+            fly = partial(self._from_file, toml, edit := self._edit_of(toml))
             flight = fly(self.resimulator.backend)
             comparison = Comparison(str(path), (Outdated(),), actual=Record.of(flight))
-            return self._saved(flight, fly, write, Result(comparison, str(toml), "created"))
+            return self._saved(flight, fly, write, Result(comparison, str(toml), "created"), edit)
         try:
             stored = load(path)
         except IsSweep:
@@ -191,7 +210,7 @@ class Acceptor:
 
         if not toml and (edits := staleness_alone(stored, self.tolerance).differences):
             return Result(Comparison(str(path), edits, *[Record.of(stored)] * 2), action="left")
-        fly = partial(self._again, stored, toml)
+        fly = partial(self._again, stored, toml, edit := self._edit_of(toml, stored))
         flight = fly(self.resimulator.backend)
         ignored = self.tolerance.ignored
         comparison = compare_flights(str(path), stored, flight, self.tolerance)
@@ -200,45 +219,63 @@ class Acceptor:
         then, now = (replace(each.origin, engine=None) for each in (stored, flight))
         alike = len(stored) == len(flight) and (then == now or "pilot" in ignored)
         result = self._decided(comparison, toml, alike)
-        return self._saved(flight, fly, write, result) if result.action != "unchanged" else result
+        if result.action == "unchanged":
+            return result
+        return self._saved(flight, fly, write, result, edit)
 
-    def _again(self, stored: Flight, toml: Path | None, backend: Backend) -> Flight:
+    def _again(
+        self, stored: Flight, toml: Path | None, edit: MissionEdit | None, backend: Backend
+    ) -> Flight:
         resimulator = replace(self.resimulator, backend=backend)
         if not toml:
             return resimulator.refly_or_replay(stored)
         if stored.origin.repeatable:
-            return self._from_file(toml, backend)
-        self._refuse_overrides(toml)
-        if (mission := resimulator.read_for(stored, toml)).kind != stored.mission.kind:
+            return self._from_file(toml, edit, backend)
+        reader, changes = EditedResimulator(Overrides(), backend, edit=edit), resimulator.changes
+        if (mission := reader.read_for(stored, toml)).kind != stored.mission.kind:
             raise LanderError(
                 f"was flown by hand, but {toml} is of another kind", remedy="Rename one of them."
             )
+        # The keys that were tuned for a recording do not follow its file.
+        given = changes.given_keys()
+        if any(f"{key}.".startswith(f"{own}.") for key in given for own in stored.origin.own_keys):
+            mission = change_mission(mission, backend.adopt(changes, mission))
         return backend.replay(stored, mission)
 
     def _saved(
-        self, flight: Flight, fly: Callable[[Backend], Flight], write: bool, result: Result
+        self,
+        flight: Flight,
+        fly: Callable[[Backend], Flight],
+        write: bool,
+        result: Result,
+        edit: MissionEdit | None,
     ) -> Result:
         """Store a flight, unless its engine gives another in a new process, or then ends badly."""
         if fault := disagreement(self.resimulator.backend, fly, flight, self.tolerance):
             return replace(result, comparison=result.comparison.plus(fault), action="left")
-        if write and result.action != "left":
-            flight.save(self.place_for(Path(result.path)), force=True)
+        result = self._stored(result, edit, write, partial(flight.save, force=True))
         if not ((said := flight.origin.engine) and said.notes):
             return result
         return replace(result, comparison=result.comparison.plus(EngineWarned(said.notes)))
 
     def _accept_sweep(self, path: Path, toml: Path | None, write: bool) -> Result:
         from lander_cli.comparison.sweeps import compare_sweeps
-        from lander_cli.gate.sweep_baseline import SweepBaseline
+        from lander_cli.gate.edited_sweep import EditedSweep
         from lander_cli.sweeps.stored import StoredSweep
 
-        self._refuse_overrides(toml)
-        baseline = SweepBaseline(stored := StoredSweep.open(path), self.resimulator, self.tolerance)
+        stored, changes = StoredSweep.open(path), self.resimulator.changes
+        # A sweep passes over a key that it varies, as a kind does over one that it lacks.
+        varied = set(changes.given_keys()).intersection(stored.about.vary)
+        passes = varied <= (self.kin.taken if self.kin else set())
+        resimulator = replace(self.resimulator, changes=changes.without(varied if passes else ()))
+        baseline = EditedSweep(stored, resimulator, self.tolerance)
+        if toml and changes and passes:
+            baseline = baseline.with_changes_in(toml)
         with tempfile.TemporaryDirectory() as folder:
             first, second = Path(folder, "first"), Path(folder, "second")
             comparison, today = baseline.flown_again(first, stale=False), StoredSweep.open(first)
             proofs = [(each.about.needs, each.about.code) for each in (stored, today)]
-            alike = proofs[0] == proofs[1] and not self.resimulator.changes
+            alike = proofs[0] == proofs[1] and not baseline.resimulator.changes
             result = self._decided(comparison, toml, alike)
             if result.action == "rewritten" and not self.resimulator.backend.in_process:
                 baseline.flown_again(second, stale=False)  # each sweep has a process of its own
@@ -246,9 +283,9 @@ class Acceptor:
                 if not again.passed:
                     fault = Unrepeatable(keeps_state=False, frame=None, column=None)
                     result = replace(result, comparison=comparison.plus(fault), action="left")
-            if write and result.action == "rewritten":
-                write_bytes(self.place_for(path), read_bytes(first))
-        return result
+            return self._stored(
+                result, baseline.edit, write, lambda place: write_bytes(place, read_bytes(first))
+            )
 
     def _decided(self, comparison: Comparison, toml: Path | None, alike: bool) -> Result:
         """`alike` is whether the two records agree in all that the comparison does not cover."""
@@ -264,21 +301,59 @@ class Acceptor:
             action = "left"
         return Result(comparison, str(toml) if toml else None, action)
 
-    def _refuse_overrides(self, toml: Path | None) -> None:
-        if toml and self.resimulator.changes:
-            raise LanderError(
-                f"is flown from {toml}, so --set and --config would leave it stale",
-                remedy="Make the change in that file, and accept without them.",
-            )
-
-    def _from_file(self, toml: Path, backend: Backend) -> Flight:
-        self._refuse_overrides(toml)
-        check_outputs([toml.with_suffix(".parquet")], (recipe := Recipe.of(toml)).files())
+    def _from_file(self, toml: Path, edit: MissionEdit | None, backend: Backend) -> Flight:
+        reader = EditedResimulator(Overrides(), self.resimulator.backend, edit=edit)
+        check_outputs([toml.with_suffix(".parquet")], (recipe := reader.recipe(toml)).files())
         try:
-            flight = backend.simulate(self.resimulator.read(toml))
+            flight = backend.simulate(reader.read(toml))
             return with_flown_bases(flight, recipe.own, self.coming)
         except PilotError as error:
             if error.__cause__ is None:
                 raise
             remedy = f"`{command_line('run', toml)}` shows its traceback."
             raise LanderError(error.cause, error.where, remedy) from None
+
+    def _edit_of(self, toml: Path | None, stored: Flight | None = None) -> MissionEdit | None:
+        """Return what the overrides make of a mission file. A bad one is refused by its name."""
+        changes, backend = self.resimulator.changes, self.resimulator.backend
+        if not (toml and changes):
+            return None
+        if not stored or stored.origin.repeatable:
+            read_mission(toml, backend.adopt(changes))
+        elif changes.replace_controls(stored.kind.settings):
+            cause = "is a recording, whose controls --set and --config cannot replace"
+            raise LanderError(cause, remedy="Leave out inputs, pilot and script, or use --only.")
+        else:
+            adopted = backend.adopt(changes, stored.mission)
+            change_mission(stored.mission, adopted, unused_by_replay(stored))
+        return MissionEdit.of(toml, changes)
+
+    def _stored(
+        self, result: Result, edit: MissionEdit | None, write: bool, save: Callable[[Path], object]
+    ) -> Result:
+        """Write a flight or a sweep together with its edited mission, or neither."""
+        if result.action not in ("rewritten", "created"):
+            return result
+        path = Path(result.path)
+        if edit:
+            self._protect_heirs(path, edit)
+        if write:
+            with edit.written_to(self.place_for(edit.path)) if edit else nullcontext():
+                save(self.place_for(path))
+        return Edited(result.comparison, result.other, result.action) if edit else result
+
+    def _protect_heirs(self, path: Path, edit: MissionEdit) -> None:
+        """Refuse an edit that would leave another flight stale."""
+        kin = self.kin or Kin.of([path], self.resimulator.changes)
+        trial = replace(self, dry_run=True, kin=replace(kin, readers={}))
+        for heir in kin.heirs(path, edit):
+            if not kin.is_accepted(heir):
+                remedy = "Accept both in one command, without --shard."
+            elif (tried := trial(heir)).passed:
+                continue
+            elif tried.flipped and not self.allow_flips:
+                remedy = "The outcome of that one changes, which needs --allow-flips."
+            else:
+                remedy = "That one cannot be accepted; see to it first."
+            cause = f"editing {display_path(edit.path)} would leave {display_path(heir)} stale"
+            raise LanderError(cause, remedy=remedy)

@@ -204,10 +204,9 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
     elif any(result.acceptable for result in failed):
         # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
         flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
-        if _overrides(request) and (tomls := [r.other for r in failed if r.other]):
-            plain = command_line("accept", *same, *flips)
-            places = printable(tomls[0]) + " and the like" * (len(tomls) > 1)
-            yield f"to keep the change, make it in {places}, then", plain
+        if _overrides(request) and any(r.other for r in failed if r.acceptable):
+            purpose = "to keep the change, and write it into the mission files"
+            yield purpose, command_line(*accept, *flips)
         else:
             yield "if the change is intended", command_line(*accept, *flips)
         rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)

@@ -104,7 +104,7 @@ def test_verify_names_the_mission_to_edit_and_the_report_that_it_wrote(cli):
     cli("run", "mine.toml")
     line = ("verify", "mine.parquet", "--set", "physics.gravity=1.7", "--junit", "j.xml")
     out = cli(*line).out
-    assert "make it in mine.toml, then: lander accept mine.parquet" in out
+    assert "mission files: lander accept mine.parquet --set physics.gravity=1.7" in out
     assert out.endswith("wrote j.xml\n")
     assert cli(*line, "--json").json["passed"] is False
 

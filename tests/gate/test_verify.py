@@ -169,10 +169,10 @@ def test_verify_runs_no_pilot(cli, corpus):
     assert (cli("verify", "r").status, Path("ran").exists()) == (1, False)
 
 
-def test_overrides_do_not_make_a_flight_stale_and_accept_points_to_the_file(cli, corpus):
+def test_overrides_do_not_make_a_flight_stale_and_accept_keeps_them_in_the_file(cli, corpus):
     assert set(statuses(cli("verify", "r", *GRAVITY, "--json")).values()) == {"drifted"}
-    before, refused = snapshot(), cli("accept", "r", *GRAVITY)
-    assert (refused.status, "soft.toml" in refused.err, snapshot()) == (2, True, before)
+    kept = cli("accept", "r", *GRAVITY)
+    assert (kept.status, "soft.toml" in kept.out, cli("verify", "r").status) == (0, True, 0)
 
 
 def test_a_missing_baseline_is_stale_and_is_never_written_by_a_check(cli, corpus):
