@@ -50,6 +50,7 @@ def fly(
     size: tuple[int, int] | None = None,
     zoom: float = 1.0,
     open_browser: bool = True,
+    port: int = 0,
     on_ready: Callable[[str], None] = print,
     on_saved: OnSaved | None = None,
     on_config: OnConfig | None = None,
@@ -71,6 +72,7 @@ def fly(
         size: The picture's width and height in pixels. The default is 960×540.
         zoom: Magnify this many times.
         open_browser: Open the page in the default browser.
+        port: Serve the page on this port. 0 takes any that is free.
         on_ready: Called with the page's address.
         on_saved: Called with each saved flight and its path.
         on_config: Called with the path of each config that the tuning panel saves.
@@ -103,7 +105,7 @@ def fly(
         ):
             _rehearse(Attempt(flown, backend))
             session = Session(tuning, logbook, look, fits_page=size is None, backend=backend)
-            ending = _serve(Server(session), ready)
+            ending = _serve(Server(session, port), ready)
         logbook.save()
         if ending is not None:
             backend.close()  # however it ends

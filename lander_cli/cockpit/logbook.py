@@ -19,7 +19,6 @@ class Logbook:
         self._output, self._on_saved, self._on_config = output, on_saved, on_config
         self._waiting: deque[Flight] = deque()
         self.saved: list[Path] = []
-        self.configs: list[Path] = []
 
     def save(self, *flights: Flight) -> None:
         """Save these flights.
@@ -35,13 +34,13 @@ class Logbook:
             if self._on_saved:
                 self._on_saved(flight, path)
 
-    def save_tuning(self, config: str) -> None:
-        """Save a config.
+    def save_tuning(self, config: str) -> Path:
+        """Save a config, and return its path.
 
         Its name starts with an underscore, so `verify` expects no flight for it.
         """
         with reserved_path(self._output.with_name(f"_{self._output.stem}-tuning.toml")) as path:
             write_bytes(path, config.encode())
-        self.configs.append(path)
         if self._on_config:
             self._on_config(path)
+        return path

@@ -313,7 +313,7 @@ function showStatus(status) {
   else showBanner({ paused: "Paused", failed: "The attempt cannot go on." }[phase] ?? "", "");
   $("slow").ariaPressed = status.slow;
   $("retuned").hidden = !status.retuned;
-  const config = status.configs.at(-1);
+  const { config } = status;
   $("config").textContent = config ? `Saved. Use it with --config ${config}` : "";
   if (noticed !== (noticed = `${status.requests} ${status.attempts.length} ${status.notice}`)) {
     $("notice").textContent = status.notice;

@@ -4,15 +4,15 @@ import asyncio
 import json
 import logging
 import secrets
-import socket
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
+from socket import socket
 from typing import Any
-from urllib.parse import parse_qs
 
 from pydantic import ValidationError
+from websockets import http11
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
@@ -21,9 +21,10 @@ from websockets.http11 import Request, Response
 from lander_cli.cockpit.messages import MESSAGE
 from lander_cli.cockpit.page import page
 from lander_cli.cockpit.session import Session
-from lander_cli.errors import LanderError
+from lander_cli.hosts.loopback import PRIVATE, is_admitted, listen
 
 MAX_MESSAGE = 1024  # bytes
+_LONGEST_HEADER = 1 << 20  # bytes; a browser sends the cookies of every program on localhost
 PERIOD = 1 / 60  # seconds between pictures
 _UNANSWERED = 3  # the most pictures on their way; a page that has stalled holds the flight up
 _PATIENCE = 1  # seconds for a page to take its leave
@@ -36,13 +37,23 @@ _REQUESTS = ("tune", "save_tuning", "finish")  # the page waits for the status t
 _QUIET = logging.Logger("lander fly", logging.CRITICAL)
 
 
+@contextmanager
+def _long_headers() -> Iterator[None]:
+    """The library has only one limit, for the whole process."""
+    usual = http11.MAX_LINE_LENGTH
+    http11.MAX_LINE_LENGTH = max(usual, _LONGEST_HEADER)
+    try:
+        yield
+    finally:
+        http11.MAX_LINE_LENGTH = usual
+
+
 class Server:
     """One page flies at a time. A new one takes over, so that reloading works."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._token = session, secrets.token_urlsafe(16)
+    def __init__(self, session: Session, port: int = 0) -> None:
+        self._session, self._port, self._token = session, port, secrets.token_urlsafe(16)
         self._html, self._policy = page()
-        self._hosts: tuple[str, ...] = ()
         self._pilot: ServerConnection | None = None
         self._unanswered = 0  # pictures
         self._requests = 0  # from this page
@@ -51,13 +62,12 @@ class Server:
 
     async def run(self, on_ready: Callable[[str], None]) -> None:
         """Serve until `done` is set. `on_ready` is called with the address."""
-        try:
-            listener = socket.create_server(("127.0.0.1", 0))
-        except OSError as error:
-            cause = f"cannot be listened on ({error.strerror})"
-            raise LanderError(cause, "127.0.0.1", "Allow connections on loopback.") from None
-        port = listener.getsockname()[1]
-        self._hosts = f"127.0.0.1:{port}", f"localhost:{port}"
+        with listen(self._port) as listener, _long_headers():
+            await self._serve(listener, on_ready)
+        if self._fault:
+            raise self._fault
+
+    async def _serve(self, listener: socket, on_ready: Callable[[str], None]) -> None:
         async with serve(
             self._attend,
             sock=listener,
@@ -70,28 +80,17 @@ class Server:
             ping_interval=None,  # on loopback, a peer that dies closes its socket
             logger=_QUIET,
         ):
-            on_ready(f"http://{self._hosts[0]}/?token={self._token}")
+            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={self._token}")
             await self.done.wait()
             self._session.leave(for_good=True)
             if self._pilot:
                 await self._dismiss(self._pilot, _FINISHED)
-        if self._fault:
-            raise self._fault
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
-        """Return the page, or a refusal, or None to open the WebSocket.
-
-        Host guards against a name that is made to resolve here, and Origin against other sites.
-        """
+        """Return the page, or a refusal, or None to open the WebSocket."""
         path, _, query = request.path.partition("?")
-        token = parse_qs(query).get("token", [""])[0].encode(errors="replace")
         hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
-        if not (
-            len(hosts) == 1
-            and hosts[0] in self._hosts
-            and (origins == [f"http://{hosts[0]}"] or (not origins and path != "/socket"))
-            and secrets.compare_digest(token, self._token.encode())
-        ):
+        if not is_admitted(self._token, query, hosts, origins, acts=path == "/socket"):
             return connection.respond(HTTPStatus.FORBIDDEN, "Use the address that was printed.\n")
         if path == "/socket":
             return None
@@ -99,15 +98,13 @@ class Server:
             return connection.respond(HTTPStatus.NOT_FOUND, "There is only one page.\n")
         response = connection.respond(HTTPStatus.OK, self._html)
         del response.headers["Content-Type"]
-        response.headers.update(
-            {
-                "Content-Type": "text/html; charset=utf-8",
-                "Content-Security-Policy": f"{self._policy}; connect-src ws://{hosts[0]}",
-                "Cache-Control": "no-store",
-                "Referrer-Policy": "no-referrer",
-                "X-Content-Type-Options": "nosniff",
-            }
-        )
+        # A policy cannot name an IPv6 host, and some browsers leave WebSockets out of 'self'.
+        policy = f"{self._policy}; frame-ancestors 'none'; connect-src 'self' ws://{hosts[0]}"
+        page_headers = {
+            "Content-Type": "text/html; charset=utf-8",
+            "Content-Security-Policy": policy,
+        }
+        response.headers.update(page_headers | PRIVATE)
         return response
 
     async def _attend(self, connection: ServerConnection) -> None:

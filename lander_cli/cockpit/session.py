@@ -59,6 +59,7 @@ class Session:
         self._results: list[dict[str, Any]] = []
         self._paths: list[str] = []  # of those that have been saved
         self._unsaved = ""  # why the logbook still holds a flight
+        self._config = ""  # the file that holds the tuning, until that is changed again
         self._scene: Flight | None = None
         self._begin()
 
@@ -136,7 +137,7 @@ class Session:
             "retuned": self.attempt.mission is not self._tuning.mission,
             "sliders": self._tuning.sliders(),
             "attempts": attempts,
-            "configs": [display_path(path) for path in self._logbook.configs],
+            "config": self._config,
         }
 
     def _begin(self) -> None:
@@ -201,7 +202,7 @@ class Session:
         elif order == "slow":
             self._speed, self._stale = 1.0 if self._speed == SLOW else SLOW, True
         elif order == "save_tuning":
-            self._logbook.save_tuning(self._tuning.config())
+            self._config = display_path(self._logbook.save_tuning(self._tuning.config()))
 
     def _key(self, key: str, down: bool, variant: str = "") -> None:
         if not down:
@@ -223,7 +224,10 @@ class Session:
         return self.phase is Phase.FLYING
 
     def _tune(self, key: str, value: bool | float) -> None:
+        before = self._tuning.mission
         self._tuning.set(key, value)
+        if self._tuning.mission != before:
+            self._config = ""
         if self.phase in (Phase.READY, Phase.FAILED):  # this is the next attempt
             speed = self._speed
             self.restart()

@@ -11,6 +11,7 @@ import lander_cli as lander
 from tests.cockpit.visiting import (
     cockpit,
     fly_on,
+    forwarded,
     in_phase,
     labels,
     on_screen,
@@ -283,6 +284,21 @@ def test_finish_explains_a_failed_save_in_view_and_then_lists_every_file(page):
     assert page.is_hidden("#alert")
     assert (json.loads(out)["configs"], f"wrote {config}" in err) == ([config], True)
     assert lander.load_mission("apollo11", config="kept/_x-tuning.toml").start.y == 2000
+
+
+def test_a_forwarded_port_and_many_cookies_and_a_saved_line_that_clears(page):
+    with cockpit("apollo11", *SMALL) as process, forwarded(process.address) as address:
+        cookies = [{"name": f"c{k}", "value": "x" * 4000, "url": address} for k in range(20)]
+        page.context.add_cookies(cookies)
+        page.goto(address)
+        in_phase(page, "ready")
+        box = page.locator("#tuning input[type=number]").first
+        box.fill("2"), box.press("Enter")
+        page.click("#save")
+        expect(page.locator("#config")).to_contain_text("Saved")
+        box.fill("3"), box.press("Enter")
+        expect(page.locator("#config")).to_be_empty()
+        page.context.clear_cookies()
 
 
 def test_the_goal_and_the_result_of_a_bounce_with_rules_and_a_score(page):

@@ -86,6 +86,17 @@ def test_a_foreign_origin_is_refused(address, origin):
         assert get(address, f"/?{address.query}", Origin=origin)[0] == 403
 
 
+def test_the_port_can_be_chosen_and_one_that_is_taken_is_explained(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        for bad in (port, 70_000):
+            refused = cli("fly", "hop", "--no-open", "--port", bad)
+            assert (refused.status, f"port {bad}: cannot be listened" in refused.err) == (2, True)
+    with cockpit("hop", "--size", "160x90", "--port", port) as process:
+        assert (served := urlsplit(process.address)).port == port
+        assert get(served, f"/?{served.query}")[0] == 200
+
+
 def test_a_foreign_host_is_refused(address):
     host = f"example.invalid:{address.port}"
     assert get(address, f"/?{address.query}", Host=host)[0] == 403

@@ -167,10 +167,23 @@ def test_tuning_applies_from_the_next_attempt_and_saves_as_a_config():
     tuned = seat.leave()
     assert tuned.row(-1)["vy"] == approx(-3.5 * 0.2)
     seat.say("save_tuning")
-    (config,) = seat["configs"]
+    config = seat["config"]
     assert lander.load_mission("_drop.toml", config=config) == tuned.mission
     assert (tuned.mission.limits.max_slope, tuned.mission.limits.min_fuel) == (5, None)
     assert lander.verify(["."]).passed
+
+
+def test_a_tuning_counts_as_saved_until_it_is_changed_again():
+    seat = Seat()
+    seat.say("tune", key="physics.gravity", value=2.0)
+    seat.say("save_tuning")
+    for harmless in (2.0, -1.0):  # the same, and one that is refused
+        seat.say("tune", key="physics.gravity", value=harmless)
+        assert seat["config"].endswith("-tuning.toml")
+    seat.say("tune", key="physics.gravity", value=3.0)
+    assert seat["config"] == ""
+    seat.say("save_tuning")
+    assert seat["config"].endswith("-tuning-2.toml")
 
 
 @pytest.mark.parametrize(("key", "value"), [("physics.gravity", -1), ("inputs", 1), ("seed", 3)])

@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import socket
+import socketserver
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from itertools import groupby
+from select import select
+from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -29,6 +34,27 @@ def cockpit(*arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def forwarded(address):
+    """Yields the same address at another port, as `ssh -L` gives it."""
+    target = urlsplit(address)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError), socket.create_connection((target.hostname, target.port)) as far:
+                ends = {self.request: far, far: self.request}
+                while data := (ready := select(ends, [], [])[0][0]).recv(65536):
+                    ends[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{relay.server_address[1]}/?{target.query}"
+        finally:
+            relay.shutdown()
 
 
 @contextmanager
