@@ -20,6 +20,9 @@ inputs:
   artifact:
     description: The name under which the report is uploaded.
     default: lander-report
+  comment:
+    description: If "true", keep one comment on the pull request up to date with the report. The job needs write permission for pull-requests.
+    default: "false"
 
 runs:
   using: composite
@@ -50,6 +53,7 @@ runs:
         key: lander-compiled-${{ runner.os }}-${{ runner.arch }}-
 
     - name: Verify
+      id: verify
       shell: bash
       env:
         FLIGHTS: ${{ inputs.path }}
@@ -62,6 +66,8 @@ runs:
         UV_TOOL_BIN_DIR: ${{ runner.temp }}/lander/bin
         UV_PYTHON_INSTALL_DIR: ${{ runner.temp }}/lander/python
       run: |
+        # Each step has a summary of its own, so the comment needs a copy of this one.
+        trap 'cat "$GITHUB_STEP_SUMMARY" > "$RUNNER_TEMP/lander-report.md" 2>/dev/null || true' EXIT
         lander="$UV_TOOL_BIN_DIR/lander"
         "$lander" --version 2>/dev/null || uv tool install --force --compile-bytecode --python 3.11 "$GITHUB_ACTION_PATH"
         if [ -n "$ENGINE" ]; then export LANDER_ENGINE="$ENGINE"; fi
@@ -103,3 +109,17 @@ runs:
         name: ${{ inputs.artifact }}
         path: ${{ runner.temp }}/lander-report.html
         if-no-files-found: ignore
+
+    # Only this step is given the token, and it never fails the gate.
+    - name: Comment
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request }}
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+        GATE: ${{ inputs.artifact }}
+        OUTCOME: ${{ steps.verify.outcome }}
+      run: |
+        python="$RUNNER_TEMP/lander/tools/lander-cli/bin/python"
+        if [ ! -e "$python" ]; then python="$RUNNER_TEMP/lander/tools/lander-cli/Scripts/python.exe"; fi
+        "$python" -I -m lander_cli.gate.comment "$RUNNER_TEMP/lander-report.md" "$GATE" "$OUTCOME" ||
+          echo "::warning title=lander::The pull request's comment was not written."
