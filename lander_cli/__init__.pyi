@@ -32,6 +32,7 @@ from .reports.report import Report as Report
 from .reports.results import CheckResult as CheckResult
 from .reports.results import Result as Result
 from .reports.sweep_charts import plot_sweep as plot_sweep
+from .review.api import review as review
 from .simulate import replay as replay
 from .simulate import run as run
 from .sweeps.api import sweep as sweep

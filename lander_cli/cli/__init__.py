@@ -23,7 +23,7 @@ _JOBS = {
     "Start here": ("demo", "missions", "new", "schema"),
     "Fly": ("run", "fly", "replay"),
     "Look at flights": ("show", "check", "render", "plot", "export"),
-    "Gate a change to the physics": ("verify", "accept", "diff", "report", "coverage"),
+    "Gate a change to the physics": ("verify", "review", "accept", "diff", "report", "coverage"),
     "Fly many cases": ("sweep", "rank"),
     "Bring your own game or logs": ("record", "import", "fit", "engine-check"),
 }

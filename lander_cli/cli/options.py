@@ -120,3 +120,23 @@ def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
         raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
     return int(match[1]), int(match[2])
+
+
+Refly = Annotated[
+    bool | None,
+    option(
+        None,
+        "Let scripts and the autopilot react; pass the same outcome.",
+        "--refly/--no-refly",
+    ),
+]
+Since = Annotated[
+    str | None, option("REF", "Name the lines, changed since this git revision, that did it.")
+]
+Search = Annotated[
+    float | None, option("SECONDS", "Look for new flights on which the two builds differ.")
+]
+KeepFound = Annotated[Path | None, option("DIR", "Store those, as the old build flies them.")]
+Strict = Annotated[bool, option(None, "Fail if no flight runs a changed line.", "--strict")]
+Port = Annotated[int, option("N", "Serve on this port. Default: any that is free.")]
+NoOpen = Annotated[bool, option(None, "Only print the address.", "--no-open")]

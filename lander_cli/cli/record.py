@@ -33,8 +33,8 @@ def command(
     config: options.Config = None,
     seed: options.Seed = None,
     engine_timeout: options.EngineTimeout = None,
-    port: Annotated[int, option("N", "Serve a browser game on this port. Default: any.")] = 0,
-    no_open: Annotated[bool, option(None, "Only print the address.", "--no-open")] = False,
+    port: options.Port = 0,
+    no_open: options.NoOpen = False,
     as_json: options.Json = False,
 ) -> None:
     """Play your real game. Each attempt is saved under a new name, and then replayed.

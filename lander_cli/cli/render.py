@@ -59,7 +59,10 @@ def command(
     output: Annotated[
         Path,
         option(
-            "OUT", ".gif, .mp4, .webm, .webp or .png; for many flights, a folder.", "--output", "-o"
+            "OUT",
+            ".gif, .mp4, .webm, .webp, .png or .html; for many flights, a folder.",
+            "--output",
+            "-o",
         ),
     ],
     paths: Annotated[
@@ -122,7 +125,7 @@ def command(
         float | None, _time("SECONDS", "Added after the last frame, for the verdict. Default: 2.")
     ] = None,
     format: Annotated[
-        str | None, option("mp4|gif|webm|webp|png", "What to fill a folder with.")
+        str | None, option("mp4|gif|webm|webp|png|html", "What to fill a folder with.")
     ] = None,
     game: options.Game = None,
     watch: options.Watch = None,
@@ -136,7 +139,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Film a stored flight, or many into a folder."""
-    from lander_cli.video.options import DEFAULTS, VideoOptions, captions_from
+    from lander_cli.video.options import FORMATS, VideoOptions, captions_from
 
     asked = _Picture(
         size=options.pair(size, "--size", "1280x720"),
@@ -165,7 +168,7 @@ def command(
     )
     paths, ghosts = paths or [], ghost or ()
     many = len(paths) > 1 or any(map(os.path.isdir, paths)) or format or only or shard or scheduler
-    if os.path.isdir(output) and output.suffix.lower() not in DEFAULTS:
+    if os.path.isdir(output) and output.suffix.lower() not in FORMATS:
         many = True
     if many and (beside or swarm):
         remedy = "Name at most one flight as PATH, and a file after -o."

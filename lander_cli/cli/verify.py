@@ -19,31 +19,16 @@ def command(
     atol: options.Atol = None,
     rtol: options.Rtol = None,
     ignore: options.Ignore = None,
-    refly: Annotated[
-        bool | None,
-        option(
-            None,
-            "Let scripts and the autopilot react; pass the same outcome.",
-            "--refly/--no-refly",
-        ),
-    ] = None,
+    refly: options.Refly = None,
     engine: options.Engine = None,
     engine_protocol: options.EngineProtocol = None,
     engine_timeout: options.EngineTimeout = None,
     game: options.Game = None,
     watch: options.Watch = None,
-    since: Annotated[
-        str | None, option("REF", "Name the lines, changed since this git revision, that did it.")
-    ] = None,
-    search: Annotated[
-        float | None, option("SECONDS", "Look for new flights on which the two builds differ.")
-    ] = None,
-    keep_found: Annotated[
-        Path | None, option("DIR", "Store those, as the old build flies them.")
-    ] = None,
-    strict: Annotated[
-        bool, option(None, "Fail if no flight runs a changed line.", "--strict")
-    ] = False,
+    since: options.Since = None,
+    search: options.Search = None,
+    keep_found: options.KeepFound = None,
+    strict: options.Strict = False,
     only: options.Only = None,
     shard: options.Shard = None,
     jobs: options.Jobs = None,

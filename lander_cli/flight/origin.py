@@ -150,6 +150,7 @@ class Played(Origin):
 
     name: str | None = None  # of the game's file
     tape: str = field(default="", repr=False)
+    start: float | None = None  # the time on that tape of the first row, in ms
     # Where in the source each row's random numbers were drawn. That only explains a difference.
     draws: str = field(default="", repr=False, compare=False)
     doubt: str | None = None  # why it is no baseline: its game did not repeat it

@@ -44,7 +44,7 @@ def write_report(
         report: What `verify`, `diff`, `check` or `accept` returned.
         junit: A file for JUnit XML.
         markdown: A file for a Markdown summary. GitHub's step summary is added to, not replaced.
-        html: A file for a self-contained page with pictures.
+        html: A file for a self-contained page that plays each changed flight.
         video: A folder that gets a video of each flip, the stored flight beside today's.
         engine: The engine that was verified, if any. Pictures need the flights simulated again.
         engine_timeout: Seconds that the engine may take for each flight. The default is 60.
@@ -52,7 +52,7 @@ def write_report(
         watch: A script that defines that game's state function.
     """
     with open_backend(engine, engine_timeout, game=game, watch=watch) as backend:
-        fetch, videos = _Fetcher(report, backend, bool(engine or game)), []
+        fetch, videos = Fetcher(report, backend, bool(engine or game)), []
         if video is not None:
             from lander_cli.reports.flip_videos import film_flips
 
@@ -82,7 +82,7 @@ def _builds(
 
 
 @dataclass(frozen=True)
-class _Fetcher:
+class Fetcher:
     report: Report[Any]
     backend: Backend
     has_engine: bool
@@ -103,9 +103,17 @@ class _Fetcher:
                 "another program simulated it", remedy="Give --html to verify itself."
             )
         else:
-            verifier = Verifier(Resimulator(changes, self.backend), Tolerance(), request.refly)
             with suppress_warnings():
-                after = verifier.examine(result.path, before, mission_beside(Path(result.path)))[1]
+                after = self._again(result, before, Resimulator(changes, self.backend))
         if after.hash != result.hash:
             raise LanderError("the flight here is no longer the one that this result is about")
         return before, after
+
+    def _again(self, result: Result, stored: Flight, resimulator: Resimulator) -> Flight:
+        """A plain replay is most often the flight, and spares all the checks."""
+        if result.status in ("flipped", "drifted") and not self.report.request.refly:
+            replayed = resimulator.replay(stored)
+            if (replayed.hash, replayed.outcome) == (result.hash, result.outcome):
+                return replayed
+        verifier = Verifier(resimulator, Tolerance(), self.report.request.refly)
+        return verifier.examine(result.path, stored, mission_beside(Path(result.path)))[1]

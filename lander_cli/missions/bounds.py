@@ -7,8 +7,6 @@ import json
 import re
 from typing import Any
 
-import numpy as np
-
 from lander_cli.errors import LanderError
 
 MAX_DEPTH = 32
@@ -39,6 +37,8 @@ def without_long_arrays(toml: str) -> str:
     """
     if toml.count(",") < MAX_ENTRIES:
         return toml
+    import numpy as np  # which `--help` does without
+
     data = toml.encode(errors="surrogatepass")
     bare = re.sub(
         _TEXT_OR_COMMENT, lambda m: (b" " if m[0][:1] == b"#" else b"x") * len(m[0]), data

@@ -8,15 +8,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import TCPServer
 from typing import Any, Protocol
 from urllib.parse import parse_qs, quote, urlsplit
 
 from lander_cli.backends.games.attempt import report_in
 from lander_cli.backends.games.program import GameProgram
-from lander_cli.errors import LanderError
-from lander_cli.hosts.site import OWN, Answer, Site
+from lander_cli.hosts.loopback import Handler, LoopbackServer
+from lander_cli.hosts.site import OWN, Site
 from lander_cli.workers import children
 
 MAX_MEGABYTES = 50  # in one message from a page
@@ -67,33 +65,19 @@ class WindowSource:
             self.stop()
 
 
-class PageSource(ThreadingHTTPServer):
+class PageSource(LoopbackServer):
     """Serves the game on loopback. The printed address sets a cookie, which all else needs."""
 
-    request_queue_size = 128
-
     def __init__(self, program: GameProgram, port: int) -> None:
-        try:
-            super().__init__(("127.0.0.1", port), _Handler)
-        except (OSError, OverflowError) as error:
-            cause = f"cannot be listened on ({getattr(error, 'strerror', error)})"
-            raise LanderError(cause, f"port {port}", "Choose another with --port.") from None
+        super().__init__(port, _Handler)
         self._program, self._until = program, float("inf")
         self.site, self.page = (
             Site(program.file.parent, program.watch),
             f"/{quote(program.file.name)}",
         )
-        self.token = secrets.token_urlsafe(16)
         self.address = f"http://127.0.0.1:{self.server_port}{OWN}start?token={self.token}"
         self.parts: queue.SimpleQueue[tuple[str, int, bytes]] = queue.SimpleQueue()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's own looks this machine's name up
-        self.server_port = self.server_address[1]
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser drops connections as it likes."""
 
     def reports(self) -> Reports:
         early: dict[str, dict[int, bytes]] = defaultdict(dict)  # parts may overtake each other
@@ -125,37 +109,30 @@ class PageSource(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: PageSource
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
         token = parse_qs(address.query).get("token", [""])[0]
         if address.path == f"{OWN}start" and self._is_token(token):
             cookie = f"{self._cookie}={token}; Path=/; HttpOnly; SameSite=Lax"
-            self._send(Answer(303, {"Location": self.server.page, "Set-Cookie": cookie}, b""))
+            self.answer(303, {"Location": self.server.page, "Set-Cookie": cookie}, b"")
         elif self._is_admitted():
-            self._send(
-                self.server.site.answer(address.path, "text/html" in self.headers.get("Accept", ""))
+            self.answer(
+                *self.server.site.answer(
+                    address.path, "text/html" in self.headers.get("Accept", "")
+                )
             )
 
     def do_POST(self) -> None:
-        address, length = urlsplit(self.path), self.headers.get("Content-Length", "")
+        address = urlsplit(self.path)
         query = {key: values[0] for key, values in parse_qs(address.query).items()}
-        if not self._is_admitted():
+        if not self._is_admitted() or (body := self.body(MAX_MEGABYTES * 10**6)) is None:
             return
-        if not (length.isdecimal() and int(length) <= MAX_MEGABYTES * 10**6):
-            self.send_error(413)
-            return
-        body = self.rfile.read(int(length))
         if known := address.path == f"{OWN}frames" and query.get("part", "").isdecimal():
             self.server.parts.put((query.get("session", "?"), int(query["part"]), body))
-        self._send(Answer(204 if known else 404, {}, b""))
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+        self.answer(204 if known else 404, {}, b"")
 
     @property
     def _cookie(self) -> str:
@@ -175,10 +152,3 @@ class _Handler(BaseHTTPRequestHandler):
             return True
         self.send_error(403, "Use the address that was printed")
         return False
-
-    def _send(self, answer: Answer) -> None:
-        self.send_response(answer.status)
-        for header in (*answer.headers.items(), ("Content-Length", str(len(answer.body)))):
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(answer.body)

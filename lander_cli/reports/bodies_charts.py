@@ -89,7 +89,6 @@ CHARTS = Charts(
         ChartPanel("Move", "move"),
         ChartPanel("Paddle hits", "hits"),
     ),
-    ("x", "y", "vx", "vy", "angle", "spin"),
     _series,
     _paths,
 )

@@ -15,21 +15,19 @@ from matplotlib.figure import Figure
 
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_outputs, suffix_of, write_bytes
-from lander_cli.flight.alignment import aligned_blocks, difference
-from lander_cli.flight.disk_frames import frame_starts
+from lander_cli.flight.drawable import check_drawable, check_one_value
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.flight.rule_checks import margins_of, rooms
 from lander_cli.flight.standard_view import standard_view, y_points_down
-from lander_cli.model.schema import Column, Frames, concatenate
+from lander_cli.model.schema import Column, Frames
 from lander_cli.model.settings import limits_of
 from lander_cli.physics import kind_named
 from lander_cli.reports.chart_kinds import CHARTS
 from lander_cli.reports.entity_charts import draw_entities, draw_tracks, is_of_entities
-from lander_cli.reports.panels import COLOURS, LIMIT, ChartPanel, plain_log_scale
+from lander_cli.reports.panels import COLOURS, LIMIT, ChartPanel
 from lander_cli.rules.mission_rules import rules_of
 from lander_cli.text import printable
-from lander_cli.video.drawable import check_drawable, check_one_value
 
 MAX_EXTRA_PANELS = 24
 _MOST_LABELS, _SIGNALS_SHOWN, _LONGEST_TITLE = 12, 6, 45
@@ -158,23 +156,6 @@ def _extra_panels(flights: Sequence[Flight], names: Sequence[str]) -> list[Chart
     ][: 2 * MAX_EXTRA_PANELS]
 
 
-def comparison_chart(before: Flight, after: Flight, labels: Sequence[str], narrow: bool) -> bytes:
-    """Return both paths, and each column's error over time, as SVG. `narrow` suits a phone."""
-    with styled():
-        figure = Figure(figsize=(3.7, 5.4) if narrow else (8.6, 3.2), layout="constrained")
-        paths, errors = figure.subplots(*(2, 1) if narrow else (1, 2))
-        _draw_paths(paths, [before, after], labels)
-        _draw_errors(errors, before, after)
-        return encoded(figure, ".svg")
-
-
-def path_chart(flight: Flight, narrow: bool) -> bytes:
-    with styled():
-        figure = Figure(figsize=(3.7, 2.8) if narrow else (8.6, 3.2), layout="constrained")
-        _draw_paths(figure.subplots(), [flight], [flight.name])
-        return encoded(figure, ".svg")
-
-
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
@@ -260,46 +241,3 @@ def _draw_panel(
 
 def _core_columns(kind: str) -> list[str]:
     return [column.name for column in kind_named(kind).columns if not column.needs]
-
-
-def _largest_errors(before: Flight, after: Flight) -> Frames:
-    """Return each charted column's largest error in each frame."""
-    blocks, charted = [], set(CHARTS[before.mission.kind].errors)
-    core = _core_columns(before.mission.kind)
-    charted.update(c.name for c in before.columns if c.name not in core and c.dtype == "float64")
-    for rows in aligned_blocks(before, after):
-        starts = frame_starts(rows.frame)
-        block = {"t": rows.t[starts]}
-        for column in (column for column in rows.columns if column.name in charted):
-            error = difference(column, rows.expected[column.name], rows.actual[column.name])
-            block[column.name] = np.maximum.reduceat(np.abs(error), starts)
-        blocks.append(block)
-    return concatenate(blocks)
-
-
-def _draw_errors(axes: Axes, before: Flight, after: Flight) -> None:
-    errors, drawn = _largest_errors(before, after), 0
-    for column in before.columns:
-        if column.name == "t" or (error := errors.get(column.name)) is None:
-            continue
-        if (error > 0.0).any():
-            label = f"{column.name} ({column.unit})" if column.unit else column.name
-            colour = COLOURS[(drawn + 2) % len(COLOURS)]
-            axes.plot(
-                errors["t"],
-                np.where(error > 0.0, error, np.nan),
-                ".-" if len(error) < 50 or np.count_nonzero(error) < 5 else "-",
-                color=colour,
-                label=printable(label),
-            )
-            drawn += 1
-    if drawn:
-        plain_log_scale(axes)
-        axes.legend(loc="best", frameon=False, ncols=2)
-    else:
-        axes.text(0.5, 0.5, "the motion is the same", ha="center", transform=axes.transAxes)
-    axes.set(
-        title="Error while both flights last",
-        xlabel="t (s)",
-        xlim=(0, errors["t"].max(initial=1e-3) * 1.02),
-    )

@@ -91,7 +91,6 @@ CHARTS = Charts(
         ChartPanel("Throttle", "throttle"),
         ChartPanel("Fuel", "fuel"),
     ),
-    ("x", "y", "vx", "vy", "angle", "fuel"),
     dispersion=_dispersion,
     margins=(
         ChartPanel("How near to overturning", "margin_overturn", unit="°"),

@@ -35,7 +35,6 @@ class ChartPanel:
 class Charts:
     scenery: Callable[[Axes, Sequence[Flight]], None]  # drawn after the paths, so it can frame them
     panels: tuple[ChartPanel, ...]
-    errors: tuple[str, ...]  # the columns whose error is charted
     # What the panels show against `t`, and the x and y of each path to draw.
     series: Callable[[Flight], Frames] = lambda flight: flight.arrays
     paths: Callable[[Flight], Sequence[Frames]] = lambda flight: [flight.arrays]

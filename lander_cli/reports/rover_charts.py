@@ -75,7 +75,6 @@ CHARTS = Charts(
         ChartPanel("Steering", "steer"),
         ChartPanel("Handbrake", "handbrake"),
     ),
-    ("x", "y", "vx", "vy", "heading", "slip"),
     series=lambda flight: {**flight.arrays, "speed": speeds(flight.arrays)},
     dispersion=_dispersion,
 )

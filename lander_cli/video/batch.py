@@ -14,7 +14,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.machine import cores
 from lander_cli.video.cast import ghosts_apart
-from lander_cli.video.options import DEFAULTS, VideoOptions
+from lander_cli.video.options import FORMATS, PAGE, VideoOptions
 from lander_cli.video.renderer import Source, checked_timeline, render_file
 from lander_cli.video.theme_file import load_theme
 from lander_cli.workers.parallel import Progress, parallel_map
@@ -46,10 +46,10 @@ def render_folder(
     A file that is there already is replaced only by `force`.
     """
     suffix = f".{format.lower().removeprefix('.')}"
-    if suffix not in DEFAULTS:
-        remedy = suggest(format, [known[1:] for known in DEFAULTS])
+    if suffix not in FORMATS:
+        remedy = suggest(format, [known[1:] for known in FORMATS])
         raise LanderError(f"cannot be {quoted(format)}", "--format", remedy)
-    if Path(folder).suffix.lower() in DEFAULTS or os.path.isfile(folder):
+    if Path(folder).suffix.lower() in FORMATS or os.path.isfile(folder):
         remedy = "Name a folder, and choose the type of file with --format."
         raise LanderError("is a file, but each flight needs its own", display_path(folder), remedy)
     options.check(suffix)
@@ -61,11 +61,11 @@ def render_folder(
     outputs = [Path(folder, f"{name}{suffix}") for name in output_names(flights, as_paths(paths))]
     index, count = Shard.parse(shard) if shard else (1, 1)
     work = list(zip(flights, outputs, strict=True))[index - 1 :: count]
-    for flight, output in work if suffix != ".png" else ():
+    for flight, output in work if suffix not in (".png", PAGE) else ():
         with suppress(LanderError):  # it is reported when its turn comes
             checked_timeline(as_flight(flight), output, options)
     if jobs is None:
-        jobs = max(1, min(cores(), len(work) // (20 if suffix == ".png" else 1)))
+        jobs = max(1, min(cores(), len(work) // (20 if suffix in (".png", PAGE) else 1)))
     render = partial(_render_one, options, others, force)
     with _marker_in(folder) if scheduler else nullcontext() as marker:
         done = parallel_map(

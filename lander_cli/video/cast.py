@@ -11,12 +11,12 @@ from typing import Any, Protocol
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, as_text, display_path
 from lander_cli.flight.discovery import find_drawable
+from lander_cli.flight.drawable import check_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import as_flight
 from lander_cli.model.settings import Mission
 from lander_cli.video.beside import MAX_VIEWS, Beside
 from lander_cli.video.canvas import Canvas
-from lander_cli.video.drawable import check_drawable
 from lander_cli.video.overlay.subtitles import Subtitles
 from lander_cli.video.painters import Look, Moment, painter_for
 from lander_cli.video.swarm.cloud import Cloud

@@ -20,6 +20,8 @@ DEFAULTS = {
     ".webm": ((1280, 720), 30.0),
     ".webp": ((640, 360), 25.0),
 }
+PAGE = ".html"
+FORMATS = (*DEFAULTS, PAGE)
 MAX_TEXT, MAX_CAPTIONS = 200, 1000  # characters in a title or a caption; captions in a video
 OUTRO = 2.0
 SHEET_TILE = (480, 270)
@@ -79,6 +81,9 @@ class VideoOptions:
         return float(self.fps or DEFAULTS[suffix][1])
 
     def check(self, suffix: str) -> None:
+        if suffix == PAGE:
+            self._check_page()
+            return
         self._check_effect(suffix)
         self._check_numbers()
         self._check_size(suffix)
@@ -102,6 +107,17 @@ class VideoOptions:
                 "--fps",
                 "Lower it, or write an MP4." if most < self.fps <= 1000 else "Choose within that.",
             )
+
+    def _check_page(self) -> None:
+        """A page is a diagram, so it needs no game, and one from the environment does no harm."""
+        for each in fields(self):
+            if (
+                each.name not in ("title", "game", "watch")
+                and getattr(self, each.name) != each.default
+            ):
+                remedy = "Leave it out: the page has its own controls."
+                raise LanderError("cannot take effect on a page", _spelled(each.name), remedy)
+        self._check_texts()
 
     def _check_texts(self) -> None:
         if len(self.caption) > MAX_CAPTIONS:

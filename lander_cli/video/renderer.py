@@ -10,16 +10,23 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from lander_cli.errors import LanderError, quoted, warn
-from lander_cli.files import PathLike, atomic_write, check_outputs, display_path, suffix_of
-from lander_cli.text import counted
+from lander_cli.files import (
+    PathLike,
+    atomic_write,
+    check_outputs,
+    display_path,
+    suffix_of,
+    write_bytes,
+)
+from lander_cli.flight.drawable import check_one_value
+from lander_cli.text import counted, printable
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.cast import Cast, Film, Sources, listed, members_of
 from lander_cli.video.cast import Source as Source
 from lander_cli.video.cast import ghosts_of as ghosts_of
 from lander_cli.video.clip import MAX_MEGABYTES, Clip
-from lander_cli.video.drawable import check_one_value
 from lander_cli.video.gif import write_gif
-from lander_cli.video.options import DEFAULTS, Captions, VideoOptions, captions_from
+from lander_cli.video.options import FORMATS, PAGE, Captions, VideoOptions, captions_from
 from lander_cli.video.painters import Look, Projector
 from lander_cli.video.palette import Palette
 from lander_cli.video.sheet import contact_sheet
@@ -37,7 +44,7 @@ _CLIP_SIZE, _CLIP_SECONDS = (960, 540), 30.0  # of a clip, unless others are ask
 
 
 def check_format(output: PathLike) -> str:
-    return suffix_of(output, DEFAULTS)
+    return suffix_of(output, FORMATS)
 
 
 def render(
@@ -78,7 +85,8 @@ def render(
 
     Args:
         flight: A flight, or the path of a stored one. With a `swarm`, it may be None.
-        output: The file to write, ending in `.gif`, `.mp4`, `.webm`, `.webp` or `.png`.
+        output: The file to write, ending in `.gif`, `.mp4`, `.webm`, `.webp` or `.png`;
+            or in `.html`, for a page on which to scrub through it.
             Without one, the result is a `Clip`, which a notebook displays.
         size: Width and height in pixels. The default is 1280×720, or 640×360 for a GIF or a WebP.
         fps: Pictures a second. The default is 30, or 25 for a GIF or a WebP.
@@ -167,10 +175,33 @@ def render_file(
     beside: Sources = (),
     swarm: Sources = (),
 ) -> None:
-    options.check(check_format(output))
+    options.check(suffix := check_format(output))
     ghosts, beside, members = listed(ghosts), listed(beside), members_of(swarm)
     check_outputs([output], [flight, *ghosts, *beside, *members])
-    render_cast(_cast_of(flight, ghosts, beside, members, options), output, options, progress)
+    if suffix != PAGE:
+        render_cast(_cast_of(flight, ghosts, beside, members, options), output, options, progress)
+    elif beside or members:
+        option = "--beside" if beside else "--swarm"
+        raise LanderError("cannot take effect on a page", option, "Add flights with --ghost.")
+    else:
+        write_bytes(output, _page(_cast_of(flight, ghosts, [], [], options), options.title))
+
+
+def player(flight: Source, *, ghost: Source | Sequence[Source] = ()) -> Clip:
+    """Return the page of `render` to an `.html` file, which a notebook displays.
+
+    Args:
+        flight: A flight, or the path of a stored one.
+        ghost: One or more flights to show with it.
+    """
+    return Clip(_page(Cast.of(flight, ghost), None), PAGE)
+
+
+def _page(cast: Cast, title: str | None) -> bytes:
+    from lander_cli.player.page import flight_page
+
+    flights = {flight.name: flight for flight in (*cast.ghosts, *cast.views)}
+    return flight_page(flights, printable(cast.views[0].name if title is None else title))
 
 
 def _cast_of(

@@ -170,3 +170,13 @@ def test_one_replay_leaves_nothing_for_the_next():
     for name in "abc":
         played(path, f"flights/{name}.parquet")
     assert lander.verify("flights", game=path).counts["identical"] == 3
+
+
+@needs_pygame
+def test_a_state_function_may_look_at_the_keys():
+    plain = played(game("py")).flight
+    looking = played(
+        game("py", more="up=pygame.key.get_pressed()[pygame.K_UP]"), "b.parquet"
+    ).flight
+    assert looking.arrays["y"].tolist() == plain.arrays["y"].tolist()
+    assert looking.arrays["up"].sum() == 12  # 0.2 s

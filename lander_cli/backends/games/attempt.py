@@ -107,7 +107,7 @@ class Attempt:
         said, events = EngineRun(PROTOCOL, rows.outcome, rows.reason), tuple(rows.events)
         verdict = engine_verdict(mission, said, columns, frames, events)
         draws = packed(self._row_sites) if any(self._row_sites) else ""
-        origin = replace(origin, engine=said, draws=draws)
+        origin = replace(origin, engine=said, draws=draws, start=self._start)
         return with_rules(Flight(mission, frames, verdict, origin, columns, events, entities))
 
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from base64 import b64decode, b64encode
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +13,10 @@ from lander_cli.errors import LanderError
 
 MAX_FRAMES, MAX_MEGABYTES = 1_000_000, 500  # of a tape; unpacked
 _TAIL_FRAMES, _FRAME_TIME = 180, 1000 / 60
+_PYGAME_EVENTS = {768: "keydown", 769: "keyup"}
+_PYGAME_KEYS = {13: "Enter", 27: "Escape", 32: "Space"} | {
+    (1 << 30) + 79 + n: f"Arrow{way}" for n, way in enumerate(("Right", "Left", "Down", "Up"))
+}
 
 Frame = tuple[float, list[dict[str, Any]]]  # its time in ms, and its events
 
@@ -37,6 +42,25 @@ class Tape:
             (round(last + (n + 1) * _FRAME_TIME, 1), []) for n in range(_TAIL_FRAMES)
         ]
         return Tape(self.host, self.setup, self.frames + tail, self.first)
+
+    def keys_held(self) -> Iterator[tuple[float, str]]:
+        """Yield each time from which other keys are down, and their names."""
+        held: dict[str, None] = {}
+        for time, events in self.frames:
+            for event in events:
+                if kind := _PYGAME_EVENTS.get(event.get("number", 0)):
+                    code = event.get("values", {}).get("key", 0)
+                    name = _PYGAME_KEYS.get(code) or (chr(code) if 32 < code < 127 else str(code))
+                else:
+                    kind, name = event.get("type"), str(event.get("code") or event.get("key"))
+                if kind == "keydown":
+                    held[name] = None
+                elif kind == "keyup":
+                    held.pop(name, None)
+                elif kind == "blur":
+                    held.clear()
+            if events:
+                yield time, " ".join(held)
 
     def packed(self) -> str:
         return packed(vars(self))

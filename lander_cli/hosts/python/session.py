@@ -43,6 +43,7 @@ class Session(ABC):
         self.report: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
         self._outside: set[str] = set()
+        self._ending = False
 
     @abstractmethod
     def begin(self) -> None:
@@ -65,8 +66,9 @@ class Session(ABC):
             self.report.setdefault("outside", []).append(source)
 
     def end_frame(self, idle: bool = False) -> None:
-        for each in self.on_frame:
-            each()
+        if self._ending:  # its state function has looked at the keys
+            return
+        self._ending = True
         self.report |= {"time": self.time(), "draws": self.draws, "sites": self.sites}
         self.report |= {} if self._watcher.is_defined() else {"unwatched": True}
         try:
@@ -75,7 +77,10 @@ class Session(ABC):
             self.fail(error, "its state function failed: ")
             self.leave()
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
+        for each in self.on_frame:
+            each()
         self.report, self.draws, self.sites = {}, 0, Counter()
+        self._ending = False
         if idle and self.recording:
             _real_sleep(_SHORTEST_IDLE)
         self.begin()

@@ -49,6 +49,7 @@ from lander_cli.world.ground_table import GroundTable
 
 # The most steps in one call into a kernel. Between calls, Ctrl-C is heard and numba may take over.
 _STEPS_INTERPRETED, _STEPS_COMPILED = 10_000, 2_000_000
+_STEPS_ON_LEGS = 8  # interpreted; on the ground, one can cost as much as thousands in flight
 _FEW_FRAMES = 400  # a flight is counted on to last this long, in the choice of whether to compile
 # The vector kernel cannot be interrupted, so it takes only flights that are short enough.
 _LONGEST_IN_VECTORS, _LONGEST_DELAY_IN_VECTORS = 1_000_000, 1000  # substeps; frames
@@ -251,7 +252,8 @@ class LanderFleet:
         going = len(self.statuses)
         while frames > 0 and going:
             kernel = self.stepper(cues)
-            steps = _STEPS_COMPILED if self._bound and self._bound.compiled else _STEPS_INTERPRETED
+            steps = _STEPS_ON_LEGS if self._mission.legs else _STEPS_INTERPRETED
+            steps = _STEPS_COMPILED if self._bound and self._bound.compiled else steps
             taken = min(frames, max(steps // (going * self._cost), 1))
             going, frames = kernel(taken), frames - taken
         return going

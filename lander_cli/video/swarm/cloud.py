@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lander_cli.errors import LanderError, warn
+from lander_cli.flight.drawable import check_drawable
 from lander_cli.flight.model import Flight
 from lander_cli.flight.standard_view import standard_view
 from lander_cli.model.schema import first_contact_of
 from lander_cli.numerics.jit import Floats
 from lander_cli.text import counted
-from lander_cli.video.drawable import check_drawable
 from lander_cli.video.jumps import Jumps
 from lander_cli.video.outcomes import breaks_a_rule, succeeded
 from lander_cli.video.timeline import Extent
