@@ -32,7 +32,7 @@ from .reports.report import Report as Report
 from .reports.results import CheckResult as CheckResult
 from .reports.results import Result as Result
 from .reports.sweep_charts import plot_sweep as plot_sweep
-from .review.api import review as review
+from .reviewer.api import review as review
 from .simulate import replay as replay
 from .simulate import run as run
 from .sweeps.api import sweep as sweep
@@ -44,4 +44,5 @@ from .telemetry.importer import import_episodes as import_episodes
 from .telemetry.importer import import_flight as import_flight
 from .version import __version__ as __version__
 from .video.clip import Clip as Clip
+from .video.renderer import player as player
 from .video.renderer import render as render

@@ -73,8 +73,8 @@ class Backend(ABC):
         """Open the same backend again, in a state in which it has flown nothing."""
         return nullcontext(self)
 
-    def moved(self, root: Path, copy: Path) -> "Backend":
-        """Return the same program as it is in a copy of its repository."""
+    def moved(self, root: Path, copy: Path, main: str | None = None) -> "Backend":
+        """Return the same program as it is in a copy of its repository, with a game at `main`."""
         raise LanderError("needs --game or --engine, whose source it tries", "--since", "Give one.")
 
     def within(self, seconds: float) -> "Backend":

@@ -76,7 +76,7 @@ def _builds(
     flights = [Path(result.path) for result in report.results]
     with Revision.of(report.request.since, game, watch, flights).copy() as scratch:
         scratch.hold(())
-        old = scratch.folder / Path(game).resolve().relative_to(scratch.root)
+        old = scratch.folder / (scratch.main or Path(game).resolve().relative_to(scratch.root))
         with projecting(old, watch) as before, projecting(game, watch) as today:
             yield before, today
 

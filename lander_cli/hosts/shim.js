@@ -69,6 +69,7 @@
   addEventListener("error", (event) => {
     if (!event.message.startsWith("ResizeObserver")) fail(event.error ?? event.message, `${place(event.filename)}:${event.lineno}`);
   });
+  addEventListener("error", ({ target }) => target instanceof HTMLScriptElement && (report.unloaded ??= place(target.src) || "a script"), true);
   // A browser refuses sound and full screen at will, with a DOMException that does a game no harm.
   addEventListener("unhandledrejection", ({ reason }) => reason instanceof DOMException || fail(reason));
 
@@ -416,7 +417,7 @@
         return lines.join("\n");
       },
 
-      /** Returns the part of the page to film: its largest canvas, if that is a fair part of it. */
+      /** Returns the part of the page to film: its largest canvas, unless that is a mere detail. */
       area() {
         const whole = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
         const areas = [...document.querySelectorAll("canvas")].map((canvas) => {
@@ -426,7 +427,7 @@
           return { x: x + scrollX, y: y + scrollY, width, height };
         });
         const [largest] = areas.sort((a, b) => b.width * b.height - a.width * a.height);
-        return largest?.width * largest?.height > 0.1 * innerWidth * innerHeight ? largest : whole;
+        return largest?.width * largest?.height >= 160 * 120 ? largest : whole;
       },
     };
   }

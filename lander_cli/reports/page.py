@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.flight.reader import load
-from lander_cli.player.page import page_from
-from lander_cli.player.reels import Shelf
+from lander_cli.playback.page import page_from
+from lander_cli.playback.reels import Shelf
 from lander_cli.reports.findings import Finding
 from lander_cli.reports.overview import MOST_CAUSES, ROUTINE, Group, Overview
 from lander_cli.reports.report import Report, worst_first

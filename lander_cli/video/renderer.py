@@ -198,7 +198,7 @@ def player(flight: Source, *, ghost: Source | Sequence[Source] = ()) -> Clip:
 
 
 def _page(cast: Cast, title: str | None) -> bytes:
-    from lander_cli.player.page import flight_page
+    from lander_cli.playback.page import flight_page
 
     flights = {flight.name: flight for flight in (*cast.ghosts, *cast.views)}
     return flight_page(flights, printable(cast.views[0].name if title is None else title))

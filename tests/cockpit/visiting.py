@@ -21,10 +21,14 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _NA
 NO_BROWSER = "needs Chromium: put it on PATH, or name it in CHROMIUM"
 
 
-@contextmanager
 def cockpit(*arguments, **options):
+    return serving("fly", *arguments, **options)
+
+
+@contextmanager
+def serving(*arguments, **options):
     """Yields the process, with the address that it printed as its `address`."""
-    command = [sys.executable, "-m", "lander_cli", "fly", *map(str, arguments), "--no-open"]
+    command = [sys.executable, "-m", "lander_cli", *map(str, arguments), "--no-open"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes, **options) as process:
         try:

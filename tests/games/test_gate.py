@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
+from lander_cli.video.games.projector import projecting
 from tests.games.support import KINDS, files_in, game, needs_browser, needs_pygame, played
 from tests.support import python, write
 
@@ -180,3 +181,24 @@ def test_a_state_function_may_look_at_the_keys():
     ).flight
     assert looking.arrays["y"].tolist() == plain.arrays["y"].tolist()
     assert looking.arrays["up"].sum() == 12  # 0.2 s
+
+
+@needs_pygame
+def test_another_frame_rate_is_a_change():
+    played(game("py"))
+    report = lander.verify("flights", game=game("py", rate=("tick(60)", "tick(5)")))
+    assert (report.passed, report.results[0].first_divergence.column) == (False, "frame_limit")
+
+
+@needs_browser
+def test_a_script_that_is_missing_is_named():
+    with pytest.raises(lander.LanderError, match=r"could not load .*ship.js"):
+        played(write("game/game.html", '<script type="module" src="ship.js"></script>'))
+
+
+@needs_pygame
+def test_the_picture_stops_where_the_next_attempt_begins():
+    path = game("py", each="if outcome: y, vy, outcome = 50, 0, None")
+    flight = played(path).flight
+    with projecting(path, None) as projector:
+        assert projector(flight)(flight.duration + 0.3).getpixel((200, 252)) == (255, 0, 0)

@@ -62,4 +62,4 @@ def test_without_the_game_there_is_a_diagram_a_chart_and_a_report(cli):
     game("py", heavier=("400 - 800", "700 - 800"))
     result = cli("verify", "flights", "--game", path, "--html", "r.html", "--video", "v")
     assert (result.status, result.err) == (1, "")
-    assert "image/gif" in Path("r.html").read_text("utf-8") and Path("v/a.mp4").exists()
+    assert "<canvas" in Path("r.html").read_text("utf-8") and Path("v/a.mp4").exists()

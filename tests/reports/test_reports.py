@@ -66,9 +66,8 @@ def test_every_format_from_verify_keeps_a_name_as_text(cli, flights):
 
     page = Page(Path("p.html").read_text("utf-8"))
     assert SHOWN in page.text
-    assert not {"script", "b", "link"} & set(page.tags)
-    kinds = [source.partition(";")[0] for source in page.sources]
-    assert kinds == ["data:image/svg+xml", "data:image/gif"] * 3
+    assert (page.tags.count("script"), "b" in page.tags, page.sources) == (2, False, ["data:,"])
+    assert page.tags.count("option") == 3 + 7  # the flights, and the speeds
 
 
 def test_a_name_stays_text_in_the_terminal_and_out_of_exports(cli, flights):
@@ -91,10 +90,10 @@ def test_check_diff_and_report_write_the_same_formats(cli, flights):
         assert cli(*line, *FILES).status == 1
         assert "CRASHED" in ElementTree.parse("j.xml").find(".//failure").get("message")
         assert "CRASHED" in rendered("s.md").text
-        assert len(Page(Path("p.html").read_text("utf-8")).sources) == 2
+        assert "canvas" in Page(Path("p.html").read_text("utf-8")).tags
     fly(start__y=2.4).save("r/a/same.parquet")
     cli("report", "v.json", "--html", "p.html")
-    assert "No pictures" in Path("p.html").read_text("utf-8")
+    assert "cannot be played" in Path("p.html").read_text("utf-8")
 
 
 def test_annotations_appear_only_in_github_actions_and_spare_json(cli, flights, monkeypatch):

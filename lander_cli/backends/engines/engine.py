@@ -71,7 +71,7 @@ class Engine(Backend):
             yield fresh
             fresh.finish()
 
-    def moved(self, root: Path, copy: Path) -> "Engine":
+    def moved(self, root: Path, copy: Path, main: str | None = None) -> "Engine":
         return Engine(replace(self.program, moved=(root, copy)))
 
     def within(self, seconds: float) -> "Engine":

@@ -22,8 +22,9 @@ from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
+_LIMIT = "frame_limit"  # the column of the most frames a second that a pygame game asks for
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
-_OURS = ("t", "terrain", DRAWS)  # a state's own keys of these names get a prefix
+_OURS = ("t", "terrain", DRAWS, _LIMIT)  # a state's own keys of these names get a prefix
 _PATIENCE = 600  # frames in which a game has to define its state function
 
 
@@ -33,7 +34,7 @@ class Attempt:
     Attributes:
         frames: The frame of the tape that each row is of.
         outside: What the game has used that is not captured.
-        left_at: The frame in which the game ended itself, if it has.
+        left_at: The frame in which the game ended itself or began the next attempt, if it has.
     """
 
     def __init__(self, program: GameProgram, first: int = 0) -> None:
@@ -42,7 +43,7 @@ class Attempt:
         self._start, self._draws, self._sites = 0.0, 0, Counter[str]()
         self._row_sites: list[dict[str, int]] = []
         self._last: dict[str, Any] = {}
-        self._watched = False
+        self._watched, self._unloaded = False, ""
         self.frames: list[int] = []
         self.outside: list[str] = []
         self.left_at: int | None = None
@@ -53,7 +54,13 @@ class Attempt:
 
     def take(self, frame: int, report: dict[str, Any]) -> None:
         """Raises EngineError if the game failed in this frame, or its state is no row."""
+        state = report.get("state")
+        if self.left_at is None and ("left" in report or (self.ended and _is_under_way(state))):
+            self.left_at = frame
+        if self.ended:
+            return
         self.outside += report.get("outside", ())
+        self._unloaded = self._unloaded or report.get("unloaded", "")
         if error := report.get("error"):
             remedy = "Correct that, or have the game catch it."
             if blocked := [each for each in self.outside if each.startswith("the network")]:
@@ -66,7 +73,7 @@ class Attempt:
                 )
             cause = error if error.startswith("its state") else f"threw {error}"
             raise self._program.error(f"at frame {frame}, {cause}", remedy)
-        self._last, state = report, report.get("state")
+        self._last = report
         self._watched |= "state" in report and not (report.get("unwatched") or report.get("left"))
         if frame >= self._first + _PATIENCE and not self._watched:
             raise self.why_empty()
@@ -85,12 +92,16 @@ class Attempt:
             self._start = report["time"]
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
+        row |= {_LIMIT: report["limit"]} if "limit" in report else {}
         self._rows.take(b"", row)
         self.frames.append(frame)
         self._row_sites.append(dict(self._sites))
         self._draws, self._sites = 0, Counter()
 
     def why_empty(self) -> EngineError:
+        if self._unloaded:
+            cause = f"could not load {quoted(self._unloaded)}, or a module that it imports"
+            return self._program.error(cause, "Check their names, and that they are in its folder.")
         if not self._watched:
             return self._program.error("has no state function", self._program.how_to_report)
         missing = f" ({self._last['missing']})" if "missing" in self._last else ""
@@ -109,6 +120,10 @@ class Attempt:
         draws = packed(self._row_sites) if any(self._row_sites) else ""
         origin = replace(origin, engine=said, draws=draws, start=self._start)
         return with_rules(Flight(mission, frames, verdict, origin, columns, events, entities))
+
+
+def _is_under_way(state: Any) -> bool:
+    return type(state) is dict and not state.get("outcome")
 
 
 def report_in(line: bytes, program: GameProgram) -> dict[str, Any]:

@@ -63,20 +63,18 @@ class Game(Backend):
         if tape.host == "browser" and key not in _running:
             _running[key] = self._opened("")
 
-    def play(self, tape: Tape, rows: int = 0) -> Attempt:
+    def play(self, tape: Tape, rows: int = 0, beyond: bool = False) -> Attempt:
         """Play a tape until its attempt has an outcome, which is likely after so many `rows`.
 
-        Raises EngineError if it has no rows.
+        `beyond` goes on until the game leaves that attempt. Raises EngineError if it has no rows.
         """
         attempt, done = Attempt(self.program, tape.first), 0
         with self._started(tape, drawn=False, lines=self.lines) as channel:
-            while not attempt.ended and done < len(tape.frames):
+            while (beyond or not attempt.ended) and done < len(tape.frames):
                 due = max(rows - len(attempt.frames), 0)
                 stop = min(done + _FRAMES_AT_ONCE, max(done, tape.first) + (due or _FRAMES_AT_ONCE))
                 for frame, report in enumerate(self._reports(channel, tape, done, stop), done):
-                    if not attempt.ended:
-                        attempt.take(frame, report)
-                    attempt.left_at = attempt.left_at or (frame if "left" in report else None)
+                    attempt.take(frame, report)
                 done = len(tape.frames) if attempt.left_at is not None else stop
         if not attempt.frames:
             raise attempt.why_empty()
@@ -89,7 +87,7 @@ class Game(Backend):
         The file lasts until the next is asked for. Going back in time starts the game again.
         """
         tape = self.tape_of(flight)
-        attempt = self.play(tape)
+        attempt = self.play(tape, beyond=True)
         again = attempt.flight(flight.mission, Played())
         if (again.hash, again.outcome) != (flight.hash, flight.outcome):
             first = first_divergence(flight, again)
@@ -109,7 +107,7 @@ class Game(Backend):
                 if channel is None or due < done:
                     running.close()
                     channel, done, over = running.enter_context(self._started(tape, True)), 0, False
-                # A game that leaves at its outcome is last seen in the frame before.
+                # A game that leaves, or starts again, is last seen in the frame before.
                 due = min(due, attempt.left_at or due)
                 if due > done and not over:
                     reports = list(self._reports(channel, tape, done, due))
@@ -123,8 +121,9 @@ class Game(Backend):
     def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
         return changes if mission and mission.for_engine else changes.for_engine()
 
-    def moved(self, root: Path, copy: Path) -> "Game":
-        return Game(replace(self.program, file=copy / self.program.file.relative_to(root)))
+    def moved(self, root: Path, copy: Path, main: str | None = None) -> "Game":
+        file = copy / (main or self.program.file.relative_to(root))
+        return Game(replace(self.program, file=file))
 
     def within(self, seconds: float) -> "Game":
         return replace(
@@ -222,6 +221,7 @@ class Game(Backend):
         except EngineError:
             if not channel.is_late:
                 raise
-        cause = f"hangs: {self.program.timeout:g} s after frame {frame}, it has not gone on"
+        span = f"frames {frame} to {frame + _FRAMES_AT_ONCE - 1}"
+        cause = f"hangs: somewhere in {span}, it has not gone on for {self.program.timeout:g} s"
         remedy = "Look for a loop that never ends, or raise --engine-timeout."
         raise self.program.error(cause, remedy)

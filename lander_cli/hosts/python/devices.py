@@ -184,6 +184,7 @@ def _frame_clock(session: Session, clock: Clock) -> type:
         def tick(self, framerate: float = 0) -> int:
             if self._frame is session.report:  # its loop shows no picture
                 session.end_frame()
+            session.report["limit"] = float(framerate)  # which the times of a tape cannot follow
             if session.recording:
                 self._real.tick(framerate)
             now, self._frame, clock.has_waited = int(clock.now()), session.report, True

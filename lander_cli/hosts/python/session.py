@@ -77,9 +77,9 @@ class Session(ABC):
             self.fail(error, "its state function failed: ")
             self.leave()
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
+        self.report, self.draws, self.sites = {}, 0, Counter()
         for each in self.on_frame:
             each()
-        self.report, self.draws, self.sites = {}, 0, Counter()
         self._ending = False
         if idle and self.recording:
             _real_sleep(_SHORTEST_IDLE)

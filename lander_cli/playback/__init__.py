@@ -1,0 +1,1 @@
+"""The player: a page on which to scrub through flights. Its script draws; these modules pack."""

@@ -1,0 +1,1 @@
+await player.open("", address().frame);

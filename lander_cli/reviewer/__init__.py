@@ -1,0 +1,1 @@
+"""`review`: a report on this machine, with buttons that accept what it shows."""

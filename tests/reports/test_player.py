@@ -1,0 +1,196 @@
+"""The player, the report and `review`, in a real browser."""
+
+import json
+import re
+import signal
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import lander_cli as lander
+from lander_cli.reports import page as report_page
+from tests.cockpit.visiting import CHROMIUM, NO_BROWSER, chromium, serving
+from tests.support import ROOT, fly, write
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_BROWSER)
+HEAVY = "--set", "physics.gravity=1.7"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    faults, pages = [], []
+
+    def opened(where, width=1280):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 844}))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.goto(where if "://" in where else Path(where).resolve().as_uri())
+        page.wait_for_selector("#clock:has-text('frame')")
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def readings(page):
+    """Return each column's texts, one for each flight."""
+    read = (
+        "rows => rows.map(r => [r.dataset.column, [...r.cells].slice(1).map(c => c.textContent)])"
+    )
+    return dict(page.eval_on_selector_all("#values [data-column]", read))
+
+
+def assert_shows(page, frame, *flights):
+    shown = readings(page)
+    for at, flight in enumerate(flights):
+        for name, value in flight.row(frame).items():
+            assert type(value)(shown[name][at]) == value, name
+
+
+def three_flights():
+    """From 2.5 m, a fall of 1 m ends at 1.80 m/s, or 1.84 under 1.7. From 2.7: 1.97, or 2.02."""
+    for name, y in (("a", 2.3), ("b", 2.5), ("c", 2.7)):
+        fly(start__y=y).save(f"f/{name}.parquet")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_step_to_the_difference_read_the_values_and_accept_one_of_three(visit, cli, width):
+    three_flights()
+    with serving("review", "f", *HEAVY) as process:
+        page = visit(process.address, width)
+        assert page.input_value("#flights") == "f/c.parquet"  # the landing that broke
+        for first in (".cause", "pre", "#diagram"):
+            box = page.locator(first).first.bounding_box()
+            assert box["y"] + box["height"] <= 844
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+        page.select_option("#flights", "f/b.parquet")
+        page.wait_for_selector(".shown[data-path='f/b.parquet']", state="attached")
+        page.click("#difference")
+        flights = lander.load("f/b.parquet"), fly(start__y=2.5, physics__gravity=1.7)
+        assert_shows(page, 1, *flights)
+        page.keyboard.press("ArrowRight")
+        page.click("#on")
+        assert_shows(page, 3, *flights)
+        page.wait_for_url(re.compile("#flight=f%2Fb.parquet&frame=3$"))
+        assert_shows(visit(page.url, width), 3, *flights)
+
+        page.click("#accept")
+        page.wait_for_selector("#notice:has-text('Accepted 1. Still failing: 2.')")
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), "1 flipped, 1 drifted" in process.stdout.read()) == (1, True)
+    assert lander.load("f/b.parquet").hash == flights[1].hash
+    results = cli("verify", "f", *HEAVY, "--json").json["results"]
+    assert [r["path"] for r in results if not r["passed"]] == ["f/c.parquet", "f/a.parquet"]
+
+
+def test_a_cause_is_accepted_at_once_but_a_new_outcome_only_when_confirmed(visit):
+    three_flights()
+    with serving("review", "f", *HEAVY) as process:
+        page = visit(process.address)
+        for answer, left, outcome in (
+            ("Leave them", 1, "LANDED"),
+            ("the new outcome", 0, "CRASHED"),
+        ):
+            page.click(".cause .accept")
+            page.wait_for_selector("dialog li:has-text('LANDED → CRASHED')")
+            page.click(f"dialog button:has-text('{answer}')")
+            page.wait_for_selector(
+                f"#notice:has-text('{'failing: 1' if left else 'None is left'}')"
+            )
+            assert lander.load("f/c.parquet").outcome == outcome
+    assert lander.verify("f").passed
+
+
+def post(address, paths, flips=False, edition=1, **headers):
+    origin = address.partition("/?")[0]
+    body = json.dumps({"edition": edition, "paths": paths, "flips": flips}).encode()
+    request = urllib.request.Request(
+        address.replace("/?", "/accept?"), body, {"Origin": origin} | headers
+    )
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+            return json.load(answer)
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code
+
+
+def test_it_writes_only_what_was_shown_and_only_for_its_own_page():
+    mission = "[start]\ny = 30\n[physics]\ngravity = {}\n"
+    for name in "ab":
+        write(f"f/{name}.toml", mission.format(1.62))
+    lander.accept("f")
+    for name in "ab":
+        write(f"f/{name}.toml", mission.format(1.7))
+    stored = Path("f/a.parquet").read_bytes()
+    with serving("review", "f") as process:
+        address, a = process.address, ["f/a.parquet"]
+        assert post(f"{address}x", a) == 403
+        assert post(address, a, Origin="http://localhost:1") == 403
+        assert post(address, a, Origin="http://other.test", Host="other.test") == 403
+        assert list(post(address, a, edition=0)) == a
+        write("f/a.toml", mission.format(1.8))
+        refusals = post(address, [*a, "f/b.parquet", "elsewhere.parquet"])
+    assert sorted(refusals) == ["elsewhere.parquet", *a]
+    assert "sources have changed" in refusals["f/a.parquet"]
+    assert Path("f/a.parquet").read_bytes() == stored
+    assert lander.load("f/b.parquet").mission.physics.gravity == 1.7
+
+
+def test_a_new_outcome_is_refused_without_its_confirmation():
+    three_flights()
+    with serving("review", "f", *HEAVY) as process:
+        assert "not confirmed" in post(process.address, ["f/c.parquet"])["f/c.parquet"]
+    assert lander.load("f/c.parquet").outcome == "LANDED"
+
+
+def test_a_thinned_flight_keeps_its_difference_and_its_end_and_says_so(visit, monkeypatch):
+    monkeypatch.setattr(report_page, "MAX_MEGABYTES", 0.05)
+    (stored := fly(start__y=300)).save("f/a.parquet")
+    lander.write_report(lander.verify("f", overrides=HEAVY[1]), html="p.html")
+    page, today = visit("p.html"), fly(start__y=300, physics__gravity=1.7)
+    assert f"of {len(stored) + len(today):,} frames" in page.inner_text("#thinned")
+    for key in ("ArrowLeft", "ArrowLeft"):
+        page.keyboard.press(key)
+    assert {int(text) for text in readings(page)["frame"]} <= {len(today) - 2, len(today) - 3}
+    for key in ("d", "ArrowRight"):
+        page.keyboard.press(key)
+    assert_shows(page, 2, stored, today)
+
+
+@pytest.mark.parametrize("name", ["apollo11", "lrv", "ball-pit"])
+def test_a_page_for_one_flight_of_each_kind(visit, cli, name):
+    flight = lander.load(source := ROOT / f"replays/{name}.parquet")
+    assert cli("render", source, "-o", "p.html", "--title", "</title><b>=").status == 0
+    page = visit("p.html")
+    assert page.inner_text("h1") == page.title() == "</title><b>="
+    page.keyboard.press("End")
+    key = "body[0].y" if flight.kind.several_rows else "y"
+    assert float(readings(page)[key][0]) == flight.rows_of(-1)["y"][0]
+    page.keyboard.press("s")
+    page.wait_for_selector("#play:has-text('Pause')")
+    assert page.input_value("#speed") == "0.25"
+    assert "--fps: cannot take effect" in cli("render", source, "-o", "p.html", "--fps", 9).err
+
+
+def test_a_game_shows_its_keys_and_a_notebook_shows_the_page(visit, browser):
+    flight = lander.load(ROOT / "examples/games/pygame/flights/landing.parquet")
+    burning = int((flight.arrays["fuel"][1:] < flight.arrays["fuel"][:-1]).argmax()) + 1
+    (clip := lander.player(flight)).save("p.html")
+    page = visit(f"{Path('p.html').resolve().as_uri()}#frame={burning}")
+    assert "ArrowUp" in readings(page)["keys held"][0]
+    page.keyboard.press("ArrowLeft")
+    assert "ArrowUp" not in readings(page)["keys held"][0]
+    page.goto(write("notebook.html", clip._repr_html_()).resolve().as_uri())
+    assert "LANDED" in page.frame_locator("iframe").locator("#verdicts li").inner_text()
