@@ -1,1 +1,0 @@
-await player.open("", address().frame);

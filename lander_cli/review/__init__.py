@@ -1,1 +1,0 @@
-"""`review`: a report on this machine, with buttons that accept what it shows."""
