@@ -100,7 +100,7 @@ def verify(
         since: A git revision. The report then says what each hunk of the diff from it does.
         search: Seconds in which to look for a new flight on which the two builds differ.
         keep_found: A folder for such flights, as the old build flies them.
-        strict: Fail if no flight executes a hunk of a game.
+        strict: Fail if no flight executes a new or changed line of a game.
         only: Globs; only flights whose path, or a tail of it, matches one are taken.
         shard: "I/N" takes every Nth flight, starting from the Ith.
         jobs: The number of workers. None picks a number that suits the work.

@@ -23,16 +23,23 @@ def change_lines(report: Report[Any]) -> Iterator[CauseLine]:
             reach, details = _effect(change, report), list(_details(change))
         elif finds:
             kept = f": {finds[0].path}" if finds[0].path else ""
+            said = "changes no stored flight, but the search found one"
+            if change.effect == "unknown":
+                said = "the search found a flight that it changes"
             reach, details = (
-                f"changes no stored flight, but the search found one{kept}",
+                f"{said}{kept}",
                 [_difference(finds[0])],
             )
         elif change.effect == "not_run":
             reach, details = "no flight runs this", []
         elif change.effect == "unknown" and report.since and change.detail != report.since.detail:
             reach, details = change.detail, []
+        elif change.not_run:
+            reach, details = _not_run(change), []
         else:
             continue
+        if change.not_run and change.effect != "not_run" and reach != _not_run(change):
+            details.append(_not_run(change))
         code = (
             change.text
             if len(change.text) <= _LONGEST_CODE
@@ -46,34 +53,59 @@ def _rank(change: Change, found: Sequence[Found]) -> int:
     return 0 if change.flights else 1 if any(change.name in each.changes for each in found) else 2
 
 
+def _not_run(change: Change) -> str:
+    spans = [f"{first}-{last}" if last > first else str(first) for first, last in change.not_run]
+    one = len(spans) == 1 and "-" not in spans[0]
+    return f"no flight runs line{'s' * (not one)} {some_of(spans, 8)}"
+
+
 def since_conclusion(since: Since, ref: str) -> str:
-    if since.detail:
-        blame = (
-            "The other hunks may have an effect too"
-            if any(c.flights for c in since.changes)
-            else "No line is blamed"
-        )
-        return printable(f"{blame}, since {since.detail}.")
-    if not since.changes:
-        return printable(f"Nothing has changed since {ref}.")
-    shown = {name for found in since.found for name in found.changes}
-    idle = sum(c.effect == "none" and c.name not in shown for c in since.changes)
-    other = "other " * (idle < len(since.changes))
-    rest = f"{counted(idle, f'{other}hunk')} since {ref} change{'s' * (idle == 1)}"
-    words = [f"{rest} no stored flight." if idle else f"That is all that has changed since {ref}."]
-    if since.tried:
+    words = [_of_hunks(since, ref)]
+    if since.search_error:
+        why = "" if since.search_error == since.detail else f", since {since.search_error}"
+        words.append(f"The search could not be done{why}.")
+    elif since.tried:
         tried = counted(since.tried, "flight")
         words.append(f"The search tried {tried}, and found {len(since.found) or 'none'}.")
     return printable(" ".join(words))
 
 
+def _of_hunks(since: Since, ref: str) -> str:
+    if since.detail:
+        if any(change.flights for change in since.changes):
+            return f"The other hunks may have an effect too, since {since.detail}."
+        return (
+            f"No line is blamed{' for a stored flight' * bool(since.found)}, since {since.detail}."
+        )
+    if not since.changes:
+        return f"Nothing has changed since {ref}."
+    shown = {name for found in since.found for name in found.changes}
+    idle = sum(c.effect == "none" and not (c.name in shown or c.not_run) for c in since.changes)
+    other = "other " * (idle < len(since.changes))
+    rest = f"{counted(idle, f'{other}hunk')} since {ref} change{'s' * (idle == 1)}"
+    return f"{rest} no stored flight." if idle else f"That is all that has changed since {ref}."
+
+
 def _effect(change: Change, report: Report[Any]) -> str:
     stems = Counter(Path(result.path).stem for result in report.results)
-    flips = [stem if stems[stem := Path(path).stem] == 1 else path for path in change.flips]
+
+    def short(paths: Sequence[str]) -> str:
+        return some_of([stem if stems[stem := Path(path).stem] == 1 else path for path in paths])
+
     firsts = [c.name for c in change.causes if c.term == FIRST and c.key not in (None, "ending")]
     what = f"{some_of(firsts, 3)} in " if firsts else ""
     words = [f"changes {what}{counted(len(change.flights), 'flight')}"]
-    words.append(f"{'breaks' if change.detail else 'flips'} {some_of(flips) if flips else 'none'}")
+    several = sum(bool(each.flights) for each in report.changes) > 1
+    alone = "alone it " * (several and not change.needs)
+    flips = [path for path in change.flips if path not in change.undoes]
+    if flips or not (change.undoes or change.together):
+        words.append(f"{alone}{'breaks' if change.detail else 'flips'} {short(flips) or 'none'}")
+    if change.undoes:
+        words.append(f"undoes the flip of {short(change.undoes)}")
+    for joint in change.together:
+        others = some_of([name for name in joint.hunks if name != change.name])
+        how = f"together with {others}" if others else "alone"
+        words.append(f"{how} it flips {short(joint.flips)}")
     laws = tuple(cause for cause in change.causes if cause.term not in (FIRST, UNEXPLAINED))
     words += [
         line.summary for line in cause_lines(Report("verify", report.results, causes=laws)).values()

@@ -96,10 +96,11 @@ def overview_of(report: Report[Any]) -> Overview:
         totals += f"; {loosened}"
     if report.found:
         totals += f"; the search found {counted(len(report.found), 'flight')} that changed"
-    if report.request.strict and (
-        unrun := sum(c.effect in ("not_run", "unknown") for c in report.changes)
-    ):
-        totals += f"; {counted(unrun, 'hunk')} not known to be run, under --strict"
+    if report.since and report.since.search_error:
+        totals += "; the search could not be done"
+    if report.request.strict and report.since and (unrun := report.since.unrun):
+        what = "with lines that no flight runs" if report.since.measured else "not checked"
+        totals += f"; {counted(unrun, 'hunk')} {what}, under --strict"
     if report.request.dry_run:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))

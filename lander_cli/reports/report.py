@@ -73,10 +73,9 @@ class Report(Generic[R]):
     def passed(self) -> bool | None:
         """Whether every result passed; None if none failed, but one could not be judged."""
         verdicts = {result.passed for result in self.results}
-        unrun = self.request.strict and any(
-            c.effect in ("not_run", "unknown") for c in self.changes
-        )
-        verdicts.add(not (self.found or unrun))
+        if since := self.since:
+            unrun = self.request.strict and since.unrun
+            verdicts.add(not (since.found or since.search_error or unrun))
         return False if False in verdicts else None if None in verdicts else True
 
     @property

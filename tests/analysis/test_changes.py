@@ -1,5 +1,6 @@
 """`verify --since`: the hunks that change flights, those that none runs, and the search."""
 
+import json
 import os
 import subprocess
 import sys
@@ -125,12 +126,95 @@ def test_a_hunk_that_breaks_the_engine_and_one_that_it_hides(repository):
     assert guilty["LIMIT = 7.0"].flips == (str(Path("f/free.parquet")),)
 
 
+def test_a_hunk_that_undoes_a_flip_is_not_given_the_cause_of_that_flip(repository, cli):
+    write("gravity.txt", "2.1\n"), edit("engine.py", "LIMIT = 9.0", "LIMIT = 12.0")
+    limit = blamed()[1]["LIMIT = 12.0"]
+    assert (limit.needs, limit.undoes) == (("gravity.txt:1",), (str(Path("f/free.parquet")),))
+    assert "gravity" not in {cause.term for cause in limit.causes}
+    said = cli("verify", "f", "--engine", ENGINE, "--since", "HEAD").out
+    assert ("alone it flips free" in said, "undoes the flip of free" in said) == (True, True)
+
+
+def test_a_flip_that_needs_two_hunks_is_credited_to_both(repository, cli):
+    write("gravity.txt", "1.85\n"), edit("law.py", "s['vy'] / 60", "s['vy'] / 70")
+    report, guilty = blamed()
+    assert [(c.effect, c.flips, c.together[0].hunks) for c in guilty.values()] == 2 * [
+        ("flips", (), ("gravity.txt:1", "law.py:73"))
+    ]
+    said = cli("verify", "f", "--engine", ENGINE, "--since", "HEAD").out
+    assert "together with law.py:73 it flips free" in said
+    write("r.json", json.dumps(report.summary()))
+    assert lander.merge_reports("r.json").changes == report.changes
+
+
+@pytest.mark.parametrize(
+    ("lines", "quoted"),
+    [
+        ("# how hard\nNAME = 'eagle'\nHALF = 0.6", "HALF = 0.6"),
+        ("HALF = 0.6\n# HALF = 0.5", ""),
+        ("NAME = 'eagle'\nMORE = 0.1\nHALF = 0.5 + MORE", "HALF = 0.5 + MORE"),
+        ("HALF = max(\n    0.6, 0)", ""),
+    ],
+)
+def test_only_a_line_that_is_shown_to_matter_is_quoted(repository, lines, quoted):
+    edit("law.py", "HALF = 0.5", lines)
+    ((text, change),) = blamed()[1].items()
+    assert (text, change.lines) == (quoted, (3, 3 + lines.count("\n")))
+
+
+def test_the_search_runs_on_a_branch_that_has_accepted_a_change(repository):
+    Path("f/free.parquet").unlink()
+    edit("law.py", "HALF = 0.5", "HALF = 0.6")
+    lander.accept("f", engine=ENGINE)
+    assert blamed(search=120)[0].passed  # nothing else has changed
+    edit("engine.py", "LIMIT = 9.0", "# softer\nLIMIT = 7.9")
+    report, changes = blamed(search=120)
+    assert (report.passed, report.since.reproduced) == (False, False)
+    assert [found.changes for found in report.found] == [(changes["LIMIT = 7.9"].name,)]
+
+
+def test_a_search_that_cannot_be_done_fails(repository, cli):
+    edit("engine.py", "s = {}", "s = None"), git("commit", "-qam", "second")
+    edit("engine.py", "s = None", "s = {}")
+    result = cli("verify", "f", "--engine", ENGINE, "--since", "HEAD", "--search", "1")
+    assert (result.status, "The search could not be done" in result.out) == (1, True)
+    assert "a copy at HEAD does not run" in result.out
+
+
+@needs_pygame
+def test_strict_fails_on_a_new_branch_even_if_the_flights_are_accepted_anew(cli):
+    played(path := game("py", "pass"))
+    commit()
+    edit(path, "pass", "if y < 0:\n        vy = 1")
+    words = "verify", "flights", "--game", path, "--since", "HEAD", "--strict"
+    result = cli(*words)
+    assert (result.status, "no flight runs line 12" in result.out) == (1, True)
+    edit(path, "y < 0", "y < 60"), lander.accept("flights", game=path, allow_flips=True)
+    assert cli(*words).status == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_games_folder_and_main_file_are_followed_when_renamed(kind):
+    write("game/speed.txt", "30"), write("game/more.txt", "1"), write(".gitignore", "more.txt")
+    reads = "assert open('speed.txt').read() + open('more.txt').read()" * (kind == "py")
+    played(game(kind, reads))
+    commit()
+    Path("game").rename("site")
+    path = Path(f"site/game.{kind}")
+    path = path.rename("site/main.py") if kind == "py" else path  # a recording names its page
+    edit(path, "vy < 350", "vy < 250")
+    changes = lander.verify("flights", game=path, since="HEAD").changes
+    assert [(c.file, c.effect, c.needs) for c in changes] == [
+        (path.as_posix(), effect, ()) for effect in ("flips", "none")
+    ]
+
+
 def test_a_revision_that_does_not_reproduce_the_flights_blames_no_line(repository, cli):
     write("gravity.txt", "1.7\n"), git("commit", "-qam", "second")
     edit("law.py", "HALF = 0.5", "HALF = 0.6")
     assert [change.effect for change in blamed()[0].changes] == ["unknown"]
     said = cli("verify", "f", "--engine", ENGINE, "--since", "HEAD").out
-    assert "No line is blamed, since HEAD itself does not reproduce" in said
+    assert "No line is blamed, since a copy at HEAD does not reproduce" in said
     assert "not a revision" in cli("verify", "f", "--engine", ENGINE, "--since", "--output=x").err
 
 

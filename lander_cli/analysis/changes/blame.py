@@ -20,10 +20,14 @@ _FEW = 6  # among so many hunks, pairs are tried too
 
 @dataclass
 class Guilt:
-    """What one hunk does, with those that it `needs`, to each flight that it changes."""
+    """What one hunk does, with those that it `needs`, to each flight that it changes.
+
+    `without` has each of those as it is flown with only the hunks that it needs.
+    """
 
     needs: Hunks = _NONE
     replays: dict[Flight, Replay] = field(default_factory=dict)
+    without: dict[Flight, Flight] = field(default_factory=dict)
 
 
 def guilty_hunks(
@@ -101,5 +105,36 @@ def _guilt_of(builds: Builds, hunk: Hunk, guilty: list[Hunk], flights: Sequence[
         if needs:
             changed = [f for f in changed if not builds.alike(builds.replay(needs, f), replays[f])]
         if changed:
-            return Guilt(needs, {flight: replays[flight] for flight in changed})
+            without = {flight: _without(builds, needs, flight) for flight in changed}
+            return Guilt(needs, {flight: replays[flight] for flight in changed}, without)
     return Guilt(frozenset(others))
+
+
+def _without(builds: Builds, needs: Hunks, flight: Flight) -> Flight:
+    """A hunk that does not run without the one in question counts as a part of that one."""
+    fewer = sorted(needs, key=lambda hunk: hunk.name) if len(needs) <= _FEW else []
+    for hunks in (needs, *(needs - {hunk} for hunk in fewer)):
+        if hunks and isinstance(replay := builds.replay(hunks, flight), Flight):
+            return replay
+    return flight
+
+
+def joint_flips(
+    builds: Builds, guilty: dict[Hunk, Guilt], flights: Sequence[Flight]
+) -> dict[Hunks, list[Flight]]:
+    """Return the fewest hunks that give each of today's flips that no one hunk accounts for."""
+    joint: dict[Hunks, list[Flight]] = {}
+    for flight in flights if len(guilty) > 1 else ():
+        today = builds.replay(frozenset(guilty), flight)
+
+        def gives(chosen: Sequence[Hunk], flight: Flight = flight, today: Replay = today) -> bool:
+            return not builds.flipped(builds.replay(frozenset(chosen), flight), today)
+
+        if builds.flipped(flight, today) and not any(
+            builds.flipped(guilt.without[flight], guilt.replays[flight])
+            and not builds.flipped(guilt.replays[flight], today)
+            for guilt in guilty.values()
+            if flight in guilt.replays
+        ):
+            joint.setdefault(frozenset(reduced(list(guilty), gives)), []).append(flight)
+    return joint

@@ -26,8 +26,8 @@ class Broken:
 
     @property
     def gist(self) -> str:
-        """What stays the same when other hunks move its lines."""
-        return re.sub(r":\d+", "", self.cause)
+        """What stays the same when other hunks move its lines, or rename its file."""
+        return re.sub(r"[\w./\\-]*:\d+", "", self.cause)
 
 
 Replay = Flight | Broken
@@ -39,6 +39,7 @@ class Builds:
         self._backend = backend.moved(scratch.root, scratch.folder)
         self._held: Hunks | None = None
         self._kept: OrderedDict[tuple[Hunks, Flight], Replay] = OrderedDict()
+        self._main = scratch.main
 
     def replay(self, hunks: Hunks, flight: Flight, lines: Lines | None = None) -> Replay:
         """`lines` gains those that a game executes."""
@@ -55,6 +56,7 @@ class Builds:
                 self._held = None
                 self._scratch.hold(hunks)
                 self._held = hunks
+                self._follow_main()
             with suppress_warnings():
                 return self._backend.measuring(lines).replay(flight, flight.mission)
         except LanderError as error:
@@ -64,6 +66,20 @@ class Builds:
         if isinstance(a, Broken) or isinstance(b, Broken):
             return isinstance(a, Broken) and isinstance(b, Broken) and a.gist == b.gist
         return self.compare(a, b).passed
+
+    def flipped(self, a: Replay, b: Replay) -> bool:
+        if isinstance(a, Broken) or isinstance(b, Broken):
+            return not self.alike(a, b)
+        return bool(self.compare(a, b).flipped)
+
+    def admit(self, parts: list[Hunk]) -> None:
+        self._scratch.admit(parts)
+
+    def _follow_main(self) -> None:
+        if (main := self._scratch.main) != self._main:
+            self._backend.close()
+            copy = self._scratch.folder
+            self._backend, self._main = self._backend.moved(copy, copy, main), main
 
     def limit_time(self, seconds: float) -> None:
         """Half a change may hang, and is then not waited for as long as a whole one."""

@@ -12,6 +12,14 @@ Effect = Literal["flips", "drifts", "unknown", "not_run", "none"]  # the most ha
 
 
 @dataclass(frozen=True)
+class Together:
+    """Hunks that flip some flights, of which none can be left out."""
+
+    hunks: tuple[str, ...]
+    flips: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Change:
     """One hunk. docs/changes.md describes the fields; `needs` is the JSON's `with`."""
 
@@ -24,6 +32,9 @@ class Change:
     needs: Annotated[tuple[str, ...], Field(alias="with")] = ()
     causes: tuple[Cause, ...] = ()
     detail: str = ""
+    undoes: tuple[str, ...] = ()
+    together: tuple[Together, ...] = ()
+    not_run: tuple[tuple[int, int], ...] = ()
 
     @property
     def name(self) -> str:
@@ -55,6 +66,15 @@ class Since:
     reproduced: bool = True  # whether the revision gives the stored flights; if not, none is blamed
     tried: int = 0  # variations, by the search
     detail: str = ""  # why some hunks, or all, could not be tried
+    measured: bool = True  # whether it is known which lines of a game the flights run
+    search_error: str = ""  # why the search that was asked for could not be done
+
+    @property
+    def unrun(self) -> int:
+        """How many hunks `--strict` fails on."""
+        return sum(
+            bool(c.not_run) or c.effect == "not_run" or not self.measured for c in self.changes
+        )
 
     def summary(self) -> dict[str, Any]:
         return asdict(self) | {"changes": [change.summary() for change in self.changes]}

@@ -4,9 +4,9 @@ import os
 import re
 import subprocess
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,7 @@ class Version(NamedTuple):
 class ChangedFile:
     old: Version | None
     new: Version | None
+    main: bool = False  # whether it is the game's main file, and has been renamed
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +48,11 @@ class Hunk:
     what: Literal["lines", "whole", "name"]
     old: range
     new: range
+    also: tuple["Hunk", ...] = ()  # the names of the files that move with the game's main file
 
     @property
     def path(self) -> str:
-        return as_text(next(filter(None, (self.file.new, self.file.old))).path)
+        return as_text(_path_of(self.file))
 
     @property
     def lines(self) -> tuple[int, int]:
@@ -104,8 +106,8 @@ def root_of(folder: Path) -> Path:
     return Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel").rstrip(b"\r\n"))).resolve()
 
 
-def hunks_since(root: Path, ref: str, left_out: Collection[Path]) -> list[Hunk]:
-    """Return the hunks in the order of their files. Uncommitted and new files count."""
+def hunks_since(root: Path, ref: str, left_out: Collection[Path], main: str = "") -> list[Hunk]:
+    """Return the hunks in the order of their files. `main` is the path of a game's main file."""
     asked = "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
     if not (commit := git(root, *asked, statuses=(0, 1)).decode().strip()):
         remedy = "Name a branch, a tag or a commit. In CI, fetch it first: a checkout has only one."
@@ -122,8 +124,17 @@ def hunks_since(root: Path, ref: str, left_out: Collection[Path]) -> list[Hunk]:
         if root / path not in left_out and mode != _MODULE and "__pycache__/" not in path
         if not (path.endswith(".parquet") and (root / path).parent in folders)  # a removed flight
     ]
+    moved = _moved(files, main)
+    taken = {version.path for file in moved for version in (file.old, file.new) if version}
+    rest = _with_renames([file for file in files if _path_of(file) not in taken])
+    files = sorted((*moved, *rest), key=_path_of)
+    hunks = [hunk for file in files if file.old != file.new for hunk in _hunks_of(file)]
+    # No build runs with half of a folder moved, so all of that is one hunk.
+    also = tuple(h for h in hunks if h.what == "name" and h.file in moved[1:])
     hunks = [
-        hunk for file in _with_renames(files) if file.old != file.new for hunk in _hunks_of(file)
+        replace(hunk, also=also) if hunk.file.main and hunk.what == "name" else hunk
+        for hunk in hunks
+        if hunk not in also
     ]
     if len(hunks) > MAX_HUNKS:
         cause = f"the diff is over the limit of {MAX_HUNKS:,} hunks"
@@ -151,16 +162,39 @@ def _today(root: Path, path: str) -> Version | None:
     return Version(path, read_bytes(file, MAX_MEGABYTES), "program" if runs else "file")
 
 
+def _path_of(file: ChangedFile) -> str:
+    return next((version.path for version in (file.new, file.old) if version), "")
+
+
+def _share(a: set[bytes], b: set[bytes]) -> float:
+    return len(a & b) / max(len(a), len(b), 1)
+
+
+def _moved(files: list[ChangedFile], main: str) -> list[ChangedFile]:
+    """Return a game's main file if it is renamed, and then the files that moved with it."""
+    added = {PurePosixPath(f.new.path): f.new for f in files if f.new and not f.old}
+    removed = {PurePosixPath(f.old.path): f.old for f in files if f.old and not f.new}
+    today = PurePosixPath(main)
+    if today not in added or not (alike := [p for p in removed if p.suffix == today.suffix]):
+        return []
+    lines = set(added[today].lines())
+    was = max(alike, key=lambda p: _share(lines, set(removed[p].lines())) + (p.name == today.name))
+    moved = [ChangedFile(removed.pop(was), added.pop(today), main=True)]
+    for path, new in added.items():
+        if path.is_relative_to(today.parent) and (
+            old := removed.get(was.parent / path.relative_to(today.parent))
+        ):
+            moved.append(ChangedFile(old, new))
+    return moved
+
+
 def _with_renames(files: list[ChangedFile]) -> Iterator[ChangedFile]:
     """Git itself pairs only files that are in its index."""
     removed = {file.old: set(file.old.lines()) for file in files if file.old and not file.new}
     for file in (file for file in files if file.new):
         if file.new and not file.old and removed:
             lines = set(file.new.lines())
-            shares = {
-                old: len(lines & each) / max(len(lines), len(each), 1)
-                for old, each in removed.items()
-            }
+            shares = {old: _share(lines, each) for old, each in removed.items()}
             if shares[old := max(shares, key=shares.__getitem__)] >= _ALIKE:
                 del removed[old]
                 file = ChangedFile(old, file.new)
@@ -175,10 +209,15 @@ def _hunks_of(file: ChangedFile) -> Iterator[Hunk]:
             range(len(side.lines()) if side and b"\0" not in side.data else 0)
             for side in (old, new)
         )
-        yield Hunk(file, "whole", *spans)
+        if old and new and old.path != new.path:
+            yield Hunk(file, "name", range(0), range(0))
+        if not (old and new) or (old.data, old.mode) != (new.data, new.mode):
+            yield Hunk(file, "whole", *spans)
         return
     if (old.path, old.mode) != (new.path, new.mode):
         yield Hunk(file, "name", range(0), range(0))
+    if old.data == new.data:
+        return
     with TemporaryDirectory() as folder:
         Path(folder, "a").write_bytes(old.data)
         Path(folder, "b").write_bytes(new.data)
@@ -196,12 +235,12 @@ def _span(first: bytes, count: bytes) -> range:
 
 def version_with(file: ChangedFile, hunks: Collection[Hunk]) -> Version | None:
     """Return a file with only these of its hunks."""
-    if any(hunk.what == "whole" for hunk in hunks):
-        return file.new
     if not (hunks and file.old and file.new):
-        return file.old
-    lines, added = file.old.lines(), file.new.lines()
-    for hunk in sorted(hunks, key=lambda each: (-each.old.start, -each.old.stop)):
-        lines[hunk.old.start : hunk.old.stop] = added[hunk.new.start : hunk.new.stop]
+        return file.new if hunks else file.old
     named = file.new if any(hunk.what == "name" for hunk in hunks) else file.old
+    if any(hunk.what == "whole" for hunk in hunks):
+        return file.new._replace(path=named.path)
+    lines, added = file.old.lines(), file.new.lines()
+    for hunk in sorted(hunks, key=lambda each: (-each.old.start, -each.old.stop, -each.new.start)):
+        lines[hunk.old.start : hunk.old.stop] = added[hunk.new.start : hunk.new.stop]
     return named._replace(data=b"".join(lines))

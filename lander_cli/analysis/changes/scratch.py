@@ -20,8 +20,7 @@ class Scratch:
         """`folder` becomes the copy, with every hunk."""
         self.root, self.folder = root, folder
         self._hunks: dict[ChangedFile, list[Hunk]] = defaultdict(list)
-        for hunk in hunks:
-            self._hunks[hunk.file].append(hunk)
+        self.admit(hunks)
         self._present = {file: file.new for file in self._hunks}
         try:
             self._copy(left_out)
@@ -33,6 +32,7 @@ class Scratch:
 
     def hold(self, applied: Collection[Hunk]) -> None:
         """Leave only these hunks in it. A file that changes gets a new time, for a build to see."""
+        applied = {each for hunk in applied for each in (hunk, *hunk.also)}
         wanted = {
             file: version_with(file, [hunk for hunk in hunks if hunk in applied])
             for file, hunks in self._hunks.items()
@@ -43,6 +43,16 @@ class Scratch:
         for version in filter(None, map(wanted.get, changed)):
             self._write(version)
         self._present = wanted
+
+    def admit(self, hunks: Sequence[Hunk]) -> None:
+        """Let it hold these hunks, or these parts of one."""
+        for each in (each for hunk in hunks for each in (hunk, *hunk.also)):
+            self._hunks[each.file].append(each)
+
+    @property
+    def main(self) -> str | None:
+        """The path that the game's main file has now, if the diff renames it."""
+        return next((now.path for file, now in self._present.items() if file.main and now), None)
 
     def _inside(self, version: Version) -> Path:
         """No link may lead a write out of the copy."""
@@ -83,10 +93,21 @@ class Scratch:
         ):
             if path not in left_out and (size := self._take(path, room)) <= room:
                 room -= size
+                self._take_back(path, size)
 
-    def _take(self, path: Path, room: int) -> int:
+    def _take_back(self, path: Path, size: int) -> None:
+        """What git ignores in a game's folder must be there under the folder's old name too."""
+        for file in self._hunks:
+            if file.main and file.old and file.new:
+                was, now = ((self.root / side.path).parent for side in (file.old, file.new))
+                if path.is_relative_to(now) and not was.is_relative_to(path):
+                    self._take(path, size, was / path.relative_to(now))
+
+    def _take(self, path: Path, room: int, place: Path | None = None) -> int:
         """Copy a file or a folder, if it fits. Return its size, or more than `room`."""
-        copy = self.folder / path.relative_to(self.root)
+        copy = self.folder / (place or path).relative_to(self.root)
+        if not copy.parent.resolve().is_relative_to(self.folder):
+            return 0
         if (
             not os.path.lexists(path)
             or os.path.lexists(copy)
