@@ -212,7 +212,7 @@ def _hunks_of(file: ChangedFile) -> Iterator[Hunk]:
         if old and new and old.path != new.path:
             yield Hunk(file, "name", range(0), range(0))
         if not (old and new) or (old.data, old.mode) != (new.data, new.mode):
-            yield Hunk(file, "whole", *spans)
+            yield Hunk(file, "whole", next(spans), next(spans))
         return
     if (old.path, old.mode) != (new.path, new.mode):
         yield Hunk(file, "name", range(0), range(0))
