@@ -109,7 +109,7 @@ class Desk:
 
     def _refusal(self, edition: int, name: str, flips: bool) -> str | None:
         if edition != self.edition or name not in self._shown:
-            return _MOVED
+            return "is on a page that is out of date. Reload it."
         if not (offer := self._shown[name][1]).possible:
             return offer.words
         return (

@@ -200,8 +200,7 @@ def test_a_games_folder_and_main_file_are_followed_when_renamed(kind):
     played(game(kind, reads))
     commit()
     Path("game").rename("site")
-    path = Path(f"site/game.{kind}")
-    path = path.rename("site/main.py") if kind == "py" else path  # a recording names its page
+    path = Path(f"site/game.{kind}").rename(f"site/main.{kind}")
     edit(path, "vy < 350", "vy < 250")
     changes = lander.verify("flights", game=path, since="HEAD").changes
     assert [(c.file, c.effect, c.needs) for c in changes] == [

@@ -8,7 +8,7 @@ import pytest
 
 import lander_cli as lander
 from lander_cli.video.games.projector import projecting
-from tests.games.support import KINDS, files_in, game, needs_browser, needs_pygame, played
+from tests.games.support import KINDS, SOURCES, files_in, game, needs_browser, needs_pygame, played
 from tests.support import python, write
 
 
@@ -202,3 +202,10 @@ def test_the_picture_stops_where_the_next_attempt_begins():
     flight = played(path).flight
     with projecting(path, None) as projector:
         assert projector(flight)(flight.duration + 0.3).getpixel((200, 252)) == (255, 0, 0)
+
+
+@needs_browser
+def test_the_page_that_is_named_is_the_one_that_is_replayed():
+    played(game("html"))
+    other = write("game/other.html", SOURCES["html"].replace("SPEED = 30", "SPEED = 31"))
+    assert lander.verify("flights", game=other).counts["drifted"] == 1

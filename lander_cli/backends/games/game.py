@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
+from urllib.parse import quote, unquote, urlsplit
 
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.channel import Channel
@@ -54,6 +55,10 @@ class Game(Backend):
         if tape.host != self.program.host:
             cause = f"is of the game {quoted(flight.origin.name)}, not of {self.program.file.name}"
             raise LanderError(cause, f"flight {flight.name}", "Choose its flights with --only.")
+        # The main page may have been renamed. Any other is one that the player went on to.
+        page = urlsplit(tape.setup.get("page", ""))
+        if unquote(page.path).lstrip("/") == flight.origin.name:
+            tape.setup["page"] = page._replace(path=quote(self.program.file.name)).geturl()
         return tape
 
     def require_host(self, tape: Tape) -> None:
