@@ -247,7 +247,10 @@ class Verifier:
                 comparison, actual = self._replayed(path, stored, found.today)
                 return comparison.plus(*found.doubts), actual
             change_mission(stored.mission, resimulator.changes)  # to report a bad override
-            actual = found.today or (self._flown(stored, mission) if mission else stored)
+            today = found.today
+            if resimulator.changes and (edited := mission or (today and today.mission)):
+                mission, today = change_mission(edited, resimulator.changes), None
+            actual = today or (self._flown(stored, mission) if mission else stored)
             comparison = compare_flights(path, stored, actual, self.tolerance)
             imported = [Irreplaceable("import")] * isinstance(stored.origin, Imported)
             return comparison.plus(*found.differences, *imported), actual

@@ -29,7 +29,7 @@ function drawChart(canvas, name, tracks, [start, end], colours) {
   const bound = (value) => brief(Math.abs(value) < 1e-6 * (high - low) ? 0 : value);
   const { unit, labels } = columns.findLast(Boolean);
   Object.assign(pen, { fillStyle: colours.quiet, textAlign: "right" });
-  if (!labels) pen.fillText(`${bound(low)} to ${bound(high)} ${unit}`, width - 6, 14);
+  if (!labels) pen.fillText(`${low < high ? `${bound(low)} to ` : "always "}${bound(high)} ${unit}`, width - 6, 14);
   Object.assign(pen, { fillStyle: colours.ink, textAlign: "left", font: `600 ${pen.font}` });
   pen.fillText(name, 6, 14, width / 2);
 }

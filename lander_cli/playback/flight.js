@@ -1,1 +1,1 @@
-await player.open("", address().frame);
+await player.open("", address());

@@ -4,7 +4,7 @@ const MOST_CHARTS = 8, SLOW_SECONDS = 1.5;
 
 function address() {
   const given = new URLSearchParams(location.hash.slice(1)), frame = parseInt(given.get("frame"));
-  return { flight: given.get("flight") ?? "", frame: Number.isNaN(frame) ? undefined : frame };
+  return { flight: given.get("flight") ?? "", frame: Number.isNaN(frame) ? undefined : frame, t: parseFloat(given.get("t")) };
 }
 
 class Player {
@@ -25,9 +25,10 @@ class Player {
       [null, "[", () => slower(-1)],
       [null, "]", () => slower(1)],
     ];
-    for (const [id, , act] of actions) if (id) $(id).onclick = (event) => this.tracks && act(event);
+    for (const [id, , act] of actions) if (id) $(id).onclick = (event) => this.tracks && (event.detail && $(id).blur(), act(event));
+    $("speed").addEventListener("pointerdown", () => $("speed").addEventListener("change", () => $("speed").blur(), { once: true }));
     addEventListener("keydown", (event) => {
-      const act = actions.find(([, key]) => key === event.key)?.[2], { target } = event;
+      const act = actions.find(([, key]) => key?.toLowerCase() === event.key.toLowerCase())?.[2], { target } = event;
       const taken = target.matches("select") || (event.key === " " && target.matches("button, summary")) || document.querySelector("dialog[open]");
       if (act && this.tracks && !taken && !(event.ctrlKey || event.metaKey || event.altKey)) event.preventDefault(), act(event);
     });
@@ -38,11 +39,11 @@ class Player {
     };
     new ResizeObserver(() => this.tracks && this.chart()).observe($("stage"));
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.tracks && this.chart();
-    addEventListener("hashchange", () => reels.has(address().flight) && this.open(address().flight, address().frame));
+    addEventListener("hashchange", () => reels.has(address().flight) && this.open(address().flight, address()));
   }
 
   /** Without a frame, one flight opens at its start, and several where the first of them ends. */
-  async open(key, frame) {
+  async open(key, { frame, t } = {}) {
     const reel = await loadReel((this.wanted = key));
     if (this.wanted !== key) return;
     const { tracks, difference } = Object.assign(this, reel, { key }), main = tracks.at(-1);
@@ -53,13 +54,13 @@ class Player {
     this.diagram.show(tracks);
     this.describe();
     const [, list, id] = difference?.column.match(/^(.+?)\[(.*)\]/) ?? [];
-    const usual = ["altitude", "y", "vy"].filter((name) => main.own.has(name)).filter((name, _, all) => name !== "y" || all[0] === "y");
-    this.charted = new Set([difference?.column, ...usual, [...main.own.values()].find(({ control, labels, values }) => control && !labels && values.some((value) => value !== values[0]))?.name]);
+    const usual = (main.craft.form === "rover" ? ["heading", "slip"] : [main.own.has("altitude") ? "altitude" : "y", "vy"]);
+    this.charted = new Set([difference?.column, ...usual, [...main.own.values()].find(({ control, labels, values }) => control && !labels && values.some((value) => Math.abs(value - values[0]) > 0))?.name]);
     const crowd = main.crowds.find(({ ids }) => ids.values.length);
     this.choose(list ? { list, id } : crowd && !main.x ? { list: crowd.name, id: textOf(crowd.ids, 0) } : null);
-    const longest = tracks.findLast((track) => track.frame.at(-1) >= frame) ?? main;
     const usualTime = tracks.length > 1 ? this.touchdown : this.span[0];
-    this.seek(frame === undefined ? usualTime : longest.t[placeOf(longest.frame, frame)], frame === undefined && main.t.at(-1) > usualTime);
+    if (frame === undefined) this.seek(usualTime, true);
+    else this.seek(Number.isFinite(t) ? t : this.timeOf(frame), true);
     $("player").dispatchEvent(new Event("opened"));
   }
 
@@ -109,7 +110,8 @@ class Player {
     };
     const heading = (words) => element("tr", { className: "heading" }, element("th", {}, words), ...this.tracks.map(({ label }, n) => element("th", { className: this.tints[n] }, label)));
     const [controls, states] = [true, false].map((wanted) => [...columns.values()].filter(({ control }) => control === wanted).map(rowOf));
-    $("values").replaceChildren(heading("state"), ...states, ...(controls.length ? [heading("controls"), ...controls] : []));
+    $("values").replaceChildren(heading("values"), ...states, ...(controls.length ? [heading("controls"), ...controls] : []));
+    $("readings").dataset.flights = Math.min(this.tracks.length, 3);
     this.chart();
   }
 
@@ -137,8 +139,15 @@ class Player {
     this.remembering = setTimeout(() => this.remember(), 100);
   }
 
+  /** Returns when the first flight reaches a frame. */
+  timeOf(frame) {
+    const reached = this.tracks.filter((track) => track.frame.at(-1) >= frame);
+    return Math.min(this.span[1], ...reached.map((track) => track.t[placeOf(track.frame, frame)]));
+  }
+
   remember() {
     const given = new URLSearchParams({ ...(this.key && { flight: this.key }), frame: this.frame });
+    if (this.timeOf(this.frame) !== this.t) given.set("t", this.t); // the flights' frames are not in step
     if (location.protocol !== "about:") history.replaceState(null, "", `#${given}`);
   }
 

@@ -51,8 +51,10 @@ async function accept(chosen) {
   Object.assign($("notice"), { textContent: "Accepting…", hidden: !plain.length });
   if (plain.length) refused.push(...(await send(plain, false)));
   if (flips.length && (await confirmed(flips))) refused.push(...(await send(flips, true)));
-  const left = offers.size - accepted.size;
-  const words = [`Accepted ${accepted.size - before}. ${left ? `Still failing: ${left}.` : "None is left; you can close this tab."}`, ...refused];
+  // Accepting can change what other flights need, so only a new report can say that all is well.
+  const left = [...offers.keys()].filter(isOpen).length;
+  const words = [`Accepted ${accepted.size - before}. ${left ? `Left on this page: ${left}.` : "Verifying again…"}`, ...refused];
+  if (!left) location.reload();
   Object.assign($("notice"), { textContent: words.join("\n"), hidden: false, onclick: () => ($("notice").hidden = true) });
   busy = false;
   update();
@@ -67,7 +69,7 @@ if (player) {
   $("flights").onchange = () => player.open($("flights").value).then(() => $("flights").blur());
   $("next").onclick = () => next(1);
   addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
-    if (["n", "p"].includes(key) && !(ctrlKey || metaKey || altKey || target.matches("select"))) next(key === "n" ? 1 : -1);
+    if (["n", "p"].includes((key = key.toLowerCase())) && !(ctrlKey || metaKey || altKey || target.matches("select"))) next(key === "n" ? 1 : -1);
   });
   for (const row of rows.filter(({ dataset }) => reels.has(dataset.path))) {
     row.querySelector("summary").onclick = () => row.dataset.path === player.key || player.open(row.dataset.path);
@@ -77,6 +79,6 @@ if (player) {
       player.playEnding();
     };
   }
-  const { flight, frame } = address();
-  await (reels.has(flight) ? player.open(flight, frame) : player.open(keys[0]));
+  const { flight } = address();
+  await (reels.has(flight) ? player.open(flight, address()) : player.open(keys[0]));
 }

@@ -4,6 +4,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -96,10 +97,21 @@ def review(
         scheduler=scheduler,
         progress=progress,
     )
-    searches = iter([partial(verified, search=search, keep_found=keep_found)])  # only the first
+
+    def again() -> Report[Result]:
+        """A revision does not reproduce what has been accepted, so only the rest is held to it."""
+        if since is None or strict:
+            return verified()
+        report = verified(since=None)
+        if not (left := [each.path for each in report.results if each.hash and not each.passed]):
+            return report
+        blamed = verify(left, **verified.keywords).since
+        return replace(report, since=blamed, request=replace(report.request, since=since))
+
+    first = iter([partial(verified, search=search, keep_found=keep_found)])
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         physics = Physics(engine, engine_timeout, game, watch)
-        desk = Desk(lambda: next(searches, verified)(), physics, Path(folder), jobs, progress)
+        desk = Desk(lambda: next(first, again)(), physics, Path(folder), jobs, progress)
         with Server(desk, port) as server:
             if desk.report().passed:
                 return desk.report()

@@ -15,7 +15,7 @@ from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, display_path, read_bytes, write_bytes
 from lander_cli.flight.discovery import find_flights, mission_beside
 from lander_cli.gate.accept import Acceptor
-from lander_cli.gate.dependencies import shared_links
+from lander_cli.gate.dependencies import inputs_among, shared_links
 from lander_cli.gate.evidence import Fetcher
 from lander_cli.gate.kin import Kin
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
@@ -23,7 +23,7 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.findings import finding_for
 from lander_cli.reports.overview import overview_of
 from lander_cli.reports.page import Offer, page
-from lander_cli.reports.report import Report
+from lander_cli.reports.report import Report, Request
 from lander_cli.reports.results import Result
 from lander_cli.text import printable
 from lander_cli.workers.parallel import Progress, parallel_map
@@ -78,7 +78,11 @@ class Desk:
             failed = [r for r in report.results if not r.passed and r.status != "error"]
             with self._backend() as backend:
                 staged = self._stage(backend, [result.path for result in failed])
-                offers = {r.path: _offer(r, s) for r, s in zip(failed, staged, strict=True)}
+                offers = {
+                    r.path: _offer(r, s, report.request)
+                    for r, s in zip(failed, staged, strict=True)
+                }
+                offers |= _waiting([Path(result.path) for result in failed])
                 fetch = Fetcher(report, backend, report.request.engine)
                 self.edition += 1
                 self._page = page(report, overview_of(report), fetch, offers, self.edition)
@@ -161,16 +165,27 @@ def _digest(path: Path | None) -> str | None:
         return None
 
 
-def _offer(verified: Result, staged: _Staged) -> Offer:
+def _waiting(failed: Sequence[Path]) -> dict[str, Offer]:
+    """A flight that flies another's controls cannot be shown until that one has been accepted."""
+    return {
+        str(path): Offer(printable(f"Accept {first[0]} first, whose controls it flies."))
+        for path, inputs in inputs_among(list(failed)).items()
+        if (first := [each for each in inputs if each in failed])
+    }
+
+
+def _offer(verified: Result, staged: _Staged, request: Request) -> Offer:
     result = staged.result
     if result.action not in _WRITTEN:
         finding = finding_for(result, {})
         why = " ".join(finding.caveats) or finding.headline
-        return Offer(f"Accepting cannot make it pass: {why}")
+        return Offer(f"It cannot be accepted as things are: {why}")
     flight = staged.files[Path(result.path).resolve()]
-    other = result.hash is not None and result.hash != verified.hash
-    what = "the sweep" if result.sweep else "today's flight"
+    other = None not in (result.hash, verified.hash) and result.hash != verified.hash
+    what = "the sweep" if result.sweep else "today's flight" if verified.hash else "a new flight"
     words = f"Accepting stores {'it as flown again' if other else what}"
+    if changes := [*request.settings, *filter(None, [request.config])]:
+        words += f" under {', '.join(changes)}"
     if result.flipped:
         flips = (
             result.sweep.flips if result.sweep else [f"{result.stored_outcome} -> {result.outcome}"]

@@ -19,6 +19,7 @@ from lander_cli.files import (
     write_bytes,
 )
 from lander_cli.flight.drawable import check_one_value
+from lander_cli.flight.model import Flight
 from lander_cli.text import counted, printable
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.cast import Cast, Film, Sources, listed, members_of
@@ -200,7 +201,10 @@ def player(flight: Source, *, ghost: Source | Sequence[Source] = ()) -> Clip:
 def _page(cast: Cast, title: str | None) -> bytes:
     from lander_cli.playback.page import flight_page
 
-    flights = {flight.name: flight for flight in (*cast.ghosts, *cast.views)}
+    flights: dict[str, Flight] = {}
+    for flight in (*cast.views, *cast.ghosts[::-1]):
+        labels = (flight.name, *(f"{flight.name} ({n})" for n in range(2, len(flights) + 2)))
+        flights = {next(label for label in labels if label not in flights): flight} | flights
     return flight_page(flights, printable(cast.views[0].name if title is None else title))
 
 

@@ -86,7 +86,7 @@ def test_step_to_the_difference_read_the_values_and_accept_one_of_three(visit, c
         assert_shows(visit(page.url, width), 3, *flights)
 
         page.click("#accept")
-        page.wait_for_selector("#notice:has-text('Accepted 1. Still failing: 2.')")
+        page.wait_for_selector("#notice:has-text('Accepted 1. Left on this page: 2.')")
         process.send_signal(signal.SIGINT)
         assert (process.wait(), "1 flipped, 1 drifted" in process.stdout.read()) == (1, True)
     assert lander.load("f/b.parquet").hash == flights[1].hash
@@ -99,15 +99,13 @@ def test_a_cause_is_accepted_at_once_but_a_new_outcome_only_when_confirmed(visit
     with serving("review", "f", *HEAVY) as process:
         page = visit(process.address)
         for answer, left, outcome in (
-            ("Leave them", 1, "LANDED"),
+            ("Cancel", 1, "LANDED"),
             ("the new outcome", 0, "CRASHED"),
         ):
             page.click(".cause .accept")
             page.wait_for_selector("dialog li:has-text('LANDED → CRASHED')")
             page.click(f"dialog button:has-text('{answer}')")
-            page.wait_for_selector(
-                f"#notice:has-text('{'failing: 1' if left else 'None is left'}')"
-            )
+            page.wait_for_selector("#notice:has-text('page: 1')" if left else "h1.passed")
             assert lander.load("f/c.parquet").outcome == outcome
     assert lander.verify("f").passed
 
@@ -194,3 +192,33 @@ def test_a_game_shows_its_keys_and_a_notebook_shows_the_page(visit, browser):
     assert "ArrowUp" not in readings(page)["keys held"][0]
     page.goto(write("notebook.html", clip._repr_html_()).resolve().as_uri())
     assert "LANDED" in page.frame_locator("iframe").locator("#verdicts li").inner_text()
+
+
+def test_a_ghost_of_the_same_name_at_another_rate_and_its_address(visit):
+    lander.run("hop").save("hop.parquet")
+    lander.render(lander.run("hop", overrides={"sim.rate": 7}), "p.html", ghost="hop.parquet")
+    page = visit("p.html")
+    assert page.locator("#verdicts li").count() == 2
+    for _ in range(5):
+        page.keyboard.press("Shift+ArrowRight")
+    page.wait_for_url(re.compile(f"frame={page.inner_text('#clock').split()[1]}"))
+    assert visit(page.url).inner_text("#clock") == page.inner_text("#clock")
+
+
+def test_a_flight_waits_for_the_one_whose_controls_it_flies():
+    write("f/a.toml", 'base = "hop"\n')
+    write("f/b.toml", 'inputs = "a.parquet"\nexpect = "CRASHED"\n')
+    lander.accept("f")
+    with serving("review", "f", *HEAVY) as process:
+        refusals = post(process.address, ["f/a.parquet", "f/b.parquet"], flips=True)
+    assert refusals == {"f/b.parquet": "Accept f/a.parquet first, whose controls it flies."}
+
+
+def test_an_edited_mission_is_shown_with_the_setting_that_would_be_accepted():
+    mission = "start = {{x = {}, y = 2.7}}\nterrain.points = [[0, 0], [100, 0]]\n"
+    write("f/a.toml", mission.format(50))
+    lander.accept("f")
+    write("f/a.toml", mission.format(51))
+    report = lander.verify("f", overrides=HEAVY[1])
+    assert (report.results[0].stored_outcome, report.results[0].outcome) == ("LANDED", "CRASHED")
+    assert {cause.key for cause in report.causes} == {"start.x", "physics.gravity"}

@@ -30,11 +30,14 @@ def verified_clue(
 ) -> Clue:
     """If the mission changed, replay the old one too, to see whether the physics also did."""
     stale = comparison.status == "stale"
+    given = dict.fromkeys(resimulator.changes.given_keys())
+    keys = [k for k in given if value_at(stored.mission, k) != value_at(actual.mission, k)]
     if stale:
         known = _stale_causes(comparison, stored, actual)
+        known += setting_causes(
+            [k for k in keys if k not in {c.name for c in known}], stored, actual
+        )
     else:
-        given = dict.fromkeys(resimulator.changes.given_keys())
-        keys = [k for k in given if value_at(stored.mission, k) != value_at(actual.mission, k)]
         if not keys and stored.mission is not actual.mission:
             keys = [moved.name for moved in changed_keys(stored.mission, actual.mission)]
         known = setting_causes(keys, stored, actual)
