@@ -22,12 +22,15 @@ def command(
         list[Path],
         typer.Argument(
             metavar="TABLE",
-            help="CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz. Several are joined by time.",
+            help="CSV, JSON, Parquet, .xlsx, .npz, .ulg or .bin. Several are joined by time.",
         ),
     ],
     output: Annotated[Path, option("F.parquet", "The flight to write.", "--output", "-o")],
     mission: Annotated[
         str | None, option("MISSION", "What was flown, so that it can be verified.")
+    ] = None,
+    logger: Annotated[
+        str | None, option("NAME", "The logger, such as px4, if it is not recognised.", "--format")
     ] = None,
     sources: Annotated[
         list[str] | None,
@@ -84,6 +87,7 @@ def command(
     check_outputs([output], inputs)
     given = ImportKeywords(
         mission=mission,
+        format=logger,
         map=_pairs("--map", sources),
         scale=_numbers("--scale", scales),
         offset=_numbers("--offset", offsets),

@@ -20,7 +20,11 @@ from lander_cli.flight.entity_columns import VALUES_IN_A_GROUP, as_stored, with_
 from lander_cli.flight.header import Header, kind_of
 from lander_cli.flight.origin import Imported, Origin
 from lander_cli.flight.rule_checks import verdict_with_rules
-from lander_cli.flight.uncertainty import allow_for_uncertainty, for_unknown_craft
+from lander_cli.flight.uncertainty import (
+    allow_for_uncertainty,
+    for_unknown_craft,
+    with_logged_outcome,
+)
 from lander_cli.flight.writer import check_replaceable, validate_rows, write_flight
 from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
 from lander_cli.model.settings import Mission, enforced_limits
@@ -230,6 +234,7 @@ class Flight:
         if isinstance(self.origin, Imported):
             verdict = verdict if self.origin.mission else for_unknown_craft(verdict)
             verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
+            verdict = with_logged_outcome(verdict, mission, self.origin.outcome)
         return with_rules(replace(self, mission=mission, verdict=verdict))
 
     def column(self, name: str) -> Column:

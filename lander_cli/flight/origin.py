@@ -131,6 +131,8 @@ class Imported(Origin):
     notes: tuple[str, ...] = ()  # what was derived, assumed or left out
     # For each column that was estimated, how far its value at touchdown may be off.
     uncertainty: dict[str, float] | None = None
+    # The log's own verdict, where that stands: any log's crash, and whatever Gymnasium said.
+    outcome: Literal["LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED"] | None = None
     own_keys: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

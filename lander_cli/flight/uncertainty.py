@@ -1,9 +1,9 @@
-"""Verdicts on estimated values: a limit that lies inside the uncertainty is not judged."""
+"""Verdicts on imported logs, with their estimated values, unknown craft and own verdicts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from lander_cli.model.settings import Mission, limits_of
+from lander_cli.model.settings import Mission, limits_of, setting
 from lander_cli.model.verdict import Check, Verdict
 
 
@@ -39,3 +39,21 @@ def for_unknown_craft(verdict: Verdict) -> Verdict:
     """A log without a mission has neither the default craft nor its gravity, so it cannot tip."""
     tipped = verdict.reasons == ("tipped",)
     return replace(verdict, outcome="LANDED", reasons=()) if tipped else verdict
+
+
+def with_logged_outcome(verdict: Verdict, mission: Mission, outcome: str | None) -> Verdict:
+    """No limit undoes a crash that the log reports.
+
+    Any other outcome is a simulator's, by its own rules. Only limits that were changed from their
+    defaults apply besides.
+    """
+    if outcome is None:
+        return verdict
+    if outcome == "CRASHED":
+        return replace(verdict, outcome=outcome, reasons=(*verdict.reasons, "reported"))
+    usual = type(setting(mission, "limits"))()
+    checks = tuple(c for c in verdict.checks if c.limit != getattr(usual, c.name, c.limit))
+    reasons = tuple(check.name for check in checks if check.passed is False)
+    return replace(
+        verdict, outcome="CRASHED" if reasons else outcome, reasons=reasons, checks=checks
+    )

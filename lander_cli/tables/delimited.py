@@ -48,7 +48,8 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     if aligned is not None and regular is None:
         _check_aligned(body, delimiter, len(aligned), path, skipped)
     table = regular or _irregular(body, delimiter, path, headers, skipped)
-    return replace(table, header_line=header_line, open_ended=not body.endswith("\n"))
+    preamble, open_ended = "\n".join(head[:skipped]), not body.endswith("\n")
+    return replace(table, header_line=header_line, preamble=preamble, open_ended=open_ended)
 
 
 def _quotes_pair(text: str) -> bool:

@@ -22,6 +22,9 @@ _VALUE = re.compile(
 )
 _COMMENT = re.compile(rf"\s*{COMMENT}")
 _CELLS_JUDGED = 200
+# A header with a label before it: `$COL,GNSS,time,lat` or `Data: (Time, Altitude)`.
+_LABELLED = re.compile(r"\$(?:COL|UNIT),(.*)|\w+: *\((.*,.*)\)\s*")
+_ROWS_FOLLOW = "$DATA"
 
 
 class Layout(NamedTuple):
@@ -44,6 +47,7 @@ def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
 
     `names`, the expected columns' keys, tell a header from a title.
     """
+    lines = [match[1] or match[2] or "" if (match := _LABELLED.fullmatch(x)) else x for x in lines]
     splits = {mark: _split(lines, mark) for mark in _DELIMITERS if any(mark in x for x in lines)}
     delimiter = _delimiter_among(splits, names)
     found = splits.get(delimiter) or _split(lines, delimiter)
@@ -55,7 +59,8 @@ def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
     if below is None or not _is_units(below, header):
         return Layout(delimiter, header.cells, header.number + 1, header.number + 1)
     headers = list(map(_with_unit, header.cells, below.cells))
-    return Layout(delimiter, headers, below.number + 1, header.number + 1)
+    marked = [line.strip() for line in lines[below.number + 1 : below.number + 2]] == [_ROWS_FOLLOW]
+    return Layout(delimiter, headers, below.number + 1 + marked, header.number + 1)
 
 
 def _split(lines: Sequence[str], delimiter: str) -> list[_Line]:
@@ -112,7 +117,7 @@ def _header_among(
         if line.values == line.filled >= min(2, width) and not line.commented:
             break
         known = _known(line, names)
-        if known < 2 and (line.values or (index and _is_units(line, lines[index - 1]))):
+        if (known < 2 and line.values) or (index and _is_units(line, lines[index - 1])):
             continue
         if line.commented and not (known and len(line.cells) == width):
             continue
@@ -127,7 +132,7 @@ def _header_among(
 
 def _with_unit(header: str, cell: str) -> str:
     unit = cell.strip("()[]")
-    return header if unit in ("", "-", split_header(header).unit) else f"{header} ({unit})"
+    return header if unit in ("", "-", header, split_header(header).unit) else f"{header} ({unit})"
 
 
 def _is_units(line: _Line, above: _Line) -> bool:

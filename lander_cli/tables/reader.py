@@ -9,6 +9,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError, report_out_of_memory
 from lander_cli.files import PathLike, decode, display_path, read_bytes
+from lander_cli.tables.autopilot_logs import read_autopilot_log
 from lander_cli.tables.columnar import is_parquet, read_parquet
 from lander_cli.tables.cuts import warn_of_cut, without_holes, without_unwritten_end
 from lander_cli.tables.delimited import read_delimited
@@ -64,7 +65,7 @@ def _binary(
     for start, what in _FOREIGN.items():
         if data.startswith(start):
             raise LanderError(f"is {what}", path, _FORMATS)
-    return read_parquet(data, path, limit) if is_parquet(data) else None
+    return read_parquet(data, path, limit) if is_parquet(data) else read_autopilot_log(data, path)
 
 
 def _members(data: bytes, path: str) -> dict[str, int]:

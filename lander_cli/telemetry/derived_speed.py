@@ -10,7 +10,8 @@ from lander_cli.telemetry.final_approach import speed_at
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_of
 from lander_cli.telemetry.series import derivative, fill_gaps
-from lander_cli.telemetry.speeds import extrapolation_error, readings_of, slopes
+from lander_cli.telemetry.speeds import extrapolation_error, readings_of, slopes, within_last_step
+from lander_cli.telemetry.swinging import find_swing
 from lander_cli.telemetry.touchdown import LoggedContact
 from lander_cli.telemetry.touchdown_search import Touchdown
 from lander_cli.text import number
@@ -24,11 +25,14 @@ class Derived(NamedTuple):
     fitted: float | None = None  # at the touchdown, where the rows' own values will not do
     uncertainty: float | None = None
     worst_case: float = 0.0
+    swing: float = 0.0  # how far the position swings to each side, if it does
 
     def described(self, name: str, speed: float, position: str) -> list[str]:
         if self.uncertainty is None or self.uncertainty < _PRINTED:
             return []
         note = f"{name} at touchdown is {number(speed)} ± {number(self.uncertainty, 'm/s')}"
+        if self.swing:
+            return [f"{note}, since {position} swings by {number(float(f'{self.swing:.2g}'), 'm')}"]
         if self.noise.clean:
             return [note]
         quantum, size = (
@@ -71,13 +75,19 @@ def derive_speed(
         own = readings_of(times, values, noise)
         estimate = fit or speed_at(own, contact.t)
         speed = min(estimate.speed, 0.0) if falls and not contact.stated else estimate.speed
-        return Derived(speeds, noise, speed, estimate.uncertainty, estimate.worst_case)
-    ground = None
-    if falls and not contact.stated:
-        ground = float(np.interp(contact.t, t[known], readings[known]))
-    return Derived(
-        speeds, noise, None, extrapolation_error(times, values, noise, contact.t, ground)
-    )
+        doubt = max(estimate.uncertainty, within_last_step(speed, noise))
+        derived = Derived(speeds, noise, speed, doubt, estimate.worst_case)
+    else:
+        ground = None
+        if falls and not contact.stated:
+            ground = float(np.interp(contact.t, t[known], readings[known]))
+        error = extrapolation_error(times, values, noise, contact.t, ground)
+        derived = Derived(speeds, noise, None, error)
+    swing = find_swing(times, values, contact.t) if falls and not noise.stepped else None
+    if swing is None or swing.size < 2.0 * noise.quantum:
+        return derived
+    speed = min(swing.speed, 0.0)
+    return Derived(speeds, noise, speed, swing.uncertainty, swing.uncertainty, swing.size)
 
 
 def never_upwards(derived: Derived, speed: float, t: Floats, heights: Floats) -> Derived:

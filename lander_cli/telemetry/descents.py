@@ -11,8 +11,7 @@ from lander_cli.telemetry.noise import Noise
 TOUCHING = 1e-9  # metres
 NEAR = 3.5  # deviations of the noise; twice as high is clearly in the air
 _JITTER = 0.05  # a rise below this share of a later one's height is no flight, unless it is smooth
-_DRIFT = 0.01  # of the greatest height: how far an altimeter's zero may move during a flight
-_HARDEST = 50.0  # m/s²; only the ground turns a craft round faster
+_HARDEST = 10.0  # m/s²; only the ground turns a craft round faster
 
 
 class Descent(NamedTuple):
@@ -42,9 +41,11 @@ def survey(t: Floats, heights: Floats, noise: Noise, raw: bool = False) -> Surve
     starts, lows = turns[::2], np.append(turns[1::2], len(t))
     stops, peaks = np.append(starts[1:], len(t)), np.maximum.reduceat(heights, starts)
     highest_later = np.maximum.accumulate(peaks[::-1])[::-1]
+    lowest_yet = np.minimum.accumulate(heights)
 
     descents: list[Descent] = []
-    misses, jitter, opened = _rebounds(t, heights, band), 0.0, None
+    misses: list[int] = []
+    jitter, opened = 0.0, None
     for index in range(len(starts)):
         found = Descent(
             int(starts[index]), int(lows[index]), int(stops[index]), float(peaks[index])
@@ -52,11 +53,13 @@ def survey(t: Floats, heights: Floats, noise: Noise, raw: bool = False) -> Surve
         slight = found.peak < min(
             max(_JITTER * highest_later[index], 1.01 * noise.quantum), highest_later[index]
         )
+        # An altimeter that wanders on the pad reads about as far below 0 as above it.
+        wanders = found.peak < min(-1.5 * lowest_yet[found.stop - 1], highest_later[index] / 2.0)
+        wanders &= abs(heights[0]) <= found.peak and heights[0] > lowest_yet[found.stop - 1] / 2.0
         if (
-            not descents
+            not (descents or raw)
             and opened is None
-            and slight
-            and not (raw or _is_hop(heights, found, noise))
+            and (wanders or (slight and not _is_hop(heights, found, noise)))
         ):
             jitter = max(jitter, found.peak)
             continue
@@ -76,7 +79,7 @@ def survey(t: Floats, heights: Floats, noise: Noise, raw: bool = False) -> Surve
             misses.append(found.low + int(stay.argmin()))
             opened = found
     begun = descents[0].start if descents else len(t) if jitter else 0
-    return Survey(descents, sorted(row for row in misses if row > begun), jitter)
+    return Survey(descents, [row for row in misses if row > begun], jitter)
 
 
 def running_mean(values: Floats, rows: int = 5) -> Floats:
@@ -102,30 +105,6 @@ def dead_stop(heights: Floats, start: int, low: int) -> int | None:
     return start + row + 1 if rested >= 2 or (rested == 1 and cut_short) else None
 
 
-def resting_level(t: Floats, heights: Floats, noise: Noise) -> tuple[int, float] | None:
-    """If the log ends at rest after a descent, return the row where that began, and its level."""
-    if len(t) < 20:
-        return None
-    level = float(np.median(heights[-7:]))
-    band = max(1.3 * NEAR * noise.size, 1.01 * noise.quantum, 1e-4 * float(np.ptp(heights)))
-    away = np.flatnonzero(running_mean(heights, 3) - level > band)
-    if not len(away) or len(rest := heights[away[-1] + 3 :]) < 10:
-        return None
-    # The first part may still be the descent. The rest must be level.
-    middle, end = np.array_split(rest[len(rest) // 3 :], 2)
-    error = max(noise.white * (2.0 / len(end)) ** 0.5, band / 100.0)
-    if abs(middle.mean() - end.mean()) > 2.5 * error:
-        return None
-    level = float(np.median(rest[len(rest) // 3 :]))
-    return int(away[-1]) + 2, level if abs(level) > 1.5 * error else 0.0
-
-
-def is_drift(level: float, heights: Floats, noise: Noise) -> bool:
-    """Whether a craft that rests at this reading is on the ground, as its altimeter reads that."""
-    launched = abs(heights[0]) < _DRIFT * heights.max() and not noise.clean
-    return abs(level) <= NEAR * noise.size or (launched and 0.0 < level < _DRIFT * heights.max())
-
-
 def _is_hop(heights: Floats, descent: Descent, noise: Noise) -> bool:
     """Whether a rise is too smooth for noise: many rows that go up once and down once."""
     directions = np.sign(np.diff(heights[descent.start : descent.low]))
@@ -138,8 +117,9 @@ def _bounces(stay: Floats, noise: Noise) -> bool:
     return len(stay) < 10 and bool(stay.min() <= noise.size)
 
 
-def _rebounds(t: Floats, heights: Floats, band: float) -> list[int]:
-    """Return the rows around which the craft turned back within one step of the ground."""
+def rebounds(t: Floats, heights: Floats, noise: Noise) -> list[tuple[float, float]]:
+    """Return the speed and the time of each bounce that falls between two readings."""
+    band = max(NEAR * noise.size, TOUCHING)
     if len(t) < 5:
         return []
     changes, steps = np.diff(heights), np.diff(t)
@@ -147,5 +127,9 @@ def _rebounds(t: Floats, heights: Floats, band: float) -> list[int]:
     lowest = (changes[1:-2] < 0.0) & (changes[2:-1] >= 0.0) & (heights[2:-2] > band)
     sharp = (after - before > _HARDEST * (t[3:-1] - t[1:-3])) & (changes[3:] > band / 2.0)
     near = (heights[2:-2] < -changes[:-3]) & (changes[:-3] < -2.0 * band)
-    rows: list[int] = (np.flatnonzero(lowest & sharp & near) + 2).tolist()
-    return rows
+    found = []
+    for row in np.flatnonzero(lowest & sharp & near) + 2:
+        speed = -float(before[row - 2])
+        last = row if -changes[row - 1] > 0.9 * speed * steps[row - 1] else row - 1  # in the fall
+        found.append((speed, float(min(t[last] + heights[last] / speed, t[last + 1]))))
+    return found

@@ -13,6 +13,7 @@ from lander_cli.physics.kind import Kind
 from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.log_table import LogTable, Moment, Window, ZeroNote, open_sheet
+from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.several_tables import merged, options_by_table
 
 MAX_EPISODES = 10_000
@@ -26,6 +27,7 @@ class LogRequest(NamedTuple):
     keep: Sequence[str]
     frame_rate: float | None
     raw: bool
+    logger: str | None
 
 
 class Episode(NamedTuple):
@@ -89,16 +91,20 @@ def _open(request: LogRequest, kind: Kind[Any], telemetry: Telemetry) -> list[Lo
     homes = {
         name: next((s for s in sheets if name in s.headers), sheets[0]) for name in request.keep
     }
-    return [
-        LogTable(
-            sheet,
-            kind,
-            telemetry,
-            request.frame_rate,
-            [name for name, home in homes.items() if home is sheet or name == "all"],
-        )
-        for sheet in sheets
-    ]
+    tables = []
+    for number, sheet in enumerate(sheets, 1):
+        keep = [name for name, home in homes.items() if home is sheet or name == "all"]
+        logger = request.logger if number == 1 else None
+        try:
+            tables.append(LogTable(sheet, kind, telemetry, request.frame_rate, keep, logger))
+        except Question as question:
+            if len(sheets) > 1:
+                question.answers = [
+                    {key: {f"{number}:{n}": v for n, v in own.items()} for key, own in each.items()}
+                    for each in question.answers
+                ]
+            raise
+    return tables
 
 
 def _read(
@@ -127,8 +133,9 @@ def _read(
         _check_end(log, request.times[2])
     offsets = {name: v for table in tables for name, v in table.sheet.options.offset.items()}
     starts = {name: value for name, value in offsets.items() if name not in log.columns}
-    scaled = {name for table in tables for name in table.sheet.options.scale}
-    log, warnings = telemetry.screen(replace(log, starts=starts, scaled=scaled, raw=request.raw))
+    log, warnings = telemetry.screen(
+        replace(log, starts=starts, anchored=offsets.keys(), raw=request.raw)
+    )
     return Episode(log, notes, warnings)
 
 

@@ -112,6 +112,10 @@ class _Leaps:
         placed[-1] = False
         large = self._sizes > _SEAM_SHARE * np.ptp(self._heights)
         found = sudden & large & (self._violent | placed)
+        # A receiver that finds its fix again in a climb leaps the way that the craft is going.
+        found[1:-1] &= ~(
+            (self._changes[:-2] > 0.0) & (self._changes[1:-1] > 0.0) & (self._changes[2:] > 0.0)
+        )
         found[0] &= bool(self._violent[0])
         seams: list[int] = self.rows[found].tolist()
         return seams

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
 
@@ -33,6 +33,8 @@ from lander_cli.telemetry import lander, rover
 from lander_cli.telemetry.episodes import Episode, LogRequest, all_episodes, first_episode
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.log_table import Moment
+from lander_cli.telemetry.questions import joined, with_tried_answers
+from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.several_tables import MAX_TABLES
 from lander_cli.text import number
 
@@ -46,6 +48,7 @@ class ImportKeywords(TypedDict, total=False):
     """The keywords of `import_flight`."""
 
     mission: MissionSource | None
+    format: str | None
     map: Mapping[str, str | int] | None
     scale: Mapping[str, float] | None
     offset: Mapping[str, float] | None
@@ -69,6 +72,7 @@ def import_flight(
     table: Any,
     *,
     mission: MissionSource | None = None,
+    format: str | None = None,
     map: Mapping[str, str | int] | None = None,
     scale: Mapping[str, float] | None = None,
     offset: Mapping[str, float] | None = None,
@@ -92,9 +96,10 @@ def import_flight(
     `flight.origin.notes` lists everything that was derived, assumed or left out.
 
     Args:
-        table: A dataframe, or a CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz file; or a list
-            of files, each with some of the columns on its own times.
+        table: A dataframe, or a CSV, TSV, JSON, JSON Lines, Parquet, .xlsx, .npz, .ulg or .bin
+            file; or a list of files, each with some of the columns on its own times.
         mission: What was flown. With it and the log's controls, the flight can be verified.
+        format: The logger that wrote it, such as "px4", if that is not recognised.
         map: For any of our columns, its header in the table, its number from 1, or "none".
             Among several tables, "2:vy" or "climb.csv:vy" is a column of that one.
         scale: A factor for any of our columns.
@@ -116,6 +121,7 @@ def import_flight(
     """
     given = ImportKeywords(
         mission=mission,
+        format=format,
         map=map,
         scale=scale,
         offset=offset,
@@ -150,9 +156,21 @@ def import_episodes(table: Any, **options: Unpack[ImportKeywords]) -> list[Fligh
 
 def _imported(table: Any, split: bool, given: ImportKeywords) -> list[Flight]:
     if isinstance(table, list | tuple):
-        return _Import(table, given).flights(split)
+        return _flights_or_question(table, split, given)
     with as_file(table) as file:
-        return _Import([file], given).flights(split)
+        return _flights_or_question([file], split, given)
+
+
+def _flights_or_question(
+    paths: Sequence[PathLike], split: bool, given: ImportKeywords
+) -> list[Flight]:
+    def attempt(answer: Mapping[str, Any]) -> Flight:
+        return _Import(paths, cast(ImportKeywords, joined(given, answer))).flights(split)[0]
+
+    try:
+        return _Import(paths, given).flights(split)
+    except Question as question:
+        raise with_tried_answers(question, attempt) from None
 
 
 class _Import:
@@ -191,6 +209,7 @@ class _Import:
             [keep] if isinstance(keep, str) else keep,
             self._mission.sim.rate if self._has_mission else None,
             given.get("raw", False),
+            given.get("format"),
         )
         find = all_episodes if split else first_episode
         return [
@@ -210,6 +229,7 @@ class _Import:
             derived=tuple(made.derived),
             notes=(*episode.notes, *made.notes),
             uncertainty=dict(made.uncertainty) or None,
+            outcome=made.outcome,
             own_keys=Recipe.of(source).own_keys(stored)
             if (source := self._given.get("mission"))
             else (),
@@ -219,7 +239,7 @@ class _Import:
             made.frames,
             Verdict(""),
             origin,
-            events=kind_for(stored).find_events(made.frames),
+            events=made.events or kind_for(stored).find_events(made.frames),
         )
         flight = with_signals(flight, log.columns["t"], log.signals).judged(stored)
         for time, warning in episode.warnings:  # what follows the touchdown does not matter

@@ -1,6 +1,7 @@
 """Makes a lander flight of another program's log: derives what it lacks, and says so."""
 
-from math import nan
+from dataclasses import replace
+from math import hypot, nan
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import warn
 from lander_cli.flight.uncertainty import for_unknown_craft
+from lander_cli.model.schema import CONTACT, Column, events_where
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.kind import used_columns
@@ -22,37 +24,48 @@ from lander_cli.physics.lander.model import (
     STATES,
 )
 from lander_cli.physics.lander.settings import LanderMission
-from lander_cli.tables.arrays import first
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
-from lander_cli.telemetry.descents import TOUCHING
-from lander_cli.telemetry.final_approach import DEVIATIONS, ApproachEstimate
+from lander_cli.telemetry.final_approach import DEVIATIONS
+from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
-from lander_cli.telemetry.height_columns import choose_heights
+from lander_cli.telemetry.ground_level import find_ground
+from lander_cli.telemetry.lander_columns import choose_columns
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
+from lander_cli.telemetry.lunar_episode import outcome_of, touchdown_row
 from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.screening import relaunches, screen
-from lander_cli.telemetry.series import fill_gaps, integral, rate_ratio
-from lander_cli.telemetry.several_tables import SPEEDS, speeds_until
+from lander_cli.telemetry.series import fill_gaps, integral
+from lander_cli.telemetry.several_tables import speeds_until
+from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
     contact_at,
     contact_on_row,
     cut_at,
+    end_of_sinking,
+    logged_impact,
     sudden_stop,
 )
 from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
 from lander_cli.text import counted, number
 
 _POSITIONS = ("x", "y", "altitude")
+_FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
+_SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
 
 def complete(mission: LanderMission, log: Log) -> Completed:
     draft = _Draft(mission, log)
+    if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
+        return draft.whole_episode()
+    draft.count_from_ground()
     draft.add_positions()
     contact = draft.find_contact()
     draft.end_at(contact)
+    draft.turn_sideways()
     return draft.finished(contact is not None)
 
 
@@ -64,6 +77,7 @@ class _Draft:
         self._notes: list[str] = []
         self._t = log.columns["t"]
         self._found: Touchdown | None = None
+        self._moved = False  # whether the ground is elsewhere than at 0
         self._uncertainty: dict[str, float] = {}
         self._worst_case: dict[str, float] = {}
         # Without a mission the ground is unknown, so a lone y can only be the height above it.
@@ -72,6 +86,39 @@ class _Draft:
             angles = self.columns["angle"] = self.columns["angle"].copy()
             beyond = (angles <= -180.0) | (angles > 180.0)
             angles[beyond] = [wrap(angle) for angle in angles[beyond].tolist()]
+
+    def whole_episode(self) -> Completed:
+        """Complete a simulator's episode, which goes on after its touchdown."""
+        outcome = outcome_of(self._log)
+        row = touchdown_row(self._log, outcome)
+        if row is not None and not self._log.has_mission:
+            ground = self.columns["y"][-1 if outcome == "LANDED" else row]
+            self._derive("altitude", self.columns["y"] - ground, "counts from where it came down")
+        self.add_positions()
+        made = self.finished(touched=False)
+        if outcome in STATES:
+            made.frames["state"][-1] = STATES.index(outcome)
+        events = events_where(CONTACT, made.frames["frame"] == row, COLUMNS, made.frames)
+        return made._replace(outcome=outcome, events=events)
+
+    def count_from_ground(self) -> None:
+        """Make a logged height count from the ground on which the craft comes down."""
+        log = self._log
+        name = "altitude" if "altitude" in log.columns else "y"
+        known = log.has_mission and "y" in log.columns  # the mission's ground is exact
+        if (
+            known
+            or log.raw
+            or log.end is not None
+            or name in log.anchored
+            or name not in log.columns
+        ):
+            return
+        ground = find_ground(log, name)
+        self._notes += [ground.note] if ground.note else []
+        if ground.readings is not None:
+            self.columns[name] = np.round(log.columns[name] - ground.readings, 9)
+            self._log, self._moved = replace(log, columns=dict(self.columns)), True
 
     def add_positions(self) -> None:
         """Derive x and altitude, and also y if the log or the mission says where the ground is."""
@@ -82,7 +129,9 @@ class _Draft:
                 self._derive("x", x + self._travel("vx"), f"derived from vx, from {number(x, 'm')}")
             else:
                 self._derive("x", np.full(len(self._t), x), f"has no data, and stays at {x:g} m")
-        for name in _POSITIONS:
+        if "vcross" in columns and "cross" not in columns:
+            columns["cross"] = self._travel("vcross")
+        for name in (*_POSITIONS, "cross"):
             if name in log.columns and np.isnan(columns[name]).any():
                 columns[name] = self._with_gaps_filled(name)
         heights = [name for name in ("y", "altitude") if name in columns or name in log.starts]
@@ -104,27 +153,32 @@ class _Draft:
             raise LogError("the craft is below the ground on every row", remedy)
 
     def find_contact(self) -> LoggedContact | None:
-        """Find the contact: at the stated time, else where the state says, else by the altitude."""
+        """Find the contact: at the stated time, else by the altitude, else where the log says."""
         log, t, columns = self._log, self._t, self.columns
         if log.end is not None:
             return contact_at(t, log.end)._replace(stated=True)
-        if "state" in columns and (row := first(columns["state"][1:] >= LANDED)) is not None:
-            self._check_state(row + 1)
-            return contact_on_row(columns, row + 1)
+        if log.logger and columns.get("landed", np.zeros(1)).all():
+            self._notes.append("no touchdown, since the log says that the craft never took off")
+            return None
+        flagged = flagged_rows(log)
         search = TouchdownSearch(log, self._readings("altitude"), exact=self._is_exact())
-        found = self._found = search.find()
+        found = search.find(float(t[flagged[-1]]) if flagged else np.inf, self._moved)
         self._notes += search.notes
+        if flagged:  # the hardest of them, if it comes no later than the altitude's
+            slopes = np.append(0.0, np.diff(columns[self._height]) / np.diff(t))
+            row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
+            if found is None or found.t > t[row - 1]:
+                self._found = found and found._replace(estimate=None)
+                return contact_on_row(columns, row)
+        self._found = found
         if found is None:
             return None
+        if "vy" in log.columns and not log.merged and (timed := self._timed_by_speed(found)):
+            return timed
         contact = contact_at(t, found.t)
-        if found.estimate and "vy" in log.columns:
-            # A logged speed times the impact better than a noisy altitude, and is 0 just after it.
-            reach = found.estimate.t_uncertainty
-            if not log.merged and (row := sudden_stop(t, columns["vy"], found.t, reach)):
-                return LoggedContact(row, 1.0, float(t[row]), fitted=True, stops_dead=True)
-            if found.first_zero is not None and abs(found.first_zero - found.t) <= max(
-                reach, t[contact.row] - t[contact.row - 1]
-            ):
+        if found.estimate and "vy" in log.columns and found.first_zero is not None:
+            reach = max(found.estimate.t_uncertainty, t[contact.row] - t[contact.row - 1])
+            if abs(found.first_zero - found.t) <= reach:
                 found = found._replace(t=found.first_zero)
                 contact = contact_at(t, found.t)
         if found.t != found.first_zero:
@@ -132,19 +186,40 @@ class _Draft:
         plain = contact_on_row(columns, contact.row)
         return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
 
+    def _timed_by_speed(self, found: Touchdown) -> LoggedContact | None:
+        """A logged speed times the impact better than a noisy altitude, and is 0 just after it."""
+        t, vy, row, by_speed = self._t, self.columns["vy"], None, False
+        if not (self._log.raw or self._is_exact()):
+            row = logged_impact(t, vy, self.columns["altitude"], found.t)
+        if not row and found.estimate and found.noise.stepped and found.first_zero is not None:
+            row = end_of_sinking(t, vy, found.first_zero, 1.5 * found.noise.quantum)
+            by_speed = bool(row)
+        if not row and found.estimate:
+            row = sudden_stop(t, vy, found.t, found.estimate.t_uncertainty)
+        if not row:
+            return None
+        return LoggedContact(
+            row, 1.0, float(t[row]), fitted=True, stops_dead=True, by_speed=by_speed
+        )
+
     def end_at(self, contact: LoggedContact | None) -> None:
         """Add the speeds, and drop what follows the contact."""
         flying = len(self._t) if contact is None else max(2, contact.row)
         self._check_positions(flying)
         derived: dict[str, tuple[str, Derived]] = {}
-        for speed, position in zip(SPEEDS, ("x", self._height), strict=True):
+        for speed, position in (("vx", "x"), ("vcross", "cross"), ("vy", self._height)):
             if speed in self.columns:
-                self._use_logged(speed, position, contact, flying)
-            elif speed == "vy" or "x" in self._log.columns:
+                self._use_logged(speed, contact, flying)
+            elif speed == "vy" or position in self._log.columns:
                 derived[speed] = position, self._speed_of(position, contact)
                 self._derive(speed, derived[speed][1].values, f"derived from {position}")
         if contact is None:
             return
+        logged = self._log.columns.keys()
+        rivals = (
+            "vy" in logged and logged & {"y", "altitude"} and not (contact.stated or self._log.raw)
+        )
+        slope = self._speed_of(self._height, contact) if rivals else None
         rate = self._mission.sim.rate
         whole_steps = self._log.has_mission and self._mission.sim.integrator == "semi-implicit"
         self.columns, notes = cut_at(self.columns, contact, 1.0 / rate if whole_steps else 0.0)
@@ -152,10 +227,25 @@ class _Draft:
         self._check_positions(len(self.columns["t"]))
         for speed, (position, found) in derived.items():
             self._settle(speed, position, found)
-        if "vy" in self._log.columns and self._found and self._found.estimate:
-            self._hold_against(self._found.estimate)
+        if "vy" in logged and 1 < contact.row < len(self._t):
+            self._allow_for_last_step(contact)
+        if slope and not contact.by_speed:
+            self._hold_against(slope, contact)
         if (left := len(self._t) - contact.row - (contact.share > 0.0)) > 0:
             self._notes.append(f"{counted(left, 'row')} after the touchdown left out")
+
+    def turn_sideways(self) -> None:
+        """Fold a second horizontal axis, and roll and pitch, into the side view."""
+        seen = side_view(self.columns)
+        self.columns |= seen
+        self._derived = [n for n in dict.fromkeys([*self._derived, *seen]) if n != "vcross"]
+        for sizes in (self._uncertainty, self._worst_case):
+            if "vcross" in sizes:
+                sizes["vx"] = round(hypot(sizes.get("vx", 0.0), sizes.pop("vcross")), 3)
+        if "vx" in seen:
+            self._notes.append("x is along the approach, and vx is the whole horizontal speed")
+        if "angle" in seen:
+            self._notes.append("angle is the whole tilt, from roll and pitch")
 
     def finished(self, touched: bool) -> Completed:
         columns, mission = self.columns, self._mission
@@ -169,20 +259,23 @@ class _Draft:
             for column in used_columns(COLUMNS, mission)
         }
         told = frames["state"][-1]
+        crashed = touched and "crashed" in self._log.columns and self._log.columns["crashed"].any()
         frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), self._states(touched)
         if touched:
             verdict = judge(mission, frames, find_events(frames))
             outcome = (verdict if self._log.has_mission else for_unknown_craft(verdict)).outcome
-            frames["state"][-1] = STATES.index(outcome)
-            if told >= LANDED and STATES[int(told)] != outcome:
-                self._notes.append(f"the table says {STATES[int(told)]}; the limits say {outcome}")
-        return Completed(
-            mission, frames, self._derived, self._notes, self._uncertainty, self._worst_case
-        )
+            frames["state"][-1] = CRASHED if crashed else STATES.index(outcome)
+            if crashed and outcome != "CRASHED":
+                self._notes.append("the log says that it crashed, though it keeps the limits")
+            elif told == LANDED and outcome != "LANDED":
+                self._notes.append(f"the table says LANDED; the limits say {outcome}")
+        sizes = self._uncertainty, self._worst_case
+        said = "CRASHED" if crashed else None
+        return Completed(mission, frames, self._derived, self._notes, *sizes, said)
 
     def _readings(self, position: str) -> Floats:
         """Return a position with NaN wherever the column that it comes from has no reading."""
-        sources = ("x",) if position == "x" else (position, "altitude", "y")
+        sources = (position,) if position in ("x", "cross") else (position, "altitude", "y")
         logged = next((self._log.columns[n] for n in sources if n in self._log.columns), 0.0)
         return np.where(np.isnan(logged), np.nan, self.columns[position])
 
@@ -195,24 +288,11 @@ class _Draft:
         moves = "altitude" in logged or (self._log.has_mission and np.ptp(self.columns["x"]) > 0.0)
         return bool(moves) and not noise_of(self._t[rows], logged["y"][rows]).size
 
-    def _check_state(self, row: int) -> None:
-        """Warn of a state that tells of the touchdown only once the craft is at rest."""
-        altitude = self.columns["altitude"][:row]
-        if row > 3 and (altitude[-3:] <= TOUCHING).all() and altitude.max() > TOUCHING:
-            warn(
-                f"{self._log.where(row)}: the state ends the flight here, but the craft was down "
-                "earlier, perhaps faster. "
-                "To end it where altitude reaches 0, add --map state=none"
-            )
-
-    def _use_logged(
-        self, speed: str, position: str, contact: LoggedContact | None, flying: int
-    ) -> None:
+    def _use_logged(self, speed: str, contact: LoggedContact | None, flying: int) -> None:
         estimate = self._found.estimate if self._found else None
         if self._log.merged:
             end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
             self.columns[speed] = speeds_until(self._t, self.columns[speed], end)
-        self._compare(speed, position, flying)
         if estimate and speed == "vy":  # beside a noisy altitude, it is a measurement too
             rows = self._log.known(speed)
             rows = rows[rows < flying]
@@ -222,20 +302,40 @@ class _Draft:
                     f"vy is logged with noise, to ± {number(self._uncertainty[speed], 'm/s')}"
                 )
 
-    def _hold_against(self, fitted: ApproachEstimate) -> None:
-        """Doubt a logged vy that is softer than the altitude's fall, as a smoothed one is."""
-        logged = float(self.columns["vy"][-1])
-        allowed = max(fitted.uncertainty, fitted.worst_case) + self._uncertainty.get("vy", 0.0)
-        if logged - fitted.speed > max(allowed, -0.2 * fitted.speed):
-            self._uncertainty["vy"] = round(logged - fitted.speed + fitted.uncertainty, 3)
+    def _allow_for_last_step(self, contact: LoggedContact) -> None:
+        """A speed from the row before the contact went on changing for up to a step."""
+        earlier, last, taken = self.columns["vy"][-3:].tolist()
+        if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
+            self._uncertainty["vy"] = max(self._uncertainty.get("vy", 0.0), change)
+            if contact.by_speed:
+                self.columns["vy"][-1] = min(2.0 * last - earlier, 0.0)
+
+    def _hold_against(self, slope: Derived, contact: LoggedContact) -> None:
+        """Overrule a logged vy that is softer than the height's fall, as a smoothed one is."""
+        logged, t = float(self.columns["vy"][-1]), self._t
+        last = float(slope.values[contact.row - 1])
+        fall = (
+            float(np.interp(contact.t, t, slope.values)) if slope.fitted is None else slope.fitted
+        )
+        doubt = abs(fall - last) if slope.uncertainty is None else slope.uncertainty
+        allowed = max(doubt, slope.worst_case) + self._uncertainty.get("vy", 0.0)
+        if fall - logged > max(allowed, -fall, _FAR_OFF):
+            cause = (
+                f"vy reads {number(logged, 'm/s')} at the touchdown, but the height changes by "
+                f"{number(fall, 'm/s')}; --raw trusts vy"
+            )
+            raise Question(cause, self._log.where(), [{"map": {"vy": "none"}}])
+        if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
+            self.columns["vy"][-1] = fall
+            self._uncertainty["vy"] = round(logged - fall, 3)
             warn(
                 f"{self._log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
-                f"height falls at {number(-fitted.speed, 'm/s')}. If vy is smoothed across the "
-                "impact, add --map vy=none"
+                f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "
+                "smoothed across the impact, add --map vy=none"
             )
 
     def _speed_of(self, position: str, contact: LoggedContact | None) -> Derived:
-        found, falls = None, position != "x"
+        found, falls = None, position not in ("x", "cross")
         if falls and contact and not self._is_exact():
             ground = (self.columns[position] - self.columns["altitude"])[: contact.row]
             found = self._found if np.ptp(ground) < 1e-6 else None
@@ -308,27 +408,6 @@ class _Draft:
     def _standing(self) -> Floats:
         return standing_heights(self._mission, self.columns, level=not self._log.has_mission)
 
-    def _compare(self, speed: str, position: str, rows: int) -> None:
-        """Catch a speed whose sign or unit is not its position's."""
-        source = position if position in self._log.columns or position == "x" else "altitude"
-        if source not in self._log.columns:
-            return
-        series = self._t[:rows], self.columns[source][:rows], self.columns[speed][:rows]
-        ratio = rate_ratio(*series)
-        if ratio is None and rows > 100:  # noise may hide the change in one step, but not in many
-            ratio = rate_ratio(*series, stride=rows // 25)
-        if ratio is not None and ratio < 0.0 and speed not in self._log.scaled:
-            raise LogError(
-                f"{speed} and the change in {source} have opposite signs",
-                f"Up and right are positive here. Turn one with --scale {speed}=-1, "
-                f"or keep both with --scale {speed}=1.",
-            )
-        if ratio is not None and not 0.7 < ratio < 1.4:
-            warn(
-                f"{source} changes {ratio:.3g} times as fast as {speed} says; "
-                "--scale or --rate may be needed"
-            )
-
     def _states(self, touched: bool) -> NDArray[np.int8]:
         columns = self.columns
         states = np.full(len(columns["t"]), FLYING, np.int8)
@@ -349,18 +428,26 @@ class _Draft:
 
 TELEMETRY = Telemetry(
     aliases={
+        # These find the header. `choose_columns` knows many more, and decides among them.
         "x": ("xposition", "positionx", "xpos", "posx", "downrange"),
         "y": ("yposition", "positiony", "ypos", "posy"),
         "vx": ("xvelocity", "velocityx", "xvel", "velx", "horizontalspeed", "horizontalvelocity"),
         "vy": ("yvelocity", "velocityy", "yvel", "vely", "verticalspeed", "verticalvelocity"),
-        "altitude": ("alt", "height"),
+        "altitude": ("alt", "height", "z", "hmsl"),
         "angle": ("tilt",),
         "fuel": ("propellant",),
     },
     positions=_POSITIONS,
     fitted=("seed", "sim", "start", "terrain", "craft.fuel_capacity"),
     complete=complete,
-    choose_columns=choose_heights,
+    witnesses=(
+        Column("cross", "m"),  # the second horizontal axis
+        Column("vcross", "m/s"),
+        *(Column(name, "°", wraps=True) for name in ("roll", "pitch", "yaw")),
+        Column("clearance", "m"),  # a range finder's
+        *map(Column, ("left_leg", "right_leg", "reward")),
+    ),
+    choose_columns=choose_columns,
     screen=screen,
     relaunches=relaunches,
     derive_controls=derive_controls,

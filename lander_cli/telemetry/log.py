@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from lander_cli.model.schema import Column, Frames
+from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.times import since
+from lander_cli.telemetry.loggers import Logger
+from lander_cli.telemetry.reading import Reading
 
 
 class Source(Protocol):
@@ -38,7 +39,8 @@ class Log:
     end: float | None = None  # the time of contact, if the user has stated it
     seams: Sequence[int] = ()  # the rows on which the table says that another episode begins
     starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
-    scaled: Collection[str] = ()  # the columns whose sign and size the user has stated
+    anchored: Collection[str] = ()  # the columns whose zero the user has stated
+    logger: Logger | None = None
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is
@@ -82,6 +84,8 @@ class Completed(NamedTuple):
     uncertainty: Mapping[str, float] = {}  # of the estimated columns, at touchdown
     # How far each could be off if the noise hid a last change of thrust.
     worst_case: Mapping[str, float] = {}
+    outcome: Any = None  # the log's own, if it stands
+    events: tuple[Event, ...] | None = None  # unless they follow from the frames
 
 
 @dataclass(eq=False)
@@ -98,8 +102,9 @@ class Telemetry(NamedTuple):
     positions: tuple[str, ...]  # the columns that can be summed from speeds, from an offset
     fitted: tuple[str, ...]  # the mission's keys that follow from a log that has no mission
     complete: Callable[[Any, Log], Completed]
-    # Settles the columns that their headers alone do not. It may add to the notes.
-    choose_columns: Callable[[Sheet, list[str]], Sheet] = lambda sheet, _: sheet
+    witnesses: tuple[Column, ...] = ()  # columns that are read, but that no flight has
+    # Settles the columns that their headers alone do not, given any logger that the user named.
+    choose_columns: Callable[[Reading, str | None], None] | None = None
     # Removes a sensor's spikes and finds more seams. Returns the log and what to warn of, by time.
     screen: Callable[[Log], tuple[Log, list[tuple[float, str]]]] = lambda log: (log, [])
     # The rows of one episode on which the craft takes off again after a landing.

@@ -23,9 +23,11 @@ from lander_cli.tables.options import TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
+from lander_cli.telemetry.flags import flag_values
 from lander_cli.telemetry.kept_columns import kept_columns
 from lander_cli.telemetry.last_line import mend_last_line
 from lander_cli.telemetry.log import Log, Telemetry
+from lander_cli.telemetry.reading import Reading
 from lander_cli.text import counted
 
 Moment = float | str | None  # in the table's own time
@@ -47,7 +49,7 @@ def open_sheet(
     shares = wanted_controls(kind)
     wanted = {
         c.name: shares.get(c.name) or Wanted(c.unit, telemetry.aliases.get(c.name, ()))
-        for c in _columns_of(kind)
+        for c in _columns_of(kind, telemetry)
     }
     limit = frame_limit(options) if whole else ANY_ROWS
     return Sheet(path, TIME_COLUMNS | wanted | KEY_COLUMNS | _EPISODE, options, limit)
@@ -71,10 +73,18 @@ class LogTable:
         telemetry: Telemetry,
         frame_rate: float | None,
         keep: Sequence[str] = (),
+        logger: str | None = None,
     ) -> None:
-        self._kind, self._telemetry, self._keep, self._choices = kind, telemetry, keep, list[str]()
-        sheet = telemetry.choose_columns(sheet, self._choices)
-        self.names = [column.name for column in _columns_of(kind) if column.name in sheet]
+        self._columns = {column.name: column for column in _columns_of(kind, telemetry)}
+        units = {"t": "s"} | {name: column.unit for name, column in self._columns.items()}
+        self.reading = reading = Reading(sheet, units, frame_rate)
+        if telemetry.choose_columns:
+            telemetry.choose_columns(reading, logger)
+        elif logger:
+            raise LanderError("names a logger of landings", "--format", "Leave it out.")
+        self._kind, self._telemetry, self._keep = kind, telemetry, [*keep, *reading.signals]
+        sheet = reading.sheet
+        self.names = [name for name in self._columns if name in sheet]
         if not self.names and not keep:
             if is_key_log(sheet):
                 remedy = "Fly it with `lander run MISSION --inputs FILE`."
@@ -145,10 +155,14 @@ class LogTable:
         timing = sheet.source(clock.column) if clock.column else "the rows"
         sources = f"t from {timing}" + (f", {clock.rate:g} a second" if clock.rate else "")
         sources += "".join(f"; {name} from {sheet.source(name)}" for name in columns)
-        notes = [sources, *self._choices, *clock.reader.notes, *notes]
+        said: list[int] = []
+        for name, indexes in self.reading.flags.items():
+            if (raised := flag_values(part, name, indexes)) is not None:
+                columns[name], said = raised[rows - start], [*said, *indexes]
+        notes = [sources, *self.reading.notes, *clock.reader.notes, *notes]
         if kept:
             notes.append(f"kept as signals: {listed([c.name for c in signals])}")
-        if unused := sheet.unused([*TIME_COLUMNS, *self.names], kept):
+        if unused := sheet.unused([*TIME_COLUMNS, *self.names], [*kept, *said]):
             notes.append(f"not used: {listed(unused)}")
         log = Log(
             {name: _last_known(v, firsts) for name, v in columns.items()} | {"t": times[firsts]},
@@ -158,6 +172,7 @@ class LogTable:
             zero=clock.reader.zero + float(seconds[0]),
             end=float(times[-1]) if stated else None,
             seams=self._seams(rows[firsts]),
+            logger=self.reading.logger,
         )
         return log, notes
 
@@ -227,7 +242,7 @@ class LogTable:
         return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []
 
     def _values(self, part: Sheet, name: str) -> Floats:
-        column = next(column for column in self._kind.columns if column.name == name)
+        column = self._columns[name]
         if column.labels:
             return _labelled(part, column)
         if name == self._held and part.ends_mid_line:
@@ -264,8 +279,8 @@ class LogTable:
             )
 
 
-def _columns_of(kind: Kind[Any]) -> list[Column]:
-    return [column for column in kind.columns if column.name not in TIME_COLUMNS]
+def _columns_of(kind: Kind[Any], telemetry: Telemetry) -> list[Column]:
+    return [c for c in (*kind.columns, *telemetry.witnesses) if c.name not in TIME_COLUMNS]
 
 
 def _last_known(values: Floats, firsts: Integers) -> Floats:

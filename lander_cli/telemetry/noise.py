@@ -24,6 +24,7 @@ _THREE_POINTS = 7.0  # the noise in a slope from three rows, one row on, in devi
 _HARMLESS_SPEED, _HARMLESS_SHARE = 0.1, 0.02  # such noise in m/s, or as a share of the speed
 _SLIGHT, _FLICKER = 0.03, 8.0  # m, and m/s² from row to row
 _FINEST = 0.0025  # m; no altimeter's noise is less
+_FEWEST_CROSSINGS = 5  # of its middle, by a reading that wanders
 _RECENT = 12  # the changes of value that show whether a log ends in stairs
 
 
@@ -63,6 +64,8 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
     rest = after_peak[int((after_peak <= 0.0).argmax()) :]
     if noise.clean or noise.stepped or len(rest) < 3 * FEWEST_ROWS or rest[0] > 0.0:
         return None
+    if np.count_nonzero(np.diff(rest > np.median(rest))) < _FEWEST_CROSSINGS:
+        return None  # an estimator that overshoots and settles
     size = float(np.median(np.abs(rest - np.median(rest)))) / _MEDIAN_SIZE
     # Bounces and later flights go up alone, while noise also goes down.
     size = min(size, float(np.median(rest) - np.quantile(rest, 0.07)), -float(rest.min()))

@@ -5,9 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from lander_cli.numerics.jit import Integers
 from lander_cli.telemetry.descents import TOUCHING, survey
 from lander_cli.telemetry.glitches import find_glitches
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.lunar_episode import episode_starts
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.text import counted, number
 
@@ -19,6 +21,8 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
 
     Returns the log, and warnings with the times that they concern.
     """
+    if log.logger and log.logger.rate:  # a simulator has no spikes
+        return replace(log, seams=sorted({*log.seams, *episode_starts(log)})), []
     names = [name for name in ("y", "altitude") if name in log.columns]
     if log.raw or not names:
         return log, []
@@ -33,6 +37,7 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
             spikes = rows[found.spikes]
         else:  # beside a steady y, the altitude leaps wherever the ground does
             spikes = rows[found.spikes & (heights <= TOUCHING)]
+        spikes = _unexplained(log, name, spikes)
         if not len(spikes):
             continue
         worst = spikes[np.abs(columns[name][spikes] - np.median(heights)).argmax()]
@@ -54,10 +59,21 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
     return log if (start, stop) == (0, len(log)) else log.part(start, stop), warnings
 
 
+def _unexplained(log: Log, name: str, spikes: Integers) -> Integers:
+    """Keep the spikes, except those to which the logged speed leads: they are motion."""
+    if "vy" not in log.columns:
+        return spikes
+    t, heights, vy = (log.columns[each] for each in ("t", name, "vy"))
+    before = np.maximum(spikes - 1, 0)
+    change, told = heights[spikes] - heights[before], vy[spikes] * (t[spikes] - t[before])
+    found: Integers = spikes[~(np.abs(change - told) < 0.2 * np.abs(told))]
+    return found
+
+
 def relaunches(log: Log) -> list[int]:
     """Return the rows from which the craft takes off again. A bounce is no take-off."""
     name = next((name for name in ("altitude", "y") if name in log.columns), None)
-    if name is None:
+    if name is None or (log.logger and log.logger.rate):
         return []
     rows = log.known(name)
     t, heights = log.columns["t"][rows], log.columns[name][rows]

@@ -1,7 +1,5 @@
 """What is worked out from columns: speeds, and sums and slopes at uneven times."""
 
-from math import fsum, nan
-
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
@@ -37,17 +35,3 @@ def derivative(t: Floats, values: Floats, rows: int) -> Floats:
     left = np.clip(np.arange(len(t)) - 1, 0, rows - 3)
     rates: Floats = slopes[left] + bends[left] * ((t - t[left]) + (t - t[left + 1]))
     return rates
-
-
-def rate_ratio(t: Floats, values: Floats, rates: Floats, stride: int = 1) -> float | None:
-    """Return how many times faster the values change than the rates say, over `stride` steps.
-
-    None if the two are unrelated.
-    """
-    told, seen = (rates[1:] + rates[:-1]) / 2.0 * np.diff(t), np.diff(values)
-    both = ~np.isnan(told + seen)
-    starts = np.arange(0, int(both.sum()), stride)
-    told, seen = (np.add.reduceat(each[both], starts) for each in (told, seen))
-    shared, told_size, seen_size = fsum(told * seen), fsum(told * told), fsum(seen * seen)
-    ratio = shared / told_size if told_size else nan
-    return ratio if ratio * shared > 0.5 * seen_size else None

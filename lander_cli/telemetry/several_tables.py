@@ -17,6 +17,7 @@ from lander_cli.tables.clock import TIME_COLUMNS
 from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.series import fill_gaps
+from lander_cli.telemetry.vocabulary import FLAGS
 
 MAX_TABLES = 32
 SPEEDS = ("vx", "vy")
@@ -78,7 +79,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
 
     columns, notes = {"t": t}, []
     signals: dict[Column, Floats] = {}
-    declared = {column.name: column for column in kind.columns}
+    declared = {column.name: column for column in (*kind.columns, *telemetry.witnesses)}
     for log, theirs in zip(logs, times, strict=True):
         if theirs[0] >= t[-1] or theirs[-1] <= 0.0:
             raise LanderError(
@@ -96,7 +97,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
         for name, values in log.columns.items():
             if name == "t":
                 continue
-            if declared[name].role == "control" or declared[name].labels:
+            if name in FLAGS or declared[name].role == "control" or declared[name].labels:
                 columns[name] = _held(t, theirs, values)
             else:
                 columns[name] = _placed(t, theirs, values, declared[name].wraps)
@@ -145,7 +146,7 @@ def _is_among(t: Floats, times: Floats) -> Flags:
 def _check_distinct(logs: Sequence[Log]) -> None:
     homes: dict[str, int] = {}
     for index, log in enumerate(logs):
-        for name in [*log.columns.keys() - {"t"}, *(column.name for column in log.signals)]:
+        for name in [*log.columns.keys() - {"t", *FLAGS}, *(column.name for column in log.signals)]:
             if homes.setdefault(name, index) != index:
                 choice = f"Leave one out with --map {index + 1}:{name}=none."
                 raise LanderError(

@@ -10,6 +10,7 @@ from lander_cli.telemetry.noise import FEWEST_ROWS, Noise, edges_of
 from lander_cli.telemetry.series import derivative
 
 _WEAK_PUSH = 1.62  # m/s²: an engine that cuts out on the Moon
+_BRAKING, _FINE_STEP = 10.0, 1.0  # m/s², and the metres within which no craft starts to brake
 _LONGEST_STEP = 0.1  # seconds, of a simulation that may have written the log
 _AGREEMENT = 3.2  # deviations, within which the slopes of two windows agree
 _FINE_ENOUGH = 0.02  # m/s; a window does not grow once the noise in its slope is this small
@@ -89,6 +90,12 @@ def hidden_change(t: Floats, noise: Noise) -> float:
     size = 0.0 if noise.clean else max(noise.white, noise.quantum / 2.0 if noise.stepped else 0.0)
     lasting: float = (2.0 * size * sqrt(20.0 * step) / _WEAK_PUSH) ** 0.4
     return _WEAK_PUSH * (lasting + silence)
+
+
+def within_last_step(speed: float, noise: Noise) -> float:
+    """Return the speed that a craft could lose unseen, by braking within a last, coarse step."""
+    hidden = max(noise.quantum - _FINE_STEP, 0.0) if noise.stepped else 0.0
+    return round(abs(speed) - sqrt(max(speed * speed - 2.0 * _BRAKING * hidden, 0.0)), 3)
 
 
 def _widest_slopes(t: Floats, values: Floats, white: float) -> Floats:

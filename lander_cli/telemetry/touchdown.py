@@ -7,8 +7,13 @@ import numpy as np
 
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
 from lander_cli.telemetry.descents import TOUCHING
+from lander_cli.telemetry.series import integral
 from lander_cli.text import number
+
+_FALLING, _MOMENT = 0.3, 0.05  # m/s and seconds
+_SWING = 4.0  # m, by which an altimeter may be off for a moment
 
 
 class LoggedContact(NamedTuple):
@@ -18,6 +23,7 @@ class LoggedContact(NamedTuple):
     stated: bool = False  # by the user, whatever the altitude reads
     fitted: bool = False  # through noise, so that the altitude need not read 0 there
     stops_dead: bool = False  # the speeds on that row are known to be of a craft at rest
+    by_speed: bool = False  # only the logged speed times it, somewhere within the step
 
 
 def contact_at(t: Floats, instant: float) -> LoggedContact:
@@ -48,6 +54,32 @@ def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | No
     return int(rows[step + 1]) if before < 0.0 and after > before / 2.0 else None
 
 
+def logged_impact(t: Floats, vy: Floats, altitude: Floats, instant: float) -> int | None:
+    """Return the row on which a logged descent stops dead, if the altitude mistimes that.
+
+    It may stop a hair above 0 and creep down later, or read 0 while the craft is still sinking.
+    """
+    stops = np.flatnonzero((vy[:-1] < -_FALLING) & (np.abs(vy[1:]) < -vy[:-1] / 10.0)) + 1
+    row = int(t.searchsorted(instant))
+    earlier = [n for n in stops[stops < row] if altitude[n:row].max() < -vy[n - 1] * _MOMENT]
+    if earlier:
+        return int(earlier[0])
+    stop = next(iter(stops[stops > row + 1].tolist()), None)
+    if stop is None or not (vy[row:stop] < 0.0).all():
+        return None
+    sunk = -integral(t[row:stop], vy[row:stop])[-1]
+    return int(stop) if sunk < _SWING and altitude[stop] > -sunk / 4.0 else None
+
+
+def end_of_sinking(t: Floats, vy: Floats, instant: float, depth: float) -> int | None:
+    """Return the row on which a logged descent ends, if that is within `depth` of an instant."""
+    start = max(int(t.searchsorted(instant)) - 1, 0)
+    stop = first(vy[start:] >= 0.0)
+    if not stop or not -integral(t[start:], vy[start:])[stop - 1] <= depth:
+        return None
+    return start + stop
+
+
 def cut_at(
     columns: Mapping[str, Floats], contact: LoggedContact, step: float
 ) -> tuple[dict[str, Floats], list[str]]:
@@ -68,7 +100,7 @@ def cut_at(
             share == 1.0 or name in ("accel", "state") or (stepped and name in ("vx", "vy", "fuel"))
         ):
             last[name] = value
-        elif name == "angle" and not np.isnan(value + before[name]):
+        elif name in ("angle", "roll", "yaw") and not np.isnan(value + before[name]):
             last[name] = wrap(before[name] + share * wrap(value - before[name]))
         else:
             last[name] = before[name] + share * (value - before[name])
@@ -80,7 +112,7 @@ def cut_at(
             if name in last and not np.isnan(last.get(speed, np.nan)):
                 last[name] += last[speed] * (contact.t - before["t"])
     elif contact.stops_dead or _stops_dead(columns, row):
-        last |= {name: before[name] for name in ("vx", "vy") if name in last}
+        last |= {name: before[name] for name in ("vx", "vcross", "vy") if name in last}
         notes.append("the speeds at touchdown are the row before's, since the next is at rest")
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:

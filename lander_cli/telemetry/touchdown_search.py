@@ -1,5 +1,6 @@
 """Finds the instant at which a log's altitude meets the ground, through its noise."""
 
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +9,24 @@ from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.telemetry.descents import (
+    NEAR,
     TOUCHING,
     Descent,
     dead_stop,
-    is_drift,
-    resting_level,
+    rebounds,
     running_mean,
     survey,
 )
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.text import counted, number
 
 _LISTED = 5
+_HARDER = 1.1  # times the speed of the first touchdown
+_CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
 
@@ -45,15 +49,37 @@ class TouchdownSearch:
         self._noise = Noise() if self._exact else noise_of(self._t, self._read)
         self._wander = noise_at_rest(self._read, self._noise)
         self._noise = self._wander or self._noise
-        self._rest = None if log.raw else resting_level(self._t, self._read, self._noise)
-        level = self._rest[1] if self._rest else 0.0
-        self._ground = level if is_drift(level, self._read, self._noise) else 0.0
+        rest = None if log.raw else final_rest(self._t, self._read, self._noise)
+        level = rest.level if rest else 0.0
+        self._ground = level if abs(level) <= NEAR * self._noise.size else 0.0
         self._heights = self._read - self._ground
         self.notes: list[str] = []
 
-    def find(self) -> Touchdown | None:
+    def find(self, latest: float, moved: bool) -> Touchdown | None:
+        """Return the hardest touchdown that begins by the time `latest`.
+
+        If the ground was `moved` to where the craft rests, it may have flown lower elsewhere.
+        """
         descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
-        found = self._touchdown_of(descents[0]) if descents else self._dead_stop_at_end()
+        descents = [each for each in descents if self._t[each.low] <= latest]
+        if moved:
+            depth = 2.0 * NEAR * self._noise.size + 0.01 * np.ptp(self._heights)
+            passing = [each for each in descents if each.stop < len(self._t)]
+            lower = (self._heights[each.low : each.stop].min() < -depth for each in passing)
+            descents = descents[max((n + 1 for n, low in enumerate(lower) if low), default=0) :]
+        if (vy := self._log.columns.get("vy")) is not None:  # a craft that sinks on has not touched
+            stays = (vy[self._rows[a.low : b.low]] for a, b in pairwise(descents))
+            stops = [not (stay < 0.0).all() for stay in stays]
+            descents = list(compress(descents, [*stops, True]))
+        chosen, speed = self._hardest(descents) if descents else (None, 0.0)
+        bounces = [] if self._log.raw else rebounds(self._t, self._heights, self._noise)
+        bounce = max((each for each in bounces if each[1] <= latest), default=(0.0, 0.0))
+        if bounce[0] > _HARDER * speed:
+            self.notes.append(
+                "the craft bounces between two rows, which is taken for the touchdown"
+            )
+            return Touchdown(bounce[1], float(self._t[0]), self._noise)
+        found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
         if jitter:
             self.notes.append(
                 f"readings up to {number(jitter, 'm')} before the launch are taken for noise"
@@ -63,14 +89,35 @@ class TouchdownSearch:
             warn(
                 f"{self._where(row)}: the craft turns back at "
                 f"{number(float(self._read[row]), 'm')}, and may have touched the "
-                "ground between readings or within their noise. If so, add --touchdown-at "
+                "ground within the noise of its readings. If so, add --touchdown-at "
                 f"{self._written(row)}"
             )
-        if found is None:
+        if found is None and latest == np.inf:
             self._explain_absence()
-        elif len(descents) > 1:
-            self._list_later(descents)
+        elif found and chosen and len(descents) > 1:
+            self._list_others(chosen, descents)
         return found
+
+    def _hardest(self, descents: list[Descent]) -> tuple[Descent, float]:
+        """Return the first descent and its last speed, unless a later one is clearly faster."""
+        t, heights, noise = self._t, self._heights, self._noise.size
+        logged = self._log.columns.get("vy")
+
+        def speeds(descent: Descent) -> tuple[float, float]:
+            last = descent.low - 1
+            high = np.flatnonzero(heights[descent.start : last] > heights[last] + _CLEARLY * noise)
+            row = descent.start + int(high[-1]) if len(high) else max(descent.start - 1, 0)
+            if logged is not None and not np.isnan(told := logged[self._rows[last]]):
+                return -float(told), -float(told)
+            if not len(high):
+                row, last = last, descent.low
+            fall, time = heights[row] - heights[last], t[last] - t[row]
+            return (fall - NEAR * noise) / time if len(high) or not noise else 0.0, fall / time
+
+        least, likely = np.array([speeds(each) for each in descents]).T
+        hardest = int(least.argmax())
+        hardest = hardest if least[hardest] > _HARDER * likely[0] else 0
+        return descents[hardest], max(float(likely[hardest]), 0.0)
 
     def _touchdown_of(self, descent: Descent) -> Touchdown | None:
         t, read, (start, low, stop, _) = self._t, self._read, descent
@@ -147,32 +194,29 @@ class TouchdownSearch:
         return found._replace(t=float(self._t[row]))
 
     def _explain_absence(self) -> None:
-        self.notes.append("no touchdown, since altitude never falls to 0 (see --touchdown-at)")
-        if self._rest and self._rest[1] > 0.0:
-            row, level = self._rest
-            self.notes.append(
-                f"it rests at {number(level, 'm')} from {self._written(row)} on; if that is the "
-                "ground, lower the height by as much with --offset"
-            )
+        self.notes.append(
+            "no touchdown, since altitude never falls to 0 (see --touchdown-at, or --offset if the "
+            "ground is elsewhere)"
+        )
         if self._read.max() < -0.02 * self._read.min():
             warn(
                 f"{self._log.where()}: the craft is never above the ground. If down is positive, "
                 "turn the height with --scale"
             )
 
-    def _list_later(self, descents: list[Descent]) -> None:
-        log, rows, (chosen, *later) = self._log, self._rows, descents
-        highest = sorted(sorted(later, key=lambda descent: -descent.peak)[:_LISTED])
+    def _list_others(self, chosen: Descent, descents: list[Descent]) -> None:
+        log, rows, others = self._log, self._rows, [each for each in descents if each != chosen]
+        highest = sorted(sorted(others, key=lambda descent: -descent.peak)[:_LISTED])
         choices = "; ".join(
             f"at {self._written(each.low)} from {number(each.peak, 'm')} with "
             f"{log.choosing(int(rows[each.start]), int(rows[each.stop - 1]) + 1)}"
             for each in highest
         )
         text = (
-            f"the first of {counted(len(descents), 'touchdown')} is taken. Import another "
+            f"the hardest of {counted(len(descents), 'touchdown')} is taken. Import another "
             f"{choices}; or each flight with --split"
         )
-        if max(each.peak for each in later) > chosen.peak:
+        if chosen != descents[0] or max(each.peak for each in others) > chosen.peak:
             warn(f"{log.where()}: {text}")
         else:
             self.notes.append(text)

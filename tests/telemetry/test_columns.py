@@ -49,16 +49,16 @@ def test_a_unit_beside_its_datum(header, scale):
     assert flight.touchdown["vy"] == approx(-0.9144)
 
 
-def test_an_altitude_above_the_sea_asks_for_the_ground():
+def test_an_altitude_above_the_sea_takes_the_ground_as_an_offset():
     path = table(t=T, altitude_msl=SEA)
-    assert "--offset altitude=-GROUND" in imported(path)[1]
+    assert "--offset if the ground is elsewhere" in notes(lander.import_flight(path))
     assert lander.import_flight(path, offset={"altitude": -600}).touchdown["vy"] == -3
 
 
-def test_with_y_and_z_the_advice_makes_z_the_height():
+@pytest.mark.parametrize("options", [{}, {"map": {"y": "z"}}])
+def test_the_speed_follows_the_axis_that_is_the_height(options):
     path = table(t=T, y=[4, 5, 6, 7], z=DOWN, vy=[1] * 4, vz=[-3] * 4)
-    assert "If 'z' is up, add --map y=z" in imported(path)[1]
-    flight = lander.import_flight(path, map={"y": "z"})
+    flight = lander.import_flight(path, **options)
     assert flight.touchdown["vy"] == -3 and "vy from 'vz'" in notes(flight)
 
 

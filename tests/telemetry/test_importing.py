@@ -184,9 +184,10 @@ def test_y_and_altitude_together_give_the_ground():
     assert [ground(x) for x in (0, 100, 200)] == pytest.approx([10, 20, 30], abs=0.4)
 
 
-def test_speeds_in_another_unit_are_a_warning():
-    with pytest.warns(LanderWarning, match="altitude changes 0.305 times as fast as vy says"):
-        lander.import_flight(table(t=[0, 1, 2], altitude=[9, 5.952, 2.904], vy=[-10] * 3))
+def test_speeds_that_belie_the_units_in_the_headers_are_a_warning():
+    columns = {"t": [0, 1, 2], "altitude (m)": [9, 5.952, 2.904], "vy (m/s)": [-10] * 3}
+    with pytest.warns(LanderWarning, match="changes 0.305 times as fast as 'vy"):
+        lander.import_flight(table(**columns))
 
 
 def test_another_programs_states_are_not_ours():
@@ -321,7 +322,9 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
         ("t,altitude\n0,\n1,8\n2,7\n", "", "line 2: altitude has no data.*--start"),
         ("t,y,altitude\n0,9,8\n1,8,7\n2,7,\n", "", "line 4: altitude has no data.*--end"),
         ("t,vx,altitude\n0,,8\n1,1,7\n", "", "line 2: vx has no data to start from"),
-        ("t,altitude,vy\n0,9,1\n1,8,1\n", "", "opposite signs.*--scale vy=-1"),
+        ("t,altitude,vy\n0,9,-10\n1,5.952,-10\n", "", "not metres or.*--scale vy=0.3048  gives"),
+        (FALL, "--format px5", "Did you mean px4"),
+        (FALL, "--format flysight", "no column that FlySight writes"),
         ("t,altitude\n0,-9\n1,-8\n", "", "below the ground.*--scale altitude=-1"),
         ("t,altitude,throttle\n0,9,0\n1,8,40\n", "", "line 3: .*--scale throttle=0.01"),
         ("t,altitude,s\n0,9,idle\n1,8,idle\n", "--map state=s", "line 2: state is 'idle'"),

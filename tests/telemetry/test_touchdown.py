@@ -29,18 +29,11 @@ def test_noise_on_the_pad_and_at_rest_moves_no_touchdown(instrument, seed):
     assert flight.row(flight.index_at(3))["state"] == "READY"
 
 
-@pytest.mark.parametrize("ground", [-3, 0.6, 3])
-def test_an_altimeter_that_has_drifted_gives_no_soft_landing(ground):
+@pytest.mark.parametrize("ground", [-30, -3, 0.6, 3, 30])
+def test_ground_that_does_not_read_0_gives_no_soft_landing(ground):
     t, altitude = rocket(ground=ground)
-    flight, warned = imported(table(t=t, altitude=altitude))
+    flight, _ = imported(table(t=t, altitude=altitude))
     assert (flight.duration, flight.touchdown["vy"]) == (approx(65, abs=0.5), approx(-8, rel=0.1))
-    assert ("never reads 0" in warned) == (ground == 3)
-
-
-def test_a_rest_far_above_zero_is_named_but_no_touchdown():
-    t, altitude = rocket(ground=30)
-    flight = lander.import_flight(table(t=t, altitude=altitude))
-    assert flight.outcome == "STOPPED" and re.search("rests at (30|29.9).*--offset", notes(flight))
 
 
 @pytest.mark.parametrize(
@@ -95,21 +88,22 @@ def hops(*peaks, rest=10):
 
 def test_each_hop_is_listed_with_an_option_that_picks_it():
     flight, warned = imported(path := hops(2.25, 100, 9))
-    assert flight.touchdown["vy"] == approx(-3) and "first of 3 touchdowns" in warned
+    assert flight.touchdown["vy"] == approx(-20) and "hardest of 3 touchdowns" in warned
     others = [imported(path, rows=rows)[0] for rows in re.findall(r"--rows ([\d-]+)", warned)]
-    assert [other.touchdown["vy"] for other in others] == approx([-20, -6])
+    assert [other.touchdown["vy"] for other in others] == approx([-3, -6])
     assert [each.touchdown["vy"] for each in import_episodes(path)] == approx([-3, -20, -6])
 
 
 def test_bounces_are_a_note_and_no_episodes():
     path = hops(25, 4, 1, rest=0)
-    assert "first of 3 touchdowns" in notes(lander.import_flight(path))
+    assert "hardest of 3 touchdowns" in notes(lander.import_flight(path))
     assert [each.touchdown["vy"] for each in import_episodes(path)] == approx([-10])
 
 
-def test_a_bounce_between_two_rows_is_a_warning():
+def test_a_bounce_between_two_rows_is_the_touchdown():
     heights = [10.4, 8.4, 6.4, 4.4, 2.4, 0.4, 0.8, 1.7, 2.2, 2.2, 1.9, 1.4, 0.8, 0.3, 0]
-    assert "--touchdown-at 0.5" in imported(table(t=np.arange(15) / 10, altitude=heights))[1]
+    flight = lander.import_flight(table(t=np.arange(15) / 10, altitude=heights))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((0.52, -20))
 
 
 FALLS = [np.arange(12, -1, -3), np.arange(14, 3, -2), np.arange(13, -1, -1)]
@@ -163,8 +157,7 @@ def test_a_logged_speed_is_read_before_the_impact_however_noisy_the_altitude(see
     vy += np.random.default_rng(seed).normal(0, 0.1, len(t))
     flight = lander.import_flight(table(t=t, altitude=altitude, vy=vy))
     assert flight.touchdown["vy"] == approx(-8, abs=0.4)
-    with pytest.raises(LanderError, match="opposite signs"):
-        lander.import_flight(table(t=t, altitude=altitude, vy=-vy))
+    assert lander.import_flight(table(t=t, altitude=altitude, vy=-vy)).hash == flight.hash
 
 
 @pytest.mark.parametrize("rows", [3, 21])
@@ -177,6 +170,7 @@ def test_a_speed_that_is_smoothed_across_the_impact_gives_no_soft_landing(rows):
     assert lander.import_flight(path, map={"vy": "none"}).touchdown["vy"] == approx(-8, abs=0.1)
 
 
-def test_a_state_that_comes_late_is_a_warning():
+def test_a_state_that_comes_late_does_not_soften_the_impact():
     path = table(t=range(7), altitude=[20, 10, 0, 0, 0, 0, 0], state=["flying"] * 6 + ["landed"])
-    assert "--map state=none" in imported(path)[1]
+    flight = lander.import_flight(path)
+    assert (flight.outcome, flight.duration, flight.touchdown["vy"]) == ("CRASHED", 2, -10)

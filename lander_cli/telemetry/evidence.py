@@ -1,0 +1,95 @@
+"""What a log's numbers show of its columns: which belong together, and which is like a height."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+
+_STRETCHES = (
+    40,
+    10,
+)  # a log is compared in this many; in the fewer, if noise hides each one's change
+_LEAP = 5.0  # times the usual change: a spike, or the jump to another episode
+
+
+class Agreement(NamedTuple):
+    ratio: float  # how many times faster the position changes than the speed says
+    scatter: float  # of the changes about that, as a share of their size
+
+
+def agreement(t: Floats, positions: Floats, speeds: Floats) -> Agreement | None:
+    """Hold a position's changes against a speed. Returns None if the two are unrelated."""
+    known = ~np.isnan(t + positions + speeds)
+    t, positions, speeds = t[known], positions[known], speeds[known]
+    onward = np.diff(t) > 0.0
+    if len(changes := (sizes := np.abs(np.diff(positions)))[sizes > 0.0]):
+        onward &= sizes <= _LEAP * np.quantile(changes, 0.95)
+    steps = ((speeds[1:] + speeds[:-1]) / 2.0 * np.diff(t))[onward], np.diff(positions)[onward]
+    moving = np.flatnonzero(np.abs(steps[0]) > 0.02 * np.abs(steps[0]).max(initial=0.0))
+    if not len(moving):
+        return None
+    for count in _STRETCHES:  # as much motion in each, however long the craft stood still
+        starts = np.append(0, moving[:: max(len(moving) // count, 1)][1:])
+        told, seen = (np.add.reduceat(each, starts) for each in steps)
+        large = np.abs(told) > 0.2 * np.quantile(np.abs(told), 0.9)
+        if not large.any() or not (ratio := float(np.median(seen[large] / told[large]))):
+            continue
+        large |= np.abs(seen) > 0.2 * np.quantile(np.abs(seen), 0.9)
+        close = large & (np.abs(seen - ratio * told) < 0.3 * np.abs(ratio * told))
+        if close.sum() >= 0.6 * large.sum():
+            ratio = float(np.abs(seen[close]).sum() / np.abs(told[close]).sum() * np.sign(ratio))
+            misses = np.abs(seen - ratio * told)[large] / np.abs(seen[close]).mean()
+            return Agreement(ratio, float(np.quantile(misses, 0.9)))
+    return None
+
+
+def same_shape(one: Floats, other: Floats, correlation: float = 0.97) -> bool:
+    """Whether two columns rise and fall together, as two measures of one height do."""
+    both = ~np.isnan(one + other)
+    if not (both.any() and np.ptp(one[both]) and np.ptp(other[both])):
+        return False
+    return bool(np.corrcoef(one[both], other[both])[0, 1] > correlation)
+
+
+def span_of(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.ptp(known)) if len(known) else 0.0
+
+
+def ends_at_zero(heights: Floats) -> bool:
+    known = heights[~np.isnan(heights)]
+    return bool(len(known) and abs(known[-1]) <= 0.03 * np.ptp(known))
+
+
+def likeness_to_height(heights: Floats) -> float:
+    """Score a column's shape: a height stays above 0, comes down, and then stays down."""
+    known = heights[~np.isnan(heights)]
+    if not (span := span_of(known)):
+        return 0.0
+    top, end = int(known.argmax()), known[-1]
+    score = 1.5 * (known.min() > -0.1 * span)
+    if end - known[top:].min() < 0.05 * span and known[top] - end > 0.3 * span:
+        rests = len(known) > 5 and _is_level(known[-max(len(known) // 15, 4) :], span)
+        score += 1.0 + 2.0 * ends_at_zero(known) + 2.0 * rests
+    return float(score)
+
+
+def _is_level(values: Floats, span: float) -> bool:
+    earlier, later = np.array_split(values, 2)
+    return bool(abs(earlier.mean() - later.mean()) < 0.004 * span)
+
+
+def traces_ground(y: Floats, altitude: Floats, x: Floats | None, flat_world: bool) -> bool:
+    """Whether `y` can be the craft's height over some level, with the ground at `y - altitude`.
+
+    In a `flat_world`, of two dimensions, the ground may rise and fall as much as the craft does.
+    """
+    ground, reach = y - altitude, span_of(altitude)
+    if span_of(ground) <= 0.1 * reach:
+        return True
+    if x is None or span_of(ground) > 1.5 * span_of(x) + 0.1 * reach:
+        return False
+    rows = slice(None, None, max(len(y) // _STRETCHES[0], 1))
+    rough, flown = (np.nansum(np.abs(np.diff(each[rows]))) for each in (ground, altitude))
+    return flat_world or bool(rough < 0.5 * flown)

@@ -1,0 +1,162 @@
+"""What a logged height reads on the ground where the craft comes down. That need not be 0.
+
+A log that ends level may end on the ground or in a hover. Its land detector decides, or else its
+range finder, its engine, the way in which it stopped, or the level from which it took off.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.telemetry.descents import NEAR
+from lander_cli.telemetry.evidence import same_shape
+from lander_cli.telemetry.flags import flagged_rows
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.reading import Question
+from lander_cli.telemetry.rest import Rest, arrival, final_rest
+from lander_cli.text import number
+
+_CLOSE = 0.5  # m; a range finder on a craft that stands reads less
+_LAST_DESCENT, _RANGED = 120.0, 2.0  # the seconds and metres of it that are held against the height
+_CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to have gone on
+_ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
+_DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
+_SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
+
+
+class Ground(NamedTuple):
+    readings: Floats | None  # on each of the log's rows; None if it is at 0
+    note: str = ""
+
+
+def find_ground(log: Log, name: str) -> Ground:
+    """Find the ground in the column `name`. Raises a `Question` if it is in doubt."""
+    return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
+
+
+class _Search:
+    def __init__(self, log: Log, name: str) -> None:
+        self._log, self._name, self._rows = log, name, log.known(name)
+        t, heights = log.columns["t"][self._rows], log.columns[name][self._rows]
+        self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
+        noise = noise_of(t, heights)
+        self._noise: Noise = noise_at_rest(heights, noise) or noise
+        self._drift = _DRIFT * float(np.ptp(heights))
+        self._band = max(NEAR * self._noise.size, noise.quantum * noise.stepped, self._drift / 100)
+
+    def ground(self) -> Ground:
+        heights, band, pad = self._heights, self._band, self._pad()
+        if ranged := self._ranged():
+            return ranged
+        if (rest := self._rest()) is None:
+            if pad and abs(heights[-1] - pad) <= band + self._drift < abs(pad):
+                return self._at(Rest(0, pad), "it took off from there")
+            self._check_fall()
+            return Ground(None)
+        # An estimator that sinks through the ground settles too slowly to show where that is.
+        overshoot = rest.overshoot if rest.overshoot > rest.level else 0.0
+        ends_at_zero = abs(heights[-1]) < 1e-6  # as a simulator's slowest descent does
+        if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
+            return Ground(None)
+        return self._weighed(rest, pad)
+
+    def _ranged(self) -> Ground | None:
+        """Return the ground as a range finder shows it, if that follows the height's last descent.
+
+        Out of its range it reads anything, so the ground is taken to be level before that.
+        """
+        t, heights = self._log.columns["t"], self._log.columns[self._name]
+        ranges = self._log.columns.get("clearance", t * np.nan)
+        rows = np.flatnonzero(~np.isnan(ranges + heights) & (t > t[-1] - _LAST_DESCENT))
+        if len(rows) < 5:
+            return None
+        highest = min(ranges[rows].max(), ranges[rows[-1]] + _RANGED)
+        rows = rows[np.flatnonzero(ranges[rows] >= highest)[-1] :]
+        fallen = ranges[rows[0]] - ranges[rows[-1]]
+        if len(rows) < 5 or fallen < _CLOSE or not same_shape(heights[rows], ranges[rows], _ALIKE):
+            return None
+        last = float(np.median(ranges[rows[-5:]]))
+        stands = last <= _CLOSE and np.ptp(ranges[rows[-5:]]) <= 0.1 * _CLOSE + self._band
+        ground = np.interp(t, t[rows], heights[rows] - ranges[rows] + last * stands)
+        since = self._log.written(int(rows[0]))
+        return Ground(ground, f"{self._name} follows the range finder from {since} on")
+
+    def _weighed(self, rest: Rest, pad: float | None) -> Ground:
+        log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)
+        throttle = log.columns.get("throttle", np.zeros(len(log)))
+        came = arrival(self._t, self._heights, rest, self._noise)
+        is_down = {
+            "the log says that it is down": self._flagged is not None,
+            "it rests there with its engine off": throttle.any()
+            and not throttle[self._rows[rest.row] + 1 :].any(),
+            "it rests there": log.logger is not None and not log.logger.hovers,
+            "it stops dead there": came.is_hard,
+            "it took off from there": pad is not None and abs(above_pad) <= max(self._band, 0.1),
+            "it rests there, within an altimeter's drift": abs(above_pad)
+            <= min(self._drift, _CLOSE)
+            and not came.eases,
+            "it rests there, below 0": level < 0.0 and (above_pad > -self._drift or not came.eases),
+        }
+        is_up = {
+            "the log does not say that it is down": "landed" in log.columns,
+            "it eases into that": came.eases and level > 0.0,
+            "it was on the ground before": rest.overshoot > level - self._band > 0.0,
+        }
+        since = log.written(int(self._rows[rest.row]))
+        stays = f"the craft stays at {number(level, 'm')} from {since} on"
+        if reason := next((reason for reason, holds in is_down.items() if holds), None):
+            return self._at(rest, reason)
+        if reason := next((reason for reason, holds in is_up.items() if holds), None):
+            option = f"--offset {self._name}={-level:.3f}"
+            return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
+        raise self._question(
+            f"{stays}, and nothing shows whether that is the ground or a hover", level
+        )
+
+    def _at(self, rest: Rest, reason: str) -> Ground:
+        resting = np.maximum(self._log.columns["t"] - self._t[rest.row], -_CREEPS_FOR)
+        return Ground(
+            rest.level + rest.creep * resting,
+            f"{self._name} counts from {number(rest.level, 'm')}, which is taken for the ground, "
+            f"since {reason} (--offset {self._name}=0 does not)",
+        )
+
+    def _question(self, cause: str, level: float) -> Question:
+        answers = [{"offset": {self._name: value}} for value in (np.floor(-level * 1e3) / 1e3, 0)]
+        return Question(cause, self._log.where(), answers)
+
+    def _pad(self) -> float | None:
+        """Return the level on which the log begins, if the craft stands there and then climbs."""
+        heights, level = self._heights, float(np.median(self._heights[:5]))
+        leaves = first(np.abs(heights - level) > 2.0 * (self._band + self._drift))
+        stands = np.abs(heights[:3] - level).max() <= self._band
+        return level if stands and leaves and heights[leaves] > level else None
+
+    def _rest(self) -> Rest | None:
+        t, heights, log = self._t, self._heights, self._log
+        if self._flagged is not None:  # a land detector waits, so the craft is at rest by then
+            stop = int(self._rows.searchsorted(self._flagged)) + 1
+            after = int(t.searchsorted(t[min(stop, len(t)) - 1] + 2.0))
+            rest = final_rest(t[:after], heights[:after], self._noise)
+            return rest if rest and rest.row < stop else None
+        if log.logger is not None and not log.logger.hovers:
+            fall = np.interp(t - _SINKING_FOR, t, heights) - heights
+            sunk = np.flatnonzero(fall > _SINKING * _SINKING_FOR + self._band)
+            if len(sunk) and sunk[-1] < len(t) - 3:
+                start, stop = t.searchsorted(t[sunk[-1]] + np.array([-1.0, 2.0]))
+                return Rest(int(start), float(np.median(heights[start:stop])))
+        speeds = log.columns.get("vy", np.full(len(log), np.nan))[self._rows][t >= t[-1] - 1.0]
+        return final_rest(t, heights, self._noise, still=bool(np.abs(speeds).max() < 0.1))
+
+    def _check_fall(self) -> None:
+        """Ask about a craft that falls through 0 and far beyond, until the log ends."""
+        t, heights, end = self._t, self._heights, float(self._heights[-1])
+        below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
+        deep = -end > max(3.0, 3.0 * self._band, 5.0 * self._drift)
+        lasting = 0 < below < len(t) - 5 and t[-1] - t[below] > 1.0
+        if deep and lasting and end <= heights.min() + self._band and self._flagged is None:
+            cause = f"the craft falls on to {number(end, 'm')}, so 0 may not be the ground"
+            raise self._question(cause, end)

@@ -1,0 +1,134 @@
+"""Which of a table's columns is the height, and which way is up.
+
+Each candidate gets points for its header, its shape, and a vertical speed that is its slope.
+Columns that rise and fall together are one candidate. The best is taken only if it clearly wins.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import (
+    agreement,
+    ends_at_zero,
+    likeness_to_height,
+    same_shape,
+    span_of,
+)
+from lander_cli.telemetry.reading import Question, Reading
+
+_CLEAR = 2.0  # points by which the best must lead
+_NAMED, _VERTICAL_SPEED = 4.0, 3.0
+# The points for an axis's name, with its positive direction up and down. None rules that out.
+_AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, _NAMED)}
+_SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
+
+
+class Height(NamedTuple):
+    column: int
+    sign: float = 1.0
+    axis: str | None = None  # None for an altitude, which counts from the ground or the sea
+    points: float = _NAMED
+
+    @property
+    def name(self) -> str:
+        return "y" if self.axis else "altitude"
+
+
+def choose_height(reading: Reading) -> Height | None:
+    """Return the table's height, or None if it has none. Raises a `Question` if it is in doubt."""
+    found = list(_candidates(reading))
+    if len(found) < 2:
+        return found[0] if found else None
+    widest = max(span_of(reading.numbers(each.column)) for each in found)
+    scored = [each._replace(points=_points(reading, each, widest)) for each in found]
+    best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
+    if close := [each for each in rivals if best.points - each.points < _CLEAR and widest]:
+        one = all(each.column == best.column for each in close)
+        titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
+        raise Question(
+            f"does not show which way is up in {titles}"
+            if one
+            else f"does not show whether {titles} is the height",
+            reading.sheet.path,
+            [_answer(reading, each) for each in (best, *close)],
+        )
+    return best
+
+
+def _candidates(reading: Reading) -> Iterator[Height]:
+    sheet, given = reading.sheet, reading.given
+    if "altitude" in given.map and "altitude" in sheet:
+        yield Height(sheet.index("altitude"))
+        return
+    if "y" in given.map and "y" in sheet:
+        index = sheet.index("y")
+        header = sheet.headers[index]
+        axis = next((a for a, (name, _) in words.AXES.items() if words.fits(name, header)), "")
+        yield Height(index, 1.0, axis or "mapped")
+        return
+    if "altitude" not in given.map:
+        named, ranging = reading.find(words.HEIGHT), reading.find(words.RANGE_FINDER)
+        others = [index for index in named if index not in ranging]
+        yield from map(Height, others)
+        for index in ranging:  # out of its range it reads anything, so another height must agree
+            alike = (same_shape(reading.numbers(index), reading.numbers(i)) for i in others)
+            if any(alike) or (not others and index in named):
+                yield Height(index)
+    for axis, points in _AXES.items() if "y" not in given.map else ():
+        # A mission or a scale has already said which way is up.
+        stated = axis == "y" and (reading.frame_rate is not None or "y" in given.scale)
+        for index in reading.find(words.AXES[axis][0]):
+            for sign, prior in zip((1.0, -1.0), points, strict=True):
+                if prior is not None and not (stated and sign < 0.0):
+                    yield Height(index, sign, axis, prior + 2.0 * stated)
+
+
+def _points(reading: Reading, height: Height, widest: float) -> float:
+    values = reading.numbers(height.column) * height.sign
+    if height.name in reading.given.scale:
+        values = reading.numbers(height.column) * np.sign(reading.given.scale[height.name])
+    values = values + reading.given.offset.get(height.name, 0.0)
+    if not (span := span_of(values)):
+        return height.points - 10.0
+    points = height.points + likeness_to_height(values)
+    points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
+    for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
+        for index in reading.find(pattern, "m/s")[:1]:
+            if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
+                points += _VERTICAL_SPEED + (found.ratio > 0.0)
+    return points
+
+
+def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
+    """Keep one of each group that measures the same thing, with the group's best points."""
+
+    def signed(height: Height) -> Any:
+        return reading.numbers(height.column) * height.sign
+
+    def preference(height: Height) -> tuple[bool, ...]:
+        return (
+            ends_at_zero(signed(height)),
+            not reading.says(height.column, words.OVER_SEA),
+            height.axis is None,
+            reading.says(height.column, words.OVER_GROUND),
+            reading.names_unit(height.column),
+        )
+
+    groups: list[list[Height]] = []
+    for height in ranked:
+        home = next((g for g in groups if same_shape(signed(g[0]), signed(height))), None)
+        if home is None:
+            groups.append([height])
+        else:
+            home.append(height)
+    return [max(group, key=preference)._replace(points=group[0].points) for group in groups]
+
+
+def _answer(reading: Reading, height: Height) -> dict[str, Any]:
+    answer: dict[str, Any] = {"map": {height.name: reading.source(height.column)}}
+    if height.axis and reading.find(words.HEIGHT):
+        answer["map"]["altitude"] = "none"
+    return answer | ({"scale": {"y": -1}} if height.sign < 0.0 else {})

@@ -1,0 +1,153 @@
+"""Settles which of a table's columns give a lander's, by a known logger or by the evidence."""
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import Agreement, agreement, span_of, traces_ground
+from lander_cli.telemetry.heights import Height, choose_height
+from lander_cli.telemetry.noise import quantum_of
+from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.recognition import read_as_logger
+from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
+
+_EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
+_COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
+
+
+def choose_columns(reading: Reading, logger: str | None) -> None:
+    if not read_as_logger(reading, logger):
+        _weigh(reading)
+    if reading.logger is None or reading.logger.rate is None:
+        settle_units(reading, "y" if "y" in reading.sheet else "altitude", "vy")
+        settle_units(reading, "x", "vx")
+        settle_units(reading, "cross", "vcross")
+    if "state" in reading.given.map:
+        said = [reading.sheet.index("state")] if "state" in reading.sheet else []
+        reading.flags = dict.fromkeys(words.FLAGS, said)
+
+
+def _weigh(reading: Reading) -> None:
+    height = choose_height(reading)
+    vertical = _take_height(reading, height)
+    _take_vertical_speed(reading, vertical)
+    _take_level_axes(reading, vertical)
+    _take_attitude(reading)
+    for name in ("left_leg", "right_leg", "reward"):
+        reading.take(name, None)
+    reading.take("clearance", _first(reading, words.RANGE_FINDER))
+    for name, pattern in words.FLAGS.items():
+        reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
+
+
+def _take_height(reading: Reading, height: Height | None) -> str | None:
+    """Take `altitude` and `y`. Returns the axis that is vertical, if the table has such a one."""
+    if height is None:
+        reading.take("altitude", None)
+        speeds = (a for a in ("down", "up", "z") if reading.find(words.AXES[a][1], "m/s"))
+        return next(speeds, "y")
+    if height.axis:
+        stated = "y" in reading.given.map  # then an altitude beside it is no rival
+        reading.take("altitude", _first(reading, words.HEIGHT) if stated else None)
+        reading.take("y", height.column, height.sign)
+        if height.sign < 0.0:
+            reading.notes.append(f"{reading.title(height.column)} is taken to count downwards")
+        return height.axis
+    reading.take("altitude", height.column)
+    altitude, x = reading.column("altitude"), _first(reading, words.AXES["x"][0])
+    axes = {
+        a: i
+        for a in ("y", "z", "up", "down")
+        if (i := _first(reading, words.AXES[a][0])) is not None
+    }
+    flat_world = [*axes] == ["y"] and "angle" in reading.sheet
+    reading.take("y", None)
+    for axis, index in axes.items():
+        if axis == "y" and reading.frame_rate is not None:  # the mission says that y is up
+            reading.take("y", index)
+            return axis
+        for sign in (1.0, -1.0):
+            y = reading.numbers(index) * reading.given.scale.get("y", sign)
+            if traces_ground(
+                y, altitude, None if x is None else reading.numbers(x), flat_world and sign > 0
+            ):
+                if axis == "y" and (sign > 0.0 or "y" in reading.given.scale):
+                    reading.take("y", index)
+                return axis
+    return None
+
+
+def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
+    """Take the speed that is the height's slope, or else one whose header says that it is."""
+    name = "y" if "y" in reading.sheet else "altitude"
+    heights = reading.column(name)
+    named = [(words.CLIMB, 1.0), (words.SINK, -1.0)]
+    named += [(words.AXES[axis][1], sign) for axis, sign in (("up", 1.0), ("down", -1.0))]
+    turned = -1.0 if reading.sheet.options.scale.get(name, 1.0) < 0.0 else 1.0
+    if vertical in ("y", "z"):
+        named.insert(0, (words.AXES[vertical][1], turned))
+    # The speed along an axis that has no position may be the height's.
+    likely = [(s, 1.0) for p, s in (words.AXES["y"], words.AXES["z"]) if not reading.find(p)]
+    if not reading.find(words.AXES["z"][1], "m/s") and not reading.find(words.AXES["z"][0]):
+        named += likely  # in two dimensions, vy is vertical
+    fallback = None
+    for pattern, sign in [*named, *likely, (words.ANY_SPEED, 1.0)]:
+        for index in reading.find(pattern, "m/s"):
+            found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
+            if (pattern, sign) in named:
+                fallback = fallback or (index, sign)
+            elif found and not explains(found.ratio):
+                continue
+            if found and (pattern != words.ANY_SPEED or _is_slope(heights, found)):
+                return reading.take("vy", index, sign)
+    return reading.take("vy", *(fallback or (None,)))
+
+
+def _is_slope(heights: Floats, found: Agreement) -> bool:
+    """Whether a plain `speed` should be used as vy. One in another unit must be, to settle that."""
+    coarse = quantum_of(heights[~np.isnan(heights)]) > _COARSE
+    return found.scatter < _EXACT or coarse or not is_same_unit(found.ratio)
+
+
+def _take_level_axes(reading: Reading, vertical: str | None) -> None:
+    """Take the one or two horizontal axes. A second one that never moves is left out."""
+    sheet = reading.sheet
+    used = {sheet.index(name) for name in ("y", "altitude", "vy") if name in sheet}
+    level = []
+    for axis in ("x", "north", "east", "y", "z"):
+        position, speed = (
+            next((i for i in reading.find(pattern, unit) if i not in used), None)
+            for pattern, unit in zip(words.AXES[axis], ("m", "m/s"), strict=True)
+        )
+        moves = any(
+            np.nan_to_num(reading.numbers(i)).any() if i == speed else span_of(reading.numbers(i))
+            for i in (position, speed)
+            if i is not None
+        )
+        if axis != vertical and (moves or (axis == "x" and (position, speed) != (None, None))):
+            level.append((axis, position, speed))
+    if not level or level[0][0] not in ("x", "north", "east"):
+        level = [("x", None, None)]
+    (_, x, vx), *others = level
+    reading.take("x", x)
+    if vx is None and not others:
+        vx = _first(reading, words.LEVEL_SPEED, "m/s")
+    reading.take("vx", vx)
+    _, cross, vcross = others[0] if others and reading.frame_rate is None else ("", None, None)
+    reading.take("cross", cross)
+    reading.take("vcross", vcross)
+
+
+def _take_attitude(reading: Reading) -> None:
+    """Take roll and pitch if they are surely degrees or radians, and count from level flight."""
+    found = {name: _first(reading, pattern, "°") for name, pattern in words.ATTITUDE.items()}
+    tilts = [index for name in ("roll", "pitch") if (index := found[name]) is not None]
+    sizes = [np.abs(np.nan_to_num(reading.numbers(index, "°"))) for index in tilts]
+    sure = len(tilts) == 2 and "angle" not in reading.sheet
+    sure = sure and (reading.names_unit(tilts[0], "°") or np.max(sizes) > 2.0 * np.pi)
+    for name, index in found.items():
+        reading.take(name, index if sure and np.median(sizes, axis=1).max() < 45.0 else None)
+
+
+def _first(reading: Reading, pattern: str, unit: str = "m") -> int | None:
+    return next(iter(reading.find(pattern, unit)), None)

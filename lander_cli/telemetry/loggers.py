@@ -1,0 +1,129 @@
+"""The loggers that need no options, each described as data.
+
+A header is a pattern for its name as `name_key` gives it, without a unit. Each factor converts the
+logger's unit and direction to ours, after any unit that the header names.
+"""
+
+from collections.abc import Mapping
+from math import degrees
+from typing import NamedTuple
+
+
+class Field(NamedTuple):
+    header: str
+    factor: float = 1.0
+
+
+class Logger(NamedTuple):
+    title: str
+    marks: tuple[str, ...]  # the headers by which it is recognised
+    fields: Mapping[str, Field]  # by our column. One that the table lacks is left out.
+    preamble: str = ""  # a pattern for the text above the rows, if the marks are not enough
+    hovers: bool = True  # if not, a craft that keeps its height is on the ground
+    repeats_times: bool = False
+    # A simulator's steps a second. Its rows have no times, and its episodes their own verdicts.
+    rate: float | None = None
+    signals: tuple[str, ...] = ()  # the headers that are always kept
+
+
+_FOOT = 0.3048
+
+
+def _observation(index: int, names: str) -> str:
+    return f"(?:obs|observations?|states?|s|column){index}|{names}"
+
+
+# LunarLander divides x by 10 m, y by 20/3 m, vx by 5 m/s and vy by 7.5 m/s.
+_LUNAR_LANDER = {
+    "x": Field(_observation(0, "x|xpos(?:ition)?|pos(?:ition)?x|xcoord"), 10.0),
+    "y": Field(_observation(1, "y|ypos(?:ition)?|pos(?:ition)?y|ycoord"), 20.0 / 3.0),
+    "vx": Field(_observation(2, "vx|xvel(?:ocity)?|vel(?:ocity)?x|xspeed"), 5.0),
+    "vy": Field(_observation(3, "vy|yvel(?:ocity)?|vel(?:ocity)?y|yspeed"), 7.5),
+    "angle": Field(_observation(4, "angle|theta|ang|landerangle"), -degrees(1.0)),
+    "left_leg": Field(_observation(6, ".*left.*|leg1.*|legl|lleg|contact1")),
+    "right_leg": Field(_observation(7, ".*right.*|leg2.*|legr|rleg|contact2")),
+    "reward": Field("rewards?|r|rew"),
+}
+
+LOGGERS = {
+    # The topic vehicle_local_position, from a .ulg or from ulog2csv: north, east and down.
+    "px4": Logger(
+        "PX4",
+        ("xyvalid", "zvalid"),
+        {
+            "t": Field("timestamp", 1e-6),
+            "x": Field("x"),
+            "cross": Field("y"),
+            "altitude": Field("z", -1.0),
+            "vx": Field("vx"),
+            "vcross": Field("vy"),
+            "vy": Field("vz", -1.0),
+            **{name: Field(name) for name in ("roll", "pitch", "yaw", "landed")},
+        },
+    ),
+    # The message XKF1, NKF1 or EKF1, from a .bin or from mavlogdump. TimeUS names its own unit.
+    "ardupilot": Logger(
+        "ArduPilot",
+        ("pn", "pe", "pd", "vd"),
+        {
+            "t": Field("time"),
+            "x": Field("pn"),
+            "cross": Field("pe"),
+            "altitude": Field("pd", -1.0),
+            "vx": Field("vn"),
+            "vcross": Field("ve"),
+            "vy": Field("vd", -1.0),
+            **{name: Field(name) for name in ("roll", "pitch", "yaw", "landed")},
+        },
+    ),
+    # Under a parachute, this speed and PerfectFlite's only lag the barometer that gives the height.
+    "altos": Logger(
+        "AltOS",
+        ("serial", "statename", "height"),
+        {"t": Field("time"), "altitude": Field("height"), "landed": Field("statename")},
+        hovers=False,
+        repeats_times=True,
+    ),
+    "flysight": Logger(
+        "FlySight",
+        ("hmsl", "veln", "vele", "veld"),
+        {
+            "t": Field("time"),
+            "altitude": Field("hmsl"),
+            "vx": Field("veln"),
+            "vcross": Field("vele"),
+            "vy": Field("veld", -1.0),
+        },
+        hovers=False,
+    ),
+    "airdata": Logger(
+        "Airdata",
+        ("heightabovetakeoff", "zspeed"),
+        {
+            "t": Field("time"),
+            "altitude": Field("heightabovetakeoff"),
+            "vx": Field("xspeed"),
+            "vcross": Field("yspeed"),
+            "vy": Field("zspeed", -1.0),
+            "roll": Field("roll"),
+            "pitch": Field("pitch"),
+            "yaw": Field("compassheading"),
+            "clearance": Field("heightsonar"),
+        },
+        repeats_times=True,
+    ),
+    "perfectflite": Logger(
+        "PerfectFlite",
+        ("time", "altitude"),
+        {"t": Field("time"), "altitude": Field("altitude", _FOOT)},
+        preamble=r"(?i)perfectflite|Data: *\(Time, *Altitude",
+        hovers=False,
+    ),
+    "gymnasium": Logger(
+        "Gymnasium's LunarLander",
+        tuple(_LUNAR_LANDER[name].header for name in ("x", "y", "vx", "vy")),
+        _LUNAR_LANDER,
+        rate=50.0,
+        signals=(r"actions?\d?", _LUNAR_LANDER["reward"].header),
+    ),
+}

@@ -1,0 +1,108 @@
+"""A reading of a table: the column and the factor that give each of ours."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lander_cli.errors import LanderError, quoted, suppress_warnings
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.clock import Clock
+from lander_cli.tables.headers import split_header
+from lander_cli.tables.sheet import Sheet
+from lander_cli.tables.units import factor_of
+from lander_cli.telemetry.loggers import Logger
+
+_RIVALS = 10  # the most columns that are weighed for one purpose
+
+
+class Question(LanderError):
+    """A log that can be read in several ways. Each answer is keywords of `import_flight`."""
+
+    def __init__(self, cause: str, where: str, answers: Sequence[Mapping[str, Any]]) -> None:
+        super().__init__(cause, where)
+        self.answers = answers
+
+
+@dataclass
+class Reading:
+    """Settles a sheet's columns one by one. What the user's options say is never changed."""
+
+    sheet: Sheet
+    units: Mapping[str, str]  # of our columns
+    frame_rate: float | None  # the mission's, if there is one
+    logger: Logger | None = None
+    notes: list[str] = field(default_factory=list)
+    # The columns whose numbers or words raise each flag.
+    flags: dict[str, list[int]] = field(default_factory=dict)
+    signals: list[str] = field(default_factory=list)  # the columns to keep, by number
+
+    def __post_init__(self) -> None:
+        self.given = self.sheet.options
+        self._parsed: dict[tuple[int, str], Floats] = {}
+
+    def find(self, pattern: str, unit: str = "m") -> list[int]:
+        return self.sheet.matching(pattern, unit)[:_RIVALS]
+
+    def take(self, name: str, index: int | None, factor: float = 1.0) -> None:
+        if name not in self.given.map:
+            self.sheet = self.sheet.taking(name, index)
+            if index is not None:
+                self.rescale(name, factor)
+
+    def rescale(self, name: str, factor: float) -> None:
+        if factor != 1.0 and name not in self.given.scale:
+            scale = self.sheet.options.scale
+            self.set_options(scale={**scale, name: scale.get(name, 1.0) * factor})
+
+    def set_options(self, **changes: Any) -> None:
+        self.sheet = self.sheet.part(0, len(self.sheet))
+        self.sheet.options = replace(self.sheet.options, **changes)
+
+    def numbers(self, index: int, unit: str = "m") -> Floats:
+        """Return a column, converted by any unit that it names. One that is no numbers is NaN."""
+        if (index, unit) not in self._parsed:
+            values = np.full(len(self.sheet), np.nan)
+            with suppress(LanderError):
+                values, own = self.sheet.as_written(index, required=False)
+                values = values * float(factor_of(own, unit) or 1)
+            self._parsed[index, unit] = np.where(np.abs(values) < 1e15, values, np.nan)
+        return self._parsed[index, unit]
+
+    def column(self, name: str) -> Floats:
+        """Return one of our columns as it is read so far, or NaN."""
+        with suppress(LanderError):
+            if name in self.sheet:
+                return self.sheet.numbers(name, gaps=True)
+        return np.full(len(self.sheet), np.nan)
+
+    def has_unit(self, name: str) -> bool:
+        """Whether the header, the logger or the user says what unit a column is in."""
+        return bool(self.logger or name in self.given.scale or self.sheet.stated_unit(name))
+
+    def names_unit(self, index: int, unit: str = "m") -> bool:
+        return bool(split_header(self.sheet.headers[index], unit).unit)
+
+    def says(self, index: int, pattern: str) -> bool:
+        return bool(re.search(pattern, self.sheet.headers[index]))
+
+    def title(self, index: int) -> str:
+        return quoted(self.sheet.headers[index])
+
+    def source(self, index: int) -> str | int:
+        """Return what `--map` takes for a column: its header, or its number if two have that."""
+        header = self.sheet.headers[index]
+        return header.strip() if self.sheet.headers.count(header) == 1 else index + 1
+
+    @cached_property
+    def t(self) -> Floats:
+        """Each row's time. A fault in the times is reported later, when they are read for use."""
+        with suppress(LanderError), suppress_warnings():
+            whole = self.sheet.part(0, len(self.sheet) - self.sheet.ends_mid_line)
+            seconds = Clock(whole, self.frame_rate, gaps=True).seconds
+            return np.append(seconds, [np.nan] * self.sheet.ends_mid_line)
+        return np.full(len(self.sheet), np.nan)

@@ -1,0 +1,91 @@
+"""The level stretch with which a log ends, and how the craft arrived at it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.descents import NEAR, running_mean
+from lander_cli.telemetry.noise import Noise
+
+_TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
+_CREEP = 0.15  # m/s, at which an altimeter may drift
+_HARD, _GENTLE = 2.5, 0.5  # m/s
+
+
+class Rest(NamedTuple):
+    row: int  # the first
+    level: float  # on that row
+    creep: float = 0.0  # m/s
+    overshoot: float = 0.0  # how far below that the readings went first
+
+
+def final_rest(t: Floats, heights: Floats, noise: Noise, still: bool = False) -> Rest | None:
+    """Return the rest that follows a descent, if the last readings lie on a nearly level line.
+
+    If a logged speed says that the craft is `still`, any slope of that line is drift.
+    """
+    band = max(NEAR * noise.size, 1.01 * noise.quantum, 1e-4 * float(np.ptp(heights)))
+    means = running_mean(heights, 3) if noise.size else heights
+    for tail in _TAILS:
+        start = min(int(t.searchsorted(t[-1] - tail)), len(t) - (8 if noise.size else 3))
+        if start < 1:
+            continue
+        creep, level = _line(t[start:], heights[start:])
+        off = means - (level + creep * (t[: len(means)] - t[start]))
+        if (abs(creep) > _CREEP and not still) or np.abs(off[start:]).max() > band:
+            continue
+        if not len(away := np.flatnonzero(off[:start] > band)):
+            return None
+        overshoot = max(-float(off[away[-1] : start].min()) - band, 0.0)
+        row = int(np.flatnonzero(np.abs(off[:start]) > band)[-1] if overshoot else away[-1]) + 1
+        settled = row + (len(t) - row) // 3  # the first part may still be the descent
+        creep, level = _line(t[settled:], heights[settled:])
+        # A slope that the noise could make is none.
+        if (
+            abs(creep) * (t[-1] - t[settled])
+            < 10.0 * noise.roughness / (len(t) - settled) ** 0.5 + 1e-9
+        ):
+            return Rest(row, float(np.median(heights[settled:])), 0.0, overshoot)
+        return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
+    return None
+
+
+class Arrival(NamedTuple):
+    """The speeds over the last stretch of a descent that shows above the noise, and before that."""
+
+    last: float
+    earlier: float
+
+    @property
+    def is_hard(self) -> bool:
+        """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
+        return self.last > max(_HARD, 0.8 * self.earlier)
+
+    @property
+    def eases(self) -> bool:
+        """Whether the speed died away, as it does into a hover. The ground cuts it short."""
+        return self.last < min(_GENTLE, 0.45 * self.earlier)
+
+
+def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
+    rows = 5 if noise.size and not noise.stepped else 1
+    times, left = (running_mean(v[: rest.row + rows], rows) for v in (t, heights - rest.level))
+    band = max(NEAR * noise.size, noise.quantum, float(left[max(len(left) - 2, 0)]))
+    depth = max(2.0 * NEAR * noise.size, 2.0 * noise.quantum, 0.3)
+
+    def passing(height: float) -> float:
+        if not len(above := np.flatnonzero(left[:-1] >= height)):
+            return np.nan
+        pair = slice(above[-1], above[-1] + 2)
+        return float(np.interp(-height, -left[pair], times[pair]))
+
+    low, middle, high = (passing(band + depth * share) for share in (0.0, 1.0, 4.0))
+    return Arrival(depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9))
+
+
+def _line(t: Floats, values: Floats) -> tuple[float, float]:
+    """Return the slope, and the value at the first time."""
+    ago, mean = t - t.mean(), float(values.mean())
+    slope = float(np.sum(ago * (values - mean)) / np.sum(ago * ago))
+    return slope, mean + slope * float(ago[0])

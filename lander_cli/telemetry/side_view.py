@@ -1,0 +1,34 @@
+"""A flight in three dimensions as a side view along its approach."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+
+_APPROACH = 10.0  # seconds before the end, over which its direction is taken
+_DIGITS = 9  # the last bits of sines differ between machines
+
+
+def side_view(columns: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Return `x`, `vx` and `angle`, as far as the third dimension changes them.
+
+    x is the distance along the approach. vx and the angle keep their full size, whichever way they
+    point, and take their sign from the part that lies along it.
+    """
+    t, seen, heading = columns["t"], {}, 0.0
+    if "cross" in columns:
+        x, cross = columns["x"], columns["cross"]
+        start = min(int(t.searchsorted(t[-1] - _APPROACH)), len(t) - 2)
+        heading = float(np.nan_to_num(np.arctan2(cross[-1] - cross[start], x[-1] - x[start])))
+        seen["x"] = x * np.cos(heading) + np.nan_to_num(cross) * np.sin(heading)
+    if {"vx", "vcross"} <= columns.keys():
+        along = columns["vx"] * np.cos(heading) + columns["vcross"] * np.sin(heading)
+        seen["vx"] = np.copysign(np.hypot(columns["vx"], columns["vcross"]), along)
+    if {"roll", "pitch"} <= columns.keys() and "angle" not in columns:
+        roll, pitch = np.radians(columns["roll"]), np.radians(columns["pitch"])
+        off = heading - np.radians(columns["yaw"]) if "yaw" in columns else 0.0
+        # The craft's top leans forwards with its nose down, and to the right with a positive roll.
+        lean = np.sin(roll) * np.sin(off) - np.cos(roll) * np.sin(pitch) * np.cos(off)
+        seen["angle"] = np.copysign(np.degrees(np.arccos(np.cos(roll) * np.cos(pitch))), lean)
+    return {name: np.round(values, _DIGITS) + 0.0 for name, values in seen.items()}

@@ -1,0 +1,68 @@
+"""What other programs call their columns, as patterns for the names that `name_key` gives."""
+
+import re
+
+from lander_cli.tables.headers import split_header
+from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
+
+_OWNER = (
+    "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
+    "|est|estimated|filtered|smoothed|true|current|field|twist|linear|inertial)*"
+)
+_SENSOR = "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo"
+_RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
+_QUALIFIER = f"(?:{_SENSOR}|{_RANGING}|{ABOVE_GROUND}|{ABOVE_SEA})*"
+_SPEED = "(?:v|vel|velocity|speed|spd)"
+
+
+def _position(axis: str) -> str:
+    place = "(?:p|pos|position|loc|location)"
+    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))"
+
+
+def _speed(axis: str) -> str:
+    return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis}){_SPEED})"
+
+
+HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}"
+RANGE_FINDER = (
+    f"{_OWNER}(?:rangefinder|distbottom|(?:{_RANGING})(?:range|dist|distance|altitude|alt|height)?"
+    f"|(?:altitude|alt|height)(?:{_RANGING}))"
+)
+OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
+OVER_SEA = f"(?i){ABOVE_SEA}"
+
+# Each axis's position and speed.
+AXES = {
+    axis: (_position(names), _speed(speeds))
+    for axis, names, speeds in (
+        ("x", "x|downrange", "x"),
+        ("y", "y", "y"),
+        ("z", "z", "z"),
+        ("north", "north|(?<=p)n|(?<=pos)n", "n|north"),
+        ("east", "east|(?<=p)e|(?<=pos)e", "e|east"),
+        ("up", "up|(?<=pos)u", "u|up"),
+        ("down", "down|(?<=p)d|(?<=pos)d", "d|down"),
+    )
+}
+CLIMB = f"{_speed('vertical|vert|v')}|vs|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
+SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
+ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
+LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|lateral')}|hs"
+ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
+
+# A flag's own header; the headers of columns of words; and the words that raise each flag.
+FLAGS = {
+    "landed": "(?:is|has)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
+    "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
+    "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
+}
+STATUS = "(?:flight)?(?:state|status|outcome|result|event|phase)(?:name)?"
+WORDS = {
+    "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
+    "crashed": r"(?i)^(?!no).*(?:crash|destroyed|exploded)",
+}
+
+
+def fits(pattern: str, header: str) -> bool:
+    return bool(re.fullmatch(pattern, split_header(header).name))
