@@ -19,6 +19,7 @@ _TAKEN = (
     "obstacle",
     "tipped",
     "bottomed",
+    "reported",
     "overturn",
     "stroke",
     "airborne",

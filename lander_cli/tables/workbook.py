@@ -5,12 +5,13 @@ import re
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.datetime import to_excel
 
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import size_of
@@ -21,6 +22,9 @@ from lander_cli.tables.table import Table
 
 MAX_MEGABYTES = 200  # unpacked
 _MAX_ROWS, _MAX_CELLS, _HEAD_ROWS = 1_048_576, 20_000_000, 50
+# What a number format shows as it is: quoted text, an escaped character, padding, or a colour.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_FIRST_DATE = 366  # as a count of days; a smaller one is a time that has run past midnight
 
 
 def read_workbook(
@@ -94,9 +98,12 @@ def _cell_text(cell: Any) -> str:
     if isinstance(value, str):
         words = " ".join(value.split())
         return '"' + words.replace('"', '""') + '"' if '"' in words else words
+    if isinstance(value, datetime):
+        days = to_excel(value, cell.parent.parent.epoch)
+        value = timedelta(milliseconds=round(days * 86_400_000)) if days < _FIRST_DATE else value
     if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    if type(value) in (int, float) and re.search(r'%(?!")', cell.number_format.replace("\\%", "")):
+    if type(value) in (int, float) and "%" in _LITERAL.sub("", cell.number_format):
         return f"{Decimal(repr(value)).scaleb(2):f}%"  # as it is shown, to suit a header's `(%)`
     return str(value)

@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -159,3 +160,26 @@ def test_dated_tables_share_a_clock_and_a_speed_is_not_blended_with_its_rest():
 def test_tables_that_do_not_fit_together(other, options, message):
     with pytest.raises(LanderError, match=message):
         lander.import_flight([table(t=T, altitude=DOWN), table("b.csv", **other)], **options)
+
+
+def workbook(header, cells, number_format):
+    book = openpyxl.Workbook()
+    book.active.append([header, "altitude", *(["t"] if header != "t" else [])])
+    for row, cell in enumerate(cells):
+        book.active.append([cell, DOWN[row], *([row] if header != "t" else [])])
+        book.active.cell(row + 2, 1).number_format = number_format
+    book.save("log.xlsx")
+    return lander.import_flight("log.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("number_format", "cell"),
+    [('0%" on"', 0.4), ("0.0%_)", 0.4), ('0" % on"', 40), ("0_%", 40), ("0\\%", 40)],
+)
+def test_only_a_real_percent_sign_in_a_number_format_scales_the_cell(number_format, cell):
+    assert workbook("throttle (%)", [cell] * 4, number_format).arrays["throttle"][0] == 0.4
+
+
+def test_a_workbooks_times_run_past_midnight():
+    flight = workbook("t", [(86_398.5 + second) / 86_400 for second in T], "hh:mm:ss.00")
+    assert flight.arrays["t"] == approx(T)
