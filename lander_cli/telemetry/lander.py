@@ -308,7 +308,8 @@ class _Draft:
         if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
             self._uncertainty["vy"] = max(self._uncertainty.get("vy", 0.0), change)
             if contact.by_speed:
-                self.columns["vy"][-1] = min(2.0 * last - earlier, 0.0)
+                recent = self.columns["vy"][-5:-1]  # several steps, as each may be rounded
+                self.columns["vy"][-1] = min(last + float(np.diff(recent).mean()), 0.0)
 
     def _hold_against(self, slope: Derived, contact: LoggedContact) -> None:
         """Overrule a logged vy that is softer than the height's fall, as a smoothed one is."""

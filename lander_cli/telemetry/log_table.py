@@ -150,7 +150,9 @@ class LogTable:
         for name in [name for name, values in columns.items() if np.isnan(values).all()]:
             notes.append(f"{sheet.source(name)} holds no {name}")
             del columns[name]
-        sheet.check_used([clock.column or "", *columns, "episode"], self._telemetry.positions)
+        self.reading.as_asked().check_used(
+            [clock.column or "", *columns, "episode"], self._telemetry.positions
+        )
 
         timing = sheet.source(clock.column) if clock.column else "the rows"
         sources = f"t from {timing}" + (f", {clock.rate:g} a second" if clock.rate else "")

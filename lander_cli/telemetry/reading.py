@@ -11,12 +11,16 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted, suppress_warnings
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import TEXT, matching
 from lander_cli.tables.clock import Clock
 from lander_cli.tables.headers import split_header
+from lander_cli.tables.numbers import Notation, read_numbers
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry.loggers import Logger
 
+_PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
+_NEIGHBOURS = 5
 _RIVALS = 10  # the most columns that are weighed for one purpose
 
 
@@ -63,14 +67,27 @@ class Reading:
         self.sheet = self.sheet.part(0, len(self.sheet))
         self.sheet.options = replace(self.sheet.options, **changes)
 
+    def as_asked(self) -> Sheet:
+        """Return the sheet with the user's own options alone."""
+        sheet = self.sheet.part(0, len(self.sheet))
+        sheet.options = self.given
+        return sheet
+
     def numbers(self, index: int, unit: str = "m") -> Floats:
-        """Return a column, converted by any unit that it names. One that is no numbers is NaN."""
+        """Return a column, converted by any unit that it names, with NaN for each bad cell.
+
+        Such a cell must not make the column lose to a rival. It is reported if the column is used.
+        """
         if (index, unit) not in self._parsed:
             values = np.full(len(self.sheet), np.nan)
             with suppress(LanderError):
                 values, own = self.sheet.as_written(index, required=False)
+                if np.isnan(values).all():
+                    cells = self.sheet.taking("x", index).cells("x").cast(TEXT)
+                    plain = matching(cells, _PLAIN)
+                    values[plain] = read_numbers(cells.filter(plain), Notation(unit, decimal="."))
                 values = values * float(factor_of(own, unit) or 1)
-            self._parsed[index, unit] = np.where(np.abs(values) < 1e15, values, np.nan)
+            self._parsed[index, unit] = _without_spikes(values)
         return self._parsed[index, unit]
 
     def column(self, name: str) -> Floats:
@@ -106,3 +123,14 @@ class Reading:
             seconds = Clock(whole, self.frame_rate, gaps=True).seconds
             return np.append(seconds, [np.nan] * self.sheet.ends_mid_line)
         return np.full(len(self.sheet), np.nan)
+
+
+def _without_spikes(values: Floats) -> Floats:
+    """Empty each cell that lies further from its neighbours than their whole path is long."""
+    values = np.where(np.abs(values) < 1e15, values, np.nan)
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(rows) >= 2 * _NEIGHBOURS:
+        padded = np.pad(values[rows], _NEIGHBOURS // 2, "reflect")
+        usual = np.median(np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS), axis=1)
+        values[rows[np.abs(values[rows] - usual) > np.ptp(usual)]] = np.nan
+    return values

@@ -197,3 +197,15 @@ def test_three_dimensions_become_a_side_view_with_the_true_speed_and_tilt(logged
     tilt = np.degrees(np.arccos(np.cos(np.radians(6)) * np.cos(np.radians(8))))
     assert [flight.touchdown[name] for name in ("vx", "vy", "angle")] == approx([1.5, -5, tilt])
     assert np.diff(flight.arrays["x"]) == approx(0.15)
+
+
+def test_one_bad_cell_does_not_change_which_column_is_the_height():
+    flight, _ = imported(table(t=T, y=np.where(T == 3, -9999, FALL)))
+    assert touchdown(flight) == ("CRASHED", 10, -5)
+    with pytest.raises(LanderError, match="line 32: altitude is 'oops'"):
+        lander.import_flight(table(t=T, y=FALL / 9, altitude=np.where(T == 3, "oops", FALL)))
+
+
+def test_a_speed_that_is_empty_throughout_is_derived():
+    flight = lander.import_flight(table(t=T, altitude=FALL, sink_rate=[""] * len(T)))
+    assert touchdown(flight) == ("CRASHED", 10, -5)
