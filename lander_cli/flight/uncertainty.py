@@ -50,7 +50,7 @@ def with_logged_outcome(verdict: Verdict, mission: Mission, outcome: str | None)
     if outcome is None:
         return verdict
     if outcome == "CRASHED":
-        return replace(verdict, outcome=outcome, reasons=(*verdict.reasons, "reported"))
+        return replace(verdict, outcome=outcome, reasons=verdict.reasons or ("reported",))
     usual = type(setting(mission, "limits"))()
     checks = tuple(c for c in verdict.checks if c.limit != getattr(usual, c.name, c.limit))
     reasons = tuple(check.name for check in checks if check.passed is False)
