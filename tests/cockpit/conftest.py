@@ -9,7 +9,7 @@ prototype.transferFromImageBitmap = function (bitmap) { transfer.call(this, bitm
 """
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not CHROMIUM:
         pytest.skip(NO_BROWSER)

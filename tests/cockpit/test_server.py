@@ -18,7 +18,7 @@ from websockets.uri import parse_uri
 
 import lander_cli as lander
 from tests.cockpit.visiting import cockpit
-from tests.support import write
+from tests.support import python, write
 
 
 @pytest.fixture(scope="module")
@@ -86,12 +86,13 @@ def test_a_foreign_origin_is_refused(address, origin):
         assert get(address, f"/?{address.query}", Origin=origin)[0] == 403
 
 
-def test_the_port_can_be_chosen_and_one_that_is_taken_is_explained(cli):
+def test_the_port_can_be_chosen_and_one_that_is_taken_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         for bad in (port, 70_000):
-            refused = cli("fly", "hop", "--no-open", "--port", bad)
-            assert (refused.status, f"port {bad}: cannot be listened" in refused.err) == (2, True)
+            refused = python("-m", "lander_cli", "fly", "hop", "--no-open", "--port", str(bad))
+            assert refused.returncode == 2
+            assert f"port {bad}: cannot be listened" in refused.stderr
     with cockpit("hop", "--size", "160x90", "--port", port) as process:
         assert (served := urlsplit(process.address)).port == port
         assert get(served, f"/?{served.query}")[0] == 200

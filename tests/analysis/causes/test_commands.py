@@ -88,16 +88,16 @@ def test_every_format_leads_with_the_cause_also_from_shards(cli, drops):
     assert message.startswith("cause: physics.gravity 1.62 -> 1.7 m/s²; flipped: LANDED")
 
 
-def test_the_page_names_the_cause_the_statuses_and_every_flip_before_any_picture(monkeypatch, cli):
+def test_the_page_names_the_cause_the_next_step_the_statuses_and_every_flip():
     for k in range(9):
         fly(name=f"drop{k}", start__y=2.7, start__x=k).save(f"r/drop{k}.parquet")
     fly(start__y=2).save("r/soft.parquet")
     report = lander.verify("r", overrides=HEAVY[1:])
-    monkeypatch.setattr("lander_cli.reports.page._MOST_PICTURED", 0)
     lander.write_report(report, html="p.html")
-    text = re.sub(r"<[^>]*>", "", Path("p.html").read_text("utf-8").partition("<main>")[2])
-    order = ["physics.gravity 1.62 → 1.7", "flipped the outcome changed", "9 × LANDED → CRASHED"]
-    order += [f"drop{k}.parquet" for k in range(9)] + ["lander accept", "soft.parquet"]
+    main = Path("p.html").read_text("utf-8").partition("<main>")[2]
+    text = re.sub(r"<option.*?</option>|<[^>]*>", "", main)
+    order = ["physics.gravity 1.62 → 1.7", "lander accept", "flipped the outcome changed"]
+    order += ["9 × LANDED → CRASHED", *(f"drop{k}.parquet" for k in range(9)), "soft.parquet"]
     assert (places := [text.index(words) for words in order]) == sorted(places)
 
 
@@ -176,7 +176,9 @@ serve(start, step, columns={"vy": "m/s", "score": ""}, controls={"throttle": [0,
     both = cli("verify", "r", "--engine", f"{command} 3.1 3").out
     assert "drift in the motion. A further change to score would not be seen." in both
     kept = cli("verify", "r", "--engine", f"{command} 3.1 2", "--set", "params.a=1").out
-    assert f"then: {command_line('accept', 'r', '--engine', command + ' 3.1 2')}" in kept
+    assert (
+        command_line("accept", "r", "--engine", f"{command} 3.1 2", "--set", "params.a=1") in kept
+    )
 
 
 def test_gravity_and_engine_power_in_the_gymnasium_example():

@@ -149,7 +149,7 @@ def test_export_plot_and_an_html_report_take_it(cli):
     assert cli("plot", "f.parquet", "-o", "f.svg").status == 0
     assert "Kinetic energy" in Path("f.svg").read_text("utf-8")
     assert cli("verify", "f.parquet", "--set", "physics.gravity=2", "--html", "r.html").status == 1
-    assert "data:image/gif" in Path("r.html").read_text("utf-8")
+    assert "<canvas" in Path("r.html").read_text("utf-8")
 
 
 def test_a_scene_with_no_body_goes_through_every_command(cli):
