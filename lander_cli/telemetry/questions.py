@@ -18,12 +18,12 @@ def with_tried_answers(question: Question, attempt: Callable[[Keywords], Flight]
     lines: list[str] = []
     with suppress_warnings():
         for answer, flight in _tried(question, {}, attempt, _DEEPEST):
-            lines.append(f"\n  {_spelt(answer)}  gives {_described(flight)}")
+            lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(flight)}.")
             if len(lines) == _MOST_ANSWERS:
                 break
     remedy = "Name the columns, their units and the ground with --map, --scale and --offset."
     return LanderError(
-        question.cause, question.where, f"Add one of these:{''.join(lines)}" if lines else remedy
+        question.cause, question.where, f"Add one of these: {' '.join(lines)}" if lines else remedy
     )
 
 

@@ -322,7 +322,7 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
         ("t,altitude\n0,\n1,8\n2,7\n", "", "line 2: altitude has no data.*--start"),
         ("t,y,altitude\n0,9,8\n1,8,7\n2,7,\n", "", "line 4: altitude has no data.*--end"),
         ("t,vx,altitude\n0,,8\n1,1,7\n", "", "line 2: vx has no data to start from"),
-        ("t,altitude,vy\n0,9,-10\n1,5.952,-10\n", "", "not metres or.*--scale vy=0.3048  gives"),
+        ("t,altitude,vy\n0,9,-10\n1,5.952,-10\n", "", "not metres or.*--scale vy=0.3048 gives"),
         (FALL, "--format px5", "Did you mean px4"),
         (FALL, "--format flysight", "no column that FlySight writes"),
         ("t,altitude\n0,-9\n1,-8\n", "", "below the ground.*--scale altitude=-1"),
