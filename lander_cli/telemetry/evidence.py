@@ -52,6 +52,29 @@ def same_shape(one: Floats, other: Floats, correlation: float = 0.97) -> bool:
     return bool(np.corrcoef(one[both], other[both])[0, 1] > correlation)
 
 
+def scale_between(one: Floats, other: Floats) -> float:
+    """Return how many times more one column varies than another of the same shape."""
+    both = ~np.isnan(one + other)
+    return float(one[both].std() / other[both].std())
+
+
+def lags(one: Floats, other: Floats) -> bool:
+    """Whether a column follows another of the same shape late, as a filtered copy does."""
+    both = ~np.isnan(one + other)
+    one, other = one[both], other[both]
+
+    def misfit(rows: int) -> float:
+        late, early = one[rows:], other[: len(other) - rows]
+        if not (np.ptp(late) and np.ptp(early)):
+            return 1.0
+        return float(1.0 - np.corrcoef(late, early)[0, 1])
+
+    if len(one) < 20 or (unshifted := misfit(0)) < 1e-7:
+        return False
+    shifts = np.unique(np.geomspace(1, len(one) // 5, 20).astype(int))
+    return min(map(misfit, shifts.tolist())) < 0.3 * unshifted
+
+
 def span_of(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(np.ptp(known)) if len(known) else 0.0

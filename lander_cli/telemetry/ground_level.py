@@ -79,10 +79,35 @@ class _Search:
         if len(rows) < 5 or fallen < _CLOSE or not same_shape(heights[rows], ranges[rows], _ALIKE):
             return None
         last = float(np.median(ranges[rows[-5:]]))
+        if self._outweighs(last):
+            return None
         stands = last <= _CLOSE and np.ptp(ranges[rows[-5:]]) <= 0.1 * _CLOSE + self._band
         ground = np.interp(t, t[rows], heights[rows] - ranges[rows] + last * stands)
         since = self._log.written(int(rows[0]))
         return Ground(ground, f"{self._name} follows the range finder from {since} on")
+
+    def _outweighs(self, last_range: float) -> bool:
+        """Whether a clean height that rests at 0 shows the ground better than a range finder.
+
+        Raises a `Question` if the craft may stand as well as hover where that reads well above 0.
+        """
+        if not self._noise.clean or (rest := self._rest()) is None:
+            return False
+        at_zero = abs(rest.level) <= self._band
+        came = arrival(self._t, self._heights, rest, self._noise)
+        if (
+            last_range > _CLOSE
+            and self._flagged is None
+            and (came.eases if at_zero else came.is_hard)
+        ):
+            cause = (
+                f"the craft stops as if on the ground, but the range finder reads "
+                f"{number(last_range, 'm')} there"
+            )
+            offsets = (round(0.0 - rest.level, 6), round(last_range - rest.level, 6))
+            answers = [{"offset": {self._name: value}} for value in offsets]
+            raise Question(cause, self._log.where(), answers)
+        return at_zero
 
     def _weighed(self, rest: Rest, pad: float | None) -> Ground:
         log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)

@@ -13,16 +13,20 @@ from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import (
     agreement,
     ends_at_zero,
+    lags,
     likeness_to_height,
     same_shape,
+    scale_between,
     span_of,
 )
 from lander_cli.telemetry.reading import Question, Reading
+from lander_cli.telemetry.speed_units import is_same_unit
 
 _CLEAR = 2.0  # points by which the best must lead
 _NAMED, _VERTICAL_SPEED = 4.0, 3.0
 # The points for an axis's name, with its positive direction up and down. None rules that out.
 _AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, _NAMED)}
+_MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is not at the feet
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
 
@@ -56,6 +60,15 @@ def choose_height(reading: Reading) -> Height | None:
             [_answer(reading, each) for each in (best, *close)],
         )
     return best
+
+
+def misleads(reading: Reading, finder: int, height: Height) -> bool:
+    """Whether a range finder follows a height late, or in another unit that it does not name."""
+    ranges, heights = reading.numbers(finder), reading.numbers(height.column) * height.sign
+    if not same_shape(ranges, heights):
+        return False
+    unnamed = reading.names_unit(height.column) and not reading.names_unit(finder)
+    return lags(ranges, heights) or (unnamed and not is_same_unit(scale_between(ranges, heights)))
 
 
 def _candidates(reading: Reading) -> Iterator[Height]:
@@ -117,14 +130,38 @@ def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
             reading.names_unit(height.column),
         )
 
+    def gives_way(height: Height, other: Height) -> bool:
+        if height == other or not same_shape(signed(height), signed(other)):
+            return False
+        if height.column not in finders or other.column in finders:
+            return lags(signed(height), signed(other))
+        ends = [abs(v[~np.isnan(v)][-1]) for v in (signed(height), signed(other))]
+        mounted = ends_at_zero(signed(other)) and ends[0] > ends[1] + _MOUNTED
+        return mounted or misleads(reading, height.column, other)
+
+    def alike(one: Height, other: Height) -> bool:
+        if not same_shape(signed(one), signed(other)):
+            return False
+        # A range finder on another scale is a rival, unless only one of the two names its unit.
+        return (
+            (one.column in finders) == (other.column in finders)
+            or reading.names_unit(one.column) != reading.names_unit(other.column)
+            or is_same_unit(scale_between(signed(one), signed(other)))
+        )
+
+    def best_of(group: list[Height]) -> Height:
+        sound = [each for each in group if not any(gives_way(each, other) for other in group)]
+        return max(sound or group, key=preference)._replace(points=group[0].points)
+
+    finders = reading.find(words.RANGE_FINDER)
     groups: list[list[Height]] = []
     for height in ranked:
-        home = next((g for g in groups if same_shape(signed(g[0]), signed(height))), None)
+        home = next((g for g in groups if alike(g[0], height)), None)
         if home is None:
             groups.append([height])
         else:
             home.append(height)
-    return [max(group, key=preference)._replace(points=group[0].points) for group in groups]
+    return [best_of(group) for group in groups]
 
 
 def _answer(reading: Reading, height: Height) -> dict[str, Any]:

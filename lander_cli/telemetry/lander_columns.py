@@ -5,7 +5,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import Agreement, agreement, span_of, traces_ground
-from lander_cli.telemetry.heights import Height, choose_height
+from lander_cli.telemetry.heights import Height, choose_height, misleads
 from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
@@ -35,7 +35,7 @@ def _weigh(reading: Reading) -> None:
     _take_attitude(reading)
     for name in ("left_leg", "right_leg", "reward"):
         reading.take(name, None)
-    reading.take("clearance", _first(reading, words.RANGE_FINDER))
+    _take_range_finder(reading, height)
     for name, pattern in words.FLAGS.items():
         reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
 
@@ -75,6 +75,15 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
                     reading.take("y", index)
                 return axis
     return None
+
+
+def _take_range_finder(reading: Reading, height: Height | None) -> None:
+    """Take a range finder as a witness of the ground, unless the user has chosen the height."""
+    finder = _first(reading, words.RANGE_FINDER)
+    if finder is not None and height is not None:
+        chosen = height.name in reading.given.map
+        finder = None if chosen or misleads(reading, finder, height) else finder
+    reading.take("clearance", finder)
 
 
 def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:

@@ -1,14 +1,64 @@
 """Logs whose columns contradict each other, or the likeliest guess."""
 
 import numpy as np
+import pytest
+from pytest import approx
 
-from tests.telemetry.logs import table
+from lander_cli import LanderError
+from tests.telemetry.logs import imported, table
 
 T = np.arange(161) / 10
 SOFT = np.interp(T, [0, 6, 12], [30, 6, 0]).round(9)  # down at 12 s, at 1 m/s
+HARD = np.interp(T, [0, 4, 12], [64, 32, 0]).round(9)  # at 4 m/s
+
+
+def verdict(options=None, t=T, **columns):
+    flight, _ = imported(table(t=t, **columns), **options or {})
+    return flight.outcome, flight.touchdown and approx(flight.touchdown["vy"], abs=0.01)
+
+
+def question(t=T, **columns):
+    with pytest.raises(LanderError, match="Add one of these") as caught:
+        imported(table(t=t, **columns))
+    return caught.value.remedy
+
+
+def smoothed(values, rows=12):
+    return np.convolve(np.pad(values, (rows - 1, 0), "edge"), np.ones(rows) / rows, "valid")
 
 
 def test_the_answers_to_a_question_are_numbered(cli):
     asked = cli("import", table(t=T, alt=SOFT + 9), "-o", "f.parquet")
     assert "\\n" not in asked.err
     assert "(1) --offset altitude=-9" in asked.err and "(2) --offset altitude=0 gives" in asked.err
+
+
+@pytest.mark.parametrize("options", [{}, {"map": {"altitude": "alt (m)"}}])
+@pytest.mark.parametrize(
+    "rival",
+    [
+        {"lidar": HARD + 0.9},
+        {"lidar": HARD + 2.5},
+        {"sonar": smoothed(HARD)},
+        {"sonar": HARD * 100},
+        {"radar_alt": HARD / 0.3048},
+        {"height (m)": smoothed(HARD)},
+    ],
+)
+def test_a_clean_height_beats_a_rival_that_is_offset_late_or_in_another_unit(rival, options):
+    assert verdict(options, **rival, **{"alt (m)": HARD}) == ("CRASHED", -4)
+
+
+def test_a_rounded_height_is_clean_enough_to_beat_an_offset_range_finder():
+    alt = np.maximum(np.maximum(12 - T, 0) * 4 + np.maximum(9 - T, 0) ** 2 / 7, 0).round(4)
+    assert verdict(alt=alt, lidar=alt + 1.2) == ("CRASHED", -4)
+
+
+def test_a_range_finder_on_another_scale_is_a_question_if_no_unit_is_named():
+    remedy = question(alt=SOFT, radar_alt=3 * SOFT)
+    assert "altitude=alt gives LANDED" in remedy and "altitude=radar_alt gives CRASHED" in remedy
+
+
+def test_a_dead_stop_above_the_ground_of_a_range_finder_is_a_question():
+    remedy = question(alt=HARD + 200, lidar=HARD + 3)
+    assert "CRASHED" in remedy and "STOPPED" in remedy
