@@ -14,7 +14,7 @@ import pyarrow as pa
 from lander_cli.errors import LanderError, nearest, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.arrays import TEXT, element_of, first
+from lander_cli.tables.arrays import TEXT, element_of, first, matching
 from lander_cli.tables.headers import name_key, split_header
 from lander_cli.tables.numbers import (
     ONE,
@@ -136,6 +136,11 @@ class Sheet:
         taken = {index for indexes in self._mapped.values() for index in indexes}
         names = (split_header(header, unit).name for header in self.headers)
         return [i for i, name in enumerate(names) if i not in taken and re.fullmatch(pattern, name)]
+
+    def holding(self, pattern: str) -> list[int]:
+        """Return the columns of text in which some cell fits a pattern."""
+        columns = enumerate(map(self._cells, range(len(self._table.headers))))
+        return [i for i, cells in columns if cells.type == TEXT and matching(cells, pattern).any()]
 
     def taking(self, name: str, index: int | None) -> "Sheet":
         """Return the sheet with `name` read from another column, or from none."""

@@ -25,6 +25,9 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
     if "state" in reading.given.map:
         said = [reading.sheet.index("state")] if "state" in reading.sheet else []
         reading.flags = dict.fromkeys(words.FLAGS, said)
+    elif reading.logger is None or reading.logger.rate is None:
+        reports = reading.sheet.holding(words.CRASH_REPORT)
+        reading.flags["crashed"] = sorted({*reading.flags.get("crashed", ()), *reports})
 
 
 def _weigh(reading: Reading) -> None:

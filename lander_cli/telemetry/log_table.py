@@ -161,6 +161,10 @@ class LogTable:
         for name, indexes in self.reading.flags.items():
             if (raised := flag_values(part, name, indexes)) is not None:
                 columns[name], said = raised[rows - start], [*said, *indexes]
+        if stated and (late := self._later_crash(int(rows.max()), window.high)) is not None:
+            columns["crashed"] = np.ones(len(rows))
+            said += self.reading.flags["crashed"]
+            notes.append(f"a crash is reported at {self.written(late)} (--end can leave it out)")
         notes = [sources, *self.reading.notes, *clock.reader.notes, *notes]
         if kept:
             notes.append(f"kept as signals: {listed([c.name for c in signals])}")
@@ -177,6 +181,20 @@ class LogTable:
             logger=self.reading.logger,
         )
         return log, notes
+
+    def _later_crash(self, last: int, end: float) -> int | None:
+        """Return the row after `last` on which the same episode reports a crash, by `end`."""
+        if not (indexes := self.reading.flags.get("crashed")):
+            return None
+        seconds = self.clock.seconds[last:]
+        beyond = (seconds > end) | (seconds < np.fmax.accumulate(seconds))
+        seams = [row for row in self._seams(np.arange(len(self.sheet))) if row > last]
+        stop = min([last + (first(beyond) or len(seconds)), *seams])
+        if stop <= last + 1 or beyond[0]:
+            return None
+        raised = flag_values(self.sheet.part(last + 1, stop), "crashed", indexes)
+        row = None if raised is None else first(raised > 0.0)
+        return None if row is None else last + 1 + row
 
     def _choose_rows(
         self, window: Window, run: tuple[int, int], margin: int

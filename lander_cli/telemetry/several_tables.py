@@ -97,7 +97,9 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
         for name, values in log.columns.items():
             if name == "t":
                 continue
-            if name in FLAGS or declared[name].role == "control" or declared[name].labels:
+            if name == "crashed":  # any table's report counts
+                columns[name] = np.fmax(columns.get(name, 0.0), _held(t, theirs, values))
+            elif name in FLAGS or declared[name].role == "control" or declared[name].labels:
                 columns[name] = _held(t, theirs, values)
             else:
                 columns[name] = _placed(t, theirs, values, declared[name].wraps)

@@ -60,8 +60,12 @@ FLAGS = {
 STATUS = "(?:flight)?(?:state|status|outcome|result|event|phase)(?:name)?"
 WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
-    "crashed": r"(?i)^(?!no).*(?:crash|destroyed|exploded)",
+    "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|exploded)",
 }
+# What reports a crash under any header. A name such as `crash test 3` does not.
+CRASH_REPORT = (
+    r"(?i)crashed|destroyed|exploded|crash[\W_]*(?:detected|land)|^\W*crash\s*(?:[!:.]|$)"
+)
 
 
 def fits(pattern: str, header: str) -> bool:

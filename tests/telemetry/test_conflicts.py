@@ -62,3 +62,21 @@ def test_a_range_finder_on_another_scale_is_a_question_if_no_unit_is_named():
 def test_a_dead_stop_above_the_ground_of_a_range_finder_is_a_question():
     remedy = question(alt=HARD + 200, lidar=HARD + 3)
     assert "CRASHED" in remedy and "STOPPED" in remedy
+
+
+@pytest.mark.parametrize("options", [{}, {"touchdown_at": 11.9}])
+@pytest.mark.parametrize("header", ["status", "gameState", "what happened"])
+def test_a_reported_crash_counts_under_any_header_and_after_a_stated_touchdown(header, options):
+    said = {header: np.where(T < 12.5, "fine", "CRASHED")}
+    assert verdict(options, alt=SOFT, **said)[0] == "CRASHED"
+    assert verdict(options | {"end": 12.3}, alt=SOFT, **said)[0] == "LANDED"
+
+
+@pytest.mark.parametrize("text", ["crash test 3", "craft not crashed"])
+def test_other_mentions_of_a_crash_are_no_report(text):
+    assert verdict(alt=SOFT, remark=[text] * len(T)) == ("LANDED", -1)
+
+
+def test_the_next_episodes_crash_is_not_that_of_a_stated_touchdown():
+    columns = {"episode": 1 * (T > 14), "status": np.where(T > 15, "CRASHED", "")}
+    assert verdict({"touchdown_at": 11.9}, alt=SOFT, **columns)[0] == "LANDED"
