@@ -12,7 +12,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.evidence import same_shape
-from lander_cli.telemetry.flags import flagged_rows
+from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.reading import Question
@@ -118,6 +118,8 @@ class _Search:
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
+        }
+        guesses = {
             "it stops dead there": came.is_hard,
             "it took off from there": pad is not None and abs(above_pad) <= max(self._band, 0.1),
             "it rests there, within an altimeter's drift": abs(above_pad)
@@ -134,6 +136,15 @@ class _Search:
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        if reason := next((reason for reason, holds in guesses.items() if holds), None):
+            if "landed" not in log.columns or said_down(log)[-1]:
+                return self._at(rest, reason)
+            # The flag may be late, and a wreck may never raise it.
+            brief = self._t[-1] - self._t[rest.row] < DETECTOR_WAITS
+            if brief or (came.is_hard and not throttle[-1] > 0.0):
+                raise self._question(
+                    f"{stays}; {reason}, but the log does not say that it is down", level
+                )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
             option = f"--offset {self._name}={-level:.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")

@@ -18,6 +18,7 @@ from lander_cli.telemetry.descents import (
     survey,
 )
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
+from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
@@ -27,6 +28,7 @@ from lander_cli.text import counted, number
 _LISTED = 5
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
+_BELOW = 1.0  # m under 0, beyond the noise: a craft that is there has passed through
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
 
@@ -53,6 +55,7 @@ class TouchdownSearch:
         level = rest.level if rest else 0.0
         self._ground = level if abs(level) <= NEAR * self._noise.size else 0.0
         self._heights = self._read - self._ground
+        self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
 
     def find(self, latest: float, moved: bool) -> Touchdown | None:
@@ -62,6 +65,13 @@ class TouchdownSearch:
         """
         descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
         descents = [each for each in descents if self._t[each.low] <= latest]
+        aloft = [each for each in descents if self._is_said_to_fly_on(each)]
+        if aloft:
+            descents = [each for each in descents if each not in aloft]
+            self.notes.append(
+                f"the craft passes through 0 at {self._written(aloft[0].low)}, where the log does "
+                "not say that it is down"
+            )
         if moved:
             depth = 2.0 * NEAR * self._noise.size + 0.01 * np.ptp(self._heights)
             passing = [each for each in descents if each.stop < len(self._t)]
@@ -92,11 +102,24 @@ class TouchdownSearch:
                 "ground within the noise of its readings. If so, add --touchdown-at "
                 f"{self._written(row)}"
             )
-        if found is None and latest == np.inf:
+        if found is None and latest == np.inf and not aloft:
             self._explain_absence()
         elif found and chosen and len(descents) > 1:
             self._list_others(chosen, descents)
         return found
+
+    def _is_said_to_fly_on(self, descent: Descent) -> bool:
+        """Whether the craft goes on well below 0, while its flag for a landing stays at 0."""
+        log, (_, low, stop, _) = self._log, descent
+        if "landed" not in log.columns or log.raw or {"y", "altitude"} & {*log.anchored}:
+            return False
+        raised = first(self._down[low:stop])
+        last = stop - 1 if raised is None else low + raised
+        climbs_out = raised is None and stop < len(self._t)
+        # An estimator may sink through the ground on impact, but it comes back to rest at 0.
+        lowest = self._heights[low:stop].min() if climbs_out else self._heights[last]
+        deep = lowest < -_BELOW - NEAR * self._noise.size
+        return bool(deep and self._t[last] - self._t[low] > DETECTOR_WAITS)
 
     def _hardest(self, descents: list[Descent]) -> tuple[Descent, float]:
         """Return the first descent and its last speed, unless a later one is clearly faster."""

@@ -80,3 +80,37 @@ def test_other_mentions_of_a_crash_are_no_report(text):
 def test_the_next_episodes_crash_is_not_that_of_a_stated_touchdown():
     columns = {"episode": 1 * (T > 14), "status": np.where(T > 15, "CRASHED", "")}
     assert verdict({"touchdown_at": 11.9}, alt=SOFT, **columns)[0] == "LANDED"
+
+
+LONG = np.arange(401) / 10
+
+
+def through(*corners):
+    return np.interp(LONG, *zip(*corners, strict=True)).round(9)
+
+
+@pytest.mark.parametrize(
+    "alt",
+    [
+        through((0, 8), (14, -6), (24, 9), (40, 20)),
+        through((0, 12), (20, -8)),
+        through((3, 15), (10, 22), (17, 15)),
+        through((0, 60), (30, 0.3)),
+        through((0, 90), (20, 10)),
+    ],
+    ids=["dip", "valley", "first level", "low", "abrupt"],
+)
+def test_a_flag_of_0_beats_a_guess_at_the_ground(alt):
+    columns = {"alt": alt, "landed": 0 * LONG, "throttle": 0.6 + 0 * LONG}
+    assert verdict(t=LONG, **columns) == ("STOPPED", None)
+
+
+def test_the_touchdown_below_0_is_where_the_flag_says():
+    alt = through((0, 5), (8, -3), (11, -18), (14, -18), (26, 6), (32, 0))
+    landed = 1 * (((LONG >= 11) & (LONG < 14)) | (LONG >= 32))
+    assert verdict(t=LONG, alt=alt, landed=landed) == ("CRASHED", -5)
+
+
+def test_a_wreck_need_not_raise_the_flag():
+    assert verdict(alt=HARD, landed=0 * T) == ("CRASHED", -4)
+    assert "CRASHED" in question(alt=HARD + 40, landed=0 * T)
