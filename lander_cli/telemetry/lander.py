@@ -1,5 +1,6 @@
 """Makes a lander flight of another program's log: derives what it lacks, and says so."""
 
+from contextlib import suppress
 from dataclasses import replace
 from math import hypot, nan
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.errors import warn
+from lander_cli.errors import suppress_warnings, warn
 from lander_cli.flight.uncertainty import for_unknown_craft
 from lander_cli.model.schema import CONTACT, Column, events_where
 from lander_cli.numerics.angles import wrap
@@ -26,6 +27,7 @@ from lander_cli.physics.lander.model import (
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
+from lander_cli.telemetry.descents import Descent
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
@@ -53,6 +55,8 @@ from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
 from lander_cli.text import counted, number
 
 _POSITIONS = ("x", "y", "altitude")
+_SIDEWAYS = {"x", "vx", "angle", "roll"}
+_MOST_TOUCHES = 20  # of each kind, that are judged one by one
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -61,17 +65,27 @@ def complete(mission: LanderMission, log: Log) -> Completed:
     draft = _Draft(mission, log)
     if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
         return draft.whole_episode()
-    draft.count_from_ground()
-    draft.add_positions()
-    contact = draft.find_contact()
-    draft.end_at(contact)
-    draft.turn_sideways()
-    return draft.finished(contact is not None)
+    made = draft.up_to_touchdown()
+    if made.frames["state"][-1] != LANDED:
+        return made
+    # The fastest touch keeps the limits, but a slower one may be sideways or tilted.
+    for touch in draft.touches if _SIDEWAYS & log.columns.keys() else ():
+        other = _Draft(mission, log, touch)
+        with suppress(Question, LogError), suppress_warnings():
+            other.up_to_touchdown()
+        if {"max_horizontal_speed", "max_tilt"} & {*other.reasons}:
+            return _Draft(mission, log, touch).up_to_touchdown()
+    return made
 
 
 class _Draft:
-    def __init__(self, mission: LanderMission, log: Log) -> None:
-        self._mission, self._log = mission, log
+    def __init__(
+        self, mission: LanderMission, log: Log, touch: Descent | int | None = None
+    ) -> None:
+        """`touch` is the descent or the flagged row to end at, in place of the hardest."""
+        self._mission, self._log, self._touch = mission, log, touch
+        self.touches: list[Descent | int] = []  # if there are several
+        self.reasons: tuple[str, ...] = ()  # the limits that the touchdown breaks
         self.columns = dict(log.columns)
         self._derived: list[str] = []
         self._notes: list[str] = []
@@ -86,6 +100,14 @@ class _Draft:
             angles = self.columns["angle"] = self.columns["angle"].copy()
             beyond = (angles <= -180.0) | (angles > 180.0)
             angles[beyond] = [wrap(angle) for angle in angles[beyond].tolist()]
+
+    def up_to_touchdown(self) -> Completed:
+        self.count_from_ground()
+        self.add_positions()
+        contact = self.find_contact()
+        self.end_at(contact)
+        self.turn_sideways()
+        return self.finished(contact is not None)
 
     def whole_episode(self) -> Completed:
         """Complete a simulator's episode, which goes on after its touchdown."""
@@ -162,9 +184,17 @@ class _Draft:
             return None
         flagged = flagged_rows(log)
         search = TouchdownSearch(log, self._readings("altitude"), exact=self._is_exact())
-        found = search.find(float(t[flagged[-1]]) if flagged else np.inf, self._moved)
+        if self._touch is not None:
+            self._notes.append("of several touches, one that breaks a limit is taken")
+        if isinstance(self._touch, int):
+            return contact_on_row(columns, self._touch)
+        found = search.find(float(t[flagged[-1]]) if flagged else np.inf, self._moved, self._touch)
         self._notes += search.notes
-        if flagged:  # the hardest of them, if it comes no later than the altitude's
+        for touches in (search.descents, flagged):
+            self.touches += touches[:_MOST_TOUCHES] if len(touches) > 1 else []
+        if (
+            flagged and self._touch is None
+        ):  # the hardest of them, if it comes no later than the altitude's
             slopes = np.append(0.0, np.diff(columns[self._height]) / np.diff(t))
             row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
             if found is None or found.t > t[row - 1]:
@@ -263,6 +293,7 @@ class _Draft:
         frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), self._states(touched)
         if touched:
             verdict = judge(mission, frames, find_events(frames))
+            self.reasons = tuple(verdict.reasons)
             outcome = (verdict if self._log.has_mission else for_unknown_craft(verdict)).outcome
             frames["state"][-1] = CRASHED if crashed else STATES.index(outcome)
             if crashed and outcome != "CRASHED":

@@ -57,9 +57,10 @@ class TouchdownSearch:
         self._heights = self._read - self._ground
         self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
+        self.descents: list[Descent] = []  # all that `find` chose among
 
-    def find(self, latest: float, moved: bool) -> Touchdown | None:
-        """Return the hardest touchdown that begins by the time `latest`.
+    def find(self, latest: float, moved: bool, wanted: Descent | None = None) -> Touchdown | None:
+        """Return the hardest touchdown that begins by the time `latest`, or the `wanted` one.
 
         If the ground was `moved` to where the craft rests, it may have flown lower elsewhere.
         """
@@ -81,6 +82,9 @@ class TouchdownSearch:
             stays = (vy[self._rows[a.low : b.low]] for a, b in pairwise(descents))
             stops = [not (stay < 0.0).all() for stay in stays]
             descents = list(compress(descents, [*stops, True]))
+        self.descents = descents
+        if wanted:
+            return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
         bounces = [] if self._log.raw else rebounds(self._t, self._heights, self._noise)
         bounce = max((each for each in bounces if each[1] <= latest), default=(0.0, 0.0))

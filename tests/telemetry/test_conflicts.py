@@ -114,3 +114,18 @@ def test_the_touchdown_below_0_is_where_the_flag_says():
 def test_a_wreck_need_not_raise_the_flag():
     assert verdict(alt=HARD, landed=0 * T) == ("CRASHED", -4)
     assert "CRASHED" in question(alt=HARD + 40, landed=0 * T)
+
+
+@pytest.mark.parametrize(
+    ("columns", "reason"),
+    [
+        ({"angle": np.interp(T, [12.2, 14], [0, 35])}, "max_tilt"),
+        ({"vx": 2.0 * (T > 12.5)}, "max_horizontal_speed"),
+        ({"x": 2.0 * np.maximum(T - 12.5, 0)}, "max_horizontal_speed"),
+    ],
+)
+def test_a_softer_touch_that_breaks_another_limit_counts(columns, reason):
+    alt = SOFT + np.maximum(0.3 * (T - 12) * (14 - T), 0).round(9)
+    flight, _ = imported(table(t=T, alt=alt, **columns))
+    assert (flight.outcome, flight.duration) == ("CRASHED", approx(14, abs=0.1))
+    assert reason in flight.reasons
