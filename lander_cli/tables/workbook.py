@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -19,6 +20,7 @@ from lander_cli.tables.delimited import read_delimited
 from lander_cli.tables.headers import is_among
 from lander_cli.tables.options import TableOptions
 from lander_cli.tables.table import Table
+from lander_cli.tables.units import is_unit
 
 MAX_MEGABYTES = 200  # unpacked
 _MAX_ROWS, _MAX_CELLS, _HEAD_ROWS = 1_048_576, 20_000_000, 50
@@ -106,4 +108,21 @@ def _cell_text(cell: Any) -> str:
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     if type(value) in (int, float) and "%" in _LITERAL.sub("", cell.number_format):
         return f"{Decimal(repr(value)).scaleb(2):f}%"  # as it is shown, to suit a header's `(%)`
+    if type(value) in (int, float) and (unit := _unit_of(cell.number_format)):
+        return f"{value} {unit}"
     return str(value)
+
+
+@lru_cache(maxsize=256)
+def _unit_of(number_format: str) -> str:
+    """Return the known unit that a format shows after its number, as `0.0" ft"` does."""
+    masked = _LITERAL.sub(lambda match: " " * len(match[0]), number_format).partition(";")[0]
+    start = max(map(masked.rfind, "0#?")) + 1 or masked.lower().find("general") + len("general")
+    if "," in masked[start:]:  # it shows thousands, so the value is not in that unit
+        return ""
+    ending = _LITERAL.sub(_shown, number_format[start : len(masked)]).strip(" .()[]")
+    return ending if is_unit(ending) else ""
+
+
+def _shown(literal: re.Match[str]) -> str:
+    return {'"': literal[0][1:-1], "\\": literal[0][1:]}.get(literal[0][0], "")

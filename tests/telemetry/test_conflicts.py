@@ -1,6 +1,7 @@
 """Logs whose columns contradict each other, or the likeliest guess."""
 
 import numpy as np
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -129,3 +130,23 @@ def test_a_softer_touch_that_breaks_another_limit_counts(columns, reason):
     flight, _ = imported(table(t=T, alt=alt, **columns))
     assert (flight.outcome, flight.duration) == ("CRASHED", approx(14, abs=0.1))
     assert reason in flight.reasons
+
+
+@pytest.mark.parametrize(
+    ("time", "height"),
+    [
+        ((1000, '0" ms"'), (1, r"0.0\ \m")),
+        ((1, "0.0_s"), (0.001, '0.000 "km";[Red]-0.000 "km"')),
+        ((1, 'General" s"'), (1 / 0.3048, '#,##0" ft"_)')),
+        ((1, "General"), (1, '0.0," km"')),
+    ],
+)
+def test_a_unit_in_a_workbooks_number_format_is_used(time, height):
+    book = openpyxl.Workbook()
+    book.active.append(["time", "alt"])
+    for row, values in enumerate(zip(T.tolist(), HARD.tolist(), strict=True), 2):
+        for column, (factor, shown) in enumerate((time, height)):
+            book.active.cell(row, column + 1, values[column] * factor).number_format = shown
+    book.save("log.xlsx")
+    flight, _ = imported("log.xlsx")
+    assert (flight.duration, flight.touchdown["vy"]) == approx((12, -4))
