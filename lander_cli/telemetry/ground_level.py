@@ -16,7 +16,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.reading import Question
-from lander_cli.telemetry.rest import Rest, arrival, final_rest
+from lander_cli.telemetry.rest import Rest, arrival, dead_stops, final_rest
 from lander_cli.text import number
 
 _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
@@ -35,6 +35,27 @@ class Ground(NamedTuple):
 def find_ground(log: Log, name: str) -> Ground:
     """Find the ground in the column `name`. Raises a `Question` if it is in doubt."""
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
+
+
+def check_other_ground(log: Log, name: str, touchdown: float, speed: float) -> None:
+    """Ask about a fall of over `speed` that stops dead at another height than the touchdown's."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    ground, down = float(np.interp(touchdown, t, heights)), said_down(log)[rows]
+    for row in dead_stops(t, heights, noise_of(t, heights), speed):
+        soon = slice(row, int(t.searchsorted(t[row] + 2.0 * DETECTOR_WAITS)))
+        flies = "landed" in log.columns and not down[soon].any()
+        if (
+            t[row] < touchdown
+            and abs((level := float(heights[row])) - ground) > _CLOSE
+            and not flies
+        ):
+            cause = (
+                f"the craft stops dead at {number(level, 'm')} at {log.written(int(rows[row]))}, "
+                "which may be a crash on other ground"
+            )
+            offsets = (np.floor(-each * 1e3) / 1e3 + 0.0 for each in (level, ground))
+            raise Question(cause, log.where(), [{"offset": {name: each}} for each in offsets])
 
 
 class _Search:

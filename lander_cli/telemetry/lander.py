@@ -31,7 +31,7 @@ from lander_cli.telemetry.descents import Descent
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.ground import fitted_mission, standing_heights
-from lander_cli.telemetry.ground_level import find_ground
+from lander_cli.telemetry.ground_level import check_other_ground, find_ground
 from lander_cli.telemetry.lander_columns import choose_columns
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.lunar_episode import outcome_of, touchdown_row
@@ -68,6 +68,8 @@ def complete(mission: LanderMission, log: Log) -> Completed:
     made = draft.up_to_touchdown()
     if made.frames["state"][-1] != LANDED:
         return made
+    if name := _unanchored_height(log):
+        check_other_ground(log, name, made.frames["t"][-1], mission.limits.max_vertical_speed)
     # The fastest touch keeps the limits, but a slower one may be sideways or tilted.
     for touch in draft.touches if _SIDEWAYS & log.columns.keys() else ():
         other = _Draft(mission, log, touch)
@@ -76,6 +78,14 @@ def complete(mission: LanderMission, log: Log) -> Completed:
         if {"max_horizontal_speed", "max_tilt"} & {*other.reasons}:
             return _Draft(mission, log, touch).up_to_touchdown()
     return made
+
+
+def _unanchored_height(log: Log) -> str | None:
+    """Return the logged height, if nothing but the log shows where its ground is."""
+    name = "altitude" if "altitude" in log.columns else "y"
+    known = log.has_mission and "y" in log.columns  # the mission's ground is exact
+    stated = log.raw or log.end is not None or name in log.anchored
+    return None if known or stated or name not in log.columns else name
 
 
 class _Draft:
@@ -126,15 +136,7 @@ class _Draft:
     def count_from_ground(self) -> None:
         """Make a logged height count from the ground on which the craft comes down."""
         log = self._log
-        name = "altitude" if "altitude" in log.columns else "y"
-        known = log.has_mission and "y" in log.columns  # the mission's ground is exact
-        if (
-            known
-            or log.raw
-            or log.end is not None
-            or name in log.anchored
-            or name not in log.columns
-        ):
+        if (name := _unanchored_height(log)) is None:
             return
         ground = find_ground(log, name)
         self._notes += [ground.note] if ground.note else []

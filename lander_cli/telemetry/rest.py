@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.telemetry.descents import NEAR, running_mean
 from lander_cli.telemetry.noise import Noise
 
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
+_MOMENT, _STAYS = 0.3, 1.5  # seconds, before and after a dead stop
 _HARD, _GENTLE = 2.5, 0.5  # m/s
 
 
@@ -82,6 +83,23 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
 
     low, middle, high = (passing(band + depth * share) for share in (0.0, 1.0, 4.0))
     return Arrival(depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9))
+
+
+def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:
+    """Return the rows on which a fall of over `speed` ends at once, and the craft then stays."""
+    band = max(2.0 * NEAR * noise.size, 1.01 * noise.quantum, 0.01)
+    window = max(_MOMENT, 2.0 * band / _HARD)
+
+    def above(seconds: float) -> Floats:
+        found: Floats = np.interp(t + seconds, t, heights) - heights
+        return found
+
+    last, earlier = above(-window), above(-2.0 * window) - above(-window)
+    falls = (np.minimum(last, earlier) > max(speed, _HARD) * window) & (last > 0.8 * earlier)
+    stays = np.max([np.abs(above(each)) for each in np.linspace(0.1, _STAYS, 8)], axis=0) <= band
+    # Between rows that are further apart, an engine could have stopped the craft.
+    seen = (np.diff(t, prepend=-np.inf) < _MOMENT) & (t + _STAYS <= t[-1])
+    return np.flatnonzero(falls & stays & seen)
 
 
 def _line(t: Floats, values: Floats) -> tuple[float, float]:

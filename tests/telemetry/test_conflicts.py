@@ -150,3 +150,10 @@ def test_a_unit_in_a_workbooks_number_format_is_used(time, height):
     book.save("log.xlsx")
     flight, _ = imported("log.xlsx")
     assert (flight.duration, flight.touchdown["vy"]) == approx((12, -4))
+
+
+def test_an_earlier_dead_stop_at_another_height_is_a_question():
+    alt = through((0, 35), (4, 15), (8, 15), (12, 18), (30, 0))
+    remedy = question(t=LONG, alt=alt)
+    assert "=-15 gives CRASHED at 4 s" in remedy and "=0 gives LANDED at 30 s" in remedy
+    assert verdict(t=LONG, alt=alt, landed=1 * (LONG >= 30)) == ("LANDED", -1)
