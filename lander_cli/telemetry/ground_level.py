@@ -205,8 +205,9 @@ class _Search:
             if len(sunk) and sunk[-1] < len(t) - 3:
                 start, stop = t.searchsorted(t[sunk[-1]] + np.array([-1.0, 2.0]))
                 return Rest(int(start), float(np.median(heights[start:stop])))
-        speeds = log.columns.get("vy", np.full(len(log), np.nan))[self._rows][t >= t[-1] - 1.0]
-        return final_rest(t, heights, self._noise, still=bool(np.abs(speeds).max() < 0.1))
+        speeds = log.columns.get("vy", np.full(len(log), np.nan))[self._rows]
+        moved = t[~(np.abs(speeds) < 0.1)].max(initial=t[0])
+        return final_rest(t, heights, self._noise, still=float(t[-1] - moved))
 
     def _check_fall(self) -> None:
         """Ask about a craft that falls through 0 and far beyond, until the log ends."""

@@ -21,10 +21,10 @@ class Rest(NamedTuple):
     overshoot: float = 0.0  # how far below that the readings went first
 
 
-def final_rest(t: Floats, heights: Floats, noise: Noise, still: bool = False) -> Rest | None:
+def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> Rest | None:
     """Return the rest that follows a descent, if the last readings lie on a nearly level line.
 
-    If a logged speed says that the craft is `still`, any slope of that line is drift.
+    For the last seconds in which a logged speed says that the craft is `still`, any slope is drift.
     """
     band = max(NEAR * noise.size, 1.01 * noise.quantum, 1e-4 * float(np.ptp(heights)))
     means = running_mean(heights, 3) if noise.size else heights
@@ -34,7 +34,7 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: bool = False) ->
             continue
         creep, level = _line(t[start:], heights[start:])
         off = means - (level + creep * (t[: len(means)] - t[start]))
-        if (abs(creep) > _CREEP and not still) or np.abs(off[start:]).max() > band:
+        if (abs(creep) > _CREEP and tail > still) or np.abs(off[start:]).max() > band:
             continue
         if not len(away := np.flatnonzero(off[:start] > band)):
             return None

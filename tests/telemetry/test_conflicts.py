@@ -157,3 +157,11 @@ def test_an_earlier_dead_stop_at_another_height_is_a_question():
     remedy = question(t=LONG, alt=alt)
     assert "=-15 gives CRASHED at 4 s" in remedy and "=0 gives LANDED at 30 s" in remedy
     assert verdict(t=LONG, alt=alt, landed=1 * (LONG >= 30)) == ("LANDED", -1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_drop_from_a_low_hover_is_not_taken_for_drift(seed):
+    alt = through((0, 25), (24, 1), (36.6, 1), (37, 0))
+    vy = np.append(np.diff(alt) * 10, 0).round(6)
+    alt += np.random.default_rng(seed).normal(0, 0.15, len(alt))
+    assert verdict(t=LONG, alt=alt, vy=vy) == ("CRASHED", -2.5)
