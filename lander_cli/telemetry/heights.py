@@ -27,6 +27,7 @@ _NAMED, _VERTICAL_SPEED = 4.0, 3.0
 # The points for an axis's name, with its positive direction up and down. None rules that out.
 _AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, _NAMED)}
 _MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is not at the feet
+_HOLDS, _SINKS = 0.05, 0.5  # m and m/s; between the two, an axis is only drifting sideways
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
 
@@ -49,7 +50,8 @@ def choose_height(reading: Reading) -> Height | None:
     widest = max(span_of(reading.numbers(each.column)) for each in found)
     scored = [each._replace(points=_points(reading, each, widest)) for each in found]
     best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
-    if close := [each for each in rivals if best.points - each.points < _CLEAR and widest]:
+    close = [each for each in rivals if best.points - each.points < _CLEAR and widest]
+    if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
         raise Question(
@@ -113,6 +115,31 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
             if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
                 points += _VERTICAL_SPEED + (found.ratio > 0.0)
     return points
+
+
+def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
+    """Whether `y` or `z` may be the height, while the other only homes on a target at 0.
+
+    Such a height stays above 0, and either holds or comes down a good way.
+    """
+    stated = reading.frame_rate is not None or "y" in reading.given.scale
+    if {rival.axis, best.axis} != {"y", "z"} or rival.sign < 0.0 or stated:
+        return False
+    heights, homing = reading.numbers(rival.column), reading.numbers(best.column) * best.sign
+    known, reach = heights[~np.isnan(heights)], span_of(homing)
+    if not (len(known) and known.min() > 0.0 and ends_at_zero(homing)):
+        return False
+    if not ends_at_zero(homing[: -max(len(homing) // 15, 1)]):  # only the ground ends a log at 0
+        return False
+    speeds = [i for pattern in (words.CLIMB, words.SINK) for i in reading.find(pattern, "m/s")]
+    if any(agreement(reading.t, homing, reading.numbers(i, "m/s")) for i in speeds):
+        return False
+    third = max(len(known) // 3, 1)
+    holds = (
+        span_of(known) < 0.02 * reach and abs(known[:third].mean() - known[-third:].mean()) < _HOLDS
+    )
+    fall, times = known.max() - known[-1], reading.t[~np.isnan(heights)]
+    return bool(holds or fall > max(0.4 * reach, _SINKS * (times[-1] - times[known.argmax()])))
 
 
 def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:

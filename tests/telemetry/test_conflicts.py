@@ -165,3 +165,10 @@ def test_a_drop_from_a_low_hover_is_not_taken_for_drift(seed):
     vy = np.append(np.diff(alt) * 10, 0).round(6)
     alt += np.random.default_rng(seed).normal(0, 0.15, len(alt))
     assert verdict(t=LONG, alt=alt, vy=vy) == ("CRASHED", -2.5)
+
+
+@pytest.mark.parametrize("axes", ["yz", "zy"])
+@pytest.mark.parametrize("height", [8 + 0 * T, 50 - 1.2 * T, HARD + 90])
+def test_an_axis_that_homes_on_0_is_not_surely_the_height(axes, height):
+    remedy = question(x=0 * T, **dict(zip(axes, (SOFT, height), strict=True)))
+    assert "--map y=y" in remedy and "--map y=z" in remedy
