@@ -88,6 +88,8 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
 def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:
     """Return the rows on which a fall of over `speed` ends at once, and the craft then stays."""
     band = max(2.0 * NEAR * noise.size, 1.01 * noise.quantum, 0.01)
+    if band > _CREEP * _STAYS:  # a slow descent would look like a stay
+        return np.zeros(0, np.int64)
     window = max(_MOMENT, 2.0 * band / _HARD)
 
     def above(seconds: float) -> Floats:
