@@ -23,6 +23,7 @@ _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
 _LAST_DESCENT, _RANGED = 120.0, 2.0  # the seconds and metres of it that are held against the height
 _CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to have gone on
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
+_FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
@@ -100,17 +101,18 @@ class _Search:
         if len(rows) < 5 or fallen < _CLOSE or not same_shape(heights[rows], ranges[rows], _ALIKE):
             return None
         last = float(np.median(ranges[rows[-5:]]))
-        if self._outweighs(last):
+        if self._outweighs(last, fallen, heights[rows[0]] - heights[rows[-1]]):
             return None
         stands = last <= _CLOSE and np.ptp(ranges[rows[-5:]]) <= 0.1 * _CLOSE + self._band
         ground = np.interp(t, t[rows], heights[rows] - ranges[rows] + last * stands)
         since = self._log.written(int(rows[0]))
         return Ground(ground, f"{self._name} follows the range finder from {since} on")
 
-    def _outweighs(self, last_range: float) -> bool:
+    def _outweighs(self, last_range: float, ranged: float, fallen: float) -> bool:
         """Whether a clean height that rests at 0 shows the ground better than a range finder.
 
-        Raises a `Question` if the craft may stand as well as hover where that reads well above 0.
+        Raises a `Question` if the craft may stand as well as hover where that reads well above 0,
+        or if the last descent is `ranged` as far longer than the height has `fallen`.
         """
         if not self._noise.clean or (rest := self._rest()) is None:
             return False
@@ -128,6 +130,11 @@ class _Search:
             offsets = (round(0.0 - rest.level, 6), round(last_range - rest.level, 6))
             answers = [{"offset": {self._name: value}} for value in offsets]
             raise Question(cause, self._log.where(), answers)
+        if at_zero and ranged > _FASTER * fallen > 0.0:
+            ratio = float(f"{ranged / fallen:.3g}")
+            cause = f"the range finder falls {ratio:g} times as fast as {self._name}"
+            ignored = {"map": {"clearance": "none"}}
+            raise Question(cause, self._log.where(), [{"scale": {self._name: ratio}}, ignored])
         return at_zero
 
     def _weighed(self, rest: Rest, pad: float | None) -> Ground:

@@ -172,3 +172,8 @@ def test_a_drop_from_a_low_hover_is_not_taken_for_drift(seed):
 def test_an_axis_that_homes_on_0_is_not_surely_the_height(axes, height):
     remedy = question(x=0 * T, **dict(zip(axes, (SOFT, height), strict=True)))
     assert "--map y=y" in remedy and "--map y=z" in remedy
+
+
+def test_a_range_finder_that_shows_a_harder_landing_is_a_question():
+    remedy = question(alt=SOFT, lidar=np.minimum(HARD, 9))
+    assert "CRASHED" in remedy and "clearance=none gives LANDED" in remedy
