@@ -68,6 +68,12 @@ def mutations(session: nox.Session) -> None:
     module(session, "tests.mutations", *session.posargs)
 
 
+@nox.session
+def game_edits(session: nox.Session) -> None:
+    """Measure `verify --since` and `--search` on the example games. `-- --help` lists options."""
+    module(session, "tests.game_edits", *session.posargs)
+
+
 @nox.session(venv_backend="venv")
 def lock(session: nox.Session) -> None:
     """Write requirements.lock anew from pyproject.toml."""

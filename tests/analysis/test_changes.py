@@ -1,7 +1,6 @@
 """`verify --since`: the hunks that change flights, those that none runs, and the search."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 import lander_cli as lander
 from lander_cli.analysis.changes.blame import reduced
 from lander_cli.analysis.changes.builds import Builds
+from tests.game_edits.repository import commit, git
 from tests.games.support import KINDS, files_in, game, needs_pygame, played
 from tests.support import ROOT, write
 
@@ -41,15 +41,6 @@ FILES = {
     ),
     "gravity.txt": "1.6\n",
 }
-
-
-def git(*words):
-    who = "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false"
-    return subprocess.run(["git", *who, *words], check=True, capture_output=True).stdout
-
-
-def commit():
-    git("init", "-q"), git("add", "-A"), git("commit", "-qm", "first")
 
 
 def edit(name, *pairs):
