@@ -109,6 +109,24 @@ def test_hunks_that_need_each_other_are_named_together_and_a_harmless_rewrite_ne
     assert (first.text, first.needs, second.needs) == ("WIND = 0.01", (second.name,), (first.name,))
 
 
+def test_a_change_on_a_line_of_a_rename_is_named_without_the_rest_of_it(repository):
+    edit("law.py", "HALF = 0.5", "SHARE = 0.6", "8 * HALF", "8 * SHARE")
+    edit("law.py", "def fall", "def drop")
+    edit("engine.py", "import fall", "import drop", " fall(", " drop(")
+    assert [(text, change.needs) for text, change in blamed()[1].items()] == [("SHARE = 0.6", ())]
+
+
+def test_a_rename_that_changes_flights_is_named(repository):
+    edit("law.py", "UNUSED_3 = 0", "UNUSED_3 = 1")
+    edit("engine.py", "'vy': 'm/s'", "'vz': 'm/s'", "vy=", "vz=", "-s['vy']", "-s['vz']")
+    edit("law.py", "s['vy'] +=", "s['vz'] +=", "s['vy'] /", "s['vz'] /")
+    guilty = blamed()[1]
+    assert (any("'vz': 'm/s'" in text for text in guilty), "UNUSED_3 = 1" in guilty) == (
+        True,
+        False,
+    )
+
+
 def test_a_hunk_that_breaks_the_engine_and_one_that_it_hides(repository):
     edit("engine.py", "LIMIT = 9.0", "LIMIT = 7.0", "s = {}", "s = None")
     _, guilty = blamed()

@@ -16,6 +16,7 @@ from lander_cli.analysis.changes.blame import Guilt, guilty_hunks
 from lander_cli.analysis.changes.builds import Broken, Builds, Compare, Hunks
 from lander_cli.analysis.changes.change import Change, Effect, Found, Since
 from lander_cli.analysis.changes.diff import Hunk, hunks_since, root_of
+from lander_cli.analysis.changes.renames import renames_in
 from lander_cli.analysis.changes.scratch import Scratch
 from lander_cli.analysis.changes.search import Find, Search
 from lander_cli.backends.backend import Backend
@@ -115,6 +116,7 @@ def examine(
                 detail = f"{revision.ref} itself does not reproduce {names[flight]}{why}"
                 return Since(_unknown(revision.hunks, detail), reproduced=False, detail=detail)
         builds.limit_time(5.0 + 5.0 * slowest)
+        builds.rename(renames_in(revision.hunks), {flight: flight for flight in failed})
         for flight in paths if revision.game else failed:
             today = builds.replay(everything, flight, new)
             if not _agrees(today, verified[paths[flight]]):

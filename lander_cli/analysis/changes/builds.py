@@ -2,10 +2,11 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from lander_cli.analysis.changes.diff import Hunk
+from lander_cli.analysis.changes.renames import Renames
 from lander_cli.analysis.changes.scratch import Scratch
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.lines import Lines
@@ -37,6 +38,7 @@ class Builds:
     def __init__(self, scratch: Scratch, backend: Backend, compare: Compare) -> None:
         self._scratch, self.compare = scratch, compare
         self._backend = backend.moved(scratch.root, scratch.folder)
+        self.renames: Renames = {}
         self._held: Hunks | None = None
         self._kept: OrderedDict[tuple[Hunks, Flight], Replay] = OrderedDict()
 
@@ -53,12 +55,20 @@ class Builds:
             if hunks != self._held:
                 self._backend.forget_sources()
                 self._held = None
-                self._scratch.hold(hunks)
+                self._scratch.hold(hunks, self.renames)
                 self._held = hunks
             with suppress_warnings():
                 return self._backend.measuring(lines).replay(flight, flight.mission)
         except LanderError as error:
             return Broken(error.cause.replace(str(self._scratch.folder), str(self._scratch.root)))
+
+    def rename(self, renames: Renames, old: Mapping[Flight, Replay]) -> None:
+        """Make these renames in every build from now on, unless they change an `old` replay."""
+        for each in (renames, {}) if renames else ():
+            self.renames, self._held = each, None
+            self._kept.clear()
+            if not each or all(self.alike(old[f], self.replay(frozenset(), f)) for f in old):
+                return
 
     def alike(self, a: Replay, b: Replay) -> bool:
         if isinstance(a, Broken) or isinstance(b, Broken):

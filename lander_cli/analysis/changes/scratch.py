@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from lander_cli.analysis.changes.diff import ChangedFile, Hunk, Version, listed, version_with
+from lander_cli.analysis.changes.renames import Renames, renamed
 from lander_cli.errors import LanderError
 
 MAX_MEGABYTES, MAX_IGNORED_MEGABYTES = 2000, 200
@@ -31,10 +32,10 @@ class Scratch:
                 cause, "the temporary folder", "Point TMPDIR at free space."
             ) from None
 
-    def hold(self, applied: Collection[Hunk]) -> None:
+    def hold(self, applied: Collection[Hunk], renames: Renames | None = None) -> None:
         """Leave only these hunks in it. A file that changes gets a new time, for a build to see."""
         wanted = {
-            file: version_with(file, [hunk for hunk in hunks if hunk in applied])
+            file: renamed(version_with(file, [h for h in hunks if h in applied]), renames or {})
             for file, hunks in self._hunks.items()
         }
         changed = [file for file in wanted if wanted[file] != self._present[file]]

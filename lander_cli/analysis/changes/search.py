@@ -122,6 +122,7 @@ class Search:
             tried(inputs.idle(*(inputs.first + span * k // parts for k in (part, part + 1))))
         old = replace(old, mission=old.mission.model_copy(update={"expect": old.outcome}))
         recording = inputs.recording()
+        self._new.rename(self._new.renames, {recording: old})
         return Find(inputs.source, old, new, fewest(self._new, self._suspects, recording, new))
 
 
