@@ -56,7 +56,9 @@ def try_all(name, measure, options):
     edits = chosen(game, measure, options)
     with tempfile.TemporaryDirectory() as scratch, record.open("a", buffering=1) as log:
         bench = Bench(game, Path(scratch), options.seed)
-        attempt = bench.blame if measure == "blame" else partial(bench.catch, seconds=options.search)
+        attempt = (
+            bench.blame if measure == "blame" else partial(bench.catch, seconds=options.search)
+        )
         if measure == "catch" and any(edit.id not in trials for edit in edits):
             bench.record()
         for edit in edits:

@@ -1,6 +1,6 @@
 """Every one-token edit to a game's script, and the harmless edits that one is mixed with.
 
-Comments and strings are left alone. So are `++` and `--`, whose edits make loops that fill the memory.
+Comments and strings are left alone. So are `++` and `--`, whose edits make endless loops.
 """
 
 import ast
@@ -15,7 +15,9 @@ OPERATORS |= both_ways(("and", "or")) | {"%": "*", "//": "*", "**": "*"}
 OPPOSITES = both_ways(("<", ">="), (">", "<="), ("==", "!="), ("===", "!=="))
 BOUNDARIES = both_ways(("<", "<="), (">", ">="))
 COMMENTS = {".js": "//", ".py": "#"}
-TOKEN = r'''""".*?"""|".*?"|`.*?`|[A-Za-z_]\w*|\d+(?:\.\d+)?|=>|\+\+|--|&&|\|\||\*\*|//|[-+*/%<>=!]=*'''
+TOKEN = (
+    r'''""".*?"""|".*?"|`.*?`|[A-Za-z_]\w*|\d+(?:\.\d+)?|=>|\+\+|--|&&|\|\||\*\*|//|[-+*/%<>=!]=*'''
+)
 COLOUR = re.compile(r'(?<="#)[0-9a-f]{6}')
 
 
@@ -43,7 +45,8 @@ def edits_in(source, suffix):
         for group, after in replacements(token[0]):
             id = digest(left, source[token.start() :].partition("\n")[0], after)[:8]
             edit = Edit(id, group, len(above) + 1, token.start(), token[0], after)
-            if suffix != ".py" or parses(edit.made_in(source)):  # a star may be no operator
+            may_unpack = suffix == ".py" and token[0][0] == "*" and source[token.end()] != " "
+            if not may_unpack or parses(edit.made_in(source)):
                 yield edit
 
 
@@ -63,13 +66,16 @@ def parses(source):
         return False
 
 
+def renamed(source, name):
+    return re.sub(rf"\b{name}\b", f"{name}_2", source)
+
+
 def disguised(source, suffix, line, names, random):
     """Rename one of the names, and change four colours and add four comments, anywhere.
 
     Return the new source, and the number that a line has in it.
     """
-    name = random.choice(names)
-    source = re.sub(rf"\b{name}\b", f"{name}_2", source)
+    source = renamed(source, random.choice(names))
     for colour in random.sample(list(COLOUR.finditer(source)), 4):
         other = f"{int(colour[0], 16) ^ random.randrange(1, 256):06x}"
         source = source[: colour.start()] + other + source[colour.end() :]

@@ -1,7 +1,7 @@
 """The example games, and which edits to them can change a flight.
 
 That is model-labelled: a language model read the scripts, before any edit was tried. An edit counts
-if it lies in code that feeds the reported state, unless it is equivalent or needs two floats to tie.
+if it lies in code that feeds the reported state, unless it is equivalent or needs floats to tie.
 Sparks and pictures do not count, although the gate sees how many random numbers they draw.
 """
 
@@ -76,7 +76,7 @@ PYGAME = Game(
     ROOT / "examples/games/pygame",
     "game.py",
     "game.py",
-    ["clamp", "ground_at", "emit", "lose_life", "LEGS", "PAD", "STEP", "FIRE", "INK", "glow"],
+    ["launch", "ground_at", "emit", "lose_life", "LEGS", "PAD", "STEP", "FIRE", "INK", "glow"],
     [
         "METEOR_SPEED = … 0.22",
         "W, H, STEP, PAD … angle=0.0",

@@ -3,10 +3,11 @@
 import os
 import shutil
 import time
+from functools import reduce
 from random import Random
 
 import lander_cli as lander
-from tests.game_edits.edits import disguised
+from tests.game_edits.edits import disguised, renamed
 from tests.game_edits.repository import commit
 from tests.support import write
 
@@ -31,8 +32,11 @@ class Bench:
         self.stored, self.recorded = sorted(self.folder.glob("flights/*.parquet")), []
         self.keys = folder / "keys.csv"
         commit(self.folder)
+        write(self.folder / game.script, reduce(renamed, game.names, game.source))
+        assert self.verify(self.stored).passed, "a rename is not harmless"
 
     def record(self):
+        write(self.folder / self.game.script, self.game.source)
         random, limits = Random(self.seed), {"sim.max_time": SECONDS, "sim.rate": 60}
         for number in range(len(self.stored), RECORDINGS):
             self.recorded.append(path := self.folder / f"flights/{number}.parquet")
@@ -64,7 +68,8 @@ class Bench:
     def catch(self, edit, seconds):
         """What catches an edit: the recordings, the search or nothing."""
         line = self.make(edit)
-        if not (self.verify(self.stored).passed and self.verify(self.recorded).passed):
+        shortest, *others = sorted(self.stored, key=os.path.getsize)
+        if not (self.verify(shortest).passed and self.verify(others + self.recorded).passed):
             return {"by": "recordings"}
         began = time.monotonic()
         report = self.verify(self.stored + self.recorded, since="HEAD", search=seconds)
