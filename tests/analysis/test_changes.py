@@ -204,3 +204,10 @@ def test_reducing_keeps_just_what_is_needed():
         return {3, 17} <= set(items) and (5 in items) == (30 in items)
 
     assert reduced(list(range(40)), holds) == [3, 17]
+
+
+def test_reducing_leaves_out_a_rewrite_of_many_hunks():
+    def holds(items):
+        return 17 in items and len({2, 9, 16, 23, 30, 37}.intersection(items)) in (0, 6)
+
+    assert reduced(list(range(40)), holds) == [17]

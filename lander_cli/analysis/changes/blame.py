@@ -73,6 +73,9 @@ def reduced(items: list[T], holds: Callable[[Sequence[T]], bool]) -> list[T]:
         while at < len(items):
             rest = items[:at] + items[at + size :]
             items, at = (rest, at) if rest and holds(rest) else (items, at + size)
+    # The hunks of a rewrite may be too many for the sets below.
+    if len(items) > 2 and (alone := next(([item] for item in items if holds([item])), None)):
+        return alone
     # Two halves of a rewrite can only go together.
     for count in (1, 2, 3) if len(items) <= 2 * _FEW else (1,):
         for out in (

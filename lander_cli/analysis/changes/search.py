@@ -120,9 +120,9 @@ class Search:
         span = len(inputs.frames) - inputs.first
         for parts, part in [(n, k) for n in (1, 2, 4, 8) for k in range(n)][:_TRIES_TO_SIMPLIFY]:
             tried(inputs.idle(*(inputs.first + span * k // parts for k in (part, part + 1))))
-        old = replace(old, mission=old.mission.model_copy(update={"expect": old.outcome}))
         recording = inputs.recording()
         self._new.rename(self._new.renames, {recording: old})
+        old = replace(old, mission=old.mission.model_copy(update={"expect": old.outcome}))
         return Find(inputs.source, old, new, fewest(self._new, self._suspects, recording, new))
 
 
