@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 
 import lander_cli as lander
+from lander_cli.errors import suppress_warnings
 from tests.benchmarks.bench_engines import SCRIPT
 from tests.benchmarks.figures import Figure, best_seconds
 from tests.game_edits.edits import COMMENTS
@@ -67,9 +68,10 @@ def measure():
         shutil.copytree(SCRIPT.parent, folder, ignore=shutil.ignore_patterns("games", "gymnasium"))
         controls = folder / "controls.csv"
         lander.export(lander.run("apollo11"), controls)
-        flight = lander.run(
-            {"base": "apollo11", "inputs": str(controls)}, engine=f'node "{SCRIPT}"'
-        )
+        with suppress_warnings():  # of the columns that are no controls
+            flight = lander.run(
+                {"base": "apollo11", "inputs": str(controls)}, engine=f'node "{SCRIPT}"'
+            )
         flight.save(folder / "flights/landing.parquet")
         edit = "- physics.gravity", "- 1.01 * physics.gravity"
         yield cost("engine", folder, "physics.js", ("--engine", f"node {SCRIPT.name}"), *edit)
