@@ -18,6 +18,7 @@ from lander_cli.analysis.changes.builds import Broken, Builds, Compare, Hunks
 from lander_cli.analysis.changes.change import Change, Effect, Found, Since, Together
 from lander_cli.analysis.changes.diff import Hunk, Version, hunks_since, root_of
 from lander_cli.analysis.changes.quotes import quote
+from lander_cli.analysis.changes.renames import renames_in
 from lander_cli.analysis.changes.scratch import Scratch
 from lander_cli.analysis.changes.search import Find, Search
 from lander_cli.backends.backend import Backend
@@ -129,6 +130,7 @@ def examine(
         if not flown:
             return _untried(revision.hunks, differs or unseen, search, reproduced=not differs)
         builds.limit_time(5.0 + 5.0 * slowest)
+        builds.rename(renames_in(revision.hunks), {flight: flight for flight in failed})
         for flight in paths if revision.game else failed:
             today = builds.replay(everything, flight, new)
             if not _agrees(today, verified[paths[flight]]):
