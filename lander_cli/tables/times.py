@@ -97,7 +97,7 @@ class TimeReader:
         return float(seconds[0])
 
     def _may_be_packed(self, cells: pa.Array) -> bool:
-        opening = str(cells[0].as_py()).strip()
+        opening = "".join(map(str, cells[:1].to_pylist())).strip()
         return self.packed or (not self.unit_stated and bool(re.match(r"\d{4}[-\d]", opening)))
 
     def _spelt(self, text: pa.Array, notation: Notation) -> Floats:

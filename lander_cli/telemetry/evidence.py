@@ -49,7 +49,8 @@ def same_shape(one: Floats, other: Floats, correlation: float = 0.97) -> bool:
     both = ~np.isnan(one + other)
     if not (both.any() and np.ptp(one[both]) and np.ptp(other[both])):
         return False
-    return bool(np.corrcoef(one[both], other[both])[0, 1] > correlation)
+    scaled = [each[both] / np.ptp(each[both]) for each in (one, other)]  # or squares may vanish
+    return bool(np.corrcoef(*scaled)[0, 1] > correlation)
 
 
 def span_of(values: Floats) -> float:

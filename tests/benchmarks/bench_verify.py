@@ -50,9 +50,7 @@ def measure():
             rounds=2,
         )
         tenth = verify(Path(folder, "0"), 1)
-    yield Figure(
-        "verifying over reading", one / read, f"{one:.1f} s against {read:.1f} s"
-    )
+    yield Figure("verifying over reading", one / read, f"{one:.1f} s against {read:.1f} s")
     yield Figure("reading, hashing and parsing alone, over reading", libraries / read)
     yield Figure("two jobs over one", one / two, f"{two:.1f} s", at_least=1.6)
     detail = f"{max(peaks):.0f} MB against {tenth:.0f} MB"

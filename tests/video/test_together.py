@@ -154,7 +154,7 @@ def test_verify_films_each_flip_with_its_cause(cli, monkeypatch):
     drop(0.3).save("flights/safe.parquet")
     render, asked = flip_videos.render_cast, []
 
-    def small(cast, output, options):
+    def small(cast, output, options, projector):
         asked.append(([view.outcome for view in cast.views], options.caption))
         render(cast, output, type(options)(**vars(options) | {"size": (320, 180), "fps": 4}))
 
