@@ -209,3 +209,15 @@ def test_the_page_that_is_named_is_the_one_that_is_replayed():
     played(game("html"))
     other = write("game/other.html", SOURCES["html"].replace("SPEED = 30", "SPEED = 31"))
     assert lander.verify("flights", game=other).counts["drifted"] == 1
+
+
+@needs_pygame
+def test_every_column_that_differs_first_is_named_and_nan_is_a_gap():
+    played(game("py", more="a=1.5, b=1, c=1, d=1, e=1, f=1"))
+    later = (
+        "**dict.fromkeys('abcdef', 1) | {'a': 1.5} if y < 99 else dict.fromkeys('abcdef', 1e999)"
+    )
+    report = lander.verify("flights", game=game("py", more=later))
+    first = report.results[0].first_divergence
+    assert (first.frame > 10, first.expected, first.actual) == (True, 1.5, None)
+    assert sorted(cause.key for cause in report.causes) == list("abcdef")

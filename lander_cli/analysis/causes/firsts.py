@@ -17,8 +17,6 @@ from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.text import apart
 
-_MOST_NAMED = 4
-
 
 def first_causes(
     comparison: Comparison, expected: Flight, actual: Flight, tolerance: Tolerance
@@ -39,7 +37,7 @@ def first_causes(
         earliest = {name: first for name, first in earliest.items() if name not in expected.arrays}
     causes = terms + [
         Cause(FIRST, name, detail=_in_words(comparison.path, first))
-        for name, first in list(earliest.items())[:_MOST_NAMED]
+        for name, first in earliest.items()
     ]
     alike = Cause(FIRST, ENDING, detail="the same frames have other events or end otherwise")
     return tuple(replace(cause, untested=(MOTION,)) for cause in causes or [alike])

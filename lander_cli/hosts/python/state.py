@@ -35,7 +35,10 @@ class Watcher:
             if not self._watch:
                 raise
             state, self.missing = None, str(error)  # as in a menu, before there is a craft
-        return json.dumps(state, default=_plain, skipkeys=True)
+        text = json.dumps(state, default=_plain, skipkeys=True)
+        if "NaN" in text or "Infinity" in text:  # which are null, as in a browser
+            return json.dumps(json.loads(text, parse_constant=lambda _: None))
+        return text
 
 
 class _Scope(dict[str, Any]):
