@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 import lander_cli as lander
 from lander_cli.analysis.changes.blame import reduced
 from lander_cli.analysis.changes.builds import Builds
+from tests.game_edits.repository import commit, git
 from tests.games.support import KINDS, files_in, game, needs_pygame, played
 from tests.support import ROOT, write
 
@@ -42,15 +42,6 @@ FILES = {
     ),
     "gravity.txt": "1.6\n",
 }
-
-
-def git(*words):
-    who = "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false"
-    return subprocess.run(["git", *who, *words], check=True, capture_output=True).stdout
-
-
-def commit():
-    git("init", "-q"), git("add", "-A"), git("commit", "-qm", "first")
 
 
 def edit(name, *pairs):
@@ -117,6 +108,24 @@ def test_hunks_that_need_each_other_are_named_together_and_a_harmless_rewrite_ne
     _, guilty = blamed()
     first, second = sorted(guilty.values(), key=lambda change: change.lines)
     assert (first.text, first.needs, second.needs) == ("WIND = 0.01", (second.name,), (first.name,))
+
+
+def test_a_change_on_a_line_of_a_rename_is_named_without_the_rest_of_it(repository):
+    edit("law.py", "HALF = 0.5", "SHARE = 0.6", "8 * HALF", "8 * SHARE")
+    edit("law.py", "def fall", "def drop")
+    edit("engine.py", "import fall", "import drop", " fall(", " drop(")
+    assert [(text, change.needs) for text, change in blamed()[1].items()] == [("SHARE = 0.6", ())]
+
+
+def test_a_rename_that_changes_flights_is_named(repository):
+    edit("law.py", "UNUSED_3 = 0", "UNUSED_3 = 1")
+    edit("engine.py", "'vy': 'm/s'", "'vz': 'm/s'", "vy=", "vz=", "-s['vy']", "-s['vz']")
+    edit("law.py", "s['vy'] +=", "s['vz'] +=", "s['vy'] /", "s['vz'] /")
+    guilty = blamed()[1]
+    assert (any("'vz': 'm/s'" in text for text in guilty), "UNUSED_3 = 1" in guilty) == (
+        True,
+        False,
+    )
 
 
 def test_a_hunk_that_breaks_the_engine_and_one_that_it_hides(repository):
@@ -278,3 +287,10 @@ def test_reducing_keeps_just_what_is_needed():
         return {3, 17} <= set(items) and (5 in items) == (30 in items)
 
     assert reduced(list(range(40)), holds) == [3, 17]
+
+
+def test_reducing_leaves_out_a_rewrite_of_many_hunks():
+    def holds(items):
+        return 17 in items and len({2, 9, 16, 23, 30, 37}.intersection(items)) in (0, 6)
+
+    assert reduced(list(range(40)), holds) == [17]
