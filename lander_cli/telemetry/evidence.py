@@ -50,13 +50,16 @@ def same_shape(one: Floats, other: Floats, correlation: float = 0.97) -> bool:
     if not (both.any() and np.ptp(one[both]) and np.ptp(other[both])):
         return False
     scaled = [each[both] / np.ptp(each[both]) for each in (one, other)]  # or squares may vanish
-    return bool(np.corrcoef(*scaled)[0, 1] > correlation)
+    return bool(np.corrcoef(scaled[0], scaled[1])[0, 1] > correlation)
 
 
 def scale_between(one: Floats, other: Floats) -> float:
     """Return how many times more one column varies than another of the same shape."""
     both = ~np.isnan(one + other)
-    return float(one[both].std() / other[both].std())
+    spans = span_of(one[both]), span_of(other[both])
+    return (
+        float((one[both] / spans[0]).std() / (other[both] / spans[1]).std()) * spans[0] / spans[1]
+    )
 
 
 def lags(one: Floats, other: Floats) -> bool:
@@ -68,7 +71,7 @@ def lags(one: Floats, other: Floats) -> bool:
         late, early = one[rows:], other[: len(other) - rows]
         if not (np.ptp(late) and np.ptp(early)):
             return 1.0
-        return float(1.0 - np.corrcoef(late, early)[0, 1])
+        return float(1.0 - np.corrcoef(late / np.ptp(late), early / np.ptp(early))[0, 1])
 
     if len(one) < 20 or (unshifted := misfit(0)) < 1e-7:
         return False
