@@ -51,7 +51,7 @@ def tests(session: nox.Session) -> None:
 @nox.session
 def replays(session: nox.Session) -> None:
     """Hold today's physics and limits against the reference flights."""
-    session.env |= {"LANDER_CACHE_DIR": str(Path(".nox/compiled").resolve()), "LANDER_JIT": "1"}
+    session.env.update(LANDER_CACHE_DIR=str(Path(".nox/compiled").resolve()), LANDER_JIT="1")
     module(session, "lander_cli", "verify", "replays")  # compiled, or no sweep uses vector lanes
     module(session, "lander_cli", "check", "replays")
 
