@@ -20,7 +20,8 @@ def no_data_rows(sheet: Sheet, name: str, values: Floats) -> Flags:
     """
     notation = sheet.notation(name)
     marks = scaled(_MARKS, notation.unit * notation.scale) + sheet.options.offset.get(name, 0.0)
-    marked = np.isin(values.astype(np.float32), marks.astype(np.float32))
+    with np.errstate(over="ignore"):  # under a huge scale
+        marked = np.isin(values.astype(np.float32), marks.astype(np.float32))
     others = np.flatnonzero(~marked & ~np.isnan(values))
     if not marked.any() or len(others) < 2:
         return np.zeros(len(values), np.bool_)
