@@ -33,7 +33,9 @@ def agreement(t: Floats, positions: Floats, speeds: Floats) -> Agreement | None:
         starts = np.append(0, moving[:: max(len(moving) // count, 1)][1:])
         told, seen = (np.add.reduceat(each, starts) for each in steps)
         large = np.abs(told) > 0.2 * np.quantile(np.abs(told), 0.9)
-        if not large.any() or not (ratio := float(np.median(seen[large] / told[large]))):
+        with np.errstate(all="ignore"):
+            ratio = float(np.median(seen[large] / told[large])) if large.any() else 0.0
+        if not 1e-30 < abs(ratio) < 1e30:  # no two units are so far apart
             continue
         large |= np.abs(seen) > 0.2 * np.quantile(np.abs(seen), 0.9)
         close = large & (np.abs(seen - ratio * told) < 0.3 * np.abs(ratio * told))

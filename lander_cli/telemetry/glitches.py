@@ -55,7 +55,7 @@ class _Leaps:
         """Return which changes far exceed the one before them, or the one after."""
         sizes, steps = (np.roll(each, 1 if before else -1) for each in (self._sizes, self._steps))
         sizes[: 1 if before else 0] = sizes[len(sizes) - (not before) :] = 0.0
-        usual = sizes * np.maximum(self._steps / steps, 1.0)
+        usual = sizes * np.maximum(self._steps / np.maximum(steps, 1e-100), 1.0)
         found: Flags = self._sizes > np.maximum(ratio * usual, self._floor)
         return found
 
