@@ -14,7 +14,7 @@ _TABLES = ("physics", "rocket", "air", "legs", "weather", "limits")
 _NEEDS = {
     "limits.min_hits": "paddle",
     "limits.max_spin": "physics.turn_accel or legs",
-    "legs.stroke": "legs.crush_accel",
+    "legs.stroke": "legs.crush_accel or legs.stiffness",
 }
 _TYPED_ONLY = ("radius", "gust_seed")  # no scale suits them
 _SIGNED = ("wind",)
@@ -24,6 +24,7 @@ _BY_UNIT = {
     "max_vertical_speed max_horizontal_speed max_rest_speed",
     "m/s²": "gravity max_accel side_accel crush_accel braking handbraking",
     "1/s": "throttle_rate spin_damping drag damping turn_damping grip slip_decay",
+    "1/s²": "stiffness",
     "°": "max_tilt max_slope",
     "°/s": "turn_rate max_spin",
     "°/s²": "turn_accel",

@@ -38,8 +38,8 @@ def _endings(flight: Flight) -> Iterator[Goal]:
     for name in dict.fromkeys((*outcomes, flight.outcome)):
         yield Goal(f"outcome {name}", name == flight.outcome)
     given = {"hull": "limits.max_tilt", "obstacle": "obstacle.0", "tipped": "legs"}
-    given |= {"bottomed": "legs.crush_accel"}
     possible = [name for name, key in given.items() if value_at(flight.mission, key) is not None]
+    possible += ["bottomed"] * any(check.name == "stroke" for check in flight.checks)
     if flight.mission.for_engine:  # an engine does not declare its reasons
         possible = []
     limits = {check.name for check in flight.checks}

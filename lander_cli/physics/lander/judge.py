@@ -173,8 +173,9 @@ def _assess_legs(
     checks.append((overturn, margin == margin))
     broken["tipped"] = _where(broken["hull"], False, fell)
     broken["hull"] = broken["hull"] | _where(fell, False, hull)
-    if legs.crush_accel is not None:
-        used = _where(touched, np.maximum(ending["stroke_left"], ending["stroke_right"]), nan)
+    if legs.crush_accel is not None or legs.stiffness is not None:
+        used = np.maximum(ending["stroke_left"], ending["stroke_right"])
+        used = _where(touched, np.maximum(used, ending.get("most_stroke", 0.0)), nan)
         bottomed = (used >= legs.stroke) & (legs.stroke > 0.0)  # a rigid strut cannot
         passed = _where(bottomed, False, True)
         checks.append(

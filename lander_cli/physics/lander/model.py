@@ -45,6 +45,7 @@ class Features(NamedTuple):
     gusts: bool = False
     round: bool = False
     legs: bool = False
+    springs: bool = False
 
 
 class Common(NamedTuple):
@@ -97,7 +98,9 @@ class Model(NamedTuple):
     friction: Annotated[float, FromKey("legs.friction")]
     restitution: Annotated[float, FromKey("legs.restitution")]
     stroke: Annotated[float, FromKey("legs.stroke")]
-    crush_accel: Annotated[float, FromKey("legs.crush_accel")]
+    crush_accel: Annotated[float, FromKey("legs.crush_accel", unset=inf)]
+    stiffness: Annotated[float, FromKey("legs.stiffness")]
+    damping: Annotated[float, FromKey("legs.damping")]
 
 
 class Extras(NamedTuple):
@@ -174,6 +177,7 @@ class Gear(NamedTuple):
     stroke_right: Annotated[float, Column(unit="m", needs="legs")]
     touching: Annotated[float, Column(needs="legs")]  # the sum of the parts in `outline.py`
     tip_margin: Annotated[float, Column(unit="°", needs="legs")]  # the least so far
+    most_stroke: Annotated[float, Column(unit="m", needs="legs.stiffness")]  # of either, so far
 
 
 class Landing(NamedTuple):
@@ -256,7 +260,7 @@ def is_simple(common: Common) -> bool:
 def as_simple(common: Common) -> Common:
     """Return the same values, which are `is_simple`, so that the compiler knows that they are."""
     on = common.features
-    features = Features(on.trapezoid, False, on.inertia, False, *on[4:7], False, on.legs)
+    features = Features(on.trapezoid, False, on.inertia, False, *on[4:7], False, *on[8:])
     return Common(features, *common[1:])
 
 
@@ -288,6 +292,7 @@ def features_of(mission: LanderMission) -> Features:
         gusts=physics.gusts is not None,
         round=physics.radius is not None,
         legs=mission.legs is not None,
+        springs=mission.legs is not None and mission.legs.stiffness is not None,
     )
 
 

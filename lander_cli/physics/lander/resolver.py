@@ -32,9 +32,13 @@ def _check_physics(mission: LanderMission) -> None:
     if mission.air and mission.rocket is None and mission.craft.mass is None:
         remedy = "Set craft.mass in kg, or describe the craft with [rocket]."
         raise SettingError("air", "needs the craft's mass", remedy)
-    if mission.legs and mission.legs.stroke > 0.0 and mission.legs.crush_accel is None:
-        remedy = "Set that to the deceleration that both struts give together, in m/s²."
-        raise SettingError("legs.stroke", "needs legs.crush_accel", remedy)
+    if legs := mission.legs:
+        if legs.stroke > 0.0 and legs.crush_accel is None and legs.stiffness is None:
+            remedy = "Set the first for struts that crush, or the second for springs."
+            raise SettingError("legs.stroke", "needs legs.crush_accel or legs.stiffness", remedy)
+        if legs.stiffness is not None and legs.stroke == 0.0:
+            remedy = "Set that to each strut's travel, in m."
+            raise SettingError("legs.stiffness", "needs legs.stroke", remedy)
     radius = mission.physics.radius
     if radius is not None and (lowest := mission.terrain.ground.ys.min()) <= -radius:
         raise SettingError(
@@ -107,6 +111,8 @@ def _ineffective_physics(mission: LanderMission) -> dict[str, str]:
     if physics.drag is None and mission.air is None:
         for key in ("wind", "gusts"):
             ineffective[f"physics.{key}"] = "without physics.drag or [air] the craft feels no wind"
+    if mission.legs and mission.legs.stiffness is None:
+        ineffective["legs.damping"] = "without legs.stiffness the struts are no springs"
     if physics.gusts is None:
         ineffective["physics.gust_seed"] = "physics.gusts is not set"
     if mission.rocket is not None:

@@ -55,6 +55,8 @@ class Legs(KeyTable):
     restitution: Share = 0.0
     stroke: Size = 0.0
     crush_accel: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
+    stiffness: Annotated[float, Field(strict=True, ge=1e-6, le=1e6)] | None = None
+    damping: Annotated[float, Field(strict=True, ge=0, le=1e4)] | None = None
 
 
 class Rocket(KeyTable):

@@ -214,9 +214,12 @@ def deepest(flight):
     xs, ys = np.array(flight.mission.terrain.points).T
     b, h, turn = craft.width / 2, craft.height / 2, np.exp(-1j * np.radians(rows["angle"]))
     feet = [-b + 1j * (rows["stroke_left"] - h), b + 1j * (rows["stroke_right"] - h)]
-    corners = [rows["x"] + 1j * rows["y"] + turn * c for c in (*feet, b + 1j * h, -b + 1j * h)]
+    legs, centre = flight.mission.legs, rows["x"] + 1j * rows["y"]
+    lower = [side + 1j * (legs.stroke - h) for side in (-b, b)] if legs.stiffness else feet
+    corners = [centre + turn * c for c in (*lower, b + 1j * h, -b + 1j * h)]
     edges = zip(corners, corners[1:] + corners[:1], strict=True)
-    points = np.concatenate([a + (z - a) * s for a, z in edges for s in np.linspace(0, 1, 60)])
+    points = [a + (z - a) * s for a, z in edges for s in np.linspace(0, 1, 60)]
+    points = np.concatenate(points + [centre + turn * foot for foot in feet])
     return (np.interp(points.real, xs, ys) - points.imag).max()
 
 

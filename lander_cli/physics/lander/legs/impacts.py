@@ -10,7 +10,7 @@ from lander_cli.model.schema import CONTACT, Event
 from lander_cli.numerics.jit import Floats, kernel
 from lander_cli.numerics.scalars import greater, lesser
 from lander_cli.physics.kind import used_columns
-from lander_cli.physics.lander.box import Box
+from lander_cli.physics.lander.box import Box, tipping_angle
 from lander_cli.physics.lander.legs.impulses import Support, Velocity, can_yield, closing_speed
 from lander_cli.physics.lander.legs.outline import (
     HULL,
@@ -48,9 +48,7 @@ def record_touchdown(
         speed = greater(speed, closing_speed(velocity, contact))
         rx, ry = rx + contact.rx / touching, ry + contact.ry / touching
     state[slot.touching] = parts
-    for column in range(_COLUMN_COUNT):
-        state[_FIRST_AT_TOUCHDOWN + column] = state[column]
-    _log(extras.log, parts, speed, body.x + rx, body.y + ry, state)
+    log_impact(extras.log, parts, speed, body.x + rx, body.y + ry, state)
 
 
 @kernel
@@ -72,19 +70,21 @@ def record_impact(
         now |= part
         if part == UNDERSIDE and state[slot.altitude] > box.half_height / 2.0:
             part = HULL  # as at the first contact: a rock that stands this high between the feet
-        crushing = part & before != 0 and can_yield(support, body, contact)
+        crushing = part & before != 0 and can_yield(support, contact)
         if part & int(state[slot.touched]) == 0 or (speed > _LEAST_IMPACT and not crushing):
             parts, count, fastest = parts | part, count + 1.0, greater(fastest, speed)
             rx, ry = rx + contact.rx, ry + contact.ry
     state[slot.touching] = now
     # The touchdown is on record already.
     if count > 0.0 and state[slot.t] > state[slot.touchdown_t]:
-        _log(extras.log, parts, fastest, body.x + rx / count, body.y + ry / count, state)
+        log_impact(extras.log, parts, fastest, body.x + rx / count, body.y + ry / count, state)
 
 
 @kernel
-def _log(log: Floats, parts: int, speed: float, x: float, y: float, state: Floats) -> None:
+def log_impact(log: Floats, parts: int, speed: float, x: float, y: float, state: Floats) -> None:
     """Count an impact, and log it. Once the log is full, each replaces the last."""
+    for column in range(0 if state[slot.impacts] else _COLUMN_COUNT):
+        state[_FIRST_AT_TOUCHDOWN + column] = state[column]
     for index, at in enumerate(_WORST_SLOTS):
         if not abs(state[at]) <= abs(state[_FIRST_WORST + index]):
             state[_FIRST_WORST + index] = state[at]
@@ -95,6 +95,13 @@ def _log(log: Floats, parts: int, speed: float, x: float, y: float, state: Float
     log[record + _AT_X], log[record + _AT_Y] = x, y
     state[slot.impacts] += 1.0
     state[slot.touched] = int(state[slot.touched]) | parts
+
+
+@kernel
+def note_tip_margin(box: Box, body: RigidBody, state: Floats) -> None:
+    """Note how near a craft on the ground is to overturning."""
+    room = tipping_angle(box, body.right if body.angle > 0.0 else body.left) - abs(body.angle)
+    state[slot.tip_margin] = lesser(state[slot.tip_margin], room)
 
 
 def events_of(mission: LanderMission, log: Floats, state: Floats, rests: bool) -> tuple[Event, ...]:

@@ -16,15 +16,14 @@ from lander_cli.physics.lander.legs.outline import (
     SKIN,
     Contact,
     Load,
-    RigidBody,
     contact_at,
     load_at,
     set_contact,
     set_load,
 )
+from lander_cli.physics.lander.legs.struts import Strut
 
 _MOST_ROUNDS = 400
-_SETTLED = 1e-11  # m/s; the rounds end when no impulse changes by more
 _ROUNDING = 1e-8  # m/s, or radians a second; what is left below this is taken for 0
 _SIDE_LOAD = 0.2  # a strut that is more nearly parallel to the ground than this cosine cannot yield
 
@@ -43,8 +42,9 @@ class Support(NamedTuple):
     turning: float  # 1 / gyration², or 0 for a point
     friction: float
     rolling: float  # metres: the greatest moment against rolling, for each unit of normal impulse
-    left: float  # the greatest impulse that each strut passes on; infinite if it is rigid
-    right: float
+    settled: float  # m/s; the rounds end when no impulse changes by more
+    left: Strut
+    right: Strut
 
 
 @inlined
@@ -59,16 +59,31 @@ def closing_speed(velocity: Velocity, contact: Contact) -> float:
 
 
 @inlined
-def can_yield(support: Support, body: RigidBody, contact: Contact) -> bool:
-    """Whether a strut that has stroke left carries this contact."""
-    most = support.left if contact.strut == LEFT_FOOT else support.right
-    return contact.strut != NO_STRUT and most < inf and along_strut(body, contact) > _SIDE_LOAD
+def strut_of(support: Support, contact: Contact) -> Strut:
+    return support.left if contact.strut == LEFT_FOOT else support.right
 
 
 @inlined
-def along_strut(body: RigidBody, contact: Contact) -> float:
-    """Return the cosine between the contact's normal and the struts, which lie along the axis."""
-    return contact.nx * body.sin + contact.ny * body.cos
+def can_yield(support: Support, contact: Contact) -> bool:
+    """Whether a strut that has stroke left carries this contact."""
+    strut = strut_of(support, contact)
+    return strut.yields and carries(strut, contact)
+
+
+@inlined
+def carries(strut: Strut, contact: Contact) -> bool:
+    return contact.strut != NO_STRUT and along_strut(strut, contact) > _SIDE_LOAD
+
+
+@inlined
+def along_strut(strut: Strut, contact: Contact) -> float:
+    """Return the cosine between the contact's normal and the strut."""
+    return contact.nx * strut.sin + contact.ny * strut.cos
+
+
+@inlined
+def _across_strut(strut: Strut, contact: Contact) -> float:
+    return contact.nx * strut.cos - contact.ny * strut.sin
 
 
 @inlined
@@ -116,9 +131,7 @@ def _rank(contact: Contact, sense: float) -> float:
 
 
 @kernel
-def solve(
-    support: Support, body: RigidBody, free: Velocity, contacts: Floats, count: int
-) -> Velocity:
+def solve(support: Support, free: Velocity, contacts: Floats, count: int) -> Velocity:
     """Return the velocity once the contacts have acted. Each one's `Load` gives its goal."""
     velocity, twist = free, 0.0
     for _ in range(_MOST_ROUNDS):
@@ -128,18 +141,23 @@ def solve(
             velocity = pushed(velocity, support.turning, contact, -old.normal, -old.tangent)
             into = speed_along(velocity, contact, contact.nx, contact.ny) - old.normal_goal
             slip = speed_along(velocity, contact, contact.ny, -contact.nx) - old.tangent_goal
-            normal, tangent = _rigid_impulse(support, contact, into, slip)
-            if can_yield(support, body, contact):
-                most = _strength_left(support, body, contacts, count, index)
-                if _strut_load(body, contact, normal, tangent) > most:
-                    normal, tangent = _yielding_impulse(support, body, contact, into, slip, most)
+            strut = strut_of(support, contact)
+            if strut.give > 0.0 and carries(strut, contact):
+                others = -_less_others(0.0, strut, contacts, count, index)
+                normal, tangent = _sprung_impulse(support, strut, contact, into, slip, others)
+            else:
+                normal, tangent = _rigid_impulse(support, contact, into, slip)
+            if can_yield(support, contact):
+                most = greater(_less_others(strut.most, strut, contacts, count, index), 0.0)
+                if strut_load(strut, contact, normal, tangent) > most:
+                    normal, tangent = _yielding_impulse(support, strut, contact, into, slip, most)
             velocity = pushed(velocity, support.turning, contact, normal, tangent)
             set_load(contacts, index, Load(normal, tangent, old.normal_goal, old.tangent_goal))
             change = greater(change, abs(normal - old.normal) + abs(tangent - old.tangent))
             resistance += contact.rolls * normal * support.rolling * support.turning
         more = clamp(twist - velocity.spin, -resistance, resistance) - twist
         velocity, twist = Velocity(velocity.x, velocity.y, velocity.spin + more), twist + more
-        if abs(more) <= _SETTLED and (change <= _SETTLED or count == 1):
+        if abs(more) <= support.settled and (change <= support.settled or count == 1):
             break
     return Velocity(_cleaned(velocity.x), _cleaned(velocity.y), _cleaned(velocity.spin))
 
@@ -154,31 +172,63 @@ def _rigid_impulse(
     support: Support, contact: Contact, into: float, slip: float
 ) -> tuple[float, float]:
     """Return the impulse that stops a point or, if friction cannot, lets it slide."""
+    nn, tt, nt = _responses(support.turning, contact)
+    return _stopping_impulse(support.friction, nn, tt, nt, nn + tt - 1.0, into, slip)
+
+
+@inlined
+def _sprung_impulse(
+    support: Support, strut: Strut, contact: Contact, into: float, slip: float, others: float
+) -> tuple[float, float]:
+    """Like `_rigid_impulse`, for a point on a spring that bears `others` already."""
+    dn = contact.lever * along_strut(strut, contact)  # the point's speeds for each unit of rate
+    dt = -contact.lever * _across_strut(strut, contact)
+    nn, tt, nt = _responses(support.turning, contact)
+    nn, tt, nt = nn + strut.give * dn * dn, tt + strut.give * dt * dt, nt + strut.give * dn * dt
+    rate = strut.unloaded + strut.give * others
+    normal, tangent = _stopping_impulse(
+        support.friction, nn, tt, nt, nn * tt - nt * nt, into + dn * rate, slip + dt * rate
+    )
+    rate += strut.give * (dn * normal + dt * tangent)
+    held = clamp(rate, strut.least, strut.greatest)
+    if held == rate:
+        return normal, tangent
+    return _rigid_impulse(support, contact, into + dn * held, slip + dt * held)
+
+
+@inlined
+def _responses(turning: float, contact: Contact) -> tuple[float, float, float]:
+    """Return the speeds that a unit impulse gives a point: normal, tangential, and crosswise."""
+    a, b = _arm(contact, contact.nx, contact.ny), _arm(contact, contact.ny, -contact.nx)
+    return 1.0 + turning * a * a, 1.0 + turning * b * b, turning * a * b
+
+
+@inlined
+def _stopping_impulse(
+    mu: float, nn: float, tt: float, nt: float, determinant: float, into: float, slip: float
+) -> tuple[float, float]:
     if into >= 0.0:
         return 0.0, 0.0
-    turning = support.turning
-    a, b = _arm(contact, contact.nx, contact.ny), _arm(contact, contact.ny, -contact.nx)
-    nn, tt, nt = 1.0 + turning * a * a, 1.0 + turning * b * b, turning * a * b
-    inverse = 1.0 / (nn + tt - 1.0)  # of the determinant
+    inverse = 1.0 / determinant
     normal, tangent = (nt * slip - tt * into) * inverse, (nt * into - nn * slip) * inverse
-    if abs(tangent) <= support.friction * normal:
+    if abs(tangent) <= mu * normal:
         return normal, tangent
-    friction = support.friction if tangent > 0.0 else -support.friction
+    friction = mu if tangent > 0.0 else -mu
     normal = -into / greater(nn + friction * nt, 1e-9)
     return normal, friction * normal
 
 
 @inlined
 def _yielding_impulse(
-    support: Support, body: RigidBody, contact: Contact, into: float, slip: float, most: float
+    support: Support, strut: Strut, contact: Contact, into: float, slip: float, most: float
 ) -> tuple[float, float]:
     """Return the impulse when the strut yields.
 
     Along the strut it is then known. Across the strut it stops the foot, as far as friction can.
     """
     along, mu = most / contact.lever, support.friction
-    cos, sin = along_strut(body, contact), contact.nx * body.cos - contact.ny * body.sin
-    a, b = _arm(contact, body.sin, body.cos), _arm(contact, body.cos, -body.sin)
+    cos, sin = along_strut(strut, contact), _across_strut(strut, contact)
+    a, b = _arm(contact, strut.sin, strut.cos), _arm(contact, strut.cos, -strut.sin)
     drift = into * sin + slip * cos + support.turning * a * b * along
     low = along * (sin - mu * cos) / (cos + mu * sin) if cos + mu * sin > 0.0 else -inf
     high = along * (sin + mu * cos) / (cos - mu * sin) if cos - mu * sin > 0.0 else inf
@@ -187,40 +237,35 @@ def _yielding_impulse(
 
 
 @inlined
-def _strut_load(body: RigidBody, contact: Contact, normal: float, tangent: float) -> float:
-    sin = contact.nx * body.cos - contact.ny * body.sin
-    return (normal * along_strut(body, contact) - tangent * sin) * contact.lever
+def strut_load(strut: Strut, contact: Contact, normal: float, tangent: float) -> float:
+    along, across = along_strut(strut, contact), _across_strut(strut, contact)
+    return (normal * along - tangent * across) * contact.lever
 
 
 @inlined
-def _strength_left(
-    support: Support, body: RigidBody, contacts: Floats, count: int, index: int
-) -> float:
-    """Return the impulse that a contact's strut can take, besides that of its other contacts."""
-    strut = contact_at(contacts, index).strut
-    most = support.left if strut == LEFT_FOOT else support.right
+def _less_others(total: float, strut: Strut, contacts: Floats, count: int, index: int) -> float:
+    """Return `total`, less what a contact's strut bears from its other contacts."""
+    side = contact_at(contacts, index).strut
     for other in range(count):
         contact, load = contact_at(contacts, other), load_at(contacts, other)
-        if other != index and contact.strut == strut:
-            most -= _strut_load(body, contact, load.normal, load.tangent)
-    return greater(most, 0.0)
+        if other != index and contact.strut == side:
+            total -= strut_load(strut, contact, load.normal, load.tangent)
+    return total
 
 
 @kernel
-def can_hold(
-    support: Support, body: RigidBody, free: Velocity, contacts: Floats, count: int
-) -> bool:
+def can_hold(support: Support, free: Velocity, contacts: Floats, count: int) -> bool:
     """Whether some two contacts can stop the craft dead."""
     for first in range(count):
         for second in range(count - 1, first, -1):
             a, b = contact_at(contacts, first), contact_at(contacts, second)
-            if _pair_holds(support, body, free, a, b):
+            if _pair_holds(support, free, a, b):
                 return True
     return False
 
 
 @kernel
-def _pair_holds(support: Support, body: RigidBody, free: Velocity, a: Contact, b: Contact) -> bool:
+def _pair_holds(support: Support, free: Velocity, a: Contact, b: Contact) -> bool:
     """Whether two impulses within their friction cones can cancel this velocity.
 
     The balance of moments fixes their parts across the line that joins the two points. That leaves
@@ -232,8 +277,8 @@ def _pair_holds(support: Support, body: RigidBody, free: Velocity, a: Contact, b
         return False
     lift = (free.spin / support.turning - _arm(a, free.x, free.y)) / span
     bx, by = -lift * dy, lift * dx
-    low, high = _squeeze_range(support, body, b, bx, by, dx, dy)
-    other_low, other_high = _squeeze_range(support, body, a, -free.x - bx, -free.y - by, -dx, -dy)
+    low, high = _squeeze_range(support, b, bx, by, dx, dy)
+    other_low, other_high = _squeeze_range(support, a, -free.x - bx, -free.y - by, -dx, -dy)
     low, high = greater(low, other_low), lesser(high, other_high)
     # Without a bound the craft could be wedged against any force, even one that lifts it out.
     return -inf < low <= high < inf
@@ -241,7 +286,7 @@ def _pair_holds(support: Support, body: RigidBody, free: Velocity, a: Contact, b
 
 @inlined
 def _squeeze_range(
-    support: Support, body: RigidBody, contact: Contact, px: float, py: float, dx: float, dy: float
+    support: Support, contact: Contact, px: float, py: float, dx: float, dy: float
 ) -> tuple[float, float]:
     """Return the range of s for which the contact can give the impulse p + s d."""
     nx, ny, mu = contact.nx, contact.ny, support.friction
@@ -250,10 +295,10 @@ def _squeeze_range(
     low, high = _at_least_zero(-inf, inf, normal, more_normal)
     low, high = _at_least_zero(low, high, mu * normal - tangent, mu * more_normal - more_tangent)
     low, high = _at_least_zero(low, high, mu * normal + tangent, mu * more_normal + more_tangent)
-    if can_yield(support, body, contact):
-        most = support.left if contact.strut == LEFT_FOOT else support.right
-        spare = most - _strut_load(body, contact, normal, tangent)
-        more = _strut_load(body, contact, more_normal, more_tangent)
+    if can_yield(support, contact):
+        strut = strut_of(support, contact)
+        spare = strut.most - strut_load(strut, contact, normal, tangent)
+        more = strut_load(strut, contact, more_normal, more_tangent)
         low, high = _at_least_zero(low, high, spare, -more)
     return low, high
 

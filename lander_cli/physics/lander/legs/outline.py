@@ -2,6 +2,7 @@
 
 The outline is the craft's box, with each foot drawn up by the stroke that its strut has used. As in
 free flight, a corner can meet a segment of the ground, and a peak of the ground can meet an edge.
+Springs do not carry the underside, which lies where their stroke ends.
 """
 
 from math import inf, sqrt
@@ -11,6 +12,7 @@ from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 from lander_cli.numerics.slots import accessors, slotted_fields
 from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, TOP_RIGHT, Box
+from lander_cli.physics.lander.model import Model, slot
 from lander_cli.world.ground import Ground, height_at, line_at, segment_at
 
 # The parts that can touch. The column `touching` is their sum.
@@ -31,6 +33,7 @@ class RigidBody(NamedTuple):
     cos: float
     left: float  # the stroke that each strut has used
     right: float
+    belly: float  # how far a rigid underside is above the extended feet; 0 if the struts carry it
 
 
 class Contact(NamedTuple):
@@ -84,6 +87,22 @@ def set_load(contacts: Floats, index: int, load: Load) -> None:
 
 
 @inlined
+def body_in(state: Floats, belly: float) -> RigidBody:
+    x, y, angle = state[slot.x], state[slot.y], state[slot.angle]
+    left, right = state[slot.stroke_left], state[slot.stroke_right]
+    return RigidBody(x, y, angle, state[slot.sin], state[slot.cos], left, right, belly)
+
+
+@inlined
+def turning_of(model: Model, box: Box) -> float:
+    """Return 1 / gyration², or 0 for a point."""
+    square = model.gyration * model.gyration
+    if square == 0.0:
+        square = box.radius * box.radius / 3.0
+    return 1.0 / square if square > 0.0 else 0.0
+
+
+@inlined
 def reach_of(box: Box) -> float:
     """Return how far ahead contacts are looked for, and so how far a point may move at once."""
     return greater(0.05 * box.radius, 0.02)
@@ -122,6 +141,8 @@ def find_contacts(ground: Ground, box: Box, body: RigidBody, contacts: Floats) -
         rx, ry = corner_of(box, body, corner)
         if body.y + ry <= top + reach:
             count = _add_corner(ground, body, corner, rx, ry, reach, contacts, count)
+    if body.belly > 0.0:
+        body = RigidBody(*body[:5], body.belly, body.belly, body.belly)
     for vertex in range(first + 1, last + 1 if peaks else 0):
         if is_sharp(ground, vertex):
             count = _add_peak(ground, box, body, vertex, contacts, count)
@@ -187,7 +208,8 @@ def _add_corner(
                 count, touches = _add(contacts, count, contact), True
         elif gap <= reach and beyond <= reach:
             count = _add(contacts, count, contact)
-    if nearest < inf and not touches and y < height_at(ground, x):
+    # Under a valley, it can lie on the line of one side and still be sunk in the other.
+    if nearest < inf and y + (10.0 * SKIN if touches else 0.0) < height_at(ground, x):
         count = _add(contacts, count, sunk)
     return count
 
@@ -213,6 +235,7 @@ def _add_peak(
         contact = Contact(gap, nx, ny, rx, ry, float(HULL), NO_STRUT, 1.0, 1.0)
         if edge == 0:  # the nearer strut carries the underside
             strut, lever = float(RIGHT_FOOT if share > 0.5 else LEFT_FOOT), 0.5 + abs(share - 0.5)
+            strut = NO_STRUT if body.belly > 0.0 else strut
             contact = Contact(gap, nx, ny, rx, ry, float(UNDERSIDE), strut, lever, 1.0)
         if gap > SKIN:
             outside = True
