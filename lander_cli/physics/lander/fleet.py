@@ -242,6 +242,8 @@ class LanderFleet:
 
     @property
     def _scalar_entry(self) -> Entry[..., int]:
+        if self._mission.lunarlander:
+            return scalar_kernel.advance_lunarlander
         return scalar_kernel.advance_extended if self.extras else scalar_kernel.advance_plain
 
     @property
@@ -286,6 +288,8 @@ class LanderFleet:
     def _suits_vectors(self) -> bool:
         # Lanes keep no `state`, and a craft with legs leaves its lane at the first contact.
         watch = self._watch
+        if self._mission.lunarlander:
+            return False
         if len(watch.least) and (self._mission.legs or reads(watch.rules, slot.state)):
             return False
         return is_short_enough(self._common.last_frame * self._common.substeps, self._delay)

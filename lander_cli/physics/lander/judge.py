@@ -136,10 +136,14 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
             value = measures[limit.measure]
             compare, size = (below, abs(value)) if name.startswith("max_") else (at_least, value)
             checks.append((compare(name, size, bound, limit.unit), value == value))
-    broken = {"hull": hull == 1.0}
+    # Gymnasium's hull is no box, and its legs may fold all the way.
+    boxy = mission.lunarlander is None or "rest_t" not in ending
+    broken = {"hull": (hull == 1.0) & boxy}
     broken |= {check.name: _where(check.passed, False, measured) for check, measured in checks}
     if legs:
-        _assess_legs(legs, ending, touched, checks, broken)
+        _assess_hull(ending, touched, checks, broken)
+        if boxy and (legs.crush_accel is not None or legs.stiffness is not None):
+            _assess_stroke(legs, ending, touched, checks, broken)
     else:
         sound = touched & placed & (sum(broken.values()) == 0)
         broken["tipped"] = _tips(mission, box, Pose(x, at["y"], sin, cos), at, sound)
@@ -155,14 +159,13 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
     return Assessment(outcome, broken, checks, touchdown, room >= 0.0, rest)
 
 
-def _assess_legs(
-    legs: Legs,
+def _assess_hull(
     ending: Mapping[str, Any],
     touched: Any,
     checks: list[tuple[Check, Any]],
     broken: dict[str, Any],
 ) -> None:
-    """Add the checks `overturn` and `stroke`, and the reasons that follow from them.
+    """Add the check `overturn`, and the reasons that follow from it.
 
     A hull that touches after the feet has `tipped` if the centre has been beyond a foot. If not,
     the craft slid or bounced into something, which is a hull strike.
@@ -173,15 +176,22 @@ def _assess_legs(
     checks.append((overturn, margin == margin))
     broken["tipped"] = _where(broken["hull"], False, fell)
     broken["hull"] = broken["hull"] | _where(fell, False, hull)
-    if legs.crush_accel is not None or legs.stiffness is not None:
-        used = np.maximum(ending["stroke_left"], ending["stroke_right"])
-        used = _where(touched, np.maximum(used, ending.get("most_stroke", 0.0)), nan)
-        bottomed = (used >= legs.stroke) & (legs.stroke > 0.0)  # a rigid strut cannot
-        passed = _where(bottomed, False, True)
-        checks.append(
-            (Check("stroke", used, legs.stroke, legs.stroke - used, passed, "m"), used == used)
-        )
-        broken["bottomed"] = bottomed
+
+
+def _assess_stroke(
+    legs: Legs,
+    ending: Mapping[str, Any],
+    touched: Any,
+    checks: list[tuple[Check, Any]],
+    broken: dict[str, Any],
+) -> None:
+    used = np.maximum(ending["stroke_left"], ending["stroke_right"])
+    used = _where(touched, np.maximum(used, ending.get("most_stroke", 0.0)), nan)
+    broken["bottomed"] = (used >= legs.stroke) & (legs.stroke > 0.0)  # a rigid strut cannot
+    passed = _where(broken["bottomed"], False, True)
+    checks.append(
+        (Check("stroke", used, legs.stroke, legs.stroke - used, passed, "m"), used == used)
+    )
 
 
 def _tips(mission: LanderMission, box: Box, pose: Pose, at: Mapping[str, Any], sound: Any) -> Any:

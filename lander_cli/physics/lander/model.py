@@ -101,6 +101,10 @@ class Model(NamedTuple):
     crush_accel: Annotated[float, FromKey("legs.crush_accel", unset=inf)]
     stiffness: Annotated[float, FromKey("legs.stiffness")]
     damping: Annotated[float, FromKey("legs.damping")]
+    scatter: Annotated[float, FromKey("lunarlander.scatter")]
+    wind_power: Annotated[float, FromKey("lunarlander.wind_power")]
+    turbulence_power: Annotated[float, FromKey("lunarlander.turbulence_power")]
+    episode: Annotated[float, FromKey("lunarlander.episode")]
 
 
 class Extras(NamedTuple):
@@ -189,6 +193,18 @@ class Landing(NamedTuple):
     still_since: float  # in seconds; NaN while the craft moves
 
 
+class Hinges(NamedTuple):
+    """What Gymnasium's craft remembers besides."""
+
+    far: float = 0.0  # 1 while nothing can touch, and the legs are open
+    turns: float = 0.0  # the whole turns that `angle` leaves out
+    blown: float = 0.0  # the frames in which its wind has blown
+    slack_left: float = 0.0  # the force by which each leg's spring is short of its greatest
+    slack_right: float = 0.0
+    segments_left: float = 0.0  # a bit for each segment of the ground that each foot touches
+    segments_right: float = 0.0
+
+
 def _declared(note: type[Any]) -> dict[str, Any]:
     return {name: each for part in _STATE for name, each in field_notes(part, note).items()}
 
@@ -213,6 +229,7 @@ _SLOT_NAMES = list(
 # With legs the state is longer. It also keeps the touchdown, and the worst values at any impact.
 WORST = ("vx", "vy", "angle", "spin")
 _LANDING_NAMES = [
+    *Hinges._fields,
     *Landing._fields,
     *(f"touchdown_{column.name}" for column in COLUMNS),
     *(f"worst_{name}" for name in WORST),
@@ -267,9 +284,9 @@ def as_simple(common: Common) -> Common:
 def model_of(mission: LanderMission) -> Model:
     """Read the parameters. Where the mission holds an array for a key, so does the field."""
     sim, values = mission.sim, _read(mission, _MODEL_KEYS)
-    key = Stream(0, 0) if mission.physics.gusts is None else stream(mission.seed, "gusts")
+    key = stream(mission.seed, "gusts") if is_seeded(mission) else Stream(0, 0)
     values["gust_key_low"], values["gust_key_high"] = key.low * 1.0, key.high * 1.0
-    values["gust_seed"] = values["gust_seed"] * 1.0
+    values["gust_seed"], values["episode"] = values["gust_seed"] * 1.0, values["episode"] * 1.0
     return Model(
         features_of(mission),
         sim.rate,
@@ -278,6 +295,11 @@ def model_of(mission: LanderMission) -> Model:
         sim.last_frame,
         **values,
     )
+
+
+def is_seeded(mission: LanderMission) -> bool:
+    """Whether the seed moves the craft itself."""
+    return mission.physics.gusts is not None or mission.lunarlander is not None
 
 
 def features_of(mission: LanderMission) -> Features:
@@ -309,6 +331,7 @@ def start_values(mission: LanderMission) -> list[Any]:
         values["spin"] = 0.0
     if mission.legs is not None:
         values |= dict.fromkeys(_LANDING_NAMES, nan) | Landing(0.0, 0.0, 0.0, nan)._asdict()
+        values |= Hinges()._asdict()
     return list(values.values())
 
 

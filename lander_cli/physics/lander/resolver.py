@@ -3,7 +3,7 @@
 from lander_cli.model.settings import SettingError, limits_of, sets_any
 from lander_cli.physics.lander.box import box_of, standing_y
 from lander_cli.physics.lander.faults import FAULT_DETAILS, NOISE_KEYS, FaultKeys
-from lander_cli.physics.lander.model import COLUMNS
+from lander_cli.physics.lander.model import COLUMNS, is_seeded
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.physics.lander.status import (
     INVALID_KEYS,
@@ -39,6 +39,8 @@ def _check_physics(mission: LanderMission) -> None:
         if legs.stiffness is not None and legs.stroke == 0.0:
             remedy = "Set that to each strut's travel, in m."
             raise SettingError("legs.stiffness", "needs legs.stroke", remedy)
+    if mission.lunarlander:
+        _check_lunarlander(mission)
     radius = mission.physics.radius
     if radius is not None and (lowest := mission.terrain.ground.ys.min()) <= -radius:
         raise SettingError(
@@ -46,6 +48,16 @@ def _check_physics(mission: LanderMission) -> None:
             f"the terrain goes down to y = {lowest:g}, which is past the body's centre",
             "Give the radius in metres. y is the height above it.",
         )
+
+
+def _check_lunarlander(mission: LanderMission) -> None:
+    for key in ("legs.stiffness", "legs.crush_accel", "physics.turn_accel", "physics.side_accel"):
+        if not sets_any(mission, key):
+            remedy = 'Set it, or start from base = "lunarlander".'
+            raise SettingError("lunarlander", f"needs {key}", remedy)
+    if min(mission.craft.width, mission.craft.height) < 1.0:
+        cause = "needs a craft of at least 1 × 1 m, which holds its hull"
+        raise SettingError("lunarlander", cause, "Raise craft.width or craft.height.")
 
 
 def _check_start(mission: LanderMission) -> None:
@@ -86,7 +98,7 @@ def ineffective_keys(mission: LanderMission) -> dict[str, str]:
             ineffective[f"start.{key}"] = "start.on_ground stands the craft still and upright"
     ineffective |= ineffective_terrain_keys(mission.terrain)
     ineffective |= _ineffective_physics(mission)
-    if mission.physics.gusts is not None:
+    if is_seeded(mission):
         ineffective.pop("seed", None)
     faults = mission.faults or FaultKeys.model_construct()
     for key, others in FAULT_DETAILS.items():
@@ -113,6 +125,8 @@ def _ineffective_physics(mission: LanderMission) -> dict[str, str]:
             ineffective[f"physics.{key}"] = "without physics.drag or [air] the craft feels no wind"
     if mission.legs and mission.legs.stiffness is None:
         ineffective["legs.damping"] = "without legs.stiffness the struts are no springs"
+    if mission.lunarlander:
+        ineffective["legs.restitution"] = "the legs of [lunarlander] absorb every impact"
     if physics.gusts is None:
         ineffective["physics.gust_seed"] = "physics.gusts is not set"
     if mission.rocket is not None:

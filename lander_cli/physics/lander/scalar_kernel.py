@@ -1,6 +1,7 @@
 """Advances a fleet one flight at a time, under any controls.
 
-It is compiled twice from the same lines: plain, and extended with the physics that is opt-in.
+It is compiled from the same lines as plain, as extended with the physics that is opt-in, and for
+Gymnasium's craft.
 """
 
 from math import isnan
@@ -20,6 +21,8 @@ from lander_cli.physics.lander.flights import (
     ring_of,
     state_slice,
 )
+from lander_cli.physics.lander.legs.outline import altitude_of_feet, body_in
+from lander_cli.physics.lander.lunarlander.step import lunar_frame
 from lander_cli.physics.lander.model import (
     COLUMNS,
     CONTROL_SLOTS,
@@ -69,7 +72,9 @@ def advance_plain(
     Routes whose period is not 0 are flown by the built-in pilot, in place of the cues. After
     contact the state is CRASHED, until the judge finds that it was a landing.
     """
-    return _advance(None, specialised(common, None), flights, cues, routes, watch, rows, frames)
+    return _advance(
+        None, None, specialised(common, None), flights, cues, routes, watch, rows, frames
+    )
 
 
 @entry(compiles_in=10)
@@ -84,12 +89,28 @@ def advance_extended(
     frames: int,
 ) -> int:
     """Like `advance_plain`, for a mission that `is_extended`."""
-    return _advance(extras, common, flights, cues, routes, watch, rows, frames)
+    return _advance(extras, None, common, flights, cues, routes, watch, rows, frames)
+
+
+@entry(compiles_in=14)
+def advance_lunarlander(
+    extras: Extras,
+    common: Common,
+    flights: Flights,
+    cues: Cues,
+    routes: Routes,
+    watch: Watch,
+    rows: Rows,
+    frames: int,
+) -> int:
+    """Like `advance_plain`, for a mission with `[lunarlander]`."""
+    return _advance(extras, extras, common, flights, cues, routes, watch, rows, frames)
 
 
 @inlined
 def _advance(
     extras: Extras | None,
+    hinged: Extras | None,
     common: Common,
     flights: Flights,
     cues: Cues,
@@ -130,7 +151,11 @@ def _advance(
             drive = faultless(state[slot.throttle], state[slot.turn], state[slot.strafe])
             if faults.present:
                 drive = deliver(model, faults, ring, frame, float(frame), drive)
-            status = step_frame(model, extras, box, ground, drive, state)
+            if hinged is not None:
+                status = lunar_frame(model, hinged, box, ground, drive, state)
+                state[slot.altitude] = altitude_of_feet(ground, box, body_in(state, 0.0))
+            else:
+                status = step_frame(model, extras, box, ground, drive, state)
             if watched and (row == length or status != GOING or frame + 1 == first + frames):
                 note_rows(watch, flight, cells, length, row)
                 row = 0

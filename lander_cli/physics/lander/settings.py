@@ -59,6 +59,13 @@ class Legs(KeyTable):
     damping: Annotated[float, Field(strict=True, ge=0, le=1e4)] | None = None
 
 
+class LunarLander(KeyTable):
+    scatter: Share = 1.0
+    wind_power: Annotated[float, Field(strict=True, ge=0, le=1000)] = 0.0
+    turbulence_power: Annotated[float, Field(strict=True, ge=0, le=1000)] = 0.0
+    episode: CaseSeed = 0
+
+
 class Rocket(KeyTable):
     dry_mass: Positive
     max_thrust: NotNegative
@@ -101,6 +108,7 @@ class LanderMission(Mission):
     rocket: Rocket | None = None
     air: Air | None = None
     legs: Legs | None = None
+    lunarlander: LunarLander | None = None
     craft: CraftKeys = CraftKeys.model_construct()
     start: Start = Start.model_construct()
     terrain: Terrain = Terrain.model_construct()

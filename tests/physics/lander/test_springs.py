@@ -104,10 +104,10 @@ def test_a_sweep_gives_the_bits_of_single_flights():
     keys = {"legs.stroke": 0.5, "legs.damping": 8, "start.y": 40}
     vary = {"legs.stiffness": "uniform(10,80)"}
     swept = lander.sweep("apollo11", n=3, overrides=keys, vary=vary)
-    drawn = swept.cases["legs.stiffness"].tolist()
+    drawn = swept.table["legs.stiffness"].to_pylist()
     flights = [lander.run("apollo11", overrides=keys | {"legs.stiffness": each}) for each in drawn]
     margins = [flight.checks[-1].margin for flight in flights]
-    assert swept.cases["margin_stroke"].tolist() == margins
+    assert swept.table["margin_stroke"].to_pylist() == margins
 
 
 def test_a_spring_needs_a_stroke_and_damping_needs_a_spring():

@@ -208,8 +208,9 @@ def _add_corner(
                 count, touches = _add(contacts, count, contact), True
         elif gap <= reach and beyond <= reach:
             count = _add(contacts, count, contact)
-    # Under a valley, it can lie on the line of one side and still be sunk in the other.
-    if nearest < inf and y + (10.0 * SKIN if touches else 0.0) < height_at(ground, x):
+    # A spring can take a foot under a valley, to lie on one side's line and be sunk in the other.
+    depth = 0.0 if not touches else 10.0 * SKIN if body.belly > 0.0 else inf
+    if nearest < inf and y + depth < height_at(ground, x):
         count = _add(contacts, count, sunk)
     return count
 

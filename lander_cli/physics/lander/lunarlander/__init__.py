@@ -1,0 +1,1 @@
+"""The craft of Gymnasium's LunarLander, which a mission with `[lunarlander]` flies."""

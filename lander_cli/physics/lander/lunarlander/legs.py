@@ -1,0 +1,171 @@
+"""Gymnasium's legs on the ground, in the order of Box2D's step.
+
+The contacts at the start of a substep hold the craft, which then moves, and a foot that has sunk in
+folds its leg. A motor holds each leg open with a fixed torque, and opens it again at a fixed speed.
+Box2D does not quite solve for that motor, which makes it act through a damped spring.
+"""
+
+from math import inf
+
+from lander_cli.numerics.angles import RADIAN
+from lander_cli.numerics.jit import Floats, inlined, kernel
+from lander_cli.numerics.scalars import clamp, greater, lesser
+from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, Box
+from lander_cli.physics.lander.legs.impacts import log_impact, note_tip_margin
+from lander_cli.physics.lander.legs.impulses import (
+    Support,
+    Velocity,
+    along_strut,
+    carries,
+    closing_speed,
+    solve,
+    strut_load,
+)
+from lander_cli.physics.lander.legs.outline import (
+    HULL,
+    LEFT,
+    Load,
+    RigidBody,
+    altitude_of_feet,
+    body_in,
+    contact_at,
+    load_at,
+    set_load,
+    turning_of,
+)
+from lander_cli.physics.lander.legs.struts import Strut
+from lander_cli.physics.lander.lunarlander.shape import add_foot, hull_contact, leg_of, retraction
+from lander_cli.physics.lander.model import Craft, Extras, Model, slot
+from lander_cli.world.ground import Ground
+
+_OPENING = 0.3  # radians a second
+_SETTLED = 1e-6  # m/s
+_AT_ONCE = -0.01  # m; Box2D reports a contact in the step that makes it only if it is this deep
+_LEAST_IMPACT = 0.02  # m/s
+
+
+@kernel
+def hold(
+    model: Model, box: Box, ground: Ground, craft: Craft, contacts: Floats, state: Floats
+) -> Velocity:
+    """Return what the ground adds to a velocity in free flight, and move the legs.
+
+    The state is that at the start of the substep.
+    """
+    body, count = body_in(state, 0.0), 0
+    for foot in range(2):
+        count, segments = add_foot(ground, box, body, foot, contacts, count)
+        _note_segments(state, foot, segments)
+    for index in range(count):
+        set_load(contacts, index, Load(0.0, 0.0, 0.0, 0.0))
+    left = _leg(model, box, body, LEFT_FOOT, state)
+    right = _leg(model, box, body, RIGHT_FOOT, state)
+    support = Support(turning_of(model, box), model.friction, 0.0, _SETTLED, left, right)
+    free = Velocity(craft.vx, craft.vy, craft.spin * RADIAN)
+    held = solve(support, free, contacts, count) if count else free
+
+    for foot in range(2):
+        leg, load, forced = left if foot == LEFT_FOOT else right, 0.0, -inf
+        for index in range(count):
+            contact, impulse = contact_at(contacts, index), load_at(contacts, index)
+            if contact.strut == foot and carries(leg, contact):
+                load += strut_load(leg, contact, impulse.normal, impulse.tangent)
+                each = along_strut(leg, contact) * contact.lever
+                forced = greater(forced, closing_speed(held, contact) / each)
+        rate = clamp(greater(leg.unloaded + leg.give * load, forced), leg.least, leg.greatest)
+        stroke = state[slot.stroke_left + foot]
+        opening, strongest = _motor(model, box, stroke)
+        slack = state[slot.slack_left + foot] - 0.5 * model.stiffness * (rate + opening) * model.h
+        state[slot.slack_left + foot] = clamp(slack, 0.0, 2.0 * strongest)
+        stroke = 0.0 if rate <= leg.least else lesser(stroke + rate * model.h, model.stroke)
+        state[slot.stroke_left + foot] = stroke
+    return Velocity(held.x - free.x, held.y - free.y, held.spin - free.spin)
+
+
+@kernel
+def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: Floats) -> None:
+    """Bring the feet out of the ground once the craft has moved, and log what has struck it."""
+    contacts, velocity = extras.contacts, _velocity_in(state)
+    for foot in range(2):
+        body = body_in(state, 0.0)
+        count, segments = add_foot(ground, box, body, foot, contacts, 0)
+        if not count:
+            continue
+        contact = contact_at(contacts, 0)
+        for index in range(1, count):
+            other = contact_at(contacts, index)
+            contact = other if other.gap < contact.gap else contact
+        was_clear = state[slot.segments_left + foot] == 0.0
+        if contact.gap < _AT_ONCE:
+            _note_segments(state, foot, segments | int(state[slot.segments_left + foot]))
+        sunk, leg = greater(-contact.gap, 0.0), _leg(model, box, body, foot, state)
+        if carries(leg, contact):
+            each, stroke = along_strut(leg, contact) * contact.lever, state[slot.stroke_left + foot]
+            more = lesser(sunk / each, model.stroke - stroke)
+            state[slot.stroke_left + foot], sunk = stroke + more, sunk - more * each
+        state[slot.x] += sunk * contact.nx
+        state[slot.y] += sunk * contact.ny
+        speed, part = closing_speed(velocity, contact), LEFT + foot
+        if was_clear and (speed > _LEAST_IMPACT or int(state[slot.touched]) & part == 0):
+            _log(extras, box, ground, part, speed, contact.rx, contact.ry, state)
+        note_tip_margin(box, body, state)
+    body = body_in(state, 0.0)
+    state[slot.most_stroke] = greater(state[slot.most_stroke], greater(body.left, body.right))
+    struck, rx, ry = hull_contact(ground, body)
+    if struck:
+        state[slot.touching] = int(state[slot.touching]) | HULL
+        _log(
+            extras, box, ground, HULL, greater(rx * velocity.spin - velocity.y, 0.0), rx, ry, state
+        )
+        note_tip_margin(box, body, state)
+
+
+@inlined
+def _motor(model: Model, box: Box, stroke: float) -> tuple[float, float]:
+    """Return the rate at which a leg's motor shortens this stroke, and its greatest force."""
+    out = leg_of(box, stroke)[0]
+    return _OPENING * out, 0.5 * model.crush_accel * box.half_width / out
+
+
+@inlined
+def _leg(model: Model, box: Box, body: RigidBody, foot: int, state: Floats) -> Strut:
+    """Return a leg over one substep. Its spring's force is the motor's greatest, less the slack."""
+    stroke = state[slot.stroke_left + foot]
+    (opening, strongest), (sin, cos) = _motor(model, box, stroke), retraction(box, body, foot)
+    each = 0.5 * (model.stiffness * model.h + model.damping)  # the force for each m/s
+    unloaded = -opening - (strongest - state[slot.slack_left + foot]) / each
+    yields = stroke < model.stroke
+    most, greatest = (strongest * model.h, inf) if yields else (inf, 0.0)
+    give = 1.0 / (each * model.h)
+    return Strut(sin, cos, yields, most, give, unloaded, -stroke / model.h, greatest)
+
+
+@inlined
+def _note_segments(state: Floats, foot: int, segments: int) -> None:
+    """Keep Gymnasium's flag, which drops when a foot leaves a segment, even for the next one."""
+    before, touching = int(state[slot.segments_left + foot]), int(state[slot.touching])
+    if segments & ~before:
+        state[slot.touching] = touching | (LEFT + foot)
+    elif segments != before:
+        state[slot.touching] = touching & ~(LEFT + foot)
+    state[slot.segments_left + foot] = segments
+
+
+@inlined
+def _velocity_in(state: Floats) -> Velocity:
+    return Velocity(state[slot.vx], state[slot.vy], state[slot.spin] * RADIAN)
+
+
+@kernel
+def _log(
+    extras: Extras,
+    box: Box,
+    ground: Ground,
+    part: int,
+    speed: float,
+    rx: float,
+    ry: float,
+    state: Floats,
+) -> None:
+    state[slot.altitude] = altitude_of_feet(ground, box, body_in(state, 0.0))
+    log_impact(extras.log, part, speed, state[slot.x] + rx, state[slot.y] + ry, state)
