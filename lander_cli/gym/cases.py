@@ -1,6 +1,8 @@
 """Each episode's mission: drawing it, launching it in its lane, and judging how it ended."""
 
+import zlib
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -48,14 +50,15 @@ class EpisodeCases:
         self.fleet = LanderFleet(self.mission, count)
         self._pads = np.zeros((len(self.mission.pads) if self._own_sites else 0, 2, count))
         self.goals = _goals_of(self.mission, 1).repeat(count, axis=0)  # where each should stand
-        self.seeds, self._rounds = np.full(count, -1), np.zeros(count, np.int64)
+        self.seeds, self.rounds = np.full(count, -1), np.zeros(count, np.int64)
         self.numbers = np.zeros(count, np.int64)  # random 32 bits that name each episode
-        self._key = stream(self.mission.seed, "episodes")
-        self._fixed: dict[int, Mapping[str, float]] = {}  # the options of each lane's last reset
+        self.key = stream(self.mission.seed, "episodes")
+        # The options of each lane's last reset, and the number of the episode that they are for.
+        self._fixed, self._fixed_for = np.full(count, {}), np.full(count, -1)
         self._judged = {k: np.zeros(count) for k in cases.keys if k.startswith(("limits", "legs"))}
 
     def seed(self, lanes: Integers, seeds: Any) -> None:
-        self.seeds[lanes], self._rounds[lanes] = [int(seed) % 2**32 for seed in seeds], 0
+        self.seeds[lanes], self.rounds[lanes] = [int(seed) % 2**32 for seed in seeds], 0
 
     def checked_options(self, options: Mapping[str, Any]) -> dict[str, float]:
         """Return the keys that the options of a reset fix, or refuse them."""
@@ -77,15 +80,9 @@ class EpisodeCases:
 
     def launch(self, lanes: Integers, fixed: Mapping[str, float]) -> None:
         """Start new episodes, with these keys fixed. One that is impossible is drawn again."""
-        for lane in self._fixed.keys() & set(lanes.tolist()) if self._fixed else ():
-            del self._fixed[lane]
-        if fixed:
-            self._fixed |= dict.fromkeys(lanes.tolist(), fixed)
         for _ in range(_MOST_DRAWS):
-            self._rounds[lanes] += 1
-            seeds, rounds = self.seeds[lanes], self._rounds[lanes]
-            self.numbers[lanes] = draws(self._key, rounds, seeds) * 2.0**32
-            drawn = self._cases.draw(seeds, rounds)
+            drawn = self._draw(lanes, fixed)
+            self._fixed[lanes], self._fixed_for[lanes] = fixed, self.numbers[lanes]
             drawn |= {key: np.full(len(lanes), value) for key, value in fixed.items()}
             for key, values in self._judged.items():
                 values[lanes] = drawn[key]
@@ -93,6 +90,16 @@ class EpisodeCases:
             if not len(lanes):
                 return
         raise LanderError(f"gave no valid start in {_MOST_DRAWS} draws", "vary", "Narrow it.")
+
+    def options(self) -> NDArray[Any]:
+        """Return the keys that were fixed for each lane's episode."""
+        return np.where(self._fixed_for == self.numbers, self._fixed, np.array({}))
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """A number that tells these episodes from those of other keywords."""
+        varied = [(each.key, each.text) for each in self._cases.distributions]
+        return zlib.crc32(f"{self.mission.model_dump_json()} {varied}".encode())
 
     def mission_of(self, lane: int) -> LanderMission:
         """Return the whole mission of a lane's episode, as a flight stores it."""
@@ -110,13 +117,19 @@ class EpisodeCases:
         return varies(self.mission.terrain, self._cases.keys)
 
     def _settings(self, lane: int) -> dict[str, Any]:
-        drawn = self._cases.settings(int(self.seeds[lane]), int(self._rounds[lane]))
-        return {**drawn, **self._fixed.get(lane, {})}
+        drawn = self._cases.settings(int(self.seeds[lane]), int(self.rounds[lane]))
+        return {**drawn, **self.options()[lane]}
+
+    def _draw(self, lanes: Integers, fixed: Mapping[str, float]) -> dict[str, Floats]:
+        """Move these lanes on to their next round, and return its values of the varied keys."""
+        self.rounds[lanes] += 1
+        self.numbers[lanes] = draws(self.key, self.rounds[lanes], self.seeds[lanes]) * 2.0**32
+        return self._cases.draw(self.seeds[lanes], self.rounds[lanes])
 
     def _launch(self, lanes: Integers, drawn: Drawn) -> Flags:
         """Launch a flight in each lane. Returns which of them drew a value that its key refuses."""
         mission, invalid_key = with_arrays(self.mission, drawn, len(lanes))
-        self._reset(lanes, mission := self._with_terrain(lanes, mission))
+        self._reset(lanes, mission)
         if self._own_sites:
             self.goals[lanes] = _goals_of(mission, len(lanes))
             for ends, (left, right) in zip(self._pads, mission.pads, strict=True):
@@ -131,10 +144,6 @@ class EpisodeCases:
                 update={"faults": faults.model_copy(update={"noise_seed": seeds})}
             )
         self.fleet.reset(lanes, mission, self._own_sites)
-
-    def _with_terrain(self, lanes: Integers, mission: LanderMission) -> LanderMission:
-        """Return the mission of these lanes, with terrain that its keys do not give."""
-        return mission
 
     def _assess(self, lanes: Integers, mission: LanderMission) -> Integers:
         if self._own_sites:
@@ -196,12 +205,12 @@ def template_of(cases: Cases, refused: Mapping[str, str] | None = None) -> Lande
     return mission
 
 
-def usual_vary(recipe: Recipe, sideways: float, down: float, up: float) -> dict[str, str]:
-    """Return distributions that add up to these speeds to the start, and give new gusts."""
+def usual_vary(recipe: Recipe, push: float) -> dict[str, str]:
+    """Return distributions that give new gusts, and push the start sideways and down."""
     mission, vary = template_of(Cases(recipe, (), 0)), {}
-    if not (start := mission.start).on_ground:
-        vary["start.vx"] = f"uniform({start.vx - sideways},{start.vx + sideways})"
-        vary["start.vy"] = f"uniform({start.vy - down},{start.vy + up})"
+    if push and not (start := mission.start).on_ground:
+        vary["start.vx"] = f"uniform({start.vx - push},{start.vx + push})"
+        vary["start.vy"] = f"uniform({start.vy - push},{start.vy})"
     chosen = any(layer.has("physics.gust_seed") for layer in recipe.changes)
     if mission.physics.gusts is not None and not chosen:
         vary["physics.gust_seed"] = f"uniform(0,{2**32})"

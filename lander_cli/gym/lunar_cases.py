@@ -1,119 +1,102 @@
-"""The missions of `LunarLander-v0`: Gymnasium's craft, wind and hills, in lander's keys."""
+"""The missions of `LunarLander-v0`: the mission `lunarlander`, with each episode's own draws."""
 
-from math import degrees
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from lander_cli.errors import LanderError
-from lander_cli.gym.cases import EpisodeCases, Flags, on_grounds, usual_vary
-from lander_cli.missions.layers import Layer
+from lander_cli.gym.cases import EpisodeCases, on_grounds, usual_vary
+from lander_cli.gym.lunar_draws import HIGHEST_HILL, KEYS, PUSH, WIDTH, Draws, draw_each
+from lander_cli.missions.catalogue import builtin_path
+from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
+from lander_cli.model.settings import limits_of
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.numerics.random import draws, stream
-from lander_cli.physics.lander.legs.outline import HULL
-from lander_cli.physics.lander.model import MODEL_FIELDS, slot
+from lander_cli.physics.lander.box import box_of
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
-from lander_cli.world.ground import ground_table, grounds_through
+from lander_cli.world.ground import ground_of, ground_table, grounds_through, some_of
 
-# Gymnasium's world, in metres, and its steps in a second.
-WIDTH, HEIGHT, RATE = 20.0, 40.0 / 3.0, 50.0
-# Its craft as one rigid body, legs out. These were measured on LunarLander-v3 in Gymnasium 1.4.
-_MASS, _GYRATION = 4.959, 0.43
-_MAIN_ACCEL, _SIDE_ACCEL, _TURN_ACCEL = 17.48, 2.42, 285.0
-_FRICTION, _STROKE, _CRUSH_ACCEL = 0.141, 0.28, 18.0
-_PUSH = 4.03  # the most speed along each axis at the start
-# Its wind is a force. Little drag in very fast gusts is the same, with this deviation for each
-# unit of `wind_power`.
-_DRAG, _DEVIATION = 0.02, 0.644
-
-_XS = np.linspace(0.0, WIDTH, 11)
-_PAD, _LEVEL = (8.0, 12.0), HEIGHT / 4.0
-_ROUGH = np.array([0, 1, 2, 3, 9, 10, 11, 12])  # of 13 heights: one for each point, and one beyond
-_STROKE_FIELD = MODEL_FIELDS.index("stroke")
-_VARYING = ("start.", "physics.", "legs.", "limits.", "faults.")
-_REFUSED = {"terrain": "each episode has hills of its own", "sim.rate": "a step is 1/50 s"}
+_VARYING = ("start.", "physics.", "legs.", "limits.", "faults.", "lunarlander.")
+_REFUSED = {
+    "terrain": "each episode has hills of its own",
+    "sim.rate": "a step is 1/50 s",
+    "lunarlander.episode": "each episode has a number of its own",
+}
+# Only the hull's touching the ground is a crash.
+_NO_LIMITS = {"max_vertical_speed": 1000.0, "max_horizontal_speed": 1000.0, "max_tilt": 181.0}
 
 
 class LunarCases(EpisodeCases):
-    """Each episode has its own hills around the same pad."""
+    """Attributes:
+    draws: What `draw_episode` takes.
+    is_plain: Whether that alone starts an episode. If not, `launch` completes it.
+    has_limits: Whether the judge may find a crash in which the hull did not touch.
+    """
 
     def __init__(self, recipe: Recipe, vary: Vary, count: int) -> None:
         given = distributions_of(vary)
         for key in (each.key for each in given if not each.key.startswith(_VARYING)):
-            remedy = "Vary keys of start, physics, legs, limits or faults, or use Lander-v0."
+            remedy = "Vary keys of start, physics, legs, limits, faults or lunarlander."
             raise LanderError("cannot vary in LunarLander", f"vary: {key}", remedy)
-        usual = distributions_of(usual_vary(recipe, _PUSH, _PUSH, _PUSH))
-        varied = {each.key: each for each in (*usual, *given)}
+        varied = {each.key: each for each in (*distributions_of(usual_vary(recipe, 0.0)), *given)}
         super().__init__(Cases(recipe, tuple(varied.values()), 0), count, _REFUSED)
-        physics = self.mission.physics
-        if None in (self.mission.legs, physics.turn_accel, physics.side_accel):
-            cause = "LunarLander needs legs, physics.turn_accel and physics.side_accel"
-            raise LanderError(cause, "overrides", "Leave them set, or use Lander-v0.")
-        self._hill_key = stream(self.mission.seed, "episode hills")
+        mission, start = self.mission, self.mission.start
+        if mission.lunarlander is None:
+            raise LanderError("cannot be unset", "overrides: lunarlander", "Use Lander-v0.")
 
-    def wrecked(self) -> Flags:
-        """Return which craft have their body on the ground: the hull, or a strut at its end."""
-        states, stroke = self.fleet.states, self.fleet.parameters[:, _STROKE_FIELD]
-        used = np.maximum(states[:, slot.stroke_left], states[:, slot.stroke_right])
-        return np.asarray((states[:, slot.touched] >= HULL) | ((used >= stroke) & (stroke > 0.0)))
+        xs = mission.terrain.ground.xs
+        table = ground_table(count * len(xs))
+        table[0], table[1] = np.tile(xs, count), HIGHEST_HILL
+        self.fleet.separate(grounds_through(table, np.arange(count + 1) * len(xs)))
+        wind = mission.lunarlander.wind_power, mission.lunarlander.turbulence_power
+        weather = np.tile([mission.physics.gravity, *wind], (count, 1))
+        tables = weather, np.zeros((count, len(KEYS))), self.fleet.states[0].copy()
+        self.draws = Draws(self.seeds, self.rounds, self.numbers, *tables, *self.key)
 
-    def _has_own_sites(self) -> bool:
-        return True
+        room = box_of(mission).radius + 0.1  # for the craft, and for the push's first step
+        is_clear = start.y - room > HIGHEST_HILL and room < start.x < WIDTH - room
+        special = varied or mission.faults or mission.physics.gusts is not None or start.on_ground
+        self.is_plain = is_clear and not special
+        limits = {name: bound for name, _, bound in limits_of(mission)}
+        self.has_limits = limits != _NO_LIMITS or any(key.startswith("limits.") for key in varied)
+
+    def launch(self, lanes: Integers, fixed: Mapping[str, float]) -> None:
+        if fixed or not self.is_plain:
+            super().launch(lanes, fixed)
+        else:
+            self._fixed_for[lanes] = -1
+            draw_each(self.fleet.flights, self.draws, lanes, PUSH, PUSH)
+
+    def hills(self, lane: int) -> Floats:
+        ground = ground_of(self.fleet.grounds, lane)
+        return np.column_stack((ground.xs, ground.ys))[1:-1]
+
+    def _draw(self, lanes: Integers, fixed: Mapping[str, float]) -> dict[str, Floats]:
+        given = (*self._cases.keys, *fixed)
+        pushes = (0.0 if key in given else PUSH for key in ("start.vx", "start.vy"))
+        draw_each(self.fleet.flights, self.draws, lanes, *pushes)
+        own = dict(zip(KEYS, self.draws.values[lanes].T, strict=True))
+        return own | self._cases.draw(self.seeds[lanes], self.rounds[lanes])
 
     def _settings(self, lane: int) -> dict[str, Any]:
-        points = np.column_stack((_XS, self._heights(np.array([lane]))[0]))
-        return super()._settings(lane) | {"terrain.points": points, "terrain.pads": [list(_PAD)]}
+        own: dict[str, Any] = dict(zip(KEYS, self.draws.values[lane].tolist(), strict=True))
+        own |= {"lunarlander.episode": int(self.numbers[lane]), "terrain.points": self.hills(lane)}
+        return own | super()._settings(lane)
 
-    def _with_terrain(self, lanes: Integers, mission: LanderMission) -> LanderMission:
-        table = ground_table(len(lanes) * (len(_XS) + 2))
-        xs, ys = table[:2].reshape(2, len(lanes), -1)
-        xs[:, 1:-1], ys[:, 1:-1] = _XS, self._heights(lanes)
-        starts = np.arange(len(lanes) + 1) * xs.shape[1]
-        return on_grounds(mission, grounds_through(table, starts))
+    def _reset(self, lanes: Integers, mission: LanderMission) -> None:
+        super()._reset(lanes, on_grounds(mission, some_of(self.fleet.grounds, lanes)))
 
-    def _heights(self, lanes: Integers) -> Floats:
-        numbers = self.numbers[lanes].repeat(len(_ROUGH))
-        shares = draws(self._hill_key, np.tile(_ROUGH, len(lanes)), numbers)
-        return _hills(shares.reshape(len(lanes), -1))
+    def _assess(self, lanes: Integers, mission: LanderMission) -> Integers:
+        return super()._assess(lanes, on_grounds(mission, some_of(self.fleet.grounds, lanes)))
 
 
-def lunar_recipe(
-    gravity: float, wind_power: float, turbulence_power: float, overrides: Settings | None
-) -> tuple[Recipe, float]:
-    """Return the mission for Gymnasium's keywords, and the share of `turn` that is turbulence."""
-    twist = degrees(turbulence_power / (_MASS * _GYRATION * _GYRATION))
-    physics = {"gravity": -gravity, "max_accel": _MAIN_ACCEL, "fuel_per_dv": 0.0}
-    physics |= {"side_accel": _SIDE_ACCEL, "turn_accel": _TURN_ACCEL + twist}
-    legs = {"friction": _FRICTION, "stroke": _STROKE, "crush_accel": _CRUSH_ACCEL}
-    if wind_power:
-        physics |= {"drag": _DRAG, "gusts": _DEVIATION * wind_power / _MASS / _DRAG}
-        # Gymnasium's wind stops when a leg touches. Ours does not, so the feet grip that much more.
-        legs["friction"] += min(wind_power / _MASS / -gravity, 1.0)
-    level = _hills(np.zeros((1, len(_ROUGH))))[0]
-    values = {
-        "name": "LunarLander",
-        "sim": {"rate": RATE},
-        "physics": physics,
-        "legs": legs,
-        "craft": {"width": 1.8, "height": 1.4, "gyration": _GYRATION},
-        "start": {"x": WIDTH / 2.0, "y": 13.4},
-        "terrain": {"points": np.column_stack((_XS, level)).tolist(), "pads": [list(_PAD)]},
-        # Only the body's touching the ground is a crash.
-        "limits": {"max_vertical_speed": 100.0, "max_horizontal_speed": 100.0, "max_tilt": 180.0},
-    }
-    recipe = Recipe((Layer(values, "LunarLander"),))
-    return recipe.changed(Overrides(overrides, option="overrides")), twist / (_TURN_ACCEL + twist)
-
-
-def _hills(shares: Floats) -> Floats:
-    """Return a row of the points' heights for each row of draws.
-
-    Each is 0.33 of the sum of three heights in a row. The middle five of those are the pad's.
-    """
-    heights = np.full((len(shares), len(_XS) + 2), _LEVEL)
-    heights[:, _ROUGH] = shares * (HEIGHT / 2.0)
-    return np.asarray(0.33 * (heights[:, :-2] + heights[:, 1:-1] + heights[:, 2:]))
+def lunar_recipe(keys: Mapping[str, Any], overrides: Settings | None = None) -> Recipe:
+    """Return the mission that an agent flies, with these keys of Gymnasium's and the user's own."""
+    ours: dict[str, Any] = dict.fromkeys(CONTROL_KEYS, False) | {"name": "LunarLander", **keys}
+    ours |= {f"limits.{name}": bound for name, bound in _NO_LIMITS.items()}
+    recipe = Recipe.of(builtin_path("lunarlander")).changed(Overrides(ours))
+    return recipe.changed(Overrides(overrides, option="overrides"))

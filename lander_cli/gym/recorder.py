@@ -1,8 +1,5 @@
 """Keeps the lanes' controls, and flies an episode again from them to make an ordinary flight."""
 
-from collections import deque
-from itertools import islice
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,28 +17,34 @@ from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.physics.lander.simulation import LanderSimulation
 from lander_cli.rules.mission_rules import rules_of
 
-Controls = NDArray[np.float32]  # a row for each lane, in the order of `Recorder.names`
-_SPARE_STEPS = 64  # that are kept between two looks at how old the episodes are
+Controls = NDArray[np.float32]  # its last axis has throttle, turn and strafe
+_FIRST_FRAMES = 253  # odd, so that the lanes do not compete for a few lines of the cache
 
 
 class Recorder:
+    """`controls[lane, frame]` is for whoever steps the lanes to fill, after `expect_step`."""
+
     def __init__(self, cases: EpisodeCases) -> None:
-        self._cases, self.names = cases, kind_for(cases.mission).stored_controls
-        self._history: deque[Controls] = deque()
-        self._longest = _SPARE_STEPS
-        self._shadows: dict[int, tuple[LanderMission, LanderSimulation]] = {}
+        self._cases, self._names = cases, kind_for(cases.mission).stored_controls
+        self.controls: Controls = np.zeros((len(cases.seeds), _FIRST_FRAMES, 3), np.float32)
+        self._steps_that_fit = 0
+        # For a lane, the number of the episode that was flown again, and how far that has got.
+        self._shadows: dict[int, tuple[int, LanderMission, LanderSimulation]] = {}
         if rules_of(cases.mission):  # refuse a faulty rule now, and not after the training
             _flight_of(cases.mission, LanderSimulation(cases.mission))
 
-    def keep(self, controls: Controls) -> None:
-        """Keep a step's controls, for as long as any lane's episode goes back."""
-        history = self._history
-        if len(history) >= self._longest:
+    def make_room(self, frames: int) -> None:
+        """Have room for this many frames of every lane, which may replace `controls`."""
+        self._steps_that_fit = 0
+        if frames > (room := self.controls.shape[1]):
+            self.controls = np.pad(self.controls, ((0, 0), (0, max(frames - room, room)), (0, 0)))
+
+    def expect_step(self) -> None:
+        if not self._steps_that_fit:
             oldest = int(self._cases.fleet.states[:, slot.frame].max())
-            for _ in range(len(history) - oldest):
-                history.popleft()
-            self._longest = oldest + _SPARE_STEPS
-        history.append(controls)
+            self.make_room(oldest + 1)
+            self._steps_that_fit = self.controls.shape[1] - oldest
+        self._steps_that_fit -= 1
 
     def forget(self, lanes: Integers) -> None:
         """Let go of these lanes' episodes."""
@@ -54,12 +57,12 @@ class Recorder:
         lane = range(len(cases.seeds))[lane]
         if cases.seeds[lane] < 0:
             raise LanderError("there is no episode yet", remedy="Call reset first.")
-        if lane not in self._shadows:
-            self._shadows[lane] = (own := cases.mission_of(lane)), LanderSimulation(own)
-        mission, simulation = self._shadows[lane]
-        if steps := (until := int(cases.fleet.states[lane, slot.frame])) - simulation.frame:
-            recent = [step[lane] for step in islice(reversed(self._history), steps)]
-            self._fly(simulation, np.array(recent[::-1], np.float64), until)
+        if self._shadows.get(lane, (None,))[0] != (number := int(cases.numbers[lane])):
+            self._shadows[lane] = number, (own := cases.mission_of(lane)), LanderSimulation(own)
+        _, mission, simulation = self._shadows[lane]
+        if (until := int(cases.fleet.states[lane, slot.frame])) > simulation.frame:
+            recent = self.controls[lane, simulation.frame : until, : len(self._names)]
+            self._fly(simulation, recent.astype(np.float64), until)
         return _flight_of(mission, simulation)
 
     def flight(self, lane: int) -> Flight:
@@ -68,17 +71,17 @@ class Recorder:
         Only a flight that is STOPPED may be broken off: a replay of any other runs to its end.
         """
         flight = self.so_far(lane)
-        mission, shadow = self._shadows[lane % len(self._cases.seeds)]
+        _, mission, shadow = self._shadows[lane % len(self._cases.seeds)]
         if shadow.ended or flight.outcome == "STOPPED":
             return flight
-        controls = np.column_stack([flight.arrays[name] for name in self.names])
+        controls = np.column_stack([flight.arrays[name] for name in self._names])
         controls[-1] = 0.0
         self._fly(simulation := LanderSimulation(mission), controls, mission.sim.last_frame)
         return _flight_of(mission, simulation)
 
     def _fly(self, simulation: LanderSimulation, controls: Floats, until: int) -> None:
         frames = simulation.frame + np.arange(len(controls), dtype=np.float64)
-        given = dict(zip(self.names, controls.T, strict=True))
+        given = dict(zip(self._names, controls.T, strict=True))
         simulation.advance(cues_for(CONTROLS, frames, given), until)
 
 

@@ -18,8 +18,12 @@ def builtin_missions() -> dict[str, str]:
     }
 
 
+def builtin_path(name: str) -> Path:
+    return _FOLDER / f"{name}.toml"
+
+
 def builtin_kind(name: str) -> str:
-    text = (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
+    text = builtin_path(name).read_text(encoding="utf-8")
     return str(parse_toml(text, name).get("kind", "lander"))
 
 

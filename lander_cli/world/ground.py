@@ -64,8 +64,8 @@ def grounds_through(table: Floats, starts: Integers) -> Grounds:
     first, last, left, right = starts[:-1], starts[1:] - 1, float(xs[1]), float(xs[-2])
     xs[first], xs[last] = left - _APRON, right + _APRON
     ys[first], ys[last] = ys[first + 1], ys[last - 1]
-    _find_segments.expect(len(xs) / 40)
-    _find_segments(xs, ys, *segments)
+    _find_all_segments.expect(len(xs) / 40)
+    _find_all_segments(xs, ys, *segments)
     density = (int(starts[1]) - 3) / (right - left) if right > left else 0.0
     tops = np.maximum.reduceat(ys, first)
     joined = Ground(xs, ys, *segments, left, right, float(tops.max()), density)  # type: ignore[call-arg]
@@ -86,14 +86,17 @@ def some_of(grounds: Grounds, flights: Integers) -> Grounds:
     return Grounds(grounds.starts[flights], grounds.ends[flights], grounds.tops[flights], joined)
 
 
-@Entry
-def _find_segments(xs: Floats, ys: Floats, slopes: Floats, low_xs: Floats, low_ys: Floats) -> None:
+@kernel
+def find_segments(xs: Floats, ys: Floats, slopes: Floats, low_xs: Floats, low_ys: Floats) -> None:
     prefer_wide_vectors()
     for at in range(len(slopes)):
         x, y, next_x, next_y = xs[at], ys[at], xs[at + 1], ys[at + 1]
         # Points out of order are reported by whoever checks them.
         slopes[at] = slope = (next_y - y) / (next_x - x) if next_x != x else 0.0
         low_xs[at], low_ys[at] = (x, y) if slope > 0.0 else (next_x, next_y)
+
+
+_find_all_segments = Entry(find_segments)
 
 
 @inlined

@@ -13,7 +13,8 @@ from lander_cli.physics.fleet import Arrays, columns_in, table_of
 from lander_cli.physics.kind import used_columns
 from lander_cli.physics.lander import scalar_kernel
 from lander_cli.physics.lander.box import box_of
-from lander_cli.physics.lander.delay import forget, ring_frames, ring_size
+from lander_cli.physics.lander.delay import forget, ring_frames, ring_size, send
+from lander_cli.physics.lander.drive import faultless
 from lander_cli.physics.lander.faults import Faults, faults_of, load_faults
 from lander_cli.physics.lander.flights import (
     BOX_AT,
@@ -45,6 +46,7 @@ from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.physics.lander.status import GOING, INVALID_KEYS, OVERFLOW, TOUCHED, launch
 from lander_cli.rules.interpreter import SPAN, reads
 from lander_cli.rules.watch import UNWATCHED, Watch
+from lander_cli.world.ground import Grounds
 from lander_cli.world.ground_table import GroundTable
 
 # The most steps in one call into a kernel. Between calls, Ctrl-C is heard and numba may take over.
@@ -75,6 +77,7 @@ class LanderFleet:
         statuses: Whether each is GOING, or how it ended.
         parameters: A row of `parameter_fields` for each flight, or one row that they share.
         grounds: The ground of each.
+        common, flights, extras: All that a kernel needs. `reset` may replace `flights`.
         noisy: Whether any of their sensors has noise.
     """
 
@@ -85,7 +88,7 @@ class LanderFleet:
         self._mission, self._watch = mission, watch
         self._at_start = True  # and no rows are kept, so the vector kernel may take them
         self.states, self.statuses = launch(mission, count)
-        self._common, self.parameters = _parameters_of(mission, count)
+        self.common, self.parameters = _parameters_of(mission, count)
         self.grounds = mission.terrain.grounds
         self._ground_table: GroundTable | None = None
         self._rings, self._ring_frames = np.zeros(0), 0
@@ -102,7 +105,7 @@ class LanderFleet:
         self._refresh()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_bound": None, "_flights": None}  # a copy of a view is no view
+        return vars(self) | {"_bound": None, "flights": None}  # a copy of a view is no view
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -130,6 +133,20 @@ class LanderFleet:
             self._refresh()
         self._rings.reshape(count, -1)[lanes] = 0.0
 
+    def separate(self, grounds: Grounds) -> None:
+        """Give each flight one of these grounds and a row of parameters, for a kernel to change."""
+        self.grounds, self.parameters = (
+            grounds,
+            self.parameters[:1].repeat(len(self.states), axis=0),
+        )
+        self._refresh()
+
+    def refill_delay(self, flight: int, controls: Floats) -> None:
+        """Send off again the throttle, turn and strafe of each of a flight's frames so far."""
+        ring = ring_of(self.flights, flight)
+        for frame in range(max(len(controls) - ring.frames, 0), len(controls)):
+            send(ring, frame, faultless(*controls[frame]))
+
     def hold(self, control: str, values: Floats) -> None:
         """Set a control of each flight that goes on. It holds until cues or a pilot change it."""
         np.copyto(self.states[:, getattr(slot, control)], values, where=self.going())
@@ -143,7 +160,7 @@ class LanderFleet:
         With no cues, the built-in pilot flies.
         """
         at_start, self._at_start = self._at_start, False
-        last_frame = self._common.last_frame
+        last_frame = self.common.last_frame
         if at_start and cues is None and frames >= last_frame and self._suits_vectors():
             self._finish_in_vectors()
             return 0
@@ -160,7 +177,7 @@ class LanderFleet:
         if not bound or bound.cues is not cues:
             pilot = (NO_CUES, self._routes) if cues is None else (cues, NO_ROUTES)
             assert cues is not None or self._routes.period
-            flown = self._common, self._flights, *pilot, self._watch, self._rows
+            flown = self.common, self.flights, *pilot, self._watch, self._rows
             arguments = *filter(None, [self.extras]), *flown
         elif entry.is_ready(*(arguments := bound.arguments), 0) == bound.compiled:
             return bound.kernel
@@ -181,14 +198,14 @@ class LanderFleet:
 
     def skip_frames(self, first: int, stop: int) -> None:
         """Take note that a fleet of one has been moved past these frames, with no controls."""
-        forget(ring_of(self._flights, 0), max(first, stop - self._ring_frames), stop)
+        forget(ring_of(self.flights, 0), max(first, stop - self._ring_frames), stop)
 
     def sensed_states(self) -> Floats:
         """Return the states as each flight's sensors read them."""
         if not self.noisy:
             return self.states
         states = self.states.copy()
-        _add_noise(self._flights._replace(states=states.ravel()))
+        _add_noise(self.flights._replace(states=states.ravel()))
         return states
 
     def sensed(self) -> Arrays:
@@ -248,7 +265,7 @@ class LanderFleet:
 
     @property
     def _fewest_steps(self) -> int:
-        return len(self.statuses) * min(self._common.last_frame, _FEW_FRAMES) * self._cost
+        return len(self.statuses) * min(self.common.last_frame, _FEW_FRAMES) * self._cost
 
     def _advance_in_turn(self, cues: Cues | None, frames: int) -> int:
         going = len(self.statuses)
@@ -265,15 +282,15 @@ class LanderFleet:
         self._delay, self.noisy, count = 0, False, len(self.statuses)
         if self._mission.faults is not None:
             faults = self._faults
-            self._delay = int(min(np.max(faults.delay), self._common.last_frame))
+            self._delay = int(min(np.max(faults.delay), self.common.last_frame))
             sizes = faults.position_noise, faults.velocity_noise, faults.angle_noise
             self.noisy = bool(np.any(sizes))
         if (frames := ring_frames(self._delay)) > self._ring_frames:
             self._grow_rings(frames)
         # Steering ahead of a delay looks at each frame of it, and about 16 of those cost one step.
-        self._cost = self._common.substeps * (1 + self._delay // 16)
+        self._cost = self.common.substeps * (1 + self._delay // 16)
         tables = self.statuses, self.states.ravel(), self.parameters.ravel(), self._rings
-        self._flights = Flights(*tables, self.grounds, self.states.size // count, self._ring_frames)
+        self.flights = Flights(*tables, self.grounds, self.states.size // count, self._ring_frames)
         self._bound = None
 
     def _grow_rings(self, frames: int) -> None:
@@ -292,7 +309,7 @@ class LanderFleet:
             return False
         if len(watch.least) and (self._mission.legs or reads(watch.rules, slot.state)):
             return False
-        return is_short_enough(self._common.last_frame * self._common.substeps, self._delay)
+        return is_short_enough(self.common.last_frame * self.common.substeps, self._delay)
 
     def _finish_in_vectors(self) -> None:
         """Interpreted, lanes are slower than the scalar kernel, which therefore stands in."""
@@ -302,14 +319,14 @@ class LanderFleet:
 
         entry: Entry[..., None] = finish_extended if self.extras else finish_plain
         lanes = empty_lanes(self._faults, self._delay, self._watch)
-        flown = self._common, self._flights, self._routes, self._watch, lanes
+        flown = self.common, self.flights, self._routes, self._watch, lanes
         arguments = *filter(None, [self.extras]), *flown, altimeter_for(self.grounds)
         entry.expect(0 if self._scalar_entry.is_loaded else self._fewest_steps)
         if entry.is_ready(*arguments):
             entry(*arguments)
         else:
             with entry.stood_in_for():
-                self._advance_in_turn(None, self._common.last_frame)
+                self._advance_in_turn(None, self.common.last_frame)
 
 
 def is_short_enough(steps: int, delay: int) -> bool:

@@ -98,10 +98,11 @@ def _is_near(ground: Ground, box: Box, craft: Craft, state: Floats) -> bool:
 def _is_over(craft: Craft, began: float, state: Floats) -> bool:
     wrecked = state[slot.touching] >= HULL
     slow = craft.vx * craft.vx + craft.vy * craft.vy <= _ASLEEP_SPEED * _ASLEEP_SPEED
-    if wrecked or not (slow and abs(craft.spin) <= _ASLEEP_SPIN and state[slot.impacts]):
+    if wrecked or not (slow and abs(craft.spin) <= _ASLEEP_SPIN and state[slot.impacts] > 0.0):
         state[slot.still_since] = nan
     elif not state[slot.still_since] >= 0.0:
         state[slot.still_since] = began
-    if rests := is_at_rest(state):
+    rests = is_at_rest(state)
+    if rests:
         state[slot.vx] = state[slot.vy] = state[slot.spin] = 0.0
     return wrecked or rests
