@@ -25,7 +25,6 @@ from lander_cli.physics.lander.legs.outline import (
     HULL,
     LEFT,
     Load,
-    RigidBody,
     altitude_of_feet,
     body_in,
     contact_at,
@@ -34,7 +33,13 @@ from lander_cli.physics.lander.legs.outline import (
     turning_of,
 )
 from lander_cli.physics.lander.legs.struts import Strut
-from lander_cli.physics.lander.lunarlander.shape import add_foot, hull_contact, leg_of, retraction
+from lander_cli.physics.lander.lunarlander.shape import (
+    Foot,
+    add_foot,
+    foot_of,
+    hull_contact,
+    leg_of,
+)
 from lander_cli.physics.lander.model import Craft, Extras, Model, slot
 from lander_cli.world.ground import Ground
 
@@ -53,32 +58,33 @@ def hold(
     The state is that at the start of the substep.
     """
     body, count = body_in(state, 0.0), 0
-    for foot in range(2):
-        count, segments = add_foot(ground, box, body, foot, contacts, count)
-        _note_segments(state, foot, segments)
+    feet = foot_of(ground, box, body, LEFT_FOOT), foot_of(ground, box, body, RIGHT_FOOT)
+    for side in range(2):
+        count, segments = add_foot(ground, body, feet[side], side, contacts, count)
+        _note_segments(state, side, segments)
     for index in range(count):
         set_load(contacts, index, Load(0.0, 0.0, 0.0, 0.0))
-    left = _leg(model, box, body, LEFT_FOOT, state)
-    right = _leg(model, box, body, RIGHT_FOOT, state)
+    left = _leg(model, box, feet[0], LEFT_FOOT, state)
+    right = _leg(model, box, feet[1], RIGHT_FOOT, state)
     support = Support(turning_of(model, box), model.friction, 0.0, _SETTLED, left, right)
     free = Velocity(craft.vx, craft.vy, craft.spin * RADIAN)
     held = solve(support, free, contacts, count) if count else free
 
-    for foot in range(2):
-        leg, load, forced = left if foot == LEFT_FOOT else right, 0.0, -inf
+    for side in range(2):
+        leg, load, forced = left if side == LEFT_FOOT else right, 0.0, -inf
         for index in range(count):
             contact, impulse = contact_at(contacts, index), load_at(contacts, index)
-            if contact.strut == foot and carries(leg, contact):
+            if contact.strut == side and carries(leg, contact):
                 load += strut_load(leg, contact, impulse.normal, impulse.tangent)
                 each = along_strut(leg, contact) * contact.lever
                 forced = greater(forced, closing_speed(held, contact) / each)
         rate = clamp(greater(leg.unloaded + leg.give * load, forced), leg.least, leg.greatest)
-        stroke = state[slot.stroke_left + foot]
+        stroke = state[slot.stroke_left + side]
         opening, strongest = _motor(model, box, stroke)
-        slack = state[slot.slack_left + foot] - 0.5 * model.stiffness * (rate + opening) * model.h
-        state[slot.slack_left + foot] = clamp(slack, 0.0, 2.0 * strongest)
+        slack = state[slot.slack_left + side] - 0.5 * model.stiffness * (rate + opening) * model.h
+        state[slot.slack_left + side] = clamp(slack, 0.0, 2.0 * strongest)
         stroke = 0.0 if rate <= leg.least else lesser(stroke + rate * model.h, model.stroke)
-        state[slot.stroke_left + foot] = stroke
+        state[slot.stroke_left + side] = stroke
     return Velocity(held.x - free.x, held.y - free.y, held.spin - free.spin)
 
 
@@ -86,26 +92,27 @@ def hold(
 def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: Floats) -> None:
     """Bring the feet out of the ground once the craft has moved, and log what has struck it."""
     contacts, velocity = extras.contacts, _velocity_in(state)
-    for foot in range(2):
+    for side in range(2):
         body = body_in(state, 0.0)
-        count, segments = add_foot(ground, box, body, foot, contacts, 0)
+        foot = foot_of(ground, box, body, side)
+        count, segments = add_foot(ground, body, foot, side, contacts, 0)
         if not count:
             continue
         contact = contact_at(contacts, 0)
         for index in range(1, count):
             other = contact_at(contacts, index)
             contact = other if other.gap < contact.gap else contact
-        was_clear = state[slot.segments_left + foot] == 0.0
+        was_clear = state[slot.segments_left + side] == 0.0
         if contact.gap < _AT_ONCE:
-            _note_segments(state, foot, segments | int(state[slot.segments_left + foot]))
-        sunk, leg = greater(-contact.gap, 0.0), _leg(model, box, body, foot, state)
+            _note_segments(state, side, segments | int(state[slot.segments_left + side]))
+        sunk, leg = greater(-contact.gap, 0.0), _leg(model, box, foot, side, state)
         if carries(leg, contact):
-            each, stroke = along_strut(leg, contact) * contact.lever, state[slot.stroke_left + foot]
+            each, stroke = along_strut(leg, contact) * contact.lever, state[slot.stroke_left + side]
             more = lesser(sunk / each, model.stroke - stroke)
-            state[slot.stroke_left + foot], sunk = stroke + more, sunk - more * each
+            state[slot.stroke_left + side], sunk = stroke + more, sunk - more * each
         state[slot.x] += sunk * contact.nx
         state[slot.y] += sunk * contact.ny
-        speed, part = closing_speed(velocity, contact), LEFT + foot
+        speed, part = closing_speed(velocity, contact), LEFT + side
         if was_clear and (speed > _LEAST_IMPACT or int(state[slot.touched]) & part == 0):
             _log(extras, box, ground, part, speed, contact.rx, contact.ry, state)
         note_tip_margin(box, body, state)
@@ -128,27 +135,27 @@ def _motor(model: Model, box: Box, stroke: float) -> tuple[float, float]:
 
 
 @inlined
-def _leg(model: Model, box: Box, body: RigidBody, foot: int, state: Floats) -> Strut:
+def _leg(model: Model, box: Box, foot: Foot, side: int, state: Floats) -> Strut:
     """Return a leg over one substep. Its spring's force is the motor's greatest, less the slack."""
-    stroke = state[slot.stroke_left + foot]
-    (opening, strongest), (sin, cos) = _motor(model, box, stroke), retraction(box, body, foot)
+    stroke = state[slot.stroke_left + side]
+    opening, strongest = _motor(model, box, stroke)
     each = 0.5 * (model.stiffness * model.h + model.damping)  # the force for each m/s
-    unloaded = -opening - (strongest - state[slot.slack_left + foot]) / each
+    unloaded = -opening - (strongest - state[slot.slack_left + side]) / each
     yields = stroke < model.stroke
     most, greatest = (strongest * model.h, inf) if yields else (inf, 0.0)
     give = 1.0 / (each * model.h)
-    return Strut(sin, cos, yields, most, give, unloaded, -stroke / model.h, greatest)
+    return Strut(foot.sin, foot.cos, yields, most, give, unloaded, -stroke / model.h, greatest)
 
 
 @inlined
-def _note_segments(state: Floats, foot: int, segments: int) -> None:
+def _note_segments(state: Floats, side: int, segments: int) -> None:
     """Keep Gymnasium's flag, which drops when a foot leaves a segment, even for the next one."""
-    before, touching = int(state[slot.segments_left + foot]), int(state[slot.touching])
+    before, touching = int(state[slot.segments_left + side]), int(state[slot.touching])
     if segments & ~before:
-        state[slot.touching] = touching | (LEFT + foot)
+        state[slot.touching] = touching | (LEFT + side)
     elif segments != before:
-        state[slot.touching] = touching & ~(LEFT + foot)
-    state[slot.segments_left + foot] = segments
+        state[slot.touching] = touching & ~(LEFT + side)
+    state[slot.segments_left + side] = segments
 
 
 @inlined

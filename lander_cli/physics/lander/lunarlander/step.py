@@ -83,7 +83,7 @@ def _disturbance(model: Model, state: Floats) -> Disturbance:
 @inlined
 def _is_near(ground: Ground, box: Box, craft: Craft, state: Floats) -> bool:
     """Whether anything may touch, or a leg has yet to open."""
-    reach = greater(box.radius + 0.1, HULL_REACH)
+    reach = greater(1.1 * box.radius + 0.1, HULL_REACH)
     if not state[slot.far]:
         folded = state[slot.stroke_left] + state[slot.stroke_right]
         if folded + state[slot.slack_left] + state[slot.slack_right] + state[slot.touching] > 0.0:
