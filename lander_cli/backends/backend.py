@@ -17,7 +17,7 @@ from lander_cli.flight.origin import ByHand, Forked, FromPilot, FromTable, Impor
 from lander_cli.flight.recording import recorded_controls, stopped_at, with_recording
 from lander_cli.flight.signals import carry_signals
 from lander_cli.missions.overrides import Overrides
-from lander_cli.model.settings import Mission
+from lander_cli.model.settings import Mission, setting
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import Kind, Simulation
 from lander_cli.rules.mission_rules import rules_of
@@ -157,6 +157,9 @@ class Backend(ABC):
     def require_replayable(self, flight: Flight) -> None:
         where = f"flight {flight.name}"
         self.require_able(flight.origin, where)
+        if not flight.replayable and setting(flight.mission, "lunarlander"):
+            cause = "was flown by Gymnasium's own physics, which lander cannot replay"
+            raise LanderError(cause, where, "Use `lander check` or `lander diff` on it.")
         if not flight.replayable:
             cause = "is imported telemetry with no mission or no controls, so nothing can replay it"
             raise LanderError(

@@ -27,7 +27,7 @@ from lander_cli.flight.uncertainty import (
 )
 from lander_cli.flight.writer import check_replaceable, validate_rows, write_flight
 from lander_cli.model.schema import BLOCK_ROWS, Column, Event, Frames
-from lander_cli.model.settings import Mission, enforced_limits
+from lander_cli.model.settings import Mission, enforced_limits, setting
 from lander_cli.model.verdict import Check, RuleCheck, Verdict
 from lander_cli.numerics.jit import Integers
 from lander_cli.physics.kind import Kind
@@ -232,7 +232,8 @@ class Flight:
             frames = self.rows_of(-1) if self.kind.several_rows else self.arrays
             verdict = with_engine_crash(self.kind.judge(mission, frames, self.events), said)
         if isinstance(self.origin, Imported):
-            verdict = verdict if self.origin.mission else for_unknown_craft(verdict)
+            is_known = self.origin.mission or setting(mission, "lunarlander")
+            verdict = verdict if is_known else for_unknown_craft(verdict)
             verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
             verdict = with_logged_outcome(verdict, mission, self.origin.outcome)
         return with_rules(replace(self, mission=mission, verdict=verdict))

@@ -29,10 +29,10 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
         self._attach(self.episodes_type(1, **keywords), 0, render_mode)
 
     @classmethod
-    def of_lane(cls, episodes: Episodes, lane: int, render_mode: str | None) -> Self:
+    def of_lane(cls, episodes: Episodes, lane: int, render_mode: str | None, spec: Any) -> Self:
         """Return a view of one lane of a batch, for its attributes, its picture and its flight."""
         (view := cls.__new__(cls))._attach(episodes, lane, render_mode)
-        vars(view).update(step=_refuse, reset=_refuse)
+        vars(view).update(step=_refuse, reset=_refuse, spec=spec)
         return view
 
     def _attach(self, episodes: Episodes, lane: int, render_mode: str | None) -> None:

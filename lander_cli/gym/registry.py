@@ -7,6 +7,9 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
+IDS = ("Lander-v0", "LanderContinuous-v0", "LunarLander-v0", "LunarLanderContinuous-v0")
+_MAKE_VEC = gymnasium.make_vec.__code__
+
 
 class _Spec(EnvSpec):
     """Hides the batched form from a `make_vec` that has `wrappers` or `vector_kwargs`.
@@ -24,21 +27,17 @@ class _Spec(EnvSpec):
         return super().__getattribute__(name)
 
 
-_MAKE_VEC = gymnasium.make_vec.__code__
-
-
 def register_all() -> None:
-    for name, steps, solved in (("Lander", None, None), ("LunarLander", 1000, 200.0)):
-        for continuous in (False, True):
-            spec = _Spec(
-                f"{name}{'Continuous' if continuous else ''}-v0",
-                entry_point=f"{__package__}:{name}Env",
-                vector_entry_point=f"{__package__}:{name}VectorEnv",
-                reward_threshold=solved,
-                max_episode_steps=steps,
-                kwargs={"continuous": continuous},
-            )
-            gymnasium.registry[spec.id] = spec
+    for name in IDS:
+        task, is_lunar = name.removesuffix("-v0").removesuffix("Continuous"), "Lunar" in name
+        gymnasium.registry[name] = _Spec(
+            name,
+            entry_point=f"{__package__}:{task}Env",
+            vector_entry_point=f"{__package__}:{task}VectorEnv",
+            reward_threshold=200.0 if is_lunar else None,
+            max_episode_steps=1000 if is_lunar else None,
+            kwargs={"continuous": "Continuous" in name},
+        )
     # Gymnasium takes these two for old versions of its own, and would advise upgrading to those.
     warnings.filterwarnings(
         "ignore", r".*environment LunarLander(Continuous)?-v0 is out of date", DeprecationWarning

@@ -116,7 +116,7 @@ def events_of(mission: LanderMission, log: Floats, state: Floats, rests: bool) -
     events: list[Event] = []
     for record in records:
         details: dict[str, float | str] = {name: record[getattr(slot, name)] for name in names}
-        details |= {"part": _name_of(int(record[_PARTS])), "speed": record[_SPEED]}
+        details |= {"part": name_of(int(record[_PARTS])), "speed": record[_SPEED]}
         details |= {"at_x": record[_AT_X], "at_y": record[_AT_Y]}
         if count > len(records) and record is records[-1]:
             details |= {name: float(state[_FIRST_WORST + at]) for at, name in enumerate(WORST)}
@@ -131,7 +131,7 @@ def events_of(mission: LanderMission, log: Floats, state: Floats, rests: bool) -
     return tuple(events)
 
 
-def _name_of(parts: int) -> str:
+def name_of(parts: int) -> str:
     if parts & HULL:
         return "hull"
     feet = {LEFT: "left foot", RIGHT: "right foot", LEFT | RIGHT: "both feet"}
