@@ -196,7 +196,7 @@ class Landing(NamedTuple):
 class Hinges(NamedTuple):
     """What Gymnasium's craft remembers besides."""
 
-    far: float = 0.0  # 1 while nothing can touch, and the legs are open
+    idle: float = 0.0  # 1 while the legs are open, at ease and off the ground
     turns: float = 0.0  # the whole turns that `angle` leaves out
     blown: float = 0.0  # the frames in which its wind has blown
     slack_left: float = 0.0  # the force by which each leg's spring is short of its greatest

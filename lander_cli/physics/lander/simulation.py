@@ -71,7 +71,7 @@ class LanderSimulation(ArraySimulation):
         super().impose(row)
         self._fleet.skip_frames(before, self.frame)
         if self._mission.legs:
-            state[slot.impacts] = state[slot.far] = 0.0
+            state[slot.impacts] = state[slot.idle] = 0.0
         state[slot.sin], state[slot.cos] = sincos(state[slot.angle])
         state[slot.state] = FLYING
 

@@ -5,7 +5,7 @@ folds its leg. A motor holds each leg open with a fixed torque, and opens it aga
 Box2D does not quite solve for that motor, which makes it act through a damped spring.
 """
 
-from math import inf
+from math import inf, sqrt
 
 from lander_cli.numerics.angles import RADIAN
 from lander_cli.numerics.jit import Floats, inlined, kernel
@@ -44,7 +44,10 @@ from lander_cli.physics.lander.model import Craft, Extras, Model, slot
 from lander_cli.world.ground import Ground
 
 _OPENING = 0.3  # radians a second
-_SETTLED = 1e-6  # m/s
+_SETTLED = 1e-4  # m/s
+# Box2D's joints stretch under a blow that a leg cannot fold away from. So a substep takes no more
+# than this speed from the craft, and lifts it out of the ground by no more than this.
+_HARDEST, _FARTHEST = 2.5, 0.02
 _AT_ONCE = -0.01  # m; Box2D reports a contact in the step that makes it only if it is this deep
 _LEAST_IMPACT = 0.02  # m/s
 
@@ -85,20 +88,25 @@ def hold(
         state[slot.slack_left + side] = clamp(slack, 0.0, 2.0 * strongest)
         stroke = 0.0 if rate <= leg.least else lesser(stroke + rate * model.h, model.stroke)
         state[slot.stroke_left + side] = stroke
-    return Velocity(held.x - free.x, held.y - free.y, held.spin - free.spin)
+    dx, dy, dspin = held.x - free.x, held.y - free.y, held.spin - free.spin
+    share = _HARDEST / greater(sqrt(dx * dx + dy * dy), _HARDEST)
+    return Velocity(dx * share, dy * share, dspin * share)
 
 
 @kernel
-def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: Floats) -> None:
-    """Bring the feet out of the ground once the craft has moved, and log what has struck it."""
-    contacts, velocity = extras.contacts, _velocity_in(state)
+def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: Floats) -> bool:
+    """Bring the feet out of the ground once the craft has moved, and log what has struck it.
+
+    Returns whether a foot touches.
+    """
+    contacts, velocity, touches = extras.contacts, _velocity_in(state), False
     for side in range(2):
         body = body_in(state, 0.0)
         foot = foot_of(ground, box, body, side)
         count, segments = add_foot(ground, body, foot, side, contacts, 0)
         if not count:
             continue
-        contact = contact_at(contacts, 0)
+        contact, touches = contact_at(contacts, 0), True
         for index in range(1, count):
             other = contact_at(contacts, index)
             contact = other if other.gap < contact.gap else contact
@@ -110,8 +118,8 @@ def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: F
             each, stroke = along_strut(leg, contact) * contact.lever, state[slot.stroke_left + side]
             more = lesser(sunk / each, model.stroke - stroke)
             state[slot.stroke_left + side], sunk = stroke + more, sunk - more * each
-        state[slot.x] += sunk * contact.nx
-        state[slot.y] += sunk * contact.ny
+        state[slot.x] += lesser(sunk, _FARTHEST) * contact.nx
+        state[slot.y] += lesser(sunk, _FARTHEST) * contact.ny
         speed, part = closing_speed(velocity, contact), LEFT + side
         if was_clear and (speed > _LEAST_IMPACT or int(state[slot.touched]) & part == 0):
             _log(extras, box, ground, part, speed, contact.rx, contact.ry, state)
@@ -125,6 +133,7 @@ def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: F
             extras, box, ground, HULL, greater(rx * velocity.spin - velocity.y, 0.0), rx, ry, state
         )
         note_tip_margin(box, body, state)
+    return touches
 
 
 @inlined

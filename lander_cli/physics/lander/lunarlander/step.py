@@ -47,18 +47,18 @@ def lunar_frame(
     for substep in range(model.substeps):
         began, before = state[slot.t], load_craft(state, 0, 1)
         craft = fly(model, turning_of(model, box), before, drive, chance)
-        if not state[slot.far]:
+        if not state[slot.idle]:
             craft = kicked(model, craft, hold(model, box, ground, craft, extras.contacts, state))
         craft = turned(model, craft)
         store_craft(craft, state, 0, 1)
         if abs(craft.angle - before.angle) > 180.0:
             state[slot.turns] += 1.0 if craft.angle < before.angle else -1.0
         state[slot.t] = (frame + (substep + 1) / model.substeps) / model.rate
-        over, near = False, _is_near(ground, box, craft, state)
-        state[slot.far] = 0.0 if near else 1.0
-        if near:
-            meet_ground(model, extras, box, ground, state)
+        touches = _is_near(ground, box, craft) and meet_ground(model, extras, box, ground, state)
+        over = False
+        if touches or not state[slot.idle] or state[slot.touching]:
             over = _is_over(craft, began, state)
+            state[slot.idle] = not touches and _are_legs_idle(state)
         if over or substep + 1 == model.substeps:
             status = status_at(model, ground, craft, frame + 1.0, over)
             break
@@ -81,17 +81,20 @@ def _disturbance(model: Model, state: Floats) -> Disturbance:
 
 
 @inlined
-def _is_near(ground: Ground, box: Box, craft: Craft, state: Floats) -> bool:
-    """Whether anything may touch, or a leg has yet to open."""
+def _is_near(ground: Ground, box: Box, craft: Craft) -> bool:
+    """Whether anything may touch."""
     reach = greater(1.1 * box.radius + 0.1, HULL_REACH)
-    if not state[slot.far]:
-        folded = state[slot.stroke_left] + state[slot.stroke_right]
-        if folded + state[slot.slack_left] + state[slot.slack_right] + state[slot.touching] > 0.0:
-            return True
-    lowest = craft.y - reach
-    return lowest <= ground.top and lowest <= highest_between(
-        ground, craft.x - reach, craft.x + reach
+    lowest, left, right = craft.y - reach, craft.x - reach, craft.x + reach
+    return lowest <= ground.top and lowest <= highest_between(ground, left, right)
+
+
+@inlined
+def _are_legs_idle(state: Floats) -> bool:
+    folded = state[slot.stroke_left] + state[slot.stroke_right]
+    idle: bool = (
+        folded + state[slot.slack_left] + state[slot.slack_right] + state[slot.touching] == 0.0
     )
+    return idle
 
 
 @inlined
