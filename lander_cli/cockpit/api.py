@@ -3,10 +3,10 @@
 import asyncio
 import signal
 import threading
-import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from lander_cli.cockpit.session import Session
 from lander_cli.cockpit.tuning import Tuning
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.files import PathLike, check_outputs, check_parquet_name, plain_name
+from lander_cli.hosts.loopback import announce
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import force_mode
@@ -84,12 +85,7 @@ def fly(
         raise LanderError("needs websockets", "fly", remedy) from None
 
     VideoOptions(size=size, zoom=zoom).check(".png")
-
-    def ready(address: str) -> None:
-        on_ready(address)
-        if open_browser:  # which may not return until the browser is closed
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
+    ready = partial(announce, on_ready=on_ready, open_browser=open_browser)
     with open_backend(engine, engine_timeout, engine_protocol, _PATIENCE) as backend:
         tuning = Tuning(mission, backend.adopt(Overrides(overrides, config, seed)))
         flown, kind = tuning.mission, kind_named(tuning.mission.kind)

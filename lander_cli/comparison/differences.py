@@ -324,7 +324,14 @@ class Unrepeatable(Difference):
 class Irreplaceable(Difference):
     """`accept` leaves this record as it is."""
 
-    why: Literal["import", "engine", "game", "against", "pilot"]
+    why: Literal["import", "engine", "game", "against", "pilot", "controls"]
+
+
+@dataclass(frozen=True)
+class Inherited(Difference):
+    """Keeping the overrides in its mission file would also change flights that were left out."""
+
+    heirs: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ from lander_cli.flight.origin import Imported, Played
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
-from lander_cli.gate.kin import Kin
+from lander_cli.gate.kin import Kin, loses_controls, unfiltered
 from lander_cli.gate.mission_edit import EditedResimulator, MissionEdit
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
@@ -48,7 +48,7 @@ from lander_cli.gate.staleness import staleness_alone
 from lander_cli.gate.summary import check_summary, write_summary
 from lander_cli.missions.loader import change_mission, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
-from lander_cli.reports.report import Report, request_for, worst_first
+from lander_cli.reports.report import Report, Request, request_for, worst_first
 from lander_cli.reports.results import Action, Result
 from lander_cli.text import command_line
 from lander_cli.workers.parallel import Progress, parallel_map
@@ -108,32 +108,22 @@ def accept(
     check_summary(summary)
     policy = PilotPolicy(pilot_timeout)
     tolerance = Tolerance.of(atol, rtol, ignore)
-    shared = tolerance_by_kind(tolerance, everything)
+    request = request_for(sources, only, overrides, config, tolerance)
+    request = request.on_engine(engine, engine_timeout).on_game(game, watch)
+    request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
     found, part = take_shard(everything, shard, contents=False)
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
-    coming = frozenset(path.resolve() for path in everything if not path.exists())
     with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
         backend.refuse_unused(changes)
-        resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
-        kin = None
-        if changes:
-            unfiltered = find_flights(sources, missions=True, config=config) if only else everything
-            kin = Kin.of(everything, changes, found, unfiltered)
-        links = shared_links(everything)
-        acceptor = Acceptor(
-            resimulator, shared, allow_flips, dry_run, links, policy, coming, kin=kin
-        )
-        for group in in_order(kin.bases_first(inputs) if kin else inputs):
+        acceptor = Acceptor.of(request, everything, changes, backend, policy, together=found)
+        for group in in_order(acceptor.kin.bases_first(inputs) if acceptor.kin else inputs):
             due = [path for path in group if path in ours]
             done = parallel_map(acceptor, due, jobs, progress, finish=backend.finish_in_workers)
             for path, result in zip(due, done, strict=True):
                 results[path] = _with_pending_inputs(result, inputs[path], results, dry_run)
     if summary is not None and not dry_run:
         write_summary(summary, found)
-    request = request_for(sources, only, overrides, config, tolerance)
-    request = request.on_engine(engine, engine_timeout).on_game(game, watch)
-    request = replace(request, dry_run=dry_run, allow_flips=allow_flips)
     return Report("accept", worst_first(results[path] for path in found), request, part)
 
 
@@ -167,6 +157,28 @@ class Acceptor:
     coming: frozenset[Path]  # the flights that are yet to be written
     staging: Path | None = None  # a folder that takes each file instead, under its whole path
     kin: Kin | None = None  # without it, each flight is accepted alone, and its folder is searched
+
+    @classmethod
+    def of(
+        cls,
+        request: Request,
+        flights: Sequence[Path],
+        changes: Overrides,
+        backend: Backend,
+        policy: PilotPolicy,
+        together: Sequence[Path] = (),
+    ) -> "Acceptor":
+        """`flights` are all that the request names, and `together` those accepted in one go."""
+        return cls(
+            Resimulator(overrides_by_kind(changes, flights), backend),
+            tolerance_by_kind(request.tolerance, flights),
+            request.allow_flips,
+            request.dry_run,
+            shared_links(flights),
+            policy,
+            coming=frozenset(path.resolve() for path in flights if not path.exists()),
+            kin=Kin.of(flights, changes, together, unfiltered(request)) if changes else None,
+        )
 
     def place_for(self, path: Path) -> Path:
         """Return where to write a file."""
@@ -208,6 +220,8 @@ class Acceptor:
             )
             return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
+        if loses_controls(stored, self.resimulator.changes):
+            return self._passed_over(path, write)
         if not toml and (edits := staleness_alone(stored, self.tolerance).differences):
             return Result(Comparison(str(path), edits, *[Record.of(stored)] * 2), action="left")
         fly = partial(self._again, stored, toml, edit := self._edit_of(toml, stored))
@@ -222,6 +236,15 @@ class Acceptor:
         if result.action == "unchanged":
             return result
         return self._saved(flight, fly, write, result, edit)
+
+    def _passed_over(self, path: Path, write: bool) -> Result:
+        """A recording keeps its controls, and leaves the overrides to the other flights."""
+        if not (self.kin and self.kin.takes_controls):
+            cause = "is a recording, whose controls --set and --config cannot replace"
+            raise LanderError(cause, remedy="Leave out inputs, pilot and script.")
+        plain = replace(self, resimulator=replace(self.resimulator, changes=Overrides()))
+        result = plain._accept(path, write)
+        return replace(result, comparison=result.comparison.plus(Irreplaceable("controls")))
 
     def _again(
         self, stored: Flight, toml: Path | None, edit: MissionEdit | None, backend: Backend
@@ -320,9 +343,6 @@ class Acceptor:
             return None
         if not stored or stored.origin.repeatable:
             read_mission(toml, backend.adopt(changes))
-        elif changes.replace_controls(stored.kind.settings):
-            cause = "is a recording, whose controls --set and --config cannot replace"
-            raise LanderError(cause, remedy="Leave out inputs, pilot and script, or use --only.")
         else:
             adopted = backend.adopt(changes, stored.mission)
             change_mission(stored.mission, adopted, unused_by_replay(stored))

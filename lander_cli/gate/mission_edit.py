@@ -76,12 +76,18 @@ class MissionEdit:
         if read_bytes(self.path) not in (self.before, self.after):
             cause = "was changed while it was being flown"
             raise LanderError(cause, display_path(self.path), "Accept again.")
-        write_bytes(place, self.after)
-        try:
+        with undone_on_error(place, self.before, self.after):
             yield
-        except LanderError:
-            write_bytes(place, self.before)
-            raise
+
+
+@contextmanager
+def undone_on_error(place: Path, before: bytes, after: bytes) -> Iterator[None]:
+    write_bytes(place, after)
+    try:
+        yield
+    except LanderError:
+        write_bytes(place, before)
+        raise
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from lander_cli.comparison.differences import (
     EngineWarned,
     FlownAgain,
     Gap,
+    Inherited,
     Irreplaceable,
     LengthChanged,
     NoFlight,
@@ -43,6 +44,7 @@ from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import files_behind
+from lander_cli.gate.kin import heirs_left_out, loses_controls
 from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
 from lander_cli.gate.repeatability import disagreement
 from lander_cli.gate.staleness import follows, staleness, staleness_alone
@@ -139,17 +141,24 @@ def verify(
             changed = examine(
                 revision, verified, backend, verifier.held, allowed, search, keep_found
             )
-    results = (
-        Result(comparison, _mission_path(source), causes=own)
-        for source, comparison, own in zip(found, compared, names, strict=True)
-    )
     request = request_for(sources, only, overrides, config, tolerance)
     request = (
         replace(request, refly=refly, since=since, strict=strict)
         .on_engine(engine, engine_timeout)
         .on_game(game, watch)
     )
+    files = [source for source in everything if isinstance(source, Path)]
+    heirs = dict(heirs_left_out(request, files, resimulator.changes)) if changes else {}
+    compared = [_with_heirs(each, heirs.get(Path(each.path))) for each in compared]
+    results = (
+        Result(comparison, _mission_path(source), causes=own)
+        for source, comparison, own in zip(found, compared, names, strict=True)
+    )
     return Report("verify", worst_first(results), request, part, causes=causes, since=changed)
+
+
+def _with_heirs(comparison: Comparison, heirs: tuple[str, ...] | None) -> Comparison:
+    return comparison.plus(Inherited(heirs)) if heirs and not comparison.passed else comparison
 
 
 def _check_since(
@@ -214,6 +223,9 @@ class Verifier:
                 )
                 return sweep.verified(self.refly), None
             comparison, actual = self.examine(path, stored, toml)
+            settled = comparison.passed or comparison.find(Irreplaceable)
+            if not settled and loses_controls(stored, self.resimulator.changes):
+                comparison = comparison.plus(Irreplaceable("controls"))
             no_change = comparison.status == "unchecked" or comparison.find(Unrepeatable)
             if comparison.passed or no_change:
                 return comparison, None

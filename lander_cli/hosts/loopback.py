@@ -5,7 +5,9 @@ import hashlib
 import re
 import secrets
 import socket
-from collections.abc import Sequence
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qs
@@ -26,6 +28,13 @@ def listen(port: int) -> socket.socket:
     except (OSError, OverflowError) as error:
         cause = f"cannot be listened on ({getattr(error, 'strerror', error)})"
         raise LanderError(cause, f"port {port}", "Choose another with --port.") from None
+
+
+def announce(address: str, on_ready: Callable[[str], None] | None, open_browser: bool) -> None:
+    if on_ready:
+        on_ready(address)
+    if open_browser:  # which may not return until the browser is closed
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
 
 def is_admitted(

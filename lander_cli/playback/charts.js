@@ -22,7 +22,7 @@ function drawChart(canvas, name, tracks, [start, end], colours) {
       }
       const ends = least > most ? [] : values[first] > values[row - 1] ? [most, least] : [least, most];
       ends.forEach((value, at) => pen[broken && !at ? "moveTo" : "lineTo"](X(times[at ? row - 1 : first]), Y(value)));
-      broken = !ends.length;
+      broken = !ends.length || tracks[n].holes.has(row - 1);
     }
     line(colours.tracks[n], n === columns.length - 1 ? 1.5 : 2.5);
   });

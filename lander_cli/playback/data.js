@@ -49,6 +49,7 @@ async function loadReel(key) {
   const reel = await unpack(reels.get(key));
   for (const track of reel.tracks) {
     track.own = track.columns = byName(track.columns);
+    track.holes = new Set(track.holes);
     for (const name of ["t", "frame", "x", "y"]) track[name] = numbers(track.own, name);
     for (const crowd of track.crowds) {
       const columns = byName(crowd.columns);

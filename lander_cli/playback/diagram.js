@@ -80,8 +80,9 @@ class Diagram {
     return rows[at + 1] + share * (rows[at + 3] - rows[at + 1]);
   }
 
-  /** Whether a game put something elsewhere between two frames, as for a new life. */
-  jumps({ x, y }, a, b) {
+  /** Whether a game put something elsewhere between two frames, as for a new life, or a log has a hole there. */
+  jumps({ x, y, holes }, a, b) {
+    for (let row = a; holes?.size && row < b; row++) if (holes.has(row)) return true;
     return !this.canFollow && Math.hypot(x[b] - x[a], y[b] - y[a]) > this.extent / 5;
   }
 

@@ -85,6 +85,7 @@ class Player {
     $("thinned").textContent = [
       kept !== all && `To keep this page small, it holds ${kept} of ${all} frames: all those near the touchdown, the end and the first difference, and some of the rest.`,
       tracks.some(({ crowds }) => crowds.some(({ whole }) => !whole)) && "Each frame has only the first of its objects.",
+      tracks.some(({ holes }) => holes.size) && "Where the log has a hole, no line is drawn and the craft waits.",
     ].filter(Boolean).join(" ");
   }
 

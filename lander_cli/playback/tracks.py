@@ -5,13 +5,14 @@ from math import hypot, isfinite
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lander_cli.backends.games.tape import Tape
 from lander_cli.flight.cells import as_text
 from lander_cli.flight.entities import BLOCK_FRAMES, Crowd
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import Played
+from lander_cli.flight.origin import Imported, Played
 from lander_cli.flight.standard_view import standard_view, y_points_down
 from lander_cli.model.schema import BODY, NO_BODY, Column, concatenate, first_contact_of
 from lander_cli.numerics.jit import Integers
@@ -19,6 +20,7 @@ from lander_cli.playback.scenes import Scene, scene_of
 from lander_cli.text import number
 
 _MOST_EVENTS = 200
+_HOLE_STEPS = 5  # times as long as the steps around it
 
 
 def numbers_in(flight: Flight) -> int:
@@ -58,7 +60,19 @@ def track_of(flight: Flight, label: str, kept: Integers, most: int) -> tuple[dic
         "columns": columns,
         "crowds": crowds,
         "events": events,
+        "holes": (kept.searchsorted(_holes(flight), "right") - 1).tolist(),
     }, scene.shapes
+
+
+def _holes(flight: Flight) -> Integers:
+    """Return the places of the rows of a log after which it is silent for unusually long."""
+    steps = np.diff(flight.outline["t"]) if isinstance(flight.origin, Imported) else np.ones(0)
+    if not len(steps):
+        return np.zeros(0, np.int64)
+    # A logger may change its rate, or write in bursts.
+    long = np.flatnonzero(steps > _HOLE_STEPS * np.median(steps))
+    around = sliding_window_view(np.pad(steps, 10, "reflect"), 21)[long]
+    return long[steps[long] > _HOLE_STEPS * np.sort(around)[:, -5]]
 
 
 def _verdict(flight: Flight) -> str:

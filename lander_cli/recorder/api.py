@@ -1,6 +1,5 @@
 """`record`, as the Python API offers it."""
 
-import webbrowser
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -11,6 +10,7 @@ from lander_cli.backends.games.game import Game
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, check_parquet_name, plain_name
+from lander_cli.hosts.loopback import announce
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.recorder.keys import tape_for
 from lander_cli.recorder.sources import PageSource, Source, WindowSource
@@ -68,10 +68,7 @@ def record(
         source: Source
         if program.host == "browser":
             source = PageSource(program, port)
-            if on_ready:
-                on_ready(source.address)
-            if open_browser:
-                webbrowser.open(source.address)
+            announce(source.address, on_ready, open_browser)
         else:
             source = WindowSource(replace(program, mode="record"))
         fault = _follow(source, program, shelf)

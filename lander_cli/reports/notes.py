@@ -48,6 +48,7 @@ _LEFT = {
     "game": "a game's flights, and only those, need --game",
     "pilot": "no mission lies beside it: run it again, or replay it alone with --ignore pilot",
     "against": "rewriting it would lose the columns of --against",
+    "controls": "its controls are a recording, so `accept` passes over --set and --config here",
 }
 
 
@@ -66,7 +67,7 @@ def notes_on(comparison: Comparison, other: str | None, left: bool) -> Iterator[
         yield from _sweep_notes(sweep, sweep_flips(comparison))
     for difference in comparison.differences:
         if isinstance(difference, found.Irreplaceable):
-            yield from [_LEFT[difference.why]] * (left or difference.why == "pilot")
+            yield from [_LEFT[difference.why]] * (left or difference.why in ("pilot", "controls"))
         elif not (isinstance(difference, found.FieldChanged) and _is_told(difference, comparison)):
             yield from _notes(difference)
 
@@ -150,6 +151,8 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield "--refly does not apply: its controls are a recording, which cannot react"
         case found.EngineWarned(warnings):
             yield from warnings
+        case found.Inherited(heirs):
+            yield f"keeping the change also changes {some_of(heirs, 3)}, which this left out"
         case found.InputsPending(path, dry_run):
             why_not = "a real run would write first" if dry_run else "another shard may write"
             yield f"its inputs are {path}, which {why_not}"

@@ -1,5 +1,6 @@
 """A whole report in words: the totals, what the changed flights share, and what to run next."""
 
+import glob
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
+from lander_cli.comparison.differences import Inherited
 from lander_cli.files import unused_path
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
@@ -198,10 +200,16 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         if any(result.name is None for result in failed):
             yield "to fly the missions that have no flight", command_line("accept", *same)
     elif atol := _atol_that_passes(report, failed):
-        yield "to allow for rounding", command_line(*_again(report), "--atol", atol)
+        exact = replace(request, tolerance=replace(request.tolerance, atol={}))
+        yield "to allow for rounding", command_line(*_again(report.command, exact), "--atol", atol)
     elif first and report.command == "diff":
         if first.outcome:
             yield "to see the worst side by side", _film(first.other, "--beside", first.path)
+    elif heirs := _heirs(failed):
+        globs = (*request.only, *map(glob.escape, heirs)) if request.only else ()
+        wider = replace(request, paths=(*request.paths, *heirs), only=globs)
+        again = _again(report.command, wider)
+        yield "to keep the change, first see all that inherit it", command_line(*again)
     elif any(result.acceptable for result in failed):
         # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
         flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
@@ -214,6 +222,11 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         if rescued and not (request.refly or request.engine):
             refly = command_line("verify", *accept[1:], "--refly")
             yield "to let scripts and the autopilot react", refly
+
+
+def _heirs(failed: Iterable[Result]) -> list[str]:
+    inherited = (each for result in failed for each in result.comparison.all(Inherited))
+    return sorted({heir for each in inherited for heir in each.heirs})
 
 
 def _flips_for_good(result: Result) -> bool:
@@ -236,11 +249,8 @@ def _atol_that_passes(report: Report[Any], failed: list[Any]) -> str | None:
     return f"{rounded_up(max(errors)):g}" if same_shape and None not in errors else None
 
 
-def _again(report: Report[Any]) -> list[str]:
-    """Return the command that made a report, but for its `--atol`."""
-    request = report.request
-    words = [report.command, *_selection(request), *_overrides(request)]
-    words += _tolerance(replace(request.tolerance, atol={}))
+def _again(command: str, request: Request) -> list[str]:
+    words = [command, *_selection(request), *_overrides(request), *_tolerance(request.tolerance)]
     return words + ["--refly"] * request.refly + _engine(request)
 
 
@@ -272,7 +282,7 @@ def _film(path: str, *options: object) -> str:
 
 def _selection(request: Request) -> list[str]:
     paths = (f"./{path}" if path.startswith("-") else path for path in request.paths)
-    return [*paths, *(word for glob in request.only for word in ("--only", glob))]
+    return [*paths, *(word for each in request.only for word in ("--only", each))]
 
 
 def _overrides(request: Request) -> list[str]:

@@ -18,7 +18,6 @@ from lander_cli.text import counted, printable
 
 MAX_MEGABYTES, MOST_PLAYED = 8, 1000  # of frames; flights
 _MOST_NAMED, _MOST_ROWS = 100, 2000
-_LABELS = {"diff": ("A", "B")}
 _MEANINGS = {
     "error": "could not be read or flown",
     "flipped": "the outcome changed",
@@ -99,15 +98,26 @@ def _shelf_of(
         try:
             flights: dict[str, Flight] = {"stored": (pair := fetch(result))[1]}
             if report.command != "check":
-                flights = dict(
-                    zip(_LABELS.get(report.command, ("stored", "today")), pair, strict=True)
-                )
+                flights = dict(zip(_labels(report, result), pair, strict=True))
             if (offer := offers.get(result.path)) and offer.flight:
                 flights = {"stored": pair[0], "flown again": load(offer.flight), "today": pair[1]}
             shelf.add(printable(result.path), flights, getattr(result, "first_divergence", None))
         except LanderError as error:
             unplayed[printable(result.path)] = f"It cannot be played: {printable(error)}"
     return shelf, unplayed
+
+
+def _labels(report: Report[Any], result: Any) -> tuple[str, str]:
+    """Name the two sides of a `diff` by the parts in which their paths differ."""
+    if report.command != "diff":
+        return "stored", "today"
+    a, b = (Path(path).with_suffix("").parts for path in (result.path, result.other))
+    first, second = (
+        "/".join(part for part in own if part not in other) for own, other in ((a, b), (b, a))
+    )
+    if not (first and second):
+        first, second = result.path, result.other
+    return (first, second) if first != second else ("expected", "actual")
 
 
 def _flights_by_cause(report: Report[Any], overview: Overview) -> Mapping[str, list[str]]:

@@ -1,22 +1,23 @@
 """`review`, as the Python API offers it."""
 
 import threading
-import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lander_cli.backends import open_backend
 from lander_cli.files import PathLike
 from lander_cli.flight.discovery import Paths, as_paths
 from lander_cli.flight.tolerance import Bounds
 from lander_cli.gate.verify import verify
+from lander_cli.hosts.loopback import announce
 from lander_cli.missions.overrides import Settings
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import Result
-from lander_cli.reviewer.desk import Desk, Physics
+from lander_cli.reviewer.desk import Desk
+from lander_cli.reviewer.rounds import Rounds
 from lander_cli.reviewer.server import Server
 from lander_cli.workers.parallel import Progress
 
@@ -98,20 +99,9 @@ def review(
         progress=progress,
     )
 
-    def again() -> Report[Result]:
-        """A revision does not reproduce what has been accepted, so only the rest is held to it."""
-        if since is None or strict:
-            return verified()
-        report = verified(since=None)
-        if not (left := [each.path for each in report.results if each.hash and not each.passed]):
-            return report
-        blamed = verify(left, **verified.keywords).since
-        return replace(report, since=blamed, request=replace(report.request, since=since))
-
-    first = iter([partial(verified, search=search, keep_found=keep_found)])
+    backend = partial(open_backend, engine, engine_timeout, game=game, watch=watch)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        physics = Physics(engine, engine_timeout, game, watch)
-        desk = Desk(lambda: next(first, again)(), physics, Path(folder), jobs, progress)
+        desk = Desk(Rounds(verified, search, keep_found), backend, Path(folder), jobs, progress)
         with Server(desk, port) as server:
             if desk.report().passed:
                 return desk.report()
@@ -119,10 +109,6 @@ def review(
             threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
             with suppress(KeyboardInterrupt), ExitStack() as serving:
                 serving.callback(server.shutdown)
-                on_ready(server.address)
-                if open_browser:  # which may not return until the browser is closed
-                    threading.Thread(
-                        target=webbrowser.open, args=[server.address], daemon=True
-                    ).start()
+                announce(server.address, on_ready, open_browser)
                 server.attend()
         return desk.report()

@@ -1,24 +1,21 @@
 """Writes aside what `accept` would write, shows that, and moves it into place when asked to."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from lander_cli.backends import open_backend
 from lander_cli.backends.backend import Backend
-from lander_cli.backends.resimulator import Resimulator
 from lander_cli.controls.pilot_guard import PilotPolicy
 from lander_cli.errors import LanderError
-from lander_cli.files import PathLike, display_path, read_bytes, write_bytes
+from lander_cli.files import display_path, read_bytes, write_bytes
 from lander_cli.flight.discovery import find_flights, mission_beside
 from lander_cli.gate.accept import Acceptor
-from lander_cli.gate.dependencies import inputs_among, shared_links
+from lander_cli.gate.dependencies import inputs_among
 from lander_cli.gate.evidence import Fetcher
-from lander_cli.gate.kin import Kin
-from lander_cli.gate.overrides import overrides_by_kind, tolerance_by_kind
+from lander_cli.gate.mission_edit import undone_on_error
 from lander_cli.missions.overrides import Overrides
 from lander_cli.reports.findings import finding_for
 from lander_cli.reports.overview import overview_of
@@ -33,80 +30,80 @@ _WRITTEN = ("rewritten", "created")
 
 
 @dataclass(frozen=True)
-class Physics:
-    """The arguments of `open_backend`. It is opened anew each time, to see today's sources."""
-
-    engine: str | None
-    engine_timeout: float | None
-    game: PathLike | None
-    watch: PathLike | None
-
-
-@dataclass(frozen=True)
 class _Staged:
     result: Result
     files: Mapping[Path, Path]  # for each file that would be written, the one that holds its bytes
     state: tuple[str | None, ...]  # digests of the flight, of its mission file, and of those files
 
+    def move_in(self) -> None:
+        """Write the flight together with its edited mission, or neither."""
+        flight = Path(self.result.path).resolve()
+        with ExitStack() as missions:
+            for path in self.files.keys() - {flight}:
+                edit = undone_on_error(path, read_bytes(path), read_bytes(self.files[path]))
+                missions.enter_context(edit)
+            write_bytes(flight, read_bytes(self.files[flight]))
+
 
 class Desk:
-    """`verify` makes the report. It is made again if a page is asked for after any answer."""
+    """`verify` makes the report. It is made again if a page is asked for after any answer.
+
+    `backend` opens the physics anew each time, to see today's sources.
+    """
 
     def __init__(
         self,
         verify: Callable[[], Report[Result]],
-        physics: Physics,
+        backend: Callable[[], AbstractContextManager[Backend]],
         folder: Path,
         jobs: int | None,
         progress: Progress | None,
     ) -> None:
-        self._verify, self._physics, self._jobs, self._progress = verify, physics, jobs, progress
+        self._verify, self._backend, self._jobs, self._progress = verify, backend, jobs, progress
         self._folders = (folder / str(number) for number in count())
         self._report: Report[Result] | None = None
-        self._current, self._page = False, b""
+        self._request, self._page = Request(), b""
         self._shown: dict[str, tuple[_Staged, Offer]] = {}
         self.edition = 0  # of the page; an earlier one's buttons are refused
 
     def report(self) -> Report[Result]:
-        if not (self._report is not None and self._current):
-            self._report, self._current, self._page = self._verify(), True, b""
+        if self._report is None:
+            self._report = self._verify()
+            self._request, self._page = self._report.request, b""
         return self._report
 
     def page(self) -> bytes:
         report = self.report()
         if not self._page:
-            failed = [r for r in report.results if not r.passed and r.status != "error"]
+            failed = {r.path: r for r in report.results if not r.passed and r.status != "error"}
             with self._backend() as backend:
-                staged = self._stage(backend, [result.path for result in failed])
+                staged = self._stage(backend, list(failed))
                 offers = {
-                    r.path: _offer(r, s, report.request)
-                    for r, s in zip(failed, staged, strict=True)
+                    path: _offer(failed[path], staged[path], self._request) for path in failed
                 }
-                offers |= _waiting([Path(result.path) for result in failed])
+                offers |= _waiting(list(map(Path, failed)))
                 fetch = Fetcher(report, backend, report.request.engine)
                 self.edition += 1
                 self._page = page(report, overview_of(report), fetch, offers, self.edition)
-            pairs = zip(offers.items(), staged, strict=True)
-            self._shown = {printable(path): (each, offer) for (path, offer), each in pairs}
+            self._shown = {printable(path): (staged[path], offers[path]) for path in failed}
         return self._page
 
     def accept(self, edition: int, names: Sequence[str], flips: bool) -> dict[str, str]:
         """Return why each flight that was not accepted was not. `flips` confirms new outcomes."""
         refusals = {name: why for name in names if (why := self._refusal(edition, name, flips))}
-        due = [name for name in dict.fromkeys(names) if name not in refusals]
-        self._current = False
+        due = {name: self._shown[name][0] for name in names if name not in refusals}
+        self._report = None
         try:
             with self._backend() as backend:
-                again = self._stage(backend, [self._shown[name][0].result.path for name in due])
+                again = self._stage(backend, [shown.result.path for shown in due.values()])
         except LanderError as error:
             return refusals | dict.fromkeys(due, f"was not accepted: {printable(error)}")
-        for name, staged in zip(due, again, strict=True):
-            if staged.state != self._shown[name][0].state:
+        for name, shown in due.items():
+            if (staged := again[shown.result.path]).state != shown.state:
                 refusals[name] = _MOVED
                 continue
             try:
-                for path, source in staged.files.items():
-                    write_bytes(path, read_bytes(source))
+                staged.move_in()
             except LanderError as error:
                 refusals[name] = f"was not accepted: {printable(error)}"
         return refusals
@@ -120,32 +117,15 @@ class Desk:
             "changes its outcome, which was not confirmed." if offer.flips and not flips else None
         )
 
-    @contextmanager
-    def _backend(self) -> Iterator[Backend]:
-        on = self._physics
-        with open_backend(on.engine, on.engine_timeout, game=on.game, watch=on.watch) as backend:
-            yield backend
-
-    def _stage(self, backend: Backend, paths: Sequence[str]) -> list[_Staged]:
-        assert self._report is not None
-        request = self._report.request
-        everything = find_flights(
-            list(map(Path, request.paths)), request.only or None, True, request.config
-        )
-        changes = overrides_by_kind(Overrides(request.settings, request.config), everything)
-        acceptor = Acceptor(
-            Resimulator(changes, backend),
-            tolerance_by_kind(request.tolerance, everything),
-            allow_flips=True,
-            dry_run=False,
-            shared_links=shared_links(everything),
-            policy=PilotPolicy(),
-            coming=frozenset(path.resolve() for path in everything if not path.exists()),
-            kin=Kin.of(everything, changes) if changes else None,
-        )
+    def _stage(self, backend: Backend, paths: Sequence[str]) -> dict[str, _Staged]:
+        request = replace(self._request, allow_flips=True)
+        flights = find_flights(request.paths, request.only, missions=True, config=request.config)
+        changes = Overrides(request.settings, request.config)
+        acceptor = Acceptor.of(request, flights, changes, backend, PilotPolicy())
         work = [(replace(acceptor, staging=next(self._folders)), Path(path)) for path in paths]
         finish = backend.finish_in_workers
-        return list(parallel_map(_staged, work, self._jobs, self._progress, finish=finish))
+        staged = parallel_map(_staged, work, self._jobs, self._progress, finish=finish)
+        return dict(zip(paths, staged, strict=True))
 
 
 def _staged(work: tuple[Acceptor, Path]) -> _Staged:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 import lander_cli as lander
 from lander_cli.analysis.changes.blame import reduced
 from lander_cli.analysis.changes.builds import Builds
+from tests.cockpit.visiting import post, serving
 from tests.game_edits.repository import commit, git
 from tests.games.support import KINDS, files_in, game, needs_pygame, played
 from tests.support import ROOT, write
@@ -180,6 +182,21 @@ def test_the_search_runs_on_a_branch_that_has_accepted_a_change(repository):
     report, changes = blamed(search=120)
     assert (report.passed, report.since.reproduced) == (False, False)
     assert [found.changes for found in report.found] == [(changes["LIMIT = 7.9"].name,)]
+
+
+def test_review_keeps_what_the_search_found_until_the_source_is_put_back(repository):
+    Path("f/free.parquet").unlink()
+    edit("law.py", "HALF = 0.5", "HALF = 0.6"), edit("engine.py", "LIMIT = 9.0", "LIMIT = 7.9")
+    options = "--engine", ENGINE, "--since", "HEAD", "--search", 120, "--keep-found", "found"
+    for mended in False, True:
+        with serving("review", "f", *options, "--json") as process:
+            post(process.address, [str(Path("f/soft.parquet"))], flips=True)
+            if mended:
+                git("checkout", "engine.py")
+            process.send_signal(signal.SIGINT)
+            report = json.loads(process.stdout.read())
+            assert (process.wait(), report["counts"]["identical"]) == (0 if mended else 1, 1)
+        assert [found["changes"] for found in report["found"]] == [["engine.py:5"]] * (not mended)
 
 
 def test_a_search_that_cannot_be_done_fails(repository, cli):

@@ -1,5 +1,6 @@
 """A real `lander fly` process, and a real browser at its page."""
 
+import json
 import os
 import shutil
 import socket
@@ -7,6 +8,8 @@ import socketserver
 import subprocess
 import sys
 import threading
+import urllib.error
+import urllib.request
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from select import select
@@ -38,6 +41,21 @@ def serving(*arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+def post(address, paths, flips=False, edition=1, **headers):
+    """Press Accept on a page of `lander review`."""
+    origin = address.partition("/?")[0]
+    body = json.dumps({"edition": edition, "paths": paths, "flips": flips}).encode()
+    request = urllib.request.Request(
+        address.replace("/?", "/accept?"), body, {"Origin": origin} | headers
+    )
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+            return json.load(answer)
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code
 
 
 @contextmanager

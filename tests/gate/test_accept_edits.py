@@ -133,6 +133,39 @@ def test_a_base_is_not_edited_if_that_leaves_another_flight_stale(cli):
     assert lander.verify("r").passed
 
 
+def advice(result):
+    return [
+        shlex.split(line.partition(": lander ")[2])
+        for line in result.out.split("\n")
+        if ": lander " in line
+    ]
+
+
+@pytest.mark.parametrize("selection", [["r/low.parquet"], ["r", "--only", "low"]])
+def test_the_advice_for_a_base_alone_takes_in_its_heirs(cli, selection):
+    corpus(low=f"{GROUND}start.y = 1.6\n", high='base = "low.toml"\nstart.y = 2.5\n', other=DROP)
+    (wider,) = advice(cli("verify", *selection, "--set", "physics.gravity=2.5"))
+    assert (seen := cli(*wider)).status == 1
+    assert cli(*advice(seen)[0]).status == 0
+    assert [gravity(name) for name in ("low", "high", "other")] == [2.5, 2.5, 1.62]
+    assert lander.verify("r").passed
+
+
+@pytest.mark.parametrize("beside", [True, False])
+def test_new_controls_pass_over_a_flight_by_hand(cli, beside):
+    corpus(drop=DROP)
+    flight = lander.run(write("r/m.toml" if beside else "m.toml", DROP))
+    replace(flight, origin=ByHand(())).save("r/m.parquet")
+    before, piloted = Path("r/m.parquet").read_bytes(), ("--set", "pilot=auto")
+    assert advice(cli("verify", "r/m.parquet", *piloted)) == []
+    assert "cannot replace" in cli("accept", "r/m.parquet", *piloted).err
+    kept = cli(*advice(cli("verify", "r", *piloted))[0])
+    assert (kept.status, "passes over" in kept.out) == (0, True)
+    assert Path("r/m.parquet").read_bytes() == before
+    assert lander.load("r/drop.parquet").mission.pilot == "auto"
+    assert lander.verify("r").passed
+
+
 def test_a_sweep_elsewhere_protects_the_mission_that_it_came_from(cli):
     corpus(drop=DROP)
     lander.sweep("r/drop.toml", vary=HEIGHTS, n=3, output="r/sweeps/s.parquet")

@@ -1,17 +1,18 @@
 """The player, the report and `review`, in a real browser."""
 
-import json
 import re
 import signal
-import urllib.error
-import urllib.request
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import lander_cli as lander
+from lander_cli.backends import open_backend
+from lander_cli.errors import LanderError
 from lander_cli.reports import page as report_page
-from tests.cockpit.visiting import CHROMIUM, NO_BROWSER, chromium, serving
+from lander_cli.reviewer import desk
+from tests.cockpit.visiting import CHROMIUM, NO_BROWSER, chromium, post, serving
 from tests.support import ROOT, fly, write
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_BROWSER)
@@ -108,20 +109,6 @@ def test_a_cause_is_accepted_at_once_but_a_new_outcome_only_when_confirmed(visit
             page.wait_for_selector("#notice:has-text('page: 1')" if left else "h1.passed")
             assert lander.load("f/c.parquet").outcome == outcome
     assert lander.verify("f").passed
-
-
-def post(address, paths, flips=False, edition=1, **headers):
-    origin = address.partition("/?")[0]
-    body = json.dumps({"edition": edition, "paths": paths, "flips": flips}).encode()
-    request = urllib.request.Request(
-        address.replace("/?", "/accept?"), body, {"Origin": origin} | headers
-    )
-    try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
-            return json.load(answer)
-    except urllib.error.HTTPError as error:
-        with error:
-            return error.code
 
 
 def test_it_writes_only_what_was_shown_and_only_for_its_own_page():
@@ -222,3 +209,31 @@ def test_an_edited_mission_is_shown_with_the_setting_that_would_be_accepted():
     report = lander.verify("f", overrides=HEAVY[1])
     assert (report.results[0].stored_outcome, report.results[0].outcome) == ("LANDED", "CRASHED")
     assert {cause.key for cause in report.causes} == {"start.x", "physics.gravity"}
+
+
+def test_a_mission_is_put_back_if_its_accepted_flight_cannot_be_written(tmp_path, monkeypatch):
+    def full(*_):
+        raise LanderError("cannot be written (No space left on device)")
+
+    before = write("f/a.toml", "start.y = 30\n").read_bytes()
+    lander.accept("f")
+    verify = partial(lander.verify, "f", overrides=HEAVY[1])
+    (at := desk.Desk(verify, open_backend, tmp_path / "aside", 1, None)).page()
+    monkeypatch.setattr(desk, "write_bytes", full)
+    assert "No space" in at.accept(1, ["f/a.parquet"], True)["f/a.parquet"]
+    assert Path("f/a.toml").read_bytes() == before
+
+
+def test_a_diff_names_its_sides_and_a_hole_in_a_log_is_not_drawn(visit, cli):
+    rows = (f"{n / 10},{81 - 0.81 * (n / 10) ** 2}\n" for n in range(101) if not 30 < n < 60)
+    assert (
+        cli("import", write("log.csv", f"t,y\n{''.join(rows)}"), "-o", "new/a.parquet").status == 0
+    )
+    fly(start__y=60).save("old/a.parquet")
+    cli("diff", "old", "new", "--html", "p.html")
+    assert visit("p.html").locator("#verdicts b").all_inner_texts() == ["old", "new"]
+    for name, drawn in ("new", False), ("old", True):
+        lander.render(f"{name}/a.parquet", f"{name}.html")
+        ink = """c => c.getContext("2d").getImageData(0.45 * c.width, 20, 1, c.height - 20).data"""
+        chart = visit(f"{name}.html").locator("#charts canvas").first
+        assert chart.evaluate(f"{ink}.some(Boolean)") == drawn
