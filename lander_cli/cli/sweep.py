@@ -24,6 +24,7 @@ EXAMPLE = "lander sweep apollo11 -n 100000 --vary 'start.vx=uniform(-10,10)' --p
 class _CaseKeywords(TypedDict):
     """What decides each case, whether it is flown alone or in the sweep."""
 
+    cases: Path | None
     vary: list[str] | None
     sample_seed: int
     inputs: Path | None
@@ -37,7 +38,13 @@ class _CaseKeywords(TypedDict):
 
 def command(
     mission: options.Mission,
-    n: options.Cases = None,
+    n: Annotated[
+        int | None,
+        option("N", "Cases, or draws for each row. Default: each point of the grids.", "-n"),
+    ] = None,
+    table: Annotated[
+        str | None, option("TABLE", "One case a row, with mission keys as headers.", "--cases")
+    ] = None,
     vary: options.Vary = None,
     sample_seed: options.SampleSeed = 0,
     output: Annotated[
@@ -91,10 +98,13 @@ def command(
     from lander_cli.missions.loader import Recipe
     from lander_cli.missions.overrides import Overrides
 
+    if table and table.isdecimal() and n is None:  # as `rank` takes it
+        n, table = int(table), None
+    file = None if table is None else Path(table)
     if plot:
         suffix_of(plot, (".png", ".svg"))
     recipe = Recipe.of(mission).changed(Overrides(overrides, config, seed, inputs, pilot))
-    check_outputs([output, plot, video], recipe.files())
+    check_outputs([output, plot, video], [*recipe.files(), *filter(None, [file])])
     if video:
         from lander_cli.video.sweep_film import check_filmable, film_sweep
 
@@ -103,6 +113,7 @@ def command(
 
     on = Project().engine(engine, engine_protocol, engine_timeout)
     cases = _CaseKeywords(
+        cases=file,
         vary=vary,
         sample_seed=sample_seed,
         inputs=inputs,
@@ -167,6 +178,7 @@ def command(
                 recipe,
                 found.cases,
                 video,
+                table=file,
                 vary=vary,
                 sample_seed=sample_seed,
                 engine=engine,
@@ -204,6 +216,7 @@ def _case_arguments(mission: str, asked: _CaseKeywords, engine: str | None) -> l
     given = [("--vary", each) for each in asked["vary"] or ()]
     given += [("--set", each) for each in asked["overrides"] or ()]
     single = {
+        "--cases": asked["cases"],
         "--inputs": asked["inputs"],
         "--pilot": asked["pilot"],
         "--pilot-timeout": asked["pilot_timeout"],

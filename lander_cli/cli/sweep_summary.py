@@ -15,6 +15,10 @@ _SHOWN = ("min", "p1", "p5", "p50", "p95", "p99", "max")
 def say_sweep(found: "Sweep", files: Iterable[str]) -> None:
     speed = found.steps / max(found.seconds, 1e-9) / 1e6
     pace = f"in {found.seconds:.2f} s, {speed:.3g} M steps a second"
+    if found.rows and found.vary:
+        pace = (
+            f"({counted(found.rows, 'row')} on {counted(found.cases // found.rows, 'draw')}) {pace}"
+        )
     say(f"{found.name}: {counted(found.cases, 'case')} {pace}")
     if found.success_rate is not None and found.interval:
         low, high = map(percent, found.interval)
@@ -93,8 +97,9 @@ def _say_cases(heading: str, cases: "Sequence[Case]") -> None:
         settings = " ".join(f"{key}={number(value)}" for key, value in case.settings.items())
         reasons = f" ({case.reasons})" if case.reasons else ""
         reasons += "" if case.score is None else f", score {number(case.score)}"
+        place = "" if case.row is None else f" (row {case.row}, draw {case.draw})"
         say(
-            f"  case {case.case}: ",
+            f"  case {case.case}{place}: ",
             good_or_bad(case.outcome, case.passed),
             f"{reasons}  {settings}",
         )

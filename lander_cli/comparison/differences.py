@@ -108,6 +108,13 @@ class FileChanged(_Stale):
 
 
 @dataclass(frozen=True)
+class CasesEdited(_Stale):
+    """A sweep's table of cases is not the one that was flown."""
+
+    file: str
+
+
+@dataclass(frozen=True)
 class Outdated(_Stale):
     """It would pass, but the file does not hold what would be written today."""
 
@@ -227,6 +234,7 @@ Doubt = Literal[
     "invalid",  # no case of the sweep was flown
     "against",  # the settings of these columns are not stored
     "source",  # the sweep's mission file is gone
+    "cases",  # or its table of cases
     "unsourced",  # the sweep does not say where its mission or its pilot is
     "records",  # an older sweep holds only the ends of an engine's flights
     "unrepeated",  # a game did not repeat a recording just after it was made

@@ -11,7 +11,7 @@ from lander_cli.model.schema import Column
 Bounds = float | Mapping[str, float] | Sequence[str] | None
 _REST = "*"
 # What `--ignore` can leave out besides columns.
-PARTS = ("events", "score", "greeting", "pilot", "mission", "against")
+PARTS = ("events", "score", "greeting", "pilot", "mission", "against", "cases")
 
 
 class OptionalColumn(str):

@@ -288,7 +288,7 @@ class Acceptor:
 
         stored, changes = StoredSweep.open(path), self.resimulator.changes
         # A sweep passes over a key that it varies, as a kind does over one that it lacks.
-        varied = set(changes.given_keys()).intersection(stored.about.vary)
+        varied = set(changes.given_keys()).intersection(stored.about.varied)
         passes = varied <= (self.kin.taken if self.kin else set())
         resimulator = replace(self.resimulator, changes=changes.without(varied if passes else ()))
         baseline = EditedSweep(stored, resimulator, self.tolerance)

@@ -28,7 +28,7 @@ class EditedSweep(SweepBaseline):
 
         Where the sweep's own overrides would hide the edit, the changes are added to those too.
         """
-        varied, recipe = self.stored.about.vary, self._files
+        varied, recipe = self.stored.about.varied, self._files
         if recipe is None:
             cause = f"is not flown from {toml}, since a file is gone or --ignore names the mission"
             raise LanderError(cause, remedy="Put the file back, or leave out --ignore mission.")

@@ -126,4 +126,4 @@ def _source_of(path: Path) -> tuple[Recipe | None, Collection[str]]:
     from lander_cli.sweeps.stored import StoredSweep
 
     stored = StoredSweep.open(path)
-    return EditedSweep.recipe_of(stored), stored.about.vary
+    return EditedSweep.recipe_of(stored), stored.about.varied

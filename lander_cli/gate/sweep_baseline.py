@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from lander_cli.backends.backend import NeedsEngine
 from lander_cli.backends.resimulator import Resimulator
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import (
+    CasesEdited,
     Difference,
     FlownAgain,
     Irreplaceable,
@@ -30,6 +33,7 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
 from lander_cli.sweeps.api import cases_of, run_sweep
 from lander_cli.sweeps.blocks import ENGINE_FAULT
+from lander_cli.sweeps.case_table import CaseTable
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.stored import StoredSweep
 from lander_cli.version import code_digest
@@ -50,28 +54,40 @@ class SweepBaseline:
         return comparison.plus(FlownAgain(None, counts=True)) if refly else comparison
 
     def flown_again(self, output: Path, stale: bool) -> Comparison:
-        """Write today's table to `output`, and compare. A changed mission may make it `stale`."""
+        """Write today's table to `output`, and compare. A changed mission may make it `stale`.
+
+        It is the stored cases that are compared, whatever has become of their table. Unless it
+        is to be `stale`, `output` then gets the cases that the table has today.
+        """
         self._require_backend()
         stored, changes = self.stored, self.resimulator.changes
         if not self._files and (file := stored.mission.inputs or stored.mission.python_pilot):
             remedy = f"Put its mission beside it, as {stored.path.stem}.toml."
             raise LanderError(f"was flown with {file}, which it does not hold", stored.path, remedy)
-        varied = tuple(key for key in changes.given_keys() if key in stored.about.vary)
-        with suppress_warnings():
-            cases = self._cases(self._files or stored.recipe(), changes.without(varied))
-            today = run_sweep(
-                cases, stored.cases, output, home=stored.path, thresholds=stored.thresholds
-            )
-        for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
-            raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
+        varied = tuple(key for key in changes.given_keys() if key in stored.about.varied)
+        recipe, changes = self._files or stored.recipe(), changes.without(varied)
+        self._fly(recipe, changes, self._table, output)
         comparison = compare_sweeps(
             str(stored.path), stored, StoredSweep.open(output), self.tolerance
         )
+        if self._edited_table and not stale:
+            self._fly(recipe, changes, self._edited_table, output)
         return comparison.plus(
             *self._about_its_mission(stale),
             *[Unchecked("varied", varied)] * bool(varied),
             *[Irreplaceable("against")] * ("against_outcome" in stored.columns),
         )
+
+    def _fly(
+        self, recipe: Recipe, changes: Overrides, table: CaseTable | None, output: Path
+    ) -> None:
+        stored = self.stored
+        with suppress_warnings():
+            cases = self._cases(recipe, changes, table)
+            total = stored.cases // (self._table.rows if self._table else 1) * cases.rows
+            today = run_sweep(cases, total, output, home=stored.path, thresholds=stored.thresholds)
+        for fault in (each for each in today.invalid_cases if each.key == ENGINE_FAULT):
+            raise LanderError(fault.error, f"{stored.path}, case {fault.first[0]}")
 
     def mission_today(self) -> Mission:
         """Return a mission like its cases', from its files if it has any."""
@@ -110,7 +126,31 @@ class SweepBaseline:
         doubts = [Unchecked("source", self.lost)] * bool(self.lost)
         if (namesake := self._namesake) and not self._files:
             doubts.append(Unchecked("unsourced", (display_path(namesake),)))
-        return [*keys, *doubts]
+        file = self._table.file if self._table and "cases" not in self.tolerance.ignored else None
+        if file and not os.path.lexists(file):
+            doubts.append(Unchecked("cases", (display_path(file),)))
+        edited = [CasesEdited(self._edited_table.name)] if self._edited_table else []
+        return [*keys, *edited, *doubts]
+
+    @cached_property
+    def _table(self) -> CaseTable | None:
+        return self.stored.case_table()
+
+    @cached_property
+    def _edited_table(self) -> CaseTable | None:
+        """The table of cases as its file has it today, if that is not what was flown."""
+        flown = self._table
+        if (
+            not (flown and flown.file and os.path.lexists(flown.file))
+            or "cases" in self.tolerance.ignored
+        ):
+            return None
+        cases = self._cases(self._files or self.stored.recipe(), Overrides(), flown.file)
+        today = cases.draw(np.arange(cases.rows))  # with whole numbers rounded, as they are stored
+        same = set(cases.tabled) == set(flown.columns) and all(
+            np.array_equal(today[key], values) for key, values in flown.columns.items()
+        )
+        return None if same else cases.table
 
     @property
     def _namesake(self) -> Path | None:
@@ -155,9 +195,13 @@ class SweepBaseline:
             marked = Overrides().for_engine() if self.stored.about.engine else Overrides()
             return self._cases(recipe, marked).template(checked="")
 
-    def _cases(self, recipe: Recipe, changes: Overrides) -> Cases:
-        about = self.stored.about
-        found = cases_of(recipe, about.vary, about.sample_seed, changes, self.resimulator.backend)
+    def _cases(
+        self, recipe: Recipe, changes: Overrides, table: CaseTable | Path | None = None
+    ) -> Cases:
+        about, backend = self.stored.about, self.resimulator.backend
+        found = cases_of(
+            recipe, about.vary, about.sample_seed, changes, backend, table=table or self._table
+        )
         timeout = current_policy().timeout
         return replace(
             found, blind=about.blind, pilot_fails=about.pilot_fails, pilot_timeout=timeout

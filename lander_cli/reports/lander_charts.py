@@ -53,7 +53,7 @@ def _scenery(axes: Axes, flights: Sequence[Flight]) -> None:
 def _dispersion(places: Axes, speeds: Axes, sweep: "Sweep") -> None:
     mission: Any = sweep.template
     # Where each case has its own ground, its pad is somewhere else too.
-    own_ground = any(key == "seed" or key.startswith("terrain.") for key in sweep.vary)
+    own_ground = any(key == "seed" or key.startswith("terrain.") for key in sweep.varied)
     from_pad = own_ground and not np.isnan(sweep.sample["miss_distance"]).all()
     xs, passed = (
         sweep.sample["miss_distance" if from_pad else "touchdown_x"],

@@ -29,6 +29,7 @@ _DOUBTS: dict[Doubt, str] = {
     "invalid": "every case is invalid, so the sweep tests nothing. Correct its --vary",
     "against": "the settings of --against are not stored. --ignore against leaves out its columns",
     "source": "its mission {0} is gone. Put that back; --ignore mission flies the stored one",
+    "cases": "its table {0} is gone. Put that back; --ignore cases flies the stored rows",
     "unsourced": "this sweep does not say whether or how it came from {0}. Run it again",
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
     "unrepeated": "it is no baseline: {0}. Record it again, "
@@ -151,6 +152,8 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield "--refly does not apply: its controls are a recording, which cannot react"
         case found.EngineWarned(warnings):
             yield from warnings
+        case found.CasesEdited(file):
+            yield f"{file} now has other cases"
         case found.Inherited(heirs):
             yield f"keeping the change also changes {some_of(heirs, 3)}, which this left out"
         case found.InputsPending(path, dry_run):

@@ -27,7 +27,7 @@ def plot_sweep(sweep: Sweep, output: PathLike | None = None) -> Figure:
     with styled():
         charts = CHARTS[sweep.template.kind if sweep.template else "lander"]
         margins = [panel for panel in charts.margins if panel.column in sweep.sample]
-        rows = 3 if margins and sweep.vary else 2
+        rows = 3 if margins and sweep.varied else 2
         figure = Chart(figsize=(12, 4 * rows), layout="constrained")
         first, second, envelope, drivers = (figure.add_subplot(rows, 2, k + 1) for k in range(4))
         rate = "no valid case" if sweep.success_rate is None else f"{sweep.success_rate:.3%} pass"
@@ -36,7 +36,7 @@ def plot_sweep(sweep: Sweep, output: PathLike | None = None) -> Figure:
             charts.dispersion(first, second, sweep)
         _draw_envelope(envelope, sweep)
         _draw_drivers(drivers, sweep)
-        for place, panel in enumerate(margins if sweep.vary else (), 5):
+        for place, panel in enumerate(margins if sweep.varied else (), 5):
             _draw_margin(figure.add_subplot(rows, 2, place), sweep, panel)
         if output is not None:
             write_bytes(output, encoded(figure, suffix))
@@ -45,7 +45,7 @@ def plot_sweep(sweep: Sweep, output: PathLike | None = None) -> Figure:
 
 def _draw_envelope(axes: Axes, sweep: Sweep) -> None:
     """Draw the success rate over the two settings that matter most."""
-    keys = [driver.key for driver in sweep.drivers] or list(sweep.vary)
+    keys = [driver.key for driver in sweep.drivers] or list(sweep.varied)
     passed = sweep.sample["passed"]
     if not keys or not len(passed):
         _say(axes, "Envelope", "nothing was varied" if len(passed) else "no valid case")
@@ -99,7 +99,7 @@ def _draw_drivers(axes: Axes, sweep: Sweep) -> None:
 
 def _draw_margin(axes: Axes, sweep: Sweep, panel: ChartPanel) -> None:
     """Draw each case's margin against the setting that matters most."""
-    key = sweep.drivers[0].key if sweep.drivers else next(iter(sweep.vary))
+    key = sweep.drivers[0].key if sweep.drivers else next(iter(sweep.varied))
     scatter(axes, sweep, key, panel.column)
     axes.axhline(0.0, linestyle=":", color=LIMIT)
     axes.set(title=panel.title, xlabel=printable(key), ylabel=f"margin ({panel.unit})")

@@ -156,6 +156,9 @@ def _waiting(failed: Sequence[Path]) -> dict[str, Offer]:
 
 def _offer(verified: Result, staged: _Staged, request: Request) -> Offer:
     result = staged.result
+    if result.action == "unchanged":
+        why = "; ".join(verified.notes) or finding_for(verified, {}).headline
+        return Offer(printable(f"Accepting would leave it as it is: {why}"))
     if result.action not in _WRITTEN:
         finding = finding_for(result, {})
         why = " ".join(finding.caveats) or finding.headline

@@ -34,12 +34,13 @@ from lander_cli.model.schema import concatenate, known
 from lander_cli.rules.mission_rules import params_in_conditions
 from lander_cli.simulate import given_params, pilot_spec
 from lander_cli.sweeps.blocks import ENGINE_FAULT, INVALID, PILOT_FAULT, Block, Variant, pilot_fault
+from lander_cli.sweeps.case_table import read_cases
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.corpus import store_corpus
 from lander_cli.sweeps.distributions import Vary, distributions_of, grid_size
 from lander_cli.sweeps.results import MOST_KEPT, Case, Invalid, Sweep
 from lander_cli.sweeps.scheduler import naming, regroup, simulate_blocks
-from lander_cli.sweeps.source import Source
+from lander_cli.sweeps.source import Source, TableSource
 from lander_cli.sweeps.statistics import wilson
 from lander_cli.sweeps.table import arrow_cases, hasher_for, table_writer
 from lander_cli.sweeps.thresholds import Thresholds
@@ -55,6 +56,7 @@ def sweep(
     mission: MissionSource,
     n: int | None = None,
     *,
+    cases: Any = None,
     vary: Vary = None,
     sample_seed: int = 0,
     output: PathLike | None = None,
@@ -85,7 +87,9 @@ def sweep(
 
     Args:
         mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
-        n: The number of cases. By default, one for each point of the grids.
+        n: The number of cases, or of draws for each row. By default, each point of the grids.
+        cases: A file, a dataframe or a dictionary of columns, with mission keys as its headers.
+            Each row is a case, or flies the same `n` draws of `vary` as every other row.
         vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
             texts. A list gives each of its values in turn.
         sample_seed: Another seed draws other cases.
@@ -130,20 +134,21 @@ def sweep(
         else nullcontext(ours) as theirs,
     ):
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, ours, pilot)
-        total = case_count(cases, n)
-        cases = with_pilot_options(cases, changes, pilot_timeout, blind, pilot_errors == "fail")
+        flown = cases_of(Recipe.of(mission), vary, sample_seed, changes, ours, pilot, cases)
+        total = case_count(flown, n)
+        flown = with_pilot_options(flown, changes, pilot_timeout, blind, pilot_errors == "fail")
         second = None
         if against or against_engine:
-            second = replace(_against(cases, against or ()), backend=theirs)
+            second = replace(_against(flown, against or ()), backend=theirs)
         kept = None if keep_failures is None else Path(keep_failures, "case.parquet")
         varied = None if keep_corpus is None else Path(keep_corpus, "case.toml")
-        check_outputs([output, kept, varied], (second or cases).recipe.files())
+        table = [flown.table.file] if flown.table and flown.table.file else []
+        check_outputs([output, kept, varied], [*(second or flown).recipe.files(), *table])
         check_replaceable(output, force)
         # A function or a dataframe has no file from which the sweep could be made again.
-        home = None if cases.pilot or not isinstance(inputs, str | os.PathLike | None) else output
+        home = None if flown.pilot or not isinstance(inputs, str | os.PathLike | None) else output
         found = run_sweep(
-            cases,
+            flown,
             total,
             output,
             second,
@@ -157,22 +162,28 @@ def sweep(
         )
         if keep_corpus is None:
             return found
-        return replace(found, corpus=store_corpus(cases, found, keep_corpus))
+        return replace(found, corpus=store_corpus(flown, found, keep_corpus))
 
 
 def case_count(cases: Cases, n: int | None, most: int = MAX_CASES) -> int:
-    total = grid_size(cases.distributions) if n is None else n
+    if cases.table and not cases.distributions:
+        if n not in (None, 1):
+            cause = "counts the draws for each row of --cases, but no --vary draws anything"
+            raise LanderError(cause, "-n", "Leave it out, or add --vary.")
+        n = 1
+    total, most = grid_size(cases.distributions) if n is None else n, most // cases.rows
     if total is None or not (1 <= total <= most and total == int(total)):
         cause = "is needed" if total is None else f"cannot be {total:,}"
-        raise LanderError(cause, "-n", f"Give the number of cases, from 1 to {most:,}.")
-    return int(total)
+        what = "draws for each row" if cases.table else "cases"
+        raise LanderError(cause, "-n", f"Give the number of {what}, from 1 to {most:,}.")
+    return int(total) * cases.rows
 
 
 def with_pilot_options(
     cases: Cases, changes: Overrides, timeout: float | None, blind: bool, fails: bool = False
 ) -> Cases:
     """A blind pilot is not shown the drawn `params`, so it is not expected to read those."""
-    keys = [*changes.given_keys(), *(() if blind else cases.keys)]
+    keys = [*changes.given_keys(), *(k for k in cases.keys if not (blind and k in cases.hidden))]
     PilotPolicy(timeout)  # to refuse a bad one now
     watched = given_params(cases.template(), keys) if any("params" in key for key in keys) else ()
     if blind:
@@ -181,7 +192,7 @@ def with_pilot_options(
 
 
 def _warn_of_hidden_params(cases: Cases) -> None:
-    varied = [key.removeprefix("params.") for key in cases.keys if key.startswith("params.")]
+    varied = [key.removeprefix("params.") for key in cases.hidden if key.startswith("params.")]
     template = cases.template() if varied else None
     for name in varied:
         if template and not (template.for_engine or name in params_in_conditions(template)):
@@ -229,6 +240,8 @@ def run_sweep(
     about |= {key: True for key in ("blind", "pilot_fails") if getattr(cases, key)}
     about |= {key: share for key, share in asdict(thresholds).items() if share is not None}
     about |= {"source": source.model_dump()} if source else {}
+    if cases.table and (place := home or output):
+        about["cases"] = TableSource.of(cases.table, cases.sharing, place).model_dump()
     labels, kept = (*support.outcomes, INVALID), []
     whole = [key for key, value in cases.settings(0).items() if isinstance(value, int)]
     with table_writer(output, labels, whole, about) as write:
@@ -261,7 +274,7 @@ def run_sweep(
         seconds=seconds,
         outcomes={outcome: totals.counts[outcome] for outcome in support.outcomes},
         success_rate=totals.passed / valid if valid else None,
-        interval=wilson(totals.passed, valid) if valid else None,
+        interval=wilson(totals.passed / cases.sharing, valid / cases.sharing) if valid else None,
         hash=digest.hexdigest(),
         sample_seed=cases.sample_seed,
         vary=varied,
@@ -278,7 +291,9 @@ def run_sweep(
         best=tuple(_listed(cases, totals.best, support.outcomes, None)),
         table_source=table_source,
         pilot_error=_first_pilot_error(cases, totals),
-        verdicts=thresholds.verdicts(total, total - valid, totals.passed),
+        verdicts=thresholds.verdicts(total, total - valid, totals.passed, cases.sharing),
+        rows=cases.table and cases.table.rows,
+        tabled=tuple(cases.tabled),
     )
 
 
@@ -286,6 +301,7 @@ def sweep_case(
     mission: MissionSource,
     case: int,
     *,
+    cases: Any = None,
     vary: Vary = None,
     sample_seed: int = 0,
     inputs: Any = None,
@@ -304,6 +320,7 @@ def sweep_case(
     Args:
         mission: A loaded mission, a TOML file, a built-in's name, or a dictionary of keys.
         case: The case's number, from 0.
+        cases: A file, a dataframe or a dictionary of columns, with mission keys as its headers.
         vary: Distributions by dotted key, such as {"start.vx": "uniform(-5,5)"}, or "KEY=..."
             texts. A list gives each of its values in turn.
         sample_seed: Another seed draws other cases.
@@ -322,9 +339,12 @@ def sweep_case(
         raise LanderError(f"cannot be {case}", "--case", "Cases count from 0.")
     with as_file(inputs) as file, open_backend(engine, engine_timeout, engine_protocol) as backend:
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
-        cases = cases_of(Recipe.of(mission), vary, sample_seed, changes, backend, pilot)
-        cases.template()
-        return with_pilot_options(cases, changes, pilot_timeout, blind).flight(case)
+        flown = cases_of(Recipe.of(mission), vary, sample_seed, changes, backend, pilot, cases)
+        if flown.table and not flown.distributions and case >= flown.rows:
+            remedy = f"The rows of {flown.table.name} are cases 0 to {flown.rows - 1:,}."
+            raise LanderError(f"cannot be {case}", "--case", remedy)
+        flown.template()
+        return with_pilot_options(flown, changes, pilot_timeout, blind).flight(case)
 
 
 def cases_of(
@@ -334,10 +354,15 @@ def cases_of(
     changes: Overrides,
     backend: Backend,
     pilot: Any = None,
+    table: Any = None,
 ) -> Cases:
     recipe = recipe.changed(backend.adopt(changes))
     function = pilot if callable(pilot) else None
     cases = Cases(recipe, distributions_of(vary), int(sample_seed), function, backend)
+    if table is not None:
+        cases = replace(cases, table=(table := read_cases(table, recipe)))
+        for key in (each.key for each in cases.distributions if each.key in table.columns):
+            raise LanderError(f"is also a column of {table.name}", f"--vary: {key}", "Keep one.")
     _refuse_varied(cases, changes)
     return cases
 
@@ -345,7 +370,10 @@ def cases_of(
 def _refuse_varied(cases: Cases, changes: Overrides) -> None:
     for layer in changes.layers(cases.recipe.kind.settings):
         for key in filter(layer.has, () if layer.path else cases.keys):  # a --config may be shared
-            raise LanderError("cannot take effect: --vary sets it", layer.where(key), "Keep one.")
+            option = "--cases" if key in cases.tabled else "--vary"
+            raise LanderError(
+                f"cannot take effect: {option} sets it", layer.where(key), "Keep one."
+            )
 
 
 def _against(cases: Cases, settings: Settings) -> Cases:
@@ -369,7 +397,9 @@ def _listed(
         outcome = outcomes[worst["outcome"][index]]
         score = known(worst["score"][index]) if "score" in worst else None
         settings = cases.settings(case)
-        yield Case(case, outcome, passed, worst["reasons"][index], settings, path=path, score=score)
+        row, draw = (int(worst[name][index]) if cases.table else None for name in ("row", "draw"))
+        reasons = worst["reasons"][index]
+        yield Case(case, outcome, passed, reasons, settings, None, path, score, row, draw)
 
 
 def _first_pilot_error(cases: Cases, totals: Totals) -> str | None:
@@ -394,4 +424,7 @@ def _invalid(cases: Cases, totals: Totals) -> Iterator[Invalid]:
                     key, count, tuple(first), "the engine failed, but not when it flew again"
                 )
         except LanderError as error:
-            yield Invalid(key, count, tuple(first), error.about("--vary"))
+            words = error.about("--vary")
+            if table := cases.table:
+                words = f"{table.where(first[0])}: {words.removeprefix(f'{table.name}: ')}"
+            yield Invalid(key, count, tuple(first), words)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,14 @@ _BLANKS: dict[str, Any] = {"b": False, "O": ""}  # by the kind of an array; NaN 
 _SINGLE_CASES, _SCALAR_CASES, _PILOTED_CASES = 16, 256, 4000
 # Ctrl-C waits for a block that is flown in vectors, so it has at most about a second's steps.
 _STEPS_IN_VECTORS = 80_000_000
+
+
+class Part(NamedTuple):
+    """Some cases in a row, with their values from a table."""
+
+    first: int
+    stop: int
+    tabled: Mapping[str, Floats] | None = None
 
 
 class CaseFailed(Exception):
@@ -243,13 +251,14 @@ def with_arrays(template: M, drawn: Mapping[str, Floats], count: int) -> tuple[M
 
 
 def simulate_block(
-    variant: Variant, against: Variant | None, size: int, total: int, first: int
+    variant: Variant, against: Variant | None, part: Part
 ) -> tuple[Block, tuple[Need, ...]]:
-    numbers = np.arange(first, min(first + size, total))
-    drawn = variant.cases.draw(numbers)
+    numbers = np.arange(part.first, part.stop)
+    drawn = variant.cases.draw(numbers, tabled=part.tabled)
     spec = variant.template.python_pilot if variant.lists_needs else None
     with watching(spec) if spec else nullcontext() as needs:
-        block = {"case": numbers, **drawn, **variant.simulate(numbers, drawn)}
+        block = {"case": numbers, **variant.cases.places_of(numbers), **drawn}
+        block |= variant.simulate(numbers, drawn)
     if against:
         other = against.simulate(numbers, drawn)
         block |= {f"against_{name}": values for name, values in other.items()}

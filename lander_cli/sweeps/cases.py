@@ -1,6 +1,6 @@
 """The cases of a sweep: each one's settings, mission and flight."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,9 +16,11 @@ from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.missions.layers import lookup, merge
 from lander_cli.missions.loader import Recipe
+from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.schema import takes_whole_number
 from lander_cli.model.settings import KeyTable, Mission
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.sweeps.case_table import CaseTable
 from lander_cli.sweeps.distributions import Distribution
 
 _TRIES_FOR_A_TEMPLATE = 60
@@ -36,10 +38,33 @@ class Cases:
     blind: bool = False
     watched: tuple[str, ...] = ()  # the `params` that were set or varied
     asked: set[str] = field(default_factory=set, compare=False)  # the `params` that pilots read
+    table: CaseTable | None = None  # all of its rows fly one draw, and then the next
 
     @property
     def keys(self) -> list[str]:
-        return [distribution.key for distribution in self.distributions]
+        return [*self.tabled, *(distribution.key for distribution in self.distributions)]
+
+    @property
+    def tabled(self) -> Collection[str]:
+        return self.table.columns.keys() if self.table else ()
+
+    @property
+    def rows(self) -> int:
+        return self.table.rows if self.table else 1
+
+    @property
+    def sharing(self) -> int:
+        """How many cases share each random draw, and so count as one trial."""
+        return self.rows if any(each.is_random for each in self.distributions) else 1
+
+    @property
+    def hidden(self) -> list[str]:
+        """The keys that a blind pilot is not shown. A table's `params` are its own gains."""
+        return [key for key in self.keys if not (key in self.tabled and key.startswith("params."))]
+
+    def places_of(self, cases: Integers) -> dict[str, Integers]:
+        """Return each case's row and draw, if there is a table."""
+        return {"row": cases % self.rows, "draw": cases // self.rows} if self.table else {}
 
     @cached_property
     def followers(self) -> dict[str, str]:
@@ -52,12 +77,16 @@ class Cases:
             if (value := lookup(given, key)) is None or value is False
         }
 
-    def draw(self, cases: Integers, rounds: Any = 0) -> dict[str, Floats]:
+    def draw(
+        self, cases: Integers, rounds: Any = 0, tabled: Mapping[str, Floats] | None = None
+    ) -> dict[str, Floats]:
         """Return each varied key's value in each case.
 
-        A key that takes whole numbers rounds down.
+        A key that takes whole numbers rounds down. `tabled` is the table's part, if known.
         """
-        drawn = {d.key: d.draw(self.sample_seed, cases, rounds) for d in self.distributions}
+        drawn = dict(tabled or (self.table.values_in(cases) if self.table else {}))
+        draws = cases // self.rows if self.table else cases
+        drawn |= {d.key: d.draw(self.sample_seed, draws, rounds) for d in self.distributions}
         return {key: np.floor(v) if self._whole(key) else v for key, v in drawn.items()}
 
     def settings(self, case: int, rounds: int = 0) -> dict[str, float]:
@@ -73,7 +102,7 @@ class Cases:
         Overrides need not take effect here, since a case may draw a 0.
         """
         with suppress_warnings():
-            return self.recipe.build(settings, "--vary", checked="")
+            return self._built(settings, None, "")
 
     def flight(self, case: int) -> Flight:
         return self.simulate(self.mission(self.settings(case)))
@@ -92,7 +121,7 @@ class Cases:
 
         The ground stays the case's, since a pilot could see that.
         """
-        for key in (*self.keys, *self.followers):
+        for key in (*self.hidden, *self.followers):
             table, _, name = key.rpartition(".")
             value = lookup(self._nominal, key)
             if table == "params":
@@ -134,10 +163,23 @@ class Cases:
                 continue
             try:
                 with suppress_warnings():
-                    return self.recipe.build(settings, "--vary", ineffective, checked)
+                    return self._built(settings, ineffective, checked)
             except LanderError as error:
                 errors[values] = error
         raise next(iter(errors.values()))
+
+    def _built(
+        self,
+        settings: Mapping[str, float],
+        ineffective: Mapping[str, str] | None,
+        checked: str | None,
+    ) -> Mission:
+        recipe = self.recipe
+        if self.table:  # so that a message names it
+            tabled = {key: value for key, value in settings.items() if key in self.tabled}
+            recipe = recipe.changed(Overrides(tabled, option=self.table.name))
+            settings = {key: value for key, value in settings.items() if key not in tabled}
+        return recipe.build(settings, "--vary", ineffective, checked)
 
     def _whole(self, key: str) -> bool:
         return takes_whole_number(self.recipe.kind.settings, key)

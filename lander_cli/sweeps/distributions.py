@@ -36,6 +36,10 @@ class Distribution:
         numbers = (repr(number).removesuffix(".0") for number in self.numbers)
         return f"{self.form}({','.join(numbers)})"
 
+    @property
+    def is_random(self) -> bool:
+        return self.form not in ("grid", "each")
+
     def draw(self, seed: int, cases: Integers, rounds: Any = 0) -> Floats:
         """Return a value for each case. `rounds` tells apart several draws for one case."""
         key, (a, b) = stream(seed, f"vary {self.key}"), (*self.numbers, 0.0)[:2]

@@ -45,6 +45,8 @@ class Case:
     command: str | None = None  # the command line that stores it as a flight
     path: str | None = None  # where it was kept
     score: float | None = None
+    row: int | None = None  # of a table of cases, from 0
+    draw: int | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,12 @@ class Sweep:
     pilot_error: str | None = None  # the first, if a pilot's errors only fail their cases
     # A sentence for each threshold that was given, and whether it is met.
     verdicts: Mapping[str, bool] = field(default_factory=dict)
+    rows: int | None = None  # of a table of cases
+    tabled: tuple[str, ...] = ()  # its keys
+
+    @property
+    def varied(self) -> tuple[str, ...]:
+        return (*self.tabled, *self.vary)
 
     @cached_property
     def table(self) -> pa.Table:

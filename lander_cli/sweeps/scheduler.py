@@ -1,10 +1,14 @@
 """Cuts a sweep into blocks of a size that suits how they are flown, and hands them to workers."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lander_cli.backends.backend import Backend
 from lander_cli.controls.pilot_needs import Need
@@ -13,7 +17,8 @@ from lander_cli.files import PathLike
 from lander_cli.machine import cores
 from lander_cli.model.schema import concatenate
 from lander_cli.numerics.jit import Job, prepare
-from lander_cli.sweeps.blocks import Block, CaseFailed, Variant, simulate_block
+from lander_cli.sweeps.blocks import Block, CaseFailed, Part, Variant, simulate_block
+from lander_cli.sweeps.case_table import CaseTable
 from lander_cli.workers.parallel import Progress, parallel_map, workers_for
 
 _FEWEST_TO_REHEARSE = 24  # cases
@@ -49,7 +54,7 @@ def simulate_blocks(
             jobs = jobs or workers_for(seconds, cores())
             size = min(size, ceil(total * _SECONDS_IN_A_BLOCK / seconds))
     report = progress and (lambda done, _: progress(min(done * size, total), total))
-    work = partial(simulate_block, variant, other, size, total)
+    work = partial(simulate_block, _lightened(variant), other and _lightened(other))
     files = [file for each in variants if scheduler for file in _files_read(each)]
 
     backends = [each.cases.backend for each in variants]
@@ -57,9 +62,9 @@ def simulate_blocks(
 
     def blocks() -> Generator[Block, None, None]:
         try:
-            firsts = range(0, total, size)
+            parts = _Parts(range(0, total, size), total, variant.cases.table)
             done = parallel_map(
-                *(work, firsts, jobs, report, scheduler, threads, lambda _: files, finish),
+                *(work, parts, jobs, report, scheduler, threads, lambda _: files, finish),
                 alike=True,
                 most_in_a_chunk=1 if together else 5,
             )
@@ -79,6 +84,33 @@ def simulate_blocks(
     return blocks()
 
 
+@dataclass(frozen=True)
+class _Parts(Sequence[Part]):
+    """Made as they are needed. A worker is sent only its own rows of a table."""
+
+    firsts: range
+    total: int
+    table: CaseTable | None
+
+    def __len__(self) -> int:
+        return len(self.firsts)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self, firsts=self.firsts[index])
+        first = self.firsts[index]
+        stop = min(first + self.firsts.step, self.total)
+        return Part(first, stop, self.table and self.table.values_in(np.arange(first, stop)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _lightened(variant: Variant) -> Variant:
+    table = variant.cases.table
+    return replace(variant, cases=replace(variant.cases, table=table and table.headers_only()))
+
+
 def _rehearse(variant: Variant, other: Variant | None, total: int, workers: int) -> float | None:
     """Fly the first few cases, and compile whatever they show to be worth it for all.
 
@@ -86,7 +118,7 @@ def _rehearse(variant: Variant, other: Variant | None, total: int, workers: int)
     """
     job, count = Job(workers, alike=True, rehearsal={}), min(max(total // 200, 2), 6)
     with suppress(CaseFailed), job.item(total / count):  # the blocks will report a failure
-        simulate_block(variant, other, count, total, 0)
+        simulate_block(variant, other, Part(0, count))
     return prepare(job)
 
 

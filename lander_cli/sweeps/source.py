@@ -2,15 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from lander_cli.files import PathLike, as_name, as_text
 from lander_cli.missions.catalogue import find_mission, is_builtin
 from lander_cli.missions.layers import Layer, path_from, read_layer, seen_from, with_paths_from
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import FOR_ENGINE
+from lander_cli.sweeps.case_table import MAX_KEYS, MAX_ROWS, CaseTable
 
 
 class Source(BaseModel):
@@ -26,15 +27,12 @@ class Source(BaseModel):
             return None
         folder = Path(sweep).parent
 
-        def named(file: Path) -> str:
-            return as_text(path_from(folder, str(file.absolute())))
-
         changes = [
-            named(layer.path) if layer.path else seen_from(folder, layer.values)
+            _name_from(sweep, layer.path) if layer.path else seen_from(folder, layer.values)
             for layer in recipe.changes
             if layer.values and layer is not FOR_ENGINE
         ]
-        name = path.stem if is_builtin(path) else named(path)
+        name = path.stem if is_builtin(path) else _name_from(sweep, path)
         return cls(
             mission=name if is_builtin(path) or "/" in name else f"./{name}", changes=changes
         )
@@ -57,6 +55,27 @@ class Source(BaseModel):
             for each in self.changes
         )
         return Recipe(Recipe.of(mission).own, tuple(changes))
+
+
+class TableSource(BaseModel):
+    """A table of cases. Its values are those of the sweep's first rows."""
+
+    keys: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_KEYS)]
+    rows: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    sharing: Annotated[int, Field(ge=1, le=MAX_ROWS)]  # the cases that fly each random draw
+    file: str | None
+
+    @classmethod
+    def of(cls, table: CaseTable, sharing: int, sweep: PathLike) -> "TableSource":
+        file = table.file and _name_from(sweep, table.file)
+        return cls(keys=tuple(table.columns), rows=table.rows, sharing=sharing, file=file)
+
+    def path(self, sweep: Path) -> Path | None:
+        return _beside(sweep, self.file) if self.file else None
+
+
+def _name_from(sweep: PathLike, file: Path) -> str:
+    return as_text(path_from(Path(sweep).parent, str(file.absolute())))
 
 
 def _beside(sweep: Path, name: str) -> Path:

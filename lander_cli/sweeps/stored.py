@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel, Json, TypeAdapter
@@ -19,7 +20,8 @@ from lander_cli.missions.loader import Recipe, restore_mission
 from lander_cli.model.settings import Mission, Share
 from lander_cli.sweeps.api import MAX_CASES
 from lander_cli.sweeps.blocks import INVALID
-from lander_cli.sweeps.source import Source
+from lander_cli.sweeps.case_table import CaseTable
+from lander_cli.sweeps.source import Source, TableSource
 from lander_cli.sweeps.table import FORMAT_VERSION
 from lander_cli.sweeps.thresholds import Thresholds
 from lander_cli.tables.footer import read_footer
@@ -43,6 +45,11 @@ class _About(BaseModel):
     # For a Python pilot's sweep: all that it read, and a digest of lander itself.
     needs: tuple[tuple[str, str, str], ...] = ()
     code: str | None = None
+    cases: TableSource | None = None
+
+    @property
+    def varied(self) -> tuple[str, ...]:
+        return (*(self.cases.keys if self.cases else ()), *self.vary)
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,16 @@ class StoredSweep:
             cases, columns = file.metadata.num_rows, tuple(file.schema_arrow.names)
             if not 1 <= cases <= MAX_CASES or len(set(columns)) != len(columns[:_MOST_COLUMNS]):
                 raise ValueError("it has no cases, or too many cases or columns")
-            if missing := {"case", "outcome", "passed", "reasons"}.difference(columns):
+            if about.cases and cases % about.cases.rows:
+                raise ValueError("it lacks some rows of its table of cases")
+            needed = {
+                "case",
+                "outcome",
+                "passed",
+                "reasons",
+                *(about.cases.keys if about.cases else ()),
+            }
+            if missing := needed.difference(columns):
                 raise ValueError(f"it has no column {min(missing)}")
         if about.format_version > FORMAT_VERSION:
             cause = f"is in the newer sweep format {about.format_version}"
@@ -83,7 +99,17 @@ class StoredSweep:
             invalid += batch["outcome"].to_pylist().count(INVALID)
             successes += batch["passed"].to_pylist().count(True)
         least = 1.0 if self.about.min_success is None else self.about.min_success
-        return Thresholds(least, self.about.max_invalid).verdicts(self.cases, invalid, successes)
+        counts = self.cases, invalid, successes, self.about.cases.sharing if self.about.cases else 1
+        return Thresholds(least, self.about.max_invalid).verdicts(*counts)
+
+    def case_table(self) -> CaseTable | None:
+        """Return the table of cases that it flew."""
+        if not (table := self.about.cases):
+            return None
+        with _opened(self.path) as file:
+            first = next(file.iter_batches(table.rows, columns=table.keys, use_threads=False))
+            columns = {key: np.asarray(first[key], np.float64) for key in table.keys}
+        return CaseTable(columns, table.rows, display_path(self.path), table.path(self.path))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows, in batches whose sizes depend only on the number of cases."""
@@ -103,8 +129,8 @@ class StoredSweep:
                 if terrain and restore_mission(unresolved, source) == self.mission:
                     return Recipe((Layer(unresolved, source, resolved=True),))
         # The generator itself has changed, if it was used. Only noise also depends on the seed.
-        seeded = "seed" in self.about.vary and not values.get("faults")
-        if terrain and (seeded or any(key.startswith("terrain.") for key in self.about.vary)):
+        seeded = "seed" in self.about.varied and not values.get("faults")
+        if terrain and (seeded or any(key.startswith("terrain.") for key in self.about.varied)):
             values["terrain"] |= {"points": None, "pads": None}
         return Recipe((Layer(values, source, resolved=True),))
 

@@ -26,6 +26,7 @@ class Totals:
         self, cases: Cases, total: int, outcomes: Sequence[str], spreads: Sequence[str], worst: int
     ) -> None:
         self._outcomes, self._spreads, self._keep = outcomes, spreads, worst
+        self._sharing = cases.sharing
         self._sampled = _SAMPLE / total
         # Cases from all over the sweep, so that a grid's bands span all of it.
         probes = (uniform(stream(0, "bands"), 0, np.arange(4000)) * total).astype(np.int64)
@@ -84,7 +85,8 @@ class Totals:
         outcomes = {name: self._against[name] for name in self._outcomes}
         if not pairs:
             return Against(outcomes, 0, None, 0, 0, None, None, self._pairs["faults"])
-        rate, interval = self._pairs["passed"] / pairs, paired_interval(gained, lost, pairs)
+        rate = self._pairs["passed"] / pairs
+        interval = paired_interval(*(count / self._sharing for count in (gained, lost, pairs)))
         return Against(
             outcomes,
             pairs,

@@ -106,6 +106,11 @@ class Sheet:
     def place(self, row: int) -> int:
         return int(self._table.places[self._start + row])
 
+    @property
+    def places(self) -> tuple[Integers, str]:
+        """Every row's place, and the noun for one."""
+        return self._table.places[self._start : self._stop], self._table.noun
+
     def where(self, row: int) -> str:
         return f"{self.path}, {self._table.noun} {self.place(row)}"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def film_sweep(
     total: int,
     output: PathLike,
     *,
+    table: Any = None,
     vary: Vary = None,
     sample_seed: int = 0,
     engine: str | None = None,
@@ -47,11 +49,11 @@ def film_sweep(
     blind: bool = False,
     progress: Progress | None = None,
 ) -> bool:
-    """Film a sweep of `total` cases, unless none flies. The keywords are those of `sweep`."""
+    """Film a sweep of `total` cases, unless none flies. `table` is `sweep`'s `cases`."""
     # At random, since the first cases of a grid, or every tenth, would all share a value.
     chosen = np.random.default_rng(0).choice(total, min(total, MOST_CASES), replace=False)
     with open_backend(engine, engine_timeout) as backend:
-        cases = cases_of(recipe, vary, sample_seed, Overrides(), backend)
+        cases = cases_of(recipe, vary, sample_seed, Overrides(), backend, table=table)
         cases = with_pilot_options(cases, Overrides(), pilot_timeout, blind)
         flights = _flights(cases, sorted(chosen.tolist()))
         if (first := next(flights, None)) is None:
