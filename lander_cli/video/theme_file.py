@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from PIL import Image, ImageColor, ImageFont, ImageOps
+from PIL import Image, ImageFont, ImageOps
 from pydantic import Field, ValidationError
 
 from lander_cli.errors import LanderError, quoted, suggest, warn
@@ -134,12 +134,20 @@ def _read(path: Path) -> Theme:
 
 
 def _colour(text: str, where: str) -> Colour:
+    """As in a browser, a colour of a wider space than sRGB is clipped to one that it has."""
+    from coloraide import Color
+
     try:
-        red, green, blue = ImageColor.getrgb(text.strip())  # type: ignore[misc]
-        bytes((red, green, blue))
-    except ValueError:  # unknown, translucent, or beyond 255
-        remedy = 'Write an opaque colour as in CSS: "#ff8800", "rgb(255, 136, 0)" or "orange".'
-        raise LanderError(f"cannot be {quoted(text)}", where, remedy) from None
+        colour = Color(text.strip())
+        if colour.space() == "srgb" and not colour.in_gamut():  # a slip, such as 300 for 200
+            raise ValueError(text)
+        *shares, opacity = colour.convert("srgb").clip().normalize(nans=False)
+        red, green, blue = (int(255 * share + 0.500001) for share in shares)
+    except (ValueError, ArithmeticError):
+        opacity = 0.0
+    if opacity < 1.0:
+        remedy = 'Write an opaque colour as in CSS: "#ff8800", "rgb(255 136 0)" or "orange".'
+        raise LanderError(f"cannot be {quoted(text)}", where, remedy)
     return red, green, blue
 
 

@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lander_cli.text import printable
 from lander_cli.video.canvas import Canvas, Pixels
+from lander_cli.video.shaping import LEFTWARD, SHAPED, shaped_ink, shaped_width
 from lander_cli.video.theme import Colour
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
@@ -77,7 +78,7 @@ def write_figures(
     canvas: Canvas, text: str, x: int, baseline: int, face: Face, colour: Colour
 ) -> int:
     """Draw text glyph by glyph, for text that changes in every picture. Otherwise like `write`."""
-    for glyph in text:
+    for glyph in [text] if SHAPED.search(text) else text:
         x = write(canvas, glyph, x, baseline, face, colour)
     return x
 
@@ -170,6 +171,9 @@ def _set(text: str, face: Face) -> tuple[Image.Image, int, tuple[int, int]]:
     # A font has one weight. An outline makes a bolder one, and keeps small text from fading.
     outline = face.size / (36 if face.bold else 110) if face.bold or not face.font else 0
     advance, room = _advance(text, face), 2 * face.size  # for stacked accents and swashes
+    if whole := _shaping_font(text, face.font):
+        ink, right, down = shaped_ink(text, whole, face.size, outline)
+        return ink, advance, (right, down)
     mask, x = Image.new("L", (advance + 2 * room, 2 * room)), room
     for run, font, width in _runs(text, face):
         raised = run == "²" and font is not _font(face.size, face.font)
@@ -181,14 +185,24 @@ def _set(text: str, face: Face) -> tuple[Image.Image, int, tuple[int, int]]:
 
 
 def _advance(text: str, face: Face) -> int:
+    if whole := _shaping_font(text, face.font):
+        return shaped_width(text, whole, face.size)
     return sum(width for _, _, width in _runs(text, face))
+
+
+def _shaping_font(text: str, font: bytes | None) -> bytes | None:
+    """Return the one font for a line that must be laid out as a whole, or else None."""
+    if not (font and SHAPED.search(text)):
+        return None
+    complete = (each for each in (font, _wider_font()) if all(_has(each, c) for c in text))
+    return next(complete, font if LEFTWARD.search(text) else None)
 
 
 def _runs(text: str, face: Face) -> Iterator[tuple[str, Font, int]]:
     """Yield the parts of a text that are laid out as one, each with its font and its width."""
     for own, letters in groupby(text, lambda letter: bool(face.font and _has(face.font, letter))):
         run, font = "".join(letters), _font(face.size, face.font if own else None)
-        if own:  # whole, so that its letters join and run in their script's direction
+        if own:  # whole, so that it is kerned
             yield run, font, ceil(font.getlength(run))
             continue
         # The built-in font's space is too narrow and its hyphen too tight, so both are widened.

@@ -90,12 +90,45 @@ def test_a_file_changes_its_base_and_chooses_instruments(table):
     assert paint(drop(9), 0, theme=themed("instruments = []"))[1].height == 360
 
 
-@pytest.mark.parametrize("text", ["Ẫgy Посадка", "مرحبا بالعالم"])
-def test_a_users_font_draws_its_scripts_whole(text):
+def test_a_users_font_draws_its_scripts_whole():
+    text = "Ẫgy Посадка"
     canvas, expected = Canvas((500, 200)), Image.new("L", (500, 200), 255)
     write(canvas, text, 20, 120, Face(40, font=FONT.read_bytes()), (0, 0, 0))
     ImageDraw.Draw(expected).text((20, 120), text, 0, ImageFont.truetype(FONT, 40), "ls")
     assert np.abs(canvas.rgba[..., 0] - np.asarray(expected, int)).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "from_the_left"),
+    [("שלום 12", "12 םולש"), ("مرحبا", "\ufe8e\ufe92\ufea3\ufeae\ufee3")],  # its joined forms
+)
+def test_hebrew_and_arabic_run_from_the_right_without_fribidi(text, from_the_left, monkeypatch):
+    monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
+    canvas, expected = Canvas((800, 300)), Image.new("L", (800, 300), 255)
+    write(canvas, text, 20, 200, Face(120, font=FONT.read_bytes()), (0, 0, 0))
+    ImageDraw.Draw(expected).text((20, 200), from_the_left, 0, ImageFont.truetype(FONT, 120), "ls")
+    ours, theirs = (Image.fromarray(255 - np.asarray(p)) for p in (canvas.rgba[..., 0], expected))
+    assert ours.getbbox()[1::2] == pytest.approx(theirs.getbbox()[1::2], abs=2)
+    inks = [np.asarray(p.crop(p.getbbox()).resize((100, 40))).ravel() for p in (ours, theirs)]
+    assert np.corrcoef(inks)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "colour"),
+    [
+        ("rgb(1 2 3)", (1, 2, 3)),
+        ("RGBA(1, 2, 3, 1)", (1, 2, 3)),
+        ("rgb(100% none 20% / 100%)", (255, 0, 51)),
+        ("#010203ff", (1, 2, 3)),
+        ("hsl(120deg 50% 50%)", (64, 191, 64)),
+        ("hwb(0.5turn 20% 40%)", (51, 153, 153)),
+        ("lab(50 0 0)", (119, 119, 119)),  # 18.4% of white
+        ("oklch(62.8% 0.2577 29.23)", (255, 0, 0)),
+        ("color(display-p3 0 1 0)", (0, 255, 0)),
+    ],
+)
+def test_each_way_in_which_css_writes_an_opaque_colour(text, colour):
+    assert load_theme(support.write("t.toml", f'colours.sky = "{text}"')).sky == colour
 
 
 def test_letters_that_the_font_lacks_are_named():
@@ -119,6 +152,7 @@ def test_letters_that_the_font_lacks_are_named():
         ('instruments = ["fule"]', "fuel"),
         ('[colors]\nsky = "#12"', "line 2: colors.sky"),
         ('[colours]\nsky = "#11223344"', "opaque"),
+        ('[colours]\nsky = "oklch(0.5 0.1 9 / 50%)"', "opaque"),
         ('[colours]\nsky = "rgb(300,0,0)"', "opaque"),
         ("[colours]\nghosts = []", "colours.ghosts"),
         ("[colours", "not valid TOML"),
