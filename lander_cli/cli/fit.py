@@ -37,9 +37,19 @@ def command(
         console.say_json(result.summary() | written)
     elif result.passed:
         _say_values(result, output)
+    elif result.missing:
+        _say_missing(result)
     else:
         _say_misfits(result, free)
     raise typer.Exit(0 if result.passed else 1)
+
+
+def _say_missing(result: "lander.Fit") -> None:
+    said = "the values would be making up for something that the mission leaves out:"
+    console.say(console.Tinted("No fit: ", "red"), said)
+    console.say_table((k, f"{e.value:.3g}", f"± {e.error:.2g}") for k, e in result.missing.items())
+    more = " ".join(f"--free {key}" for key in result.missing)
+    console.say(f"Add {more}, or give what you know with --set.")
 
 
 def _say_misfits(result: "lander.Fit", free: list[str]) -> None:

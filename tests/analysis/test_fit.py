@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lander_cli as lander
@@ -219,6 +220,40 @@ def test_one_flight_that_is_not_reproduced_gives_no_values_and_no_file(cli, nois
     assert result.json["misfits"]
     assert "path" not in result.json
     assert Path("f.toml").read_text() == "# mine"
+
+
+def fall(seed, drag, noise):
+    """Ten seconds from rest under a gravity of 2: y = y0 - g/k (t - (1 - exp(-kt)) / k)."""
+    draw, times = random.Random(seed), [k / 10 for k in range(101)]
+    drops = [2 / drag * (t + math.expm1(-drag * t) / drag) for t in times]
+    rows = (f"{t},{400 - y + draw.gauss(0, noise)},0" for t, y in zip(times, drops, strict=True))
+    log = write("fall.csv", "\n".join(["t,y,throttle", *rows]))
+    return lander.import_flight(log, mission=mission(start__y=400, sim__rate=50, **EXACT))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_drag_that_hides_in_the_noise_is_within_the_error(seed):
+    flight = fall(seed, drag=0.03, noise=2)
+    trusting = lander.fit(flight, free=BOTH[1], overrides={"physics.drag": 0}).fitted[BOTH[1]]
+    assert trusting.value < 2 - max(3 * trusting.error, 0.16)
+    with pytest.warns(lander.LanderWarning, match="cannot rule out physics.drag"):
+        found = lander.fit(flight, free=BOTH[1]).fitted[BOTH[1]]
+    assert abs(found.value - 2) < 2 * found.error
+    # The least error that any method has: to first order, y = y0 + v0 t - g t²/2 + g k t³/6.
+    t = np.arange(101) / 10
+    design = np.column_stack([t**0, t, t**2 / 2, t**3])
+    least = 2 * math.sqrt(np.linalg.inv(design.T @ design)[2, 2])
+    assert least < found.error < 3 * least
+
+
+def test_a_drag_that_the_log_shows_is_named_and_then_fitted(cli):
+    fall(1, drag=0.03, noise=0.5).save("f.parquet")
+    result = cli("fit", "f.parquet", *BOTH[:2], "-o", "f.toml")
+    assert (result.status, "Add --free physics.drag," in result.out) == (1, True)
+    assert not Path("f.toml").exists()
+    found = lander.fit("f.parquet", free=[BOTH[1], "physics.drag"])
+    for estimate, truth in zip(found.fitted.values(), (2, 0.03), strict=True):
+        assert abs(estimate.value - truth) < 3 * estimate.error < truth
 
 
 def test_an_own_flight_must_be_reproduced_exactly(cli):

@@ -58,6 +58,7 @@ class Fit:
     residuals: Mapping[str, Residual]
     flights: int
     converged: bool
+    missing: Mapping[str, Estimate]  # terms that the flights show, and that would bias the values
 
     def summary(self) -> dict[str, Any]:
         """Return the fit as `--json` prints it."""
@@ -75,7 +76,8 @@ def fit(
 ) -> Fit:
     """Find the values of some mission keys under which lander best reproduces recorded flights.
 
-    If no values reproduce them, the result has not `passed`, holds none, and is not written.
+    If no values reproduce them, or only by making up for a term that is `missing`, the result has
+    not `passed`, holds none, and is not written.
 
     Args:
         flights: A flight, a file or a folder, or several of them.
@@ -101,15 +103,23 @@ def fit(
 
     if find_spec("scipy") is None:
         raise LanderError("needs SciPy", "fit", 'In a clone of lander: pip install ".[fit]"')
+    from lander_cli.analysis.fit.rivals import doubts_on
     from lander_cli.analysis.fit.search import best_trial
-    from lander_cli.analysis.fit.uncertainty import standard_errors
 
     with suppress_warnings():
         recordings, keys = _prepared([(as_flight(s), label_of(s)) for s in sources], changes, names)
         trial = best_trial(recordings, keys)
-        result = _result(trial, standard_errors(trial) if trial.reproduced else [])
+        fixed = {*names, *changes.given_keys()}
+        errors, terms, unsettled = doubts_on(trial, fixed) if trial.reproduced else ([], {}, ())
+        missing = {name: Estimate(*found) for name, found in terms.items()}
+        result = _result(trial, [] if missing else errors, missing)
     if result.passed:
         _warn_of(trial, late=trial.recordings is not recordings)
+        if unsettled:
+            warn(
+                f"the errors are wider since the flights cannot rule out {' or '.join(unsettled)}; "
+                "--set any of those that you know, even to 0"
+            )
         if output is not None:
             write_bytes(output, _config(result, changes, recordings[0].mission).encode())
     return result
@@ -133,7 +143,7 @@ def _prepared(
     return recordings, keys
 
 
-def _result(trial: Trial, errors: Sequence[float | None]) -> Fit:
+def _result(trial: Trial, errors: Sequence[float | None], missing: Mapping[str, Estimate]) -> Fit:
     """Describe a trial. Without errors, it gives no values."""
     fitted = {
         key.name: Estimate(rounded(value, max(0.02 * (error or 0.0), 1e-9 * abs(value))), error)
@@ -150,8 +160,8 @@ def _result(trial: Trial, errors: Sequence[float | None]) -> Fit:
             if not left.reproduced and (name not in misfits or left.rms > misfits[name].rms):
                 misfits[name] = Misfit(recording.label, left.rms, left.allowed)
     undetermined = tuple(name for name, estimate in fitted.items() if estimate.error is None)
-    count = len(trial.recordings)
-    return Fit(not misfits, fitted, undetermined, misfits, residuals, count, trial.converged)
+    passed, count = not (misfits or missing), len(trial.recordings)
+    return Fit(passed, fitted, undetermined, misfits, residuals, count, trial.converged, missing)
 
 
 def _warn_of(trial: Trial, late: bool) -> None:

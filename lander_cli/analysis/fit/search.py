@@ -74,17 +74,18 @@ def _refined(trial: Trial) -> Trial:
     """Fit the starts too, but keep a mission's own wherever the flights allow it."""
     every = [list(recording.starts) for recording in trial.recordings]
     moved = [list(each.starts) if each.moved else [] for each in trial.recordings]
-    held = _settled(replace(trial, loose=moved))
+    held = settled(replace(trial, loose=moved))
     if more := sum(map(len, every)) - sum(map(len, moved)):
-        return _preferred(held, _settled(replace(held, loose=every)), more)
+        return _preferred(held, settled(replace(held, loose=every)), more)
     return held
 
 
-def _settled(trial: Trial) -> Trial:
+def settled(trial: Trial) -> Trial:
     """Descend until the weights and the starts stay, and then put each time on a frame."""
     for _ in range(_PASSES):
         before, trial = trial, Descent(trial.reweighted()).minimum()
-        if trial.gain_over(before) < 1.0:
+        # A long step may lose at first, since the starts follow it only along straight lines.
+        if abs(trial.gain_over(before)) < 1.0:
             break
     if not any(key.rate for key in trial.keys):
         return trial
