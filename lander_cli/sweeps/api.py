@@ -292,7 +292,7 @@ def run_sweep(
         table_source=table_source,
         pilot_error=_first_pilot_error(cases, totals),
         verdicts=thresholds.verdicts(total, total - valid, totals.passed, cases.sharing),
-        rows=cases.table and cases.table.rows,
+        rows=cases.rows if cases.table else None,
         tabled=tuple(cases.tabled),
     )
 

@@ -100,7 +100,8 @@ class _Parts(Sequence[Part]):
             return replace(self, firsts=self.firsts[index])
         first = self.firsts[index]
         stop = min(first + self.firsts.step, self.total)
-        return Part(first, stop, self.table and self.table.values_in(np.arange(first, stop)))
+        tabled = self.table.values_in(np.arange(first, stop)) if self.table else None
+        return Part(first, stop, tabled)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)

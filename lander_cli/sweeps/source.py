@@ -67,7 +67,7 @@ class TableSource(BaseModel):
 
     @classmethod
     def of(cls, table: CaseTable, sharing: int, sweep: PathLike) -> "TableSource":
-        file = table.file and _name_from(sweep, table.file)
+        file = _name_from(sweep, table.file) if table.file else None
         return cls(keys=tuple(table.columns), rows=table.rows, sharing=sharing, file=file)
 
     def path(self, sweep: Path) -> Path | None:

@@ -74,6 +74,16 @@ def cost_of_rules(cases):
         yield Figure(what, seconds / plain, at_most=1.3)
 
 
+def cost_of_a_table(cases):
+    """The same cases, drawn and then given as a dictionary of arrays."""
+    sweep = partial(lander.sweep, "apollo11", overrides=OVERRIDES)
+    drawn = sweep(cases, vary=VARY)
+    table = {key: np.asarray(drawn.table[key]) for key in drawn.vary}
+    varied, given = best_seconds(partial(sweep, cases, vary=VARY), partial(sweep, cases=table))
+    what = f"time for a table of {cases:,} cases, over that for drawing them"
+    return Figure(what, given / varied, f"{1000 * given:.1f} ms", at_most=1.5)
+
+
 def vector_steps_a_second(lanes=4096, steps=2000):
     """Through the public `step`, for long enough that episodes end and restart all the time."""
     envs = gymnasium.make_vec("lander_cli.gym:Lander-v0", lanes)
@@ -123,6 +133,7 @@ def measure():
         yield Figure("two jobs over one", one / two, at_least=1.7)
         yield Figure("percent landed", 100 * found.success_rate, at_least=99.9)
         yield from cost_of_rules(200_000)
+        yield from map(cost_of_a_table, (30, 100_000))
         for name, cases, varied, more, target in (
             ("lost thrust", 50_000, ["faults.thrust_loss=uniform(0,0.3)"], [], 1500),
             ("a delay", 50_000, ["faults.control_delay=uniform(0,0.1)"], [], 1500),
