@@ -29,6 +29,7 @@ _DOUBTS: dict[Doubt, str] = {
     "invalid": "every case is invalid, so the sweep tests nothing. Correct its --vary",
     "against": "the settings of --against are not stored. --ignore against leaves out its columns",
     "source": "its mission {0} is gone. Put that back; --ignore mission flies the stored one",
+    "cases": "its table {0} is gone. Put that back; --ignore cases flies the stored rows",
     "unsourced": "this sweep does not say whether or how it came from {0}. Run it again",
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
     "unrepeated": "it is no baseline: {0}. Record it again, "
@@ -48,6 +49,7 @@ _LEFT = {
     "game": "a game's flights, and only those, need --game",
     "pilot": "no mission lies beside it: run it again, or replay it alone with --ignore pilot",
     "against": "rewriting it would lose the columns of --against",
+    "controls": "its controls are a recording, so `accept` passes over --set and --config here",
 }
 
 
@@ -66,7 +68,7 @@ def notes_on(comparison: Comparison, other: str | None, left: bool) -> Iterator[
         yield from _sweep_notes(sweep, sweep_flips(comparison))
     for difference in comparison.differences:
         if isinstance(difference, found.Irreplaceable):
-            yield from [_LEFT[difference.why]] * (left or difference.why == "pilot")
+            yield from [_LEFT[difference.why]] * (left or difference.why in ("pilot", "controls"))
         elif not (isinstance(difference, found.FieldChanged) and _is_told(difference, comparison)):
             yield from _notes(difference)
 
@@ -150,6 +152,10 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield "--refly does not apply: its controls are a recording, which cannot react"
         case found.EngineWarned(warnings):
             yield from warnings
+        case found.CasesEdited(file):
+            yield f"{file} now has other cases"
+        case found.Inherited(heirs):
+            yield f"keeping the change also changes {some_of(heirs, 3)}, which this left out"
         case found.InputsPending(path, dry_run):
             why_not = "a real run would write first" if dry_run else "another shard may write"
             yield f"its inputs are {path}, which {why_not}"
