@@ -7,9 +7,9 @@ import numpy as np
 
 from lander_cli.errors import LanderError
 from lander_cli.gym.cases import EpisodeCases, on_grounds, usual_vary
-from lander_cli.gym.lunar_draws import HIGHEST_HILL, KEYS, PUSH, WIDTH, Draws, draw_each
+from lander_cli.gym.lunar_draws import HIGHEST_HILL, KEYS, PAD_LEVEL, PUSH, WIDTH, Draws, draw_each
 from lander_cli.missions.catalogue import builtin_path
-from lander_cli.missions.layers import CONTROL_KEYS
+from lander_cli.missions.layers import CONTROL_KEYS, Layer
 from lander_cli.missions.loader import Recipe
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import limits_of
@@ -98,5 +98,12 @@ def lunar_recipe(keys: Mapping[str, Any], overrides: Settings | None = None) -> 
     """Return the mission that an agent flies, with these keys of Gymnasium's and the user's own."""
     ours: dict[str, Any] = dict.fromkeys(CONTROL_KEYS, False) | {"name": "LunarLander", **keys}
     ours |= {f"limits.{name}": bound for name, bound in _NO_LIMITS.items()}
-    recipe = Recipe.of(builtin_path("lunarlander")).changed(Overrides(ours))
+    # A start is refused only if it lies inside the lowest hills that an episode can have.
+    heights = 0.33 * PAD_LEVEL * np.array([0, 0, 1, 2, 3, 3, 3, 2, 1, 0, 0])
+    points = np.column_stack((np.linspace(0.0, WIDTH, len(heights)), heights)).tolist()
+    layers = (
+        *Recipe.of(builtin_path("lunarlander")).own,
+        Layer({"terrain": {"points": points}}, "LunarLander"),
+    )
+    recipe = Recipe(layers).changed(Overrides(ours))
     return recipe.changed(Overrides(overrides, option="overrides"))

@@ -1,68 +1,111 @@
-"""`LunarLander-v0` beside Gymnasium's `LunarLander-v3`, both flown by Gymnasium's `heuristic`."""
+"""`LunarLander-v0` beside Gymnasium's `LunarLander-v3` and EnvPool's: speed, memory and returns.
+
+To compare trained policies too, name a folder of them in LANDER_POLICIES. Each is an `.npz` with the
+layers `w0`, `b0`, `w1` and so on. They have tanh between them, or ReLU if the file's name has "dqn",
+and give continuous actions if it has "continuous".
+"""
 
 import os
 import time
 from importlib.util import find_spec
+from pathlib import Path
 from unittest import mock
 
 import gymnasium
 import numpy as np
 
+from tests.benchmarks import batch_speed
 from tests.benchmarks.figures import Figure
+from tests.benchmarks.rivals import envpool_python, last_number
 
 OURS, THEIRS = "lander_cli.gym:LunarLander-v0", "LunarLander-v3"
-SETTINGS = {
-    "discrete": {},
-    "continuous": {"continuous": True},
-    "discrete, in wind": {"enable_wind": True},
-    "continuous, in wind": {"continuous": True, "enable_wind": True},
-}
+TIMES_ENVPOOL = {16: 12, 256: 40, 4096: 60}
+EPISODES = 1000
 
 
-def batched_speed(name, lanes, heuristic, warm_up=300, steps=300):
-    """Steps a second inside `step`, once episodes end and restart all the time."""
-    envs, pilot = gymnasium.make_vec(name, lanes), gymnasium.make(THEIRS)
-    seen, seconds = envs.reset(seed=0)[0], []
-    for _ in range(warm_up + steps):
-        actions = np.array([heuristic(pilot, each) for each in seen.tolist()])
-        start = time.process_time()
-        seen = envs.step(actions)[0]
-        seconds.append(time.process_time() - start)
-    return lanes * steps / sum(seconds[warm_up:])
-
-
-def episodes(name, keywords, heuristic, count=200):
-    """The per cent that land, the mean return, and the steps a second with the pilot's time."""
-    env, landed, earned, steps = gymnasium.make(name, **keywords), 0, 0.0, 0
+def single_speed(name, steps):
+    env = gymnasium.make(name)
     env.reset(seed=0)
-    env.step(env.action_space.sample())  # compile first
-    start = time.process_time()
-    for seed in range(count):
-        seen, over = env.reset(seed=seed)[0], False
-        while not over:
-            seen, reward, terminated, truncated, _ = env.step(heuristic(env, seen))
-            earned, steps, over = earned + reward, steps + 1, terminated or truncated
-        landed += terminated and reward == 100
-    return 100 * landed / count, earned / count, steps / (time.process_time() - start)
+    env.step(0)
+    actions, start = np.random.default_rng(0).integers(4, size=steps).tolist(), time.process_time()
+    for action in actions:
+        if any(env.step(action)[2:4]):
+            env.reset()
+    return steps / (time.process_time() - start)
+
+
+def growth_in_memory(lanes=4096, steps=100_000_000):
+    """The peak memory after all the steps, over that after a tenth of them."""
+    import resource
+
+    envs, peaks = gymnasium.make_vec(OURS, lanes), []
+    envs.reset(seed=0)
+    draw = np.random.default_rng(0).integers
+    for _ in range(10):
+        for _ in range(steps // lanes // 10 + 1):
+            envs.step(draw(4, size=lanes))
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    return peaks[-1] / peaks[0]
+
+
+def network(path):
+    weights = dict(np.load(path))
+
+    def policy(values):
+        for layer in range(layers := len(weights) // 2):
+            values = values @ weights[f"w{layer}"].T + weights[f"b{layer}"]
+            if layer + 1 < layers:
+                values = values.clip(0) if "dqn" in path.stem else np.tanh(values)
+        if "continuous" in path.stem:
+            return values.clip(-1, 1)
+        return values.reshape(len(values), -1, 4).mean(axis=1).argmax(axis=1)  # of any quantiles
+
+    return policy
+
+
+def policies():
+    from gymnasium.envs.box2d.lunar_lander import heuristic
+
+    for name in ("heuristic", "heuristic_continuous"):
+        env = gymnasium.make(THEIRS, continuous="continuous" in name)
+        yield name, lambda seen, env=env: np.array([heuristic(env, each) for each in seen.tolist()])
+    for path in sorted(Path(os.environ.get("LANDER_POLICIES", os.devnull)).glob("*.npz")):
+        yield path.stem, network(path)
+
+
+def results(name, policy, **keywords):
+    """The mean return and the per cent that land, of whole episodes that start a hundred at once."""
+    envs, earned, landed = [gymnasium.make(name, **keywords) for _ in range(100)], 0.0, 0
+    for first in range(0, EPISODES, len(envs)):
+        flying = {env: env.reset(seed=first + k)[0] for k, env in enumerate(envs)}
+        while flying:
+            for env, action in zip([*flying], policy(np.array([*flying.values()])), strict=True):
+                flying[env], reward, terminated, truncated, _ = env.step(action)
+                earned, landed = earned + reward, landed + (terminated and reward == 100)
+                if terminated or truncated:
+                    del flying[env]
+    return earned / EPISODES, 100 * landed / EPISODES
 
 
 def measure():
     if find_spec("Box2D") is None:
         yield Figure("Box2D is installed", 0, "pip install 'gymnasium[box2d]'", at_least=1)
         return
-    from gymnasium.envs.box2d.lunar_lander import heuristic
-
     with mock.patch.dict(os.environ, LANDER_JIT="1"):
-        theirs = batched_speed(THEIRS, 64, heuristic)
-        yield Figure("Gymnasium's make_vec, thousand steps a second", theirs / 1e3)
-        for lanes in (16, 256, 4096):
-            ours = batched_speed(OURS, lanes, heuristic)
-            detail = f"{ours / 1e3:,.0f} thousand steps a second"
-            yield Figure(f"make_vec of {lanes:,}, times Gymnasium's", ours / theirs, detail)
-        for setting, keywords in SETTINGS.items():
-            ours, theirs = (episodes(name, keywords, heuristic) for name in (OURS, THEIRS))
-            detail = f"return {ours[1]:.0f}; Gymnasium {theirs[0]:g}, return {theirs[1]:.0f}"
-            least = -np.inf if "enable_wind" in keywords else 90
-            yield Figure(f"per cent landed, {setting}", ours[0], detail, least)
-            if not keywords:
-                yield Figure("a single environment, times Gymnasium's", ours[2] / theirs[2])
+        yield Figure("memory after 100 M steps, over 10 M", growth_in_memory(), at_most=1.02)
+        ours, theirs = single_speed(OURS, 1_000_000), single_speed(THEIRS, 80_000)
+        detail = f"{ours:,.0f} steps a second against {theirs:,.0f}"
+        yield Figure("one environment, times Gymnasium's", ours / theirs, detail, 4)
+        for lanes, least in TIMES_ENVPOOL.items():
+            ours = batch_speed.speed(gymnasium.make_vec(OURS, lanes), lanes)
+            theirs = last_number(envpool_python(), batch_speed.__file__, str(lanes))
+            detail = f"{ours:,.0f} steps a second against {theirs:,.0f}"
+            yield Figure(f"{lanes:,} environments, times EnvPool's", ours / theirs, detail, least)
+        for name, policy in policies():
+            for windy in (False, True):
+                keywords = {"continuous": "continuous" in name, "enable_wind": windy}
+                ours, theirs = (results(each, policy, **keywords) for each in (OURS, THEIRS))
+                for at, (what, most) in enumerate((("return", 20), ("per cent landed", 10))):
+                    title = f"{name}{' in wind' * windy}: {what}, points from Gymnasium's"
+                    detail = f"{ours[at]:.0f} against {theirs[at]:.0f}"
+                    yield Figure(title, abs(ours[at] - theirs[at]), detail, at_most=most)

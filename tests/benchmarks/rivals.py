@@ -1,7 +1,7 @@
-"""What benchmarks compare with: Gymnasium's own LunarLander.
+"""What benchmarks compare with: Gymnasium's own LunarLander, and EnvPool's.
 
-Gymnasium is installed on first use, with Box2D and moviepy, into `.nox/gymnasium`. To use another
-environment, name its interpreter in LANDER_GYMNASIUM_PYTHON.
+Each is installed on first use, into `.nox/gymnasium` and `.nox/envpool`. To use another
+environment, name its interpreter in LANDER_GYMNASIUM_PYTHON or LANDER_ENVPOOL_PYTHON.
 """
 
 import os
@@ -12,13 +12,21 @@ from tests.support import ROOT
 
 
 def gymnasium_python():
-    if given := os.environ.get("LANDER_GYMNASIUM_PYTHON"):
+    return _python_with("gymnasium", "gymnasium[box2d]>=1.2", "moviepy")
+
+
+def envpool_python():
+    return _python_with("envpool", "envpool")
+
+
+def _python_with(name, *packages):
+    if given := os.environ.get(f"LANDER_{name.upper()}_PYTHON"):
         return given
-    home = ROOT / ".nox" / "gymnasium"
+    home = ROOT / ".nox" / name
     python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
     if not (home / "ready").exists():
         venv.create(home, clear=True, with_pip=True)
-        install = [python, "-m", "pip", "install", "--quiet", "gymnasium[box2d]>=1.2", "moviepy"]
+        install = [python, "-m", "pip", "install", "--quiet", *packages]
         subprocess.run(install, check=True)
         (home / "ready").touch()
     return python

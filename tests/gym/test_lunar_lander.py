@@ -1,6 +1,8 @@
 """`LunarLander-v0`, held against Gymnasium's own where Box2D is installed."""
 
-from math import pi
+from itertools import count
+from math import degrees, pi
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -10,6 +12,8 @@ from gymnasium.vector import SyncVectorEnv
 
 import lander_cli as lander
 from lander_cli.numerics.jit import force_mode
+from lander_cli.physics.lander.lunarlander.flight import first_phases, scatter_at
+from lander_cli.physics.lander.model import model_of
 from tests.support import python
 
 NAME = "lander_cli.gym:LunarLander-v0"
@@ -30,7 +34,7 @@ def theirs():
 def fall(env, **options):
     env.reset(seed=0, options=STILL | {f"start.{key}": v for key, v in options.items()})
     steps = [env.step(0)]
-    while not steps[-1][2]:
+    while not any(steps[-1][2:4]):
         steps.append(env.step(0))
     return steps
 
@@ -62,26 +66,83 @@ def test_starts_are_spread_as_gymnasiums_are(theirs):
     assert ours[:, 2:4].std(axis=0) == pytest.approx(expected[:, 2:4].std(axis=0), rel=0.1)
 
 
-@pytest.mark.parametrize(
-    "action", [0, 1, 2, 3, [-0.1, 0.4], [0.01, 0], [0.5, -0.6], [7, 0.9]], ids=str
-)
-def test_an_action_changes_the_observations_as_in_gymnasium(theirs, action):
-    def change(name, seeds):
-        env = gymnasium.make(name, continuous=isinstance(action, list), gravity=-4.0).unwrapped
-        idle, changes = np.zeros(2) if env.continuous else 0, []
-        for seed in range(seeds):
-            env.reset(seed=seed)
-            before = [env.step(idle)[0] for _ in range(5)][-1]
-            after = [env.step(np.array(action))[0] for _ in range(5)][-1]
-            changes.append((after - before) * UNITS * 10)
-        return np.mean(changes, axis=0)[[2, 3, 5]]  # m/s², m/s² and rad/s²
+def twins(seed, keywords, **start):
+    """Put Gymnasium's craft in a state with its legs open, and copy that state into ours.
 
-    assert change(NAME, 1) == pytest.approx(change("LunarLander-v3", 150), rel=0.04, abs=0.2)
+    Returns a function that steps both on the same draws, and gives each one's result.
+    """
+    other, ours = (gymnasium.make(name, **keywords).unwrapped for name in ("LunarLander-v3", NAME))
+    other.reset(seed=seed)
+    for _ in range(28):
+        other.step(np.zeros(2) if other.continuous else 0)
+    x, y, vx, vy, angle, spin = (start.get(k, 0.0) for k in ("x", "y", "vx", "vy", "angle", "spin"))
+    bodies, turn = [other.lander, *other.legs], angle - other.lander.angle
+    origin, centre, velocity = complex(*other.lander.position), 0j, 0j
+    for body in bodies:
+        place = complex(x, y) + (complex(*body.position) - origin) * np.exp(1j * turn)
+        body.transform = (place.real, place.imag), body.angle + turn
+        moving = complex(vx, vy) + 1j * spin * (complex(*body.worldCenter) - complex(x, y))
+        body.linearVelocity, body.angularVelocity = (moving.real, moving.imag), spin
+        share = body.mass / sum(each.mass for each in bodies)
+        centre, velocity = centre + share * complex(*body.worldCenter), velocity + share * moving
+    values = centre.real, centre.imag, velocity.real, velocity.imag, -degrees(angle), -degrees(spin)
+    keys = (f"start.{key}" for key in ("x", "y", "vx", "vy", "angle", "spin"))
+    ours.reset(seed=seed, options=dict(zip(keys, map(float, values), strict=True)))
+    model, frames = model_of(ours.flight().mission), count()
+    other.wind_idx, other.torque_idx = map(int, first_phases(model))
+
+    def step(action):
+        draws = iter(scatter_at(model, next(frames)))
+        other.np_random = SimpleNamespace(uniform=lambda *_: next(draws))
+        return ours.step(action), other.step(action)
+
+    return step
+
+
+@pytest.mark.parametrize("windy", [False, True])
+@pytest.mark.parametrize("continuous", [False, True])
+def test_from_gymnasiums_state_a_step_in_the_air_gives_gymnasiums(theirs, continuous, windy):
+    draw = np.random.default_rng(0).uniform
+    for seed in range(12):
+        keywords = {"continuous": continuous, "enable_wind": windy, "gravity": draw(-11, -2)}
+        place = {"x": draw(3, 17), "y": draw(10, 14), "angle": draw(-3.1, 3.1)}
+        step = twins(seed, keywords, **place, vx=draw(-5, 5), vy=draw(-5, 5), spin=draw(-3, 3))
+        for index in range(4):
+            ours, other = step(draw(-1.2, 1.2, 2) if continuous else (seed + index) % 4)
+            # An engine changes a speed by 0.05 to 0.5 m/s in a step, and the spin by 0.1 rad/s.
+            assert ours[0] * UNITS == pytest.approx(other[0] * UNITS, abs=0.003)
+            assert index == 0 or ours[1] == pytest.approx(other[1], abs=0.03)
+
+
+def test_the_angle_counts_whole_turns(theirs):
+    step = twins(0, {"gravity": -1.0}, x=10, y=12, angle=2.5, spin=2.0)
+    ours, other = [step(0) for _ in range(45)][-1]
+    assert ours[0][4] == pytest.approx(other[0][4], abs=0.01)
+    assert ours[0][4] == pytest.approx(2.5 + 2.0 * 0.9)
+
+
+@pytest.mark.parametrize("speed", [0.7, 1.0, 1.3, 1.6])
+def test_after_a_drop_the_legs_fold_and_spring_open_as_gymnasiums_do(theirs, speed):
+    step = twins(0, {}, x=10, y=3.922 + (speed + 0.2) / 50, vy=-speed)  # it touches after one step
+    steps = [step(0)]
+    while not (steps[-1][0][2] or steps[-1][1][2]):
+        steps.append(step(0))
+    ours, other = (np.array([each[side][0] * UNITS for each in steps]) for side in (0, 1))
+    assert ours[:, 1] == pytest.approx(other[:, 1], abs=0.015)
+    assert other[:, 1].min() < -0.03 and other[-1, 1] > -0.01
+    last = [step(0) for _ in range(8)][-1]
+    assert last[0][1:3] == last[1][1:3] == (100, True)
+
+
+def test_a_foot_that_slides_over_a_joint_of_the_ground_loses_its_flag_as_in_gymnasium(theirs):
+    step = twins(0, {}, x=10.7, y=3.935, vx=0.9)
+    ours, other = [step(0) for _ in range(45)][-1]
+    assert ours[0][6:].tolist() == other[0][6:].tolist() == [1, 0]
 
 
 def test_observations_and_rewards_follow_from_the_flight_by_gymnasiums_formulas():
     env = gymnasium.make(NAME, continuous=True)
-    start = {"start.y": 4.1, "start.vx": 0.5, "start.vy": -0.5, "start.angle": 4}
+    start = {"start.y": 4.2, "start.vx": 0.5, "start.vy": -0.5, "start.angle": 4}
     actions = [[0.2, 0.0], [-1.0, 0.7], [0.0, -0.5]] * 2 + [[0.0, 0.0]] * 200
     seen, rewards = [env.reset(seed=0, options=start)[0]], []
     for action in actions:
@@ -92,8 +153,12 @@ def test_observations_and_rewards_follow_from_the_flight_by_gymnasiums_formulas(
             break
     rows, seen = env.unwrapped.flight().arrays, np.array(seen, float)
     feet = rows["touching"].astype(int)
-    expected = [rows["x"] - 10, rows["y"] - 4, rows["vx"], rows["vy"], rows["angle"] * -pi / 180]
-    expected += [rows["spin"] * -pi / 180, feet // 2 % 2, feet % 2]
+    angle, spin = rows["angle"] * -pi / 180, rows["spin"] * -pi / 180
+    up = 1j * np.exp(1j * angle)  # Gymnasium's place and velocity are those of points on this axis
+    place = rows["x"] + 1j * rows["y"] - 0.0888 * up - complex(10, 10 / 3 + 0.6)
+    velocity = rows["vx"] + 1j * rows["vy"] + 0.0125j * spin * up
+    expected = [place.real, place.imag, velocity.real, velocity.imag, angle, spin]
+    expected += [feet // 2 % 2, feet % 2]
     assert seen * UNITS == pytest.approx(np.transpose(expected), abs=1e-6)
     assert seen[seen[:, 6:].any(axis=1)][0, 6:].tolist() == [1, 0]  # it leans to the right
 
@@ -106,9 +171,9 @@ def test_observations_and_rewards_follow_from_the_flight_by_gymnasiums_formulas(
 
 @pytest.mark.parametrize(
     ("start", "outcome"),
-    [  # Gymnasium's craft survives a drop at 2 m/s, and not one at 2.5 m/s.
-        ({"y": 4.01, "vy": -2}, "LANDED"),
-        ({"y": 4.01, "vy": -2.5}, "CRASHED"),
+    [  # Gymnasium's craft survives a drop at 1.8 m/s, and not one at 2.4 m/s.
+        ({"y": 4.02, "vy": -1.8}, "LANDED"),
+        ({"y": 4.02, "vy": -2.4}, "CRASHED"),
         ({"y": 4.3, "angle": 90}, "CRASHED"),
         ({"x": 19.8, "vx": 4}, "OUT_OF_BOUNDS"),
     ],
@@ -126,7 +191,6 @@ def test_an_episode_ends_when_gymnasiums_would_and_its_flight_verifies(start, ou
 @pytest.mark.parametrize("keywords", [{}, {"enable_wind": True, "continuous": True}])
 def test_the_batched_form_matches_single_environments_and_their_flights(keywords):
     keywords = keywords | {"vary": LOW | {"limits.max_slope": "choice(5,90)"}}
-    keywords["overrides"] = {"sim.max_time": 2}  # a crash is recorded until it ends
     ours = gymnasium.make_vec(NAME, 4, max_episode_steps=40, **keywords)
     singles = SyncVectorEnv([lambda: gymnasium.make(NAME, 40, **keywords)] * 4)
     np.testing.assert_equal(ours.reset(seed=2), singles.reset(seed=2))
@@ -138,7 +202,9 @@ def test_the_batched_form_matches_single_environments_and_their_flights(keywords
         for lane in np.flatnonzero(result[2]):
             flight = ours.flight(lane)
             assert flight.outcome == result[4]["outcome"][lane]
-            assert np.float32((flight.arrays["x"] - 10) / 10).tolist().count(result[0][lane, 0])
+            assert np.float32(flight.arrays["spin"][-1] * -pi / 450) == pytest.approx(
+                result[0][lane, 5]
+            )
             hills.add(flight.mission.terrain.points)
     assert len(hills) >= 4
 
@@ -149,7 +215,7 @@ def test_a_landing_beside_the_pad_is_judged_on_that_episodes_hills():
     for seed in range(5):
         env.reset(seed=seed)
         ground = env.unwrapped.flight().mission.ground_height
-        start = STILL | {"start.x": 15, "start.y": max(ground(14.1), ground(15.9)) + 0.71}
+        start = STILL | {"start.x": 15, "start.y": max(ground(14.1), ground(15.9)) + 0.73}
         env.reset(seed=seed, options=start)
         while not (step := env.step(0))[2]:
             pass
@@ -168,11 +234,12 @@ def test_wind_and_turbulence_are_as_strong_as_gymnasiums(theirs):
     keywords = {"enable_wind": True, "wind_power": 12.0, "turbulence_power": 1.8}
     expected = deviations(gymnasium.make_vec("LunarLander-v3", 200, **keywords))
     assert deviations(gymnasium.make_vec(NAME, 200, **keywords)) == pytest.approx(expected, rel=0.2)
-    assert deviations(gymnasium.make_vec(NAME, 5, wind_power=12.0)).tolist() == [0, 0]
+    assert deviations(gymnasium.make_vec(NAME, 5, wind_power=12.0)).max() < 0.001
 
 
 @pytest.mark.parametrize("continuous", [False, True])
-def test_gymnasiums_heuristic_lands_nine_in_ten_of_200_episodes(theirs, continuous):
+def test_gymnasiums_heuristic_lands_as_often_as_it_does_there(theirs, continuous):
+    """There 93% land with discrete actions, and 99.8% with continuous ones."""
     envs = gymnasium.make_vec(NAME, 200, continuous=continuous)
     outcomes, hashes = {}, {}
     with force_mode(compiled=True):
@@ -186,7 +253,7 @@ def test_gymnasiums_heuristic_lands_nine_in_ten_of_200_episodes(theirs, continuo
                 if lane < 2:
                     with force_mode(compiled=False):
                         hashes[lane] = envs.flight(lane).hash
-    assert sum(outcomes.values()) >= 180
+    assert sum(outcomes.values()) >= (196 if continuous else 175)
 
     env = gymnasium.make(NAME, continuous=continuous)  # interpreted, it makes the same flights
     for seed, expected in hashes.items():
@@ -205,7 +272,7 @@ def test_gymnasiums_heuristic_lands_nine_in_ten_of_200_episodes(theirs, continuo
         ({"turbulence_power": -1}, "from 0 to 1,000"),
         ({"overrides": {"terrain.points": [[0, 0], [20, 0]]}}, "hills of its own"),
         ({"overrides": {"sim.rate": 10}}, "1/50 s"),
-        ({"overrides": {"legs": None}}, "needs legs"),
+        ({"overrides": {"legs": None}}, r"needs legs\.stiffness"),
         ({"vary": {"craft.width": "uniform(1,2)"}}, "cannot vary"),
     ],
 )

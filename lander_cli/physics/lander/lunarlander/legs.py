@@ -121,7 +121,7 @@ def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: F
         state[slot.x] += lesser(sunk, _FARTHEST) * contact.nx
         state[slot.y] += lesser(sunk, _FARTHEST) * contact.ny
         speed, part = closing_speed(velocity, contact), LEFT + side
-        if was_clear and (speed > _LEAST_IMPACT or int(state[slot.touched]) & part == 0):
+        if (was_clear and speed > _LEAST_IMPACT) or int(state[slot.touched]) & part == 0:
             _log(extras, box, ground, part, speed, contact.rx, contact.ry, state)
         note_tip_margin(box, body, state)
     body = body_in(state, 0.0)
