@@ -1,8 +1,8 @@
 """`LunarLander-v0` beside Gymnasium's `LunarLander-v3` and EnvPool's: speed, memory and returns.
 
-To compare trained policies too, name a folder of them in LANDER_POLICIES. Each is an `.npz` with the
-layers `w0`, `b0`, `w1` and so on. They have tanh between them, or ReLU if the file's name has "dqn",
-and give continuous actions if it has "continuous".
+To compare trained policies too, name a folder of them in LANDER_POLICIES. Each is an `.npz` with
+the layers `w0`, `b0`, `w1` and so on. They have tanh between them, or ReLU if the file's name has
+"dqn", and give continuous actions if it has "continuous".
 """
 
 import os
@@ -74,7 +74,7 @@ def policies():
 
 
 def results(name, policy, **keywords):
-    """The mean return and the per cent that land, of whole episodes that start a hundred at once."""
+    """The mean return and the per cent that land, of episodes that start a hundred at once."""
     envs, earned, landed = [gymnasium.make(name, **keywords) for _ in range(100)], 0.0, 0
     for first in range(0, EPISODES, len(envs)):
         flying = {env: env.reset(seed=first + k)[0] for k, env in enumerate(envs)}
