@@ -9,10 +9,11 @@ try:
 except ImportError as error:
     raise ImportError("Gymnasium is missing. In a clone of lander: pip install '.[gym]'") from error
 
-from lander_cli.gym.batches import LanderVectorEnv, LunarLanderVectorEnv, sb3_vec_env
+from lander_cli.gym.batches import LanderVectorEnv, LunarLanderVectorEnv
 from lander_cli.gym.environments import LanderEnv, LunarLanderEnv
 from lander_cli.gym.record_flights import RecordFlights
 from lander_cli.gym.registry import register_all
+from lander_cli.gym.sb3 import sb3_vec_env
 
 __all__ = [
     "LanderEnv",

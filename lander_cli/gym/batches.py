@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from lander_cli.errors import LanderError, quoted, suggest
+from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.gym.environments import LanderEnv, LunarLanderEnv
 from lander_cli.gym.episodes import Observation
-from lander_cli.gym.registry import IDS
 from lander_cli.gym.snapshots import restore, snapshot_of
 
 
@@ -165,25 +163,3 @@ class LunarLanderVectorEnv(LanderVectorEnv):
     """The batched form of `LunarLanderEnv`."""
 
     _single = LunarLanderEnv
-
-
-def sb3_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any) -> Any:
-    """Return a batched environment as a Stable-Baselines3 `VecEnv`.
-
-    Args:
-        id: One of lander's, with or without `lander_cli.gym:`.
-        n_envs: How many lanes it has.
-        seed: That of the first reset.
-        keywords: Those of `gymnasium.make_vec`.
-    """
-    try:
-        from lander_cli.gym.sb3 import Sb3VecEnv
-    except ModuleNotFoundError as error:
-        raise ImportError("sb3_vec_env needs: pip install stable-baselines3") from error
-    if (name := id.removeprefix(f"{__package__}:")) not in IDS:
-        raise LanderError(f"{quoted(id)} is not one of lander's", "id", suggest(name, IDS))
-    batch = gymnasium.make_vec(name, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
-    envs = Sb3VecEnv(cast(LanderVectorEnv, batch))
-    if seed is not None:
-        envs.seed(seed)
-    return envs

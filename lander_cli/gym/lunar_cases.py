@@ -15,6 +15,7 @@ from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.model.settings import limits_of
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.physics.lander.box import box_of
+from lander_cli.physics.lander.lunarlander.lanes import OWN_KEYS, USUAL
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
@@ -34,6 +35,7 @@ class LunarCases(EpisodeCases):
     """Attributes:
     draws: What `draw_episode` takes.
     is_plain: Whether that alone starts an episode. If not, `launch` completes it.
+    suits_vectors: Whether `fly_lanes` can take their free flight.
     has_limits: Whether the judge may find a crash in which the hull did not touch.
     """
 
@@ -61,6 +63,9 @@ class LunarCases(EpisodeCases):
         is_clear = start.y - room > HIGHEST_HILL and room < start.x < WIDTH - room
         special = varied or mission.faults or mission.physics.gusts is not None or start.on_ground
         self.is_plain = is_clear and not special
+        is_usual = self.fleet.common.features == USUAL and mission.sim.substeps == 1
+        is_alike = all(key in OWN_KEYS or key.startswith(("start.", "limits.")) for key in varied)
+        self.suits_vectors = is_usual and is_alike and mission.faults is None
         limits = {name: bound for name, _, bound in limits_of(mission)}
         self.has_limits = limits != _NO_LIMITS or any(key.startswith("limits.") for key in varied)
 

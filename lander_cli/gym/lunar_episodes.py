@@ -26,6 +26,7 @@ from lander_cli.missions.overrides import Settings
 from lander_cli.numerics.jit import Integers
 from lander_cli.physics.lander.flights import Flights
 from lander_cli.physics.lander.judge import OUTCOMES
+from lander_cli.physics.lander.lunarlander.lanes import empty_cells
 from lander_cli.sweeps.distributions import Vary
 
 _HIGH = np.array([2.5, 2.5, 10.0, 10.0, 2.0 * pi, 10.0, 1.0, 1.0], np.float32)
@@ -69,6 +70,8 @@ class LunarEpisodes(Episodes):
             rewards=np.zeros(count),
             flags=np.zeros((2, count), bool),
             outcomes=np.full(count, NO_OUTCOME),
+            cells=empty_cells(),
+            in_vectors=self.cases.suits_vectors,
             continuous=self.continuous,
             restarts=self.cases.is_plain,
         )

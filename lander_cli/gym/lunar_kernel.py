@@ -14,11 +14,17 @@ from lander_cli.numerics.jit import Entry, Floats, Integers, entry, inlined
 from lander_cli.numerics.scalars import clamp, lesser
 from lander_cli.physics.lander.delay import deliver
 from lander_cli.physics.lander.drive import faultless
-from lander_cli.physics.lander.flights import Flights, load_parameters, ring_of, state_slice
+from lander_cli.physics.lander.flights import (
+    Flights,
+    load_parameters,
+    ring_of,
+    state_slice,
+)
 from lander_cli.physics.lander.judge import OUTCOMES
-from lander_cli.physics.lander.legs.outline import HULL, LEFT, RIGHT
+from lander_cli.physics.lander.legs.outline import HULL, LEFT, RIGHT, turning_of
 from lander_cli.physics.lander.lunarlander.flight import HULL_CENTRE, ORIGIN
-from lander_cli.physics.lander.lunarlander.step import lunar_frame
+from lander_cli.physics.lander.lunarlander.lanes import LANES, fill_lane, fly_lanes, result_in
+from lander_cli.physics.lander.lunarlander.step import free_frame, is_free, lunar_frame
 from lander_cli.physics.lander.model import Common, Extras, slot
 from lander_cli.physics.lander.status import GOING, OUTSIDE, OVERFLOW, TOUCHED
 from lander_cli.world.ground import ground_of
@@ -43,6 +49,8 @@ class Lanes(NamedTuple):
     rewards: Floats
     flags: Any  # terminated and truncated, a row for each
     outcomes: Integers
+    cells: Floats  # for `fly_lanes`, if they are `in_vectors`
+    in_vectors: bool
     continuous: bool
     restarts: bool  # whether a lane that is over starts anew, or waits
 
@@ -57,21 +65,22 @@ def step_lanes(
         first, second = actions[lane, 0], actions[lane, 1]
         if isnan(first) or isnan(second) or not (lanes.continuous or 0.0 <= first <= 3.0):
             return BAD_ACTION
+    model, _, box = load_parameters(flights, 0, common)
     for lane in range(count):
+        if lane % LANES == 0:
+            for each in range(lane, min(lane + LANES, count)):
+                _take_action(common, flights, lanes, each)
+            if lanes.in_vectors:
+                fly_lanes(model, turning_of(model, box), lanes.cells, count - lane)
         state = flights.states[state_slice(flights, lane)]
         outcome, reward, cut_off = NO_OUTCOME, 0.0, False
         if not lanes.over[lane]:
-            frame = int(state[slot.frame])
-            main, side = engines_for(lanes.continuous, actions[lane, 0], actions[lane, 1])
-            lanes.kept[lane, frame, 0] = main
-            lanes.kept[lane, frame, 1] = lanes.kept[lane, frame, 2] = side
-            main, side = 1.0 * lanes.kept[lane, frame, 0], 1.0 * lanes.kept[lane, frame, 1]
-            status = flights.statuses[lane] = _fly(common, extras, flights, lane, state, main, side)
+            status = flights.statuses[lane] = _fly(common, extras, flights, lanes, lane, state)
             if status == OVERFLOW:
                 return NOT_FINITE
             before, lanes.shapings[lane] = lanes.shapings[lane], _measure(state, lanes.seen, lane)
-            reward = lanes.shapings[lane] - before - MAIN_COST * main - SIDE_COST * abs(side)
-            cut_off = frame + 1 >= most_steps
+            cost = MAIN_COST * state[slot.throttle] + SIDE_COST * abs(state[slot.turn])
+            reward, cut_off = lanes.shapings[lane] - before - cost, state[slot.frame] >= most_steps
             if status != GOING:
                 outcome, ended = _outcome(status, state), ended + 1
                 reward = reward if outcome == TIMEOUT else ENDING if outcome == LANDED else -ENDING
@@ -80,10 +89,8 @@ def step_lanes(
             draw_episode(flights, draws, lane, PUSH, PUSH)
             lanes.shapings[lane], lanes.over[lane] = _measure(state, lanes.seen, lane), False
         lanes.rewards[lane], lanes.outcomes[lane] = reward, outcome
-        lanes.flags[0, lane], lanes.flags[1, lane] = (
-            outcome < TIMEOUT,
-            cut_off or outcome == TIMEOUT,
-        )
+        lanes.flags[0, lane] = outcome < TIMEOUT
+        lanes.flags[1, lane] = cut_off or outcome == TIMEOUT
     return ended
 
 
@@ -105,21 +112,33 @@ def engines_for(continuous: bool, first: float, second: float) -> tuple[float, f
 
 
 @inlined
+def _take_action(common: Common, flights: Flights, lanes: Lanes, lane: int) -> None:
+    """Put a lane's controls in force, as they are kept."""
+    state, kept = flights.states[state_slice(flights, lane)], lanes.kept
+    frame = int(state[slot.frame])
+    main, side = engines_for(lanes.continuous, lanes.actions[lane, 0], lanes.actions[lane, 1])
+    kept[lane, frame, 0], kept[lane, frame, 1], kept[lane, frame, 2] = main, side, side
+    state[slot.throttle] = kept[lane, frame, 0]
+    state[slot.turn] = state[slot.strafe] = kept[lane, frame, 1]
+    if lanes.in_vectors:
+        fill_lane(load_parameters(flights, lane, common)[0], state, lanes.cells, lane % LANES)
+
+
+@inlined
 def _fly(
-    common: Common,
-    extras: Extras,
-    flights: Flights,
-    lane: int,
-    state: Floats,
-    main: float,
-    side: float,
+    common: Common, extras: Extras, flights: Flights, lanes: Lanes, lane: int, state: Floats
 ) -> int:
     model, faults, box = load_parameters(flights, lane, common)
-    state[slot.throttle], state[slot.turn], state[slot.strafe] = main, side, side
-    drive, frame = faultless(main, side, side), state[slot.frame]
+    ground, craft = ground_of(flights.grounds, lane), result_in(lanes.cells, lane % LANES)
+    if lanes.in_vectors and is_free(ground, box, craft, state):
+        return free_frame(model, ground, craft, state)
+    drive, frame = (
+        faultless(state[slot.throttle], state[slot.turn], state[slot.strafe]),
+        state[slot.frame],
+    )
     if faults.present:
         drive = deliver(model, faults, ring_of(flights, lane), int(frame), frame, drive)
-    return lunar_frame(model, extras, box, ground_of(flights.grounds, lane), drive, state)
+    return lunar_frame(model, extras, box, ground, drive, state)
 
 
 @inlined
@@ -137,10 +156,8 @@ def _measure(state: Floats, seen: Observation, lane: int) -> float:
     y = (state[slot.y] + ORIGIN * cos - ZERO[1]) * (1.0 / UNITS[1])
     vx = (state[slot.vx] + HULL_CENTRE * spin * cos) * (1.0 / UNITS[2])
     vy = (state[slot.vy] - HULL_CENTRE * spin * sin) * (1.0 / UNITS[3])
-    angle, touching = (
-        0.0 - (state[slot.angle] + 360.0 * state[slot.turns]) * RADIAN,
-        int(state[slot.touching]),
-    )
+    angle = 0.0 - (state[slot.angle] + 360.0 * state[slot.turns]) * RADIAN
+    touching = int(state[slot.touching])
     right, left = 1.0 if touching & RIGHT else 0.0, 1.0 if touching & LEFT else 0.0
     seen[lane, 0], seen[lane, 1], seen[lane, 2], seen[lane, 3] = x, y, vx, vy
     seen[lane, 4], seen[lane, 5] = angle, 0.0 - spin * (1.0 / SPIN_UNIT)

@@ -180,7 +180,7 @@ def test_the_sb3_form_resets_at_once_and_reports_each_episode(monkeypatch):
     stand_in = SimpleNamespace(VecEnv=VecEnv, Monitor=object)
     for name in ("vec_env", "monitor"):
         monkeypatch.setitem(sys.modules, f"stable_baselines3.common.{name}", stand_in)
-    monkeypatch.delitem(sys.modules, "lander_cli.gym.sb3", raising=False)
+    monkeypatch.delitem(sys.modules, "lander_cli.gym.sb3_env", raising=False)
     envs = sb3_vec_env("LunarLander-v0", 3, seed=4, max_episode_steps=14, **FALLING)
     env, total, endings = gymnasium.make(NAME, 14, **FALLING), 0.0, set()
     np.testing.assert_equal(envs.reset()[2], env.reset(seed=6)[0])

@@ -13,7 +13,7 @@ from gymnasium.vector import SyncVectorEnv
 import lander_cli as lander
 from lander_cli.numerics.jit import force_mode
 from lander_cli.physics.lander.lunarlander.flight import first_phases, scatter_at
-from lander_cli.physics.lander.model import model_of
+from lander_cli.physics.lander.model import model_of, slot
 from tests.support import python
 
 NAME = "lander_cli.gym:LunarLander-v0"
@@ -261,6 +261,22 @@ def test_gymnasiums_heuristic_lands_as_often_as_it_does_there(theirs, continuous
         while not any(step[2:4]):
             step = env.step(theirs.heuristic(env, step[0]))
         assert env.unwrapped.flight().hash == expected
+
+
+@pytest.mark.parametrize("windy", [False, True])
+def test_compiled_vector_lanes_give_the_bits_of_single_interpreted_flights(windy):
+    envs = gymnasium.make_vec(NAME, 150, continuous=True, enable_wind=windy)
+    envs.set_attr("gravity", np.linspace(-11, -8, 150).tolist())
+    with force_mode(compiled=True):
+        envs.reset(seed=0)
+        for actions in np.random.default_rng(0).uniform(-1.5, 1, (170, 150, 2)):
+            envs.step(actions)
+    states = envs.get_state()["state"]
+    for lane in (0, 63, 64, 149, *np.flatnonzero(states[:, slot.touched])[:6]):
+        last = envs.flight(lane).row(-1)
+        names = ("t", "x", "y", "vx", "vy", "angle", "spin", "stroke_left", "touching")
+        assert [last[k] for k in names] == [states[lane, getattr(slot, k)] for k in names]
+    assert states[:, slot.touched].any()
 
 
 @pytest.mark.parametrize(

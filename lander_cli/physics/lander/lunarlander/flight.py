@@ -43,16 +43,23 @@ def scatter_at(model: Model, frame: float) -> tuple[float, float]:
 def first_phases(model: Model) -> tuple[float, float]:
     """Return the numbers from which the wind and the turbulence count their frames."""
     wind, turbulence = threefry(_key(model), _PHASES, int(model.episode))
-    return wind % 19_998 - 9999.0, turbulence % 19_998 - 9999.0
+    return (wind * 19_998 >> 32) - 9999.0, (turbulence * 19_998 >> 32) - 9999.0
 
 
 @inlined
 def is_windy(model: Model) -> bool:
-    return model.wind_power != 0.0 or model.turbulence_power != 0.0
+    return model.wind_power + model.turbulence_power > 0.0
 
 
 @inlined
-def wave(number: float) -> float:
+def wind_at(model: Model, blown: float) -> tuple[float, float]:
+    """Return the wind's force and torque, once it has blown for this many frames."""
+    wind, torque = first_phases(model)
+    return model.wind_power * _wave(wind + blown), model.turbulence_power * _wave(torque + blown)
+
+
+@inlined
+def _wave(number: float) -> float:
     """Return tanh(sin(0.02 n) + sin(0.01 π n)), which the wind and the turbulence both follow."""
     both = sincos(number * (0.02 / RADIAN))[0] + sincos(1.8 * number)[0]
     return 1.0 - 2.0 / (bounded_exp(2.0 * both) + 1.0)

@@ -10,13 +10,12 @@ from lander_cli.physics.lander.legs.motion import is_at_rest
 from lander_cli.physics.lander.legs.outline import HULL, LEFT, RIGHT, turning_of
 from lander_cli.physics.lander.lunarlander.flight import (
     Disturbance,
-    first_phases,
     fly,
     is_windy,
     kicked,
     scatter_at,
     turned,
-    wave,
+    wind_at,
 )
 from lander_cli.physics.lander.lunarlander.legs import hold, meet_ground
 from lander_cli.physics.lander.lunarlander.shape import HULL_REACH
@@ -43,17 +42,16 @@ def lunar_frame(
 ) -> int:
     """Like `step_frame`, but it leaves `altitude` as it was."""
     frame, status = state[slot.frame], GOING
-    chance = _disturbance(model, state)
+    gust = wind_at(model, state[slot.blown]) if _feels_wind(model, state) else (0.0, 0.0)
+    chance = Disturbance(*scatter_at(model, frame), *gust)
+    state[slot.blown] += _feels_wind(model, state)
     for substep in range(model.substeps):
         began, before = state[slot.t], load_craft(state, 0, 1)
         craft = fly(model, turning_of(model, box), before, drive, chance)
         if not state[slot.idle]:
             craft = kicked(model, craft, hold(model, box, ground, craft, extras.contacts, state))
         craft = turned(model, craft)
-        store_craft(craft, state, 0, 1)
-        if abs(craft.angle - before.angle) > 180.0:
-            state[slot.turns] += 1.0 if craft.angle < before.angle else -1.0
-        state[slot.t] = (frame + (substep + 1) / model.substeps) / model.rate
+        _move(craft, (frame + (substep + 1) / model.substeps) / model.rate, state)
         touches = _is_near(ground, box, craft) and meet_ground(model, extras, box, ground, state)
         over = False
         if touches or not state[slot.idle] or state[slot.touching]:
@@ -62,22 +60,44 @@ def lunar_frame(
         if over or substep + 1 == model.substeps:
             status = status_at(model, ground, craft, frame + 1.0, over)
             break
-    state[slot.frame], state[slot.locked] = frame + 1.0, 0.0
-    state[slot.state] = FLYING if state[slot.fuel] > 0.0 else OUT_OF_FUEL
+    _end_frame(state)
     if model.features.gusts:
         update_wind(model, state, 0, 1)
     return status
 
 
 @inlined
-def _disturbance(model: Model, state: Floats) -> Disturbance:
-    along, across = scatter_at(model, state[slot.frame])
-    if not is_windy(model) or int(state[slot.touching]) & (LEFT | RIGHT):
-        return Disturbance(along, across, 0.0, 0.0)
-    (wind, torque), blown = first_phases(model), state[slot.blown]
-    state[slot.blown] = blown + 1.0
-    wind, torque = wave(wind + blown), wave(torque + blown)
-    return Disturbance(along, across, model.wind_power * wind, model.turbulence_power * torque)
+def is_free(ground: Ground, box: Box, craft: Craft, state: Floats) -> bool:
+    """Whether the ground has no part in a frame that would leave the craft like this."""
+    return state[slot.idle] != 0.0 and not _is_near(ground, box, craft)
+
+
+@inlined
+def free_frame(model: Model, ground: Ground, craft: Craft, state: Floats) -> int:
+    """Do what `lunar_frame` would, for a frame of `fly_lanes` that `is_free`."""
+    state[slot.blown] += is_windy(model)
+    _move(craft, (state[slot.frame] + 1.0) / model.rate, state)
+    _end_frame(state)
+    return status_at(model, ground, craft, state[slot.frame], False)
+
+
+@inlined
+def _feels_wind(model: Model, state: Floats) -> bool:
+    return is_windy(model) and int(state[slot.touching]) & (LEFT | RIGHT) == 0
+
+
+@inlined
+def _move(craft: Craft, t: float, state: Floats) -> None:
+    if abs(craft.angle - state[slot.angle]) > 180.0:
+        state[slot.turns] += 1.0 if craft.angle < state[slot.angle] else -1.0
+    store_craft(craft, state, 0, 1)
+    state[slot.t] = t
+
+
+@inlined
+def _end_frame(state: Floats) -> None:
+    state[slot.frame], state[slot.locked] = state[slot.frame] + 1.0, 0.0
+    state[slot.state] = FLYING if state[slot.fuel] > 0.0 else OUT_OF_FUEL
 
 
 @inlined
