@@ -55,7 +55,7 @@ class Lanes(NamedTuple):
     restarts: bool  # whether a lane that is over starts anew, or waits
 
 
-@entry(compiles_in=6)
+@entry(compiles_in=8)
 def step_lanes(
     common: Common, extras: Extras, flights: Flights, draws: Draws, lanes: Lanes, most_steps: int
 ) -> int:
