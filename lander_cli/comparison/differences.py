@@ -230,6 +230,7 @@ Doubt = Literal[
     "unsourced",  # the sweep does not say where its mission or its pilot is
     "records",  # an older sweep holds only the ends of an engine's flights
     "unrepeated",  # a game did not repeat a recording just after it was made
+    "waits",  # an older recording does not say how long its game slept
 ]
 
 
@@ -259,7 +260,7 @@ class Measures(Difference):
     broken: tuple[Check | RuleCheck, ...]  # the limits that the second flight breaks
 
 
-Gap = Literal["no data", "derived", "signal", "text", "engine's own"]
+Gap = Literal["no data", "derived", "signal", "text", "engine's own", "unrecorded"]
 
 
 @dataclass(frozen=True)

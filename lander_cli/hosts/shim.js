@@ -202,7 +202,7 @@
   }
   HTMLMediaElement.prototype.addEventListener = function (type, ...rest) {
     if (/^(canplay|loaded)/.test(type) && this.readyState < 4) hold(first(this, type, "error"), 2000);
-    return listen.call(this, type, ...rest);
+    return EventTarget.prototype.addEventListener.call(this, type, ...rest);
   };
 
   // Input. While recording, the game gets the real events, and each is noted as it passes.
@@ -279,8 +279,42 @@
     }
     if ("value" in noted) target.value = noted.value;
     heed(noted);
-    target.dispatchEvent(event);
+    replay && noted.type !== "resize" ? dispatchAsTrusted(target, event) : target.dispatchEvent(event);
   }
+
+  // No script can set `isTrusted`, so in a replay each listener gets a stand-in for the event.
+
+  const [standIns, relays] = [new WeakMap(), new WeakMap()];
+  const shown = (event) => standIns.get(event) ?? event;
+  function dispatchAsTrusted(target, event) {
+    const bound = (value, name) => (typeof value === "function" && name !== "constructor" ? value.bind(event) : value);
+    const get = (_, name) => name === "isTrusted" || bound(event[name], name);
+    standIns.set(event, new Proxy(event, { get, set: (_, name, value) => Reflect.set(event, name, value) }));
+    const [name, nodes] = [`on${event.type}`, new Set([window])];
+    for (let node = target; node; node = node.parentNode) nodes.add(node);
+    const restorers = [...nodes].filter((node) => typeof node[name] === "function").map((node) => {
+      const handler = node[name];
+      const restore = () => node[name] === relay && (node[name] = handler);
+      const relay = (node[name] = (given) => (restore(), handler.call(node, shown(given))));
+      return restore;
+    });
+    target.dispatchEvent(event);
+    restorers.forEach((restore) => restore());
+  }
+  function relayFor(listener) {
+    if (!relays.has(listener)) {
+      relays.set(listener, function (event) {
+        return typeof listener === "function" ? listener.call(this, shown(event)) : listener.handleEvent(shown(event));
+      });
+    }
+    return relays.get(listener);
+  }
+  for (const name of replay ? ["addEventListener", "removeEventListener"] : []) {
+    wrap(EventTarget.prototype, name, (change, type, listener, ...rest) =>
+      change(type, kindOf.has(type) && Object(listener) === listener ? relayFor(listener) : listener, ...rest));
+  }
+  const current = Object.getOwnPropertyDescriptor(window, "event");
+  if (replay) Object.defineProperty(window, "event", { get: () => shown(current.get.call(window)) });
 
   let answers = [];
   for (const name of ["alert", "confirm", "prompt"]) {

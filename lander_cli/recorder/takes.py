@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil, isclose
+from math import isclose
 from pathlib import Path
 from typing import Any
 
@@ -142,10 +142,7 @@ class Shelf:
         return Played(as_text(self._game.program.file.name), tape.packed(), own_keys=_OWN_KEYS)
 
     def _mission_for(self, path: Path, tape: Tape) -> Mission:
-        """Its time is longer than the tape, since only the game can say that time has run out."""
-        sim = self.mission.sim
-        sim = sim.model_copy(update={"max_time": float(ceil((len(tape.frames) + 2) / sim.rate))})
-        return self.mission.model_copy(update={"name": as_text(path.stem)[:200], "sim": sim})
+        return tape.fitted(self.mission).model_copy(update={"name": as_text(path.stem)[:200]})
 
 
 def _doubt(played: Flight, again: Flight, outside: list[str], tape: Tape) -> str | None:

@@ -1,5 +1,6 @@
 """Recordings of a game in the gate."""
 
+from contextlib import closing
 from math import sqrt
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
+from lander_cli.backends.games.game import Game
+from lander_cli.backends.games.program import GameProgram
 from lander_cli.video.games.projector import projecting
 from tests.games.support import KINDS, SOURCES, files_in, game, needs_browser, needs_pygame, played
 from tests.support import python, write
@@ -188,6 +191,84 @@ def test_another_frame_rate_is_a_change():
     played(game("py"))
     report = lander.verify("flights", game=game("py", rate=("tick(60)", "tick(5)")))
     assert (report.passed, report.results[0].first_divergence.column) == (False, "frame_limit")
+
+
+# Each game takes one fixed step a frame, so only its waits set its pace.
+_FIXED_STEP = ("clock.tick(60) / 1000", "1 / 60; began = time.perf_counter()")
+
+
+@needs_pygame
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "time.sleep(0.006); pygame.time.wait(MS - 6)",
+        "pygame.time.delay(4); time.sleep(max(0, MS / 1000 - (time.perf_counter() - began)))",
+    ],
+)
+def test_a_shorter_sleep_is_a_change(wait):
+    recorded = played(game("py", wait.replace("MS", "16"), step=_FIXED_STEP))
+    assert recorded.repeats and set(recorded.flight.arrays["frame_wait"][2:]) == {16}
+    report = lander.verify("flights", game=game("py", wait.replace("MS", "8"), step=_FIXED_STEP))
+    first = report.results[0].first_divergence
+    assert (report.passed, first.expected, first.actual) == (False, 16, 8)
+    assert [cause.key for cause in report.causes] == ["frame_wait"]
+
+
+@needs_pygame
+def test_a_pause_before_the_craft_or_after_the_outcome_is_no_change():
+    def pausing(ms):
+        title = ("while True:", f"pygame.time.wait({ms})\nwhile True:")
+        end = ("    for rock in", f"    if outcome: pygame.time.wait({ms})\n    for rock in")
+        return game("py", title=title, end=end, step=_FIXED_STEP)
+
+    played(pausing(900))
+    assert lander.verify("flights", game=pausing(300)).counts["identical"] == 1
+
+
+@needs_pygame
+def test_a_recording_from_before_waits_were_kept_is_unchecked_if_its_game_sleeps(cli):
+    path = game("py", step=_FIXED_STEP)
+    with closing(Game(GameProgram.of(path, None))) as backend:
+        flight = played(path).flight
+        old = backend.play(backend.tape_of(flight)).flight(flight.mission, flight.origin, False)
+    old.save("flights/a.parquet", force=True)
+    assert lander.verify("flights", game=path).counts["identical"] == 1
+    game("py", "time.sleep(0.01)", step=_FIXED_STEP)
+    result = cli("verify", "flights", "--game", path)
+    assert (result.status, "unchecked" in result.out, "sleeps" in result.out) == (1, True, True)
+    assert lander.verify("flights", game=path, ignore=["frame_wait"]).passed
+    assert cli("accept", "flights", "--game", path).status == 0
+    assert lander.verify("flights", game=path).counts["identical"] == 1
+
+
+@needs_browser
+@pytest.mark.parametrize(
+    "loop", ["window.id ??= setInterval(frame, MS);", "setTimeout(frame, MS);"]
+)
+def test_a_timer_is_a_change_if_it_paces_the_game_and_not_if_it_only_draws(loop):
+    def timed(pace, blink):
+        again = ("  requestAnimationFrame(frame);", loop.replace("MS", str(pace)))
+        step = ("(now - (last ?? now)) / 1000", "1 / 60")
+        show = ("let y = 50", f"setInterval(() => pen.clearRect(0, 0, 9, 9), {blink}); let y = 50")
+        return game("html", again=again, step=step, show=show)
+
+    played(timed(16, 100))
+    assert lander.verify("flights", game=timed(16, 30)).counts["identical"] == 1
+    assert not lander.verify("flights", game=timed(15, 100)).passed
+
+
+@needs_browser
+def test_a_replayed_key_is_trusted_as_a_real_one_is():
+    listeners = """const seen = [], note = (e) => void seen.push(e.isTrusted, event.isTrusted);
+        const gone = () => seen.push("gone"), own = document.onkeydown = (e) => {
+          note(e); e.preventDefault(); seen.push(document.onkeydown === own, e.defaultPrevented) };
+        addEventListener("keydown", { handleEvent: note }); addEventListener("keydown", gone);
+        removeEventListener("keydown", gone); addEventListener("keypress", note);
+        addEventListener("keyup", () => dispatchEvent(new KeyboardEvent("keypress")));
+        let y = 50"""
+    inline = ("<body ", '<body onkeydown="note(event)" ')
+    path = game("html", more="seen: seen.join()", all=("let y = 50", listeners), inline=inline)
+    assert played(path).flight.row(-1)["seen"].split(",") == ["true"] * 8 + ["false"] * 2
 
 
 @needs_browser

@@ -97,14 +97,9 @@ class GameInputs(Inputs):
             (round(t, 3), list(events))
             for t, events in zip(accumulate(steps), self.frames, strict=True)
         ]
-        packed = Tape(tape.host, tape.setup | {"seed": self.seed}, frames, tape.first).packed()
-        sim = mission.sim.model_copy(
-            update={"max_time": float(ceil((len(frames) + 2) / mission.sim.rate))}
-        )
+        tape = Tape(tape.host, tape.setup | {"seed": self.seed}, frames, tape.first)
         return replace(
-            self.source,
-            mission=mission.model_copy(update={"sim": sim}),
-            origin=replace(origin, tape=packed),
+            self.source, mission=tape.fitted(mission), origin=replace(origin, tape=tape.packed())
         )
 
     def frame_of(self, t: float) -> int:

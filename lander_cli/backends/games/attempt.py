@@ -22,9 +22,10 @@ from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
+WAIT = "frame_wait"  # the column of the ms that a pygame game has slept since the row before
 _LIMIT = "frame_limit"  # the column of the most frames a second that a pygame game asks for
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
-_OURS = ("t", "terrain", DRAWS, _LIMIT)  # a state's own keys of these names get a prefix
+_OURS = ("t", "terrain", DRAWS, WAIT, _LIMIT)  # a state's own keys of these names get a prefix
 _PATIENCE = 600  # frames in which a game has to define its state function
 
 
@@ -41,6 +42,7 @@ class Attempt:
         self._program, self._first = program, first
         self._rows = EngineRows(program, _GREETING, kind_named("lander").outcomes)
         self._start, self._draws, self._sites = 0.0, 0, Counter[str]()
+        self._waited = 0.0
         self._row_sites: list[dict[str, int]] = []
         self._last: dict[str, Any] = {}
         self._watched, self._unloaded = False, ""
@@ -81,6 +83,10 @@ class Attempt:
             return
         self._draws += report.get("draws", 0)
         self._sites.update(report.get("sites") or ())
+        # A frame has its time before it waits. So a pause on the way to the craft's first picture,
+        # or after the outcome, is in no row.
+        waited = self._waited
+        self._waited += report.get("waited", 0.0) if self.frames else 0.0
         if state is None:
             return
         if not (type(state) is dict and is_number(state.get("x")) and is_number(state.get("y"))):
@@ -93,7 +99,9 @@ class Attempt:
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
         row |= {_LIMIT: report["limit"]} if "limit" in report else {}
+        row |= {WAIT: round(waited, 3)} if self._program.host == "pygame" else {}
         self._rows.take(b"", row)
+        self._waited = report.get("waited", 0.0) if self.frames else 0.0
         self.frames.append(frame)
         self._row_sites.append(dict(self._sites))
         self._draws, self._sites = 0, Counter()
@@ -110,11 +118,18 @@ class Attempt:
         )
         return self._program.error(f"never reported a craft{missing}", remedy)
 
-    def flight(self, mission: Mission, origin: Played) -> Flight:
+    @property
+    def has_waited(self) -> bool:
+        return any(self._rows.undeclared.get(WAIT, {}).values())
+
+    def flight(self, mission: Mission, origin: Played, waits: bool = True) -> Flight:
+        """Without `waits` it lacks their column, as a recording from before they were kept does."""
         rows = self._rows
         t, x, y = np.array(rows.values, np.float64).T.copy()
         declared = {"frame": np.arange(len(t)), "t": t, "x": x, "y": y}
         columns, frames, entities = rows.record(_GREETING.columns, declared)
+        columns = tuple(column for column in columns if waits or column.name != WAIT)
+        frames = {column.name: frames[column.name] for column in columns}
         said, events = EngineRun(PROTOCOL, rows.outcome, rows.reason), tuple(rows.events)
         verdict = engine_verdict(mission, said, columns, frames, events)
         draws = packed(self._row_sites) if any(self._row_sites) else ""

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
-from lander_cli.backends.games.attempt import Attempt, report_in
+from lander_cli.backends.games.attempt import WAIT, Attempt, report_in
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import Tape
 from lander_cli.backends.lines import Lines
@@ -46,7 +46,8 @@ class Game(Backend):
     def replay(self, flight: Flight, mission: Mission) -> Flight:
         attempt = self.play(self.tape_of(flight), len(flight))
         assert isinstance(flight.origin, Played)
-        return attempt.flight(mission, replace(flight.origin, doubt=None))
+        waits = WAIT in flight.arrays or attempt.has_waited
+        return attempt.flight(mission, replace(flight.origin, doubt=None), waits)
 
     def tape_of(self, flight: Flight) -> Tape:
         self.require_replayable(flight)
@@ -93,7 +94,7 @@ class Game(Backend):
         """
         tape = self.tape_of(flight)
         attempt = self.play(tape, beyond=True)
-        again = attempt.flight(flight.mission, Played())
+        again = attempt.flight(flight.mission, Played(), WAIT in flight.arrays)
         if (again.hash, again.outcome) != (flight.hash, flight.outcome):
             first = first_divergence(flight, again)
             where = f", from frame {first.frame} in {first.column}" if first else ""

@@ -5,11 +5,13 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
 from lander_cli.errors import LanderError
+from lander_cli.model.settings import Mission
 
 MAX_FRAMES, MAX_MEGABYTES = 1_000_000, 500  # of a tape; unpacked
 _TAIL_FRAMES, _FRAME_TIME = 180, 1000 / 60
@@ -42,6 +44,12 @@ class Tape:
             (round(last + (n + 1) * _FRAME_TIME, 1), []) for n in range(_TAIL_FRAMES)
         ]
         return Tape(self.host, self.setup, self.frames + tail, self.first)
+
+    def fitted(self, mission: Mission) -> Mission:
+        """Give a mission more time than this tape has, since only the game can say TIMEOUT."""
+        seconds = float(ceil((len(self.frames) + 2) / mission.sim.rate))
+        sim = mission.sim.model_copy(update={"max_time": seconds})
+        return mission.model_copy(update={"sim": sim})
 
     def keys_held(self) -> Iterator[tuple[float, str]]:
         """Yield each time from which other keys are down, and their names."""

@@ -30,9 +30,12 @@ class Clock:
         return self._now
 
     def sleep(self, seconds: float) -> None:
-        self._now, self.has_waited = self.now() + max(seconds, 0.0) * 1000, True
+        """The times of a tape cannot follow a wait, so it is reported."""
+        wait = max(float(seconds), 0.0) * 1000
+        self._now, self.has_waited = self.now() + wait, True
+        self._session.report["waited"] = self._session.report.get("waited", 0.0) + wait
         if self._session.recording:
-            _real_sleep(max(seconds, 0.0))
+            _real_sleep(wait / 1000)
 
     def _end_frame(self) -> None:
         self._reads = 0

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -212,7 +213,7 @@ def replace(session: Session, clock: Clock) -> None:
         )
 
     def wait(milliseconds: int) -> int:
-        clock.sleep(milliseconds / 1000)
+        time.sleep(milliseconds / 1000)  # the game's own, unless this is another thread
         return int(milliseconds)
 
     def answered(name: str, ask: Callable[..., Any]) -> Callable[..., Any]:
