@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from lander_cli.backends.backend import Backend
-from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.engines.program import UPGRADE
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike
+
+if TYPE_CHECKING:
+    from lander_cli.backends.backend import Backend
 
 
 @contextmanager
@@ -18,7 +20,7 @@ def open_backend(
     patience: float | None = None,
     game: PathLike | None = None,
     watch: PathLike | None = None,
-) -> Iterator[Backend]:
+) -> Iterator["Backend"]:
     """Yield the backend that a command's options name, and close it afterwards.
 
     `patience` is for live flights, which last any time: the seconds that each step may take.
@@ -33,6 +35,8 @@ def open_backend(
             raise LanderError("cannot take effect without --engine", option, "Leave it out.")
     if protocol not in (None, 2):
         raise LanderError(f"cannot be {protocol}", "--engine-protocol", f"Leave it out. {UPGRADE}")
+    from lander_cli.backends.built_in import BUILT_IN  # late, for the sake of `games.launch`
+
     backend: Backend = BUILT_IN
     if engine is not None:
         from lander_cli.backends.engines.engine import Engine

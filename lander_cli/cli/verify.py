@@ -43,9 +43,11 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
+    from lander_cli.backends.games.launch import head_start
+
     project = Project()
-    on = project.engine(engine, engine_protocol, engine_timeout, game)
-    with console.progress("Verifying") as advance:
+    with head_start(game, watch), console.progress("Verifying") as advance:
+        on = project.engine(engine, engine_protocol, engine_timeout, game)
         report = lander.verify(
             paths,
             overrides=overrides,

@@ -234,7 +234,7 @@ Doubt = Literal[
 ]
 
 
-CURED_BY_ACCEPT: set[Doubt] = {"unlisted", "pilot", "records"}
+CURED_BY_ACCEPT: set[Doubt] = {"unlisted", "pilot", "records", "waits"}
 
 
 @dataclass(frozen=True)

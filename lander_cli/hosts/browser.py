@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from base64 import b64decode
@@ -15,7 +16,16 @@ from lander_cli.hosts.site import Site
 
 _ORIGIN = "http://localhost"
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# This list replaces Playwright's, so it repeats those that reach out or hold back a picture.
+_UNWANTED = (
+    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled,"
+    "LensOverlay,Translate,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,"
+    # A process for the address bar, a spare one, and a new frame for each replay.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument"
+)
+_LANGUAGE = re.compile(r"[a-z]{2,3}(-\w+)*", re.I)  # WebKit may say "C", which Chromium refuses
 _FLAGS = [
+    f"--disable-features={_UNWANTED}",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--autoplay-policy=no-user-gesture-required",
@@ -31,13 +41,14 @@ class Replayer:
         self._machine: dict[str, Any] | None = None  # the page's, if it can be used again
 
     def start(self, setup: dict[str, Any], drawn: bool, lines: str | None) -> None:
+        locale = setup.get("locale", "")
         machine = {
             "viewport": _size(setup["size"]),
             "screen": _size(setup.get("screen") or setup["size"]),
             "device_scale_factor": setup.get("scale", 1),
             "user_agent": setup.get("agent"),
             "timezone_id": setup.get("zone", "UTC"),
-            "locale": setup.get("locale", "en-US"),
+            "locale": locale if _LANGUAGE.fullmatch(locale) else "en-US",
             "has_touch": setup.get("touch", False),
         }
         if (

@@ -11,8 +11,23 @@
   const replay = window.__landerReplay;
   const { stringify, parse } = JSON;
   const RealDate = Date;
+  const readText = Response.prototype.text;
   const real = {};
   for (const name of ["requestAnimationFrame", "setTimeout", "fetch"]) real[name] = window[name].bind(window);
+
+  /** A digest of what each function gives whose last digit is left to the browser. */
+  function arithmetic() {
+    const bits = new DataView(new ArrayBuffer(8));
+    const names = "sin cos tan asin acos atan atan2 hypot exp log log2 log10 pow cbrt sinh cosh tanh".split(" ");
+    return Object.fromEntries(names.map((name) => {
+      let digest = 0;
+      for (let n = 1; n < 400; n++) {
+        bits.setFloat64(0, Math[name](n / (/^a(sin|cos)/.test(name) ? 401 : 61), 7 - n / 37));
+        digest = mix(digest ^ bits.getUint32(4));
+      }
+      return [name, digest];
+    }));
+  }
 
   const setup = replay?.setup ?? {
     page: location.pathname + location.search + location.hash,
@@ -25,6 +40,7 @@
     agent: navigator.userAgent,
     locale: navigator.language,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    arithmetic: arithmetic(),
     storage: { localStorage: { ...localStorage }, sessionStorage: { ...sessionStorage } },
   };
   if (replay) window.name = "";
@@ -36,6 +52,9 @@
   let [now, frame, started, left] = [0, 0, false, false];
   let report = {}; // what this frame has to say besides the state
   let events = [];
+  if (replay && setup.arithmetic) {
+    report.unlike = Object.entries(arithmetic()).filter(([name, digest]) => digest !== setup.arithmetic[name]).map(([name]) => name);
+  }
 
   /** Replace a method or a function, if this browser has it. `around` gets the original. */
   function wrap(owner, name, around) {
@@ -46,6 +65,8 @@
     };
   }
   const define = (owner, name, get) => Object.defineProperty(owner, name, { get, configurable: true });
+
+  if (replay && setup.locale) define(Navigator.prototype, "language", () => setup.locale);
 
   // Faults.
 
@@ -406,11 +427,15 @@
       if (stamp - lastSent > 80) (lastSent = stamp), send(false);
     }
     real.requestAnimationFrame(loop);
-    addEventListener("pagehide", () => {
-      send(true);
-      lines.push(stringify({ closed: true }));
-      send(true);
-    });
+    // A browser that quits may send nothing more, but this request ends with the page.
+    const presence = new AbortController();
+    (async () => {
+      while (!presence.signal.aborted) {
+        await real.fetch("/__lander/presence", { method: "POST", signal: presence.signal }).then((answer) => readText.call(answer)).catch(() => {});
+        await new Promise((done) => real.setTimeout(done, 200));
+      }
+    })();
+    addEventListener("pagehide", () => (send(true), presence.abort()));
     addEventListener("pageshow", (event) => event.persisted && location.reload());
   }
 

@@ -77,12 +77,12 @@ class PageSource(LoopbackServer):
         )
         self.address = f"http://127.0.0.1:{self.server_port}{OWN}start?token={self.token}"
         self.parts: queue.SimpleQueue[tuple[str, int, bytes]] = queue.SimpleQueue()
+        self.present: set[object] = set()  # the request that each open page keeps waiting
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def reports(self) -> Reports:
         early: dict[str, dict[int, bytes]] = defaultdict(dict)  # parts may overtake each other
         taken: dict[str, int] = defaultdict(int)
-        closed: set[str] = set()
         closed_at = float("inf")
         while True:
             try:
@@ -92,12 +92,10 @@ class PageSource(LoopbackServer):
                 session = ""
             while taken[session] in early[session]:
                 for line in filter(None, early[session].pop(taken[session]).split(b"\n")):
-                    yield session, (report := report_in(line, self._program))
-                    if "closed" in report:
-                        closed.add(session)
+                    yield session, report_in(line, self._program)
                 taken[session] += 1
-            playing = {each for each, count in taken.items() if count} - closed
-            closed_at = min(closed_at, time.monotonic()) if closed and not playing else float("inf")
+            closed = any(taken.values()) and not self.present
+            closed_at = min(closed_at, time.monotonic()) if closed else float("inf")
             if time.monotonic() > min(self._until, closed_at + _SECONDS_TO_RELOAD) and not session:
                 return
 
@@ -130,9 +128,24 @@ class _Handler(Handler):
         query = {key: values[0] for key, values in parse_qs(address.query).items()}
         if not self._is_admitted() or (body := self.body(MAX_MEGABYTES * 10**6)) is None:
             return
+        if address.path == f"{OWN}presence":
+            self._attend()
+            return
         if known := address.path == f"{OWN}frames" and query.get("part", "").isdecimal():
             self.server.parts.put((query.get("session", "?"), int(query["part"]), body))
         self.answer(204 if known else 404, {}, b"")
+
+    def _attend(self) -> None:
+        """Begin an answer that never ends, and wait for the page to hang up."""
+        self.server.present.add(self)
+        try:
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.rfile.read(1)
+        finally:
+            self.server.present.discard(self)
 
     @property
     def _cookie(self) -> str:

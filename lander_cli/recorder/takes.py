@@ -21,6 +21,7 @@ from lander_cli.flight.tolerance import Tolerance
 from lander_cli.missions.loader import Recipe, portable
 from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
+from lander_cli.reports.phrases import some_of
 
 OnSaved = Callable[[Flight, Path], None]
 _BLANK = {"engine_protocol": 2, "terrain": {"points": [[0, 0], [1, 0]]}}
@@ -127,13 +128,13 @@ class Shelf:
         try:
             attempt = self._game.play(tape)
             again = attempt.flight(flight.mission, origin)
-            doubt = _doubt(flight, again, attempt.outside, tape)
+            doubt = _doubt(flight, again, attempt)
             for address in (each for each in attempt.outside if each.startswith("the network (")):
                 warn(
                     f"{self._game.program.name} was kept from {address}; copy that into its folder"
                 )
         except LanderError as error:
-            doubt = f"its replay failed: {error.cause}"
+            doubt = f"its replay failed: {error.cause}. {error.remedy}".rstrip(". ")
         flight = replace(flight, origin=replace(origin, doubt=doubt)) if doubt else again
         flight.save(path, force=True)
         return Recorded(path, flight, not doubt, doubt or "")
@@ -145,7 +146,7 @@ class Shelf:
         return tape.fitted(self.mission).model_copy(update={"name": as_text(path.stem)[:200]})
 
 
-def _doubt(played: Flight, again: Flight, outside: list[str], tape: Tape) -> str | None:
+def _doubt(played: Flight, again: Flight, attempt: Attempt) -> str | None:
     """Say from where and why a replay differs, if it does."""
     comparison = compare_flights("", played, again, Tolerance())
     if comparison.passed:
@@ -157,8 +158,13 @@ def _doubt(played: Flight, again: Flight, outside: list[str], tape: Tape) -> str
         numbers = [value for value in values if isinstance(value, int | float)]
         tiny = len(numbers) == 2 and isclose(*numbers, rel_tol=1e-11, abs_tol=1e-13)
     why = "it takes something from outside that is not captured"
-    if tiny and tape.host == "browser":
-        why = "the browser that was played in does its arithmetic otherwise than this Chromium"
-    elif outside:
-        why = f"it uses what is not captured: {', '.join(outside)}"
+    if attempt.outside:
+        why = f"it uses what is not captured: {', '.join(attempt.outside)}"
+    if attempt.unlike:
+        arithmetic = (
+            "the browser that was played in does its arithmetic otherwise than this Chromium "
+            f"(Math.{some_of(attempt.unlike, 4)})"
+        )
+        # A last digit can grow before the state shows it.
+        why = arithmetic if tiny else f"either {arithmetic}, or {why}"
     return f"its replay differs {place}, since {why}"

@@ -35,6 +35,7 @@ class Attempt:
     Attributes:
         frames: The frame of the tape that each row is of.
         outside: What the game has used that is not captured.
+        unlike: The functions of `Math` that give other results than where it was played.
         left_at: The frame in which the game ended itself or began the next attempt, if it has.
     """
 
@@ -48,6 +49,7 @@ class Attempt:
         self._watched, self._unloaded = False, ""
         self.frames: list[int] = []
         self.outside: list[str] = []
+        self.unlike: list[str] = []
         self.left_at: int | None = None
 
     @property
@@ -62,6 +64,7 @@ class Attempt:
         if self.ended:
             return
         self.outside += report.get("outside", ())
+        self.unlike += report.get("unlike", ())
         self._unloaded = self._unloaded or report.get("unloaded", "")
         if error := report.get("error"):
             remedy = "Correct that, or have the game catch it."

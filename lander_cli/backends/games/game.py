@@ -16,6 +16,7 @@ from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.games.attempt import WAIT, Attempt, report_in
+from lander_cli.backends.games.launch import launched
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import Tape
 from lander_cli.backends.lines import Lines
@@ -193,8 +194,7 @@ class Game(Backend):
                 request = None
 
     def _opened(self, scratch: str) -> Channel:
-        self.program.require_libraries()
-        channel = Channel(replace(self.program, scratch=scratch))
+        channel = launched(replace(self.program, scratch=scratch))
         try:
             if error := (greeting := report_in(self._ask(channel, None)[0], self.program)).get(
                 "error"
