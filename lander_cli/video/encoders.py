@@ -48,22 +48,34 @@ _ENCODINGS = {
         "webp", {"loop": "0"}, "libwebp_anim", {"quality": "80", "compression_level": "1"}
     ),
 }
+# A game's smooth skies would show a trail of blocks behind all that moves.
+_FOR_FOOTAGE = {
+    ".mp4": {"preset": "faster", "crf": "15"},
+    ".webm": _ENCODINGS[".webm"].options | {"crf": "16"},
+    ".webp": _ENCODINGS[".webp"].options | {"quality": "92"},
+}
 _THREADS = 3  # enough to keep up with the painter at any size
 # FFmpeg's codes. It converts by BT.601, and a player that is not told so assumes BT.709 for HD.
 _BT601, _BT709, _LIMITED_RANGE = 6, 1, 1
 
 
 def write_video(
-    path: Path, suffix: str, pictures: Iterable[Canvas], fps: float, size: tuple[int, int]
+    path: Path,
+    suffix: str,
+    pictures: Iterable[Canvas],
+    fps: float,
+    size: tuple[int, int],
+    footage: bool = False,
 ) -> None:
     """Encode the pictures. x264 works on its own threads while the next ones are painted."""
     encoding = _ENCODINGS[suffix]
+    options = _FOR_FOOTAGE[suffix] if footage else encoding.options
     try:
         with av.open(
             str(path.absolute()), "w", encoding.container, dict(encoding.container_options)
         ) as file:
             rate = Fraction(fps).limit_denominator(65535)
-            stream = file.add_stream(encoding.codec, rate, dict(encoding.options))
+            stream = file.add_stream(encoding.codec, rate, dict(options))
             assert isinstance(stream, av.VideoStream)
             codec = stream.codec_context
             codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"

@@ -312,11 +312,14 @@ def _render(
     with atomic_write(output) as scratch:
         pictures = _pictures(film, size, timeline, progress)
         if suffix == ".gif":
-            write_gif(scratch, pictures, timeline.fps, palette_for(film, look, timeline))
+            palette = palette_for(film, look, timeline)
+            write_gif(scratch, pictures, timeline.fps, palette, dither=projector is not None)
         else:
             from lander_cli.video.encoders import write_video  # which takes a while to import
 
-            write_video(scratch, suffix, pictures, timeline.fps, size)
+            write_video(
+                scratch, suffix, pictures, timeline.fps, size, footage=projector is not None
+            )
 
 
 def checked_timeline(flight: Filmed, output: PathLike, options: VideoOptions) -> Timeline:

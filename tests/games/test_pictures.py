@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import lander_cli as lander
+from lander_cli.video.games.projector import projecting
 from tests.games.support import KINDS, game, needs_pygame, played
 from tests.support import write
 
@@ -63,3 +64,32 @@ def test_without_the_game_there_is_a_diagram_a_chart_and_a_report(cli):
     result = cli("verify", "flights", "--game", path, "--html", "r.html", "--video", "v")
     assert (result.status, result.err) == (1, "")
     assert "<canvas" in Path("r.html").read_text("utf-8") and Path("v/a.mp4").exists()
+
+
+@needs_pygame
+def test_a_gif_of_a_shaded_sky_has_no_bands():
+    sky = """sky = pygame.Surface((2, 2))
+for at, colour in enumerate(("#090824", "#dd5c6c", "#16a0ff", "#ffe07a")):
+    sky.set_at(divmod(at, 2), colour)
+sky = pygame.transform.smoothscale(sky, (400, 300))
+while True:"""
+    path = game("py", sky=("while True:", sky), fill=('fill("#102040")', "blit(sky, (0, 0))"))
+    flight, look = played(path).flight, {"game": path, "size": (400, 300), "hud": False}
+    lander.render(flight, "a.png", at=0, **look)
+    lander.render(flight, "a.gif", end=0.1, outro=0, **look)
+    # Seen from afar, each square of four pixels has the colour that the game drew there.
+    true, shown = (
+        np.asarray(Image.open(name).convert("RGB").reduce(2), float) for name in ("a.png", "a.gif")
+    )
+    assert np.abs(shown - true).mean() < 1.5
+
+
+@needs_pygame
+def test_even_frames_are_filmed_evenly_despite_a_coarse_clock():
+    path = game(
+        "py", "n += 1", n=("while True:", "n = 0\nwhile True:"), red=('"#102040"', "(n, 0, 0)")
+    )
+    with projecting(path, None) as projector:
+        picture = projector(played(path).flight)
+        shown = [picture(n / 30 - 0.0001 * (n % 2)).getpixel((0, 0))[0] for n in range(12)]
+    assert set(np.diff(shown)) == {2}

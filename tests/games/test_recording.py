@@ -104,3 +104,27 @@ def test_a_crash_of_the_game_keeps_what_was_played(fault, words):
         assert (process.wait(60), words in process.stderr.read()) == (2, True)
     assert 70 < lander.load("flights/a.parquet").row(-1)["y"] < 250
     assert lander.verify("flights", game=path).passed
+
+
+@needs_browser
+def test_another_browsers_arithmetic_is_named_and_its_recording_can_be_used():
+    from playwright.sync_api import sync_playwright
+
+    # As Firefox and WebKit were seen to: another last digit, the language C, and no last message.
+    other = """{ const sin = Math.sin; Math.sin = (x) => sin(x) * (1 + 2 ** -52); }
+        Object.defineProperty(Navigator.prototype, "language", { get: () => "C" });
+        addEventListener("pagehide", (event) => event.stopImmediatePropagation());"""
+    path = game("html", more="wave: Math.sin(y), language: navigator.language")
+    with recording(path, "--no-open") as process, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page()
+        page.add_init_script(other)
+        page.goto(process.stdout.readline().strip())
+        assert "CRASHED" in process.stdout.readline()
+        browser.close()
+        assert process.wait(60) == 1
+        said = process.stdout.read()
+    assert "in wave" in said and "since the browser" in said and "(Math.sin)" in said
+    assert lander.accept("flights", game=path).passed
+    assert lander.verify("flights", game=path).counts["identical"] == 1
+    assert lander.load("flights/a.parquet").row(0)["language"] == "C"

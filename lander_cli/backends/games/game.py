@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
@@ -28,6 +29,7 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
 
 _FRAMES_AT_ONCE = 300
+_EARLY = 2.0  # ms
 _JUDGING = ("name", "expect", "score", "theme", "limits", "params")
 # The browsers that this process has running, by `Game.session` and thread.
 _running: dict[tuple[str, int], Channel] = {}
@@ -104,13 +106,16 @@ class Game(Backend):
                 f"no longer plays {flight.name} as it is stored{where}", remedy
             )
         times = [time for time, _ in tape.frames]
+        # A frame is shown a little early. A picture that falls on its very time would otherwise
+        # get it or miss it by the clock's jitter, and even frames would judder.
+        dues = [b - min((b - a) / 8, _EARLY) for a, b in pairwise([times[0], *times])]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as running:
             path = Path(folder, "picture.png" if tape.host == "browser" else "picture.bmp")
             channel, done, over = None, 0, False
 
             def picture(t: float) -> Path:
                 nonlocal channel, done, over
-                due = max(bisect_right(times, times[attempt.frames[0]] + t * 1000 + 1e-3), 1)
+                due = max(bisect_right(dues, times[attempt.frames[0]] + t * 1000 + 1e-3), 1)
                 if channel is None or due < done:
                     running.close()
                     channel, done, over = running.enter_context(self._started(tape, True)), 0, False

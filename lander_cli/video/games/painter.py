@@ -39,6 +39,7 @@ class Footage(_Painter):
         named = look.title is not None or look.peers
         super().__init__(flight, look if named else replace(look, title=""))
         self._picture = look.projector(flight)
+        self._last: Image.Image | None = None
         width, height = self._picture(0.0).size
         scale = min(self._hud.view[0] / width, self._hud.view[1] / height)
         self._size = max(round(width * scale), 1), max(round(height * scale), 1)
@@ -53,9 +54,10 @@ class Footage(_Painter):
         self._hud.show(flight, (x - reach, y - reach, x + reach, y + reach))
 
     def paint(self, canvas: Canvas, moment: Moment) -> None:
-        picture = self._picture(moment.t + moment.after)
+        if (picture := self._picture(moment.t + moment.after)) is not self._last:
+            self._last, self._fitted = picture, picture.resize(self._size, Image.Resampling.LANCZOS)
         canvas.fill(0, 0, *canvas.size, BLACK)
-        canvas.image.paste(picture.resize(self._size, Image.Resampling.LANCZOS), self._corner)
+        canvas.image.paste(self._fitted, self._corner)
         self._hud.paint(canvas, moment._replace(speed=1.0), (), (), ())
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import lru_cache
+from io import BytesIO
 
 from PIL import Image
 
@@ -21,12 +23,12 @@ def projecting(game: PathLike, watch: PathLike | None) -> Iterator[Callable[[Fli
         def projector(flight: Flight) -> Pictures:
             if id(flight) not in known:
                 file_at = running.enter_context(backend.projector(flight))
-
-                def picture(t: float) -> Image.Image:
-                    with Image.open(file_at(t)) as image:
-                        return image.convert("RGB")
-
-                known[id(flight)] = picture
+                decoded = lru_cache(1)(_decoded)  # slow motion asks for each many times
+                known[id(flight)] = lambda t: decoded(file_at(t).read_bytes())
             return known[id(flight)]
 
         yield projector
+
+
+def _decoded(file: bytes) -> Image.Image:
+    return Image.open(BytesIO(file)).convert("RGB")
