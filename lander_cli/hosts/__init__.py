@@ -9,7 +9,7 @@ To replay, a host greets with a line, and then answers each line of JSON that it
 
 A report has the frame's `time` in ms, the game's `state`, its random `draws`, and their `sites`.
 It may also name `outside` sources that are not captured, an `error`, or that the game has `left`.
-One of pygame's has the `limit` that the game put on its frame rate, and the ms that it `waited`.
+It has the ms that the game `waited`, and any `limit` that a pygame game put on its frame rate.
 A browser's first names the functions of `Math` that are `unlike` those that were played with.
 To record, a host sends `{"start": SETUP}` and then the reports, with each frame's `events`.
 """

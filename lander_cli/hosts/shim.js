@@ -131,16 +131,22 @@
   });
 
   const [timers, animations] = [new Map(), new Map()];
-  let [lastId, inTimer] = [0, false];
+  let [lastId, inTimer, inAnimation] = [0, false, false];
+  // A timer between one animation callback and the request for the next only holds that back. The
+  // frames of a tape hide a small change to it, so its delay is reported as a wait.
+  let pause = 0;
   const timer = (repeats) => (callback, delay, ...args) => {
     delay = Math.max(Math.trunc(delay) || 0, repeats || inTimer ? 4 : 0);
-    timers.set(++lastId, { callback, args, due: now + delay, every: repeats && delay });
+    timers.set(++lastId, { callback, args, due: now + delay, every: repeats && delay, pause: inAnimation && !repeats ? delay : 0 });
     return lastId;
   };
   [window.setTimeout, window.setInterval] = [timer(false), timer(true)];
   window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(+id);
   window.requestIdleCallback = (callback) => timer(false)(callback, 1, { didTimeout: false, timeRemaining: () => 0 });
-  window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => (animations.set(++lastId, callback), lastId);
+  window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
+    if (pause) [report.waited, pause] = [(report.waited ?? 0) + pause, 0];
+    return animations.set(++lastId, callback), lastId;
+  };
   window.cancelAnimationFrame = window.webkitCancelAnimationFrame = (id) => void animations.delete(id);
 
   // Random numbers. Each frame has a stream of its own, so one more draw moves no later frame's.
@@ -363,15 +369,17 @@
       now = Math.max(now, next.due);
       // After a long pause an interval does not make up for all that it missed.
       next.every ? (next.due = (time - now > 250 ? time : now) + next.every) : timers.delete(id);
-      inTimer = true;
+      [inTimer, pause] = [true, next.pause];
       call(next.callback, ...next.args);
       await settle();
-      inTimer = false;
+      [inTimer, pause] = [false, 0];
     }
     now = Math.max(now, time);
+    inAnimation = true;
     for (const [id, callback] of [...animations]) {
       if (animations.delete(id)) call(callback, now), await settle();
     }
+    inAnimation = false;
   }
 
   function stateAsText() {

@@ -34,7 +34,7 @@ _DOUBTS: dict[Doubt, str] = {
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
     "unrepeated": "it is no baseline: {0}. Record it again, "
     "or let `lander accept` store its replay if that repeats",
-    "waits": "the game sleeps, and this recording is too old to say for how long it did. "
+    "waits": "the game waits between frames, and this recording is too old to say how long. "
     "`lander accept` adds that; --ignore {1} leaves it out",
 }
 _FILES = {

@@ -1,5 +1,6 @@
 """Recordings of a game in the gate."""
 
+import os
 from contextlib import closing
 from math import sqrt
 from pathlib import Path
@@ -202,6 +203,10 @@ _FIXED_STEP = ("clock.tick(60) / 1000", "1 / 60; began = time.perf_counter()")
     "wait",
     [
         "time.sleep(0.006); pygame.time.wait(MS - 6)",
+        pytest.param(
+            "import asyncio; asyncio.run(asyncio.sleep(MS / 1000))",
+            marks=pytest.mark.skipif(os.name != "posix", reason="Windows has another event loop"),
+        ),
         "pygame.time.delay(4); time.sleep(max(0, MS / 1000 - (time.perf_counter() - began)))",
     ],
 )
@@ -235,7 +240,7 @@ def test_a_recording_from_before_waits_were_kept_is_unchecked_if_its_game_sleeps
     assert lander.verify("flights", game=path).counts["identical"] == 1
     game("py", "time.sleep(0.01)", step=_FIXED_STEP)
     result = cli("verify", "flights", "--game", path)
-    assert (result.status, "unchecked" in result.out, "sleeps" in result.out) == (1, True, True)
+    assert (result.status, "unchecked" in result.out, "waits" in result.out) == (1, True, True)
     assert lander.verify("flights", game=path, ignore=["frame_wait"]).passed
     assert cli("accept", "flights", "--game", path).status == 0
     assert lander.verify("flights", game=path).counts["identical"] == 1
@@ -255,6 +260,17 @@ def test_a_timer_is_a_change_if_it_paces_the_game_and_not_if_it_only_draws(loop)
     played(timed(16, 100))
     assert lander.verify("flights", game=timed(16, 30)).counts["identical"] == 1
     assert not lander.verify("flights", game=timed(15, 100)).passed
+
+
+@needs_browser
+def test_a_timer_that_holds_back_the_next_animation_frame_is_compared():
+    def timed(pace):  # at 60 frames a second, any pace from 17 to 33 ms skips one frame
+        again = f"  setTimeout(() => requestAnimationFrame(frame), {pace});"
+        return game("html", again=("  requestAnimationFrame(frame);", again))
+
+    assert played(timed(33)).repeats
+    first = lander.verify("flights", game=timed(25)).results[0].first_divergence
+    assert (first.column, first.expected, first.actual) == ("frame_wait", 33, 25)
 
 
 @needs_browser

@@ -22,7 +22,7 @@ from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
-WAIT = "frame_wait"  # the column of the ms that a pygame game has slept since the row before
+WAIT = "frame_wait"  # the column of the ms that a game has waited since the row before
 _LIMIT = "frame_limit"  # the column of the most frames a second that a pygame game asks for
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
 _OURS = ("t", "terrain", DRAWS, WAIT, _LIMIT)  # a state's own keys of these names get a prefix
@@ -102,7 +102,7 @@ class Attempt:
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
         row |= {_LIMIT: report["limit"]} if "limit" in report else {}
-        row |= {WAIT: round(waited, 3)} if self._program.host == "pygame" else {}
+        row[WAIT] = round(waited, 3)
         self._rows.take(b"", row)
         self._waited = report.get("waited", 0.0) if self.frames else 0.0
         self.frames.append(frame)

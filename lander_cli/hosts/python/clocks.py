@@ -1,6 +1,7 @@
 """Python's clocks, as a game sees them: they move with each frame, and when it sleeps."""
 
 import datetime
+import selectors
 import subprocess
 import threading
 import time
@@ -58,6 +59,7 @@ def replace(session: Session) -> Clock:
     # A wait for another program, such as the one that lists the fonts, is none of the game's time.
     vars(subprocess)["time"] = SimpleNamespace(**vars(time))
     put("sleep", clock.sleep)
+    _replace_select(clock, game)
     put_clock("time", session.setup["date"])
     for name in ("monotonic", "perf_counter", "process_time"):
         put_clock(name, 1e6)
@@ -65,6 +67,19 @@ def replace(session: Session) -> Clock:
         put_calendar(name, getattr(time, name))
     datetime.datetime = _DateTime  # type: ignore[misc]
     return clock
+
+
+def _replace_select(clock: Clock, game: int) -> None:
+    """asyncio sleeps by waiting for its sockets, until a clock has moved that here stands still."""
+    real = selectors.DefaultSelector.select
+
+    def select(self: selectors.DefaultSelector, timeout: float | None = None) -> Any:
+        if timeout and threading.get_ident() == game and not real(self, 0):
+            clock.sleep(timeout)
+            timeout = 0
+        return real(self, timeout)
+
+    selectors.DefaultSelector.select = select  # type: ignore[method-assign]
 
 
 class _Like(type):
