@@ -11,8 +11,23 @@
   const replay = window.__landerReplay;
   const { stringify, parse } = JSON;
   const RealDate = Date;
+  const readText = Response.prototype.text;
   const real = {};
   for (const name of ["requestAnimationFrame", "setTimeout", "fetch"]) real[name] = window[name].bind(window);
+
+  /** A digest of what each function gives whose last digit is left to the browser. */
+  function arithmetic() {
+    const bits = new DataView(new ArrayBuffer(8));
+    const names = "sin cos tan asin acos atan atan2 hypot exp log log2 log10 pow cbrt sinh cosh tanh".split(" ");
+    return Object.fromEntries(names.map((name) => {
+      let digest = 0;
+      for (let n = 1; n < 400; n++) {
+        bits.setFloat64(0, Math[name](n / (/^a(sin|cos)/.test(name) ? 401 : 61), 7 - n / 37));
+        digest = mix(digest ^ bits.getUint32(4));
+      }
+      return [name, digest];
+    }));
+  }
 
   const setup = replay?.setup ?? {
     page: location.pathname + location.search + location.hash,
@@ -25,6 +40,7 @@
     agent: navigator.userAgent,
     locale: navigator.language,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    arithmetic: arithmetic(),
     storage: { localStorage: { ...localStorage }, sessionStorage: { ...sessionStorage } },
   };
   if (replay) window.name = "";
@@ -36,6 +52,9 @@
   let [now, frame, started, left] = [0, 0, false, false];
   let report = {}; // what this frame has to say besides the state
   let events = [];
+  if (replay && setup.arithmetic) {
+    report.unlike = Object.entries(arithmetic()).filter(([name, digest]) => digest !== setup.arithmetic[name]).map(([name]) => name);
+  }
 
   /** Replace a method or a function, if this browser has it. `around` gets the original. */
   function wrap(owner, name, around) {
@@ -46,6 +65,8 @@
     };
   }
   const define = (owner, name, get) => Object.defineProperty(owner, name, { get, configurable: true });
+
+  if (replay && setup.locale) define(Navigator.prototype, "language", () => setup.locale);
 
   // Faults.
 
@@ -110,16 +131,22 @@
   });
 
   const [timers, animations] = [new Map(), new Map()];
-  let [lastId, inTimer] = [0, false];
+  let [lastId, inTimer, inAnimation] = [0, false, false];
+  // A timer between one animation callback and the request for the next only holds that back. The
+  // frames of a tape hide a small change to it, so its delay is reported as a wait.
+  let pause = 0;
   const timer = (repeats) => (callback, delay, ...args) => {
     delay = Math.max(Math.trunc(delay) || 0, repeats || inTimer ? 4 : 0);
-    timers.set(++lastId, { callback, args, due: now + delay, every: repeats && delay });
+    timers.set(++lastId, { callback, args, due: now + delay, every: repeats && delay, pause: inAnimation && !repeats ? delay : 0 });
     return lastId;
   };
   [window.setTimeout, window.setInterval] = [timer(false), timer(true)];
   window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(+id);
   window.requestIdleCallback = (callback) => timer(false)(callback, 1, { didTimeout: false, timeRemaining: () => 0 });
-  window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => (animations.set(++lastId, callback), lastId);
+  window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
+    if (pause) [report.waited, pause] = [(report.waited ?? 0) + pause, 0];
+    return animations.set(++lastId, callback), lastId;
+  };
   window.cancelAnimationFrame = window.webkitCancelAnimationFrame = (id) => void animations.delete(id);
 
   // Random numbers. Each frame has a stream of its own, so one more draw moves no later frame's.
@@ -202,7 +229,7 @@
   }
   HTMLMediaElement.prototype.addEventListener = function (type, ...rest) {
     if (/^(canplay|loaded)/.test(type) && this.readyState < 4) hold(first(this, type, "error"), 2000);
-    return listen.call(this, type, ...rest);
+    return EventTarget.prototype.addEventListener.call(this, type, ...rest);
   };
 
   // Input. While recording, the game gets the real events, and each is noted as it passes.
@@ -279,8 +306,42 @@
     }
     if ("value" in noted) target.value = noted.value;
     heed(noted);
-    target.dispatchEvent(event);
+    replay && noted.type !== "resize" ? dispatchAsTrusted(target, event) : target.dispatchEvent(event);
   }
+
+  // No script can set `isTrusted`, so in a replay each listener gets a stand-in for the event.
+
+  const [standIns, relays] = [new WeakMap(), new WeakMap()];
+  const shown = (event) => standIns.get(event) ?? event;
+  function dispatchAsTrusted(target, event) {
+    const bound = (value, name) => (typeof value === "function" && name !== "constructor" ? value.bind(event) : value);
+    const get = (_, name) => name === "isTrusted" || bound(event[name], name);
+    standIns.set(event, new Proxy(event, { get, set: (_, name, value) => Reflect.set(event, name, value) }));
+    const [name, nodes] = [`on${event.type}`, new Set([window])];
+    for (let node = target; node; node = node.parentNode) nodes.add(node);
+    const restorers = [...nodes].filter((node) => typeof node[name] === "function").map((node) => {
+      const handler = node[name];
+      const restore = () => node[name] === relay && (node[name] = handler);
+      const relay = (node[name] = (given) => (restore(), handler.call(node, shown(given))));
+      return restore;
+    });
+    target.dispatchEvent(event);
+    restorers.forEach((restore) => restore());
+  }
+  function relayFor(listener) {
+    if (!relays.has(listener)) {
+      relays.set(listener, function (event) {
+        return typeof listener === "function" ? listener.call(this, shown(event)) : listener.handleEvent(shown(event));
+      });
+    }
+    return relays.get(listener);
+  }
+  for (const name of replay ? ["addEventListener", "removeEventListener"] : []) {
+    wrap(EventTarget.prototype, name, (change, type, listener, ...rest) =>
+      change(type, kindOf.has(type) && Object(listener) === listener ? relayFor(listener) : listener, ...rest));
+  }
+  const current = Object.getOwnPropertyDescriptor(window, "event");
+  if (replay) Object.defineProperty(window, "event", { get: () => shown(current.get.call(window)) });
 
   let answers = [];
   for (const name of ["alert", "confirm", "prompt"]) {
@@ -308,15 +369,17 @@
       now = Math.max(now, next.due);
       // After a long pause an interval does not make up for all that it missed.
       next.every ? (next.due = (time - now > 250 ? time : now) + next.every) : timers.delete(id);
-      inTimer = true;
+      [inTimer, pause] = [true, next.pause];
       call(next.callback, ...next.args);
       await settle();
-      inTimer = false;
+      [inTimer, pause] = [false, 0];
     }
     now = Math.max(now, time);
+    inAnimation = true;
     for (const [id, callback] of [...animations]) {
       if (animations.delete(id)) call(callback, now), await settle();
     }
+    inAnimation = false;
   }
 
   function stateAsText() {
@@ -372,11 +435,15 @@
       if (stamp - lastSent > 80) (lastSent = stamp), send(false);
     }
     real.requestAnimationFrame(loop);
-    addEventListener("pagehide", () => {
-      send(true);
-      lines.push(stringify({ closed: true }));
-      send(true);
-    });
+    // A browser that quits may send nothing more, but this request ends with the page.
+    const presence = new AbortController();
+    (async () => {
+      while (!presence.signal.aborted) {
+        await real.fetch("/__lander/presence", { method: "POST", signal: presence.signal }).then((answer) => readText.call(answer)).catch(() => {});
+        await new Promise((done) => real.setTimeout(done, 200));
+      }
+    })();
+    addEventListener("pagehide", () => (send(true), presence.abort()));
     addEventListener("pageshow", (event) => event.persisted && location.reload());
   }
 

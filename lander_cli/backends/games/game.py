@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
@@ -15,7 +16,8 @@ from urllib.parse import quote, unquote, urlsplit
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
-from lander_cli.backends.games.attempt import Attempt, report_in
+from lander_cli.backends.games.attempt import WAIT, Attempt, report_in
+from lander_cli.backends.games.launch import launched
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import Tape
 from lander_cli.backends.lines import Lines
@@ -27,6 +29,7 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
 
 _FRAMES_AT_ONCE = 300
+_EARLY = 2.0  # ms
 _JUDGING = ("name", "expect", "score", "theme", "limits", "params")
 # The browsers that this process has running, by `Game.session` and thread.
 _running: dict[tuple[str, int], Channel] = {}
@@ -46,7 +49,8 @@ class Game(Backend):
     def replay(self, flight: Flight, mission: Mission) -> Flight:
         attempt = self.play(self.tape_of(flight), len(flight))
         assert isinstance(flight.origin, Played)
-        return attempt.flight(mission, replace(flight.origin, doubt=None))
+        waits = WAIT in flight.arrays or attempt.has_waited
+        return attempt.flight(mission, replace(flight.origin, doubt=None), waits)
 
     def tape_of(self, flight: Flight) -> Tape:
         self.require_replayable(flight)
@@ -93,7 +97,7 @@ class Game(Backend):
         """
         tape = self.tape_of(flight)
         attempt = self.play(tape, beyond=True)
-        again = attempt.flight(flight.mission, Played())
+        again = attempt.flight(flight.mission, Played(), WAIT in flight.arrays)
         if (again.hash, again.outcome) != (flight.hash, flight.outcome):
             first = first_divergence(flight, again)
             where = f", from frame {first.frame} in {first.column}" if first else ""
@@ -102,13 +106,16 @@ class Game(Backend):
                 f"no longer plays {flight.name} as it is stored{where}", remedy
             )
         times = [time for time, _ in tape.frames]
+        # A frame is shown a little early. A picture that falls on its very time would otherwise
+        # get it or miss it by the clock's jitter, and even frames would judder.
+        dues = [b - min((b - a) / 8, _EARLY) for a, b in pairwise([times[0], *times])]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as running:
             path = Path(folder, "picture.png" if tape.host == "browser" else "picture.bmp")
             channel, done, over = None, 0, False
 
             def picture(t: float) -> Path:
                 nonlocal channel, done, over
-                due = max(bisect_right(times, times[attempt.frames[0]] + t * 1000 + 1e-3), 1)
+                due = max(bisect_right(dues, times[attempt.frames[0]] + t * 1000 + 1e-3), 1)
                 if channel is None or due < done:
                     running.close()
                     channel, done, over = running.enter_context(self._started(tape, True)), 0, False
@@ -192,8 +199,7 @@ class Game(Backend):
                 request = None
 
     def _opened(self, scratch: str) -> Channel:
-        self.program.require_libraries()
-        channel = Channel(replace(self.program, scratch=scratch))
+        channel = launched(replace(self.program, scratch=scratch))
         try:
             if error := (greeting := report_in(self._ask(channel, None)[0], self.program)).get(
                 "error"
