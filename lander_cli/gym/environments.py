@@ -13,7 +13,7 @@ from lander_cli.gym.episodes import Episodes, Observation, OneStep
 from lander_cli.gym.lander_episodes import LanderEpisodes
 from lander_cli.gym.lunar_draws import PAD, PAD_LEVEL
 from lander_cli.gym.lunar_episodes import WEATHER, LunarEpisodes
-from lander_cli.gym.snapshots import restore, snapshot_of
+from lander_cli.gym.snapshots import snapshot_of
 from lander_cli.physics.lander.legs.outline import HULL
 from lander_cli.physics.lander.model import slot
 
@@ -74,14 +74,8 @@ class LanderEnv(gymnasium.Env[Observation, Any]):
         return self._episodes.recorder.flight(self._lane)
 
     def get_state(self) -> NDArray[np.void]:
-        """Return a snapshot, for `set_state` on this environment or on a batch of them."""
+        """Return a snapshot, for a batch's `set_state`."""
         return snapshot_of(self._episodes)[self._lane : self._lane + 1]
-
-    def set_state(self, state: Any) -> Observation:
-        """Go on from a snapshot, and return its observation."""
-        restore(self._episodes, state, self._lane)
-        self._seeded_by = self.np_random
-        return np.asarray(self._episodes.observe()[self._lane])
 
 
 class LunarLanderEnv(LanderEnv):

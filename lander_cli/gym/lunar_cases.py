@@ -16,7 +16,7 @@ from lander_cli.model.settings import limits_of
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.physics.lander.box import box_of
 from lander_cli.physics.lander.lunarlander.lanes import OWN_KEYS, USUAL
-from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.physics.lander.settings import NO_LIMITS, LanderMission
 from lander_cli.sweeps.cases import Cases
 from lander_cli.sweeps.distributions import Vary, distributions_of
 from lander_cli.world.ground import ground_of, ground_table, grounds_through, some_of
@@ -27,8 +27,6 @@ _REFUSED = {
     "sim.rate": "a step is 1/50 s",
     "lunarlander.episode": "each episode has a number of its own",
 }
-# Only the hull's touching the ground is a crash.
-_NO_LIMITS = {"max_vertical_speed": 1000.0, "max_horizontal_speed": 1000.0, "max_tilt": 181.0}
 
 
 class LunarCases(EpisodeCases):
@@ -67,7 +65,7 @@ class LunarCases(EpisodeCases):
         is_alike = all(key in OWN_KEYS or key.startswith(("start.", "limits.")) for key in varied)
         self.suits_vectors = is_usual and is_alike and mission.faults is None
         limits = {name: bound for name, _, bound in limits_of(mission)}
-        self.has_limits = limits != _NO_LIMITS or any(key.startswith("limits.") for key in varied)
+        self.has_limits = limits != NO_LIMITS or any(key.startswith("limits.") for key in varied)
 
     def launch(self, lanes: Integers, fixed: Mapping[str, float]) -> None:
         if fixed or not self.is_plain:
@@ -102,7 +100,7 @@ class LunarCases(EpisodeCases):
 def lunar_recipe(keys: Mapping[str, Any], overrides: Settings | None = None) -> Recipe:
     """Return the mission that an agent flies, with these keys of Gymnasium's and the user's own."""
     ours: dict[str, Any] = dict.fromkeys(CONTROL_KEYS, False) | {"name": "LunarLander", **keys}
-    ours |= {f"limits.{name}": bound for name, bound in _NO_LIMITS.items()}
+    ours |= {f"limits.{name}": bound for name, bound in NO_LIMITS.items()}
     # A start is refused only if it lies inside the lowest hills that an episode can have.
     heights = 0.33 * PAD_LEVEL * np.array([0, 0, 1, 2, 3, 3, 3, 2, 1, 0, 0])
     points = np.column_stack((np.linspace(0.0, WIDTH, len(heights)), heights)).tolist()

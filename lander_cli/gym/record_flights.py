@@ -20,7 +20,8 @@ from lander_cli.model.schema import Column
 class RecordFlights(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Stores each episode of Gymnasium's LunarLander, or of lander's environments, as a flight.
 
-    An episode that is broken off by `reset` or `close` is stored as STOPPED. No file is replaced.
+    It takes each step from beneath all other wrappers, which may skip frames or change actions and
+    rewards. An episode that is broken off by `reset` or `close` is STOPPED. No file is replaced.
 
     Attributes:
         paths: The files that it has written, in order.
@@ -29,25 +30,41 @@ class RecordFlights(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Recor
     def __init__(self, env: gymnasium.Env[Any, Any], folder: PathLike) -> None:
         own = env.unwrapped
         if not (isinstance(own, LanderEnv) or is_box2d_lander(own)):
-            remedy = (
-                "Wrap one LunarLander, Gymnasium's or lander's. For a batch, wrap each of them."
-            )
+            remedy = "Wrap one LunarLander, Gymnasium's or lander's. In a batch, wrap each of them."
             raise LanderError(f"cannot record a {type(own).__name__}", "RecordFlights", remedy)
-        if env.action_space != own.action_space:
-            cause = "cannot see the actions, which another wrapper changes"
-            raise LanderError(cause, "RecordFlights", "Put it inside that wrapper.")
         gymnasium.utils.RecordConstructorArgs.__init__(self, folder=folder)
         super().__init__(env)
+        innermost: gymnasium.Wrapper[Any, Any, Any, Any] = self
+        while isinstance(innermost.env, gymnasium.Wrapper):
+            innermost = innermost.env
+        innermost.env = self._scribe = _Scribe(own, Path(folder).absolute())
+        self.paths = self._scribe.paths
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        result = self.env.step(action)
+        if result[3]:  # by a wrapper's time limit, which the scribe cannot see
+            self._scribe.store(timed_out=True)
+        return result
+
+
+class _Scribe(gymnasium.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: gymnasium.Env[Any, Any], folder: Path) -> None:
+        super().__init__(env)
         self.paths: list[Path] = []
-        self._folder = Path(folder).absolute()
-        check_writable(unused_path(self._folder / "episode.parquet"))
+        self._folder = folder
+        check_writable(unused_path(folder / "episode.parquet"))
         names = (re.match(r"episode-(\d+)", path.name) for path in self._folder.glob("episode-*"))
         self._number = max((int(name[1]) for name in names if name), default=0)
         self._steps: list[list[float]] | None = None  # each one's action and reward, in an episode
         self._theirs: Box2DEpisode | None = None
 
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        """It is no wrapper of the user's, so making the environment again must leave it out."""
+        return self.env.spec
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        self._store(timed_out=False)
+        self.store(timed_out=False)
         result = self.env.reset(seed=seed, options=options)
         own, self._steps = self.env.unwrapped, []
         self._theirs = None if isinstance(own, LanderEnv) else Box2DEpisode(own)
@@ -60,14 +77,14 @@ class RecordFlights(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Recor
             if self._theirs:
                 self._theirs.note(self._steps[-1][:-1])
             if terminated or truncated:
-                self._store(timed_out=not terminated)
+                self.store(timed_out=not terminated)
         return result
 
     def close(self) -> None:
-        self._store(timed_out=False)
+        self.store(timed_out=False)
         super().close()
 
-    def _store(self, timed_out: bool) -> None:
+    def store(self, timed_out: bool) -> None:
         steps, self._steps = self._steps, None
         if not steps:
             return

@@ -140,6 +140,15 @@ def test_a_foot_that_slides_over_a_joint_of_the_ground_loses_its_flag_as_in_gymn
     assert ours[0][6:].tolist() == other[0][6:].tolist() == [1, 0]
 
 
+@pytest.mark.parametrize(("period", "rests"), [(15, False), (32, True)])
+def test_a_tap_of_a_side_engine_starts_the_wait_for_rest_anew_as_in_gymnasium(
+    theirs, period, rests
+):
+    step = twins(0, {}, x=10.3, y=3.935)
+    steps = [step(0 if k % period else 1 + 2 * (k // period % 2)) for k in range(300)]
+    assert [any(each[side][2] for each in steps) for side in (0, 1)] == [rests, rests]
+
+
 def test_observations_and_rewards_follow_from_the_flight_by_gymnasiums_formulas():
     env = gymnasium.make(NAME, continuous=True)
     start = {"start.y": 4.2, "start.vx": 0.5, "start.vy": -0.5, "start.angle": 4}

@@ -66,6 +66,18 @@ def test_episodes_that_are_broken_off_are_kept_and_no_file_is_replaced():
 def test_what_it_cannot_record_is_refused():
     with pytest.raises(lander.LanderError, match="cannot record a CartPoleEnv"):
         RecordFlights(gymnasium.make("CartPole-v1"), ".")
-    scaled = gymnasium.wrappers.RescaleAction(gymnasium.make(THEIRS, continuous=True), 0, 1)
-    with pytest.raises(lander.LanderError, match="another wrapper changes"):
-        RecordFlights(scaled, ".")
+
+
+@pytest.mark.parametrize("name", [THEIRS, OURS])
+def test_wrappers_that_skip_frames_or_change_actions_and_rewards_change_no_flight(name):
+    wrappers = gymnasium.wrappers
+    inner = wrappers.RescaleAction(gymnasium.make(name, 12, continuous=True), 0, 1)
+    env = RecordFlights(wrappers.ClipReward(wrappers.MaxAndSkipObservation(inner, 4), 0, 0), ".")
+    plain = RecordFlights(gymnasium.make(name, 12, continuous=True), ".")
+    for each, action, steps in ((env, [0.75, 0.0], 3), (plain, [0.5, -1.0], 12)):
+        each.reset(seed=0)
+        for _ in range(steps):
+            each.step(np.array(action, np.float32))
+    wrapped, expected = (lander.load(each.paths[0]) for each in (env, plain))
+    assert (wrapped.outcome, len(wrapped), wrapped.hash) == ("TIMEOUT", 13, expected.hash)
+    assert [each.name for each in plain.spec.additional_wrappers] == ["RecordFlights"]

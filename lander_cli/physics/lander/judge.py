@@ -29,7 +29,7 @@ from lander_cli.physics.lander.contact_class import classify_contact
 from lander_cli.physics.lander.legs.impacts import REST
 from lander_cli.physics.lander.legs.impulses import Velocity
 from lander_cli.physics.lander.model import COLUMNS, LANDED, WORST
-from lander_cli.physics.lander.settings import LanderMission, Legs
+from lander_cli.physics.lander.settings import NO_LIMITS, LanderMission, Legs
 from lander_cli.physics.lander.tipping import would_tip
 from lander_cli.world.ground import Ground, Grounds, ground_of, is_above
 
@@ -130,6 +130,8 @@ def assess(mission: LanderMission, ending: Mapping[str, Any]) -> Assessment:
         room = _room_on_pad(mission, box, Pose(x, at["y"], sin, cos))
 
     for name, limit, bound in limits_of(mission):
+        if mission.lunarlander and isinstance(bound, float) and bound == NO_LIMITS.get(name):
+            continue
         if name == "require_pad":
             checks.append((Check(name, room >= 0.0, True, room, room >= 0.0, limit.unit), placed))
         else:

@@ -66,6 +66,10 @@ class LunarLander(KeyTable):
     episode: CaseSeed = 0
 
 
+# With [lunarlander], a limit at this value is not checked, as none is in Gymnasium.
+NO_LIMITS = {"max_vertical_speed": 1000.0, "max_horizontal_speed": 1000.0, "max_tilt": 181.0}
+
+
 class Rocket(KeyTable):
     dry_mass: Positive
     max_thrust: NotNegative

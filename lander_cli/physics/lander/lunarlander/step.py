@@ -1,6 +1,6 @@
 """One frame of Gymnasium's craft. The flight ends at rest, or when the hull touches."""
 
-from math import nan
+from math import nan, sqrt
 
 from lander_cli.numerics.jit import Floats, inlined
 from lander_cli.numerics.scalars import greater
@@ -34,6 +34,8 @@ from lander_cli.physics.lander.wind import update_wind
 from lander_cli.world.ground import Ground, highest_between
 
 _ASLEEP_SPEED, _ASLEEP_SPIN = 0.01, 2.0  # m/s and °/s, below which Box2D takes a body for still
+# When a side engine starts or stops, this share of its impulse shakes Box2D's hull on its legs.
+_JOLT = 0.3
 
 
 @inlined
@@ -55,7 +57,7 @@ def lunar_frame(
         touches = _is_near(ground, box, craft) and meet_ground(model, extras, box, ground, state)
         over = False
         if touches or not state[slot.idle] or state[slot.touching]:
-            over = _is_over(craft, began, state)
+            over = _is_over(craft, _JOLT * abs(craft.side - before.side) * model.h, began, state)
             state[slot.idle] = not touches and _are_legs_idle(state)
         if over or substep + 1 == model.substeps:
             status = status_at(model, ground, craft, frame + 1.0, over)
@@ -118,9 +120,9 @@ def _are_legs_idle(state: Floats) -> bool:
 
 
 @inlined
-def _is_over(craft: Craft, began: float, state: Floats) -> bool:
+def _is_over(craft: Craft, jolt: float, began: float, state: Floats) -> bool:
     wrecked = state[slot.touching] >= HULL
-    slow = craft.vx * craft.vx + craft.vy * craft.vy <= _ASLEEP_SPEED * _ASLEEP_SPEED
+    slow = sqrt(craft.vx * craft.vx + craft.vy * craft.vy) + jolt <= _ASLEEP_SPEED
     if wrecked or not (slow and abs(craft.spin) <= _ASLEEP_SPIN and state[slot.impacts] > 0.0):
         state[slot.still_since] = nan
     elif not state[slot.still_since] >= 0.0:
