@@ -368,7 +368,7 @@ class Acceptor:
         trial = replace(self, dry_run=True, kin=replace(kin, readers={}))
         for heir in kin.heirs(path, edit):
             if not kin.is_accepted(heir):
-                remedy = "Accept both in one command, without --shard."
+                remedy = "Accept both with one `lander accept`, which must not be sharded."
             elif (tried := trial(heir)).passed:
                 continue
             elif tried.flipped and not self.allow_flips:

@@ -15,6 +15,7 @@ function update() {
   for (const button of document.querySelectorAll(".accept")) {
     const paths = pathsOf(button);
     button.disabled = busy || !paths.some(isOpen);
+    if (paths.length > 1) button.textContent = button.textContent.replace(/\d+/, paths.filter(isOpen).length);
     if (paths.length === 1) button.title = offers.get(paths[0])?.words ?? "";
   }
   if (!player?.key) return;

@@ -81,3 +81,15 @@ def test_wrappers_that_skip_frames_or_change_actions_and_rewards_change_no_fligh
     wrapped, expected = (lander.load(each.paths[0]) for each in (env, plain))
     assert (wrapped.outcome, len(wrapped), wrapped.hash) == ("TIMEOUT", 13, expected.hash)
     assert [each.name for each in plain.spec.additional_wrappers] == ["RecordFlights"]
+
+
+def test_episodes_that_differ_only_in_their_signals_are_not_said_to_be_judged_otherwise():
+    paths = []
+    for action in (2, np.array([1, 0], np.float32)):
+        env = RecordFlights(gymnasium.make(THEIRS, 5, continuous=np.ndim(action) > 0), ".")
+        env.reset(seed=0)
+        for _ in range(5):
+            env.step(action)
+        paths += env.paths
+    (cause,) = lander.diff(*paths).causes
+    assert "other signals" in cause.detail

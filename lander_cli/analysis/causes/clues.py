@@ -230,6 +230,9 @@ class _Pair:
         """Name the part of the record that differs, given that no frame does."""
         if self.judged_alike and self.comparison.find(EventsChanged):
             return Cause("events", detail="the same frames have other events")
+        old, new = ({c.name for c in f.columns if c.role == "signal"} for f in self.flights)
+        if old != new and self.expected.verdict == self.actual.verdict:
+            return Cause("description", detail="the same frames have other signals beside them")
         parts = {change.place[0] for change in self.comparison.all(FieldChanged)}
         if self.judged_alike and parts and parts <= {"columns", "controls", "engine", "events"}:
             return Cause("description", detail="the same frames are described otherwise")
