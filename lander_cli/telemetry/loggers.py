@@ -29,6 +29,16 @@ class Logger(NamedTuple):
 _FOOT = 0.3048
 
 
+def _autopilot(time: Field, headers: str) -> dict[str, Field]:
+    """`headers` are those of the position and then the speed, each in north, east and down."""
+    axes = zip(("x", "cross", "altitude", "vx", "vcross", "vy"), headers.split(), strict=True)
+    return {
+        "t": time,
+        **{name: Field(own, -1.0 if name in ("altitude", "vy") else 1.0) for name, own in axes},
+        **{name: Field(name) for name in ("roll", "pitch", "yaw", "landed")},
+    }
+
+
 def _observation(index: int, names: str) -> str:
     return f"(?:obs|observations?|states?|s|column){index}|{names}"
 
@@ -46,35 +56,13 @@ _LUNAR_LANDER = {
 }
 
 LOGGERS = {
-    # The topic vehicle_local_position, from a .ulg or from ulog2csv: north, east and down.
+    # The topic vehicle_local_position, from a .ulg or from ulog2csv.
     "px4": Logger(
-        "PX4",
-        ("xyvalid", "zvalid"),
-        {
-            "t": Field("timestamp", 1e-6),
-            "x": Field("x"),
-            "cross": Field("y"),
-            "altitude": Field("z", -1.0),
-            "vx": Field("vx"),
-            "vcross": Field("vy"),
-            "vy": Field("vz", -1.0),
-            **{name: Field(name) for name in ("roll", "pitch", "yaw", "landed")},
-        },
+        "PX4", ("xyvalid", "zvalid"), _autopilot(Field("timestamp", 1e-6), "x y z vx vy vz")
     ),
     # The message XKF1, NKF1 or EKF1, from a .bin or from mavlogdump. TimeUS names its own unit.
     "ardupilot": Logger(
-        "ArduPilot",
-        ("pn", "pe", "pd", "vd"),
-        {
-            "t": Field("time"),
-            "x": Field("pn"),
-            "cross": Field("pe"),
-            "altitude": Field("pd", -1.0),
-            "vx": Field("vn"),
-            "vcross": Field("ve"),
-            "vy": Field("vd", -1.0),
-            **{name: Field(name) for name in ("roll", "pitch", "yaw", "landed")},
-        },
+        "ArduPilot", ("pn", "pe", "pd", "vd"), _autopilot(Field("time"), "pn pe pd vn ve vd")
     ),
     # Under a parachute, this speed and PerfectFlite's only lag the barometer that gives the height.
     "altos": Logger(

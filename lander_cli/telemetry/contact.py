@@ -1,0 +1,75 @@
+"""Settles a draft's contact among the witnesses: the user, the height, the speed and the flags."""
+
+import numpy as np
+
+from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.flags import flagged_rows
+from lander_cli.telemetry.touchdown import (
+    LoggedContact,
+    contact_at,
+    contact_on_row,
+    end_of_sinking,
+    logged_impact,
+    sudden_stop,
+)
+from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
+
+_MOST_TOUCHES = 20  # of each kind, that are judged one by one
+
+
+def find_contact(draft: Draft) -> LoggedContact | None:
+    """Find the contact: at the stated time, else by the altitude, else where the log says."""
+    log, t, columns = draft.log, draft.t, draft.columns
+    if log.end is not None:
+        return contact_at(t, log.end)._replace(stated=True)
+    if log.logger and columns.get("landed", np.zeros(1)).all():
+        draft.notes.append("no touchdown, since the log says that the craft never took off")
+        return None
+    flagged = flagged_rows(log)
+    search = TouchdownSearch(log, draft.readings("altitude"), exact=draft.is_exact())
+    if draft.touch is not None:
+        draft.notes.append("of several touches, one that breaks a limit is taken")
+    if isinstance(draft.touch, int):
+        return contact_on_row(columns, draft.touch)
+    found = search.find(float(t[flagged[-1]]) if flagged else np.inf, draft.moved, draft.touch)
+    draft.notes += search.notes
+    for touches in (search.descents, flagged):
+        draft.touches += touches[:_MOST_TOUCHES] if len(touches) > 1 else []
+    if (
+        flagged and draft.touch is None
+    ):  # the hardest of them, if it comes no later than the altitude's
+        slopes = np.append(0.0, np.diff(columns[draft.height]) / np.diff(t))
+        row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
+        if found is None or found.t > t[row - 1]:
+            draft.found = found and found._replace(estimate=None)
+            return contact_on_row(columns, row)
+    draft.found = found
+    if found is None:
+        return None
+    if "vy" in log.columns and not log.merged and (timed := _timed_by_speed(draft, found)):
+        return timed
+    contact = contact_at(t, found.t)
+    if found.estimate and "vy" in log.columns and found.first_zero is not None:
+        reach = max(found.estimate.t_uncertainty, t[contact.row] - t[contact.row - 1])
+        if abs(found.first_zero - found.t) <= reach:
+            found = found._replace(t=found.first_zero)
+            contact = contact_at(t, found.t)
+    if found.t != found.first_zero:
+        return contact._replace(fitted=True)
+    plain = contact_on_row(columns, contact.row)
+    return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
+
+
+def _timed_by_speed(draft: Draft, found: Touchdown) -> LoggedContact | None:
+    """A logged speed times the impact better than a noisy altitude, and is 0 just after it."""
+    t, vy, row, by_speed = draft.t, draft.columns["vy"], None, False
+    if not (draft.log.raw or draft.is_exact()):
+        row = logged_impact(t, vy, draft.columns["altitude"], found.t)
+    if not row and found.estimate and found.noise.stepped and found.first_zero is not None:
+        row = end_of_sinking(t, vy, found.first_zero, 1.5 * found.noise.quantum)
+        by_speed = bool(row)
+    if not row and found.estimate:
+        row = sudden_stop(t, vy, found.t, found.estimate.t_uncertainty)
+    if not row:
+        return None
+    return LoggedContact(row, 1.0, float(t[row]), fitted=True, stops_dead=True, by_speed=by_speed)

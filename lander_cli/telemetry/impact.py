@@ -1,0 +1,138 @@
+"""Ends a draft at its contact, with the speeds there and their uncertainty."""
+
+from math import hypot
+
+import numpy as np
+
+from lander_cli.errors import warn
+from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
+from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.final_approach import DEVIATIONS
+from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.positions import check_positions
+from lander_cli.telemetry.reading import Question
+from lander_cli.telemetry.several_tables import speeds_until
+from lander_cli.telemetry.side_view import side_view
+from lander_cli.telemetry.speeds import hidden_change
+from lander_cli.telemetry.touchdown import (
+    LoggedContact,
+    cut_at,
+)
+from lander_cli.text import counted, number
+
+_FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
+_SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
+
+
+def end_at(draft: Draft, contact: LoggedContact | None) -> None:
+    """Add the speeds, and drop what follows the contact."""
+    flying = len(draft.t) if contact is None else max(2, contact.row)
+    check_positions(draft, flying)
+    derived: dict[str, tuple[str, Derived]] = {}
+    for speed, position in (("vx", "x"), ("vcross", "cross"), ("vy", draft.height)):
+        if speed in draft.columns:
+            _use_logged(draft, speed, contact, flying)
+        elif speed == "vy" or position in draft.log.columns:
+            derived[speed] = position, _speed_of(draft, position, contact)
+            draft.derive(speed, derived[speed][1].values, f"derived from {position}")
+    if contact is None:
+        return
+    logged = draft.log.columns.keys()
+    rivals = "vy" in logged and logged & {"y", "altitude"} and not (contact.stated or draft.log.raw)
+    slope = _speed_of(draft, draft.height, contact) if rivals else None
+    rate = draft.mission.sim.rate
+    whole_steps = draft.log.has_mission and draft.mission.sim.integrator == "semi-implicit"
+    draft.columns, notes = cut_at(draft.columns, contact, 1.0 / rate if whole_steps else 0.0)
+    draft.notes += notes
+    check_positions(draft, len(draft.columns["t"]))
+    for speed, (position, found) in derived.items():
+        _settle(draft, speed, position, found)
+    if "vy" in logged and 1 < contact.row < len(draft.t):
+        _allow_for_last_step(draft, contact)
+    if slope and not contact.by_speed:
+        _hold_against(draft, slope, contact)
+    if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
+        draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
+
+
+def turn_sideways(draft: Draft) -> None:
+    """Fold a second horizontal axis, and roll and pitch, into the side view."""
+    seen = side_view(draft.columns)
+    draft.columns |= seen
+    draft.derived = [n for n in dict.fromkeys([*draft.derived, *seen]) if n != "vcross"]
+    for sizes in (draft.uncertainty, draft.worst_case):
+        if "vcross" in sizes:
+            sizes["vx"] = round(hypot(sizes.get("vx", 0.0), sizes.pop("vcross")), 3)
+    if "vx" in seen:
+        draft.notes.append("x is along the approach, and vx is the whole horizontal speed")
+    if "angle" in seen:
+        draft.notes.append("angle is the whole tilt, from roll and pitch")
+
+
+def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying: int) -> None:
+    estimate = draft.found.estimate if draft.found else None
+    if draft.log.merged:
+        end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
+        draft.columns[speed] = speeds_until(draft.t, draft.columns[speed], end)
+    if estimate and speed == "vy":  # beside a noisy altitude, it is a measurement too
+        rows = draft.log.known(speed)
+        rows = rows[rows < flying]
+        if size := noise_of(draft.t[rows], draft.columns[speed][rows]).size:
+            draft.uncertainty[speed] = round(DEVIATIONS * size, 3)
+            draft.notes.append(
+                f"vy is logged with noise, to ± {number(draft.uncertainty[speed], 'm/s')}"
+            )
+
+
+def _allow_for_last_step(draft: Draft, contact: LoggedContact) -> None:
+    """A speed from the row before the contact went on changing for up to a step."""
+    earlier, last, taken = draft.columns["vy"][-3:].tolist()
+    if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
+        draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
+        if contact.by_speed:
+            recent = draft.columns["vy"][-5:-1]  # several steps, as each may be rounded
+            draft.columns["vy"][-1] = min(last + float(np.diff(recent).mean()), 0.0)
+
+
+def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
+    """Overrule a logged vy that is softer than the height's fall, as a smoothed one is."""
+    logged, t = float(draft.columns["vy"][-1]), draft.t
+    last = float(slope.values[contact.row - 1])
+    fall = float(np.interp(contact.t, t, slope.values)) if slope.fitted is None else slope.fitted
+    doubt = abs(fall - last) if slope.uncertainty is None else slope.uncertainty
+    allowed = max(doubt, slope.worst_case) + draft.uncertainty.get("vy", 0.0)
+    if fall - logged > max(allowed, -fall, _FAR_OFF):
+        cause = (
+            f"vy reads {number(logged, 'm/s')} at the touchdown, but the height changes by "
+            f"{number(fall, 'm/s')}; --raw trusts vy"
+        )
+        raise Question(cause, draft.log.where(), [{"map": {"vy": "none"}}])
+    if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
+        draft.columns["vy"][-1] = fall
+        draft.uncertainty["vy"] = round(logged - fall, 3)
+        warn(
+            f"{draft.log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
+            f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "
+            "smoothed across the impact, add --map vy=none"
+        )
+
+
+def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Derived:
+    found, falls = None, position not in ("x", "cross")
+    if falls and contact and not draft.is_exact():
+        ground = (draft.columns[position] - draft.columns["altitude"])[: contact.row]
+        found = draft.found if np.ptp(ground) < 1e-6 else None
+    return derive_speed(draft.log, draft.readings(position), contact, found, falls)
+
+
+def _settle(draft: Draft, speed: str, position: str, found: Derived) -> None:
+    """Give the last row the best estimate of a derived speed, and record its uncertainty."""
+    values = draft.columns[speed]
+    if speed == "vy" and found.fitted is None and not draft.log.raw:
+        found = never_upwards(found, values[-1], draft.columns["t"], draft.columns[position])
+    values[-1] = values[-1] if found.fitted is None else found.fitted
+    draft.notes += found.described(speed, float(values[-1]), position)
+    if found.uncertainty is not None:
+        draft.uncertainty[speed] = found.uncertainty
+        hidden = hidden_change(draft.columns["t"], found.noise) if speed == "vy" else 0.0
+        draft.worst_case[speed] = max(found.worst_case, hidden)

@@ -1,0 +1,116 @@
+"""Gives a draft its positions: counted from the ground, without gaps, or summed from speeds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.draft import POSITIONS, Draft
+from lander_cli.telemetry.ground_level import find_ground
+from lander_cli.telemetry.log import Log, LogError
+from lander_cli.telemetry.series import fill_gaps, integral
+from lander_cli.text import counted, number
+
+
+def unanchored_height(log: Log) -> str | None:
+    """Return the logged height, if nothing but the log shows where its ground is."""
+    name = "altitude" if "altitude" in log.columns else "y"
+    known = log.has_mission and "y" in log.columns  # the mission's ground is exact
+    stated = log.raw or log.end is not None or name in log.anchored
+    return None if known or stated or name not in log.columns else name
+
+
+def count_from_ground(draft: Draft) -> None:
+    """Make a logged height count from the ground on which the craft comes down."""
+    log = draft.log
+    if (name := unanchored_height(log)) is None:
+        return
+    ground = find_ground(log, name)
+    draft.notes += [ground.note] if ground.note else []
+    if ground.readings is not None:
+        draft.columns[name] = np.round(log.columns[name] - ground.readings, 9)
+        draft.log, draft.moved = replace(log, columns=dict(draft.columns)), True
+
+
+def add_positions(draft: Draft) -> None:
+    """Derive x and altitude, and also y if the log or the mission says where the ground is."""
+    columns, log = draft.columns, draft.log
+    if "x" not in columns:
+        x = log.starts.get("x", draft.mission.start.x if log.has_mission else 0.0)
+        if "vx" in columns:
+            draft.derive("x", x + _travel(draft, "vx"), f"derived from vx, from {number(x, 'm')}")
+        else:
+            draft.derive("x", np.full(len(draft.t), x), f"has no data, and stays at {x:g} m")
+    if "vcross" in columns and "cross" not in columns:
+        columns["cross"] = _travel(draft, "vcross")
+    for name in (*POSITIONS, "cross"):
+        if name in log.columns and np.isnan(columns[name]).any():
+            columns[name] = _with_gaps_filled(draft, name)
+    heights = [name for name in ("y", "altitude") if name in columns or name in log.starts]
+    if len(heights) == 2 and (idle := [name for name in heights if name in log.starts]):
+        cause = f"--offset {idle[-1]} cannot take effect: y and altitude follow from each other"
+        raise LogError(cause, "Offset only the one that is read, or that vy counts from.")
+    if not {"y", "altitude"} & columns.keys():
+        _height_from_speed(draft)
+    if not log.has_mission:
+        if "altitude" not in columns:
+            draft.derive("altitude", columns["y"], "taken to be y, with the feet down at y = 0")
+    elif "y" not in columns:
+        draft.derive("y", columns["altitude"] + draft.standing(), "derived from altitude")
+    elif "altitude" not in columns:
+        draft.derive("altitude", columns["y"] - draft.standing(), "derived from y")
+    if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0:
+        name = "altitude" if "altitude" in log.columns else "y"
+        remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
+        raise LogError("the craft is below the ground on every row", remedy)
+
+
+def check_positions(draft: Draft, rows: int) -> None:
+    """Refuse a gap at either end of a position, or of the speed that gave it: it cannot be
+    filled.
+    """
+    for name in sorted(POSITIONS, key=lambda name: name in draft.derived):
+        if name in draft.columns and (gaps := np.isnan(draft.columns[name][:rows])).any():
+            row = min(int(gaps.argmax()), len(draft.t) - 1)
+            remedy = "Fill it in, or keep the rows that have it with --start and --end."
+            raise LogError(f"{name} has no data, nor a row on each side", remedy, row)
+
+
+def _with_gaps_filled(draft: Draft, name: str) -> Floats:
+    values = draft.columns[name]
+    filled = fill_gaps(draft.t, values)
+    count = int(np.isnan(values).sum() - np.isnan(filled).sum())
+    if count and not draft.log.merged:
+        draft.notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")
+    return filled
+
+
+def _travel(draft: Draft, speed: str) -> Floats:
+    if np.isnan(draft.columns[speed][0]):
+        raise LogError(f"{speed} has no data to start from", "Begin later, with --start.", 0)
+    return integral(draft.t, fill_gaps(draft.t, draft.columns[speed]))
+
+
+def _height_from_speed(draft: Draft) -> None:
+    log, mission = draft.log, draft.mission
+    if "vy" not in draft.columns:
+        raise LogError(
+            "has no column for altitude, y or vy", "Choose one with --map altitude=HEADER."
+        )
+    climb = _travel(draft, "vy")
+    if name := next((name for name in ("altitude", "y") if name in log.starts), None):
+        start = log.starts[name]
+        draft.height = "y" if name == "y" else draft.height
+    elif log.has_mission:
+        name = "altitude" if mission.start.on_ground else "y"
+        start = 0.0 if mission.start.on_ground else mission.start.y
+    elif log.end is not None:
+        name, start = "altitude", -float(np.interp(log.end, draft.t, climb))
+    else:
+        raise LogError(
+            "has a vertical speed, but no height to count from",
+            "Give the first row's with --offset altitude=METRES, or give --touchdown-at.",
+        )
+    if name == "altitude" and log.has_mission:  # vy changes y, while the ground may slope
+        name, start = "y", start + float(draft.standing()[0])
+    draft.derive(name, start + climb, f"derived from vy, from {number(start, 'm')}")
