@@ -17,6 +17,7 @@ class LanderError(Exception):
     """Bad input or a failed write: where it happened, the cause, and the remedy."""
 
     case: int | None = None  # of the sweep that it ended
+    choices: tuple[str, ...] = ()  # that the remedy offers, each for a line of its own
 
     def __init__(self, cause: str, where: object = "", remedy: str = "") -> None:
         self.cause, self.where, self.remedy = map(_shortened, (cause, str(where), remedy))
@@ -24,7 +25,7 @@ class LanderError(Exception):
 
     def __str__(self) -> str:
         text = f"{self.where}: {self.cause}" if self.where else self.cause
-        return f"{text}. {self.remedy}" if self.remedy else text
+        return "\n  ".join((f"{text}. {self.remedy}" if self.remedy else text, *self.choices))
 
     def about(self, subject: object) -> str:
         """Return the message without its place, for a list that already names that.

@@ -74,6 +74,8 @@ def show_error(error: LanderError, as_json: bool = False) -> None:
     say(Tinted("error: ", "red"), place, error.cause, aside=True)
     if error.remedy:
         say("  ", error.remedy, aside=True)
+    for choice in error.choices:
+        say("    ", choice, aside=True)
     if as_json:
         with suppress(LanderError):
             say_json({"passed": False, "error": str(error)})

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import pairwise
+from math import log
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from lander_cli.tables.arrays import TEXT, first
 from lander_cli.tables.dates import AmbiguousDates
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.numbers import Notation, filled_cells, scaled
+from lander_cli.tables.options import Answer
 from lander_cli.tables.sheet import Sheet, Wanted
 from lander_cli.tables.times import TimeReader, since
 from lander_cli.tables.units import NO_TIME_UNIT
@@ -19,6 +21,7 @@ from lander_cli.tables.units import NO_TIME_UNIT
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
 _RARE_TIMES = "ts flighttime missiontime epochtime unixtime utc timeutc utctime hhmmss micros epoch"
 _SERIAL_DAYS = 25_000, 75_000  # as spreadsheets count dates: from 1968 to 2105
+_USUAL_STEP = 0.1  # seconds
 TIME_COLUMNS = {
     "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp"), tuple(_RARE_TIMES.split())),
     "frame": Wanted("count", ("framecount", "framenumber", "frames", "tick")),
@@ -84,22 +87,23 @@ class Clock:
     def check_order(self, start: int, stop: int, remedy: str, for_runs: str = "") -> None:
         """Refuse times that go backwards.
 
-        Where sorting would mix several runs, `for_runs` is advised in place of `remedy`.
+        Where sorting would mix several runs, `for_runs` is said in place of `remedy`.
         """
         if (step := first(np.diff(self.seconds[start:stop]) < 0.0)) is None:
             return
         sheet, row, restarts = self._sheet, start + step + 1, self.restarts(start, stop)
         row = restarts[0] if restarts else row
-        end = restarts[1] if len(restarts) > 1 else stop
-        runs = f"{sheet.rows_hint(start, row)} or {sheet.rows_hint(row, end)}"
-        advice = f"If another run starts there, choose one with {runs}. {remedy}"
+        runs = list(pairwise([start, *(restarts or [row]), stop]))
+        answers: list[Answer] = [{"rows": sheet.span_of(*run)} for run in runs]
+        either = " or ".join(sheet.rows_hint(*run) for run in runs[:2])
+        cause = f"time goes back from {self.written(row - 1)} to {self.written(row)}"
         if restarts:
             sort = sheet.options.hint("sort", "true")
-            advice = (
-                f"It holds {len(restarts) + 1} runs: choose one with {runs}; {sort} would mix them."
-            ) + for_runs
-        cause = f"time goes back from {self.written(row - 1)} to {self.written(row)}"
-        raise LanderError(cause, sheet.where(row), advice)
+            aside = f"It holds {len(runs)} runs, and {sort} would mix them.{for_runs}"
+            advice = f"{aside} Choose one with {either}."
+            raise sheet.options.question(cause, sheet.where(row), answers, advice, aside)
+        advice = f"If another run starts there, choose one with {either}. {remedy}"
+        raise sheet.options.question(cause, sheet.where(row), [{"sort": True}, *answers], advice)
 
     def restarts(self, start: int, stop: int) -> list[int]:
         """Return the rows at which another run begins, over times that the last has covered."""
@@ -129,9 +133,10 @@ class Clock:
             seconds = sheet.numbers("t", gaps, reader.column)
         except AmbiguousDates as error:
             row, orders = error.args
-            raise LanderError(
+            raise options.question(
                 f"{quoted(sheet.cells('t')[row].as_py())} does not tell the day from the month",
                 sheet.where(row),
+                [{"date_order": order} for order in orders],
                 f"Add {' or '.join(options.hint('date_order', order) for order in orders)}.",
             ) from None
         stated = stated or reader.has_unit or unit == "utc"
@@ -151,16 +156,26 @@ class Clock:
         coarse = name == "ts" and len(steps) > 0 and np.median(np.abs(steps)) >= 5.0
         mapped = "t" in sheet.options.map
         if self.reader.doubtful or (not mapped and (name.startswith("timestamp") or coarse)):
-            raise LanderError(
+            step = float(np.median(np.abs(steps))) if len(steps) else 0.0
+            # The likeliest unit is the one that brings the rows nearest to a usual step.
+            factors = sorted(
+                (1, 1e-3, 1e-6, 1e-9), key=lambda f: abs(log(step * f / _USUAL_STEP or 1))
+            )
+            raise sheet.options.question(
                 f"{sheet.source('t')} may be in seconds or in milliseconds, or in less",
                 sheet.path,
+                [{"scale": {"t": factor}} for factor in factors[:3]],
                 f"Add {hint('scale', 1, 't')} or {hint('scale', 0.001, 't')}; "
                 f"for microseconds {hint('scale', '1e-6', 't')}, and for nanoseconds 1e-9.",
             )
         if (name == "datetime" and not mapped) or _may_be_days(numbers):
-            raise LanderError(
+            raise sheet.options.question(
                 f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
                 sheet.path,
+                [
+                    {"scale": {"t": f}}
+                    for f in ((86400, 1) if _may_be_days(numbers) else (1, 86400))
+                ],
                 f"Add {hint('scale', 86400, 't')} or {hint('scale', 1, 't')}.",
             )
 

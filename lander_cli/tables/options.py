@@ -1,13 +1,34 @@
 """What a user can say about a table, to settle what it leaves open."""
 
 import re
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf, isfinite
+from typing import Any
 
 from lander_cli.errors import LanderError, quoted
 
 NO_COLUMN = "none"
+Answer = Mapping[str, Any]  # options by name, each with a value or with one for each column
+
+
+class Question(LanderError):
+    """A table that can be read in several ways, with the options for each, the likeliest first.
+
+    A caller that can try the answers gives its own remedy, after the `aside`.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        where: str,
+        remedy: str = "",
+        answers: Sequence[Answer] = (),
+        aside: str = "",
+    ) -> None:
+        super().__init__(cause, where, remedy)
+        self.answers, self.aside = answers, aside
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,7 @@ class TableOptions:
     sort: bool = False  # whether to order the rows by time
     date_order: str | None = None  # of day, month and year
     sheet: str | None = None  # of a workbook
+    label: str = ""  # before the name of a column, among several tables: `2:`
 
     def __post_init__(self) -> None:
         for option, values in (("scale", self.scale), ("offset", self.offset)):
@@ -42,7 +64,18 @@ class TableOptions:
             raise self.error("rate", self.rate, "", "is not a rate", "Give rows per second.")
 
     def hint(self, option: str, value: object, column: str = "") -> str:
-        return self.spell(option, f"{value:.15g}" if isinstance(value, float) else value, column)
+        text = f"{value:.15g}" if isinstance(value, float) else value
+        return self.spell(option, text, column and self.label + column)
+
+    def question(
+        self, cause: str, where: str, answers: Sequence[Answer], remedy: str = "", aside: str = ""
+    ) -> Question:
+        def labelled(value: Any) -> Any:
+            by_column = isinstance(value, Mapping)
+            return {self.label + name: v for name, v in value.items()} if by_column else value
+
+        own = [{option: labelled(value) for option, value in each.items()} for each in answers]
+        return Question(cause, where, remedy, own, aside)
 
     def error(
         self, option: str, value: object, column: str, cause: str, remedy: str
@@ -60,6 +93,8 @@ class TableOptions:
 
 def typed(word: str) -> str:
     """Quote one word of a command line, if it needs that, in a way that every common shell
-    accepts.
+    accepts. What a shell would act on inside double quotes gets single ones.
     """
+    if re.search(r'["$`!]', word):
+        return shlex.quote(word)
     return word if re.fullmatch(r"[\w.,=+/:-]*", word) else f'"{word}"'

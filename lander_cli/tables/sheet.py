@@ -109,10 +109,13 @@ class Sheet:
     def where(self, row: int) -> str:
         return f"{self.path}, {self._table.noun} {self.place(row)}"
 
-    def rows_hint(self, start: int, stop: int) -> str:
-        """Return the option that selects these rows."""
+    def span_of(self, start: int, stop: int) -> str:
+        """Return the value of the option `rows` that selects these rows."""
         last = "" if self._start + stop == len(self._table.places) else self.place(stop - 1)
-        return self.options.hint("rows", f"{self.place(start)}-{last}")
+        return f"{self.place(start)}-{last}"
+
+    def rows_hint(self, start: int, stop: int) -> str:
+        return self.options.hint("rows", self.span_of(start, stop))
 
     def leave_out(self, row: int) -> str:
         """Return the end of a remedy, if the row lies where an option can cut it off."""
@@ -259,10 +262,11 @@ class Sheet:
 
     def _columns(self, name: str) -> list[int]:
         if name not in self._found:
-            self._found[name] = self._recognised(name)
+            self._found[name] = self._only(name, self.named_like(name))
         return self._found[name]
 
-    def _recognised(self, name: str) -> list[int]:
+    def named_like(self, name: str) -> list[int]:
+        """Return the unmapped columns that have the best of a wanted column's headers."""
         taken = {index for indexes in self._mapped.values() for index in indexes}
         others = {name_key(other) for other in self._wanted} - {*self._keys[name]}
         taken |= {i for i, text in enumerate(self.headers) if name_key(text) in others}
@@ -277,7 +281,7 @@ class Sheet:
                 plain = [
                     i for i in found if not has_datum(split_header(self.headers[i], unit).unit)
                 ]
-                return self._only(name, plain or found[:1])
+                return plain or found[:1]
         return []
 
     def _named(self, name: str, source: str | int, option: str = "map") -> list[int]:
@@ -311,15 +315,17 @@ class Sheet:
         )
 
     def _only(self, name: str, found: list[int]) -> list[int]:
-        if len(found) > 1:
+        """Refuse several columns for one name, unless they are copies."""
+        if len(found) > 1 and not all(self._cells(i).equals(self._cells(found[0])) for i in found):
             one, other = found[:2]
-            raise LanderError(
+            raise self.options.question(
                 f"columns {one + 1} and {other + 1}, {listed([self.headers[i] for i in found[:2]])}"
                 f", could both be {name}",
                 self.header_place,
+                [{"map": {name: index + 1}} for index in found],
                 f"Choose with {self.options.hint('map', one + 1, name)}.",
             )
-        return found
+        return found[:1]
 
     def _unit(self, name: str, index: int) -> Fraction:
         ours, header = self._wanted[name].unit, self.headers[index]
@@ -360,17 +366,19 @@ class Sheet:
     def _cell_error(
         self, name: str, cells: pa.Array, error: CellError, cuttable: bool = True
     ) -> LanderError:
+        cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
         if error.ambiguous:
             comma, point = (self.options.hint("decimal", mark) for mark in ",.")
             remedy = f"Name the decimal mark: {point} for a point, or {comma} for a comma."
-        elif str(cells[error.row].as_py()).lstrip()[:1] == "[" and name in self._wanted:
+            answers = [{"decimal": mark} for mark in ".,"]
+            return self.options.question(cause, self.where(error.row), answers, remedy)
+        if str(cells[error.row].as_py()).lstrip()[:1] == "[" and name in self._wanted:
             element = self.options.hint("map", f"{self.header(name)}.0", name)
             remedy = f"Choose an element of the array, counting from 0, with {element}."
         elif cuttable:
             remedy = f"Correct the cell{self.leave_out(error.row)}."
         else:
             remedy = "Correct the column's cells, or choose another column."
-        cause = f"{name} is {quoted(cells[error.row].as_py())}, {error.cause}"
         return LanderError(cause, self.where(error.row), remedy)
 
     def _cells(self, index: int) -> pa.Array:

@@ -67,9 +67,10 @@ def _chosen(
     one, *others = (title for title, rank in ranks.items() if rank == best)
     if others and best > (0, False):
         option = options.hint("sheet", one)
-        raise LanderError(
+        raise options.question(
             f"has tables on several sheets, such as {quoted(one)} and {quoted(others[0])}",
             path,
+            [{"sheet": title} for title in (one, *others)],
             f"Choose one with {option}." if option else "Save one of them in a file of its own.",
         )
     return one

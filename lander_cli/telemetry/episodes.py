@@ -13,7 +13,6 @@ from lander_cli.physics.kind import Kind
 from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.log_table import LogTable, Moment, Window, ZeroNote, open_sheet
-from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.several_tables import merged, options_by_table
 
 MAX_EPISODES = 10_000
@@ -95,15 +94,7 @@ def _open(request: LogRequest, kind: Kind[Any], telemetry: Telemetry) -> list[Lo
     for number, sheet in enumerate(sheets, 1):
         keep = [name for name, home in homes.items() if home is sheet or name == "all"]
         logger = request.logger if number == 1 else None
-        try:
-            tables.append(LogTable(sheet, kind, telemetry, request.frame_rate, keep, logger))
-        except Question as question:
-            if len(sheets) > 1:
-                question.answers = [
-                    {key: {f"{number}:{n}": v for n, v in own.items()} for key, own in each.items()}
-                    for each in question.answers
-                ]
-            raise
+        tables.append(LogTable(sheet, kind, telemetry, request.frame_rate, keep, logger))
     return tables
 
 

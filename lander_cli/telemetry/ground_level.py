@@ -10,12 +10,12 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
+from lander_cli.tables.options import Question
 from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
-from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.rest import Rest, arrival, dead_stops, final_rest
 from lander_cli.text import number
 
@@ -56,7 +56,9 @@ def check_other_ground(log: Log, name: str, touchdown: float, speed: float) -> N
                 "which may be a crash on other ground"
             )
             offsets = (np.floor(-each * 1e3) / 1e3 + 0.0 for each in (level, ground))
-            raise Question(cause, log.where(), [{"offset": {name: each}} for each in offsets])
+            raise Question(
+                cause, log.where(), answers=[{"offset": {name: each}} for each in offsets]
+            )
 
 
 class _Search:
@@ -129,12 +131,14 @@ class _Search:
             )
             offsets = (round(0.0 - rest.level, 6), round(last_range - rest.level, 6))
             answers = [{"offset": {self._name: value}} for value in offsets]
-            raise Question(cause, self._log.where(), answers)
+            raise Question(cause, self._log.where(), answers=answers)
         if at_zero and ranged > _FASTER * fallen > 0.0:
             ratio = float(f"{ranged / fallen:.3g}")
             cause = f"the range finder falls {ratio:g} times as fast as {self._name}"
             ignored = {"map": {"clearance": "none"}}
-            raise Question(cause, self._log.where(), [{"scale": {self._name: ratio}}, ignored])
+            raise Question(
+                cause, self._log.where(), answers=[{"scale": {self._name: ratio}}, ignored]
+            )
         return at_zero
 
     def _weighed(self, rest: Rest, pad: float | None) -> Ground:
@@ -190,7 +194,7 @@ class _Search:
 
     def _question(self, cause: str, level: float) -> Question:
         answers = [{"offset": {self._name: value}} for value in (np.floor(-level * 1e3) / 1e3, 0)]
-        return Question(cause, self._log.where(), answers)
+        return Question(cause, self._log.where(), answers=answers)
 
     def _pad(self) -> float | None:
         """Return the level on which the log begins, if the craft stands there and then climbs."""

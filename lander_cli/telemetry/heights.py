@@ -19,7 +19,7 @@ from lander_cli.telemetry.evidence import (
     scale_between,
     span_of,
 )
-from lander_cli.telemetry.reading import Question, Reading
+from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import is_same_unit
 
 _CLEAR = 2.0  # points by which the best must lead
@@ -54,11 +54,10 @@ def choose_height(reading: Reading) -> Height | None:
     if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
-        raise Question(
+        raise reading.question(
             f"does not show which way is up in {titles}"
             if one
             else f"does not show whether {titles} is the height",
-            reading.sheet.path,
             [_answer(reading, each) for each in (best, *close)],
         )
     return best

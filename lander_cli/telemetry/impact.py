@@ -5,12 +5,12 @@ from math import hypot
 import numpy as np
 
 from lander_cli.errors import warn
+from lander_cli.tables.options import Question
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.positions import check_positions
-from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.several_tables import speeds_until
 from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
@@ -106,7 +106,7 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
             f"vy reads {number(logged, 'm/s')} at the touchdown, but the height changes by "
             f"{number(fall, 'm/s')}; --raw trusts vy"
         )
-        raise Question(cause, draft.log.where(), [{"map": {"vy": "none"}}])
+        raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
     if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
         draft.columns["vy"][-1] = fall
         draft.uncertainty["vy"] = round(logged - fall, 3)

@@ -28,13 +28,12 @@ from lander_cli.model.settings import Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.physics import kind_for
 from lander_cli.tables.dataframes import as_file
-from lander_cli.tables.options import TableOptions, typed
+from lander_cli.tables.options import Question, TableOptions
 from lander_cli.telemetry import lander, rover
 from lander_cli.telemetry.episodes import Episode, LogRequest, all_episodes, first_episode
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.log_table import Moment
-from lander_cli.telemetry.questions import joined, with_tried_answers
-from lander_cli.telemetry.reading import Question
+from lander_cli.telemetry.questions import joined, spelt_option, with_tried_answers
 from lander_cli.telemetry.several_tables import MAX_TABLES
 from lander_cli.text import number
 
@@ -191,7 +190,7 @@ class _Import:
     def flights(self, split: bool) -> list[Flight]:
         given, keep = self._given, self._given.get("keep") or ()
         options = TableOptions(
-            _spell,
+            spelt_option,
             map=given.get("map") or {},
             scale=given.get("scale") or {},
             offset=given.get("offset") or {},
@@ -297,9 +296,3 @@ def _telemetry_of(mission: Mission) -> Telemetry:
         cause = f"the telemetry of a {mission.kind} mission cannot be imported"
         raise LanderError(cause, "--mission", "Give a mission of another kind.")
     return _TELEMETRY[mission.kind]
-
-
-def _spell(option: str, value: object, column: str) -> str:
-    if option == "sort":
-        return "--sort"
-    return f"--{option.replace('_', '-')} " + typed(f"{column}{column and '='}{value}")

@@ -22,6 +22,7 @@ from lander_cli.physics.lander.model import (
     STATES,
 )
 from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.tables.options import Question
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
@@ -36,7 +37,6 @@ from lander_cli.telemetry.positions import (
     count_from_ground,
     unanchored_height,
 )
-from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.screening import relaunches, screen
 
 _SIDEWAYS = {"x", "vx", "angle", "roll"}

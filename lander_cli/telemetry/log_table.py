@@ -19,10 +19,11 @@ from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.no_data import no_data_rows
-from lander_cli.tables.options import TableOptions, typed
+from lander_cli.tables.options import Answer, TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
+from lander_cli.telemetry.clocks import check_one_clock
 from lander_cli.telemetry.flags import flag_values
 from lander_cli.telemetry.kept_columns import kept_columns
 from lander_cli.telemetry.last_line import mend_last_line
@@ -89,9 +90,10 @@ class LogTable:
             if is_key_log(sheet):
                 remedy = "Fly it with `lander run MISSION --inputs FILE`."
                 raise LanderError("is a key log, not telemetry", sheet.path, remedy)
-            timed = "t" in sheet or sheet.options.rate
+            timed = sheet.named_like("t") or "t" in sheet or sheet.options.rate
             height = telemetry.positions[-1]
             raise sheet.missing(f"the {height}", *([] if timed else ["t"]), height)
+        check_one_clock(reading, self.names, telemetry.positions)
         needed = [*TIME_COLUMNS, *telemetry.positions]
         self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
         self.clock = Clock(self.sheet, frame_rate, gaps=True)
@@ -214,8 +216,7 @@ class LogTable:
         stop = stop if high == touchdown == inf else int(inside[-1]) + 1
         clock.check_present(start, stop)
         if not sort:
-            remedy = "Add --sort to order the rows by time and keep the last value at each."
-            clock.check_order(start, stop, remedy, " Or write each as a flight with --split.")
+            clock.check_order(start, stop, "", " --split writes each as a flight.")
         elif restarts := clock.restarts(start, stop):
             warn(
                 f"{self.where(restarts[0])}: time starts again, so --sort may have mixed several "
@@ -246,20 +247,21 @@ class LogTable:
             now, before = values[repeats], values[repeats - 1]
             differs |= (now != before) & ~(np.isnan(now) & np.isnan(before))
         if (repeat := first(differs)) is not None:
-            row, remedy = (
-                int(rows[repeats[repeat]]),
-                "Add --sort to keep the last value at each time.",
-            )
-            if 2 * len(repeats) >= len(rows):
-                remedy = (
-                    "If the clock is coarser than the rows, which come at a steady rate, add "
-                    "--map t=none --rate N. If each row holds other columns, add --sort to join "
-                    "them."
-                )
-            raise LanderError(
-                f"the time {self.clock.written(row)} comes twice", self.where(row), remedy
-            )
+            row, answers = int(rows[repeats[repeat]]), list[Answer]([{"sort": True}])
+            if 2 * len(repeats) >= len(rows) and (rate := self._steady_rate(rows, firsts)):
+                # The clock is coarser than the rows, unless each row of a time has other columns.
+                counts = [np.add.reduceat(~np.isnan(values) * 1, firsts) for values in columns]
+                joins = all(np.median(count) <= 1 for count in counts)
+                answers.insert(int(joins), {"map": {"t": "none"}, "rate": rate})
+            cause = f"the time {self.clock.written(row)} comes twice"
+            raise self.sheet.options.question(cause, self.where(row), answers)
         return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []
+
+    def _steady_rate(self, rows: Integers, firsts: Integers) -> float | None:
+        """Return the rows a second between the clock's ticks. The log may begin within one."""
+        ticks = firsts[1:] if len(firsts) > 2 else firsts
+        seconds = float(np.ptp(self.clock.seconds[rows[ticks]]))
+        return float(f"{np.ptp(ticks) / seconds:.4g}") if seconds else None
 
     def _values(self, part: Sheet, name: str) -> Floats:
         column = self._columns[name]

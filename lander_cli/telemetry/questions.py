@@ -1,58 +1,82 @@
 """Puts a question about a log to the user, with each answer tried first."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
-from lander_cli.tables.options import typed
-from lander_cli.telemetry.reading import Question
+from lander_cli.tables.options import Answer, Question, typed
 from lander_cli.text import number
 
-Keywords = Mapping[str, Any]
-_MOST_ANSWERS, _DEEPEST = 4, 3
+Attempt = Callable[[Answer], Flight]
+_MOST_ANSWERS, _MOST_TRIES, _DEEPEST = 4, 12, 3
 
 
-def with_tried_answers(question: Question, attempt: Callable[[Keywords], Flight]) -> LanderError:
-    """Return the error that lists the answers which give a flight, and what each gives."""
+def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
+    """Return the error that lists the answers which give a flight, and what each gives.
+
+    If none does, it tells what stops the likeliest.
+    """
     lines: list[str] = []
+    failures: list[str] = []
     with suppress_warnings():
-        for answer, flight in _tried(question, {}, attempt, _DEEPEST):
-            lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(flight)}.")
+        for answer, result in islice(_tried(question, {}, attempt, _DEEPEST), _MOST_TRIES):
+            if isinstance(result, LanderError):
+                failures.append(
+                    f"{_spelt(answer)} meets another fault: {result.about(question.where)}"
+                )
+                continue
+            lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(result)}.")
             if len(lines) == _MOST_ANSWERS:
                 break
-    remedy = "Name the columns, their units and the ground with --map, --scale and --offset."
-    return LanderError(
-        question.cause, question.where, f"Add one of these: {' '.join(lines)}" if lines else remedy
-    )
+    lead = "Add one of these:" if lines else "The likeliest answer is not enough:"
+    error = LanderError(question.cause, question.where, f"{question.aside} {lead}".strip())
+    error.choices = tuple(lines or failures[:1])
+    return error
 
 
-def joined(keywords: Keywords, answer: Keywords) -> dict[str, Any]:
-    return {**keywords, **{k: {**(keywords.get(k) or {}), **v} for k, v in answer.items()}}
+def joined(keywords: Answer, answer: Answer) -> dict[str, Any]:
+    merged = {
+        option: {**(keywords.get(option) or {}), **value} if isinstance(value, Mapping) else value
+        for option, value in answer.items()
+    }
+    return {**keywords, **merged}
+
+
+def spelt_option(option: str, value: object, column: str) -> str:
+    if option == "sort":
+        return "--sort"
+    return f"--{option.replace('_', '-')} " + typed(f"{column}{column and '='}{value}")
 
 
 def _tried(
-    question: Question, earlier: Keywords, attempt: Callable[[Keywords], Flight], depth: int
-) -> Iterator[tuple[Keywords, Flight]]:
+    question: Question, earlier: Answer, attempt: Attempt, depth: int
+) -> Iterator[tuple[Answer, Flight | LanderError]]:
     for answer in (joined(earlier, each) for each in question.answers):
         try:
             yield answer, attempt(answer)
-        except Question as further:
-            yield from _tried(further, answer, attempt, depth - 1) if depth > 1 else ()
-        except LanderError:
-            continue
+        except LanderError as error:
+            if isinstance(error, Question) and depth > 1:
+                yield from _tried(error, answer, attempt, depth - 1)
+            else:
+                yield answer, error
 
 
-def _spelt(answer: Keywords) -> str:
+def _spelt(answer: Answer) -> str:
     return " ".join(
-        f"--{option} {typed(f'{name}={value:.10g}' if option != 'map' else f'{name}={value}')}"
+        spelt_option(option, f"{value:.10g}" if isinstance(value, float) else value, column)
         for option, values in answer.items()
-        for name, value in values.items()
+        for column, value in (values.items() if isinstance(values, Mapping) else [("", values)])
     )
 
 
 def _described(flight: Flight) -> str:
     if not flight.touchdown:
         return f"{flight.outcome}, with no touchdown"
-    t, vy = (number(flight.touchdown[name], unit) for name, unit in (("t", "s"), ("vy", "m/s")))
-    return f"{flight.outcome} at {t}, with vy {vy}"
+    t, vy = flight.touchdown["t"], flight.touchdown["vy"]
+    speed = "" if vy is None else f", with vy {number(round(vy, 3) + 0.0, 'm/s')}"
+    broken = [reason for reason in flight.reasons if reason != "max_vertical_speed"]
+    return f"{flight.outcome} at {number(t, 's')}{speed}" + (
+        f" ({', '.join(broken)})" if broken else ""
+    )

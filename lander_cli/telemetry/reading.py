@@ -15,6 +15,7 @@ from lander_cli.tables.arrays import TEXT, matching
 from lander_cli.tables.clock import Clock
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import Notation, read_numbers
+from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry.loggers import Logger
@@ -22,14 +23,6 @@ from lander_cli.telemetry.loggers import Logger
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NEIGHBOURS = 5
 _RIVALS = 10  # the most columns that are weighed for one purpose
-
-
-class Question(LanderError):
-    """A log that can be read in several ways. Each answer is keywords of `import_flight`."""
-
-    def __init__(self, cause: str, where: str, answers: Sequence[Mapping[str, Any]]) -> None:
-        super().__init__(cause, where)
-        self.answers = answers
 
 
 @dataclass
@@ -107,13 +100,17 @@ class Reading:
     def says(self, index: int, pattern: str) -> bool:
         return bool(re.search(pattern, self.sheet.headers[index]))
 
+    def question(self, cause: str, answers: Sequence[Answer]) -> Question:
+        return self.given.question(cause, self.sheet.path, answers)
+
     def title(self, index: int) -> str:
         return quoted(self.sheet.headers[index])
 
     def source(self, index: int) -> str | int:
-        """Return what `--map` takes for a column: its header, or its number if two have that."""
+        """Return what `--map` takes for a column: its header, or its number if that cannot do."""
         header = self.sheet.headers[index]
-        return header.strip() if self.sheet.headers.count(header) == 1 else index + 1
+        typable = header.isprintable() and self.sheet.headers.count(header) == 1
+        return header.strip() if typable else index + 1
 
     @cached_property
     def t(self) -> Floats:

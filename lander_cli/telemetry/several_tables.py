@@ -1,6 +1,6 @@
 """Several tables as one log: each gives some of the columns, on its own times."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +48,7 @@ def options_by_table(paths: Sequence[PathLike], options: TableOptions) -> list[T
     return [
         replace(
             options,
-            spell=options.spell if len(paths) == 1 else _naming(options, index),
+            label=f"{index + 1}:" if len(paths) > 1 else "",
             map=own(options.map, index),
             scale=own(options.scale, index),
             offset=own(options.offset, index),
@@ -177,9 +177,3 @@ def _table_named(paths: Sequence[PathLike], key: str) -> int | None:
         remedy = f"Begin it with a table's file name, or its number from 1 to {len(paths)}."
         raise LanderError(f"names {'several tables' if found else 'no table'}", quoted(key), remedy)
     return found[0]
-
-
-def _naming(options: TableOptions, index: int) -> Callable[[str, object, str], str]:
-    return lambda option, value, column: options.spell(
-        option, value, column and f"{index + 1}:{column}"
-    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from lander_cli.errors import warn
 from lander_cli.telemetry.evidence import agreement, same_shape
-from lander_cli.telemetry.reading import Question, Reading
+from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.series import integral
 
 # The units that a log may use without naming them, the likelier first.
@@ -70,7 +70,7 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
         scales = scales or [(position, 1 / ratio), (speed, ratio)]
         answers = [_scaling(reading, *each) for each in scales]
         cause += ", so a unit is not metres or seconds"
-        raise Question(cause, sheet.path, answers)
+        raise reading.question(cause, answers)
 
 
 def _scaling(reading: Reading, name: str, factor: float) -> dict[str, Any]:

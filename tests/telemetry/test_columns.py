@@ -66,7 +66,7 @@ def test_the_speed_follows_the_axis_that_is_the_height(options):
 def test_exact_duplicates_are_dropped_and_a_coarse_clock_is_named():
     flight = lander.import_flight(table(t=[0, 1, 1, 2], altitude=[6, 3, 3, 0]))
     assert len(flight) == 3 and "1 duplicate row left out" in notes(flight)
-    with pytest.raises(LanderError, match=r"comes twice.*--map t=none --rate N"):
+    with pytest.raises(LanderError, match=r"comes twice.*\n.*--map t=none --rate 3 gives"):
         lander.import_flight(table(t=[0, 0, 0, 1, 1, 1], altitude=[5, 4, 3, 2, 1, 0]))
 
 

@@ -21,7 +21,7 @@ def verdict(options=None, t=T, **columns):
 def question(t=T, **columns):
     with pytest.raises(LanderError, match="Add one of these") as caught:
         imported(table(t=t, **columns))
-    return caught.value.remedy
+    return str(caught.value)
 
 
 def smoothed(values, rows=12):

@@ -38,7 +38,7 @@ def test_1000_disguised_flights():
         try:
             flight, _ = imported(table(**case.columns))
         except LanderError as error:
-            assert " gives " in error.remedy, case.how
+            assert " gives " in str(error), case.how
             continue
         assert (flight.touchdown is None) == (case.vy is None), case.how
         passed = flight.checks[0].passed if flight.touchdown else False

@@ -315,7 +315,7 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
         ("t,fuel\n0,9\n1,8\n", "", "no column for altitude, y or vy.*--map altitude="),
         ("t,vy\n0,-1\n1,-1\n", "", "no height to count from.*--offset altitude=.*--touchdown-at"),
         ("t,type,code\n0,keydown,KeyW\n", "", "is a key log.*--inputs"),
-        (FALL + "0,9\n1,8\n", "", "line 5: time goes back.*--rows 2-4 or --rows 5-.*--sort"),
+        (FALL + "0,9\n1,8\n", "", "line 5: time goes back.*--rows 2-4 gives.*--rows 5- gives"),
         (FALL + "2,6\n", "", "line 5: the time 2 comes twice.*--sort"),
         ("t,altitude\n5,9\n0,8\n6,7\n", "--start 5", "line 3: time goes back"),
         (FALL + ",6\n", "", "line 5: has no time.*--rows 2-4"),
