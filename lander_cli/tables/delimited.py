@@ -39,6 +39,7 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
         width = len(headers or ())
         body = "\n".join(_tabbed(line, width) for line in body.split("\n"))
         delimiter = "\t"
+    comments = re.findall(rf"\n[ \t]*+({COMMENT}.*)", body[-_HEAD_CHARACTERS:])
     body = _tidied(body, delimiter)
     aligned = _aligned_headers(body, delimiter, headers)
     if aligned is not None:
@@ -48,8 +49,8 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     if aligned is not None and regular is None:
         _check_aligned(body, delimiter, len(aligned), path, skipped)
     table = regular or _irregular(body, delimiter, path, headers, skipped)
-    preamble, open_ended = "\n".join(head[:skipped]), not body.endswith("\n")
-    return replace(table, header_line=header_line, preamble=preamble, open_ended=open_ended)
+    remarks, open_ended = "\n".join([*head[:skipped], *comments]), not body.endswith("\n")
+    return replace(table, header_line=header_line, remarks=remarks, open_ended=open_ended)
 
 
 def _quotes_pair(text: str) -> bool:

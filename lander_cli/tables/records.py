@@ -8,6 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -24,6 +25,7 @@ from lander_cli.tables.layout import COMMENT
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
+_MOST_REMARKS = 500_000  # characters
 _BETWEEN = re.compile(r"[\s,]*")
 
 
@@ -48,7 +50,10 @@ def read_json(text: str, path: str) -> Table:
     if len(values) != 1:
         return _table_of(values, path, lines, "line")
     rows = _rows_in(values[0], path)
-    return _table_of(rows, path, range(1, len(rows) + 1), "record")
+    table = _table_of(rows, path, range(1, len(rows) + 1), "record")
+    around = _flattened(values[0]) if isinstance(values[0], dict) else {}
+    remarks = (f"{key}: {_cell(v)}" for key, v in around.items() if not isinstance(v, list))
+    return replace(table, remarks="\n".join(remarks)[:_MOST_REMARKS])
 
 
 def _flat_array(text: str, path: str) -> Table | None:

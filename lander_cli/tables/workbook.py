@@ -17,7 +17,7 @@ from openpyxl.utils.datetime import to_excel
 from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.files import size_of
 from lander_cli.tables.delimited import read_delimited
-from lander_cli.tables.headers import is_among
+from lander_cli.tables.headers import is_among, split_header
 from lander_cli.tables.options import TableOptions
 from lander_cli.tables.table import Table
 from lander_cli.tables.units import is_unit
@@ -43,14 +43,22 @@ def read_workbook(
             for sheet in sheets.values():
                 sheet.reset_dimensions()  # many programs state them wrongly
             title = _chosen(sheets, path, names, options)
-            text = _as_text(sheets[title], path)
+            text, unknown = _as_text(sheets[title], path)
     except (LanderError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever zip, XML or its own checks raise
         cause = f"is a damaged workbook ({str(error)[:120]})"
         raise LanderError(cause, path, "Open it, and save it again or as CSV.") from None
     where = f"{path}, sheet {quoted(title)}" if len(sheets) > 1 else path
-    return replace(read_delimited(text, where, names), noun="row")
+    table = read_delimited(text, where, names)
+    # As part of the header, an unknown unit is refused until a scale converts it.
+    headers = [
+        f"{header} ({unknown[i]})"
+        if i in unknown and header and not split_header(header).unit
+        else header
+        for i, header in enumerate(table.headers)
+    ]
+    return replace(table, headers=headers, noun="row")
 
 
 def _chosen(
@@ -84,14 +92,18 @@ def _rank(sheet: Any, names: Collection[str]) -> tuple[int, bool]:
     return min(max(known, default=0), 2), numeric and sheet.sheet_state == "visible"
 
 
-def _as_text(sheet: Any, path: str) -> str:
+def _as_text(sheet: Any, path: str) -> tuple[str, dict[int, str]]:
+    """Return the text, and by column any unknown unit that the format of its last number shows."""
     lines, cells = [], 0
+    last: dict[int, Any] = {}
     for row in sheet.iter_rows():
         lines.append("\t".join(map(_cell_text, row)))
+        last.update((i, cell) for i, cell in enumerate(row) if type(cell.value) in (int, float))
         if (cells := cells + len(row)) > _MAX_CELLS or len(lines) > _MAX_ROWS:
             cause = f"is over a sheet's limit of {_MAX_ROWS:,} rows or {_MAX_CELLS:,} cells"
             raise LanderError(cause, path, "Save the sheet as CSV.")
-    return "\n".join(lines) + "\n"
+    units = {index: _unit_of(cell.number_format) for index, cell in last.items()}
+    return "\n".join(lines) + "\n", {i: u for i, u in units.items() if u and not is_unit(u)}
 
 
 def _cell_text(cell: Any) -> str:
@@ -109,20 +121,33 @@ def _cell_text(cell: Any) -> str:
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     if type(value) in (int, float) and "%" in _LITERAL.sub("", cell.number_format):
         return f"{Decimal(repr(value)).scaleb(2):f}%"  # as it is shown, to suit a header's `(%)`
-    if type(value) in (int, float) and (unit := _unit_of(cell.number_format)):
+    if type(value) in (int, float) and is_unit(unit := _unit_of(cell.number_format)):
         return f"{value} {unit}"
     return str(value)
 
 
 @lru_cache(maxsize=256)
 def _unit_of(number_format: str) -> str:
-    """Return the known unit that a format shows after its number, as `0.0" ft"` does."""
+    """Return the unit of a value, where its format shows one beside it, as `0.0" ft"` does."""
     masked = _LITERAL.sub(lambda match: " " * len(match[0]), number_format).partition(";")[0]
-    start = max(map(masked.rfind, "0#?")) + 1 or masked.lower().find("general") + len("general")
-    if "," in masked[start:]:  # it shows thousands, so the value is not in that unit
+    if not (digits := re.search(r"(?i)general|[0#?](?:.*[0#?])?", masked)):
         return ""
-    ending = _LITERAL.sub(_shown, number_format[start : len(masked)]).strip(" .()[]")
-    return ending if is_unit(ending) else ""
+    sides = number_format[digits.end() : len(masked)], number_format[: digits.start()]
+    after, before = (_LITERAL.sub(_shown, side).strip(" .,()[]+-") for side in sides)
+    unit = (
+        after
+        if re.search(r"[^\W\d_]|['°\u2032\u2033]", after)
+        else before
+        if is_unit(before)
+        else ""
+    )
+    if unit and "," in masked[digits.end() :]:  # it shows thousands: km stands for metres
+        return (
+            unit[1:]
+            if unit.startswith("k") and masked.count(",", digits.end()) == 1
+            else f"{unit} / 1000"
+        )
+    return unit
 
 
 def _shown(literal: re.Match[str]) -> str:

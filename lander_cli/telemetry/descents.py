@@ -10,6 +10,7 @@ from lander_cli.telemetry.noise import Noise
 
 TOUCHING = 1e-9  # metres
 NEAR = 3.5  # deviations of the noise; twice as high is clearly in the air
+BELOW = 1.0  # m under 0, beyond the noise: a craft that is there has passed through
 _JITTER = 0.05  # a rise below this share of a later one's height is no flight, unless it is smooth
 _HARDEST = 10.0  # m/s²; only the ground turns a craft round faster
 

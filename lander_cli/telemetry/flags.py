@@ -9,10 +9,14 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, Flags, distinct
 from lander_cli.tables.sheet import Sheet
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.vocabulary import FLAGS, WORDS, fits
+from lander_cli.telemetry.vocabulary import FAILED, FAILURE, FLAGS, STATUS, SUCCEEDED, WORDS, fits
 
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
+_FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
+_REMARK = re.compile(
+    r'(?m)(?:^|(?<=[,;]))[#/ "]{0,9}([\w .]{1,80})"?(?=[:=,;\t][\t "]{0,9}([^\n,;\t"]{1,100}))'
+)
 
 
 def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | None:
@@ -23,11 +27,34 @@ def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | Non
     raised = np.zeros(len(sheet))
     for index in indexes:
         words, places = distinct(sheet.taking(name, index).cells(name).cast(TEXT))
-        own = fits(FLAGS[name], sheet.headers[index])  # else 1 is only the number of some state
-        said = [re.search(WORDS[name], w) or (own and re.fullmatch(_TRUE, w)) for w in words]
-        raised[np.array(list(map(bool, said)))[places]] = 1.0
-    has_flag = any(fits(FLAGS[name], sheet.headers[index]) for index in indexes)
+        said = np.array([_raises(name, sheet.headers[index], word) for word in words])[places]
+        if name == "failed":  # it is the last word that counts, so each holds until the next
+            filled = np.array([bool(word.strip()) for word in words])[places]
+            said = said[np.maximum.accumulate(np.arange(len(sheet)) * filled)]
+        raised[said] = 1.0
+    has_flag = name in FLAGS and any(fits(FLAGS[name], sheet.headers[i]) for i in indexes)
     return raised if has_flag or raised.any() else None
+
+
+def remark_of_failure(remarks: str) -> str | None:
+    """Return the `key: value` in the text around the rows which says that the flight failed."""
+    for path, value in _REMARK.findall(remarks):
+        key = path.rpartition(".")[2]
+        own = any(fits(pattern, key) for pattern in (STATUS, FLAGS["crashed"], FAILED, SUCCEEDED))
+        if own and any(_raises(name, key, value) for name in ("crashed", "failed")):
+            return f"{key.strip()}: {value.strip()}"
+    return None
+
+
+def _raises(name: str, header: str, word: str) -> bool:
+    """1 is true only under a flag's own header. Elsewhere it is the number of some state."""
+    if name == "failed" and fits(SUCCEEDED, header):
+        return bool(re.fullmatch(_FALSE, word))
+    if name == "failed":
+        return bool(re.fullmatch(_TRUE if fits(FAILED, header) else FAILURE, word[:100]))
+    return bool(
+        re.search(WORDS[name], word) or (re.fullmatch(_TRUE, word) and fits(FLAGS[name], header))
+    )
 
 
 def said_down(log: Log) -> Flags:

@@ -11,7 +11,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.descents import NEAR
+from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
@@ -38,16 +38,17 @@ def find_ground(log: Log, name: str) -> Ground:
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
 
 
-def check_other_ground(log: Log, name: str, touchdown: float, speed: float) -> None:
+def check_other_ground(log: Log, name: str, touchdown: float | None, speed: float) -> None:
     """Ask about a fall of over `speed` that stops dead at another height than the touchdown's."""
     rows = log.known(name)
     t, heights = log.columns["t"][rows], log.columns[name][rows]
-    ground, down = float(np.interp(touchdown, t, heights)), said_down(log)[rows]
+    down = said_down(log)[rows]
+    ground = 0.0 if touchdown is None else float(np.interp(touchdown, t, heights))
     for row in dead_stops(t, heights, noise_of(t, heights), speed):
         soon = slice(row, int(t.searchsorted(t[row] + 2.0 * DETECTOR_WAITS)))
         flies = "landed" in log.columns and not down[soon].any()
         if (
-            t[row] < touchdown
+            t[row] < (touchdown or np.inf)
             and abs((level := float(heights[row])) - ground) > _CLOSE
             and not flies
         ):
@@ -168,7 +169,19 @@ class _Search:
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
+        hovers = came.brakes or (
+            came.is_hidden and 3.0 * self._drift < level < np.ptp(self._heights)
+        )
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
+            if (
+                came.brakes
+                and abs(level) > max(_CLOSE, self._drift)
+                and "landed" not in log.columns
+            ):
+                raise self._question(
+                    f"{stays}; {reason}, but it brakes as into a hover", level, True
+                )
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
             # The flag may be late, and a wreck may never raise it.
@@ -181,7 +194,7 @@ class _Search:
             option = f"--offset {self._name}={-level:.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
         raise self._question(
-            f"{stays}, and nothing shows whether that is the ground or a hover", level
+            f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
 
     def _at(self, rest: Rest, reason: str) -> Ground:
@@ -192,8 +205,14 @@ class _Search:
             f"since {reason} (--offset {self._name}=0 does not)",
         )
 
-    def _question(self, cause: str, level: float) -> Question:
-        answers = [{"offset": {self._name: value}} for value in (np.floor(-level * 1e3) / 1e3, 0)]
+    def _question(self, cause: str, level: float, aloft: bool = False) -> Question:
+        """Offer `level` as the ground, and a ground below it: first, if the craft seems `aloft`."""
+        offsets = [np.floor(-level * 1e3) / 1e3 + 0.0, 0.0]
+        if aloft:
+            lowest = float(self._heights[int(self._heights.argmax()) :].min())
+            clear = lowest > self._band
+            offsets = [0.0 if clear else np.ceil(1.0 + self._band - lowest), *offsets[: 2 - clear]]
+        answers = [{"offset": {self._name: value}} for value in offsets]
         return Question(cause, self._log.where(), answers=answers)
 
     def _pad(self) -> float | None:
@@ -221,11 +240,14 @@ class _Search:
         return final_rest(t, heights, self._noise, still=float(t[-1] - moved))
 
     def _check_fall(self) -> None:
-        """Ask about a craft that falls through 0 and far beyond, until the log ends."""
+        """Ask about a craft that goes on through 0, and is still well below it as the log ends."""
         t, heights, end = self._t, self._heights, float(self._heights[-1])
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
-        deep = -end > max(3.0, 3.0 * self._band, 5.0 * self._drift)
-        lasting = 0 < below < len(t) - 5 and t[-1] - t[below] > 1.0
-        if deep and lasting and end <= heights.min() + self._band and self._flagged is None:
-            cause = f"the craft falls on to {number(end, 'm')}, so 0 may not be the ground"
-            raise self._question(cause, end)
+        if self._flagged is not None or not 0 < below < len(t) - 5:
+            return
+        depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
+        deep = depth > 0.0 and -end > max(3.0, 5.0 * self._drift) and lasts > 1.0
+        if deep or (depth > BELOW and lasts > DETECTOR_WAITS):
+            lowest = float(heights[below:].min())
+            cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
+            raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))

@@ -54,11 +54,18 @@ def choose_height(reading: Reading) -> Height | None:
     if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
+        offered = [best, *close]
+        if one:  # a flight that ends lower than it began is the likelier
+            values = reading.numbers(best.column)
+            values = values[~np.isnan(values)]
+            offered.sort(
+                key=lambda each: each.sign * (values[-1] - values[0]) > 0.5 * np.ptp(values)
+            )
         raise reading.question(
             f"does not show which way is up in {titles}"
             if one
             else f"does not show whether {titles} is the height",
-            [_answer(reading, each) for each in (best, *close)],
+            [_answer(reading, each) for each in offered],
         )
     return best
 

@@ -28,12 +28,12 @@ from lander_cli.model.settings import Mission
 from lander_cli.model.verdict import Verdict
 from lander_cli.physics import kind_for
 from lander_cli.tables.dataframes import as_file
-from lander_cli.tables.options import Question, TableOptions
+from lander_cli.tables.options import Answer, Question, TableOptions
 from lander_cli.telemetry import lander, rover
 from lander_cli.telemetry.episodes import Episode, LogRequest, all_episodes, first_episode
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.log_table import Moment
-from lander_cli.telemetry.questions import joined, spelt_option, with_tried_answers
+from lander_cli.telemetry.questions import check_doubt, joined, spelt_option, with_tried_answers
 from lander_cli.telemetry.several_tables import MAX_TABLES
 from lander_cli.text import number
 
@@ -163,11 +163,15 @@ def _imported(table: Any, split: bool, given: ImportKeywords) -> list[Flight]:
 def _flights_or_question(
     paths: Sequence[PathLike], split: bool, given: ImportKeywords
 ) -> list[Flight]:
-    def attempt(answer: Mapping[str, Any]) -> Flight:
-        return _Import(paths, cast(ImportKeywords, joined(given, answer))).flights(split)[0]
+    def attempt(answer: Answer) -> list[Flight]:
+        return _Import(paths, cast(ImportKeywords, joined(given, answer))).flights(split)
 
+    first = _Import(paths, given)
     try:
-        return _Import(paths, given).flights(split)
+        flights = first.flights(split)
+        for doubt in first.doubts:
+            check_doubt(doubt, flights, attempt)
+        return flights
     except Question as question:
         raise with_tried_answers(question, attempt) from None
 
@@ -175,6 +179,7 @@ def _flights_or_question(
 class _Import:
     def __init__(self, paths: Sequence[PathLike], given: ImportKeywords) -> None:
         self._paths = list(paths)
+        self.doubts: Sequence[Question] = ()  # of the log, once it is read
         if not 1 <= len(self._paths) <= MAX_TABLES:
             raise LanderError(f"takes 1 to {MAX_TABLES} tables", "import", "Name the log's files.")
         self._given, self._has_mission = given, given.get("mission") is not None
@@ -211,9 +216,9 @@ class _Import:
             given.get("format"),
         )
         find = all_episodes if split else first_episode
-        return [
-            self._flight(each) for each in find(request, kind_for(self._mission), self._telemetry)
-        ]
+        episodes = find(request, kind_for(self._mission), self._telemetry)
+        self.doubts = episodes[0].log.doubts
+        return [self._flight(each) for each in episodes]
 
     def _flight(self, episode: Episode) -> Flight:
         log, name = replace(episode.log, has_mission=self._has_mission), self._paths[0]

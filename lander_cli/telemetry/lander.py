@@ -38,19 +38,22 @@ from lander_cli.telemetry.positions import (
     unanchored_height,
 )
 from lander_cli.telemetry.screening import relaunches, screen
+from lander_cli.telemetry.tipping import tipping_row, without_wrecks_flag
 
-_SIDEWAYS = {"x", "vx", "angle", "roll"}
+_SIDEWAYS = {"x", "vx", "angle", "roll", "pitch"}
 
 
 def complete(mission: LanderMission, log: Log) -> Completed:
-    draft = Draft(mission, log)
+    draft = Draft(mission, log := without_wrecks_flag(log))
     if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
         return _whole_episode(draft)
     made = _up_to_touchdown(draft)
-    if made.frames["state"][-1] != LANDED:
+    state = made.frames["state"][-1]
+    if state != CRASHED and (name := unanchored_height(log)):
+        touchdown = made.frames["t"][-1] if state == LANDED else None
+        check_other_ground(log, name, touchdown, mission.limits.max_vertical_speed)
+    if state != LANDED:
         return made
-    if name := unanchored_height(log):
-        check_other_ground(log, name, made.frames["t"][-1], mission.limits.max_vertical_speed)
     # The fastest touch keeps the limits, but a slower one may be sideways or tilted.
     for touch in draft.touches if _SIDEWAYS & log.columns.keys() else ():
         other = Draft(mission, log, touch)
@@ -96,8 +99,8 @@ def _finished(draft: Draft, touched: bool) -> Completed:
         column.name: np.array(columns.get(column.name, np.full(rows, nan)))
         for column in used_columns(COLUMNS, mission)
     }
-    told = frames["state"][-1]
-    crashed = touched and "crashed" in draft.log.columns and draft.log.columns["crashed"].any()
+    told, evidence = frames["state"][-1], _evidence_of_crash(draft) if touched else None
+    crashed = evidence is not None
     frames["frame"], frames["state"] = np.arange(rows, dtype=np.int64), _states(draft, touched)
     if touched:
         verdict = judge(mission, frames, find_events(frames))
@@ -105,12 +108,23 @@ def _finished(draft: Draft, touched: bool) -> Completed:
         outcome = (verdict if draft.log.has_mission else for_unknown_craft(verdict)).outcome
         frames["state"][-1] = CRASHED if crashed else STATES.index(outcome)
         if crashed and outcome != "CRASHED":
-            draft.notes.append("the log says that it crashed, though it keeps the limits")
+            draft.notes.append(f"{evidence}, though it keeps the limits")
         elif told == LANDED and outcome != "LANDED":
             draft.notes.append(f"the table says LANDED; the limits say {outcome}")
     sizes = draft.uncertainty, draft.worst_case
     said = "CRASHED" if crashed else None
     return Completed(mission, frames, draft.derived, draft.notes, *sizes, said)
+
+
+def _evidence_of_crash(draft: Draft) -> str | None:
+    """Return what shows a crash, other than the touchdown itself."""
+    log = draft.log
+    if log.columns.get("crashed", np.zeros(1)).any():
+        return "the log says that it crashed"
+    if log.columns.get("failed", np.zeros(1))[-1] > 0.0:
+        return "the log's last word is that it failed"
+    row = tipping_row(log, draft.columns["t"][-1], draft.mission.limits.max_tilt)
+    return None if row is None else f"the craft lies tipped over from {log.written(row)} on"
 
 
 def _states(draft: Draft, touched: bool) -> NDArray[np.int8]:

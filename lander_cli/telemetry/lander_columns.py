@@ -5,11 +5,14 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import Agreement, agreement, span_of, traces_ground
+from lander_cli.telemetry.flags import remark_of_failure
 from lander_cli.telemetry.heights import Height, choose_height, misleads
 from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
+from lander_cli.telemetry.sideways import doubt_other_speeds, take_attitude
 from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
+from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
@@ -18,16 +21,25 @@ _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more 
 def choose_columns(reading: Reading, logger: str | None) -> None:
     if not read_as_logger(reading, logger):
         _weigh(reading)
-    if reading.logger is None or reading.logger.rate is None:
-        settle_units(reading, "y" if "y" in reading.sheet else "altitude", "vy")
-        settle_units(reading, "x", "vx")
-        settle_units(reading, "cross", "vcross")
+    height = "y" if "y" in reading.sheet else "altitude"
+    simulated = reading.logger is not None and reading.logger.rate is not None
+    if not simulated:
+        infer_units(reading, height)
+        for position, speed in ((height, "vy"), ("x", "vx"), ("cross", "vcross")):
+            settle_units(reading, position, speed)
+    if reading.logger is None:
+        doubt_other_speeds(reading, height)
+        take_attitude(reading)
     if "state" in reading.given.map:
         said = [reading.sheet.index("state")] if "state" in reading.sheet else []
         reading.flags = dict.fromkeys(words.FLAGS, said)
-    elif reading.logger is None or reading.logger.rate is None:
+    elif not simulated:
         reports = reading.sheet.holding(words.CRASH_REPORT)
         reading.flags["crashed"] = sorted({*reading.flags.get("crashed", ()), *reports})
+        reading.flags["failed"] = reading.find(
+            f"{words.STATUS}|{words.FAILED}|{words.SUCCEEDED}", ""
+        )
+        reading.failure = remark_of_failure(reading.sheet.remarks)
 
 
 def _weigh(reading: Reading) -> None:
@@ -35,7 +47,6 @@ def _weigh(reading: Reading) -> None:
     vertical = _take_height(reading, height)
     _take_vertical_speed(reading, vertical)
     _take_level_axes(reading, vertical)
-    _take_attitude(reading)
     for name in ("left_leg", "right_leg", "reward"):
         reading.take(name, None)
     _take_range_finder(reading, height)
@@ -51,17 +62,15 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
         return next(speeds, "y")
     if height.axis:
         stated = "y" in reading.given.map  # then an altitude beside it is no rival
-        reading.take("altitude", _first(reading, words.HEIGHT) if stated else None)
+        reading.take("altitude", reading.first(words.HEIGHT) if stated else None)
         reading.take("y", height.column, height.sign)
         if height.sign < 0.0:
             reading.notes.append(f"{reading.title(height.column)} is taken to count downwards")
         return height.axis
     reading.take("altitude", height.column)
-    altitude, x = reading.column("altitude"), _first(reading, words.AXES["x"][0])
+    altitude, x = reading.column("altitude"), reading.first(words.AXES["x"][0])
     axes = {
-        a: i
-        for a in ("y", "z", "up", "down")
-        if (i := _first(reading, words.AXES[a][0])) is not None
+        a: i for a in ("y", "z", "up", "down") if (i := reading.first(words.AXES[a][0])) is not None
     }
     flat_world = [*axes] == ["y"] and "angle" in reading.sheet
     reading.take("y", None)
@@ -82,7 +91,7 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
 
 def _take_range_finder(reading: Reading, height: Height | None) -> None:
     """Take a range finder as a witness of the ground, unless the user has chosen the height."""
-    finder = _first(reading, words.RANGE_FINDER)
+    finder = reading.first(words.RANGE_FINDER)
     if finder is not None and height is not None:
         chosen = height.name in reading.given.map
         finder = None if chosen or misleads(reading, finder, height) else finder
@@ -143,23 +152,8 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     (_, x, vx), *others = level
     reading.take("x", x)
     if vx is None and not others:
-        vx = _first(reading, words.LEVEL_SPEED, "m/s")
+        vx = reading.first(words.LEVEL_SPEED, "m/s")
     reading.take("vx", vx)
     _, cross, vcross = others[0] if others and reading.frame_rate is None else ("", None, None)
     reading.take("cross", cross)
     reading.take("vcross", vcross)
-
-
-def _take_attitude(reading: Reading) -> None:
-    """Take roll and pitch if they are surely degrees or radians, and count from level flight."""
-    found = {name: _first(reading, pattern, "°") for name, pattern in words.ATTITUDE.items()}
-    tilts = [index for name in ("roll", "pitch") if (index := found[name]) is not None]
-    sizes = [np.abs(np.nan_to_num(reading.numbers(index, "°"))) for index in tilts]
-    sure = len(tilts) == 2 and "angle" not in reading.sheet
-    sure = sure and (reading.names_unit(tilts[0], "°") or np.max(sizes) > 2.0 * np.pi)
-    for name, index in found.items():
-        reading.take(name, index if sure and np.median(sizes, axis=1).max() < 45.0 else None)
-
-
-def _first(reading: Reading, pattern: str, unit: str = "m") -> int | None:
-    return next(iter(reading.find(pattern, unit)), None)

@@ -9,6 +9,7 @@ import numpy as np
 from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.tables.options import Question
 from lander_cli.tables.times import since
 from lander_cli.telemetry.loggers import Logger
 from lander_cli.telemetry.reading import Reading
@@ -41,6 +42,7 @@ class Log:
     starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
     anchored: Collection[str] = ()  # the columns whose zero the user has stated
     logger: Logger | None = None
+    doubts: Sequence[Question] = ()  # to ask if their first answer would spoil a landing
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is

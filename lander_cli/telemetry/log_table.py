@@ -163,10 +163,13 @@ class LogTable:
         for name, indexes in self.reading.flags.items():
             if (raised := flag_values(part, name, indexes)) is not None:
                 columns[name], said = raised[rows - start], [*said, *indexes]
-        if stated and (late := self._later_crash(int(rows.max()), window.high)) is not None:
+        if stated:
+            notes += self._add_later_word(columns, rows, window.high)
+        if self.reading.failure:
             columns["crashed"] = np.ones(len(rows))
-            said += self.reading.flags["crashed"]
-            notes.append(f"a crash is reported at {self.written(late)} (--end can leave it out)")
+            notes.append(
+                f"the file says {quoted(self.reading.failure)} (--map state=none ignores that)"
+            )
         notes = [sources, *self.reading.notes, *clock.reader.notes, *notes]
         if kept:
             notes.append(f"kept as signals: {listed([c.name for c in signals])}")
@@ -181,22 +184,26 @@ class LogTable:
             end=float(times[-1]) if stated else None,
             seams=self._seams(rows[firsts]),
             logger=self.reading.logger,
+            doubts=self.reading.doubts,
         )
         return log, notes
 
-    def _later_crash(self, last: int, end: float) -> int | None:
-        """Return the row after `last` on which the same episode reports a crash, by `end`."""
-        if not (indexes := self.reading.flags.get("crashed")):
-            return None
+    def _add_later_word(self, columns: dict[str, Floats], rows: Integers, end: float) -> list[str]:
+        """Count what the same episode says after a stated touchdown, by `end`. Returns notes."""
+        last = int(rows.max())
         seconds = self.clock.seconds[last:]
         beyond = (seconds > end) | (seconds < np.fmax.accumulate(seconds))
         seams = [row for row in self._seams(np.arange(len(self.sheet))) if row > last]
         stop = min([last + (first(beyond) or len(seconds)), *seams])
         if stop <= last + 1 or beyond[0]:
-            return None
-        raised = flag_values(self.sheet.part(last + 1, stop), "crashed", indexes)
-        row = None if raised is None else first(raised > 0.0)
-        return None if row is None else last + 1 + row
+            return []
+        later, flags = self.sheet.part(last, stop), self.reading.flags
+        failed, crashed = (flag_values(later, n, flags.get(n, ())) for n in ("failed", "crashed"))
+        columns["failed"] = np.full(len(rows), 0.0 if failed is None else failed[-1])
+        if crashed is None or (row := first(crashed[1:] > 0.0)) is None:
+            return []
+        columns["crashed"] = np.ones(len(rows))
+        return [f"a crash is reported at {self.written(last + 1 + row)} (--end can leave it out)"]
 
     def _choose_rows(
         self, window: Window, run: tuple[int, int], margin: int

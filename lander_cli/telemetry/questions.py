@@ -1,6 +1,7 @@
 """Puts a question about a log to the user, with each answer tried first."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.tables.options import Answer, Question, typed
 from lander_cli.text import number
 
-Attempt = Callable[[Answer], Flight]
+Attempt = Callable[[Answer], Sequence[Flight]]
 _MOST_ANSWERS, _MOST_TRIES, _DEEPEST = 4, 12, 3
 
 
@@ -36,6 +37,17 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
     return error
 
 
+def check_doubt(doubt: Question, flights: Sequence[Flight], attempt: Attempt) -> None:
+    """Raise a doubt if its first answer spoils a landing. Otherwise it does not matter."""
+    landings = sum(flight.outcome == "LANDED" for flight in flights)
+    others = flights
+    if landings:
+        with suppress(LanderError), suppress_warnings():
+            others = attempt(doubt.answers[0])
+    if sum(flight.outcome == "LANDED" for flight in others) < landings:
+        raise doubt
+
+
 def joined(keywords: Answer, answer: Answer) -> dict[str, Any]:
     merged = {
         option: {**(keywords.get(option) or {}), **value} if isinstance(value, Mapping) else value
@@ -55,7 +67,7 @@ def _tried(
 ) -> Iterator[tuple[Answer, Flight | LanderError]]:
     for answer in (joined(earlier, each) for each in question.answers):
         try:
-            yield answer, attempt(answer)
+            yield answer, attempt(answer)[0]
         except LanderError as error:
             if isinstance(error, Question) and depth > 1:
                 yield from _tried(error, answer, attempt, depth - 1)

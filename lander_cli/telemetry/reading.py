@@ -14,13 +14,14 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, matching
 from lander_cli.tables.clock import Clock
 from lander_cli.tables.headers import split_header
-from lander_cli.tables.numbers import Notation, read_numbers
+from lander_cli.tables.numbers import Notation, read_numbers, without_unit
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry.loggers import Logger
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
+_NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
 _NEIGHBOURS = 5
 _RIVALS = 10  # the most columns that are weighed for one purpose
 
@@ -37,6 +38,9 @@ class Reading:
     # The columns whose numbers or words raise each flag.
     flags: dict[str, list[int]] = field(default_factory=dict)
     signals: list[str] = field(default_factory=list)  # the columns to keep, by number
+    inferred: set[str] = field(default_factory=set)  # our columns whose unit the evidence gave
+    failure: str | None = None  # what the text around the rows says of one
+    doubts: list[Question] = field(default_factory=list)  # as `Log` has them
 
     def __post_init__(self) -> None:
         self.given = self.sheet.options
@@ -44,6 +48,9 @@ class Reading:
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
         return self.sheet.matching(pattern, unit)[:_RIVALS]
+
+    def first(self, pattern: str, unit: str = "m") -> int | None:
+        return next(iter(self.find(pattern, unit)), None)
 
     def take(self, name: str, index: int | None, factor: float = 1.0) -> None:
         if name not in self.given.map:
@@ -91,8 +98,11 @@ class Reading:
         return np.full(len(self.sheet), np.nan)
 
     def has_unit(self, name: str) -> bool:
-        """Whether the header, the logger or the user says what unit a column is in."""
-        return bool(self.logger or name in self.given.scale or self.sheet.stated_unit(name))
+        """Whether the table, the logger, the user or the evidence has given a column's unit."""
+        if self.logger or name in self.given.scale or name in self.inferred:
+            return True
+        cells = self.sheet.cells(name)[:1]
+        return bool(self.sheet.stated_unit(name) or without_unit(cells, "")[1])
 
     def names_unit(self, index: int, unit: str = "m") -> bool:
         return bool(split_header(self.sheet.headers[index], unit).unit)
@@ -102,6 +112,17 @@ class Reading:
 
     def question(self, cause: str, answers: Sequence[Answer]) -> Question:
         return self.given.question(cause, self.sheet.path, answers)
+
+    def scaling(self, factors: Mapping[str, float]) -> Answer:
+        """Return the answer that scales columns further than they are so far."""
+        so_far = self.sheet.options.scale
+        return {"scale": {n: float(f"{so_far.get(n, 1.0) * f:.6g}") for n, f in factors.items()}}
+
+    def doubt(self, cause: str, other: Answer, taken: Answer) -> None:
+        """Note another reading than the one taken, unless the user has settled its columns."""
+        settled = {*self.given.map, *self.given.scale}
+        if not any(name in settled for columns in taken.values() for name in columns):
+            self.doubts.append(self.question(cause, [other, taken]))
 
     def title(self, index: int) -> str:
         return quoted(self.sheet.headers[index])
@@ -113,13 +134,31 @@ class Reading:
         return header.strip() if typable else index + 1
 
     @cached_property
-    def t(self) -> Floats:
-        """Each row's time. A fault in the times is reported later, when they are read for use."""
+    def _clock(self) -> Clock | None:
+        """A fault in the times is reported later, when they are read for use."""
         with suppress(LanderError), suppress_warnings():
             whole = self.sheet.part(0, len(self.sheet) - self.sheet.ends_mid_line)
-            seconds = Clock(whole, self.frame_rate, gaps=True).seconds
-            return np.append(seconds, [np.nan] * self.sheet.ends_mid_line)
-        return np.full(len(self.sheet), np.nan)
+            return Clock(whole, self.frame_rate, gaps=True)
+        return None
+
+    @cached_property
+    def t(self) -> Floats:
+        if self._clock is None:
+            return np.full(len(self.sheet), np.nan)
+        return np.append(self._clock.seconds, [np.nan] * self.sheet.ends_mid_line)
+
+    @cached_property
+    def bare_step(self) -> float:
+        """The usual step of times that are plain numbers with no unit, or else 0."""
+        clock, steps = self._clock, np.diff(self.t)
+        if clock is None or clock.column != "t" or not (steps > 0.0).any():
+            return 0.0
+        named = (
+            clock.reader.has_unit
+            or self.has_unit("t")
+            or _NAMES_UNIT.search(self.sheet.header("t"))
+        )
+        return 0.0 if named else float(np.median(steps[steps > 0.0]))
 
 
 def _without_spikes(values: Floats) -> Floats:

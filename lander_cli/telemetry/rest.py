@@ -12,6 +12,7 @@ _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the long
 _CREEP = 0.15  # m/s, at which an altimeter may drift
 _MOMENT, _STAYS = 0.3, 1.5  # seconds, before and after a dead stop
 _HARD, _GENTLE = 2.5, 0.5  # m/s
+_BRAKING = 10.0  # m/s², of a strong engine
 
 
 class Rest(NamedTuple):
@@ -57,15 +58,27 @@ class Arrival(NamedTuple):
 
     last: float
     earlier: float
+    final: float  # over the last whole step, if the readings are clean
+    step: float  # the seconds between the rows there
 
     @property
     def is_hard(self) -> bool:
         """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
-        return self.last > max(_HARD, 0.8 * self.earlier)
+        return self.last > max(_HARD, 0.8 * self.earlier) and not self.is_hidden
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether the rows are so far apart that an engine could have stopped it between two."""
+        return self.step > _MOMENT and self.last < _BRAKING * self.step
+
+    @property
+    def brakes(self) -> bool:
+        """Whether most of the speed was gone before the stop. The ground cuts it short."""
+        return min(self.last, self.final) < 0.45 * self.earlier
 
     @property
     def eases(self) -> bool:
-        """Whether the speed died away, as it does into a hover. The ground cuts it short."""
+        """Whether the speed died away, as it does into a hover."""
         return self.last < min(_GENTLE, 0.45 * self.earlier)
 
 
@@ -82,7 +95,11 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
         return float(np.interp(-height, -left[pair], times[pair]))
 
     low, middle, high = (passing(band + depth * share) for share in (0.0, 1.0, 4.0))
-    return Arrival(depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9))
+    last, earlier = depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9)
+    row = max(rest.row - 2, 0)  # the step into the rest may be cut short
+    step = float(t[row + 1] - t[row])
+    final = float(heights[row] - heights[row + 1]) / step if noise.clean else np.inf
+    return Arrival(last, earlier, final if final > 0.0 else np.inf, step)
 
 
 def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:

@@ -97,7 +97,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
         for name, values in log.columns.items():
             if name == "t":
                 continue
-            if name == "crashed":  # any table's report counts
+            if name in ("crashed", "failed"):  # any table's report counts
                 columns[name] = np.fmax(columns.get(name, 0.0), _held(t, theirs, values))
             elif name in FLAGS or declared[name].role == "control" or declared[name].labels:
                 columns[name] = _held(t, theirs, values)
@@ -110,6 +110,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
     rows = base.rows[own.searchsorted(t, side="right") - 1]
     seams = t.searchsorted(own[list(base.seams)]).tolist()
     log = replace(base, columns=columns, signals=signals, rows=rows, seams=seams, merged=True)
+    log = replace(log, doubts=[doubt for each in logs for doubt in each.doubts])
     return log, notes
 
 
@@ -148,7 +149,10 @@ def _is_among(t: Floats, times: Floats) -> Flags:
 def _check_distinct(logs: Sequence[Log]) -> None:
     homes: dict[str, int] = {}
     for index, log in enumerate(logs):
-        for name in [*log.columns.keys() - {"t", *FLAGS}, *(column.name for column in log.signals)]:
+        for name in [
+            *log.columns.keys() - {"t", "failed", *FLAGS},
+            *(column.name for column in log.signals),
+        ]:
             if homes.setdefault(name, index) != index:
                 choice = f"Leave one out with --map {index + 1}:{name}=none."
                 raise LanderError(

@@ -10,6 +10,14 @@ _APPROACH = 10.0  # seconds before the end, over which its direction is taken
 _DIGITS = 9  # the last bits of sines differ between machines
 
 
+def tilt_of(columns: Mapping[str, Floats]) -> Floats:
+    """Return the size of the tilt, in degrees; NaN if the log does not show it."""
+    names = ["angle"] if "angle" in columns else [n for n in ("roll", "pitch") if n in columns]
+    upright = np.prod([np.cos(np.radians(columns[name])) for name in names], axis=0)
+    tilt: Floats = np.degrees(np.arccos(upright)) if names else columns["t"] * np.nan
+    return tilt
+
+
 def side_view(columns: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return `x`, `vx` and `angle`, as far as the third dimension changes them.
 
@@ -25,10 +33,10 @@ def side_view(columns: Mapping[str, Floats]) -> dict[str, Floats]:
     if {"vx", "vcross"} <= columns.keys():
         along = columns["vx"] * np.cos(heading) + columns["vcross"] * np.sin(heading)
         seen["vx"] = np.copysign(np.hypot(columns["vx"], columns["vcross"]), along)
-    if {"roll", "pitch"} <= columns.keys() and "angle" not in columns:
-        roll, pitch = np.radians(columns["roll"]), np.radians(columns["pitch"])
+    if {"roll", "pitch"} & columns.keys() and "angle" not in columns:
+        roll, pitch = (np.radians(columns.get(name, 0.0 * t)) for name in ("roll", "pitch"))
         off = heading - np.radians(columns["yaw"]) if "yaw" in columns else 0.0
         # The craft's top leans forwards with its nose down, and to the right with a positive roll.
         lean = np.sin(roll) * np.sin(off) - np.cos(roll) * np.sin(pitch) * np.cos(off)
-        seen["angle"] = np.copysign(np.degrees(np.arccos(np.cos(roll) * np.cos(pitch))), lean)
+        seen["angle"] = np.copysign(tilt_of(columns), lean)
     return {name: np.round(values, _DIGITS) + 0.0 for name, values in seen.items()}

@@ -1,16 +1,12 @@
 """Holds a logged speed against its position, to settle the sign and the units of both."""
 
-from typing import Any
-
-import numpy as np
-
 from lander_cli.errors import warn
 from lander_cli.telemetry.evidence import agreement, same_shape
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.series import integral
 
 # The units that a log may use without naming them, the likelier first.
-_LENGTHS = {"ft": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001, "mi": 1609.344}
+LENGTHS = {"ft": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001, "mi": 1609.344}
 _SPEEDS = {
     "ft/s": 0.3048,
     "km/h": 1 / 3.6,
@@ -20,6 +16,8 @@ _SPEEDS = {
     "kn": 1852 / 3600,
     "km/s": 1000.0,
 }
+_TICKS = {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9} | {f"1/{n} s": 1 / n for n in (24, 30, 50, 60, 100)}
+_FEWEST_MILLISECONDS = 5.0  # a step; with fewer, a height in km is likelier
 _TOLERANCE = 0.04  # of a unit's factor; ft/s and km/h are 9% apart
 
 
@@ -29,7 +27,7 @@ def is_same_unit(ratio: float) -> bool:
 
 def explains(ratio: float) -> bool:
     """Whether the units alone could make a position change this much faster than its speed."""
-    return is_same_unit(ratio) or any((_unit(1 / ratio, _LENGTHS), _unit(ratio, _SPEEDS)))
+    return is_same_unit(ratio) or any((unit_near(1 / ratio, LENGTHS), unit_near(ratio, _SPEEDS)))
 
 
 def settle_units(reading: Reading, position: str, speed: str) -> None:
@@ -52,35 +50,28 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
     if is_same_unit(ratio):
         return
     cause = f"{ours} changes {ratio:.3g} times as fast as {theirs} says"
-    length = None if reading.has_unit(position) else _unit(1 / ratio, _LENGTHS)
-    pace = None if reading.has_unit(speed) else _unit(ratio, _SPEEDS)
-    in_ms = abs(ratio * 1000.0 - 1.0) < _TOLERANCE and _may_be_milliseconds(reading)
-    if length and reading.has_unit(speed) and not in_ms:
-        reading.rescale(position, _LENGTHS[length])
+    length = None if reading.has_unit(position) else unit_near(1 / ratio, LENGTHS)
+    pace = None if reading.has_unit(speed) else unit_near(ratio, _SPEEDS)
+    tick = unit_near(ratio, _TICKS)
+    if tick and reading.bare_step < (_FEWEST_MILLISECONDS if length else 1.0):
+        tick = None
+    if length and reading.has_unit(speed) and not tick:
+        reading.rescale(position, LENGTHS[length])
         reading.notes.append(f"{ours} is taken to be in {length}, since {cause}")
-    elif pace and reading.has_unit(position) and not in_ms:
+    elif pace and reading.has_unit(position) and not tick:
         reading.rescale(speed, _SPEEDS[pace])
         reading.notes.append(f"{theirs} is taken to be in {pace}, since {cause}")
-    elif speed != "vy" or (reading.has_unit(position) and reading.has_unit(speed) and not in_ms):
+    elif speed != "vy" or (reading.has_unit(position) and reading.has_unit(speed) and not tick):
         warn(f"{sheet.path}: {cause}; --scale or --rate may be needed")
     else:
-        scales = [("t", 0.001)] * in_ms
-        scales += [(position, _LENGTHS[length])] if length else []
+        scales = [("t", _TICKS[tick])] if tick else []
+        scales += [(position, LENGTHS[length])] if length else []
         scales += [(speed, _SPEEDS[pace])] if pace else []
         scales = scales or [(position, 1 / ratio), (speed, ratio)]
-        answers = [_scaling(reading, *each) for each in scales]
+        answers = [reading.scaling({name: factor}) for name, factor in scales]
         cause += ", so a unit is not metres or seconds"
         raise reading.question(cause, answers)
 
 
-def _scaling(reading: Reading, name: str, factor: float) -> dict[str, Any]:
-    return {"scale": {name: float(f"{reading.sheet.options.scale.get(name, 1.0) * factor:.6g}")}}
-
-
-def _unit(factor: float, units: dict[str, float]) -> str | None:
+def unit_near(factor: float, units: dict[str, float]) -> str | None:
     return next((u for u, size in units.items() if abs(abs(factor) / size - 1) < _TOLERANCE), None)
-
-
-def _may_be_milliseconds(reading: Reading) -> bool:
-    unstated = "t" in reading.sheet and not reading.has_unit("t")
-    return unstated and bool(np.nanmedian(np.diff(reading.t)) >= 5.0)

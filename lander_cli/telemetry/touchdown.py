@@ -111,9 +111,13 @@ def cut_at(
         for name, speed in (("x", "vx"), ("y", "vy"), ("altitude", "vy")):
             if name in last and not np.isnan(last.get(speed, np.nan)):
                 last[name] += last[speed] * (contact.t - before["t"])
-    elif contact.stops_dead or _stops_dead(columns, row):
-        last |= {name: before[name] for name in ("vx", "vcross", "vy") if name in last}
-        notes.append("the speeds at touchdown are the row before's, since the next is at rest")
+    else:
+        speeds = [name for name in ("vx", "vcross", "vy") if name in last]
+        if not (contact.stops_dead or _stops_dead(columns, row)):
+            speeds = [name for name in speeds if name != "vy" and _is_cut_short(columns, name, row)]
+        if speeds:
+            last |= {name: before[name] for name in speeds}
+            notes.append("the speeds at touchdown are the row before's, since the next is at rest")
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")
@@ -125,13 +129,17 @@ def cut_at(
 
 def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:
     """Whether the ground, and not the engine, ended the descent: many games log a crash so."""
-    t, vy = columns["t"], columns["vy"]
-    nearly = (
-        vy[row - 1] < -1.0 and vy[row] > vy[row - 1] / 20.0
-    )  # at rest, but for a sensor's noise
-    if not (vy[row - 1] < 0.0 <= vy[row] or nearly):
+    before, after = columns["vy"][row - 1 : row + 1]
+    nearly = before < -1.0 and after > before / 20.0  # at rest, but for a sensor's noise
+    return bool(before < 0.0 <= after or nearly) and _is_cut_short(columns, "vy", row)
+
+
+def _is_cut_short(columns: Mapping[str, Floats], name: str, row: int) -> bool:
+    """Whether a speed loses over half of its size on a row, which its trend would not do."""
+    t, speeds = columns["t"], columns[name] * np.sign(columns[name][row - 1])
+    if not speeds[row] < speeds[row - 1] / 2.0:
         return False
     if row < 2:
         return True
-    braking = (vy[row - 1] - vy[row - 2]) / (t[row - 1] - t[row - 2])
-    return not vy[row - 1] + braking * (t[row] - t[row - 1]) > vy[row - 1] / 2.0
+    change = (speeds[row - 1] - speeds[row - 2]) / (t[row - 1] - t[row - 2])
+    return not speeds[row - 1] + change * (t[row] - t[row - 1]) < speeds[row - 1] / 2.0

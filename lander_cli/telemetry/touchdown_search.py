@@ -9,6 +9,7 @@ from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.telemetry.descents import (
+    BELOW,
     NEAR,
     TOUCHING,
     Descent,
@@ -28,7 +29,6 @@ from lander_cli.text import counted, number
 _LISTED = 5
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
-_BELOW = 1.0  # m under 0, beyond the noise: a craft that is there has passed through
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
 
@@ -66,12 +66,11 @@ class TouchdownSearch:
         """
         descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
         descents = [each for each in descents if self._t[each.low] <= latest]
-        aloft = [each for each in descents if self._is_said_to_fly_on(each)]
+        aloft = [each for each in descents if self._flies_on(each)]
         if aloft:
             descents = [each for each in descents if each not in aloft]
             self.notes.append(
-                f"the craft passes through 0 at {self._written(aloft[0].low)}, where the log does "
-                "not say that it is down"
+                f"the craft passes through 0 at {self._written(aloft[0].low)}, and flies on"
             )
         if moved:
             depth = 2.0 * NEAR * self._noise.size + 0.01 * np.ptp(self._heights)
@@ -112,18 +111,27 @@ class TouchdownSearch:
             self._list_others(chosen, descents)
         return found
 
-    def _is_said_to_fly_on(self, descent: Descent) -> bool:
-        """Whether the craft goes on well below 0, while its flag for a landing stays at 0."""
-        log, (_, low, stop, _) = self._log, descent
-        if "landed" not in log.columns or log.raw or {"y", "altitude"} & {*log.anchored}:
+    def _flies_on(self, descent: Descent) -> bool:
+        """Whether the craft goes on well below 0, and shows that it is still flying.
+
+        Its flag for a landing stays at 0; or, with no flag, it climbs out without a rest at 0.
+        """
+        log, (_, low, stop, _), t, heights = self._log, descent, self._t, self._heights
+        if log.raw or {"y", "altitude"} & {*log.anchored}:
             return False
         raised = first(self._down[low:stop])
         last = stop - 1 if raised is None else low + raised
-        climbs_out = raised is None and stop < len(self._t)
+        climbs_out = raised is None and stop < len(t)
         # An estimator may sink through the ground on impact, but it comes back to rest at 0.
-        lowest = self._heights[low:stop].min() if climbs_out else self._heights[last]
-        deep = lowest < -_BELOW - NEAR * self._noise.size
-        return bool(deep and self._t[last] - self._t[low] > DETECTOR_WAITS)
+        bottom = low + int(heights[low:stop].argmin()) if climbs_out else last
+        depth = -heights[bottom] - NEAR * self._noise.size
+        if depth <= BELOW or t[last] - t[low] <= DETECTOR_WAITS:
+            return False
+        if "landed" in log.columns or not climbs_out:
+            return "landed" in log.columns
+        near = np.abs(heights[bottom:stop]) <= max(NEAR * self._noise.size, 0.02 * depth)
+        rests = np.diff(t[bottom : stop + 1])[near].sum() > DETECTOR_WAITS
+        return bool(not (rests or self._exact) and heights[stop:].max() > max(BELOW, depth / 4.0))
 
     def _hardest(self, descents: list[Descent]) -> tuple[Descent, float]:
         """Return the first descent and its last speed, unless a later one is clearly faster."""

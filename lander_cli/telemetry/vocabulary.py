@@ -30,6 +30,7 @@ RANGE_FINDER = (
     f"|(?:altitude|alt|height)(?:{_RANGING}))"
 )
 OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
+IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm)(?![a-z])"
 OVER_SEA = f"(?i){ABOVE_SEA}"
 
 # Each axis's position and speed.
@@ -57,11 +58,26 @@ FLAGS = {
     "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }
-STATUS = "(?:flight)?(?:state|status|outcome|result|event|phase)(?:name)?"
+STATUS = (
+    "(?:final|end)?(?:flight|game|mission|landing|lander|ship|craft|vehicle|player|sim|run|episode)?"
+    "(?:state|status|outcome|result|event|phase|verdict|reason)(?:name)?"
+)
 WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
     "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|exploded)",
 }
+# A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
+FAILURE = (
+    r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game)[\W_]*)*"
+    r"(?:fail(?:ed|ure)?|unsuccessful|dead|died|death|killed|los[te]|loss|wreck(?:ed)?|boom|ko"
+    r"|(?:tipped|toppled|fell|rolled)(?:[\W_]*over)?|overturned|too[\W_]*(?:fast|hard|steep)"
+    r"|(?:hard|bad|failed|unsafe)[\W_]*landing)[\W_]*(?:[:(,-].*)?"
+)
+FAILED = "(?:is|has|mission|landing)?(?:failed|failure|dead)"
+SUCCEEDED = (
+    "(?:is|was|mission|landing)?(?:success(?:ful)?|succeeded|alive|survived|won)"
+    "|(?:safe|successful)landing|landedsafely"
+)
 # What reports a crash under any header. A name such as `crash test 3` does not.
 CRASH_REPORT = (
     r"(?i)crashed|destroyed|exploded|crash[\W_]*(?:detected|land)|^\W*crash\s*(?:[!:.]|$)"

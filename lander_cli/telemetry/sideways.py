@@ -1,0 +1,109 @@
+"""Columns that may show more tilt or more horizontal speed than those that were taken."""
+
+from math import degrees
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import agreement, span_of
+from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.speed_units import explains, is_same_unit
+
+_RADIAN = round(degrees(1.0), 5)
+_LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
+_ALIKE = 0.15  # the scatter within which two speeds are one
+_WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
+
+
+def doubt_other_speeds(reading: Reading, height: str) -> None:
+    """Doubt the horizontal speed, if a ground speed or a plain speed is not explained by it."""
+    sheet, t = reading.sheet, reading.t
+    used = [sheet.index(name) for name in ("vx", "vy") if name in sheet]
+    ground = [i for i in reading.find(words.LEVEL_SPEED, "m/s") if i not in used]
+    plain = [i for i in reading.find(words.ANY_SPEED, "m/s") if i not in used]
+    if not (ground or plain):
+        return
+    steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
+    for index in (*ground, *plain):
+        # From the top of the flight on, a speed with a sign and one without differ in that alone.
+        rows = slice(int(np.nan_to_num(reading.column(height), nan=-np.inf).argmax()), None)
+        path = np.append(0.0, np.cumsum(np.linalg.norm(steps[: 2 + (index in plain)], axis=0)))
+        speeds = np.abs(reading.numbers(index, "m/s"))
+        found = agreement(t[rows], path[rows], speeds[rows])
+        known = is_same_unit if reading.names_unit(index, "m/s") else explains
+        if not (found and known(found.ratio) and found.scatter < _ALIKE):
+            own = reading.source(sheet.index("vx")) if "vx" in sheet else "none"
+            flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
+            reading.doubt(
+                f"{reading.title(index)} shows a horizontal speed that the other columns do not",
+                {"map": {"vx": reading.source(index)} | flat},
+                {"map": {"vx": own}},
+            )
+
+
+def _steps(reading: Reading, position: str, speed: str) -> Floats:
+    """Return how far the craft moves along an axis from each row to the next."""
+    logged = speed in reading.sheet
+    path = (
+        integral(reading.t, np.nan_to_num(reading.column(speed)))
+        if logged
+        else reading.column(position)
+    )
+    return np.nan_to_num(np.diff(path))
+
+
+def take_attitude(reading: Reading) -> None:
+    """Take roll and pitch if their unit is sure, and they count from level flight."""
+    found = {name: reading.first(pattern, "°") for name, pattern in words.ATTITUDE.items()}
+    tilts = {name: index for name in ("roll", "pitch") if (index := found[name]) is not None}
+    for name in found:
+        reading.take(name, None)
+    if "angle" in reading.sheet:
+        return _doubt_degrees(reading)
+    if not tilts:
+        return None
+    angles = np.nan_to_num([reading.numbers(index, "°") for index in tilts.values()])
+    sizes = np.abs((angles + 180.0) % 360.0 - 180.0)
+    flying = np.median(sizes[:, : max(sizes.shape[1] // 3, 1)], axis=1)  # it may end on its side
+    named = all(reading.names_unit(index, "°") for index in tilts.values())
+    sources = {name: reading.source(index) for name, index in tilts.items()}
+    titles = " and ".join(map(reading.title, tilts.values()))
+    if not named and _may_be_radians(angles):
+        scales = dict.fromkeys(tilts, _RADIAN)
+        cause = f"does not show whether the unit of {titles} is radians or degrees"
+        reading.doubt(cause, {"map": sources, "scale": scales}, {"map": sources})
+    elif min(flying.max(), np.median(sizes, axis=1).max()) < _LEVEL:
+        for name, index in found.items():
+            reading.take(name, index)
+    elif "pitch" in tilts and abs(flying[-1] - 90.0) <= _LEVEL:
+        upright = {
+            "map": {"angle": sources["pitch"]},
+            "scale": {"angle": -1},
+            "offset": {"angle": 90},
+        }
+        cause = f"{reading.title(tilts['pitch'])} may be the craft's tilt, with 90° for upright"
+        reading.doubt(cause, upright, {"map": {"angle": "none"}})
+    return None
+
+
+def _doubt_degrees(reading: Reading) -> None:
+    """An angle with no unit that stays within 2π may be in radians, as a program's often is."""
+    angles = np.nan_to_num(reading.column("angle"))
+    if reading.has_unit("angle") or reading.frame_rate is not None or not _may_be_radians(angles):
+        return
+    t = reading.t
+    with np.errstate(all="ignore"):
+        vx = (
+            reading.column("vx")
+            if "vx" in reading.sheet
+            else np.diff(reading.column("x")) / np.diff(t)
+        )
+    if not 0.0 < span_of(vx) < _WEAKEST * span_of(integral(t, angles)):
+        cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
+        reading.doubt(cause, {"scale": {"angle": _RADIAN}}, {"scale": {"angle": 1}})
+
+
+def _may_be_radians(angles: Floats) -> bool:
+    return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())

@@ -1,0 +1,149 @@
+"""The units of a height and a time that name none, where no logged speed settles them."""
+
+import re
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.headers import split_header
+from lander_cli.tables.options import Answer
+from lander_cli.tables.units import factor_of
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import (
+    agreement,
+    ends_at_zero,
+    same_shape,
+    scale_between,
+    span_of,
+)
+from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
+
+_EARTH, _MOON = 9.81, 1.62  # m/s²
+_FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
+_CRAWL = 0.1  # m/s: no craft comes down so slowly
+_LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
+_LENGTHS = ("y", "altitude", "x", "cross", "clearance", "vx", "vy", "vcross")
+
+
+def infer_units(reading: Reading, height: str) -> None:
+    """Convert a height whose unit the log shows. Ask, if metres and seconds are implausible."""
+    if height not in reading.sheet:
+        return
+    t, heights = reading.t, reading.column(height)
+    paced = agreement(t, heights, reading.column("vy")) if "vy" in reading.sheet else None
+    if paced and (reading.has_unit("vy") or not is_same_unit(paced.ratio)):
+        return
+    known = ~np.isnan(t + heights)
+    # A mission's log is in the mission's units.
+    sure = reading.has_unit(height) or reading.frame_rate is not None or _by_rival(reading, height)
+    if not paced:
+        _check_pace(reading, height, t[known], reading.column(height)[known], sure)
+    if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
+        title = reading.sheet.source(height)
+        if sign := _sign_of_feet(reading, t[known], heights[known]):
+            answers = [_all_in(reading, factor) for factor in (LENGTHS["ft"], 1.0)]
+            raise reading.question(
+                f"{title} names no unit, and may be in feet, since {sign}", answers
+            )
+        feet = reading.given.hint(
+            "scale", reading.scaling({height: LENGTHS["ft"]})["scale"][height], height
+        )
+        reading.notes.append(
+            f"{title} names no unit, and is taken to be in metres ({feet} for feet)"
+        )
+
+
+def _by_rival(reading: Reading, height: str) -> bool:
+    """Settle the unit by another measure of the same height that names its own."""
+    heights = reading.column(height)
+    for index in reading.find(f"{words.HEIGHT}|{words.RANGE_FINDER}"):
+        if reading.names_unit(index) and same_shape(rival := reading.numbers(index), heights, 0.99):
+            ratio = scale_between(rival, heights)
+            if unit := unit_near(ratio, LENGTHS):
+                _convert(reading, [height], unit, f"it then agrees with {reading.title(index)}")
+            if unit or is_same_unit(ratio):
+                return True
+    return False
+
+
+def _by_free_fall(reading: Reading, height: str, t: Floats, heights: Floats) -> bool:
+    if _falls_at(t, heights, _EARTH):
+        return True
+    for unit in ("ft", "cm"):
+        if _falls_at(t, heights, gravity := _EARTH / LENGTHS[unit]):
+            names = list(dict.fromkeys([height, *_unnamed(reading)]))
+            _convert(reading, names, unit, f"it falls freely at {gravity:.3g} a second squared")
+            return True
+    return False
+
+
+def _falls_at(t: Floats, heights: Floats, gravity: float) -> bool:
+    """Whether the acceleration keeps to `gravity` for a while, in means of any number of rows."""
+    while len(t) > 4 and np.median(np.diff(t)) < 2.0:
+        with np.errstate(all="ignore"):
+            bends = 2.0 * np.diff(np.diff(heights) / np.diff(t)) / (t[2:] - t[:-2])
+        edges = np.flatnonzero(
+            np.diff(np.abs(bends / gravity + 1.0) < _FREE, prepend=False, append=False)
+        )
+        starts, stops = edges[::2], edges[1::2]
+        if ((stops - starts >= 4) & (t[stops] - t[starts + 1] >= _FALLS_FOR)).any():
+            return True
+        t, heights = ((each[1::2] + each[:-1:2]) / 2.0 for each in (t, heights))
+    return False
+
+
+def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
+    units = [split_header(header).unit for header in reading.sheet.headers]
+    imperial = next((unit for unit in units if re.match(words.IMPERIAL, unit)), None)
+    if imperial and not any(
+        factor_of(unit, "m") == 1 or factor_of(unit, "m/s") == 1 for unit in units if unit != "ms"
+    ):
+        return f"another column is in {imperial}"
+    if said := re.search(words.IMPERIAL, reading.sheet.remarks):
+        return f"the file speaks of {said[0]}"
+    return (
+        "it falls as on the Moon in feet" if _falls_at(t, heights, _MOON / LENGTHS["ft"]) else None
+    )
+
+
+def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure: bool) -> None:
+    """Ask about a descent that would be a crawl in metres and seconds."""
+    descent = heights[int(heights.argmax()) :] if len(t) else heights
+    if not (fall := span_of(descent)) or fall < 0.5 * span_of(heights):
+        return
+    # The middle half of the descent leaves out any hover at its top, and the rest at its end.
+    shares = (descent[0] - descent) / fall
+    low = int((shares >= 0.75).argmax())
+    high = int(np.flatnonzero(shares[:low] <= 0.25)[-1])
+    times, step = t[-len(descent) :], reading.bare_step
+    speed = (descent[high] - descent[low]) / max(times[low] - times[high], 1e-300)
+    if speed >= (_SLOW if step >= _LONG_STEP else _CRAWL):
+        return
+    scales = [("t", 1e-6)] * (step >= 1000.0 and speed < 1e-4) + [("t", 0.001)] * (step >= 1.0)
+    if not sure and fall < 200.0 and ends_at_zero(heights):
+        scales.insert(len(scales) * (step >= _LONG_STEP or fall > 10.0), (height, LENGTHS["km"]))
+    if scales:
+        answers = [reading.scaling({name: factor}) for name, factor in scales]
+        answers.append(reading.scaling(dict.fromkeys(dict(scales), 1.0)))
+        cause = (
+            f"the craft would come down at {speed:.2g} m/s, so a unit may not be metres or seconds"
+        )
+        raise reading.question(cause, answers)
+
+
+def _unnamed(reading: Reading) -> list[str]:
+    return [name for name in _LENGTHS if name in reading.sheet and not reading.has_unit(name)]
+
+
+def _all_in(reading: Reading, factor: float) -> Answer:
+    return reading.scaling(dict.fromkeys(_unnamed(reading), factor))
+
+
+def _convert(reading: Reading, names: list[str], unit: str, reason: str) -> None:
+    reading.notes.append(
+        f"{reading.sheet.source(names[0])} is taken to be in {unit}, since {reason}"
+    )
+    for name in names:
+        reading.rescale(name, LENGTHS[unit])
+    reading.inferred.update(names)
