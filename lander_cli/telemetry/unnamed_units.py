@@ -23,6 +23,7 @@ _EARTH, _MOON = 9.81, 1.62  # m/s²
 _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
 _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
+_SHORTEST = 0.5  # seconds, of a descent
 _LENGTHS = ("y", "altitude", "x", "cross", "clearance", "vx", "vy", "vcross")
 
 
@@ -120,7 +121,8 @@ def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure:
     speed = (descent[high] - descent[low]) / max(times[low] - times[high], 1e-300)
     if speed >= (_SLOW if step >= _LONG_STEP else _CRAWL):
         return
-    scales = [("t", 1e-6)] * (step >= 1000.0 and speed < 1e-4) + [("t", 0.001)] * (step >= 1.0)
+    lasts = float(times[-1] - times[0])
+    scales = [("t", f) for f in (1e-6, 1e-3) if step * f >= 0.999e-3 and lasts * f >= _SHORTEST]
     if not sure and fall < 200.0 and ends_at_zero(heights):
         scales.insert(len(scales) * (step >= _LONG_STEP or fall > 10.0), (height, LENGTHS["km"]))
     if scales:

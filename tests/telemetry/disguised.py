@@ -53,7 +53,7 @@ def disguised(seed):
     if trouble == "drift":
         heights += random.uniform(-0.02, 0.02) * true.max() * t / t[-1]
     elif trouble == "swing":
-        heights += random.uniform(0.3, 2) * np.sin(random.uniform(4, 8) * t) * np.minimum(true, 1)
+        heights += random.uniform(0.3, 2) * np.sin(random.uniform(2, 8) * t) * np.minimum(true, 1)
     elif trouble == "other ground":
         heights += random.choice([-1, 1, 20]) * random.uniform(5, 40)
 
