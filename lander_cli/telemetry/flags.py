@@ -40,7 +40,7 @@ def remark_of_failure(remarks: str) -> str | None:
     """Return the `key: value` in the text around the rows which says that the flight failed."""
     for path, value in _REMARK.findall(remarks):
         key = path.rpartition(".")[2]
-        own = any(fits(pattern, key) for pattern in (STATUS, FLAGS["crashed"], FAILED, SUCCEEDED))
+        own = fits("|".join((STATUS, FLAGS["crashed"], FAILED, SUCCEEDED, "message|summary")), key)
         if own and any(_raises(name, key, value) for name in ("crashed", "failed")):
             return f"{key.strip()}: {value.strip()}"
     return None

@@ -85,6 +85,7 @@ class _Search:
         overshoot = rest.overshoot if rest.overshoot > rest.level else 0.0
         ends_at_zero = abs(heights[-1]) < 1e-6  # as a simulator's slowest descent does
         if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
+            self._check_fall()
             return Ground(None)
         return self._weighed(rest, pad)
 
@@ -171,7 +172,7 @@ class _Search:
             return self._at(rest, reason)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         hovers = came.brakes or (
-            came.is_hidden and 3.0 * self._drift < level < np.ptp(self._heights)
+            came.is_hidden and 3.0 * self._drift < level < float(np.ptp(self._heights))
         )
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             if (

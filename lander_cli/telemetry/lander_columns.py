@@ -10,7 +10,7 @@ from lander_cli.telemetry.heights import Height, choose_height, misleads
 from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
-from lander_cli.telemetry.sideways import doubt_other_speeds, take_attitude
+from lander_cli.telemetry.sideways import doubt_other_speeds, doubt_standing_still, take_attitude
 from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
 from lander_cli.telemetry.unnamed_units import infer_units
 
@@ -29,6 +29,7 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
             settle_units(reading, position, speed)
     if reading.logger is None:
         doubt_other_speeds(reading, height)
+        doubt_standing_still(reading)
         take_attitude(reading)
     if "state" in reading.given.map:
         said = [reading.sheet.index("state")] if "state" in reading.sheet else []

@@ -11,7 +11,8 @@ from lander_cli.telemetry.noise import Noise
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
 _MOMENT, _STAYS = 0.3, 1.5  # seconds, before and after a dead stop
-_HARD, _GENTLE = 2.5, 0.5  # m/s
+_HARD, _GENTLE, _STILL = 2.5, 0.5, 0.2  # m/s
+_FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
 _BRAKING = 10.0  # m/s², of a strong engine
 
 
@@ -58,7 +59,7 @@ class Arrival(NamedTuple):
 
     last: float
     earlier: float
-    final: float  # over the last whole step, if the readings are clean
+    final: float  # the most that it can have had as it stopped
     step: float  # the seconds between the rows there
 
     @property
@@ -73,13 +74,13 @@ class Arrival(NamedTuple):
 
     @property
     def brakes(self) -> bool:
-        """Whether most of the speed was gone before the stop. The ground cuts it short."""
-        return min(self.last, self.final) < 0.45 * self.earlier
+        """Whether the speed was gone before the stop. The ground cuts it short."""
+        return self.final < min(_GENTLE, 0.45 * self.earlier) and self.last < _HARD
 
     @property
     def eases(self) -> bool:
-        """Whether the speed died away, as it does into a hover."""
-        return self.last < min(_GENTLE, 0.45 * self.earlier)
+        """Whether the speed died away gradually, as it does into a hover."""
+        return self.brakes and self.final < _STILL and self.last < 2.0 * _GENTLE
 
 
 def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
@@ -98,8 +99,28 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
     last, earlier = depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9)
     row = max(rest.row - 2, 0)  # the step into the rest may be cut short
     step = float(t[row + 1] - t[row])
-    final = float(heights[row] - heights[row + 1]) / step if noise.clean else np.inf
-    return Arrival(last, earlier, final if final > 0.0 else np.inf, step)
+    if noise.clean and row:
+        before, speed = -np.diff(heights[row - 1 : row + 2]) / np.diff(t[row - 1 : row + 2])
+        return Arrival(
+            last, earlier, min(last, float(speed - max(before - speed, 0.0) * 1.5)), step
+        )
+    near = (t >= high) & (t <= low + (low - high))
+    final = _most_left(t[near] - low, heights[near] - rest.level, low - high)
+    return Arrival(last, earlier, final, step)
+
+
+def _most_left(t: Floats, heights: Floats, reach: float) -> float:
+    """Return the highest final speed that fits the readings, under steady braking until near 0."""
+    if len(t) < _FEWEST_ROWS:
+        return np.inf
+    fits = []
+    for stop in np.linspace(-0.2, 1.0, 40) * reach:
+        ahead = np.maximum(stop - t, 0.0)
+        terms = np.c_[ahead, ahead**2]
+        factors = np.linalg.lstsq(terms, heights, rcond=None)[0]
+        fits.append((factors[0], np.sum((terms @ factors - heights) ** 2)))
+    speeds, misses = np.array(fits).T
+    return float(np.abs(speeds)[misses <= misses.min() * (1.0 + 4.0 / len(t))].max())
 
 
 def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:

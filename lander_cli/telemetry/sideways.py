@@ -1,6 +1,6 @@
 """Columns that may show more tilt or more horizontal speed than those that were taken."""
 
-from math import degrees
+from math import cos, degrees, radians
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.speed_units import explains, is_same_unit
 
 _RADIAN = round(degrees(1.0), 5)
+_DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _ALIKE = 0.15  # the scatter within which two speeds are one
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
@@ -43,6 +44,27 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             )
 
 
+def doubt_standing_still(reading: Reading) -> None:
+    """Doubt a log with no horizontal axis, if its latitude and longitude may show a speed."""
+    north, east = (reading.first(pattern, "°") for pattern in (words.LATITUDE, words.LONGITUDE))
+    if north is None or east is None or "x" in reading.sheet or "vx" in reading.sheet:
+        return
+    latitude, longitude = (
+        float(np.median(np.nan_to_num(reading.numbers(i, "°")))) for i in (north, east)
+    )
+    scales = {"x": _DEGREE, "cross": round(_DEGREE * cos(radians(latitude)))}
+    path = {
+        "map": {"x": reading.source(north), "cross": reading.source(east)},
+        "scale": scales,
+        "offset": {
+            "x": -round(latitude * scales["x"]),
+            "cross": -round(longitude * scales["cross"]),
+        },
+    }
+    cause = f"{reading.title(north)} and {reading.title(east)} show a horizontal speed, on Earth"
+    reading.doubt(cause, path, {"map": {"x": "none"}})
+
+
 def _steps(reading: Reading, position: str, speed: str) -> Floats:
     """Return how far the craft moves along an axis from each row to the next."""
     logged = speed in reading.sheet
@@ -63,7 +85,7 @@ def take_attitude(reading: Reading) -> None:
     if "angle" in reading.sheet:
         return _doubt_degrees(reading)
     if not tilts:
-        return None
+        return _doubt_upright(reading)
     angles = np.nan_to_num([reading.numbers(index, "°") for index in tilts.values()])
     sizes = np.abs((angles + 180.0) % 360.0 - 180.0)
     flying = np.median(sizes[:, : max(sizes.shape[1] // 3, 1)], axis=1)  # it may end on its side
@@ -86,6 +108,19 @@ def take_attitude(reading: Reading) -> None:
         cause = f"{reading.title(tilts['pitch'])} may be the craft's tilt, with 90° for upright"
         reading.doubt(cause, upright, {"map": {"angle": "none"}})
     return None
+
+
+def _doubt_upright(reading: Reading) -> None:
+    """A `rotation` or a `theta` may be the tilt, or a heading."""
+    if (index := reading.first(words.TURNED, "°")) is not None:
+        bare = not reading.names_unit(index, "°")
+        radians = bare and _may_be_radians(np.nan_to_num(reading.numbers(index, "°")))
+        tilt = {"map": {"angle": reading.source(index)}} | (
+            {"scale": {"angle": _RADIAN}} if radians else {}
+        )
+        reading.doubt(
+            f"{reading.title(index)} may be the craft's tilt", tilt, {"map": {"angle": "none"}}
+        )
 
 
 def _doubt_degrees(reading: Reading) -> None:

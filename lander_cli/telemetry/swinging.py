@@ -33,7 +33,7 @@ class Swing(NamedTuple):
     speed: float  # of the descent beneath it, at the touchdown
     uncertainty: float
     size: float  # in metres, to each side
-    misfit: float  # the root mean square of what the fit leaves
+    misfit: float  # the median size of what the fit leaves
 
 
 def find_swing(t: Floats, heights: Floats, end: float) -> Swing | None:
@@ -73,7 +73,8 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
     best = int(misses.argmin())
     rival = np.vander(ago, trend.rival + 1)[None]
     bar = _fits(rival, changes, heights, trend.changes and trend.changes + 2)[0][0]
-    factors = np.linalg.lstsq(np.c_[terms[best], changes[:, chosen[best]]], heights, rcond=None)[0]
+    model = np.c_[terms[best], changes[:, chosen[best]]]
+    factors = np.linalg.lstsq(model, heights, rcond=None)[0]
     size, rate = float(np.hypot(*factors[3:5])), float(turns[best]) / span
     if size <= _SLIGHT or misses[best] >= trend.explained * bar:
         return None
@@ -86,7 +87,9 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
         period = 2.0 * np.pi / rate
         speed = float(heights[0] - np.interp(t[0] - period, t[::-1], heights[::-1])) / period
         doubt = max(doubt, abs(speed))
-    return Swing(round(speed, 3), round(doubt, 3), size, abs(misses[best] / len(t)) ** 0.5)
+    return Swing(
+        round(speed, 3), round(doubt, 3), size, float(np.median(np.abs(model @ factors - heights)))
+    )
 
 
 def _fits(terms: Floats, spare: Floats, values: Floats, count: int) -> tuple[Floats, Integers]:

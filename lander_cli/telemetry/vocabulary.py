@@ -50,6 +50,8 @@ CLIMB = f"{_speed('vertical|vert|v')}|vs|vario|{_OWNER}(?:climb|ascent)(?:rate)?
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|lateral')}|hs"
+TURNED = f"{_OWNER}(?:rotation|rot|theta|orientation|attitude|lean|ang|angle)"  # about any axis
+LATITUDE, LONGITUDE = f"{_OWNER}lat(?:itude)?", f"{_OWNER}(?:lon|long|lng|longitude)"
 ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
