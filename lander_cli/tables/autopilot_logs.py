@@ -52,21 +52,31 @@ def _ulog_columns(data: bytes) -> Stream:
 def _dataflash_columns(data: bytes) -> Stream:
     from pymavlink.DFReader import DFReader_binary
 
+    class Reader(DFReader_binary):  # type: ignore[misc]
+        # The compiled indexer writes a line to the terminal for every damaged byte.
+        init_arrays_fast = DFReader_binary.init_arrays
+
     estimates: dict[str, list[dict[str, Any]]] = {name: [] for name in _ESTIMATES}
     landed = np.nan  # an old log's events have no times, only their place among the other messages
+    copter = False  # if so, every take-off has its event
     with tempfile.TemporaryDirectory() as folder:  # pymavlink reads nothing but a real file
         (path := Path(folder, "log.bin")).write_bytes(data)
-        with closing(DFReader_binary(str(path))) as log:
-            while message := log.recv_match(type=[*_ESTIMATES, "EV"], strict=True):
+        with closing(Reader(str(path))) as log:
+            while message := log.recv_match(type=[*_ESTIMATES, "EV", "MSG"], strict=True):
                 fields = message.to_dict()
                 if (name := fields.pop("mavpackettype")) == "EV":
                     landed = _LANDED_BY_EVENT.get(fields["Id"], landed)
+                elif name == "MSG":
+                    copter |= "Copter" in str(fields["Message"])
                 elif not fields.get("C"):  # the filter's first core
                     estimates[name].append(fields | {"landed": landed})
     rows: list[dict[str, Any]] = next((rows for rows in estimates.values() if rows), [{}])
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    if not np.isnan(said := columns.pop("landed", np.zeros(0))).all():
+    said = columns.pop("landed", np.zeros(0))
+    if not np.isnan(said).all():
         columns["landed"] = np.nan_to_num(said, nan=float((said == 0.0).any()))
+    elif copter and len(said):
+        columns["landed"] = np.ones(len(said))
     return columns
 
 

@@ -155,7 +155,9 @@ class Clock:
         steps = np.diff(numbers[~np.isnan(numbers)])
         coarse = name == "ts" and len(steps) > 0 and np.median(np.abs(steps)) >= 5.0
         mapped = "t" in sheet.options.map
-        if self.reader.doubtful or (not mapped and (name.startswith("timestamp") or coarse)):
+        days = _may_be_days(numbers)
+        unsure = self.reader.doubtful or (not mapped and (name.startswith("timestamp") or coarse))
+        if unsure and not days:
             step = float(np.median(np.abs(steps))) if len(steps) else 0.0
             # The likeliest unit is the one that brings the rows nearest to a usual step.
             factors = sorted(
@@ -168,14 +170,11 @@ class Clock:
                 f"Add {hint('scale', 1, 't')} or {hint('scale', 0.001, 't')}; "
                 f"for microseconds {hint('scale', '1e-6', 't')}, and for nanoseconds 1e-9.",
             )
-        if (name == "datetime" and not mapped) or _may_be_days(numbers):
+        if (name == "datetime" and not mapped) or days:
             raise sheet.options.question(
                 f"{sheet.source('t')} holds plain numbers: a spreadsheet's days, or seconds",
                 sheet.path,
-                [
-                    {"scale": {"t": f}}
-                    for f in ((86400, 1) if _may_be_days(numbers) else (1, 86400))
-                ],
+                [{"scale": {"t": f}} for f in ((86400, 1) if days else (1, 86400))],
                 f"Add {hint('scale', 86400, 't')} or {hint('scale', 1, 't')}.",
             )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lander_cli.telemetry.draft import Draft
-from lander_cli.telemetry.flags import flagged_rows
+from lander_cli.telemetry.flags import flagged_rows, never_took_off
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
     contact_at,
@@ -22,7 +22,7 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     log, t, columns = draft.log, draft.t, draft.columns
     if log.end is not None:
         return contact_at(t, log.end)._replace(stated=True)
-    if log.logger and columns.get("landed", np.zeros(1)).all():
+    if never_took_off(log):
         draft.notes.append("no touchdown, since the log says that the craft never took off")
         return None
     flagged = flagged_rows(log)

@@ -87,6 +87,13 @@ def derive_speed(
     if swing is None or swing.size < 2.0 * noise.quantum:
         return derived
     speed = min(swing.speed, 0.0)
+    own_speed = float(np.interp(contact.t, t, speeds)) if derived.fitted is None else derived.fitted
+    if not swing.steady and abs(own_speed - speed) > 2.0 * swing.uncertainty + (
+        derived.uncertainty or 0.0
+    ):
+        # The swing cannot explain the last readings, so the thrust changed again.
+        doubt = round(swing.uncertainty + (derived.uncertainty or 0.0), 3)
+        return derived._replace(uncertainty=doubt, swing=swing.size)
     return Derived(speeds, noise, speed, swing.uncertainty, swing.uncertainty, swing.size)
 
 

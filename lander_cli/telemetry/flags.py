@@ -1,6 +1,7 @@
 """A log's own word on landing and crashing: its flags, its leg contacts and its status."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,6 +49,7 @@ def remark_of_failure(remarks: str) -> str | None:
 
 def _raises(name: str, header: str, word: str) -> bool:
     """1 is true only under a flag's own header. Elsewhere it is the number of some state."""
+    word = unicodedata.normalize("NFKC", word)
     if name == "failed" and fits(SUCCEEDED, header):
         return bool(re.fullmatch(_FALSE, word))
     if name == "failed":
@@ -61,6 +63,10 @@ def said_down(log: Log) -> Flags:
     """Return, for each row, whether the log says that the craft has landed or crashed."""
     down: Flags = np.fmax(*(log.columns.get(name, np.zeros(len(log))) for name in FLAGS)) > 0.0
     return down
+
+
+def never_took_off(log: Log) -> bool:
+    return log.logger is not None and bool(log.columns.get("landed", np.zeros(1)).all())
 
 
 def flagged_rows(log: Log) -> list[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.draft import POSITIONS, Draft
+from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground_level import find_ground
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, integral
@@ -16,7 +17,7 @@ def unanchored_height(log: Log) -> str | None:
     """Return the logged height, if nothing but the log shows where its ground is."""
     name = "altitude" if "altitude" in log.columns else "y"
     known = log.has_mission and "y" in log.columns  # the mission's ground is exact
-    stated = log.raw or log.end is not None or name in log.anchored
+    stated = log.raw or log.end is not None or name in log.anchored or never_took_off(log)
     return None if known or stated or name not in log.columns else name
 
 

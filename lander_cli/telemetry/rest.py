@@ -100,10 +100,12 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
     row = max(rest.row - 2, 0)  # the step into the rest may be cut short
     step = float(t[row + 1] - t[row])
     if noise.clean and row:
-        before, speed = -np.diff(heights[row - 1 : row + 2]) / np.diff(t[row - 1 : row + 2])
-        return Arrival(
-            last, earlier, min(last, float(speed - max(before - speed, 0.0) * 1.5)), step
-        )
+        last_rows = slice(max(min(int(t.searchsorted(middle)), row) - 1, 0), row + 2)
+        speeds = -np.diff(heights[last_rows]) / np.diff(t[last_rows])
+        losses = -np.diff(speeds)
+        final = min(last, float(speeds[-1] - 1.5 * max(losses[-1], 0.0)))
+        # A filter rounds an impact off, but faster than an engine could.
+        return Arrival(last, earlier, final if losses.max() < _BRAKING * step else last, step)
     near = (t >= high) & (t <= low + (low - high))
     final = _most_left(t[near] - low, heights[near] - rest.level, low - high)
     return Arrival(last, earlier, final, step)

@@ -33,6 +33,7 @@ class Swing(NamedTuple):
     speed: float  # of the descent beneath it, at the touchdown
     uncertainty: float
     size: float  # in metres, to each side
+    steady: bool  # whether the descent beneath it needs no change of thrust
     misfit: float  # the median size of what the fit leaves
 
 
@@ -88,7 +89,11 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
         speed = float(heights[0] - np.interp(t[0] - period, t[::-1], heights[::-1])) / period
         doubt = max(doubt, abs(speed))
     return Swing(
-        round(speed, 3), round(doubt, 3), size, float(np.median(np.abs(model @ factors - heights)))
+        round(speed, 3),
+        round(doubt, 3),
+        size,
+        not trend.changes,
+        float(np.median(np.abs(model @ factors - heights))),
     )
 
 

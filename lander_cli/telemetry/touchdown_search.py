@@ -65,7 +65,8 @@ class TouchdownSearch:
         If the ground was `moved` to where the craft rests, it may have flown lower elsewhere.
         """
         descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
-        descents = [each for each in descents if self._t[each.low] <= latest]
+        takeoff = first(~self._down) or 0  # until then, the log says that it stands
+        descents = [e for e in descents if takeoff <= e.low and self._t[e.low] <= latest]
         aloft = [each for each in descents if self._flies_on(each)]
         if aloft:
             descents = [each for each in descents if each not in aloft]

@@ -202,3 +202,9 @@ def test_only_limits_that_were_changed_apply_to_gymnasiums_landing(episodes, cli
     for command in ("check", "show", "plot -o a.svg", "render -o b.png --size 160x90"):
         assert cli(*command.split(), "f.parquet").status == 0
     assert cli("check", "f.parquet", "--set", "limits.max_vertical_speed=0.001").status == 1
+
+
+def test_a_damaged_ardupilot_log_is_read_quietly(capfd):
+    Path("cut.bin").write_bytes(dataflash()[:-7] + bytes(600))
+    assert lander.import_flight("cut.bin").outcome == "LANDED"
+    assert capfd.readouterr() == ("", "")
