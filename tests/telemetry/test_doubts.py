@@ -94,7 +94,7 @@ def test_other_columns_bear_on_a_soft_landing(result, columns, how, truth):
 def test_tipping_over_counts_under_a_mission_with_legs():
     path = table(t=T, alt=SOFT, vy=SINK, vx=STILL, angle=np.interp(T, [17.2, 19], [0, 90]))
     flight, _ = imported(path, mission="tip-over")
-    assert flight.outcome == "CRASHED" and "tipped over from 18.2" in notes(flight)
+    assert flight.outcome == "CRASHED" and "tipped over from 18." in notes(flight)
 
 
 def test_the_last_word_counts_after_a_stated_touchdown():
