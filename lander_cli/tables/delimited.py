@@ -49,8 +49,14 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     if aligned is not None and regular is None:
         _check_aligned(body, delimiter, len(aligned), path, skipped)
     table = regular or _irregular(body, delimiter, path, headers, skipped)
-    remarks, open_ended = "\n".join([*head[:skipped], *comments]), not body.endswith("\n")
-    return replace(table, header_line=header_line, remarks=remarks, open_ended=open_ended)
+    titles = head[: header_line - 1 if header_line else skipped]
+    return replace(
+        table,
+        header_line=header_line,
+        preamble="\n".join(head[:skipped]),
+        remarks="\n".join([*titles, *comments]),
+        open_ended=not body.endswith("\n"),
+    )
 
 
 def _quotes_pair(text: str) -> bool:

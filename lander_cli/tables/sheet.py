@@ -68,7 +68,7 @@ class Sheet:
         self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit, options)
         self.path, self.headers = table.path, list(table.headers)
         self._elements: dict[int, tuple[int, int]] = {}  # added columns: an array's, and its place
-        line, self.remarks = table.header_line, table.remarks
+        line, self.preamble, self.remarks = table.header_line, table.preamble, table.remarks
         self.header_place = f"{table.path}, line {line}" if line else table.path
         self._start = int(np.searchsorted(table.places, low))
         self._stop = int(np.searchsorted(table.places, high, side="right"))

@@ -40,7 +40,8 @@ class Table:
     noun: str = "line"
     overlong: Sequence[int] = ()  # the rows that have more cells than there are columns
     header_line: int | None = None
-    remarks: str = ""  # titles above the rows, comments at the end, or the values around an array
+    preamble: str = ""  # the text above the rows, with the header
+    remarks: str = ""  # titles above the header, comments at the end, or the values around an array
     open_ended: bool = False  # the last row has no line end, so its last cell may be cut short
     arrays: Callable[[int], pa.Array] | None = None  # like `column`, where cells can be real lists
 

@@ -123,6 +123,11 @@ def _read(
     if log.end is not None:
         _check_end(log, request.times[2])
     offsets = {name: v for table in tables for name, v in table.sheet.options.offset.items()}
+    for table in tables if len(tables) > 1 else ():
+        for name in (log.columns.keys() - {"t", *table.names}) & table.sheet.options.offset.keys():
+            options = table.sheet.options
+            cause = f"cannot take effect: {name} is read from another table"
+            raise options.error("offset", options.offset[name], name, cause, "Name that table.")
     starts = {name: value for name, value in offsets.items() if name not in log.columns}
     log, warnings = telemetry.screen(
         replace(log, starts=starts, anchored=offsets.keys(), raw=request.raw)

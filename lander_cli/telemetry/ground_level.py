@@ -25,6 +25,7 @@ _CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to hav
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
+_LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
 
@@ -58,13 +59,16 @@ def check_other_ground(log: Log, name: str, touchdown: float | None, speed: floa
             )
             offsets = (np.floor(-each * 1e3) / 1e3 + 0.0 for each in (level, ground))
             raise Question(
-                cause, log.where(), answers=[{"offset": {name: each}} for each in offsets]
+                cause,
+                log.where(),
+                answers=[{"offset": {log.source.key(name): each}} for each in offsets],
             )
 
 
 class _Search:
     def __init__(self, log: Log, name: str) -> None:
         self._log, self._name, self._rows = log, name, log.known(name)
+        self._key = log.source.key(name)
         t, heights = log.columns["t"][self._rows], log.columns[name][self._rows]
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
         noise = noise_of(t, heights)
@@ -132,14 +136,14 @@ class _Search:
                 f"{number(last_range, 'm')} there"
             )
             offsets = (round(0.0 - rest.level, 6), round(last_range - rest.level, 6))
-            answers = [{"offset": {self._name: value}} for value in offsets]
+            answers = [{"offset": {self._key: value}} for value in offsets]
             raise Question(cause, self._log.where(), answers=answers)
         if at_zero and ranged > _FASTER * fallen > 0.0:
             ratio = float(f"{ranged / fallen:.3g}")
             cause = f"the range finder falls {ratio:g} times as fast as {self._name}"
             ignored = {"map": {"clearance": "none"}}
             raise Question(
-                cause, self._log.where(), answers=[{"scale": {self._name: ratio}}, ignored]
+                cause, self._log.where(), answers=[{"scale": {self._key: ratio}}, ignored]
             )
         return at_zero
 
@@ -171,18 +175,11 @@ class _Search:
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
-        hovers = came.brakes or (
-            came.is_hidden and 3.0 * self._drift < level < float(np.ptp(self._heights))
-        )
+        near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
+        hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
-            if (
-                came.brakes
-                and abs(level) > max(_CLOSE, self._drift)
-                and "landed" not in log.columns
-            ):
-                raise self._question(
-                    f"{stays}; {reason}, but it brakes as into a hover", level, True
-                )
+            if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
+                raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
             # The flag may be late, and a wreck may never raise it.
@@ -192,7 +189,7 @@ class _Search:
                     f"{stays}; {reason}, but the log does not say that it is down", level
                 )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
-            option = f"--offset {self._name}={-level:.3f}"
+            option = f"--offset {self._key}={-level:.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
@@ -203,7 +200,7 @@ class _Search:
         return Ground(
             rest.level + rest.creep * resting,
             f"{self._name} counts from {number(rest.level, 'm')}, which is taken for the ground, "
-            f"since {reason} (--offset {self._name}=0 does not)",
+            f"since {reason} (--offset {self._key}=0 does not)",
         )
 
     def _question(self, cause: str, level: float, aloft: bool = False) -> Question:
@@ -213,7 +210,7 @@ class _Search:
             lowest = float(self._heights[int(self._heights.argmax()) :].min())
             clear = lowest > self._band
             offsets = [0.0 if clear else np.ceil(1.0 + self._band - lowest), *offsets[: 2 - clear]]
-        answers = [{"offset": {self._name: value}} for value in offsets]
+        answers = [{"offset": {self._key: value}} for value in offsets]
         return Question(cause, self._log.where(), answers=answers)
 
     def _pad(self) -> float | None:

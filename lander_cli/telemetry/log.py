@@ -27,6 +27,9 @@ class Source(Protocol):
     def choosing(self, first: int, last: int) -> str:
         """Return the options that import these rows alone."""
 
+    def key(self, name: str) -> str:
+        """Return how an option names one of this table's columns."""
+
 
 @dataclass(frozen=True)
 class Log:

@@ -109,6 +109,9 @@ class LogTable:
             return f"--start {self.written(first)} --end {self.written(last)}"
         return self.sheet.rows_hint(first, last + 1)
 
+    def key(self, name: str) -> str:
+        return self.sheet.options.label + name
+
     def window(self, start: Moment, end: Moment, touchdown: Moment) -> Window:
         given = zip(
             (start, end, touchdown), ("--start", "--end", "--touchdown-at"), Window(), strict=True

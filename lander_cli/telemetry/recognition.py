@@ -56,7 +56,7 @@ def _apply(reading: Reading, logger: Logger) -> None:
 
 def _is_from(reading: Reading, logger: Logger) -> bool:
     marks = [_find(reading, mark) for mark in logger.marks]
-    if not all(marks) or not re.search(logger.preamble, reading.sheet.remarks):
+    if not all(marks) or not re.search(logger.preamble, reading.sheet.preamble):
         return False
     if logger.rate is None:
         return True

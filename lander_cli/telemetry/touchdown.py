@@ -13,6 +13,9 @@ from lander_cli.telemetry.series import integral
 from lander_cli.text import number
 
 _FALLING, _MOMENT = 0.3, 0.05  # m/s and seconds
+_MISTIMED = 0.5  # seconds, by which a contact that was fitted through noise may be late
+# The least change from row to row that is not flight, in m/s and degrees.
+_JOLTS = {"vx": 0.2, "vcross": 0.2, "angle": 5.0, "roll": 5.0, "pitch": 5.0}
 _SWING = 4.0  # m, by which an altimeter may be off for a moment
 
 
@@ -112,11 +115,12 @@ def cut_at(
             if name in last and not np.isnan(last.get(speed, np.nan)):
                 last[name] += last[speed] * (contact.t - before["t"])
     else:
-        speeds = [name for name in ("vx", "vcross", "vy") if name in last]
-        if not (contact.stops_dead or _stops_dead(columns, row)):
-            speeds = [name for name in speeds if name != "vy" and _is_cut_short(columns, name, row)]
-        if speeds:
-            last |= {name: before[name] for name in speeds}
+        earlier = {name: _before_stop(columns, name, contact) for name in _JOLTS if name in last}
+        held = {name: value for name, value in earlier.items() if value is not None}
+        if contact.stops_dead or _stops_dead(columns, row):
+            held = {name: before[name] for name in ("vx", "vcross", "vy") if name in last} | held
+        if held:
+            last |= held
             notes.append("the speeds at touchdown are the row before's, since the next is at rest")
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
@@ -125,6 +129,17 @@ def cut_at(
             last["y"] -= height
         last["altitude"] = 0.0
     return {name: np.append(columns[name][:row], value) for name, value in last.items()}, notes
+
+
+def _before_stop(columns: Mapping[str, Floats], name: str, contact: LoggedContact) -> float | None:
+    """Return a sideways speed or a tilt as it was, if the ground put an end to it at a stroke."""
+    t, values = columns["t"], columns[name]
+    start = int(t.searchsorted(contact.t - _MISTIMED)) if contact.fitted else contact.row
+    for row in range(max(start, 1), contact.row + 1):
+        size, later = abs(values[row - 1]), np.abs(values[row : contact.row + 1]).max()
+        if size - later > max(_JOLTS[name], size / 2.0) and _is_cut_short(columns, name, row):
+            return float(values[row - 1])
+    return None
 
 
 def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:

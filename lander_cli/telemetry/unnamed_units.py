@@ -30,6 +30,10 @@ _LENGTHS = ("y", "altitude", "x", "cross", "clearance", "vx", "vy", "vcross")
 def infer_units(reading: Reading, height: str) -> None:
     """Convert a height whose unit the log shows. Ask, if metres and seconds are implausible."""
     if height not in reading.sheet:
+        step, lasts = reading.bare_step, span_of(reading.t)
+        if "vy" in reading.sheet and step >= _LONG_STEP and lasts * 1e-3 >= _SHORTEST:
+            cause = f"{reading.sheet.source('t')} may be in milliseconds, as its step is {step:g}"
+            raise reading.question(cause, [reading.scaling({"t": f}) for f in (1e-3, 1.0)])
         return
     t, heights = reading.t, reading.column(height)
     paced = agreement(t, heights, reading.column("vy")) if "vy" in reading.sheet else None

@@ -78,6 +78,8 @@ def said(flying, down):
         ({"rotation": STILL + 25}, "asks", SPOILT),
         ({"angle": np.interp(T, [17.3, 19], [0, 90])}, "knows", SPOILT),
         ({"angle": np.interp(T, [17.3, 18, 19], [0, 20, 0])}, "knows", LANDS),
+        ({"vy": SINK, "angle": 25.0 * AIR}, "knows", SPOILT),
+        ({"status": STILL + 1, "crashed": STILL, "failed": STILL}, "knows", LANDS),
         ({"status": said("flying", "failed")}, "knows", SPOILT),
         ({"gameState": said("", "Mission failure: too fast")}, "knows", SPOILT),
         ({"alive": AIR}, "knows", SPOILT),
@@ -175,6 +177,7 @@ INTO_VALLEY = (3, 0, 0), (5, 3, 3), (16, -1.5, -1.5)
         (flown(12, *UP_AND_BACK), "asks", ALOFT),
         (flown(340, (4, 0, 0), (4, 3, 3), (10, -1.2, -1.2), (6, 0, 0)), "knows", LANDS),
         (flown(41.5, (10, -3, -3), (1, -3, 0), (10, 0, 0), step=1), "asks", ALOFT),
+        (flown(15, (6, 0, 0), (5, 2, 2), (5, -2, -2), (8, 0, 0), step=1), "asks", ALOFT),
         (flown(900, (30, -4.5, -4.5), (9, 0, 0), step=1), "asks", HITS),
         (flown(0, *INTO_VALLEY, (3, -1.5, 2), (14, 2, 2)), "knows", ALOFT),
         (flown(0, *INTO_VALLEY, (3, -1.5, 2), (2, 2, 2)), "asks", ALOFT),
@@ -182,7 +185,7 @@ INTO_VALLEY = (3, 0, 0), (5, 3, 3), (16, -1.5, -1.5)
         (flown(0, *INTO_VALLEY, (2, -4.5, -4.5), (4, 0, 0), (12, 2, 2)), "asks", HITS),
         (flown(9, (5, -3, -3), (3, -3, 3), (6, 3, 3), (10, -1.2, -1.2), (4, 0, 0)), "knows", LANDS),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_hovers_and_valleys_with_no_flag(result, path, how, truth, logged):
     t, alt, vy = path
@@ -198,6 +201,20 @@ def test_a_wreck_on_its_back_has_crashed_though_its_estimate_sinks_on_and_its_fl
 def test_an_altimeter_that_drifts_before_the_flag_drops_has_not_landed(result):
     alt = np.interp(T, [0, 4, 10, 14, 21], [0, 2, -0.5, 0, 6])
     assert result(table(t=T, alt=alt, landed=1 * (T < 14))) == ("knows", ALOFT)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_slide_counts_though_noise_mistimes_the_touchdown(seed):
+    alt = SOFT + np.random.default_rng(seed).normal(0, 0.25, len(T))
+    assert imported(table(t=T, alt=alt, vx=3.0 * AIR))[0].touchdown["vx"] == 3
+
+
+def test_an_answer_names_the_table_that_it_is_for():
+    paths = [table("engine.csv", t=T, throttle=STILL + 0.5), table(t=T, alt=SOFT + 30)]
+    with pytest.raises(LanderError, match=r"\(1\) --offset 2:altitude=-30 gives LANDED"):
+        imported(paths)
+    with pytest.raises(LanderError, match="altitude is read from another table"):
+        imported(paths, offset={"altitude": -30})
 
 
 SWAPPED = np.r_[0:40, 41, 40, 42 : len(T)]
