@@ -10,12 +10,12 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.telemetry.descents import NEAR
+from lander_cli.tables.options import Question
+from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
-from lander_cli.telemetry.reading import Question
 from lander_cli.telemetry.rest import Rest, arrival, dead_stops, final_rest
 from lander_cli.text import number
 
@@ -25,6 +25,7 @@ _CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to hav
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
+_LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
 
@@ -38,16 +39,17 @@ def find_ground(log: Log, name: str) -> Ground:
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
 
 
-def check_other_ground(log: Log, name: str, touchdown: float, speed: float) -> None:
+def check_other_ground(log: Log, name: str, touchdown: float | None, speed: float) -> None:
     """Ask about a fall of over `speed` that stops dead at another height than the touchdown's."""
     rows = log.known(name)
     t, heights = log.columns["t"][rows], log.columns[name][rows]
-    ground, down = float(np.interp(touchdown, t, heights)), said_down(log)[rows]
+    down = said_down(log)[rows]
+    ground = 0.0 if touchdown is None else float(np.interp(touchdown, t, heights))
     for row in dead_stops(t, heights, noise_of(t, heights), speed):
         soon = slice(row, int(t.searchsorted(t[row] + 2.0 * DETECTOR_WAITS)))
         flies = "landed" in log.columns and not down[soon].any()
         if (
-            t[row] < touchdown
+            t[row] < (touchdown or np.inf)
             and abs((level := float(heights[row])) - ground) > _CLOSE
             and not flies
         ):
@@ -56,12 +58,17 @@ def check_other_ground(log: Log, name: str, touchdown: float, speed: float) -> N
                 "which may be a crash on other ground"
             )
             offsets = (np.floor(-each * 1e3) / 1e3 + 0.0 for each in (level, ground))
-            raise Question(cause, log.where(), [{"offset": {name: each}} for each in offsets])
+            raise Question(
+                cause,
+                log.where(),
+                answers=[{"offset": {log.source.key(name): each}} for each in offsets],
+            )
 
 
 class _Search:
     def __init__(self, log: Log, name: str) -> None:
         self._log, self._name, self._rows = log, name, log.known(name)
+        self._key = log.source.key(name)
         t, heights = log.columns["t"][self._rows], log.columns[name][self._rows]
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
         noise = noise_of(t, heights)
@@ -82,6 +89,7 @@ class _Search:
         overshoot = rest.overshoot if rest.overshoot > rest.level else 0.0
         ends_at_zero = abs(heights[-1]) < 1e-6  # as a simulator's slowest descent does
         if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
+            self._check_fall()
             return Ground(None)
         return self._weighed(rest, pad)
 
@@ -128,13 +136,15 @@ class _Search:
                 f"{number(last_range, 'm')} there"
             )
             offsets = (round(0.0 - rest.level, 6), round(last_range - rest.level, 6))
-            answers = [{"offset": {self._name: value}} for value in offsets]
-            raise Question(cause, self._log.where(), answers)
+            answers = [{"offset": {self._key: value}} for value in offsets]
+            raise Question(cause, self._log.where(), answers=answers)
         if at_zero and ranged > _FASTER * fallen > 0.0:
             ratio = float(f"{ranged / fallen:.3g}")
             cause = f"the range finder falls {ratio:g} times as fast as {self._name}"
             ignored = {"map": {"clearance": "none"}}
-            raise Question(cause, self._log.where(), [{"scale": {self._name: ratio}}, ignored])
+            raise Question(
+                cause, self._log.where(), answers=[{"scale": {self._key: ratio}}, ignored]
+            )
         return at_zero
 
     def _weighed(self, rest: Rest, pad: float | None) -> Ground:
@@ -164,7 +174,12 @@ class _Search:
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
+        near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
+        hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
+            if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
+                raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
             # The flag may be late, and a wreck may never raise it.
@@ -174,10 +189,10 @@ class _Search:
                     f"{stays}; {reason}, but the log does not say that it is down", level
                 )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
-            option = f"--offset {self._name}={-level:.3f}"
+            option = f"--offset {self._key}={-level:.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
         raise self._question(
-            f"{stays}, and nothing shows whether that is the ground or a hover", level
+            f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
 
     def _at(self, rest: Rest, reason: str) -> Ground:
@@ -185,12 +200,18 @@ class _Search:
         return Ground(
             rest.level + rest.creep * resting,
             f"{self._name} counts from {number(rest.level, 'm')}, which is taken for the ground, "
-            f"since {reason} (--offset {self._name}=0 does not)",
+            f"since {reason} (--offset {self._key}=0 does not)",
         )
 
-    def _question(self, cause: str, level: float) -> Question:
-        answers = [{"offset": {self._name: value}} for value in (np.floor(-level * 1e3) / 1e3, 0)]
-        return Question(cause, self._log.where(), answers)
+    def _question(self, cause: str, level: float, aloft: bool = False) -> Question:
+        """Offer `level` as the ground, and a ground below it: first, if the craft seems `aloft`."""
+        offsets = [np.floor(-level * 1e3) / 1e3 + 0.0, 0.0]
+        if aloft:
+            lowest = float(self._heights[int(self._heights.argmax()) :].min())
+            clear = lowest > self._band
+            offsets = [0.0 if clear else np.ceil(1.0 + self._band - lowest), *offsets[: 2 - clear]]
+        answers = [{"offset": {self._key: value}} for value in offsets]
+        return Question(cause, self._log.where(), answers=answers)
 
     def _pad(self) -> float | None:
         """Return the level on which the log begins, if the craft stands there and then climbs."""
@@ -217,11 +238,14 @@ class _Search:
         return final_rest(t, heights, self._noise, still=float(t[-1] - moved))
 
     def _check_fall(self) -> None:
-        """Ask about a craft that falls through 0 and far beyond, until the log ends."""
+        """Ask about a craft that goes on through 0, and is still well below it as the log ends."""
         t, heights, end = self._t, self._heights, float(self._heights[-1])
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
-        deep = -end > max(3.0, 3.0 * self._band, 5.0 * self._drift)
-        lasting = 0 < below < len(t) - 5 and t[-1] - t[below] > 1.0
-        if deep and lasting and end <= heights.min() + self._band and self._flagged is None:
-            cause = f"the craft falls on to {number(end, 'm')}, so 0 may not be the ground"
-            raise self._question(cause, end)
+        if self._flagged is not None or not 0 < below < len(t) - 5:
+            return
+        depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
+        deep = depth > 0.0 and -end > max(3.0, 5.0 * self._drift) and lasts > 1.0
+        if deep or (depth > BELOW and lasts > DETECTOR_WAITS):
+            lowest = float(heights[below:].min())
+            cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
+            raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))

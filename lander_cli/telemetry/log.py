@@ -9,6 +9,7 @@ import numpy as np
 from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.tables.options import Question
 from lander_cli.tables.times import since
 from lander_cli.telemetry.loggers import Logger
 from lander_cli.telemetry.reading import Reading
@@ -26,6 +27,9 @@ class Source(Protocol):
     def choosing(self, first: int, last: int) -> str:
         """Return the options that import these rows alone."""
 
+    def key(self, name: str) -> str:
+        """Return how an option names one of this table's columns."""
+
 
 @dataclass(frozen=True)
 class Log:
@@ -41,6 +45,7 @@ class Log:
     starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
     anchored: Collection[str] = ()  # the columns whose zero the user has stated
     logger: Logger | None = None
+    doubts: Sequence[Question] = ()  # to ask if their first answer would spoil a landing
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is

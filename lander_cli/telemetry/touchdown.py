@@ -13,6 +13,9 @@ from lander_cli.telemetry.series import integral
 from lander_cli.text import number
 
 _FALLING, _MOMENT = 0.3, 0.05  # m/s and seconds
+_MISTIMED = 0.5  # seconds, by which a contact that was fitted through noise may be late
+# The least change from row to row that is not flight, in m/s and degrees.
+_JOLTS = {"vx": 0.2, "vcross": 0.2, "angle": 5.0, "roll": 5.0, "pitch": 5.0}
 _SWING = 4.0  # m, by which an altimeter may be off for a moment
 
 
@@ -111,9 +114,14 @@ def cut_at(
         for name, speed in (("x", "vx"), ("y", "vy"), ("altitude", "vy")):
             if name in last and not np.isnan(last.get(speed, np.nan)):
                 last[name] += last[speed] * (contact.t - before["t"])
-    elif contact.stops_dead or _stops_dead(columns, row):
-        last |= {name: before[name] for name in ("vx", "vcross", "vy") if name in last}
-        notes.append("the speeds at touchdown are the row before's, since the next is at rest")
+    else:
+        earlier = {name: _before_stop(columns, name, contact) for name in _JOLTS if name in last}
+        held = {name: value for name, value in earlier.items() if value is not None}
+        if contact.stops_dead or _stops_dead(columns, row):
+            held = {name: before[name] for name in ("vx", "vcross", "vy") if name in last} | held
+        if held:
+            last |= held
+            notes.append("the speeds at touchdown are the row before's, since the next is at rest")
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")
@@ -123,15 +131,30 @@ def cut_at(
     return {name: np.append(columns[name][:row], value) for name, value in last.items()}, notes
 
 
+def _before_stop(columns: Mapping[str, Floats], name: str, contact: LoggedContact) -> float | None:
+    """Return a sideways speed or a tilt as it was, if the ground put an end to it at a stroke."""
+    t, values = columns["t"], columns[name]
+    start = int(t.searchsorted(contact.t - _MISTIMED)) if contact.fitted else contact.row
+    for row in range(max(start, 1), contact.row + 1):
+        size, later = abs(values[row - 1]), np.abs(values[row : contact.row + 1]).max()
+        if size - later > max(_JOLTS[name], size / 2.0) and _is_cut_short(columns, name, row):
+            return float(values[row - 1])
+    return None
+
+
 def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:
     """Whether the ground, and not the engine, ended the descent: many games log a crash so."""
-    t, vy = columns["t"], columns["vy"]
-    nearly = (
-        vy[row - 1] < -1.0 and vy[row] > vy[row - 1] / 20.0
-    )  # at rest, but for a sensor's noise
-    if not (vy[row - 1] < 0.0 <= vy[row] or nearly):
+    before, after = columns["vy"][row - 1 : row + 1]
+    nearly = before < -1.0 and after > before / 20.0  # at rest, but for a sensor's noise
+    return bool(before < 0.0 <= after or nearly) and _is_cut_short(columns, "vy", row)
+
+
+def _is_cut_short(columns: Mapping[str, Floats], name: str, row: int) -> bool:
+    """Whether a speed loses over half of its size on a row, which its trend would not do."""
+    t, speeds = columns["t"], columns[name] * np.sign(columns[name][row - 1])
+    if not speeds[row] < speeds[row - 1] / 2.0:
         return False
     if row < 2:
         return True
-    braking = (vy[row - 1] - vy[row - 2]) / (t[row - 1] - t[row - 2])
-    return not vy[row - 1] + braking * (t[row] - t[row - 1]) > vy[row - 1] / 2.0
+    change = (speeds[row - 1] - speeds[row - 2]) / (t[row - 1] - t[row - 2])
+    return not speeds[row - 1] + change * (t[row] - t[row - 1]) < speeds[row - 1] / 2.0
