@@ -1,7 +1,11 @@
 """Habits of published games, each in a tiny game."""
 
 import os
+import sys
+import venv
 from pathlib import Path
+
+import pytest
 
 import lander_cli as lander
 from tests.games.support import game, needs_pygame, played
@@ -49,3 +53,20 @@ def test_waiting_for_the_list_of_fonts_takes_none_of_the_games_time(monkeypatch)
     recorded = played(game("py", more="ticks=pygame.time.get_ticks()", font=font))
     assert recorded.repeats
     assert lander.load(recorded.path).row(0)["ticks"] < 20
+
+
+def test_a_replay_leaves_a_save_alone_whose_path_is_a_keyword():
+    save = write("game/best.txt", "900")
+    played(game("py", 'open(file="best.txt", mode="w").write("0")'))
+    assert save.read_text() == "900"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+@pytest.mark.parametrize("environment", ["ga", "game"])
+def test_a_replay_leaves_a_save_alone_beside_or_within_pythons_own_folder(environment, monkeypatch):
+    venv.create(environment, symlinks=True)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    monkeypatch.setattr(sys, "executable", str(Path(environment, "bin", "python").absolute()))
+    save = write("game/best.txt", "900")
+    played(game("py", 'open("best.txt", "w").write("0")'))
+    assert save.read_text() == "900"

@@ -9,6 +9,7 @@ import io
 import os
 import shutil
 import sys
+import sysconfig
 import threading
 from base64 import b64decode, b64encode
 from collections.abc import Callable
@@ -22,6 +23,7 @@ MAX_SAVED_BYTES = 500_000  # of one file
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _NETWORK = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.startfile")
+_PATH_KEYWORDS = {"file", "path", "src", "dst", "database"}
 _FONTS = "pygame.sysfont"  # which asks another program for the system's fonts
 
 
@@ -29,6 +31,17 @@ class _Saves:
     def __init__(self, session: Session, folder: Path) -> None:
         self._session, self._folder, self._home = session, folder, Path.home()
         self._scratch = os.environ.pop("LANDER_SCRATCH", "")
+        # A game may lie within a prefix, as in /usr/src or beside its environment's `bin`.
+        prefixes = [
+            each for each in (sys.prefix, sys.base_prefix) if not folder.is_relative_to(each)
+        ]
+        libraries = map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
+        self._passed_over = [
+            *prefixes,
+            *libraries,
+            os.path.abspath(os.devnull),
+            *filter(None, [self._scratch]),
+        ]
         self._copies: dict[str, str] = {}  # in a replay, what stands in for each file
         self._known: set[str] = set()
         self._busy = False
@@ -44,8 +57,8 @@ class _Saves:
         self._busy = True
         try:
             whole = Path(os.path.abspath(path))
-            own = (sys.prefix, sys.base_prefix, os.devnull, self._scratch or "\0")
-            if str(whole).startswith(own) or (whole.suffix == ".py" and not writing):
+            is_source = whole.suffix == ".py" and not writing
+            if is_source or any(map(whole.is_relative_to, self._passed_over)):
                 return path
             name = self._name_of(whole)
             if self._session.recording:
@@ -112,6 +125,8 @@ def replace(session: Session, folder: Path) -> None:
                 saves.path_for(each, writing) if at in places else each
                 for at, each in enumerate(args)
             )
+            for keyword in keywords.keys() & _PATH_KEYWORDS:
+                keywords[keyword] = saves.path_for(keywords[keyword], writing)
             return real(*given, **keywords)
 
         setattr(module, name, redirected)
@@ -124,7 +139,7 @@ def replace(session: Session, folder: Path) -> None:
 
     for module in (builtins, io):
         redirect(module, "open", opens_to_write, 0)
-    redirect(os, "open", lambda _, flags, *args, **keywords: bool(flags & _WRITING), 0)
+    redirect(os, "open", lambda path, flags, *args, **keywords: bool(flags & _WRITING), 0)
     redirect(os, "stat", lambda *args, **keywords: False, 0)
     for name in ("remove", "unlink", "truncate", "utime", "chmod"):
         redirect(os, name, always, 0)
