@@ -105,7 +105,9 @@ class Shelf:
         if attempt.ended:
             tape = replace(tape, frames=tape.frames[: attempt.frames[-1] + 1]).with_tail()
         with reserved_path(self._output) as path:
-            flight = attempt.flight(self._mission_for(path, tape), self._origin(tape))
+            name = as_text(self._game.program.file.name)
+            origin = Played(name, tape.packed(), own_keys=_OWN_KEYS)
+            flight = attempt.flight(self._mission_for(path, tape), origin)
             if not self._expected:
                 flight = replace(
                     flight, mission=flight.mission.model_copy(update={"expect": flight.outcome})
@@ -119,11 +121,13 @@ class Shelf:
         return [self._check(*stored) for stored in self._stored]
 
     def _check(self, path: Path, flight: Flight, tape: Tape) -> Recorded:
-        origin = replace(self._origin(tape), engine=flight.origin.engine)
+        assert isinstance(flight.origin, Played)
+        # A later attempt may have added saved data to the tape's setup.
+        origin = replace(flight.origin, tape=tape.packed())
         try:
             self._game.require_host(tape)
         except LanderError as error:
-            replace(flight, origin=origin).save(path, force=True)
+            (flight := replace(flight, origin=origin)).save(path, force=True)
             return Recorded(path, flight, None, str(error))
         try:
             attempt = self._game.play(tape)
@@ -138,9 +142,6 @@ class Shelf:
         flight = replace(flight, origin=replace(origin, doubt=doubt)) if doubt else again
         flight.save(path, force=True)
         return Recorded(path, flight, not doubt, doubt or "")
-
-    def _origin(self, tape: Tape) -> Played:
-        return Played(as_text(self._game.program.file.name), tape.packed(), own_keys=_OWN_KEYS)
 
     def _mission_for(self, path: Path, tape: Tape) -> Mission:
         return tape.fitted(self.mission).model_copy(update={"name": as_text(path.stem)[:200]})
