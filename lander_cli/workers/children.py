@@ -7,21 +7,24 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-_running: set["subprocess.Popen[bytes]"] = set()
+_running: dict["subprocess.Popen[bytes]", bool] = {}  # and whether each tidies up
 
 
-def start(words: list[str], **streams: Any) -> "subprocess.Popen[bytes]":
+def start(words: list[str], tidies: bool = False, **streams: Any) -> "subprocess.Popen[bytes]":
+    """What a program that `tidies` has started is sure to end with it, and is left to clean up."""
     process = subprocess.Popen(words, start_new_session=True, **streams)
-    _running.add(process)
+    _running[process] = tidies
     return process
 
 
 def kill(process: "subprocess.Popen[bytes]") -> None:
     """End a program and whatever it started."""
-    if process not in _running:
+    if (tidies := _running.get(process)) is None:
         return
     with suppress(OSError):
-        if sys.platform != "win32":
+        if tidies:
+            process.kill()
+        elif sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
         elif process.poll() is None:
             try:  # the child of a .cmd file would outlive it, and hold the pipe open
@@ -29,7 +32,7 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
                 subprocess.run(tree, capture_output=True)
             finally:
                 process.kill()
-    _running.discard(process)
+    _running.pop(process, None)
 
 
 def kill_all() -> None:

@@ -1,9 +1,11 @@
 """Recordings of a game in the gate."""
 
 import os
+import time
 from contextlib import closing
 from math import sqrt
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -84,6 +86,7 @@ def test_what_does_not_repeat_is_kept_but_is_no_baseline(cli):
     recorded = played(path)
     assert (recorded.repeats, lander.load(recorded.path).outcome) == (False, "LANDED")
     assert "from frame 0, in pid" in recorded.detail and "a thread" in recorded.detail
+    assert lander.load(recorded.path).origin.start is not None  # by which the player shows its keys
     assert cli("verify", "flights", "--game", path, "--json").json["counts"]["unchecked"] == 1
     assert cli("accept", "flights", "--game", path).status == 1
     game("py")
@@ -318,3 +321,16 @@ def test_every_column_that_differs_first_is_named_and_nan_is_a_gap():
     first = report.results[0].first_divergence
     assert (first.frame > 10, first.expected, first.actual) == (True, 1.5, None)
     assert sorted(cause.key for cause in report.causes) == list("abcdef")
+
+
+@needs_browser
+def test_a_browser_that_is_given_up_leaves_no_folder(monkeypatch):
+    path = game("html", "if (y > 99) missing();")
+    with TemporaryDirectory() as folder:  # with a short name, for the sake of Chromium's socket
+        monkeypatch.setenv("TMPDIR", folder)
+        with pytest.raises(lander.LanderError, match="missing"):
+            played(path)
+        deadline = time.monotonic() + 20
+        while list(Path(folder).iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert list(Path(folder).iterdir()) == []

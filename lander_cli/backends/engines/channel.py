@@ -33,6 +33,7 @@ class Channel:
         try:
             self._process = children.start(
                 program.words(),
+                program.tidies,
                 cwd=program.folder,
                 env=program.environment(),
                 stdin=pipe,

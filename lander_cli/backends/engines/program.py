@@ -68,6 +68,11 @@ class Program:
         return os.environ | own | ({"PYTHONDONTWRITEBYTECODE": "1"} if self.moved else {})
 
     @property
+    def tidies(self) -> bool:
+        """See `children.start`. Nothing is known of a user's program."""
+        return False
+
+    @property
     def folder(self) -> Path | None:
         """Where it runs, unless that is the working folder."""
         if not self.moved:

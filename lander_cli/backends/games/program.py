@@ -58,6 +58,10 @@ class GameProgram(Program):
         return f"game {display_path(self.file)}"
 
     @property
+    def tidies(self) -> bool:
+        return self.host == "browser"  # Playwright's driver closes Chromium, and removes its files
+
+    @property
     def how_to_report(self) -> str:
         if self.host == "browser":
             return (
