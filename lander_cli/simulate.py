@@ -93,7 +93,7 @@ def replay(
         watch: A script that defines that game's state function.
     """
     flight, function = as_flight(flight), pilot if callable(pilot) else None
-    opened = open_backend(engine, engine_timeout, engine_protocol, None, game, watch)
+    opened = open_backend(engine, engine_timeout, engine_protocol, game=game, watch=watch)
     with as_file(inputs) as file, opened as backend:
         changes = Overrides(overrides, config, seed, file, pilot_spec(pilot))
         backend.refuse_unused(changes)

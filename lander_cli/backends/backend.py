@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from lander_cli.backends.drivers import driver_for, pilot_watched, with_log
 from lander_cli.backends.lines import Lines
@@ -21,6 +21,8 @@ from lander_cli.model.settings import Mission, setting
 from lander_cli.physics.fleet import SweepSupport, Tally
 from lander_cli.physics.kind import Kind, Simulation
 from lander_cli.rules.mission_rules import rules_of
+
+T = TypeVar("T")
 
 
 class Run(Protocol):
@@ -42,9 +44,7 @@ class Backend(ABC):
     A backend can be pickled. Each process or thread that uses it starts what it needs.
     """
 
-    # Whether it works in this process, with kernels that may be compiled. Those are known to give
-    # the same bits every time, while another program has to be asked twice.
-    in_process: ClassVar[bool]
+    in_process: ClassVar[bool] = False  # whether it works here, with kernels that may be compiled
 
     @abstractmethod
     def kind_for(self, mission: Mission) -> Kind[Any]:
@@ -67,11 +67,19 @@ class Backend(ABC):
 
     def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
         """Add to overrides what makes a mission, such as this loaded one, this backend's."""
-        return changes
+        return changes if mission and mission.for_engine else changes.for_engine()
 
     def afresh(self) -> AbstractContextManager["Backend"]:
         """Open the same backend again, in a state in which it has flown nothing."""
         return nullcontext(self)
+
+    def cross_check(self, test: Callable[[], T | None]) -> T | None:
+        """Return the fault that a test of its repeatability finds, unless it is known to repeat."""
+        return test()
+
+    def as_its_own(self, flight: Flight | None) -> Flight | None:
+        """Return a flight that lander's own physics has just flown, if it would give the same."""
+        return None
 
     def moved(self, root: Path, copy: Path, main: str | None = None) -> "Backend":
         """Return the same program as it is in a copy of its repository, with a game at `main`."""
@@ -145,11 +153,15 @@ class Backend(ABC):
             raise NeedsEngine(
                 f"is a recording of the game {quoted(origin.name)}, and needs it", where, remedy
             )
-        if self.can_replay(Played()) and not self.in_process:
-            raise NeedsEngine(
-                "is not a recording of a game", where, "Leave out --game, or use --only."
-            )
         raise NeedsEngine("was simulated by an engine, and needs it", where)
+
+    def option_at_fault(self, origin: Origin) -> Literal["engine", "game"]:
+        """Return the option to add or to leave out, for a flight that it cannot replay."""
+        return "game" if isinstance(origin, Played) else "engine"
+
+    @abstractmethod
+    def require_able_to_sweep(self, of_engine: bool, where: Path) -> None:
+        """Raise LanderError unless it can stand in for whatever simulated a stored sweep."""
 
     def refuse_unused(self, changes: Overrides) -> None:  # noqa: B027
         """Raise LanderError for a key that it would never read."""

@@ -1,16 +1,19 @@
 """lander's own physics as a backend."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lander_cli.backends.backend import Backend, NeedsEngine
+from lander_cli.backends.backend import Backend, NeedsEngine, T
 from lander_cli.errors import LanderError
 from lander_cli.flight.disk_frames import FrameWriter
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import Origin
 from lander_cli.missions.loader import portable
+from lander_cli.missions.overrides import Overrides
 from lander_cli.model.schema import Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_for, kind_named
@@ -32,6 +35,19 @@ class BuiltIn(Backend):
 
     def can_replay(self, origin: Origin) -> bool:
         return origin.engine is None
+
+    def require_able_to_sweep(self, of_engine: bool, where: Path) -> None:
+        if of_engine:
+            raise NeedsEngine("was simulated by an engine, and needs it", where)
+
+    def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
+        return changes
+
+    def cross_check(self, test: Callable[[], T | None]) -> T | None:
+        return None  # it gives the same bits every time
+
+    def as_its_own(self, flight: Flight | None) -> Flight | None:
+        return flight
 
     def sweep_support(self, mission: Mission) -> SweepSupport:
         _require_own(mission)

@@ -36,7 +36,7 @@ from lander_cli.flight.discovery import (
     with_flown_bases,
 )
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import Imported, Played
+from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, load
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import in_order, inputs_among, shared_links
@@ -114,7 +114,7 @@ def accept(
     found, part = take_shard(everything, shard, contents=False)
     inputs, ours = inputs_among(everything), set(found)
     results: dict[Path, Result] = {}
-    with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
+    with open_backend(engine, engine_timeout, engine_protocol, game=game, watch=watch) as backend:
         backend.refuse_unused(changes)
         acceptor = Acceptor.of(request, everything, changes, backend, policy, together=found)
         for group in in_order(acceptor.kin.bases_first(inputs) if acceptor.kin else inputs):
@@ -209,15 +209,10 @@ class Acceptor:
             stored = load(path)
         except IsSweep:
             return self._accept_sweep(path, toml, write)
-        imported = isinstance(stored.origin, Imported)
-        if imported or not self.resimulator.backend.can_replay(stored.origin):
-            game = isinstance(stored.origin, Played) or self.resimulator.backend.can_replay(
-                Played()
-            )
-            found = (
-                Outdated(),
-                Irreplaceable("import" if imported else "game" if game else "engine"),
-            )
+        imported, backend = isinstance(stored.origin, Imported), self.resimulator.backend
+        if imported or not backend.can_replay(stored.origin):
+            why = Irreplaceable("import" if imported else backend.option_at_fault(stored.origin))
+            found = Outdated(), why
             return Result(Comparison(str(path), found, Record.of(stored)), action="left")
 
         if loses_controls(stored, self.resimulator.changes):
@@ -300,12 +295,16 @@ class Acceptor:
             proofs = [(each.about.needs, each.about.code) for each in (stored, today)]
             alike = proofs[0] == proofs[1] and not baseline.resimulator.changes
             result = self._decided(comparison, toml, alike)
-            if result.action == "rewritten" and not self.resimulator.backend.in_process:
+
+            def unrepeatable() -> Unrepeatable | None:
                 baseline.flown_again(second, stale=False)  # each sweep has a process of its own
-                again = compare_sweeps("", today, StoredSweep.open(second), self.tolerance)
-                if not again.passed:
-                    fault = Unrepeatable(keeps_state=False, frame=None, column=None)
-                    result = replace(result, comparison=comparison.plus(fault), action="left")
+                if compare_sweeps("", today, StoredSweep.open(second), self.tolerance).passed:
+                    return None
+                return Unrepeatable(keeps_state=False, frame=None, column=None)
+
+            cross_check = self.resimulator.backend.cross_check
+            if result.action == "rewritten" and (fault := cross_check(unrepeatable)):
+                result = replace(result, comparison=comparison.plus(fault), action="left")
             return self._stored(
                 result, baseline.edit, write, lambda place: write_bytes(place, read_bytes(first))
             )

@@ -18,8 +18,12 @@ def disagreement(
     If two new processes agree with each other, the first one must have kept something from an
     earlier flight.
     """
-    if backend.in_process:
-        return None
+    return backend.cross_check(lambda: _disagreement(backend, fly, first, tolerance))
+
+
+def _disagreement(
+    backend: Backend, fly: Callable[[Backend], Flight], first: Flight, tolerance: Tolerance
+) -> Unrepeatable | None:
     with backend.afresh() as fresh:
         second = fly(fresh)
     if (place := where_apart(first, second, tolerance)) is None:

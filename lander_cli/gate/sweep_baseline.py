@@ -160,12 +160,9 @@ class SweepBaseline:
         return path if old and os.path.isfile(path) else None
 
     def _require_backend(self) -> None:
-        path, ours = self.stored.path, self.resimulator.backend.in_process
-        if self.stored.about.engine and ours:
-            raise NeedsEngine("was simulated by an engine, and needs it", path)
-        if not (self.stored.about.engine or ours):
-            raise LanderError("is a sweep of lander's own physics", path, "Leave out --engine.")
-        if ours and self._today.for_engine:
+        path, of_engine = self.stored.path, bool(self.stored.about.engine)
+        self.resimulator.backend.require_able_to_sweep(of_engine, path)
+        if not of_engine and self._today.for_engine:
             raise NeedsEngine("has a mission that is now written for an engine", path)
 
     @cached_property

@@ -8,7 +8,6 @@ from pathlib import Path
 from lander_cli.analysis.causes.api import Examined, diagnose
 from lander_cli.backends import open_backend
 from lander_cli.backends.backend import Backend
-from lander_cli.backends.built_in import BUILT_IN
 from lander_cli.backends.resimulator import Resimulator, can_refly
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
@@ -121,7 +120,7 @@ def verify(
         from lander_cli.analysis.changes.api import Revision, examine
 
         revision = Revision.of(since, game, watch, everything)
-    with open_backend(engine, engine_timeout, engine_protocol, None, game, watch) as backend:
+    with open_backend(engine, engine_timeout, engine_protocol, game=game, watch=watch) as backend:
         backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
@@ -292,8 +291,7 @@ class Verifier:
     ) -> tuple[Comparison, Flight]:
         """`today` is the mission as lander's own physics flies it now, if that has been done."""
         resimulator, reflown = self.resimulator, self.refly and can_refly(stored)
-        if resimulator.changes or resimulator.backend != BUILT_IN:
-            today = None
+        today = None if resimulator.changes else resimulator.backend.as_its_own(today)
 
         def fly(backend: Backend) -> Flight:
             on = replace(resimulator, backend=backend)
@@ -302,10 +300,8 @@ class Verifier:
         usable = today and (reflown or same_frames(stored, today))
         actual = today if today and usable else fly(resimulator.backend)
         comparison = self.held(stored, actual, path)
-        gaps, tolerance = (
-            _gaps(stored, actual, self.tolerance),
-            comparison.without_gaps(self.tolerance),
-        )
+        gaps = _gaps(stored, actual, self.tolerance)
+        tolerance = comparison.without_gaps(self.tolerance)
         comparison = comparison.plus(*self._beyond_values(comparison, stored, actual))
         again = self._reacting(stored, actual) if comparison.passed and not reflown else None
         if again and (comparison.status == "identical" or not follows(stored, again, tolerance)):
@@ -313,9 +309,14 @@ class Verifier:
         comparison = comparison.plus(*self._doubts(stored, actual))
         if comparison.status in ("identical", "unchecked") and not comparison.find(ValuesDiffer):
             return comparison, actual
+
+        def unrepeatable() -> Unrepeatable | None:
+            if self._repeats_unchanged(stored):
+                return None
+            return disagreement(resimulator.backend, fly, actual, tolerance)
+
         failed = comparison.status not in ("close", "unchecked")
-        doubted = failed and not self._repeats_unchanged(stored)
-        if doubted and (fault := disagreement(resimulator.backend, fly, actual, tolerance)):
+        if failed and (fault := resimulator.backend.cross_check(unrepeatable)):
             return comparison.plus(fault), actual
         if reflown:
             return comparison.plus(FlownAgain(actual.outcome, counts=True)), actual
@@ -347,7 +348,7 @@ class Verifier:
 
     def _repeats_unchanged(self, stored: Flight) -> bool:
         """Whether an engine gives the stored flight without the overrides, and so is repeatable."""
-        if self.resimulator.backend.in_process or not self.resimulator.changes:
+        if not self.resimulator.changes:
             return False
         try:
             return self.resimulator.replay_unchanged(stored).hash == stored.hash
@@ -382,7 +383,7 @@ class Verifier:
 
 
 def _unrecorded(stored: Flight, actual: Flight) -> list[str]:
-    """Return the columns that a game's replay has, but that lander once did not record."""
+    """Return the columns of a game's replay that the stored flight is too old to have."""
     if not isinstance(stored.origin, Played):
         return []
     from lander_cli.backends.games.attempt import WAIT

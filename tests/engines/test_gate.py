@@ -221,3 +221,10 @@ serve(start, step, columns={"hit": ""}, controls={"dive": (1, 2)})
     flight = lander.run(level("params.height = 3"), engine=f'"{sys.executable}" e.py')
     assert (flight.outcome, flight.arrays["hit"].tolist()) == ("CRASHED", [0, 0, 0, 1])
     assert flight.arrays["t"].tolist() == [0, 0.1, 0.2, 0.3]
+
+
+def test_accept_without_the_engine_asks_for_it(cli, corpus):
+    for mission in Path("r").glob("*.toml"):
+        mission.unlink()
+    result = cli("accept", "r")
+    assert (result.status, "--engine" in result.out, "--game" in result.out) == (1, True, False)

@@ -22,7 +22,6 @@ from lander_cli.flight.engine_kind import engine_kind
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import FromTable, Origin, Played
 from lander_cli.flight.recording import recorded_controls
-from lander_cli.missions.overrides import Overrides
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 from lander_cli.physics.fleet import SweepSupport, Tally
@@ -36,8 +35,6 @@ _silent: dict[str, NoGreeting] = {}  # by session; each flight would wait for th
 
 @dataclass(frozen=True)
 class Engine(Backend):
-    in_process = False
-
     program: Program
     session: str = field(default_factory=lambda: os.urandom(8).hex())
 
@@ -56,14 +53,15 @@ class Engine(Backend):
     def can_replay(self, origin: Origin) -> bool:
         return not isinstance(origin, Played)
 
+    def require_able_to_sweep(self, of_engine: bool, where: Path) -> None:
+        if not of_engine:
+            raise LanderError("is a sweep of lander's own physics", where, "Leave out --engine.")
+
     def sweep_support(self, mission: Mission) -> SweepSupport:
         return engine_support(mission, self.kind_for(mission))
 
     def case_tally(self, mission: Mission, flight: Flight | None) -> Tally:
         return engine_tally(mission, flight.kind if flight else self.kind_for(mission), flight)
-
-    def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
-        return changes if mission and mission.for_engine else changes.for_engine()
 
     @contextmanager
     def afresh(self) -> Iterator["Engine"]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 from urllib.parse import quote, unquote, urlsplit
 
-from lander_cli.backends.backend import Backend
+from lander_cli.backends.backend import Backend, NeedsEngine
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.games.attempt import WAIT, Attempt, report_in
@@ -37,7 +37,7 @@ _running: dict[tuple[str, int], Channel] = {}
 
 @dataclass(frozen=True)
 class Game(Backend):
-    in_process = False
+    """Each replay has a wiped page, or a new process, so it is always as if opened `afresh`."""
 
     program: GameProgram
     session: str = field(default_factory=lambda: os.urandom(8).hex())
@@ -45,6 +45,16 @@ class Game(Backend):
 
     def can_replay(self, origin: Origin) -> bool:
         return isinstance(origin, Played)
+
+    def require_able(self, origin: Origin, where: str) -> None:
+        if not self.can_replay(origin):
+            raise _not_a_recording(where)
+
+    def require_able_to_sweep(self, of_engine: bool, where: Path) -> None:
+        raise _not_a_recording(where)
+
+    def option_at_fault(self, origin: Origin) -> Literal["game"]:
+        return "game"
 
     def replay(self, flight: Flight, mission: Mission) -> Flight:
         attempt = self.play(self.tape_of(flight), len(flight))
@@ -130,9 +140,6 @@ class Game(Backend):
 
             yield picture
 
-    def adopt(self, changes: Overrides, mission: Mission | None = None) -> Overrides:
-        return changes if mission and mission.for_engine else changes.for_engine()
-
     def moved(self, root: Path, copy: Path, main: str | None = None) -> "Game":
         file = copy / (main or self.program.file.relative_to(root))
         return Game(replace(self.program, file=file))
@@ -152,10 +159,6 @@ class Game(Backend):
         for key in changes.given_keys():
             if {key, key.partition(".")[0]}.isdisjoint((*_JUDGING, *also)):
                 raise LanderError("cannot take effect on a game", key, "Change the game's source.")
-
-    @contextmanager
-    def afresh(self) -> Iterator["Game"]:
-        yield self  # each replay has a wiped page, or a new process
 
     def close(self) -> None:
         if channel := _running.pop((self.session, threading.get_ident()), None):
@@ -201,9 +204,8 @@ class Game(Backend):
     def _opened(self, scratch: str) -> Channel:
         channel = launched(replace(self.program, scratch=scratch))
         try:
-            if error := (greeting := report_in(self._ask(channel, None)[0], self.program)).get(
-                "error"
-            ):
+            greeting = report_in(self._ask(channel, None)[0], self.program)
+            if error := greeting.get("error"):
                 raise self.program.error(error, greeting["remedy"])
         except BaseException:
             channel.kill()
@@ -236,3 +238,7 @@ class Game(Backend):
         cause = f"hangs: somewhere in {span}, it has not gone on for {self.program.timeout:g} s"
         remedy = "Look for a loop that never ends, or raise --engine-timeout."
         raise self.program.error(cause, remedy)
+
+
+def _not_a_recording(where: object) -> NeedsEngine:
+    return NeedsEngine("is not a recording of a game", where, "Leave out --game, or use --only.")
