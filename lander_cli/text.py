@@ -40,6 +40,12 @@ def apart(before: object, after: object, least: int = 3) -> tuple[str, str]:
     return old.removesuffix(".0"), new.removesuffix(".0")
 
 
+def from_to(before: object, after: object) -> str:
+    """Return "1.62 -> 1.63", with "none" for a side that has no such value."""
+    old, new = ("none" if value is None else value for value in (before, after))
+    return " -> ".join(apart(old, new))
+
+
 def as_cell(text: str) -> str:
     """Keep a spreadsheet from running a CSV cell as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

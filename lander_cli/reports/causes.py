@@ -1,6 +1,5 @@
 """A report's causes in words."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,7 +21,7 @@ from lander_cli.analysis.causes.cause import (
     united,
 )
 from lander_cli.comparison.differences import CauseValues
-from lander_cli.reports.phrases import some_of, with_unit
+from lander_cli.reports.phrases import short_names, some_of, with_unit
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import Result
 from lander_cli.text import apart, counted, printable
@@ -49,9 +48,8 @@ def cause_lines(report: Report[Any]) -> dict[str, CauseLine]:
     """Return a line for each cause, under the name that results give it."""
     if not report.causes:
         return {}
-    stems = Counter(Path(result.path).stem for result in report.results)
     flipped = [result for result in report.results if result.flipped]
-    names = {r.path: stem if stems[stem := Path(r.path).stem] == 1 else r.path for r in flipped}
+    names = short_names(result.path for result in report.results)
     lines = {}
     for cause in report.causes:
         name = f"column {cause.key}" if cause.term == COLUMN else cause.name

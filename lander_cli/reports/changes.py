@@ -1,16 +1,14 @@
 """What each hunk of a diff does, in words."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import FIRST, UNEXPLAINED
 from lander_cli.analysis.changes.change import Change, Found, Since
 from lander_cli.reports.causes import CauseLine, cause_lines
-from lander_cli.reports.phrases import some_of
+from lander_cli.reports.phrases import short_names, some_of
 from lander_cli.reports.report import Report
-from lander_cli.text import apart, counted, printable
+from lander_cli.text import counted, from_to, printable
 
 _LONGEST_CODE = 40
 
@@ -26,10 +24,7 @@ def change_lines(report: Report[Any]) -> Iterator[CauseLine]:
             said = "changes no stored flight, but the search found one"
             if change.effect == "unknown":
                 said = "the search found a flight that it changes"
-            reach, details = (
-                f"{said}{kept}",
-                [_difference(finds[0])],
-            )
+            reach, details = f"{said}{kept}", [_difference(finds[0])]
         elif change.effect == "not_run":
             reach, details = "no flight runs this", []
         elif change.effect == "unknown" and report.since and change.detail != report.since.detail:
@@ -87,10 +82,10 @@ def _of_hunks(since: Since, ref: str) -> str:
 
 
 def _effect(change: Change, report: Report[Any]) -> str:
-    stems = Counter(Path(result.path).stem for result in report.results)
+    names = short_names(result.path for result in report.results)
 
     def short(paths: Sequence[str]) -> str:
-        return some_of([stem if stems[stem := Path(path).stem] == 1 else path for path in paths])
+        return some_of([names.get(path, path) for path in paths])
 
     firsts = [c.name for c in change.causes if c.term == FIRST and c.key not in (None, "ending")]
     what = f"{some_of(firsts, 3)} in " if firsts else ""
@@ -126,6 +121,7 @@ def _difference(found: Found) -> str:
         return f"a variation of {found.source}: {found.error}"
     words = [f"{found.stored_outcome} -> {found.outcome}"] * (found.outcome != found.stored_outcome)
     if first := found.first_divergence:
-        old, new = ("none" if value is None else value for value in (first.expected, first.actual))
-        words.append(f"at frame {first.frame}, {first.column} {' -> '.join(apart(old, new))}")
+        words.append(
+            f"at frame {first.frame}, {first.column} {from_to(first.expected, first.actual)}"
+        )
     return f"a variation of {found.source}: {'; '.join(words) or 'other events'}"

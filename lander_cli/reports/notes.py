@@ -6,7 +6,7 @@ from lander_cli.comparison import differences as found
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import Difference, Doubt, Gap, Moved
 from lander_cli.reports.phrases import some_of
-from lander_cli.text import apart, counted, number
+from lander_cli.text import apart, counted, from_to, number
 
 _GAPS: dict[Gap, str] = {
     "derived": "because the import derived them",
@@ -138,8 +138,7 @@ def _notes(difference: Difference) -> Iterator[str]:
         case found.EventsChanged(before, after):
             yield f"events: {_listed(before)} -> {_listed(after)}"
         case found.FieldChanged(place, old, new):
-            values = apart("none" if old is None else old, "none" if new is None else new)
-            yield f"{_field(place)}: {' -> '.join(values)}"
+            yield f"{_field(place)}: {from_to(old, new)}"
         case found.Unchecked(why, names):
             yield _DOUBTS[why].format(some_of(names, 3), " --ignore ".join(names))
         case found.NotCompared(why, columns) if why in _GAPS:

@@ -60,6 +60,15 @@ class Cause:
         return self.key or self.term
 
 
+JUDGED_OTHERWISE = Cause(VERDICT, detail="the same frames are judged otherwise")
+OTHER_CONTROLS = Cause(CONTROLS, detail="the same state met other controls")
+
+
+def changed_column(name: str, untested: tuple[str, ...], witness: Witness | None = None) -> Cause:
+    detail = "the motion does not account for it"
+    return Cause(COLUMN, name, witness=witness, detail=detail, untested=untested)
+
+
 def merge_causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
     """Join the causes that have one name, and put the most important first."""
     merged: dict[tuple[str, str | None], Cause] = {}

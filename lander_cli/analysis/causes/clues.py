@@ -10,9 +10,10 @@ import numpy as np
 from lander_cli.analysis.causes.cause import (
     COLUMN,
     CONTACT,
-    CONTROLS,
     ENDING,
+    JUDGED_OTHERWISE,
     MOTION,
+    OTHER_CONTROLS,
     ROUNDING,
     START,
     TERRAIN,
@@ -20,6 +21,7 @@ from lander_cli.analysis.causes.cause import (
     VERDICT,
     Cause,
     Witness,
+    changed_column,
 )
 from lander_cli.analysis.causes.collisions import scene_cause
 from lander_cli.analysis.causes.craft_law import STATE
@@ -201,13 +203,12 @@ class _Pair:
                 for n in parted
             ):
                 return Cause("control_lag", None, 0, lag, "frames", witness=witness)
-        return Cause(CONTROLS, witness=witness, detail="the same state met other controls")
+        return replace(OTHER_CONTROLS, witness=witness)
 
     def column_cause(self, name: str) -> Cause:
         role = self.columns[name].role
         witness = self.witness(self.parted(role)[name])
-        detail, untested = "the motion does not account for it", (ENDING,) * (not self.ends_alike)
-        return Cause(COLUMN, name, witness=witness, detail=detail, untested=untested)
+        return changed_column(name, (ENDING,) * (not self.ends_alike), witness)
 
     def earliest_columns(self, parted: Mapping[str, int]) -> Iterator[Cause]:
         """Yield those that part first. A later one, such as a score, may only follow from them."""
@@ -236,13 +237,13 @@ class _Pair:
         parts = {change.place[0] for change in self.comparison.all(FieldChanged)}
         if self.judged_alike and parts and parts <= {"columns", "controls", "engine", "events"}:
             return Cause("description", detail="the same frames are described otherwise")
-        return self._verdict()
+        return JUDGED_OTHERWISE
 
     def without_law(self, parted: dict[str, int], explained: bool) -> Iterator[Cause]:
         """Yield the causes of a difference in which no law's column takes part."""
         first = min(parted.values(), default=self.rows)
         if self._only_judged_otherwise(parted):
-            yield self._verdict()
+            yield JUDGED_OTHERWISE
         elif parted and all(map(self.is_tiny, parted)):
             yield from () if explained else self._rounding()
         elif parted.keys() & {"x", "y"} and len(parted) > 1:
@@ -269,7 +270,7 @@ class _Pair:
     def beyond_steps(self, moved: Collection[str], states: Collection[str]) -> Iterator[Cause]:
         """Yield the causes of a difference, given that each step before contact is the same."""
         if self._only_judged_otherwise(states):
-            yield self._verdict()
+            yield JUDGED_OTHERWISE
             return
         before = max(self.drift(name, self.end) for name in moved)
         after = max(self._error(self.columns[name], slice(-1, None)) for name in moved)
@@ -313,7 +314,7 @@ class _Pair:
             for m in (measures.margins if measures else ())
         )  # fmt: skip
         if comparison.flipped and not crossed and len(self.expected) == len(self.actual):
-            yield self._verdict()
+            yield JUDGED_OTHERWISE
             return
         if stepped := self._whole_steps(self.parted("state") | self.parted("extra"), self.rows):
             yield stepped
@@ -341,9 +342,6 @@ class _Pair:
             cause = Cause(CONTACT, detail="the path is the same until contact")
         untested = (VERDICT,) * (not self.judged_alike)
         return replace(cause, witness=self.witness(self.end), untested=untested)
-
-    def _verdict(self) -> Cause:
-        return Cause(VERDICT, detail="the same frames are judged otherwise")
 
     def _error(self, column: Column, rows: slice) -> float:
         old, new = (flight.arrays[column.name] for flight in self.flights)

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from lander_cli.analysis.causes.cause import (
-    COLUMN,
     CONTACT,
-    CONTROLS,
     ENDING,
+    JUDGED_OTHERWISE,
     MOTION,
+    OTHER_CONTROLS,
     ROUNDING,
     START,
     UNEXPLAINED,
     VERDICT,
     Cause,
     Witness,
+    changed_column,
 )
 from lander_cli.analysis.causes.tolerances import least_atol
 from lander_cli.comparison.comparison import Comparison
@@ -37,9 +38,9 @@ def scene_cause(
 ) -> Cause:
     parted, controls = comparison.first_divergence, comparison.controls_divergence
     if parted is None:
-        return Cause(VERDICT, detail="the same frames are judged otherwise")
+        return JUDGED_OTHERWISE
     if controls and controls.t <= parted.t:
-        return Cause(CONTROLS, detail="the same state met other controls", untested=(MOTION,))
+        return replace(OTHER_CONTROLS, untested=(MOTION,))
     times, errors = _errors(expected, actual)
     verdict = (VERDICT,) * comparison.flipped
     columns = {error.column for error in comparison.largest_errors} | {parted.column}
@@ -58,9 +59,7 @@ def scene_cause(
             atol = None  # a count differs, or a body is missing
         return Cause(ROUNDING, atol=atol, exact=bool(errors.max() < _PLAIN))
     if len(columns) == 1:
-        return Cause(
-            COLUMN, parted.column, detail="the motion does not account for it", untested=verdict
-        )
+        return changed_column(parted.column, verdict)
     if first == 0:
         return Cause(START, detail="the scenes start otherwise", untested=(MOTION,))
     witness, collided = _step_into(comparison.path, expected, actual, float(times[first]))

@@ -25,7 +25,7 @@ from lander_cli.analysis.causes.craft_law import STATE
 from lander_cli.analysis.causes.law import Law
 from lander_cli.analysis.causes.pool import Lag, Pool
 from lander_cli.analysis.causes.sample import every_step
-from lander_cli.analysis.causes.settings import own_keys, setting_causes, with_values
+from lander_cli.analysis.causes.settings import JUDGING, own_keys, setting_causes, with_values
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import RuleTurned
 from lander_cli.comparison.flights import flips
@@ -34,7 +34,6 @@ from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.values import value_at
 
 _NO_EFFECT = ("name", "craft.look", "craft.fuel_capacity")
-_JUDGING = ("limits", "expect", "score")
 _STEERING = (*CONTROL_KEYS, "keys", "table", "driver")
 _OF_THE_LAW = ("physics", "rocket", "faults", "air", "weather", "ground", "sim")
 
@@ -79,7 +78,7 @@ class _Missions:
     def may_matter(self, key: str) -> bool:
         """Whether a key that the frames do not show could still have made a difference."""
         table, steered = key.partition(".")[0], self.comparison.controls_divergence is not None
-        if table in _JUDGING:  # a pilot may plan by a limit, and an engine may judge by one
+        if table in JUDGING:  # a pilot may plan by a limit, and an engine may judge by one
             read = self.on_engine or (steered and bool(self.actual.mission.pilot))
             return table == "limits" and read
         if table in _STEERING or (table == "params" and not self.on_engine):
@@ -139,9 +138,9 @@ class _Missions:
             return self._of("terrain") or self._of("seed")
         if cause.term == VERDICT:
             if not self.comparison.flipped and self.expected.reasons == self.actual.reasons:
-                return self._of(*_JUDGING)  # a record holds what it is judged by
+                return self._of(*JUDGING)  # a record holds what it is judged by
             again = self.expected.judged(self.actual.mission)
-            return [k for k in self._of(*_JUDGING) if k in shown and not flips(again, self.actual)]
+            return [k for k in self._of(*JUDGING) if k in shown and not flips(again, self.actual)]
         ended = cause.name == ENDING
         key = "sim.max_time" if ended else "sim.rate" if cause.term == UNEXPLAINED else ""
         return [key] * (key in shown)

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from lander_cli.analysis.causes.cause import ENDING, FIRST, MOTION, VERDICT, Cause
+from lander_cli.analysis.causes.cause import ENDING, FIRST, JUDGED_OTHERWISE, MOTION, VERDICT, Cause
 from lander_cli.analysis.causes.game_law import MOVED, game_causes
 from lander_cli.backends.games.attempt import DRAWS
 from lander_cli.backends.games.tape import unpacked
@@ -15,7 +15,7 @@ from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
-from lander_cli.text import apart
+from lander_cli.text import from_to
 
 
 def first_causes(
@@ -28,7 +28,7 @@ def first_causes(
     if turn := _turning_point(comparison.path, expected, actual, frame, tolerance):
         return (turn,)
     if not found and len(expected) == len(actual) and not comparison.find(EventsChanged):
-        return (Cause(VERDICT, detail="the same frames are judged otherwise"),)
+        return (JUDGED_OTHERWISE,)
     if DRAWS in earliest:  # all else in that frame may have drawn other numbers
         detail = _draws_in_words(comparison.path, earliest[DRAWS], expected, actual)
         return (Cause(FIRST, DRAWS, detail=detail, untested=(MOTION,)),)
@@ -92,9 +92,8 @@ def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[st
 
 
 def _in_words(path: str, first: Divergence) -> str:
-    old, new = ("none" if value is None else value for value in (first.expected, first.actual))
-    values = apart(old, new)
-    return f"for example {path}, frame {first.frame}: {first.column} {' -> '.join(values)}"
+    values = from_to(first.expected, first.actual)
+    return f"for example {path}, frame {first.frame}: {first.column} {values}"
 
 
 def _draws_in_words(path: str, first: Divergence, expected: Flight, actual: Flight) -> str:

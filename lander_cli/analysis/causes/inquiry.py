@@ -5,7 +5,7 @@ from dataclasses import replace
 from lander_cli.analysis.causes.cause import MOTION, SETTING, Cause
 from lander_cli.analysis.causes.clues import Clue, clue_for
 from lander_cli.analysis.causes.evidence import with_settings
-from lander_cli.analysis.causes.settings import setting_causes
+from lander_cli.analysis.causes.settings import JUDGING, setting_causes
 from lander_cli.backends.resimulator import Resimulator, can_refly
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import ControlsChanged, FileChanged
@@ -18,7 +18,6 @@ from lander_cli.missions.overrides import Overrides
 from lander_cli.missions.values import value_at
 
 _MOST_KEYS = 32  # that are left out one by one
-_JUDGING = ("limits", "expect", "score")
 
 
 def verified_clue(
@@ -58,7 +57,7 @@ def verified_clue(
         clue = clue_for(unchanged, stored, plain, tolerance)
         return replace(clue, known=tuple(needed))
     # No frame and no outcome changed. It fails for being judged by other keys, or for being stale.
-    judging = [cause for cause in known if cause.name.partition(".")[0] in _JUDGING]
+    judging = [cause for cause in known if cause.name.partition(".")[0] in JUDGING]
     idle = [replace(cause, detail=cause.detail or "the flight is the same") for cause in known]
     return Clue(tuple(needed or judging or idle))
 

@@ -10,6 +10,7 @@ from lander_cli.missions.layers import brief
 from lander_cli.missions.values import value_at
 from lander_cli.model.settings import Mission, limits_of
 
+JUDGING = ("limits", "expect", "score")  # the tables and keys that only judge a flight
 _GROUND = ("terrain.points", "terrain.pads")
 
 

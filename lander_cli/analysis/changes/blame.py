@@ -61,12 +61,16 @@ def fewest(builds: Builds, hunks: Sequence[Hunk], flight: Flight, target: Replay
     def gives(chosen: Sequence[Hunk]) -> bool:
         return builds.alike(builds.replay(frozenset(chosen), flight), target)
 
-    # Most often one hunk does it, and then it lies in the second half if not in the first.
-    part = list(hunks)
+    return frozenset(narrowed(list(hunks), gives))
+
+
+def narrowed(items: list[T], holds: Callable[[Sequence[T]], bool]) -> list[T]:
+    """Like `reduced`, but quicker if one item is enough, as it most often is."""
+    part = items
     while len(part) > 1:
         half = part[: len(part) // 2]
-        part = half if gives(half) else part[len(half) :]
-    return frozenset(part if gives(part) else reduced(list(hunks), gives))
+        part = half if holds(half) else part[len(half) :]
+    return part if holds(part) else reduced(items, holds)
 
 
 def reduced(items: list[T], holds: Callable[[Sequence[T]], bool]) -> list[T]:

@@ -17,9 +17,7 @@ from lander_cli.files import as_text, read_bytes
 MAX_HUNKS, MAX_MEGABYTES = 2000, 100  # of a diff; of one of its files
 _HEADER = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _LINK, _PROGRAM, _MODULE = "120000", "100755", "160000"
-_ALIKE = (
-    0.5  # the share of their lines that a removed file and a new one have in common, if renamed
-)
+_ALIKE = 0.5  # the share of its lines that a renamed file keeps
 
 
 class Version(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from lander_cli.analysis.changes.blame import reduced
+from lander_cli.analysis.changes.blame import narrowed
 from lander_cli.analysis.changes.builds import Builds, Hunks, Replay
 from lander_cli.analysis.changes.diff import Hunk
 from lander_cli.flight.model import Flight
@@ -28,11 +28,7 @@ def quote(builds: Builds, hunk: Hunk, needs: Hunks, flight: Flight | None) -> st
             flown[key] = builds.replay(needs | key, flight)
         return key in flown and builds.alike(flown[key], target)
 
-    part = parts
-    while len(part) > 1:
-        half = part[: len(part) // 2]
-        part = half if gives(half) else part[len(half) :]
-    needed = part if gives(part) else reduced(parts, gives)
+    needed = narrowed(parts, gives)
     if len(needed) == 1:
         return needed[0].text
     for each in sorted(needed, key=lambda each: not each.new):
