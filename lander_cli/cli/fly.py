@@ -23,7 +23,7 @@ def command(
     ghost: Annotated[list[Path] | None, option("FLIGHT", "Race this flight. Repeatable.")] = None,
     size: Annotated[str | None, option("WxH", "Default: 960x540.")] = None,
     zoom: Annotated[float, option("N", "Magnify N times.")] = 1.0,
-    no_open: Annotated[bool, option(None, "Only print the address.", "--no-open")] = False,
+    no_open: options.NoOpen = False,
     port: Annotated[int, option("N", "Serve the page on this port. Default: any.")] = 0,
     overrides: options.Set = None,
     config: options.Config = None,

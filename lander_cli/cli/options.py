@@ -111,17 +111,6 @@ Vary = Annotated[
 ]
 SampleSeed = Annotated[int, option("N", "Draw other cases.", "--sample-seed")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.", "--scheduler")]
-
-
-def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
-    """Parse two whole numbers with an x between them."""
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
-        raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
-    return int(match[1]), int(match[2])
-
-
 Refly = Annotated[
     bool | None,
     option(
@@ -140,3 +129,12 @@ KeepFound = Annotated[Path | None, option("DIR", "Store those, as the old build 
 Strict = Annotated[bool, option(None, "Fail if no flight runs a changed line.", "--strict")]
 Port = Annotated[int, option("N", "Serve on this port. Default: any that is free.")]
 NoOpen = Annotated[bool, option(None, "Only print the address.", "--no-open")]
+
+
+def pair(text: str | None, option: str, example: str) -> tuple[int, int] | None:
+    """Parse two whole numbers with an x between them."""
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
+        raise LanderError(f"cannot be {quoted(text)}", option, f"Write it as {example}.")
+    return int(match[1]), int(match[2])

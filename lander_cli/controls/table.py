@@ -20,14 +20,16 @@ from lander_cli.tables.options import TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import RowLimit
 
+_KEY_EVENT = ["type", "code", "key", "keyCode"]  # the columns that say what happened
+
 
 def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver:
-    sheet, sim = _open(kind, mission, path), mission.sim
+    sheet, sim = _open(mission, path, wanted_controls(kind)), mission.sim
     keyed = _holds_keys(kind, sheet)
     if sheet.options.sort:
         sheet = sorted_by_time(sheet, sim.rate, events=keyed)
     if keyed:
-        frames = _frames(sheet, sim, ["type", "code", "key", "keyCode"], events=True)
+        frames = _frames(sheet, sim, _KEY_EVENT, events=True)
         rows, frames, given = key_controls(kind, mission, sheet, frames)
     else:
         _check_header(kind, sheet)
@@ -57,20 +59,17 @@ def table_driver(kind: Kind[Any], mission: Mission, path: PathLike) -> CueDriver
 
 def key_events(mission: Mission, path: PathLike) -> Iterator[tuple[int, str, str, str]]:
     """Return a key log's events as `keys_in` does, for a game that binds its own keys."""
-    options = TableOptions(_spell, **dict(mission.table or InputTable.model_construct()))
-    sheet = Sheet(path, TIME_COLUMNS | KEY_COLUMNS, options, frame_limit(options))
+    sheet = _open(mission, path, {})
     if not is_key_log(sheet):
-        raise sheet.missing(*(("the key", "code") if "type" in sheet else ("the event", "type")))
-    if options.sort:
+        raise _no_key_log(sheet)
+    if sheet.options.sort:
         sheet = sorted_by_time(sheet, mission.sim.rate, events=True)
-    return keys_in(
-        sheet, _frames(sheet, mission.sim, ["type", "code", "key", "keyCode"], events=True)
-    )
+    return keys_in(sheet, _frames(sheet, mission.sim, _KEY_EVENT, events=True))
 
 
 def reads_keys(kind: Kind[Any], mission: Mission, path: PathLike) -> bool:
     """Whether these inputs are a key log."""
-    return _holds_keys(kind, _open(kind, mission, path))
+    return _holds_keys(kind, _open(mission, path, wanted_controls(kind)))
 
 
 def wanted_controls(kind: Kind[Any]) -> dict[str, Wanted]:
@@ -98,10 +97,13 @@ def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats
     return values
 
 
-def _open(kind: Kind[Any], mission: Mission, path: PathLike) -> Sheet:
+def _open(mission: Mission, path: PathLike, controls: dict[str, Wanted]) -> Sheet:
     options = TableOptions(_spell, **dict(mission.table or InputTable.model_construct()))
-    wanted = TIME_COLUMNS | wanted_controls(kind) | KEY_COLUMNS
-    return Sheet(path, wanted, options, frame_limit(options))
+    return Sheet(path, TIME_COLUMNS | controls | KEY_COLUMNS, options, frame_limit(options))
+
+
+def _no_key_log(sheet: Sheet) -> LanderError:
+    return sheet.missing(*(("the key", "code") if "type" in sheet else ("the event", "type")))
 
 
 def frame_limit(options: TableOptions) -> RowLimit:
@@ -141,10 +143,8 @@ def _check_header(kind: Kind[Any], sheet: Sheet) -> None:
                 f"if not, add {hint('map', chosen, match)}.",
             )
     if not any(name in sheet for name in controls):
-        if present := [name for name in KEY_COLUMNS if name in sheet]:
-            raise sheet.missing(
-                *(("the key", "code") if "type" in present else ("the event", "type"))
-            )
+        if any(name in sheet for name in KEY_COLUMNS):
+            raise _no_key_log(sheet)
         if not any(sheet.headers) and "t" not in sheet:
             raise sheet.missing("the time or a control", "t", controls[0])
         raise sheet.missing(f"any control ({', '.join(controls)})", controls[0])

@@ -49,7 +49,7 @@ from lander_cli.gate.summary import check_summary, write_summary
 from lander_cli.missions.loader import change_mission, read_mission
 from lander_cli.missions.overrides import Overrides, Settings
 from lander_cli.reports.report import Report, Request, request_for, worst_first
-from lander_cli.reports.results import Action, Result
+from lander_cli.reports.results import WRITTEN, Action, Result
 from lander_cli.text import command_line
 from lander_cli.workers.parallel import Progress, parallel_map
 
@@ -132,7 +132,7 @@ def _with_pending_inputs(
 ) -> Result:
     """Say so if a mission flew the controls of a flight that may yet be rewritten."""
     for path in inputs:
-        if path not in results or (dry_run and results[path].action in ("rewritten", "created")):
+        if path not in results or (dry_run and results[path].action in WRITTEN):
             pending = InputsPending(str(path), dry_run=path in results)
             result = replace(result, comparison=result.comparison.plus(pending))
     return result
@@ -351,7 +351,7 @@ class Acceptor:
         self, result: Result, edit: MissionEdit | None, write: bool, save: Callable[[Path], object]
     ) -> Result:
         """Write a flight or a sweep together with its edited mission, or neither."""
-        if result.action not in ("rewritten", "created"):
+        if result.action not in WRITTEN:
             return result
         path = Path(result.path)
         if edit:

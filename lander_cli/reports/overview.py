@@ -16,7 +16,7 @@ from lander_cli.reports.changes import change_lines, since_conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
 from lander_cli.reports.report import Report, Request, worst_first
-from lander_cli.reports.results import STATUSES, CheckResult, Result
+from lander_cli.reports.results import STATUSES, WRITTEN, CheckResult, Result
 from lander_cli.text import command_line, counted, printable
 
 ROUTINE = ("identical", "close", "unchanged", "passed")
@@ -188,7 +188,7 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
     same = [*_selection(request), *_tolerance(request.tolerance), *_engine(request)]
     accept = ["accept", *same, *_overrides(request)]
     if report.command == "accept":
-        if request.dry_run and any(r.action in ("rewritten", "created") for r in results):
+        if request.dry_run and any(r.action in WRITTEN for r in results):
             yield "to write them", command_line(*accept, *["--allow-flips"] * request.allow_flips)
         if any(r.status == "flipped" for r in failed):
             yield "if the new outcomes are intended", command_line(*accept, "--allow-flips")

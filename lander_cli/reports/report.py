@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 from lander_cli.analysis.causes.cause import Cause
 from lander_cli.analysis.changes.change import Change, Found, Since
 from lander_cli.backends.engines.program import is_typed
+from lander_cli.backends.games.program import is_inherited
 from lander_cli.files import PathLike
 from lander_cli.flight.discovery import Shard
 from lander_cli.flight.model import Flight
@@ -51,7 +52,7 @@ class Request:
     def on_game(self, game: PathLike | None, watch: PathLike | None) -> "Request":
         if game is None:
             return self
-        typed = os.fspath(game) if os.fspath(game) != os.environ.get("LANDER_GAME") else None
+        typed = None if is_inherited(game) else os.fspath(game)
         return replace(
             self, engine=True, game=typed, watch=None if watch is None else os.fspath(watch)
         )

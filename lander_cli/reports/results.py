@@ -32,6 +32,7 @@ from lander_cli.reports import notes as words
 
 CheckStatus = Literal["error", "failed", "unjudged", "passed"]
 Action = Literal["unchanged", "rewritten", "created", "left"]
+WRITTEN: tuple[Action, ...] = ("rewritten", "created")
 
 # Worst first.
 STATUSES = ("error", "flipped", "stale", "drifted", "unchecked", "close", "identical")

@@ -21,12 +21,11 @@ from lander_cli.reports.findings import finding_for
 from lander_cli.reports.overview import overview_of
 from lander_cli.reports.page import Offer, page
 from lander_cli.reports.report import Report, Request
-from lander_cli.reports.results import Result
+from lander_cli.reports.results import WRITTEN, Result
 from lander_cli.text import printable
 from lander_cli.workers.parallel import Progress, parallel_map
 
 _MOVED = "is not what was shown, since its sources have changed. Reload to see it as it is now."
-_WRITTEN = ("rewritten", "created")
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ def _offer(verified: Result, staged: _Staged, request: Request) -> Offer:
     if result.action == "unchanged":
         why = "; ".join(verified.notes) or finding_for(verified, {}).headline
         return Offer(printable(f"Accepting would leave it as it is: {why}"))
-    if result.action not in _WRITTEN:
+    if result.action not in WRITTEN:
         finding = finding_for(result, {})
         why = " ".join(finding.caveats) or finding.headline
         return Offer(f"It cannot be accepted as things are: {why}")

@@ -1,6 +1,5 @@
 """From a flight to a video or a picture."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from lander_cli.backends.games.program import is_inherited
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import (
     PathLike,
@@ -239,7 +239,7 @@ def render_cast(
     projector: Projector | None = None,
 ) -> None:
     """`projector` gives the pictures of a game, in place of the one in the options."""
-    inherited = options.game and os.fspath(options.game) == os.environ.get("LANDER_GAME")
+    inherited = options.game and is_inherited(options.game)
     with ExitStack() as running:
         if options.game and not projector and (cast.is_of_games or not inherited):
             from lander_cli.video.games.projector import projecting
@@ -289,13 +289,13 @@ def _render(
     words = "".join([options.title or "", *(text for _, text in options.caption)])
     if letters := lacking(words, theme.font):
         warn(f"the font lacks {quoted(letters)}, so ? is drawn. A theme can name another font.")
-    size, view = (
-        options.size_for(suffix),
-        (options.camera, options.zoom, options.hud, options.debug),
-    )
+    size = options.size_for(suffix)
     look = Look(
         size,
-        *view,
+        camera=options.camera,
+        zoom=options.zoom,
+        hud=options.hud,
+        debug=options.debug,
         readouts=options.readout,
         theme=theme,
         units=options.units,
@@ -305,10 +305,8 @@ def _render(
     if suffix == ".png":
         _write_picture(cast, output, options, look)
         return
-    timeline, film = (
-        checked_timeline(cast.extent, output, options),
-        cast.film(look, options.caption),
-    )
+    timeline = checked_timeline(cast.extent, output, options)
+    film = cast.film(look, options.caption)
     with atomic_write(output) as scratch:
         pictures = _pictures(film, size, timeline, progress)
         if suffix == ".gif":

@@ -20,6 +20,11 @@ _HOSTS: dict[str, Literal["browser", "pygame"]] = {
 }
 
 
+def is_inherited(game: PathLike) -> bool:
+    """Whether this is the game that the environment names."""
+    return os.fspath(game) == os.environ.get(VARIABLE)
+
+
 @dataclass(frozen=True)
 class GameProgram(Program):
     noun: ClassVar[str] = "game"
