@@ -155,10 +155,8 @@ def _record_changes(before: str, after: str, tolerance: Tolerance) -> Iterator[C
         match place:
             case ("columns" | "controls", name, *_) if name in tolerance.ignored:
                 pass
-            case ("columns", name, *_) if name.partition(".")[
-                0
-            ] in tolerance.ignored and "type" not in old["columns"].get(name, ()):
-                pass  # a field of entities that are ignored
+            case ("columns", name, *_) if _is_of_ignored_entities(name, old, tolerance):
+                pass
             case ("columns", name, _) if a is None or b is None:
                 sides = [
                     "stored" if name in side.get("columns", ()) else None for side in (old, new)
@@ -178,6 +176,12 @@ def _record_changes(before: str, after: str, tolerance: Tolerance) -> Iterator[C
                 pass
             case _:
                 yield place, a, b
+
+
+def _is_of_ignored_entities(name: str, record: dict[str, Any], tolerance: Tolerance) -> bool:
+    """A column may have a dot in its name too, but only a column has a type."""
+    ignored = name.partition(".")[0] in tolerance.ignored
+    return ignored and "type" not in record["columns"].get(name, ())
 
 
 def _mean_is_close(column: Any, mean: Any, atol: float, rtol: float) -> bool:

@@ -20,9 +20,8 @@ def top_of(name: str) -> str:
 
 def root_of(top: str, path: Sequence[str]) -> Path | None:
     """Return the folder from which `import top` would load it."""
-    others: list[Any] = sys.meta_path[
-        sys.meta_path.index(PathFinder) + 1 :
-    ]  # for editable installs
+    # The finders after Python's own are those of editable installs.
+    others: list[Any] = sys.meta_path[sys.meta_path.index(PathFinder) + 1 :]
     for finder, where in [(PathFinder, path), *((other, None) for other in others)]:
         with suppress(ImportError, AttributeError, ValueError):
             if spec := finder.find_spec(top, where):

@@ -17,7 +17,7 @@ def flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         for key, inner in value.items():
             yield from flattened(f"{name}.{key}", inner)
     elif value is not None:
-        yield name, value if is_number(value) else as_text(value)
+        yield name, value if is_number(value) else cell_text(value)
 
 
 def is_number(value: Any) -> bool:
@@ -28,7 +28,7 @@ def would_round(value: Any) -> bool:
     return type(value) is int and abs(value) > EXACT_INTEGER
 
 
-def as_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """Spell anything else as JSON. The end of a long text is replaced by the digest of it all."""
     text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
     if len(text) <= MAX_CELL_TEXT:

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.flight.cells import LARGEST, as_text, flattened, is_number, would_round
+from lander_cli.flight.cells import LARGEST, cell_text, flattened, is_number, would_round
 from lander_cli.numerics.jit import Floats, Integers
 
 ID = "id"
@@ -39,13 +39,16 @@ class Crowd(NamedTuple):
         """Return each entity's frame within the block."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
+    def places(self) -> Integers:
+        """Return each entity's place in its frame's list."""
+        firsts = np.repeat(self.counts.cumsum() - self.counts, self.counts)
+        places: Integers = np.arange(len(firsts)) - firsts
+        return places
+
     def labels(self) -> list[Any]:
         """Return what each entity is followed by: its id, or else its place in the list."""
-        places = np.arange(self.counts.sum()) - (self.counts.cumsum() - self.counts)[self.rows()]
-        ids = map(plain, self.field(ID).tolist())
-        return [
-            place if own is None else own for place, own in zip(places.tolist(), ids, strict=True)
-        ]
+        places, ids = self.places().tolist(), map(plain, self.field(ID).tolist())
+        return [place if own is None else own for place, own in zip(places, ids, strict=True)]
 
     def objects(self) -> Iterator[list[dict[str, Any]]]:
         """Yield each frame's list, as it was reported but for dotted names."""
@@ -82,6 +85,10 @@ class EntityIndex:
 
     def __bool__(self) -> bool:
         return bool(self.lists)
+
+    def can_be_drawn(self, name: str) -> bool:
+        """Whether a list has numbers for x and y."""
+        return self.lists[name].get("x") == self.lists[name].get("y") == "float64"
 
 
 @dataclass(frozen=True)
@@ -130,15 +137,11 @@ def is_list_of_entities(value: Any) -> bool:
 
 def plain(value: Any) -> Any:
     """Return a stored value as it was reported: None for a gap, and a whole number as an int."""
-    if isinstance(value, float):
-        return (
-            None
-            if value != value
-            else int(value)
-            if value.is_integer() and abs(value) < 2**53
-            else value
-        )
-    return value
+    if not isinstance(value, float):
+        return value
+    if value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return None if value != value else value
 
 
 def as_texts(values: NDArray[Any]) -> NDArray[Any]:
@@ -146,7 +149,7 @@ def as_texts(values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype == object:
         return values
     return np.array(
-        [None if v is None else as_text(v) for v in map(plain, values.tolist())], object
+        [None if v is None else cell_text(v) for v in map(plain, values.tolist())], object
     )
 
 
@@ -257,7 +260,7 @@ class EntityLog:
                 return array
         return np.array(
             [
-                None if v is None else self._masked(as_text(plain(v) if is_number(v) else v))
+                None if v is None else self._masked(cell_text(plain(v) if is_number(v) else v))
                 for v in values
             ],
             object,

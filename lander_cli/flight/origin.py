@@ -188,13 +188,9 @@ def notes_of(origin: Origin) -> tuple[str, ...]:
     """Return what an import derived or left out, or what was doubtful in an engine's rows."""
     if isinstance(origin, Played) and origin.doubt:
         return (f"not a baseline: {origin.doubt}",)
-    return (
-        origin.notes
-        if isinstance(origin, Imported)
-        else origin.engine.notes
-        if origin.engine
-        else ()
-    )
+    if isinstance(origin, Imported):
+        return origin.notes
+    return origin.engine.notes if origin.engine else ()
 
 
 def engine_ground(origin: Origin) -> tuple[tuple[float, float], ...]:

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lander_cli.backends.games.tape import Tape
-from lander_cli.flight.cells import as_text
+from lander_cli.flight.cells import cell_text
 from lander_cli.flight.entities import BLOCK_FRAMES, Crowd
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import Imported, Played
@@ -123,9 +123,8 @@ def _entities(flight: Flight, kept: Integers, most: int) -> Iterator[Any]:
     for at, block in enumerate(flight.entities.blocks()):
         frames = kept[kept // BLOCK_FRAMES == at] % BLOCK_FRAMES
         for name, crowd in block.items():
-            rows = crowd.rows()
-            place = np.arange(len(rows)) - (crowd.counts.cumsum() - crowd.counts)[rows]
-            chosen, counts = np.isin(rows, frames) & (place < most), crowd.counts[frames]
+            chosen = np.isin(crowd.rows(), frames) & (crowd.places() < most)
+            counts = crowd.counts[frames]
             fields = {key: values[chosen] for key, values in crowd.fields.items()}
             parts[name].append(Crowd(counts.clip(0, most), fields))
             whole[name] &= bool((counts <= most).all())
@@ -133,7 +132,7 @@ def _entities(flight: Flight, kept: Integers, most: int) -> Iterator[Any]:
         counts = np.concatenate([each.counts for each in crowds])
         crowd = Crowd(counts, concatenate([each.fields for each in crowds]))
         columns = [_column(Column(key), v) for key, v in crowd.fields.items() if key != "id"]
-        ids = _column(Column(), np.array(list(map(as_text, crowd.labels())), object))
+        ids = _column(Column(), np.array(list(map(cell_text, crowd.labels())), object))
         yield _crowd(name, counts, whole[name], columns, ids)
 
 

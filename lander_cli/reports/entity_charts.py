@@ -24,14 +24,10 @@ def is_of_entities(name: str, flight: Flight) -> bool:
 
 
 def draw_tracks(axes: Axes, flight: Flight) -> None:
-    for number, (name, fields) in enumerate(flight.entities.index.lists.items()):
-        if fields.get("x") == fields.get("y") == "float64":
-            _draw_lines(
-                axes,
-                _lines(flight, name, ("x", "y"), None),
-                COLOURS[(number + 2) % len(COLOURS)],
-                0.5,
-            )
+    for number, name in enumerate(flight.entities.index.lists):
+        if flight.entities.index.can_be_drawn(name):
+            colour = COLOURS[(number + 2) % len(COLOURS)]
+            _draw_lines(axes, _lines(flight, name, ("x", "y"), None), colour, 0.5)
 
 
 def draw_entities(axes: Axes, name: str, flights: list[Flight]) -> None:

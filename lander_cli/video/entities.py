@@ -18,8 +18,8 @@ class EntityMarks:
     def __init__(self, flight: Flight) -> None:
         self._flight, self._number = flight, -1
         self._blocks, self._block = flight.entities.blocks(), dict[str, Crowd]()
-        lists = flight.entities.index.lists
-        self._placed = [n for n in lists if lists[n].get("x") == lists[n].get("y") == "float64"]
+        index = flight.entities.index
+        self._placed = list(filter(index.can_be_drawn, index.lists))
 
     def paint(
         self,
@@ -34,15 +34,11 @@ class EntityMarks:
         if not self._placed:
             return
         row = max(int(self._flight.arrays["t"].searchsorted(t + 1e-9)) - 1, 0)
-        block, colours = (
-            self._block_at(row // BLOCK_FRAMES),
-            (look.theme.caution, *look.theme.ghosts),
-        )
+        block, frame = self._block_at(row // BLOCK_FRAMES), row % BLOCK_FRAMES
+        colours = look.theme.caution, *look.theme.ghosts
         for number, name in enumerate(self._placed):
             counts, fields = block[name]
-            own = slice(
-                first := counts[: row % BLOCK_FRAMES].sum(), first + counts[row % BLOCK_FRAMES]
-            )
+            own = slice(first := counts[:frame].sum(), first + counts[frame])
             xs, ys = on_screen(fields["x"][own], fields["y"][own])
             sizes = (
                 fields[key][own] for key in _RADII if key in fields and fields[key].dtype != object

@@ -55,11 +55,8 @@ class Trial:
 
         A time between two frames gets a blend of both, so that the errors have a slope.
         """
-        recording, settings, blends = (
-            self.recordings[index],
-            {**self.starts[index], **(moved or {})},
-            [],
-        )
+        recording, blends = self.recordings[index], []
+        settings = {**self.starts[index], **(moved or {})}
         for key, value in zip(self.keys, self.values.tolist(), strict=True):
             settings[key.name] = value
             if key.rate:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lander_cli.flight.cells import as_text, is_number, would_round
+from lander_cli.flight.cells import cell_text, is_number, would_round
 from lander_cli.model.schema import Column
 
 
@@ -29,7 +29,7 @@ def undeclared(name: str, cells: Mapping[int, Any], rows: int) -> tuple[Column, 
             (array := np.full(rows, np.nan))[list(cells)] = values
             return column, array
     labels: dict[str, int] = {}
-    codes = [labels.setdefault(as_text(cells.get(row, "")), len(labels)) for row in range(rows)]
+    codes = [labels.setdefault(cell_text(cells.get(row, "")), len(labels)) for row in range(rows)]
     return column._replace(dtype="int32", labels=tuple(labels)), np.array(codes, np.int32)
 
 

@@ -110,7 +110,7 @@ class EngineRows:
             self._entities.add(self._lists)
         except ValueError as error:
             raise self._error(str(error), _LESS) from None
-        self._lists = {} if self._lists else self._lists
+        self._lists = {}
         self.values.append(values)
 
     def _take_words(self, row: dict[str, Any], values: tuple[float, ...], line: bytes) -> None:
