@@ -69,7 +69,8 @@ def clue_for(
     in_entities = first and first.column not in (*expected.arrays, *actual.arrays)
     if in_entities or "game" in (expected.origin.source, actual.origin.source):
         return Clue(first_causes(comparison, expected, actual, tolerance))
-    return _clue_by_law(_Pair(comparison, expected, actual, tolerance))
+    with np.errstate(all="ignore"):  # the gap between two huge values may overflow
+        return _clue_by_law(_Pair(comparison, expected, actual, tolerance))
 
 
 def _clue_by_law(pair: "_Pair") -> Clue:
