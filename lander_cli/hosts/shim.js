@@ -133,7 +133,8 @@
   const [timers, animations] = [new Map(), new Map()];
   let [lastId, inTimer, inAnimation] = [0, false, false];
   // A timer between one animation callback and the request for the next only holds that back. The
-  // frames of a tape hide a small change to it, so its delay is reported as a wait.
+  // frames of a tape hide a small change to it, so its delay is reported as a wait, unless another
+  // animation goes on meanwhile.
   let pause = 0;
   const timer = (repeats) => (callback, delay, ...args) => {
     delay = Math.max(Math.trunc(delay) || 0, repeats || inTimer ? 4 : 0);
@@ -144,7 +145,7 @@
   window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(+id);
   window.requestIdleCallback = (callback) => timer(false)(callback, 1, { didTimeout: false, timeRemaining: () => 0 });
   window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
-    if (pause) [report.waited, pause] = [(report.waited ?? 0) + pause, 0];
+    if (pause && !animations.size) [report.waited, pause] = [(report.waited ?? 0) + pause, 0];
     return animations.set(++lastId, callback), lastId;
   };
   window.cancelAnimationFrame = window.webkitCancelAnimationFrame = (id) => void animations.delete(id);

@@ -26,6 +26,7 @@ from lander_cli.reports.phrases import some_of
 OnSaved = Callable[[Flight, Path], None]
 _BLANK = {"engine_protocol": 2, "terrain": {"points": [[0, 0], [1, 0]]}}
 _OWN_KEYS = ("sim", "terrain", "seed")  # a mission file beside the flight leaves these as they are
+_BRIEF = 1000  # ms; a key that began an attempt so short may have been on the way to leaving
 _PRESSES = ("keydown", "pointerdown", "touchstart")
 
 
@@ -73,11 +74,14 @@ class Take:
             self._shelf.add(attempt, played)
 
     def end(self) -> None:
-        """Store an attempt that was broken off, unless it only began by itself after another."""
+        """Store an attempt that was broken off, unless the player had no part in it."""
         if frames := self.attempt.frames:
-            events = (event for _, events in self._tape.frames[frames[0] + 1 :] for event in events)
-            if not self._tape.first or any(map(_is_press, events)):
-                self._shelf.add(self.attempt, self._tape)
+            tape = self._tape
+            is_brief = tape.frames[frames[-1]][0] - tape.frames[frames[0]][0] < _BRIEF
+            since = frames[0] + 1 if is_brief else tape.first
+            events = (event for _, events in tape.frames[since:] for event in events)
+            if not tape.first or any(map(_is_press, events)):
+                self._shelf.add(self.attempt, tape)
 
 
 def _is_press(event: dict[str, Any]) -> bool:

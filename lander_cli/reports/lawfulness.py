@@ -12,7 +12,7 @@ _MISSING = {
     "frames": "too few frames are in free flight",
     "velocity": "the state has no vx and vy, and x and y alone give no steady acceleration",
     "speed": "vy is not the speed of y, by the second or by the frame",
-    "switch": "nothing tells when the engine is on; add fuel, or a 0 or 1 such as thrusting",
+    "switch": "nothing shows the engine on; fire it, and report fuel or a flag such as thrusting",
     "constancy": "the acceleration is not one gravity, plus one thrust while the engine is on",
     "columns": "it does not report {}",
     "clock": "its frames differ in length, and its t does not say so",

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 import lander_cli as lander
 from tests.games.support import game, needs_pygame, played
 from tests.support import write
@@ -49,3 +51,41 @@ def test_waiting_for_the_list_of_fonts_takes_none_of_the_games_time(monkeypatch)
     recorded = played(game("py", more="ticks=pygame.time.get_ticks()", font=font))
     assert recorded.repeats
     assert lander.load(recorded.path).row(0)["ticks"] < 20
+
+
+def test_a_picture_that_is_shown_in_parts_is_one_frame():
+    played(game("py"))
+    halves = "for top in (0, 150): pygame.display.update((0, top, 400, 150))"
+    changed = game("py", parts=("pygame.display.flip()", halves))
+    assert lander.verify("flights", game=changed).counts["identical"] == 1
+
+
+def test_sprites_and_other_objects_of_the_games_own_are_entities():
+    def mined(x):
+        made = f"""class Mine(pygame.sprite.Sprite):
+    def __init__(self):
+        super().__init__(); self.rect, self.image = pygame.Rect({x}, 2, 3, 4), screen
+class Pad:
+    __slots__ = ("width",)
+mines, pad = pygame.sprite.Group(Mine()), Pad(); pad.width = 40
+while True:"""
+        return game("py", more="mines=mines, pad=pad", made=("while True:", made))
+
+    assert played(mined(1)).flight.row(0)["pad.width"] == 40
+    first = lander.verify("flights", game=mined(5)).results[0].first_divergence
+    assert (first.column, first.expected, first.actual) == ("mines[0].rect.x", 1, 5)
+
+
+def test_a_set_in_the_state_is_refused_and_not_left_out():
+    with pytest.raises(lander.LanderError, match="seen is a set"):
+        played(game("py", more="seen={1, 2}"))
+
+
+def test_another_clock_for_the_rest_of_the_frame_is_no_change():
+    def pacing(clock):
+        step = ("clock.tick(60) / 1000", f"1 / 60; began = time.{clock}()")
+        each = f"time.sleep(0.0019); time.sleep(1 / 30 - (time.{clock}() - began))"
+        return game("py", each, step=step)
+
+    played(pacing("time"))
+    assert lander.verify("flights", game=pacing("perf_counter")).counts["identical"] == 1

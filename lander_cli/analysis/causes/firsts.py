@@ -92,7 +92,9 @@ def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[st
 
 
 def _in_words(path: str, first: Divergence) -> str:
-    old, new = ("none" if value is None else value for value in (first.expected, first.actual))
+    pair = first.expected, first.actual
+    lacking = "a list of entities" if "[]" in pair else "none"  # one that is always empty is text
+    old, new = (lacking if value is None else value for value in pair)
     values = apart(old, new)
     return f"for example {path}, frame {first.frame}: {first.column} {' -> '.join(values)}"
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -41,16 +42,21 @@ class Attempt:
 
     def __init__(self, program: GameProgram, first: int = 0) -> None:
         self._program, self._first = program, first
-        self._rows = EngineRows(program, _GREETING, kind_named("lander").outcomes)
-        self._start, self._draws, self._sites = 0.0, 0, Counter[str]()
-        self._waited = 0.0
-        self._row_sites: list[dict[str, int]] = []
+        self._begin()
+        # Before `first`: whether a craft is under way, and the frame of the last outcome.
+        self._under_way, self._last_outcome = False, -inf
+        self._is_late = False  # whether the attempt before has ended after `first`
         self._last: dict[str, Any] = {}
         self._watched, self._unloaded = False, ""
-        self.frames: list[int] = []
         self.outside: list[str] = []
         self.unlike: list[str] = []
         self.left_at: int | None = None
+
+    def _begin(self) -> None:
+        self._rows = EngineRows(self._program, _GREETING, kind_named("lander").outcomes)
+        self._start, self._draws, self._sites, self._waited = 0.0, 0, Counter[str](), 0.0
+        self._row_sites: list[dict[str, int]] = []
+        self.frames: list[int] = []
 
     @property
     def ended(self) -> bool:
@@ -82,7 +88,7 @@ class Attempt:
         self._watched |= "state" in report and not (report.get("unwatched") or report.get("left"))
         if frame >= self._first + _PATIENCE and not self._watched:
             raise self.why_empty()
-        if frame < self._first:
+        if self._is_of_earlier_attempt(frame, state):
             return
         self._draws += report.get("draws", 0)
         self._sites.update(report.get("sites") or ())
@@ -102,14 +108,33 @@ class Attempt:
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
         row |= {_LIMIT: report["limit"]} if "limit" in report else {}
-        row[WAIT] = round(waited, 3)
+        row[WAIT] = round(waited + 8e-4, 2)  # off the ties, which a clock's rounding would tip
         self._rows.take(b"", row)
         self._waited = report.get("waited", 0.0) if self.frames else 0.0
         self.frames.append(frame)
         self._row_sites.append(dict(self._sites))
         self._draws, self._sites = 0, Counter()
 
+    def _is_of_earlier_attempt(self, frame: int, state: Any) -> bool:
+        """When it was played, the attempt before ended just before `first`. A change may move that.
+
+        The outcome nearest to that frame is taken for its end, and any rows until then are its own.
+        """
+        ends = self._under_way and type(state) is dict and not _is_under_way(state)
+        if frame < self._first:
+            self._under_way = _is_under_way(state) or (self._under_way and not ends)
+            self._last_outcome = frame if ends else self._last_outcome
+            return True
+        if ends and frame - self._first < self._first - self._last_outcome:
+            self._begin()
+            self._under_way, self._is_late = False, True
+            return True
+        return False
+
     def why_empty(self) -> EngineError:
+        if self._is_late:
+            cause = "never began this attempt, since the one before it now ends later"
+            return self._program.error(cause, "If that is meant, record this attempt again.")
         if self._unloaded:
             cause = f"could not load {quoted(self._unloaded)}, or a module that it imports"
             return self._program.error(cause, "Check their names, and that they are in its folder.")

@@ -15,6 +15,7 @@ from lander_cli.hosts.python import sound
 from lander_cli.hosts.python.clocks import Clock
 from lander_cli.hosts.python.session import Session
 
+_MOST_SHOWS = 64  # in a frame; a loop that only shows pictures then gets the next
 _MOST_POLLS = 200  # in a frame; a loop that waits for input then gets the next
 _real = SimpleNamespace(
     get=pygame.event.get,
@@ -56,6 +57,7 @@ class _Input:
             "keyup": self._key,
         }
         session.on_event["blur"] = lambda _: self.held.clear()
+        self._shows, self._had_input = 0, False  # in this frame; and in the one before
         session.on_frame.append(self._end_frame)
 
     def pump(self) -> "_Input":
@@ -114,6 +116,12 @@ class _Input:
         self._last_position = x, y
         return x - last_x, y - last_y
 
+    def ends_frame(self) -> bool:
+        """Whether showing a picture ends a frame, and is not just more of the picture before."""
+        self._shows += 1
+        has_waited = not self._session.report.keys().isdisjoint(("waited", "limit"))
+        return self._pumped or has_waited or not self._had_input or self._shows > _MOST_SHOWS
+
     def _look(self) -> None:
         """A game that looks, waits and looks again has gone round its loop."""
         if self._clock.has_waited and self._pumped:
@@ -121,7 +129,7 @@ class _Input:
         self.pump()
 
     def _end_frame(self) -> None:
-        self._pumped, self._polls = False, 0
+        self._had_input, self._pumped, self._polls, self._shows = self._pumped, False, 0, 0
         for keys in self.changed.values():
             keys.clear()
 
@@ -223,7 +231,7 @@ def replace(session: Session, clock: Clock) -> None:
         def shown(*args: Any) -> None:
             if session.recording or not pygame.display.get_surface():
                 show(*args)
-            if threading.current_thread() is threading.main_thread():
+            if threading.current_thread() is threading.main_thread() and given.ends_frame():
                 session.end_frame()
 
         return shown

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from collections import deque
 from enum import Enum
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 FUNCTION = "lander_state"
+_SPELT = {int, float, bool, str, type(None)}
 _OWN = str(Path(__file__).parent)
 
 
@@ -35,6 +37,8 @@ class Watcher:
             if not self._watch:
                 raise
             state, self.missing = None, str(error)  # as in a menu, before there is a craft
+        if isinstance(state, dict):
+            state = {key: _opened(key, value) for key, value in state.items()}
         text = json.dumps(state, default=_plain, skipkeys=True)
         if "NaN" in text or "Infinity" in text:  # which are null, as in a browser
             return json.dumps(json.loads(text, parse_constant=lambda _: None))
@@ -57,8 +61,32 @@ class _Scope(dict[str, Any]):
         return self._game[name]
 
 
+def _opened(key: Any, value: Any) -> Any:
+    """Spell the game's own objects by their attributes, alone or in a list, a dict or a Group."""
+    if type(value) in _SPELT:
+        return value
+    if isinstance(value, set | frozenset):
+        raise TypeError(f"{key} is a set, which has no order; give it as a sorted list")
+    if isinstance(value, dict):
+        return {name: _attributes(each) for name, each in value.items()}
+    if isinstance(value, list | tuple | deque) or hasattr(value, "sprites"):
+        return [_attributes(each) for each in value]
+    return _attributes(value)
+
+
+def _attributes(value: Any) -> Any:
+    if type(value) in _SPELT or isinstance(value, dict | list | tuple) or _plain(value) is not None:
+        return value
+    own = object.__getstate__(value)  # its dict, or that and its slots, or None
+    found = {**(own[0] or {}), **own[1]} if isinstance(own, tuple) else own
+    if not isinstance(found, dict):
+        return value
+    # A Sprite keeps its `rect` under a private name, and its groups too.
+    return {k.removeprefix("_Sprite__"): v for k, v in found.items() if k != "_Sprite__g"}
+
+
 def _plain(value: Any) -> Any:
-    """Spell what JSON lacks. Pictures, sounds and other objects are left out."""
+    """Spell what JSON lacks. Pictures, sounds and objects within objects are left out."""
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Enum):
