@@ -43,7 +43,7 @@ def test_the_tutorial_step_by_step(cli):
     assert {".gif", ".mp4", ".png", ".html"} <= {path.suffix for path in Path().iterdir()}
 
 
-@pytest.mark.parametrize("page", ["docs/rules.md", "docs/pilots.md"])
+@pytest.mark.parametrize("page", ["docs/missions.md", "docs/pilots.md"])
 def test_a_pages_files_and_commands_work(cli, page):
     for block in (*blocks(page, "toml"), *blocks(page, "python")):
         write(block.partition("\n")[0].split()[-1], block)
@@ -56,14 +56,20 @@ SHORT = ("--set", "sim.max_time=3")
 # For each page, the commands that make the files which its examples take for granted.
 GIVEN = {
     "bodies": [],
-    "ci": [("new", "replays/mine.toml")],
-    "coverage": [("new", "drop.toml"), ("run", "hop", "-o", "flights/hop.parquet")],
+    "gate": [
+        ("new", "replays/mine.toml"),
+        ("new", "drop.toml"),
+        ("run", "hop", "-o", "flights/hop.parquet"),
+    ],
     "legs": [],
+    "reports": [],
     "rover": [],
-    "side-by-side": [("run", "hop", *SHORT, "-o", "flights/hop.parquet")],
     "sweeps": [],
     "themes": [("run", "apollo11", *SHORT)],
-    "video": [("run", "hop", *SHORT, "-o", "replays/hop.parquet")],
+    "video": [
+        ("run", "hop", *SHORT, "-o", "replays/hop.parquet"),
+        ("run", "hop", *SHORT, "-o", "flights/hop.parquet"),
+    ],
 }
 
 
@@ -80,7 +86,7 @@ def test_a_pages_commands_run_as_they_are_written(cli, page, monkeypatch):
 
 
 def test_the_painters_example_fills_a_picture():
-    (block,) = blocks("docs/painters.md", "python")
+    (block,) = blocks("docs/development.md", "python")
     exec(block, names := {"flight": lander.run("apollo11")})
     assert names["rgb"].shape == (540, 960, 3) and names["rgb"].std() > 10
 

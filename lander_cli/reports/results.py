@@ -1,4 +1,4 @@
-"""What a report says of one flight. `--json` prints these fields; docs/ci.md describes them."""
+"""What a report says of one flight. `--json` prints these fields; see docs/reports.md."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, is_dataclass

@@ -21,7 +21,7 @@ class Together:
 
 @dataclass(frozen=True)
 class Change:
-    """One hunk. docs/changes.md describes the fields; `needs` is the JSON's `with`."""
+    """One hunk. docs/causes.md describes the fields; `needs` is the JSON's `with`."""
 
     file: str
     lines: tuple[int, int]

@@ -1,1 +1,1 @@
-"""Another program as the backend. docs/protocols.md gives what passes between the two."""
+"""Another program as the backend. docs/engines.md gives what passes between the two."""
