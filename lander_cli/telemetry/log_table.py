@@ -19,10 +19,11 @@ from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.no_data import no_data_rows
-from lander_cli.tables.options import TableOptions, typed
+from lander_cli.tables.options import Answer, TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
 from lander_cli.tables.times import since
+from lander_cli.telemetry.clocks import check_one_clock
 from lander_cli.telemetry.flags import flag_values
 from lander_cli.telemetry.kept_columns import kept_columns
 from lander_cli.telemetry.last_line import mend_last_line
@@ -89,9 +90,10 @@ class LogTable:
             if is_key_log(sheet):
                 remedy = "Fly it with `lander run MISSION --inputs FILE`."
                 raise LanderError("is a key log, not telemetry", sheet.path, remedy)
-            timed = "t" in sheet or sheet.options.rate
+            timed = sheet.named_like("t") or "t" in sheet or sheet.options.rate
             height = telemetry.positions[-1]
             raise sheet.missing(f"the {height}", *([] if timed else ["t"]), height)
+        check_one_clock(reading, self.names, telemetry.positions)
         needed = [*TIME_COLUMNS, *telemetry.positions]
         self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
         self.clock = Clock(self.sheet, frame_rate, gaps=True)
@@ -106,6 +108,9 @@ class LogTable:
         if self.sheet.options.sort:
             return f"--start {self.written(first)} --end {self.written(last)}"
         return self.sheet.rows_hint(first, last + 1)
+
+    def key(self, name: str) -> str:
+        return self.sheet.options.label + name
 
     def window(self, start: Moment, end: Moment, touchdown: Moment) -> Window:
         given = zip(
@@ -161,10 +166,13 @@ class LogTable:
         for name, indexes in self.reading.flags.items():
             if (raised := flag_values(part, name, indexes)) is not None:
                 columns[name], said = raised[rows - start], [*said, *indexes]
-        if stated and (late := self._later_crash(int(rows.max()), window.high)) is not None:
+        if stated:
+            notes += self._add_later_word(columns, rows, window.high)
+        if self.reading.failure:
             columns["crashed"] = np.ones(len(rows))
-            said += self.reading.flags["crashed"]
-            notes.append(f"a crash is reported at {self.written(late)} (--end can leave it out)")
+            notes.append(
+                f"the file says {quoted(self.reading.failure)} (--map state=none ignores that)"
+            )
         notes = [sources, *self.reading.notes, *clock.reader.notes, *notes]
         if kept:
             notes.append(f"kept as signals: {listed([c.name for c in signals])}")
@@ -179,22 +187,26 @@ class LogTable:
             end=float(times[-1]) if stated else None,
             seams=self._seams(rows[firsts]),
             logger=self.reading.logger,
+            doubts=self.reading.doubts,
         )
         return log, notes
 
-    def _later_crash(self, last: int, end: float) -> int | None:
-        """Return the row after `last` on which the same episode reports a crash, by `end`."""
-        if not (indexes := self.reading.flags.get("crashed")):
-            return None
+    def _add_later_word(self, columns: dict[str, Floats], rows: Integers, end: float) -> list[str]:
+        """Count what the same episode says after a stated touchdown, by `end`. Returns notes."""
+        last = int(rows.max())
         seconds = self.clock.seconds[last:]
         beyond = (seconds > end) | (seconds < np.fmax.accumulate(seconds))
         seams = [row for row in self._seams(np.arange(len(self.sheet))) if row > last]
         stop = min([last + (first(beyond) or len(seconds)), *seams])
         if stop <= last + 1 or beyond[0]:
-            return None
-        raised = flag_values(self.sheet.part(last + 1, stop), "crashed", indexes)
-        row = None if raised is None else first(raised > 0.0)
-        return None if row is None else last + 1 + row
+            return []
+        later, flags = self.sheet.part(last, stop), self.reading.flags
+        failed, crashed = (flag_values(later, n, flags.get(n, ())) for n in ("failed", "crashed"))
+        columns["failed"] = np.full(len(rows), 0.0 if failed is None else failed[-1])
+        if crashed is None or (row := first(crashed[1:] > 0.0)) is None:
+            return []
+        columns["crashed"] = np.ones(len(rows))
+        return [f"a crash is reported at {self.written(last + 1 + row)} (--end can leave it out)"]
 
     def _choose_rows(
         self, window: Window, run: tuple[int, int], margin: int
@@ -214,8 +226,7 @@ class LogTable:
         stop = stop if high == touchdown == inf else int(inside[-1]) + 1
         clock.check_present(start, stop)
         if not sort:
-            remedy = "Add --sort to order the rows by time and keep the last value at each."
-            clock.check_order(start, stop, remedy, " Or write each as a flight with --split.")
+            clock.check_order(start, stop, "", " --split writes each as a flight.")
         elif restarts := clock.restarts(start, stop):
             warn(
                 f"{self.where(restarts[0])}: time starts again, so --sort may have mixed several "
@@ -246,20 +257,21 @@ class LogTable:
             now, before = values[repeats], values[repeats - 1]
             differs |= (now != before) & ~(np.isnan(now) & np.isnan(before))
         if (repeat := first(differs)) is not None:
-            row, remedy = (
-                int(rows[repeats[repeat]]),
-                "Add --sort to keep the last value at each time.",
-            )
-            if 2 * len(repeats) >= len(rows):
-                remedy = (
-                    "If the clock is coarser than the rows, which come at a steady rate, add "
-                    "--map t=none --rate N. If each row holds other columns, add --sort to join "
-                    "them."
-                )
-            raise LanderError(
-                f"the time {self.clock.written(row)} comes twice", self.where(row), remedy
-            )
+            row, answers = int(rows[repeats[repeat]]), list[Answer]([{"sort": True}])
+            if 2 * len(repeats) >= len(rows) and (rate := self._steady_rate(rows, firsts)):
+                # The clock is coarser than the rows, unless each row of a time has other columns.
+                counts = [np.add.reduceat(~np.isnan(values) * 1, firsts) for values in columns]
+                joins = all(np.median(count) <= 1 for count in counts)
+                answers.insert(int(joins), {"map": {"t": "none"}, "rate": rate})
+            cause = f"the time {self.clock.written(row)} comes twice"
+            raise self.sheet.options.question(cause, self.where(row), answers)
         return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []
+
+    def _steady_rate(self, rows: Integers, firsts: Integers) -> float | None:
+        """Return the rows a second between the clock's ticks. The log may begin within one."""
+        ticks = firsts[1:] if len(firsts) > 2 else firsts
+        seconds = float(np.ptp(self.clock.seconds[rows[ticks]]))
+        return float(f"{np.ptp(ticks) / seconds:.4g}") if seconds else None
 
     def _values(self, part: Sheet, name: str) -> Floats:
         column = self._columns[name]

@@ -11,7 +11,9 @@ from lander_cli.telemetry.noise import Noise
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
 _MOMENT, _STAYS = 0.3, 1.5  # seconds, before and after a dead stop
-_HARD, _GENTLE = 2.5, 0.5  # m/s
+_HARD, _GENTLE, _STILL = 2.5, 0.5, 0.2  # m/s
+_FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
+_BRAKING = 10.0  # m/s², of a strong engine
 
 
 class Rest(NamedTuple):
@@ -57,16 +59,28 @@ class Arrival(NamedTuple):
 
     last: float
     earlier: float
+    final: float  # the most that it can have had as it stopped
+    step: float  # the seconds between the rows there
 
     @property
     def is_hard(self) -> bool:
         """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
-        return self.last > max(_HARD, 0.8 * self.earlier)
+        return self.last > max(_HARD, 0.8 * self.earlier) and not self.is_hidden
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether the rows are so far apart that an engine could have stopped it between two."""
+        return self.step > _MOMENT and self.last < _BRAKING * self.step
+
+    @property
+    def brakes(self) -> bool:
+        """Whether the speed was gone before the stop. The ground cuts it short."""
+        return self.final < min(_GENTLE, 0.45 * self.earlier) and self.last < _HARD
 
     @property
     def eases(self) -> bool:
-        """Whether the speed died away, as it does into a hover. The ground cuts it short."""
-        return self.last < min(_GENTLE, 0.45 * self.earlier)
+        """Whether the speed died away gradually, as it does into a hover."""
+        return self.brakes and self.final < _STILL and self.last < 2.0 * _GENTLE
 
 
 def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
@@ -82,7 +96,33 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
         return float(np.interp(-height, -left[pair], times[pair]))
 
     low, middle, high = (passing(band + depth * share) for share in (0.0, 1.0, 4.0))
-    return Arrival(depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9))
+    last, earlier = depth / max(low - middle, 1e-9), 3.0 * depth / max(middle - high, 1e-9)
+    row = max(rest.row - 2, 0)  # the step into the rest may be cut short
+    step = float(t[row + 1] - t[row])
+    if noise.clean and row:
+        last_rows = slice(max(min(int(t.searchsorted(middle)), row) - 1, 0), row + 2)
+        speeds = -np.diff(heights[last_rows]) / np.diff(t[last_rows])
+        losses = -np.diff(speeds)
+        final = min(last, float(speeds[-1] - 1.5 * max(losses[-1], 0.0)))
+        # A filter rounds an impact off, but faster than an engine could.
+        return Arrival(last, earlier, final if losses.max() < _BRAKING * step else last, step)
+    near = (t >= high) & (t <= low + (low - high))
+    final = _most_left(t[near] - low, heights[near] - rest.level, low - high)
+    return Arrival(last, earlier, final, step)
+
+
+def _most_left(t: Floats, heights: Floats, reach: float) -> float:
+    """Return the highest final speed that fits the readings, under steady braking until near 0."""
+    if len(t) < _FEWEST_ROWS:
+        return np.inf
+    fits = []
+    for stop in np.linspace(-0.2, 1.0, 40) * reach:
+        ahead = np.maximum(stop - t, 0.0)
+        terms = np.c_[ahead, ahead**2]
+        factors = np.linalg.lstsq(terms, heights, rcond=None)[0]
+        fits.append((factors[0], np.sum((terms @ factors - heights) ** 2)))
+    speeds, misses = np.array(fits).T
+    return float(np.abs(speeds)[misses <= misses.min() * (1.0 + 4.0 / len(t))].max())
 
 
 def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:

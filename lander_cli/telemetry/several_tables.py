@@ -1,6 +1,6 @@
 """Several tables as one log: each gives some of the columns, on its own times."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +48,7 @@ def options_by_table(paths: Sequence[PathLike], options: TableOptions) -> list[T
     return [
         replace(
             options,
-            spell=options.spell if len(paths) == 1 else _naming(options, index),
+            label=f"{index + 1}:" if len(paths) > 1 else "",
             map=own(options.map, index),
             scale=own(options.scale, index),
             offset=own(options.offset, index),
@@ -97,7 +97,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
         for name, values in log.columns.items():
             if name == "t":
                 continue
-            if name == "crashed":  # any table's report counts
+            if name in ("crashed", "failed"):  # any table's report counts
                 columns[name] = np.fmax(columns.get(name, 0.0), _held(t, theirs, values))
             elif name in FLAGS or declared[name].role == "control" or declared[name].labels:
                 columns[name] = _held(t, theirs, values)
@@ -110,6 +110,7 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
     rows = base.rows[own.searchsorted(t, side="right") - 1]
     seams = t.searchsorted(own[list(base.seams)]).tolist()
     log = replace(base, columns=columns, signals=signals, rows=rows, seams=seams, merged=True)
+    log = replace(log, doubts=[doubt for each in logs for doubt in each.doubts])
     return log, notes
 
 
@@ -148,7 +149,10 @@ def _is_among(t: Floats, times: Floats) -> Flags:
 def _check_distinct(logs: Sequence[Log]) -> None:
     homes: dict[str, int] = {}
     for index, log in enumerate(logs):
-        for name in [*log.columns.keys() - {"t", *FLAGS}, *(column.name for column in log.signals)]:
+        for name in [
+            *log.columns.keys() - {"t", "failed", *FLAGS},
+            *(column.name for column in log.signals),
+        ]:
             if homes.setdefault(name, index) != index:
                 choice = f"Leave one out with --map {index + 1}:{name}=none."
                 raise LanderError(
@@ -177,9 +181,3 @@ def _table_named(paths: Sequence[PathLike], key: str) -> int | None:
         remedy = f"Begin it with a table's file name, or its number from 1 to {len(paths)}."
         raise LanderError(f"names {'several tables' if found else 'no table'}", quoted(key), remedy)
     return found[0]
-
-
-def _naming(options: TableOptions, index: int) -> Callable[[str, object, str], str]:
-    return lambda option, value, column: options.spell(
-        option, value, column and f"{index + 1}:{column}"
-    )
