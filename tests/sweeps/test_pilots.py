@@ -465,3 +465,8 @@ def test_a_ranking_is_not_disturbed_by_pilots_that_hang_raise_or_exit(cli, monke
     assert "SyntaxError" in broken["error"]
     rows = list(csv.DictReader(Path("r.csv").read_text().splitlines()))
     assert (rows[1]["pilot"], float(rows[1]["success_rate"])) == ("'=raises.py", 3 / 7)
+
+
+def test_a_mission_that_cannot_be_swept_is_no_pilots_fault():
+    with pytest.raises(lander.LanderError, match="cannot be swept"):
+        lander.rank("paddle", ["auto"], n=2)
