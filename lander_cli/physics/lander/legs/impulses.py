@@ -24,6 +24,7 @@ from lander_cli.physics.lander.legs.outline import (
 from lander_cli.physics.lander.legs.struts import Strut
 
 _MOST_ROUNDS = 400
+_UNMOVED = 1e-7  # m/s, and radians a second
 _ROUNDING = 1e-8  # m/s, or radians a second; what is left below this is taken for 0
 _SIDE_LOAD = 0.2  # a strut that is more nearly parallel to the ground than this cosine cannot yield
 
@@ -135,7 +136,7 @@ def solve(support: Support, free: Velocity, contacts: Floats, count: int) -> Vel
     """Return the velocity once the contacts have acted. Each one's `Load` gives its goal."""
     velocity, twist = free, 0.0
     for _ in range(_MOST_ROUNDS):
-        change, resistance = 0.0, 0.0
+        change, resistance, before = 0.0, 0.0, velocity
         for index in range(count):
             contact, old = contact_at(contacts, index), load_at(contacts, index)
             velocity = pushed(velocity, support.turning, contact, -old.normal, -old.tangent)
@@ -158,6 +159,11 @@ def solve(support: Support, free: Velocity, contacts: Floats, count: int) -> Vel
         more = clamp(twist - velocity.spin, -resistance, resistance) - twist
         velocity, twist = Velocity(velocity.x, velocity.y, velocity.spin + more), twist + more
         if abs(more) <= support.settled and (change <= support.settled or count == 1):
+            break
+        # Two feet that hold can go on squeezing each other, which moves nothing. Without springs
+        # the rounds run on all the same, since stored flights have those bits.
+        moved = abs(velocity.x - before.x) + abs(velocity.y - before.y)
+        if support.left.give > 0.0 and moved + abs(velocity.spin - before.spin) <= _UNMOVED:
             break
     return Velocity(_cleaned(velocity.x), _cleaned(velocity.y), _cleaned(velocity.spin))
 
