@@ -134,7 +134,9 @@ def rank(
         # A Python pilot may read any key, so the options are checked as if one were flying.
         checked = replace(shared, recipe=shared.recipe.changed(Overrides(pilot="any.py:pilot")))
         total, template = case_count(shared, n, MAX_CASES), checked.template()
-        backend.kind_for(template)  # an engine that cannot start is no pilot's fault
+        # It is no pilot's fault if an engine cannot start, or if this kind cannot be swept.
+        backend.kind_for(template)
+        backend.sweep_support(template)
     shared = replace(
         with_pilot_options(checked, changes, pilot_timeout, True, True), recipe=shared.recipe
     )

@@ -15,7 +15,7 @@ from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
-from lander_cli.text import from_to
+from lander_cli.text import apart
 
 
 def first_causes(
@@ -92,8 +92,11 @@ def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[st
 
 
 def _in_words(path: str, first: Divergence) -> str:
-    values = from_to(first.expected, first.actual)
-    return f"for example {path}, frame {first.frame}: {first.column} {values}"
+    pair = first.expected, first.actual
+    lacking = "a list of entities" if "[]" in pair else "none"  # one that is always empty is text
+    old, new = (lacking if value is None else value for value in pair)
+    values = apart(old, new)
+    return f"for example {path}, frame {first.frame}: {first.column} {' -> '.join(values)}"
 
 
 def _draws_in_words(path: str, first: Divergence, expected: Flight, actual: Flight) -> str:
