@@ -45,6 +45,6 @@ def test_thrust_is_not_guessed_where_nothing_tells_that_it_is_on():
 def test_record_says_whether_a_law_fits(cli):
     assert played(game("py", EACH, more=SWITCH)).law.terms == {"gravity": 400, "thrust": 800}
     command = "record", game("py"), "--inputs", "keys.csv", "-o", "b.parquet"
-    assert "nothing tells when the engine is on" in cli(*command).out
+    assert "nothing shows the engine on" in cli(*command).out
     law = cli(*command, "--json").json["results"][0]["law"]
     assert (law["fits"], law["missing"]) == (False, "switch")
