@@ -57,6 +57,11 @@ class EpisodeCases:
         self._fixed, self._fixed_for = np.full(count, {}), np.full(count, -1)
         self._judged = {k: np.zeros(count) for k in cases.keys if k.startswith(("limits", "legs"))}
 
+    @property
+    def keys(self) -> list[str]:
+        """Those that vary."""
+        return self._cases.keys
+
     def seed(self, lanes: Integers, seeds: Any) -> None:
         self.seeds[lanes], self.rounds[lanes] = [int(seed) % 2**32 for seed in seeds], 0
 

@@ -12,7 +12,7 @@ from lander_cli.flight.model import Flight
 from lander_cli.gym.episodes import Episodes, Observation, OneStep
 from lander_cli.gym.lander_episodes import LanderEpisodes
 from lander_cli.gym.lunar_draws import PAD, PAD_LEVEL
-from lander_cli.gym.lunar_episodes import WEATHER, LunarEpisodes
+from lander_cli.gym.lunar_episodes import LunarEpisodes
 from lander_cli.gym.snapshots import snapshot_of
 from lander_cli.physics.lander.legs.outline import HULL
 from lander_cli.physics.lander.model import slot
@@ -91,7 +91,7 @@ class LunarLanderEnv(LanderEnv):
     @staticmethod
     def _keyword(name: str, kind: type) -> Any:
         return property(
-            lambda env: kind(env._episodes.weather[env._lane, WEATHER.index(name)]),
+            lambda env: kind(env._episodes.weather(env._lane, name)),
             lambda env, value: env._episodes.set_weather(env._lane, name, value),
         )
 

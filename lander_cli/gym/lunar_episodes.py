@@ -26,7 +26,8 @@ from lander_cli.missions.overrides import Settings
 from lander_cli.numerics.jit import Integers
 from lander_cli.physics.lander.flights import Flights
 from lander_cli.physics.lander.judge import OUTCOMES
-from lander_cli.physics.lander.lunarlander.lanes import empty_cells
+from lander_cli.physics.lander.lunarlander.lanes import OWN_KEYS, empty_cells
+from lander_cli.physics.lander.model import MODEL_FIELDS
 from lander_cli.sweeps.distributions import Vary
 
 _HIGH = np.array([2.5, 2.5, 10.0, 10.0, 2.0 * pi, 10.0, 1.0, 1.0], np.float32)
@@ -35,12 +36,11 @@ _NAMES = np.array([*OUTCOMES[:NO_OUTCOME], None], object)
 _MOST_POWER = 1000.0
 _NUMBERS = (int, float, np.integer, np.floating)
 _FEWEST_STEPS = 2000  # of a plain lander, that each lane is counted on to be worth
-WEATHER = ("gravity", "enable_wind", "wind_power", "turbulence_power")
+_WEATHER = ("gravity", "enable_wind", "wind_power", "turbulence_power")
+_KEYS = {key.partition(".")[2]: key for key in OWN_KEYS}
 
 
 class LunarEpisodes(Episodes):
-    """`weather` has each lane's value of Gymnasium's keywords, for the episodes to come."""
-
     cases: LunarCases
 
     def __init__(
@@ -54,13 +54,13 @@ class LunarEpisodes(Episodes):
         overrides: Settings | None = None,
         vary: Vary = None,
     ) -> None:
-        given = [*map(_checked, WEATHER, (gravity, enable_wind, wind_power, turbulence_power))]
-        keys = ("physics.gravity", "lunarlander.wind_power", "lunarlander.turbulence_power")
-        recipe = lunar_recipe(dict(zip(keys, _in_force(*given), strict=True)), overrides)
+        given = [*map(_checked, _WEATHER, (gravity, enable_wind, wind_power, turbulence_power))]
+        recipe = lunar_recipe(dict(zip(OWN_KEYS, _in_force(*given), strict=True)), overrides)
         super().__init__(LunarCases(recipe, vary, count), continuous, axes=2, buttons=4)
         self.observation_space = spaces.Box(_LOW, _HIGH)
         pull, *powers = self.cases.draws.weather[0]  # which the overrides may have changed
-        self.weather = np.tile([-pull, *([1.0, *powers] if any(powers) else given[1:])], (count, 1))
+        wind = [1.0, *powers] if any(powers) or enable_wind else given[1:]
+        self._weather = np.tile([-pull, *wind], (count, 1))
         self._lanes = Lanes(
             actions=np.zeros((count, 2)),
             kept=self.recorder.controls,
@@ -83,9 +83,18 @@ class LunarEpisodes(Episodes):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_kernel": None, "_flights": None}
 
+    def weather(self, lane: int, name: str) -> float:
+        """Return a keyword's value for the episodes to come; or if it varies, for this one."""
+        if (key := _KEYS.get(name, "")) in self.cases.keys:
+            drawn = self.cases.fleet.parameters[lane, MODEL_FIELDS.index(name)]
+            return float(-drawn if key == "physics.gravity" else drawn)
+        return float(self._weather[lane, _WEATHER.index(name)])
+
     def set_weather(self, lane: int, name: str, value: Any) -> None:
-        self.weather[lane, WEATHER.index(name)] = _checked(name, value)
-        self.cases.draws.weather[lane] = _in_force(*self.weather[lane])
+        if (key := _KEYS.get(name, "")) in self.cases.keys:
+            raise LanderError(f"cannot take effect: vary draws {key}", name, "Keep one.")
+        self._weather[lane, _WEATHER.index(name)] = _checked(name, value)
+        self.cases.draws.weather[lane] = _in_force(*self._weather[lane])
 
     def observe(self) -> Observation:
         seen, fleet = self._lanes.seen.copy(), self.cases.fleet
@@ -137,7 +146,7 @@ class LunarEpisodes(Episodes):
             "parameters": self.cases.fleet.parameters,
             "values": draws.values,
             "in_force": draws.weather,
-            "weather": self.weather,
+            "weather": self._weather,
         }
 
     def _begin(self, lanes: Integers) -> None:

@@ -38,13 +38,17 @@ class RecordFlights(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Recor
         while isinstance(innermost.env, gymnasium.Wrapper):
             innermost = innermost.env
         innermost.env = self._scribe = _Scribe(own, Path(folder).absolute())
-        self.paths = self._scribe.paths
+        self.paths, self._innermost = self._scribe.paths, innermost
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         result = self.env.step(action)
         if result[3]:  # by a wrapper's time limit, which the scribe cannot see
             self._scribe.store(timed_out=True)
         return result
+
+    def close(self) -> None:
+        super().close()
+        self._innermost.env = self._scribe.env
 
 
 class _Scribe(gymnasium.Wrapper[Any, Any, Any, Any]):

@@ -41,6 +41,8 @@ def restore(episodes: Episodes, snapshot: Any, chosen: Any = None) -> None:
     if "fingerprint" not in names or (records["fingerprint"] != cases.fingerprint).any():
         remedy = "Pass what get_state gave on an environment with the same keywords."
         raise LanderError("is no snapshot of this environment", "set_state", remedy)
+    if chosen is not None and not np.size(chosen):
+        return
     try:
         lanes = np.arange(count)[slice(None) if chosen is None else np.array(chosen, ndmin=1)]
     except IndexError:

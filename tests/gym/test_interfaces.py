@@ -60,6 +60,17 @@ def test_gymnasiums_keywords_are_attributes_that_set_the_next_episode():
         env.gravity = 5
 
 
+def test_the_attributes_follow_overrides_and_draws():
+    calm = {"lunarlander.wind_power": 0, "lunarlander.turbulence_power": 0}
+    env = gymnasium.make(NAME, enable_wind=True, overrides=calm).unwrapped
+    env.gravity = -5.0
+    assert (env.reset() and env.flight().mission.lunarlander.wind_power, env.wind_power) == (0, 0)
+    env = gymnasium.make(NAME, vary={"physics.gravity": "uniform(3,4)"}).unwrapped
+    assert (env.reset() and env.gravity) == -env.flight().mission.physics.gravity > -4
+    with pytest.raises(lander.LanderError, match="vary draws"):
+        env.gravity = -5.0
+
+
 def test_each_lane_has_its_own_attributes():
     envs = gymnasium.make_vec(NAME, 3)
     envs.set_attr("gravity", [-1.0, -2.0, -4.0])
@@ -140,6 +151,7 @@ def test_one_state_is_copied_into_many_lanes_and_the_others_are_left(kind):
     seen, before = [env.step(1) for _ in range(4)][-1][0], envs.reset(seed=0)[0]
     after = envs.set_state(env.get_state(), lanes=[0, 2, 3])
     np.testing.assert_equal(after, [seen, before[1], seen, seen])
+    np.testing.assert_equal(envs.set_state(envs.get_state()[1], lanes=[]), after)
     for _ in range(5):
         np.testing.assert_equal(envs.step([2, 2, 2, 3])[0][[0, 2]], [env.step(2)[0]] * 2)
     assert envs.flight(2).hash == env.flight().hash != envs.flight(3).hash

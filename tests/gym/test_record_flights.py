@@ -57,6 +57,7 @@ def test_episodes_that_are_broken_off_are_kept_and_no_file_is_replaced():
             env.reset()
             env.step(np.array([0.5, -0.75], np.float32))
         env.close()
+        env.reset(), env.step(np.zeros(2)), env.reset()  # which it no longer records
     flights = [lander.load(path) for path in sorted(Path().glob("*.parquet"))]
     assert [(f.name[-1], f.outcome, len(f)) for f in flights] == [(k, "STOPPED", 2) for k in "1234"]
     row = flights[-1].row(0)

@@ -32,7 +32,7 @@ _COLUMN_COUNT = len(COLUMNS)
 _PARTS, _SPEED, _AT_X, _AT_Y, RECORD_SLOTS = range(_COLUMN_COUNT, _COLUMN_COUNT + 5)
 _WORST_SLOTS = tuple(getattr(slot, name) for name in WORST)
 _FIRST_WORST, _FIRST_AT_TOUCHDOWN = getattr(slot, f"worst_{WORST[0]}"), slot.touchdown_frame
-_LEAST_IMPACT = 0.02  # m/s; a gentler one counts only if that part has never touched before
+LEAST_IMPACT = 0.02  # m/s; a gentler one counts only if that part has never touched before
 
 
 @kernel
@@ -71,7 +71,7 @@ def record_impact(
         if part == UNDERSIDE and state[slot.altitude] > box.half_height / 2.0:
             part = HULL  # as at the first contact: a rock that stands this high between the feet
         crushing = part & before != 0 and can_yield(support, contact)
-        if part & int(state[slot.touched]) == 0 or (speed > _LEAST_IMPACT and not crushing):
+        if part & int(state[slot.touched]) == 0 or (speed > LEAST_IMPACT and not crushing):
             parts, count, fastest = parts | part, count + 1.0, greater(fastest, speed)
             rx, ry = rx + contact.rx, ry + contact.ry
     state[slot.touching] = now

@@ -4,7 +4,7 @@ The loops call the same functions as `lunar_frame`, so the bits are the same. Th
 `free_frame` takes a lane's result, unless the ground turns out to have a part in that frame.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,9 @@ class _Own(NamedTuple):
 _load_craft, _store_craft = accessors(Craft)
 _load_chance, _store_chance = accessors(Disturbance)
 _load_own, _store_own = accessors(_Own)
+_GRAVITY, _WIND = Model._fields.index("gravity"), Model._fields.index("wind_power")
+_AFTER_GRAVITY, _AFTER_EPISODE = _GRAVITY + 1, _WIND + 3
+assert Model._fields[_WIND:_AFTER_EPISODE] == _Own._fields[1:4]
 _CHANCE = len(Craft._fields) * LANES
 _OWN = _CHANCE + len(Disturbance._fields) * LANES
 
@@ -106,5 +109,7 @@ def fly_lanes(shared: Model, turning: float, cells: Floats, count: int) -> None:
 
 @inlined
 def _model_of(shared: Model, own: _Own) -> Model:
-    """Gravity is a model's first parameter, and the wind and the episode are its last."""
-    return Model(USUAL, *shared[1:5], own.gravity, *shared[6:-3], *own[1:4])
+    fields: Any = shared
+    before, between = fields[1:_GRAVITY], fields[_AFTER_GRAVITY:_WIND]
+    weather: Any = own[1:4] + fields[_AFTER_EPISODE:]
+    return Model(USUAL, *(*before, own.gravity, *between, *weather))

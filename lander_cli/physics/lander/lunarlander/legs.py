@@ -11,7 +11,7 @@ from lander_cli.numerics.angles import RADIAN
 from lander_cli.numerics.jit import Floats, inlined, kernel
 from lander_cli.numerics.scalars import clamp, greater, lesser
 from lander_cli.physics.lander.box import LEFT_FOOT, RIGHT_FOOT, Box
-from lander_cli.physics.lander.legs.impacts import log_impact, note_tip_margin
+from lander_cli.physics.lander.legs.impacts import LEAST_IMPACT, log_impact, note_tip_margin
 from lander_cli.physics.lander.legs.impulses import (
     Support,
     Velocity,
@@ -49,7 +49,6 @@ _SETTLED = 1e-4  # m/s
 # than this speed from the craft, and lifts it out of the ground by no more than this.
 _HARDEST, _FARTHEST = 2.5, 0.02
 _AT_ONCE = -0.01  # m; Box2D reports a contact in the step that makes it only if it is this deep
-_LEAST_IMPACT = 0.02  # m/s
 
 
 @kernel
@@ -121,7 +120,7 @@ def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: F
         state[slot.x] += lesser(sunk, _FARTHEST) * contact.nx
         state[slot.y] += lesser(sunk, _FARTHEST) * contact.ny
         speed, part = closing_speed(velocity, contact), LEFT + side
-        if (was_clear and speed > _LEAST_IMPACT) or int(state[slot.touched]) & part == 0:
+        if (was_clear and speed > LEAST_IMPACT) or int(state[slot.touched]) & part == 0:
             _log(extras, box, ground, part, speed, contact.rx, contact.ry, state)
         note_tip_margin(box, body, state)
     body = body_in(state, 0.0)
