@@ -111,5 +111,5 @@ def fly_lanes(shared: Model, turning: float, cells: Floats, count: int) -> None:
 def _model_of(shared: Model, own: _Own) -> Model:
     fields: Any = shared
     before, between = fields[1:_GRAVITY], fields[_AFTER_GRAVITY:_WIND]
-    weather: Any = own[1:4] + fields[_AFTER_EPISODE:]
-    return Model(USUAL, *(*before, own.gravity, *between, *weather))
+    rest: Any = (*before, own.gravity, *between, *own[1:4], *fields[_AFTER_EPISODE:])
+    return Model(USUAL, *rest)
