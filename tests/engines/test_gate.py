@@ -127,7 +127,8 @@ def on_the_second(action):
         ("raise KeyError('wind')", "exited with status 1. It said: KeyError: 'wind'"),
         ("print('debug: hello')", "printed 'debug: hello', which is not a JSON object"),
         ("sys.stdout.write('x' * 10**7)", "bytes on one line: 'xxx"),
-        ("[say(row) for _ in range(10**7)]", "the extra line"),
+        # In blocks, since a line that comes only after the flight has ended is the next one's.
+        ("[print(f'{json.dumps(row)}\\n' * 10**4) for _ in range(1000)]", "the extra line"),
         ("del row['vy']", "which has no vy"),
         ("row['vy'] = float('nan')", "which has vy = nan"),
         ("row['vy'] = '3'", "which has vy = '3'"),
