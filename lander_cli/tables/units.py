@@ -77,13 +77,17 @@ UNITS = {
 def factor_of(unit: str, ours: str) -> Fraction | None:
     """Return the factor from `unit` to ours, or None if it is not a unit of that quantity."""
     if ours == "m" and has_datum(unit):
-        unit = _DATUM.sub("", unit[:60]).strip(" ()[]") or "m"
+        unit = without_datum(unit) or "m"
     return UNITS.get(ours, {}).get(_plain(unit))
 
 
 def has_datum(unit: str) -> bool:
     """Whether a unit says what it counts from, as `ft AGL` does."""
     return bool(_DATUM.search(unit[:60]))
+
+
+def without_datum(unit: str) -> str:
+    return _DATUM.sub("", unit[:60]).strip(" ()[]")
 
 
 def is_unit(text: str) -> bool:

@@ -4,11 +4,13 @@ import numpy as np
 
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
+from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
     contact_at,
     contact_on_row,
     end_of_sinking,
+    later_stop,
     logged_impact,
     sudden_stop,
 )
@@ -68,6 +70,9 @@ def _timed_by_speed(draft: Draft, found: Touchdown) -> LoggedContact | None:
     if not row and found.estimate and found.noise.stepped and found.first_zero is not None:
         row = end_of_sinking(t, vy, found.first_zero, 1.5 * found.noise.quantum)
         by_speed = bool(row)
+    if not row and found.estimate:
+        known = draft.log.known("vy")
+        row = later_stop(t, vy, found.t, noise_of(t[known], vy[known]).roughness)
     if not row and found.estimate:
         row = sudden_stop(t, vy, found.t, found.estimate.t_uncertainty)
     if not row:

@@ -125,7 +125,8 @@ def rebounds(t: Floats, heights: Floats, noise: Noise) -> list[tuple[float, floa
         return []
     changes, steps = np.diff(heights), np.diff(t)
     before, after = changes[:-3] / steps[:-3], changes[3:] / steps[3:]
-    lowest = (changes[1:-2] < 0.0) & (changes[2:-1] >= 0.0) & (heights[2:-2] > band)
+    missed = max(noise.size, TOUCHING) if noise.clean else band  # what `survey` takes for no touch
+    lowest = (changes[1:-2] < 0.0) & (changes[2:-1] >= 0.0) & (heights[2:-2] > missed)
     sharp = (after - before > _HARDEST * (t[3:-1] - t[1:-3])) & (changes[3:] > band / 2.0)
     near = (heights[2:-2] < -changes[:-3]) & (changes[:-3] < -2.0 * band)
     found = []

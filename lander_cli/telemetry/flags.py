@@ -10,7 +10,16 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, Flags, distinct
 from lander_cli.tables.sheet import Sheet
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.vocabulary import FAILED, FAILURE, FLAGS, STATUS, SUCCEEDED, WORDS, fits
+from lander_cli.telemetry.vocabulary import (
+    AIRBORNE,
+    FAILED,
+    FAILURE,
+    FLAGS,
+    STATUS,
+    SUCCEEDED,
+    WORDS,
+    fits,
+)
 
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
@@ -54,6 +63,8 @@ def _raises(name: str, header: str, word: str) -> bool:
         return bool(re.fullmatch(_FALSE, word))
     if name == "failed":
         return bool(re.fullmatch(_TRUE if fits(FAILED, header) else FAILURE, word[:100]))
+    if name == "landed" and fits(AIRBORNE, header):
+        return bool(re.fullmatch(_FALSE, word))
     return bool(
         re.search(WORDS[name], word) or (re.fullmatch(_TRUE, word) and fits(FLAGS[name], header))
     )

@@ -4,6 +4,7 @@ A log that ends level may end on the ground or in a hover. Its land detector dec
 range finder, its engine, the way in which it stopped, or the level from which it took off.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.descents import BELOW, NEAR
+from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
-from lander_cli.telemetry.rest import Rest, arrival, dead_stops, final_rest
+from lander_cli.telemetry.rest import Rest, arrival, final_rest
+from lander_cli.telemetry.stops import HARD, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
 _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
@@ -25,6 +27,7 @@ _CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to hav
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
+_RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
@@ -39,30 +42,25 @@ def find_ground(log: Log, name: str) -> Ground:
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
 
 
-def check_other_ground(log: Log, name: str, touchdown: float | None, speed: float) -> None:
-    """Ask about a fall of over `speed` that stops dead at another height than the touchdown's."""
-    rows = log.known(name)
-    t, heights = log.columns["t"][rows], log.columns[name][rows]
-    down = said_down(log)[rows]
-    ground = 0.0 if touchdown is None else float(np.interp(touchdown, t, heights))
-    for row in dead_stops(t, heights, noise_of(t, heights), speed):
-        soon = slice(row, int(t.searchsorted(t[row] + 2.0 * DETECTOR_WAITS)))
-        flies = "landed" in log.columns and not down[soon].any()
-        if (
-            t[row] < (touchdown or np.inf)
-            and abs((level := float(heights[row])) - ground) > _CLOSE
-            and not flies
-        ):
-            cause = (
-                f"the craft stops dead at {number(level, 'm')} at {log.written(int(rows[row]))}, "
-                "which may be a crash on other ground"
-            )
-            offsets = (np.floor(-each * 1e3) / 1e3 + 0.0 for each in (level, ground))
-            raise Question(
-                cause,
-                log.where(),
-                answers=[{"offset": {log.source.key(name): each}} for each in offsets],
-            )
+def until_first_rest(log: Log, name: str) -> tuple[Log, str]:
+    """Drop the heights that follow an impact at ground level, if they only creep from there.
+
+    An altimeter drifts, and a craft is carried away. Neither undoes the impact. Returns a note too.
+    """
+    stop = next(reversed(impacts_in_height(log, name)), None)
+    if not (stop and stop.sure and only_creeps(log, name, stop)):
+        return log, ""
+    t, heights = log.columns["t"], log.columns[name]
+    known, end = heights[log.known(name)], int(t.searchsorted(t[stop.row] + _RESTS_FOR))
+    off = min(abs(stop.level), abs(stop.level - known[0]))
+    rested = np.abs(running_mean(heights[stop.row : end], 9) - stop.level)
+    if end == len(t) or off > min(_DRIFT * np.ptp(known), _ZEROED) or (rested > _CLOSE).any():
+        return log, ""
+    if abs(np.median(known[-20:]) - stop.level) < _CLOSE / 2.0:
+        return log, ""
+    kept = np.where(np.arange(len(log)) < end, heights, np.nan)
+    note = f"{name} only creeps after the rest at {log.written(stop.row)}, which is no flight"
+    return replace(log, columns={**log.columns, name: kept}), note
 
 
 class _Search:
@@ -158,7 +156,7 @@ class _Search:
             "it rests there": log.logger is not None and not log.logger.hovers,
         }
         guesses = {
-            "it stops dead there": came.is_hard,
+            "it stops dead there": came.is_hard or self._is_jolted(rest),
             "it took off from there": pad is not None and abs(above_pad) <= max(self._band, 0.1),
             "it rests there, within an altimeter's drift": abs(above_pad)
             <= min(self._drift, _CLOSE)
@@ -193,6 +191,16 @@ class _Search:
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
+        )
+
+    def _is_jolted(self, rest: Rest) -> bool:
+        """Whether the logged speed shows a hard impact at the level of a rest, just before it."""
+        t, columns = self._log.columns["t"], self._log.columns
+        return any(
+            stop.speed > HARD
+            and abs(stop.level - rest.level) < _CLOSE
+            and abs(t[stop.row] - self._t[rest.row]) < DETECTOR_WAITS
+            for stop in stops_in_speed(t, columns[self._name], columns.get("vy", t * np.nan))
         )
 
     def _at(self, rest: Rest, reason: str) -> Ground:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import (
     agreement,
@@ -19,8 +20,10 @@ from lander_cli.telemetry.evidence import (
     scale_between,
     span_of,
 )
+from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
-from lander_cli.telemetry.speed_units import is_same_unit
+from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
+from lander_cli.telemetry.stops import stops_in_height
 
 _CLEAR = 2.0  # points by which the best must lead
 _NAMED, _VERTICAL_SPEED = 4.0, 3.0
@@ -66,8 +69,37 @@ def choose_height(reading: Reading) -> Height | None:
             if one
             else f"does not show whether {titles} is the height",
             [_answer(reading, each) for each in offered],
+            "If it is in pixels, scale it and the speeds to metres instead."
+            if one and offered[0].sign < 0.0 and not reading.names_unit(best.column)
+            else "",
         )
     return best
+
+
+def doubt_other_heights(reading: Reading, name: str) -> None:
+    """Doubt the height, if another column of its shape shows an impact that it does not."""
+    if name not in reading.sheet:
+        return
+    own, heights = reading.sheet.index(name), reading.column(name)
+
+    def impact(values: Floats) -> float:
+        known = ~np.isnan(reading.t + values)
+        t, values = reading.t[known], values[known]
+        stops = stops_in_height(t, values, noise_of(t, values)) if (np.diff(t) > 0.0).all() else []
+        return max((stop.speed for stop in stops), default=0.0)
+
+    for index in reading.find(words.LIKE_HEIGHT):
+        if index == own or not same_shape(rival := reading.numbers(index), heights, 0.9):
+            continue
+        ratio = scale_between(heights, rival)
+        unit = None if reading.names_unit(index) else unit_near(ratio, LENGTHS)
+        if impact(rival * (factor := LENGTHS[unit] if unit else 1.0)) > 1.2 * impact(heights):
+            other: dict[str, Any] = {"map": {"y": "none", "altitude": reading.source(index)}}
+            reading.doubt(
+                f"{reading.title(index)} shows an impact that {reading.title(own)} does not",
+                other | ({"scale": {"altitude": factor}} if unit else {}),
+                {"map": {name: reading.source(own)}},
+            )
 
 
 def misleads(reading: Reading, finder: int, height: Height) -> bool:
@@ -157,6 +189,7 @@ def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
     def preference(height: Height) -> tuple[bool, ...]:
         return (
             ends_at_zero(signed(height)),
+            not reading.says(height.column, words.SMOOTHED),
             not reading.says(height.column, words.OVER_SEA),
             height.axis is None,
             reading.says(height.column, words.OVER_GROUND),

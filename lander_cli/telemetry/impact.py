@@ -11,6 +11,7 @@ from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.positions import check_positions
+from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.several_tables import speeds_until
 from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
@@ -21,6 +22,7 @@ from lander_cli.telemetry.touchdown import (
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
+_LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
 
@@ -107,6 +109,8 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
             f"{number(fall, 'm/s')}; --raw trusts vy"
         )
         raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
+    if contact.stops_dead and _bears_out(draft, contact):
+        return
     if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
         draft.columns["vy"][-1] = fall
         draft.uncertainty["vy"] = round(logged - fall, 3)
@@ -115,6 +119,17 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
             f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "
             "smoothed across the impact, add --map vy=none"
         )
+
+
+def _bears_out(draft: Draft, contact: LoggedContact) -> bool:
+    """Whether the last readings fall no faster than a logged vy, whatever a long fit says."""
+    t, logged = draft.t, draft.log.columns
+    rows = slice(int(t.searchsorted(contact.t - _LAST)), contact.row)
+    heights, vy = logged.get(draft.height, t * np.nan)[rows], logged["vy"][rows]
+    if len(vy) < 4 or np.isnan(heights + vy).any():
+        return False
+    (gain, _), spread = np.polyfit(t[rows], heights - integral(t[rows], vy), 1, cov=True)
+    return bool(-gain < max(_SAME_SPEED, DEVIATIONS * spread[0, 0] ** 0.5))
 
 
 def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Derived:

@@ -23,11 +23,12 @@ from lander_cli.physics.lander.model import (
 )
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.tables.options import Question
+from lander_cli.telemetry.audit import check_last_step, check_stops
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
+from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground import fitted_mission
-from lander_cli.telemetry.ground_level import check_other_ground
 from lander_cli.telemetry.impact import end_at, turn_sideways
 from lander_cli.telemetry.lander_columns import choose_columns
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
@@ -35,23 +36,30 @@ from lander_cli.telemetry.lunar_episode import outcome_of, touchdown_row
 from lander_cli.telemetry.positions import (
     add_positions,
     count_from_ground,
-    unanchored_height,
+    over_terrain,
 )
 from lander_cli.telemetry.screening import relaunches, screen
+from lander_cli.telemetry.side_view import with_tilt
 from lander_cli.telemetry.tipping import tipping_row, without_wrecks_flag
 
 _SIDEWAYS = {"x", "vx", "angle", "roll", "pitch"}
 
 
 def complete(mission: LanderMission, log: Log) -> Completed:
-    draft = Draft(mission, log := without_wrecks_flag(log))
+    draft = Draft(mission, log := without_wrecks_flag(with_tilt(over_terrain(log))))
     if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
         return _whole_episode(draft)
     made = _up_to_touchdown(draft)
     state = made.frames["state"][-1]
-    if state != CRASHED and (name := unanchored_height(log)):
-        touchdown = made.frames["t"][-1] if state == LANDED else None
-        check_other_ground(log, name, touchdown, mission.limits.max_vertical_speed)
+    name = "altitude" if "altitude" in log.columns else "y"
+    if name in log.columns and not (log.raw or log.end is not None or never_took_off(log)):
+        touchdown = made.frames["t"][-1] if state in (LANDED, CRASHED) else None
+        if touchdown is not None:
+            check_last_step(
+                log, "y" if "y" in log.columns else name, touchdown, -made.frames["vy"][-1]
+            )
+        if state != CRASHED and name not in log.anchored:
+            check_stops(log, name, touchdown, mission.limits.max_vertical_speed)
     if state != LANDED:
         return made
     # The fastest touch keeps the limits, but a slower one may be sideways or tilted.
@@ -163,7 +171,9 @@ TELEMETRY = Telemetry(
         Column("cross", "m"),  # the second horizontal axis
         Column("vcross", "m/s"),
         *(Column(name, "°", wraps=True) for name in ("roll", "pitch", "yaw")),
+        *map(Column, ("qx", "qy", "qz")),  # a quaternion's parts about the two level axes
         Column("clearance", "m"),  # a range finder's
+        Column("terrain", "m"),  # the height of the ground under the craft
         *map(Column, ("left_leg", "right_leg", "reward")),
     ),
     choose_columns=choose_columns,

@@ -4,13 +4,18 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import Agreement, agreement, span_of, traces_ground
+from lander_cli.telemetry.evidence import Agreement, agreement, same_shape, span_of, traces_ground
 from lander_cli.telemetry.flags import remark_of_failure
-from lander_cli.telemetry.heights import Height, choose_height, misleads
+from lander_cli.telemetry.heights import Height, choose_height, doubt_other_heights, misleads
 from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
-from lander_cli.telemetry.sideways import doubt_other_speeds, doubt_standing_still, take_attitude
+from lander_cli.telemetry.sideways import (
+    doubt_other_speeds,
+    doubt_standing_still,
+    take_attitude,
+    take_quaternion,
+)
 from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
 from lander_cli.telemetry.unnamed_units import infer_units
 
@@ -28,9 +33,12 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
         for position, speed in ((height, "vy"), ("x", "vx"), ("cross", "vcross")):
             settle_units(reading, position, speed)
     if reading.logger is None:
+        _take_terrain(reading)
+        doubt_other_heights(reading, "altitude" if "altitude" in reading.sheet else "y")
         doubt_other_speeds(reading, height)
         doubt_standing_still(reading)
         take_attitude(reading)
+        take_quaternion(reading)
     if "state" in reading.given.map:
         said = [reading.sheet.index("state")] if "state" in reading.sheet else []
         reading.flags = dict.fromkeys(words.FLAGS, said)
@@ -50,9 +58,38 @@ def _weigh(reading: Reading) -> None:
     _take_level_axes(reading, vertical)
     for name in ("left_leg", "right_leg", "reward"):
         reading.take(name, None)
+    if "turn" in reading.sheet and _counts_rows(reading.column("turn")):
+        reading.take("turn", None)
     _take_range_finder(reading, height)
     for name, pattern in words.FLAGS.items():
         reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
+
+
+def _counts_rows(values: Floats) -> bool:
+    return len(values) > 2 and bool((np.diff(values) == 1.0).all() and values[-1] > 1.0)
+
+
+def _take_terrain(reading: Reading) -> None:
+    """Take the ground's own height, if the craft ends nearer to that than to 0."""
+    name = "altitude" if "altitude" in reading.sheet else "y"
+    reading.take("terrain", None)
+    if name not in reading.sheet or (name == "y" and reading.frame_rate is not None):
+        return None
+    heights, scale = reading.column(name), reading.sheet.options.scale.get(name, 1.0)
+    heights = heights - reading.given.offset.get(name, 0.0)
+    for index in reading.find(words.TERRAIN):
+        factor = float(np.sign(scale)) if reading.names_unit(index) else scale
+        above = heights - reading.numbers(index) * factor
+        known = np.flatnonzero(~np.isnan(above))
+        if (
+            index == reading.sheet.index(name)
+            or not len(known)
+            or not same_shape(above, heights, 0)
+        ):
+            continue
+        if abs(above[known[-1]]) < abs(heights[known[-1]]) - 1e-6:
+            reading.notes.append(f"{name} counts from {reading.title(index)}")
+            return reading.take("terrain", index, factor)
 
 
 def _take_height(reading: Reading, height: Height | None) -> str | None:

@@ -97,6 +97,22 @@ class LogTable:
         needed = [*TIME_COLUMNS, *telemetry.positions]
         self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
         self.clock = Clock(self.sheet, frame_rate, gaps=True)
+        self._take_last_word(frame_rate)
+
+    def _take_last_word(self, frame_rate: float | None) -> None:
+        """Count a failure that is told after the last time, where advice to cut would hide it."""
+        timed, sheet = np.flatnonzero(~np.isnan(self.clock.seconds)), self.sheet
+        if not len(timed) or (stop := int(timed[-1]) + 1) == len(sheet):
+            return
+        rest, flags = sheet.part(stop, len(sheet)), self.reading.flags
+        for name in ("crashed", "failed"):
+            if (
+                raised := flag_values(rest, name, flags.get(name, ()))
+            ) is not None and raised.any():
+                self.reading.failure = name
+                self.sheet = sheet.part(0, stop)
+                self.clock = Clock(self.sheet, frame_rate, gaps=True)
+                return
 
     def where(self, row: int | None) -> str:
         return self.sheet.path if row is None else self.sheet.where(row)

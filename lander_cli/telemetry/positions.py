@@ -7,13 +7,22 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.flags import never_took_off
-from lander_cli.telemetry.ground_level import find_ground
+from lander_cli.telemetry.ground_level import find_ground, until_first_rest
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, integral
 from lander_cli.text import counted, number
 
 
-def unanchored_height(log: Log) -> str | None:
+def over_terrain(log: Log) -> Log:
+    """Count a height from the ground that is logged beside it."""
+    name = "altitude" if "altitude" in log.columns else "y"
+    if not {name, "terrain"} <= log.columns.keys():
+        return log
+    terrain = fill_gaps(log.columns["t"], log.columns["terrain"])
+    return replace(log, columns={**log.columns, name: np.round(log.columns[name] - terrain, 9)})
+
+
+def _unanchored_height(log: Log) -> str | None:
     """Return the logged height, if nothing but the log shows where its ground is."""
     name = "altitude" if "altitude" in log.columns else "y"
     known = log.has_mission and "y" in log.columns  # the mission's ground is exact
@@ -24,10 +33,12 @@ def unanchored_height(log: Log) -> str | None:
 def count_from_ground(draft: Draft) -> None:
     """Make a logged height count from the ground on which the craft comes down."""
     log = draft.log
-    if (name := unanchored_height(log)) is None:
+    if (name := _unanchored_height(log)) is None:
         return
+    log, note = until_first_rest(log, name)
+    draft.log, draft.columns[name] = log, log.columns[name]
     ground = find_ground(log, name)
-    draft.notes += [ground.note] if ground.note else []
+    draft.notes += filter(None, (note, ground.note))
     if ground.readings is not None:
         draft.columns[name] = np.round(log.columns[name] - ground.readings, 9)
         draft.log, draft.moved = replace(log, columns=dict(draft.columns)), True

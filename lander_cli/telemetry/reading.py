@@ -17,7 +17,7 @@ from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import Notation, read_numbers, without_unit
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
-from lander_cli.tables.units import factor_of
+from lander_cli.tables.units import factor_of, without_datum
 from lander_cli.telemetry.loggers import Logger
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
@@ -102,16 +102,16 @@ class Reading:
         if self.logger or name in self.given.scale or name in self.inferred:
             return True
         cells = self.sheet.cells(name)[:1]
-        return bool(self.sheet.stated_unit(name) or without_unit(cells, "")[1])
+        return bool(without_datum(self.sheet.stated_unit(name)) or without_unit(cells, "")[1])
 
     def names_unit(self, index: int, unit: str = "m") -> bool:
-        return bool(split_header(self.sheet.headers[index], unit).unit)
+        return bool(without_datum(split_header(self.sheet.headers[index], unit).unit))
 
     def says(self, index: int, pattern: str) -> bool:
         return bool(re.search(pattern, self.sheet.headers[index]))
 
-    def question(self, cause: str, answers: Sequence[Answer]) -> Question:
-        return self.given.question(cause, self.sheet.path, answers)
+    def question(self, cause: str, answers: Sequence[Answer], aside: str = "") -> Question:
+        return self.given.question(cause, self.sheet.path, answers, aside=aside)
 
     def scaling(self, factors: Mapping[str, float]) -> Answer:
         """Return the answer that scales columns further than they are so far."""

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.descents import NEAR, running_mean
 from lander_cli.telemetry.noise import Noise
+from lander_cli.telemetry.stops import HARD
 
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
-_MOMENT, _STAYS = 0.3, 1.5  # seconds, before and after a dead stop
-_HARD, _GENTLE, _STILL = 2.5, 0.5, 0.2  # m/s
+_MOMENT = 0.3  # seconds
+_GENTLE, _STILL = 0.5, 0.2  # m/s
 _FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
 _BRAKING = 10.0  # m/s², of a strong engine
 
@@ -65,7 +66,7 @@ class Arrival(NamedTuple):
     @property
     def is_hard(self) -> bool:
         """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
-        return self.last > max(_HARD, 0.8 * self.earlier) and not self.is_hidden
+        return self.last > max(HARD, 0.8 * self.earlier) and not self.is_hidden
 
     @property
     def is_hidden(self) -> bool:
@@ -75,7 +76,7 @@ class Arrival(NamedTuple):
     @property
     def brakes(self) -> bool:
         """Whether the speed was gone before the stop. The ground cuts it short."""
-        return self.final < min(_GENTLE, 0.45 * self.earlier) and self.last < _HARD
+        return self.final < min(_GENTLE, 0.45 * self.earlier) and self.last < HARD
 
     @property
     def eases(self) -> bool:
@@ -123,25 +124,6 @@ def _most_left(t: Floats, heights: Floats, reach: float) -> float:
         fits.append((factors[0], np.sum((terms @ factors - heights) ** 2)))
     speeds, misses = np.array(fits).T
     return float(np.abs(speeds)[misses <= misses.min() * (1.0 + 4.0 / len(t))].max())
-
-
-def dead_stops(t: Floats, heights: Floats, noise: Noise, speed: float) -> Integers:
-    """Return the rows on which a fall of over `speed` ends at once, and the craft then stays."""
-    band = max(2.0 * NEAR * noise.size, 1.01 * noise.quantum, 0.01)
-    if band > _CREEP * _STAYS:  # a slow descent would look like a stay
-        return np.zeros(0, np.int64)
-    window = max(_MOMENT, 2.0 * band / _HARD)
-
-    def above(seconds: float) -> Floats:
-        found: Floats = np.interp(t + seconds, t, heights) - heights
-        return found
-
-    last, earlier = above(-window), above(-2.0 * window) - above(-window)
-    falls = (np.minimum(last, earlier) > max(speed, _HARD) * window) & (last > 0.8 * earlier)
-    stays = np.max([np.abs(above(each)) for each in np.linspace(0.1, _STAYS, 8)], axis=0) <= band
-    # Between rows that are further apart, an engine could have stopped the craft.
-    seen = (np.diff(t, prepend=-np.inf) < _MOMENT) & (t + _STAYS <= t[-1])
-    return np.flatnonzero(falls & stays & seen)
 
 
 def _line(t: Floats, values: Floats) -> tuple[float, float]:

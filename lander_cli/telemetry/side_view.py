@@ -1,13 +1,24 @@
 """A flight in three dimensions as a side view along its approach."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.log import Log
 
 _APPROACH = 10.0  # seconds before the end, over which its direction is taken
 _DIGITS = 9  # the last bits of sines differ between machines
+
+
+def with_tilt(log: Log) -> Log:
+    """Give a log the angle that a unit quaternion's parts about the level axes make."""
+    parts = [log.columns[name] for name in ("qx", "qy", "qz") if name in log.columns]
+    if not parts or "angle" in log.columns:
+        return log
+    angle = np.degrees(2.0 * np.arcsin(np.minimum(np.linalg.norm(parts, axis=0), 1.0)))
+    return replace(log, columns={**log.columns, "angle": np.round(angle, _DIGITS)})
 
 
 def tilt_of(columns: Mapping[str, Floats]) -> Floats:

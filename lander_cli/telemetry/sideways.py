@@ -1,6 +1,6 @@
 """Columns that may show more tilt or more horizontal speed than those that were taken."""
 
-from math import cos, degrees, radians
+from math import cos, degrees, radians, sin
 
 import numpy as np
 
@@ -23,7 +23,10 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     sheet, t = reading.sheet, reading.t
     used = [sheet.index(name) for name in ("vx", "vy") if name in sheet]
     ground = [i for i in reading.find(words.LEVEL_SPEED, "m/s") if i not in used]
-    plain = [i for i in reading.find(words.ANY_SPEED, "m/s") if i not in used]
+    used += [*ground, *(sheet.index(name) for name in ("vcross",) if name in sheet)]
+    known_axes = [speed for _, speed in words.AXES.values()] + [words.CLIMB, words.SINK]
+    loose = f"(?!(?:{'|'.join(known_axes)})$){words.LIKE_SPEED}"
+    plain = [i for i in reading.find(f"{words.ANY_SPEED}|{loose}", "m/s") if i not in used]
     if not (ground or plain):
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
@@ -110,6 +113,34 @@ def take_attitude(reading: Reading) -> None:
     return None
 
 
+def take_quaternion(reading: Reading) -> None:
+    """Take the tilt from a unit quaternion, if the log shows which axis is up. Else doubt it."""
+    found = {axis: reading.first(pattern, "") for axis, pattern in words.QUATERNION.items()}
+    columns = {axis: index for axis, index in found.items() if index is not None}
+    for axis in "xyz":
+        reading.take(f"q{axis}", None)
+    sheet = reading.sheet
+    if len(columns) < len(found) or any(name in sheet for name in ("angle", "roll", "pitch")):
+        return
+    parts = {axis: np.nan_to_num(reading.numbers(index, "")) for axis, index in columns.items()}
+    if abs(np.median(np.linalg.norm([*parts.values()], axis=0)) - 1.0) > 0.02:
+        return
+    vertical = [sheet.header(name) for name in ("y", "vy") if name in sheet]
+    named = [a for a in "zy" if any(words.fits("|".join(words.AXES[a]), h) for h in vertical)]
+    for up in named[:1] or "zy":
+        level = [axis for axis in "xyz" if axis != up]
+        flying = np.hypot(*(parts[axis] for axis in level))[: max(len(sheet) // 3, 1)]
+        if named and np.median(flying) < sin(radians(_LEVEL / 2.0)):
+            for axis in level:
+                reading.take(f"q{axis}", columns[axis])
+        else:
+            reading.doubt(
+                f"the quaternion shows a tilt, if its {up} axis is up",
+                {"map": {f"q{axis}": reading.source(columns[axis]) for axis in level}},
+                {"map": {"qx": "none"}},
+            )
+
+
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     if (index := reading.first(words.TURNED, "°")) is not None:
@@ -126,6 +157,11 @@ def _doubt_upright(reading: Reading) -> None:
 def _doubt_degrees(reading: Reading) -> None:
     """An angle with no unit that stays within 2π may be in radians, as a program's often is."""
     angles = np.nan_to_num(reading.column("angle"))
+    settled = "angle" in {*reading.given.scale, *reading.given.offset}
+    if not settled and reading.frame_rate is None and abs(np.median(angles) - 90.0) < _LEVEL / 2.0:
+        cause = f"{reading.sheet.source('angle')} is mostly near 90°, which may be upright"
+        turned = {"scale": {"angle": -1}, "offset": {"angle": 90}}
+        raise reading.question(cause, [turned, {"offset": {"angle": 0}}])
     if reading.has_unit("angle") or reading.frame_rate is not None or not _may_be_radians(angles):
         return
     t = reading.t

@@ -1,5 +1,7 @@
 """Holds a logged speed against its position, to settle the sign and the units of both."""
 
+from collections.abc import Sequence
+
 from lander_cli.errors import warn
 from lander_cli.telemetry.evidence import agreement, same_shape
 from lander_cli.telemetry.reading import Reading
@@ -16,8 +18,11 @@ _SPEEDS = {
     "kn": 1852 / 3600,
     "km/s": 1000.0,
 }
+# A length and a speed that are logged together, as flight simulators and MAVLink do.
+_PAIRS = ("ft", "ft/min"), ("mm", "cm/s")
 _TICKS = {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9} | {f"1/{n} s": 1 / n for n in (24, 30, 50, 60, 100)}
 _FEWEST_MILLISECONDS = 5.0  # a step; with fewer, a height in km is likelier
+_POSITIONS, _PACES = ("y", "altitude", "x", "cross", "clearance"), ("vx", "vy", "vcross")
 _TOLERANCE = 0.04  # of a unit's factor; ft/s and km/h are 9% apart
 
 
@@ -27,7 +32,17 @@ def is_same_unit(ratio: float) -> bool:
 
 def explains(ratio: float) -> bool:
     """Whether the units alone could make a position change this much faster than its speed."""
-    return is_same_unit(ratio) or any((unit_near(1 / ratio, LENGTHS), unit_near(ratio, _SPEEDS)))
+    single = unit_near(1 / ratio, LENGTHS) or unit_near(ratio, _SPEEDS)
+    return bool(is_same_unit(ratio) or single or _pair_near(ratio))
+
+
+def _pair_near(ratio: float) -> tuple[float, float] | None:
+    factors = ((LENGTHS[length], _SPEEDS[pace]) for length, pace in _PAIRS)
+    return next((f for f in factors if abs(abs(ratio) * f[0] / f[1] - 1) < _TOLERANCE), None)
+
+
+def unnamed(reading: Reading, names: Sequence[str] = (*_POSITIONS, *_PACES)) -> list[str]:
+    return [name for name in names if name in reading.sheet and not reading.has_unit(name)]
 
 
 def settle_units(reading: Reading, position: str, speed: str) -> None:
@@ -64,11 +79,16 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
     elif speed != "vy" or (reading.has_unit(position) and reading.has_unit(speed) and not tick):
         warn(f"{sheet.path}: {cause}; --scale or --rate may be needed")
     else:
-        scales = [("t", _TICKS[tick])] if tick else []
-        scales += [(position, LENGTHS[length])] if length else []
-        scales += [(speed, _SPEEDS[pace])] if pace else []
-        scales = scales or [(position, 1 / ratio), (speed, ratio)]
-        answers = [reading.scaling({name: factor}) for name, factor in scales]
+        scales = [{"t": _TICKS[tick]}] if tick else []
+        pair = _pair_near(ratio)
+        if pair and not (reading.has_unit(position) or reading.has_unit(speed)):
+            lengths, paces = (unnamed(reading, names) for names in (_POSITIONS, _PACES))
+            scales.append(dict.fromkeys(lengths, pair[0]) | dict.fromkeys(paces, pair[1]))
+        scales += [{position: LENGTHS[length]}] if length else []
+        scales += [{speed: _SPEEDS[pace]}] if pace else []
+        # A speed is often per frame or per step, while a height is seldom in so odd a unit.
+        scales = scales or [{speed: ratio}, {position: 1 / ratio}]
+        answers = [reading.scaling(factors) for factors in scales]
         cause += ", so a unit is not metres or seconds"
         raise reading.question(cause, answers)
 

@@ -74,6 +74,20 @@ def logged_impact(t: Floats, vy: Floats, altitude: Floats, instant: float) -> in
     return int(stop) if sunk < _SWING and altitude[stop] > -sunk / 4.0 else None
 
 
+def later_stop(t: Floats, vy: Floats, instant: float, noise: float) -> int | None:
+    """Return the row on which a noisy logged descent stops dead, if it sinks on from an instant.
+
+    A height that drifts, or a fit that misses a flare, reaches 0 while the craft is in the air.
+    """
+    start, still = int(t.searchsorted(instant)), max(3.0 * noise, _FALLING / 3.0)
+    sinking = first(~(vy[start:] < -still))
+    if not sinking or (stop := start + sinking) + 3 > len(t):
+        return None
+    before, after = np.median(vy[max(stop - 3, 0) : stop]), np.abs(vy[stop : stop + 3]).max()
+    sharp = before < -max(_FALLING, 1.5 * still) and vy[stop - 1] < 0.6 * before and after <= still
+    return stop if sharp and -integral(t[start:stop], vy[start:stop])[-1] < _SWING else None
+
+
 def end_of_sinking(t: Floats, vy: Floats, instant: float, depth: float) -> int | None:
     """Return the row on which a logged descent ends, if that is within `depth` of an instant."""
     start = max(int(t.searchsorted(instant)) - 1, 0)

@@ -17,14 +17,14 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.reading import Reading
-from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
+from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near, unnamed
 
 _EARTH, _MOON = 9.81, 1.62  # m/s²
 _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
 _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
 _SHORTEST = 0.5  # seconds, of a descent
-_LENGTHS = ("y", "altitude", "x", "cross", "clearance", "vx", "vy", "vcross")
+_PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
 
 
 def infer_units(reading: Reading, height: str) -> None:
@@ -46,6 +46,7 @@ def infer_units(reading: Reading, height: str) -> None:
         _check_pace(reading, height, t[known], reading.column(height)[known], sure)
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
+        _check_plunge(reading, title, t[known], heights[known])
         if sign := _sign_of_feet(reading, t[known], heights[known]):
             answers = [_all_in(reading, factor) for factor in (LENGTHS["ft"], 1.0)]
             raise reading.question(
@@ -56,6 +57,26 @@ def infer_units(reading: Reading, height: str) -> None:
         )
         reading.notes.append(
             f"{title} names no unit, and is taken to be in metres ({feet} for feet)"
+        )
+
+
+def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> None:
+    """Ask about a height that, in metres, would gather speed downwards far faster than a stone."""
+    if len(t) < 8 or not (np.diff(t) >= 0.0).all():
+        return
+    seconds = np.linspace(t[0], t[-1], min(int(t[-1] - t[0]), len(t)) + 1)
+    if len(seconds) < 7:
+        return
+    step = seconds[1] - seconds[0]
+    sinks = np.maximum(-np.diff(np.interp(seconds, t, heights)) / step, 0.0)
+    # The speed must last, unlike a spike's, and not have been there before a sensor stuck.
+    lasting = np.min([sinks[2:-2], sinks[3:-1], sinks[4:]], axis=0)
+    earlier = np.maximum.accumulate(sinks)[:-4]
+    if (gain := float((lasting - earlier).max()) / (2.0 * step)) > _PLUNGE * _EARTH:
+        factors = [f for f in (LENGTHS[u] for u in ("cm", "mm")) if gain * f < _PLUNGE * _EARTH]
+        raise reading.question(
+            f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
+            [_all_in(reading, factor) for factor in (*factors, 1.0)],
         )
 
 
@@ -77,7 +98,7 @@ def _by_free_fall(reading: Reading, height: str, t: Floats, heights: Floats) -> 
         return True
     for unit in ("ft", "cm"):
         if _falls_at(t, heights, gravity := _EARTH / LENGTHS[unit]):
-            names = list(dict.fromkeys([height, *_unnamed(reading)]))
+            names = list(dict.fromkeys([height, *unnamed(reading)]))
             _convert(reading, names, unit, f"it falls freely at {gravity:.3g} a second squared")
             return True
     return False
@@ -138,12 +159,8 @@ def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure:
         raise reading.question(cause, answers)
 
 
-def _unnamed(reading: Reading) -> list[str]:
-    return [name for name in _LENGTHS if name in reading.sheet and not reading.has_unit(name)]
-
-
 def _all_in(reading: Reading, factor: float) -> Answer:
-    return reading.scaling(dict.fromkeys(_unnamed(reading), factor))
+    return reading.scaling(dict.fromkeys(unnamed(reading), factor))
 
 
 def _convert(reading: Reading, names: list[str], unit: str, reason: str) -> None:

@@ -7,9 +7,10 @@ from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
 
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
-    "|est|estimated|filtered|smoothed|true|current|field|twist|linear|inertial)*"
+    "|est|estimated|filtered|smoothed|true|current|field|twist|linear|inertial"
+    "|stateestimate|plane|aircraft)*"
 )
-_SENSOR = "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo"
+_SENSOR = "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true"
 _RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
 _QUALIFIER = f"(?:{_SENSOR}|{_RANGING}|{ABOVE_GROUND}|{ABOVE_SEA})*"
 _SPEED = "(?:v|vel|velocity|speed|spd)"
@@ -31,6 +32,7 @@ RANGE_FINDER = (
 )
 OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
 IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm)(?![a-z])"
+SMOOTHED = "(?i)filt|smooth"
 OVER_SEA = f"(?i){ABOVE_SEA}"
 
 # Each axis's position and speed.
@@ -49,20 +51,32 @@ AXES = {
 CLIMB = f"{_speed('vertical|vert|v')}|vs|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
-LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|lateral')}|hs"
+LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lateral')}|hs|sog"
+# Whatever else may be a height or a speed of the craft. Such a column is a witness, and no more.
+_NOT_MEASURED = (
+    "(?!.*(?:target|setpoint|desired|command|cmd|goal|ref|max|min|limit|err|acc|home|terrain))"
+)
+LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
+LIKE_SPEED = (
+    f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
+    ".*(?:speed|spd|vel).*"
+)
+TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
+QUATERNION = {a: f".*(?:q|quat|quaternion|orientation|rotation|rot){a}" for a in "xyzw"}
 TURNED = f"{_OWNER}(?:rotation|rot|theta|orientation|attitude|lean|ang|angle)"  # about any axis
 LATITUDE, LONGITUDE = f"{_OWNER}lat(?:itude)?", f"{_OWNER}(?:lon|long|lng|longitude)"
 ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
+AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
 FLAGS = {
-    "landed": "(?:is|has)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
+    "landed": f"{AIRBORNE}|(?:is|has|sim)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
     "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }
 STATUS = (
     "(?:final|end)?(?:flight|game|mission|landing|lander|ship|craft|vehicle|player|sim|run|episode)?"
-    "(?:state|status|outcome|result|event|phase|verdict|reason)(?:name)?"
+    "(?:state|status|outcome|result|event|phase|verdict|reason|situation)(?:name)?"
 )
 WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",

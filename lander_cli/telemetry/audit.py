@@ -1,0 +1,74 @@
+"""Holds a finished import against the whole log, whichever way its touchdown was found.
+
+The verdict must explain all that the log shows. What it does not explain is a question.
+"""
+
+import numpy as np
+
+from lander_cli.tables.options import Answer, Question
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps, stops_in_speed
+from lander_cli.text import number
+
+_SAME_GROUND = 0.5  # m
+_SAME_IMPACT = 1.0  # seconds
+_LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
+_NO_FALL = 100.0  # m/s², that such a step would take
+_RECENT = 30  # rows
+
+
+def check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
+    """Ask about a dead stop that a soft touchdown, or a flight with none, leaves unexplained."""
+    t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
+    stops = stops_in_speed(t, heights, log.columns.get("vy", t * np.nan))
+    if not (log.has_mission and name == "y"):  # the mission's ground is exact
+        stops += [s for s in impacts_in_height(log, name) if s.sure or only_creeps(log, name, s)]
+    ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
+    for stop in sorted(stops, key=lambda stop: -stop.speed):
+        if touchdown is None:  # even a soft one is a landing, if the craft stays there
+            matters = (
+                stop.speed > limit or np.nanmax(np.abs(heights[stop.row :] - stop.level)) < 0.1
+            )
+        else:
+            matters = stop.speed > 1.1 * limit and abs(t[stop.row] - touchdown) > _SAME_IMPACT
+        if matters:
+            raise _question(log, name, stop, ground)
+
+
+def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
+    moment = log.written(stop.row)
+    answers: list[Answer] = [
+        {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
+        for level in (stop.level, ground)
+    ]
+    if abs(stop.level - ground) <= _SAME_GROUND:
+        answers[0] = {"touchdown_at": moment.strip("'\"")}
+    cause = (
+        f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "
+        "which may be an impact on other ground"
+    )
+    return Question(cause, log.where(), answers=answers)
+
+
+def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
+    """Ask about a touchdown that is one leap of the height, as when a sensor fails to 0."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    end = int(t.searchsorted(touchdown))
+    near = slice(max(end - _RECENT, 0), end + _RECENT)
+    falls, steps = -np.diff(heights[near]), np.diff(t[near])
+    if np.count_nonzero(falls) < 4:
+        return
+    leap = int(falls.argmax())
+    others = np.abs(np.delete(falls, leap)).max()
+    usual = others * max(steps[leap] / np.median(steps), 1.0)
+    # A barometer's error may vanish on impact, which does no harm unless the speed comes from it.
+    ratio = _LEAP if speed * np.median(steps) > 2.0 * others else _FAR_LEAP
+    if falls[leap] > max(ratio * usual, _NO_FALL * steps[leap] ** 2, 2.0 * _SAME_GROUND):
+        row = int(rows[near][leap])
+        cause = (
+            f"{name} leaps down by {number(round(float(falls[leap]), 3), 'm')} in one row, as no "
+            "craft can, so its sensor may have failed; --raw trusts it"
+        )
+        answer = {"end": log.written(row).strip("'\"")}
+        raise Question(cause, log.where(row + 1), answers=[answer])

@@ -1,0 +1,128 @@
+"""Where a log shows a descent that ends at a stroke, in its heights or in its vertical speed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.descents import running_mean
+from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import Noise, noise_of
+
+HARD = 2.5  # m/s; heights alone do not tell a slower impact from braking
+_MOMENT, _STAYS, _LONGEST = 0.3, 1.5, 1.3  # seconds: of a window, a stay, and the widest window
+_BRAKING, _VIOLENT = 12.0, 20.0  # m/s², beyond a multicopter's braking, and beyond any craft's
+_SLOWEST, _SPRING = 0.3, 0.1  # m/s and seconds
+_CREEP, _CREEPS_FOR = 0.5, 6.0  # m/s and seconds, of an altimeter's drift or a walk downhill
+_PER_WINDOW = 6  # instants that are tried
+
+
+class Stop(NamedTuple):
+    row: int  # the first at rest
+    speed: float
+    level: float
+    sure: bool = True  # if not, noise could hide a multicopter's braking
+
+
+def impacts_in_height(log: Log, name: str) -> list[Stop]:
+    """Return the stops in a log's height that neither its vy nor its land detector denies."""
+    t, rows, down = log.columns["t"], log.known(name), said_down(log)
+    times, heights = t[rows], log.columns[name][rows]
+
+    def denied(row: int) -> bool:
+        start, stop, waited = t.searchsorted(t[row] + np.array([-1.0, 1.0, 2.0 * DETECTOR_WAITS]))
+        if "vy" in log.columns and stop - start > 3:
+            losses = np.diff(log.columns["vy"][start:stop])
+            if losses.max() < min(0.4 * losses.sum(), _BRAKING * np.diff(t[start:stop]).max()):
+                return True
+        return "landed" in log.columns and not down[row:waited].any()
+
+    stops = stops_in_height(times, heights, noise_of(times, heights)) if len(rows) > 3 else []
+    return [each._replace(row=row) for each in stops if not denied(row := int(rows[each.row]))]
+
+
+def only_creeps(log: Log, name: str, stop: Stop) -> bool:
+    """Whether a height never changes after a stop as fast as a flight's does."""
+    rows = log.known(name)
+    rows = rows[rows >= stop.row]
+    t, heights = (running_mean(log.columns[each][rows], 9) for each in ("t", name))
+    moves = np.interp(t + _CREEPS_FOR, t, heights) - heights
+    return bool(np.abs(moves).max() < _CREEP * _CREEPS_FOR)
+
+
+def stops_in_height(t: Floats, heights: Floats, noise: Noise) -> list[Stop]:
+    """Find each fall that keeps its speed to the last moment, after which the craft stays.
+
+    The readings are averaged over windows that are wide enough for their noise. If those, or the
+    steps, are so long that an engine could have stopped the craft within one, it is no stop.
+    """
+    if len(t) < 8:
+        return []
+    step = float(np.median(np.diff(t)))
+    scatter = max(noise.white, noise.quantum / 2.0 * noise.stepped) * step**0.5
+    window = max(_MOMENT, step, (12.0 * scatter / HARD) ** (2 / 3))
+    if window > _LONGEST:
+        return []
+    least = HARD if step < _MOMENT else _VIOLENT * step
+    count = min(int((t[-1] - t[0]) / window * _PER_WINDOW), _PER_WINDOW * len(t))
+    times = np.linspace(t[0], t[-1], count + 1)
+    areas = np.append(0.0, np.cumsum((heights[1:] + heights[:-1]) / 2.0 * np.diff(t)))
+    if step > window / _PER_WINDOW:  # the area between two rows is not linear
+        even = np.interp(times, t, heights)
+        areas = np.append(0.0, np.cumsum((even[1:] + even[:-1]) / 2.0 * np.diff(times)))
+    else:
+        areas = np.interp(times, t, areas)
+    later = max(round(_STAYS / window), 3)
+    if (tried := count + 1 - (3 + later) * _PER_WINDOW) < 1:
+        return []
+    window = float(times[_PER_WINDOW] - times[0])
+    means = (areas[_PER_WINDOW:] - areas[:-_PER_WINDOW]) / window
+    far, middle, near, *stay = (means[n * _PER_WINDOW :][:tried] for n in range(3 + later))
+    fall, slack = (far - near) / 2.0, 3.0 * scatter / window**0.5
+    keeps = (np.minimum(middle - near, far - middle) > 0.85 * fall) & (fall > least * window)
+    stays = np.ptp(stay, axis=0) < 0.04 * fall + slack + 0.01
+    corner = np.abs(near - stay[0] - fall / 2.0) < 0.1 * fall
+    found = np.flatnonzero(keeps & stays & corner)
+    stops = []
+    for index in found[np.diff(found, prepend=-np.inf) > _PER_WINDOW]:
+        row = int(t.searchsorted(times[index + 3 * _PER_WINDOW]))
+        if np.diff(t[row - 1 : row + 2]).max() < max(_MOMENT, 1.5 * step):
+            speed = float(fall[index] / window)
+            sure = (noise.clean and noise.quantum < 0.05) or speed > _BRAKING * window
+            stops.append(Stop(row, speed, float(stay[-1][index]), sure))
+    return stops
+
+
+def stops_in_speed(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    """Find each row on which a logged descent is stopped or turned round, as no engine could.
+
+    The heights must bear that out, since a speed also reads 0 when its sensor drops out.
+    """
+    rows = np.flatnonzero(~np.isnan(heights + vy))
+    t, heights, vy = t[rows], heights[rows], vy[rows]
+    if len(t) < 3:
+        return []
+    # Springy legs spread an impact over several rows.
+    after = np.maximum(t.searchsorted(t[1:-1] + _SPRING, "right") - 1, np.arange(2, len(t)))
+    before = vy[1:-1]
+    sudden = np.any(
+        [
+            vy[later] - before > np.maximum(-0.8 * before, _VIOLENT * (t[later] - t[1:-1]))
+            for later in (slice(2, None), after)
+        ],
+        axis=0,
+    )
+    sudden &= (before < -_SLOWEST) & (vy[:-2] < 0.7 * before)
+    if not len(found := np.flatnonzero(sudden[:-1] & ~sudden[1:]) + 2):
+        return []
+    speeds = -vy[found - 1]
+    fallen, sunk = (
+        side * (heights[found] - np.interp(t[found] + side * _MOMENT, t, heights)) / _MOMENT
+        for side in (-1.0, 1.0)
+    )
+    real = (fallen > 0.5 * speeds) & (sunk < 0.25 * speeds) & (speeds > 8.0 * noise_of(t, vy).size)
+    return [
+        Stop(int(rows[row]), float(speed), float(heights[row]))
+        for row, speed in zip(found[real], speeds[real], strict=True)
+    ]
