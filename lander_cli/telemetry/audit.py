@@ -5,7 +5,10 @@ The verdict must explain all that the log shows. What it does not explain is a q
 
 import numpy as np
 
+from lander_cli.model.schema import Frames
+from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
+from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
@@ -17,7 +20,19 @@ _NO_FALL = 100.0  # m/s², that such a step would take
 _RECENT = 30  # rows
 
 
-def check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
+def audit(log: Log, frames: Frames, state: int, limit: float) -> None:
+    """Raise a `Question`, unless the user has settled the matter. `limit` is that on vy."""
+    heights = [name for name in ("y", "altitude") if name in log.columns]
+    if not heights or log.raw or log.end is not None or never_took_off(log):
+        return
+    touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
+    if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
+        _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
+    if state != CRASHED and heights[-1] not in log.anchored:
+        _check_stops(log, heights[-1], touchdown, limit)
+
+
+def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
     """Ask about a dead stop that a soft touchdown, or a flight with none, leaves unexplained."""
     t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
     stops = stops_in_speed(t, heights, log.columns.get("vy", t * np.nan))
@@ -26,9 +41,8 @@ def check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> N
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there
-            matters = (
-                stop.speed > limit or np.nanmax(np.abs(heights[stop.row :] - stop.level)) < 0.1
-            )
+            stays = np.nanmax(np.abs(heights[stop.row :] - stop.level)) < _SAME_GROUND
+            matters = stop.speed > limit or stays
         else:
             matters = stop.speed > 1.1 * limit and abs(t[stop.row] - touchdown) > _SAME_IMPACT
         if matters:
@@ -41,7 +55,8 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
         {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
         for level in (stop.level, ground)
     ]
-    if abs(stop.level - ground) <= _SAME_GROUND:
+    exact = np.abs(log.columns[name][stop.row + 1 : stop.row + 3] - stop.level).max() < 1e-6
+    if not exact or abs(stop.level - ground) <= _SAME_GROUND:
         answers[0] = {"touchdown_at": moment.strip("'\"")}
     cause = (
         f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "
@@ -50,7 +65,7 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
     return Question(cause, log.where(), answers=answers)
 
 
-def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
+def _check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
     """Ask about a touchdown that is one leap of the height, as when a sensor fails to 0."""
     rows = log.known(name)
     t, heights = log.columns["t"][rows], log.columns[name][rows]

@@ -72,7 +72,8 @@ def _timed_by_speed(draft: Draft, found: Touchdown) -> LoggedContact | None:
         by_speed = bool(row)
     if not row and found.estimate:
         known = draft.log.known("vy")
-        row = later_stop(t, vy, found.t, noise_of(t[known], vy[known]).roughness)
+        noise = noise_of(t[known], vy[known]).roughness
+        row = later_stop(t, vy, draft.columns["altitude"], found.t, noise)
     if not row and found.estimate:
         row = sudden_stop(t, vy, found.t, found.estimate.t_uncertainty)
     if not row:

@@ -122,14 +122,17 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
 
 
 def _bears_out(draft: Draft, contact: LoggedContact) -> bool:
-    """Whether the last readings fall no faster than a logged vy, whatever a long fit says."""
+    """Whether the last readings fall as a steady logged vy says, whatever a long fit says."""
     t, logged = draft.t, draft.log.columns
     rows = slice(int(t.searchsorted(contact.t - _LAST)), contact.row)
     heights, vy = logged.get(draft.height, t * np.nan)[rows], logged["vy"][rows]
     if len(vy) < 4 or np.isnan(heights + vy).any():
         return False
+    steady = min(int(t[rows].searchsorted(contact.t - _LAST / 3.0)), len(vy) - 3)
+    if np.ptp(vy[steady:]) > 2.0 * _SAME_SPEED:  # as one that is smoothed across the impact does
+        return False
     (gain, _), spread = np.polyfit(t[rows], heights - integral(t[rows], vy), 1, cov=True)
-    return bool(-gain < max(_SAME_SPEED, DEVIATIONS * spread[0, 0] ** 0.5))
+    return bool(abs(gain) < max(_SAME_SPEED, DEVIATIONS * spread[0, 0] ** 0.5))
 
 
 def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Derived:

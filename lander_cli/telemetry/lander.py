@@ -23,11 +23,10 @@ from lander_cli.physics.lander.model import (
 )
 from lander_cli.physics.lander.settings import LanderMission
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.audit import check_last_step, check_stops
+from lander_cli.telemetry.audit import audit
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
-from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground import fitted_mission
 from lander_cli.telemetry.impact import end_at, turn_sideways
 from lander_cli.telemetry.lander_columns import choose_columns
@@ -51,15 +50,7 @@ def complete(mission: LanderMission, log: Log) -> Completed:
         return _whole_episode(draft)
     made = _up_to_touchdown(draft)
     state = made.frames["state"][-1]
-    name = "altitude" if "altitude" in log.columns else "y"
-    if name in log.columns and not (log.raw or log.end is not None or never_took_off(log)):
-        touchdown = made.frames["t"][-1] if state in (LANDED, CRASHED) else None
-        if touchdown is not None:
-            check_last_step(
-                log, "y" if "y" in log.columns else name, touchdown, -made.frames["vy"][-1]
-            )
-        if state != CRASHED and name not in log.anchored:
-            check_stops(log, name, touchdown, mission.limits.max_vertical_speed)
+    audit(log, made.frames, state, mission.limits.max_vertical_speed)
     if state != LANDED:
         return made
     # The fastest touch keeps the limits, but a slower one may be sideways or tilted.

@@ -74,22 +74,17 @@ def _take_terrain(reading: Reading) -> None:
     name = "altitude" if "altitude" in reading.sheet else "y"
     reading.take("terrain", None)
     if name not in reading.sheet or (name == "y" and reading.frame_rate is not None):
-        return None
+        return
     heights, scale = reading.column(name), reading.sheet.options.scale.get(name, 1.0)
     heights = heights - reading.given.offset.get(name, 0.0)
     for index in reading.find(words.TERRAIN):
         factor = float(np.sign(scale)) if reading.names_unit(index) else scale
         above = heights - reading.numbers(index) * factor
-        known = np.flatnonzero(~np.isnan(above))
-        if (
-            index == reading.sheet.index(name)
-            or not len(known)
-            or not same_shape(above, heights, 0)
-        ):
-            continue
-        if abs(above[known[-1]]) < abs(heights[known[-1]]) - 1e-6:
+        last = np.flatnonzero(~np.isnan(above))[-1:]
+        if same_shape(above, heights, 0.0) and abs(above[last[0]]) < abs(heights[last[0]]) - 1e-6:
             reading.notes.append(f"{name} counts from {reading.title(index)}")
-            return reading.take("terrain", index, factor)
+            reading.take("terrain", index, factor)
+            break
 
 
 def _take_height(reading: Reading, height: Height | None) -> str | None:

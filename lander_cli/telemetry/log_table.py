@@ -97,22 +97,26 @@ class LogTable:
         needed = [*TIME_COLUMNS, *telemetry.positions]
         self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
         self.clock = Clock(self.sheet, frame_rate, gaps=True)
-        self._take_last_word(frame_rate)
+        self._told = self._untimed_failures(frame_rate)
 
-    def _take_last_word(self, frame_rate: float | None) -> None:
-        """Count a failure that is told after the last time, where advice to cut would hide it."""
-        timed, sheet = np.flatnonzero(~np.isnan(self.clock.seconds)), self.sheet
-        if not len(timed) or (stop := int(timed[-1]) + 1) == len(sheet):
-            return
-        rest, flags = sheet.part(stop, len(sheet)), self.reading.flags
+    def _untimed_failures(self, frame_rate: float | None) -> Integers:
+        """Leave out the rows with no time, if any tells of a crash: advice to cut would hide that.
+
+        Returns the row before each that does.
+        """
+        untimed, flags = np.isnan(self.clock.seconds), self.reading.flags
+        if untimed[0] or not untimed.any():
+            return np.zeros(0, np.int64)
+        rows = np.flatnonzero(untimed)
+        events, tells = self.sheet.reordered(rows), np.zeros(len(rows), np.bool_)
         for name in ("crashed", "failed"):
-            if (
-                raised := flag_values(rest, name, flags.get(name, ()))
-            ) is not None and raised.any():
-                self.reading.failure = name
-                self.sheet = sheet.part(0, stop)
-                self.clock = Clock(self.sheet, frame_rate, gaps=True)
-                return
+            if (raised := flag_values(events, name, flags.get(name, ()))) is not None:
+                tells |= raised > 0.0
+        if tells.any():
+            self.sheet = self.sheet.reordered(np.flatnonzero(~untimed))
+            self.clock = Clock(self.sheet, frame_rate, gaps=True)
+        before: Integers = np.cumsum(~untimed)[rows[tells]] - 1
+        return before
 
     def where(self, row: int | None) -> str:
         return self.sheet.path if row is None else self.sheet.where(row)
@@ -184,6 +188,14 @@ class LogTable:
                 columns[name], said = raised[rows - start], [*said, *indexes]
         if stated:
             notes += self._add_later_word(columns, rows, window.high)
+        # A stated touchdown leaves out the later rows of its run, but not what they say.
+        last = int(rows.max())
+        if len(self._told) and stated and window.high == inf:
+            last = next(stop - 1 for _, stop in self.runs() if stop > last)
+        if len(told := self._told[(self._told >= start) & (self._told <= last)]):
+            tells = np.isin(rows, np.minimum(told, rows.max())) * 1.0
+            columns["crashed"] = np.maximum(columns.get("crashed", 0.0), tells)
+            notes.append("a row with no time says that it crashed; such rows are left out")
         if self.reading.failure:
             columns["crashed"] = np.ones(len(rows))
             notes.append(

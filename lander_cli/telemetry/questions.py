@@ -38,13 +38,16 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
 
 
 def check_doubt(doubt: Question, flights: Sequence[Flight], attempt: Attempt) -> None:
-    """Raise a doubt if its first answer spoils a landing. Otherwise it does not matter."""
-    landings = sum(flight.outcome == "LANDED" for flight in flights)
-    others = flights
-    if landings:
+    """Raise a doubt if its first answer spoils a landing, or finds a touchdown where none was."""
+
+    def count(some: Sequence[Flight], outcome: str) -> int:
+        return sum(flight.outcome == outcome for flight in some)
+
+    others, outcomes = flights, ("LANDED", "STOPPED")
+    if any(count(flights, outcome) for outcome in outcomes):
         with suppress(LanderError), suppress_warnings():
             others = attempt(doubt.answers[0])
-    if sum(flight.outcome == "LANDED" for flight in others) < landings:
+    if any(count(others, outcome) < count(flights, outcome) for outcome in outcomes):
         raise doubt
 
 

@@ -45,6 +45,7 @@ class Reading:
     def __post_init__(self) -> None:
         self.given = self.sheet.options
         self._parsed: dict[tuple[int, str], Floats] = {}
+        self._taken: dict[tuple[str, int, float], Floats] = {}
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
         return self.sheet.matching(pattern, unit)[:_RIVALS]
@@ -94,7 +95,10 @@ class Reading:
         """Return one of our columns as it is read so far, or NaN."""
         with suppress(LanderError):
             if name in self.sheet:
-                return self.sheet.numbers(name, gaps=True)
+                key = name, self.sheet.index(name), self.sheet.options.scale.get(name, 1.0)
+                if key not in self._taken:
+                    self._taken[key] = self.sheet.numbers(name, gaps=True)
+                return self._taken[key]
         return np.full(len(self.sheet), np.nan)
 
     def has_unit(self, name: str) -> bool:

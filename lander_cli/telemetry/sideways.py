@@ -127,10 +127,11 @@ def take_quaternion(reading: Reading) -> None:
         return
     vertical = [sheet.header(name) for name in ("y", "vy") if name in sheet]
     named = [a for a in "zy" if any(words.fits("|".join(words.AXES[a]), h) for h in vertical)]
+    sure = named and reading.says(columns["w"], "(?i)w")  # numbered parts may come in any order
     for up in named[:1] or "zy":
         level = [axis for axis in "xyz" if axis != up]
         flying = np.hypot(*(parts[axis] for axis in level))[: max(len(sheet) // 3, 1)]
-        if named and np.median(flying) < sin(radians(_LEVEL / 2.0)):
+        if sure and np.median(flying) < sin(radians(_LEVEL / 2.0)):
             for axis in level:
                 reading.take(f"q{axis}", columns[axis])
         else:
@@ -143,7 +144,10 @@ def take_quaternion(reading: Reading) -> None:
 
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
-    if (index := reading.first(words.TURNED, "°")) is not None:
+    parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
+    for index in reading.find(words.TURNED, "°"):
+        if index in parts and None not in parts:
+            continue
         bare = not reading.names_unit(index, "°")
         radians = bare and _may_be_radians(np.nan_to_num(reading.numbers(index, "°")))
         tilt = {"map": {"angle": reading.source(index)}} | (

@@ -60,6 +60,8 @@ def stops_in_height(t: Floats, heights: Floats, noise: Noise) -> list[Stop]:
     if len(t) < 8:
         return []
     step = float(np.median(np.diff(t)))
+    if not (noise.stepped or np.ptp(heights[-4:])):  # a game may end its log soon after the impact
+        t, heights = np.append(t, t[-1] + 2.0 * _STAYS), np.append(heights, heights[-1])
     scatter = max(noise.white, noise.quantum / 2.0 * noise.stepped) * step**0.5
     window = max(_MOMENT, step, (12.0 * scatter / HARD) ** (2 / 3))
     if window > _LONGEST:
@@ -87,7 +89,7 @@ def stops_in_height(t: Floats, heights: Floats, noise: Noise) -> list[Stop]:
     stops = []
     for index in found[np.diff(found, prepend=-np.inf) > _PER_WINDOW]:
         row = int(t.searchsorted(times[index + 3 * _PER_WINDOW]))
-        if np.diff(t[row - 1 : row + 2]).max() < max(_MOMENT, 1.5 * step):
+        if row + 2 < len(t) and np.diff(t[row - 1 : row + 2]).max() < max(_MOMENT, 1.5 * step):
             speed = float(fall[index] / window)
             sure = (noise.clean and noise.quantum < 0.05) or speed > _BRAKING * window
             stops.append(Stop(row, speed, float(stay[-1][index]), sure))
@@ -114,14 +116,21 @@ def stops_in_speed(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
         axis=0,
     )
     sudden &= (before < -_SLOWEST) & (vy[:-2] < 0.7 * before)
-    if not len(found := np.flatnonzero(sudden[:-1] & ~sudden[1:]) + 2):
+    edges = np.flatnonzero(np.diff(sudden, prepend=False, append=False)) + 1
+    starts, found = (each[edges[1::2] < len(t) - 1] for each in (edges[::2], edges[1::2]))
+    if not len(found):
         return []
-    speeds = -vy[found - 1]
-    fallen, sunk = (
-        side * (heights[found] - np.interp(t[found] + side * _MOMENT, t, heights)) / _MOMENT
-        for side in (-1.0, 1.0)
-    )
-    real = (fallen > 0.5 * speeds) & (sunk < 0.25 * speeds) & (speeds > 8.0 * noise_of(t, vy).size)
+    speeds = -np.minimum(vy[starts], vy[found - 1])
+
+    def sinking(start: float, stop: float) -> Floats:
+        high, low = (np.interp(t[found] + each, t, heights) for each in (start, stop))
+        return (high - low) / (stop - start)
+
+    # A filtered height sinks on for a while, though the speed stays at 0.
+    late = (t[found] + 2.0 * _STAYS < t[-1]) & (sinking(_STAYS, 2.0 * _STAYS) < 0.25 * speeds)
+    late &= np.max([np.abs(np.interp(t[found] + s, t, vy)) for s in (0.3, 0.7, _STAYS)], 0) < _CREEP
+    real = (sinking(-_MOMENT, 0.0) > 0.5 * speeds) & (speeds > 8.0 * noise_of(t, vy).size)
+    real &= (sinking(0.0, _MOMENT) < 0.25 * speeds) | late
     return [
         Stop(int(rows[row]), float(speed), float(heights[row]))
         for row, speed in zip(found[real], speeds[real], strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.telemetry.descents import TOUCHING
+from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.series import integral
 from lander_cli.text import number
 
@@ -74,7 +74,7 @@ def logged_impact(t: Floats, vy: Floats, altitude: Floats, instant: float) -> in
     return int(stop) if sunk < _SWING and altitude[stop] > -sunk / 4.0 else None
 
 
-def later_stop(t: Floats, vy: Floats, instant: float, noise: float) -> int | None:
+def later_stop(t: Floats, vy: Floats, altitude: Floats, instant: float, noise: float) -> int | None:
     """Return the row on which a noisy logged descent stops dead, if it sinks on from an instant.
 
     A height that drifts, or a fit that misses a flare, reaches 0 while the craft is in the air.
@@ -85,7 +85,9 @@ def later_stop(t: Floats, vy: Floats, instant: float, noise: float) -> int | Non
         return None
     before, after = np.median(vy[max(stop - 3, 0) : stop]), np.abs(vy[stop : stop + 3]).max()
     sharp = before < -max(_FALLING, 1.5 * still) and vy[stop - 1] < 0.6 * before and after <= still
-    return stop if sharp and -integral(t[start:stop], vy[start:stop])[-1] < _SWING else None
+    sunk = -integral(t[start:stop], vy[start:stop])[-1]
+    passed = min(sunk, -altitude[stop]) > BELOW  # both say that it went through the ground
+    return stop if sharp and sunk < _SWING and not passed else None
 
 
 def end_of_sinking(t: Floats, vy: Floats, instant: float, depth: float) -> int | None:

@@ -59,11 +59,17 @@ _NOT_MEASURED = (
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
 LIKE_SPEED = (
     f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
-    ".*(?:speed|spd|vel).*"
+    "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
 )
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
-QUATERNION = {a: f".*(?:q|quat|quaternion|orientation|rotation|rot){a}" for a in "xyzw"}
-TURNED = f"{_OWNER}(?:rotation|rot|theta|orientation|attitude|lean|ang|angle)"  # about any axis
+QUATERNION = {
+    axis: f".*(?:(?:q|quat|quaternion|orientation|rotation|rot){axis}|(?:q|quat){place})"
+    for place, axis in enumerate("wxyz")
+}
+TURNED = (  # about any axis
+    f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angle|tilt)[xyz]?|theta|phi|lean"
+    "|bank(?:angle)?|inclination)"
+)
 LATITUDE, LONGITUDE = f"{_OWNER}lat(?:itude)?", f"{_OWNER}(?:lon|long|lng|longitude)"
 ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
 

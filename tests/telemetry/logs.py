@@ -39,3 +39,15 @@ def rocket(rate=20, noise=0.3, wander=0.0, ground=0.0, seed=0):
     memory = np.exp(-np.arange(2 * rate) / (rate / 2))
     slow = np.convolve(random.normal(size=len(t)), memory / np.linalg.norm(memory), "same")
     return t, height + random.normal(0, noise, len(t)) + wander * slow
+
+
+def flown(start, *stages, step=0.1):
+    """Times, heights and speeds. Each stage is its seconds, and its first and last speed."""
+    t = np.arange(0, sum(stage[0] for stage in stages) + 1e-9, step).round(6)
+    heights, speeds, began = 0 * t, 0 * t, 0
+    for seconds, first, last in stages:
+        rows, since = t >= began - 1e-9, t - began
+        speeds[rows] = (first + (last - first) * since / seconds)[rows]
+        heights[rows] = (start + (first + speeds) / 2 * since)[rows]
+        start, began = start + (first + last) / 2 * seconds, began + seconds
+    return t, heights.round(7), speeds.round(7)

@@ -1,32 +1,17 @@
 """Logs whose likeliest reading is wrong. Each gives the true verdict, or offers it first."""
 
 import json
-import re
-import shlex
 
 import numpy as np
 import openpyxl
 import pytest
 from pytest import approx
 
-import lander_cli as lander
 from lander_cli import LanderError
 from tests.support import write
-from tests.telemetry.logs import imported, notes, table
+from tests.telemetry.logs import flown, imported, notes, table
 
 FOOT = 0.3048
-
-
-def flown(start, *stages, step=0.1):
-    """Times, heights and speeds. Each stage is its seconds, and its first and last speed."""
-    t = np.arange(0, sum(stage[0] for stage in stages) + 1e-9, step).round(6)
-    heights, speeds, began = 0 * t, 0 * t, 0
-    for seconds, first, last in stages:
-        rows, since = t >= began - 1e-9, t - began
-        speeds[rows] = (first + (last - first) * since / seconds)[rows]
-        heights[rows] = (start + (first + speeds) / 2 * since)[rows]
-        start, began = start + (first + last) / 2 * seconds, began + seconds
-    return t, heights.round(7), speeds.round(7)
 
 
 T, SOFT, SINK = flown(40.7, (7, -7, -1.2), (10, -1.2, -1.2), (4, 0, 0))
@@ -34,22 +19,6 @@ _, HARD, FALL = flown(85.25, (7, -7, -4.5), (10, -4.5, -4.5), (4, 0, 0))
 AIR, STILL = SOFT > 0, 0 * T
 LANDS, HITS, SPOILT = ("LANDED", -1.2), ("CRASHED", -4.5), ("CRASHED", -1.2)
 ALOFT = "STOPPED", None
-
-
-@pytest.fixture
-def result(cli):
-    """Whether the import asks, and the outcome and vy that it, or its first answer, gives."""
-
-    def run(path):
-        first = cli("import", path, "-o", "f.parquet")
-        if first.status:
-            options = re.search(r"\n +\(1\) (.*) gives", first.err)[1]
-            assert cli("import", path, "-o", "f.parquet", *shlex.split(options)).status == 0
-        flight = lander.load("f.parquet")
-        vy = flight.touchdown and approx(flight.touchdown["vy"], rel=0.03)
-        return "asks" if first.status else "knows", (flight.outcome, vy)
-
-    return run
 
 
 def said(flying, down):
