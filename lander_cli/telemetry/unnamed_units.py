@@ -143,7 +143,7 @@ def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure:
     low = int((shares >= 0.75).argmax())
     high = int(np.flatnonzero(shares[:low] <= 0.25)[-1])
     times, step = t[-len(descent) :], reading.bare_step
-    speed = (descent[high] - descent[low]) / max(times[low] - times[high], 1e-300)
+    speed = (descent[high] - descent[low]) / max(times[low] - times[high], 1e-100)
     if speed >= (_SLOW if step >= _LONG_STEP else _CRAWL):
         return
     lasts = float(times[-1] - times[0])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lander_cli as lander
@@ -100,6 +100,7 @@ SIZES = st.sampled_from([0.0, 1.0, -1.0, 1e-300, 1e14]) | st.floats(-50, 50)
     st.lists(SIZES, min_size=4, max_size=4, unique=True).map(sorted),
     st.none() | SIZES,
 )
+@example({"vx": [1.0, "", "", ""], "y": [0.0, 1e14, 0.0, ""]}, [-1.0, 0.0, 1e-300, 1.0], None)
 def test_whatever_imports_is_a_whole_flight(columns, times, touchdown):
     rows = [["t", *columns], *zip(times, *columns.values(), strict=True)]
     path = write("log.csv", "\n".join(",".join(map(str, row)) for row in rows))
