@@ -17,7 +17,7 @@ from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import Notation, read_numbers, without_unit
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
-from lander_cli.tables.units import factor_of
+from lander_cli.tables.units import factor_of, without_datum
 from lander_cli.telemetry.loggers import Logger
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
@@ -45,6 +45,7 @@ class Reading:
     def __post_init__(self) -> None:
         self.given = self.sheet.options
         self._parsed: dict[tuple[int, str], Floats] = {}
+        self._taken: dict[tuple[str, int, float], Floats] = {}
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
         return self.sheet.matching(pattern, unit)[:_RIVALS]
@@ -94,7 +95,10 @@ class Reading:
         """Return one of our columns as it is read so far, or NaN."""
         with suppress(LanderError):
             if name in self.sheet:
-                return self.sheet.numbers(name, gaps=True)
+                key = name, self.sheet.index(name), self.sheet.options.scale.get(name, 1.0)
+                if key not in self._taken:
+                    self._taken[key] = self.sheet.numbers(name, gaps=True)
+                return self._taken[key]
         return np.full(len(self.sheet), np.nan)
 
     def has_unit(self, name: str) -> bool:
@@ -102,16 +106,16 @@ class Reading:
         if self.logger or name in self.given.scale or name in self.inferred:
             return True
         cells = self.sheet.cells(name)[:1]
-        return bool(self.sheet.stated_unit(name) or without_unit(cells, "")[1])
+        return bool(without_datum(self.sheet.stated_unit(name)) or without_unit(cells, "")[1])
 
     def names_unit(self, index: int, unit: str = "m") -> bool:
-        return bool(split_header(self.sheet.headers[index], unit).unit)
+        return bool(without_datum(split_header(self.sheet.headers[index], unit).unit))
 
     def says(self, index: int, pattern: str) -> bool:
         return bool(re.search(pattern, self.sheet.headers[index]))
 
-    def question(self, cause: str, answers: Sequence[Answer]) -> Question:
-        return self.given.question(cause, self.sheet.path, answers)
+    def question(self, cause: str, answers: Sequence[Answer], aside: str = "") -> Question:
+        return self.given.question(cause, self.sheet.path, answers, aside=aside)
 
     def scaling(self, factors: Mapping[str, float]) -> Answer:
         """Return the answer that scales columns further than they are so far."""
