@@ -262,6 +262,29 @@
     return path.slice(1).reduce((node, at) => node?.children[at], root) ?? document.body;
   }
 
+  const AIMED = /^(mouse|pointer)(down|move)$|click$|^(contextmenu|wheel|touchstart)$/;
+  /** Whether a player could point at an element: where they did, or anywhere if it has moved. */
+  function isInReach(target, noted) {
+    if (!(target instanceof Element)) return true;
+    if (target.closest(":disabled:not(fieldset)")) return false;
+    const { clientX = 0, clientY = 0 } = noted.changedTouches?.[0] ?? noted;
+    const isAt = (x, y) => target.contains(document.elementFromPoint(x, y));
+    if (isAt(clientX, clientY)) return true;
+    const { left, top, width, height } = target.getBoundingClientRect();
+    return [0.5, 0.1, 0.9].some((across, _, all) => all.some((down) => isAt(left + across * width, top + down * height)));
+  }
+  /** A change may have disabled, hidden or covered what an event went to. What covers it gets it. */
+  function receiverOf(noted) {
+    const target = nodeAt(noted.target);
+    if (!AIMED.test(noted.type) || noted.unreached || isInReach(target, noted)) return target;
+    // A replay outruns CSS, which may still be bringing it into view.
+    for (const each of document.getAnimations()) if (each.effect.getComputedTiming().endTime < Infinity) each.finish();
+    if (isInReach(target, noted)) return target;
+    const { clientX = 0, clientY = 0 } = noted.changedTouches?.[0] ?? noted;
+    const other = document.elementFromPoint(clientX, clientY);
+    return other?.closest(":disabled:not(fieldset)") ? null : other;
+  }
+
   let [hidden, focused, size, scrolled] = [false, true, setup.size, [0, 0]];
   define(document, "hidden", () => hidden);
   define(document, "visibilityState", () => (hidden ? "hidden" : "visible"));
@@ -286,6 +309,7 @@
     for (const name of event.touches ? TOUCHES : []) {
       noted[name] = [...event[name]].map((touch) => ({ ...picked(touch, [...SPOTS, "identifier"]), target: pathTo(touch.target) }));
     }
+    if (AIMED.test(type) && !isInReach(target, noted)) noted.unreached = true; // as by a key
     events.push(noted);
     heed(noted);
   }
@@ -293,8 +317,8 @@
 
   function dispatch(noted) {
     if (noted.scroll) scrollTo(...noted.scroll);
-    if (!kindOf.has(noted.type)) return;
-    const target = nodeAt(noted.target);
+    const target = kindOf.has(noted.type) && receiverOf(noted);
+    if (!target) return;
     const options = { ...picked(noted, OTHERS), bubbles: noted.bubbles ?? true, cancelable: true, composed: true, view: window };
     const event = new (kindOf.get(noted.type))(noted.type, options);
     const give = (name, value) => Object.defineProperty(event, name, { value });

@@ -334,3 +334,29 @@ def test_a_browser_that_is_given_up_leaves_no_folder(monkeypatch):
         while list(Path(folder).iterdir()) and time.monotonic() < deadline:
             time.sleep(0.05)
         assert list(Path(folder).iterdir()) == []
+
+
+@needs_browser
+def test_a_click_reaches_only_what_a_player_could_click():
+    def with_button(attributes="", after=""):
+        button = f"<button id=go {attributes} onclick='vy -= 50'>Brake</button>{after}<script>"
+        return game("html", button=("<script>", button))
+
+    with closing(Game(GameProgram.of(with_button(), None))) as backend:
+        flight = played(backend.program.file).flight
+        tape = backend.tape_of(flight)
+        tape.frames[9][1].append(
+            {"type": "click", "target": ["go"], "clientX": 410, "clientY": 295}
+        )
+
+        def is_heard(*edits):
+            with_button(*edits)
+            return backend.play(tape).flight(flight.mission, flight.origin).hash != flight.hash
+
+        assert is_heard() and is_heard("style='margin-left: 90px'")
+        assert is_heard(
+            "style='animation: in 9s'", "<style>@keyframes in {0%, 99% {scale: 0}}</style>"
+        )
+        for attributes in ("disabled", "hidden", "style='pointer-events: none'"):
+            assert not is_heard(attributes)
+        assert not is_heard("", "<div style='position: fixed; inset: 0'></div>")

@@ -108,3 +108,16 @@ def test_another_clock_for_the_rest_of_the_frame_is_no_change():
 
     played(pacing("time"))
     assert lander.verify("flights", game=pacing("perf_counter")).counts["identical"] == 1
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("dt = clock.tick(60) / 1000", "clock.tick(60); dt = clock.get_rawtime() / 1000"),
+        ("while True:", "pygame.event.set_blocked(pygame.KEYDOWN)\nwhile True:"),
+    ],
+)
+def test_a_change_in_what_pygame_gives_the_game_is_a_change(edit):
+    heard = ("raise SystemExit", "raise SystemExit\n        vy -= event.type == pygame.KEYDOWN")
+    played(game("py", heard=heard))
+    assert not lander.verify("flights", game=game("py", heard=heard, edit=edit)).passed

@@ -102,6 +102,8 @@ class _Input:
         return self.poll()
 
     def post(self, event: Any) -> bool:
+        if pygame.display.get_init() and pygame.event.get_blocked(event.type):
+            return False
         self._queue.append(event)
         return True
 
@@ -136,7 +138,7 @@ class _Input:
     def _take_arrived(self) -> None:
         for noted in self._arrived:
             values = {k: tuple(v) if type(v) is list else v for k, v in noted["values"].items()}
-            self._queue.append(event := pygame.event.Event(noted["number"], values))
+            self.post(event := pygame.event.Event(noted["number"], values))
             if event.type in self.changed:
                 self.mods, self.changed[event.type][event.key] = event.mod, event.scancode
                 self.held.pop(event.key, None)
@@ -156,7 +158,7 @@ class _Input:
         for kind, timer in list(self._timers.items()):
             while timer[0] <= self._clock.now() and kind in self._timers:
                 timer[0], timer[2] = timer[0] + timer[1], timer[2] - 1
-                self._queue.append(timer[3])
+                self.post(timer[3])
                 if timer[2] == 0:
                     del self._timers[kind]
 
@@ -189,11 +191,13 @@ def _frame_clock(session: Session, clock: Clock) -> type:
         def __init__(self) -> None:
             self._real, self._last, self._steps = _real.Clock(), int(clock.now()), deque([0], 10)
             self._frame: object = None
+            self._limit = 0.0
 
         def tick(self, framerate: float = 0) -> int:
             if self._frame is session.report:  # its loop shows no picture
                 session.end_frame()
-            session.report["limit"] = float(framerate)  # which the times of a tape cannot follow
+            # The times of a tape cannot follow it.
+            session.report["limit"] = self._limit = float(framerate)
             if session.recording:
                 self._real.tick(framerate)
             now, self._frame, clock.has_waited = int(clock.now()), session.report, True
@@ -207,7 +211,13 @@ def _frame_clock(session: Session, clock: Clock) -> type:
         def get_fps(self) -> float:
             return 1000 * len(self._steps) / sum(self._steps) if any(self._steps) else 0.0
 
-        tick_busy_loop, get_rawtime = tick, get_time
+        def get_rawtime(self) -> int:
+            """Under a limit that is the time that the machine took, without the wait."""
+            if not self._limit:
+                return self._steps[-1]
+            return int(session.answer("Clock.get_rawtime", self._real.get_rawtime))
+
+        tick_busy_loop = tick
 
     return FrameClock
 
