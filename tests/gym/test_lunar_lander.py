@@ -134,6 +134,15 @@ def test_after_a_drop_the_legs_fold_and_spring_open_as_gymnasiums_do(theirs, spe
     assert last[0][1:3] == last[1][1:3] == (100, True)
 
 
+def test_a_light_touch_on_one_leg_turns_the_craft_no_faster_than_gymnasiums(theirs):
+    gaps = []
+    for y in np.linspace(4.14, 4.16, 12).tolist():
+        step = twins(0, {}, x=9.4, y=y, angle=0.26, vx=1.0, vy=-0.5)
+        ours, other = [step(0) for _ in range(7)][-1]
+        gaps.append((ours[0] - other[0])[5] * UNITS[5])
+    assert abs(np.mean(gaps)) < 0.1  # of about 2 rad/s
+
+
 def test_a_foot_that_slides_over_a_joint_of_the_ground_loses_its_flag_as_in_gymnasium(theirs):
     step = twins(0, {}, x=10.7, y=3.935, vx=0.9)
     ours, other = [step(0) for _ in range(45)][-1]

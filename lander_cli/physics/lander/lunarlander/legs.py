@@ -48,7 +48,9 @@ _SETTLED = 1e-4  # m/s
 # Box2D's joints stretch under a blow that a leg cannot fold away from. So a substep takes no more
 # than this speed from the craft, and lifts it out of the ground by no more than this.
 _HARDEST, _FARTHEST = 2.5, 0.02
-_AT_ONCE = -0.01  # m; Box2D reports a contact in the step that makes it only if it is this deep
+# Box2D reports a contact in the step that makes it only if it is this deep. From the next step on,
+# it brings such a foot out of the ground at once, and any other by this share in each step.
+_AT_ONCE, _EASING = -0.01, 0.2
 
 
 @kernel
@@ -112,7 +114,8 @@ def meet_ground(model: Model, extras: Extras, box: Box, ground: Ground, state: F
         was_clear = state[slot.segments_left + side] == 0.0
         if contact.gap < _AT_ONCE:
             _note_segments(state, side, segments | int(state[slot.segments_left + side]))
-        sunk, leg = greater(-contact.gap, 0.0), _leg(model, box, foot, side, state)
+        share = 0.0 if was_clear else 1.0 if contact.gap < _AT_ONCE else _EASING
+        sunk, leg = share * greater(-contact.gap, 0.0), _leg(model, box, foot, side, state)
         if carries(leg, contact):
             each, stroke = along_strut(leg, contact) * contact.lever, state[slot.stroke_left + side]
             more = lesser(sunk / each, model.stroke - stroke)
