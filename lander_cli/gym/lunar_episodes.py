@@ -168,10 +168,8 @@ class LunarEpisodes(Episodes):
 
     def _bind(self) -> Callable[[int], int]:
         fleet = self.cases.fleet
-        self._lanes, self._flights = (
-            self._lanes._replace(kept=self.recorder.controls),
-            fleet.flights,
-        )
+        self._lanes = self._lanes._replace(kept=self.recorder.controls)
+        self._flights = fleet.flights
         arguments = fleet.common, fleet.extras, fleet.flights, self.cases.draws, self._lanes
         is_compiled, kernel = step_lanes.is_ready(*arguments, 0), step_lanes.bound(*arguments)
         self._kernel = kernel if is_compiled else None

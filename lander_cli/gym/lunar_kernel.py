@@ -132,11 +132,9 @@ def _fly(
     ground, craft = ground_of(flights.grounds, lane), result_in(lanes.cells, lane % LANES)
     if lanes.in_vectors and is_free(ground, box, craft, state):
         return free_frame(model, ground, craft, state)
-    drive, frame = (
-        faultless(state[slot.throttle], state[slot.turn], state[slot.strafe]),
-        state[slot.frame],
-    )
+    drive = faultless(state[slot.throttle], state[slot.turn], state[slot.strafe])
     if faults.present:
+        frame = state[slot.frame]
         drive = deliver(model, faults, ring_of(flights, lane), int(frame), frame, drive)
     return lunar_frame(model, extras, box, ground, drive, state)
 

@@ -134,6 +134,18 @@ def test_after_a_drop_the_legs_fold_and_spring_open_as_gymnasiums_do(theirs, spe
     assert last[0][1:3] == last[1][1:3] == (100, True)
 
 
+def test_a_foot_whose_flag_has_dropped_gets_it_back_and_is_judged_when_it_lands_anew():
+    """The left foot slides over the joint at x = 8, and the craft then hops."""
+    script = [{"at": 0}, {"at": 0.4, "throttle": 1}, {"at": 0.55, "throttle": 0}]
+    keys = {"craft.width": 2, "lunarlander.scatter": 0, "script": script, "legs.friction": 0}
+    keys |= {"start": {"x": 8.9, "y": 4.017, "vx": 0.5, "vy": 0}, "sim.max_time": 1.5}
+    keys |= {"terrain.points": [[x, 3.3] for x in range(0, 21, 2)]}
+    flight = lander.run("lunarlander", overrides=keys)
+    touching = flight.arrays["touching"]
+    assert (touching[5], touching[19], touching[-1]) == (3, 2, 3)
+    assert max(event.details["speed"] for event in flight.events) > 1
+
+
 def test_a_light_touch_on_one_leg_turns_the_craft_no_faster_than_gymnasiums(theirs):
     gaps = []
     for y in np.linspace(4.14, 4.16, 12).tolist():

@@ -113,9 +113,9 @@ def _is_near(ground: Ground, box: Box, craft: Craft) -> bool:
 @inlined
 def _are_legs_idle(state: Floats) -> bool:
     folded = state[slot.stroke_left] + state[slot.stroke_right]
-    idle: bool = (
-        folded + state[slot.slack_left] + state[slot.slack_right] + state[slot.touching] == 0.0
-    )
+    slack = state[slot.slack_left] + state[slot.slack_right]
+    segments = state[slot.segments_left] + state[slot.segments_right]
+    idle: bool = folded + slack + segments + state[slot.touching] == 0.0
     return idle
 
 
