@@ -3,33 +3,76 @@
 The verdict must explain all that the log shows. What it does not explain is a question.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
-from lander_cli.telemetry.flags import never_took_off
+from lander_cli.telemetry.bounces import Bounce
+from lander_cli.telemetry.evidence import same_shape
+from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
 _SAME_GROUND = 0.5  # m
-_SAME_IMPACT = 1.0  # seconds
+_AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
 _RECENT = 30  # rows
 
 
-def audit(log: Log, frames: Frames, state: int, limit: float) -> None:
+def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> None:
     """Raise a `Question`, unless the user has settled the matter. `limit` is that on vy."""
     heights = [name for name in ("y", "altitude") if name in log.columns]
     if not heights or log.raw or log.end is not None or never_took_off(log):
         return
+    state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
     if state != CRASHED and heights[-1] not in log.anchored:
         _check_stops(log, heights[-1], touchdown, limit)
+    if state == LANDED and touchdown is not None:
+        if (bounce := max(bounces, default=None)) and bounce.speed > 1.1 * limit:
+            raise _bounce_question(log, bounce, touchdown)
+        if heights[-1] not in log.anchored and not (log.has_mission and "y" in heights):
+            _check_witnesses(log, heights[-1], touchdown)
+
+
+def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
+    rows = log.columns["t"].searchsorted([bounce.t, touchdown]).clip(max=len(log) - 1).tolist()
+    cause = (
+        f"the craft falls at {number(round(bounce.speed, 2), 'm/s')} just above the ground at "
+        f"{log.written(rows[0] - 1)}, and may have bounced before the next row"
+    )
+    moments = (log.written(row).strip("'\"") for row in (rows[0] - 1, rows[1]))
+    return Question(cause, log.where(), answers=[{"touchdown_at": each} for each in moments])
+
+
+def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a landing that only the height shows, as a drifting one does of a low pass."""
+    t, heights = log.columns["t"], log.columns[name]
+    if said_down(log)[t >= touchdown].any():
+        return
+    near = np.abs(t - touchdown) < _AROUND
+    ranges = log.columns.get("clearance", t * np.nan)[near]
+    leaves = (heights[t > touchdown] > np.nanmin(heights[near], initial=np.inf) + 1.0).any()
+    if "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS:
+        denial = "the log says that the craft flies on"
+    elif leaves and same_shape(ranges, heights[near], 0.75) and np.nanmin(ranges) > _SAME_GROUND:
+        denial = f"the range finder reads {number(round(float(np.nanmin(ranges)), 2), 'm')} or more"
+    else:
+        return
+    rows = log.known(name)
+    ground = float(np.interp(touchdown, t[rows], heights[rows]))
+    offsets = float(np.ceil(2.0 - heights[rows].min())), 0.0 - round(ground, 1)
+    moment = log.written(min(int(t.searchsorted(touchdown)), len(t) - 1))
+    cause = f"{name} comes down to the ground at {moment}, but {denial}, so it may have drifted"
+    answers: list[Answer] = [{"offset": {log.source.key(name): each}} for each in offsets]
+    raise Question(cause, log.where(), answers=answers)
 
 
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
@@ -44,7 +87,7 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             stays = np.nanmax(np.abs(heights[stop.row :] - stop.level)) < _SAME_GROUND
             matters = stop.speed > limit or stays
         else:
-            matters = stop.speed > 1.1 * limit and abs(t[stop.row] - touchdown) > _SAME_IMPACT
+            matters = stop.speed > 1.1 * limit
         if matters:
             raise _question(log, name, stop, ground)
 

@@ -35,6 +35,7 @@ def find_contact(draft: Draft) -> LoggedContact | None:
         return contact_on_row(columns, draft.touch)
     found = search.find(float(t[flagged[-1]]) if flagged else np.inf, draft.moved, draft.touch)
     draft.notes += search.notes
+    draft.bounces = search.bounces
     for touches in (search.descents, flagged):
         draft.touches += touches[:_MOST_TOUCHES] if len(touches) > 1 else []
     if (
@@ -42,12 +43,14 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     ):  # the hardest of them, if it comes no later than the altitude's
         slopes = np.append(0.0, np.diff(columns[draft.height]) / np.diff(t))
         row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
-        if found is None or found.t > t[row - 1]:
+        if found is None or (found.t > t[row - 1] and not found.bounced):
             draft.found = found and found._replace(estimate=None)
             return contact_on_row(columns, row)
     draft.found = found
     if found is None:
         return None
+    if found.bounced:
+        return contact_at(t, found.t)._replace(fitted=True, stops_dead=True)
     if "vy" in log.columns and not log.merged and (timed := _timed_by_speed(draft, found)):
         return timed
     contact = contact_at(t, found.t)

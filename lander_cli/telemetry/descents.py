@@ -12,7 +12,6 @@ TOUCHING = 1e-9  # metres
 NEAR = 3.5  # deviations of the noise; twice as high is clearly in the air
 BELOW = 1.0  # m under 0, beyond the noise: a craft that is there has passed through
 _JITTER = 0.05  # a rise below this share of a later one's height is no flight, unless it is smooth
-_HARDEST = 10.0  # m/s²; only the ground turns a craft round faster
 
 
 class Descent(NamedTuple):
@@ -116,22 +115,3 @@ def _is_hop(heights: Floats, descent: Descent, noise: Noise) -> bool:
 def _bounces(stay: Floats, noise: Noise) -> bool:
     """Whether a visit to the ground is too short for a mean to show it, and yet reads 0."""
     return len(stay) < 10 and bool(stay.min() <= noise.size)
-
-
-def rebounds(t: Floats, heights: Floats, noise: Noise) -> list[tuple[float, float]]:
-    """Return the speed and the time of each bounce that falls between two readings."""
-    band = max(NEAR * noise.size, TOUCHING)
-    if len(t) < 5:
-        return []
-    changes, steps = np.diff(heights), np.diff(t)
-    before, after = changes[:-3] / steps[:-3], changes[3:] / steps[3:]
-    missed = max(noise.size, TOUCHING) if noise.clean else band  # what `survey` takes for no touch
-    lowest = (changes[1:-2] < 0.0) & (changes[2:-1] >= 0.0) & (heights[2:-2] > missed)
-    sharp = (after - before > _HARDEST * (t[3:-1] - t[1:-3])) & (changes[3:] > band / 2.0)
-    near = (heights[2:-2] < -changes[:-3]) & (changes[:-3] < -2.0 * band)
-    found = []
-    for row in np.flatnonzero(lowest & sharp & near) + 2:
-        speed = -float(before[row - 2])
-        last = row if -changes[row - 1] > 0.9 * speed * steps[row - 1] else row - 1  # in the fall
-        found.append((speed, float(min(t[last] + heights[last] / speed, t[last + 1]))))
-    return found

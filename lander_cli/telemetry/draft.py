@@ -5,6 +5,7 @@ import numpy as np
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.telemetry.bounces import Bounce
 from lander_cli.telemetry.descents import Descent
 from lander_cli.telemetry.ground import standing_heights
 from lander_cli.telemetry.log import Log
@@ -21,6 +22,7 @@ class Draft:
         """`touch` is the descent or the flagged row to end at, in place of the hardest."""
         self.mission, self.log, self.touch = mission, log, touch
         self.touches: list[Descent | int] = []  # if there are several
+        self.bounces: list[Bounce] = []
         self.reasons: tuple[str, ...] = ()  # the limits that the touchdown breaks
         self.columns = dict(log.columns)
         self.derived: list[str] = []

@@ -15,6 +15,7 @@ from lander_cli.telemetry.vocabulary import (
     FAILED,
     FAILURE,
     FLAGS,
+    FLYING,
     STATUS,
     SUCCEEDED,
     WORDS,
@@ -34,7 +35,7 @@ def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | Non
 
     Returns None if nothing shows that any of them could raise it.
     """
-    raised = np.zeros(len(sheet))
+    raised, flies = np.zeros(len(sheet)), False
     for index in indexes:
         words, places = distinct(sheet.taking(name, index).cells(name).cast(TEXT))
         said = np.array([_raises(name, sheet.headers[index], word) for word in words])[places]
@@ -42,8 +43,9 @@ def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | Non
             filled = np.array([bool(word.strip()) for word in words])[places]
             said = said[np.maximum.accumulate(np.arange(len(sheet)) * filled)]
         raised[said] = 1.0
+        flies |= name == "landed" and bool(re.fullmatch(FLYING, words[places[-1]][:100]))
     has_flag = name in FLAGS and any(fits(FLAGS[name], sheet.headers[i]) for i in indexes)
-    return raised if has_flag or raised.any() else None
+    return raised if has_flag or flies or raised.any() else None
 
 
 def remark_of_failure(remarks: str) -> str | None:

@@ -12,6 +12,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
+from lander_cli.telemetry.bounces import bounces
 from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
@@ -154,6 +155,7 @@ class _Search:
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
+            "it bounces there": "landed" not in log.columns and self._bounces_on(rest),
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
@@ -172,6 +174,8 @@ class _Search:
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        if self._is_frozen(rest):
+            raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
@@ -192,6 +196,24 @@ class _Search:
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
+
+    def _bounces_on(self, rest: Rest) -> bool:
+        """Whether a hard fall turns round at the level of a rest, and never goes below that."""
+        t, above = self._t, self._heights - rest.level
+        return any(
+            each.sure
+            and each.speed > HARD
+            and above[t > each.t].min() > -self._band
+            and above[t > each.t][1] > above[t > each.t][0] + self._band
+            for each in bounces(t, above, self._noise, None)
+        )
+
+    def _is_frozen(self, rest: Rest) -> bool:
+        """Whether a noisy height repeats one value, while the logged speed still shows a fall."""
+        rows = self._rows[(rest.row + len(self._t)) // 2 :]
+        vy = self._log.columns.get("vy", np.zeros(len(self._log)))[rows]
+        still = not np.ptp(self._log.columns[self._name][rows])
+        return bool(still and not self._noise.clean and (vy < -_SINKING).all())
 
     def _is_jolted(self, rest: Rest) -> bool:
         """Whether the logged speed shows a hard impact at the level of a rest, just before it."""
@@ -249,11 +271,13 @@ class _Search:
         """Ask about a craft that goes on through 0, and is still well below it as the log ends."""
         t, heights, end = self._t, self._heights, float(self._heights[-1])
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
-        if self._flagged is not None or not 0 < below < len(t) - 5:
+        # Video analysis often counts from where the craft was let go.
+        released = max(abs(heights[0]), heights.max()) < -0.1 * end
+        if self._flagged is not None or not (released or 0 < below < len(t) - 5):
             return
         depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
         deep = depth > 0.0 and -end > max(3.0, 5.0 * self._drift) and lasts > 1.0
-        if deep or (depth > BELOW and lasts > DETECTOR_WAITS):
+        if deep or released or (depth > BELOW and lasts > DETECTOR_WAITS):
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
             raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))

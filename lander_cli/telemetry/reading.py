@@ -23,7 +23,7 @@ from lander_cli.telemetry.loggers import Logger
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
 _NEIGHBOURS = 5
-_RIVALS = 10  # the most columns that are weighed for one purpose
+RIVALS = 10  # the most columns that are weighed for one purpose
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Reading:
         self._taken: dict[tuple[str, int, float], Floats] = {}
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
-        return self.sheet.matching(pattern, unit)[:_RIVALS]
+        return self.sheet.matching(pattern, unit)[:RIVALS]
 
     def first(self, pattern: str, unit: str = "m") -> int | None:
         return next(iter(self.find(pattern, unit)), None)

@@ -5,15 +5,18 @@ from math import cos, degrees, radians, sin
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.headers import split_header
+from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import agreement, span_of
-from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.speed_units import explains, is_same_unit
 
 _RADIAN = round(degrees(1.0), 5)
 _DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
+_TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
 _ALIKE = 0.15  # the scatter within which two speeds are one
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -25,8 +28,10 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     ground = [i for i in reading.find(words.LEVEL_SPEED, "m/s") if i not in used]
     used += [*ground, *(sheet.index(name) for name in ("vcross",) if name in sheet)]
     known_axes = [speed for _, speed in words.AXES.values()] + [words.CLIMB, words.SINK]
-    loose = f"(?!(?:{'|'.join(known_axes)})$){words.LIKE_SPEED}"
-    plain = [i for i in reading.find(f"{words.ANY_SPEED}|{loose}", "m/s") if i not in used]
+    loose = f"(?!(?:{'|'.join(known_axes)})$){words.OWN_MOTION}"
+    named = reading.find(f"{words.ANY_SPEED}|{loose}{words.LIKE_SPEED}", "m/s")
+    by_unit = [i for i in sheet.matching(f"{loose}.*", "m/s") if _is_in_speeds(sheet.headers[i])]
+    plain = [i for i in dict.fromkeys(named + by_unit[:RIVALS]) if i not in used]
     if not (ground or plain):
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
@@ -45,6 +50,11 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
                 {"map": {"vx": reading.source(index)} | flat},
                 {"map": {"vx": own}},
             )
+
+
+def _is_in_speeds(header: str) -> bool:
+    unit = split_header(header, "m/s").unit
+    return bool(factor_of(unit, "m/s")) and unit != "kN" and unit.lower() not in _TWO_MEANINGS
 
 
 def doubt_standing_still(reading: Reading) -> None:

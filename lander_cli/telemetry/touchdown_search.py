@@ -8,13 +8,13 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
+from lander_cli.telemetry.bounces import Bounce, bounces
 from lander_cli.telemetry.descents import (
     BELOW,
     NEAR,
     TOUCHING,
     Descent,
     dead_stop,
-    rebounds,
     running_mean,
     survey,
 )
@@ -38,6 +38,7 @@ class Touchdown(NamedTuple):
     noise: Noise
     estimate: ApproachEstimate | None = None  # if it took a fit to find it
     first_zero: float | None = None  # when the readings, joined by straight lines, first reach 0
+    bounced: bool = False  # so that the next row's speeds are not those of the fall
 
 
 class TouchdownSearch:
@@ -58,6 +59,7 @@ class TouchdownSearch:
         self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
         self.descents: list[Descent] = []  # all that `find` chose among
+        self.bounces: list[Bounce] = []
 
     def find(self, latest: float, moved: bool, wanted: Descent | None = None) -> Touchdown | None:
         """Return the hardest touchdown that begins by the time `latest`, or the `wanted` one.
@@ -86,13 +88,15 @@ class TouchdownSearch:
         if wanted:
             return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
-        bounces = [] if self._log.raw else rebounds(self._t, self._heights, self._noise)
-        bounce = max((each for each in bounces if each[1] <= latest), default=(0.0, 0.0))
-        if bounce[0] > _HARDER * speed:
+        if not self._log.raw:
+            logged = None if vy is None else vy[self._rows]
+            self.bounces = bounces(self._t, self._heights, self._noise, logged)
+        flown = (e for e in self.bounces if e.sure and self._t[takeoff] <= e.t <= latest)
+        if (bounce := max(flown, default=None)) and bounce.speed > _HARDER * speed:
             self.notes.append(
                 "the craft bounces between two rows, which is taken for the touchdown"
             )
-            return Touchdown(bounce[1], float(self._t[0]), self._noise)
+            return Touchdown(bounce.t, float(self._t[0]), self._noise, bounced=True)
         found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
         if jitter:
             self.notes.append(

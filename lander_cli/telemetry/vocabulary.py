@@ -57,10 +57,10 @@ _NOT_MEASURED = (
     "(?!.*(?:target|setpoint|desired|command|cmd|goal|ref|max|min|limit|err|acc|home|terrain))"
 )
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
-LIKE_SPEED = (
+OWN_MOTION = (
     f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
-    "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
 )
+LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
 QUATERNION = {
     axis: f".*(?:(?:q|quat|quaternion|orientation|rotation|rot){axis}|(?:q|quat){place})"
@@ -88,6 +88,7 @@ WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
     "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|exploded)",
 }
+FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
 FAILURE = (
     r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game)[\W_]*)*"
