@@ -14,10 +14,11 @@ from lander_cli.telemetry.bounces import Bounce
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps, stops_in_speed
+from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
 _SAME_GROUND = 0.5  # m
+_SAME_IMPACT = 1.0  # seconds
 _AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
@@ -35,11 +36,12 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
     if state != CRASHED and heights[-1] not in log.anchored:
         _check_stops(log, heights[-1], touchdown, limit)
-    if state == LANDED and touchdown is not None:
-        if (bounce := max(bounces, default=None)) and bounce.speed > 1.1 * limit:
-            raise _bounce_question(log, bounce, touchdown)
-        if heights[-1] not in log.anchored and not (log.has_mission and "y" in heights):
-            _check_witnesses(log, heights[-1], touchdown)
+    if touchdown is None or (log.has_mission and "y" in heights):  # its ground is exact
+        return
+    if state == LANDED and bounces and max(bounces).speed > 1.1 * limit:
+        raise _bounce_question(log, max(bounces), touchdown)
+    if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
+        _check_witnesses(log, heights[-1], touchdown)
 
 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
@@ -53,7 +55,7 @@ def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
 
 
 def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
-    """Ask about a landing that only the height shows, as a drifting one does of a low pass."""
+    """Ask about a touchdown that only the height shows, as a drifting one does of a low pass."""
     t, heights = log.columns["t"], log.columns[name]
     if said_down(log)[t >= touchdown].any():
         return
@@ -80,7 +82,13 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
     t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
     stops = stops_in_speed(t, heights, log.columns.get("vy", t * np.nan))
     if not (log.has_mission and name == "y"):  # the mission's ground is exact
-        stops += [s for s in impacts_in_height(log, name) if s.sure or only_creeps(log, name, s)]
+        stops += [
+            stop
+            for stop in impacts_in_height(log, name)
+            if (stop.sure or only_creeps(log, name, stop))
+            # The touchdown's own speed allows for a swing, and a stop's does not.
+            and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
+        ]
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there

@@ -7,9 +7,11 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.descents import NEAR, TOUCHING
 from lander_cli.telemetry.noise import Noise
-from lander_cli.telemetry.stops import stops_in_speed
+from lander_cli.telemetry.stops import HARD, stops_in_speed
 
 _HARDEST = 10.0  # m/s²; only the ground stops a craft faster
+_LONGEST = 0.25  # seconds, of a step over which a fall is to show above the noise
+_HAIR = 0.02  # of a step's fall: a row that is so low is the impact's own
 
 
 class Bounce(NamedTuple):
@@ -18,29 +20,36 @@ class Bounce(NamedTuple):
     sure: bool = True  # if not, an engine could have stopped the craft between the two rows
 
 
-def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats | None) -> list[Bounce]:
-    """Return each fall that ends at the ground between two readings. Those have no gaps."""
+def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats) -> list[Bounce]:
+    """Return each fall that ends at the ground between two readings. Only `vy` may have gaps."""
     if len(t) < 5:
         return []
     band = max(NEAR * noise.size, TOUCHING)
-    found = _in_heights(t, heights, band)
-    for row, speed, level, _ in [] if vy is None else stops_in_speed(t, heights, vy):
+    stride = int(min(3.0 * band / HARD, _LONGEST) / np.median(np.diff(t)))
+    rows = slice(None, None, max(min(stride, len(t) // 5), 1))
+    found = _in_heights(t[rows], heights[rows], vy[rows], band)
+    for row, speed, level, _ in stops_in_speed(t, heights, vy):
         if abs(level) < band + speed * (t[row] - t[row - 1]):
             found.append(Bounce(speed, _arrival(t, heights, row - 1, speed)))
     return found
 
 
-def _in_heights(t: Floats, heights: Floats, band: float) -> list[Bounce]:
+def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float) -> list[Bounce]:
     """Find each row from which the path leads through the ground, though the next is above it."""
     steps, falls = np.diff(t), -np.diff(heights)
     earlier, last, across, later = ((falls / steps)[n : len(steps) - 3 + n] for n in range(4))
     gain = 2.0 * (last - earlier) / (t[2:-2] - t[:-4])
-    speeds, left, step = last + gain * steps[1:-2] / 2.0, heights[2:-2], steps[2:-1]
+    gain[(gain > 0.0) & (falls[1:-2] < 10.0 * band)] = 0.0  # noise could make it
+    left, step = heights[2:-2], steps[2:-1]
+    speeds = np.fmin(last + gain * steps[1:-2] / 2.0, -vy[2:-2])
     falling = (falls[1:-2] > 2.0 * band) & (np.minimum(earlier, speeds) > last / 3.0)
     through = (left > TOUCHING) & (left < (speeds + gain * step / 2.0) * step + band)
     turned = (heights[3:-1] > TOUCHING) & (later < last / 2.0) & (across < 1.5 * speeds)
-    sharp = last - later > _HARDEST * (t[3:-1] - t[1:-3])
-    sure = sharp | (speeds**2 > 2.0 * _HARDEST * (left + band))
+    sure = (
+        (speeds - later > _HARDEST * (t[3:-1] - t[1:-3]))
+        | (speeds + vy[3:-1] > _HARDEST * step)
+        | (speeds**2 > 2.0 * _HARDEST * (left + band))
+    )
     return [
         Bounce(float(speeds[n]), _arrival(t, heights, n + 2, speeds[n]), bool(sure[n]))
         for n in np.flatnonzero(falling & through & turned).tolist()
@@ -50,4 +59,5 @@ def _in_heights(t: Floats, heights: Floats, band: float) -> list[Bounce]:
 def _arrival(t: Floats, heights: Floats, row: int, speed: float) -> float:
     """Return when a fall from a row meets the ground, which is before the next row."""
     step = t[row + 1] - t[row]
-    return float(t[row] + np.clip(heights[row] / speed, 0.01 * step, 0.99 * step))
+    share = heights[row] / speed / step
+    return float(t[row] + step * min(share, 1.0 - _HAIR) * (share > _HAIR))

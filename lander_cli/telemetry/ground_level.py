@@ -12,7 +12,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.bounces import bounces
+from lander_cli.telemetry.bounces import Bounce, bounces
 from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
@@ -82,6 +82,9 @@ class _Search:
         if (rest := self._rest()) is None:
             if pad and abs(heights[-1] - pad) <= band + self._drift < abs(pad):
                 return self._at(Rest(0, pad), "it took off from there")
+            if self._flagged is not None and heights.max() < 0.0:  # as a screen's y is
+                level = float(np.interp(self._log.columns["t"][self._flagged], self._t, heights))
+                return self._at(Rest(0, level), "the log says that it is down")
             self._check_fall()
             return Ground(None)
         # An estimator that sinks through the ground settles too slowly to show where that is.
@@ -150,12 +153,14 @@ class _Search:
         log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)
         throttle = log.columns.get("throttle", np.zeros(len(log)))
         came = arrival(self._t, self._heights, rest, self._noise)
+        falls = self._bounces_on(rest)
         is_down = {
             "the log says that it is down": self._flagged is not None,
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
-            "it bounces there": "landed" not in log.columns and self._bounces_on(rest),
+            "it bounces there": "landed" not in log.columns
+            and any(each.sure and self._rises_after(each.t) for each in falls),
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
@@ -167,7 +172,7 @@ class _Search:
         }
         is_up = {
             "the log does not say that it is down": "landed" in log.columns,
-            "it eases into that": came.eases and level > 0.0,
+            "it eases into that": came.eases and level > 0.0 and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
         since = log.written(int(self._rows[rest.row]))
@@ -179,6 +184,7 @@ class _Search:
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
+        hovers &= not any(each.sure for each in falls)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
@@ -197,16 +203,20 @@ class _Search:
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
 
-    def _bounces_on(self, rest: Rest) -> bool:
-        """Whether a hard fall turns round at the level of a rest, and never goes below that."""
+    def _bounces_on(self, rest: Rest) -> list[Bounce]:
+        """Return the hard falls that end at the level of a rest, with nothing lower after them."""
         t, above = self._t, self._heights - rest.level
-        return any(
-            each.sure
-            and each.speed > HARD
-            and above[t > each.t].min() > -self._band
-            and above[t > each.t][1] > above[t > each.t][0] + self._band
-            for each in bounces(t, above, self._noise, None)
-        )
+        vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        lowest = np.minimum.accumulate(above[::-1])[::-1]
+        return [
+            each
+            for each in bounces(t, above, self._noise, vy)
+            if each.speed > HARD and lowest[t.searchsorted(each.t)] > -2.0 * self._band
+        ]
+
+    def _rises_after(self, instant: float) -> bool:
+        after = self._heights[self._t.searchsorted(instant, "right") :]
+        return bool((after - np.minimum.accumulate(after)).max() > 2.0 * self._band)
 
     def _is_frozen(self, rest: Rest) -> bool:
         """Whether a noisy height repeats one value, while the logged speed still shows a fall."""

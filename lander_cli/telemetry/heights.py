@@ -20,6 +20,7 @@ from lander_cli.telemetry.evidence import (
     scale_between,
     span_of,
 )
+from lander_cli.telemetry.flags import flag_values
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
@@ -172,6 +173,10 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
     speeds = [i for pattern in (words.CLIMB, words.SINK) for i in reading.find(pattern, "m/s")]
     if any(agreement(reading.t, homing, reading.numbers(i, "m/s")) for i in speeds):
         return False
+    flags = reading.find(words.FLAGS["landed"], "")
+    down = flag_values(reading.sheet, "landed", flags)
+    if down is not None and span_of(down) and not span_of(known):
+        return False  # a craft does not land at a height that never changes
     third = max(len(known) // 3, 1)
     holds = (
         span_of(known) < 0.02 * reach and abs(known[:third].mean() - known[-third:].mean()) < _HOLDS

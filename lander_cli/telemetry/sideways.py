@@ -17,6 +17,7 @@ _RADIAN = round(degrees(1.0), 5)
 _DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
+_JERK = 0.5  # radians; no craft turns so far from most rows to the next
 _ALIKE = 0.15  # the scatter within which two speeds are one
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -191,4 +192,6 @@ def _doubt_degrees(reading: Reading) -> None:
 
 
 def _may_be_radians(angles: Floats) -> bool:
+    if angles.shape[-1] > 10 and np.median(np.abs(np.diff(angles))) > _JERK:
+        return False
     return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())

@@ -88,9 +88,7 @@ class TouchdownSearch:
         if wanted:
             return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
-        if not self._log.raw:
-            logged = None if vy is None else vy[self._rows]
-            self.bounces = bounces(self._t, self._heights, self._noise, logged)
+        self.bounces = [] if self._log.raw else self._unseen_bounces(descents, latest)
         flown = (e for e in self.bounces if e.sure and self._t[takeoff] <= e.t <= latest)
         if (bounce := max(flown, default=None)) and bounce.speed > _HARDER * speed:
             self.notes.append(
@@ -115,6 +113,21 @@ class TouchdownSearch:
         elif found and chosen and len(descents) > 1:
             self._list_others(chosen, descents)
         return found
+
+    def _unseen_bounces(self, descents: list[Descent], latest: float) -> list[Bounce]:
+        """Return the bounces that are none of the descents, whose own fit is the better."""
+        t, heights = self._t, self._heights
+        if not descents and latest < np.inf:  # only the log's flag shows where the ground is
+            heights = heights - np.interp(latest, t, heights)
+        vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        lows = np.array([each.low for each in descents], int)
+        blur = 2.0 * NEAR * self._noise.size
+
+        def seen(bounce: Bounce) -> bool:
+            near = int(t[lows].searchsorted(bounce.t - blur / bounce.speed))
+            return near < len(lows) and t[lows[near] - 1] < bounce.t + blur / bounce.speed
+
+        return [each for each in bounces(t, heights, self._noise, vy) if not seen(each)]
 
     def _flies_on(self, descent: Descent) -> bool:
         """Whether the craft goes on well below 0, and shows that it is still flying.

@@ -4,7 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from pytest import approx
 
+import lander_cli as lander
 from lander_cli.errors import LanderError
 from tests.telemetry.logs import flown, imported, table
 
@@ -91,7 +93,10 @@ def test_a_drop_that_counts_from_its_release(result, rate, restitution):
     falling = 1.5 - G * np.maximum(t - 0.4, 0) ** 2 / 2
     heights = np.where(since < 0, falling, rebounding(since, speed, restitution)[0])
     y = heights - 1.5 + np.random.default_rng(1).normal(0, 0.002, len(t))
-    assert result(table(t=t, y=y))[1] == ("CRASHED", -speed)
+    assert result(table(t=t, y=y))[1][0] == "CRASHED"
+    flight = lander.load("f.parquet")
+    assert flight.touchdown["t"] == approx(0.4 + speed / G, abs=0.02)
+    assert flight.touchdown["vy"] == approx(-speed, abs=flight.origin.uncertainty["vy"])
 
 
 def test_frozen_telemetry_is_no_impact(result):
