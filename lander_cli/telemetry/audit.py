@@ -11,7 +11,7 @@ from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce
-from lander_cli.telemetry.evidence import same_shape
+from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
@@ -38,8 +38,9 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
         _check_stops(log, heights[-1], touchdown, limit)
     if touchdown is None or (log.has_mission and "y" in heights):  # its ground is exact
         return
-    if state == LANDED and bounces and max(bounces).speed > 1.1 * limit:
-        raise _bounce_question(log, max(bounces), touchdown)
+    hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
+    if state == LANDED and hard:
+        raise _bounce_question(log, max(hard), touchdown)
     if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
         _check_witnesses(log, heights[-1], touchdown)
 
@@ -47,8 +48,8 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
     rows = log.columns["t"].searchsorted([bounce.t, touchdown]).clip(max=len(log) - 1).tolist()
     cause = (
-        f"the craft falls at {number(round(bounce.speed, 2), 'm/s')} just above the ground at "
-        f"{log.written(rows[0] - 1)}, and may have bounced before the next row"
+        f"the craft falls at {number(round(float(bounce.speed), 2), 'm/s')} just above the ground "
+        f"at {log.written(rows[0] - 1)}, and may have bounced before the next row"
     )
     moments = (log.written(row).strip("'\"") for row in (rows[0] - 1, rows[1]))
     return Question(cause, log.where(), answers=[{"touchdown_at": each} for each in moments])
@@ -61,7 +62,7 @@ def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
         return
     near = np.abs(t - touchdown) < _AROUND
     ranges = log.columns.get("clearance", t * np.nan)[near]
-    leaves = (heights[t > touchdown] > np.nanmin(heights[near], initial=np.inf) + 1.0).any()
+    leaves = span_of(heights[t >= touchdown]) > 2.0 * _SAME_GROUND
     if "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS:
         denial = "the log says that the craft flies on"
     elif leaves and same_shape(ranges, heights[near], 0.75) and np.nanmin(ranges) > _SAME_GROUND:

@@ -11,6 +11,7 @@ from lander_cli.telemetry.stops import HARD, stops_in_speed
 
 _HARDEST = 10.0  # m/s²; only the ground stops a craft faster
 _LONGEST = 0.25  # seconds, of a step over which a fall is to show above the noise
+_COARSE = 0.19  # seconds between rows, within which a whole bounce may be over
 _HAIR = 0.02  # of a step's fall: a row that is so low is the impact's own
 
 
@@ -18,6 +19,7 @@ class Bounce(NamedTuple):
     speed: float
     t: float
     sure: bool = True  # if not, an engine could have stopped the craft between the two rows
+    error: float = 0.0  # by which noise may have raised the speed
 
 
 def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats) -> list[Bounce]:
@@ -25,17 +27,29 @@ def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats) -> list[Bounce
     if len(t) < 5:
         return []
     band = max(NEAR * noise.size, TOUCHING)
-    stride = int(min(3.0 * band / HARD, _LONGEST) / np.median(np.diff(t)))
+    step = float(np.median(np.diff(t)))
+    stride = int(min(3.0 * band / HARD, _LONGEST) / step)
     rows = slice(None, None, max(min(stride, len(t) // 5), 1))
-    found = _in_heights(t[rows], heights[rows], vy[rows], band)
+    found = _in_heights(t[rows], heights[rows], vy[rows], band, step >= _COARSE)
     for row, speed, level, _ in stops_in_speed(t, heights, vy):
         if abs(level) < band + speed * (t[row] - t[row - 1]):
             found.append(Bounce(speed, _arrival(t, heights, row - 1, speed)))
     return found
 
 
-def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float) -> list[Bounce]:
-    """Find each row from which the path leads through the ground, though the next is above it."""
+def near_miss(t: Floats, heights: Floats, noise: Noise, row: int) -> Bounce:
+    """Return the bounce that it would be, if a turn within the noise of the ground is one."""
+    band = NEAR * noise.size
+    high = int(np.flatnonzero(heights[:row] > heights[row] + 3.0 * band).max(initial=0))
+    time = float(t[row] - t[high])
+    return Bounce((heights[high] - heights[row]) / time, float(t[row]), False, band / time)
+
+
+def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float, coarse: bool) -> list[Bounce]:
+    """Find each row from which the path leads through the ground, though the next is above it.
+
+    One that is not sure must be followed by a rise, unless the rows are too `coarse` to show one.
+    """
     steps, falls = np.diff(t), -np.diff(heights)
     earlier, last, across, later = ((falls / steps)[n : len(steps) - 3 + n] for n in range(4))
     gain = 2.0 * (last - earlier) / (t[2:-2] - t[:-4])
@@ -44,14 +58,17 @@ def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float) -> list[Bou
     speeds = np.fmin(last + gain * steps[1:-2] / 2.0, -vy[2:-2])
     falling = (falls[1:-2] > 2.0 * band) & (np.minimum(earlier, speeds) > last / 3.0)
     through = (left > TOUCHING) & (left < (speeds + gain * step / 2.0) * step + band)
-    turned = (heights[3:-1] > TOUCHING) & (later < last / 2.0) & (across < 1.5 * speeds)
+    turned = (heights[3:-1] > TOUCHING) & (across < 1.5 * speeds)
+    turned &= later < np.minimum(earlier, last) / 2.0
     sure = (
         (speeds - later > _HARDEST * (t[3:-1] - t[1:-3]))
         | (speeds + vy[3:-1] > _HARDEST * step)
         | (speeds**2 > 2.0 * _HARDEST * (left + band))
     )
+    turned &= sure | coarse | (falls[3:] < -band)
+    errors = np.where(np.isnan(vy[2:-2]), band / steps[1:-2], 0.0)
     return [
-        Bounce(float(speeds[n]), _arrival(t, heights, n + 2, speeds[n]), bool(sure[n]))
+        Bounce(speeds[n], _arrival(t, heights, n + 2, speeds[n]), sure[n], errors[n])
         for n in np.flatnonzero(falling & through & turned).tolist()
     ]
 

@@ -29,6 +29,7 @@ _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near 
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
+_GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
@@ -154,13 +155,14 @@ class _Search:
         throttle = log.columns.get("throttle", np.zeros(len(log)))
         came = arrival(self._t, self._heights, rest, self._noise)
         falls = self._bounces_on(rest)
+        impacts = [each for each in falls if each.sure and each.speed > HARD]
         is_down = {
             "the log says that it is down": self._flagged is not None,
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
             "it bounces there": "landed" not in log.columns
-            and any(each.sure and self._rises_after(each.t) for each in falls),
+            and any(self._rises_after(each.t) for each in impacts),
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
@@ -184,7 +186,7 @@ class _Search:
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
-        hovers &= not any(each.sure for each in falls)
+        hovers &= not impacts
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
@@ -204,14 +206,15 @@ class _Search:
         )
 
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
-        """Return the hard falls that end at the level of a rest, with nothing lower after them."""
+        """Return the falls that end at the level of a rest, with nothing lower after them."""
         t, above = self._t, self._heights - rest.level
         vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        slack = max(2.0 * self._band, _CLOSE / 2.0)
         lowest = np.minimum.accumulate(above[::-1])[::-1]
         return [
             each
             for each in bounces(t, above, self._noise, vy)
-            if each.speed > HARD and lowest[t.searchsorted(each.t)] > -2.0 * self._band
+            if each.speed > _GENTLE and lowest[t.searchsorted(each.t)] > -slack
         ]
 
     def _rises_after(self, instant: float) -> bool:

@@ -89,6 +89,15 @@ def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying:
 def _allow_for_last_step(draft: Draft, contact: LoggedContact) -> None:
     """A speed from the row before the contact went on changing for up to a step."""
     earlier, last, taken = draft.columns["vy"][-3:].tolist()
+    if (
+        draft.found
+        and draft.found.estimate
+        and contact.share < 1.0
+        and last <= earlier + _SAME_SPEED
+    ):
+        draft.columns["vy"][-1] = min(
+            taken, last
+        )  # a smoothed one feels the ground by the next row
     if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
         draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
         if contact.by_speed:

@@ -135,8 +135,6 @@ def cut_at(
         held = {name: value for name, value in earlier.items() if value is not None}
         if contact.stops_dead or _stops_dead(columns, row):
             held = {name: before[name] for name in ("vx", "vcross", "vy") if name in last} | held
-        elif contact.fitted and "vy" in last:  # a smoothed speed already feels the ground
-            last["vy"] = min(last["vy"], before["vy"])
         if held:
             last |= held
             notes.append("the speeds at touchdown are the row before's, since the next is at rest")

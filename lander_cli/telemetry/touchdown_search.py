@@ -1,6 +1,6 @@
 """Finds the instant at which a log's altitude meets the ground, through its noise."""
 
-from itertools import compress, pairwise
+from itertools import compress, filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.telemetry.bounces import Bounce, bounces
+from lander_cli.telemetry.bounces import Bounce, bounces, near_miss
 from lander_cli.telemetry.descents import (
     BELOW,
     NEAR,
@@ -88,9 +88,9 @@ class TouchdownSearch:
         if wanted:
             return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
-        self.bounces = [] if self._log.raw else self._unseen_bounces(descents, latest)
-        flown = (e for e in self.bounces if e.sure and self._t[takeoff] <= e.t <= latest)
-        if (bounce := max(flown, default=None)) and bounce.speed > _HARDER * speed:
+        self.bounces = [each for each in self._bounces(near_misses) if each.t >= self._t[takeoff]]
+        harder = (e for e in self.bounces if e.sure and e.t <= latest and e.speed > _HARDER * speed)
+        if bounce := next(filterfalse(self._is_descent, sorted(harder, reverse=True)), None):
             self.notes.append(
                 "the craft bounces between two rows, which is taken for the touchdown"
             )
@@ -114,20 +114,20 @@ class TouchdownSearch:
             self._list_others(chosen, descents)
         return found
 
-    def _unseen_bounces(self, descents: list[Descent], latest: float) -> list[Bounce]:
-        """Return the bounces that are none of the descents, whose own fit is the better."""
-        t, heights = self._t, self._heights
-        if not descents and latest < np.inf:  # only the log's flag shows where the ground is
-            heights = heights - np.interp(latest, t, heights)
-        vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
-        lows = np.array([each.low for each in descents], int)
-        blur = 2.0 * NEAR * self._noise.size
+    def _bounces(self, near_misses: list[int]) -> list[Bounce]:
+        t, heights, log = self._t, self._heights, self._log
+        if log.raw:
+            return []
+        misses = [near_miss(t, heights, self._noise, row) for row in near_misses]
+        if not self.descents and self._down[-1]:  # only the log's flag shows where the ground is
+            heights = heights - heights[int(heights.argmax()) :].min()
+        vy = log.columns.get("vy", log.columns["t"] * np.nan)[self._rows]
+        return bounces(t, heights, self._noise, vy) + misses
 
-        def seen(bounce: Bounce) -> bool:
-            near = int(t[lows].searchsorted(bounce.t - blur / bounce.speed))
-            return near < len(lows) and t[lows[near] - 1] < bounce.t + blur / bounce.speed
-
-        return [each for each in bounces(t, heights, self._noise, vy) if not seen(each)]
+    def _is_descent(self, bounce: Bounce) -> bool:
+        """Whether a descent ends there too. Its own fit is then the better."""
+        blur, t = 2.0 * NEAR * self._noise.size / bounce.speed, self._t
+        return any(t[e.low - 1] - blur < bounce.t <= t[e.low] + blur for e in self.descents)
 
     def _flies_on(self, descent: Descent) -> bool:
         """Whether the craft goes on well below 0, and shows that it is still flying.

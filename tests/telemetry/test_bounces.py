@@ -40,7 +40,11 @@ def bouncing(seed):
         columns["vy"] = (speeds + random.normal(0, noise, len(t))).round(4)
     if random.random() < 0.5:
         columns["on_ground"] = 1 * (heights < 0.005)
-    return columns, speed, f"{seed=} {rate=:g} {noise=:g} {restitution=:.2f} {gravity=:g} {[*columns]}"
+    return (
+        columns,
+        speed,
+        f"{seed=} {rate=:g} {noise=:g} {restitution=:.2f} {gravity=:g} {[*columns]}",
+    )
 
 
 def test_no_bounce_hides_an_impact():
@@ -97,6 +101,20 @@ def test_a_drop_that_counts_from_its_release(result, rate, restitution):
     flight = lander.load("f.parquet")
     assert flight.touchdown["t"] == approx(0.4 + speed / G, abs=0.02)
     assert flight.touchdown["vy"] == approx(-speed, abs=flight.origin.uncertainty["vy"])
+
+
+def test_a_smoothed_speed_is_taken_from_before_the_impact(result):
+    t, heights, speeds = flown(40.2, (10.05, -4, -4), (4, 0, 0))
+    smoothed = np.convolve(np.r_[[-4] * 4, speeds], np.ones(5) / 5, "valid")
+    read = heights + np.random.default_rng(3).normal(0, 0.1, len(t))
+    assert result(table(t=t, alt=read, vs=smoothed)) == ("knows", ("CRASHED", -4))
+
+
+def test_a_screens_y_is_offered_downwards_first(result):
+    t, heights, speeds = flown(30, (10, -3, -3), (2, 0, 0))
+    state = np.where(heights > 0, "flying", "crashed")
+    path = table(t=t, pos_y=500 - heights, vel_y=-speeds, state=state)
+    assert result(path)[1] == ("CRASHED", -3)
 
 
 def test_frozen_telemetry_is_no_impact(result):
