@@ -3,33 +3,79 @@
 The verdict must explain all that the log shows. What it does not explain is a question.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
-from lander_cli.telemetry.flags import never_took_off
+from lander_cli.telemetry.bounces import Bounce
+from lander_cli.telemetry.evidence import same_shape, span_of
+from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps, stops_in_speed
+from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
 _SAME_GROUND = 0.5  # m
 _SAME_IMPACT = 1.0  # seconds
+_AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
 _RECENT = 30  # rows
 
 
-def audit(log: Log, frames: Frames, state: int, limit: float) -> None:
+def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> None:
     """Raise a `Question`, unless the user has settled the matter. `limit` is that on vy."""
     heights = [name for name in ("y", "altitude") if name in log.columns]
     if not heights or log.raw or log.end is not None or never_took_off(log):
         return
+    state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
     if state != CRASHED and heights[-1] not in log.anchored:
         _check_stops(log, heights[-1], touchdown, limit)
+    if touchdown is None or (log.has_mission and "y" in heights):  # its ground is exact
+        return
+    hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
+    if state == LANDED and hard:
+        raise _bounce_question(log, max(hard), touchdown)
+    if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
+        _check_witnesses(log, heights[-1], touchdown)
+
+
+def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
+    rows = log.columns["t"].searchsorted([bounce.t, touchdown]).clip(max=len(log) - 1).tolist()
+    cause = (
+        f"the craft falls at {number(round(float(bounce.speed), 2), 'm/s')} just above the ground "
+        f"at {log.written(rows[0] - 1)}, and may have bounced before the next row"
+    )
+    moments = (log.written(row).strip("'\"") for row in (rows[0] - 1, rows[1]))
+    return Question(cause, log.where(), answers=[{"touchdown_at": each} for each in moments])
+
+
+def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a touchdown that only the height shows, as a drifting one does of a low pass."""
+    t, heights = log.columns["t"], log.columns[name]
+    if said_down(log)[t >= touchdown].any():
+        return
+    near = np.abs(t - touchdown) < _AROUND
+    ranges = log.columns.get("clearance", t * np.nan)[near]
+    leaves = span_of(heights[t >= touchdown]) > 2.0 * _SAME_GROUND
+    if "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS:
+        denial = "the log says that the craft flies on"
+    elif leaves and same_shape(ranges, heights[near], 0.75) and np.nanmin(ranges) > _SAME_GROUND:
+        denial = f"the range finder reads {number(round(float(np.nanmin(ranges)), 2), 'm')} or more"
+    else:
+        return
+    rows = log.known(name)
+    ground = float(np.interp(touchdown, t[rows], heights[rows]))
+    offsets = float(np.ceil(2.0 - heights[rows].min())), 0.0 - round(ground, 1)
+    moment = log.written(min(int(t.searchsorted(touchdown)), len(t) - 1))
+    cause = f"{name} comes down to the ground at {moment}, but {denial}, so it may have drifted"
+    answers: list[Answer] = [{"offset": {log.source.key(name): each}} for each in offsets]
+    raise Question(cause, log.where(), answers=answers)
 
 
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
@@ -37,14 +83,20 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
     t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
     stops = stops_in_speed(t, heights, log.columns.get("vy", t * np.nan))
     if not (log.has_mission and name == "y"):  # the mission's ground is exact
-        stops += [s for s in impacts_in_height(log, name) if s.sure or only_creeps(log, name, s)]
+        stops += [
+            stop
+            for stop in impacts_in_height(log, name)
+            if (stop.sure or only_creeps(log, name, stop))
+            # The touchdown's own speed allows for a swing, and a stop's does not.
+            and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
+        ]
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there
             stays = np.nanmax(np.abs(heights[stop.row :] - stop.level)) < _SAME_GROUND
             matters = stop.speed > limit or stays
         else:
-            matters = stop.speed > 1.1 * limit and abs(t[stop.row] - touchdown) > _SAME_IMPACT
+            matters = stop.speed > 1.1 * limit
         if matters:
             raise _question(log, name, stop, ground)
 

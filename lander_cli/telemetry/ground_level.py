@@ -12,6 +12,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
+from lander_cli.telemetry.bounces import Bounce, bounces
 from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
@@ -28,6 +29,7 @@ _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near 
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
+_GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
@@ -81,6 +83,9 @@ class _Search:
         if (rest := self._rest()) is None:
             if pad and abs(heights[-1] - pad) <= band + self._drift < abs(pad):
                 return self._at(Rest(0, pad), "it took off from there")
+            if self._flagged is not None and heights.max() < 0.0:  # as a screen's y is
+                level = float(np.interp(self._log.columns["t"][self._flagged], self._t, heights))
+                return self._at(Rest(0, level), "the log says that it is down")
             self._check_fall()
             return Ground(None)
         # An estimator that sinks through the ground settles too slowly to show where that is.
@@ -149,11 +154,15 @@ class _Search:
         log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)
         throttle = log.columns.get("throttle", np.zeros(len(log)))
         came = arrival(self._t, self._heights, rest, self._noise)
+        falls = self._bounces_on(rest)
+        impacts = [each for each in falls if each.sure and each.speed > HARD]
         is_down = {
             "the log says that it is down": self._flagged is not None,
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
+            "it bounces there": "landed" not in log.columns
+            and any(self._rises_after(each.t) for each in impacts),
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
@@ -165,16 +174,19 @@ class _Search:
         }
         is_up = {
             "the log does not say that it is down": "landed" in log.columns,
-            "it eases into that": came.eases and level > 0.0,
+            "it eases into that": came.eases and level > 0.0 and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
         since = log.written(int(self._rows[rest.row]))
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        if self._is_frozen(rest):
+            raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
+        hovers &= not impacts
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
@@ -192,6 +204,29 @@ class _Search:
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
+
+    def _bounces_on(self, rest: Rest) -> list[Bounce]:
+        """Return the falls that end at the level of a rest, with nothing lower after them."""
+        t, above = self._t, self._heights - rest.level
+        vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        slack = max(2.0 * self._band, _CLOSE / 2.0)
+        lowest = np.minimum.accumulate(above[::-1])[::-1]
+        return [
+            each
+            for each in bounces(t, above, self._noise, vy)
+            if each.speed > _GENTLE and lowest[t.searchsorted(each.t)] > -slack
+        ]
+
+    def _rises_after(self, instant: float) -> bool:
+        after = self._heights[self._t.searchsorted(instant, "right") :]
+        return bool((after - np.minimum.accumulate(after)).max() > 2.0 * self._band)
+
+    def _is_frozen(self, rest: Rest) -> bool:
+        """Whether a noisy height repeats one value, while the logged speed still shows a fall."""
+        rows = self._rows[(rest.row + len(self._t)) // 2 :]
+        vy = self._log.columns.get("vy", np.zeros(len(self._log)))[rows]
+        still = not np.ptp(self._log.columns[self._name][rows])
+        return bool(still and not self._noise.clean and (vy < -_SINKING).all())
 
     def _is_jolted(self, rest: Rest) -> bool:
         """Whether the logged speed shows a hard impact at the level of a rest, just before it."""
@@ -249,11 +284,13 @@ class _Search:
         """Ask about a craft that goes on through 0, and is still well below it as the log ends."""
         t, heights, end = self._t, self._heights, float(self._heights[-1])
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
-        if self._flagged is not None or not 0 < below < len(t) - 5:
+        # Video analysis often counts from where the craft was let go.
+        released = max(abs(heights[0]), heights.max()) < -0.1 * end
+        if self._flagged is not None or not (released or 0 < below < len(t) - 5):
             return
         depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
         deep = depth > 0.0 and -end > max(3.0, 5.0 * self._drift) and lasts > 1.0
-        if deep or (depth > BELOW and lasts > DETECTOR_WAITS):
+        if deep or released or (depth > BELOW and lasts > DETECTOR_WAITS):
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
             raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))

@@ -1,6 +1,6 @@
 """Finds the instant at which a log's altitude meets the ground, through its noise."""
 
-from itertools import compress, pairwise
+from itertools import compress, filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,13 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
+from lander_cli.telemetry.bounces import Bounce, bounces, near_miss
 from lander_cli.telemetry.descents import (
     BELOW,
     NEAR,
     TOUCHING,
     Descent,
     dead_stop,
-    rebounds,
     running_mean,
     survey,
 )
@@ -38,6 +38,7 @@ class Touchdown(NamedTuple):
     noise: Noise
     estimate: ApproachEstimate | None = None  # if it took a fit to find it
     first_zero: float | None = None  # when the readings, joined by straight lines, first reach 0
+    bounced: bool = False  # so that the next row's speeds are not those of the fall
 
 
 class TouchdownSearch:
@@ -58,6 +59,7 @@ class TouchdownSearch:
         self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
         self.descents: list[Descent] = []  # all that `find` chose among
+        self.bounces: list[Bounce] = []
 
     def find(self, latest: float, moved: bool, wanted: Descent | None = None) -> Touchdown | None:
         """Return the hardest touchdown that begins by the time `latest`, or the `wanted` one.
@@ -86,13 +88,13 @@ class TouchdownSearch:
         if wanted:
             return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
-        bounces = [] if self._log.raw else rebounds(self._t, self._heights, self._noise)
-        bounce = max((each for each in bounces if each[1] <= latest), default=(0.0, 0.0))
-        if bounce[0] > _HARDER * speed:
+        self.bounces = [each for each in self._bounces(near_misses) if each.t >= self._t[takeoff]]
+        harder = (e for e in self.bounces if e.sure and e.t <= latest and e.speed > _HARDER * speed)
+        if bounce := next(filterfalse(self._is_descent, sorted(harder, reverse=True)), None):
             self.notes.append(
                 "the craft bounces between two rows, which is taken for the touchdown"
             )
-            return Touchdown(bounce[1], float(self._t[0]), self._noise)
+            return Touchdown(bounce.t, float(self._t[0]), self._noise, bounced=True)
         found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
         if jitter:
             self.notes.append(
@@ -111,6 +113,21 @@ class TouchdownSearch:
         elif found and chosen and len(descents) > 1:
             self._list_others(chosen, descents)
         return found
+
+    def _bounces(self, near_misses: list[int]) -> list[Bounce]:
+        t, heights, log = self._t, self._heights, self._log
+        if log.raw:
+            return []
+        misses = [near_miss(t, heights, self._noise, row) for row in near_misses]
+        if not self.descents and self._down[-1]:  # only the log's flag shows where the ground is
+            heights = heights - heights[int(heights.argmax()) :].min()
+        vy = log.columns.get("vy", log.columns["t"] * np.nan)[self._rows]
+        return bounces(t, heights, self._noise, vy) + misses
+
+    def _is_descent(self, bounce: Bounce) -> bool:
+        """Whether a descent ends there too. Its own fit is then the better."""
+        blur, t = 2.0 * NEAR * self._noise.size / bounce.speed, self._t
+        return any(t[e.low - 1] - blur < bounce.t <= t[e.low] + blur for e in self.descents)
 
     def _flies_on(self, descent: Descent) -> bool:
         """Whether the craft goes on well below 0, and shows that it is still flying.
