@@ -63,8 +63,9 @@ class LanderEpisodes(Episodes):
     def step(self, actions: Any) -> Step:
         fleet, (waiting,) = self.cases.fleet, self.over.nonzero()
         controls = self._controls(self._as_array(actions))
-        self.recorder.expect_step()
-        _apply(controls, fleet.states, self.recorder.controls)
+        row = self.recorder.next_row()
+        _apply(controls, fleet.states, self.recorder.ring[row])
+        self.recorder.steps += 1
         if fleet.advance(NO_CUES, 1) < len(controls) and fleet.overflowed():
             raise self._overflow()
         rewards = self._rewards()
@@ -133,11 +134,10 @@ class LanderEpisodes(Episodes):
 def _apply(controls: Controls, states: Floats, kept: Controls) -> None:
     """Put each lane's controls in force, and keep them."""
     for lane in range(len(controls)):
-        frame, strafes = int(states[lane, slot.frame]), controls.shape[1] > 2
-        states[lane, slot.throttle] = kept[lane, frame, 0] = controls[lane, 0]
-        states[lane, slot.turn] = kept[lane, frame, 1] = controls[lane, 1]
-        if strafes:
-            states[lane, slot.strafe] = kept[lane, frame, 2] = controls[lane, 2]
+        states[lane, slot.throttle] = kept[lane, 0] = controls[lane, 0]
+        states[lane, slot.turn] = kept[lane, 1] = controls[lane, 1]
+        if controls.shape[1] > 2:
+            states[lane, slot.strafe] = kept[lane, 2] = controls[lane, 2]
 
 
 def _standing(states: Floats, goals: Floats) -> Floats:

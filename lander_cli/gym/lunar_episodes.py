@@ -63,7 +63,7 @@ class LunarEpisodes(Episodes):
         self._weather = np.tile([-pull, *wind], (count, 1))
         self._lanes = Lanes(
             actions=np.zeros((count, 2)),
-            kept=self.recorder.controls,
+            kept=self.recorder.ring,
             over=self.over,
             shapings=np.zeros(count),
             seen=np.zeros((count, 8), np.float32),
@@ -71,6 +71,7 @@ class LunarEpisodes(Episodes):
             flags=np.zeros((2, count), bool),
             outcomes=np.full(count, NO_OUTCOME),
             cells=empty_cells(),
+            most_steps=self.most_steps,
             in_vectors=self.cases.suits_vectors,
             continuous=self.continuous,
             restarts=self.cases.is_plain,
@@ -154,21 +155,19 @@ class LunarEpisodes(Episodes):
         measure_each(self.cases.fleet.flights.states, lanes, own.seen, own.shapings)
 
     def _advance(self) -> int:
-        self.recorder.expect_step()
-        is_bound = (
-            self._flights is self.cases.fleet.flights and self._lanes.kept is self.recorder.controls
-        )
-        if self._kernel is None or not is_bound:
-            ended = self._bind()(self.most_steps)
-        else:
-            ended = self._kernel(self.most_steps)
+        row, recorder = self.recorder.next_row(), self.recorder
+        is_bound = self._flights is self.cases.fleet.flights and self._lanes.kept is recorder.ring
+        ended = (self._kernel if self._kernel and is_bound else self._bind())(row)
+        if ended == BAD_ACTION:
+            raise self._bad_action()
+        recorder.steps += 1
         if ended < 0:
-            raise self._bad_action() if ended == BAD_ACTION else self._overflow()
+            raise self._overflow()
         return ended
 
     def _bind(self) -> Callable[[int], int]:
         fleet = self.cases.fleet
-        self._lanes = self._lanes._replace(kept=self.recorder.controls)
+        self._lanes = self._lanes._replace(kept=self.recorder.ring, most_steps=self.most_steps)
         self._flights = fleet.flights
         arguments = fleet.common, fleet.extras, fleet.flights, self.cases.draws, self._lanes
         is_compiled, kernel = step_lanes.is_ready(*arguments, 0), step_lanes.bound(*arguments)

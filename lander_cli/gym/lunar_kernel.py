@@ -42,7 +42,7 @@ class Lanes(NamedTuple):
     """Each array has an entry, or a row, for each lane."""
 
     actions: Floats  # a discrete action is in the first column
-    kept: Controls
+    kept: Controls  # the recorder's ring, of which a step fills one row
     over: Any
     shapings: Floats
     seen: Observation
@@ -50,6 +50,7 @@ class Lanes(NamedTuple):
     flags: Any  # terminated and truncated, a row for each
     outcomes: Integers
     cells: Floats  # for `fly_lanes`, if they are `in_vectors`
+    most_steps: int
     in_vectors: bool
     continuous: bool
     restarts: bool  # whether a lane that is over starts anew, or waits
@@ -57,7 +58,7 @@ class Lanes(NamedTuple):
 
 @entry(compiles_in=8)
 def step_lanes(
-    common: Common, extras: Extras, flights: Flights, draws: Draws, lanes: Lanes, most_steps: int
+    common: Common, extras: Extras, flights: Flights, draws: Draws, lanes: Lanes, row: int
 ) -> int:
     """Return how many episodes have got an outcome, or BAD_ACTION with nothing changed."""
     actions, count, ended = lanes.actions, len(lanes.over), 0
@@ -69,7 +70,7 @@ def step_lanes(
     for lane in range(count):
         if lane % LANES == 0:
             for each in range(lane, min(lane + LANES, count)):
-                _take_action(common, flights, lanes, each)
+                _take_action(common, flights, lanes, each, row)
             if lanes.in_vectors:
                 fly_lanes(model, turning_of(model, box), lanes.cells, count - lane)
         state = flights.states[state_slice(flights, lane)]
@@ -80,7 +81,10 @@ def step_lanes(
                 return NOT_FINITE
             before, lanes.shapings[lane] = lanes.shapings[lane], _measure(state, lanes.seen, lane)
             cost = MAIN_COST * state[slot.throttle] + SIDE_COST * abs(state[slot.turn])
-            reward, cut_off = lanes.shapings[lane] - before - cost, state[slot.frame] >= most_steps
+            reward, cut_off = (
+                lanes.shapings[lane] - before - cost,
+                state[slot.frame] >= lanes.most_steps,
+            )
             if status != GOING:
                 outcome, ended = _outcome(status, state), ended + 1
                 reward = reward if outcome == TIMEOUT else ENDING if outcome == LANDED else -ENDING
@@ -112,14 +116,13 @@ def engines_for(continuous: bool, first: float, second: float) -> tuple[float, f
 
 
 @inlined
-def _take_action(common: Common, flights: Flights, lanes: Lanes, lane: int) -> None:
+def _take_action(common: Common, flights: Flights, lanes: Lanes, lane: int, row: int) -> None:
     """Put a lane's controls in force, as they are kept."""
     state, kept = flights.states[state_slice(flights, lane)], lanes.kept
-    frame = int(state[slot.frame])
     main, side = engines_for(lanes.continuous, lanes.actions[lane, 0], lanes.actions[lane, 1])
-    kept[lane, frame, 0], kept[lane, frame, 1], kept[lane, frame, 2] = main, side, side
-    state[slot.throttle] = kept[lane, frame, 0]
-    state[slot.turn] = state[slot.strafe] = kept[lane, frame, 1]
+    kept[row, lane, 0], kept[row, lane, 1], kept[row, lane, 2] = main, side, side
+    state[slot.throttle] = kept[row, lane, 0]
+    state[slot.turn] = state[slot.strafe] = kept[row, lane, 1]
     if lanes.in_vectors:
         fill_lane(load_parameters(flights, lane, common)[0], state, lanes.cells, lane % LANES)
 

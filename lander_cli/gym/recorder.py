@@ -1,5 +1,7 @@
 """Keeps the lanes' controls, and flies an episode again from them to make an ordinary flight."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,33 +20,46 @@ from lander_cli.physics.lander.simulation import LanderSimulation
 from lander_cli.rules.mission_rules import rules_of
 
 Controls = NDArray[np.float32]  # its last axis has throttle, turn and strafe
-_FIRST_FRAMES = 253  # odd, so that the lanes do not compete for a few lines of the cache
+_FIRST_STEPS = 256
 
 
 class Recorder:
-    """`controls[lane, frame]` is for whoever steps the lanes to fill, after `expect_step`."""
+    """`ring[row, lane]` holds the latest steps' controls, as far back as any lane's episode goes.
+
+    Whoever steps the lanes fills the `next_row`, and then adds 1 to `steps`.
+    """
 
     def __init__(self, cases: EpisodeCases) -> None:
         self._cases, self._names = cases, kind_for(cases.mission).stored_controls
-        self.controls: Controls = np.zeros((len(cases.seeds), _FIRST_FRAMES, 3), np.float32)
-        self._steps_that_fit = 0
+        self.ring: Controls = np.zeros((_FIRST_STEPS, len(cases.seeds), 3), np.float32)
+        self.steps = self._fits_until = 0
         # For a lane, the number of the episode that was flown again, and how far that has got.
         self._shadows: dict[int, tuple[int, LanderMission, LanderSimulation]] = {}
         if rules_of(cases.mission):  # refuse a faulty rule now, and not after the training
             _flight_of(cases.mission, LanderSimulation(cases.mission))
 
-    def make_room(self, frames: int) -> None:
-        """Have room for this many frames of every lane, which may replace `controls`."""
-        self._steps_that_fit = 0
-        if frames > (room := self.controls.shape[1]):
-            self.controls = np.pad(self.controls, ((0, 0), (0, max(frames - room, room)), (0, 0)))
-
-    def expect_step(self) -> None:
-        if not self._steps_that_fit:
+    def next_row(self) -> int:
+        """Return the row for a step's controls. This may replace `ring`."""
+        if self.steps >= self._fits_until:
             oldest = int(self._cases.fleet.states[:, slot.frame].max())
-            self.make_room(oldest + 1)
-            self._steps_that_fit = self.controls.shape[1] - oldest
-        self._steps_that_fit -= 1
+            self._make_room(oldest + 1)
+            self._fits_until = self.steps + len(self.ring) - oldest
+        return self.steps % len(self.ring)
+
+    def latest(self, steps: int, lanes: Any = slice(None)) -> Controls:
+        """Return the controls of the latest steps, as `[step, lane]`."""
+        return self.ring[:, lanes].take(np.arange(self.steps - steps, self.steps), 0, mode="wrap")
+
+    def rewrite(self, lanes: Integers, controls: Controls) -> None:
+        """Give some lanes these controls for their latest steps."""
+        self._make_room(len(controls))
+        rows = np.arange(self.steps - len(controls), self.steps) % len(self.ring)
+        self.ring[rows[:, None], lanes], self._fits_until = controls, 0
+
+    def _make_room(self, steps: int) -> None:
+        """Copies of a ring keep each step in its place."""
+        if steps > len(self.ring):
+            self.ring = np.tile(self.ring, (-(-steps // len(self.ring)), 1, 1))
 
     def forget(self, lanes: Integers) -> None:
         """Let go of these lanes' episodes."""
@@ -61,7 +76,7 @@ class Recorder:
             self._shadows[lane] = number, (own := cases.mission_of(lane)), LanderSimulation(own)
         _, mission, simulation = self._shadows[lane]
         if (until := int(cases.fleet.states[lane, slot.frame])) > simulation.frame:
-            recent = self.controls[lane, simulation.frame : until, : len(self._names)]
+            recent = self.latest(until - simulation.frame, lane)[:, : len(self._names)]
             self._fly(simulation, recent.astype(np.float64), until)
         return _flight_of(mission, simulation)
 

@@ -25,7 +25,7 @@ def snapshot_of(episodes: Episodes) -> NDArray[np.void]:
         "seed": cases.seeds,
         "round": cases.rounds,
         "options": cases.options(),
-        "controls": episodes.recorder.controls[:, :frames],
+        "controls": episodes.recorder.latest(frames).swapaxes(0, 1),
     }
     types = [(name, values.dtype, values.shape[1:]) for name, values in fields.items()]
     snapshot = np.empty(len(cases.seeds), types)
@@ -62,11 +62,10 @@ def restore(episodes: Episodes, snapshot: Any, chosen: Any = None) -> None:
         episodes.reset(lanes[options == dict(fixed)], dict(fixed))
     for name, values in _progress(episodes).items():
         values[lanes] = records[name]
-    episodes.recorder.make_room(frames := records["controls"].shape[1])
-    episodes.recorder.controls[lanes, :frames] = records["controls"]
+    episodes.recorder.rewrite(lanes, records["controls"].swapaxes(0, 1))
     for lane in lanes.tolist() if cases.mission.faults else ():
         flown = int(cases.fleet.states[lane, slot.frame])
-        cases.fleet.refill_delay(lane, episodes.recorder.controls[lane, :flown].astype(np.float64))
+        cases.fleet.refill_delay(lane, episodes.recorder.latest(flown, lane).astype(np.float64))
 
 
 def _progress(episodes: Episodes) -> dict[str, NDArray[Any]]:

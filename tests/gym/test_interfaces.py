@@ -158,6 +158,18 @@ def test_one_state_is_copied_into_many_lanes_and_the_others_are_left(kind):
     assert len(np.unique(envs.set_state(envs.get_state()[1]), axis=0)) == 1
 
 
+def test_an_episode_that_outgrows_the_kept_controls_is_still_whole_in_a_flight_and_a_snapshot():
+    envs, other = (gymnasium.make_vec(NAME, 2, gravity=-0.1) for _ in range(2))
+    actions = np.random.default_rng(0).choice([0, 1, 3], (700, 2), p=[0.96, 0.02, 0.02])
+    for steps in (actions[:100], actions[100:]):
+        envs.reset(seed=0, options={"start.vx": 0, "start.vy": 0.5})
+        for each in steps:
+            envs.step(each)
+    other.set_state(envs.get_state()[1])
+    for flight in (envs.flight(1), other.flight(0)):
+        assert flight.arrays["turn"][:-1].tolist() == [(a > 0) * (a - 2) for a in actions[100:, 1]]
+
+
 def test_what_is_no_snapshot_of_these_lanes_is_refused():
     envs, other = gymnasium.make_vec(NAME, 3), gymnasium.make_vec(NAME, 3, **FALLING)
     envs.reset(seed=0), other.reset(seed=0)
