@@ -134,7 +134,7 @@ class Shelf:
             (flight := replace(flight, origin=origin)).save(path, force=True)
             return Recorded(path, flight, None, str(error))
         try:
-            attempt = self._game.play(tape)
+            attempt = self._game.play(tape, beyond=True)
             again = attempt.flight(flight.mission, origin)
             doubt = _doubt(flight, again, attempt)
             for address in (each for each in attempt.outside if each.startswith("the network (")):

@@ -13,6 +13,7 @@ _MISSING = {
     "velocity": "the state has no vx and vy, and x and y alone give no steady acceleration",
     "speed": "vy is not the speed of y, by the second or by the frame",
     "switch": "nothing shows the engine on; fire it, and report fuel or a flag such as thrusting",
+    "burn": "too few frames have the engine on, or the acceleration is not steady in the others",
     "constancy": "the acceleration is not one gravity, plus one thrust while the engine is on",
     "columns": "it does not report {}",
     "clock": "its frames differ in length, and its t does not say so",

@@ -34,3 +34,4 @@ def test_an_attempt_that_no_longer_begins_says_why():
     attempt = replayed(".ffffffffLLLLL", first=7)
     assert not attempt.frames
     assert "the one before it now ends later" in str(attempt.why_empty())
+    assert "no longer start the game again" in str(replayed(".fffffLLLLLLLL", first=7).why_empty())

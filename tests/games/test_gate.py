@@ -360,3 +360,15 @@ def test_a_click_reaches_only_what_a_player_could_click():
         for attributes in ("disabled", "hidden", "style='pointer-events: none'"):
             assert not is_heard(attributes)
         assert not is_heard("", "<div style='position: fixed; inset: 0'></div>")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_game_that_throws_just_after_its_outcome_is_an_error(kind):
+    played(game(kind))
+    each = {"html": "if (outcome) final.score;", "py": "if outcome: final.score"}[kind]
+    (result,) = lander.verify("flights", game=game(kind, each)).results
+    assert (result.status, "threw" in result.error, "final" in result.error) == (
+        "error",
+        True,
+        True,
+    )

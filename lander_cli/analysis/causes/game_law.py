@@ -18,7 +18,7 @@ from lander_cli.flight.origin import Played
 from lander_cli.numerics.jit import Floats
 
 # What keeps a law from fitting a game.
-Lack = Literal["frames", "velocity", "speed", "switch", "constancy"]
+Lack = Literal["frames", "velocity", "speed", "switch", "burn", "constancy"]
 MOVED = ("x", "y", "vx", "vy")
 _FEWEST_STEPS = 5  # that measure a term
 _HELD = 0.9  # the share of steps that must agree; a respawn or a very long frame does not
@@ -72,7 +72,8 @@ def game_law(flight: Flight) -> GameLaw | Lack:
         if (gravity := _term(steps, steps.accel, steps.used)) and _is_untouched(flight):
             return GameLaw(steps.unit, gravity)
     if any(_term(steps, steps.accel, steps.used, share=0.2) for steps in clocks):
-        return "constancy" if any(_switches(flight)) else "switch"
+        burns = [np.count_nonzero(on) for _, on in _switches(flight)]
+        return "switch" if not burns else "burn" if min(burns) <= _FEWEST_STEPS else "constancy"
     return "constancy" if _numbers(flight, "vy") is not None else "velocity"
 
 

@@ -67,8 +67,8 @@ class Attempt:
         state = report.get("state")
         if self.left_at is None and ("left" in report or (self.ended and _is_under_way(state))):
             self.left_at = frame
-        if self.ended:
-            return
+        if self.ended and (self.left_at not in (None, frame) or "error" not in report):
+            return  # until the next attempt, a fault after the outcome still counts
         self.outside += report.get("outside", ())
         self.unlike += report.get("unlike", ())
         self._unloaded = self._unloaded or report.get("unloaded", "")
@@ -140,6 +140,10 @@ class Attempt:
             return self._program.error(cause, "Check their names, and that they are in its folder.")
         if not self._watched:
             return self._program.error("has no state function", self._program.how_to_report)
+        if self._first:
+            cause = "never began this attempt: its recorded inputs no longer start the game again"
+            remedy = "Look at the key or the button that does. If it has changed, record anew."
+            return self._program.error(cause, remedy)
         missing = f" ({self._last['missing']})" if "missing" in self._last else ""
         remedy = (
             "Its state function must return x and y, and no outcome, once the game is under way."

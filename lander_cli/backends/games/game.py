@@ -57,7 +57,7 @@ class Game(Backend):
         return "game"
 
     def replay(self, flight: Flight, mission: Mission) -> Flight:
-        attempt = self.play(self.tape_of(flight), len(flight))
+        attempt = self.play(self.tape_of(flight), len(flight), beyond=True)
         assert isinstance(flight.origin, Played)
         waits = WAIT in flight.arrays or attempt.has_waited
         return attempt.flight(mission, replace(flight.origin, doubt=None), waits)
