@@ -277,9 +277,13 @@
   function receiverOf(noted) {
     const target = nodeAt(noted.target);
     if (!AIMED.test(noted.type) || noted.unreached || isInReach(target, noted)) return target;
-    // A replay outruns CSS, which may still be bringing it into view.
+    // A replay outruns CSS, which may still be bringing it into view. And a player can scroll.
     for (const each of document.getAnimations()) if (each.effect.getComputedTiming().endTime < Infinity) each.finish();
-    if (isInReach(target, noted)) return target;
+    const [left, top] = [scrollX, scrollY];
+    target.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const reached = isInReach(target, noted);
+    scrollTo({ left, top, behavior: "instant" });
+    if (reached) return target;
     const { clientX = 0, clientY = 0 } = noted.changedTouches?.[0] ?? noted;
     const other = document.elementFromPoint(clientX, clientY);
     return other?.closest(":disabled:not(fieldset)") ? null : other;

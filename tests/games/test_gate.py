@@ -353,7 +353,7 @@ def test_a_click_reaches_only_what_a_player_could_click():
             with_button(*edits)
             return backend.play(tape).flight(flight.mission, flight.origin).hash != flight.hash
 
-        assert is_heard() and is_heard("style='margin-left: 90px'")
+        assert is_heard() and is_heard("style='margin: 2000px 0 0 90px'")
         assert is_heard(
             "style='animation: in 9s'", "<style>@keyframes in {0%, 99% {scale: 0}}</style>"
         )

@@ -121,3 +121,15 @@ def test_a_change_in_what_pygame_gives_the_game_is_a_change(edit):
     heard = ("raise SystemExit", "raise SystemExit\n        vy -= event.type == pygame.KEYDOWN")
     played(game("py", heard=heard))
     assert not lander.verify("flights", game=game("py", heard=heard, edit=edit)).passed
+
+
+@pytest.mark.parametrize(("rate", "passes"), [(30, False), (0, True), (120, True)])
+@pytest.mark.parametrize(
+    "order",
+    ["other.tick({}); dt = clock.tick(60) / 1000", "dt = clock.tick(60) / 1000; other.tick({})"],
+)
+def test_of_two_clocks_the_slower_sets_the_pace(order, rate, passes):
+    played(game("py"))
+    made = ("while True:", "other = pygame.time.Clock()\nwhile True:")
+    changed = game("py", made=made, ticks=("dt = clock.tick(60) / 1000", order.format(rate)))
+    assert lander.verify("flights", game=changed).passed == passes

@@ -196,8 +196,10 @@ def _frame_clock(session: Session, clock: Clock) -> type:
         def tick(self, framerate: float = 0) -> int:
             if self._frame is session.report:  # its loop shows no picture
                 session.end_frame()
-            # The times of a tape cannot follow it.
-            session.report["limit"] = self._limit = float(framerate)
+            # The times of a tape cannot follow a limit. Of several, the lowest sets the pace.
+            self._limit = float(framerate)
+            limits = self._limit, session.report.get("limit", 0.0)
+            session.report["limit"] = min(filter(None, limits), default=0.0)
             if session.recording:
                 self._real.tick(framerate)
             now, self._frame, clock.has_waited = int(clock.now()), session.report, True
