@@ -35,9 +35,11 @@ class Diagram {
     }
     // Entities widen a game's view, but one that is far away does not shrink the craft to nothing.
     const reach = 1.5 * Math.max(box[2] - box[0], box[3] - box[1]) || Infinity, [left, low, right, high] = box;
+    const isNear = (x, y) => x > left - reach && x < right + reach && y > low - reach && y < high + reach;
     for (const { x, y } of this.canFollow || !main.x ? [] : main.crowds) {
-      x?.forEach((_, at) => y && x[at] > left - reach && x[at] < right + reach && y[at] > low - reach && y[at] < high + reach && grow(box, x[at], y[at]));
+      x?.forEach((_, at) => y && isNear(x[at], y[at]) && grow(box, x[at], y[at]));
     }
+    for (const [, xs, ys] of main.x ? placesIn(main) : []) xs.forEach((x, row) => isNear(x, ys[row]) && grow(box, x, ys[row]));
     if (main.craft.form === "paddle") grow(box, box[0], main.craft.y);
     this.extent = Math.max(box[2] - box[0], box[3] - box[1]);
     this.fit(!this.canFollow);
@@ -116,7 +118,7 @@ class Diagram {
     for (const shape of this.main.shapes) this.shape(shape, colours);
     // Where another flight had other scenery, that is an outline in its colour.
     this.tracks.forEach((track, n) => track.scene === this.main.scene || track.shapes.forEach((shape) => this.shape(shape, colours, colours.tracks[n])));
-    for (const part of [this.path, this.crowds, this.craft]) {
+    for (const part of [this.path, this.places, this.crowds, this.craft]) {
       this.tracks.forEach((track, n) => {
         Object.assign(this.pen, { strokeStyle: colours.tracks[n], fillStyle: colours.tracks[n], lineWidth: 1.5, globalAlpha: 1 });
         part.call(this, track, poses[n], colours, chosen);
@@ -168,6 +170,16 @@ class Diagram {
     (pen.globalAlpha = 0.75), pen.stroke();
     pen.beginPath(), pen.moveTo(X(pose.x), Y(pose.y)), trace(pose.row, last);
     (pen.globalAlpha = 0.2), pen.stroke();
+  }
+
+  /** Marks each object of a game's state that has a place, such as `pad.x` and `pad.y`. */
+  places(track, { row }, colours) {
+    const { pen } = this;
+    for (const [name, xs, ys] of placesIn(track)) {
+      const [x, y] = [this.X(xs[row]), this.Y(ys[row])];
+      pen.beginPath(), pen.moveTo(x - 6, y), pen.lineTo(x + 6, y), pen.moveTo(x, y - 6), pen.lineTo(x, y + 6), pen.stroke();
+      if (track === this.main) pen.save(), (pen.fillStyle = colours.quiet), pen.fillText(name, x + 9, y + 4), pen.restore();
+    }
   }
 
   crowds(track, { row, next, share }, colours, chosen) {
@@ -238,6 +250,15 @@ class Diagram {
     for (const [x, up] of [[0, 4], [0, 0], [length, 0], [length, 4]]) pen.lineTo(10 + x * this.scale, y - up);
     pen.stroke(), pen.fillText(`${brief(length)} ${this.main.own.get("x")?.unit ?? "m"}`, 15, y - 5);
   }
+}
+
+function placesIn(track) {
+  if (track.places) return track.places;
+  const numbers = (name) => (track.own.get(name)?.labels ? undefined : track.own.get(name)?.values);
+  const names = [...track.own.keys()].filter((name) => name.endsWith(".x")).map((name) => name.slice(0, -2));
+  // These name a motion or a size.
+  const placed = names.filter((name) => !/(^|[._])(v|vel|velocity|speed|acc|accel|acceleration|gravity|wind|force|thrust|dir|direction|size|scale)$/i.test(name));
+  return (track.places = placed.map((name) => [name, numbers(`${name}.x`), numbers(`${name}.y`)]).filter(([, xs, ys]) => xs && ys));
 }
 
 function grow(box, x, y, margin = 0) {

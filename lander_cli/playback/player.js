@@ -109,9 +109,11 @@ class Player {
       this.cells.push({ name, row, cells });
       return row;
     };
-    const heading = (words) => element("tr", { className: "heading" }, element("th", {}, words), ...this.tracks.map(({ label }, n) => element("th", { className: this.tints[n] }, label)));
+    this.endings = this.tracks.map(() => element("small", {}, " (ended)"));
+    const heading = (words, notes = []) => element("tr", { className: "heading" }, element("th", {}, words),
+      ...this.tracks.map(({ label }, n) => element("th", { className: this.tints[n] }, label, notes[n] ?? "")));
     const [controls, states] = [true, false].map((wanted) => [...columns.values()].filter(({ control }) => control === wanted).map(rowOf));
-    $("values").replaceChildren(heading("values"), ...states, ...(controls.length ? [heading("controls"), ...controls] : []));
+    $("values").replaceChildren(heading("values", this.endings), ...states, ...(controls.length ? [heading("controls"), ...controls] : []));
     $("readings").dataset.flights = Math.min(this.tracks.length, 3);
     this.chart();
   }
@@ -186,6 +188,7 @@ class Player {
     $("play").textContent = this.playing ? "Pause" : "Play";
     $("scrub").value = t;
     $("charts").style.setProperty("--cursor", this.shareOf(t));
+    this.endings.forEach((note, n) => (note.hidden = t <= tracks[n].t.at(-1)));
     const together = new Set(tracks.map((track, n) => track.frame[rows[n]])).size === 1;
     for (const { name, row, cells } of this.cells) {
       const texts = tracks.map((track, n) => textOf(track.columns.get(name), rows[n]));
