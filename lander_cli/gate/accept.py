@@ -366,7 +366,9 @@ class Acceptor:
         kin = self.kin or Kin.of([path], self.resimulator.changes)
         trial = replace(self, dry_run=True, kin=replace(kin, readers={}))
         for heir in kin.heirs(path, edit):
-            if not kin.is_accepted(heir):
+            if self.staging:  # `review` accepts one at a time
+                remedy = "Accept that one first, and reload."
+            elif not kin.is_accepted(heir):
                 remedy = "Accept both with one `lander accept`, which must not be sharded."
             elif (tried := trial(heir)).passed:
                 continue

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
-from lander_cli.comparison.differences import Inherited
+from lander_cli.comparison.differences import Inherited, Unchecked
 from lander_cli.files import unused_path
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
@@ -21,7 +21,7 @@ from lander_cli.text import command_line, counted, printable
 
 ROUTINE = ("identical", "close", "unchanged", "passed")
 MOST_CAUSES = 12  # that a report lists, unless it is asked for all
-_MOST_IN_A_PATTERN, _MOST_CAVEATS = 4, 10
+_MOST_IN_A_PATTERN, _MOST_CAVEATS, _MOST_NAMED = 4, 10, 20
 
 
 @dataclass(frozen=True)
@@ -211,17 +211,34 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         again = _again(report.command, wider)
         yield "to keep the change, first see all that inherit it", command_line(*again)
     elif any(result.acceptable for result in failed):
-        # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
-        flips = ["--allow-flips"] * any(map(_flips_for_good, failed))
-        if _overrides(request) and any(r.other for r in failed if r.acceptable):
-            purpose = "to keep the change, and write it into the mission files"
-            yield purpose, command_line(*accept, *flips)
-        else:
-            yield "if the change is intended", command_line(*accept, *flips)
+        yield _accepting(request, [result for result in results if not result.passed])
         rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)
         if rescued and not (request.refly or request.engine):
             refly = command_line("verify", *accept[1:], "--refly")
             yield "to let scripts and the autopilot react", refly
+
+
+def _accepting(request: Request, failed: list[Result]) -> tuple[str, str]:
+    """Return the `accept` that keeps a change, without the flights that it would fail on."""
+    due = [result for result in failed if result.acceptable]
+    purpose = "if the change is intended"
+    if _overrides(request) and any(result.other for result in due):
+        purpose = "to keep the change, and write it into the mission files"
+    if others := sum(map(_fails_accept, failed)):
+        # An edit of a mission file may reach flights that a shorter list leaves out.
+        if len(due) <= _MOST_NAMED and not _overrides(request):
+            request = replace(request, paths=tuple(result.path for result in due), only=())
+        else:
+            purpose += f" (it fails for the {counted(others, 'flight')} that it cannot replace)"
+    # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
+    flips = ["--allow-flips"] * any(map(_flips_for_good, due))
+    return purpose, command_line(*_again("accept", replace(request, refly=False)), *flips)
+
+
+def _fails_accept(result: Result) -> bool:
+    """`accept` passes over a sweep that varies the changed keys."""
+    doubts = {doubt.why for doubt in result.comparison.all(Unchecked)}
+    return not result.acceptable and doubts != {"varied"}
 
 
 def _heirs(failed: Iterable[Result]) -> list[str]:

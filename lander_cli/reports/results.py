@@ -236,7 +236,7 @@ class Result:
     def acceptable(self) -> bool:
         doubts = {doubt.why for doubt in self.comparison.all(Unchecked)} - CURED_BY_ACCEPT
         find = self.comparison.find
-        return not (doubts or find(Irreplaceable) or find(Unrepeatable))
+        return not (self.error or doubts or find(Irreplaceable) or find(Unrepeatable))
 
     @property
     def sweep(self) -> SweepChange | None:

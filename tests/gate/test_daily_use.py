@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -113,3 +114,12 @@ def test_the_actions_script_verifies_and_leaves_its_reports():
     )
     assert (done.returncode, Path("lander-report.html").exists()) == (1, True)
     assert "lander verify failed" in Path("summary.md").read_text("utf-8")
+
+
+def test_the_suggested_accept_leaves_out_the_flights_that_it_would_fail_on(cli):
+    lander.accept(level(), engine=game())
+    write("r/cut.parquet", "not a flight")
+    options = "--engine", game("GRAVITY = 2.1")
+    line = cli("verify", "r", *options).out.partition("intended: lander ")[2].splitlines()[0]
+    assert cli(*shlex.split(line)).status == 0
+    assert cli("verify", "r/m.parquet", *options).status == 0

@@ -201,6 +201,24 @@ def test_a_flight_waits_for_the_one_whose_controls_it_flies():
     assert refusals == {"f/b.parquet": "Accept f/a.parquet first, whose controls it flies."}
 
 
+def test_a_flight_is_accepted_after_the_sweep_that_shares_its_mission(visit, cli):
+    write("f/a.toml", "start = {x = 50, y = 2.5}\nterrain.points = [[0, 0], [100, 0]]\n")
+    lander.accept("f")
+    cli("sweep", "f/a.toml", "-n", 2, "--vary", "start.vx=uniform(0,0.1)", "-o", "f/s.parquet")
+    with serving("review", "f", *HEAVY) as process:
+        refusals = post(process.address, ["f/a.parquet", "f/s.parquet"])
+        assert list(refusals) == ["f/a.parquet"]
+        assert "f/s.parquet stale. Accept that one first" in refusals["f/a.parquet"]
+        page = visit(process.address)
+        assert post(process.address, ["f/a.parquet"], edition=2) == {}
+    page.keyboard.press("End")  # the heavier fall ends first
+    assert page.locator("#values th:has(small:visible:text('(ended)'))").all_inner_texts() == [
+        "today (ended)"
+    ]
+    assert lander.load("f/a.parquet").mission.physics.gravity == 1.7
+    assert lander.verify("f").passed
+
+
 def test_an_edited_mission_is_shown_with_the_setting_that_would_be_accepted():
     mission = "start = {{x = {}, y = 2.7}}\nterrain.points = [[0, 0], [100, 0]]\n"
     write("f/a.toml", mission.format(50))
