@@ -31,7 +31,10 @@ from lander_cli.tables.units import factor_of, has_datum, is_unit
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
 _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
-_ELEMENT = re.compile(r"(.+)[.\[]([0-9]{1,4})\]?")  # pos.1 or pos[1]
+_AXES = "xyzw"
+_ELEMENT = re.compile(rf"(.+)[.\[]([0-9]{{1,4}}|[{_AXES}])\]?")  # pos.1, pos[1] or pos.y
+_VECTOR = re.compile(r"[^(\[<]{0,10}[(\[<]([-+.,;\deE\s]{3,1000})[)\]>]+")
+_LONGEST_VECTOR = 16
 
 Parser = Callable[[pa.Array, Notation], Floats]
 
@@ -144,6 +147,16 @@ class Sheet:
         taken = {index for indexes in self._mapped.values() for index in indexes}
         names = (split_header(header, unit).name for header in self.headers)
         return [i for i, name in enumerate(names) if i not in taken and re.fullmatch(pattern, name)]
+
+    def spread_vectors(self) -> None:
+        """Give each element of a short vector a column, as `pos.x`; of a longer one, as `obs.0`."""
+        for index, header in enumerate(self._table.headers):
+            cell = self._table.arrays_in(index)[self._start].as_py()
+            if isinstance(cell, str) and (inner := _VECTOR.fullmatch(cell.strip())):
+                cell = re.split(r";" if ";" in cell else r"\s*,\s*|\s+", inner[1].strip())
+            if header and isinstance(cell, list) and 2 <= len(cell) <= _LONGEST_VECTOR:
+                for place in range(len(cell)):
+                    self._element(index, _AXES[place] if len(cell) < len(_AXES) else str(place))
 
     def holding(self, pattern: str) -> list[int]:
         """Return the columns of text in which some cell fits a pattern."""
@@ -308,9 +321,7 @@ class Sheet:
         if "+" in text and name != "t":
             return [index for part in text.split("+") for index in self._named(name, part, option)]
         if (parts := _ELEMENT.fullmatch(text)) and (array := self._named(name, parts[1], option)):
-            self._elements[len(self.headers)] = array[0], int(parts[2])
-            self.headers.append(f"{self.headers[array[0]]}.{parts[2]}")
-            return [len(self.headers) - 1]
+            return [self._element(array[0], parts[2])]
         match = nearest(text, self.headers[:1000])
         choice = f"one of {listed(self.headers)}, or " if any(self.headers) else ""
         remedy = f"Give {choice}a number from 1 to {len(self.headers)}."
@@ -318,6 +329,14 @@ class Sheet:
         raise self.options.error(
             option, source, name, cause, f"Did you mean {match}?" if match else remedy
         )
+
+    def _element(self, array: int, label: str) -> int:
+        """Return the column of an array's element, which is added if it is new."""
+        element = array, int(label) if label.isdecimal() else _AXES.index(label)
+        if element not in self._elements.values():
+            self._elements[len(self.headers)] = element
+            self.headers.append(f"{self.headers[array]}.{label}")
+        return next(index for index, each in self._elements.items() if each == element)
 
     def _only(self, name: str, found: list[int]) -> list[int]:
         """Refuse several columns for one name, unless they are copies."""

@@ -22,6 +22,7 @@ _SAME_IMPACT = 1.0  # seconds
 _AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
+_LAGS = 1.5  # seconds, by which a filter may lag
 _RECENT = 30  # rows
 
 
@@ -43,6 +44,37 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
         raise _bounce_question(log, max(hard), touchdown)
     if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
         _check_witnesses(log, heights[-1], touchdown)
+    if heights[-1] not in log.anchored and state == LANDED and log.logger is None:
+        _check_flare(log, heights[-1], frames, limit)
+
+
+def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
+    """Ask about a fast descent that fades into the ground, as an impact does in a filtered height.
+
+    Through a low-pass filter, what is left of the height halves in equal times. Under steady
+    braking the third halving takes half as long as the first, and at a steady speed a quarter.
+    """
+    t, heights, sinks = frames["t"], frames["altitude"], -np.nan_to_num(frames["vy"])
+    has_engine = np.nan_to_num(frames["throttle"]).any()
+    if has_engine or said_down(log).any() or not len(fast := np.flatnonzero(sinks > 1.1 * limit)):
+        return
+    recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
+    speed = float(np.quantile(sinks[recent], 0.9))
+    top, bend = (int(np.flatnonzero(sinks >= share * speed)[-1]) for share in (0.95, 0.8))
+    if not 0.0 < heights[bend] < _LAGS * sinks[bend]:
+        return
+    left = np.minimum.accumulate(heights[bend:])
+    halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
+    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < 0.15 * speed and top > 0
+    if fades or (log.smoothed and top > 0):
+        moment = log.written(top)
+        cause = (
+            f"the fall at {number(round(speed, 2), 'm/s')} fades away from {moment} on, "
+            f"as an impact does if {name} is filtered"
+        )
+        answers: list[Answer] = [{"touchdown_at": moment.strip("'\"")}]
+        answers.append({"offset": {log.source.key(name): _lifting(log, name, t[-1])}})
+        raise Question(cause, log.where(), answers=answers)
 
 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
@@ -69,13 +101,18 @@ def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
         denial = f"the range finder reads {number(round(float(np.nanmin(ranges)), 2), 'm')} or more"
     else:
         return
-    rows = log.known(name)
-    ground = float(np.interp(touchdown, t[rows], heights[rows]))
-    offsets = float(np.ceil(2.0 - heights[rows].min())), 0.0 - round(ground, 1)
+    offsets = float(np.ceil(2.0 - np.nanmin(heights))), _lifting(log, name, touchdown)
     moment = log.written(min(int(t.searchsorted(touchdown)), len(t) - 1))
     cause = f"{name} comes down to the ground at {moment}, but {denial}, so it may have drifted"
     answers: list[Answer] = [{"offset": {log.source.key(name): each}} for each in offsets]
     raise Question(cause, log.where(), answers=answers)
+
+
+def _lifting(log: Log, name: str, touchdown: float) -> float:
+    """Return the offset that puts the ground where the height reads at a touchdown."""
+    rows = log.known(name)
+    ground = np.interp(touchdown, log.columns["t"][rows], log.columns[name][rows])
+    return float(np.floor(round(-ground * 100.0, 1)) / 100.0 + 0.0)
 
 
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
 from lander_cli.telemetry.noise import noise_of
@@ -69,7 +70,8 @@ def _timed_by_speed(draft: Draft, found: Touchdown) -> LoggedContact | None:
     """A logged speed times the impact better than a noisy altitude, and is 0 just after it."""
     t, vy, row, by_speed = draft.t, draft.columns["vy"], None, False
     if not (draft.log.raw or draft.is_exact()):
-        row = logged_impact(t, vy, draft.columns["altitude"], found.t)
+        band = max(NEAR * found.noise.size, found.noise.quantum) * (not found.noise.clean)
+        row = logged_impact(t, vy, draft.columns["altitude"], found.t, band)
     if not row and found.estimate and found.noise.stepped and found.first_zero is not None:
         row = end_of_sinking(t, vy, found.first_zero, 1.5 * found.noise.quantum)
         by_speed = bool(row)

@@ -10,6 +10,7 @@ _STRETCHES = (
     40,
     10,
 )  # a log is compared in this many; in the fewer, if noise hides each one's change
+_PAUSE = 20.0  # times the usual step
 _LEAP = 5.0  # times the usual change: a spike, or the jump to another episode
 
 
@@ -23,6 +24,8 @@ def agreement(t: Floats, positions: Floats, speeds: Floats) -> Agreement | None:
     known = ~np.isnan(t + positions + speeds)
     t, positions, speeds = t[known], positions[known], speeds[known]
     onward = np.diff(t) > 0.0
+    if onward.any():  # a game that is paused stands still, whatever its speed says
+        onward &= np.diff(t) < _PAUSE * np.quantile(np.diff(t)[onward], 0.9)
     if len(changes := (sizes := np.abs(np.diff(positions)))[sizes > 0.0]):
         onward &= sizes <= _LEAP * np.quantile(changes, 0.95)
     steps = ((speeds[1:] + speeds[:-1]) / 2.0 * np.diff(t))[onward], np.diff(positions)[onward]

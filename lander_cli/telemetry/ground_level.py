@@ -186,7 +186,8 @@ class _Search:
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
-        hovers &= not impacts
+        hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
+        hovers &= not falls
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
@@ -289,7 +290,7 @@ class _Search:
         if self._flagged is not None or not (released or 0 < below < len(t) - 5):
             return
         depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
-        deep = depth > 0.0 and -end > max(3.0, 5.0 * self._drift) and lasts > 1.0
+        deep = depth > 0.0 and -end > 3.0 and lasts > 0.5
         if deep or released or (depth > BELOW and lasts > DETECTOR_WAITS):
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"

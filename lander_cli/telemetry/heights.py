@@ -25,6 +25,7 @@ from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
 from lander_cli.telemetry.stops import stops_in_height
+from lander_cli.telemetry.strangers import unnamed_height
 
 _CLEAR = 2.0  # points by which the best must lead
 _NAMED, _VERTICAL_SPEED = 4.0, 3.0
@@ -49,6 +50,8 @@ class Height(NamedTuple):
 def choose_height(reading: Reading) -> Height | None:
     """Return the table's height, or None if it has none. Raises a `Question` if it is in doubt."""
     found = list(_candidates(reading))
+    if not found and (index := unnamed_height(reading)) is not None:
+        return Height(index)
     if len(found) < 2:
         return found[0] if found else None
     widest = max(span_of(reading.numbers(each.column)) for each in found)

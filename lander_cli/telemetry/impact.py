@@ -5,6 +5,7 @@ from math import hypot
 import numpy as np
 
 from lander_cli.errors import warn
+from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
@@ -22,6 +23,7 @@ from lander_cli.telemetry.touchdown import (
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
+_BRAKING = 10.0  # m/s², of a strong engine
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -100,9 +102,17 @@ def _allow_for_last_step(draft: Draft, contact: LoggedContact) -> None:
         )  # a smoothed one feels the ground by the next row
     if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
         draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
-        if contact.by_speed:
+        if _is_jolt(draft.columns["t"][-4:-1], draft.columns["vy"][-4:-1]):
+            draft.columns["vy"][-1] = earlier
+        elif contact.by_speed:
             recent = draft.columns["vy"][-5:-1]  # several steps, as each may be rounded
             draft.columns["vy"][-1] = min(last + float(np.diff(recent).mean()), 0.0)
+
+
+def _is_jolt(t: Floats, vy: Floats) -> bool:
+    """Whether the last of three speeds already feels the ground, as a centred difference does."""
+    before, loss = np.diff(vy) if len(vy) == 3 else (0.0, 0.0)
+    return bool(loss > max(_SAME_SPEED, 4.0 * abs(before), _BRAKING * (t[-1] - t[-2])))
 
 
 def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:

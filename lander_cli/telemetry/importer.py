@@ -166,14 +166,17 @@ def _flights_or_question(
     def attempt(answer: Answer) -> list[Flight]:
         return _Import(paths, cast(ImportKeywords, joined(given, answer))).flights(split)
 
-    first = _Import(paths, given)
-    try:
-        flights = first.flights(split)
-        for doubt in first.doubts:
-            check_doubt(doubt, flights, attempt)
+    def undoubted(answer: Answer) -> list[Flight]:
+        reading = _Import(paths, cast(ImportKeywords, joined(given, answer)))
+        flights = reading.flights(split)
+        for doubt in reading.doubts:
+            check_doubt(doubt, flights, lambda other: attempt(joined(answer, other)))
         return flights
+
+    try:
+        return undoubted({})
     except Question as question:
-        raise with_tried_answers(question, attempt) from None
+        raise with_tried_answers(question, undoubted) from None
 
 
 class _Import:

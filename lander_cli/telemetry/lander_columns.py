@@ -17,6 +17,7 @@ from lander_cli.telemetry.sideways import (
     take_quaternion,
 )
 from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
+from lander_cli.telemetry.strangers import ask_for_time
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
@@ -24,7 +25,9 @@ _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more 
 
 
 def choose_columns(reading: Reading, logger: str | None) -> None:
+    reading.sheet.spread_vectors()
     if not read_as_logger(reading, logger):
+        ask_for_time(reading)
         _weigh(reading)
     height = "y" if "y" in reading.sheet else "altitude"
     simulated = reading.logger is not None and reading.logger.rate is not None
@@ -34,9 +37,11 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
             settle_units(reading, position, speed)
     if reading.logger is None:
         _take_terrain(reading)
+        taken = [reading.sheet.index(name) for name in ("y", "altitude") if name in reading.sheet]
+        reading.smoothed = any(reading.says(index, words.SMOOTHED) for index in taken)
         doubt_other_heights(reading, "altitude" if "altitude" in reading.sheet else "y")
         doubt_other_speeds(reading, height)
-        doubt_standing_still(reading)
+        doubt_standing_still(reading, height)
         take_attitude(reading)
         take_quaternion(reading)
     if "state" in reading.given.map:

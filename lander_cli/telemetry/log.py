@@ -46,6 +46,7 @@ class Log:
     anchored: Collection[str] = ()  # the columns whose zero the user has stated
     logger: Logger | None = None
     doubts: Sequence[Question] = ()  # to ask if their first answer would spoil a landing
+    smoothed: bool = False  # the height's header says so
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is

@@ -216,6 +216,7 @@ class LogTable:
             seams=self._seams(rows[firsts]),
             logger=self.reading.logger,
             doubts=self.reading.doubts,
+            smoothed=self.reading.smoothed,
         )
         return log, notes
 

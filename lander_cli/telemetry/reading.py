@@ -39,6 +39,7 @@ class Reading:
     flags: dict[str, list[int]] = field(default_factory=dict)
     signals: list[str] = field(default_factory=list)  # the columns to keep, by number
     inferred: set[str] = field(default_factory=set)  # our columns whose unit the evidence gave
+    smoothed: bool = False  # as `Log` has it
     failure: str | None = None  # what the text around the rows says of one
     doubts: list[Question] = field(default_factory=list)  # as `Log` has them
 

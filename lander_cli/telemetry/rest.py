@@ -64,9 +64,13 @@ class Arrival(NamedTuple):
     step: float  # the seconds between the rows there
 
     @property
+    def slows(self) -> bool:
+        return self.last <= 0.8 * self.earlier
+
+    @property
     def is_hard(self) -> bool:
         """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
-        return self.last > max(HARD, 0.8 * self.earlier) and not self.is_hidden
+        return self.last > HARD and not (self.slows or self.is_hidden)
 
     @property
     def is_hidden(self) -> bool:

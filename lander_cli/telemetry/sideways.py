@@ -8,16 +8,21 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import agreement, span_of
+from lander_cli.telemetry.evidence import agreement, same_shape, scale_between, span_of
 from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.speed_units import explains, is_same_unit
+from lander_cli.telemetry.strangers import strangers
 
 _RADIAN = round(degrees(1.0), 5)
 _DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
 _JERK = 0.5  # radians; no craft turns so far from most rows to the next
+_SLIGHT, _FASTEST = 0.7, 100.0  # m/s, between which a horizontal speed at a landing is of interest
+_LAST_METRES, _RESTS_FOR = 2.0, 1.0  # and seconds
+_NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w"
+_MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
 _ALIKE = 0.15  # the scatter within which two speeds are one
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -32,7 +37,10 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     loose = f"(?!(?:{'|'.join(known_axes)})$){words.OWN_MOTION}"
     named = reading.find(f"{words.ANY_SPEED}|{loose}{words.LIKE_SPEED}", "m/s")
     by_unit = [i for i in sheet.matching(f"{loose}.*", "m/s") if _is_in_speeds(sheet.headers[i])]
-    plain = [i for i in dict.fromkeys(named + by_unit[:RIVALS]) if i not in used]
+    last = _last_descent(t, reading.column(height))
+    unknown = [] if _moves_sideways(reading) else strangers(reading, "m/s", _NOT_LEVEL)
+    unknown = [i for i in unknown if _may_be_speed(reading, i, height, last)][:_MOST_UNKNOWN]
+    plain = [i for i in dict.fromkeys(named + by_unit[:RIVALS] + unknown) if i not in used]
     if not (ground or plain):
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
@@ -43,14 +51,60 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
         speeds = np.abs(reading.numbers(index, "m/s"))
         found = agreement(t[rows], path[rows], speeds[rows])
         known = is_same_unit if reading.names_unit(index, "m/s") else explains
-        if not (found and known(found.ratio) and found.scatter < _ALIKE):
+        if not (
+            found
+            and known(found.ratio)
+            and found.scatter < _ALIKE
+            and _excess(t[last], speeds[last] * found.ratio, path[last]) < _SLIGHT
+        ):
             own = reading.source(sheet.index("vx")) if "vx" in sheet else "none"
+            shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
             flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
             reading.doubt(
-                f"{reading.title(index)} shows a horizontal speed that the other columns do not",
+                f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
                 {"map": {"vx": reading.source(index)} | flat},
                 {"map": {"vx": own}},
             )
+
+
+def _moves_sideways(reading: Reading) -> bool:
+    return "x" in reading.sheet or "vx" in reading.sheet
+
+
+def _last_descent(t: Floats, heights: Floats) -> slice:
+    """Return the rows of about the last metres before the craft comes to its last level."""
+    rows = np.flatnonzero(~np.isnan(t + heights))
+    if len(rows) < 3:
+        return slice(0, 0)
+    above = heights[rows] - np.median(heights[rows[-3:]])
+    depth = min(_LAST_METRES, above.max() / 4.0)
+    high, low = (np.flatnonzero(above > each).max(initial=1) for each in (depth, depth / 4.0))
+    return slice(rows[min(high, low - 1)], rows[low] + 1)
+
+
+def _excess(t: Floats, speeds: Floats, path: Floats) -> float:
+    """Return the speed across a path that would make up the whole of a logged one."""
+    if len(t) < 2 or not t[-1] > t[0]:
+        return 0.0
+    whole, along = (each[-1] - each[0] for each in (integral(t, np.nan_to_num(speeds)), path))
+    return float(max(whole**2 - along**2, 0.0) ** 0.5 / (t[-1] - t[0]))
+
+
+def _may_be_speed(reading: Reading, index: int, height: str, last: slice) -> bool:
+    """Whether a column has a speed's size before the landing, and is gone if the craft rests."""
+    t, heights, values = reading.t, reading.column(height), reading.numbers(index, "m/s")
+    is_flag = np.isin(np.nan_to_num(values), (0.0, 1.0)).all()
+    if last.stop == last.start or is_flag or _copies(values, heights):
+        return False
+    size, end = (np.median(np.abs(np.nan_to_num(v))) for v in (values[last], values[-3:]))
+    rests = span_of(heights[t > t[-1] - _RESTS_FOR]) < span_of(heights[last]) / 4.0
+    return bool(_SLIGHT < size < _FASTEST and (end < size / 4.0 or not rests))
+
+
+def _copies(values: Floats, heights: Floats) -> bool:
+    """Whether a column is the height again, perhaps upside down or in another unit."""
+    alike = any(same_shape(sign * values, heights) for sign in (1.0, -1.0))
+    return alike and explains(scale_between(values, heights))
 
 
 def _is_in_speeds(header: str) -> bool:
@@ -58,10 +112,19 @@ def _is_in_speeds(header: str) -> bool:
     return bool(factor_of(unit, "m/s")) and unit != "kN" and unit.lower() not in _TWO_MEANINGS
 
 
-def doubt_standing_still(reading: Reading) -> None:
-    """Doubt a log with no horizontal axis, if its latitude and longitude may show a speed."""
+def doubt_standing_still(reading: Reading, height: str) -> None:
+    """Doubt a log with no horizontal axis, if a distance or its place on Earth may show a speed."""
+    if _moves_sideways(reading):
+        return
+    heights = reading.column(height)
+    for index in strangers(reading, "m", f"{words.NO_MOTION}|{words.LIKE_HEIGHT}")[:RIVALS]:
+        header, values = reading.sheet.headers[index], reading.numbers(index)
+        named = reading.names_unit(index) or words.fits(words.LIKE_DISTANCE, header)
+        if named and not (words.fits(words.RANGE_FINDER, header) or _copies(values, heights)):
+            cause = f"{reading.title(index)} may be a horizontal distance"
+            reading.doubt(cause, {"map": {"x": reading.source(index)}}, {"map": {"x": "none"}})
     north, east = (reading.first(pattern, "°") for pattern in (words.LATITUDE, words.LONGITUDE))
-    if north is None or east is None or "x" in reading.sheet or "vx" in reading.sheet:
+    if north is None or east is None:
         return
     latitude, longitude = (
         float(np.median(np.nan_to_num(reading.numbers(i, "°")))) for i in (north, east)
@@ -156,7 +219,8 @@ def take_quaternion(reading: Reading) -> None:
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
-    for index in reading.find(words.TURNED, "°"):
+    in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
+    for index in dict.fromkeys(reading.find(words.TURNED, "°") + in_degrees[:_MOST_UNKNOWN]):
         if index in parts and None not in parts:
             continue
         bare = not reading.names_unit(index, "°")

@@ -57,14 +57,17 @@ def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | No
     return int(rows[step + 1]) if before < 0.0 and after > before / 2.0 else None
 
 
-def logged_impact(t: Floats, vy: Floats, altitude: Floats, instant: float) -> int | None:
+def logged_impact(
+    t: Floats, vy: Floats, altitude: Floats, instant: float, band: float
+) -> int | None:
     """Return the row on which a logged descent stops dead, if the altitude mistimes that.
 
-    It may stop a hair above 0 and creep down later, or read 0 while the craft is still sinking.
+    It may stop a hair above 0, or within the `band` of its noise, and creep down later. Or it may
+    read 0 while the craft is still sinking.
     """
     stops = np.flatnonzero((vy[:-1] < -_FALLING) & (np.abs(vy[1:]) < -vy[:-1] / 10.0)) + 1
     row = int(t.searchsorted(instant))
-    earlier = [n for n in stops[stops < row] if altitude[n:row].max() < -vy[n - 1] * _MOMENT]
+    earlier = [n for n in stops[stops < row] if altitude[n:row].max() < band - vy[n - 1] * _MOMENT]
     if earlier:
         return int(earlier[0])
     stop = next(iter(stops[stops > row + 1].tolist()), None)

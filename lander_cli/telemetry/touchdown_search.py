@@ -8,6 +8,7 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
+from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce, bounces, near_miss
 from lander_cli.telemetry.descents import (
     BELOW,
@@ -21,12 +22,13 @@ from lander_cli.telemetry.descents import (
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.noise import FEWEST_ROWS, Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.text import counted, number
 
 _LISTED = 5
+_MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no craft could brake
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
@@ -96,6 +98,8 @@ class TouchdownSearch:
             )
             return Touchdown(bounce.t, float(self._t[0]), self._noise, bounced=True)
         found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
+        if found is None and latest == np.inf and not aloft:
+            found = self._after_last_row()
         if jitter:
             self.notes.append(
                 f"readings up to {number(jitter, 'm')} before the launch are taken for noise"
@@ -238,6 +242,32 @@ class TouchdownSearch:
         if row is None or self._read[top] <= 0.0:
             return None
         return self._stopped_at(row, Touchdown(np.nan, float(self._t[top]), self._noise))
+
+    def _after_last_row(self) -> Touchdown | None:
+        """Many programs stop logging on impact, so that their last row is still in the air."""
+        log, t, heights = self._log, self._t, self._heights
+        if log.raw or log.has_mission or len(t) < FEWEST_ROWS or self._rows[-1] < len(log) - 1:
+            return None
+        start = min(int(t.searchsorted(t[-1] - _MOMENT)), len(t) - 2)
+        fall, step = heights[start] - heights[-1], float(t[-1] - t[-2])
+        if not (heights[-1] > TOUCHING and fall > _CLEARLY * self._noise.size + TOUCHING):
+            return None
+        speed = fall / (t[-1] - t[start])
+        wait = float(heights[-1] / speed)
+        certain = speed > 2.0 * _VIOLENT * wait and wait <= max(step, 2.0 * _MOMENT)
+        if wait <= step and (certain or wait <= _MOMENT):
+            self.notes.append(
+                f"the log ends {number(float(heights[-1]), 'm')} above the ground, too late to "
+                "avoid it (--raw leaves it in the air)"
+            )
+            return Touchdown(float(t[-1]) + wait, float(t[0]), self._noise)
+        if (certain or wait <= step) and not {"y", "altitude"} & {*log.anchored}:
+            name = log.source.key("altitude" if "altitude" in log.columns else "y")
+            moment = self._written(-1).strip("'\"")
+            answers: list[Answer] = [{"touchdown_at": moment}, {"offset": {name: 0}}]
+            cause = f"the log ends in the air, but the craft would be down within {wait:.2g} s"
+            raise Question(cause, self._where(-1), answers=answers)
+        return None
 
     def _stopped_at(self, row: int, found: Touchdown) -> Touchdown:
         self.notes.append(

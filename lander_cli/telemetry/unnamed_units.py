@@ -20,10 +20,13 @@ from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near, unnamed
 
 _EARTH, _MOON = 9.81, 1.62  # m/s²
+_ROUGHLY, _COASTS = 0.25, 2.5  # the same through noise and drag, and the seconds before an apogee
+_SKYDIVE, _STEADY = (130.0, 220.0), 8.0  # ft/s of a person in free fall, and seconds
 _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
 _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
 _SHORTEST = 0.5  # seconds, of a descent
+_MOST_MARKS = 100_000
 _PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
 
 
@@ -64,6 +67,10 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
     """Ask about a height that, in metres, would gather speed downwards far faster than a stone."""
     if len(t) < 8 or not (np.diff(t) >= 0.0).all():
         return
+    for unit in ("cm", "mm"):
+        if _falls_roughly(t, heights, unit):
+            answers = [_all_in(reading, factor) for factor in (LENGTHS[unit], 1.0)]
+            raise reading.question(f"{title} names no unit, and falls as in {unit}", answers)
     seconds = np.linspace(t[0], t[-1], min(int(t[-1] - t[0]), len(t)) + 1)
     if len(seconds) < 7:
         return
@@ -104,16 +111,19 @@ def _by_free_fall(reading: Reading, height: str, t: Floats, heights: Floats) -> 
     return False
 
 
-def _falls_at(t: Floats, heights: Floats, gravity: float) -> bool:
+def _falls_at(t: Floats, heights: Floats, gravity: float, within: float = _FREE) -> bool:
     """Whether the acceleration keeps to `gravity` for a while, in means of any number of rows."""
+    lasting = _FALLS_FOR * (within == _FREE)  # a rough match only leads to a question
     while len(t) > 4 and np.median(np.diff(t)) < 2.0:
         with np.errstate(all="ignore"):
             bends = 2.0 * np.diff(np.diff(heights) / np.diff(t)) / (t[2:] - t[:-2])
         edges = np.flatnonzero(
-            np.diff(np.abs(bends / gravity + 1.0) < _FREE, prepend=False, append=False)
+            np.diff(np.abs(bends / gravity + 1.0) < within, prepend=False, append=False)
         )
         starts, stops = edges[::2], edges[1::2]
-        if ((stops - starts >= 4) & (t[stops] - t[starts + 1] >= _FALLS_FOR)).any():
+        runs = (stops - starts)[(stops - starts >= 4) & (t[stops] - t[starts + 1] >= lasting)]
+        # Noise and spikes bend the path upwards as often as downwards.
+        if runs.sum() > (0 if lasting else np.count_nonzero(bends > gravity / 2.0)):
             return True
         t, heights = ((each[1::2] + each[:-1:2]) / 2.0 for each in (t, heights))
     return False
@@ -128,9 +138,21 @@ def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
         return f"another column is in {imperial}"
     if said := re.search(words.IMPERIAL, reading.sheet.remarks):
         return f"the file speaks of {said[0]}"
-    return (
-        "it falls as on the Moon in feet" if _falls_at(t, heights, _MOON / LENGTHS["ft"]) else None
-    )
+    if _falls_at(t, heights, _MOON / LENGTHS["ft"]):
+        return "it falls as on the Moon in feet"
+    if _falls_roughly(t, heights, "ft"):
+        return "it falls as on Earth in feet"
+    marks = np.arange(t[0], t[-1], _STEADY / 2.0)[:_MOST_MARKS] if len(t) else t
+    sinks = -np.diff(np.interp(marks, t, heights)) / (_STEADY / 2.0) if len(t) else t
+    dives = (sinks > _SKYDIVE[0]) & (sinks < _SKYDIVE[1])
+    steady = dives[1:] & dives[:-1] & (np.abs(np.diff(sinks)) < 0.02 * sinks[1:])
+    return "it falls as fast as a skydiver in feet" if steady.any() else None
+
+
+def _falls_roughly(t: Floats, heights: Floats, unit: str) -> bool:
+    """Whether the craft falls at about g from near its apogee on. Before that, drag adds to it."""
+    late = t >= t[heights.argmax()] - _COASTS if len(t) else t > 0.0
+    return _falls_at(t[late], heights[late], _EARTH / LENGTHS[unit], _ROUGHLY)
 
 
 def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure: bool) -> None:

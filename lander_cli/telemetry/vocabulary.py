@@ -7,13 +7,16 @@ from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
 
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
-    "|est|estimated|filtered|smoothed|true|current|field|twist|linear|inertial"
+    "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
     "|stateestimate|plane|aircraft)*"
 )
-_SENSOR = "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true"
+_SENSOR = (
+    "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
+    "|enhanced|mean|indicated"
+)
 _RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
 _QUALIFIER = f"(?:{_SENSOR}|{_RANGING}|{ABOVE_GROUND}|{ABOVE_SEA})*"
-_SPEED = "(?:v|vel|velocity|speed|spd)"
+_SPEED = "(?:(?:linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:linear)?|linear)"
 
 
 def _position(axis: str) -> str:
@@ -31,8 +34,8 @@ RANGE_FINDER = (
     f"|(?:altitude|alt|height)(?:{_RANGING}))"
 )
 OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
-IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm)(?![a-z])"
-SMOOTHED = "(?i)filt|smooth"
+IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm|lb[sfm]?|slugs?|inhg)(?![a-z])"
+SMOOTHED = "(?i)filt|smooth|kalman|kf|lpf|avg|average"
 OVER_SEA = f"(?i){ABOVE_SEA}"
 
 # Each axis's position and speed.
@@ -51,16 +54,35 @@ AXES = {
 CLIMB = f"{_speed('vertical|vert|v')}|vs|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
-LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lateral')}|hs|sog"
+LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lateral')}|hs|gs|sog"
 # Whatever else may be a height or a speed of the craft. Such a column is a witness, and no more.
 _NOT_MEASURED = (
-    "(?!.*(?:target|setpoint|desired|command|cmd|goal|ref|max|min|limit|err|acc|home|terrain))"
+    "(?!.*(?:target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|acc"
+    "|home|terrain))"
 )
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
 OWN_MOTION = (
     f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
 )
 LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
+LIKE_DISTANCE = ".*(?:range|dist|track|offset|lateral|horiz|along|pos).*|[sd]"
+# What is neither a place nor a speed of the craft, so that its numbers need not be looked at.
+COUNTER = (
+    "(?:.*(?:step|index|idx|count|seq|sample|iter|row|packet|unnamed|episode|trial|run).*"
+    "|i|n|k|id|no|nr)"
+)
+NO_MOTION = (
+    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|.*(?:mass|fuel|prop|weight|thr|force|rpm|motor|esc|pwm"
+    "|servo|stick|rc|volt|bat|curr|amp|power|energy|temp|press|hum|dens|rho|mach|drag|lift|wind|air"
+    "|acc|gyr|mag|grav|load|sats|dop|rssi|snr|signal|latitude|lat$|lon|lng|time|date|frame|tick|fps"
+    "|score|reward|return|action|live|health|level|state|status|mode|phase|stage|flag|head|hdg|yaw"
+    "|roll|pitch|ang|omega|course|heart|isp|twr|deltav|burn|engine|target|setpoint|desired|command"
+    "|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|pid|contact).*"
+)
+NO_TILT = (
+    ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|wind|gimbal|servo"
+    "|tvc|nozzle|fin|slope|aoa|alpha|attack|target|setpoint|desired|command|cmd|dir|gyr|rate).*"
+)
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
 QUATERNION = {
     axis: f".*(?:(?:q|quat|quaternion|orientation|rotation|rot){axis}|(?:q|quat){place})"
@@ -76,7 +98,7 @@ ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
 AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
 FLAGS = {
-    "landed": f"{AIRBORNE}|(?:is|has|sim)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
+    "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
     "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }
@@ -86,7 +108,7 @@ STATUS = (
 )
 WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
-    "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|exploded)",
+    "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|explo(?:de|sion))",
 }
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
@@ -103,7 +125,8 @@ SUCCEEDED = (
 )
 # What reports a crash under any header. A name such as `crash test 3` does not.
 CRASH_REPORT = (
-    r"(?i)crashed|destroyed|exploded|crash[\W_]*(?:detected|land)|^\W*crash\s*(?:[!:.]|$)"
+    r"(?i)crashed|destroyed|exploded|crash[\W_]*(?:detected|land)"
+    r"|^\W*(?:crash|explosion)\s*(?:[!:.]|$)"
 )
 
 

@@ -40,7 +40,7 @@ def quaternion(**parts):
         ({"alt": SOFT, "ground_elevation": STILL + 400}, "knows", LANDS),
         ({"alt": SOFT, "GSpd(kmh)": 20.0 * AIR}, "knows", SPOILT),
         ({"alt": SOFT, "drift_mps": 3.0 * AIR}, "asks", SPOILT),
-        ({"alt": SOFT, "GS (kt)": 9.0 * AIR}, "asks", SPOILT),
+        ({"alt": SOFT, "GS (kt)": 9.0 * AIR}, "knows", SPOILT),
         ({"alt": SOFT, "track_kmh": 20.0 * AIR}, "asks", SPOILT),
         ({"alt": SOFT, "thrust (kN)": 9.0 * AIR, "loop_ms": STILL + 16}, "knows", LANDS),
         ({"alt": SOFT, "roll": noisy(STILL, 1), "pitch": noisy(STILL, 1)}, "knows", LANDS),

@@ -153,7 +153,7 @@ def test_dated_tables_share_a_clock_and_a_speed_is_not_blended_with_its_rest():
     [
         ({"t": T, "height": DOWN}, {}, "has 'altitude', and so has.*--map 2:altitude=none"),
         ({"t": [50, 60], "fuel": [2, 1]}, {}, "shares no time.*--offset for 2:t"),
-        ({"when": T, "fuel": T}, {}, "--map 2:t=HEADER"),
+        ({"when": T, "fuel": T}, {}, "--map 2:t=when gives"),
         ({"t": T, "fuel": T}, {"map": {"c.csv:fuel": 2}}, "names no table"),
     ],
 )

@@ -180,7 +180,7 @@ def test_a_slide_counts_though_noise_mistimes_the_touchdown(seed):
 
 def test_an_answer_names_the_table_that_it_is_for():
     paths = [table("engine.csv", t=T, throttle=STILL + 0.5), table(t=T, alt=SOFT + 30)]
-    with pytest.raises(LanderError, match=r"\(1\) --offset 2:altitude=-30 gives LANDED"):
+    with pytest.raises(LanderError, match="--offset 2:altitude=-30 gives LANDED"):
         imported(paths)
     with pytest.raises(LanderError, match="altitude is read from another table"):
         imported(paths, offset={"altitude": -30})

@@ -310,7 +310,7 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("0,9\n1,8\n", "", "line 1: has no header.*--map t=N --map altitude=N"),
+        ("0,9\n1,8\n", "", "has no header.*--map t=1 --map altitude=2 gives"),
         ("altitude\n9\n8\n", "", "no column for the time.*--rate"),
         ("t,fuel\n0,9\n1,8\n", "", "no column for altitude, y or vy.*--map altitude="),
         ("t,vy\n0,-1\n1,-1\n", "", "no height to count from.*--offset altitude=.*--touchdown-at"),

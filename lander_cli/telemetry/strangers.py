@@ -1,0 +1,87 @@
+"""Columns whose headers say nothing: their numbers show what they may be."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lander_cli.controls.key_log import is_key_log
+from lander_cli.errors import LanderError
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.headers import split_header
+from lander_cli.tables.options import Answer, Question
+from lander_cli.tables.units import factor_of
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import agreement, likeness_to_height, same_shape, span_of
+from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.speed_units import is_same_unit
+
+_MOST_WEIGHED, _MOST_OFFERED = 40, 3
+_LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
+
+
+def strangers(reading: Reading, unit: str, known: str = words.NO_MOTION) -> list[int]:
+    """Return the unused columns of numbers that may be in a unit, and whose name is not `known`."""
+    sheet = reading.sheet
+    used = {sheet.index(n) for n in (*reading.units, "frame") if n != "t" and n in sheet}
+    used.update(sheet.named_like("t"))
+
+    def may_be(index: int) -> bool:
+        named = split_header(sheet.headers[index], unit).unit
+        stated = named or split_header(sheet.headers[index]).unit
+        return index not in used and (not stated or bool(factor_of(stated, unit)))
+
+    found = list(filter(may_be, sheet.matching(f"(?!(?:{known})$).*", unit)))[:_MOST_WEIGHED]
+    return [index for index in found if np.nan_to_num(reading.numbers(index, unit)).any()]
+
+
+def ask_for_time(reading: Reading) -> None:
+    """Offer the columns that only grow, if no header names the time."""
+    sheet = reading.sheet
+    if sheet.named_like("t") or "t" in reading.given.map or "frame" in sheet or sheet.options.rate:
+        return
+    grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
+    if grow and len(sheet.headers) > 1:
+        answers = [{"map": {"t": reading.source(index)}} for index in grow]
+        steady = f"If rows come at a steady rate, give {reading.given.hint('rate', 'N')} a second."
+        raise _question(reading, sheet.missing("the time", "t"), answers, steady)
+
+
+def unnamed_height(reading: Reading) -> int | None:
+    """Return the column whose slope is the vertical speed. With no such speed, offer the likeliest.
+
+    The user may also want the height to be summed from that speed.
+    """
+    sheet, given = reading.sheet, reading.given
+    if reading.frame_rate is not None or {"y", "altitude", "vy"} & {*given.map, *given.offset}:
+        return None
+    found = strangers(reading, "m") + ([sheet.index("x")] if "x" in sheet else [])
+    scores = {index: likeness_to_height(reading.numbers(index)) for index in found}
+    likely = sorted((i for i in found if scores[i] >= _LIKE_HEIGHT), key=lambda i: -scores[i])
+    vertical = "|".join((words.CLIMB, words.SINK, *(words.AXES[a][1] for a in ("y", "z", "down"))))
+    if speeds := reading.find(vertical, "m/s"):
+        sloping = [index for index in likely if _is_slope(reading, speeds[0], index)]
+        alike = all(same_shape(reading.numbers(i), reading.numbers(sloping[0])) for i in sloping)
+        return sloping[0] if sloping and alike else None
+    if not likely or is_key_log(sheet):
+        return None
+    # A column that is another's slope is a speed, however much it looks like a height.
+    likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
+    answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
+    raise _question(reading, sheet.missing("the altitude", "altitude"), answers)
+
+
+def _question(
+    reading: Reading, error: LanderError, answers: Sequence[Answer], aside: str = ""
+) -> Question:
+    where, likeliest = reading.sheet.header_place, answers[:_MOST_OFFERED]
+    return reading.given.question(error.cause, where, likeliest, aside=aside)
+
+
+def _is_slope(reading: Reading, speed: int, position: int) -> bool:
+    found = agreement(reading.t, reading.numbers(position), reading.numbers(speed, "m/s"))
+    return found is not None and is_same_unit(found.ratio)
+
+
+def _grows(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(span_of(values) and np.mean(steps > 0.0) > 0.95)
