@@ -5,31 +5,33 @@ import numpy as np
 from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
-from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.logged_impact import logged_impact
+from lander_cli.telemetry.noise import Noise
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
     contact_at,
     contact_on_row,
-    end_of_sinking,
-    later_stop,
-    logged_impact,
-    sudden_stop,
 )
-from lander_cli.telemetry.touchdown_search import Touchdown, TouchdownSearch
+from lander_cli.telemetry.touchdown_search import TouchdownSearch
 
 _MOST_TOUCHES = 20  # of each kind, that are judged one by one
 
 
 def find_contact(draft: Draft) -> LoggedContact | None:
     """Find the contact: at the stated time, else by the altitude, else where the log says."""
-    log, t, columns = draft.log, draft.t, draft.columns
+    log, t = draft.log, draft.t
     if log.end is not None:
         return contact_at(t, log.end)._replace(stated=True)
     if never_took_off(log):
         draft.notes.append("no touchdown, since the log says that the craft never took off")
         return None
-    flagged = flagged_rows(log)
     search = TouchdownSearch(log, draft.readings("altitude"), exact=draft.is_exact())
+    contact = _by_height_or_flag(draft, search)
+    return contact and _timed_by_speed(draft, contact, search.noise)
+
+
+def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact | None:
+    log, t, columns, flagged = draft.log, draft.t, draft.columns, flagged_rows(draft.log)
     if draft.touch is not None:
         draft.notes.append("of several touches, one that breaks a limit is taken")
     if isinstance(draft.touch, int):
@@ -52,8 +54,6 @@ def find_contact(draft: Draft) -> LoggedContact | None:
         return None
     if found.bounced:
         return contact_at(t, found.t)._replace(fitted=True, stops_dead=True)
-    if "vy" in log.columns and not log.merged and (timed := _timed_by_speed(draft, found)):
-        return timed
     contact = contact_at(t, found.t)
     if found.estimate and "vy" in log.columns and found.first_zero is not None:
         reach = max(found.estimate.t_uncertainty, t[contact.row] - t[contact.row - 1])
@@ -66,21 +66,14 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
 
 
-def _timed_by_speed(draft: Draft, found: Touchdown) -> LoggedContact | None:
-    """A logged speed times the impact better than a noisy altitude, and is 0 just after it."""
-    t, vy, row, by_speed = draft.t, draft.columns["vy"], None, False
-    if not (draft.log.raw or draft.is_exact()):
-        band = max(NEAR * found.noise.size, found.noise.quantum) * (not found.noise.clean)
-        row = logged_impact(t, vy, draft.columns["altitude"], found.t, band)
-    if not row and found.estimate and found.noise.stepped and found.first_zero is not None:
-        row = end_of_sinking(t, vy, found.first_zero, 1.5 * found.noise.quantum)
-        by_speed = bool(row)
-    if not row and found.estimate:
-        known = draft.log.known("vy")
-        noise = noise_of(t[known], vy[known]).roughness
-        row = later_stop(t, vy, draft.columns["altitude"], found.t, noise)
-    if not row and found.estimate:
-        row = sudden_stop(t, vy, found.t, found.estimate.t_uncertainty)
-    if not row:
-        return None
-    return LoggedContact(row, 1.0, float(t[row]), fitted=True, stops_dead=True, by_speed=by_speed)
+def _timed_by_speed(draft: Draft, contact: LoggedContact, noise: Noise) -> LoggedContact:
+    log, t, altitude = draft.log, draft.t, draft.columns["altitude"]
+    if "vy" not in log.columns or log.merged or log.raw or draft.is_exact():
+        return contact
+    band = max(NEAR * noise.size * (not noise.clean), noise.quantum)
+    impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, band)
+    if impact is None:
+        return contact
+    if (row := impact.row + 1) != contact.row:
+        contact = LoggedContact(row, 1.0, float(t[row]), fitted=True)
+    return contact._replace(stops_dead=True, impact=impact)

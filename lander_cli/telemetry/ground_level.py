@@ -189,7 +189,8 @@ class _Search:
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         hovers &= not falls
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
-            if hovers and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
+            unsure = hovers or (rest.brief and not came.is_hard)
+            if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)

@@ -5,7 +5,6 @@ from math import hypot
 import numpy as np
 
 from lander_cli.errors import warn
-from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
@@ -23,7 +22,6 @@ from lander_cli.telemetry.touchdown import (
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
-_BRAKING = 10.0  # m/s², of a strong engine
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -51,9 +49,12 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     check_positions(draft, len(draft.columns["t"]))
     for speed, (position, found) in derived.items():
         _settle(draft, speed, position, found)
-    if "vy" in logged and 1 < contact.row < len(draft.t):
-        _allow_for_last_step(draft, contact)
-    if slope and not contact.by_speed:
+    if impact := contact.impact:
+        draft.columns["vy"][-1] = impact.speed
+        draft.uncertainty |= {"vy": impact.uncertainty} if impact.uncertainty else {}
+    elif "vy" in logged and contact.row > 1:
+        _allow_for_last_step(draft, contact.row)
+    if slope:
         _hold_against(draft, slope, contact)
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
@@ -88,31 +89,15 @@ def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying:
             )
 
 
-def _allow_for_last_step(draft: Draft, contact: LoggedContact) -> None:
-    """A speed from the row before the contact went on changing for up to a step."""
+def _allow_for_last_step(draft: Draft, row: int) -> None:
+    """A speed may change in any way between the last row in flight and the next."""
     earlier, last, taken = draft.columns["vy"][-3:].tolist()
-    if (
-        draft.found
-        and draft.found.estimate
-        and contact.share < 1.0
-        and last <= earlier + _SAME_SPEED
-    ):
-        draft.columns["vy"][-1] = min(
-            taken, last
-        )  # a smoothed one feels the ground by the next row
-    if taken == last and (change := round(abs(last - earlier), 3)) > 0.0:
+    change = abs(last - earlier) if taken == last else 0.0
+    if row < len(draft.t) and taken != last and not (draft.is_exact() or draft.log.has_mission):
+        across = abs(draft.log.columns["vy"][row] - last)
+        change = across / 2.0 if across > _SAME_SPEED else 0.0
+    if change := round(float(change), 3):
         draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
-        if _is_jolt(draft.columns["t"][-4:-1], draft.columns["vy"][-4:-1]):
-            draft.columns["vy"][-1] = earlier
-        elif contact.by_speed:
-            recent = draft.columns["vy"][-5:-1]  # several steps, as each may be rounded
-            draft.columns["vy"][-1] = min(last + float(np.diff(recent).mean()), 0.0)
-
-
-def _is_jolt(t: Floats, vy: Floats) -> bool:
-    """Whether the last of three speeds already feels the ground, as a centred difference does."""
-    before, loss = np.diff(vy) if len(vy) == 3 else (0.0, 0.0)
-    return bool(loss > max(_SAME_SPEED, 4.0 * abs(before), _BRAKING * (t[-1] - t[-2])))
 
 
 def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:

@@ -22,6 +22,7 @@ class Rest(NamedTuple):
     level: float  # on that row
     creep: float = 0.0  # m/s
     overshoot: float = 0.0  # how far below that the readings went first
+    brief: bool = False  # so that noise, or the turn of a low pass, could look the same
 
 
 def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> Rest | None:
@@ -52,7 +53,22 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         ):
             return Rest(row, float(np.median(heights[settled:])), 0.0, overshoot)
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
-    return None
+    return _brief_rest(t, heights, band, noise)
+
+
+def _brief_rest(t: Floats, heights: Floats, band: float, noise: Noise) -> Rest | None:
+    """Return the last few rows if they are level, though the descent would have gone on clearly."""
+    band = min(band, max(NEAR * noise.roughness, 1.01 * noise.quantum, 1e-9))
+    level = float(np.median(heights[-3:]))
+    row = int(np.flatnonzero(np.abs(heights - level) > band).max(initial=-1)) + 1
+    if row < 2 or len(t) - row < 3:
+        return None
+    fall = np.interp(2.0 * t[row] - t[-1], t, heights) - level
+    half = (row + len(t)) // 2
+    sinks = heights[row:half].mean() - heights[half:].mean()
+    if fall < 2.0 * band + 0.05 or sinks > 0.2 * fall:
+        return None
+    return Rest(row, float(np.median(heights[half:])), brief=True)
 
 
 class Arrival(NamedTuple):

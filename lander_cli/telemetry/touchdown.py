@@ -7,16 +7,13 @@ import numpy as np
 
 from lander_cli.numerics.angles import wrap
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import first
-from lander_cli.telemetry.descents import BELOW, TOUCHING
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.descents import TOUCHING
+from lander_cli.telemetry.logged_impact import Impact
 from lander_cli.text import number
 
-_FALLING, _MOMENT = 0.3, 0.05  # m/s and seconds
 _MISTIMED = 0.5  # seconds, by which a contact that was fitted through noise may be late
 # The least change from row to row that is not flight, in m/s and degrees.
 _JOLTS = {"vx": 0.2, "vcross": 0.2, "angle": 5.0, "roll": 5.0, "pitch": 5.0}
-_SWING = 4.0  # m, by which an altimeter may be off for a moment
 
 
 class LoggedContact(NamedTuple):
@@ -26,7 +23,7 @@ class LoggedContact(NamedTuple):
     stated: bool = False  # by the user, whatever the altitude reads
     fitted: bool = False  # through noise, so that the altitude need not read 0 there
     stops_dead: bool = False  # the speeds on that row are known to be of a craft at rest
-    by_speed: bool = False  # only the logged speed times it, somewhere within the step
+    impact: Impact | None = None  # as the logged speed shows it
 
 
 def contact_at(t: Floats, instant: float) -> LoggedContact:
@@ -43,63 +40,6 @@ def contact_on_row(columns: Mapping[str, Floats], row: int) -> LoggedContact:
     share = above / (above - below)
     instant = t[row - 1] + share * (t[row] - t[row - 1])
     return LoggedContact(row, share, float(max(instant, np.nextafter(t[row - 1], np.inf))))
-
-
-def sudden_stop(t: Floats, vy: Floats, instant: float, reach: float) -> int | None:
-    """Return the row within `reach` of an instant where a logged descent loses half its speed."""
-    rows = np.flatnonzero(~np.isnan(vy))
-    low, high = t[rows].searchsorted([instant - reach, instant + reach])
-    rows = rows[max(low - 2, 0) : high + 2]
-    if len(rows) < 2:
-        return None
-    step = int(np.diff(vy[rows]).argmax())
-    before, after = vy[rows[step : step + 2]]
-    return int(rows[step + 1]) if before < 0.0 and after > before / 2.0 else None
-
-
-def logged_impact(
-    t: Floats, vy: Floats, altitude: Floats, instant: float, band: float
-) -> int | None:
-    """Return the row on which a logged descent stops dead, if the altitude mistimes that.
-
-    It may stop a hair above 0, or within the `band` of its noise, and creep down later. Or it may
-    read 0 while the craft is still sinking.
-    """
-    stops = np.flatnonzero((vy[:-1] < -_FALLING) & (np.abs(vy[1:]) < -vy[:-1] / 10.0)) + 1
-    row = int(t.searchsorted(instant))
-    earlier = [n for n in stops[stops < row] if altitude[n:row].max() < band - vy[n - 1] * _MOMENT]
-    if earlier:
-        return int(earlier[0])
-    stop = next(iter(stops[stops > row + 1].tolist()), None)
-    if stop is None or not (vy[row:stop] < 0.0).all():
-        return None
-    sunk = -integral(t[row:stop], vy[row:stop])[-1]
-    return int(stop) if sunk < _SWING and altitude[stop] > -sunk / 4.0 else None
-
-
-def later_stop(t: Floats, vy: Floats, altitude: Floats, instant: float, noise: float) -> int | None:
-    """Return the row on which a noisy logged descent stops dead, if it sinks on from an instant.
-
-    A height that drifts, or a fit that misses a flare, reaches 0 while the craft is in the air.
-    """
-    start, still = int(t.searchsorted(instant)), max(3.0 * noise, _FALLING / 3.0)
-    sinking = first(~(vy[start:] < -still))
-    if not sinking or (stop := start + sinking) + 3 > len(t):
-        return None
-    before, after = np.median(vy[max(stop - 3, 0) : stop]), np.abs(vy[stop : stop + 3]).max()
-    sharp = before < -max(_FALLING, 1.5 * still) and vy[stop - 1] < 0.6 * before and after <= still
-    sunk = -integral(t[start:stop], vy[start:stop])[-1]
-    passed = min(sunk, -altitude[stop]) > BELOW  # both say that it went through the ground
-    return stop if sharp and sunk < _SWING and not passed else None
-
-
-def end_of_sinking(t: Floats, vy: Floats, instant: float, depth: float) -> int | None:
-    """Return the row on which a logged descent ends, if that is within `depth` of an instant."""
-    start = max(int(t.searchsorted(instant)) - 1, 0)
-    stop = first(vy[start:] >= 0.0)
-    if not stop or not -integral(t[start:], vy[start:])[stop - 1] <= depth:
-        return None
-    return start + stop
 
 
 def cut_at(

@@ -29,6 +29,7 @@ from lander_cli.text import counted, number
 
 _LISTED = 5
 _MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no craft could brake
+_SINKS = 0.2  # m/s; noise may show less in a craft at rest
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
@@ -51,12 +52,12 @@ class TouchdownSearch:
         self._log, self._rows = log, np.flatnonzero(~np.isnan(altitude))
         self._t, self._read = log.columns["t"][self._rows], altitude[self._rows]
         self._exact = exact or log.raw
-        self._noise = Noise() if self._exact else noise_of(self._t, self._read)
-        self._wander = noise_at_rest(self._read, self._noise)
-        self._noise = self._wander or self._noise
-        rest = None if log.raw else final_rest(self._t, self._read, self._noise)
+        self.noise = Noise() if self._exact else noise_of(self._t, self._read)
+        self._wander = noise_at_rest(self._read, self.noise)
+        self.noise = self._wander or self.noise
+        rest = None if log.raw else final_rest(self._t, self._read, self.noise)
         level = rest.level if rest else 0.0
-        self._ground = level if abs(level) <= NEAR * self._noise.size else 0.0
+        self._ground = level if abs(level) <= NEAR * self.noise.size else 0.0
         self._heights = self._read - self._ground
         self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
@@ -68,7 +69,7 @@ class TouchdownSearch:
 
         If the ground was `moved` to where the craft rests, it may have flown lower elsewhere.
         """
-        descents, near_misses, jitter = survey(self._t, self._heights, self._noise, self._log.raw)
+        descents, near_misses, jitter = survey(self._t, self._heights, self.noise, self._log.raw)
         takeoff = first(~self._down) or 0  # until then, the log says that it stands
         descents = [e for e in descents if takeoff <= e.low and self._t[e.low] <= latest]
         aloft = [each for each in descents if self._flies_on(each)]
@@ -78,13 +79,13 @@ class TouchdownSearch:
                 f"the craft passes through 0 at {self._written(aloft[0].low)}, and flies on"
             )
         if moved:
-            depth = 2.0 * NEAR * self._noise.size + 0.01 * np.ptp(self._heights)
+            depth = 2.0 * NEAR * self.noise.size + 0.01 * np.ptp(self._heights)
             passing = [each for each in descents if each.stop < len(self._t)]
             lower = (self._heights[each.low : each.stop].min() < -depth for each in passing)
             descents = descents[max((n + 1 for n, low in enumerate(lower) if low), default=0) :]
         if (vy := self._log.columns.get("vy")) is not None:  # a craft that sinks on has not touched
             stays = (vy[self._rows[a.low : b.low]] for a, b in pairwise(descents))
-            stops = [not (stay < 0.0).all() for stay in stays]
+            stops = [not (stay < -_SINKS).all() for stay in stays]
             descents = list(compress(descents, [*stops, True]))
         self.descents = descents
         if wanted:
@@ -96,7 +97,7 @@ class TouchdownSearch:
             self.notes.append(
                 "the craft bounces between two rows, which is taken for the touchdown"
             )
-            return Touchdown(bounce.t, float(self._t[0]), self._noise, bounced=True)
+            return Touchdown(bounce.t, float(self._t[0]), self.noise, bounced=True)
         found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
         if found is None and latest == np.inf and not aloft:
             found = self._after_last_row()
@@ -122,15 +123,15 @@ class TouchdownSearch:
         t, heights, log = self._t, self._heights, self._log
         if log.raw:
             return []
-        misses = [near_miss(t, heights, self._noise, row) for row in near_misses]
+        misses = [near_miss(t, heights, self.noise, row) for row in near_misses]
         if not self.descents and self._down[-1]:  # only the log's flag shows where the ground is
             heights = heights - heights[int(heights.argmax()) :].min()
         vy = log.columns.get("vy", log.columns["t"] * np.nan)[self._rows]
-        return bounces(t, heights, self._noise, vy) + misses
+        return bounces(t, heights, self.noise, vy) + misses
 
     def _is_descent(self, bounce: Bounce) -> bool:
         """Whether a descent ends there too. Its own fit is then the better."""
-        blur, t = 2.0 * NEAR * self._noise.size / bounce.speed, self._t
+        blur, t = 2.0 * NEAR * self.noise.size / bounce.speed, self._t
         return any(t[e.low - 1] - blur < bounce.t <= t[e.low] + blur for e in self.descents)
 
     def _flies_on(self, descent: Descent) -> bool:
@@ -146,18 +147,18 @@ class TouchdownSearch:
         climbs_out = raised is None and stop < len(t)
         # An estimator may sink through the ground on impact, but it comes back to rest at 0.
         bottom = low + int(heights[low:stop].argmin()) if climbs_out else last
-        depth = -heights[bottom] - NEAR * self._noise.size
+        depth = -heights[bottom] - NEAR * self.noise.size
         if depth <= BELOW or t[last] - t[low] <= DETECTOR_WAITS:
             return False
         if "landed" in log.columns or not climbs_out:
             return "landed" in log.columns
-        near = np.abs(heights[bottom:stop]) <= max(NEAR * self._noise.size, 0.02 * depth)
+        near = np.abs(heights[bottom:stop]) <= max(NEAR * self.noise.size, 0.02 * depth)
         rests = np.diff(t[bottom : stop + 1])[near].sum() > DETECTOR_WAITS
         return bool(not (rests or self._exact) and heights[stop:].max() > max(BELOW, depth / 4.0))
 
     def _hardest(self, descents: list[Descent]) -> tuple[Descent, float]:
         """Return the first descent and its last speed, unless a later one is clearly faster."""
-        t, heights, noise = self._t, self._heights, self._noise.size
+        t, heights, noise = self._t, self._heights, self.noise.size
         logged = self._log.columns.get("vy")
 
         def speeds(descent: Descent) -> tuple[float, float]:
@@ -178,7 +179,7 @@ class TouchdownSearch:
 
     def _touchdown_of(self, descent: Descent) -> Touchdown | None:
         t, read, (start, low, stop, _) = self._t, self._read, descent
-        noise = self._noise
+        noise = self.noise
         if not self._exact and (low - start >= _OWN_NOISE_ROWS or not noise.size or noise.stepped):
             own = noise_of(t[start : low + 1], read[start : low + 1])
             noise = own if own.size or noise.stepped else noise
@@ -241,7 +242,7 @@ class TouchdownSearch:
         row = None if self._exact else dead_stop(self._read, top, len(self._t))
         if row is None or self._read[top] <= 0.0:
             return None
-        return self._stopped_at(row, Touchdown(np.nan, float(self._t[top]), self._noise))
+        return self._stopped_at(row, Touchdown(np.nan, float(self._t[top]), self.noise))
 
     def _after_last_row(self) -> Touchdown | None:
         """Many programs stop logging on impact, so that their last row is still in the air."""
@@ -249,8 +250,8 @@ class TouchdownSearch:
         if log.raw or log.has_mission or len(t) < FEWEST_ROWS or self._rows[-1] < len(log) - 1:
             return None
         start = min(int(t.searchsorted(t[-1] - _MOMENT)), len(t) - 2)
-        fall, step = heights[start] - heights[-1], float(t[-1] - t[-2])
-        if not (heights[-1] > TOUCHING and fall > _CLEARLY * self._noise.size + TOUCHING):
+        fall, step = heights[start] - heights[-1], 1.2 * float(np.diff(t[-6:]).max())
+        if not (heights[-1] > TOUCHING and fall > _CLEARLY * self.noise.size + TOUCHING):
             return None
         speed = fall / (t[-1] - t[start])
         wait = float(heights[-1] / speed)
@@ -260,7 +261,7 @@ class TouchdownSearch:
                 f"the log ends {number(float(heights[-1]), 'm')} above the ground, too late to "
                 "avoid it (--raw leaves it in the air)"
             )
-            return Touchdown(float(t[-1]) + wait, float(t[0]), self._noise)
+            return Touchdown(float(t[-1]) + wait, float(t[0]), self.noise)
         if (certain or wait <= step) and not {"y", "altitude"} & {*log.anchored}:
             name = log.source.key("altitude" if "altitude" in log.columns else "y")
             moment = self._written(-1).strip("'\"")

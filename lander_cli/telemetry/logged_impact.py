@@ -1,0 +1,136 @@
+"""The impact as a logged vertical speed shows it, which is sharper than any noisy height.
+
+The row that the height puts at the contact may be at rest already, or in between: a centred
+difference, a filter and springy legs all spread an impact over several rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.descents import BELOW
+from lander_cli.telemetry.final_approach import DEVIATIONS
+from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.series import integral
+
+_FALLING = 0.25  # m/s
+_LEFT = 0.25  # of a descent's speed: with less, it has stopped
+_JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an acceleration
+_BRAKING = 10.0  # m/s², of a strong engine
+_MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
+_DRIFT = 4.0  # m, by which an altimeter may be off for a moment
+_MOST_TRIED = 200  # stops
+
+
+class Impact(NamedTuple):
+    row: int  # the last in flight
+    speed: float  # at the contact, which follows that row
+    uncertainty: float
+
+
+def logged_impact(
+    t: Floats, vy: Floats, altitude: Floats, instant: float, band: float
+) -> Impact | None:
+    """Return the hardest stop of the logged descent that can be the contact at about an instant.
+
+    `band` is how far the altitude may be off. Returns None if the speed never ends at a stroke.
+    """
+    rows = np.flatnonzero(~np.isnan(vy + altitude))
+    if len(rows) < 3:
+        return None
+    t, sinks, heights = t[rows], -vy[rows], altitude[rows]
+    start, stop = _on_the_ground(t, sinks, heights, instant, band)
+    noise = noise_of(t[: stop + 1], sinks[: stop + 1]).size
+    # A stop has little left of the speed of a moment ago, or of two rows ago.
+    ends = np.arange(start, stop)
+    earlier = np.maximum(np.minimum(t.searchsorted(t[ends] - _JOLT), ends - 2), 0)
+    before = np.maximum(sinks[earlier], sinks[ends - 1])
+    stopped = (sinks[ends] < _LEFT * before) & (before > max(_FALLING, 3.5 * noise))
+    firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
+    found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
+    if not found:
+        return None
+    hardest = min(found, key=lambda each: each.speed)
+    # Noise makes a later stop of any craft that creeps on.
+    chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
+    return chosen._replace(row=int(rows[chosen.row]))
+
+
+def _on_the_ground(
+    t: Floats, sinks: Floats, heights: Floats, instant: float, band: float
+) -> tuple[int, int]:
+    """Return the rows around an instant on which the craft may be on the ground.
+
+    They go on for as long as the speed alone sinks on, since a height may read 0 too early.
+    """
+    row = min(max(int(t.searchsorted(instant)), 1), len(t) - 1)
+    level = max(float(np.interp(instant, t, heights)), 0.0)
+    aloft = np.flatnonzero(heights[:row] > level + band + np.abs(sinks[:row]) * _MOMENT)
+    start = max(int(aloft.max(initial=0)) + (not band), 1)
+    sunk = integral(t[row:], np.maximum(sinks[row:], 0.0))
+    fallen = np.maximum.accumulate(level - heights[row:]) - band
+    left = (sunk > _DRIFT) | (np.minimum(sunk, fallen) > BELOW) | (heights[row:] > level + 2 * band)
+    left |= t[row:] > t[row] + _JOLT + _DRIFT / _FALLING
+    left[0] = False
+    stop = row + (int(left.argmax()) + 1 if left.any() else len(left))
+    return min(start, row), stop
+
+
+def _before(
+    t: Floats, sinks: Floats, heights: Floats, end: int, noise: float, band: float
+) -> Impact | None:
+    """Return the impact that a row at rest follows, unless the craft only slows down there."""
+    last, blur = _last_in_flight(t, sinks, heights, end, noise, band), 4.0 * noise + 0.02
+    after = sinks[min(end + 1, len(t) - 1) : max(int(t.searchsorted(t[end] + _JOLT)), end + 2)]
+    if sinks[last] < _FALLING / 2.0 or after.mean() > 0.1 * sinks[last] + blur / len(after) ** 0.5:
+        return None
+    trend, step = _trend(t, sinks, last, noise), t[last + 1] - t[last]
+    recent = slice(
+        max(last - 4, int(t.searchsorted(t[last] - _TREND))) if noise else last, last + 1
+    )
+    speed = float(np.median(sinks[recent] + trend * (t[last] - t[recent])))
+    change, doubts = trend * step / 2.0, [abs(trend) * step / 2.0]
+    if band < speed * step / 2.0:  # the height says how much of the step was left
+        squared = speed**2 + 2.0 * trend * np.clip(heights[last], 0.0, speed * step)
+        change = max(squared, 0.0) ** 0.5 - speed
+        doubts = [max(abs(change), *doubts) / 2.0]
+    # A row that is softer than its trend may be a flare's as well as a jolt's.
+    if (
+        last
+        and (surprise := sinks[last - 1] + _trend(t, sinks, last - 1, noise) * step - speed) > blur
+    ):
+        doubts.append(surprise - change)
+    if last + 1 < end and blur < (loss := speed - sinks[last + 1]) < _BRAKING * step:
+        doubts.append(loss)
+    if step > _JOLT / 2.0 and heights[last] - band / 2.0 > speed * step:  # it fell faster since
+        doubts.append(min(2.0 * (heights[last] / step - speed), _BRAKING * step))
+    doubt = round(float(max(doubts)) + DEVIATIONS * noise, 3)
+    return Impact(last, -round(float(max(speed + change, 0.0)), 9), doubt)
+
+
+def _last_in_flight(
+    t: Floats, sinks: Floats, heights: Floats, end: int, noise: float, band: float
+) -> int:
+    """Go back from a row at rest, past those that are down already or that feel the ground."""
+    last, blur = end - 1, 4.0 * noise + 0.02
+    falls = heights[last - 1] - heights[last], heights[last] - heights[end]
+    if last and falls[0] > 4.0 * band and falls[1] < min(0.05 * falls[0], band + 1e-3):
+        last -= 1
+    for row in range(last - 1, max(int(t.searchsorted(t[end] - _JOLT)) - 2, -1), -1):
+        loss, time = sinks[row] - sinks[last], t[last] - t[row]
+        usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])
+        brief = t[end] - t[row] < _JOLT / 2.0 or (end - row <= 3 and time < _JOLT / 2.0)
+        if loss > blur + (min(usual, _BRAKING * time) if brief else _BRAKING * time):
+            last = row
+    return last
+
+
+def _trend(t: Floats, sinks: Floats, row: int, noise: float) -> float:
+    """Return the acceleration up to a row: of its last step, or of more if noise hides that."""
+    if row < 1:
+        return 0.0
+    start = row - 1
+    if abs(sinks[row] - sinks[start]) < 6.0 * noise:
+        start = max(min(int(t.searchsorted(t[row] - _TREND)), row - 2), 0)
+    return float(sinks[row] - sinks[start]) / float(t[row] - t[start])
