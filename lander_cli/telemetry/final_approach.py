@@ -21,7 +21,7 @@ DEVIATIONS = 2.0  # in an uncertainty of 95%
 _CONFIDENCES = 0.95, 0.997  # of the uncertainty, and of the worst case
 _CALIBRATION = 0.005  # of the speed: no altimeter or clock is better
 _HOPELESS = 14.0  # a hypothesis is dropped once its log weight is this far below the best
-_WANDERS = 10.0 ** np.arange(-5.0, 4.0)  # the variance that the acceleration gains in a second
+_WANDERS = 10.0 ** np.r_[-9.0, -5.0:4.0]  # the variance that the acceleration gains in a second
 # The last acceleration's deviation in m/s² (none, a weak engine, a strong one), and its prior.
 _FINAL_ACCELERATIONS = {0.03: 0.25, 1.0: 0.55, 8.0: 0.2}
 _NOISE_FACTORS = {0.7: 0.3, 1.3: 0.65, 10.0: 0.05}  # of the measured variance, and their priors
@@ -74,9 +74,9 @@ def speed_at_ground(readings: Readings, aloft: int, latest: float) -> ApproachEs
     for block in range(1, flying):
         filters.observe(block, spreads[block])
     variances = np.outer(blocks.variances, filters.noise_factor)
-    strays = np.minimum(
-        blocks.values[:, None] ** 2 / variances, _STRAY**2 * np.diff(edges)[:, None]
-    )
+    # A craft may bounce, but the reading that precedes its first low one is no bounce's.
+    most = np.where(edges[:-1] > aloft, _STRAY**2 * np.diff(edges), np.inf)
+    strays = np.minimum(blocks.values[:, None] ** 2 / variances, most[:, None])
     at_rest = -0.5 * (strays + np.log(variances))
     for block in range(flying - 1, len(blocks.t)):
         if block >= flying:
@@ -140,8 +140,8 @@ class _Filters:
         self._state = state + gain * surprise[:, None]
         self._covariance = covariance - gain[:, :, None] * shared[:, None, :]
         self._settle(block)
-        if block % 4 == 0 and block < self._flying:
-            self._drop_hopeless()
+        if block % 4 == 0 and block < self._flying - _BLOCKS // 2:
+            self._drop_hopeless(block)
 
     def at_ground(self, wait: float, width: float) -> tuple[Floats, Floats, Floats, Floats]:
         """Suppose that contact comes within `width` seconds around `wait` from now.
@@ -162,9 +162,9 @@ class _Filters:
         weight = np.log(crossings + 1e-300) - 0.5 * (height * height / variance + np.log(variance))
         return self.evidence + weight, wait + later, speed, speed_variance
 
-    def _drop_hopeless(self) -> None:
-        """Drop the filters that are far behind, except those that may yet wander into the lead."""
-        kept = (self.evidence > self.evidence.max() - _HOPELESS) | (self._wander > 0.0)
+    def _drop_hopeless(self, block: int) -> None:
+        """Drop the filters that are far behind, except those that may yet come into the lead."""
+        kept = (self.evidence > self.evidence.max() - _HOPELESS) | (self._moment > block - _BLOCKS)
         for name in (
             "evidence",
             "noise_factor",

@@ -17,6 +17,7 @@ from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.logged_impact import logged_impact
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
 from lander_cli.telemetry.stops import HARD, impacts_in_height, only_creeps, stops_in_speed
@@ -154,6 +155,8 @@ class _Search:
         log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)
         throttle = log.columns.get("throttle", np.zeros(len(log)))
         came = arrival(self._t, self._heights, rest, self._noise)
+        if came.brakes and (speed := self._cut_short(rest)):
+            came = came._replace(final=speed)
         falls = self._bounces_on(rest)
         impacts = [each for each in falls if each.sure and each.speed > HARD]
         is_down = {
@@ -206,6 +209,14 @@ class _Search:
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )
+
+    def _cut_short(self, rest: Rest) -> float:
+        """Return a logged speed that lasts until the rest, though noisy heights ease into it."""
+        t, vy = self._t, self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        impact = logged_impact(t, vy, self._heights - rest.level, t[rest.row], self._band)
+        if impact is None or not impact.speed < 0.7 * np.interp(t[impact.row] - 0.5, t, vy):
+            return 0.0
+        return -impact.speed
 
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
         """Return the falls that end at the level of a rest, with nothing lower after them."""

@@ -83,7 +83,8 @@ def _before(
     """Return the impact that a row at rest follows, unless the craft only slows down there."""
     last, blur = _last_in_flight(t, sinks, heights, end, noise, band), 4.0 * noise + 0.02
     after = sinks[min(end + 1, len(t) - 1) : max(int(t.searchsorted(t[end] + _JOLT)), end + 2)]
-    if sinks[last] < _FALLING / 2.0 or after.mean() > 0.1 * sinks[last] + blur / len(after) ** 0.5:
+    sinks_on = end + 1 < len(t) and after.mean() > 0.1 * sinks[last] + blur / len(after) ** 0.5
+    if sinks[last] < _FALLING / 2.0 or sinks_on:
         return None
     trend, step = _trend(t, sinks, last, noise), t[last + 1] - t[last]
     recent = slice(

@@ -60,6 +60,8 @@ def _brief_rest(t: Floats, heights: Floats, band: float, noise: Noise) -> Rest |
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
     band = min(band, max(NEAR * noise.roughness, 1.01 * noise.quantum, 1e-9))
     level = float(np.median(heights[-3:]))
+    if len(t) > 5 and t[-1] - t[-2] > _MOMENT:  # between such rows, motion looks like noise
+        band = min(band, max(2.0 * float(np.ptp(heights[-3:])), 1e-9))
     row = int(np.flatnonzero(np.abs(heights - level) > band).max(initial=-1)) + 1
     if row < 2 or len(t) - row < 3:
         return None

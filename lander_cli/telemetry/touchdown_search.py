@@ -22,7 +22,7 @@ from lander_cli.telemetry.descents import (
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.noise import FEWEST_ROWS, Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.text import counted, number
@@ -32,6 +32,7 @@ _MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no cr
 _SINKS = 0.2  # m/s; noise may show less in a craft at rest
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
+_FEWEST_ROWS = 7  # that show a log's pace
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
 
@@ -56,7 +57,7 @@ class TouchdownSearch:
         self._wander = noise_at_rest(self._read, self.noise)
         self.noise = self._wander or self.noise
         rest = None if log.raw else final_rest(self._t, self._read, self.noise)
-        level = rest.level if rest else 0.0
+        level = rest.level + rest.creep * (self._t[-1] - self._t[rest.row]) / 2.0 if rest else 0.0
         self._ground = level if abs(level) <= NEAR * self.noise.size else 0.0
         self._heights = self._read - self._ground
         self._down = said_down(log)[self._rows]
@@ -247,13 +248,13 @@ class TouchdownSearch:
     def _after_last_row(self) -> Touchdown | None:
         """Many programs stop logging on impact, so that their last row is still in the air."""
         log, t, heights = self._log, self._t, self._heights
-        if log.raw or log.has_mission or len(t) < FEWEST_ROWS or self._rows[-1] < len(log) - 1:
+        if log.raw or log.has_mission or len(t) < _FEWEST_ROWS or self._rows[-1] < len(log) - 1:
             return None
-        start = min(int(t.searchsorted(t[-1] - _MOMENT)), len(t) - 2)
-        fall, step = heights[start] - heights[-1], 1.2 * float(np.diff(t[-6:]).max())
-        if not (heights[-1] > TOUCHING and fall > _CLEARLY * self.noise.size + TOUCHING):
+        higher = heights[:-1] > heights[-1] + _CLEARLY * self.noise.size + TOUCHING
+        if not (heights[-1] > TOUCHING and higher.any()):
             return None
-        speed = fall / (t[-1] - t[start])
+        start, step = int(np.flatnonzero(higher)[-1]), 1.2 * float(np.diff(t[-6:]).max())
+        speed = (heights[start] - heights[-1]) / (t[-1] - t[start])
         wait = float(heights[-1] / speed)
         certain = speed > 2.0 * _VIOLENT * wait and wait <= max(step, 2.0 * _MOMENT)
         if wait <= step and (certain or wait <= _MOMENT):
