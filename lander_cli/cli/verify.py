@@ -1,5 +1,6 @@
 """`lander verify`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -43,10 +44,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Compare stored flights with today's physics, and explain what changed. It writes none."""
-    from lander_cli.backends.games.launch import head_start
-
     project = Project()
-    with head_start(game, watch), console.progress("Verifying") as advance:
+    with _head_start(game, watch), console.progress("Verifying") as advance:
         on = project.engine(engine, engine_protocol, engine_timeout, game)
         report = lander.verify(
             paths,
@@ -73,3 +72,11 @@ def command(
         everything,
         Outputs(junit, markdown, html, video, engine, on["engine_timeout"], game, watch),
     )
+
+
+def _head_start(game: Path | None, watch: Path | None) -> AbstractContextManager[None]:
+    if not game:
+        return nullcontext()
+    from lander_cli.backends.games.launch import head_start
+
+    return head_start(game, watch)

@@ -238,11 +238,10 @@ Doubt = Literal[
     "unsourced",  # the sweep does not say where its mission or its pilot is
     "records",  # an older sweep holds only the ends of an engine's flights
     "unrepeated",  # a game did not repeat a recording just after it was made
-    "waits",  # an older recording does not say how long its game slept
 ]
 
 
-CURED_BY_ACCEPT: set[Doubt] = {"unlisted", "pilot", "records", "waits"}
+CURED_BY_ACCEPT: set[Doubt] = {"unlisted", "pilot", "records"}
 
 
 @dataclass(frozen=True)
@@ -268,7 +267,7 @@ class Measures(Difference):
     broken: tuple[Check | RuleCheck, ...]  # the limits that the second flight breaks
 
 
-Gap = Literal["no data", "derived", "signal", "text", "engine's own", "unrecorded"]
+Gap = Literal["no data", "derived", "signal", "text", "engine's own"]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 from lander_cli.model.settings import EXACT_INTEGER
 
 LARGEST = 1e100  # so that differences cannot overflow
+EMPTY = "[]"  # an empty list, as text
 MAX_CELL_TEXT = 1000  # characters in one value of an engine's text
 
 

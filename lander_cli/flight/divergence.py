@@ -1,7 +1,7 @@
 """Where two flights part, and by how much."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isfinite
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lander_cli.errors import LanderError
 from lander_cli.flight.alignment import Aligned, aligned_blocks, difference, shared_columns
+from lander_cli.flight.cells import EMPTY
 from lander_cli.flight.entity_divergence import Place, entity_partings
 from lander_cli.flight.model import Flight, same_frames
 from lander_cli.flight.tolerance import Tolerance
@@ -88,7 +89,9 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
                 [*names, name],
             )
 
-    divergence = lone or divergence or (None if rows.same_length else _end(rows, expected, actual))
+    divergence = _earlier(
+        lone, divergence, None if rows.same_length or divergence else _end(rows, expected, actual)
+    )
     return FrameChanges(
         divergence is None,
         divergence or changed,
@@ -110,7 +113,7 @@ def placed(place: Place | None, flight: Flight) -> Divergence | None:
 def _lone_columns(
     expected: Flight, actual: Flight, tolerance: Tolerance
 ) -> tuple[Divergence | None, list[str]]:
-    """Return the first column that only one flight has, and those that are skipped for that.
+    """Return the first value of a column that only one flight has, and the columns skipped.
 
     An import is expected to lack things, so what only the second flight has is then skipped.
     """
@@ -119,9 +122,23 @@ def _lone_columns(
         [c.name for c in f.columns if c.name not in settled] for f in (expected, actual)
     )
     skipped = theirs if expected.origin.source == "import" else []
-    for name in ours + [name for name in theirs if name not in skipped]:
-        return Divergence(0, 0.0, name, expected.row(0).get(name), actual.row(0).get(name)), skipped
-    return None, skipped
+    firsts = [_first_value(name, expected, actual) for name in ours]
+    for name in (name for name in theirs if name not in skipped):
+        if first := _first_value(name, actual, expected):
+            firsts.append(replace(first, expected=None, actual=first.expected))
+    return _earlier(*firsts), skipped
+
+
+def _first_value(name: str, flight: Flight, other: Flight) -> Divergence | None:
+    """Where a column has a gap, it agrees with a flight that lacks it."""
+    column = next(column for column in flight.columns if column.name == name)
+    values, is_list = flight.arrays[name], name in other.entities.index.lists
+    blank = [code for code, text in enumerate(column.labels) if text in ("", EMPTY * is_list)]
+    filled = ~(np.isnan(values) | np.isin(values, blank))
+    if is_list and not filled.any():
+        return None
+    row = flight.row(int(filled.argmax()))
+    return Divergence(row["frame"], row["t"], name, row[name], None)
 
 
 def first_divergence(

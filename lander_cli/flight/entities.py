@@ -172,20 +172,22 @@ class EntityLog:
             self._open = [{}] * (self._frames % BLOCK_FRAMES)
         for name in lists:
             self._lists.setdefault(name, {})
-        if len(self._lists) > MAX_LISTS:
-            raise ValueError(f"is over the limit of {MAX_LISTS} lists of entities")
+        _check_count(self._lists)
         self._open.append(lists)
         self._frames += 1
         if len(self._open) == BLOCK_FRAMES:
             self._store(self._block(self._open, self._lists, self._digests))
             self._open = []
 
-    def so_far(self) -> Entities:
-        if not self._lists:
+    def so_far(self, empty_lists: Sequence[str] = ()) -> Entities:
+        """`empty_lists` names those that have never had an entity."""
+        known: dict[str, dict[str, FieldType]] = {name: {ID: "float64"} for name in empty_lists}
+        if not (known := known | self._lists):
             return NO_ENTITIES
-        lists = {name: dict(fields) for name, fields in sorted(self._lists.items())}
+        _check_count(known)
+        lists = {name: dict(fields) for name, fields in sorted(known.items())}
         digests, values = {name: each.copy() for name, each in self._digests.items()}, self._values
-        last = [self._block(self._open, lists, digests)] * bool(self._open)
+        last = [self._block(self._open, lists, digests)] * bool(self._frames % BLOCK_FRAMES)
         index = EntityIndex(
             {name: dict(sorted(fields.items())) for name, fields in lists.items()},
             {name: each.hexdigest()[:32] for name, each in sorted(digests.items())},
@@ -276,6 +278,11 @@ class EntityLog:
     def _load(self, place: int) -> Any:
         self._file.seek(place)
         return pickle.load(self._file)
+
+
+def _check_count(lists: Mapping[str, Any]) -> None:
+    if len(lists) > MAX_LISTS:
+        raise ValueError(f"is over the limit of {MAX_LISTS} lists of entities")
 
 
 def _typed(crowd: Crowd | None, types: Mapping[str, FieldType], frames: int) -> Crowd:

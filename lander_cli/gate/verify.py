@@ -39,7 +39,7 @@ from lander_cli.flight.discovery import (
     take_shard,
 )
 from lander_cli.flight.model import Flight, same_frames
-from lander_cli.flight.origin import Imported, Played
+from lander_cli.flight.origin import Imported
 from lander_cli.flight.reader import IsSweep, as_flight
 from lander_cli.flight.tolerance import Bounds, Tolerance
 from lander_cli.gate.dependencies import files_behind
@@ -330,10 +330,6 @@ class Verifier:
         """Yield what a replay is held to, but two flights in a `diff` are not."""
         if (said := actual.origin.engine) and said.notes:
             yield EngineWarned(said.notes)
-        if unrecorded := [
-            n for n in _unrecorded(stored, actual) if n not in self.tolerance.ignored
-        ]:
-            yield Unchecked("waits", tuple(unrecorded))
         if isinstance(stored.origin, Imported):
             yield Irreplaceable("import")
         elif found.status == "close" and len(actual) != len(stored):
@@ -382,22 +378,12 @@ class Verifier:
             yield CannotReact()
 
 
-def _unrecorded(stored: Flight, actual: Flight) -> list[str]:
-    """Return the columns of a game's replay that the stored flight is too old to have."""
-    if not isinstance(stored.origin, Played):
-        return []
-    from lander_cli.backends.games.attempt import WAIT
-
-    return [WAIT] * (WAIT in actual.arrays and WAIT not in stored.arrays)
-
-
 def _gaps(stored: Flight, actual: Flight, tolerance: Tolerance) -> tuple[NotCompared, ...]:
     """Return the columns that cannot be compared, with the reasons."""
     gaps: dict[Gap, list[str]] = {
         # What an import worked out for itself says nothing of the program that it came from.
         "derived": [name for name in stored.origin.derived if name not in tolerance.atol],
         "signal": [column.name for column in stored.columns if column.role == "signal"],
-        "unrecorded": _unrecorded(stored, actual),
     }
     if actual.mission.for_engine and not stored.mission.for_engine:
         gaps["text"] = [c.name for c in stored.columns if c.labels and c.declared]

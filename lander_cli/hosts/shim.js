@@ -118,7 +118,7 @@
   // Clocks. They stand still within a frame, but creep on for a loop that waits for them.
 
   let reads = 0;
-  const clock = () => (++reads % 10000 ? now : ++now);
+  const clock = () => (++reads % 10000 ? now : ((report.waited = (report.waited ?? 0) + 1), ++now));
   const date = () => Math.floor(setup.date + clock());
   performance.now = clock;
   define(performance, "timeOrigin", () => setup.date);
@@ -133,9 +133,10 @@
   const [timers, animations] = [new Map(), new Map()];
   let [lastId, inTimer, inAnimation] = [0, false, false];
   // A timer between one animation callback and the request for the next only holds that back. The
-  // frames of a tape hide a small change to it, so its delay is reported as a wait, unless another
-  // animation goes on meanwhile.
+  // frames of a tape hide a small change to it, so its delay is reported, for that animation.
   let pause = 0;
+  const sources = new Map();
+  const nameOf = (callback) => sources.get(String(callback)) ?? sources.set(String(callback), sources.size).size - 1;
   const timer = (repeats) => (callback, delay, ...args) => {
     delay = Math.max(Math.trunc(delay) || 0, repeats || inTimer ? 4 : 0);
     timers.set(++lastId, { callback, args, due: now + delay, every: repeats && delay, pause: inAnimation && !repeats ? delay : 0 });
@@ -145,7 +146,7 @@
   window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(+id);
   window.requestIdleCallback = (callback) => timer(false)(callback, 1, { didTimeout: false, timeRemaining: () => 0 });
   window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
-    if (pause && !animations.size) [report.waited, pause] = [(report.waited ?? 0) + pause, 0];
+    if (pause) [(report.held ??= {})[nameOf(callback)], pause] = [pause, 0];
     return animations.set(++lastId, callback), lastId;
   };
   window.cancelAnimationFrame = window.webkitCancelAnimationFrame = (id) => void animations.delete(id);
@@ -245,7 +246,7 @@
   const kindOf = new Map(Object.entries(KINDS).flatMap(([kind, types]) => types.split(" ").map((type) => [type, window[kind]])));
   const SPOTS = "clientX clientY pageX pageY screenX screenY".split(" ");
   const NUMBERS = "keyCode which charCode location button buttons detail offsetX offsetY layerX layerY x y movementX movementY deltaX deltaY deltaMode wheelDelta pointerId pressure width height".split(" ").concat(SPOTS);
-  const OTHERS = "key code repeat altKey ctrlKey metaKey shiftKey pointerType isPrimary animationName propertyName".split(" ");
+  const OTHERS = "key code repeat altKey ctrlKey metaKey shiftKey pointerType isPrimary animationName propertyName pseudoElement".split(" ");
   const TOUCHES = ["touches", "targetTouches", "changedTouches"];
   const picked = (from, names) => Object.fromEntries(names.filter((name) => from[name]).map((name) => [name, from[name]]));
 
@@ -256,17 +257,33 @@
     if (node === document.body || (node.id && document.getElementById(node.id) === node)) return [node === document.body ? "" : node.id];
     return [...pathTo(node.parentNode), [...node.parentNode.children].indexOf(node)];
   }
+  const renamed = new Map(); // what stands for each recorded way that no longer leads to its element
   function nodeAt(path = [""]) {
     if (!Array.isArray(path)) return { window, document }[path] ?? document.documentElement;
     const root = path[0] ? document.getElementById(path[0]) : document.body;
-    return path.slice(1).reduce((node, at) => node?.children[at], root) ?? document.body;
+    return path.slice(1).reduce((node, at) => node?.children[at], root);
   }
+  /** An element with no id is known by its place, which another may take, and so by this too. */
+  const looksOf = (node) => `${node.tagName} ${node.children.length ? "" : node.textContent.trim().slice(0, 20)}`;
+  /** An element that has another id or place is found by its looks, or where the player pointed. */
+  function targetOf(noted) {
+    const [node, way] = [nodeAt(noted.target), String(noted.target)];
+    if (node && (!noted.looks || noted.looks === looksOf(node))) return node;
+    const alike = noted.looks ? [...document.body.querySelectorAll("*")].filter((each) => looksOf(each) === noted.looks) : [];
+    if (alike.length === 1) return alike[0];
+    const spot = noted.changedTouches?.[0] ?? noted;
+    if (!/out$|leave$/.test(noted.type) && (spot.clientX || spot.clientY)) renamed.set(way, elementAt(spot));
+    if (!node && /click|down|start/.test(noted.type) && noted.target[0] && !nodeAt([noted.target[0]])) report.gone ??= `#${noted.target[0]}`;
+    return renamed.get(way) ?? node ?? document.activeElement;
+  }
+  const elementAt = ({ clientX = 0, clientY = 0 }) => document.elementFromPoint(clientX, clientY);
+  const isOff = (node) => Boolean(node?.closest?.(":disabled:not(fieldset)"));
 
   const AIMED = /^(mouse|pointer)(down|move)$|click$|^(contextmenu|wheel|touchstart)$/;
   /** Whether a player could point at an element: where they did, or anywhere if it has moved. */
   function isInReach(target, noted) {
     if (!(target instanceof Element)) return true;
-    if (target.closest(":disabled:not(fieldset)")) return false;
+    if (isOff(target)) return false;
     const { clientX = 0, clientY = 0 } = noted.changedTouches?.[0] ?? noted;
     const isAt = (x, y) => target.contains(document.elementFromPoint(x, y));
     if (isAt(clientX, clientY)) return true;
@@ -275,7 +292,10 @@
   }
   /** A change may have disabled, hidden or covered what an event went to. What covers it gets it. */
   function receiverOf(noted) {
-    const target = nodeAt(noted.target);
+    if (noted.type.startsWith("key")) return keyReceiver(noted);
+    const target = targetOf(noted);
+    if ("value" in noted && (isOff(target) || target.readOnly || !isSeen(target))) return null;
+    if ("timing" in noted && noted.timing !== timingOf(target, noted)) return null;
     if (!AIMED.test(noted.type) || noted.unreached || isInReach(target, noted)) return target;
     // A replay outruns CSS, which may still be bringing it into view. And a player can scroll.
     for (const each of document.getAnimations()) if (each.effect.getComputedTiming().endTime < Infinity) each.finish();
@@ -284,9 +304,58 @@
     const reached = isInReach(target, noted);
     scrollTo({ left, top, behavior: "instant" });
     if (reached) return target;
-    const { clientX = 0, clientY = 0 } = noted.changedTouches?.[0] ?? noted;
-    const other = document.elementFromPoint(clientX, clientY);
-    return other?.closest(":disabled:not(fieldset)") ? null : other;
+    const other = elementAt(noted.changedTouches?.[0] ?? noted);
+    return isOff(other) ? null : other;
+  }
+
+  /** What decides when CSS ends. If that has changed, it does not end when the tape says. */
+  function timingOf(target, { type, pseudoElement }) {
+    const [style, kind] = [getComputedStyle(target, pseudoElement), type.replace("end", "")];
+    return ["Duration", "Delay", "IterationCount"].map((part) => style[kind + part] ?? "").join(" ");
+  }
+
+  // A tape also holds what the browser made of the player's input, which the game has a say in: where
+  // the focus is, and which events follow from others. A replay works those out again.
+
+  const isSeen = (node) => node.checkVisibility?.({ visibilityProperty: true }) ?? true;
+  let [tabbed, cancelled, pressed, lastKey] = [false, new Set(), null, null];
+  function keyReceiver(noted) {
+    if (tabbed) targetOf(noted).focus?.({ preventScroll: true });
+    tabbed = false;
+    if (isOff(document.activeElement) || !isSeen(document.activeElement)) document.activeElement.blur();
+    return document.activeElement;
+  }
+  const isSafari = /Macintosh.*Version\/.*Safari/.test(setup.agent); // where a click focuses no button
+  function moveFocus(target) {
+    for (let node = target; node instanceof Element; node = node.parentElement) {
+      if (node.matches(`[tabindex], [contenteditable], input, select, textarea${isSafari ? "" : ", a[href], button, summary"}`)) return node.focus({ preventScroll: true });
+    }
+    document.activeElement.blur();
+  }
+  /** Whether the event that this one follows from has been cancelled, or has gone elsewhere. */
+  function isPrevented(noted) {
+    const { type, detail, target } = noted;
+    if (lastKey?.frame === frame && (/^(keypress|input)$/.test(type) || (type === "click" && !detail))) {
+      return lastKey.prevented || (type !== "keypress" && String(target) === lastKey.way && lastKey.target !== targetOf(noted));
+    }
+    return /^mouse(down|up)$|click$/.test(type) && (cancelled.has("touchstart") || cancelled.has("touchend") || (type.startsWith("mouse") && cancelled.has("pointerdown")));
+  }
+  /** Do what the browser does once an event has been handled. `later` are the frame's other events. */
+  function followUp(noted, target, prevented, later) {
+    const { type, key } = noted;
+    if (type === "pointerdown") cancelled.clear();
+    if (prevented) cancelled.add(type);
+    if (type === "mousedown" && !prevented) moveFocus(target);
+    if (type === "click" && !prevented) target.closest?.("label")?.control?.focus({ preventScroll: true });
+    if (!type.startsWith("key")) return void (lastKey = null);
+    if (type === "keyup" && key === " ") prevented ||= pressed !== target;
+    lastKey = { frame, target, prevented, way: String(noted.target) };
+    if (type === "keydown" && key === "Tab") tabbed = !prevented;
+    if (type === "keydown" && key === " ") pressed = prevented ? null : target;
+    const presses = type === "keyup" ? key === " " : type === "keypress" && key === "Enter";
+    if (presses && !prevented && target.matches("button, [type=button], [type=submit]") && !later.some((each) => each.type === "click" && !each.detail)) {
+      dispatchAsTrusted(target, new PointerEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
+    }
   }
 
   let [hidden, focused, size, scrolled] = [false, true, setup.size, [0, 0]];
@@ -307,6 +376,9 @@
     if (replay || !started || type === "resize") return event.stopImmediatePropagation();
     if (String(scrolled) !== String([scrollX, scrollY])) events.push({ scroll: (scrolled = [scrollX, scrollY]) });
     const noted = { type, target: pathTo(target), ...picked(event, NUMBERS), ...picked(event, OTHERS) };
+    if (Array.isArray(noted.target) && noted.target.length > 1) noted.looks = looksOf(target);
+    if (target instanceof HTMLCanvasElement && "offsetX" in event) noted.box = [target.clientWidth, target.clientHeight];
+    if (type === "animationend" || type === "transitionend") noted.timing = timingOf(target, noted);
     if (!event.bubbles) noted.bubbles = false;
     if (type === "visibilitychange") noted.hidden = isHidden();
     if (type === "input" || type === "change") noted.value = target.value;
@@ -319,10 +391,16 @@
   }
   for (const type of kindOf.keys()) addEventListener(type, hear, { capture: true, passive: true });
 
-  function dispatch(noted) {
+  function dispatch(noted, later = []) {
     if (noted.scroll) scrollTo(...noted.scroll);
-    const target = kindOf.has(noted.type) && receiverOf(noted);
+    const target = kindOf.has(noted.type) && !isPrevented(noted) && receiverOf(noted);
     if (!target) return;
+    if (noted.box?.every(Boolean)) {
+      // A player points at the picture, whatever size it is now shown at.
+      const scales = { X: target.clientWidth / noted.box[0], Y: target.clientHeight / noted.box[1] };
+      noted = { ...noted };
+      for (const name of ["offsetX", "offsetY", "layerX", "layerY"]) noted[name] = (noted[name] ?? 0) * scales[name.at(-1)];
+    }
     const options = { ...picked(noted, OTHERS), bubbles: noted.bubbles ?? true, cancelable: true, composed: true, view: window };
     const event = new (kindOf.get(noted.type))(noted.type, options);
     const give = (name, value) => Object.defineProperty(event, name, { value });
@@ -330,12 +408,13 @@
     for (const name of OTHERS) if (name in noted) give(name, noted[name]);
     for (const name of TOUCHES.filter((name) => name in noted)) {
       const blank = Object.fromEntries([...SPOTS, "identifier"].map((name) => [name, 0]));
-      const touches = noted[name].map((touch) => ({ ...blank, ...touch, target: nodeAt(touch.target) }));
+      const touches = noted[name].map((touch) => ({ ...blank, ...touch, target: nodeAt(touch.target) ?? target }));
       give(name, Object.assign(touches, { item: (at) => touches[at] ?? null }));
     }
     if ("value" in noted) target.value = noted.value;
     heed(noted);
     replay && noted.type !== "resize" ? dispatchAsTrusted(target, event) : target.dispatchEvent(event);
+    followUp(noted, target, event.defaultPrevented, later);
   }
 
   // No script can set `isTrusted`, so in a replay each listener gets a stand-in for the event.
@@ -375,6 +454,7 @@
   let answers = [];
   for (const name of ["alert", "confirm", "prompt"]) {
     wrap(window, name, (ask, ...args) => {
+      report.dialogs = (report.dialogs ?? 0) + 1;
       if (replay) return answers.shift()?.answer ?? null;
       const answer = ask(...args) ?? null;
       events.push({ answer });
@@ -503,7 +583,9 @@
           await nextTask();
           while (loading.size) await Promise.all(loading), await nextTask();
           answers = given.filter((noted) => "answer" in noted);
-          for (const noted of left ? [] : given) dispatch(noted), await settle();
+          // A browser does this with its first picture, which a replay may outrun.
+          if (!frame && document.activeElement === document.body) document.querySelector("[autofocus]")?.focus();
+          for (const [at, noted] of left ? [] : given.entries()) dispatch(noted, given.slice(at + 1)), await settle();
           while (loading.size) await Promise.all(loading), await nextTask();
           if (left) report.left = true;
           else await tick(time);

@@ -13,7 +13,6 @@ _GAPS: dict[Gap, str] = {
     "signal": "because they are only recorded",
     "text": "because the engine's outcome stands for it",
     "engine's own": "because only the engine has them",
-    "unrecorded": "because the recording lacks them",
 }
 _DOUBTS: dict[Doubt, str] = {
     "signal": "a rule or the score reads {0}, which only the pilot can log again. "
@@ -35,8 +34,6 @@ _DOUBTS: dict[Doubt, str] = {
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
     "unrepeated": "it is no baseline: {0}. Record it again, "
     "or let `lander accept` store its replay if that repeats",
-    "waits": "the game waits between frames, and this recording is too old to say how long. "
-    "`lander accept` adds that; --ignore {1} leaves it out",
 }
 _FILES = {
     "edited": "the file was edited",

@@ -1,6 +1,10 @@
 """Tiny games of both kinds, which behave alike, and a key log to play them."""
 
+import os
 import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -73,6 +77,18 @@ def played(path, output="flights/a.parquet", **keywords):
     keywords.setdefault("overrides", {"sim.max_time": 3})
     (recorded,) = lander.record(path, output, inputs=keys, **keywords)
     return recorded
+
+
+@contextmanager
+def recording(path, *options):
+    line = [sys.executable, "-m", "lander_cli", "record", path, "-o", "flights/a.parquet", *options]
+    hidden = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, env=hidden, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def files_in(folder):

@@ -160,7 +160,7 @@ def test_a_watch_script_sees_a_functions_variables():
     source = """import pygame
 def main():
     pygame.display.set_mode((9, 9)); pygame.display.flip()
-    for height in range(5): pygame.display.flip()
+    for height in range(5): pygame.event.get(); pygame.display.flip()
 main()
 """
     watch = write("watch.py", "def lander_state(): return {'x': 0, 'y': height}")
@@ -231,22 +231,6 @@ def test_a_pause_before_the_craft_or_after_the_outcome_is_no_change():
 
     played(pausing(900))
     assert lander.verify("flights", game=pausing(300)).counts["identical"] == 1
-
-
-@needs_pygame
-def test_a_recording_from_before_waits_were_kept_is_unchecked_if_its_game_sleeps(cli):
-    path = game("py", step=_FIXED_STEP)
-    with closing(Game(GameProgram.of(path, None))) as backend:
-        flight = played(path).flight
-        old = backend.play(backend.tape_of(flight)).flight(flight.mission, flight.origin, False)
-    old.save("flights/a.parquet", force=True)
-    assert lander.verify("flights", game=path).counts["identical"] == 1
-    game("py", "time.sleep(0.01)", step=_FIXED_STEP)
-    result = cli("verify", "flights", "--game", path)
-    assert (result.status, "unchecked" in result.out, "waits" in result.out) == (1, True, True)
-    assert lander.verify("flights", game=path, ignore=["frame_wait"]).passed
-    assert cli("accept", "flights", "--game", path).status == 0
-    assert lander.verify("flights", game=path).counts["identical"] == 1
 
 
 @needs_browser

@@ -3,32 +3,17 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lander_cli as lander
-from tests.games.support import files_in, game, needs_browser, needs_pygame
+from tests.games.support import files_in, game, needs_browser, needs_pygame, recording
 from tests.support import write
-
-
-@contextmanager
-def recording(path, *options):
-    line = [sys.executable, "-m", "lander_cli", "record", path, "-o", "flights/a.parquet", *options]
-    hidden = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(line, env=hidden, text=True, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 @needs_browser

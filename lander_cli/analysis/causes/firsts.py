@@ -14,8 +14,9 @@ from lander_cli.comparison.differences import EventsChanged
 from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Played
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
-from lander_cli.text import apart
+from lander_cli.text import from_to
 
 
 def first_causes(
@@ -25,6 +26,9 @@ def first_causes(
     found = _partings(expected, actual, tolerance)
     frame = min((first.frame for first in found.values()), default=len(expected))
     earliest = {name: first for name, first in found.items() if first.frame == frame}
+    if shift := _shift(comparison.path, expected, actual):
+        terms = game_causes(expected, actual)
+        return tuple(replace(cause, untested=(MOTION,)) for cause in (*terms, shift))
     if turn := _turning_point(comparison.path, expected, actual, frame, tolerance):
         return (turn,)
     if not found and len(expected) == len(actual) and not comparison.find(EventsChanged):
@@ -41,6 +45,23 @@ def first_causes(
     ]
     alike = Cause(FIRST, ENDING, detail="the same frames have other events or end otherwise")
     return tuple(replace(cause, untested=(MOTION,)) for cause in causes or [alike])
+
+
+def _shift(path: str, expected: Flight, actual: Flight) -> Cause | None:
+    """Return a cause if a game's attempt begins elsewhere in its recording. All else follows."""
+    old, new = (flight.origin for flight in (expected, actual))
+    if not (isinstance(old, Played) and isinstance(new, Played) and old.tape == new.tape):
+        return None
+    if (
+        old.start is None
+        or new.start is None
+        or old.start == new.start
+        or expected.hash == actual.hash
+    ):
+        return None
+    when = f"{abs(new.start - old.start):.0f} ms {'later' if new.start > old.start else 'earlier'}"
+    detail = f"for example {path}: the craft appears {when}, so the inputs meet other frames"
+    return Cause(FIRST, "start", detail=detail)
 
 
 def _turning_point(
@@ -92,11 +113,8 @@ def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[st
 
 
 def _in_words(path: str, first: Divergence) -> str:
-    pair = first.expected, first.actual
-    lacking = "a list of entities" if "[]" in pair else "none"  # one that is always empty is text
-    old, new = (lacking if value is None else value for value in pair)
-    values = apart(old, new)
-    return f"for example {path}, frame {first.frame}: {first.column} {' -> '.join(values)}"
+    values = from_to(first.expected, first.actual)
+    return f"for example {path}, frame {first.frame}: {first.column} {values}"
 
 
 def _draws_in_words(path: str, first: Divergence, expected: Flight, actual: Flight) -> str:

@@ -1,6 +1,7 @@
 """Reads and checks the rows of one of an engine's flights."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NoReturn
@@ -18,7 +19,7 @@ from lander_cli.backends.engines.greeting import (
 )
 from lander_cli.backends.engines.program import EngineError, Program
 from lander_cli.errors import quoted
-from lander_cli.flight.cells import LARGEST, flattened
+from lander_cli.flight.cells import EMPTY, LARGEST, flattened
 from lander_cli.flight.engine_kind import ALWAYS, MAX_GROUND_POINTS, is_ground
 from lander_cli.flight.entities import Entities, EntityLog, is_list_of_entities
 from lander_cli.flight.metadata import MAX_EVENTS
@@ -45,6 +46,7 @@ class EngineRows:
         self.ground: tuple[tuple[float, float], ...] | None = None
         self.undeclared: dict[str, dict[int, Any]] = {}  # each key's values, by row
         self._entities, self._lists = EntityLog(program.masked), dict[str, list[Any]]()
+        self._empty = Counter[str]()  # the rows in which each key is an empty list
 
     def ask(self, channel: Channel, message: bytes, count: int) -> None:
         """Send a message, and take `count` rows, or fewer if one has an outcome."""
@@ -65,11 +67,17 @@ class EngineRows:
             raise self._error(f"is over the limit of {most:,} rows", "Lower sim.max_time.")
 
     def record(
-        self, columns: Sequence[Column], frames: Frames
+        self,
+        columns: Sequence[Column],
+        frames: Frames,
+        more: Mapping[str, dict[int, Any]] | None = None,
     ) -> tuple[tuple[Column, ...], Frames, Entities]:
         """Complete the declared columns: with large integers unrounded, and undeclared keys."""
+        extras = {**self.undeclared, **(more or {})}
         try:
-            entities, extras = self._entities.so_far(), dict(self.undeclared)
+            entities = self._entities.so_far(
+                [name for name, rows in self._empty.items() if rows == len(extras[name])]
+            )
         except ValueError as error:
             raise self._error(str(error), _LESS) from None
         found = {column.name: (column, frames[column.name]) for column in columns}
@@ -79,7 +87,7 @@ class EngineRows:
                 if found[column.name][0].dtype == "float64" and (lost := rounded_among(values)):
                     extras[f"{column.name}.exact"] = lost
         for name in extras.keys() & entities.index.lists:  # an empty list has no entities
-            if others := {row: cell for row, cell in extras.pop(name).items() if cell != "[]"}:
+            if others := {row: cell for row, cell in extras.pop(name).items() if cell != EMPTY}:
                 extras[f"{name}.other"] = others
         for name in sorted(extras):
             column, array = undeclared(name, extras[name], len(self.values))
@@ -159,6 +167,8 @@ class EngineRows:
         if is_list_of_entities(value) and _is_word(key) and key not in self._lists:
             self._lists[key] = value
             return
+        if value == []:
+            self._empty[key] += 1
         for name, cell in flattened(key, value):
             cells = self.undeclared.setdefault(name, {})
             self._text += len(cell) if isinstance(cell, str) else 0

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.engines.rows import EngineRows
+from lander_cli.backends.games import pace
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import packed
 from lander_cli.errors import quoted
@@ -23,10 +24,8 @@ from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
-WAIT = "frame_wait"  # the column of the ms that a game has waited since the row before
-_LIMIT = "frame_limit"  # the column of the most frames a second that a pygame game asks for
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
-_OURS = ("t", "terrain", DRAWS, WAIT, _LIMIT)  # a state's own keys of these names get a prefix
+_OURS = ("t", "terrain", DRAWS, *pace.COLUMNS)  # a state's own keys of these names get a prefix
 _PATIENCE = 600  # frames in which a game has to define its state function
 
 
@@ -47,14 +46,14 @@ class Attempt:
         self._under_way, self._last_outcome = False, -inf
         self._is_late = False  # whether the attempt before has ended after `first`
         self._last: dict[str, Any] = {}
-        self._watched, self._unloaded = False, ""
+        self._watched, self._unloaded, self._gone = False, "", ""
         self.outside: list[str] = []
         self.unlike: list[str] = []
         self.left_at: int | None = None
 
     def _begin(self) -> None:
         self._rows = EngineRows(self._program, _GREETING, kind_named("lander").outcomes)
-        self._start, self._draws, self._sites, self._waited = 0.0, 0, Counter[str](), 0.0
+        self._start, self._draws, self._sites, self._pace = 0.0, 0, Counter[str](), pace.Pace()
         self._row_sites: list[dict[str, int]] = []
         self.frames: list[int] = []
 
@@ -72,6 +71,7 @@ class Attempt:
         self.outside += report.get("outside", ())
         self.unlike += report.get("unlike", ())
         self._unloaded = self._unloaded or report.get("unloaded", "")
+        self._gone = self._gone or report.get("gone", "")
         if error := report.get("error"):
             remedy = "Correct that, or have the game catch it."
             if blocked := [each for each in self.outside if each.startswith("the network")]:
@@ -92,11 +92,8 @@ class Attempt:
             return
         self._draws += report.get("draws", 0)
         self._sites.update(report.get("sites") or ())
-        # A frame has its time before it waits. So a pause on the way to the craft's first picture,
-        # or after the outcome, is in no row.
-        waited = self._waited
-        self._waited += report.get("waited", 0.0) if self.frames else 0.0
         if state is None:
+            self._pace.take(report, None)
             return
         if not (type(state) is dict and is_number(state.get("x")) and is_number(state.get("y"))):
             cause = f"at frame {frame}, reported {quoted(state)}, which lacks the numbers x and y"
@@ -107,10 +104,8 @@ class Attempt:
             self._start = report["time"]
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
-        row |= {_LIMIT: report["limit"]} if "limit" in report else {}
-        row[WAIT] = round(waited + 8e-4, 2)  # off the ties, which a clock's rounding would tip
         self._rows.take(b"", row)
-        self._waited = report.get("waited", 0.0) if self.frames else 0.0
+        self._pace.take(report, state)
         self.frames.append(frame)
         self._row_sites.append(dict(self._sites))
         self._draws, self._sites = 0, Counter()
@@ -131,7 +126,7 @@ class Attempt:
             return True
         return False
 
-    def why_empty(self) -> EngineError:
+    def why_empty(self, began_before: bool = False) -> EngineError:
         if self._is_late:
             cause = "never began this attempt, since the one before it now ends later"
             return self._program.error(cause, "If that is meant, record this attempt again.")
@@ -140,28 +135,23 @@ class Attempt:
             return self._program.error(cause, "Check their names, and that they are in its folder.")
         if not self._watched:
             return self._program.error("has no state function", self._program.how_to_report)
-        if self._first:
-            cause = "never began this attempt: its recorded inputs no longer start the game again"
+        missing = f" ({self._last['missing']})" if "missing" in self._last else ""
+        if self._first or (began_before and not missing):
+            gone = f", and {quoted(self._gone)}, which got one, is gone" * bool(self._gone)
+            cause = "never began this attempt: its recorded inputs no longer start the game"
+            cause += " again" * bool(self._first) + gone
             remedy = "Look at the key or the button that does. If it has changed, record anew."
             return self._program.error(cause, remedy)
-        missing = f" ({self._last['missing']})" if "missing" in self._last else ""
         remedy = (
             "Its state function must return x and y, and no outcome, once the game is under way."
         )
         return self._program.error(f"never reported a craft{missing}", remedy)
 
-    @property
-    def has_waited(self) -> bool:
-        return any(self._rows.undeclared.get(WAIT, {}).values())
-
-    def flight(self, mission: Mission, origin: Played, waits: bool = True) -> Flight:
-        """Without `waits` it lacks their column, as a recording from before they were kept does."""
+    def flight(self, mission: Mission, origin: Played) -> Flight:
         rows = self._rows
         t, x, y = np.array(rows.values, np.float64).T.copy()
         declared = {"frame": np.arange(len(t)), "t": t, "x": x, "y": y}
-        columns, frames, entities = rows.record(_GREETING.columns, declared)
-        columns = tuple(column for column in columns if waits or column.name != WAIT)
-        frames = {column.name: frames[column.name] for column in columns}
+        columns, frames, entities = rows.record(_GREETING.columns, declared, self._pace.columns())
         said, events = EngineRun(PROTOCOL, rows.outcome, rows.reason), tuple(rows.events)
         verdict = engine_verdict(mission, said, columns, frames, events)
         draws = packed(self._row_sites) if any(self._row_sites) else ""

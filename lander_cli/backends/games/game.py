@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 from lander_cli.backends.backend import Backend, NeedsEngine
 from lander_cli.backends.engines.channel import Channel
 from lander_cli.backends.engines.program import EngineError
-from lander_cli.backends.games.attempt import WAIT, Attempt, report_in
+from lander_cli.backends.games.attempt import Attempt, report_in
 from lander_cli.backends.games.launch import launched
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import Tape
@@ -59,8 +59,7 @@ class Game(Backend):
     def replay(self, flight: Flight, mission: Mission) -> Flight:
         attempt = self.play(self.tape_of(flight), len(flight), beyond=True)
         assert isinstance(flight.origin, Played)
-        waits = WAIT in flight.arrays or attempt.has_waited
-        return attempt.flight(mission, replace(flight.origin, doubt=None), waits)
+        return attempt.flight(mission, replace(flight.origin, doubt=None))
 
     def tape_of(self, flight: Flight) -> Tape:
         self.require_replayable(flight)
@@ -96,7 +95,7 @@ class Game(Backend):
                     attempt.take(frame, report)
                 done = len(tape.frames) if attempt.left_at is not None else stop
         if not attempt.frames:
-            raise attempt.why_empty()
+            raise attempt.why_empty(began_before=rows > 0)
         return attempt
 
     @contextmanager
@@ -106,8 +105,8 @@ class Game(Backend):
         The file lasts until the next is asked for. Going back in time starts the game again.
         """
         tape = self.tape_of(flight)
-        attempt = self.play(tape, beyond=True)
-        again = attempt.flight(flight.mission, Played(), WAIT in flight.arrays)
+        attempt = self.play(tape, len(flight), beyond=True)
+        again = attempt.flight(flight.mission, Played())
         if (again.hash, again.outcome) != (flight.hash, flight.outcome):
             first = first_divergence(flight, again)
             where = f", from frame {first.frame} in {first.column}" if first else ""

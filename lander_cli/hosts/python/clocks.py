@@ -13,12 +13,12 @@ from typing import Any
 from lander_cli.hosts.python.session import Session
 
 _MOST_READS = 20_000  # in a frame; a loop that waits for the clock then gets the next
-_real_sleep = time.sleep
 
 
 class Clock:
     def __init__(self, session: Session) -> None:
         self._session, self._now, self._reads = session, 0.0, 0
+        self._lead = 0.0  # the ms that the game waited while it was loading
         self.has_waited = False  # since the game last looked for input
         session.on_frame.append(self._end_frame)
 
@@ -27,7 +27,7 @@ class Clock:
         self._reads += 1
         if self._reads > _MOST_READS:
             self._session.end_frame(idle=True)
-        self._now = max(self._now, self._session.time())
+        self._now = max(self._now, self._session.time() + self._lead)
         return self._now
 
     def sleep(self, seconds: float) -> None:
@@ -35,8 +35,8 @@ class Clock:
         wait = max(float(seconds), 0.0) * 1000
         self._now, self.has_waited = self.now() + wait, True
         self._session.report["waited"] = self._session.report.get("waited", 0.0) + wait
-        if self._session.recording:
-            _real_sleep(wait / 1000)
+        self._lead += wait * self._session.is_loading
+        self._session.wait(wait)
 
     def _end_frame(self) -> None:
         self._reads = 0
@@ -53,6 +53,14 @@ def replace(session: Session) -> Clock:
         put(name, lambda: (start + clock.now()) / 1000)
         put(f"{name}_ns", lambda: round((start + clock.now()) * 1e6))
 
+    def put_work_clock(name: str, real: Callable[[], float]) -> None:
+        def read() -> Any:
+            """It stops while a game waits, so it does not follow the frames' times."""
+            clock.now()
+            return session.answer(f"time.{name}", real)
+
+        put(name, read)
+
     def put_calendar(name: str, real: Callable[..., Any]) -> None:
         put(name, lambda seconds=None: real(time.time() if seconds is None else seconds))
 
@@ -61,8 +69,10 @@ def replace(session: Session) -> Clock:
     put("sleep", clock.sleep)
     _replace_select(clock, game)
     put_clock("time", session.setup["date"])
-    for name in ("monotonic", "perf_counter", "process_time"):
+    for name in ("monotonic", "perf_counter"):
         put_clock(name, 1e6)
+    for name in ("process_time", "process_time_ns", "thread_time", "thread_time_ns"):
+        put_work_clock(name, getattr(time, name))
     for name in ("localtime", "gmtime", "ctime"):
         put_calendar(name, getattr(time, name))
     datetime.datetime = _DateTime  # type: ignore[misc]

@@ -29,6 +29,7 @@ class Session(ABC):
         on_event: What takes each event of a tape, by the event's `type`.
         on_frame: What is called as each frame ends.
         has_quit: Whether the game has shut pygame down.
+        is_loading: Whether it has yet to read its input, or to end a frame.
     """
 
     recording: bool
@@ -43,7 +44,7 @@ class Session(ABC):
         self.report: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
         self._outside: set[str] = set()
-        self._ending = False
+        self._ending, self.is_loading = False, True
 
     @abstractmethod
     def begin(self) -> None:
@@ -57,6 +58,10 @@ class Session(ABC):
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         """Return what a device says in this frame."""
 
+    @abstractmethod
+    def wait(self, ms: float) -> None:
+        """Let real time pass. While the game is loading, that is no part of the tape's."""
+
     def note(self, event: dict[str, Any]) -> None:
         self.report.setdefault("events", []).append(event)
 
@@ -68,7 +73,7 @@ class Session(ABC):
     def end_frame(self, idle: bool = False) -> None:
         if self._ending:  # its state function has looked at the keys
             return
-        self._ending = True
+        self._ending, self.is_loading = True, False
         self.report |= {"time": self.time(), "draws": self.draws, "sites": self.sites}
         self.report |= {} if self._watcher.is_defined() else {"unwatched": True}
         try:
@@ -142,6 +147,11 @@ class Recording(Session):
             self._time = round((_real_clock() - self._origin) * 1000, 1)
         return self._time
 
+    def wait(self, ms: float) -> None:
+        _real_sleep(ms / 1000)
+        if self.is_loading and self._origin:
+            self._origin += ms / 1000
+
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         if name not in self._asked:
             self._asked.add(name)
@@ -181,6 +191,9 @@ class Replay(Session):
 
     def time(self) -> float:
         return self._time
+
+    def wait(self, ms: float) -> None:
+        """A replay never does."""
 
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         return self._answers[name] if name in self._answers else ask()
