@@ -502,8 +502,19 @@
     }
   }
 
+  /** What the game has changed in its storage. */
+  function saves() {
+    const changes = Object.entries(setup.storage ?? { localStorage: {}, sessionStorage: {} }).flatMap(([name, before]) =>
+      Object.keys({ ...before, ...window[name] }).map((key) => [`${name}.${key}`, window[name].getItem(key), before[key] ?? null]));
+    return Object.fromEntries(changes.filter(([, value, before]) => value !== before));
+  }
+
+  let lastOutcomes = 1;
   function endFrame(time) {
     const state = report.left ? "null" : stateAsText();
+    const outcomes = state.split('"outcome":"').length;
+    if (outcomes > lastOutcomes) report.saves = saves();
+    lastOutcomes = outcomes;
     Object.assign(report, { time, draws }, replay ? stacks.size && { sites: sites() } : { events });
     const line = `{"state":${state},${stringify(report).slice(1)}`;
     [report, events, stacks, frame, counter, draws, reads] = [{}, [], new Map(), frame + 1, 0, 0, 0];

@@ -356,3 +356,18 @@ def test_a_game_that_throws_just_after_its_outcome_is_an_error(kind):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_game_that_no_longer_saves_is_a_change(kind):
+    saving = {
+        "html": "if (y > 99) localStorage.best = SCORE;",
+        "py": """import os, pathlib; os.path.exists("best.txt")
+    open("log", "a").write(str(os.getpid()))
+    if y > 99: pathlib.Path("best.txt").write_text("SCORE")""",
+    }[kind]
+    recorded = played(game(kind, saving.replace("SCORE", "70")))
+    assert recorded.repeats and '"70"' in recorded.flight.row(-1)["saved_data"]
+    for each in (saving.replace("SCORE", "0"), ""):
+        first = lander.verify("flights", game=game(kind, each)).results[0].first_divergence
+        assert (first.column, first.frame) == ("saved_data", len(recorded.flight) - 1)

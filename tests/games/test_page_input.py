@@ -30,7 +30,7 @@ canvas.onclick = () => s.taps++;
 field.oninput = () => (s.typed = field.value);
 onkeydown = (e) => { if (e.key === " ") e.preventDefault();
   if (e.key === "q") s.outcome = "LANDED" };
-window.landerState = () => ("x" in s && "typed" in s ? s : null);
+window.landerState = () => (s.y >= 0 ? s : null);
 // MORE
 </script>"""
 UNFELT = [

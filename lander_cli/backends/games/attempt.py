@@ -15,7 +15,7 @@ from lander_cli.backends.games import pace
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import packed
 from lander_cli.errors import quoted
-from lander_cli.flight.cells import is_number
+from lander_cli.flight.cells import cell_text, is_number
 from lander_cli.flight.engine_verdict import engine_verdict
 from lander_cli.flight.model import Flight, with_rules
 from lander_cli.flight.origin import EngineRun, Played
@@ -24,8 +24,10 @@ from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
+_SAVED = "saved_data"  # the column of what the game has saved by its outcome
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
-_OURS = ("t", "terrain", DRAWS, *pace.COLUMNS)  # a state's own keys of these names get a prefix
+# A state's own keys of these names get a prefix.
+_OURS = ("t", "terrain", DRAWS, _SAVED, *pace.COLUMNS)
 _PATIENCE = 600  # frames in which a game has to define its state function
 
 
@@ -104,6 +106,8 @@ class Attempt:
             self._start = report["time"]
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
+        if state.get("outcome") and report.get("saves"):  # the next session's tape would hide it
+            row[_SAVED] = cell_text(dict(sorted(report["saves"].items())))
         self._rows.take(b"", row)
         self._pace.take(report, state)
         self.frames.append(frame)

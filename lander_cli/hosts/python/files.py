@@ -44,6 +44,8 @@ class _Saves:
         ]
         self._copies: dict[str, str] = {}  # in a replay, what stands in for each file
         self._known: set[str] = set()
+        self._read: set[str] = set()
+        self._written: dict[str, Path] = {}
         self._busy = False
         for name, data in session.setup.get("saved", {}).items():
             self._copies[name] = copy = self._new_copy(name)
@@ -61,6 +63,10 @@ class _Saves:
             if is_source or any(map(whole.is_relative_to, self._passed_over)):
                 return path
             name = self._name_of(whole)
+            if not writing:
+                self._read.add(name)
+            elif not name.startswith("/"):
+                self._written[name] = whole
             if self._session.recording:
                 self._note(name, whole, writing)
             elif writing and name not in self._copies:
@@ -70,6 +76,14 @@ class _Saves:
             return self._copies.get(name, path)
         finally:
             self._busy = False
+
+    def saves(self) -> dict[str, str | None]:
+        """A file that it never reads, such as a log, cannot change a later session."""
+        found: dict[str, str | None] = dict.fromkeys(self._written.keys() & self._read)
+        for name in found:
+            with suppress(OSError), self._written[name].open(encoding="latin-1") as file:
+                found[name] = file.read(MAX_SAVED_BYTES)
+        return found
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _NETWORK or (event in _PROGRAMS and not _is_called_by(_FONTS)):
@@ -149,6 +163,7 @@ def replace(session: Session, folder: Path) -> None:
     redirect(pygame.image, "save", always, 1)
     if not session.recording:  # what is written has no need of its folder
         vars(os).update(dict.fromkeys(("mkdir", "rmdir"), lambda *args, **keywords: None))
+    session.saves = saves.saves
     sys.addaudithook(saves.hear)
     session.on_frame.append(
         lambda: session.outside("a thread") if threading.active_count() > 1 else None

@@ -28,6 +28,7 @@ class Session(ABC):
     Attributes:
         on_event: What takes each event of a tape, by the event's `type`.
         on_frame: What is called as each frame ends.
+        saves: What returns the files that the game both reads and has written.
         has_quit: Whether the game has shut pygame down.
         is_loading: Whether it has yet to read its input, or to end a frame.
     """
@@ -40,6 +41,8 @@ class Session(ABC):
         self.on_frame: list[Callable[[], None]] = []
         self.take_picture: Callable[[str], None]
         self.write_lines: Callable[[], None] = lambda: None
+        self.saves: Callable[[], dict[str, str | None]] = dict
+        self._outcomes = 0
         self.has_quit, self.draws, self.sites = False, 0, Counter[str]()
         self.report: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
@@ -81,6 +84,7 @@ class Session(ABC):
         except Exception as error:
             self.fail(error, "its state function failed: ")
             self.leave()
+        self._note_saves(state)
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
         self.report, self.draws, self.sites = {}, 0, Counter()
         for each in self.on_frame:
@@ -102,6 +106,7 @@ class Session(ABC):
         state = "null"
         with suppress(Exception):
             state = state if "error" in self.report else self._watcher.state()
+        self._note_saves(state)
         self.write_lines()
         if self.recording:
             atexit._run_exitfuncs()  # in which a game may save
@@ -113,6 +118,12 @@ class Session(ABC):
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
         self._channel.flush()
         os._exit(0)
+
+    def _note_saves(self, state: str) -> None:
+        """They are needed only in the frame in which an outcome appears."""
+        before, self._outcomes = self._outcomes, state.count('"outcome": "')
+        if self._outcomes > before:
+            self.report["saves"] = self.saves()
 
     def _send(self, line: str) -> None:
         self._channel.write(f"{line}\n".encode())
