@@ -13,6 +13,7 @@ from lander_cli.flight.alignment import Aligned, aligned_blocks, difference, sha
 from lander_cli.flight.cells import EMPTY
 from lander_cli.flight.entity_divergence import Place, entity_partings
 from lander_cli.flight.model import Flight, same_frames
+from lander_cli.flight.origin import PLAYED_COLUMNS
 from lander_cli.flight.tolerance import Tolerance
 from lander_cli.model.schema import BODY, NO_BODY, Column
 
@@ -103,7 +104,8 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
 def names_in(flight: Flight) -> set[str]:
     """Return what a tolerance may name: columns, entities, and the details of events."""
     details = (name for event in flight.events for name in event.details)
-    return {*flight.arrays, *flight.entities.names(), *details}
+    possible = PLAYED_COLUMNS if flight.origin.source == "game" else ()
+    return {*flight.arrays, *flight.entities.names(), *details, *possible}
 
 
 def placed(place: Place | None, flight: Flight) -> Divergence | None:

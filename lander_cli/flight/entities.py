@@ -187,7 +187,8 @@ class EntityLog:
         _check_count(known)
         lists = {name: dict(fields) for name, fields in sorted(known.items())}
         digests, values = {name: each.copy() for name, each in self._digests.items()}, self._values
-        last = [self._block(self._open, lists, digests)] * bool(self._frames % BLOCK_FRAMES)
+        rest = self._block(self._open, lists, digests) if self._open else {}
+        last = [rest] * bool(self._frames % BLOCK_FRAMES)
         index = EntityIndex(
             {name: dict(sorted(fields.items())) for name, fields in lists.items()},
             {name: each.hexdigest()[:32] for name, each in sorted(digests.items())},

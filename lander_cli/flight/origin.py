@@ -143,6 +143,16 @@ class Imported(Origin):
         return super().summary() | {"notes": self.notes}
 
 
+# The columns that lander adds to a game's flight, each only if it has something to say.
+PLAYED_COLUMNS = (WAIT, LIMIT, VSYNC, DIALOGS, SAVED) = (
+    "frame_wait",  # the ms that the game has waited
+    "frame_limit",  # the most frames a second that a pygame game asks for
+    "frame_vsync",  # whether it leaves that to the screen
+    "frame_dialogs",  # how many a page has stopped for
+    "saved_data",  # what the game has saved by its outcome
+)
+
+
 @dataclass(frozen=True)
 class Played(Origin):
     """A real game was played, and `tape` holds all that it took from outside."""

@@ -295,7 +295,8 @@
     if (noted.type.startsWith("key")) return keyReceiver(noted);
     const target = targetOf(noted);
     if ("value" in noted && (isOff(target) || target.readOnly || !isSeen(target))) return null;
-    if ("timing" in noted && noted.timing !== timingOf(target, noted)) return null;
+    if ("style" in noted && noted.style !== styleBehind(target, noted)) return null;
+    if (/^pointer(move|up)$/.test(noted.type) && noted.pointerType !== "touch" && (captor || noted.captured)) return captor ?? elementAt(noted);
     if (!AIMED.test(noted.type) || noted.unreached || isInReach(target, noted)) return target;
     // A replay outruns CSS, which may still be bringing it into view. And a player can scroll.
     for (const each of document.getAnimations()) if (each.effect.getComputedTiming().endTime < Infinity) each.finish();
@@ -308,17 +309,18 @@
     return isOff(other) ? null : other;
   }
 
-  /** What decides when CSS ends. If that has changed, it does not end when the tape says. */
-  function timingOf(target, { type, pseudoElement }) {
+  /** The CSS that an event is owed to. If that has changed, it does not come as the tape says. */
+  function styleBehind(target, { type, pseudoElement }) {
+    if (type === "pointermove") return target instanceof Element && (getComputedStyle(target).touchAction === "none" || styleBehind(target.parentElement, { type }));
     const [style, kind] = [getComputedStyle(target, pseudoElement), type.replace("end", "")];
     return ["Duration", "Delay", "IterationCount"].map((part) => style[kind + part] ?? "").join(" ");
   }
 
   // A tape also holds what the browser made of the player's input, which the game has a say in: where
-  // the focus is, and which events follow from others. A replay works those out again.
+  // the focus and the pointer are, and which events follow from others. A replay works those out again.
 
   const isSeen = (node) => node.checkVisibility?.({ visibilityProperty: true }) ?? true;
-  let [tabbed, cancelled, pressed, lastKey] = [false, new Set(), null, null];
+  let [tabbed, cancelled, pressed, lastKey, captor] = [false, new Set(), null, null, null];
   function keyReceiver(noted) {
     if (tabbed) targetOf(noted).focus?.({ preventScroll: true });
     tabbed = false;
@@ -344,6 +346,7 @@
   function followUp(noted, target, prevented, later) {
     const { type, key } = noted;
     if (type === "pointerdown") cancelled.clear();
+    if (type === "pointerup" || type === "pointercancel") captor = null;
     if (prevented) cancelled.add(type);
     if (type === "mousedown" && !prevented) moveFocus(target);
     if (type === "click" && !prevented) target.closest?.("label")?.control?.focus({ preventScroll: true });
@@ -378,7 +381,8 @@
     const noted = { type, target: pathTo(target), ...picked(event, NUMBERS), ...picked(event, OTHERS) };
     if (Array.isArray(noted.target) && noted.target.length > 1) noted.looks = looksOf(target);
     if (target instanceof HTMLCanvasElement && "offsetX" in event) noted.box = [target.clientWidth, target.clientHeight];
-    if (type === "animationend" || type === "transitionend") noted.timing = timingOf(target, noted);
+    if (/^(animation|transition)end$/.test(type) || (type === "pointermove" && event.pointerType === "touch")) noted.style = styleBehind(target, noted);
+    if (type.startsWith("pointer") && target.hasPointerCapture?.(event.pointerId)) noted.captured = true;
     if (!event.bubbles) noted.bubbles = false;
     if (type === "visibilitychange") noted.hidden = isHidden();
     if (type === "input" || type === "change") noted.value = target.value;
@@ -570,7 +574,11 @@
   function prepareReplay() {
     let readsPixels = false;
     window.open = () => null;
-    Element.prototype.setPointerCapture = Element.prototype.releasePointerCapture = () => {};
+    Object.assign(Element.prototype, {
+      setPointerCapture() { captor = this; },
+      releasePointerCapture() { if (captor === this) captor = null; },
+      hasPointerCapture() { return captor === this; },
+    });
     Element.prototype.requestFullscreen = () => Promise.resolve();
     if (!replay.drawn) {
       const contexts = [CanvasRenderingContext2D, OffscreenCanvasRenderingContext2D, WebGLRenderingContext, WebGL2RenderingContext];

@@ -368,6 +368,7 @@ def test_a_game_that_no_longer_saves_is_a_change(kind):
     }[kind]
     recorded = played(game(kind, saving.replace("SCORE", "70")))
     assert recorded.repeats and '"70"' in recorded.flight.row(-1)["saved_data"]
+    assert lander.verify("flights", game=game(kind), ignore=["saved_data", "frame_wait"]).passed
     for each in (saving.replace("SCORE", "0"), ""):
         first = lander.verify("flights", game=game(kind, each)).results[0].first_divergence
         assert (first.column, first.frame) == ("saved_data", len(recorded.flight) - 1)

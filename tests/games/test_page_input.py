@@ -15,7 +15,7 @@ pytestmark = needs_browser
 
 PAGE = """<!doctype html><style>.on { animation: glow 50ms } @keyframes glow { to { color: red } }
 </style><p><button id=go>Start</button> <button>Shield</button> <input></p>
-<canvas tabindex=0 style="width: 300px"></canvas><script>
+<canvas tabindex=0 style="width: 300px; touch-action: none"></canvas><script>
 const [start, shield] = document.querySelectorAll("button");
 const field = document.querySelector("input");
 const canvas = document.querySelector("canvas"), p = document.querySelector("p");
@@ -26,6 +26,8 @@ shield.onclick = () => { s.shields++; p.className = "on" };
 p.onanimationend = () => s.ended++;
 canvas.onkeydown = () => s.y++;
 canvas.onmousedown = (e) => { s.x = e.offsetX };
+canvas.onpointerdown = (e) => canvas.setPointerCapture(e.pointerId);
+canvas.onpointermove = (e) => { if (e.buttons) s[e.pointerType] = e.clientX };
 canvas.onclick = () => s.taps++;
 field.oninput = () => (s.typed = field.value);
 onkeydown = (e) => { if (e.key === " ") e.preventDefault();
@@ -46,7 +48,9 @@ FELT = [
     ('e.key === " "', '" a".includes(e.key)'),
     ('e.key === " "', '[" ", "Enter"].includes(e.key)'),
     ('e.key === " "', '[" ", "Tab"].includes(e.key)'),
-    ("// MORE", "canvas.onpointerdown = (e) => e.preventDefault();"),
+    ("// MORE", "onpointerdown = (e) => e.target === canvas && e.preventDefault();"),
+    ("canvas.setPointerCapture(e.pointerId)", "{}"),
+    ("touch-action: none", ""),
     ("// MORE", "canvas.ontouchstart = (e) => e.preventDefault();"),
     ("width: 300px", "width: 600px"),
     ("glow 50ms", "glow 5s"),
@@ -64,12 +68,24 @@ def test_a_replay_follows_the_pages_own_say_in_its_input():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(has_touch=True)
         page.goto(process.stdout.readline().strip())
+        session = page.context.new_cdp_session(page)
+
+        def touch(phase, *xs):
+            points = [{"x": x, "y": 120} for x in xs]
+            session.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": points})
+
         for action, *what in [
             (page.wait_for_timeout, 200),
             (page.click, "#go"),
             (page.keyboard.press, "ArrowUp"),
             (page.click, "canvas"),
+            (page.mouse.down,),
+            (page.mouse.move, 900, 400),
+            (page.mouse.up,),
             (page.tap, "canvas"),
+            (touch, "touchStart", 50),
+            (touch, "touchMove", 200),
+            (touch, "touchEnd"),
             (page.click, "text=Shield"),
             *((page.keyboard.press, key) for key in ("Space", "Enter", "Tab", "a", "q")),
         ]:
@@ -79,7 +95,8 @@ def test_a_replay_follows_the_pages_own_say_in_its_input():
         browser.close()
         assert process.wait(60) == 0, process.stdout.read()
     flight = lander.load("flights/a.parquet")
-    assert [flight.row(-1)[key] for key in ("y", "shields", "ended", "taps")] == [1, 2, 1, 2]
+    assert [flight.row(-1)[key] for key in ("y", "shields", "ended")] == [1, 2, 1]
+    assert (flight.row(-1)["mouse"], flight.row(-1)["touch"]) == (900, 200)
 
     with closing(Game(GameProgram.of(path, None))) as backend:
 

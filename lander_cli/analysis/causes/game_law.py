@@ -12,10 +12,9 @@ import numpy as np
 
 from lander_cli.analysis.causes.cause import Cause, rounded
 from lander_cli.backends.games.attempt import DRAWS
-from lander_cli.backends.games.pace import COLUMNS
 from lander_cli.backends.games.tape import Tape
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import Played
+from lander_cli.flight.origin import PLAYED_COLUMNS, Played
 from lander_cli.numerics.jit import Floats
 
 # What keeps a law from fitting a game.
@@ -150,7 +149,7 @@ def _moves_at(y: Floats, vy: Floats, h: Floats, error: Floats, used: Any) -> boo
 
 def _switches(flight: Flight) -> Iterator[tuple[str, Any]]:
     """Yield each way to tell the steps under thrust: a column that is 0 or 1, or falling fuel."""
-    ours = (*MOVED, "frame", "t", DRAWS, *COLUMNS)
+    ours = (*MOVED, "frame", "t", DRAWS, *PLAYED_COLUMNS)
     for name in (name for name in flight.arrays if name not in ours):
         if (values := _numbers(flight, name)) is None or not np.ptp(values) > 0.0:
             continue

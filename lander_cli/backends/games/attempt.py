@@ -11,23 +11,22 @@ from pydantic_core import from_json
 from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.engines.rows import EngineRows
-from lander_cli.backends.games import pace
+from lander_cli.backends.games.pace import Pace
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import packed
 from lander_cli.errors import quoted
 from lander_cli.flight.cells import cell_text, is_number
 from lander_cli.flight.engine_verdict import engine_verdict
 from lander_cli.flight.model import Flight, with_rules
-from lander_cli.flight.origin import EngineRun, Played
+from lander_cli.flight.origin import PLAYED_COLUMNS, SAVED, EngineRun, Played
 from lander_cli.model.schema import Column
 from lander_cli.model.settings import Mission
 from lander_cli.physics import kind_named
 
 DRAWS = "random_draws"  # the column that counts them
-_SAVED = "saved_data"  # the column of what the game has saved by its outcome
 _GREETING = Greeting((Column("t", "s"), Column("x"), Column("y")), ())
 # A state's own keys of these names get a prefix.
-_OURS = ("t", "terrain", DRAWS, _SAVED, *pace.COLUMNS)
+_OURS = ("t", "terrain", DRAWS, *PLAYED_COLUMNS)
 _PATIENCE = 600  # frames in which a game has to define its state function
 
 
@@ -55,7 +54,7 @@ class Attempt:
 
     def _begin(self) -> None:
         self._rows = EngineRows(self._program, _GREETING, kind_named("lander").outcomes)
-        self._start, self._draws, self._sites, self._pace = 0.0, 0, Counter[str](), pace.Pace()
+        self._start, self._draws, self._sites, self._pace = 0.0, 0, Counter[str](), Pace()
         self._row_sites: list[dict[str, int]] = []
         self.frames: list[int] = []
 
@@ -107,7 +106,7 @@ class Attempt:
         row = {f"game.{key}" if key in _OURS else key: value for key, value in state.items()}
         row |= {"t": round(report["time"] - self._start, 3) / 1000, DRAWS: self._draws}
         if state.get("outcome") and report.get("saves"):  # the next session's tape would hide it
-            row[_SAVED] = cell_text(dict(sorted(report["saves"].items())))
+            row[SAVED] = cell_text(dict(sorted(report["saves"].items())))
         self._rows.take(b"", row)
         self._pace.take(report, state)
         self.frames.append(frame)

@@ -3,11 +3,8 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-WAIT = "frame_wait"  # the ms that a game has waited
-LIMIT = "frame_limit"  # the most frames a second that a pygame game asks for
-VSYNC = "frame_vsync"  # whether it leaves that to the screen
-DIALOGS = "frame_dialogs"  # how many a page has stopped for
-COLUMNS = (WAIT, LIMIT, VSYNC, DIALOGS)
+from lander_cli.flight.origin import DIALOGS, LIMIT, VSYNC, WAIT
+
 _SHARE, _FEWEST = 0.9, 5  # of a value's changes, in the frames of an animation that makes them
 
 
