@@ -40,15 +40,16 @@ def test_a_loading_screen_takes_no_frame_of_the_recording():
 
 
 @needs_pygame
-def test_a_craft_that_appears_later_is_named_as_that():
-    hidden = ("return dict(", "return None if 'dt' not in globals() else dict(")
+@pytest.mark.parametrize(
+    ("early", "words"), [("None", "the craft appears"), ("dict(x=200, y=y)", "the game gets going")]
+)
+def test_a_title_that_takes_frames_is_named_as_that(early, words):
+    hidden = ("return dict(", f"return {early} if 'dt' not in globals() else dict(")
     played(game("py", "random.random()", hidden=hidden))
     title = before_loop("for _ in range(3): pygame.event.get(); pygame.display.flip()")
-    report = lander.verify(
-        "flights", game=game("py", "random.random()", hidden=hidden, title=title)
-    )
-    assert "start" in [cause.key for cause in report.causes]
-    assert "the craft appears 50 ms later" in report.causes[-1].detail
+    changed = game("py", "random.random()", hidden=hidden, title=title)
+    (cause,) = lander.verify("flights", game=changed).causes
+    assert cause.key == "start" and f"{words} 50 ms later" in cause.detail
 
 
 @needs_pygame
@@ -66,7 +67,7 @@ def test_a_list_that_stayed_empty_differs_where_it_is_filled(cli):
     ("old", "new"),
     [
         ("# BEFORE", "pygame.key.set_repeat(50)"),
-        ("pygame.event.get()", "(pygame.event.get() if y < 60 else ())"),
+        ("pygame.event.get()", "(pygame.event.get() if y < 70 else ())"),
         ("pygame.event.set_blocked(pygame.KEYUP)", "pass"),
         ("pygame.mouse.set_pos(5, 5)", "pass"),
         ("vsync=1", "vsync=0"),

@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from lander_cli.analysis.causes.cause import ENDING, FIRST, JUDGED_OTHERWISE, MOTION, VERDICT, Cause
 from lander_cli.analysis.causes.game_law import MOVED, game_causes
 from lander_cli.backends.games.attempt import DRAWS
@@ -52,16 +54,27 @@ def _shift(path: str, expected: Flight, actual: Flight) -> Cause | None:
     old, new = (flight.origin for flight in (expected, actual))
     if not (isinstance(old, Played) and isinstance(new, Played) and old.tape == new.tape):
         return None
-    if (
-        old.start is None
-        or new.start is None
-        or old.start == new.start
-        or expected.hash == actual.hash
-    ):
+    if old.start is None or new.start is None or expected.hash == actual.hash:
         return None
-    when = f"{abs(new.start - old.start):.0f} ms {'later' if new.start > old.start else 'earlier'}"
-    detail = f"for example {path}: the craft appears {when}, so the inputs meet other frames"
-    return Cause(FIRST, "start", detail=detail)
+    what, ms = "the craft appears", new.start - old.start
+    if not ms:
+        what, ms = "the game gets going", _held_for(actual, expected) - _held_for(expected, actual)
+    when = f"{abs(ms):.0f} ms {'later' if ms > 0 else 'earlier'}"
+    detail = f"for example {path}: {what} {when}, so the inputs meet other frames"
+    return Cause(FIRST, "start", detail=detail) if ms else None
+
+
+def _held_for(flight: Flight, other: Flight) -> float:
+    """Return the ms for which a craft stands still, before the game does the other's first frame.
+
+    That frame is known by the random numbers that it draws.
+    """
+    ours, theirs = flight.arrays, other.arrays
+    rows = np.flatnonzero(ours[DRAWS][1:])[:1] + 1
+    for row in rows if ours[DRAWS][0] + ours[DRAWS][rows].sum() == theirs[DRAWS][0] else ():
+        if not (np.ptp(ours["x"][:row]) or np.ptp(ours["y"][:row])):
+            return float(ours["t"][row]) * 1000
+    return 0.0
 
 
 def _turning_point(
