@@ -88,7 +88,7 @@ def lander_state(): return dict(
     x=pygame.mouse.get_pos()[0], y=y, heard=heard, width=pygame.display.get_surface().get_width(),
     clock=time.perf_counter(), up=pygame.key.get_pressed()[pygame.K_UP])
 while y < 80:
-    y += 1
+    y += 1; pygame.key.get_pressed()
     heard += sum(e.type in (pygame.KEYDOWN, pygame.KEYUP) for e in pygame.event.get())
     pygame.display.flip()
 """
