@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from lander_cli.analysis.causes.cause import ENDING, FIRST, JUDGED_OTHERWISE, MOTION, VERDICT, Cause
 from lander_cli.analysis.causes.game_law import MOVED, game_causes
 from lander_cli.backends.games.attempt import DRAWS
@@ -14,8 +16,9 @@ from lander_cli.comparison.differences import EventsChanged
 from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
+from lander_cli.flight.origin import Played
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
-from lander_cli.text import apart
+from lander_cli.text import from_to
 
 
 def first_causes(
@@ -25,6 +28,9 @@ def first_causes(
     found = _partings(expected, actual, tolerance)
     frame = min((first.frame for first in found.values()), default=len(expected))
     earliest = {name: first for name, first in found.items() if first.frame == frame}
+    if shift := _shift(comparison.path, expected, actual):
+        terms = game_causes(expected, actual)
+        return tuple(replace(cause, untested=(MOTION,)) for cause in (*terms, shift))
     if turn := _turning_point(comparison.path, expected, actual, frame, tolerance):
         return (turn,)
     if not found and len(expected) == len(actual) and not comparison.find(EventsChanged):
@@ -41,6 +47,34 @@ def first_causes(
     ]
     alike = Cause(FIRST, ENDING, detail="the same frames have other events or end otherwise")
     return tuple(replace(cause, untested=(MOTION,)) for cause in causes or [alike])
+
+
+def _shift(path: str, expected: Flight, actual: Flight) -> Cause | None:
+    """Return a cause if a game's attempt begins elsewhere in its recording. All else follows."""
+    old, new = (flight.origin for flight in (expected, actual))
+    if not (isinstance(old, Played) and isinstance(new, Played) and old.tape == new.tape):
+        return None
+    if old.start is None or new.start is None or expected.hash == actual.hash:
+        return None
+    what, ms = "the craft appears", new.start - old.start
+    if not ms:
+        what, ms = "the game gets going", _held_for(actual, expected) - _held_for(expected, actual)
+    when = f"{abs(ms):.0f} ms {'later' if ms > 0 else 'earlier'}"
+    detail = f"for example {path}: {what} {when}, so the inputs meet other frames"
+    return Cause(FIRST, "start", detail=detail) if ms else None
+
+
+def _held_for(flight: Flight, other: Flight) -> float:
+    """Return the ms for which a craft stands still, before the game does the other's first frame.
+
+    That frame is known by the random numbers that it draws.
+    """
+    ours, theirs = flight.arrays, other.arrays
+    rows = np.flatnonzero(ours[DRAWS][1:])[:1] + 1
+    for row in rows if ours[DRAWS][0] + ours[DRAWS][rows].sum() == theirs[DRAWS][0] else ():
+        if not (np.ptp(ours["x"][:row]) or np.ptp(ours["y"][:row])):
+            return float(ours["t"][row]) * 1000
+    return 0.0
 
 
 def _turning_point(
@@ -92,11 +126,8 @@ def _partings(expected: Flight, actual: Flight, tolerance: Tolerance) -> dict[st
 
 
 def _in_words(path: str, first: Divergence) -> str:
-    pair = first.expected, first.actual
-    lacking = "a list of entities" if "[]" in pair else "none"  # one that is always empty is text
-    old, new = (lacking if value is None else value for value in pair)
-    values = apart(old, new)
-    return f"for example {path}, frame {first.frame}: {first.column} {' -> '.join(values)}"
+    values = from_to(first.expected, first.actual)
+    return f"for example {path}, frame {first.frame}: {first.column} {values}"
 
 
 def _draws_in_words(path: str, first: Divergence, expected: Flight, actual: Flight) -> str:

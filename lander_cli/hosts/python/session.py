@@ -28,7 +28,9 @@ class Session(ABC):
     Attributes:
         on_event: What takes each event of a tape, by the event's `type`.
         on_frame: What is called as each frame ends.
+        saves: What returns the files that the game both reads and has written.
         has_quit: Whether the game has shut pygame down.
+        is_loading: Whether it has yet to read its input, or to end a frame.
     """
 
     recording: bool
@@ -39,11 +41,13 @@ class Session(ABC):
         self.on_frame: list[Callable[[], None]] = []
         self.take_picture: Callable[[str], None]
         self.write_lines: Callable[[], None] = lambda: None
+        self.saves: Callable[[], dict[str, str | None]] = dict
+        self._outcomes = 0
         self.has_quit, self.draws, self.sites = False, 0, Counter[str]()
         self.report: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
         self._outside: set[str] = set()
-        self._ending = False
+        self._ending, self.is_loading = False, True
 
     @abstractmethod
     def begin(self) -> None:
@@ -57,6 +61,10 @@ class Session(ABC):
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         """Return what a device says in this frame."""
 
+    @abstractmethod
+    def wait(self, ms: float) -> None:
+        """Let real time pass. While the game is loading, that is no part of the tape's."""
+
     def note(self, event: dict[str, Any]) -> None:
         self.report.setdefault("events", []).append(event)
 
@@ -68,7 +76,7 @@ class Session(ABC):
     def end_frame(self, idle: bool = False) -> None:
         if self._ending:  # its state function has looked at the keys
             return
-        self._ending = True
+        self._ending, self.is_loading = True, False
         self.report |= {"time": self.time(), "draws": self.draws, "sites": self.sites}
         self.report |= {} if self._watcher.is_defined() else {"unwatched": True}
         try:
@@ -76,6 +84,7 @@ class Session(ABC):
         except Exception as error:
             self.fail(error, "its state function failed: ")
             self.leave()
+        self._note_saves(state)
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
         self.report, self.draws, self.sites = {}, 0, Counter()
         for each in self.on_frame:
@@ -97,6 +106,7 @@ class Session(ABC):
         state = "null"
         with suppress(Exception):
             state = state if "error" in self.report else self._watcher.state()
+        self._note_saves(state)
         self.write_lines()
         if self.recording:
             atexit._run_exitfuncs()  # in which a game may save
@@ -108,6 +118,12 @@ class Session(ABC):
         self._send(f'{{"state":{state},{json.dumps(self.report)[1:]}')
         self._channel.flush()
         os._exit(0)
+
+    def _note_saves(self, state: str) -> None:
+        """They are needed only in the frame in which an outcome appears."""
+        before, self._outcomes = self._outcomes, state.count('"outcome": "')
+        if self._outcomes > before:
+            self.report["saves"] = self.saves()
 
     def _send(self, line: str) -> None:
         self._channel.write(f"{line}\n".encode())
@@ -141,6 +157,11 @@ class Recording(Session):
             self._origin = self._origin or _real_clock()
             self._time = round((_real_clock() - self._origin) * 1000, 1)
         return self._time
+
+    def wait(self, ms: float) -> None:
+        _real_sleep(ms / 1000)
+        if self.is_loading and self._origin:
+            self._origin += ms / 1000
 
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         if name not in self._asked:
@@ -181,6 +202,9 @@ class Replay(Session):
 
     def time(self) -> float:
         return self._time
+
+    def wait(self, ms: float) -> None:
+        """A replay never does."""
 
     def answer(self, name: str, ask: Callable[[], Any]) -> Any:
         return self._answers[name] if name in self._answers else ask()
