@@ -56,7 +56,7 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
     """
     t, heights, sinks = frames["t"], frames["altitude"], -np.nan_to_num(frames["vy"])
     has_engine = np.nan_to_num(frames["throttle"]).any()
-    if has_engine or said_down(log).any() or not len(fast := np.flatnonzero(sinks > 1.1 * limit)):
+    if has_engine or not len(fast := np.flatnonzero(sinks > 1.1 * limit)):
         return
     recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
     speed = float(np.quantile(sinks[recent], 0.9))
@@ -65,7 +65,7 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
         return
     left = np.minimum.accumulate(heights[bend:])
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < 0.15 * speed and top > 0
+    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.15 * speed, 1.0) and top > 0
     if fades or (log.smoothed and top > 0):
         moment = log.written(top)
         cause = (

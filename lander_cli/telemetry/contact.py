@@ -6,7 +6,6 @@ from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
 from lander_cli.telemetry.logged_impact import logged_impact
-from lander_cli.telemetry.noise import Noise
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
     contact_at,
@@ -27,7 +26,8 @@ def find_contact(draft: Draft) -> LoggedContact | None:
         return None
     search = TouchdownSearch(log, draft.readings("altitude"), exact=draft.is_exact())
     contact = _by_height_or_flag(draft, search)
-    return contact and _timed_by_speed(draft, contact, search.noise)
+    draft.band = max(NEAR * search.noise.size * (not search.noise.clean), search.noise.quantum)
+    return contact and _timed_by_speed(draft, contact)
 
 
 def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact | None:
@@ -66,12 +66,11 @@ def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact |
     return plain if abs(plain.t - found.t) < 1e-9 else contact._replace(fitted=True)
 
 
-def _timed_by_speed(draft: Draft, contact: LoggedContact, noise: Noise) -> LoggedContact:
+def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
     log, t, altitude = draft.log, draft.t, draft.columns["altitude"]
     if "vy" not in log.columns or log.merged or log.raw or draft.is_exact():
         return contact
-    band = max(NEAR * noise.size * (not noise.clean), noise.quantum)
-    impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, band)
+    impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, draft.band)
     if impact is None:
         return contact
     if (row := impact.row + 1) != contact.row:

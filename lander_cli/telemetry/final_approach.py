@@ -22,10 +22,12 @@ _CONFIDENCES = 0.95, 0.997  # of the uncertainty, and of the worst case
 _CALIBRATION = 0.005  # of the speed: no altimeter or clock is better
 _HOPELESS = 14.0  # a hypothesis is dropped once its log weight is this far below the best
 _WANDERS = 10.0 ** np.r_[-9.0, -5.0:4.0]  # the variance that the acceleration gains in a second
-# The last acceleration's deviation in m/s² (none, a weak engine, a strong one), and its prior.
-_FINAL_ACCELERATIONS = {0.03: 0.25, 1.0: 0.55, 8.0: 0.2}
+# The deviations of the last acceleration in m/s² and of a change in speed as it begins, and their
+# priors: none, a weak engine, a strong one, and a steady speed after a flare or a parachute's jolt.
+_ENDINGS = {(0.03, 0.0): 0.25, (1.0, 0.0): 0.55, (8.0, 0.0): 0.19, (0.03, 3.0): 0.01}
 _NOISE_FACTORS = {0.7: 0.3, 1.3: 0.65, 10.0: 0.05}  # of the measured variance, and their priors
 _BLOCKS, _GROWTH = 16, 1.13
+_MEMORY = 0.98  # the share of a filter's evidence that outlasts each early block
 _SLICE = 0.05  # seconds between the instants that are tried
 _RECENTLY = 2.0  # seconds, within which every moment is as likely as another
 _LAG = 0.015  # seconds, by which a simulation's speeds may lead or lag its positions
@@ -103,17 +105,18 @@ class _Filters:
         ago = np.log(np.append(end - blocks.t[moments], 0.0) + _RECENTLY)
         chances = np.maximum(-np.diff(ago), 1e-9) / max(ago[0] - ago[-1], 1e-9)
         endings = [
-            (moment, final, prior * chance)
+            (moment, *ending, prior * chance)
             for moment, chance in zip(moments.tolist(), chances.tolist(), strict=True)
-            for final, prior in _FINAL_ACCELERATIONS.items()
+            for ending, prior in _ENDINGS.items()
         ]
-        endings.append((len(blocks.t), 0.0, 0.5))  # or else it wanders to the end
+        endings.append((len(blocks.t), 0.0, 0.0, 0.5))  # or else it wanders to the end
         ending, wander, noise = (
             each.ravel() for each in np.indices((len(endings), len(_WANDERS), len(_NOISE_FACTORS)))
         )
-        self._moment, self._final, prior = np.array(endings)[ending].T
+        self._moment, self._final, self._jolt, prior = np.array(endings)[ending].T
         self.noise_factor, noise_prior = np.array(list(_NOISE_FACTORS.items()))[noise].T
         self._wander, self.evidence = _WANDERS[wander], np.log(prior * noise_prior)
+        self._prior = self.evidence.copy()
         self._state = np.zeros((len(self._wander), 3))
         self._state[:, 0] = blocks.values[0]
         speed = abs(blocks.values[-1] - blocks.values[0]) / max(blocks.t[-1] - blocks.t[0], 1e-9)
@@ -136,6 +139,8 @@ class _Filters:
         shared = covariance @ seen
         variance = np.maximum(shared @ seen, 0.0) + self.noise_factor * variances[block]
         surprise, gain = values[block] - state @ seen, shared / variance[:, None]
+        if block < self._flying - _BLOCKS // 2:  # how well a model did long ago says little
+            self.evidence = self._prior + _MEMORY * (self.evidence - self._prior)
         self.evidence -= 0.5 * (surprise * surprise / variance + np.log(variance))
         self._state = state + gain * surprise[:, None]
         self._covariance = covariance - gain[:, :, None] * shared[:, None, :]
@@ -167,9 +172,11 @@ class _Filters:
         kept = (self.evidence > self.evidence.max() - _HOPELESS) | (self._moment > block - _BLOCKS)
         for name in (
             "evidence",
+            "_prior",
             "noise_factor",
             "_moment",
             "_final",
+            "_jolt",
             "_wander",
             "_state",
             "_covariance",
@@ -182,6 +189,7 @@ class _Filters:
         self._wander[now] = self._state[now, 2] = 0.0
         self._covariance[now, 2, :] = self._covariance[now, :, 2] = 0.0
         self._covariance[now, 2, 2] = self._final[now] ** 2
+        self._covariance[now, 1, 1] += self._jolt[now] ** 2
 
 
 def _growing_edges(count: int, smallest: int = 1) -> Integers:

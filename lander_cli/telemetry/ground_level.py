@@ -175,8 +175,9 @@ class _Search:
             and not came.eases,
             "it rests there, below 0": level < 0.0 and (above_pad > -self._drift or not came.eases),
         }
+        brief = self._t[-1] - self._t[rest.row] < DETECTOR_WAITS
         is_up = {
-            "the log does not say that it is down": "landed" in log.columns,
+            "the log does not say that it is down": "landed" in log.columns and not brief,
             "it eases into that": came.eases and level > 0.0 and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
@@ -194,11 +195,10 @@ class _Search:
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)
             if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
-                raise self._question(f"{stays}; {reason}, but that may be a hover", level, True)
+                raise self._question(f"{stays}; {reason}, but that may be a hover", level, hovers)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
             # The flag may be late, and a wreck may never raise it.
-            brief = self._t[-1] - self._t[rest.row] < DETECTOR_WAITS
             if brief or (came.is_hard and not throttle[-1] > 0.0):
                 raise self._question(
                     f"{stays}; {reason}, but the log does not say that it is down", level
@@ -299,7 +299,7 @@ class _Search:
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
         # Video analysis often counts from where the craft was let go.
         released = max(abs(heights[0]), heights.max()) < -0.1 * end
-        if self._flagged is not None or not (released or 0 < below < len(t) - 5):
+        if self._flagged is not None or not (released or 0 < below < len(t) - 3):
             return
         depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
         deep = depth > 0.0 and -end > 3.0 and lasts > 0.5

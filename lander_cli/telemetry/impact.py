@@ -5,6 +5,7 @@ from math import hypot
 import numpy as np
 
 from lander_cli.errors import warn
+from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
@@ -22,6 +23,7 @@ from lander_cli.telemetry.touchdown import (
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
+_LONG_STEP, _GRAVITY = 0.19, 9.81  # seconds and m/s²
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -42,7 +44,7 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     logged = draft.log.columns.keys()
     rivals = "vy" in logged and logged & {"y", "altitude"} and not (contact.stated or draft.log.raw)
     slope = _speed_of(draft, draft.height, contact) if rivals else None
-    rate = draft.mission.sim.rate
+    rate, heights = draft.mission.sim.rate, draft.readings("altitude")
     whole_steps = draft.log.has_mission and draft.mission.sim.integrator == "semi-implicit"
     draft.columns, notes = cut_at(draft.columns, contact, 1.0 / rate if whole_steps else 0.0)
     draft.notes += notes
@@ -56,6 +58,8 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
         _allow_for_last_step(draft, contact.row)
     if slope:
         _hold_against(draft, slope, contact)
+    if not (contact.stated or draft.log.raw or draft.is_exact()):
+        _cover_last_fall(draft, heights, contact.row)
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -98,6 +102,20 @@ def _allow_for_last_step(draft: Draft, row: int) -> None:
         change = across / 2.0 if across > _SAME_SPEED else 0.0
     if change := round(float(change), 3):
         draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
+
+
+def _cover_last_fall(draft: Draft, heights: Floats, row: int) -> None:
+    """Speed up a touchdown that is too slow for the height that was lost in a long last step."""
+    if row >= len(heights) or (step := float(draft.t[row] - draft.t[row - 1])) < _LONG_STEP:
+        return
+    speed, fall = -float(draft.columns["vy"][-1]), float(heights[row - 1] - heights[row])
+    unseen = fall - np.fmax(speed, (speed - draft.columns["vy"][-2]) / 2.0) * step
+    if unseen > draft.band + _SAME_SPEED * max(step, 1.0) and speed < _GRAVITY * step:
+        # Under a steady push the speed gains twice as much as its mean, or more if it began late.
+        gain = round(min(2.0 * unseen / step, _GRAVITY * step), 3)
+        draft.columns["vy"][-1] = -speed - gain
+        draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), round(gain / 2.0, 3))
+        draft.notes.append(f"vy is raised to cover the last step's fall of {number(fall, 'm')}")
 
 
 def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:

@@ -19,6 +19,7 @@ _LEFT = 0.25  # of a descent's speed: with less, it has stopped
 _JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an acceleration
 _BRAKING = 10.0  # m/s², of a strong engine
 _MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
+_LAG, _FADING = 1.5, 4.0  # the most seconds and the least m/s² with which a filtered speed fades
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _MOST_TRIED = 200  # stops
 
@@ -69,11 +70,15 @@ def _on_the_ground(
     aloft = np.flatnonzero(heights[:row] > level + band + np.abs(sinks[:row]) * _MOMENT)
     start = max(int(aloft.max(initial=0)) + (not band), 1)
     sunk = integral(t[row:], np.maximum(sinks[row:], 0.0))
-    fallen = np.maximum.accumulate(level - heights[row:]) - band
-    left = (sunk > _DRIFT) | (np.minimum(sunk, fallen) > BELOW) | (heights[row:] > level + 2 * band)
+    fallen = np.maximum.accumulate(level - heights[row:])
+    left = (
+        (sunk > _DRIFT + band)
+        | (np.minimum(sunk, fallen) > BELOW)
+        | (heights[row:] > level + 2 * band)
+    )
     left |= t[row:] > t[row] + _JOLT + _DRIFT / _FALLING
     left[0] = False
-    stop = row + (int(left.argmax()) + 1 if left.any() else len(left))
+    stop = row + (max(int(left.argmax()), 2) if left.any() else len(left))
     return min(start, row), stop
 
 
@@ -83,7 +88,11 @@ def _before(
     """Return the impact that a row at rest follows, unless the craft only slows down there."""
     last, blur = _last_in_flight(t, sinks, heights, end, noise, band), 4.0 * noise + 0.02
     after = sinks[min(end + 1, len(t) - 1) : max(int(t.searchsorted(t[end] + _JOLT)), end + 2)]
-    sinks_on = end + 1 < len(t) and after.mean() > 0.1 * sinks[last] + blur / len(after) ** 0.5
+    sinks_on = (
+        end + 1 < len(t)
+        and sinks[end] > -blur
+        and after.mean() - blur / len(after) ** 0.5 > min(0.1 * sinks[last], _FALLING)
+    )
     if sinks[last] < _FALLING / 2.0 or sinks_on:
         return None
     trend, step = _trend(t, sinks, last, noise), t[last + 1] - t[last]
@@ -104,8 +113,6 @@ def _before(
         doubts.append(surprise - change)
     if last + 1 < end and blur < (loss := speed - sinks[last + 1]) < _BRAKING * step:
         doubts.append(loss)
-    if step > _JOLT / 2.0 and heights[last] - band / 2.0 > speed * step:  # it fell faster since
-        doubts.append(min(2.0 * (heights[last] / step - speed), _BRAKING * step))
     doubt = round(float(max(doubts)) + DEVIATIONS * noise, 3)
     return Impact(last, -round(float(max(speed + change, 0.0)), 9), doubt)
 
@@ -116,8 +123,16 @@ def _last_in_flight(
     """Go back from a row at rest, past those that are down already or that feel the ground."""
     last, blur = end - 1, 4.0 * noise + 0.02
     falls = heights[last - 1] - heights[last], heights[last] - heights[end]
-    if last and falls[0] > 4.0 * band and falls[1] < min(0.05 * falls[0], band + 1e-3):
+    if last and falls[0] > 4.0 * band and falls[1] < 0.03 * falls[0]:
         last -= 1
+    # A filtered speed dies away while the height stands still.
+    rows = np.arange(max(int(t.searchsorted(t[end] - _LAG)), 1), end + 1)
+    sunk = integral(t[rows], sinks[rows])
+    sunk, back = sunk[-1] - sunk, heights[rows][::-1]
+    moved = (np.maximum.accumulate(back) - np.minimum.accumulate(back))[::-1]
+    dies = sinks[rows - 1] > np.maximum(1.5 * sinks[last], _FADING * (t[end] - t[rows]))
+    if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & (moved < 0.35 * sunk)]):
+        return int(down[0]) - 1
     for row in range(last - 1, max(int(t.searchsorted(t[end] - _JOLT)) - 2, -1), -1):
         loss, time = sinks[row] - sinks[last], t[last] - t[row]
         usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])

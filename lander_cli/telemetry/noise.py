@@ -60,6 +60,8 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
 
     Differences miss most of a slow wander. A craft at rest has no motion to hide it behind.
     """
+    if not noise.size:
+        return _jitter_at_end(heights)
     after_peak = heights[int(heights.argmax()) :]
     rest = after_peak[int((after_peak <= 0.0).argmax()) :]
     if noise.clean or noise.stepped or len(rest) < 3 * FEWEST_ROWS or rest[0] > 0.0:
@@ -75,6 +77,15 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
     lasting = min(4.0 * size**2 / float(np.var(np.diff(rest))), len(rest) / 4.0)
     white = max(noise.white, size * sqrt(max(lasting, 1.0)))
     return noise._replace(size=max(noise.size, 1.2 * size), white=white)
+
+
+def _jitter_at_end(heights: Floats) -> Noise | None:
+    """Return the noise of the last rows of a log whose flight has too few to show it."""
+    for last in (heights[-rows:] for rows in (5, 4, 3) if rows < len(heights)):
+        turns, size = np.diff(np.sign(np.diff(last))), float(last.std(ddof=1))
+        if (np.abs(turns) == 2.0).any() and size < 0.01 * np.ptp(heights):
+            return Noise(size, size, roughness=size)
+    return None
 
 
 def _steady_noise(t: Floats, values: Floats) -> Noise:

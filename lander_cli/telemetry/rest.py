@@ -46,29 +46,33 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         row = int(np.flatnonzero(np.abs(off[:start]) > band)[-1] if overshoot else away[-1]) + 1
         settled = row + (len(t) - row) // 3  # the first part may still be the descent
         creep, level = _line(t[settled:], heights[settled:])
-        # A slope that the noise could make is none.
+        # A slope that the noise could make is none. One that does not last is the descent's end.
         if (
             abs(creep) * (t[-1] - t[settled])
             < 10.0 * noise.roughness / (len(t) - settled) ** 0.5 + 1e-9
         ):
             return Rest(row, float(np.median(heights[settled:])), 0.0, overshoot)
+        half = min((settled + len(t)) // 2, len(t) - 2)
+        if creep < 0.0 and noise.size and _line(t[half:], heights[half:])[0] > creep / 3.0:
+            return Rest(row, float(np.median(heights[half:])), 0.0, overshoot)
+        if abs(creep) > 2.0 * _CREEP and tail > still:
+            continue
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
-    return _brief_rest(t, heights, band, noise)
+    return _brief_rest(t, heights, noise)
 
 
-def _brief_rest(t: Floats, heights: Floats, band: float, noise: Noise) -> Rest | None:
+def _brief_rest(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
-    band = min(band, max(NEAR * noise.roughness, 1.01 * noise.quantum, 1e-9))
-    level = float(np.median(heights[-3:]))
-    if len(t) > 5 and t[-1] - t[-2] > _MOMENT:  # between such rows, motion looks like noise
-        band = min(band, max(2.0 * float(np.ptp(heights[-3:])), 1e-9))
+    level, band = float(np.median(heights[-3:])), max(2.0 * float(np.ptp(heights[-3:])), 1e-9)
+    if t[-1] - t[-2] < _MOMENT:  # between rows that are further apart, motion looks like noise
+        band = max(band, NEAR * noise.size)
     row = int(np.flatnonzero(np.abs(heights - level) > band).max(initial=-1)) + 1
     if row < 2 or len(t) - row < 3:
         return None
     fall = np.interp(2.0 * t[row] - t[-1], t, heights) - level
     half = (row + len(t)) // 2
     sinks = heights[row:half].mean() - heights[half:].mean()
-    if fall < 2.0 * band + 0.05 or sinks > 0.2 * fall:
+    if fall < max(2.5 * band, 3.0 * noise.quantum, 0.05) or sinks > 0.1 * fall:
         return None
     return Rest(row, float(np.median(heights[half:])), brief=True)
 

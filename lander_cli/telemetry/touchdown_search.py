@@ -58,7 +58,7 @@ class TouchdownSearch:
         self.noise = self._wander or self.noise
         rest = None if log.raw else final_rest(self._t, self._read, self.noise)
         level = rest.level + rest.creep * (self._t[-1] - self._t[rest.row]) / 2.0 if rest else 0.0
-        self._ground = level if abs(level) <= NEAR * self.noise.size else 0.0
+        self._ground = level if abs(level) <= 1.5 * NEAR * self.noise.size else 0.0
         self._heights = self._read - self._ground
         self._down = said_down(log)[self._rows]
         self.notes: list[str] = []
@@ -189,9 +189,9 @@ class TouchdownSearch:
         plain = Touchdown(
             np.nan, float(t[start]), noise, None, None if zero is None else self._crossing(zero)
         )
+        if noise.clean and not self._exact and (row := dead_stop(read, start, zero or stop)):
+            return self._stopped_at(row, plain)
         if noise.clean and zero is not None and plain.first_zero is not None:
-            if not self._exact and (row := dead_stop(read, start, zero)) is not None:
-                return self._stopped_at(row, plain)
             falls = -np.diff(read[max(zero - 3, 0) : zero])
             if zero == low or (zero == low + 1 and falls[-1] > 0.9 * falls[0]):
                 return plain._replace(t=plain.first_zero)
@@ -255,7 +255,9 @@ class TouchdownSearch:
             return None
         start, step = int(np.flatnonzero(higher)[-1]), 1.2 * float(np.diff(t[-6:]).max())
         speed = (heights[start] - heights[-1]) / (t[-1] - t[start])
+        speed = np.fmax(speed, -log.columns.get("vy", t * np.nan)[-1])
         wait = float(heights[-1] / speed)
+        step += self.noise.quantum / 2.0 / speed
         certain = speed > 2.0 * _VIOLENT * wait and wait <= max(step, 2.0 * _MOMENT)
         if wait <= step and (certain or wait <= _MOMENT):
             self.notes.append(

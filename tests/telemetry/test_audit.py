@@ -75,7 +75,7 @@ def test_other_names_for_the_time(result, header, factor):
 def test_a_log_that_ends_just_after_an_impact_on_a_hill(result, logged):
     rows = T < 19.4
     speed = {"vy": FALL[rows]} if logged else {}
-    assert result(table(t=T[rows], y=HARD[rows] + 20, **speed)) == ("asks", HITS)
+    assert result(table(t=T[rows], y=HARD[rows] + 20, **speed)) == ("knows", HITS)
 
 
 def test_a_sensor_that_fails_to_zero_is_no_impact(result):
