@@ -30,6 +30,7 @@ _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near 
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
+_DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
@@ -299,11 +300,13 @@ class _Search:
         below = np.flatnonzero(heights > 0.0).max(initial=-1) + 1
         # Video analysis often counts from where the craft was let go.
         released = max(abs(heights[0]), heights.max()) < -0.1 * end
-        if self._flagged is not None or not (released or 0 < below < len(t) - 3):
+        if not (released or 0 < below < len(t) - 3):
             return
-        depth, lasts = -end - 3.0 * self._band, t[-1] - t[below]
-        deep = depth > 0.0 and -end > 3.0 and lasts > 0.5
-        if deep or released or (depth > BELOW and lasts > DETECTOR_WAITS):
+        sunk = -end - self._band > BELOW and t[-1] - t[below] > 0.5
+        if self._flagged is not None:  # an estimator may sink on after an impact, but it is down
+            said = self._log.columns["t"][self._flagged]
+            sunk, released = sunk and not released and said - t[below] > _DETECTED, False
+        if released or sunk:
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
             raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))

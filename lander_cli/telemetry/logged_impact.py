@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.telemetry.descents import BELOW
+from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.series import integral
@@ -19,7 +19,8 @@ _LEFT = 0.25  # of a descent's speed: with less, it has stopped
 _JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an acceleration
 _BRAKING = 10.0  # m/s², of a strong engine
 _MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
-_LAG, _FADING = 1.5, 4.0  # the most seconds and the least m/s² with which a filtered speed fades
+_LAG, _FADING = 1.5, 5.0  # the most seconds and the least m/s² with which a filtered speed fades
+_UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _MOST_TRIED = 200  # stops
 
@@ -48,6 +49,9 @@ def logged_impact(
     earlier = np.maximum(np.minimum(t.searchsorted(t[ends] - _JOLT), ends - 2), 0)
     before = np.maximum(sinks[earlier], sinks[ends - 1])
     stopped = (sinks[ends] < _LEFT * before) & (before > max(_FALLING, 3.5 * noise))
+    if stop == len(t) > 4 and abs(heights[-1]) <= TOUCHING:  # a log may end amid the jolt
+        losses = sinks[-4:-1] - sinks[-3:]
+        stopped[-1] |= losses[1:].sum() > 4.0 * (abs(losses[0]) + noise) + 0.05 * sinks[-3]
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
     if not found:
@@ -100,7 +104,9 @@ def _before(
         max(last - 4, int(t.searchsorted(t[last] - _TREND))) if noise else last, last + 1
     )
     speed = float(np.median(sinks[recent] + trend * (t[last] - t[recent])))
-    change, doubts = trend * step / 2.0, [abs(trend) * step / 2.0]
+    # A craft that brakes unseen within a coarse step of its height is aiming at the ground.
+    change = trend * step * (1.0 if trend < 0.0 and band > _UNSEEN else 0.5)
+    doubts = [abs(change)]
     if band < speed * step / 2.0:  # the height says how much of the step was left
         squared = speed**2 + 2.0 * trend * np.clip(heights[last], 0.0, speed * step)
         change = max(squared, 0.0) ** 0.5 - speed
@@ -130,7 +136,7 @@ def _last_in_flight(
     sunk = integral(t[rows], sinks[rows])
     sunk, back = sunk[-1] - sunk, heights[rows][::-1]
     moved = (np.maximum.accumulate(back) - np.minimum.accumulate(back))[::-1]
-    dies = sinks[rows - 1] > np.maximum(1.5 * sinks[last], _FADING * (t[end] - t[rows]))
+    dies = sinks[rows - 1] - sinks[last] > np.maximum(_FADING * (t[last] - t[rows - 1]), blur)
     if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & (moved < 0.35 * sunk)]):
         return int(down[0]) - 1
     for row in range(last - 1, max(int(t.searchsorted(t[end] - _JOLT)) - 2, -1), -1):

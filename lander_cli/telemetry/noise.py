@@ -14,7 +14,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats, Integers
 
 FEWEST_ROWS = 10  # with fewer, noise cannot be told from motion
-_ORDER = 4
+_ORDER, _FEW_ROWS = 4, 60
 _FLOAT_ERROR = 1e-11  # of the largest value
 _MEDIAN_SIZE = 0.6745  # of a standard normal number
 _MOTION_GROWS = 2.2  # at least this much, when the blocks double; a random walk grows by 1.41
@@ -60,8 +60,8 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
 
     Differences miss most of a slow wander. A craft at rest has no motion to hide it behind.
     """
-    if not noise.size:
-        return _jitter_at_end(heights)
+    if not noise.size or (noise.size > np.ptp(heights[-5:]) and noise.size > 2.0 * noise.quantum):
+        return _jitter_at_end(heights) if len(heights) < _FEW_ROWS or not noise.size else None
     after_peak = heights[int(heights.argmax()) :]
     rest = after_peak[int((after_peak <= 0.0).argmax()) :]
     if noise.clean or noise.stepped or len(rest) < 3 * FEWEST_ROWS or rest[0] > 0.0:
@@ -80,10 +80,10 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
 
 
 def _jitter_at_end(heights: Floats) -> Noise | None:
-    """Return the noise of the last rows of a log whose flight has too few to show it."""
+    """Return the noise of the last rows of a log, if its flight has too few to show it."""
     for last in (heights[-rows:] for rows in (5, 4, 3) if rows < len(heights)):
         turns, size = np.diff(np.sign(np.diff(last))), float(last.std(ddof=1))
-        if (np.abs(turns) == 2.0).any() and size < 0.01 * np.ptp(heights):
+        if (np.abs(turns) == 2.0).any() and size < 0.03 * np.ptp(heights):
             return Noise(size, size, roughness=size)
     return None
 
@@ -110,6 +110,9 @@ def _steady_noise(t: Floats, values: Floats) -> Noise:
     roughness = _scatter(t, values)
     size, white = _by_scale(t, values, roughness)
     rounding = _ROUNDING * quantum
+    if quantum and repeats > 2.0 and np.quantile(np.abs(np.diff(values)), 0.95) < 1.5 * quantum:
+        # Rows that flicker between two steps are far apart only because the others are left out.
+        size, white, roughness = (min(each, quantum / 2.0) for each in (size, white, roughness))
     if quantum and (size > 0.1 * quantum or _flickers(values, quantum)):
         size, white, roughness = (max(each, rounding) for each in (size, white, roughness))
     else:

@@ -51,19 +51,24 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
             abs(creep) * (t[-1] - t[settled])
             < 10.0 * noise.roughness / (len(t) - settled) ** 0.5 + 1e-9
         ):
-            return Rest(row, float(np.median(heights[settled:])), 0.0, overshoot)
+            return Rest(row, _level(heights[settled:]), 0.0, overshoot)
         half = min((settled + len(t)) // 2, len(t) - 2)
         if creep < 0.0 and noise.size and _line(t[half:], heights[half:])[0] > creep / 3.0:
-            return Rest(row, float(np.median(heights[half:])), 0.0, overshoot)
+            return Rest(row, _level(heights[half:]), 0.0, overshoot)
         if abs(creep) > 2.0 * _CREEP and tail > still:
             continue
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
-    return _brief_rest(t, heights, noise)
+    return _brief_rest(t, heights, noise, 3) or _brief_rest(t, heights, noise, 5)
 
 
-def _brief_rest(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
+def _level(resting: Floats) -> float:
+    """A reading that flickers between two steps is on the ground from the upper one on."""
+    return float(np.quantile(resting, 0.75 if len(np.unique(resting)) == 2 else 0.5))
+
+
+def _brief_rest(t: Floats, heights: Floats, noise: Noise, rows: int) -> Rest | None:
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
-    level, band = float(np.median(heights[-3:])), max(2.0 * float(np.ptp(heights[-3:])), 1e-9)
+    level, band = float(np.median(heights[-rows:])), max(2.0 * float(np.ptp(heights[-rows:])), 1e-9)
     if t[-1] - t[-2] < _MOMENT:  # between rows that are further apart, motion looks like noise
         band = max(band, NEAR * noise.size)
     row = int(np.flatnonzero(np.abs(heights - level) > band).max(initial=-1)) + 1

@@ -11,6 +11,7 @@ from lander_cli.telemetry.series import derivative
 
 _WEAK_PUSH = 1.62  # m/s²: an engine that cuts out on the Moon
 _BRAKING, _FINE_STEP = 10.0, 1.0  # m/s², and the metres within which no craft starts to brake
+_GAP = 0.3  # seconds
 _LONGEST_STEP = 0.1  # seconds, of a simulation that may have written the log
 _AGREEMENT = 3.2  # deviations, within which the slopes of two windows agree
 _FINE_ENOUGH = 0.02  # m/s; a window does not grow once the noise in its slope is this small
@@ -86,7 +87,7 @@ def hidden_change(t: Floats, noise: Noise) -> float:
     shows in a gap just before the touchdown, which is the last of the times `t`.
     """
     step = float(np.median(np.diff(t[-20:])))
-    silence = float(t[-1] - t[-2]) if t[-1] - t[-2] > 3.0 * step else 0.0
+    silence = float(t[-1] - t[-2]) if t[-1] - t[-2] > min(3.0 * step, _GAP) else 0.0
     size = 0.0 if noise.clean else max(noise.white, noise.quantum / 2.0 if noise.stepped else 0.0)
     lasting: float = (2.0 * size * sqrt(20.0 * step) / _WEAK_PUSH) ** 0.4
     return _WEAK_PUSH * (lasting + silence)

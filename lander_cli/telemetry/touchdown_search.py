@@ -32,6 +32,7 @@ _MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no cr
 _SINKS = 0.2  # m/s; noise may show less in a craft at rest
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
+_LAST_EDGES = 3
 _FEWEST_ROWS = 7  # that show a log's pace
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
@@ -222,7 +223,12 @@ class TouchdownSearch:
             edges = readings_of(t[rows], heights[rows], noise)
             if len(edges.t) > 1:
                 tread = float(np.diff(edges.t[-5:]).max())
-                return speed_at_ground(edges, len(edges.t), t[row] + 2.0 * tread)
+                fit = speed_at_ground(edges, len(edges.t), t[row] + 2.0 * tread)
+                if (t[row] - fit.t) * fit.speed < noise.quantum or not noise.quantum:
+                    return fit
+                # That path is still a step up where the height reads 0. It fell since.
+                last = Readings(*(each[-_LAST_EDGES:] for each in edges))
+                return speed_at_ground(last, len(last.t), t[row] + 2.0 * tread)
         settled = first(running_mean(heights[low:stop]) <= 0.5 * noise.size)
         end = stop if settled is None else min(stop, low + 2 * settled + 6)
         readings: Readings = readings_of(
