@@ -42,7 +42,9 @@ def agreement(t: Floats, positions: Floats, speeds: Floats) -> Agreement | None:
             continue
         large |= np.abs(seen) > 0.2 * np.quantile(np.abs(seen), 0.9)
         close = large & (np.abs(seen - ratio * told) < 0.3 * np.abs(ratio * told))
-        if close.sum() >= 0.6 * large.sum():
+        # In short stretches of a rounded position, the usual change is a whole step.
+        stairs = count == _STRETCHES[0] and np.mean(seen[large] == 0.0) > 0.15
+        if close.sum() >= 0.6 * large.sum() and not stairs:
             ratio = float(np.abs(seen[close]).sum() / np.abs(told[close]).sum() * np.sign(ratio))
             misses = np.abs(seen - ratio * told)[large] / np.abs(seen[close]).mean()
             return Agreement(ratio, float(np.quantile(misses, 0.9)))

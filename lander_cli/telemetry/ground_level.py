@@ -215,9 +215,10 @@ class _Search:
         """Return a logged speed that lasts until the rest, though noisy heights ease into it."""
         t, vy = self._t, self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
         impact = logged_impact(t, vy, self._heights - rest.level, t[rest.row], self._band)
-        if impact is None or not impact.speed < 0.7 * np.interp(t[impact.row] - 0.5, t, vy):
+        if impact is None:
             return 0.0
-        return -impact.speed
+        steady = impact.speed < 0.7 * np.interp(t[impact.row] - 0.5, t, vy)
+        return -impact.speed * bool(steady or impact.speed + impact.uncertainty < -_GENTLE)
 
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
         """Return the falls that end at the level of a rest, with nothing lower after them."""
@@ -292,7 +293,11 @@ class _Search:
                 return Rest(int(start), float(np.median(heights[start:stop])))
         speeds = log.columns.get("vy", np.full(len(log), np.nan))[self._rows]
         moved = t[~(np.abs(speeds) < 0.1)].max(initial=t[0])
-        return final_rest(t, heights, self._noise, still=float(t[-1] - moved))
+        rest = final_rest(t, heights, self._noise, still=float(t[-1] - moved))
+        row = int(t.searchsorted(moved)) + 1
+        if rest is None and 3 <= row <= len(t) - 3 and speeds[row - 3] < -_GENTLE:
+            return Rest(row, float(np.median(heights[row:])), brief=True)
+        return rest
 
     def _check_fall(self) -> None:
         """Ask about a craft that goes on through 0, and is still well below it as the log ends."""

@@ -131,6 +131,9 @@ def _last_in_flight(
     falls = heights[last - 1] - heights[last], heights[last] - heights[end]
     if last and falls[0] > 4.0 * band and falls[1] < 0.03 * falls[0]:
         last -= 1
+    # One soft row is a centred difference's, unless the height shows a flare too.
+    if last > 1 and not _is_flare(t, sinks, heights, last, blur, band):
+        last -= 1
     # A filtered speed dies away while the height stands still.
     rows = np.arange(max(int(t.searchsorted(t[end] - _LAG)), 1), end + 1)
     sunk = integral(t[rows], sinks[rows])
@@ -142,10 +145,21 @@ def _last_in_flight(
     for row in range(last - 1, max(int(t.searchsorted(t[end] - _JOLT)) - 2, -1), -1):
         loss, time = sinks[row] - sinks[last], t[last] - t[row]
         usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])
-        brief = t[end] - t[row] < _JOLT / 2.0 or (end - row <= 3 and time < _JOLT / 2.0)
+        brief = t[end] - t[row] < _JOLT / 2.0 or (end - row <= 3 and time < _JOLT)
         if loss > blur + (min(usual, _BRAKING * time) if brief else _BRAKING * time):
             last = row
     return last
+
+
+def _is_flare(
+    t: Floats, sinks: Floats, heights: Floats, row: int, blur: float, band: float
+) -> bool:
+    """Whether a row's speed keeps to the trend, or the fall before it bears out its loss."""
+    change, loss = -np.diff(sinks[row - 2 : row + 1])
+    if loss < blur + max(3.0 * abs(change), 0.1 * sinks[row - 1]):
+        return True
+    fall = heights[row - 1] - heights[row] + band / 2.0
+    return bool(fall < (sinks[row - 1] - loss / 6.0) * (t[row] - t[row - 1]))
 
 
 def _trend(t: Floats, sinks: Floats, row: int, noise: float) -> float:

@@ -72,12 +72,13 @@ COUNTER = (
     "|i|n|k|id|no|nr)"
 )
 NO_MOTION = (
-    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|.*(?:mass|fuel|prop|weight|thr|force|rpm|motor|esc|pwm"
-    "|servo|stick|rc|volt|bat|curr|amp|power|energy|temp|press|hum|dens|rho|mach|drag|lift|wind|air"
-    "|acc|gyr|mag|grav|load|sats|dop|rssi|snr|signal|latitude|lat$|lon|lng|time|date|frame|tick|fps"
-    "|score|reward|return|action|live|health|level|state|status|mode|phase|stage|flag|head|hdg|yaw"
-    "|roll|pitch|ang|omega|course|heart|isp|twr|deltav|burn|engine|target|setpoint|desired|command"
-    "|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|pid|contact).*"
+    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
+    "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
+    "|rho|mach|drag|lift|wind|air|acc|gyr|mag|grav|load|sats|dop|rssi|snr|signal|latitude|longitude"
+    "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
+    "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
+    "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|pid"
+    "|contact).*"
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|wind|gimbal|servo"

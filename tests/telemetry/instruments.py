@@ -14,6 +14,7 @@ class Case(NamedTuple):
     vy: float
     step: float
     how: str
+    steady: bool  # for the last 1.5 s, so that no instrument can hide a change
 
 
 def approach(random, speed):
@@ -75,6 +76,6 @@ def logged(seed):
         columns["landed"] = 1 * ((t >= impact + delay) | (pad & (t < 3)))
     how = (
         f"{seed=} {kind} {ending} {pad=} {step=:.2g} {noise=:g} {rounding=:g} {ground=:g} "
-        f"vy {source}, flag {delay * ('landed' in columns) if 'landed' in columns else None}"
+        f"vy {source}, flag {delay if 'landed' in columns else None}"
     )
-    return Case(columns, impact - t[0], -speed, step, how)
+    return Case(columns, impact - t[0], -speed, step, how, kind in ("steady", "flare"))

@@ -1,0 +1,114 @@
+"""Whatever the instrument, the import has the speed before the impact, or asks."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from lander_cli.errors import LanderError
+from tests.support import write
+from tests.telemetry.instruments import logged
+from tests.telemetry.logs import flown, imported, table
+
+T, SOFT, SINK = flown(40.7, (7, -7, -1.2), (10, -1.2, -1.2), (4, 0, 0))
+AIR, FOOT = SOFT > 0, 0.3048
+LANDS, SPOILT = ("LANDED", -1.2), ("CRASHED", -1.2)
+
+
+def test_400_instruments():
+    count = Counter()
+    for case in map(logged, range(400)):
+        try:
+            flight, _ = imported(table(**case.columns))
+        except LanderError as error:
+            assert " gives " in str(error), case.how
+            continue
+        passed = flight.touchdown and flight.checks[0].passed
+        if case.steady:
+            assert passed in (None, case.vy > -2), case.how
+        count.update(right=int(passed == (case.vy > -2)), wrong=int(passed == (case.vy < -2)))
+    assert count["right"] >= 320 and count["wrong"] <= 4
+
+
+@pytest.mark.parametrize("step", [0.02, 0.1, 0.2, 0.5])
+@pytest.mark.parametrize("rounding", [0.001, 1])
+@pytest.mark.parametrize("rest", [0, 3])
+def test_a_centred_difference_does_not_soften_the_impact(step, rounding, rest):
+    t = np.arange(0, 10.03 + rest + step, step)
+    true = np.maximum(3.2 * (10.03 - t), 0)
+    read = (np.round(true / rounding) * rounding).round(3)
+    flight, _ = imported(table(t=t.round(3), alt=read, vy=np.gradient(true, t).round(3)))
+    assert flight.outcome == "CRASHED"
+    assert abs(flight.touchdown["vy"] + 3.2) <= (flight.origin.uncertainty or {}).get("vy", 1e-9)
+
+
+def test_a_speed_between_rows_a_second_apart_follows_its_trend(result):
+    t, heights, speeds = flown(25.6, (3.2, -12.8, -3.2), (4.8, 0, 0), step=1)
+    assert result(table(t=t, alt=heights, vy=speeds)) == ("knows", ("CRASHED", -3.2))
+
+
+@pytest.mark.parametrize(
+    ("step", "speed", "left", "how"),
+    [
+        (0.1, 1.2, 0.05, "knows"),
+        (0.5, 56, 4.5, "knows"),
+        (1, 3, 2.5, "asks"),
+        (0.1, 70, 30, "asks"),
+    ],
+)
+def test_a_log_that_stops_just_above_the_ground(result, step, speed, left, how):
+    t = np.arange(30) * step
+    path = table(t=t, alt_m=left + speed * (t[-1] - t))
+    assert result(path) == (how, ("LANDED" if speed < 2 else "CRASHED", -speed))
+
+
+@pytest.mark.parametrize("lag", [0.3, 1])
+def test_a_filtered_impact_is_no_flare(result, lag):
+    t = np.arange(0, 20, 0.05)
+    heights = np.where(t < 10, 5 * (10 + lag - t), 5 * lag * np.exp((10 - t) / lag))
+    assert result(table(t=t, alt=heights.round(2))) == ("asks", ("CRASHED", -5))
+
+
+@pytest.mark.parametrize(
+    ("columns", "how", "truth"),
+    [
+        ({"u": 2.0 * AIR, "w": -SINK, "mass": 900 - T}, "asks", SPOILT),
+        ({"vitesse": np.hypot(SINK, 1.8 * AIR)}, "asks", SPOILT),
+        ({"vitesse": np.abs(SINK)}, "knows", LANDS),
+        ({"Range (m)": 2.5 * np.minimum(T, 17)}, "asks", SPOILT),
+        ({"Neigung (deg)": 25 + 0 * T}, "asks", SPOILT),
+        ({"twist.linear.x": 2.6 * AIR, "twist.linear.z": SINK}, "knows", SPOILT),
+        ({"velocity": [f'"(2.6, {vy}, 0)"' for vy in SINK]}, "knows", SPOILT),
+        ({"event": np.where(AIR, "", "explosion")}, "knows", SPOILT),
+        ({"armed": AIR * 1, "cell": 3.9 - T / 100, "rpm": 40.0 * AIR}, "knows", LANDS),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, dict) else "",
+)
+def test_a_column_of_any_name_may_spoil_a_landing(result, columns, how, truth):
+    assert result(table(t=T, alt=SOFT, **columns)) == (how, truth)
+
+
+def test_the_time_and_the_height_are_found_by_their_numbers(result):
+    path = table(tiempo=T, velocidad=SINK, combustible=90 - T, altura=SOFT)
+    assert result(path) == ("asks", LANDS)
+    assert result(table(t=T, radar=SOFT, vspeed=SINK)) == ("knows", LANDS)
+    assert result(
+        write("bare.txt", "".join(f"{t} {h}\n" for t, h in zip(T, SOFT, strict=True)))
+    ) == (
+        "asks",
+        LANDS,
+    )
+
+
+def test_a_pause_does_not_change_the_units(result):
+    assert result(table(t=T + 12 * (T > 9), alt=SOFT, vy=SINK)) == ("knows", LANDS)
+
+
+def test_signs_of_feet_and_centimetres(result):
+    pounds = table(t=T, alt=SOFT / FOOT, vy=SINK / FOOT, fuel_lbs=900 - T)
+    assert result(pounds) == ("asks", LANDS)
+    t, heights, _ = flown(1390.5, (15, -54, -54), (3, -54, -5), (98.4, -5, -5), (5, 0, 0))
+    assert result(table(t=t, alt=heights / FOOT)) == ("asks", ("CRASHED", -5))
+    t = np.arange(0, 0.8, 1 / 30)
+    drop = np.maximum(122.6 - 981 * t**2 / 2, 0).round(1)
+    assert result(table(t=t, height=drop)) == ("asks", ("CRASHED", -4.905))
