@@ -7,6 +7,7 @@ from lander_cli.numerics.jit import Floats, Integers, entry, inlined, kernel
 from lander_cli.numerics.random import Stream, threefry
 from lander_cli.numerics.scalars import greater
 from lander_cli.physics.lander.flights import PARAMETER_SLOTS, Flights, state_slice
+from lander_cli.physics.lander.lunarlander.lanes import OWN_KEYS
 from lander_cli.physics.lander.model import MODEL_FIELDS, slot
 from lander_cli.physics.lander.status import GOING
 from lander_cli.world.ground import find_segments, ground_of
@@ -21,8 +22,8 @@ _SPIN = 6.417  # °/s for each m/s of the push, since the legs start out of plac
 # The keys of a row of `Draws.values`.
 KEYS = (
     *(f"start.{name}" for name in ("x", "y", "vx", "vy", "angle", "spin")),
-    "physics.gravity",
-    *(f"lunarlander.{name}" for name in ("wind_power", "turbulence_power", "episode")),
+    *OWN_KEYS,
+    "lunarlander.episode",
 )
 _STATE_SLOTS = tuple(getattr(slot, key.partition(".")[2]) for key in KEYS[:6])
 _MODEL_SLOTS = tuple(MODEL_FIELDS.index(key.partition(".")[2]) for key in KEYS[6:])

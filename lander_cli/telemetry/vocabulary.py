@@ -99,7 +99,8 @@ ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
 AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
 FLAGS = {
-    "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
+    "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?"
+    "(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
     "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }
