@@ -87,7 +87,7 @@ def command(
             f": {each.detail}" * bool(each.detail),
         )
     if recorded and not as_json:  # one attempt may be too short or too plain to show the law
-        best = max(recorded, key=lambda each: (len(each.law.terms), len(each.flight)))
+        best = max(recorded, key=lambda each: (each.law.insight, len(each.flight)))
         console.say(law_in_words(best.law))
     if not (recorded or as_json):
         console.say("nothing was played")

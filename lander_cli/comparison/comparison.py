@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar, get_args
 
+from lander_cli.backends.games.program import NeverBegan
 from lander_cli.comparison.differences import (
     Difference,
     Failure,
@@ -12,6 +13,7 @@ from lander_cli.comparison.differences import (
     KeysChanged,
     Measures,
     Moved,
+    NotBegun,
     NotCompared,
     Status,
     Unchecked,
@@ -52,7 +54,9 @@ class Comparison:
 
     @classmethod
     def failed(cls, path: str, error: LanderError) -> "Comparison":
-        return cls(path, (Failure(error.about(path)),))
+        return cls(
+            path, (Failure(error.about(path)), *[NotBegun()] * isinstance(error, NeverBegan))
+        )
 
     @cached_property
     def status(self) -> Status:

@@ -287,6 +287,25 @@ class CauseValues(Difference):
 
 
 @dataclass(frozen=True)
+class AfterChange(Difference):
+    """An earlier attempt of the same session differs, so this one is no evidence of a cause."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class OnlyAside(Difference):
+    """A game's flight passes without these columns, which may be only for show."""
+
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NotBegun(Difference):
+    """The failure is that today's game does not start this attempt."""
+
+
+@dataclass(frozen=True)
 class ClocksDiffer(Difference):
     """The flights were compared only at the coarser one's rows, and at events."""
 

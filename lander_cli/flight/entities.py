@@ -22,6 +22,8 @@ ID = "id"
 BLOCK_FRAMES = 256
 MAX_LISTS, MAX_FIELDS = 32, 64  # in a flight; in a list
 _HELD_BYTES = 4_000_000
+_PLACES = ("", "rect.", "pos.", "position.", "center.")  # pygame draws a sprite at its rect
+_RECT_SIDES = ("rect.w", "rect.h")
 
 FieldType = Literal["float64", "text"]
 
@@ -34,6 +36,19 @@ class Crowd(NamedTuple):
 
     def field(self, name: str) -> NDArray[Any]:
         return self.fields[name] if name in self.fields else np.full(self.counts.sum(), np.nan)
+
+    def rings(self, place: str) -> tuple[Floats, Floats, Floats]:
+        """Return each entity's middle and its radius, or 0, given `EntityIndex.place_of`."""
+
+        def size(name: str) -> Floats:
+            values = self.field(name)
+            return np.zeros(len(values)) if values.dtype == object else np.nan_to_num(values)
+
+        x, y, w, h = self.field(f"{place}x"), self.field(f"{place}y"), *map(size, _RECT_SIDES)
+        if place == "rect.":
+            x, y = x + w / 2, y + h / 2
+        own = size("radius" if "radius" in self.fields else "r")
+        return x, y, np.where(own > 0, own, np.maximum(w, h) / 2)
 
     def rows(self) -> Integers:
         """Return each entity's frame within the block."""
@@ -86,9 +101,12 @@ class EntityIndex:
     def __bool__(self) -> bool:
         return bool(self.lists)
 
-    def can_be_drawn(self, name: str) -> bool:
-        """Whether a list has numbers for x and y."""
-        return self.lists[name].get("x") == self.lists[name].get("y") == "float64"
+    def place_of(self, name: str) -> str | None:
+        """Return the prefix of the x and y at which a list is drawn, if it has such numbers."""
+        types = self.lists[name]
+        return next(
+            (at for at in _PLACES if types.get(f"{at}x") == types.get(f"{at}y") == "float64"), None
+        )
 
 
 @dataclass(frozen=True)

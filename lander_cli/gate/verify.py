@@ -1,7 +1,7 @@
 """`verify`: hold stored flights against today's physics. It never writes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from lander_cli.comparison.differences import (
     LengthChanged,
     NoFlight,
     NotCompared,
+    OnlyAside,
     Unchecked,
     Unrepeatable,
     ValuesDiffer,
@@ -124,7 +125,7 @@ def verify(
         backend.refuse_unused(changes)
         resimulator = Resimulator(overrides_by_kind(changes, everything), backend)
         verifier = Verifier(resimulator, tolerance_by_kind(tolerance, everything), refly)
-        examined = parallel_map(
+        examined: Iterable[Examined] = parallel_map(
             verifier.compare,
             found,
             jobs,
@@ -133,6 +134,10 @@ def verify(
             files=files_behind,
             finish=backend.finish_in_workers,
         )
+        if game:
+            from lander_cli.analysis.causes.sessions import without_followers
+
+            examined = without_followers(examined, found)
         compared, names, causes = diagnose(examined, found, resimulator, refly)
         if revision:
             backend.finish()
@@ -230,6 +235,8 @@ class Verifier:
                 return comparison, None
             from lander_cli.analysis.causes.inquiry import verified_clue
 
+            if comparison.status == "drifted" and stored.origin.source == "game":
+                comparison = comparison.plus(*self._only_aside(stored, actual))
             tolerance = comparison.without_gaps(self.tolerance)
             return comparison, verified_clue(
                 comparison, stored, actual, self.resimulator, tolerance
@@ -271,6 +278,14 @@ class Verifier:
         gaps = _gaps(stored, actual, self.tolerance)
         tolerance = Comparison(path, gaps).without_gaps(self.tolerance)
         return compare_flights(path, stored, actual, tolerance).plus(*gaps)
+
+    def _only_aside(self, stored: Flight, actual: Flight) -> Iterator[OnlyAside]:
+        from lander_cli.analysis.causes.firsts import asides
+
+        if names := asides(stored, actual, self.tolerance):
+            without = replace(self.tolerance, ignored=(*self.tolerance.ignored, *names))
+            if replace(self, tolerance=without).held(stored, actual).passed:
+                yield OnlyAside(names)
 
     def _mission_of(self, stored: Flight, toml: Path | None) -> Mission | None:
         """Return the mission that must still be the stored one, and give the stored controls."""

@@ -53,7 +53,7 @@ async function loadReel(key) {
     for (const name of ["t", "frame", "x", "y"]) track[name] = numbers(track.own, name);
     for (const crowd of track.crowds) {
       const columns = byName(crowd.columns);
-      [crowd.x, crowd.y, crowd.radius] = [numbers(columns, "x"), numbers(columns, "y"), numbers(columns, "radius") ?? numbers(columns, "r")];
+      [crowd.x, crowd.y, crowd.radius] = crowd.rings ?? [numbers(columns, "x"), numbers(columns, "y"), numbers(columns, "radius") ?? numbers(columns, "r")];
     }
     track.shapes = await unpack(shelf.scenes[track.scene]);
   }

@@ -230,7 +230,7 @@ class Diagram {
     else outline([0, -h], [w, 0], [0, h], [-w, 0]);
     pen.closePath(), (pen.globalAlpha = track === this.main ? 0.75 : 0.3), pen.fill(), (pen.globalAlpha = 1), (pen.lineWidth = 2), pen.stroke();
     for (const side of form === "lander" ? [-1, 1] : []) outline([side * 0.5 * w, 0.35 * h], [side * w, h], [side * 0.75 * w, h]), pen.stroke();
-    if (ended && !track.passed) {
+    if (ended && track.crashed) {
       const reach = 1.25 * Math.hypot(w, h);
       pen.beginPath(), (pen.strokeStyle = colours.bad);
       for (let ray = 0; ray < 12; ray++) {

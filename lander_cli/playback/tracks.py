@@ -53,6 +53,7 @@ def track_of(flight: Flight, label: str, kept: Integers, most: int) -> tuple[dic
         "label": label,
         "verdict": _verdict(flight),
         "passed": flight.outcome == type(flight.mission).model_fields["expect"].default,
+        "crashed": flight.outcome == "CRASHED",
         "frames": len(flight.outline["t"]),
         "down": not several and y_points_down(flight),
         "craft": scene.craft,
@@ -133,7 +134,9 @@ def _entities(flight: Flight, kept: Integers, most: int) -> Iterator[Any]:
         crowd = Crowd(counts, concatenate([each.fields for each in crowds]))
         columns = [_column(Column(key), v) for key, v in crowd.fields.items() if key != "id"]
         ids = _column(Column(), np.array(list(map(cell_text, crowd.labels())), object))
-        yield _crowd(name, counts, whole[name], columns, ids)
+        place = flight.entities.index.place_of(name)  # the player knows plain x and y by itself
+        rings = {"rings": crowd.rings(place)} if place else {}
+        yield _crowd(name, counts, whole[name], columns, ids) | rings
 
 
 def _keys(flight: Flight, origin: Played, kept: Integers) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from lander_cli.analysis.causes.lawfulness import Lawfulness, lawfulness_of
 from lander_cli.backends.games.attempt import Attempt
 from lander_cli.backends.games.game import Game
 from lander_cli.backends.games.program import GameProgram
-from lander_cli.backends.games.tape import MAX_FRAMES, Tape
+from lander_cli.backends.games.tape import MAX_FRAMES, Tape, is_press
 from lander_cli.comparison.flights import compare_flights
 from lander_cli.errors import LanderError, warn
 from lander_cli.files import as_text, check_writable, reserved_path, unused_path
@@ -27,7 +27,6 @@ OnSaved = Callable[[Flight, Path], None]
 _BLANK = {"engine_protocol": 2, "terrain": {"points": [[0, 0], [1, 0]]}}
 _OWN_KEYS = ("sim", "terrain", "seed")  # a mission file beside the flight leaves these as they are
 _BRIEF = 1000  # ms; a key that began an attempt so short may have been on the way to leaving
-_PRESSES = ("keydown", "pointerdown", "touchstart")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Take:
 
     def __init__(self, program: GameProgram, setup: dict[str, Any], shelf: "Shelf") -> None:
         self._program, self._shelf = program, shelf
-        self._tape, self.attempt = Tape(program.host, setup), Attempt(program)
+        self._tape, self.attempt = Tape(program.host, setup, earlier=0), Attempt(program)
 
     def add(self, report: dict[str, Any]) -> None:
         tape = self._tape
@@ -71,6 +70,7 @@ class Take:
         if self.attempt.ended:
             attempt, played = self.attempt, replace(tape, frames=list(tape.frames))
             tape.first, self.attempt = len(tape.frames), Attempt(self._program, len(tape.frames))
+            tape.earlier = (tape.earlier or 0) + 1
             self._shelf.add(attempt, played)
 
     def end(self) -> None:
@@ -80,13 +80,8 @@ class Take:
             is_brief = tape.frames[frames[-1]][0] - tape.frames[frames[0]][0] < _BRIEF
             since = frames[0] + 1 if is_brief else tape.first
             events = (event for _, events in tape.frames[since:] for event in events)
-            if not tape.first or any(map(_is_press, events)):
+            if not tape.first or any(map(is_press, events)):
                 self._shelf.add(self.attempt, tape)
-
-
-def _is_press(event: dict[str, Any]) -> bool:
-    values = event.get("values", ())  # of one of pygame's
-    return event.get("type") in _PRESSES or "key" in values or "button" in values
 
 
 class Shelf:

@@ -20,7 +20,7 @@ from lander_cli.analysis.causes.cause import (
     Witness,
     united,
 )
-from lander_cli.comparison.differences import CauseValues
+from lander_cli.comparison.differences import CauseValues, OnlyAside
 from lander_cli.reports.phrases import short_names, some_of, with_unit
 from lander_cli.reports.report import Report
 from lander_cli.reports.results import Result
@@ -77,12 +77,23 @@ def conclusion(report: Report[Any]) -> str:
     failed = [r for r in report.results if not r.passed and r.status != "error"]
     unexplained = sum(UNEXPLAINED in result.causes for result in failed)
     text = _explained(report.causes, unexplained)
+    if only_aside(report):
+        text = "No outcome has changed."
+    if later := sum(isinstance(r, Result) and r.follows for r in report.results):
+        attempts = counted(later, "later attempt")
+        text += f" Not counted: {attempts}, played after one that already differs."
     if suspects := united(*(cause.suspects for cause in report.causes)):
         keys = printable(some_of(suspects, 3))
         text += f" The missions also differ in {keys}, whose effect is not known."
     if sweeps := sum(isinstance(r, Result) and r.sweep is not None for r in failed):
         text += f" {counted(sweeps, 'sweep')} changed too, with no frames to examine."
     return text
+
+
+def only_aside(report: Report[Any]) -> tuple[str, ...]:
+    """Return the columns that may be only for show, if every flight passes without them."""
+    found = [r.comparison.find(OnlyAside) for r in report.results if not r.passed]
+    return united(*(each.columns for each in found)) if all(found) else ()
 
 
 def _explained(causes: Sequence[Cause], unexplained: int) -> str:

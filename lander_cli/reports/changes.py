@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lander_cli.analysis.causes.cause import FIRST, UNEXPLAINED
+from lander_cli.analysis.causes.cause import FIRST, UNEXPLAINED, VERDICT
 from lander_cli.analysis.changes.change import Change, Found, Since
 from lander_cli.reports.causes import CauseLine, cause_lines
 from lander_cli.reports.phrases import short_names, some_of
@@ -87,14 +87,14 @@ def _effect(change: Change, report: Report[Any]) -> str:
     def short(paths: Sequence[str]) -> str:
         return some_of([names.get(path, path) for path in paths])
 
-    firsts = [c.name for c in change.causes if c.term == FIRST and c.key not in (None, "ending")]
-    what = f"{some_of(firsts, 3)} in " if firsts else ""
-    words = [f"changes {what}{counted(len(change.flights), 'flight')}"]
+    words = [_what_changes(change)]
     several = sum(bool(each.flights) for each in report.changes) > 1
     alone = "alone it " * (several and not change.needs)
-    flips = [path for path in change.flips if path not in change.undoes]
-    if flips or not (change.undoes or change.together):
-        words.append(f"{alone}{'breaks' if change.detail else 'flips'} {short(flips) or 'none'}")
+    flips = [path for path in change.flips if path not in (*change.undoes, *change.breaks)]
+    if flips or not (change.undoes or change.together or change.breaks):
+        words.append(f"{alone}flips {short(flips) or 'none'}")
+    if change.breaks:
+        words.append(f"{alone}breaks {short(change.breaks)}")
     if change.undoes:
         words.append(f"undoes the flip of {short(change.undoes)}")
     for joint in change.together:
@@ -102,10 +102,23 @@ def _effect(change: Change, report: Report[Any]) -> str:
         how = f"together with {others}" if others else "alone"
         words.append(f"{how} it flips {short(joint.flips)}")
     laws = tuple(cause for cause in change.causes if cause.term not in (FIRST, UNEXPLAINED))
-    words += [
-        line.summary for line in cause_lines(Report("verify", report.results, causes=laws)).values()
-    ][:2]
+    lines = cause_lines(Report("verify", report.results, causes=laws))
+    words += [line.change if name == VERDICT else line.summary for name, line in lines.items()][:2]
     return "; ".join(words)
+
+
+def _what_changes(change: Change) -> str:
+    """Name a column beside the count only if it differs first in each of those flights."""
+    own = len(change.flights) - len(change.later)
+    firsts = [c for c in change.causes if c.term == FIRST and c.key not in (None, "ending")]
+    names, text = some_of([c.name for c in firsts], 3), f"changes {counted(own, 'flight')}"
+    if firsts and all(cause.flights == own for cause in firsts):
+        text = f"changes {names} in {counted(own, 'flight')}"
+    elif firsts:
+        text += f" ({names} in some)"
+    if later := len(change.later):
+        text += f"; {counted(later, 'later attempt')} differ{'s' * (later == 1)} too"
+    return text
 
 
 def _details(change: Change) -> Iterator[str]:

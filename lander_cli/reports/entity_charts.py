@@ -25,9 +25,9 @@ def is_of_entities(name: str, flight: Flight) -> bool:
 
 def draw_tracks(axes: Axes, flight: Flight) -> None:
     for number, name in enumerate(flight.entities.index.lists):
-        if flight.entities.index.can_be_drawn(name):
+        if (at := flight.entities.index.place_of(name)) is not None:
             colour = COLOURS[(number + 2) % len(COLOURS)]
-            _draw_lines(axes, _lines(flight, name, ("x", "y"), None), colour, 0.5)
+            _draw_lines(axes, _lines(flight, name, (f"{at}x", f"{at}y"), None), colour, 0.5)
 
 
 def draw_entities(axes: Axes, name: str, flights: list[Flight]) -> None:

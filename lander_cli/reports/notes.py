@@ -32,7 +32,7 @@ _DOUBTS: dict[Doubt, str] = {
     "cases": "its table {0} is gone. Put that back; --ignore cases flies the stored rows",
     "unsourced": "this sweep does not say whether or how it came from {0}. Run it again",
     "records": "this sweep is too old to hold all that its engine said. `lander accept` adds it",
-    "unrepeated": "it is no baseline: {0}. Record it again, "
+    "unrepeated": "it is no baseline: {0}. Delete it and record another, "
     "or let `lander accept` store its replay if that repeats",
 }
 _FILES = {
@@ -140,6 +140,10 @@ def _notes(difference: Difference) -> Iterator[str]:
             yield _DOUBTS[why].format(some_of(names, 3), " --ignore ".join(names))
         case found.NotCompared(why, columns) if why in _GAPS:
             yield f"not compared, {_GAPS[why]}: {', '.join(columns)}"
+        case found.AfterChange(path):
+            yield f"no evidence of a cause: it was played after {path}, which already differs"
+        case found.OnlyAside(columns):
+            yield f"nothing differs but {some_of(columns, 6)}"
         case found.ClocksDiffer():
             yield (
                 "compared only at the coarser flight's rows and at events, "

@@ -1,6 +1,7 @@
 """A whole report in words: the totals, what the changed flights share, and what to run next."""
 
 import glob
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from lander_cli.analysis.causes.cause import ROUNDING, rounded_up
-from lander_cli.comparison.differences import Inherited, Unchecked
+from lander_cli.backends.games.program import VARIABLE
+from lander_cli.comparison.differences import Inherited, NotBegun, Unchecked
 from lander_cli.files import unused_path
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
-from lander_cli.reports.causes import CauseLine, cause_lines, conclusion
+from lander_cli.reports.causes import CauseLine, cause_lines, conclusion, only_aside
 from lander_cli.reports.changes import change_lines, since_conclusion
 from lander_cli.reports.findings import Finding, finding_for
 from lander_cli.reports.phrases import some_of
@@ -106,7 +108,8 @@ def overview_of(report: Report[Any]) -> Overview:
     if report.request.dry_run:
         totals += " (a dry run: nothing was written)"
     patterns = tuple(map(printable, _patterns(results)))
-    steps = tuple((why, printable(line)) for why, line in _steps(report, results))
+    advice = *_steps(report, results), *_recording_again(report.request, results)
+    steps = tuple((why, printable(line)) for why, line in advice)
     caveats = tuple(_caveats(findings))
     lines, ending = tuple(causes.values()), conclusion(report)
     if report.since:
@@ -164,7 +167,7 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
             flip = f"{result.stored_outcome} -> {result.refly_outcome}"
             same = result.refly_outcome == result.stored_outcome
             tallies["when flown again"]["the same outcome" if same else flip] += 1
-        if result.causes:
+        if result.causes or result.follows:
             continue
         if divergence := result.first_divergence:
             place = (
@@ -212,10 +215,26 @@ def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str,
         yield "to keep the change, first see all that inherit it", command_line(*again)
     elif any(result.acceptable for result in failed):
         yield _accepting(request, [result for result in results if not result.passed])
+        if aside := only_aside(report):
+            ignoring = (word for name in aside for word in ("--ignore", name))
+            purpose = f"nothing differs but {some_of(aside, 6)}; if that does not matter"
+            yield printable(purpose), command_line(*_again("verify", request), *ignoring)
         rescued = any(r.refly_outcome and r.refly_outcome == r.stored_outcome for r in failed)
         if rescued and not (request.refly or request.engine):
             refly = command_line("verify", *accept[1:], "--refly")
             yield "to let scripts and the autopilot react", refly
+
+
+def _recording_again(request: Request, results: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
+    """`record` replaces no file, so a recording that can no longer be replayed must go first."""
+    lost = [r.path for r in results if isinstance(r, Result) and r.comparison.find(NotBegun)]
+    if lost and request.paths and (game := request.game or os.environ.get(VARIABLE)):
+        paths = _selection(Request(paths=tuple(sorted(lost, key=lambda path: Path(path).stem))))
+        what = "attempt" if len(lost) == 1 else f"{len(lost):,} attempts"
+        removal = "rm" + command_line(*paths).removeprefix("lander")
+        yield f"if the change is intended, delete the {what} that never began", removal
+        watch = ["--watch", request.watch] if request.watch else []
+        yield "and play again", command_line("record", game, *watch, "-o", paths[0])
 
 
 def _accepting(request: Request, failed: list[Result]) -> tuple[str, str]:

@@ -51,7 +51,7 @@ def page(
     """With `offers`, by each result's path, the page has buttons that send back its `edition`."""
     named, groups = overview.arranged(few=0)
     notable = [r for r in worst_first(report.results) if r.status not in ROUTINE]
-    notable.sort(key=_landings_first)
+    notable.sort(key=lambda result: (getattr(result, "follows", False), _landings_first(result)))
     shelf, unplayed = _shelf_of(report, notable, fetch, offers or {})
     counts = Counter((finding.status, finding.passed) for finding in overview.findings)
     return page_from(

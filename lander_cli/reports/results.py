@@ -11,6 +11,7 @@ from lander_cli.comparison import differences
 from lander_cli.comparison.comparison import Comparison, Record
 from lander_cli.comparison.differences import (
     CURED_BY_ACCEPT,
+    AfterChange,
     CaseDivergence,
     CasesCompared,
     ControlsRanOut,
@@ -256,7 +257,13 @@ class Result:
         """A sort key that puts the worst first: by status, then confirmed flips, then distance."""
         confirmed = (self.refly_outcome or self.outcome) != self.stored_outcome
         distances = [e.error or 0.0 for e in self.largest_errors if e.unit == "m"]
-        return (STATUSES.index(self.status), not confirmed, -max(distances, default=0.0))
+        distance = max(distances, default=0.0)
+        return (STATUSES.index(self.status), self.follows, not confirmed, -distance)
+
+    @property
+    def follows(self) -> bool:
+        """Whether it is a later attempt of a game's session in which an earlier one differs."""
+        return self.comparison.find(AfterChange) is not None
 
     @property
     def _measures(self) -> Measures:

@@ -10,7 +10,6 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.video.canvas import Canvas
 from lander_cli.video.painters import Look
 
-_RADII = ("radius", "r")  # fields that give an entity's size
 _MOST_RINGS = 300  # of one list in a picture; more are drawn as dots
 
 
@@ -19,7 +18,9 @@ class EntityMarks:
         self._flight, self._number = flight, -1
         self._blocks, self._block = flight.entities.blocks(), dict[str, Crowd]()
         index = flight.entities.index
-        self._placed = list(filter(index.can_be_drawn, index.lists))
+        self._placed = {
+            name: at for name in index.lists if (at := index.place_of(name)) is not None
+        }
 
     def paint(
         self,
@@ -36,16 +37,13 @@ class EntityMarks:
         row = max(int(self._flight.arrays["t"].searchsorted(t + 1e-9)) - 1, 0)
         block, frame = self._block_at(row // BLOCK_FRAMES), row % BLOCK_FRAMES
         colours = look.theme.caution, *look.theme.ghosts
-        for number, name in enumerate(self._placed):
+        for number, (name, place) in enumerate(self._placed.items()):
             counts, fields = block[name]
             own = slice(first := counts[:frame].sum(), first + counts[frame])
-            xs, ys = on_screen(fields["x"][own], fields["y"][own])
-            sizes = (
-                fields[key][own] for key in _RADII if key in fields and fields[key].dtype != object
-            )
-            radii = np.fmax(next(sizes, np.zeros(len(xs))) * scale, 3 * look.unit).clip(
-                0, max(canvas.size)
-            )
+            now = Crowd(counts[frame : frame + 1], {key: v[own] for key, v in fields.items()})
+            xs, ys, sizes = now.rings(place)
+            xs, ys = on_screen(xs, ys)
+            radii = np.fmax(sizes * scale, 3 * look.unit).clip(0, max(canvas.size))
             seen = (
                 (abs(xs - canvas.width / 2) < canvas.width / 2 + radii)
                 & (ys > -radii)

@@ -16,9 +16,11 @@ from lander_cli.comparison.differences import EventsChanged
 from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import Played
+from lander_cli.flight.origin import PLAYED_COLUMNS, SAVED, Played
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.text import from_to
+
+_OF_SUBSTANCE = ("id", "x", "y", "vx", "vy", "w", "h", "width", "height", "radius", "r", "size")
 
 
 def first_causes(
@@ -47,6 +49,24 @@ def first_causes(
     ]
     alike = Cause(FIRST, ENDING, detail="the same frames have other events or end otherwise")
     return tuple(replace(cause, untested=(MOTION,)) for cause in causes or [alike])
+
+
+def asides(expected: Flight, actual: Flight, tolerance: Tolerance) -> tuple[str, ...]:
+    """Return what differs in a game's flight, if all of it may be only for show.
+
+    That is its random draws, its saved data, a new column, and a field of an entity that says
+    neither which it is nor where, nor how large.
+    """
+    fields = {*actual.entities.names()} - {*actual.entities.index.lists}
+
+    def is_aside(name: str, first: Divergence) -> bool:
+        if name in fields:
+            return name.rpartition(".")[2] not in _OF_SUBSTANCE
+        is_new = name not in (*expected.arrays, *PLAYED_COLUMNS) and name in actual.arrays
+        return name in (DRAWS, SAVED) or (is_new and not first.frame)
+
+    found = _partings(expected, actual, tolerance) if len(expected) == len(actual) else {}
+    return tuple(sorted(found)) if all(map(is_aside, found, found.values())) else ()
 
 
 def _shift(path: str, expected: Flight, actual: Flight) -> Cause | None:

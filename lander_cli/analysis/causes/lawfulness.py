@@ -37,6 +37,13 @@ class Lawfulness:
     def fits(self) -> bool:
         return self.missing is None
 
+    @property
+    def insight(self) -> tuple[int, int]:
+        """A sort key: the greatest is that of the attempt which tells the most about its game."""
+        of_play = ("frames", "switch", "burn")  # which another attempt may make up for
+        rank = of_play.index(self.missing) if self.missing in of_play else len(of_play)
+        return len(self.terms), rank
+
 
 def lawfulness_of(flight: Flight) -> Lawfulness:
     with np.errstate(all="ignore"):  # a trial far from the truth may overflow

@@ -13,6 +13,7 @@ from typing import get_args
 
 from lander_cli.analysis.causes.api import diagnose
 from lander_cli.analysis.causes.inquiry import compared_clue
+from lander_cli.analysis.causes.sessions import followers
 from lander_cli.analysis.changes.blame import Guilt, guilty_hunks, joint_flips
 from lander_cli.analysis.changes.builds import Broken, Builds, Compare, Hunks
 from lander_cli.analysis.changes.change import Change, Effect, Found, Since, Together
@@ -275,7 +276,10 @@ def _blamed(
         return tuple(sorted(map(names.__getitem__, flights)))
 
     flips = [f for f, new in guilt.replays.items() if builds.flipped(guilt.without[f], new)]
-    flown = [(f, new) for f, new in guilt.replays.items() if isinstance(new, Flight)]
+    changed = list(guilt.replays)
+    later = [changed[at] for at in followers(changed)]
+    own = {flight: new for flight, new in guilt.replays.items() if flight not in later}
+    flown = [(f, new) for f, new in own.items() if isinstance(new, Flight)]
     examined = []
     for flight, new in flown[:_MOST_FOR_A_LAW]:
         compared = replace(builds.compare(old := guilt.without[flight], new), path=names[flight])
@@ -286,7 +290,7 @@ def _blamed(
         for hunks, flights in joint.items()
         if hunk in hunks
     )
-    failures = (each.cause for each in guilt.replays.values() if isinstance(each, Broken))
+    failures = (each.cause for each in own.values() if isinstance(each, Broken))
     return replace(
         change,
         effect="flips" if flips or together else "drifts" if guilt.replays else "unknown",
@@ -295,6 +299,8 @@ def _blamed(
         flips=named(flips),
         undoes=named(f for f in flips if not builds.flipped(f, guilt.replays[f])),
         together=together,
+        breaks=named(f for f, new in guilt.replays.items() if isinstance(new, Broken)),
+        later=named(later),
         needs=tuple(sorted(hunk.name for hunk in guilt.needs)),
         causes=diagnose(examined)[2],
         detail=next(

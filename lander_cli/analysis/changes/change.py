@@ -35,6 +35,8 @@ class Change:
     undoes: tuple[str, ...] = ()
     together: tuple[Together, ...] = ()
     not_run: tuple[tuple[int, int], ...] = ()
+    breaks: tuple[str, ...] = ()
+    later: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

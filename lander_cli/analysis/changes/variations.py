@@ -97,7 +97,7 @@ class GameInputs(Inputs):
             (round(t, 3), list(events))
             for t, events in zip(accumulate(steps), self.frames, strict=True)
         ]
-        tape = Tape(tape.host, tape.setup | {"seed": self.seed}, frames, tape.first)
+        tape = replace(tape, setup=tape.setup | {"seed": self.seed}, frames=frames)
         return replace(
             self.source, mission=tape.fitted(mission), origin=replace(origin, tape=tape.packed())
         )

@@ -12,7 +12,7 @@ from lander_cli.backends.engines.greeting import PROTOCOL, Greeting
 from lander_cli.backends.engines.program import EngineError
 from lander_cli.backends.engines.rows import EngineRows
 from lander_cli.backends.games.pace import Pace
-from lander_cli.backends.games.program import GameProgram
+from lander_cli.backends.games.program import GameProgram, NeverBegan
 from lander_cli.backends.games.tape import packed
 from lander_cli.errors import quoted
 from lander_cli.flight.cells import cell_text, is_number
@@ -38,10 +38,12 @@ class Attempt:
         outside: What the game has used that is not captured.
         unlike: The functions of `Math` that give other results than where it was played.
         left_at: The frame in which the game ended itself or began the next attempt, if it has.
+        cleared_at: The first frame after the outcome that has no craft, as in a menu.
     """
 
-    def __init__(self, program: GameProgram, first: int = 0) -> None:
-        self._program, self._first = program, first
+    def __init__(self, program: GameProgram, first: int = 0, outcomes_due: float = 1) -> None:
+        """Until there have been `outcomes_due`, a craft from before `first` is an earlier one."""
+        self._program, self._first, self._outcomes_due = program, first, outcomes_due
         self._begin()
         # Before `first`: whether a craft is under way, and the frame of the last outcome.
         self._under_way, self._last_outcome = False, -inf
@@ -51,6 +53,7 @@ class Attempt:
         self.outside: list[str] = []
         self.unlike: list[str] = []
         self.left_at: int | None = None
+        self.cleared_at: int | None = None
 
     def _begin(self) -> None:
         self._rows = EngineRows(self._program, _GREETING, kind_named("lander").outcomes)
@@ -67,6 +70,8 @@ class Attempt:
         state = report.get("state")
         if self.left_at is None and ("left" in report or (self.ended and _is_under_way(state))):
             self.left_at = frame
+        if self.ended and state is None and self.cleared_at is None:
+            self.cleared_at = frame
         if self.ended and (self.left_at not in (None, frame) or "error" not in report):
             return  # until the next attempt, a fault after the outcome still counts
         self.outside += report.get("outside", ())
@@ -116,23 +121,26 @@ class Attempt:
     def _is_of_earlier_attempt(self, frame: int, state: Any) -> bool:
         """When it was played, the attempt before ended just before `first`. A change may move that.
 
-        The outcome nearest to that frame is taken for its end, and any rows until then are its own.
+        A craft that is still under way there is an earlier attempt's while an outcome is due.
+        Otherwise the outcome nearest to that frame is taken for the end of the one before.
         """
         ends = self._under_way and type(state) is dict and not _is_under_way(state)
         if frame < self._first:
             self._under_way = _is_under_way(state) or (self._under_way and not ends)
             self._last_outcome = frame if ends else self._last_outcome
+            self._outcomes_due -= ends
             return True
-        if ends and frame - self._first < self._first - self._last_outcome:
+        is_earlier = self._under_way and self._outcomes_due > 0
+        if ends and (is_earlier or frame - self._first < self._first - self._last_outcome):
             self._begin()
             self._under_way, self._is_late = False, True
             return True
-        return False
+        return is_earlier
 
     def why_empty(self, began_before: bool = False) -> EngineError:
-        if self._is_late:
-            cause = "never began this attempt, since the one before it now ends later"
-            return self._program.error(cause, "If that is meant, record this attempt again.")
+        if self._is_late or self._under_way:
+            how = "now ends later" if self._is_late else "has not ended"
+            return self._never_began(f", since an earlier one {how}", "If that is meant")
         if self._unloaded:
             cause = f"could not load {quoted(self._unloaded)}, or a module that it imports"
             return self._program.error(cause, "Check their names, and that they are in its folder.")
@@ -141,14 +149,17 @@ class Attempt:
         missing = f" ({self._last['missing']})" if "missing" in self._last else ""
         if self._first or (began_before and not missing):
             gone = f", and {quoted(self._gone)}, which got one, is gone" * bool(self._gone)
-            cause = "never began this attempt: its recorded inputs no longer start the game"
+            cause = ": its recorded inputs no longer start the game"
             cause += " again" * bool(self._first) + gone
-            remedy = "Look at the key or the button that does. If it has changed, record anew."
-            return self._program.error(cause, remedy)
+            return self._never_began(cause, "If the key or the button that does has changed")
         remedy = (
             "Its state function must return x and y, and no outcome, once the game is under way."
         )
         return self._program.error(f"never reported a craft{missing}", remedy)
+
+    def _never_began(self, why: str, condition: str) -> NeverBegan:
+        remedy = f"{condition}, delete this flight and record another."
+        return NeverBegan(f"never began this attempt{why}", self._program.name, remedy)
 
     def flight(self, mission: Mission, origin: Played) -> Flight:
         rows = self._rows

@@ -57,9 +57,13 @@ class Game(Backend):
         return "game"
 
     def replay(self, flight: Flight, mission: Mission) -> Flight:
-        attempt = self.play(self.tape_of(flight), len(flight), beyond=True)
+        attempt = self._played_again(flight, self.tape_of(flight))
         assert isinstance(flight.origin, Played)
         return attempt.flight(mission, replace(flight.origin, doubt=None))
+
+    def _played_again(self, flight: Flight, tape: Tape) -> Attempt:
+        assert isinstance(flight.origin, Played)
+        return self.play(tape, len(flight), beyond=True, start=flight.origin.start)
 
     def tape_of(self, flight: Flight) -> Tape:
         self.require_replayable(flight)
@@ -81,12 +85,15 @@ class Game(Backend):
         if tape.host == "browser" and key not in _running:
             _running[key] = self._opened("")
 
-    def play(self, tape: Tape, rows: int = 0, beyond: bool = False) -> Attempt:
+    def play(
+        self, tape: Tape, rows: int = 0, beyond: bool = False, start: float | None = None
+    ) -> Attempt:
         """Play a tape until its attempt has an outcome, which is likely after so many `rows`.
 
-        `beyond` goes on until the game leaves that attempt. Raises EngineError if it has no rows.
+        `beyond` goes on until the game leaves that attempt, and `start` is the time at which it
+        began as stored. Raises EngineError if it has no rows.
         """
-        attempt, done = Attempt(self.program, tape.first), 0
+        attempt, done = Attempt(self.program, tape.first, tape.outcomes_due(start)), 0
         with self._started(tape, drawn=False, lines=self.lines) as channel:
             while (beyond or not attempt.ended) and done < len(tape.frames):
                 due = max(rows - len(attempt.frames), 0)
@@ -105,7 +112,7 @@ class Game(Backend):
         The file lasts until the next is asked for. Going back in time starts the game again.
         """
         tape = self.tape_of(flight)
-        attempt = self.play(tape, len(flight), beyond=True)
+        attempt = self._played_again(flight, tape)
         again = attempt.flight(flight.mission, Played())
         if (again.hash, again.outcome) != (flight.hash, flight.outcome):
             first = first_divergence(flight, again)
@@ -128,8 +135,8 @@ class Game(Backend):
                 if channel is None or due < done:
                     running.close()
                     channel, done, over = running.enter_context(self._started(tape, True)), 0, False
-                # A game that leaves, or starts again, is last seen in the frame before.
-                due = min(due, attempt.left_at or due)
+                # A game that leaves, shows its menu or starts again is last seen the frame before.
+                due = min(due, attempt.left_at or due, attempt.cleared_at or due)
                 if due > done and not over:
                     reports = list(self._reports(channel, tape, done, due))
                     over, done = any("left" in report for report in reports), due

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from lander_cli.backends.engines.program import Program
+from lander_cli.backends.engines.program import EngineError, Program
 from lander_cli.errors import LanderError
 from lander_cli.files import PathLike, display_path
 
@@ -23,6 +23,10 @@ _HOSTS: dict[str, Literal["browser", "pygame"]] = {
 def is_inherited(game: PathLike) -> bool:
     """Whether this is the game that the environment names."""
     return os.fspath(game) == os.environ.get(VARIABLE)
+
+
+class NeverBegan(EngineError):
+    """Today's game does not start the attempt of a recording, so nothing can replace that."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from math import ceil
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from math import ceil, inf
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -15,6 +16,7 @@ from lander_cli.model.settings import Mission
 
 MAX_FRAMES, MAX_MEGABYTES = 1_000_000, 500  # of a tape; unpacked
 _TAIL_FRAMES, _FRAME_TIME = 180, 1000 / 60
+_PRESSES = ("keydown", "pointerdown", "touchstart")
 _PYGAME_EVENTS = {768: "keydown", 769: "keyup"}
 _PYGAME_KEYS = {13: "Enter", 27: "Escape", 32: "Space"} | {
     (1 << 30) + 79 + n: f"Arrow{way}" for n, way in enumerate(("Right", "Left", "Down", "Up"))
@@ -30,12 +32,33 @@ class Tape:
     Attributes:
         setup: The seed, the date, the window and the saved data at the start.
         first: The frame from which this attempt's craft is looked for.
+        earlier: How many attempts were played before that frame. An older tape does not say.
     """
 
     host: Literal["browser", "pygame"]
     setup: dict[str, Any]
     frames: list[Frame] = field(default_factory=list)
     first: int = 0
+    earlier: int | None = None
+
+    def outcomes_due(self, start: float | None) -> float:
+        """Return after how many outcomes a craft from before `first` may be this attempt's.
+
+        `start` is when it began as stored. If a press led to that, it cannot begin by itself.
+        """
+        if self.earlier is not None:
+            return self.earlier
+        waiting = takewhile(lambda frame: frame[0] <= (start or 0.0), self.frames[self.first :])
+        return inf if any(is_press(event) for _, events in waiting for event in events) else 1
+
+    def continues(self, other: "Tape") -> bool:
+        """Whether this is a later attempt of the same session."""
+        played = max(len(other.frames) - _TAIL_FRAMES, 0)
+        return (
+            self.setup["seed"] == other.setup["seed"]
+            and other.first < played <= self.first
+            and self.frames[:played] == other.frames[:played]
+        )
 
     def with_tail(self) -> "Tape":
         """Add three seconds with no input, for a landing that comes later and for a video's end."""
@@ -43,7 +66,7 @@ class Tape:
         tail: list[Frame] = [
             (round(last + (n + 1) * _FRAME_TIME, 1), []) for n in range(_TAIL_FRAMES)
         ]
-        return Tape(self.host, self.setup, self.frames + tail, self.first)
+        return replace(self, frames=self.frames + tail)
 
     def fitted(self, mission: Mission) -> Mission:
         """Give a mission more time than this tape has, since only the game can say TIMEOUT."""
@@ -84,7 +107,12 @@ class Tape:
                 return tape
         except (ValueError, KeyError):
             pass
-        raise LanderError("has a damaged recording", where, "Restore it, or record it again.")
+        raise LanderError("has a damaged recording", where, "Restore it, or delete it.")
+
+
+def is_press(event: dict[str, Any]) -> bool:
+    values = event.get("values", ())  # of one of pygame's
+    return event.get("type") in _PRESSES or "key" in values or "button" in values
 
 
 def packed(value: Any) -> str:
