@@ -31,7 +31,7 @@ def number(value: object, unit: str = "") -> str:
 def apart(before: object, after: object, least: int = 3) -> tuple[str, str]:
     """Format two values with enough digits to show how they differ, and no more."""
     if not (isinstance(before, float) and isinstance(after, float)):
-        old, new = ("no data" if value is None else str(value) for value in (before, after))
+        old, new = ("no data" if value is None else str(value) or '""' for value in (before, after))
         return old, new
     alike = (n for n in range(1, 18) if f"{before:.{n}g}" == f"{after:.{n}g}")
     digits = 0 if before == after else min(max(alike, default=0) + 1, 17)

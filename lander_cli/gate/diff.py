@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lander_cli.analysis.causes.api import Examined, diagnose
+from lander_cli.analysis.causes.sessions import without_followers
 from lander_cli.comparison.comparison import Comparison
 from lander_cli.comparison.differences import ClocksDiffer, NoTwin
 from lander_cli.comparison.flights import compare_flights
@@ -63,7 +64,8 @@ def diff(
     shared = tolerance_by_kind(tolerance, (side for pair in pairs for side in pair))
     pairs, part = take_shard(pairs, shard)
     compare = partial(_diff_one, shared, bool(folders))
-    compared, names, causes = diagnose(parallel_map(compare, pairs, jobs, progress))
+    examined = parallel_map(compare, pairs, jobs, progress)
+    compared, names, causes = diagnose(without_followers(examined, [pair[0] for pair in pairs]))
     results = (
         Result(comparison, label_of(pair[1]), causes=own)
         for pair, comparison, own in zip(pairs, compared, names, strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lander_cli.analysis.causes.api import Examined, diagnose
+from lander_cli.analysis.causes.sessions import without_followers
 from lander_cli.backends import open_backend
 from lander_cli.backends.backend import Backend
 from lander_cli.backends.resimulator import Resimulator, can_refly
@@ -135,8 +136,6 @@ def verify(
             finish=backend.finish_in_workers,
         )
         if game:
-            from lander_cli.analysis.causes.sessions import without_followers
-
             examined = without_followers(examined, found)
         compared, names, causes = diagnose(examined, found, resimulator, refly)
         if revision:

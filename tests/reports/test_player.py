@@ -181,6 +181,14 @@ def test_a_game_shows_its_keys_and_a_notebook_shows_the_page(visit, browser):
     assert "LANDED" in page.frame_locator("iframe").locator("#verdicts li").inner_text()
 
 
+def test_every_command_is_seen_on_a_phone(visit, cli):
+    three_flights()
+    cli("verify", "f", *HEAVY, "--html", "r.html")
+    advice = visit("r.html", 390).locator("section", has_text="What to do")
+    assert advice.locator("pre").count() == 2
+    assert advice.evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
 def test_a_ghost_of_the_same_name_at_another_rate_and_its_address(visit):
     lander.run("hop").save("hop.parquet")
     lander.render(lander.run("hop", overrides={"sim.rate": 7}), "p.html", ghost="hop.parquet")

@@ -1,13 +1,14 @@
 """Which changed recordings of a game are evidence of a cause, and which may only follow."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from lander_cli.analysis.causes.api import Examined
 from lander_cli.backends.games.tape import Tape
-from lander_cli.comparison.differences import AfterChange, Unrepeatable
+from lander_cli.comparison.comparison import Comparison
+from lander_cli.comparison.differences import AfterChange, NotBegun, Unrepeatable
 from lander_cli.errors import LanderError
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import Played
@@ -35,19 +36,34 @@ def followers(changed: Sequence[Flight | Path]) -> dict[int, int]:
 
 def without_followers(
     examined: Iterable[Examined], sources: Sequence[Flight | Path]
-) -> list[Examined]:
-    """Give each later attempt of a changed session a remark in place of its clue."""
-    results = list(examined)
-    places = [
-        at
-        for at, (comparison, _) in enumerate(results)
-        if comparison.status in ("error", "flipped", "drifted")
-        and not (comparison.passed or comparison.find(Unrepeatable))
-    ]
-    for later, leader in followers([sources[at] for at in places]).items():
+) -> Iterator[Examined]:
+    """Give each later attempt of a changed session a remark in place of its clue.
+
+    Other flights' clues are large, so they pass through unless the first changed one is a game's.
+    """
+    remaining = zip(examined, sources, strict=True)
+    for each, source in remaining:
+        if _is_changed(each[0]) and _tape_of(source):
+            yield from _remarked([(each, source), *remaining])
+            return
+        yield each
+        if _is_changed(each[0]):
+            yield from (each for each, _ in remaining)
+
+
+def _remarked(pairs: list[tuple[Examined, Flight | Path]]) -> list[Examined]:
+    results = [each for each, _ in pairs]
+    places = [at for at, (comparison, _) in enumerate(results) if _is_changed(comparison)]
+    for later, leader in followers([pairs[at][1] for at in places]).items():
         remark = AfterChange(results[places[leader]][0].path)
         results[places[later]] = results[places[later]][0].plus(remark), None
     return results
+
+
+def _is_changed(comparison: Comparison) -> bool:
+    if comparison.status == "error":
+        return comparison.find(NotBegun) is not None
+    return comparison.status in ("flipped", "drifted") and not comparison.find(Unrepeatable)
 
 
 def _tape_of(source: Flight | Path) -> Tape | None:

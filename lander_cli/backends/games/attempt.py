@@ -151,7 +151,8 @@ class Attempt:
             gone = f", and {quoted(self._gone)}, which got one, is gone" * bool(self._gone)
             cause = ": its recorded inputs no longer start the game"
             cause += " again" * bool(self._first) + gone
-            return self._never_began(cause, "If the key or the button that does has changed")
+            look = "Look at the key or the button that does, and at when it works."
+            return self._never_began(cause, f"{look} If the change is meant")
         remedy = (
             "Its state function must return x and y, and no outcome, once the game is under way."
         )

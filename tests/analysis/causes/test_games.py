@@ -3,6 +3,7 @@
 import pytest
 
 import lander_cli as lander
+from lander_cli.analysis.causes.lawfulness import Lawfulness
 from tests.games.support import game, needs_pygame, played
 
 pytestmark = needs_pygame
@@ -48,3 +49,9 @@ def test_record_says_whether_a_law_fits(cli):
     assert "nothing shows the engine on" in cli(*command).out
     law = cli(*command, "--json").json["results"][0]["law"]
     assert (law["fits"], law["missing"]) == (False, "switch")
+
+
+def test_an_attempt_without_a_burn_does_not_speak_for_those_with_one():
+    laws = [Lawfulness(lack) for lack in ("frames", "switch", "burn", "constancy")]
+    laws.append(Lawfulness(terms={"gravity": 1.0}))
+    assert sorted(laws[::-1], key=lambda law: law.insight) == laws
