@@ -64,11 +64,11 @@ def compare_frames(expected: Flight, actual: Flight, tolerance: Tolerance) -> Fr
         cause = f"a {ours} flight cannot be compared with a {theirs} flight"
         raise LanderError(cause, remedy="Compare flights of one kind.")
     if tolerance.loosens:
-        names = names_in(expected) | names_in(actual)
+        known = names_in(expected) | names_in(actual)
         if expected.origin.source == "game":  # whose entities may show a field in few attempts
             lists = tuple(f"{name}." for name in actual.entities.index.lists)
-            names |= {name for name in tolerance.ignored if name.startswith(lists)}
-        tolerance.check([Column(name) for name in sorted(names)])
+            known |= {name for name in tolerance.ignored if name.startswith(lists)}
+        tolerance.check([Column(name) for name in sorted(known)])
     if same_frames(expected, actual):
         return FrameChanges(close=True)
     lone, skipped = _lone_columns(expected, actual, tolerance)

@@ -14,6 +14,7 @@ from lander_cli.backends.games.game import Game
 from lander_cli.backends.games.program import GameProgram
 from lander_cli.backends.games.tape import Tape
 from lander_cli.missions.overrides import Overrides
+from lander_cli.playback.tracks import track_of
 from lander_cli.recorder.keys import tape_for
 from lander_cli.recorder.takes import Shelf, Take
 from lander_cli.reports.overview import overview_of
@@ -80,6 +81,10 @@ def test_an_attempt_that_never_began_is_never_stored_and_the_advice_mends_the_ga
     accept, remove, record = steps(report)
     assert remove == ["rm", "flights/a-2.parquet", "flights/a-3.parquet"]
     assert cli(*accept[1:]).status == 0
+    stopped = lander.load("flights/a.parquet")
+    assert (
+        stopped.outcome == "STOPPED" and not track_of(stopped, "a", np.arange(2), 1)[0]["crashed"]
+    )
     for path in remove[1:]:
         Path(path).unlink()
     assert cli(*record[1:], "--inputs", "keys.csv", "--set", "sim.max_time=1").status == 0
@@ -126,5 +131,7 @@ def test_a_film_ends_before_the_menu_and_a_diagram_has_the_sprites():
     mines = next(flight.entities.blocks())["mines"]
     rings = mines.rings(flight.entities.index.place_of("mines"))
     assert [values[0] for values in rings] == [116, 24, 6]
+    track, _ = track_of(flight, "a", np.arange(len(flight)), 10)
+    assert [values[0] for values in track["crowds"][0]["rings"]] == [116, 24, 6]
     lander.render(flight, "a.png", at=0.1, hud=False)
     assert (np.asarray(Image.open("a.png").convert("RGB")) == (255, 190, 70)).all(axis=2).any()
