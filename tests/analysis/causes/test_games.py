@@ -1,5 +1,7 @@
 """The law of a real game, in its own units."""
 
+from itertools import pairwise
+
 import pytest
 
 import lander_cli as lander
@@ -54,4 +56,4 @@ def test_record_says_whether_a_law_fits(cli):
 def test_an_attempt_without_a_burn_does_not_speak_for_those_with_one():
     laws = [Lawfulness(lack) for lack in ("frames", "switch", "burn", "constancy")]
     laws.append(Lawfulness(terms={"gravity": 1.0}))
-    assert sorted(laws[::-1], key=lambda law: law.insight) == laws
+    assert all(a.insight < b.insight for a, b in pairwise(laws))
