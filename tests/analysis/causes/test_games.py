@@ -1,8 +1,11 @@
 """The law of a real game, in its own units."""
 
+from itertools import pairwise
+
 import pytest
 
 import lander_cli as lander
+from lander_cli.analysis.causes.lawfulness import Lawfulness
 from tests.games.support import game, needs_pygame, played
 
 pytestmark = needs_pygame
@@ -48,3 +51,9 @@ def test_record_says_whether_a_law_fits(cli):
     assert "nothing shows the engine on" in cli(*command).out
     law = cli(*command, "--json").json["results"][0]["law"]
     assert (law["fits"], law["missing"]) == (False, "switch")
+
+
+def test_an_attempt_without_a_burn_does_not_speak_for_those_with_one():
+    laws = [Lawfulness(lack) for lack in ("frames", "switch", "burn", "constancy")]
+    laws.append(Lawfulness(terms={"gravity": 1.0}))
+    assert all(a.insight < b.insight for a, b in pairwise(laws))
