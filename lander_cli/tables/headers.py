@@ -28,11 +28,11 @@ def name_key(text: str) -> str:
 def split_header(text: str, ours: str | None = None) -> Heading:
     """Split a header into a name and a unit.
 
-    Brackets always hold a unit. An ending counts as one if it converts to `ours`, or to any unit if
-    that is None.
+    Brackets hold a unit or an index. An ending counts as a unit if it converts to `ours`, or to any
+    unit if that is None.
     """
     text = _plain(text)
-    if match := _BRACKETED.fullmatch(text):
+    if (match := _BRACKETED.fullmatch(text)) and not match[2].isdecimal():
         unit = re.sub(r"(?i)^in ", "", match[2].strip())
         return Heading(name_key(match[1]), "" if unit == "-" else unit)
     for joint in _JOINT.finditer(text, 1):

@@ -14,6 +14,7 @@ from lander_cli.telemetry.bounces import Bounce
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
@@ -22,7 +23,8 @@ _SAME_IMPACT = 1.0  # seconds
 _AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
-_LAGS = 1.5  # seconds, by which a filter may lag
+_LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which a speed is taken
+_GAP = 2.0  # seconds
 _RECENT = 30  # rows
 
 
@@ -34,6 +36,7 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
     state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
+        _check_gap(log, heights[0], touchdown)
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
     if state != CRASHED and heights[-1] not in log.anchored:
         _check_stops(log, heights[-1], touchdown, limit)
@@ -55,6 +58,8 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
     braking the third halving takes half as long as the first, and at a steady speed a quarter.
     """
     t, heights, sinks = frames["t"], frames["altitude"], -np.nan_to_num(frames["vy"])
+    sunk = integral(t, sinks)  # noise that is filtered too would pass for a speed
+    sinks[:-1] = (np.interp(t + _MOMENT, t, sunk) - sunk)[:-1] / _MOMENT
     has_engine = np.nan_to_num(frames["throttle"]).any()
     if has_engine or not len(fast := np.flatnonzero(sinks > 1.1 * limit)):
         return
@@ -152,6 +157,18 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
         "which may be an impact on other ground"
     )
     return Question(cause, log.where(), answers=answers)
+
+
+def _check_gap(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a touchdown within a hole in the log, where anything may have happened."""
+    rows = log.known(name)
+    t = log.columns["t"][rows]
+    end = int(np.clip(t.searchsorted(touchdown), 1, len(t) - 1))
+    if (gap := t[end] - t[end - 1]) > max(_GAP, 5.0 * np.median(np.diff(t))):
+        moment = log.written(int(rows[end - 1]))
+        cause = f"the craft comes down within a gap of {number(float(gap), 's')} after {moment}"
+        answers = [{option: moment.strip("'\"")} for option in ("touchdown_at", "end")]
+        raise Question(cause, log.where(int(rows[end])), answers=answers)
 
 
 def _check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:

@@ -31,6 +31,7 @@ _FASTER = 1.4  # times the fall of a clean height: a range finder that shows mor
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
 _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
+_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
@@ -165,6 +166,7 @@ class _Search:
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": log.logger is not None and not log.logger.hovers,
+            "it springs back to there": self._springs_back(level),
             "it bounces there": "landed" not in log.columns
             and any(self._rises_after(each.t) for each in impacts),
         }
@@ -231,6 +233,17 @@ class _Search:
             for each in bounces(t, above, self._noise, vy)
             if each.speed > _GENTLE and lowest[t.searchsorted(each.t)] > -slack
         ]
+
+    def _springs_back(self, level: float) -> bool:
+        """Whether the last descent goes through a level, and is turned round as no engine could."""
+        t, above = self._t, self._heights - level
+        start = int(np.flatnonzero(above > _RANGED / 2.0).max(initial=0))
+        if (row := first(above[start:] < 0.0)) is None or not (row := start + row) > 1:
+            return False
+        speed = (above[row - 2] - above[row - 1]) / (t[row - 1] - t[row - 2])
+        speed -= self._band / (t[row - 1] - t[row - 2])
+        depth = -float(above[row:].min())
+        return bool(speed > _SINKING and 2.0 * self._band < depth < speed**2 / (2.0 * _BRAKING))
 
     def _rises_after(self, instant: float) -> bool:
         after = self._heights[self._t.searchsorted(instant, "right") :]

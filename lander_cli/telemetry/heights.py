@@ -25,7 +25,7 @@ from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
 from lander_cli.telemetry.stops import stops_in_height
-from lander_cli.telemetry.strangers import unnamed_height
+from lander_cli.telemetry.strangers import strangers, unnamed_height
 
 _CLEAR = 2.0  # points by which the best must lead
 _NAMED, _VERTICAL_SPEED = 4.0, 3.0
@@ -92,7 +92,7 @@ def doubt_other_heights(reading: Reading, name: str) -> None:
         stops = stops_in_height(t, values, noise_of(t, values)) if (np.diff(t) > 0.0).all() else []
         return max((stop.speed for stop in stops), default=0.0)
 
-    for index in reading.find(words.LIKE_HEIGHT):
+    for index in dict.fromkeys(reading.find(words.LIKE_HEIGHT) + strangers(reading, "m")):
         if index == own or not same_shape(rival := reading.numbers(index), heights, 0.9):
             continue
         ratio = scale_between(heights, rival)

@@ -18,12 +18,15 @@ from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
+    contact_at,
     cut_at,
 )
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
 _LONG_STEP, _GRAVITY = 0.19, 9.81  # seconds and m/s²
+_OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
+_EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -162,6 +165,10 @@ def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Der
     if falls and contact and not draft.is_exact():
         ground = (draft.columns[position] - draft.columns["altitude"])[: contact.row]
         found = draft.found if np.ptp(ground) < 1e-6 else None
+    if not falls and contact and contact.fitted and draft.found and draft.found.estimate:
+        # The ground may have stopped the craft a little before the time that noise allows.
+        early = min(draft.found.estimate.t_uncertainty + _EARLY / 5.0, _EARLY)
+        contact = contact_at(draft.t, max(contact.t - early, draft.t[1]))
     return derive_speed(draft.log, draft.readings(position), contact, found, falls)
 
 
@@ -171,8 +178,11 @@ def _settle(draft: Draft, speed: str, position: str, found: Derived) -> None:
     if speed == "vy" and found.fitted is None and not draft.log.raw:
         found = never_upwards(found, values[-1], draft.columns["t"], draft.columns[position])
     values[-1] = values[-1] if found.fitted is None else found.fitted
-    draft.notes += found.described(speed, float(values[-1]), position)
     if found.uncertainty is not None:
         draft.uncertainty[speed] = found.uncertainty
         hidden = hidden_change(draft.columns["t"], found.noise) if speed == "vy" else 0.0
         draft.worst_case[speed] = max(found.worst_case, hidden)
+        if found.fitted is not None:  # however well one model fits, so might a last small change
+            draft.uncertainty[speed] = max(found.uncertainty, round(_OF_HIDDEN * hidden, 3))
+        found = found._replace(uncertainty=draft.uncertainty[speed])
+    draft.notes += found.described(speed, float(values[-1]), position)

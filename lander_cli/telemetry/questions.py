@@ -1,7 +1,6 @@
 """Puts a question about a log to the user, with each answer tried first."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -28,7 +27,7 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
                     f"{_spelt(answer)} meets another fault: {result.about(question.where)}"
                 )
                 continue
-            lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(result)}.")
+            lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(result[0])}.")
             if len(lines) == _MOST_ANSWERS:
                 break
     lead = "Add one of these:" if lines else "The likeliest answer is not enough:"
@@ -38,15 +37,17 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
 
 
 def check_doubt(doubt: Question, flights: Sequence[Flight], attempt: Attempt) -> None:
-    """Raise a doubt if its first answer spoils a landing, or finds a touchdown where none was."""
+    """Raise a doubt if its first answer spoils a landing, finds a touchdown, or cannot be tried."""
 
     def count(some: Sequence[Flight], outcome: str) -> int:
         return sum(flight.outcome == outcome for flight in some)
 
     others, outcomes = flights, ("LANDED", "STOPPED")
     if any(count(flights, outcome) for outcome in outcomes):
-        with suppress(LanderError), suppress_warnings():
-            others = attempt(doubt.answers[0])
+        first = Question(doubt.cause, doubt.where, answers=doubt.answers[:1])
+        with suppress_warnings():
+            _, other = next(_tried(first, {}, attempt, _DEEPEST))
+        others = [] if isinstance(other, LanderError) else other
     if any(count(others, outcome) < count(flights, outcome) for outcome in outcomes):
         raise doubt
 
@@ -67,10 +68,10 @@ def spelt_option(option: str, value: object, column: str) -> str:
 
 def _tried(
     question: Question, earlier: Answer, attempt: Attempt, depth: int
-) -> Iterator[tuple[Answer, Flight | LanderError]]:
+) -> Iterator[tuple[Answer, Sequence[Flight] | LanderError]]:
     for answer in (joined(earlier, each) for each in question.answers):
         try:
-            yield answer, attempt(answer)[0]
+            yield answer, attempt(answer)
         except LanderError as error:
             if isinstance(error, Question) and depth > 1:
                 yield from _tried(error, answer, attempt, depth - 1)

@@ -44,7 +44,7 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     if not (ground or plain):
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
-    for index in (*ground, *plain):
+    for index in (*ground, *(i for i in plain if not _is_climb(reading, i, height))):
         # From the top of the flight on, a speed with a sign and one without differ in that alone.
         rows = slice(int(np.nan_to_num(reading.column(height), nan=-np.inf).argmax()), None)
         path = np.append(0.0, np.cumsum(np.linalg.norm(steps[: 2 + (index in plain)], axis=0)))
@@ -65,6 +65,12 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
                 {"map": {"vx": reading.source(index)} | flat},
                 {"map": {"vx": own}},
             )
+
+
+def _is_climb(reading: Reading, index: int, height: str) -> bool:
+    """Whether a column is the height's slope, sign and all, as no speed along the path is."""
+    found = agreement(reading.t, reading.column(height), reading.numbers(index, "m/s"))
+    return found is not None and found.ratio > 0.0 and explains(found.ratio)
 
 
 def _moves_sideways(reading: Reading) -> bool:
@@ -219,9 +225,13 @@ def take_quaternion(reading: Reading) -> None:
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
+    headers, sheet = reading.sheet.headers, reading.sheet
+    ups = [a for a in "yz" if "y" in sheet and words.fits(words.AXES[a][0], sheet.header("y"))]
+    up = ups[0] if ups and reading.find(words.AXES["z"][0]) else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
     for index in dict.fromkeys(reading.find(words.TURNED, "°") + in_degrees[:_MOST_UNKNOWN]):
-        if index in parts and None not in parts:
+        # A turn about the vertical axis is a heading.
+        if (index in parts and None not in parts) or words.fits(f".*{up}", headers[index]):
             continue
         bare = not reading.names_unit(index, "°")
         radians = bare and _may_be_radians(np.nan_to_num(reading.numbers(index, "°")))

@@ -45,8 +45,8 @@ def infer_units(reading: Reading, height: str) -> None:
     known = ~np.isnan(t + heights)
     # A mission's log is in the mission's units.
     sure = reading.has_unit(height) or reading.frame_rate is not None or _by_rival(reading, height)
-    if not paced:
-        _check_pace(reading, height, t[known], reading.column(height)[known], sure)
+    if not (paced and sure):
+        _check_pace(reading, height, t[known], reading.column(height)[known], sure, bool(paced))
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
         _check_plunge(reading, title, t[known], heights[known])
@@ -71,15 +71,18 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
         if _falls_roughly(t, heights, unit):
             answers = [_all_in(reading, factor) for factor in (LENGTHS[unit], 1.0)]
             raise reading.question(f"{title} names no unit, and falls as in {unit}", answers)
-    seconds = np.linspace(t[0], t[-1], min(int(t[-1] - t[0]), len(t)) + 1)
-    if len(seconds) < 7:
+    seconds = np.linspace(t[0], t[-1], min(max(int(t[-1] - t[0]), 12), len(t)) + 1)
+    if t[-1] - t[0] < 1.0:
         return
     step = seconds[1] - seconds[0]
     sinks = np.maximum(-np.diff(np.interp(seconds, t, heights)) / step, 0.0)
     # The speed must last, unlike a spike's, and not have been there before a sensor stuck.
     lasting = np.min([sinks[2:-2], sinks[3:-1], sinks[4:]], axis=0)
     earlier = np.maximum.accumulate(sinks)[:-4]
-    if (gain := float((lasting - earlier).max()) / (2.0 * step)) > _PLUNGE * _EARTH:
+    gain = float((lasting - earlier).max()) / (2.0 * step)
+    if 0.0 < heights[0] - heights[2] < 0.5 * lasting[0] * (t[2] - t[0]):  # it begins from rest
+        gain = max(gain, float(lasting[0]) / (5.0 * step))
+    if gain > _PLUNGE * _EARTH:
         factors = [f for f in (LENGTHS[u] for u in ("cm", "mm")) if gain * f < _PLUNGE * _EARTH]
         raise reading.question(
             f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
@@ -155,8 +158,13 @@ def _falls_roughly(t: Floats, heights: Floats, unit: str) -> bool:
     return _falls_at(t[late], heights[late], _EARTH / LENGTHS[unit], _ROUGHLY)
 
 
-def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure: bool) -> None:
-    """Ask about a descent that would be a crawl in metres and seconds."""
+def _check_pace(
+    reading: Reading, height: str, t: Floats, heights: Floats, sure: bool, paced: bool
+) -> None:
+    """Ask about a descent that would be a crawl in metres and seconds.
+
+    The unit of the height may be `sure`. If a logged speed has `paced` it, that of the time is.
+    """
     descent = heights[int(heights.argmax()) :] if len(t) else heights
     if not (fall := span_of(descent)) or fall < 0.5 * span_of(heights):
         return
@@ -164,7 +172,7 @@ def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure:
     shares = (descent[0] - descent) / fall
     low = int((shares >= 0.75).argmax())
     high = int(np.flatnonzero(shares[:low] <= 0.25)[-1])
-    times, step = t[-len(descent) :], reading.bare_step
+    times, step = t[-len(descent) :], reading.bare_step * (not paced)
     speed = (descent[high] - descent[low]) / max(times[low] - times[high], 1e-100)
     if speed >= (_SLOW if step >= _LONG_STEP else _CRAWL):
         return
@@ -173,7 +181,10 @@ def _check_pace(reading: Reading, height: str, t: Floats, heights: Floats, sure:
     if not sure and fall < 200.0 and ends_at_zero(heights):
         scales.insert(len(scales) * (step >= _LONG_STEP or fall > 10.0), (height, LENGTHS["km"]))
     if scales:
-        answers = [reading.scaling({name: factor}) for name, factor in scales]
+        lengths = unnamed(reading) if paced else [height]
+        answers = [
+            reading.scaling(dict.fromkeys([n] if n == "t" else lengths, f)) for n, f in scales
+        ]
         answers.append(reading.scaling(dict.fromkeys(dict(scales), 1.0)))
         cause = (
             f"the craft would come down at {speed:.2g} m/s, so a unit may not be metres or seconds"

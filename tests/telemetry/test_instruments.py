@@ -79,6 +79,8 @@ def test_a_filtered_impact_is_no_flare(result, lag):
         ({"Neigung (deg)": 25 + 0 * T}, "asks", SPOILT),
         ({"twist.linear.x": 2.6 * AIR, "twist.linear.z": SINK}, "knows", SPOILT),
         ({"velocity": [f'"(2.6, {vy}, 0)"' for vy in SINK]}, "knows", SPOILT),
+        ({"navVel[0]": 160.0 * AIR, "navVel[2]": 100 * SINK}, "asks", SPOILT),
+        ({"navVel[0]": 0.0 * AIR, "navVel[2]": 100 * SINK}, "knows", LANDS),
         ({"event": np.where(AIR, "", "explosion")}, "knows", SPOILT),
         ({"armed": AIR * 1, "cell": 3.9 - T / 100, "rpm": 40.0 * AIR}, "knows", LANDS),
     ],
@@ -112,3 +114,40 @@ def test_signs_of_feet_and_centimetres(result):
     t = np.arange(0, 0.8, 1 / 30)
     drop = np.maximum(122.6 - 981 * t**2 / 2, 0).round(1)
     assert result(table(t=t, height=drop)) == ("asks", ("CRASHED", -4.905))
+
+
+def test_a_short_log_in_centimetres_and_a_speed_in_kilometres(result):
+    t = np.arange(0, 4, 1 / 30)
+    fallen = 1.4**2 / 9.81 * np.log(np.cosh(9.81 * t / 1.4))  # under a parachute
+    path = table(t=t, height=np.maximum(400 - 100 * fallen, 0).round())
+    assert result(path) == ("asks", ("LANDED", -1.4))
+    assert result(table(t=T, alt=SOFT / 1000, vy=SINK / 1000)) == ("asks", LANDS)
+
+
+def test_a_raw_height_of_any_name_outweighs_its_moving_average(result):
+    t, heights, _ = flown(70.1, (20.03, -3.5, -3.5), (8, 0, 0))
+    raw = np.maximum(heights, 0)
+    mean = np.convolve(np.r_[[raw[0]] * 24, raw], np.ones(25) / 25, "valid")
+    assert result(table(t=t, Raw=raw, Altitude=mean)) == ("asks", ("CRASHED", -3.5))
+
+
+def test_a_centre_of_mass_that_rings_down_on_its_legs_has_landed(result):
+    t = np.arange(0, 12, 0.05)
+    since = np.maximum(t - 8.04, 0)
+    rings = -2.75 / 12 * np.exp(-2 * since) * np.sin(12 * since)
+    path = table(t=t, z=1.2 + 2.75 * np.maximum(8.04 - t, 0) + rings)
+    assert result(path) == ("knows", ("CRASHED", -2.75))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_derived_slide_counts_though_noise_mistimes_the_touchdown(seed):
+    t, heights, _ = flown(6, (10, -0.6, -0.6), (4, 0, 0), step=0.05)
+    noisy = heights + np.random.default_rng(seed).normal(0, 0.05, len(t))
+    flight, _ = imported(table(t=t, alt=noisy, x=(2.2 * np.minimum(t, 10)).round(2)))
+    assert flight.touchdown["vx"] == pytest.approx(2.2, abs=0.15)
+
+
+def test_a_turn_about_the_vertical_is_no_tilt(result):
+    axes = {"posX": 0 * T, "posY": SOFT, "posZ": 0 * T, "velY": SINK}
+    assert result(table(t=T, **axes, rotY=135 + 0 * T)) == ("knows", LANDS)
+    assert result(table(t=T, **axes, rotZ=35 + 0 * T)) == ("asks", SPOILT)

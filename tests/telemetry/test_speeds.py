@@ -100,10 +100,10 @@ def test_a_clean_log_keeps_its_three_point_speeds(every, digits):
     assert flight.arrays["vy"][:-2] == approx(np.gradient(altitude, t, edge_order=2)[:-2])
 
 
-def test_empty_cells_before_a_crash_do_not_soften_it():
+def test_empty_cells_before_a_crash_do_not_soften_it(result):
     altitude = [*range(60, 15, -3), *[""] * 14, 0, 0]
-    flight, _ = imported(table(t=np.arange(len(altitude)) / 2, altitude=altitude))
-    assert flight.touchdown["vy"] == approx(-6)
+    path = table(t=np.arange(len(altitude)) / 2, altitude=altitude)
+    assert result(path) == ("asks", ("CRASHED", -6))
 
 
 def test_rough_ground_is_not_noise():
