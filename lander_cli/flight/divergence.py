@@ -136,10 +136,11 @@ def _lone_columns(
 
 
 def _first_value(name: str, flight: Flight, other: Flight) -> Divergence | None:
-    """Where a column has a gap, it agrees with a flight that lacks it."""
+    """Where a column has a gap, or a game's pace is 0, it agrees with a flight that lacks it."""
     column = next(column for column in flight.columns if column.name == name)
     values, is_list = flight.arrays[name], name in other.entities.index.lists
     blank = [code for code, text in enumerate(column.labels) if text in ("", EMPTY * is_list)]
+    blank += [0] * (name in PLAYED_COLUMNS and not column.labels)
     filled = ~(np.isnan(values) | np.isin(values, blank))
     if is_list and not filled.any():
         return None

@@ -51,7 +51,7 @@ def page(
     """With `offers`, by each result's path, the page has buttons that send back its `edition`."""
     named, groups = overview.arranged(few=0)
     notable = [r for r in worst_first(report.results) if r.status not in ROUTINE]
-    notable.sort(key=lambda result: (getattr(result, "follows", False), _landings_first(result)))
+    notable.sort(key=_landings_first)
     shelf, unplayed = _shelf_of(report, notable, fetch, offers or {})
     counts = Counter((finding.status, finding.passed) for finding in overview.findings)
     return page_from(
@@ -80,10 +80,11 @@ def page(
 
 def _landings_first(result: Any) -> tuple[bool, ...]:
     flipped, outcomes = getattr(result, "flipped", False), (result.stored_outcome, result.outcome)
+    follows = getattr(result, "follows", False)
     if not flipped:
-        return (True,)
+        return True, follows
     rescued = result.refly_outcome == result.stored_outcome
-    return False, outcomes[0] != "LANDED", outcomes[1] != "CRASHED", rescued
+    return False, follows, outcomes[0] != "LANDED", outcomes[1] != "CRASHED", rescued
 
 
 def _shelf_of(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import lander_cli as lander
-from tests.games.support import game, needs_pygame, played
+from tests.games.support import KINDS, game, needs_pygame, played
 from tests.support import write
 
 pytestmark = needs_pygame
@@ -133,3 +133,28 @@ def test_of_two_clocks_the_slower_sets_the_pace(order, rate, passes):
     made = ("while True:", "other = pygame.time.Clock()\nwhile True:")
     changed = game("py", made=made, ticks=("dt = clock.tick(60) / 1000", order.format(rate)))
     assert lander.verify("flights", game=changed).passed == passes
+
+
+@needs_pygame
+def test_a_new_pause_takes_time_and_is_named_in_its_own_frame():
+    calm = ("y += vy * dt", "y += vy * min(dt, 0.02)"), ("UP]) * dt", "UP]) * min(dt, 0.02)")
+    played(game("py", more="dt=dt", y=calm[0], vy=calm[1]))
+    pause = "if 60 < y < 62: y = 62; pygame.time.wait(1000)"
+    path = game("py", pause, more="dt=dt", y=calm[0], vy=calm[1])
+    (result,) = lander.verify("flights", game=path, ignore=["y", "dt", "rocks"]).results
+    assert (result.first_divergence.column, result.first_divergence.actual) == ("frame_wait", 1000)
+    lander.accept("flights", game=path, allow_flips=True)
+    steps = lander.load("flights/a.parquet").arrays["dt"][1:]
+    assert steps.max() >= 1 and steps.min() > 0.015
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sparks_do_not_take_the_blame_for_the_thrust_that_makes_them(kind):
+    sparks = {
+        "html": "if (up) Math.random();",
+        "py": "if pygame.key.get_pressed()[pygame.K_UP]: random.random()",
+    }[kind]
+    played(game(kind, sparks))
+    path = game(kind, sparks, key=("ArrowUp", "Space") if kind == "html" else ("K_UP", "K_w"))
+    named = {cause.key for cause in lander.verify("flights", game=path).causes}
+    assert "random_draws" in named and named & {"y", "vy"}

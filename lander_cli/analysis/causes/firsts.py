@@ -16,7 +16,7 @@ from lander_cli.comparison.differences import EventsChanged
 from lander_cli.flight.divergence import Divergence, compare_frames, placed
 from lander_cli.flight.entity_divergence import entity_partings
 from lander_cli.flight.model import Flight
-from lander_cli.flight.origin import PLAYED_COLUMNS, SAVED, Played
+from lander_cli.flight.origin import PLAYED_COLUMNS, SAVED, WAIT, Played
 from lander_cli.flight.tolerance import OptionalColumn, Tolerance
 from lander_cli.text import from_to
 
@@ -37,9 +37,16 @@ def first_causes(
         return (turn,)
     if not found and len(expected) == len(actual) and not comparison.find(EventsChanged):
         return (JUDGED_OTHERWISE,)
+    if (wait := found.get(WAIT)) and wait.frame <= frame + 1:  # it is in the row after its own
+        return (Cause(FIRST, WAIT, detail=_in_words(comparison.path, wait), untested=(MOTION,)),)
     if DRAWS in earliest:  # all else in that frame may have drawn other numbers
-        detail = _draws_in_words(comparison.path, earliest[DRAWS], expected, actual)
-        return (Cause(FIRST, DRAWS, detail=detail, untested=(MOTION,)),)
+        details = {DRAWS: _draws_in_words(comparison.path, earliest[DRAWS], expected, actual)}
+        # But a craft that moves otherwise may as well be why they differ, as with its sparks.
+        if moved := next((name for name in MOVED if frame and name in earliest), None):
+            details = {moved: _in_words(comparison.path, earliest[moved])} | details
+        return tuple(
+            Cause(FIRST, n, detail=text, untested=(MOTION,)) for n, text in details.items()
+        )
     terms = game_causes(expected, actual) if expected.origin.source == "game" else []
     if terms and frame and earliest.keys() & {*MOVED}:  # a column may follow from the motion
         earliest = {name: first for name, first in earliest.items() if name not in expected.arrays}

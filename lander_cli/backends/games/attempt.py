@@ -89,7 +89,7 @@ class Attempt:
                     "Return numbers, text and lists of plain objects; or nothing, with no craft."
                 )
             cause = error if error.startswith("its state") else f"threw {error}"
-            raise self._program.error(f"at frame {frame}, {cause}", remedy)
+            raise self._program.error(f"{self._when(frame)}, {cause}", remedy)
         self._last = report
         self._watched |= "state" in report and not (report.get("unwatched") or report.get("left"))
         if frame >= self._first + _PATIENCE and not self._watched:
@@ -102,8 +102,10 @@ class Attempt:
             self._pace.take(report, None)
             return
         if not (type(state) is dict and is_number(state.get("x")) and is_number(state.get("y"))):
-            cause = f"at frame {frame}, reported {quoted(state)}, which lacks the numbers x and y"
-            raise self._program.error(cause, "Return both; or nothing, while there is no craft.")
+            cause = f"reported {quoted(state)}, which lacks the numbers x and y"
+            raise self._program.error(
+                f"{self._when(frame)}, {cause}", "Return both; or nothing, while there is no craft."
+            )
         if not self.frames:
             if state.get("outcome"):  # of the attempt before
                 return
@@ -117,6 +119,12 @@ class Attempt:
         self.frames.append(frame)
         self._row_sites.append(dict(self._sites))
         self._draws, self._sites = 0, Counter()
+
+    def _when(self, frame: int) -> str:
+        """A flight's frames count from its first craft, and the tape's from the game's start."""
+        if self.ended:
+            return "after its outcome"
+        return f"at frame {len(self.frames)}" if self.frames or not frame else "before this attempt"
 
     def _is_of_earlier_attempt(self, frame: int, state: Any) -> bool:
         """When it was played, the attempt before ended just before `first`. A change may move that.

@@ -7,18 +7,20 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime as _RealDateTime
+from math import ceil
 from types import SimpleNamespace
 from typing import Any
 
 from lander_cli.hosts.python.session import Session
 
 _MOST_READS = 20_000  # in a frame; a loop that waits for the clock then gets the next
+_ROUNDING = 1.0  # ms, by which a tape's time may precede the end of a wait
 
 
 class Clock:
     def __init__(self, session: Session) -> None:
         self._session, self._now, self._reads = session, 0.0, 0
-        self._lead = 0.0  # the ms that the game waited while it was loading
+        self._lead = 0.0  # the ms that the game waited while loading, or longer than on its tape
         self.has_waited = False  # since the game last looked for input
         session.on_frame.append(self._end_frame)
 
@@ -27,6 +29,9 @@ class Clock:
         self._reads += 1
         if self._reads > _MOST_READS:
             self._session.end_frame(idle=True)
+        due = self._session.time() + self._lead
+        if self._reads == 1 and self._now > due + _ROUNDING:  # or time would stand still until then
+            self._lead += ceil(self._now - due)  # whole ms, so that `tick` rounds as it did
         self._now = max(self._now, self._session.time() + self._lead)
         return self._now
 
