@@ -31,7 +31,7 @@ def slopes(t: Floats, values: Floats, noise: Noise) -> Floats:
     """Return the speed on every row: from three rows if they are clean, else over wider windows."""
     if noise.clean:
         return derivative(t, values, len(t))
-    if not noise.stepped:
+    if not noise.stepped or np.count_nonzero(np.diff(values)) < 2:
         return _widest_slopes(t, values, noise.white)
     times, halfway, errors = edges_of(t, values)
     speeds = np.interp(
