@@ -356,7 +356,7 @@ class Sheet:
         stated = split_header(header, ours).unit or split_header(header).unit
         if name_key(stated) and name_key(header) == name_key(name):
             stated = ""  # the ending of `frame_ms` is part of that name
-        if ours == "s" and factor_of(header, ours):  # a column called just `ms`
+        if (ours == "s" or len(header) > 3) and factor_of(header, ours):  # just `ms` or `feet`
             stated = header
         factor = factor_of(stated, ours)
         if name in self.options.unit:

@@ -61,7 +61,11 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "ft/s2 ft/s/s fps2": _FOOT,
         "g": Fraction("9.80665"),
     },
-    "°": {"° deg degs degree degrees": 1, "rad rads radian radians": Fraction(180 / pi)},
+    "°": {
+        "° deg degs degree degrees": 1,
+        "cd cdeg centidegrees": Fraction(1, 100),
+        "rad rads radian radians": Fraction(180 / pi),
+    },
     # A control, as a share of its full travel.
     "share": {"0-1 0..1 -1..1 fraction": 1, "% pct percent 0-100 0-100%": Fraction(1, 100)},
     # Fuel is kilograms for a rocket, and otherwise in whatever the mission counts.

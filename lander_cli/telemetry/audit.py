@@ -60,8 +60,8 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
     t, heights, sinks = frames["t"], frames["altitude"], -np.nan_to_num(frames["vy"])
     sunk = integral(t, sinks)  # noise that is filtered too would pass for a speed
     sinks[:-1] = (np.interp(t + _MOMENT, t, sunk) - sunk)[:-1] / _MOMENT
-    has_engine = np.nan_to_num(frames["throttle"]).any()
-    if has_engine or not len(fast := np.flatnonzero(sinks > 1.1 * limit)):
+    fast = np.flatnonzero(sinks > 1.1 * limit)
+    if not len(fast) or np.nan_to_num(frames["throttle"][fast[-1] :]).any():
         return
     recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
     speed = float(np.quantile(sinks[recent], 0.9))

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.series import integral
 
 _STRETCHES = (
     40,
     10,
 )  # a log is compared in this many; in the fewer, if noise hides each one's change
 _PAUSE = 20.0  # times the usual step
+_LAST_METRES = 2.0
 _LEAP = 5.0  # times the usual change: a spike, or the jump to another episode
 
 
@@ -127,3 +129,22 @@ def traces_ground(y: Floats, altitude: Floats, x: Floats | None, flat_world: boo
     rows = slice(None, None, max(len(y) // _STRETCHES[0], 1))
     rough, flown = (np.nansum(np.abs(np.diff(each[rows]))) for each in (ground, altitude))
     return flat_world or bool(rough < 0.5 * flown)
+
+
+def last_descent(t: Floats, heights: Floats) -> slice:
+    """Return the rows of about the last metres before the craft comes to its last level."""
+    rows = np.flatnonzero(~np.isnan(t + heights))
+    if len(rows) < 3:
+        return slice(0, 0)
+    above = heights[rows] - np.median(heights[rows[-3:]])
+    depth = min(_LAST_METRES, above.max() / 4.0)
+    high, low = (np.flatnonzero(above > each).max(initial=1) for each in (depth, depth / 4.0))
+    return slice(rows[min(high, low - 1)], rows[low] + 1)
+
+
+def excess(t: Floats, speeds: Floats, path: Floats) -> float:
+    """Return the speed across a path that would make up the whole of a logged one."""
+    if len(t) < 2 or not t[-1] > t[0]:
+        return 0.0
+    whole, along = (each[-1] - each[0] for each in (integral(t, np.nan_to_num(speeds)), path))
+    return float(max(whole**2 - along**2, 0.0) ** 0.5 / (t[-1] - t[0]))

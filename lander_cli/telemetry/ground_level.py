@@ -97,7 +97,20 @@ class _Search:
         if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
             self._check_fall()
             return Ground(None)
+        if self._plunges_to(rest.level):
+            return Ground(None, f"{self._name} sinks in to {number(rest.level, 'm')} on impact")
         return self._weighed(rest, pad)
+
+    def _plunges_to(self, level: float) -> bool:
+        """Whether the craft passes 0 too fast to brake by a level below, yet eases into that."""
+        t, heights = self._t, self._heights
+        row = int(np.flatnonzero(heights > 0.0).max(initial=0))
+        if not (-_ZEROED < level < -2.0 * self._band and 0 < row < len(t) - 2):
+            return False
+        speed = (heights[row - 1] - heights[row] - self._band) / (t[row] - t[row - 1])
+        settled = first(heights[row:] < 0.9 * level) or 0
+        slowly = speed * (t[row + settled] - t[row + 1]) > -1.5 * level
+        return bool(slowly and speed**2 > -2.0 * _BRAKING * level)
 
     def _ranged(self) -> Ground | None:
         """Return the ground as a range finder shows it, if that follows the height's last descent.
@@ -191,8 +204,10 @@ class _Search:
         if self._is_frozen(rest):
             raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
+        brief_stay = self._t[-1] - self._t[rest.row] < _RESTS_FOR
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
+        hovers &= pad is not None or level < _LOW or came.eases or brief_stay
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         hovers &= not falls
         if reason := next((reason for reason, holds in guesses.items() if holds), None):

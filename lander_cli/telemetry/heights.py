@@ -171,6 +171,8 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
     known, reach = heights[~np.isnan(heights)], span_of(homing)
     if not (len(known) and known.min() > 0.0 and ends_at_zero(homing)):
         return False
+    if ends_at_zero(homing[::-1]):  # it took off from there
+        return False
     if not ends_at_zero(homing[: -max(len(homing) // 15, 1)]):  # only the ground ends a log at 0
         return False
     speeds = [i for pattern in (words.CLIMB, words.SINK) for i in reading.find(pattern, "m/s")]

@@ -4,7 +4,15 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import Agreement, agreement, same_shape, span_of, traces_ground
+from lander_cli.telemetry.evidence import (
+    Agreement,
+    agreement,
+    excess,
+    last_descent,
+    same_shape,
+    span_of,
+    traces_ground,
+)
 from lander_cli.telemetry.flags import remark_of_failure
 from lander_cli.telemetry.heights import Height, choose_height, doubt_other_heights, misleads
 from lander_cli.telemetry.noise import quantum_of
@@ -21,6 +29,7 @@ from lander_cli.telemetry.strangers import ask_for_time
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
+_SIDEWAYS = 0.7  # m/s; with more of it just before the landing, a speed is along the path
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -157,15 +166,19 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
                 fallback = fallback or (index, sign)
             elif found and not explains(found.ratio):
                 continue
-            if found and (pattern != words.ANY_SPEED or _is_slope(heights, found)):
+            if found and (pattern != words.ANY_SPEED or _is_slope(reading, heights, index, found)):
                 return reading.take("vy", index, sign)
     return reading.take("vy", *(fallback or (None,)))
 
 
-def _is_slope(heights: Floats, found: Agreement) -> bool:
+def _is_slope(reading: Reading, heights: Floats, index: int, found: Agreement) -> bool:
     """Whether a plain `speed` should be used as vy. One in another unit must be, to settle that."""
     coarse = quantum_of(heights[~np.isnan(heights)]) > _COARSE
-    return found.scatter < _EXACT or coarse or not is_same_unit(found.ratio)
+    last = last_descent(reading.t, heights)
+    across = excess(reading.t[last], reading.numbers(index, "m/s")[last], heights[last])
+    return (
+        (found.scatter < _EXACT and across < _SIDEWAYS) or coarse or not is_same_unit(found.ratio)
+    )
 
 
 def _take_level_axes(reading: Reading, vertical: str | None) -> None:

@@ -8,7 +8,14 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import agreement, same_shape, scale_between, span_of
+from lander_cli.telemetry.evidence import (
+    agreement,
+    excess,
+    last_descent,
+    same_shape,
+    scale_between,
+    span_of,
+)
 from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.speed_units import explains, is_same_unit
@@ -20,7 +27,8 @@ _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from els
 _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
 _JERK = 0.5  # radians; no craft turns so far from most rows to the next
 _SLIGHT, _FASTEST = 0.7, 100.0  # m/s, between which a horizontal speed at a landing is of interest
-_LAST_METRES, _RESTS_FOR = 2.0, 1.0  # and seconds
+_RESTS_FOR = 1.0  # seconds
+_GALE = 12.0  # m/s; an airspeed beyond this is no wind's
 _NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w"
 _MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
 _ALIKE = 0.15  # the scatter within which two speeds are one
@@ -37,10 +45,16 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     loose = f"(?!(?:{'|'.join(known_axes)})$){words.OWN_MOTION}"
     named = reading.find(f"{words.ANY_SPEED}|{loose}{words.LIKE_SPEED}", "m/s")
     by_unit = [i for i in sheet.matching(f"{loose}.*", "m/s") if _is_in_speeds(sheet.headers[i])]
-    last = _last_descent(t, reading.column(height))
+    last = last_descent(t, reading.column(height))
     unknown = [] if _moves_sideways(reading) else strangers(reading, "m/s", _NOT_LEVEL)
     unknown = [i for i in unknown if _may_be_speed(reading, i, height, last)][:_MOST_UNKNOWN]
-    plain = [i for i in dict.fromkeys(named + by_unit[:RIVALS] + unknown) if i not in used]
+    for index in () if _moves_sideways(reading) else reading.find(words.AIRSPEED, "m/s"):
+        unknown += [index] * bool((reading.numbers(index, "m/s")[last] > _GALE).any())
+    plain = [
+        index
+        for index in dict.fromkeys(named + by_unit[:RIVALS] + unknown)
+        if index not in used and np.nan_to_num(reading.numbers(index, "m/s")).any()
+    ]
     if not (ground or plain):
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
@@ -55,7 +69,7 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             found
             and known(found.ratio)
             and found.scatter < _ALIKE
-            and _excess(t[last], speeds[last] * found.ratio, path[last]) < _SLIGHT
+            and excess(t[last], speeds[last] * found.ratio, path[last]) < _SLIGHT
         ):
             own = reading.source(sheet.index("vx")) if "vx" in sheet else "none"
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
@@ -77,34 +91,15 @@ def _moves_sideways(reading: Reading) -> bool:
     return "x" in reading.sheet or "vx" in reading.sheet
 
 
-def _last_descent(t: Floats, heights: Floats) -> slice:
-    """Return the rows of about the last metres before the craft comes to its last level."""
-    rows = np.flatnonzero(~np.isnan(t + heights))
-    if len(rows) < 3:
-        return slice(0, 0)
-    above = heights[rows] - np.median(heights[rows[-3:]])
-    depth = min(_LAST_METRES, above.max() / 4.0)
-    high, low = (np.flatnonzero(above > each).max(initial=1) for each in (depth, depth / 4.0))
-    return slice(rows[min(high, low - 1)], rows[low] + 1)
-
-
-def _excess(t: Floats, speeds: Floats, path: Floats) -> float:
-    """Return the speed across a path that would make up the whole of a logged one."""
-    if len(t) < 2 or not t[-1] > t[0]:
-        return 0.0
-    whole, along = (each[-1] - each[0] for each in (integral(t, np.nan_to_num(speeds)), path))
-    return float(max(whole**2 - along**2, 0.0) ** 0.5 / (t[-1] - t[0]))
-
-
 def _may_be_speed(reading: Reading, index: int, height: str, last: slice) -> bool:
-    """Whether a column has a speed's size before the landing, and is gone if the craft rests."""
+    """Whether a column has a speed's size before the landing, and fades if the craft is down."""
     t, heights, values = reading.t, reading.column(height), reading.numbers(index, "m/s")
     is_flag = np.isin(np.nan_to_num(values), (0.0, 1.0)).all()
     if last.stop == last.start or is_flag or _copies(values, heights):
         return False
     size, end = (np.median(np.abs(np.nan_to_num(v))) for v in (values[last], values[-3:]))
     rests = span_of(heights[t > t[-1] - _RESTS_FOR]) < span_of(heights[last]) / 4.0
-    return bool(_SLIGHT < size < _FASTEST and (end < size / 4.0 or not rests))
+    return bool(_SLIGHT < size < _FASTEST and (end < 0.7 * size or not rests))
 
 
 def _copies(values: Floats, heights: Floats) -> bool:
@@ -229,7 +224,10 @@ def _doubt_upright(reading: Reading) -> None:
     ups = [a for a in "yz" if "y" in sheet and words.fits(words.AXES[a][0], sheet.header("y"))]
     up = ups[0] if ups and reading.find(words.AXES["z"][0]) else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
-    for index in dict.fromkeys(reading.find(words.TURNED, "°") + in_degrees[:_MOST_UNKNOWN]):
+    turned = reading.find(words.TURNED, "°")
+    if ups == ["y"] and "cross" not in sheet and not reading.find(words.AXES["z"][0]):
+        turned += reading.find(words.HEADING, "°")  # a flat world has no compass
+    for index in dict.fromkeys(turned + in_degrees[:_MOST_UNKNOWN]):
         # A turn about the vertical axis is a heading.
         if (index in parts and None not in parts) or words.fits(f".*{up}", headers[index]):
             continue

@@ -62,11 +62,16 @@ def unnamed_height(reading: Reading) -> int | None:
         sloping = [index for index in likely if _is_slope(reading, speeds[0], index)]
         alike = all(same_shape(reading.numbers(i), reading.numbers(sloping[0])) for i in sloping)
         return sloping[0] if sloping and alike else None
-    if not likely or is_key_log(sheet):
+    fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
+    if not (likely or fallen) or is_key_log(sheet):
         return None
     # A column that is another's slope is a speed, however much it looks like a height.
     likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
+    for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.headers[i])):
+        answers.insert(0, {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}})
+    if not answers:
+        return None
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)
 
 

@@ -30,6 +30,7 @@ from lander_cli.text import counted, number
 _LISTED = 5
 _MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no craft could brake
 _SINKS = 0.2  # m/s; noise may show less in a craft at rest
+_STRONG = 9.0  # m/s², by which few do
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _LAST_EDGES = 3
@@ -264,14 +265,17 @@ class TouchdownSearch:
         speed = np.fmax(speed, -log.columns.get("vy", t * np.nan)[-1])
         wait = float(heights[-1] / speed)
         step += self.noise.quantum / 2.0 / speed
-        certain = speed > 2.0 * _VIOLENT * wait and wait <= max(step, 2.0 * _MOMENT)
-        if wait <= step and (certain or wait <= _MOMENT):
+        braking = speed / (2.0 * wait)
+        if wait <= step and (braking > _VIOLENT or wait <= _MOMENT):
             self.notes.append(
                 f"the log ends {number(float(heights[-1]), 'm')} above the ground, too late to "
                 "avoid it (--raw leaves it in the air)"
             )
             return Touchdown(float(t[-1]) + wait, float(t[0]), self.noise)
-        if (certain or wait <= step) and not {"y", "altitude"} & {*log.anchored}:
+        if (wait <= step or (braking > _STRONG and wait < 2.0 * _MOMENT)) and not {
+            "y",
+            "altitude",
+        } & {*log.anchored}:
             name = log.source.key("altitude" if "altitude" in log.columns else "y")
             moment = self._written(-1).strip("'\"")
             answers: list[Answer] = [{"touchdown_at": moment}, {"offset": {name: 0}}]

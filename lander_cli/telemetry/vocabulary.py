@@ -45,13 +45,13 @@ AXES = {
         ("x", "x|downrange", "x"),
         ("y", "y", "y"),
         ("z", "z", "z"),
-        ("north", "north|(?<=p)n|(?<=pos)n", "n|north"),
-        ("east", "east|(?<=p)e|(?<=pos)e", "e|east"),
+        ("north", "north|(?<=p)n|(?<=pos)n", "n|north|fwd|forward"),
+        ("east", "east|(?<=p)e|(?<=pos)e", "e|east|right|side"),
         ("up", "up|(?<=pos)u", "u|up"),
         ("down", "down|(?<=p)d|(?<=pos)d", "d|down"),
     )
 }
-CLIMB = f"{_speed('vertical|vert|v')}|vs|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
+CLIMB = f"{_speed('vertical|vert|v')}|vsi?|vvi|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lateral')}|hs|gs|sog"
@@ -65,6 +65,8 @@ OWN_MOTION = (
     f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
 )
 LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
+AIRSPEED = ".*airspeed|.*k?[ict]as"
+HEADING = f"{_OWNER}(?:heading|direction|dir|facing)"
 LIKE_DISTANCE = ".*(?:range|dist|track|offset|lateral|horiz|along|pos).*|[sd]"
 # What is neither a place nor a speed of the craft, so that its numbers need not be looked at.
 COUNTER = (
@@ -109,15 +111,16 @@ STATUS = (
     "(?:state|status|outcome|result|event|phase|verdict|reason|situation)(?:name)?"
 )
 WORDS = {
-    "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground)",
+    "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground|splash)",
     "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|explo(?:de|sion))",
 }
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
 FAILURE = (
-    r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game)[\W_]*)*"
+    r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game|over)[\W_]*)*"
     r"(?:fail(?:ed|ure)?|unsuccessful|dead|died|death|killed|los[te]|loss|wreck(?:ed)?|boom|ko"
     r"|(?:tipped|toppled|fell|rolled)(?:[\W_]*over)?|overturned|too[\W_]*(?:fast|hard|steep)"
+    r"|(?:missed|off)[\W_]*(?:the[\W_]*)?(?:pad|target)?(?<!off)"
     r"|(?:hard|bad|failed|unsafe)[\W_]*landing)[\W_]*(?:[:(,-].*)?"
 )
 FAILED = "(?:is|has|mission|landing)?(?:failed|failure|dead)"

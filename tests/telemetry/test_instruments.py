@@ -81,6 +81,12 @@ def test_a_filtered_impact_is_no_flare(result, lag):
         ({"velocity": [f'"(2.6, {vy}, 0)"' for vy in SINK]}, "knows", SPOILT),
         ({"navVel[0]": 160.0 * AIR, "navVel[2]": 100 * SINK}, "asks", SPOILT),
         ({"navVel[0]": 0.0 * AIR, "navVel[2]": 100 * SINK}, "knows", LANDS),
+        ({"KIAS": 60 - 4 * np.maximum(T - 17, 0)}, "asks", SPOILT),
+        ({"vel_forward": 0.8 * AIR, "vel_right": 0.8 * AIR}, "knows", SPOILT),
+        ({"roll_cd": 2500 + 0 * T}, "knows", SPOILT),
+        ({"speed": np.hypot(SINK, 1.4 * AIR)}, "asks", SPOILT),
+        ({"result": np.where(AIR, "", "game over: missed the pad")}, "knows", SPOILT),
+        ({"result": np.where(AIR, "on", "off")}, "knows", LANDS),
         ({"event": np.where(AIR, "", "explosion")}, "knows", SPOILT),
         ({"armed": AIR * 1, "cell": 3.9 - T / 100, "rpm": 40.0 * AIR}, "knows", LANDS),
     ],
@@ -151,3 +157,18 @@ def test_a_turn_about_the_vertical_is_no_tilt(result):
     axes = {"posX": 0 * T, "posY": SOFT, "posZ": 0 * T, "velY": SINK}
     assert result(table(t=T, **axes, rotY=135 + 0 * T)) == ("knows", LANDS)
     assert result(table(t=T, **axes, rotZ=35 + 0 * T)) == ("asks", SPOILT)
+
+
+def test_a_craft_that_sinks_in_on_impact_has_not_landed_below_the_ground(result):
+    t = np.arange(0, 16, 0.1)
+    heights = np.where(t < 10.04, 6.3 * (10.04 - t), 0.9 * np.expm1(7 * (10.04 - t).clip(max=0)))
+    assert result(table(t=t, alt=heights.round(3))) == ("knows", ("CRASHED", -6.3))
+
+
+def test_a_heading_in_a_flat_world_may_be_the_tilt(result):
+    assert result(table(t=T, x=0 * T, y=SOFT, heading=30 + 0 * T)) == ("asks", SPOILT)
+    assert result(table(t=T, alt=SOFT, heading=30 + 0 * T)) == ("knows", LANDS)
+
+
+def test_a_distance_fallen_is_offered_as_the_height(result):
+    assert result(table(t=T, **{"Distance fallen (m)": SOFT[0] - SOFT})) == ("asks", LANDS)
