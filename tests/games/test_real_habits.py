@@ -158,3 +158,12 @@ def test_sparks_do_not_take_the_blame_for_the_thrust_that_makes_them(kind):
     path = game(kind, sparks, key=("ArrowUp", "Space") if kind == "html" else ("K_UP", "K_w"))
     named = {cause.key for cause in lander.verify("flights", game=path).causes}
     assert "random_draws" in named and named & {"y", "vy"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_key_that_is_held_at_the_outcome_is_let_go(kind):
+    """With ground 200 px further down, a ship that braked for good would never get there."""
+    keys = write("keys.csv", "t,type,code\n0.9,keydown,ArrowUp\n")
+    lander.record(game(kind), "flights/a.parquet", inputs=keys)
+    deeper = game(kind, ground=("y >= 250", "y >= 450"))
+    assert lander.verify("flights", game=deeper).results[0].outcome in ("LANDED", "CRASHED")

@@ -38,6 +38,7 @@ class GameLaw:
     gravity: Term  # along the game's own y
     thrust: Term | None = None
     switch: str = ""  # the column that tells when the engine is on
+    pushes: Any = None  # each step's acceleration beyond gravity
 
     @property
     def terms(self) -> dict[str, Term]:
@@ -67,7 +68,9 @@ def game_law(flight: Flight) -> GameLaw | Lack:
             thrust = None if push is None else _term(steps, 1j * push, steps.used & on)
             if gravity and thrust and thrust.value > 10.0 * (thrust.error + gravity.error):
                 thrust = thrust._replace(error=thrust.error + gravity.error)
-                return GameLaw(steps.unit, gravity, thrust, switch)
+                return GameLaw(
+                    steps.unit, gravity, thrust, switch, steps.accel - 1j * gravity.value
+                )
         # One acceleration throughout may include a thrust, unless nothing was ever pressed.
         if (gravity := _term(steps, steps.accel, steps.used)) and _is_untouched(flight):
             return GameLaw(steps.unit, gravity)
@@ -84,15 +87,35 @@ def game_causes(expected: Flight, actual: Flight) -> list[Cause]:
         return []
     if (old.unit, old.switch) != (new.unit, new.switch):
         return []
-    steps, causes = min(len(expected), len(actual)) - 1, []
+    steps, causes = min(len(expected), len(actual)) - 1, list[Cause]()
     for (name, before), after in zip(old.terms.items(), new.terms.values(), strict=True):
         if (before.held[:steps] & after.missed[:steps]).sum() > 2:  # it now depends on something
             return []
-        if abs(after.value - before.value) > 3.0 * (before.error + after.error):
+        room = 3.0 * (before.error + after.error)
+        if name == "thrust" and abs(after.value - before.value) > room:
+            causes += _thrusts(old, new, before.held[:steps] & after.held[:steps], room)
+        elif abs(after.value - before.value) > room:
             sign = -1.0 if max(before.value, after.value) <= 0.0 else 1.0
             was, now = (rounded(sign * term.value, term.error) for term in (before, after))
             causes.append(Cause(name, None, was, now, old.unit))
     return causes
+
+
+def _thrusts(old: GameLaw, new: GameLaw, among: Any, room: float) -> Iterator[Cause]:
+    """Yield the change in thrust: as a whole if it keeps its direction, else in each axis.
+
+    A craft that does not turn may have fired a main and a side thruster together all along.
+    """
+    assert old.thrust and new.thrust
+    parts = {"thrust": (old.thrust.value, new.thrust.value)}
+    for step in np.flatnonzero(among)[:1]:
+        before, after = old.pushes[step], new.pushes[step]
+        if abs((after * before.conjugate()).imag) > room * abs(before):
+            parts = {"thrust": (before.imag, after.imag), "side thrust": (before.real, after.real)}
+    for name, (was, now) in parts.items():
+        if abs(abs(now) - abs(was)) > room:
+            values = rounded(abs(was), old.thrust.error), rounded(abs(now), new.thrust.error)
+            yield Cause(name, None, *values, old.unit)
 
 
 def _numbers(flight: Flight, name: str) -> Floats | None:

@@ -17,6 +17,10 @@ from lander_cli.model.settings import Mission
 MAX_FRAMES, MAX_MEGABYTES = 1_000_000, 500  # of a tape; unpacked
 _TAIL_FRAMES, _FRAME_TIME = 180, 1000 / 60
 _PRESSES = ("keydown", "pointerdown", "touchstart")
+_RELEASES: dict[Any, Any] = {768: 769, 1025: 1026} | {  # pygame's for a key and a mouse button
+    f"{device}down": f"{device}up" for device in ("key", "pointer", "mouse")
+}
+_LETS_GO = 15  # frames after the outcome
 _PYGAME_EVENTS = {768: "keydown", 769: "keyup"}
 _PYGAME_KEYS = {13: "Enter", 27: "Escape", 32: "Space"} | {
     (1 << 30) + 79 + n: f"Arrow{way}" for n, way in enumerate(("Right", "Left", "Down", "Up"))
@@ -61,12 +65,29 @@ class Tape:
         )
 
     def with_tail(self) -> "Tape":
-        """Add three seconds with no input, for a landing that comes later and for a video's end."""
+        """Add three seconds, for a landing that comes later and for a video's end.
+
+        Their only input is that the player lets go of any keys and buttons, after a moment.
+        """
         last = self.frames[-1][0]
         tail: list[Frame] = [
             (round(last + (n + 1) * _FRAME_TIME, 1), []) for n in range(_TAIL_FRAMES)
         ]
+        tail[_LETS_GO][1].extend(self._releases())
         return replace(self, frames=self.frames + tail)
+
+    def _releases(self) -> list[dict[str, Any]]:
+        due: dict[tuple[Any, ...], dict[str, Any]] = {}
+        for event in (event for _, events in self.frames for event in events):
+            field = "number" if event.get("type") == "pygame" else "type"
+            kind, values = event.get(field), event.get("values", event)
+            which = values.get("code") or values.get("key") or values.get("button", 0)
+            if release := _RELEASES.get(kind):
+                at_rest = {k: v for k, v in event.items() if k not in ("repeat", "buttons")}
+                due[release, which] = at_rest | {field: release}
+            else:
+                due.pop((kind, which), None)
+        return list(due.values())
 
     def fitted(self, mission: Mission) -> Mission:
         """Give a mission more time than this tape has, since only the game can say TIMEOUT."""

@@ -57,3 +57,16 @@ def test_an_attempt_without_a_burn_does_not_speak_for_those_with_one():
     laws = [Lawfulness(lack) for lack in ("frames", "switch", "burn", "constancy")]
     laws.append(Lawfulness(terms={"gravity": 1.0}))
     assert all(a.insight < b.insight for a, b in pairwise(laws))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("70 *", "90 *", ("side thrust", 70, 90)), ("- 800", "- 830", ("thrust", 800, 830))],
+)
+def test_two_thrusters_that_fire_together_are_told_apart(old, new, cause):
+    sideways = {
+        "start": ("y, vy, outcome = 50", "x, vx, y, vy, outcome = 0, 0, 50"),
+        "push": ("; y += vy * dt", f"; y += vy * dt; vx += 70 * {UP} * dt; x += vx * dt"),
+        "state": ("x=200,", "x=x, vx=vx,"),
+    }
+    assert causes_after(old, new, **sideways) == [(*cause, "/s²")]
