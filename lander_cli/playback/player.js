@@ -113,6 +113,8 @@ class Player {
     const heading = (words, notes = []) => element("tr", { className: "heading" }, element("th", {}, words),
       ...this.tracks.map(({ label }, n) => element("th", { className: this.tints[n] }, label, notes[n] ?? "")));
     const [controls, states] = [true, false].map((wanted) => [...columns.values()].filter(({ control }) => control === wanted).map(rowOf));
+    const leads = ({ dataset: { column } }) => ["frame", "t", this.difference?.column].includes(column);
+    states.sort((a, b) => leads(b) - leads(a));
     $("values").replaceChildren(heading("values", this.endings), ...states, ...(controls.length ? [heading("controls"), ...controls] : []));
     $("readings").dataset.flights = Math.min(this.tracks.length, 3);
     this.chart();

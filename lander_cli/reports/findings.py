@@ -32,6 +32,7 @@ class Finding:
     reason: str = ""  # for the new outcome, in brief
     causes: tuple[CauseLine, ...] = ()
     drifted_sweep: bool = False
+    follows: bool = False  # as a later attempt does one that already differs
 
     @property
     def lines(self) -> list[str]:
@@ -59,6 +60,7 @@ def finding_for(result: Result | CheckResult, causes: Mapping[str, CauseLine]) -
     own = lines_of(result, causes)
     drifted_sweep = result.sweep is not None and status == "drifted"
     found = replace(found, flipped=result.flipped, causes=own, drifted_sweep=drifted_sweep)
+    found = replace(found, follows=result.follows and not failed)
     if result.stored_outcome in (None, result.outcome) or result.outcome is None:
         return found
     change = f"{result.stored_outcome} -> {result.outcome}", _when_flown_again(result).strip(", ")

@@ -38,6 +38,8 @@ class Group:
     def title(self) -> str:
         if self.findings[0].drifted_sweep:
             return f"{counted(len(self.findings), 'sweep')} with the same outcomes"
+        if self.findings[0].follows:
+            return f"{counted(len(self.findings), 'later attempt')} with the same outcome"
         causes = some_of([cause.name for cause in self.causes], 3)
         return f"{counted(len(self.findings), 'flight')} with the same outcome ({causes})"
 
@@ -76,14 +78,17 @@ class Overview:
         notable = self.notable
         named, grouped = [], defaultdict(list)
         for finding in notable:
-            alike = finding.causes or (finding.drifted_sweep and self.causes)
+            alike = finding.causes or finding.follows or (finding.drifted_sweep and self.causes)
             if len(notable) <= few or finding.flipped or not alike:
                 named.append(finding)
             else:
-                grouped[finding.status, finding.causes].append(finding)
-        groups = [Group(*key, tuple(findings)) for key, findings in grouped.items()]
+                grouped[finding.status, finding.causes, finding.follows].append(finding)
+        groups = [Group(*key[:2], tuple(findings)) for key, findings in grouped.items()]
         named.sort(key=lambda finding: (not finding.is_error, not finding.flipped))
-        return named, sorted(groups, key=lambda g: (STATUSES.index(g.status), -len(g.findings)))
+        groups.sort(
+            key=lambda g: (STATUSES.index(g.status), g.findings[0].follows, -len(g.findings))
+        )
+        return named, groups
 
 
 def overview_of(report: Report[Any]) -> Overview:

@@ -34,6 +34,7 @@ _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
 _AXES = "xyzw"
 _ELEMENT = re.compile(rf"(.+)[.\[]([0-9]{{1,4}}|[{_AXES}])\]?")  # pos.1, pos[1] or pos.y
 _VECTOR = re.compile(r"[^(\[<]{0,10}[(\[<]([-+.,;\deE\s]{3,1000})[)\]>]+")
+_PAIR = re.compile(r"-?\d{1,3}\.\d{1,17}(?:, ?| )-?\d{1,3}\.\d{1,17}")
 _LONGEST_VECTOR = 16
 
 Parser = Callable[[pa.Array, Notation], Floats]
@@ -154,7 +155,10 @@ class Sheet:
             cell = self._table.arrays_in(index)[self._start].as_py()
             if isinstance(cell, str) and (inner := _VECTOR.fullmatch(cell.strip())):
                 cell = re.split(r";" if ";" in cell else r"\s*,\s*|\s+", inner[1].strip())
-            if header and isinstance(cell, list) and 2 <= len(cell) <= _LONGEST_VECTOR:
+            if header and isinstance(cell, str) and _PAIR.fullmatch(cell.strip()):
+                for label in "01":  # such as a latitude and a longitude
+                    self._element(index, label)
+            elif header and isinstance(cell, list) and 2 <= len(cell) <= _LONGEST_VECTOR:
                 for place in range(len(cell)):
                     self._element(index, _AXES[place] if len(cell) < len(_AXES) else str(place))
 

@@ -70,7 +70,7 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
         return
     left = np.minimum.accumulate(heights[bend:])
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.15 * speed, 1.0) and top > 0
+    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.25 * speed, 1.0) and top > 0
     if fades or (log.smoothed and top > 0):
         moment = log.written(top)
         cause = (
@@ -144,7 +144,8 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
-    moment = log.written(stop.row)
+    slides = abs(log.columns.get("vy", np.zeros(len(log)))[stop.row]) > stop.speed / 20.0
+    moment = log.written(stop.row - int(slides))  # a stated touchdown has its own row's speed
     answers: list[Answer] = [
         {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
         for level in (stop.level, ground)

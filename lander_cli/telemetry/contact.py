@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lander_cli.telemetry.descents import NEAR
+from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
 from lander_cli.telemetry.logged_impact import logged_impact
@@ -72,6 +72,13 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         return contact
     impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, draft.band)
     if impact is None:
+        return contact
+    # An estimator that is clearly below the ground has only gone on falling for a moment.
+    earlier = draft.columns["vy"][contact.row - 1]
+    if (
+        altitude[impact.row + 1] < -draft.band - BELOW
+        and abs(impact.speed / (earlier or 1e-9) - 1) < 0.1
+    ):
         return contact
     if (row := impact.row + 1) != contact.row:
         contact = LoggedContact(row, 1.0, float(t[row]), fitted=True)

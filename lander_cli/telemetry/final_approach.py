@@ -27,7 +27,6 @@ _WANDERS = 10.0 ** np.r_[-9.0, -5.0:4.0]  # the variance that the acceleration g
 _ENDINGS = {(0.03, 0.0): 0.25, (1.0, 0.0): 0.55, (8.0, 0.0): 0.19, (0.03, 3.0): 0.01}
 _NOISE_FACTORS = {0.7: 0.3, 1.3: 0.65, 10.0: 0.05}  # of the measured variance, and their priors
 _BLOCKS, _GROWTH = 16, 1.13
-_MEMORY = 0.98  # the share of a filter's evidence that outlasts each early block
 _SLICE = 0.05  # seconds between the instants that are tried
 _RECENTLY = 2.0  # seconds, within which every moment is as likely as another
 _LAG = 0.015  # seconds, by which a simulation's speeds may lead or lag its positions
@@ -116,7 +115,7 @@ class _Filters:
         self._moment, self._final, self._jolt, prior = np.array(endings)[ending].T
         self.noise_factor, noise_prior = np.array(list(_NOISE_FACTORS.items()))[noise].T
         self._wander, self.evidence = _WANDERS[wander], np.log(prior * noise_prior)
-        self._prior = self.evidence.copy()
+        self._chance = np.log(prior / len(_WANDERS))
         self._state = np.zeros((len(self._wander), 3))
         self._state[:, 0] = blocks.values[0]
         speed = abs(blocks.values[-1] - blocks.values[0]) / max(blocks.t[-1] - blocks.t[0], 1e-9)
@@ -139,8 +138,6 @@ class _Filters:
         shared = covariance @ seen
         variance = np.maximum(shared @ seen, 0.0) + self.noise_factor * variances[block]
         surprise, gain = values[block] - state @ seen, shared / variance[:, None]
-        if block < self._flying - _BLOCKS // 2:  # how well a model did long ago says little
-            self.evidence = self._prior + _MEMORY * (self.evidence - self._prior)
         self.evidence -= 0.5 * (surprise * surprise / variance + np.log(variance))
         self._state = state + gain * surprise[:, None]
         self._covariance = covariance - gain[:, :, None] * shared[:, None, :]
@@ -172,7 +169,7 @@ class _Filters:
         kept = (self.evidence > self.evidence.max() - _HOPELESS) | (self._moment > block - _BLOCKS)
         for name in (
             "evidence",
-            "_prior",
+            "_chance",
             "noise_factor",
             "_moment",
             "_final",
@@ -186,6 +183,13 @@ class _Filters:
     def _settle(self, block: int) -> None:
         """Start the final, constant acceleration of the filters whose moment this is."""
         now = self._moment == block
+        # A late change may also follow a steady stretch, which the filters that settled fit best.
+        for factor in _NOISE_FACTORS if block > self._flying - _BLOCKS // 2 else ():
+            alike = self.noise_factor == factor
+            heirs = np.flatnonzero(now & alike & (self._wander == _WANDERS[0]))
+            best = int(np.where(alike & ~now, self.evidence, -np.inf).argmax())
+            self._state[heirs], self._covariance[heirs] = self._state[best], self._covariance[best]
+            self.evidence[heirs] = self.evidence[best] + self._chance[heirs]
         self._wander[now] = self._state[now, 2] = 0.0
         self._covariance[now, 2, :] = self._covariance[now, :, 2] = 0.0
         self._covariance[now, 2, 2] = self._final[now] ** 2

@@ -57,6 +57,9 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     if impact := contact.impact:
         draft.columns["vy"][-1] = impact.speed
         draft.uncertainty |= {"vy": impact.uncertainty} if impact.uncertainty else {}
+        if impact.uncertainty >= 0.05:
+            spread = number(impact.uncertainty, "m/s")
+            draft.notes.append(f"vy at touchdown is {number(impact.speed)} ± {spread}")
     elif "vy" in logged and contact.row > 1:
         _allow_for_last_step(draft, contact.row)
     if slope:
@@ -91,9 +94,9 @@ def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying:
         rows = rows[rows < flying]
         if size := noise_of(draft.t[rows], draft.columns[speed][rows]).size:
             draft.uncertainty[speed] = round(DEVIATIONS * size, 3)
-            draft.notes.append(
-                f"vy is logged with noise, to ± {number(draft.uncertainty[speed], 'm/s')}"
-            )
+            if not (contact and contact.impact):
+                spread = number(draft.uncertainty[speed], "m/s")
+                draft.notes.append(f"vy is logged with noise, to ± {spread}")
 
 
 def _allow_for_last_step(draft: Draft, row: int) -> None:

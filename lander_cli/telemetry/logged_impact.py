@@ -52,6 +52,9 @@ def logged_impact(
     if stop == len(t) > 4 and abs(heights[-1]) <= TOUCHING:  # a log may end amid the jolt
         losses = sinks[-4:-1] - sinks[-3:]
         stopped[-1] |= losses[1:].sum() > 4.0 * (abs(losses[0]) + noise) + 0.05 * sinks[-3]
+    # After a hard burn, a slow row in the air is still on its way down.
+    slow = sinks[ends] > np.maximum(_FALLING, 0.4 * sinks[ends - 1])
+    stopped &= ~(slow & (heights[ends] > band + 0.01))
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
     if not found:
@@ -74,7 +77,7 @@ def _on_the_ground(
     aloft = np.flatnonzero(heights[:row] > level + band + np.abs(sinks[:row]) * _MOMENT)
     start = max(int(aloft.max(initial=0)) + (not band), 1)
     sunk = integral(t[row:], np.maximum(sinks[row:], 0.0))
-    fallen = np.maximum.accumulate(level - heights[row:])
+    fallen = np.maximum.accumulate(-heights[row:])
     left = (
         (sunk > _DRIFT + band)
         | (np.minimum(sunk, fallen) > BELOW)
@@ -142,11 +145,13 @@ def _last_in_flight(
     dies = sinks[rows - 1] - sinks[last] > np.maximum(_FADING * (t[last] - t[rows - 1]), blur)
     if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & (moved < 0.35 * sunk)]):
         return int(down[0]) - 1
-    for row in range(last - 1, max(int(t.searchsorted(t[end] - _JOLT)) - 2, -1), -1):
+    earliest = max(int(t.searchsorted(t[end] - _JOLT)) - 1, 0)
+    braking = max(_BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
+    for row in range(last - 1, earliest - 1, -1):
         loss, time = sinks[row] - sinks[last], t[last] - t[row]
         usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])
         brief = t[end] - t[row] < _JOLT / 2.0 or (end - row <= 3 and time < _JOLT)
-        if loss > blur + (min(usual, _BRAKING * time) if brief else _BRAKING * time):
+        if loss > blur + (min(usual, braking * time) if brief else braking * time):
             last = row
     return last
 

@@ -76,7 +76,7 @@ COUNTER = (
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
-    "|rho|mach|drag|lift|wind|air|acc|gyr|mag|grav|load|sats|dop|rssi|snr|signal|latitude|longitude"
+    "|rho|mach|drag|lift|wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|pid"
@@ -95,7 +95,9 @@ TURNED = (  # about any axis
     f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angle|tilt)[xyz]?|theta|phi|lean"
     "|bank(?:angle)?|inclination)"
 )
-LATITUDE, LONGITUDE = f"{_OWNER}lat(?:itude)?", f"{_OWNER}(?:lon|long|lng|longitude)"
+_PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell
+LATITUDE = f"{_OWNER}(?:lat(?:itude)?|{_PLACE}0)"
+LONGITUDE = f"{_OWNER}(?:lon|long|lng|longitude|{_PLACE}1)"
 ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.

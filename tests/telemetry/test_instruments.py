@@ -172,3 +172,31 @@ def test_a_heading_in_a_flat_world_may_be_the_tilt(result):
 
 def test_a_distance_fallen_is_offered_as_the_height(result):
     assert result(table(t=T, **{"Distance fallen (m)": SOFT[0] - SOFT})) == ("asks", LANDS)
+
+
+def test_a_hard_burn_is_no_impact(result):
+    t, heights, speeds = flown(52.05, (1.03, -25, -25), (2.02, -25, -1), (0.04, -1, -1), step=0.2)
+    heights, speeds = (np.append(each, [0] * 5) for each in (heights, speeds))
+    flight, _ = imported(table(t=np.arange(len(heights)) / 5, alt=heights, vy=speeds))
+    assert flight.outcome == "LANDED" and flight.duration > t[-1]
+
+
+def test_a_latitude_and_a_longitude_in_one_cell(result):
+    places = [f"{48 + 3 * min(t, 17) / 111_195:.7f} 11.5000000" for t in T]
+    assert result(table(t=T, alt=SOFT, GPS=places)) == ("asks", SPOILT)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_late_flare_after_a_long_steady_descent_is_no_crash(seed):
+    t, heights, _ = flown(
+        755.1, (150, -5, -5), (1, -5, -1.3), (1.5, -1.3, -1.3), (9, 0, 0), step=0.25
+    )
+    read = ((heights + np.random.default_rng(seed).normal(0, 0.2, len(t))) / FOOT).round()
+    assert imported(table(t=t, alt_ft=read))[0].checks[0].passed is not False
+
+
+def test_a_height_that_sinks_on_below_the_ground_does_not_delay_the_touchdown():
+    t, heights, speeds = flown(33, (10.6, -3.3, -3.3), (0.4, 0, 0), step=0.2)
+    read = np.append(heights + np.random.default_rng(1).normal(0, 0.1, len(t)), [0] * 9)
+    path = table(t=np.arange(len(read)) / 5, alt=read, vy=np.append(speeds, [0] * 9))
+    assert imported(path)[0].duration == pytest.approx(10, abs=0.1)
