@@ -45,7 +45,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         self.given = self.sheet.options
-        self._parsed: dict[tuple[int, str], Floats] = {}
+        self._parsed: dict[int, tuple[Floats, str]] = {}  # as written, with their unit
         self._taken: dict[tuple[str, int, float], Floats] = {}
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
@@ -80,17 +80,17 @@ class Reading:
 
         Such a cell must not make the column lose to a rival. It is reported if the column is used.
         """
-        if (index, unit) not in self._parsed:
-            values = np.full(len(self.sheet), np.nan)
+        if index not in self._parsed:
+            values, own = np.full(len(self.sheet), np.nan), ""
             with suppress(LanderError):
                 values, own = self.sheet.as_written(index, required=False)
                 if np.isnan(values).all():
                     cells = self.sheet.taking("x", index).cells("x").cast(TEXT)
                     plain = matching(cells, _PLAIN)
                     values[plain] = read_numbers(cells.filter(plain), Notation(unit, decimal="."))
-                values = values * float(factor_of(own, unit) or 1)
-            self._parsed[index, unit] = _without_spikes(values)
-        return self._parsed[index, unit]
+            self._parsed[index] = _without_spikes(values), own
+        values, own = self._parsed[index]
+        return values * float(factor_of(own, unit) or 1)
 
     def column(self, name: str) -> Floats:
         """Return one of our columns as it is read so far, or NaN."""

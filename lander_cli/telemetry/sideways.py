@@ -97,9 +97,19 @@ def _may_be_speed(reading: Reading, index: int, height: str, last: slice) -> boo
     is_flag = np.isin(np.nan_to_num(values), (0.0, 1.0)).all()
     if last.stop == last.start or is_flag or _copies(values, heights):
         return False
-    size, end = (np.median(np.abs(np.nan_to_num(v))) for v in (values[last], values[-3:]))
-    rests = span_of(heights[t > t[-1] - _RESTS_FOR]) < span_of(heights[last]) / 4.0
+    ending = ~(t < t[-1] - _RESTS_FOR)
+    size, end = (np.median(np.abs(np.nan_to_num(values[rows]))) for rows in (last, ending))
+    rests = _pace(t[ending], heights[ending]) < _pace(t[last], heights[last]) / 3.0
     return bool(_SLIGHT < size < _FASTEST and (end < 0.7 * size or not rests))
+
+
+def _pace(t: Floats, heights: Floats) -> float:
+    """Return the size of a noisy height's slope; NaN if it has too few rows."""
+    known = ~np.isnan(t + heights)
+    t, heights = t[known], heights[known]
+    if not span_of(t):
+        return np.nan
+    return float(abs(np.sum((t - t.mean()) * heights) / np.sum((t - t.mean()) ** 2)))
 
 
 def _copies(values: Floats, heights: Floats) -> bool:

@@ -71,7 +71,7 @@ LIKE_DISTANCE = ".*(?:range|dist|track|offset|lateral|horiz|along|pos).*|[sd]"
 # What is neither a place nor a speed of the craft, so that its numbers need not be looked at.
 COUNTER = (
     "(?:.*(?:step|index|idx|count|seq|sample|iter|row|packet|unnamed|episode|trial|run).*"
-    "|i|n|k|id|no|nr)"
+    "|i|n|k|id|no|nr|turn)"
 )
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
