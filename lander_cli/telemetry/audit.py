@@ -47,8 +47,30 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
         raise _bounce_question(log, max(hard), touchdown)
     if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
         _check_witnesses(log, heights[-1], touchdown)
+    if heights[-1] not in log.anchored and not log.merged:
+        _check_jolts(log, heights[-1], frames, limit)
     if heights[-1] not in log.anchored and state == LANDED and log.logger is None:
         _check_flare(log, heights[-1], frames, limit)
+
+
+def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
+    """Ask about a spike of acceleration near the ground, after which a fast descent slows down."""
+    t, heights, sinks = frames["t"], frames["altitude"], -frames["vy"]
+    for row in np.flatnonzero(np.isin(log.rows[: len(t) - 1], log.jolts)).tolist():
+        speed = float(np.median(sinks[int(t.searchsorted(t[row] - _SAME_IMPACT)) : row + 1]))
+        slows = t[-1] - t[row] > _MOMENT and sinks[-1] < 0.85 * speed
+        if row > 1 and slows and 1.1 * limit < speed > heights[row] / _AROUND:
+            cause = (
+                f"an acceleration spikes at {log.written(row)}, as in an impact that {name} lags"
+            )
+            raise _lag_question(log, name, cause, row - 1, t[-1])
+
+
+def _lag_question(log: Log, name: str, cause: str, row: int, touchdown: float) -> Question:
+    """Offer a row as the impact, and else the touchdown that was found."""
+    answers: list[Answer] = [{"touchdown_at": log.written(row).strip("'\"")}]
+    answers.append({"offset": {log.source.key(name): _lifting(log, name, touchdown)}})
+    return Question(cause, log.where(), answers=answers)
 
 
 def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -77,9 +99,7 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {moment} on, "
             f"as an impact does if {name} is filtered"
         )
-        answers: list[Answer] = [{"touchdown_at": moment.strip("'\"")}]
-        answers.append({"offset": {log.source.key(name): _lifting(log, name, t[-1])}})
-        raise Question(cause, log.where(), answers=answers)
+        raise _lag_question(log, name, cause, top, t[-1])
 
 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:

@@ -15,6 +15,7 @@ from lander_cli.telemetry.evidence import (
 )
 from lander_cli.telemetry.flags import remark_of_failure
 from lander_cli.telemetry.heights import Height, choose_height, doubt_other_heights, misleads
+from lander_cli.telemetry.jolts import jolts_in
 from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
@@ -48,6 +49,7 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
         _take_terrain(reading)
         taken = [reading.sheet.index(name) for name in ("y", "altitude") if name in reading.sheet]
         reading.smoothed = any(reading.says(index, words.SMOOTHED) for index in taken)
+        reading.jolts = jolts_in(reading)
         doubt_other_heights(reading, "altitude" if "altitude" in reading.sheet else "y")
         doubt_other_speeds(reading, height)
         doubt_standing_still(reading, height)

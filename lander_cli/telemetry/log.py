@@ -47,6 +47,7 @@ class Log:
     logger: Logger | None = None
     doubts: Sequence[Question] = ()  # to ask if their first answer would spoil a landing
     smoothed: bool = False  # the height's header says so
+    jolts: Sequence[int] = ()  # the source's rows on which an acceleration spikes
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is

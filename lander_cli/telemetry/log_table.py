@@ -217,6 +217,7 @@ class LogTable:
             logger=self.reading.logger,
             doubts=self.reading.doubts,
             smoothed=self.reading.smoothed,
+            jolts=self.reading.jolts,
         )
         return log, notes
 

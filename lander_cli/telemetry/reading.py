@@ -40,6 +40,7 @@ class Reading:
     signals: list[str] = field(default_factory=list)  # the columns to keep, by number
     inferred: set[str] = field(default_factory=set)  # our columns whose unit the evidence gave
     smoothed: bool = False  # as `Log` has it
+    jolts: Sequence[int] = ()  # the same
     failure: str | None = None  # what the text around the rows says of one
     doubts: list[Question] = field(default_factory=list)  # as `Log` has them
 
@@ -91,6 +92,12 @@ class Reading:
             self._parsed[index] = _without_spikes(values), own
         values, own = self._parsed[index]
         return values * float(factor_of(own, unit) or 1)
+
+    def as_written(self, index: int) -> Floats:
+        """Return a column with its spikes, or NaN."""
+        with suppress(LanderError):
+            return self.sheet.as_written(index, required=False)[0]
+        return np.full(len(self.sheet), np.nan)
 
     def column(self, name: str) -> Floats:
         """Return one of our columns as it is read so far, or NaN."""

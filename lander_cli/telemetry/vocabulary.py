@@ -12,7 +12,7 @@ _OWNER = (
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
-    "|enhanced|mean|indicated"
+    "|enhanced|mean|indicated|from(?:terrain|ground)"
 )
 _RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
 _QUALIFIER = f"(?:{_SENSOR}|{_RANGING}|{ABOVE_GROUND}|{ABOVE_SEA})*"
@@ -54,19 +54,18 @@ AXES = {
 CLIMB = f"{_speed('vertical|vert|v')}|vsi?|vvi|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
-LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lateral')}|hs|gs|sog"
+LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lat|lateral')}|hs|gs|sog"
 # Whatever else may be a height or a speed of the craft. Such a column is a witness, and no more.
 _NOT_MEASURED = (
-    "(?!.*(?:target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|acc"
+    "(?!.*(?:target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|acc"
     "|home|terrain))"
 )
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
-OWN_MOTION = (
-    f"{_NOT_MEASURED}(?!.*(?:air|wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
-)
+OWN_MOTION = f"{_NOT_MEASURED}(?!.*(?:air|(?<!sch)wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
 LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
 AIRSPEED = ".*airspeed|.*k?[ict]as"
 HEADING = f"{_OWNER}(?:heading|direction|dir|facing)"
+ACCELERATION = "(?!.*(?:accura|cmd|target|[hvs]acc$)).*(?:acc|gforce|gload).*|a[xyz]?|g"
 LIKE_DISTANCE = ".*(?:range|dist|track|offset|lateral|horiz|along|pos).*|[sd]"
 # What is neither a place nor a speed of the craft, so that its numbers need not be looked at.
 COUNTER = (
@@ -76,14 +75,14 @@ COUNTER = (
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
-    "|rho|mach|drag|lift|wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
+    "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
-    "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err|pid"
+    "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
     "|contact).*"
 )
 NO_TILT = (
-    ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|wind|gimbal|servo"
+    ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"
     "|tvc|nozzle|fin|slope|aoa|alpha|attack|target|setpoint|desired|command|cmd|dir|gyr|rate).*"
 )
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
@@ -93,7 +92,7 @@ QUATERNION = {
 }
 TURNED = (  # about any axis
     f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angle|tilt)[xyz]?|theta|phi|lean"
-    "|bank(?:angle)?|inclination)"
+    "|bank(?:angle)?|inclination|sin(?:theta|phi|angle|tilt)|up[xz])"
 )
 _PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell
 LATITUDE = f"{_OWNER}(?:lat(?:itude)?|{_PLACE}0)"

@@ -87,6 +87,9 @@ def test_a_filtered_impact_is_no_flare(result, lag):
         ({"speed": np.hypot(SINK, 1.4 * AIR)}, "asks", SPOILT),
         ({"result": np.where(AIR, "", "game over: missed the pad")}, "knows", SPOILT),
         ({"result": np.where(AIR, "on", "off")}, "knows", LANDS),
+        ({"v_lat": 2.0 * AIR}, "knows", SPOILT),
+        ({"Geschwindigkeit [km/h]": 10.8 * AIR}, "asks", SPOILT),
+        ({"sin_theta": 0.5 + 0 * T}, "asks", SPOILT),
         ({"event": np.where(AIR, "", "explosion")}, "knows", SPOILT),
         ({"armed": AIR * 1, "cell": 3.9 - T / 100, "rpm": 40.0 * AIR}, "knows", LANDS),
     ],
@@ -200,3 +203,10 @@ def test_a_height_that_sinks_on_below_the_ground_does_not_delay_the_touchdown():
     read = np.append(heights + np.random.default_rng(1).normal(0, 0.1, len(t)), [0] * 9)
     path = table(t=np.arange(len(read)) / 5, alt=read, vy=np.append(speeds, [0] * 9))
     assert imported(path)[0].duration == pytest.approx(10, abs=0.1)
+
+
+@pytest.mark.parametrize(("lasts", "expected"), [(0.1, ("asks", ("CRASHED", -5))), (3, None)])
+def test_a_spike_of_acceleration_is_an_impact_but_a_burn_is_not(result, lasts, expected):
+    t, heights, _ = flown(57.2, (10, -5, -5), (2, -5, -1), (1.2, -1, -1), (4, 0, 0))
+    path = table(t=t, alt=heights, acc_z=9.81 + 25 * ((t > 10) & (t < 10.01 + lasts)))
+    assert result(path) == (expected or ("knows", ("LANDED", -1)))
