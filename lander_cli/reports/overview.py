@@ -193,7 +193,7 @@ def _patterns(results: Iterable[Result | CheckResult]) -> Iterator[str]:
 def _steps(report: Report[Any], results: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
     failed = [r for r in results if not r.passed and r.status != "error"]
     request, first = report.request, failed[0] if failed else None
-    same = [*_selection(request), *_tolerance(request.tolerance), *_engine(request)]
+    same = _same(request)
     accept = ["accept", *same, *_overrides(request)]
     if report.command == "accept":
         if request.dry_run and any(r.action in WRITTEN for r in results):
@@ -256,7 +256,7 @@ def _accepting(request: Request, failed: list[Result]) -> tuple[str, str]:
             purpose += f" (it fails for the {counted(others, 'flight')} that it cannot replace)"
     # `accept` lets scripts and pilots react, so it is their outcome that it may refuse.
     flips = ["--allow-flips"] * any(map(_flips_for_good, due))
-    return purpose, command_line(*_again("accept", replace(request, refly=False)), *flips)
+    return purpose, command_line("accept", *_same(request), *_overrides(request), *flips)
 
 
 def _fails_accept(result: Result) -> bool:
@@ -288,6 +288,10 @@ def _atol_that_passes(report: Report[Any], failed: list[Any]) -> str | None:
     # It replaces the bounds that were given, under which other flights may have passed.
     errors = [report.causes[0].atol, *in_sweeps, *report.request.tolerance.atol.values()]
     return f"{rounded_up(max(errors)):g}" if same_shape and None not in errors else None
+
+
+def _same(request: Request) -> list[str]:
+    return [*_selection(request), *_tolerance(request.tolerance), *_engine(request)]
 
 
 def _again(command: str, request: Request) -> list[str]:

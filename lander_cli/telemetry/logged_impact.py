@@ -81,7 +81,7 @@ def _on_the_ground(
     left = (
         (sunk > _DRIFT + band)
         | (np.minimum(sunk, fallen) > BELOW)
-        | (heights[row:] > level + 2 * band)
+        | (heights[row:] > level + max(2.0 * band, BELOW / 4.0))
     )
     left |= t[row:] > t[row] + _JOLT + _DRIFT / _FALLING
     left[0] = False

@@ -87,7 +87,8 @@ def hidden_change(t: Floats, noise: Noise) -> float:
     shows in a gap just before the touchdown, which is the last of the times `t`.
     """
     step = float(np.median(np.diff(t[-20:])))
-    silence = float(t[-1] - t[-2]) if t[-1] - t[-2] > min(3.0 * step, _GAP) else 0.0
+    gap = min(3.0 * step, _GAP) if noise.size else 3.0 * step
+    silence = float(t[-1] - t[-2]) if t[-1] - t[-2] > gap else 0.0
     size = 0.0 if noise.clean else max(noise.white, noise.quantum / 2.0 if noise.stepped else 0.0)
     lasting: float = (2.0 * size * sqrt(20.0 * step) / _WEAK_PUSH) ** 0.4
     return _WEAK_PUSH * (lasting + silence)

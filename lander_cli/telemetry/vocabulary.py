@@ -61,7 +61,10 @@ _NOT_MEASURED = (
     "|home|terrain))"
 )
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
-OWN_MOTION = f"{_NOT_MEASURED}(?!.*(?:air|(?<!sch)wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim|level))"
+OWN_MOTION = (
+    f"{_NOT_MEASURED}(?!.*(?:air|(?<!sch)wind|rot|motor|prop|fan|ang|roll|pitch|yaw|sound|game|sim"
+    "|level))"
+)
 LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
 AIRSPEED = ".*airspeed|.*k?[ict]as"
 HEADING = f"{_OWNER}(?:heading|direction|dir|facing)"
