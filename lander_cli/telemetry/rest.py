@@ -7,6 +7,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.descents import NEAR, running_mean
 from lander_cli.telemetry.noise import Noise
+from lander_cli.telemetry.series import fitted_line
 from lander_cli.telemetry.stops import HARD
 
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
@@ -36,7 +37,7 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         start = min(int(t.searchsorted(t[-1] - tail)), len(t) - (8 if noise.size else 3))
         if start < 1:
             continue
-        creep, level = _line(t[start:], heights[start:])
+        creep, level = fitted_line(t[start:], heights[start:])
         off = means - (level + creep * (t[: len(means)] - t[start]))
         if (abs(creep) > _CREEP and tail > still) or np.abs(off[start:]).max() > band:
             continue
@@ -45,7 +46,7 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         overshoot = max(-float(off[away[-1] : start].min()) - band, 0.0)
         row = int(np.flatnonzero(np.abs(off[:start]) > band)[-1] if overshoot else away[-1]) + 1
         settled = row + (len(t) - row) // 3  # the first part may still be the descent
-        creep, level = _line(t[settled:], heights[settled:])
+        creep, level = fitted_line(t[settled:], heights[settled:])
         # A slope that the noise could make is none. One that does not last is the descent's end.
         if (
             abs(creep) * (t[-1] - t[settled])
@@ -53,7 +54,7 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         ):
             return Rest(row, _level(heights[settled:]), 0.0, overshoot)
         half = min((settled + len(t)) // 2, len(t) - 2)
-        if creep < 0.0 and noise.size and _line(t[half:], heights[half:])[0] > creep / 3.0:
+        if creep < 0.0 and noise.size and fitted_line(t[half:], heights[half:])[0] > creep / 3.0:
             return Rest(row, _level(heights[half:]), 0.0, overshoot)
         if abs(creep) > 2.0 * _CREEP and tail > still:
             continue
@@ -157,10 +158,3 @@ def _most_left(t: Floats, heights: Floats, reach: float) -> float:
         fits.append((factors[0], np.sum((terms @ factors - heights) ** 2)))
     speeds, misses = np.array(fits).T
     return float(np.abs(speeds)[misses <= misses.min() * (1.0 + 4.0 / len(t))].max())
-
-
-def _line(t: Floats, values: Floats) -> tuple[float, float]:
-    """Return the slope, and the value at the first time."""
-    ago, mean = t - t.mean(), float(values.mean())
-    slope = float(np.sum(ago * (values - mean)) / np.sum(ago * ago))
-    return slope, mean + slope * float(ago[0])

@@ -35,3 +35,10 @@ def derivative(t: Floats, values: Floats, rows: int) -> Floats:
     left = np.clip(np.arange(len(t)) - 1, 0, rows - 3)
     rates: Floats = slopes[left] + bends[left] * ((t - t[left]) + (t - t[left + 1]))
     return rates
+
+
+def fitted_line(t: Floats, values: Floats) -> tuple[float, float]:
+    """Return the slope, and the value at the first time."""
+    ago, mean = t - t.mean(), float(values.mean())
+    slope = float(np.sum(ago * (values - mean)) / np.sum(ago * ago))
+    return slope, mean + slope * float(ago[0])

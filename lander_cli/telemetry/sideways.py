@@ -17,7 +17,7 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.reading import RIVALS, Reading
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.series import fitted_line, integral
 from lander_cli.telemetry.speed_units import explains, is_same_unit
 from lander_cli.telemetry.strangers import strangers
 
@@ -109,7 +109,7 @@ def _pace(t: Floats, heights: Floats) -> float:
     t, heights = t[known], heights[known]
     if not span_of(t):
         return np.nan
-    return float(abs(np.sum((t - t.mean()) * heights) / np.sum((t - t.mean()) ** 2)))
+    return abs(fitted_line(t, heights)[0])
 
 
 def _copies(values: Floats, heights: Floats) -> bool:
