@@ -145,8 +145,11 @@ def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
         return "it falls as on the Moon in feet"
     if _falls_roughly(t, heights, "ft"):
         return "it falls as on Earth in feet"
-    marks = np.arange(t[0], t[-1], _STEADY / 2.0)[:_MOST_MARKS] if len(t) else t
-    sinks = -np.diff(np.interp(marks, t, heights)) / (_STEADY / 2.0) if len(t) else t
+    if not len(t):
+        return None
+    step = _STEADY / 2.0
+    marks = np.arange(t[0], min(t[-1], t[0] + _MOST_MARKS * step), step)
+    sinks = -np.diff(np.interp(marks, t, heights)) / step
     dives = (sinks > _SKYDIVE[0]) & (sinks < _SKYDIVE[1])
     steady = dives[1:] & dives[:-1] & (np.abs(np.diff(sinks)) < 0.02 * sinks[1:])
     return "it falls as fast as a skydiver in feet" if steady.any() else None
