@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) -> None:
     """Print a flight's verdict. `written` gives each file that was written, by its JSON key."""
+    from lander_cli.flight.uncertainty import is_only_likely
     from lander_cli.model.verdict import RuleCheck
 
     files = {key: str(path) for key, path in written.items() if path}
@@ -19,6 +20,7 @@ def say_flight(flight: "Flight", as_json: bool = False, **written: Path | None) 
         say_json(flight.summary() | files)
         return
     reasons = f" ({', '.join(flight.reasons)})" if flight.reasons else ""
+    reasons += " (uncertain)" * is_only_likely(flight.verdict)
     expect = flight.mission.expect
     expected = "" if expect == type(flight.mission).model_fields["expect"].default else expect
     frames = len(flight.outline["t"])

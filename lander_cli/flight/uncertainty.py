@@ -57,3 +57,10 @@ def with_logged_outcome(verdict: Verdict, mission: Mission, outcome: str | None)
     return replace(
         verdict, outcome="CRASHED" if reasons else outcome, reasons=reasons, checks=checks
     )
+
+
+def is_only_likely(verdict: Verdict) -> bool:
+    """Whether the outcome hangs on a limit that lies within the uncertainty."""
+    return not verdict.reasons and any(
+        check.passed is None and check.margin is not None for check in verdict.checks
+    )

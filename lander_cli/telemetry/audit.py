@@ -68,7 +68,7 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
 
 def _lag_question(log: Log, name: str, cause: str, row: int, touchdown: float) -> Question:
     """Offer a row as the impact, and else the touchdown that was found."""
-    answers: list[Answer] = [{"touchdown_at": log.written(row).strip("'\"")}]
+    answers: list[Answer] = [{"touchdown_at": log.moment(row)}]
     answers.append({"offset": {log.source.key(name): _lifting(log, name, touchdown)}})
     return Question(cause, log.where(), answers=answers)
 
@@ -108,7 +108,7 @@ def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
         f"the craft falls at {number(round(float(bounce.speed), 2), 'm/s')} just above the ground "
         f"at {log.written(rows[0] - 1)}, and may have bounced before the next row"
     )
-    moments = (log.written(row).strip("'\"") for row in (rows[0] - 1, rows[1]))
+    moments = (log.moment(row) for row in (rows[0] - 1, rows[1]))
     return Question(cause, log.where(), answers=[{"touchdown_at": each} for each in moments])
 
 
@@ -118,7 +118,7 @@ def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
     if said_down(log)[t >= touchdown].any():
         return
     near = np.abs(t - touchdown) < _AROUND
-    ranges = log.columns.get("clearance", t * np.nan)[near]
+    ranges = log.get("clearance")[near]
     leaves = span_of(heights[t >= touchdown]) > 2.0 * _SAME_GROUND
     if "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS:
         denial = "the log says that the craft flies on"
@@ -143,7 +143,7 @@ def _lifting(log: Log, name: str, touchdown: float) -> float:
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
     """Ask about a dead stop that a soft touchdown, or a flight with none, leaves unexplained."""
     t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
-    stops = stops_in_speed(t, heights, log.columns.get("vy", t * np.nan))
+    stops = stops_in_speed(t, heights, log.get("vy"))
     if not (log.has_mission and name == "y"):  # the mission's ground is exact
         stops += [
             stop
@@ -164,15 +164,15 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
-    slides = abs(log.columns.get("vy", np.zeros(len(log)))[stop.row]) > stop.speed / 20.0
-    moment = log.written(stop.row - int(slides))  # a stated touchdown has its own row's speed
+    slides = abs(log.get("vy", 0.0)[stop.row]) > stop.speed / 20.0
+    moment = log.moment(stop.row - int(slides))  # a stated touchdown has its own row's speed
     answers: list[Answer] = [
         {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
         for level in (stop.level, ground)
     ]
     exact = np.abs(log.columns[name][stop.row + 1 : stop.row + 3] - stop.level).max() < 1e-6
     if not exact or abs(stop.level - ground) <= _SAME_GROUND:
-        answers[0] = {"touchdown_at": moment.strip("'\"")}
+        answers[0] = {"touchdown_at": moment}
     cause = (
         f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "
         "which may be an impact on other ground"
@@ -186,9 +186,9 @@ def _check_gap(log: Log, name: str, touchdown: float) -> None:
     t = log.columns["t"][rows]
     end = int(np.clip(t.searchsorted(touchdown), 1, len(t) - 1))
     if (gap := t[end] - t[end - 1]) > max(_GAP, 5.0 * np.median(np.diff(t))):
-        moment = log.written(int(rows[end - 1]))
+        moment = log.moment(int(rows[end - 1]))
         cause = f"the craft comes down within a gap of {number(float(gap), 's')} after {moment}"
-        answers = [{option: moment.strip("'\"")} for option in ("touchdown_at", "end")]
+        answers = [{option: moment} for option in ("touchdown_at", "end")]
         raise Question(cause, log.where(int(rows[end])), answers=answers)
 
 
@@ -212,5 +212,5 @@ def _check_last_step(log: Log, name: str, touchdown: float, speed: float) -> Non
             f"{name} leaps down by {number(round(float(falls[leap]), 3), 'm')} in one row, as no "
             "craft can, so its sensor may have failed; --raw trusts it"
         )
-        answer = {"end": log.written(row).strip("'\"")}
+        answer = {"end": log.moment(row)}
         raise Question(cause, log.where(row + 1), answers=[answer])

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import BRAKING, COARSE_STEP
 from lander_cli.telemetry.descents import NEAR, TOUCHING
 from lander_cli.telemetry.noise import Noise
 from lander_cli.telemetry.stops import HARD, stops_in_speed
 
-_HARDEST = 10.0  # m/s²; only the ground stops a craft faster
 _LONGEST = 0.25  # seconds, of a step over which a fall is to show above the noise
-_COARSE = 0.19  # seconds between rows, within which a whole bounce may be over
 _HAIR = 0.02  # of a step's fall: a row that is so low is the impact's own
 
 
@@ -30,7 +29,7 @@ def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats) -> list[Bounce
     step = float(np.median(np.diff(t)))
     stride = int(min(3.0 * band / HARD, _LONGEST) / step)
     rows = slice(None, None, max(min(stride, len(t) // 5), 1))
-    found = _in_heights(t[rows], heights[rows], vy[rows], band, step >= _COARSE)
+    found = _in_heights(t[rows], heights[rows], vy[rows], band, step >= COARSE_STEP)
     for row, speed, level, _ in stops_in_speed(t, heights, vy):
         if abs(level) < band + speed * (t[row] - t[row - 1]):
             found.append(Bounce(speed, _arrival(t, heights, row - 1, speed)))
@@ -61,9 +60,9 @@ def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float, coarse: boo
     turned = (heights[3:-1] > TOUCHING) & (across < 1.5 * speeds)
     turned &= later < np.minimum(earlier, last) / 2.0
     sure = (
-        (speeds - later > _HARDEST * (t[3:-1] - t[1:-3]))
-        | (speeds + vy[3:-1] > _HARDEST * step)
-        | (speeds**2 > 2.0 * _HARDEST * (left + band))
+        (speeds - later > BRAKING * (t[3:-1] - t[1:-3]))
+        | (speeds + vy[3:-1] > BRAKING * step)
+        | (speeds**2 > 2.0 * BRAKING * (left + band))
     )
     turned &= sure | coarse | (falls[3:] < -band)
     errors = np.where(np.isnan(vy[2:-2]), band / steps[1:-2], 0.0)

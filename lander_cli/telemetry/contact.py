@@ -24,7 +24,8 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     if never_took_off(log):
         draft.notes.append("no touchdown, since the log says that the craft never took off")
         return None
-    search = TouchdownSearch(log, draft.readings("altitude"), exact=draft.is_exact())
+    limit = draft.mission.limits.max_vertical_speed
+    search = TouchdownSearch(log, draft.readings("altitude"), draft.is_exact(), limit)
     contact = _by_height_or_flag(draft, search)
     draft.band = max(NEAR * search.noise.size * (not search.noise.clean), search.noise.quantum)
     return contact and _timed_by_speed(draft, contact)

@@ -74,12 +74,12 @@ def _raises(name: str, header: str, word: str) -> bool:
 
 def said_down(log: Log) -> Flags:
     """Return, for each row, whether the log says that the craft has landed or crashed."""
-    down: Flags = np.fmax(*(log.columns.get(name, np.zeros(len(log))) for name in FLAGS)) > 0.0
+    down: Flags = np.fmax(*(log.get(name, 0.0) for name in FLAGS)) > 0.0
     return down
 
 
 def never_took_off(log: Log) -> bool:
-    return log.logger is not None and bool(log.columns.get("landed", np.zeros(1)).all())
+    return log.logger is not None and bool(log.get("landed", 0.0).all())
 
 
 def flagged_rows(log: Log) -> list[int]:

@@ -31,7 +31,7 @@ _FASTER = 1.4  # times the fall of a clean height: a range finder that shows mor
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
 _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
-_BRAKING = 8.0  # m/s², on average, beyond an engine's
+_MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
@@ -110,7 +110,7 @@ class _Search:
         speed = (heights[row - 1] - heights[row] - self._band) / (t[row] - t[row - 1])
         settled = first(heights[row:] < 0.9 * level) or 0
         slowly = speed * (t[row + settled] - t[row + 1]) > -1.5 * level
-        return bool(slowly and speed**2 > -2.0 * _BRAKING * level)
+        return bool(slowly and speed**2 > -2.0 * _MEAN_BRAKING * level)
 
     def _ranged(self) -> Ground | None:
         """Return the ground as a range finder shows it, if that follows the height's last descent.
@@ -118,7 +118,7 @@ class _Search:
         Out of its range it reads anything, so the ground is taken to be level before that.
         """
         t, heights = self._log.columns["t"], self._log.columns[self._name]
-        ranges = self._log.columns.get("clearance", t * np.nan)
+        ranges = self._log.get("clearance")
         rows = np.flatnonzero(~np.isnan(ranges + heights) & (t > t[-1] - _LAST_DESCENT))
         if len(rows) < 5:
             return None
@@ -168,7 +168,7 @@ class _Search:
 
     def _weighed(self, rest: Rest, pad: float | None) -> Ground:
         log, level, above_pad = self._log, rest.level, rest.level - (pad or 0.0)
-        throttle = log.columns.get("throttle", np.zeros(len(log)))
+        throttle = log.get("throttle", 0.0)
         came = arrival(self._t, self._heights, rest, self._noise)
         if came.brakes and (speed := self._cut_short(rest)):
             came = came._replace(final=speed)
@@ -230,7 +230,7 @@ class _Search:
 
     def _cut_short(self, rest: Rest) -> float:
         """Return a logged speed that lasts until the rest, though noisy heights ease into it."""
-        t, vy = self._t, self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        t, vy = self._t, self._log.get("vy")[self._rows]
         impact = logged_impact(t, vy, self._heights - rest.level, t[rest.row], self._band)
         if impact is None:
             return 0.0
@@ -240,7 +240,7 @@ class _Search:
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
         """Return the falls that end at the level of a rest, with nothing lower after them."""
         t, above = self._t, self._heights - rest.level
-        vy = self._log.columns.get("vy", self._log.columns["t"] * np.nan)[self._rows]
+        vy = self._log.get("vy")[self._rows]
         slack = max(2.0 * self._band, _CLOSE / 2.0)
         lowest = np.minimum.accumulate(above[::-1])[::-1]
         return [
@@ -258,7 +258,9 @@ class _Search:
         speed = (above[row - 2] - above[row - 1]) / (t[row - 1] - t[row - 2])
         speed -= self._band / (t[row - 1] - t[row - 2])
         depth = -float(above[row:].min())
-        return bool(speed > _SINKING and 2.0 * self._band < depth < speed**2 / (2.0 * _BRAKING))
+        return bool(
+            speed > _SINKING and 2.0 * self._band < depth < speed**2 / (2.0 * _MEAN_BRAKING)
+        )
 
     def _rises_after(self, instant: float) -> bool:
         after = self._heights[self._t.searchsorted(instant, "right") :]
@@ -267,18 +269,18 @@ class _Search:
     def _is_frozen(self, rest: Rest) -> bool:
         """Whether a noisy height repeats one value, while the logged speed still shows a fall."""
         rows = self._rows[(rest.row + len(self._t)) // 2 :]
-        vy = self._log.columns.get("vy", np.zeros(len(self._log)))[rows]
+        vy = self._log.get("vy", 0.0)[rows]
         still = not np.ptp(self._log.columns[self._name][rows])
         return bool(still and not self._noise.clean and (vy < -_SINKING).all())
 
     def _is_jolted(self, rest: Rest) -> bool:
         """Whether the logged speed shows a hard impact at the level of a rest, just before it."""
-        t, columns = self._log.columns["t"], self._log.columns
+        t, log = self._log.columns["t"], self._log
         return any(
             stop.speed > HARD
             and abs(stop.level - rest.level) < _CLOSE
             and abs(t[stop.row] - self._t[rest.row]) < DETECTOR_WAITS
-            for stop in stops_in_speed(t, columns[self._name], columns.get("vy", t * np.nan))
+            for stop in stops_in_speed(t, log.columns[self._name], log.get("vy"))
         )
 
     def _at(self, rest: Rest, reason: str) -> Ground:
@@ -319,7 +321,7 @@ class _Search:
             if len(sunk) and sunk[-1] < len(t) - 3:
                 start, stop = t.searchsorted(t[sunk[-1]] + np.array([-1.0, 2.0]))
                 return Rest(int(start), float(np.median(heights[start:stop])))
-        speeds = log.columns.get("vy", np.full(len(log), np.nan))[self._rows]
+        speeds = log.get("vy")[self._rows]
         moved = t[~(np.abs(speeds) < 0.1)].max(initial=t[0])
         rest = final_rest(t, heights, self._noise, still=float(t[-1] - moved))
         row = int(t.searchsorted(moved)) + 1

@@ -7,6 +7,7 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
+from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
@@ -24,7 +25,6 @@ from lander_cli.telemetry.touchdown import (
 from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
-_LONG_STEP, _GRAVITY = 0.19, 9.81  # seconds and m/s²
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
 _EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
@@ -112,13 +112,13 @@ def _allow_for_last_step(draft: Draft, row: int) -> None:
 
 def _cover_last_fall(draft: Draft, heights: Floats, row: int) -> None:
     """Speed up a touchdown that is too slow for the height that was lost in a long last step."""
-    if row >= len(heights) or (step := float(draft.t[row] - draft.t[row - 1])) < _LONG_STEP:
+    if row >= len(heights) or (step := float(draft.t[row] - draft.t[row - 1])) < COARSE_STEP:
         return
     speed, fall = -float(draft.columns["vy"][-1]), float(heights[row - 1] - heights[row])
     unseen = fall - np.fmax(speed, (speed - draft.columns["vy"][-2]) / 2.0) * step
-    if unseen > draft.band + _SAME_SPEED * max(step, 1.0) and speed < _GRAVITY * step:
+    if unseen > draft.band + _SAME_SPEED * max(step, 1.0) and speed < GRAVITY * step:
         # Under a steady push the speed gains twice as much as its mean, or more if it began late.
-        gain = round(min(2.0 * unseen / step, _GRAVITY * step), 3)
+        gain = round(min(2.0 * unseen / step, GRAVITY * step), 3)
         draft.columns["vy"][-1] = -speed - gain
         draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), round(gain / 2.0, 3))
         draft.notes.append(f"vy is raised to cover the last step's fall of {number(fall, 'm')}")
@@ -186,6 +186,8 @@ def _settle(draft: Draft, speed: str, position: str, found: Derived) -> None:
         hidden = hidden_change(draft.columns["t"], found.noise) if speed == "vy" else 0.0
         draft.worst_case[speed] = max(found.worst_case, hidden)
         if found.fitted is not None:  # however well one model fits, so might a last small change
-            draft.uncertainty[speed] = max(found.uncertainty, round(_OF_HIDDEN * hidden, 3))
+            coarse = np.median(np.diff(draft.columns["t"][-20:])) >= COARSE_STEP
+            least = draft.worst_case[speed] if coarse else _OF_HIDDEN * hidden
+            draft.uncertainty[speed] = max(found.uncertainty, round(least, 3))
         found = found._replace(uncertainty=draft.uncertainty[speed])
     draft.notes += found.described(speed, float(values[-1]), position)

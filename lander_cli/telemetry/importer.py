@@ -163,20 +163,17 @@ def _imported(table: Any, split: bool, given: ImportKeywords) -> list[Flight]:
 def _flights_or_question(
     paths: Sequence[PathLike], split: bool, given: ImportKeywords
 ) -> list[Flight]:
-    def attempt(answer: Answer) -> list[Flight]:
-        return _Import(paths, cast(ImportKeywords, joined(given, answer))).flights(split)
-
-    def undoubted(answer: Answer) -> list[Flight]:
+    def attempt(answer: Answer, doubting: bool = True) -> list[Flight]:
         reading = _Import(paths, cast(ImportKeywords, joined(given, answer)))
         flights = reading.flights(split)
-        for doubt in reading.doubts:
-            check_doubt(doubt, flights, lambda other: attempt(joined(answer, other)))
+        for doubt in reading.doubts if doubting else ():
+            check_doubt(doubt, flights, lambda other: attempt(joined(answer, other), False))
         return flights
 
     try:
-        return undoubted({})
+        return attempt({})
     except Question as question:
-        raise with_tried_answers(question, undoubted) from None
+        raise with_tried_answers(question, attempt) from None
 
 
 class _Import:

@@ -118,9 +118,9 @@ def _finished(draft: Draft, touched: bool) -> Completed:
 def _evidence_of_crash(draft: Draft) -> str | None:
     """Return what shows a crash, other than the touchdown itself."""
     log = draft.log
-    if log.columns.get("crashed", np.zeros(1)).any():
+    if log.get("crashed", 0.0).any():
         return "the log says that it crashed"
-    if log.columns.get("failed", np.zeros(1))[-1] > 0.0:
+    if log.get("failed", 0.0)[-1] > 0.0:
         return "the log's last word is that it failed"
     row = tipping_row(log, draft.columns["t"][-1], draft.mission.limits.max_tilt)
     return None if row is None else f"the craft lies tipped over from {log.written(row)} on"

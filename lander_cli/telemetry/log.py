@@ -9,7 +9,7 @@ import numpy as np
 from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.options import Question
+from lander_cli.tables.options import Question, typed
 from lander_cli.tables.times import since
 from lander_cli.telemetry.loggers import Logger
 from lander_cli.telemetry.reading import Reading
@@ -21,7 +21,7 @@ class Source(Protocol):
     def where(self, row: int | None) -> str:
         """Return the file, and the line of a row."""
 
-    def written(self, row: int) -> str:
+    def moment(self, row: int) -> str:
         """Return a row's time as the table writes it."""
 
     def choosing(self, first: int, last: int) -> str:
@@ -59,7 +59,11 @@ class Log:
         return self.source.where(None if row is None else int(self.rows[min(row, len(self) - 1)]))
 
     def written(self, row: int) -> str:
-        return self.source.written(int(self.rows[row]))
+        """Return a row's time as a user would type it."""
+        return typed(self.moment(row))
+
+    def moment(self, row: int) -> str:
+        return self.source.moment(int(self.rows[row]))
 
     def choosing(self, start: int, stop: int) -> str:
         return self.source.choosing(int(self.rows[start]), int(self.rows[stop - 1]))
@@ -77,6 +81,18 @@ class Log:
             end=None if self.end is None else self.end - float(t[start]),
             seams=[row - start for row in self.seams if start < row < stop],
         )
+
+    @property
+    def height(self) -> str:
+        """The column that is nearest to a height above the ground, though both may be missing."""
+        return "altitude" if "altitude" in self.columns else "y"
+
+    @property
+    def has_stated_ground(self) -> bool:
+        return "y" in self.anchored or "altitude" in self.anchored
+
+    def get(self, name: str, usual: float = np.nan) -> Floats:
+        return self.columns[name] if name in self.columns else np.full(len(self), usual)
 
     def known(self, name: str) -> Integers:
         """Return the rows on which a column has data."""

@@ -121,12 +121,12 @@ class LogTable:
     def where(self, row: int | None) -> str:
         return self.sheet.path if row is None else self.sheet.where(row)
 
-    def written(self, row: int) -> str:
-        return typed(self.clock.written(row))
+    def moment(self, row: int) -> str:
+        return self.clock.written(row)
 
     def choosing(self, first: int, last: int) -> str:
         if self.sheet.options.sort:
-            return f"--start {self.written(first)} --end {self.written(last)}"
+            return f"--start {typed(self.moment(first))} --end {typed(self.moment(last))}"
         return self.sheet.rows_hint(first, last + 1)
 
     def key(self, name: str) -> str:
@@ -236,7 +236,7 @@ class LogTable:
         if crashed is None or (row := first(crashed[1:] > 0.0)) is None:
             return []
         columns["crashed"] = np.ones(len(rows))
-        return [f"a crash is reported at {self.written(last + 1 + row)} (--end can leave it out)"]
+        return [f"a crash is reported at {self.moment(last + 1 + row)} (--end can leave it out)"]
 
     def _choose_rows(
         self, window: Window, run: tuple[int, int], margin: int

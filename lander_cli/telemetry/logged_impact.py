@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import BRAKING
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
@@ -17,7 +18,6 @@ from lander_cli.telemetry.series import integral
 _FALLING = 0.25  # m/s
 _LEFT = 0.25  # of a descent's speed: with less, it has stopped
 _JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an acceleration
-_BRAKING = 10.0  # m/s², of a strong engine
 _MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
 _LAG, _FADING = 1.5, 5.0  # the most seconds and the least m/s² with which a filtered speed fades
 _UNSEEN = 5.0  # m
@@ -120,7 +120,7 @@ def _before(
         and (surprise := sinks[last - 1] + _trend(t, sinks, last - 1, noise) * step - speed) > blur
     ):
         doubts.append(surprise - change)
-    if last + 1 < end and blur < (loss := speed - sinks[last + 1]) < _BRAKING * step:
+    if last + 1 < end and blur < (loss := speed - sinks[last + 1]) < BRAKING * step:
         doubts.append(loss)
     doubt = round(float(max(doubts)) + DEVIATIONS * noise, 3)
     return Impact(last, -round(float(max(speed + change, 0.0)), 9), doubt)
@@ -146,7 +146,7 @@ def _last_in_flight(
     if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & (moved < 0.35 * sunk)]):
         return int(down[0]) - 1
     earliest = max(int(t.searchsorted(t[end] - _JOLT)) - 1, 0)
-    braking = max(_BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
+    braking = max(BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
     for row in range(last - 1, earliest - 1, -1):
         loss, time = sinks[row] - sinks[last], t[last] - t[row]
         usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])

@@ -15,7 +15,7 @@ from lander_cli.text import counted, number
 
 def over_terrain(log: Log) -> Log:
     """Count a height from the ground that is logged beside it."""
-    name = "altitude" if "altitude" in log.columns else "y"
+    name = log.height
     if not {name, "terrain"} <= log.columns.keys():
         return log
     terrain = fill_gaps(log.columns["t"], log.columns["terrain"])
@@ -24,7 +24,7 @@ def over_terrain(log: Log) -> Log:
 
 def _unanchored_height(log: Log) -> str | None:
     """Return the logged height, if nothing but the log shows where its ground is."""
-    name = "altitude" if "altitude" in log.columns else "y"
+    name = log.height
     known = log.has_mission and "y" in log.columns  # the mission's ground is exact
     stated = log.raw or log.end is not None or name in log.anchored or never_took_off(log)
     return None if known or stated or name not in log.columns else name
@@ -72,7 +72,7 @@ def add_positions(draft: Draft) -> None:
     elif "altitude" not in columns:
         draft.derive("altitude", columns["y"] - draft.standing(), "derived from y")
     if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0:
-        name = "altitude" if "altitude" in log.columns else "y"
+        name = log.height
         remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
         raise LogError("the craft is below the ground on every row", remedy)
 

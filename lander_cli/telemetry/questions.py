@@ -6,6 +6,7 @@ from typing import Any
 
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
+from lander_cli.flight.uncertainty import is_only_likely
 from lander_cli.tables.options import Answer, Question, typed
 from lander_cli.text import number
 
@@ -93,6 +94,7 @@ def _described(flight: Flight) -> str:
     t, vy = flight.touchdown["t"], flight.touchdown["vy"]
     speed = "" if vy is None else f", with vy {number(round(vy, 3) + 0.0, 'm/s')}"
     broken = [reason for reason in flight.reasons if reason != "max_vertical_speed"]
+    broken += ["uncertain"] * is_only_likely(flight.verdict)
     return f"{flight.outcome} at {number(t, 's')}{speed}" + (
         f" ({', '.join(broken)})" if broken else ""
     )

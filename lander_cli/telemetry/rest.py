@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import BRAKING
 from lander_cli.telemetry.descents import NEAR, running_mean
 from lander_cli.telemetry.noise import Noise
 from lander_cli.telemetry.series import fitted_line
@@ -15,7 +16,6 @@ _CREEP = 0.15  # m/s, at which an altimeter may drift
 _MOMENT = 0.3  # seconds
 _GENTLE, _STILL = 0.5, 0.2  # m/s
 _FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
-_BRAKING = 10.0  # m/s², of a strong engine
 
 
 class Rest(NamedTuple):
@@ -105,7 +105,7 @@ class Arrival(NamedTuple):
     @property
     def is_hidden(self) -> bool:
         """Whether the rows are so far apart that an engine could have stopped it between two."""
-        return self.step > _MOMENT and self.last < _BRAKING * self.step
+        return self.step > _MOMENT and self.last < BRAKING * self.step
 
     @property
     def brakes(self) -> bool:
@@ -140,7 +140,7 @@ def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
         losses = -np.diff(speeds)
         final = min(last, float(speeds[-1] - 1.5 * max(losses[-1], 0.0)))
         # A filter rounds an impact off, but faster than an engine could.
-        return Arrival(last, earlier, final if losses.max() < _BRAKING * step else last, step)
+        return Arrival(last, earlier, final if losses.max() < BRAKING * step else last, step)
     near = (t >= high) & (t <= low + (low - high))
     final = _most_left(t[near] - low, heights[near] - rest.level, low - high)
     return Arrival(last, earlier, final, step)

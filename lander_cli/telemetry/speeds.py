@@ -5,12 +5,14 @@ from math import sqrt
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import BRAKING
 from lander_cli.telemetry.final_approach import DEVIATIONS, Readings
-from lander_cli.telemetry.noise import FEWEST_ROWS, Noise, edges_of
+from lander_cli.telemetry.noise import Noise, edges_of
 from lander_cli.telemetry.series import derivative
 
 _WEAK_PUSH = 1.62  # m/s²: an engine that cuts out on the Moon
-_BRAKING, _FINE_STEP = 10.0, 1.0  # m/s², and the metres within which no craft starts to brake
+_FINE_STEP = 1.0  # m, within which no craft starts to brake
+_FEWEST_ROWS = 6
 _GAP = 0.3  # seconds
 _LONGEST_STEP = 0.1  # seconds, of a simulation that may have written the log
 _AGREEMENT = 3.2  # deviations, within which the slopes of two windows agree
@@ -54,7 +56,7 @@ def extrapolation_error(
     If the position has reached the level `ground` by then, that bears on it too. None for a log so
     short that nothing can be said.
     """
-    if len(t) < FEWEST_ROWS:
+    if len(t) < _FEWEST_ROWS:
         return None
 
     def slope_at(time: float, stop: int) -> float:
@@ -97,7 +99,7 @@ def hidden_change(t: Floats, noise: Noise) -> float:
 def within_last_step(speed: float, noise: Noise) -> float:
     """Return the speed that a craft could lose unseen, by braking within a last, coarse step."""
     hidden = max(noise.quantum - _FINE_STEP, 0.0) if noise.stepped else 0.0
-    return round(abs(speed) - sqrt(max(speed * speed - 2.0 * _BRAKING * hidden, 0.0)), 3)
+    return round(abs(speed) - sqrt(max(speed * speed - 2.0 * BRAKING * hidden, 0.0)), 3)
 
 
 def _widest_slopes(t: Floats, values: Floats, white: float) -> Floats:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import VIOLENT
 from lander_cli.telemetry.descents import running_mean
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
@@ -12,7 +13,7 @@ from lander_cli.telemetry.noise import Noise, noise_of
 
 HARD = 2.5  # m/s; heights alone do not tell a slower impact from braking
 _MOMENT, _STAYS, _LONGEST = 0.3, 1.5, 1.3  # seconds: of a window, a stay, and the widest window
-_BRAKING, _VIOLENT = 12.0, 20.0  # m/s², beyond a multicopter's braking, and beyond any craft's
+_AGILE = 12.0  # m/s², beyond a multicopter's braking
 _SLOWEST, _SPRING = 0.3, 0.1  # m/s and seconds
 _CREEP, _CREEPS_FOR = 0.5, 6.0  # m/s and seconds, of an altimeter's drift or a walk downhill
 _PER_WINDOW = 6  # instants that are tried
@@ -34,7 +35,7 @@ def impacts_in_height(log: Log, name: str) -> list[Stop]:
         start, stop, waited = t.searchsorted(t[row] + np.array([-1.0, 1.0, 2.0 * DETECTOR_WAITS]))
         if "vy" in log.columns and stop - start > 3:
             losses = np.diff(log.columns["vy"][start:stop])
-            if losses.max() < min(0.4 * losses.sum(), _BRAKING * np.diff(t[start:stop]).max()):
+            if losses.max() < min(0.4 * losses.sum(), _AGILE * np.diff(t[start:stop]).max()):
                 return True
         return "landed" in log.columns and not down[row:waited].any()
 
@@ -66,7 +67,7 @@ def stops_in_height(t: Floats, heights: Floats, noise: Noise) -> list[Stop]:
     window = max(_MOMENT, step, (12.0 * scatter / HARD) ** (2 / 3))
     if window > _LONGEST:
         return []
-    least = HARD if step < _MOMENT else _VIOLENT * step
+    least = HARD if step < _MOMENT else VIOLENT * step
     count = min(int((t[-1] - t[0]) / window * _PER_WINDOW), _PER_WINDOW * len(t))
     times = np.linspace(t[0], t[-1], count + 1)
     areas = np.append(0.0, np.cumsum((heights[1:] + heights[:-1]) / 2.0 * np.diff(t)))
@@ -91,7 +92,7 @@ def stops_in_height(t: Floats, heights: Floats, noise: Noise) -> list[Stop]:
         row = int(t.searchsorted(times[index + 3 * _PER_WINDOW]))
         if row + 2 < len(t) and np.diff(t[row - 1 : row + 2]).max() < max(_MOMENT, 1.5 * step):
             speed = float(fall[index] / window)
-            sure = (noise.clean and noise.quantum < 0.05) or speed > _BRAKING * window
+            sure = (noise.clean and noise.quantum < 0.05) or speed > _AGILE * window
             stops.append(Stop(row, speed, float(stay[-1][index]), sure))
     return stops
 
@@ -110,7 +111,7 @@ def stops_in_speed(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
     before = vy[1:-1]
     sudden = np.any(
         [
-            vy[later] - before > np.maximum(-0.8 * before, _VIOLENT * (t[later] - t[1:-1]))
+            vy[later] - before > np.maximum(-0.8 * before, VIOLENT * (t[later] - t[1:-1]))
             for later in (slice(2, None), after)
         ],
         axis=0,

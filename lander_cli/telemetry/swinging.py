@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats, Integers
+from lander_cli.telemetry.bounds import BRAKING
 
 _WINDOWS = 16.0, 10.0, 6.0, 4.0  # seconds before the touchdown that are searched, the longest first
 _ROWS_A_SWING, _MOST_ROWS, _MOST_SWINGS = 6, 200, 20
 _SLIGHT = 0.05  # m
-_HARDEST = 10.0  # m/s²; a swing that needs more is the sensor's, and not the craft's
 _BETTER = 1.5  # times as closely: a fit with changes of thrust that shows them to be real
 _LAST = 0.06  # of a window
 _INSTANTS = np.linspace(-0.95, -0.16, 24)  # at which the thrust may change, in windows to the end
@@ -81,7 +81,7 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
         return None
     # A sensor's swing hides a change of about its size in a period. The craft's own may add all of
     # its speed.
-    sensor = size * rate**2 > _HARDEST and not trend.changes
+    sensor = size * rate**2 > BRAKING and not trend.changes
     doubt = size * rate * (1.0 / np.pi if sensor else 1.2)
     speed = float(factors[1]) / span
     if speed > 0.0:  # it has missed a last change, so only the mean over a whole swing is known

@@ -18,7 +18,7 @@ _LIFTED = 2.0  # m above the touchdown, by which the craft has left the ground a
 def tipping_row(log: Log, touchdown: float, limit: float) -> int | None:
     """Return the row on which the craft tips over after its touchdown, beyond the `limit` too."""
     t, tilt = log.columns["t"], tilt_of(log.columns)
-    heights = log.columns.get("altitude", log.columns.get("y", 0.0 * t))
+    heights = log.get(log.height, 0.0)
     start = min(int(t.searchsorted(touchdown)), len(t) - 1)
     gone = (t > touchdown + _FALLS_WITHIN) | (heights > heights[start] + _LIFTED)
     stop = start + (first(gone[start:]) or len(t) - start)

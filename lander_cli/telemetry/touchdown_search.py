@@ -10,6 +10,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce, bounces, near_miss
+from lander_cli.telemetry.bounds import BRAKING, VIOLENT
 from lander_cli.telemetry.descents import (
     BELOW,
     NEAR,
@@ -28,9 +29,8 @@ from lander_cli.telemetry.speeds import readings_of
 from lander_cli.text import counted, number
 
 _LISTED = 5
-_MOMENT, _VIOLENT = 0.25, 20.0  # seconds and m/s², in which and by which no craft could brake
+_MOMENT = 0.25  # seconds, in which no craft could stop
 _SINKS = 0.2  # m/s; noise may show less in a craft at rest
-_STRONG = 9.0  # m/s², by which few do
 _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _LAST_EDGES = 3
@@ -50,8 +50,9 @@ class Touchdown(NamedTuple):
 class TouchdownSearch:
     """Searches the rows on which the altitude is known. `notes` tells what it made of them."""
 
-    def __init__(self, log: Log, altitude: Floats, exact: bool) -> None:
-        """An `exact` altitude is taken to have no noise, however rough the ground makes it."""
+    def __init__(self, log: Log, altitude: Floats, exact: bool, limit: float) -> None:
+        """An `exact` altitude has no noise, however rough the ground. `limit` is that on vy."""
+        self._limit = limit
         self._log, self._rows = log, np.flatnonzero(~np.isnan(altitude))
         self._t, self._read = log.columns["t"][self._rows], altitude[self._rows]
         self._exact = exact or log.raw
@@ -129,7 +130,7 @@ class TouchdownSearch:
         misses = [near_miss(t, heights, self.noise, row) for row in near_misses]
         if not self.descents and self._down[-1]:  # only the log's flag shows where the ground is
             heights = heights - heights[int(heights.argmax()) :].min()
-        vy = log.columns.get("vy", log.columns["t"] * np.nan)[self._rows]
+        vy = log.get("vy")[self._rows]
         return bounces(t, heights, self.noise, vy) + misses
 
     def _is_descent(self, bounce: Bounce) -> bool:
@@ -143,7 +144,7 @@ class TouchdownSearch:
         Its flag for a landing stays at 0; or, with no flag, it climbs out without a rest at 0.
         """
         log, (_, low, stop, _), t, heights = self._log, descent, self._t, self._heights
-        if log.raw or {"y", "altitude"} & {*log.anchored}:
+        if log.raw or log.has_stated_ground:
             return False
         raised = first(self._down[low:stop])
         last = stop - 1 if raised is None else low + raised
@@ -262,23 +263,22 @@ class TouchdownSearch:
             return None
         start, step = int(np.flatnonzero(higher)[-1]), 1.2 * float(np.diff(t[-6:]).max())
         speed = (heights[start] - heights[-1]) / (t[-1] - t[start])
-        speed = np.fmax(speed, -log.columns.get("vy", t * np.nan)[-1])
+        speed = np.fmax(speed, -log.get("vy")[-1])
         wait = float(heights[-1] / speed)
         step += self.noise.quantum / 2.0 / speed
         braking = speed / (2.0 * wait)
-        if wait <= step and (braking > _VIOLENT or wait <= _MOMENT):
+        # It is no question only if neither a burn nor a fall could still change the verdict.
+        decided = abs(speed**2 - self._limit**2) > 2.0 * BRAKING * heights[-1]
+        if wait <= step and decided and (braking > VIOLENT or wait <= _MOMENT):
             self.notes.append(
                 f"the log ends {number(float(heights[-1]), 'm')} above the ground, too late to "
                 "avoid it (--raw leaves it in the air)"
             )
             return Touchdown(float(t[-1]) + wait, float(t[0]), self.noise)
-        if (wait <= step or (braking > _STRONG and wait < 2.0 * _MOMENT)) and not {
-            "y",
-            "altitude",
-        } & {*log.anchored}:
-            name = log.source.key("altitude" if "altitude" in log.columns else "y")
-            moment = self._written(-1).strip("'\"")
-            answers: list[Answer] = [{"touchdown_at": moment}, {"offset": {name: 0}}]
+        likely = wait <= step or (braking > BRAKING and wait < 2.0 * _MOMENT)
+        if likely and not log.has_stated_ground:
+            answers: list[Answer] = [{"touchdown_at": log.moment(-1)}]
+            answers.append({"offset": {log.source.key(log.height): 0}})
             cause = f"the log ends in the air, but the craft would be down within {wait:.2g} s"
             raise Question(cause, self._where(-1), answers=answers)
         return None

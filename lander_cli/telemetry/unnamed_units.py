@@ -9,6 +9,7 @@ from lander_cli.tables.headers import split_header
 from lander_cli.tables.options import Answer
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.bounds import GRAVITY
 from lander_cli.telemetry.evidence import (
     agreement,
     ends_at_zero,
@@ -19,7 +20,7 @@ from lander_cli.telemetry.evidence import (
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near, unnamed
 
-_EARTH, _MOON = 9.81, 1.62  # m/s²
+_MOON = 1.62  # m/s²
 _ROUGHLY, _COASTS = 0.25, 2.5  # the same through noise and drag, and the seconds before an apogee
 _SKYDIVE, _STEADY = (130.0, 220.0), 8.0  # ft/s of a person in free fall, and seconds
 _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
@@ -82,8 +83,8 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
     gain = float((lasting - earlier).max()) / (2.0 * step)
     if 0.0 < heights[0] - heights[2] < 0.5 * lasting[0] * (t[2] - t[0]):  # it begins from rest
         gain = max(gain, float(lasting[0]) / (5.0 * step))
-    if gain > _PLUNGE * _EARTH:
-        factors = [f for f in (LENGTHS[u] for u in ("cm", "mm")) if gain * f < _PLUNGE * _EARTH]
+    if gain > _PLUNGE * GRAVITY:
+        factors = [f for f in (LENGTHS[u] for u in ("cm", "mm")) if gain * f < _PLUNGE * GRAVITY]
         raise reading.question(
             f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
             [_all_in(reading, factor) for factor in (*factors, 1.0)],
@@ -104,10 +105,10 @@ def _by_rival(reading: Reading, height: str) -> bool:
 
 
 def _by_free_fall(reading: Reading, height: str, t: Floats, heights: Floats) -> bool:
-    if _falls_at(t, heights, _EARTH):
+    if _falls_at(t, heights, GRAVITY):
         return True
     for unit in ("ft", "cm"):
-        if _falls_at(t, heights, gravity := _EARTH / LENGTHS[unit]):
+        if _falls_at(t, heights, gravity := GRAVITY / LENGTHS[unit]):
             names = list(dict.fromkeys([height, *unnamed(reading)]))
             _convert(reading, names, unit, f"it falls freely at {gravity:.3g} a second squared")
             return True
@@ -158,7 +159,7 @@ def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
 def _falls_roughly(t: Floats, heights: Floats, unit: str) -> bool:
     """Whether the craft falls at about g from near its apogee on. Before that, drag adds to it."""
     late = t >= t[heights.argmax()] - _COASTS if len(t) else t > 0.0
-    return _falls_at(t[late], heights[late], _EARTH / LENGTHS[unit], _ROUGHLY)
+    return _falls_at(t[late], heights[late], GRAVITY / LENGTHS[unit], _ROUGHLY)
 
 
 def _check_pace(

@@ -1,0 +1,6 @@
+"""What a craft can do unseen, between the rows of its log."""
+
+GRAVITY = 9.81  # m/s², on Earth
+BRAKING = 10.0  # m/s², of a strong engine
+VIOLENT = 20.0  # m/s², beyond any engine's: only the ground stops a craft so
+COARSE_STEP = 0.19  # seconds between rows, within which a whole flare or bounce may be over
