@@ -66,6 +66,9 @@ def _dataflash_columns(data: bytes) -> Stream:
                 fields = message.to_dict()
                 if (name := fields.pop("mavpackettype")) == "EV":
                     landed = _LANDED_BY_EVENT.get(fields["Id"], landed)
+                    # A copter disarms as it lands, and may then log no further estimate.
+                    for before in filter(None, estimates.values()) if landed == 1.0 else ():
+                        before[-1]["landed"] = landed
                 elif name == "MSG":
                     copter |= "Copter" in str(fields["Message"])
                 elif not fields.get("C"):  # the filter's first core

@@ -25,32 +25,37 @@ ABOVE_GROUND = r"agl|above[ _]?(?:the[ _])?(?:ground(?:[ _]?level)?|take[ _-]?of
 ABOVE_SEA = r"a?msl|asl|above[ _]?(?:mean[ _])?sea(?:[ _]?level)?"
 _DATUM = re.compile(rf"(?i)[ _,-]*(?:{ABOVE_GROUND}|{ABOVE_SEA})[ _,-]*")
 
+# Each group's name is the symbol for its words.
+_WORD = re.compile(
+    r"(?<![a-z])(?:(?P<s>sec(?:ond)?s?)|(?P<min>min(?:ute)?s?)|(?P<h>h(?:ou)?rs?)|(?P<ft>foot|feet)"
+    r"|(?P<m>met(?:er|re)s?)|(?P<km>kilomet(?:er|re)s?)|(?P<mi>miles?))(?![a-z])"
+)
 _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
     "s": {
-        "s sec secs second seconds mm:ss mm:ss.s mm:ss.ss mm:ss.sss m:ss hh:mm:ss h:mm:ss "
+        "s mm:ss mm:ss.s mm:ss.ss mm:ss.sss m:ss hh:mm:ss h:mm:ss "
         "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss": 1,
         " ".join(NO_TIME_UNIT): 1,
         "ms msec millis millisecond milliseconds": Fraction(1, 10**3),
         "us μs usec micros microseconds": Fraction(1, 10**6),
         "ns nanos nanoseconds": Fraction(1, 10**9),
-        "min mins minute minutes": 60,
-        "h hr hrs hour hours hh:mm h:mm": 3600,
+        "min": 60,
+        "h hh:mm h:mm": 3600,
     },
     "m": {
-        "m meter meters metre metres": 1,
-        "km kilometers kilometres": 1000,
+        "m": 1,
+        "km": 1000,
         "cm": Fraction(1, 100),
         "mm": Fraction(1, 1000),
-        "ft foot feet": _FOOT,
-        "mi mile miles": _MILE,
+        "ft": _FOOT,
+        "mi": _MILE,
         "nmi": 1852,
     },
     "m/s": {
-        "m/s m/sec mps ms ms-1 meters/second metres/second": 1,
+        "m/s mps ms ms-1": 1,
         "km/s": 1000,
         "cm/s": Fraction(1, 100),
         "km/h kmh kph": Fraction(1000, 3600),
-        "ft/s ft/sec fps feet/second": _FOOT,
+        "ft/s fps": _FOOT,
         "ft/min fpm": _FOOT / 60,
         "mi/s": _MILE,
         "mph mi/h": _MILE / 3600,
@@ -100,7 +105,8 @@ def is_unit(text: str) -> bool:
 
 
 def _plain(unit: str) -> str:
-    """Normalise a unit's spelling: `ft_per_s`, `FT / S` and `ft_s` all become `ft/s`."""
+    """Normalise a unit's spelling: `feet_per_sec`, `FT. / S` and `ft_s` all become `ft/s`."""
     text = unicodedata.normalize("NFKC", unit[:40]).casefold().replace("−", "-")
     text = re.sub(r"[ _]per[ _]|_", "/", text.strip(" ()[]"))
-    return re.sub(r"[\s^]", "", text)
+    text = re.sub(r"(?<=[a-z])\.(?=/|$)|[\s^]", "", text)
+    return _WORD.sub(lambda word: word.lastgroup or "", text)
