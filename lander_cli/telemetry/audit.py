@@ -3,17 +3,18 @@
 The verdict must explain all that the log shows. What it does not explain is a question.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
+from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce
+from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import is_white
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
@@ -24,12 +25,14 @@ _AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
 _LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which a speed is taken
+_FADED, _STEADY = 0.4, 0.8  # m/s and m/s²
 _GAP = 2.0  # seconds
 _RECENT = 30  # rows
 
 
-def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> None:
-    """Raise a `Question`, unless the user has settled the matter. `limit` is that on vy."""
+def audit(draft: Draft, frames: Frames) -> None:
+    """Raise a `Question`, unless the user has settled the matter."""
+    log, bounces, limit = draft.given, draft.bounces, draft.mission.limits.max_vertical_speed
     heights = [name for name in ("y", "altitude") if name in log.columns]
     if not heights or log.raw or log.end is not None or never_took_off(log):
         return
@@ -42,6 +45,8 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
         _check_stops(log, heights[-1], touchdown, limit)
     if touchdown is None or (log.has_mission and "y" in heights):  # its ground is exact
         return
+    if state == CRASHED and heights[-1] not in log.anchored:
+        _check_burn(log, heights[-1], touchdown)
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
     if state == LANDED and hard:
         raise _bounce_question(log, max(hard), touchdown)
@@ -50,7 +55,20 @@ def audit(log: Log, frames: Frames, bounces: Sequence[Bounce], limit: float) -> 
     if heights[-1] not in log.anchored and not log.merged:
         _check_jolts(log, heights[-1], frames, limit)
     if heights[-1] not in log.anchored and state == LANDED and log.logger is None:
-        _check_flare(log, heights[-1], frames, limit)
+        _check_flare(log, heights[-1], frames, limit, draft.uncertainty.get("vy", 0.0))
+
+
+def _check_burn(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a logged speed that brakes to a stop long after the height has reached 0."""
+    rows = np.flatnonzero(log.get("vy") < 0.0)
+    t, sinks = log.columns["t"][rows], -log.get("vy")[rows]
+    if not len(rows) or t[-1] < touchdown + 2.0 * _LAGS:
+        return
+    earlier, speed, later = np.interp(touchdown + np.array([-_LAGS, 0.0, _LAGS]), t, sinks)
+    stop = first((t > touchdown) & (sinks < 0.05 * speed))
+    if stop and 0.0 < speed - later < 1.5 * (earlier - speed) and later > speed / 2.0 > HARD:
+        cause = f"{name} reads 0, but vy goes on braking until {log.written(int(rows[stop]))}"
+        raise _lag_question(log, name, cause, int(rows[stop]), touchdown)
 
 
 def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -73,11 +91,12 @@ def _lag_question(log: Log, name: str, cause: str, row: int, touchdown: float) -
     return Question(cause, log.where(), answers=answers)
 
 
-def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
+def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float) -> None:
     """Ask about a fast descent that fades into the ground, as an impact does in a filtered height.
 
-    Through a low-pass filter, what is left of the height halves in equal times. Under steady
-    braking the third halving takes half as long as the first, and at a steady speed a quarter.
+    Through a low-pass filter, what is left of the height halves in equal times; under steady
+    braking the third halving takes half as long as the first. A moving average brakes steadily,
+    but leaves no speed at the ground, to within what is `unsure`, and no white noise.
     """
     t, heights, sinks = frames["t"], frames["altitude"], -np.nan_to_num(frames["vy"])
     sunk = integral(t, sinks)  # noise that is filtered too would pass for a speed
@@ -88,15 +107,19 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float) -> None:
     recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
     speed = float(np.quantile(sinks[recent], 0.9))
     top, bend = (int(np.flatnonzero(sinks >= share * speed)[-1]) for share in (0.95, 0.8))
-    if not 0.0 < heights[bend] < _LAGS * sinks[bend]:
+    if not (top and 0.0 < heights[bend] < _LAGS * sinks[bend]):
         return
     left = np.minimum.accumulate(heights[bend:])
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.25 * speed, 1.0) and top > 0
-    if fades or (log.smoothed and top > 0):
-        moment = log.written(top)
+    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.25 * speed, 1.0)
+    if "vy" not in log.columns and not is_white(t, heights):
+        # A burn follows a free fall more often than a steady descent, as under a parachute.
+        gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2
+        steady = abs(gain) < _STEADY and not log.has_mission
+        fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
+    if fades or log.smoothed:
         cause = (
-            f"the fall at {number(round(speed, 2), 'm/s')} fades away from {moment} on, "
+            f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"
         )
         raise _lag_question(log, name, cause, top, t[-1])

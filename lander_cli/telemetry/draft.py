@@ -21,6 +21,7 @@ class Draft:
     ) -> None:
         """`touch` is the descent or the flagged row to end at, in place of the hardest."""
         self.mission, self.log, self.touch = mission, log, touch
+        self.given = log  # whose heights still count from their own zero
         self.touches: list[Descent | int] = []  # if there are several
         self.bounces: list[Bounce] = []
         self.reasons: tuple[str, ...] = ()  # the limits that the touchdown breaks

@@ -136,11 +136,15 @@ class _Filters:
         state, covariance = self.predicted(t[block] - t[block - 1])
         seen = np.array([1.0, 0.0, spread / 2.0])
         shared = covariance @ seen
-        variance = np.maximum(shared @ seen, 0.0) + self.noise_factor * variances[block]
+        noise = self.noise_factor * variances[block]
+        variance = np.maximum(shared @ seen, 0.0) + noise
         surprise, gain = values[block] - state @ seen, shared / variance[:, None]
         self.evidence -= 0.5 * (surprise * surprise / variance + np.log(variance))
         self._state = state + gain * surprise[:, None]
-        self._covariance = covariance - gain[:, :, None] * shared[:, None, :]
+        # Joseph's form, since rounding turns a plain difference negative after a long block.
+        kept = np.eye(3) - gain[:, :, None] * seen
+        self._covariance = kept @ covariance @ kept.transpose(0, 2, 1)
+        self._covariance += (noise[:, None] * gain)[:, :, None] * gain[:, None, :]
         self._settle(block)
         if block % 4 == 0 and block < self._flying - _BLOCKS // 2:
             self._drop_hopeless(block)

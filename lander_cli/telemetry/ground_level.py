@@ -34,6 +34,7 @@ _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
 _MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
+_CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
 
 
@@ -172,7 +173,13 @@ class _Search:
         came = arrival(self._t, self._heights, rest, self._noise)
         if came.brakes and (speed := self._cut_short(rest)):
             came = came._replace(final=speed)
-        falls = self._bounces_on(rest)
+        falls, lasts = self._bounces_on(rest), self._t[-1] - self._t[rest.row]
+        launch = self._heights[: int(self._heights.argmax()) + 1].min()
+        since = log.written(int(self._rows[rest.row]))
+        stays = f"the craft stays at {number(level, 'm')} from {since} on"
+        if lasts < _CHECKED and level > max(launch, 0.0) + _LOW and self._flagged is None:
+            cause = f"{stays}, far above its launch, and too briefly to rule out a parachute's jolt"
+            raise self._question(cause, level, True)
         impacts = [each for each in falls if each.sure and each.speed > HARD]
         is_down = {
             "the log says that it is down": self._flagged is not None,
@@ -191,23 +198,20 @@ class _Search:
             and not came.eases,
             "it rests there, below 0": level < 0.0 and (above_pad > -self._drift or not came.eases),
         }
-        brief = self._t[-1] - self._t[rest.row] < DETECTOR_WAITS
+        brief = lasts < DETECTOR_WAITS
         is_up = {
             "the log does not say that it is down": "landed" in log.columns and not brief,
             "it eases into that": came.eases and level > 0.0 and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
-        since = log.written(int(self._rows[rest.row]))
-        stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
         if self._is_frozen(rest):
             raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
-        brief_stay = self._t[-1] - self._t[rest.row] < _RESTS_FOR
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
-        hovers &= pad is not None or level < _LOW or came.eases or brief_stay
+        hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         hovers &= not falls
         if reason := next((reason for reason, holds in guesses.items() if holds), None):

@@ -129,10 +129,11 @@ def _candidates(reading: Reading) -> Iterator[Height]:
     if "altitude" not in given.map:
         named, ranging = reading.find(words.HEIGHT), reading.find(words.RANGE_FINDER)
         others = [index for index in named if index not in ranging]
+        axes = reading.find("|".join(words.AXES[axis][0] for axis in _AXES))
         yield from map(Height, others)
         for index in ranging:  # out of its range it reads anything, so another height must agree
             alike = (same_shape(reading.numbers(index), reading.numbers(i)) for i in others)
-            if any(alike) or (not others and index in named):
+            if any(alike) or (not others and (index in named or axes)):
                 yield Height(index)
     for axis, points in _AXES.items() if "y" not in given.map else ():
         # A mission or a scale has already said which way is up.

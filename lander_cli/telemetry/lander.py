@@ -50,7 +50,7 @@ def complete(mission: LanderMission, log: Log) -> Completed:
         return _whole_episode(draft)
     made = _up_to_touchdown(draft)
     state = made.frames["state"][-1]
-    audit(log, made.frames, draft.bounces, mission.limits.max_vertical_speed)
+    audit(draft, made.frames)
     if state != LANDED:
         return made
     # The fastest touch keeps the limits, but a slower one may be sideways or tilted.

@@ -19,6 +19,7 @@ from lander_cli.tables.arrays import TEXT, distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.no_data import no_data_rows
+from lander_cli.tables.numbers import filled_cells
 from lander_cli.tables.options import Answer, TableOptions, typed
 from lander_cli.tables.sheet import Sheet, Wanted, listed
 from lander_cli.tables.table import ANY_ROWS
@@ -92,30 +93,35 @@ class LogTable:
                 raise LanderError("is a key log, not telemetry", sheet.path, remedy)
             timed = sheet.named_like("t") or "t" in sheet or sheet.options.rate
             height = telemetry.positions[-1]
-            raise sheet.missing(f"the {height}", *([] if timed else ["t"]), height)
+            more = "" if timed else f"; or {sheet.options.hint('rate', 'N')} rows a second for t"
+            raise sheet.missing(f"the {height}", *([] if timed else ["t"]), height, more=more)
         check_one_clock(reading, self.names, telemetry.positions)
         needed = [*TIME_COLUMNS, *telemetry.positions]
         self.sheet, self._held = mend_last_line(sheet, [*TIME_COLUMNS, *self.names], needed)
         self.clock = Clock(self.sheet, frame_rate, gaps=True)
-        self._told = self._untimed_failures(frame_rate)
+        self._told = self._leave_out_messages(frame_rate)
 
-    def _untimed_failures(self, frame_rate: float | None) -> Integers:
-        """Leave out the rows with no time, if any tells of a crash: advice to cut would hide that.
+    def _leave_out_messages(self, frame_rate: float | None) -> Integers:
+        """Leave out the rows with no time, if none has a reading or any tells of a crash.
 
-        Returns the row before each that does.
+        Returns the row before each that does tell of one, which advice to cut would hide.
         """
         untimed, flags = np.isnan(self.clock.seconds), self.reading.flags
-        if untimed[0] or not untimed.any():
+        if untimed.all() or not untimed.any():
             return np.zeros(0, np.int64)
         rows = np.flatnonzero(untimed)
         events, tells = self.sheet.reordered(rows), np.zeros(len(rows), np.bool_)
         for name in ("crashed", "failed"):
             if (raised := flag_values(events, name, flags.get(name, ()))) is not None:
                 tells |= raised > 0.0
-        if tells.any():
-            self.sheet = self.sheet.reordered(np.flatnonzero(~untimed))
-            self.clock = Clock(self.sheet, frame_rate, gaps=True)
         before: Integers = np.cumsum(~untimed)[rows[tells]] - 1
+        numbers = (name for name in self.names if not self._columns[name].labels)
+        if len(before) or not any(filled_cells(events.cells(n), True)[1].any() for n in numbers):
+            timed = np.flatnonzero(~untimed)
+            self.sheet = self.sheet.reordered(timed)
+            self.reading.jolts = timed.searchsorted(self.reading.jolts).tolist()
+            self.clock = Clock(self.sheet, frame_rate, gaps=True)
+            self.reading.notes.append(f"{counted(len(rows), 'row')} with no time left out")
         return before
 
     def where(self, row: int | None) -> str:
@@ -195,7 +201,7 @@ class LogTable:
         if len(told := self._told[(self._told >= start) & (self._told <= last)]):
             tells = np.isin(rows, np.minimum(told, rows.max())) * 1.0
             columns["crashed"] = np.maximum(columns.get("crashed", 0.0), tells)
-            notes.append("a row with no time says that it crashed; such rows are left out")
+            notes.append("a row with no time says that it crashed")
         if self.reading.failure:
             columns["crashed"] = np.ones(len(rows))
             notes.append(

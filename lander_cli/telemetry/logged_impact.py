@@ -20,6 +20,7 @@ _LEFT = 0.25  # of a descent's speed: with less, it has stopped
 _JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an acceleration
 _MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
 _LAG, _FADING = 1.5, 5.0  # the most seconds and the least m/s² with which a filtered speed fades
+_STILL, _SETTLES = 0.1, 0.3  # m/s and m
 _UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _MOST_TRIED = 200  # stops
@@ -74,6 +75,10 @@ def _on_the_ground(
     """
     row = min(max(int(t.searchsorted(instant)), 1), len(t) - 1)
     level = max(float(np.interp(instant, t, heights)), 0.0)
+    # An estimator's height settles for a while after its speed has stopped.
+    moved = np.flatnonzero(np.abs(sinks[:row]) > _STILL).max(initial=0) + 1
+    if moved < row and heights[moved] < level + _SETTLES:
+        level = max(level, float(heights[moved]))
     aloft = np.flatnonzero(heights[:row] > level + band + np.abs(sinks[:row]) * _MOMENT)
     start = max(int(aloft.max(initial=0)) + (not band), 1)
     sunk = integral(t[row:], np.maximum(sinks[row:], 0.0))

@@ -79,6 +79,14 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
     return noise._replace(size=max(noise.size, 1.2 * size), white=white)
 
 
+def is_white(t: Floats, values: Floats) -> bool:
+    """Whether readings show noise that is new on each row, and so has passed through no filter."""
+    noise = noise_of(t, values)
+    return noise.quantum > 0.1 or (
+        noise.roughness > _SLIGHT / 2 and noise.white < 2.2 * noise.roughness
+    )
+
+
 def _jitter_at_end(heights: Floats) -> Noise | None:
     """Return the noise of the last rows of a log, if its flight has too few to show it."""
     for last in (heights[-rows:] for rows in (5, 4, 3) if rows < len(heights)):

@@ -59,7 +59,12 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
         if abs(creep) > 2.0 * _CREEP and tail > still:
             continue
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
-    return _brief_rest(t, heights, noise, 3) or _brief_rest(t, heights, noise, 5)
+    # A logger that is switched off, or picked up, may end with a few rows that rise.
+    recent = heights[int(t.searchsorted(t[-1] - _TAILS[-1])) :]
+    stop = int(np.flatnonzero(heights <= np.median(recent))[-1]) + 1
+    ends = [len(t)] + [stop] * bool(t[-1] - t[stop - 1] < 2.0 * _MOMENT)
+    tries = (_brief_rest(t[:end], heights[:end], noise, rows) for end in ends for rows in (3, 5))
+    return next(filter(None, tries), None)
 
 
 def _level(resting: Floats) -> float:
@@ -94,13 +99,9 @@ class Arrival(NamedTuple):
     step: float  # the seconds between the rows there
 
     @property
-    def slows(self) -> bool:
-        return self.last <= 0.8 * self.earlier
-
-    @property
     def is_hard(self) -> bool:
         """Whether a fall kept its speed to the end. A craft that brakes slows down on the way."""
-        return self.last > HARD and not (self.slows or self.is_hidden)
+        return self.last > max(HARD, 0.8 * self.earlier) and not self.is_hidden
 
     @property
     def is_hidden(self) -> bool:

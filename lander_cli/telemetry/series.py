@@ -40,5 +40,5 @@ def derivative(t: Floats, values: Floats, rows: int) -> Floats:
 def fitted_line(t: Floats, values: Floats) -> tuple[float, float]:
     """Return the slope, and the value at the first time."""
     ago, mean = t - t.mean(), float(values.mean())
-    slope = float(np.sum(ago * (values - mean)) / np.sum(ago * ago))
+    slope = float(np.sum(ago * (values - mean)) / (np.sum(ago * ago) or 1.0))
     return slope, mean + slope * float(ago[0])

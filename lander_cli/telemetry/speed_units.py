@@ -70,14 +70,20 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
     tick = unit_near(ratio, _TICKS)
     if tick and reading.bare_step < (_FEWEST_MILLISECONDS if length else 1.0):
         tick = None
+    sure = reading.has_unit(position) and reading.has_unit(speed) and not tick
+    chosen = bool({position, speed, "t"} & reading.given.scale.keys())
     if length and reading.has_unit(speed) and not tick:
         reading.rescale(position, LENGTHS[length])
         reading.notes.append(f"{ours} is taken to be in {length}, since {cause}")
     elif pace and reading.has_unit(position) and not tick:
         reading.rescale(speed, _SPEEDS[pace])
         reading.notes.append(f"{theirs} is taken to be in {pace}, since {cause}")
-    elif speed != "vy" or (reading.has_unit(position) and reading.has_unit(speed) and not tick):
+    elif speed != "vy" or (sure and chosen):
         warn(f"{sheet.path}: {cause}; --scale or --rate may be needed")
+        reading.doubt(cause, {"map": {speed: "none"}}, {"scale": {speed: 1}})
+    elif sure:
+        answers = [{"map": {speed: "none"}}, reading.scaling({position: 1 / ratio})]
+        raise reading.question(f"{cause}, so a header names the wrong unit", answers)
     else:
         scales = [{"t": _TICKS[tick]}] if tick else []
         pair = _pair_near(ratio)

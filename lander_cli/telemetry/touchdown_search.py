@@ -275,8 +275,7 @@ class TouchdownSearch:
                 "avoid it (--raw leaves it in the air)"
             )
             return Touchdown(float(t[-1]) + wait, float(t[0]), self.noise)
-        likely = wait <= step or (braking > BRAKING and wait < 2.0 * _MOMENT)
-        if likely and not log.has_stated_ground:
+        if wait <= max(step, 2.0 * _MOMENT * (speed > self._limit)) and not log.has_stated_ground:
             answers: list[Answer] = [{"touchdown_at": log.moment(-1)}]
             answers.append({"offset": {log.source.key(log.height): 0}})
             cause = f"the log ends in the air, but the craft would be down within {wait:.2g} s"

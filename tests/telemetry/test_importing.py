@@ -184,10 +184,12 @@ def test_y_and_altitude_together_give_the_ground():
     assert [ground(x) for x in (0, 100, 200)] == pytest.approx([10, 20, 30], abs=0.4)
 
 
-def test_speeds_that_belie_the_units_in_the_headers_are_a_warning():
-    columns = {"t": [0, 1, 2], "altitude (m)": [9, 5.952, 2.904], "vy (m/s)": [-10] * 3}
-    with pytest.warns(LanderWarning, match="changes 0.305 times as fast as 'vy"):
-        lander.import_flight(table(**columns))
+def test_speeds_that_belie_the_units_in_the_headers_are_a_question():
+    path = table(**{"t": [0, 1, 2], "altitude (m)": [9, 5.952, 2.904], "vy (m/s)": [-10] * 3})
+    with pytest.raises(lander.LanderError, match="changes 0.305 times as fast as 'vy.*wrong unit"):
+        lander.import_flight(path)
+    with pytest.warns(LanderWarning, match="changes 0.61 times as fast as 'vy"):
+        lander.import_flight(path, scale={"altitude": 2})
 
 
 def test_another_programs_states_are_not_ours():
