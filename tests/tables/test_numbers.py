@@ -42,6 +42,11 @@ def test_scale_follows_the_unit_and_offset_follows_the_scale():
     assert values(table.numbers("altitude")) == [-5990]
 
 
+@pytest.mark.parametrize("unit", ["ft.", "Feet", "foot", "FT. AGL"])
+def test_a_unit_may_be_spelt_out_or_end_in_a_full_stop(unit):
+    assert sheet(f"t,altitude ({unit})\n0,10\n").numbers("altitude")[0] == pytest.approx(3.048)
+
+
 def test_a_scale_that_repeats_the_headers_unit_is_refused():
     with pytest.raises(LanderError, match="twice"):
         sheet("t,altitude (ft)\n0,2\n", scale={"altitude": 0.3048}).numbers("altitude")

@@ -186,7 +186,7 @@ def test_y_and_altitude_together_give_the_ground():
 
 def test_speeds_that_belie_the_units_in_the_headers_are_a_question():
     path = table(**{"t": [0, 1, 2], "altitude (m)": [9, 5.952, 2.904], "vy (m/s)": [-10] * 3})
-    with pytest.raises(lander.LanderError, match="changes 0.305 times as fast as 'vy.*wrong unit"):
+    with pytest.raises(lander.LanderError, match=r"0.305 times as fast as 'vy.*wrong unit"):
         lander.import_flight(path)
     with pytest.warns(LanderWarning, match="changes 0.61 times as fast as 'vy"):
         lander.import_flight(path, scale={"altitude": 2})

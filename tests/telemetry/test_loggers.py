@@ -204,6 +204,12 @@ def test_only_limits_that_were_changed_apply_to_gymnasiums_landing(episodes, cli
     assert cli("check", "f.parquet", "--set", "limits.max_vertical_speed=0.001").status == 1
 
 
+def test_ardupilots_word_on_a_landing_counts_though_no_estimate_follows_it():
+    data = dataflash()
+    Path("off.bin").write_bytes(data[: data.rindex(b"\xa3\x95\x02") + 12])
+    assert "since the log says that it is down" in notes(lander.import_flight("off.bin"))
+
+
 def test_a_damaged_ardupilot_log_is_read_quietly(capfd):
     Path("cut.bin").write_bytes(dataflash()[:-7] + bytes(600))
     assert lander.import_flight("cut.bin").outcome == "LANDED"
