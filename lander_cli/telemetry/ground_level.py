@@ -348,4 +348,6 @@ class _Search:
         if released or sunk:
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
-            raise self._question(cause, lowest, aloft=end > lowest + max(self._band, BELOW / 2.0))
+            denied = "landed" in self._log.columns and self._flagged is None
+            aloft = denied or self._log.get("clearance")[-1] > _CLOSE
+            raise self._question(cause, lowest, aloft or end > lowest + max(self._band, BELOW / 2))

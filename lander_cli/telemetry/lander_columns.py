@@ -4,6 +4,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.bounds import SIDEWAYS
 from lander_cli.telemetry.evidence import (
     Agreement,
     agreement,
@@ -30,7 +31,6 @@ from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
-_SIDEWAYS = 0.7  # m/s; with more of it just before the landing, a speed is along the path
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -179,9 +179,7 @@ def _is_slope(reading: Reading, heights: Floats, index: int, found: Agreement) -
     coarse = quantum_of(heights[~np.isnan(heights)]) > _COARSE
     last = last_descent(reading.t, heights)
     across = excess(reading.t[last], reading.numbers(index, "m/s")[last], heights[last])
-    return (
-        (found.scatter < _EXACT and across < _SIDEWAYS) or coarse or not is_same_unit(found.ratio)
-    )
+    return (found.scatter < _EXACT and across < SIDEWAYS) or coarse or not is_same_unit(found.ratio)
 
 
 def _take_level_axes(reading: Reading, vertical: str | None) -> None:

@@ -25,6 +25,7 @@ _HARMLESS_SPEED, _HARMLESS_SHARE = 0.1, 0.02  # such noise in m/s, or as a share
 _SLIGHT, _FLICKER = 0.03, 8.0  # m, and m/s² from row to row
 _FINEST = 0.0025  # m; no altimeter's noise is less
 _FEWEST_CROSSINGS = 5  # of its middle, by a reading that wanders
+_SINKING = -0.9  # the correlation with time of readings that go on down
 _RECENT = 12  # the changes of value that show whether a log ends in stairs
 
 
@@ -68,6 +69,8 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
         return None
     if np.count_nonzero(np.diff(rest > np.median(rest))) < _FEWEST_CROSSINGS:
         return None  # an estimator that overshoots and settles
+    if np.corrcoef(rest, np.arange(len(rest)))[0, 1] < _SINKING:
+        return None  # the ground lies lower
     size = float(np.median(np.abs(rest - np.median(rest)))) / _MEDIAN_SIZE
     # Bounces and later flights go up alone, while noise also goes down.
     size = min(size, float(np.median(rest) - np.quantile(rest, 0.07)), -float(rest.min()))

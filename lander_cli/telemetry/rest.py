@@ -116,11 +116,12 @@ class Arrival(NamedTuple):
     @property
     def eases(self) -> bool:
         """Whether the speed died away gradually, as it does into a hover."""
-        return self.brakes and self.final < _STILL and self.last < 2.0 * _GENTLE
+        seen = self.step <= _MOMENT or self.last < 0.8 * self.earlier
+        return seen and self.brakes and self.final < _STILL and self.last < 2.0 * _GENTLE
 
 
 def arrival(t: Floats, heights: Floats, rest: Rest, noise: Noise) -> Arrival:
-    rows = 5 if noise.size and not noise.stepped else 1
+    rows = 1 if noise.clean or noise.stepped else 5
     times, left = (running_mean(v[: rest.row + rows], rows) for v in (t, heights - rest.level))
     band = max(NEAR * noise.size, noise.quantum, float(left[max(len(left) - 2, 0)]))
     depth = max(2.0 * NEAR * noise.size, 2.0 * noise.quantum, 0.3)

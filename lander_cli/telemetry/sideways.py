@@ -8,6 +8,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.bounds import SIDEWAYS
 from lander_cli.telemetry.evidence import (
     agreement,
     excess,
@@ -26,7 +27,7 @@ _DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
 _JERK = 0.5  # radians; no craft turns so far from most rows to the next
-_SLIGHT, _FASTEST = 0.7, 100.0  # m/s, between which a horizontal speed at a landing is of interest
+_FASTEST = 100.0  # m/s, beyond any horizontal speed at a landing
 _RESTS_FOR = 1.0  # seconds
 _GALE = 12.0  # m/s; an airspeed beyond this is no wind's
 _NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w"
@@ -69,7 +70,7 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             found
             and known(found.ratio)
             and found.scatter < _ALIKE
-            and excess(t[last], speeds[last] * found.ratio, path[last]) < _SLIGHT
+            and excess(t[last], speeds[last] * found.ratio, path[last]) < SIDEWAYS
         ):
             own = reading.source(sheet.index("vx")) if "vx" in sheet else "none"
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
@@ -100,7 +101,7 @@ def _may_be_speed(reading: Reading, index: int, height: str, last: slice) -> boo
     ending = ~(t < t[-1] - _RESTS_FOR)
     size, end = (np.median(np.abs(np.nan_to_num(values[rows]))) for rows in (last, ending))
     rests = _pace(t[ending], heights[ending]) < _pace(t[last], heights[last]) / 3.0
-    return bool(_SLIGHT < size < _FASTEST and (end < 0.7 * size or not rests))
+    return bool(SIDEWAYS < size < _FASTEST and (end < 0.7 * size or not rests))
 
 
 def _pace(t: Floats, heights: Floats) -> float:
@@ -210,10 +211,9 @@ def take_quaternion(reading: Reading) -> None:
     parts = {axis: np.nan_to_num(reading.numbers(index, "")) for axis, index in columns.items()}
     if abs(np.median(np.linalg.norm([*parts.values()], axis=0)) - 1.0) > 0.02:
         return
-    vertical = [sheet.header(name) for name in ("y", "vy") if name in sheet]
-    named = [a for a in "zy" if any(words.fits("|".join(words.AXES[a]), h) for h in vertical)]
+    named = _vertical_axis(reading)
     sure = named and reading.says(columns["w"], "(?i)w")  # numbered parts may come in any order
-    for up in named[:1] or "zy":
+    for up in named or "zy":
         level = [axis for axis in "xyz" if axis != up]
         flying = np.hypot(*(parts[axis] for axis in level))[: max(len(sheet) // 3, 1)]
         if sure and np.median(flying) < sin(radians(_LEVEL / 2.0)):
@@ -227,15 +227,21 @@ def take_quaternion(reading: Reading) -> None:
             )
 
 
+def _vertical_axis(reading: Reading) -> str:
+    """Return `y` or `z`, if the header of the height or of its speed names that axis."""
+    headers = [reading.sheet.header(name) for name in ("y", "vy") if name in reading.sheet]
+    return next((a for a in "zy" for h in headers if words.fits("|".join(words.AXES[a]), h)), "")
+
+
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
     headers, sheet = reading.sheet.headers, reading.sheet
-    ups = [a for a in "yz" if "y" in sheet and words.fits(words.AXES[a][0], sheet.header("y"))]
-    up = ups[0] if ups and reading.find(words.AXES["z"][0]) else "$."
+    axis, flat = _vertical_axis(reading), not reading.find(words.AXES["z"][0])
+    up = axis if axis and not flat else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
     turned = reading.find(words.TURNED, "°")
-    if ups == ["y"] and "cross" not in sheet and not reading.find(words.AXES["z"][0]):
+    if flat and axis == "y" and "y" in sheet and "cross" not in sheet:
         turned += reading.find(words.HEADING, "°")  # a flat world has no compass
     for index in dict.fromkeys(turned + in_degrees[:_MOST_UNKNOWN]):
         # A turn about the vertical axis is a heading.

@@ -90,3 +90,16 @@ def test_a_spike_of_acceleration_keeps_its_row_among_messages(cli):
 def test_a_range_finder_is_the_height_beside_axes_that_stand_still(result):
     path = table(t=T, x=0 * T, y=0 * T, z=0 * T, lidar=SOFT)
     assert result(path) == ("knows", ("LANDED", -1.2))
+
+
+def test_coarse_rows_do_not_show_that_a_slow_descent_eases_into_a_hover(result):
+    t = np.arange(45.0)
+    path = table(t=t, alt=(412 + np.maximum(0.47 * (39.02 - t), 0)).round(2))
+    assert result(path) == ("asks", ("LANDED", -0.47))
+
+
+def test_a_slow_descent_to_ground_below_0_is_not_taken_for_noise():
+    t, heights, speeds = flown(20, (6, -5, -0.5), (13, -0.5, -0.5), (0.5, 0, 0))
+    read = heights + np.random.default_rng(2).normal(0, 0.1, len(t))
+    with pytest.raises(lander.LanderError, match=r"gives LANDED at 1[89]"):
+        imported(table(t=t, alt=read.round(1), vy=speeds))
