@@ -77,7 +77,8 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
     for row in np.flatnonzero(np.isin(log.rows[: len(t) - 1], log.jolts)).tolist():
         speed = float(np.median(sinks[int(t.searchsorted(t[row] - _SAME_IMPACT)) : row + 1]))
         slows = t[-1] - t[row] > _MOMENT and sinks[-1] < 0.85 * speed
-        if row > 1 and slows and 1.1 * limit < speed > heights[row] / _AROUND:
+        fades = np.interp(t[row] + 2.0 * _AROUND, t, heights) < heights[row] / 3.0
+        if row > 1 and slows and fades and 1.1 * limit < speed > heights[row] / _AROUND:
             cause = (
                 f"an acceleration spikes at {log.written(row)}, as in an impact that {name} lags"
             )

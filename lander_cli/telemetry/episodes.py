@@ -7,6 +7,8 @@ from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.physics.kind import Kind
@@ -155,6 +157,8 @@ def _part(whole: Episode, start: int, stop: int) -> Episode:
     log = whole.log
     if (start, stop) == (0, len(log)):
         return whole
+    if len(known := np.flatnonzero(~np.isnan(log.get(log.height)[start:stop]))) > 1:
+        stop = start + int(known[-1]) + 1  # spikes may lie between two episodes
     low = log.zero + log.columns["t"][start] if start else -inf
     high = log.zero + log.columns["t"][stop] if stop < len(log) else inf
     warnings = [each for each in whole.warnings if low <= each[0] < high]

@@ -11,7 +11,9 @@ from lander_cli.telemetry.noise import Noise
 _LONGEST_SPIKE = 5  # different readings; a sensor that sticks at one counts once
 _SPIKE_RATIO, _SEAM_RATIO, _END_RATIO = 2.5, 4.0, 8.0  # of a leap to the change beside it
 _SEAM_SHARE = 0.2  # of the range of heights
+_STANDS = 20  # rows
 _NOISE_DEVIATIONS = 7.0
+_PULSE, _HOP = 0.5, 2.5  # seconds to each side, and twice the metres of a hop that lasts so long
 _HARDEST = 30.0  # m/s²; in a clean log, a leap that needs less is taken for flight
 
 
@@ -25,7 +27,7 @@ def find_glitches(t: Floats, heights: Floats, noise: Noise) -> Glitches:
 
     A spike leaps away and soon leaps back, or lies at an end of the log. A seam does not come back.
     """
-    spikes = np.zeros(len(t), np.bool_)
+    spikes = _pulses(t, heights, noise)
     leaps = _Leaps(t, heights, noise)
     done = -1
     for start in np.flatnonzero(leaps.sudden(_SPIKE_RATIO, before=True)).tolist():
@@ -37,6 +39,24 @@ def find_glitches(t: Floats, heights: Floats, noise: Noise) -> Glitches:
     spikes[sound[:first]] = spikes[sound[stop:]] = True
     sound = sound[first:stop]
     return Glitches(spikes, sound[_Leaps(t[sound], heights[sound], noise).seams()].tolist())
+
+
+def _pulses(t: Floats, heights: Floats, noise: Noise) -> Flags:
+    """Return the rows of each pulse in a noisy reading at rest, as a barometer has when handled.
+
+    It goes further than any hop that is so soon over, however many rows it takes.
+    """
+    if noise.clean or np.median(np.diff(t)) > _PULSE / 4.0:
+        return np.zeros(len(t), np.bool_)
+    around = [np.interp(t + n * _PULSE, t, heights, np.nan, np.nan) for n in (-2, -1, 1, 2)]
+    floor = max(_NOISE_DEVIATIONS * noise.roughness, 2.5 * noise.quantum)
+    level = np.mean(around, axis=0)
+    peaks = np.flatnonzero((np.ptp(around, axis=0) < floor) & (abs(heights - level) > _HOP + floor))
+    if not len(peaks):
+        return np.zeros(len(t), np.bool_)
+    nearest = peaks[np.rint(np.interp(t, t[peaks], np.arange(len(peaks)))).astype(int)]
+    found: Flags = (abs(t - t[nearest]) < _PULSE) & (abs(heights - level[nearest]) > floor / 2.0)
+    return found
 
 
 class _Leaps:
@@ -118,6 +138,11 @@ class _Leaps:
         )
         found[0] &= bool(self._violent[0])
         seams: list[int] = self.rows[found].tolist()
+        # A craft that has only stood so far has no episode behind it.
+        if seams and seams[0] > _STANDS:
+            before, reach = self._heights[: seams[0]], np.ptp(self._heights)
+            if np.ptp(before) < 0.1 * reach and abs(np.median(before) - before[0]) < 0.01 * reach:
+                return seams[1:]
         return seams
 
     def _is_large(self, change: int, others: Floats) -> bool:

@@ -61,17 +61,20 @@ def fitted_mission(mission: LanderMission, columns: Mapping[str, Floats]) -> Lan
         if name in columns and not isnan(value := float(columns[name][0]))
     }
     start["fuel"] = max(start.get("fuel", mission.start.fuel), 0.0)
-    start["on_ground"] = bool(columns["altitude"][0] <= 0.0)
-    return mission.model_copy(
+    fitted = mission.model_copy(
         update={
             "sim": mission.sim.model_copy(
                 update={"rate": rate, "max_time": float(t[-1]) + 2 / rate}
             ),
             "craft": mission.craft.model_copy(update={"fuel_capacity": start["fuel"]}),
-            "start": mission.start.model_copy(update=start),
             "terrain": Terrain(points=points, pads=()),
         }
     )
+    # The ground where the path ends may lie above a start nearby.
+    first = {name: values[:1] for name, values in columns.items()}
+    inside = first["y"] < standing_heights(fitted, first, level=False)
+    start["on_ground"] = bool(first["altitude"][0] <= 0.0 or inside[0])
+    return fitted.model_copy(update={"start": mission.start.model_copy(update=start)})
 
 
 def _ground_under(xs: Floats, heights: Floats, size: float) -> tuple[Span, ...]:

@@ -131,7 +131,10 @@ class _Search:
         last = float(np.median(ranges[rows[-5:]]))
         if self._outweighs(last, fallen, heights[rows[0]] - heights[rows[-1]]):
             return None
-        stands = last <= _CLOSE and np.ptp(ranges[rows[-5:]]) <= 0.1 * _CLOSE + self._band
+        began = self._pad() is not None and abs(np.median(ranges[:5]) - last) <= 0.1 * _CLOSE
+        stands = (last <= _CLOSE or began) and np.ptp(
+            ranges[rows[-5:]]
+        ) <= 0.1 * _CLOSE + self._band
         ground = np.interp(t, t[rows], heights[rows] - ranges[rows] + last * stands)
         since = self._log.written(int(rows[0]))
         return Ground(ground, f"{self._name} follows the range finder from {since} on")

@@ -172,6 +172,9 @@ def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Der
         # The ground may have stopped the craft a little before the time that noise allows.
         early = min(draft.found.estimate.t_uncertainty + _EARLY / 5.0, _EARLY)
         contact = contact_at(draft.t, max(contact.t - early, draft.t[1]))
+        made = derive_speed(draft.log, draft.readings(position), contact, found, falls)
+        held = np.interp(np.minimum(draft.t, contact.t), draft.t, made.values)
+        return made._replace(values=held)
     return derive_speed(draft.log, draft.readings(position), contact, found, falls)
 
 

@@ -13,7 +13,7 @@ from lander_cli.files import PathLike, as_text, display_path
 from lander_cli.flight.model import Flight
 from lander_cli.flight.origin import Imported
 from lander_cli.flight.signals import with_signals
-from lander_cli.flight.uncertainty import limits_within
+from lander_cli.flight.uncertainty import is_only_likely, limits_within
 from lander_cli.missions.layers import CONTROL_KEYS
 from lander_cli.missions.loader import (
     MissionSource,
@@ -268,11 +268,12 @@ class _Import:
 
 def _warn_of_close_limits(flight: Flight, made: Completed, where: str) -> None:
     unjudged = limits_within(flight.verdict, flight.mission, made.uncertainty)
+    likelier = f". {flight.outcome} is only the likelier outcome" * is_only_likely(flight.verdict)
     for check in unjudged:
         warn(
             f"{where}: {check.name} is not judged, since its limit of "
             f"{number(check.limit, check.unit)} lies within the "
-            f"uncertainty of the speed. {flight.outcome} is only the likelier outcome"
+            f"uncertainty of the speed{likelier}"
         )
     for check in limits_within(flight.verdict, flight.mission, made.worst_case):
         if check not in unjudged:

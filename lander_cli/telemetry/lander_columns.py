@@ -145,7 +145,8 @@ def _take_range_finder(reading: Reading, height: Height | None) -> None:
     if finder is not None and height is not None:
         chosen = height.name in reading.given.map
         finder = None if chosen or misleads(reading, finder, height) else finder
-    reading.take("clearance", finder)
+    own = height is not None and finder == height.column
+    reading.take("clearance", finder, reading.given.scale.get("altitude", 1.0) if own else 1.0)
 
 
 def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:

@@ -27,6 +27,7 @@ _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and f
 _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
 _SHORTEST = 0.5  # seconds, of a descent
+_FARTHEST_RANGE = 1200.0  # cm, of a small range finder
 _MOST_MARKS = 100_000
 _PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
 
@@ -50,6 +51,7 @@ def infer_units(reading: Reading, height: str) -> None:
         _check_pace(reading, height, t[known], reading.column(height)[known], sure, bool(paced))
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
+        _check_range_finder(reading, height, heights[known])
         _check_plunge(reading, title, t[known], heights[known])
         if sign := _sign_of_feet(reading, t[known], heights[known]):
             answers = [_all_in(reading, factor) for factor in (LENGTHS["ft"], 1.0)]
@@ -62,6 +64,16 @@ def infer_units(reading: Reading, height: str) -> None:
         reading.notes.append(
             f"{title} names no unit, and is taken to be in metres ({feet} for feet)"
         )
+
+
+def _check_range_finder(reading: Reading, height: str, heights: Floats) -> None:
+    """Ask about a short-range sensor that counts in whole numbers, which are seldom metres."""
+    header = reading.sheet.header(height)
+    if re.search(words.SHORT_RANGE, header) and len(heights) and not (heights % 1.0).any():
+        units = ("mm", "cm") if heights.max() > _FARTHEST_RANGE else ("cm", "mm")
+        answers = [_all_in(reading, factor) for factor in (*map(LENGTHS.__getitem__, units), 1.0)]
+        cause = f"{reading.sheet.source(height)} names no unit, and is a range in whole numbers"
+        raise reading.question(cause, answers)
 
 
 def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> None:

@@ -33,6 +33,7 @@ RANGE_FINDER = (
     f"{_OWNER}(?:rangefinder|distbottom|(?:{_RANGING})(?:range|dist|distance|altitude|alt|height)?"
     f"|(?:altitude|alt|height)(?:{_RANGING}))"
 )
+SHORT_RANGE = "(?i)tof|sonar|ultrasonic"
 OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
 IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm|lb[sfm]?|slugs?|inhg)(?![a-z])"
 SMOOTHED = "(?i)filt|smooth|kalman|kf|lpf|avg|average"
@@ -94,7 +95,7 @@ QUATERNION = {
     for place, axis in enumerate("wxyz")
 }
 TURNED = (  # about any axis
-    f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angle|tilt)[xyz]?|theta|phi|lean"
+    f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angles?|tilt)+[xyz]?|theta|phi|lean"
     "|bank(?:angle)?|inclination|sin(?:theta|phi|angle|tilt)|up[xz])"
 )
 _PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell

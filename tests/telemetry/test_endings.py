@@ -5,8 +5,10 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
+from lander_cli.telemetry.glitches import find_glitches
+from lander_cli.telemetry.noise import noise_of
 from tests.support import write
-from tests.telemetry.logs import flown, imported, notes, table
+from tests.telemetry.logs import flown, imported, notes, rocket, table
 
 T, SOFT, SINK = flown(40.7, (7, -7, -1.2), (10, -1.2, -1.2), (4, 0, 0))
 
@@ -103,3 +105,54 @@ def test_a_slow_descent_to_ground_below_0_is_not_taken_for_noise():
     read = heights + np.random.default_rng(2).normal(0, 0.1, len(t))
     with pytest.raises(lander.LanderError, match=r"gives LANDED at 1[89]"):
         imported(table(t=t, alt=read.round(1), vy=speeds))
+
+
+def test_a_pulse_in_a_barometer_on_the_ground_is_no_second_flight(result):
+    t, heights = rocket(rate=100)
+    pulse = 20 * np.maximum(1 - ((t - 70) / 0.12) ** 2, 0)
+    assert result(table(t=t, alt_m=heights + pulse)) == ("knows", ("CRASHED", -8))
+
+
+def test_a_parachute_that_opens_low_is_no_impact(result):
+    t, heights, _ = flown(175.1, (5, -28, -28), (0.1, -28, -2.7), (12.5, -2.7, -2.7), step=0.05)
+    path = table(t=t, alt_m=heights, acc_z=253 * ((t > 5) & (t <= 5.1)))
+    assert result(path) == ("knows", ("CRASHED", -2.7))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sideways_speed_is_not_extrapolated_from_the_jitter_of_three_rows(seed):
+    t, heights, _ = flown(2, (5, -0.4, -0.4), (2, 0, 0), step=0.01)
+    noise = np.random.default_rng(seed).normal(0, 1, (2, len(t)))
+    flight, _ = imported(table(t=t, alt=heights + noise[0] / 50, x=0.5 * t + noise[1] / 10_000))
+    assert flight.touchdown["vx"] == approx(0.5, abs=0.1)
+
+
+def test_a_start_below_the_ground_where_the_path_ends():
+    t = np.arange(20.0)
+    path = table(t=t, x=t / 20, y=np.minimum(0.03 + t / 10, 1), angle=np.maximum(8 - t, 0))
+    assert imported(path, map={"y": "y"})[0].outcome == "STOPPED"
+
+
+def test_a_range_in_whole_numbers_is_offered_in_centimetres(result):
+    t, heights, _ = flown(0.1, (2, 0, 0), (4, 0.5, 0.5), (9, 0, 0), (4, -0.5, -0.5), (3, 0, 0))
+    path = table(t=t, x=0 * t, y=0 * t, tof=(100 * heights).round())
+    assert result(path) == ("asks", ("LANDED", -0.5))
+
+
+def test_a_leap_at_the_launch_does_not_make_the_wait_on_the_pad_an_episode():
+    t = np.arange(300) / 10
+    heights = np.where(t < 5, 0, np.maximum(8 * (25 - t), 0))
+    heights = heights + np.random.default_rng(0).normal(0, 0.02, len(t))
+    assert find_glitches(t, heights, noise_of(t, heights)).seams == []
+
+
+def test_only_an_outcome_that_hangs_on_an_uncertain_limit_is_called_likelier():
+    t, heights = rocket()
+    _, warned = imported(table(t=t, alt_m=heights, x=t + heights - rocket(seed=1)[1]))
+    assert "max_horizontal_speed is not judged" in warned and "likelier" not in warned
+
+
+@pytest.mark.parametrize("header", ["eulerAngles.z", "transform.localEulerAngles.z"])
+def test_a_tilt_in_euler_angles_does_not_pass_unseen(result, header):
+    path = table(t=T, x=0 * T, y=SOFT, **{header: 0 * T + 332.5})
+    assert result(path) == ("asks", ("CRASHED", -1.2))
