@@ -10,11 +10,12 @@ from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce
+from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.noise import is_white
+from lander_cli.telemetry.noise import is_white, noise_of
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
@@ -56,6 +57,26 @@ def audit(draft: Draft, frames: Frames) -> None:
         _check_jolts(log, heights[-1], frames, limit)
     if heights[-1] not in log.anchored and state == LANDED and log.logger is None:
         _check_flare(log, heights[-1], frames, limit, draft.uncertainty.get("vy", 0.0))
+    if heights[-1] not in log.anchored and state == LANDED and "landed" not in log.columns:
+        _check_depth(log, heights[-1], frames, limit)
+
+
+def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:
+    """Ask about a fast pass through the level of a later landing: a valley, or ignored ground."""
+    t, heights, sinks = frames["t"], frames["altitude"], -frames["vy"]
+    deepest = int(heights.argmin())
+    above = np.flatnonzero(heights[:deepest] > 0.0)
+    if heights[deepest] > -BELOW or not len(above) or log.has_stated_ground:
+        return
+    row = int(above[-1])
+    depth = -heights[deepest] - NEAR * noise_of(t, heights).size
+    if sinks[row] > 1.1 * limit and depth > BELOW and t[deepest] - t[row] > DETECTOR_WAITS:
+        cause = (
+            f"the craft falls at {number(round(float(sinks[row]), 2), 'm/s')} through the level on "
+            f"which it later lands, at {log.written(row)}, so {name} may pass through the ground"
+        )
+        rows = row, min(int(log.columns["t"].searchsorted(t[-1])), len(log) - 1)
+        raise Question(cause, log.where(), answers=[{"touchdown_at": log.moment(r)} for r in rows])
 
 
 def _check_burn(log: Log, name: str, touchdown: float) -> None:

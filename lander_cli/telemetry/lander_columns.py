@@ -21,6 +21,7 @@ from lander_cli.telemetry.noise import quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
 from lander_cli.telemetry.sideways import (
+    check_level_axes,
     doubt_other_speeds,
     doubt_standing_still,
     take_attitude,
@@ -52,6 +53,7 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
         reading.smoothed = any(reading.says(index, words.SMOOTHED) for index in taken)
         reading.jolts = jolts_in(reading)
         doubt_other_heights(reading, "altitude" if "altitude" in reading.sheet else "y")
+        check_level_axes(reading, height)
         doubt_other_speeds(reading, height)
         doubt_standing_still(reading, height)
         take_attitude(reading)

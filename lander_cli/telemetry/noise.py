@@ -76,6 +76,8 @@ def noise_at_rest(heights: Floats, noise: Noise) -> Noise | None:
     size = min(size, float(np.median(rest) - np.quantile(rest, 0.07)), -float(rest.min()))
     if size < 1.7 * noise.roughness:
         return None
+    if rest[-max(len(rest) // 8, FEWEST_ROWS) :].std() < size / 30.0:
+        return None  # a wander does not stop, so this is more flight
     # The rows for which a wander lasts follow from how much of it one step renews.
     lasting = min(4.0 * size**2 / float(np.var(np.diff(rest))), len(rest) / 4.0)
     white = max(noise.white, size * sqrt(max(lasting, 1.0)))

@@ -154,6 +154,25 @@ def doubt_standing_still(reading: Reading, height: str) -> None:
     reading.doubt(cause, path, {"map": {"x": "none"}})
 
 
+def check_level_axes(reading: Reading, height: str) -> None:
+    """Ask about a horizontal axis that rises and falls with the height, as a rocket's x does."""
+    heights = reading.column(height)
+    known = heights[~np.isnan(heights)]
+    if not len(known) or known.max() - max(known[0], known[-1]) < span_of(known) / 2.0:
+        return  # on a straight glide, the distance follows the height too
+    for position, speed in (("x", "vx"), ("cross", "vcross")):
+        guessed = position in reading.sheet and position not in reading.given.map
+        if guessed and _copies(reading.column(position), heights):
+            index = reading.sheet.index(position)
+            raise reading.question(
+                f"{reading.title(index)} rises and falls with the height, so it may be vertical",
+                [
+                    {"map": {position: "none", speed: "none"}},
+                    {"map": {position: reading.source(index)}},
+                ],
+            )
+
+
 def _steps(reading: Reading, position: str, speed: str) -> Floats:
     """Return how far the craft moves along an axis from each row to the next."""
     logged = speed in reading.sheet

@@ -136,6 +136,7 @@ def test_an_unknown_unit_in_a_number_format_needs_a_scale():
 
 
 UP_AND_BACK = (4, 0, 0), (3, 0, 3), (3, 3, 0), (3, 0, -3), (3, -3, 0), (6, 0, 0)
+SOFTLY_BELOW = (10, -1.5, -1.5), (3, -1.5, 1.5), (12, 1.5, 1.5)
 INTO_VALLEY = (3, 0, 0), (5, 3, 3), (16, -1.5, -1.5)
 
 
@@ -152,7 +153,7 @@ INTO_VALLEY = (3, 0, 0), (5, 3, 3), (16, -1.5, -1.5)
         (flown(0, *INTO_VALLEY, (3, -1.5, 2), (2, 2, 2)), "asks", ALOFT),
         (flown(0, *INTO_VALLEY, (3, -1.5, 0), (6, 0, 0)), "asks", ALOFT),
         (flown(0, *INTO_VALLEY, (2, -4.5, -4.5), (4, 0, 0), (12, 2, 2)), "asks", HITS),
-        (flown(9, (5, -3, -3), (3, -3, 3), (6, 3, 3), (10, -1.2, -1.2), (4, 0, 0)), "knows", LANDS),
+        (flown(9, *SOFTLY_BELOW, (10, -1.2, -1.2), (4, 0, 0)), "knows", LANDS),
     ],
     ids=range(10),
 )

@@ -156,3 +156,27 @@ def test_only_an_outcome_that_hangs_on_an_uncertain_limit_is_called_likelier():
 def test_a_tilt_in_euler_angles_does_not_pass_unseen(result, header):
     path = table(t=T, x=0 * T, y=SOFT, **{header: 0 * T + 332.5})
     assert result(path) == ("asks", ("CRASHED", -1.2))
+
+
+@pytest.mark.parametrize(("step", "noise"), [(0.02, 0.02), (0.1, 0.01)])
+@pytest.mark.parametrize("logs_speed", [False, True])
+def test_a_fall_through_the_level_of_a_later_landing_is_a_question(result, step, noise, logs_speed):
+    stages = (4, -8, -8), (2, -8, 0), (2, 0, 10), (2, 10, 0), (1, 0, -1), (3.5, -1, -1), (3, 0, 0)
+    t, heights, speeds = flown(24, *stages, step=step)
+    read = heights + np.random.default_rng(0).normal(0, noise, len(t))
+    path = table(t=t, alt=read.round(3), **({"vy": speeds} if logs_speed else {}))
+    assert result(path) == ("asks", ("CRASHED", -8))
+
+
+def test_an_x_that_rises_and_falls_with_the_height_is_a_question(result):
+    t, heights, speeds = flown(
+        0, (2, 0, 0), (4, 9.75, 0), (2, 0, -1.5), (12, -1.5, -1.5), (3, 0, 0)
+    )
+    path = table(t=t, alt=heights, KF_PosX=heights, KF_VelX=speeds)
+    assert result(path) == ("asks", ("LANDED", -1.5))
+
+
+def test_a_fast_pass_into_a_valley_is_settled_by_the_second_answer():
+    t, heights, _ = flown(9, (5, -3, -3), (3, -3, 3), (6, 3, 3), (10, -1.2, -1.2), (4, 0, 0))
+    with pytest.raises(lander.LanderError, match=r"\(2\) .* gives LANDED at 24 s, with vy -1.2"):
+        imported(table(t=t, alt=heights))
