@@ -89,6 +89,8 @@ def control_values(sheet: Sheet, control: Control, gaps: bool = False) -> Floats
         remedy = f"Correct the cell, or convert with {sheet.options.hint('scale', 'FACTOR', name)}."
         if 2.0 <= size <= 100.0 and name not in sheet.options.scale and control.steers is None:
             remedy = f"If that is per cent, add {sheet.options.hint('scale', 0.01, name)}."
+        if gaps:  # a log is of use without its controls
+            remedy += f" {sheet.options.hint('map', 'none', name)} leaves the column out."
         raise LanderError(
             f"{name} is {values[row]:.15g}, but runs from {control.low:g} to {control.high:g}",
             sheet.where(row),

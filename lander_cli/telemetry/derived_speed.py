@@ -88,13 +88,14 @@ def derive_speed(
         return derived
     speed = min(swing.speed, 0.0)
     own_speed = float(np.interp(contact.t, t, speeds)) if derived.fitted is None else derived.fitted
-    if not swing.steady and abs(own_speed - speed) > 2.0 * swing.uncertainty + (
-        derived.uncertainty or 0.0
-    ):
+    apart, own_doubt = abs(own_speed - speed), derived.uncertainty or 0.0
+    if not swing.steady and apart > 2.0 * swing.uncertainty + own_doubt:
         # The swing cannot explain the last readings, so the thrust changed again.
-        doubt = round(swing.uncertainty + (derived.uncertainty or 0.0), 3)
+        doubt = round(swing.uncertainty + own_doubt, 3)
         return derived._replace(uncertainty=doubt, swing=swing.size)
-    return Derived(speeds, noise, speed, swing.uncertainty, swing.uncertainty, swing.size)
+    # An engine that goes on and off swings the craft itself, and then the last readings are right.
+    doubt = round(max(swing.uncertainty, 0.0 if swing.sensor else apart + own_doubt / 2.0), 3)
+    return Derived(speeds, noise, speed, doubt, doubt, swing.size)
 
 
 def never_upwards(derived: Derived, speed: float, t: Floats, heights: Floats) -> Derived:

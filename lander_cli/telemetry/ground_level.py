@@ -69,6 +69,11 @@ def until_first_rest(log: Log, name: str) -> tuple[Log, str]:
     return replace(log, columns={**log.columns, name: kept}), note
 
 
+def _offset_to(level: float) -> float:
+    """Return the offset, in whole millimetres, that leaves a level on or just below the ground."""
+    return float(np.floor(-level * 1e3) / 1e3 + 0.0)
+
+
 class _Search:
     def __init__(self, log: Log, name: str) -> None:
         self._log, self._name, self._rows = log, name, log.known(name)
@@ -229,7 +234,7 @@ class _Search:
                     f"{stays}; {reason}, but the log does not say that it is down", level
                 )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
-            option = f"--offset {self._key}={-level:.3f}"
+            option = f"--offset {self._key}={_offset_to(level):.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
@@ -300,7 +305,7 @@ class _Search:
 
     def _question(self, cause: str, level: float, aloft: bool = False) -> Question:
         """Offer `level` as the ground, and a ground below it: first, if the craft seems `aloft`."""
-        offsets = [np.floor(-level * 1e3) / 1e3 + 0.0, 0.0]
+        offsets = [_offset_to(level), 0.0]
         if aloft:
             lowest = float(self._heights[int(self._heights.argmax()) :].min())
             clear = lowest > self._band

@@ -33,6 +33,7 @@ _NAMED, _VERTICAL_SPEED = 4.0, 3.0
 _AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, _NAMED)}
 _MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is not at the feet
 _HOLDS, _SINKS = 0.05, 0.5  # m and m/s; between the two, an axis is only drifting sideways
+_TOP = 0.005  # of a column's range
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
 
@@ -153,11 +154,19 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
         return height.points - 10.0
     points = height.points + likeness_to_height(values)
     points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
+    known, down = values[~np.isnan(values)], _said_landed(reading)
+    if down is not None and down[-1] and known.max() - known[-1] < _TOP * span:
+        points -= _CLEAR  # no craft lands at the top of its flight
     for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
         for index in reading.find(pattern, "m/s")[:1]:
             if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
                 points += _VERTICAL_SPEED + (found.ratio > 0.0)
     return points
+
+
+def _said_landed(reading: Reading) -> Floats | None:
+    flags = reading.find(f"{words.FLAGS['landed']}|{words.STATUS}", "")
+    return flag_values(reading.sheet, "landed", flags)
 
 
 def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
@@ -179,8 +188,7 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
     speeds = [i for pattern in (words.CLIMB, words.SINK) for i in reading.find(pattern, "m/s")]
     if any(agreement(reading.t, homing, reading.numbers(i, "m/s")) for i in speeds):
         return False
-    flags = reading.find(words.FLAGS["landed"], "")
-    down = flag_values(reading.sheet, "landed", flags)
+    down = _said_landed(reading)
     if down is not None and span_of(down) and not span_of(known):
         return False  # a craft does not land at a height that never changes
     third = max(len(known) // 3, 1)

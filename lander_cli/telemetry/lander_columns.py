@@ -27,7 +27,7 @@ from lander_cli.telemetry.sideways import (
     take_attitude,
     take_quaternion,
 )
-from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_units
+from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_sign, settle_units
 from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
@@ -44,8 +44,11 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
     height = "y" if "y" in reading.sheet else "altitude"
     simulated = reading.logger is not None and reading.logger.rate is not None
     if not simulated:
+        axes = (height, "vy"), ("x", "vx"), ("cross", "vcross")
+        for position, speed in axes:
+            settle_sign(reading, position, speed)
         infer_units(reading, height)
-        for position, speed in ((height, "vy"), ("x", "vx"), ("cross", "vcross")):
+        for position, speed in axes:
             settle_units(reading, position, speed)
     if reading.logger is None:
         _take_terrain(reading)
@@ -130,12 +133,14 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
         if axis == "y" and reading.frame_rate is not None:  # the mission says that y is up
             reading.take("y", index)
             return axis
-        for sign in (1.0, -1.0):
-            y = reading.numbers(index) * reading.given.scale.get("y", sign)
+        # An axis that the user has not scaled may be in the altitude's own unit.
+        sizes = dict.fromkeys((1.0, abs(reading.given.scale.get("altitude", 1.0))))
+        for factor in (size * sign for size in sizes for sign in (1.0, -1.0)):
+            y = reading.numbers(index) * reading.given.scale.get("y", factor)
             if traces_ground(
-                y, altitude, None if x is None else reading.numbers(x), flat_world and sign > 0
+                y, altitude, None if x is None else reading.numbers(x), flat_world and factor == 1.0
             ):
-                if axis == "y" and (sign > 0.0 or "y" in reading.given.scale):
+                if axis == "y" and (factor == 1.0 or "y" in reading.given.scale):
                     reading.take("y", index)
                 return axis
     return None

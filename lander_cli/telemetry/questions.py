@@ -31,7 +31,8 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
             lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(result[0])}.")
             if len(lines) == _MOST_ANSWERS:
                 break
-    lead = "Add one of these:" if lines else "The likeliest answer is not enough:"
+    add = "Otherwise add" if question.aside else "Add"
+    lead = f"{add} one of these:" if lines else "The likeliest answer is not enough:"
     error = LanderError(question.cause, question.where, f"{question.aside} {lead}".strip())
     error.choices = tuple(lines or failures[:1])
     return error

@@ -18,11 +18,11 @@ _SPEEDS = {
     "kn": 1852 / 3600,
     "km/s": 1000.0,
 }
-# A length and a speed that are logged together, as flight simulators and MAVLink do.
-_PAIRS = ("ft", "ft/min"), ("mm", "cm/s")
+# The units of lengths, of the vertical speed and of others, in flight simulators and in MAVLink.
+_SYSTEMS = ("ft", "ft/min", "kn"), ("mm", "cm/s", "cm/s")
 _TICKS = {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9} | {f"1/{n} s": 1 / n for n in (24, 30, 50, 60, 100)}
 _FEWEST_MILLISECONDS = 5.0  # a step; with fewer, a height in km is likelier
-_POSITIONS, _PACES = ("y", "altitude", "x", "cross", "clearance"), ("vx", "vy", "vcross")
+_POSITIONS, PACES = ("y", "altitude", "x", "cross", "clearance"), ("vx", "vy", "vcross")
 _TOLERANCE = 0.04  # of a unit's factor; ft/s and km/h are 9% apart
 
 
@@ -33,34 +33,41 @@ def is_same_unit(ratio: float) -> bool:
 def explains(ratio: float) -> bool:
     """Whether the units alone could make a position change this much faster than its speed."""
     single = unit_near(1 / ratio, LENGTHS) or unit_near(ratio, _SPEEDS)
-    return bool(is_same_unit(ratio) or single or _pair_near(ratio))
+    return bool(is_same_unit(ratio) or single or _system_near(ratio))
 
 
-def _pair_near(ratio: float) -> tuple[float, float] | None:
-    factors = ((LENGTHS[length], _SPEEDS[pace]) for length, pace in _PAIRS)
+def _system_near(ratio: float) -> tuple[float, float, float] | None:
+    factors = ((LENGTHS[length], _SPEEDS[up], _SPEEDS[level]) for length, up, level in _SYSTEMS)
     return next((f for f in factors if abs(abs(ratio) * f[0] / f[1] - 1) < _TOLERANCE), None)
 
 
-def unnamed(reading: Reading, names: Sequence[str] = (*_POSITIONS, *_PACES)) -> list[str]:
+def unnamed(reading: Reading, names: Sequence[str] = (*_POSITIONS, *PACES)) -> list[str]:
     return [name for name in names if name in reading.sheet and not reading.has_unit(name)]
 
 
+def settle_sign(reading: Reading, position: str, speed: str) -> None:
+    """Turn a speed round if it counts against its position. Advice on units needs that first."""
+    sheet = reading.sheet
+    if position not in sheet or speed not in sheet or speed in reading.given.scale:
+        return
+    t, positions, speeds = reading.t, reading.column(position), reading.column(speed)
+    found = agreement(t, positions, speeds)
+    # Where a swing or noise hides the size of each change, the whole path may still show the sign.
+    if found.ratio < 0.0 if found else same_shape(positions, -integral(t, speeds), 0.8):
+        reading.rescale(speed, -1.0)
+        reading.notes.append(
+            f"{sheet.source(speed)} is turned round, to agree with the change in "
+            f"{sheet.source(position)}"
+        )
+
+
 def settle_units(reading: Reading, position: str, speed: str) -> None:
-    """Turn or convert whichever the evidence shows to need it. Ask, if either could."""
+    """Convert whichever the evidence shows to need it. Ask, if either could."""
     sheet = reading.sheet
     if position not in sheet or speed not in sheet:
         return
-    t, positions, speeds = reading.t, reading.column(position), reading.column(speed)
-    found, ours, theirs = (
-        agreement(t, positions, speeds),
-        sheet.source(position),
-        sheet.source(speed),
-    )
-    # Where a swing or noise hides the size of each change, the whole path may still show the sign.
-    opposed = found.ratio < 0.0 if found else same_shape(positions, -integral(t, speeds), 0.8)
-    if opposed and speed not in reading.given.scale:
-        reading.rescale(speed, -1.0)
-        reading.notes.append(f"{theirs} is turned round, to agree with the change in {ours}")
+    found = agreement(reading.t, reading.column(position), reading.column(speed))
+    ours, theirs = sheet.source(position), sheet.source(speed)
     ratio = abs(found.ratio) if found else 1.0
     if is_same_unit(ratio):
         return
@@ -86,10 +93,11 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
         raise reading.question(f"{cause}, so a header names the wrong unit", answers)
     else:
         scales = [{"t": _TICKS[tick]}] if tick else []
-        pair = _pair_near(ratio)
-        if pair and not (reading.has_unit(position) or reading.has_unit(speed)):
-            lengths, paces = (unnamed(reading, names) for names in (_POSITIONS, _PACES))
-            scales.append(dict.fromkeys(lengths, pair[0]) | dict.fromkeys(paces, pair[1]))
+        system = _system_near(ratio)
+        if system and not (reading.has_unit(position) or reading.has_unit(speed)):
+            lengths, paces = (unnamed(reading, names) for names in (_POSITIONS, PACES))
+            factors = dict.fromkeys(lengths, system[0]) | dict.fromkeys(paces, system[2])
+            scales.append(factors | {speed: system[1]})
         scales += [{position: LENGTHS[length]}] if length else []
         scales += [{speed: _SPEEDS[pace]}] if pace else []
         # A speed is often per frame or per step, while a height is seldom in so odd a unit.

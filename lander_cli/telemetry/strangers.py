@@ -51,7 +51,13 @@ def refuse_labels(sheet: Sheet) -> None:
 def ask_for_time(reading: Reading) -> None:
     """Offer the columns that only grow, if no header names the time."""
     sheet = reading.sheet
-    if sheet.named_like("t") or "t" in reading.given.map or "frame" in sheet or sheet.options.rate:
+    if sheet.named_like("t") or "t" in reading.given.map or sheet.options.rate:
+        return
+    if "frame" in sheet:
+        index = sheet.index("frame")
+        if "frame" not in reading.given.map and np.nansum(reading.as_written(index) % 1.0):
+            cause = f"{reading.title(index)} has fractions, so it counts no frames"
+            raise reading.question(cause, [{"map": {"t": reading.source(index), "frame": "none"}}])
         return
     grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
     if grow and len(sheet.headers) > 1:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.telemetry.bounds import BRAKING
+from lander_cli.telemetry.bounds import VIOLENT
 
 _WINDOWS = 16.0, 10.0, 6.0, 4.0  # seconds before the touchdown that are searched, the longest first
 _ROWS_A_SWING, _MOST_ROWS, _MOST_SWINGS = 6, 200, 20
@@ -34,6 +34,7 @@ class Swing(NamedTuple):
     uncertainty: float
     size: float  # in metres, to each side
     steady: bool  # whether the descent beneath it needs no change of thrust
+    sensor: bool  # whether it is too violent to be the craft's own
     misfit: float  # the median size of what the fit leaves
 
 
@@ -81,7 +82,7 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
         return None
     # A sensor's swing hides a change of about its size in a period. The craft's own may add all of
     # its speed.
-    sensor = size * rate**2 > BRAKING and not trend.changes
+    sensor = size * rate**2 > VIOLENT and not trend.changes
     doubt = size * rate * (1.0 / np.pi if sensor else 1.2)
     speed = float(factors[1]) / span
     if speed > 0.0:  # it has missed a last change, so only the mean over a whole swing is known
@@ -93,6 +94,7 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
         round(doubt, 3),
         size,
         not trend.changes,
+        sensor,
         float(np.median(np.abs(model @ factors - heights))),
     )
 

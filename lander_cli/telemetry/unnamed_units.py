@@ -18,7 +18,7 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.reading import Reading
-from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near, unnamed
+from lander_cli.telemetry.speed_units import LENGTHS, PACES, is_same_unit, unit_near, unnamed
 
 _MOON = 1.62  # m/s²
 _ROUGHLY, _COASTS = 0.25, 2.5  # the same through noise and drag, and the seconds before an apogee
@@ -28,6 +28,8 @@ _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
 _SHORTEST = 0.5  # seconds, of a descent
 _FARTHEST_RANGE = 1200.0  # cm, of a small range finder
+_SCREEN = 150.0  # pixels from the top, that the ground is at the least
+_FRAME_RATES = 15.0, 250.0
 _MOST_MARKS = 100_000
 _PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
 
@@ -42,7 +44,11 @@ def infer_units(reading: Reading, height: str) -> None:
         return
     t, heights = reading.t, reading.column(height)
     paced = agreement(t, heights, reading.column("vy")) if "vy" in reading.sheet else None
-    if paced and (reading.has_unit("vy") or not is_same_unit(paced.ratio)):
+    if paced and reading.has_unit("vy"):
+        return
+    if not reading.has_unit(height) and reading.frame_rate is None:
+        _check_screen(reading, height, abs(paced.ratio) if paced else 1.0)
+    if paced and not is_same_unit(paced.ratio):
         return
     known = ~np.isnan(t + heights)
     # A mission's log is in the mission's units.
@@ -51,6 +57,7 @@ def infer_units(reading: Reading, height: str) -> None:
         _check_pace(reading, height, t[known], reading.column(height)[known], sure, bool(paced))
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
+        _check_smaller_rival(reading, height)
         _check_range_finder(reading, height, heights[known])
         _check_plunge(reading, title, t[known], heights[known])
         if sign := _sign_of_feet(reading, t[known], heights[known]):
@@ -64,6 +71,42 @@ def infer_units(reading: Reading, height: str) -> None:
         reading.notes.append(
             f"{title} names no unit, and is taken to be in metres ({feet} for feet)"
         )
+
+
+def _check_screen(reading: Reading, height: str, ratio: float) -> None:
+    """Ask about a flat world whose y counts down from above the craft, as a screen's does.
+
+    The height changes `ratio` times as fast as its speed says.
+    """
+    index, heights = reading.first(words.AXES["y"][0]), reading.column(height)
+    if index is None or reading.names_unit(index) or reading.find(words.AXES["z"][0]):
+        return
+    y, by_frame = reading.numbers(index), _FRAME_RATES[0] < ratio < _FRAME_RATES[1]
+    fills = same_shape(-y, heights, 0.9) and min(np.nanmax(y), 2.0 * span_of(y)) > _SCREEN
+    if fills and (by_frame or is_same_unit(ratio)) and not _falls_at(reading.t, heights, GRAVITY):
+        speeds = dict.fromkeys(unnamed(reading, PACES), round(ratio) if by_frame else 1.0)
+        metres = reading.scaling(dict.fromkeys(unnamed(reading), 1.0) | speeds)
+        hints = (reading.given.hint("scale", f"{f:g}/N", n) for n, f in metres["scale"].items())
+        raise reading.question(
+            f"{reading.title(index)} counts downwards, as on a screen, so it may be in pixels",
+            [metres],
+            f"With N pixels to the metre, add {' '.join(hints)}.",
+        )
+
+
+def _check_smaller_rival(reading: Reading, height: str) -> None:
+    """Ask if another measure of the height, in metres, would put this one in a smaller unit."""
+    heights = reading.column(height)
+    for index in reading.find(words.LIKE_HEIGHT):
+        if same_shape(rival := reading.numbers(index), heights, 0.9):
+            ratio = scale_between(rival, heights)
+            metric = (u for u in ("cm", "mm") if abs(ratio / LENGTHS[u] - 1) < _ROUGHLY)
+            if unit := next(metric, unit_near(ratio, {"ft": LENGTHS["ft"]})):
+                raise reading.question(
+                    f"{reading.sheet.source(height)} names no unit, and would agree with "
+                    f"{reading.title(index)} if it were in {unit}",
+                    [_all_in(reading, factor) for factor in (LENGTHS[unit], 1.0)],
+                )
 
 
 def _check_range_finder(reading: Reading, height: str, heights: Floats) -> None:

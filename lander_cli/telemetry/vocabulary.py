@@ -16,11 +16,11 @@ _SENSOR = (
 )
 _RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
 _QUALIFIER = f"(?:{_SENSOR}|{_RANGING}|{ABOVE_GROUND}|{ABOVE_SEA})*"
-_SPEED = "(?:(?:linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:linear)?|linear)"
+_SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:linear)?|linear)"
 
 
 def _position(axis: str) -> str:
-    place = "(?:p|pos|position|loc|location)"
+    place = "(?:p|pos|position|loc|location|translation)"
     return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))"
 
 
@@ -28,7 +28,7 @@ def _speed(axis: str) -> str:
     return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis}){_SPEED})"
 
 
-HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}"
+HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}|surfacealtitude"
 RANGE_FINDER = (
     f"{_OWNER}(?:rangefinder|distbottom|(?:{_RANGING})(?:range|dist|distance|altitude|alt|height)?"
     f"|(?:altitude|alt|height)(?:{_RANGING}))"
@@ -101,13 +101,16 @@ TURNED = (  # about any axis
 _PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell
 LATITUDE = f"{_OWNER}(?:lat(?:itude)?|{_PLACE}0)"
 LONGITUDE = f"{_OWNER}(?:lon|long|lng|longitude|{_PLACE}1)"
-ATTITUDE = {name: f"{_OWNER}{name}(?:angle)?" for name in ("roll", "pitch", "yaw")}
+ATTITUDE = {
+    name: f"{_OWNER}{spelt}(?:angle)?"
+    for name, spelt in (("roll", "roll"), ("pitch", "pi?tch"), ("yaw", "yaw"))
+}
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
 AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
 FLAGS = {
     "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?"
-    "(?:landed|onground|grounded|touchdown|wow|weightonwheels)"
+    "(?:landed|on(?:ground|floor)|grounded|touchdown|wow|weightonwheels)"
     "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }

@@ -180,3 +180,13 @@ def test_a_fast_pass_into_a_valley_is_settled_by_the_second_answer():
     t, heights, _ = flown(9, (5, -3, -3), (3, -3, 3), (6, 3, 3), (10, -1.2, -1.2), (4, 0, 0))
     with pytest.raises(lander.LanderError, match=r"\(2\) .* gives LANDED at 24 s, with vy -1.2"):
         imported(table(t=t, alt=heights))
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
+def test_the_uncertainty_covers_a_swing_that_an_engine_makes(share):
+    """The engine is off for 0.25 s and on for as long, so the craft sinks at 0 to 2.45 m/s."""
+    cycle, last = [(0.25, 0, -2.45), (0.25, -2.45, 0)], 2.45 * share
+    start = 30 * 0.6125 + last**2 / 19.6
+    t, heights, _ = flown(start, *cycle * 30, (share / 4, 0, -last), (2, 0, 0), step=0.02)
+    flight, _ = imported(table(t=t, alt=heights))
+    assert abs(flight.touchdown["vy"] + last) <= flight.origin.uncertainty["vy"]
