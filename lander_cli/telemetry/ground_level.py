@@ -121,7 +121,8 @@ class _Search:
     def _ranged(self) -> Ground | None:
         """Return the ground as a range finder shows it, if that follows the height's last descent.
 
-        Out of its range it reads anything, so the ground is taken to be level before that.
+        Out of its range it reads anything. So the ground is taken to be level before that, except
+        where the two agree within the height's noise, which must not pass for a touchdown.
         """
         t, heights = self._log.columns["t"], self._log.columns[self._name]
         ranges = self._log.get("clearance")
@@ -141,8 +142,12 @@ class _Search:
             ranges[rows[-5:]]
         ) <= 0.1 * _CLOSE + self._band
         ground = np.interp(t, t[rows], heights[rows] - ranges[rows] + last * stands)
-        since = self._log.written(int(rows[0]))
-        return Ground(ground, f"{self._name} follows the range finder from {since} on")
+        own = heights - ranges + last * stands
+        agree = abs(own - np.median(own[rows])) < 2.0 * self._band
+        agree &= ranges < np.nanmax(ranges)  # it may stick at the end of its range
+        ground[agree] = own[agree]
+        since = f"from {self._log.written(int(rows[0]))} on, and wherever the two agree"
+        return Ground(ground, f"{self._name} follows the range finder {since}")
 
     def _outweighs(self, last_range: float, ranged: float, fallen: float) -> bool:
         """Whether a clean height that rests at 0 shows the ground better than a range finder.
@@ -358,4 +363,11 @@ class _Search:
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"
             denied = "landed" in self._log.columns and self._flagged is None
             aloft = denied or self._log.get("clearance")[-1] > _CLOSE
-            raise self._question(cause, lowest, aloft or end > lowest + max(self._band, BELOW / 2))
+            aloft |= end > lowest + max(self._band, BELOW / 2)
+            question = self._question(cause, lowest, aloft)
+            # A simulation with no ground may end where its burn has stopped it, too late.
+            falls = -np.diff(heights[below - 1 :])
+            late = heights[0] > -end and self._noise.clean and falls[-1] < falls[0] / 4.0
+            if late and not aloft and self._flagged is None:
+                question.answers = question.answers[::-1]
+            raise question

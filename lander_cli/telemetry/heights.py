@@ -125,6 +125,7 @@ def _candidates(reading: Reading) -> Iterator[Height]:
         index = sheet.index("y")
         header = sheet.headers[index]
         axis = next((a for a, (name, _) in words.AXES.items() if words.fits(name, header)), "")
+        _check_mapped(reading, index)
         yield Height(index, 1.0, axis or "mapped")
         return
     if "altitude" not in given.map:
@@ -145,6 +146,21 @@ def _candidates(reading: Reading) -> Iterator[Height]:
                     yield Height(index, sign, axis, prior + 2.0 * stated)
 
 
+def _check_mapped(reading: Reading, index: int) -> None:
+    """Ask which way is up in a mapped `y` that ends at its top, where the craft has landed."""
+    stated = "y" in {*reading.given.scale, *reading.given.offset} or reading.frame_rate is not None
+    if not stated and _lands_on_top(reading, reading.numbers(index)):
+        cause = f"the craft lands at the top of {reading.title(index)}, so that may count downwards"
+        raise reading.question(cause, [{"scale": {"y": sign}} for sign in (-1, 1)])
+
+
+def _lands_on_top(reading: Reading, values: Floats) -> bool:
+    """Whether the log says that the craft is down at the top of its flight, where none lands."""
+    known, down = values[~np.isnan(values)], _said_landed(reading)
+    landed = down is not None and down[-1] and len(known)
+    return bool(landed and known.max() - known[-1] < _TOP * np.ptp(known))
+
+
 def _points(reading: Reading, height: Height, widest: float) -> float:
     values = reading.numbers(height.column) * height.sign
     if height.name in reading.given.scale:
@@ -154,9 +170,7 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
         return height.points - 10.0
     points = height.points + likeness_to_height(values)
     points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
-    known, down = values[~np.isnan(values)], _said_landed(reading)
-    if down is not None and down[-1] and known.max() - known[-1] < _TOP * span:
-        points -= _CLEAR  # no craft lands at the top of its flight
+    points -= _CLEAR * _lands_on_top(reading, values)
     for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
         for index in reading.find(pattern, "m/s")[:1]:
             if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
@@ -166,7 +180,8 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
 
 def _said_landed(reading: Reading) -> Floats | None:
     flags = reading.find(f"{words.FLAGS['landed']}|{words.STATUS}", "")
-    return flag_values(reading.sheet, "landed", flags)
+    down = flag_values(reading.sheet, "landed", flags)
+    return None if down is None else down[reading.order]
 
 
 def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:

@@ -81,7 +81,8 @@ def turn_sideways(draft: Draft) -> None:
     if "vx" in seen:
         draft.notes.append("x is along the approach, and vx is the whole horizontal speed")
     if "angle" in seen:
-        draft.notes.append("angle is the whole tilt, from roll and pitch")
+        parts = " and ".join(name for name in ("roll", "pitch") if name in draft.columns)
+        draft.notes.append(f"angle is the whole tilt, from {parts}")
 
 
 def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying: int) -> None:
@@ -142,6 +143,8 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
     if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
         draft.columns["vy"][-1] = fall
         draft.uncertainty["vy"] = round(logged - fall, 3)
+        spread = number(draft.uncertainty["vy"], "m/s")
+        draft.notes.append(f"by the height's fall, vy at touchdown is {number(fall)} ± {spread}")
         warn(
             f"{draft.log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
             f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "

@@ -25,4 +25,5 @@ def jolts_in(reading: Reading) -> list[int]:
             later = min(max(int(t.searchsorted(t[row] + _BRIEF)), row + 1), len(t) - 1)
             if sizes[later] < sizes[row : later + 1].max() / 3.0:
                 found.add(int(rows[row]))
-    return sorted(found)
+    rows = np.arange(len(reading.sheet))[reading.order]
+    return sorted(rows[[*found]].tolist())

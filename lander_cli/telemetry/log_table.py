@@ -30,6 +30,7 @@ from lander_cli.telemetry.kept_columns import kept_columns
 from lander_cli.telemetry.last_line import mend_last_line
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.vocabulary import CRAFT_ID
 from lander_cli.text import counted
 
 Moment = float | str | None  # in the table's own time
@@ -294,6 +295,7 @@ class LogTable:
             differs |= (now != before) & ~(np.isnan(now) & np.isnan(before))
         if (repeat := first(differs)) is not None:
             row, answers = int(rows[repeats[repeat]]), list[Answer]([{"sort": True}])
+            self._refuse_side_by_side(rows, firsts, row)
             if 2 * len(repeats) >= len(rows) and (rate := self._steady_rate(rows, firsts)):
                 # The clock is coarser than the rows, unless each row of a time has other columns.
                 counts = [np.add.reduceat(~np.isnan(values) * 1, firsts) for values in columns]
@@ -302,6 +304,17 @@ class LogTable:
             cause = f"the time {self.clock.written(row)} comes twice"
             raise self.sheet.options.question(cause, self.where(row), answers)
         return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []
+
+    def _refuse_side_by_side(self, rows: Integers, firsts: Integers, row: int) -> None:
+        """Refuse several crafts' rows at each time, since --sort would hide all but one."""
+        for index in self.reading.find(CRAFT_ID, "") if 2 * len(firsts) <= len(rows) else ():
+            names, codes = distinct(self.sheet.taking("x", index).cells("x").cast(TEXT))
+            if 2 * np.count_nonzero(np.diff(codes[rows])) > len(rows) > 2 * len(names):
+                raise LanderError(
+                    f"holds {len(names)} flights side by side, by {self.reading.title(index)}",
+                    self.where(row),
+                    "Order its rows by that column, and then write each flight with --split.",
+                )
 
     def _steady_rate(self, rows: Integers, firsts: Integers) -> float | None:
         """Return the rows a second between the clock's ticks. The log may begin within one."""

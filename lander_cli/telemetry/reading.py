@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lander_cli.errors import LanderError, quoted, suppress_warnings
-from lander_cli.numerics.jit import Floats
+from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.tables.arrays import TEXT, matching
 from lander_cli.tables.clock import Clock
 from lander_cli.tables.headers import split_header
@@ -89,14 +89,14 @@ class Reading:
                     cells = self.sheet.taking("x", index).cells("x").cast(TEXT)
                     plain = matching(cells, _PLAIN)
                     values[plain] = read_numbers(cells.filter(plain), Notation(unit, decimal="."))
-            self._parsed[index] = _without_spikes(values), own
+            self._parsed[index] = _without_spikes(values[self.order]), own
         values, own = self._parsed[index]
         return values * float(factor_of(own, unit) or 1)
 
     def as_written(self, index: int) -> Floats:
         """Return a column with its spikes, or NaN."""
         with suppress(LanderError):
-            return self.sheet.as_written(index, required=False)[0]
+            return self.sheet.as_written(index, required=False)[0][self.order]
         return np.full(len(self.sheet), np.nan)
 
     def column(self, name: str) -> Floats:
@@ -105,7 +105,7 @@ class Reading:
             if name in self.sheet:
                 key = name, self.sheet.index(name), self.sheet.options.scale.get(name, 1.0)
                 if key not in self._taken:
-                    self._taken[key] = self.sheet.numbers(name, gaps=True)
+                    self._taken[key] = self.sheet.numbers(name, gaps=True)[self.order]
                 return self._taken[key]
         return np.full(len(self.sheet), np.nan)
 
@@ -155,6 +155,19 @@ class Reading:
 
     @cached_property
     def t(self) -> Floats:
+        return self._seconds[self.order]
+
+    @cached_property
+    def order(self) -> Integers | slice:
+        """The sheet's rows as the evidence has them: by time, if the newest may come first."""
+        steps = np.diff(self._seconds)
+        backs = np.count_nonzero(steps < 0.0)
+        if backs > (0 if self.given.sort else np.count_nonzero(steps > 0.0)):
+            return np.argsort(self._seconds, kind="stable")
+        return slice(None)
+
+    @cached_property
+    def _seconds(self) -> Floats:
         if self._clock is None:
             return np.full(len(self.sheet), np.nan)
         return np.append(self._clock.seconds, [np.nan] * self.sheet.ends_mid_line)

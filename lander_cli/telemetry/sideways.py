@@ -198,6 +198,9 @@ def take_attitude(reading: Reading) -> None:
     sizes = np.abs((angles + 180.0) % 360.0 - 180.0)
     flying = np.median(sizes[:, : max(sizes.shape[1] // 3, 1)], axis=1)  # it may end on its side
     named = all(reading.names_unit(index, "°") for index in tilts.values())
+    if (yaw := found["yaw"]) is not None and not reading.names_unit(yaw, "°"):
+        # A yaw in radians may wind up, but it does not begin so.
+        named |= bool(2.0 * np.pi < abs(reading.numbers(yaw, "°")[0]) <= 360.0)
     sources = {name: reading.source(index) for name, index in tilts.items()}
     titles = " and ".join(map(reading.title, tilts.values()))
     if not named and _may_be_radians(angles):
@@ -207,6 +210,8 @@ def take_attitude(reading: Reading) -> None:
     elif min(flying.max(), np.median(sizes, axis=1).max()) < _LEVEL:
         for name, index in found.items():
             reading.take(name, index)
+        if len(tilts) == 1:  # the other may have a name of its own
+            _doubt_upright(reading)
     elif "pitch" in tilts and abs(flying[-1] - 90.0) <= _LEVEL:
         upright = {
             "map": {"angle": sources["pitch"]},

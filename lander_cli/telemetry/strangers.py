@@ -49,9 +49,13 @@ def refuse_labels(sheet: Sheet) -> None:
 
 
 def ask_for_time(reading: Reading) -> None:
-    """Offer the columns that only grow, if no header names the time."""
-    sheet = reading.sheet
-    if sheet.named_like("t") or "t" in reading.given.map or sheet.options.rate:
+    """Offer the columns that only grow, if no header names the time, or `T` is a thrust."""
+    sheet, named = reading.sheet, reading.sheet.named_like("t")
+    if "t" in reading.given.map or sheet.options.rate:
+        return
+    if named:
+        if sheet.headers[named[0]].strip() == "T":
+            _check_not_thrust(reading, named[0])
         return
     if "frame" in sheet:
         index = sheet.index("frame")
@@ -64,6 +68,16 @@ def ask_for_time(reading: Reading) -> None:
         answers = [{"map": {"t": reading.source(index)}} for index in grow]
         steady = f"If rows come at a steady rate, give {reading.given.hint('rate', 'N')} a second."
         raise _question(reading, sheet.missing("the time", "t"), answers, steady)
+
+
+def _check_not_thrust(reading: Reading, index: int) -> None:
+    steps = np.diff(reading.numbers(index, "s"))
+    if np.count_nonzero(steps > 0.0) <= 10 * np.count_nonzero(steps < 0.0) + 1:
+        others = reading.sheet.matching(f"(?!(?:{words.COUNTER})$).*", "s")[:_MOST_WEIGHED]
+        grow = [i for i in others if i != index and _grows(reading.numbers(i, "s"))]
+        if grow:
+            answers = [{"map": {"t": reading.source(i)}} for i in (*grow[:_MOST_OFFERED], index)]
+            raise reading.question("'T' does not keep growing, so it may not be the time", answers)
 
 
 def unnamed_height(reading: Reading) -> int | None:
@@ -85,11 +99,15 @@ def unnamed_height(reading: Reading) -> int | None:
     fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
     if not (likely or fallen) or is_key_log(sheet):
         return None
-    # A column that is another's slope is a speed, however much it looks like a height.
+    # A column that is another's slope is a speed, however much it looks like a height. One that
+    # has a slope beside it is a position.
+    likely.sort(key=lambda one: not any(_is_slope(reading, other, one) for other in found))
     likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
+    paced = any(_is_slope(reading, other, one) for one in likely[:1] for other in found)
     for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.headers[i])):
-        answers.insert(0, {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}})
+        turned: Answer = {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}}
+        answers.insert(int(paced), turned)
     if not answers:
         return None
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)

@@ -58,7 +58,7 @@ def infer_units(reading: Reading, height: str) -> None:
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
         _check_smaller_rival(reading, height)
-        _check_range_finder(reading, height, heights[known])
+        _check_range_finder(reading, height)
         _check_plunge(reading, title, t[known], heights[known])
         if sign := _sign_of_feet(reading, t[known], heights[known]):
             answers = [_all_in(reading, factor) for factor in (LENGTHS["ft"], 1.0)]
@@ -109,14 +109,18 @@ def _check_smaller_rival(reading: Reading, height: str) -> None:
                 )
 
 
-def _check_range_finder(reading: Reading, height: str, heights: Floats) -> None:
+def _check_range_finder(reading: Reading, height: str) -> None:
     """Ask about a short-range sensor that counts in whole numbers, which are seldom metres."""
-    header = reading.sheet.header(height)
-    if re.search(words.SHORT_RANGE, header) and len(heights) and not (heights % 1.0).any():
-        units = ("mm", "cm") if heights.max() > _FARTHEST_RANGE else ("cm", "mm")
-        answers = [_all_in(reading, factor) for factor in (*map(LENGTHS.__getitem__, units), 1.0)]
-        cause = f"{reading.sheet.source(height)} names no unit, and is a range in whole numbers"
-        raise reading.question(cause, answers)
+    heights = reading.column(height)
+    for index in (reading.sheet.index(height), *reading.find(words.RANGE_FINDER)):
+        ranges = reading.numbers(index)
+        bare = reading.says(index, words.SHORT_RANGE) and not reading.names_unit(index)
+        alike = bare and same_shape(ranges, heights, 0.9)
+        if alike and is_same_unit(scale_between(ranges, heights)) and not np.nansum(ranges % 1.0):
+            units = ("mm", "cm") if np.nanmax(heights) > _FARTHEST_RANGE else ("cm", "mm")
+            factors = (*map(LENGTHS.__getitem__, units), 1.0)
+            cause = f"{reading.title(index)} names no unit, and is a range in whole numbers"
+            raise reading.question(cause, [_all_in(reading, factor) for factor in factors])
 
 
 def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> None:

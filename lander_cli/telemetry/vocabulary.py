@@ -8,7 +8,7 @@ from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
-    "|stateestimate|plane|aircraft)*"
+    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base)*"
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -25,7 +25,7 @@ def _position(axis: str) -> str:
 
 
 def _speed(axis: str) -> str:
-    return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis}){_SPEED})"
+    return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis})(?:{_SPEED}|(?<=[xyz])dot))(?:true|est)?"
 
 
 HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}|surfacealtitude"
@@ -52,7 +52,10 @@ AXES = {
         ("down", "down|(?<=p)d|(?<=pos)d", "d|down"),
     )
 }
-CLIMB = f"{_speed('vertical|vert|v')}|vsi?|vvi|vario|{_OWNER}(?:climb|ascent)(?:rate)?|rateofclimb"
+CLIMB = (
+    f"{_speed('vertical|vert|v')}|vsi?|vvi|vario|rateofclimb"
+    f"|{_OWNER}(?:(?:climb|ascent)(?:rate)?|(?:h|alt|altitude|height)(?:dot|rate))"
+)
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lat|lateral')}|hs|gs|sog"
@@ -75,6 +78,10 @@ LIKE_DISTANCE = ".*(?:range|dist|track|offset|lateral|horiz|along|pos).*|[sd]"
 COUNTER = (
     "(?:.*(?:step|index|idx|count|seq|sample|iter|row|packet|unnamed|episode|trial|run).*"
     "|i|n|k|id|no|nr|turn)"
+)
+CRAFT_ID = (
+    "(?:env|agent|worker|vehicle|drone|lander|ship|craft|player|run|episode|trial|sys)"
+    "(?:id|idx|index|no|num|number|name)?|id"
 )
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
