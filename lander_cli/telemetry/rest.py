@@ -64,7 +64,17 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
     stop = int(np.flatnonzero(heights <= np.median(recent))[-1]) + 1
     ends = [len(t)] + [stop] * bool(t[-1] - t[stop - 1] < 2.0 * _MOMENT)
     tries = (_brief_rest(t[:end], heights[:end], noise, rows) for end in ends for rows in (3, 5))
-    return next(filter(None, tries), None)
+    return next(filter(None, tries), None) or _brief_rest_in_means(t, heights, noise)
+
+
+def _brief_rest_in_means(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
+    """Look for a brief rest in the means of many noisy rows, which scatter less than the rows."""
+    rows = int(np.count_nonzero(t > t[-1] - _MOMENT / 3.0))
+    if rows < 4 or not noise.size:
+        return None
+    times, means = (running_mean(each, rows)[::-rows][::-1] for each in (t, heights))
+    rest = _brief_rest(times, means, Noise(noise.white / rows**0.5), 3)
+    return rest and rest._replace(row=int(t.searchsorted(times[rest.row])))
 
 
 def _level(resting: Floats) -> float:

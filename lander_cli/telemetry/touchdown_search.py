@@ -1,6 +1,6 @@
 """Finds the instant at which a log's altitude meets the ground, through its noise."""
 
-from itertools import compress, filterfalse, pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
+from lander_cli.telemetry.stops import HARD
 from lander_cli.text import counted, number
 
 _LISTED = 5
@@ -96,13 +97,20 @@ class TouchdownSearch:
             return self._touchdown_of(wanted)
         chosen, speed = self._hardest(descents) if descents else (None, 0.0)
         self.bounces = [each for each in self._bounces(near_misses) if each.t >= self._t[takeoff]]
-        harder = (e for e in self.bounces if e.sure and e.t <= latest and e.speed > _HARDER * speed)
-        if bounce := next(filterfalse(self._is_descent, sorted(harder, reverse=True)), None):
+        sure = sorted((e for e in self.bounces if e.sure and e.t <= latest), reverse=True)
+        others = (e for e in sure if not any(self._ends(each, e) for each in descents))
+        bounce = next((each for each in others if each.speed > _HARDER * speed), None)
+        found = None
+        if not bounce:
+            found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
+        if chosen and found and found.noise.stepped:  # it may read 0 only after a rebound
+            passed = (e for e in sure if self._ends(chosen, e) and e.t < found.t - _MOMENT)
+            bounce = next((each for each in passed if each.speed > HARD), None)
+        if bounce:
             self.notes.append(
                 "the craft bounces between two rows, which is taken for the touchdown"
             )
             return Touchdown(bounce.t, float(self._t[0]), self.noise, bounced=True)
-        found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
         if found is None and latest == np.inf and not aloft:
             found = self._after_last_row()
         if jitter:
@@ -133,10 +141,10 @@ class TouchdownSearch:
         vy = log.get("vy")[self._rows]
         return bounces(t, heights, self.noise, vy) + misses
 
-    def _is_descent(self, bounce: Bounce) -> bool:
-        """Whether a descent ends there too. Its own fit is then the better."""
+    def _ends(self, descent: Descent, bounce: Bounce) -> bool:
+        """Whether a descent ends at a bounce. Its own fit is then the better."""
         blur, t = 2.0 * NEAR * self.noise.size / bounce.speed, self._t
-        return any(t[e.low - 1] - blur < bounce.t <= t[e.low] + blur for e in self.descents)
+        return bool(t[descent.low - 1] - blur < bounce.t <= t[descent.low] + blur)
 
     def _flies_on(self, descent: Descent) -> bool:
         """Whether the craft goes on well below 0, and shows that it is still flying.

@@ -210,3 +210,13 @@ def test_a_spike_of_acceleration_is_an_impact_but_a_burn_is_not(result, lasts, e
     t, heights, _ = flown(57.2, (10, -5, -5), (2, -5, -1), (1.2, -1, -1), (4, 0, 0))
     path = table(t=t, alt=heights, acc_z=9.81 + 25 * ((t > 10) & (t < 10.01 + lasts)))
     assert result(path) == (expected or ("knows", ("LANDED", -1)))
+
+
+def test_a_rounded_height_that_reads_0_only_after_a_rebound(result):
+    case = logged(10550)
+    assert result(table(**case.columns)) == ("knows", ("CRASHED", case.vy))
+
+
+def test_a_brief_rest_shows_in_the_means_of_noisy_rows(result):
+    case = logged(11674)
+    assert result(table(**case.columns)) == ("asks", ("CRASHED", case.vy))
