@@ -8,6 +8,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.bounds import BRAKING, COARSE_STEP
 from lander_cli.telemetry.descents import NEAR, TOUCHING
 from lander_cli.telemetry.noise import Noise
+from lander_cli.telemetry.steady_thrust import engine_braking
 from lander_cli.telemetry.stops import HARD, stops_in_speed
 
 _LONGEST = 0.25  # seconds, of a step over which a fall is to show above the noise
@@ -29,7 +30,8 @@ def bounces(t: Floats, heights: Floats, noise: Noise, vy: Floats) -> list[Bounce
     step = float(np.median(np.diff(t)))
     stride = int(min(3.0 * band / HARD, _LONGEST) / step)
     rows = slice(None, None, max(min(stride, len(t) // 5), 1))
-    found = _in_heights(t[rows], heights[rows], vy[rows], band, step >= COARSE_STEP)
+    engine = engine_braking(t, heights, vy)
+    found = _in_heights(t[rows], heights[rows], vy[rows], band, step >= COARSE_STEP, engine)
     for row, speed, level, _ in stops_in_speed(t, heights, vy):
         if abs(level) < band + speed * (t[row] - t[row - 1]):
             found.append(Bounce(speed, _arrival(t, heights, row - 1, speed)))
@@ -44,10 +46,13 @@ def near_miss(t: Floats, heights: Floats, noise: Noise, row: int) -> Bounce:
     return Bounce((heights[high] - heights[row]) / time, float(t[row]), False, band / time)
 
 
-def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float, coarse: bool) -> list[Bounce]:
+def _in_heights(
+    t: Floats, heights: Floats, vy: Floats, band: float, coarse: bool, engine: float
+) -> list[Bounce]:
     """Find each row from which the path leads through the ground, though the next is above it.
 
     One that is not sure must be followed by a rise, unless the rows are too `coarse` to show one.
+    It is none if the logged speed changes no faster than the `engine` has braked elsewhere.
     """
     steps, falls = np.diff(t), -np.diff(heights)
     earlier, last, across, later = ((falls / steps)[n : len(steps) - 3 + n] for n in range(4))
@@ -65,6 +70,10 @@ def _in_heights(t: Floats, heights: Floats, vy: Floats, band: float, coarse: boo
         | (speeds**2 > 2.0 * BRAKING * (left + band))
     )
     turned &= sure | coarse | (falls[3:] < -band)
+    turned &= ~(np.abs(np.diff(vy))[2:-1] < engine * step) | (
+        -vy[2:-2] * step > left + engine * step**2 / 2.0
+    )
+    turned &= ~((vy[3:-1] < -speeds / 2.0) & (across > -0.8 * vy[3:-1]))  # it is still falling
     errors = np.where(np.isnan(vy[2:-2]), band / steps[1:-2], 0.0)
     return [
         Bounce(speeds[n], _arrival(t, heights, n + 2, speeds[n]), sure[n], errors[n])

@@ -71,7 +71,8 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
     log, t, altitude = draft.log, draft.t, draft.columns["altitude"]
     if "vy" not in log.columns or log.merged or log.raw or draft.is_exact():
         return contact
-    impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, draft.band)
+    at_feet = not (draft.moved or log.has_stated_ground)
+    impact = logged_impact(t, draft.columns["vy"], altitude, contact.t, draft.band, at_feet)
     if impact is None:
         return contact
     # An estimator that is clearly below the ground has only gone on falling for a moment.

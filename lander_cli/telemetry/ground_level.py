@@ -18,8 +18,8 @@ from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import logged_impact
-from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
+from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
@@ -80,8 +80,8 @@ class _Search:
         self._key = log.source.key(name)
         t, heights = log.columns["t"][self._rows], log.columns[name][self._rows]
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
-        noise = noise_of(t, heights)
-        self._noise: Noise = noise_at_rest(heights, noise) or noise
+        noise, wander = height_noise(t, heights, log.get("vy")[self._rows])
+        self._noise = wander or noise
         self._drift = _DRIFT * float(np.ptp(heights))
         self._band = max(NEAR * self._noise.size, noise.quantum * noise.stepped, self._drift / 100)
 
@@ -331,6 +331,9 @@ class _Search:
             stop = int(self._rows.searchsorted(self._flagged)) + 1
             after = int(t.searchsorted(t[min(stop, len(t)) - 1] + 2.0))
             rest = final_rest(t[:after], heights[:after], self._noise)
+            off = abs(heights[-1] - rest.level) if rest and not rest.creep else 0.0
+            if stop >= len(t) - 1 and off > max(2.0 * self._band, _CLOSE / 10.0):
+                return None  # the log ends with its flag, so that was a hover on the way down
             return rest if rest and rest.row < stop else None
         if log.logger is not None and not log.logger.hovers:
             fall = np.interp(t - _SINKING_FOR, t, heights) - heights

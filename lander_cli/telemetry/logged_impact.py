@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.telemetry.bounds import BRAKING
+from lander_cli.tables.arrays import first
+from lander_cli.telemetry.bounds import BRAKING, GRAVITY
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.steady_thrust import engine_braking, is_steady
 
 _FALLING = 0.25  # m/s
 _LEFT = 0.25  # of a descent's speed: with less, it has stopped
@@ -23,6 +25,7 @@ _LAG, _FADING = 1.5, 5.0  # the most seconds and the least m/s² with which a fi
 _STILL, _SETTLES = 0.1, 0.3  # m/s and m
 _UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
+_RIGID = 0.011  # m, by which a simulation's height may be rounded
 _MOST_TRIED = 200  # stops
 
 
@@ -33,18 +36,36 @@ class Impact(NamedTuple):
 
 
 def logged_impact(
-    t: Floats, vy: Floats, altitude: Floats, instant: float, band: float
+    t: Floats, vy: Floats, altitude: Floats, instant: float, band: float, at_feet: bool = False
 ) -> Impact | None:
     """Return the hardest stop of the logged descent that can be the contact at about an instant.
 
-    `band` is how far the altitude may be off. Returns None if the speed never ends at a stroke.
+    `band` is how far the altitude may be off. It is `at_feet` if the log itself reads 0 on the
+    ground. Returns None if the speed never ends at a stroke.
     """
     rows = np.flatnonzero(~np.isnan(vy + altitude))
     if len(rows) < 3:
         return None
     t, sinks, heights = t[rows], -vy[rows], altitude[rows]
     start, stop = _on_the_ground(t, sinks, heights, instant, band)
-    noise = noise_of(t[: stop + 1], sinks[: stop + 1]).size
+    flown = t[: stop + 1], sinks[: stop + 1]
+    noise = 0.0 if is_steady(*flown) else noise_of(*flown).size
+    rests = (sinks[start:stop] <= 0.0) & (heights[start:stop] <= heights[start:stop].min() + band)
+    row = start + (first(rests) or 0)
+    at_feet &= abs(heights[row]) <= TOUCHING
+    timely = t[max(row - 2, 0)] < instant  # and not a later rest, after a bounce
+    if (
+        band < _RIGID
+        and timely
+        and _is_rigid(t[:stop], sinks[:stop], heights[:stop], row, band, at_feet)
+    ):
+        impact = _carried_on(t, sinks, heights - heights[row], row - 1, row, noise, band)
+        # A game judges the speed at the end of its step.
+        final = sinks[row - 1] + _trend(t, sinks, row - 1, noise) * min(
+            t[row] - t[row - 1], _MOMENT
+        )
+        doubt = max(impact.uncertainty, abs(final + impact.speed), _unseen(t, sinks, heights, row))
+        return Impact(int(rows[row - 1]), impact.speed, round(float(doubt), 3))
     # A stop has little left of the speed of a moment ago, or of two rows ago.
     ends = np.arange(start, stop)
     earlier = np.maximum(np.minimum(t.searchsorted(t[ends] - _JOLT), ends - 2), 0)
@@ -64,6 +85,40 @@ def logged_impact(
     # Noise makes a later stop of any craft that creeps on.
     chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
     return chosen._replace(row=int(rows[chosen.row]))
+
+
+def _is_rigid(
+    t: Floats, sinks: Floats, heights: Floats, row: int, band: float, at_feet: bool
+) -> bool:
+    """Whether a game's ground stops the craft outright on a row, with no legs to slow it first.
+
+    All braking before that row is then the engine's, however hard and late it is.
+    """
+    if not 3 <= row < len(t) or sinks[row] > 0.0 or sinks[row:].max() >= sinks[row - 1]:
+        return False
+    height, speed, step = heights[row - 1] - heights[row], sinks[row - 1], t[row] - t[row - 1]
+    if not (speed > _STILL and 0.0 <= height < (speed + GRAVITY * step) * step + band):
+        return False
+    jolt = min(int(t.searchsorted(t[row] - _JOLT)), row - 3)
+    sunk = integral(t[jolt:row], sinks[jolt:row])[-1]
+    if abs(heights[jolt] - heights[row - 1] - sunk) > np.abs(sinks[jolt:row]).max() * step + band:
+        return False  # the height or the speed is filtered
+    losses = -np.diff(sinks[jolt:row]) / np.diff(t[jolt:row])
+    seen = losses.max() < engine_braking(t, heights, -sinks)
+    if not height:  # rounding puts the last row of flight on the ground, as a centred speed is
+        return bool(seen and band and step < _MOMENT)
+    # A moving average and crushed legs arrive with no speed left, and a forward difference just so.
+    spent = speed**2 < 2.2 * losses[-1] * (height + band)
+    if spent or (abs(height - speed * step) < 0.002 * height + band and losses[-1] > 0.0):
+        return bool(seen and (losses[-3:].min() < 0.8 * losses[-1] or not spent))
+    return bool(at_feet or losses[-1] < 0.0 or seen)
+
+
+def _unseen(t: Floats, sinks: Floats, heights: Floats, row: int) -> float:
+    """Return what a pulsed engine could add or take before a row, if the log skips frames."""
+    rows, step = slice(min(int(t.searchsorted(t[row] - _LAG)), row - 3), row), t[row] - t[row - 1]
+    wait = min((heights[row - 1] - heights[row]) / sinks[row - 1], step) * (step > 0.9 * _MOMENT)
+    return float(np.ptp(np.diff(sinks[rows]) / np.diff(t[rows])) * wait)
 
 
 def _on_the_ground(
@@ -107,6 +162,14 @@ def _before(
     )
     if sinks[last] < _FALLING / 2.0 or sinks_on:
         return None
+    return _carried_on(t, sinks, heights, last, end, noise, band)
+
+
+def _carried_on(
+    t: Floats, sinks: Floats, heights: Floats, last: int, end: int, noise: float, band: float
+) -> Impact:
+    """Carry the speed of the `last` row in flight on to the contact. The row `end` is at rest."""
+    blur = 4.0 * noise + 0.02
     trend, step = _trend(t, sinks, last, noise), t[last + 1] - t[last]
     recent = slice(
         max(last - 4, int(t.searchsorted(t[last] - _TREND))) if noise else last, last + 1
@@ -119,6 +182,10 @@ def _before(
         squared = speed**2 + 2.0 * trend * np.clip(heights[last], 0.0, speed * step)
         change = max(squared, 0.0) ** 0.5 - speed
         doubts = [max(abs(change), *doubts) / 2.0]
+        least = 2.0 * (heights[last] - max(heights[last + 1], 0.0) - band) / step - speed
+        if end == last + 1 and trend < 0.0 and least > speed + change + _FALLING:
+            # So much braking would have kept it in the air, so the engine was cut.
+            change, doubts = least - speed, [least - speed - change]
     # A row that is softer than its trend may be a flare's as well as a jolt's.
     if (
         last

@@ -10,6 +10,7 @@ from lander_cli.telemetry.descents import running_mean
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_of
+from lander_cli.telemetry.steady_thrust import engine_braking
 
 HARD = 2.5  # m/s; heights alone do not tell a slower impact from braking
 _MOMENT, _STAYS, _LONGEST = 0.3, 1.5, 1.3  # seconds: of a window, a stay, and the widest window
@@ -116,6 +117,8 @@ def stops_in_speed(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
         ],
         axis=0,
     )
+    if engine := engine_braking(t, heights, vy):
+        sudden &= vy[2:] - before > engine * np.diff(t[1:])
     sudden &= (before < -_SLOWEST) & (vy[:-2] < 0.7 * before)
     edges = np.flatnonzero(np.diff(sudden, prepend=False, append=False)) + 1
     starts, found = (each[edges[1::2] < len(t) - 1] for each in (edges[::2], edges[1::2]))

@@ -23,9 +23,10 @@ from lander_cli.telemetry.descents import (
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
+from lander_cli.telemetry.noise import Noise, noise_at_rest
 from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
+from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD
 from lander_cli.text import counted, number
 
@@ -57,8 +58,10 @@ class TouchdownSearch:
         self._log, self._rows = log, np.flatnonzero(~np.isnan(altitude))
         self._t, self._read = log.columns["t"][self._rows], altitude[self._rows]
         self._exact = exact or log.raw
-        self.noise = Noise() if self._exact else noise_of(self._t, self._read)
-        self._wander = noise_at_rest(self._read, self.noise)
+        if self._exact:
+            self.noise, self._wander = Noise(), noise_at_rest(self._read, Noise())
+        else:
+            self.noise, self._wander = height_noise(self._t, self._read, log.get("vy")[self._rows])
         self.noise = self._wander or self.noise
         rest = None if log.raw else final_rest(self._t, self._read, self.noise)
         level = rest.level + rest.creep * (self._t[-1] - self._t[rest.row]) / 2.0 if rest else 0.0
@@ -193,7 +196,8 @@ class TouchdownSearch:
         t, read, (start, low, stop, _) = self._t, self._read, descent
         noise = self.noise
         if not self._exact and (low - start >= _OWN_NOISE_ROWS or not noise.size or noise.stepped):
-            own = noise_of(t[start : low + 1], read[start : low + 1])
+            rows = slice(start, low + 1)
+            own, _ = height_noise(t[rows], read[rows], self._log.get("vy")[self._rows[rows]])
             noise = own if own.size or noise.stepped else noise
         noise = self._wander if self._wander and self._wander.white > noise.white else noise
         zero = None if (row := first(read[low:stop] <= TOUCHING)) is None else low + row
