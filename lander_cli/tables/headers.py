@@ -10,7 +10,7 @@ from lander_cli.tables.units import factor_of, is_unit
 
 _LONGEST = 200
 _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
-_JOINT = re.compile(r"[ _/,]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
+_JOINT = re.compile(r"[ _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
 class Heading(NamedTuple):

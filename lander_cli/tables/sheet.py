@@ -35,6 +35,7 @@ _AXES = "xyzw"
 _ELEMENT = re.compile(rf"(.+)[.\[]([0-9]{{1,4}}|[{_AXES}])\]?")  # pos.1, pos[1] or pos.y
 _VECTOR = re.compile(r"[^(\[<]{0,10}[(\[<]([-+.,;\deE\s]{3,1000})[)\]>]+")
 _PAIR = re.compile(r"-?\d{1,3}\.\d{1,17}(?:, ?| )-?\d{1,3}\.\d{1,17}")
+_NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
 _LONGEST_VECTOR = 16
 
 Parser = Callable[[pa.Array, Notation], Floats]
@@ -71,6 +72,7 @@ class Sheet:
         names = {key for keys in self._keys.values() for key in keys}
         self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit, options)
         self.path, self.headers = table.path, list(table.headers)
+        self._namespace = _namespace_of(self.headers, names)
         self._elements: dict[int, tuple[int, int]] = {}  # added columns: an array's, and its place
         line, self.preamble, self.remarks = table.header_line, table.preamble, table.remarks
         self.header_place = f"{table.path}, line {line}" if line else table.path
@@ -143,10 +145,16 @@ class Sheet:
         indexes = range(len(self._table.headers))
         return next((i for i in reversed(indexes) if str(self._cells(i)[-1].as_py()).strip()), 0)
 
+    @property
+    def names(self) -> list[str]:
+        """The headers, without a prefix that they share."""
+        return [header.removeprefix(self._namespace) for header in self.headers]
+
     def matching(self, pattern: str, unit: str) -> list[int]:
         """Return the unmapped columns whose name, as `name_key` gives it, fits a pattern."""
         taken = {index for indexes in self._mapped.values() for index in indexes}
-        names = (split_header(header, unit).name for header in self.headers)
+        taken |= {array for array, _ in self._elements.values()}
+        names = (split_header(header, unit).name for header in self.names)
         return [i for i, name in enumerate(names) if i not in taken and re.fullmatch(pattern, name)]
 
     def spread_vectors(self) -> None:
@@ -186,7 +194,7 @@ class Sheet:
     def unused(self, names: Collection[str], kept: Collection[int] = ()) -> list[str]:
         """Return the headers of the columns that give none of these names and are not kept."""
         used = {index for name in names for index in self._columns(name)}.union(kept)
-        used |= {array for index, (array, _) in self._elements.items() if index in used}
+        used |= {array for array, _ in self._elements.values()}
         return [text for index, text in enumerate(self.headers) if text and index not in used]
 
     def cells(self, name: str) -> pa.Array:
@@ -291,9 +299,9 @@ class Sheet:
         """Return the unmapped columns that have the best of a wanted column's headers."""
         taken = {index for indexes in self._mapped.values() for index in indexes}
         others = {name_key(other) for other in self._wanted} - {*self._keys[name]}
-        taken |= {i for i, text in enumerate(self.headers) if name_key(text) in others}
+        taken |= {i for i, text in enumerate(self.names) if name_key(text) in others}
         unit = self._wanted[name].unit
-        keys = [(name_key(text), split_header(text, unit).name) for text in self.headers]
+        keys = [(name_key(text), split_header(text, unit).name) for text in self.names]
         fallbacks = self._wanted[name].fallbacks
         if fallbacks and (self.options.rate or "frame" in self):
             fallbacks = ()
@@ -432,6 +440,22 @@ class Sheet:
         return decimal_marks(pa.concat_arrays(samples)) if samples else ""
 
 
+def _namespace_of(headers: Sequence[str], keys: Collection[str]) -> str:
+    """Return a prefix such as `Run 1: `, if all headers but one have it and it hides a known name.
+
+    One that is followed by axes alone, as `vel.` is, says what they are.
+    """
+    prefix = match[0] if (match := _NAMESPACE.match(headers[-1] if headers else "")) else ""
+    names = [split_header(h.removeprefix(prefix)).name for h in headers if h.startswith(prefix)]
+    shared = len(names) >= max(len(headers) - 1, 2)
+    return prefix if shared and any(len(name) > 2 and name in keys for name in names) else ""
+
+
 def listed(words: Sequence[str]) -> str:
     more = f" and {len(words) - _LISTED:,} more" if len(words) > _LISTED else ""
-    return ", ".join(quoted(word, 30) for word in words[:_LISTED]) + more
+    return ", ".join(quoted(_clipped(word), 40) for word in words[:_LISTED]) + more
+
+
+def _clipped(word: str) -> str:
+    """Long headers often differ only at their ends."""
+    return word if len(word) <= 35 else f"{word[:12]}...{word[-20:]}"

@@ -21,7 +21,9 @@ NO_TIME_UNIT = (
     "yyyymmddhhmmss",
 )
 # What a height counts from, which a header may add to its name or its unit.
-ABOVE_GROUND = r"agl|above[ _]?(?:the[ _])?(?:ground(?:[ _]?level)?|take[ _-]?off|launch|terrain)"
+ABOVE_GROUND = (
+    r"agl|above[ _]?(?:the[ _]?)?(?:ground(?:[ _]?level)?|take[ _-]?off|launch|terrain|surface|pad)"
+)
 ABOVE_SEA = r"a?msl|asl|above[ _]?(?:mean[ _])?sea(?:[ _]?level)?"
 _DATUM = re.compile(rf"(?i)[ _,-]*(?:{ABOVE_GROUND}|{ABOVE_SEA})[ _,-]*")
 

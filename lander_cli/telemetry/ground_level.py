@@ -103,6 +103,8 @@ class _Search:
         if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
             self._check_fall()
             return Ground(None)
+        if heights.max() < rest.level + 2.0 * band and self._flagged is None and pad is not None:
+            return Ground(None)  # it climbs to a cruise, and never comes down
         if self._plunges_to(rest.level):
             return Ground(None, f"{self._name} sinks in to {number(rest.level, 'm')} on impact")
         return self._weighed(rest, pad)

@@ -123,7 +123,7 @@ def _candidates(reading: Reading) -> Iterator[Height]:
         return
     if "y" in given.map and "y" in sheet:
         index = sheet.index("y")
-        header = sheet.headers[index]
+        header = sheet.names[index]
         axis = next((a for a, (name, _) in words.AXES.items() if words.fits(name, header)), "")
         _check_mapped(reading, index)
         yield Height(index, 1.0, axis or "mapped")

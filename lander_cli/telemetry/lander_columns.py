@@ -17,9 +17,10 @@ from lander_cli.telemetry.evidence import (
 from lander_cli.telemetry.flags import remark_of_failure
 from lander_cli.telemetry.heights import Height, choose_height, doubt_other_heights, misleads
 from lander_cli.telemetry.jolts import jolts_in
-from lander_cli.telemetry.noise import quantum_of
+from lander_cli.telemetry.noise import noise_of, quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
+from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.sideways import (
     check_level_axes,
     doubt_other_speeds,
@@ -32,6 +33,7 @@ from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
+_RECENT, _WITHIN_NOISE = 10.0, 1.5  # seconds, and deviations of the height's noise
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -185,8 +187,16 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
 def _is_slope(reading: Reading, heights: Floats, index: int, found: Agreement) -> bool:
     """Whether a plain `speed` should be used as vy. One in another unit must be, to settle that."""
     coarse = quantum_of(heights[~np.isnan(heights)]) > _COARSE
-    last = last_descent(reading.t, heights)
-    across = excess(reading.t[last], reading.numbers(index, "m/s")[last], heights[last])
+    last, speeds = last_descent(reading.t, heights), reading.numbers(index, "m/s")
+    across = excess(reading.t[last], speeds[last], heights[last])
+    known = ~np.isnan(reading.t + heights + speeds)
+    if found.ratio > 0.0 and (speeds[last] < 0.0).any() and (np.diff(reading.t[known]) > 0.0).all():
+        # It has a sign, as no speed along the path has. So only the height's noise need explain it.
+        t, heights, speeds = reading.t[known], heights[known], speeds[known]
+        recent = t > reading.t[last.stop - 1] - _RECENT
+        noise = noise_of(t, heights).size
+        if np.std((heights - integral(t, speeds))[recent]) < _WITHIN_NOISE * noise:
+            return True
     return (found.scatter < _EXACT and across < SIDEWAYS) or coarse or not is_same_unit(found.ratio)
 
 
@@ -207,7 +217,10 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
         )
         if axis != vertical and (moves or (axis == "x" and (position, speed) != (None, None))):
             level.append((axis, position, speed))
-    if not level or level[0][0] not in ("x", "north", "east"):
+    x_is_up = "vy" in sheet and words.fits(words.AXES["x"][1], sheet.names[sheet.index("vy")])
+    if x_is_up:
+        level = [each for each in level if each[0] != "x"]
+    if not level or not (x_is_up or level[0][0] in ("x", "north", "east")):
         level = [("x", None, None)]
     (_, x, vx), *others = level
     reading.take("x", x)

@@ -136,7 +136,8 @@ def _steady_noise(t: Floats, values: Floats) -> Noise:
     clean = harm < max(_HARMLESS_SPEED, _HARMLESS_SHARE * speed)
     # A flickering engine, or rough ground, leaves as little as this. Unlike noise, it is not white.
     slight = roughness < min(_SLIGHT, _FLICKER * float(np.median(steps)) ** 2)
-    clean |= slight and (size < _FINEST or _scatter(_in_pairs(t), _in_pairs(values)) > roughness)
+    fine = size < _FINEST and harm < 3.0 * _HARMLESS_SPEED
+    clean |= slight and (fine or _scatter(_in_pairs(t), _in_pairs(values)) > roughness)
     return Noise(size, white * sqrt(repeats), quantum, False, clean, roughness)
 
 

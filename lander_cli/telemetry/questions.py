@@ -94,7 +94,7 @@ def _described(flight: Flight) -> str:
         return f"{flight.outcome}, with no touchdown"
     t, vy = flight.touchdown["t"], flight.touchdown["vy"]
     speed = "" if vy is None else f", with vy {number(round(vy, 3) + 0.0, 'm/s')}"
-    broken = [reason for reason in flight.reasons if reason != "max_vertical_speed"]
+    broken = [*flight.reasons] if flight.reasons != ("max_vertical_speed",) else []
     broken += ["uncertain"] * is_only_likely(flight.verdict)
     return f"{flight.outcome} at {number(t, 's')}{speed}" + (
         f" ({', '.join(broken)})" if broken else ""

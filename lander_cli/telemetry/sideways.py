@@ -130,7 +130,7 @@ def doubt_standing_still(reading: Reading, height: str) -> None:
         return
     heights = reading.column(height)
     for index in strangers(reading, "m", f"{words.NO_MOTION}|{words.LIKE_HEIGHT}")[:RIVALS]:
-        header, values = reading.sheet.headers[index], reading.numbers(index)
+        header, values = reading.sheet.names[index], reading.numbers(index)
         named = reading.names_unit(index) or words.fits(words.LIKE_DISTANCE, header)
         if named and not (words.fits(words.RANGE_FINDER, header) or _copies(values, heights)):
             cause = f"{reading.title(index)} may be a horizontal distance"
@@ -186,10 +186,16 @@ def _steps(reading: Reading, position: str, speed: str) -> Floats:
 
 def take_attitude(reading: Reading) -> None:
     """Take roll and pitch if their unit is sure, and they count from level flight."""
-    found = {name: reading.first(pattern, "°") for name, pattern in words.ATTITUDE.items()}
+    found, by_axis = _attitude(reading), _turns_about_axes(reading)
+    if found["roll"] is None and found["pitch"] is None:
+        found |= by_axis
     tilts = {name: index for name in ("roll", "pitch") if (index := found[name]) is not None}
     for name in found:
         reading.take(name, None)
+    for index in reading.find(words.TILT, "°")[: "angle" not in reading.sheet and not tilts]:
+        angles = np.nan_to_num(reading.numbers(index, "°"))
+        if reading.names_unit(index, "°") or not _may_be_radians(angles):
+            reading.take("angle", index)
     if "angle" in reading.sheet:
         return _doubt_degrees(reading)
     if not tilts:
@@ -212,6 +218,8 @@ def take_attitude(reading: Reading) -> None:
             reading.take(name, index)
         if len(tilts) == 1:  # the other may have a name of its own
             _doubt_upright(reading)
+    elif found == by_axis:  # a model may be turned to stand upright
+        _doubt_upright(reading)
     elif "pitch" in tilts and abs(flying[-1] - 90.0) <= _LEVEL:
         upright = {
             "map": {"angle": sources["pitch"]},
@@ -221,6 +229,26 @@ def take_attitude(reading: Reading) -> None:
         cause = f"{reading.title(tilts['pitch'])} may be the craft's tilt, with 90° for upright"
         reading.doubt(cause, upright, {"map": {"angle": "none"}})
     return None
+
+
+def _attitude(reading: Reading) -> dict[str, int | None]:
+    """Return the columns of roll, pitch and yaw."""
+    found = {name: reading.first(pattern, "°") for name, pattern in words.ATTITUDE.items()}
+    for letters in words.ATTITUDE_LETTERS if found["roll"] is None else ():
+        for index in reading.find(letters[0], "°"):
+            if all(index + n in reading.find(each, "°") for n, each in enumerate(letters)):
+                return {name: index + n for n, name in enumerate(found)}
+    return found
+
+
+def _turns_about_axes(reading: Reading) -> dict[str, int | None]:
+    """Return Euler angles as roll, pitch and yaw, if the log shows which axis is up."""
+    up = _vertical_axis(reading)
+    if not up or reading.find(f"{words.EULER}w", ""):  # that is a quaternion
+        return {}
+    axes = "xzy" if up == "y" else "xyz"
+    columns = (reading.first(f"{words.EULER}{axis}", "°") for axis in axes)
+    return dict(zip(words.ATTITUDE, columns, strict=True))
 
 
 def take_quaternion(reading: Reading) -> None:
@@ -253,18 +281,21 @@ def take_quaternion(reading: Reading) -> None:
 
 def _vertical_axis(reading: Reading) -> str:
     """Return `y` or `z`, if the header of the height or of its speed names that axis."""
-    headers = [reading.sheet.header(name) for name in ("y", "vy") if name in reading.sheet]
+    sheet = reading.sheet
+    headers = [sheet.names[sheet.index(name)] for name in ("y", "vy") if name in sheet]
     return next((a for a in "zy" for h in headers if words.fits("|".join(words.AXES[a]), h)), "")
 
 
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
-    headers, sheet = reading.sheet.headers, reading.sheet
+    headers, sheet = reading.sheet.names, reading.sheet
     axis, flat = _vertical_axis(reading), not reading.find(words.AXES["z"][0])
     up = axis if axis and not flat else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
-    turned = reading.find(words.TURNED, "°")
+    taken = [sheet.index(name) for name in ("roll", "pitch") if name in sheet]
+    turned = reading.find(words.TURNED, "°") + reading.find(words.LIKE_TILT, "°")
+    turned = [index for index in turned if index not in taken]
     if flat and axis == "y" and "y" in sheet and "cross" not in sheet:
         turned += reading.find(words.HEADING, "°")  # a flat world has no compass
     for index in dict.fromkeys(turned + in_degrees[:_MOST_UNKNOWN]):
@@ -301,6 +332,8 @@ def _doubt_degrees(reading: Reading) -> None:
     if not 0.0 < span_of(vx) < _WEAKEST * span_of(integral(t, angles)):
         cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
         reading.doubt(cause, {"scale": {"angle": _RADIAN}}, {"scale": {"angle": 1}})
+        option = reading.given.hint("scale", _RADIAN, "angle")
+        reading.notes.append(f"angle is taken to be in degrees ({option} for radians)")
 
 
 def _may_be_radians(angles: Floats) -> bool:

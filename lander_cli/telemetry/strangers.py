@@ -18,7 +18,7 @@ from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import is_same_unit
 
 _MOST_WEIGHED, _MOST_OFFERED = 40, 3
-_LABEL = re.compile(r"\s*[^\W\d][\w.]* ?[:=]")
+_LABEL = re.compile(r"(?<!\w)[^\W\d][\w.]{0,40} ?[:=](?= ?[-+.\d])")
 _LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
 
 
@@ -39,11 +39,19 @@ def strangers(reading: Reading, unit: str, known: str = words.NO_MOTION) -> list
 
 def refuse_labels(sheet: Sheet) -> None:
     """Refuse a program's printout that names each value, unless the user has picked the cells."""
-    cell = str(sheet.taking("x", 0).cells("x")[-1].as_py())
-    if not sheet.options.map and all(map(_LABEL.match, (cell, sheet.headers[0] or cell))):
+    columns = (
+        sheet.taking("x", i).cells("x") for i in range(min(len(sheet.headers), _MOST_WEIGHED))
+    )
+    line = " ".join(str(cells[len(cells) // 2].as_py()) for cells in columns).strip()
+    labels, top = _LABEL.findall(line), " ".join(sheet.headers)
+    if (
+        not sheet.options.map
+        and labels
+        and all(label in top or not top.strip() for label in labels)
+    ):
         raise LanderError(
-            f"has a name before each value, as in {quoted(cell)}, so it is no table",
-            sheet.where(len(sheet) - 1),
+            f"has a name before each value, as in {quoted(line)}, so it is no table",
+            sheet.where(len(sheet) // 2),
             "Write the names once, on the first line, and one line of values for each moment.",
         )
 
@@ -62,12 +70,24 @@ def ask_for_time(reading: Reading) -> None:
         if "frame" not in reading.given.map and np.nansum(reading.as_written(index) % 1.0):
             cause = f"{reading.title(index)} has fractions, so it counts no frames"
             raise reading.question(cause, [{"map": {"t": reading.source(index), "frame": "none"}}])
+        _offer_rate(reading)
         return
     grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
     if grow and len(sheet.headers) > 1:
         answers = [{"map": {"t": reading.source(index)}} for index in grow]
         steady = f"If rows come at a steady rate, give {reading.given.hint('rate', 'N')} a second."
         raise _question(reading, sheet.missing("the time", "t"), answers, steady)
+
+
+def _offer_rate(reading: Reading) -> None:
+    """Offer the rate of a game's frames, if it logs how long each takes."""
+    if reading.frame_rate is None and (index := reading.first(words.FRAME_TIME, "s")) is not None:
+        step = float(np.nan_to_num(reading.numbers(index, "s")).mean())
+        if step > 0.0:
+            rate = (1000.0 if step > 1.0 else 1.0) / step  # a game's step is under a second
+            whole = abs(rate - round(rate)) < 0.005 * rate
+            cause = f"counts frames, not time, though {reading.title(index)} may be their length"
+            raise reading.question(cause, [{"rate": round(rate, None if whole else 2)}])
 
 
 def _check_not_thrust(reading: Reading, index: int) -> None:
@@ -95,8 +115,12 @@ def unnamed_height(reading: Reading) -> int | None:
     if speeds := reading.find(vertical, "m/s"):
         sloping = [index for index in likely if _is_slope(reading, speeds[0], index)]
         alike = all(same_shape(reading.numbers(i), reading.numbers(sloping[0])) for i in sloping)
+        _check_x_up(reading, likely)
         return sloping[0] if sloping and alike else None
     fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
+    # A flight that never comes down shows its height by a slope alone.
+    aloft = (i for i in found[: _MOST_OFFERED * 3] if i not in likely and scores[i] > 0.0)
+    likely += [one for one in aloft if any(_is_slope(reading, other, one) for other in found)]
     if not (likely or fallen) or is_key_log(sheet):
         return None
     # A column that is another's slope is a speed, however much it looks like a height. One that
@@ -105,12 +129,25 @@ def unnamed_height(reading: Reading) -> int | None:
     likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
     paced = any(_is_slope(reading, other, one) for one in likely[:1] for other in found)
-    for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.headers[i])):
+    for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.names[i])):
         turned: Answer = {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}}
         answers.insert(int(paced), turned)
     if not answers:
         return None
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)
+
+
+def _check_x_up(reading: Reading, likely: list[int]) -> None:
+    """Ask if the column that comes down furthest has `vx` as its slope, as in guidance papers."""
+    speeds = [reading.first(words.AXES[axis][1], "m/s") for axis in "xyz"]
+    if None in speeds or reading.find(f"{words.CLIMB}|{words.SINK}", "m/s"):
+        return
+    widest = sorted(likely, key=lambda index: -span_of(reading.numbers(index)))
+    pairs = [(i, s) for i in widest for s in speeds if s is not None and _is_slope(reading, s, i)]
+    if pairs and pairs[0][1] == speeds[0]:
+        maps = ({"altitude": reading.source(i), "vy": reading.source(s)} for i, s in pairs)
+        error = reading.sheet.missing("the altitude", "altitude")
+        raise _question(reading, error, [{"map": each} for each in maps])
 
 
 def _question(

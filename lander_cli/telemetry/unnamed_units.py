@@ -143,7 +143,8 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
     if 0.0 < heights[0] - heights[2] < 0.5 * lasting[0] * (t[2] - t[0]):  # it begins from rest
         gain = max(gain, float(lasting[0]) / (5.0 * step))
     if gain > _PLUNGE * GRAVITY:
-        factors = [f for f in (LENGTHS[u] for u in ("cm", "mm")) if gain * f < _PLUNGE * GRAVITY]
+        sizes = (LENGTHS[unit] for unit in ("ft", "cm", "mm"))
+        factors = [size for size in sizes if gain * size < (1.0 + 2.0 * _ROUGHLY) * GRAVITY]
         raise reading.question(
             f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
             [_all_in(reading, factor) for factor in (*factors, 1.0)],

@@ -48,8 +48,8 @@ AXES = {
         ("z", "z", "z"),
         ("north", "north|(?<=p)n|(?<=pos)n", "n|north|fwd|forward"),
         ("east", "east|(?<=p)e|(?<=pos)e", "e|east|right|side"),
-        ("up", "up|(?<=pos)u", "u|up"),
-        ("down", "down|(?<=p)d|(?<=pos)d", "d|down"),
+        ("up", "up|(?<=pos)u", "u|up|upwards?"),
+        ("down", "down|(?<=p)d|(?<=pos)d", "d|down|downwards?"),
     )
 }
 CLIMB = (
@@ -79,6 +79,7 @@ COUNTER = (
     "(?:.*(?:step|index|idx|count|seq|sample|iter|row|packet|unnamed|episode|trial|run).*"
     "|i|n|k|id|no|nr|turn)"
 )
+FRAME_TIME = "dt|delta(?:t|time)?|frametime|timestep"
 CRAFT_ID = (
     "(?:env|agent|worker|vehicle|drone|lander|ship|craft|player|run|episode|trial|sys)"
     "(?:id|idx|index|no|num|number|name)?|id"
@@ -103,15 +104,26 @@ QUATERNION = {
 }
 TURNED = (  # about any axis
     f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angles?|tilt)+[xyz]?|theta|phi|lean"
-    "|bank(?:angle)?|inclination|sin(?:theta|phi|angle|tilt)|up[xz])"
+    "|bank(?:angle)?|inclination|sin(?:theta|phi|angle|tilt)|up[xz]|r[xyz])"
 )
 _PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell
 LATITUDE = f"{_OWNER}(?:lat(?:itude)?|{_PLACE}0)"
 LONGITUDE = f"{_OWNER}(?:lon|long|lng|longitude|{_PLACE}1)"
+_FRAME = "(?:ori|orientation|att|attitude|euler|angle|rot|rotation|imu|ahrs|stabilizer)*"
 ATTITUDE = {
-    name: f"{_OWNER}{spelt}(?:angle)?"
-    for name, spelt in (("roll", "roll"), ("pitch", "pi?tch"), ("yaw", "yaw"))
+    name: f"{_OWNER}{_FRAME}{spelt}(?:angle)?(?:true|est)?|{_OWNER}rpy[{place}{axis}]"
+    for place, (name, spelt, axis) in enumerate(
+        (("roll", "roll", "x"), ("pitch", "pi?tch", "y"), ("yaw", "yaw", "z"))
+    )
 }
+ATTITUDE_LETTERS = ("r", "p", "y|yaw"), ("phi", "theta", "psi")  # which count only side by side
+EULER = f"{_OWNER}(?:rotation|rot|orientation|ori|attitude|euler|angles?)+"  # before an axis
+TILT = f"{_OWNER}(?:angle|tilt)(?:angle)?"
+LIKE_TILT = (
+    f"{_NOT_MEASURED}(?!.*(?:rate|vel|speed|gyr|dot|stick|rc|input|control|servo|gimbal|cam|mount"
+    "|pid|trim|tvc|fin|prop|blade|torque|moment|scroll|out|bias|[^a]p$|[id]$|sp$|des))"
+    ".*(?:roll|pitch|tilt).*"
+)
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
 AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false

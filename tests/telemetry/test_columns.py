@@ -188,7 +188,7 @@ def test_a_workbooks_times_run_past_midnight():
 @pytest.mark.parametrize("line", ["t={} alt={}", "Time: {} s, Alt: {} m", "Time: {}\nAlt: {}"])
 def test_a_printout_that_names_each_value_is_refused_as_such(line):
     path = write("log.txt", "".join(line.format(t, 9 - t) + "\n" for t in range(10)))
-    with pytest.raises(LanderError, match=r"line \d0: has a name before each value"):
+    with pytest.raises(LanderError, match=r"line \d+: has a name before each value"):
         lander.import_flight(path)
 
 

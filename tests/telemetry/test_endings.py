@@ -155,7 +155,7 @@ def test_only_an_outcome_that_hangs_on_an_uncertain_limit_is_called_likelier():
 @pytest.mark.parametrize("header", ["eulerAngles.z", "transform.localEulerAngles.z"])
 def test_a_tilt_in_euler_angles_does_not_pass_unseen(result, header):
     path = table(t=T, x=0 * T, y=SOFT, **{header: 0 * T + 332.5})
-    assert result(path) == ("asks", ("CRASHED", -1.2))
+    assert result(path) == ("knows", ("CRASHED", -1.2))
 
 
 @pytest.mark.parametrize(("step", "noise"), [(0.02, 0.02), (0.1, 0.01)])

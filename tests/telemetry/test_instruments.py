@@ -159,7 +159,7 @@ def test_a_derived_slide_counts_though_noise_mistimes_the_touchdown(seed):
 def test_a_turn_about_the_vertical_is_no_tilt(result):
     axes = {"posX": 0 * T, "posY": SOFT, "posZ": 0 * T, "velY": SINK}
     assert result(table(t=T, **axes, rotY=135 + 0 * T)) == ("knows", LANDS)
-    assert result(table(t=T, **axes, rotZ=35 + 0 * T)) == ("asks", SPOILT)
+    assert result(table(t=T, **axes, rotZ=35 + 0 * T)) == ("knows", SPOILT)
 
 
 def test_a_craft_that_sinks_in_on_impact_has_not_landed_below_the_ground(result):

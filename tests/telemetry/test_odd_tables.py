@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
+from tests.support import write
 from tests.telemetry.logs import flown, imported, table
 
 T, HEIGHTS, SPEEDS = flown(30, (5, 0, -6), (4, -6, -1), (1, -1, -1), (2, 0, 0))
@@ -79,3 +80,66 @@ def test_flights_side_by_side_are_not_sorted_into_one():
 def test_a_simulation_that_turns_round_below_0_has_crashed(result):
     t, heights, speeds = flown(85.3, (5, -10, -10), (10, -10, 0))
     assert result(table(t=t, h=heights, hdot=speeds))[1] == ("CRASHED", -(29.4**0.5))
+
+
+SOFT_T, SOFT_Y, SOFT_VY = flown(12, (10, -1.2, -1.2), (3, 0, 0), step=0.02)
+SPACE = {"x": 0 * SOFT_T, "y": 0 * SOFT_T, "z": SOFT_Y, "vz": SOFT_VY}
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["r p yaw", "phi theta psi", "rpy_0 rpy_1 rpy_2", "ori_roll a b", "est_body_pitch_raw a b"],
+)
+def test_an_attitude_by_other_names(result, names):
+    angles = dict(zip(names.split(), np.outer([0.3, 0.01, 0.02], 1 + 0 * SOFT_T), strict=True))
+    assert result(table(t=SOFT_T, **SPACE, **angles)) == ("asks", ("CRASHED", -1.2))
+
+
+def test_euler_angles_in_one_cell_give_the_whole_tilt():
+    euler = ['"(8.0, 135.0, 352.0)"'] * len(SOFT_T)
+    flight, _ = imported(table(t=SOFT_T, x=0 * SOFT_T, y=SOFT_Y, z=0 * SOFT_T, eulerAngles=euler))
+    whole = np.degrees(np.arccos(np.cos(np.radians(8)) ** 2))
+    assert abs(flight.touchdown["angle"]) == pytest.approx(whole) and flight.outcome == "CRASHED"
+
+
+@pytest.mark.parametrize("prefix", ["Run 1: ", "GLOBAL_POSITION."])
+def test_a_prefix_that_all_headers_share(result, prefix):
+    columns = {"time": SOFT_T, "alt": SOFT_Y, "vx": 3.0 * (SOFT_Y > 0)}
+    path = table(**{prefix + name: values for name, values in columns.items()})
+    assert result(path) == ("knows", ("CRASHED", -1.2))
+
+
+def test_a_signed_speed_is_used_beside_a_noisy_height():
+    noisy = SOFT_Y + np.random.default_rng(0).normal(0, 0.3, len(SOFT_T))
+    flight, _ = imported(table(t=SOFT_T, baro_alt=noisy, kf_vel=SOFT_VY))
+    assert flight.touchdown["vy"] == pytest.approx(-1.2, abs=0.01)
+
+
+def test_millimetres_of_noise_at_50_rows_a_second_leave_a_landing_judged():
+    noisy = SOFT_Y + np.random.default_rng(0).normal(0, 0.002, len(SOFT_T))
+    assert imported(table(t=SOFT_T, alt=noisy.round(4)))[0].checks[0].passed
+
+
+def test_x_may_be_up(result):
+    homing = {"r_y": SOFT_Y / 5, "v_y": SOFT_VY / 5, "r_z": 0 * SOFT_T, "v_z": 0 * SOFT_T}
+    assert result(table(t=SOFT_T, r_x=SOFT_Y, v_x=SOFT_VY, **homing)) == ("asks", ("LANDED", -1.2))
+
+
+def test_the_length_of_a_frame_gives_the_rate(result):
+    path = table(frame=np.arange(len(SOFT_T)), dt=0.02 + 0 * SOFT_T, alt=SOFT_Y)
+    assert result(path) == ("asks", ("LANDED", -1.2))
+
+
+def test_a_climb_to_a_cruise_is_no_landing(result):
+    t, heights, _ = flown(0, (3, 0, 0), (10, 2, 2), (15, 0, 0))
+    noisy = heights + np.random.default_rng(0).normal(0, 0.05, len(t))
+    assert result(table(t=t, alt=noisy)) == ("knows", ("STOPPED", None))
+
+
+@pytest.mark.parametrize("line", ["t={:.2f} alt={:.1f}", "12:00:{:05.2f} -> Altitude: {:.1f} m"])
+def test_a_printout_with_names_among_its_values_is_refused_as_such(cli, line):
+    lines = (line.format(*row) + "\n" for row in zip(SOFT_T, SOFT_Y, strict=True))
+    assert (
+        "name before each value"
+        in cli("import", write("a.txt", "".join(lines)), "-o", "f.parquet").err
+    )
