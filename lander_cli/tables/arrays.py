@@ -42,9 +42,10 @@ def distinct(cells: pa.Array) -> tuple[list[str], NDArray[Any]]:
 
 
 def element_of(cells: pa.Array, place: int) -> pa.Array:
-    """Return one element of each array, or null. Text may spell one `[5, 3]`, `(5; 3)` or `5 3`."""
+    """Return an element of each array, or null. As text, one is `[5, 3]`, `(5; 3)` or `X=5 Y=3`."""
     if cells.type == TEXT:
         inner = pc.replace_substring_regex(cells, r"^[^(\[{<]*[(\[{<]\s*|\s*[)\]}>]*\s*$", "")
+        inner = pc.replace_substring_regex(inner, r"\b[XYZPR]=", "")
         between = r"\s*;\s*" if contains(cells, ";") else r"\s*,\s*|\s+"
         cells = pc.split_pattern_regex(pc.utf8_trim_whitespace(inner), between)
     elif not pa.types.is_nested(cells.type):

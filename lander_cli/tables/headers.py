@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from lander_cli.tables.units import factor_of, is_unit
 
 _LONGEST = 200
 _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
+_OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
+_NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
+_NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
 _JOINT = re.compile(r"[ _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
@@ -32,6 +35,8 @@ def split_header(text: str, ours: str | None = None) -> Heading:
     unit if that is None.
     """
     text = _plain(text)
+    if (part := _OF_VECTOR.fullmatch(text)) and (whole := split_header(part[1], ours)).unit:
+        return Heading(whole.name + name_key(part[2]), whole.unit)  # as in `pos (m).x`
     if (match := _BRACKETED.fullmatch(text)) and not match[2].isdecimal():
         unit = re.sub(r"(?i)^in ", "", match[2].strip())
         return Heading(name_key(match[1]), "" if unit == "-" else unit)
@@ -40,6 +45,31 @@ def split_header(text: str, ours: str | None = None) -> Heading:
         if is_unit(ending) if ours is None else factor_of(ending, ours):
             return Heading(name_key(text[: joint.start()]), ending)
     return Heading(name_key(text))
+
+
+def namespace_of(headers: Sequence[str], keys: Collection[str]) -> str:
+    """Return a prefix such as `Run 1: `, if all headers but one have it and it hides a known name.
+
+    One that is followed by axes alone, as `vel.` is, says what they are.
+    """
+    prefix = match[0] if (match := _NAMESPACE.match(headers[-1] if headers else "")) else ""
+    names = [split_header(h.removeprefix(prefix)).name for h in headers if h.startswith(prefix)]
+    shared = len(names) >= max(len(headers) - 1, 2)
+    return prefix if shared and any(len(name) > 2 and name in keys for name in names) else ""
+
+
+@lru_cache(maxsize=8)
+def plain_names(headers: tuple[str, ...], namespace: str) -> list[str]:
+    """Drop a shared prefix, and spell a vector `pos[0]` to `pos[2]` as `pos.x` to `pos.z`."""
+    names = [header.removeprefix(namespace) for header in headers]
+    parts = [_NUMBERED.fullmatch(name.strip()) for name in names]
+    places: dict[str, str] = {}
+    for part in filter(None, parts):
+        places[part[1]] = places.get(part[1], "") + part[2]
+    return [
+        f"{part[1]}.{'xyz'[int(part[2])]}" if part and places[part[1]] == "012" else name
+        for name, part in zip(names, parts, strict=True)
+    ]
 
 
 def is_among(text: str, keys: Collection[str]) -> bool:

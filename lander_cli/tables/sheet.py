@@ -15,7 +15,7 @@ from lander_cli.errors import LanderError, nearest, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.tables.arrays import TEXT, element_of, first, matching
-from lander_cli.tables.headers import name_key, split_header
+from lander_cli.tables.headers import name_key, namespace_of, plain_names, split_header
 from lander_cli.tables.numbers import (
     ONE,
     CellError,
@@ -31,11 +31,11 @@ from lander_cli.tables.units import factor_of, has_datum, is_unit
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
 _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LISTED = 1000, 50, 15
-_AXES = "xyzw"
-_ELEMENT = re.compile(rf"(.+)[.\[]([0-9]{{1,4}}|[{_AXES}])\]?")  # pos.1, pos[1] or pos.y
+_AXES, _ROTATOR = "xyzw", ("pitch", "yaw", "roll")
+_ELEMENT = re.compile(rf"(.+)[.\[]([0-9]{{1,4}}|[{_AXES}]|pitch|yaw|roll)\]?")  # pos[1], pos.y
 _VECTOR = re.compile(r"[^(\[<]{0,10}[(\[<]([-+.,;\deE\s]{3,1000})[)\]>]+")
+_LETTERED = re.compile(r"[XP]=\S{1,30} Y=\S{1,30}(?: [ZR]=\S{1,30})?")  # Unreal Engine's
 _PAIR = re.compile(r"-?\d{1,3}\.\d{1,17}(?:, ?| )-?\d{1,3}\.\d{1,17}")
-_NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
 _LONGEST_VECTOR = 16
 
 Parser = Callable[[pa.Array, Notation], Floats]
@@ -72,7 +72,7 @@ class Sheet:
         names = {key for keys in self._keys.values() for key in keys}
         self._table = table = read_table(path, names, ANY_ROWS if options.rows else limit, options)
         self.path, self.headers = table.path, list(table.headers)
-        self._namespace = _namespace_of(self.headers, names)
+        self._namespace = namespace_of(self.headers, names)
         self._elements: dict[int, tuple[int, int]] = {}  # added columns: an array's, and its place
         line, self.preamble, self.remarks = table.header_line, table.preamble, table.remarks
         self.header_place = f"{table.path}, line {line}" if line else table.path
@@ -147,8 +147,8 @@ class Sheet:
 
     @property
     def names(self) -> list[str]:
-        """The headers, without a prefix that they share."""
-        return [header.removeprefix(self._namespace) for header in self.headers]
+        """The headers, without a prefix that they share, and with axes for a vector's numbers."""
+        return plain_names(tuple(self.headers), self._namespace)
 
     def matching(self, pattern: str, unit: str) -> list[int]:
         """Return the unmapped columns whose name, as `name_key` gives it, fits a pattern."""
@@ -163,7 +163,10 @@ class Sheet:
             cell = self._table.arrays_in(index)[self._start].as_py()
             if isinstance(cell, str) and (inner := _VECTOR.fullmatch(cell.strip())):
                 cell = re.split(r";" if ";" in cell else r"\s*,\s*|\s+", inner[1].strip())
-            if header and isinstance(cell, str) and _PAIR.fullmatch(cell.strip()):
+            if header and isinstance(cell, str) and _LETTERED.fullmatch(cell.strip()):
+                for label in _ROTATOR if "P" in cell else _AXES[: cell.count("=")]:
+                    self._element(index, label)
+            elif header and isinstance(cell, str) and _PAIR.fullmatch(cell.strip()):
                 for label in "01":  # such as a latitude and a longitude
                     self._element(index, label)
             elif header and isinstance(cell, list) and 2 <= len(cell) <= _LONGEST_VECTOR:
@@ -344,7 +347,8 @@ class Sheet:
 
     def _element(self, array: int, label: str) -> int:
         """Return the column of an array's element, which is added if it is new."""
-        element = array, int(label) if label.isdecimal() else _AXES.index(label)
+        labels = _ROTATOR if label in _ROTATOR else _AXES
+        element = array, int(label) if label.isdecimal() else labels.index(label)
         if element not in self._elements.values():
             self._elements[len(self.headers)] = element
             self.headers.append(f"{self.headers[array]}.{label}")
@@ -438,17 +442,6 @@ class Sheet:
         columns = map(self._table.column, range(min(len(self._table.headers), _SAMPLE_COLUMNS)))
         samples = [cells[:_SAMPLE_ROWS] for cells in columns if cells.type == TEXT]
         return decimal_marks(pa.concat_arrays(samples)) if samples else ""
-
-
-def _namespace_of(headers: Sequence[str], keys: Collection[str]) -> str:
-    """Return a prefix such as `Run 1: `, if all headers but one have it and it hides a known name.
-
-    One that is followed by axes alone, as `vel.` is, says what they are.
-    """
-    prefix = match[0] if (match := _NAMESPACE.match(headers[-1] if headers else "")) else ""
-    names = [split_header(h.removeprefix(prefix)).name for h in headers if h.startswith(prefix)]
-    shared = len(names) >= max(len(headers) - 1, 2)
-    return prefix if shared and any(len(name) > 2 and name in keys for name in names) else ""
 
 
 def listed(words: Sequence[str]) -> str:

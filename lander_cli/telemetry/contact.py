@@ -82,6 +82,11 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         and abs(impact.speed / (earlier or 1e-9) - 1) < 0.1
     ):
         return contact
+    if impact.row > contact.row and contact.row in flagged_rows(log):
+        # The craft sinks on after the log says that it touched, perhaps askew.
+        if draft.touch == contact.row:
+            return contact._replace(stops_dead=True, knocked=True)
+        draft.touches.append(contact.row)
     if (row := impact.row + 1) != contact.row:
         contact = LoggedContact(row, 1.0, float(t[row]), fitted=True)
     return contact._replace(stops_dead=True, impact=impact)

@@ -31,6 +31,7 @@ _FASTER = 1.4  # times the fall of a clean height: a range finder that shows mor
 _DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 _RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
 _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
+_EXACT = 0.02  # m, of noise that is a game's rounding and its engine's pulses
 _MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
@@ -362,7 +363,11 @@ class _Search:
         sunk = -end - self._band > BELOW and t[-1] - t[below] > 0.5
         if self._flagged is not None:  # an estimator may sink on after an impact, but it is down
             said = self._log.columns["t"][self._flagged]
-            sunk, released = sunk and not released and said - t[below] > _DETECTED, False
+            row = min(int(t.searchsorted(said)), len(t) - 1)
+            # A game's flag comes on the very row that ends its fall.
+            plunges = heights[row] < min(heights[row - 1], -BELOW) and self._noise.size < _EXACT
+            sunk = (sunk and said - t[below] > _DETECTED) or (plunges and not self._log.logger)
+            sunk, released = sunk and not released, False
         if released or sunk:
             lowest = float(heights[below:].min())
             cause = f"the craft falls on to {number(lowest, 'm')}, so 0 may not be the ground"

@@ -139,7 +139,8 @@ def _candidates(reading: Reading) -> Iterator[Height]:
                 yield Height(index)
     for axis, points in _AXES.items() if "y" not in given.map else ():
         # A mission or a scale has already said which way is up.
-        stated = axis == "y" and (reading.frame_rate is not None or "y" in given.scale)
+        by_mission = axis == "y" and reading.frame_rate is not None
+        stated = by_mission or (axis in "yz" and "y" in given.scale)
         for index in reading.find(words.AXES[axis][0]):
             for sign, prior in zip((1.0, -1.0), points, strict=True):
                 if prior is not None and not (stated and sign < 0.0):
@@ -189,7 +190,7 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
 
     Such a height stays above 0, and either holds or comes down a good way.
     """
-    stated = reading.frame_rate is not None or "y" in reading.given.scale
+    stated = reading.frame_rate is not None
     if {rival.axis, best.axis} != {"y", "z"} or rival.sign < 0.0 or stated:
         return False
     heights, homing = reading.numbers(rival.column), reading.numbers(best.column) * best.sign
@@ -234,13 +235,15 @@ def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
         if height == other or not same_shape(signed(height), signed(other)):
             return False
         if height.column not in finders or other.column in finders:
-            return lags(signed(height), signed(other))
+            ratio = scale_between(signed(height), signed(other))
+            return lags(signed(height), signed(other)) and (not other.axis or is_same_unit(ratio))
         ends = [abs(v[~np.isnan(v)][-1]) for v in (signed(height), signed(other))]
         mounted = ends_at_zero(signed(other)) and ends[0] > ends[1] + _MOUNTED
         return mounted or misleads(reading, height.column, other)
 
     def alike(one: Height, other: Height) -> bool:
-        if not same_shape(signed(one), signed(other)):
+        # A drift along one axis may fade just as the descent along another does.
+        if not same_shape(signed(one), signed(other)) or {one.axis, other.axis} == {"y", "z"}:
             return False
         # A range finder on another scale is a rival, unless only one of the two names its unit.
         return (

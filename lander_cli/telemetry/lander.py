@@ -29,6 +29,7 @@ from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.ground import fitted_mission
 from lander_cli.telemetry.impact import end_at, turn_sideways
+from lander_cli.telemetry.knocks import knocked_contact
 from lander_cli.telemetry.lander_columns import choose_columns
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.lunar_episode import outcome_of, touchdown_row
@@ -64,9 +65,10 @@ def complete(mission: LanderMission, log: Log) -> Completed:
 
 
 def _up_to_touchdown(draft: Draft) -> Completed:
-    count_from_ground(draft)
+    if not (contact := knocked_contact(draft)):
+        count_from_ground(draft)
     add_positions(draft)
-    contact = find_contact(draft)
+    contact = contact or find_contact(draft)
     end_at(draft, contact)
     turn_sideways(draft)
     return _finished(draft, contact is not None)
@@ -163,6 +165,7 @@ TELEMETRY = Telemetry(
         Column("vcross", "m/s"),
         *(Column(name, "°", wraps=True) for name in ("roll", "pitch", "yaw")),
         *map(Column, ("qx", "qy", "qz")),  # a quaternion's parts about the two level axes
+        Column("upright"),  # the cosine of the tilt
         Column("clearance", "m"),  # a range finder's
         Column("terrain", "m"),  # the height of the ground under the craft
         *map(Column, ("left_leg", "right_leg", "reward")),

@@ -11,6 +11,7 @@ from lander_cli.telemetry.evidence import (
     excess,
     last_descent,
     same_shape,
+    scale_between,
     span_of,
     traces_ground,
 )
@@ -26,9 +27,18 @@ from lander_cli.telemetry.sideways import (
     doubt_other_speeds,
     doubt_standing_still,
     take_attitude,
+    take_cosine,
     take_quaternion,
 )
-from lander_cli.telemetry.speed_units import explains, is_same_unit, settle_sign, settle_units
+from lander_cli.telemetry.speed_units import (
+    LENGTHS,
+    convert_vector,
+    explains,
+    is_same_unit,
+    settle_sign,
+    settle_units,
+    unit_near,
+)
 from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
@@ -63,6 +73,7 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
         doubt_standing_still(reading, height)
         take_attitude(reading)
         take_quaternion(reading)
+        take_cosine(reading)
     if "state" in reading.given.map:
         said = [reading.sheet.index("state")] if "state" in reading.sheet else []
         reading.flags = dict.fromkeys(words.FLAGS, said)
@@ -80,6 +91,10 @@ def _weigh(reading: Reading) -> None:
     vertical = _take_height(reading, height)
     _take_vertical_speed(reading, vertical)
     _take_level_axes(reading, vertical)
+    if unit := _unit_of_axis(reading, vertical):
+        convert_vector(
+            reading, reading.find(words.AXES[vertical or ""][0])[0], ("x", "cross"), unit
+        )
     for name in ("left_leg", "right_leg", "reward"):
         reading.take(name, None)
     if "turn" in reading.sheet and _counts_rows(reading.column("turn")):
@@ -145,7 +160,22 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
                 if axis == "y" and (factor == 1.0 or "y" in reading.given.scale):
                     reading.take("y", index)
                 return axis
-    return None
+    return next((axis for axis in axes if _unit_of_axis(reading, axis)), None)
+
+
+def _unit_of_axis(reading: Reading, axis: str | None) -> float | None:
+    """Return the factor of an axis that is the altitude again, in a unit that it does not name."""
+    index = reading.first(words.AXES[axis][0]) if axis in words.AXES else None
+    if index is None or reading.names_unit(index) or "altitude" not in reading.sheet:
+        return None
+    values, altitude = reading.numbers(index), reading.column("altitude")
+    alike = any(same_shape(sign * values, altitude) for sign in (1.0, -1.0))
+    unit = (
+        alike
+        and reading.has_unit("altitude")
+        and unit_near(scale_between(altitude, values), LENGTHS)
+    )
+    return LENGTHS[unit] if unit else None
 
 
 def _take_range_finder(reading: Reading, height: Height | None) -> None:
@@ -171,6 +201,10 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
     likely = [(s, 1.0) for p, s in (words.AXES["y"], words.AXES["z"]) if not reading.find(p)]
     if not reading.find(words.AXES["z"][1], "m/s") and not reading.find(words.AXES["z"][0]):
         named += likely  # in two dimensions, vy is vertical
+    for index in reading.find(words.RATE_OF_H, "m/s"):
+        found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
+        if found and found.ratio > 0.0 and is_same_unit(found.ratio) and found.scatter < _EXACT:
+            return reading.take("vy", index)
     fallback = None
     for pattern, sign in [*named, *likely, (words.ANY_SPEED, 1.0)]:
         for index in reading.find(pattern, "m/s"):
@@ -225,7 +259,7 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     (_, x, vx), *others = level
     reading.take("x", x)
     if vx is None and not others:
-        vx = reading.first(words.LEVEL_SPEED, "m/s")
+        vx = next((i for i in reading.find(words.LEVEL_SPEED, "m/s") if i not in used), None)
     reading.take("vx", vx)
     _, cross, vcross = others[0] if others and reading.frame_rate is None else ("", None, None)
     reading.take("cross", cross)

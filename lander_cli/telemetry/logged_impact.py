@@ -59,13 +59,8 @@ def logged_impact(
         and timely
         and _is_rigid(t[:stop], sinks[:stop], heights[:stop], row, band, at_feet)
     ):
-        impact = _carried_on(t, sinks, heights - heights[row], row - 1, row, noise, band)
-        # A game judges the speed at the end of its step.
-        final = sinks[row - 1] + _trend(t, sinks, row - 1, noise) * min(
-            t[row] - t[row - 1], _MOMENT
-        )
-        doubt = max(impact.uncertainty, abs(final + impact.speed), _unseen(t, sinks, heights, row))
-        return Impact(int(rows[row - 1]), impact.speed, round(float(doubt), 3))
+        impact = impact_before(t, sinks, heights, row, noise, band)
+        return impact._replace(row=int(rows[impact.row]))
     # A stop has little left of the speed of a moment ago, or of two rows ago.
     ends = np.arange(start, stop)
     earlier = np.maximum(np.minimum(t.searchsorted(t[ends] - _JOLT), ends - 2), 0)
@@ -85,6 +80,17 @@ def logged_impact(
     # Noise makes a later stop of any craft that creeps on.
     chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
     return chosen._replace(row=int(rows[chosen.row]))
+
+
+def impact_before(
+    t: Floats, sinks: Floats, heights: Floats, row: int, noise: float = 0.0, band: float = 0.0
+) -> Impact:
+    """Return the impact of a simulation whose ground acts within the step before a row."""
+    impact = _carried_on(t, sinks, heights - heights[row], row - 1, row, noise, band)
+    # A game judges the speed at the end of its step.
+    final = sinks[row - 1] + _trend(t, sinks, row - 1, noise) * min(t[row] - t[row - 1], _MOMENT)
+    doubt = max(impact.uncertainty, abs(final + impact.speed), _unseen(t, sinks, heights, row))
+    return impact._replace(uncertainty=round(float(doubt), 3))
 
 
 def _is_rigid(
@@ -117,7 +123,7 @@ def _is_rigid(
 def _unseen(t: Floats, sinks: Floats, heights: Floats, row: int) -> float:
     """Return what a pulsed engine could add or take before a row, if the log skips frames."""
     rows, step = slice(min(int(t.searchsorted(t[row] - _LAG)), row - 3), row), t[row] - t[row - 1]
-    wait = min((heights[row - 1] - heights[row]) / sinks[row - 1], step) * (step > 0.9 * _MOMENT)
+    wait = min((heights[row - 1] - heights[row]) / sinks[row - 1], step) * (step > _MOMENT / 2.0)
     return float(np.ptp(np.diff(sinks[rows]) / np.diff(t[rows])) * wait)
 
 
@@ -186,6 +192,8 @@ def _carried_on(
         if end == last + 1 and trend < 0.0 and least > speed + change + _FALLING:
             # So much braking would have kept it in the air, so the engine was cut.
             change, doubts = least - speed, [least - speed - change]
+    if abs(sinks[last] - speed) > blur:  # the thrust has changed within those rows
+        doubts.append(abs(sinks[last] - speed - change))
     # A row that is softer than its trend may be a flare's as well as a jolt's.
     if (
         last
@@ -219,6 +227,9 @@ def _last_in_flight(
         return int(down[0]) - 1
     earliest = max(int(t.searchsorted(t[end] - _JOLT)) - 1, 0)
     braking = max(BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
+    losses = -np.diff(sinks[earliest : last + 2]) / np.diff(t[earliest : last + 2])
+    if len(losses) > 1 and losses[:-1].max() < min(BRAKING, losses[-1] / 4.0):
+        return last  # a dead stop ends a braking that an engine could make
     for row in range(last - 1, earliest - 1, -1):
         loss, time = sinks[row] - sinks[last], t[last] - t[row]
         usual = max(2.0 * abs(_trend(t, sinks, row, noise)) * time, 0.05 * sinks[row])

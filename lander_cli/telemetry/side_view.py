@@ -13,11 +13,14 @@ _DIGITS = 9  # the last bits of sines differ between machines
 
 
 def with_tilt(log: Log) -> Log:
-    """Give a log the angle that a unit quaternion's parts about the level axes make."""
+    """Give a log the angle of a unit quaternion's parts about the level axes, or of a cosine."""
     parts = [log.columns[name] for name in ("qx", "qy", "qz") if name in log.columns]
-    if not parts or "angle" in log.columns:
+    if not (parts or "upright" in log.columns) or "angle" in log.columns:
         return log
-    angle = np.degrees(2.0 * np.arcsin(np.minimum(np.linalg.norm(parts, axis=0), 1.0)))
+    if parts:
+        angle = np.degrees(2.0 * np.arcsin(np.minimum(np.linalg.norm(parts, axis=0), 1.0)))
+    else:
+        angle = np.degrees(np.arccos(log.columns["upright"].clip(-1.0, 1.0)))
     return replace(log, columns={**log.columns, "angle": np.round(angle, _DIGITS)})
 
 

@@ -19,7 +19,7 @@ from lander_cli.telemetry.evidence import (
 )
 from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import fitted_line, integral
-from lander_cli.telemetry.speed_units import explains, is_same_unit
+from lander_cli.telemetry.speed_units import SPEEDS, explains, is_same_unit, unit_near
 from lander_cli.telemetry.strangers import strangers
 
 _RADIAN = round(degrees(1.0), 5)
@@ -32,6 +32,7 @@ _RESTS_FOR = 1.0  # seconds
 _GALE = 12.0  # m/s; an airspeed beyond this is no wind's
 _NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w"
 _MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
+_MOST_NUMBERED = 40  # columns that are searched for a quaternion
 _ALIKE = 0.15  # the scatter within which two speeds are one
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -75,11 +76,23 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             own = reading.source(sheet.index("vx")) if "vx" in sheet else "none"
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
             flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
+            factor = _unit_of_family(reading, index, height)
             reading.doubt(
                 f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
-                {"map": {"vx": reading.source(index)} | flat},
+                {"map": {"vx": reading.source(index)} | flat}
+                | ({"scale": {"vx": factor}} if factor else {}),
                 {"map": {"vx": own}},
             )
+
+
+def _unit_of_family(reading: Reading, index: int, height: str) -> float | None:
+    """Return the factor of a vector's part, if another of its parts is the height's slope."""
+    stem = split_header(reading.sheet.names[index], "m/s").name[:-1]
+    for other in () if reading.names_unit(index, "m/s") else reading.find(f"{stem}[xyz012]", "m/s"):
+        found = agreement(reading.t, reading.column(height), reading.numbers(other, "m/s"))
+        if other != index and found and (unit := unit_near(found.ratio, SPEEDS)):
+            return SPEEDS[unit]
+    return None
 
 
 def _is_climb(reading: Reading, index: int, height: str) -> bool:
@@ -247,22 +260,22 @@ def _turns_about_axes(reading: Reading) -> dict[str, int | None]:
     if not up or reading.find(f"{words.EULER}w", ""):  # that is a quaternion
         return {}
     axes = "xzy" if up == "y" else "xyz"
-    columns = (reading.first(f"{words.EULER}{axis}", "°") for axis in axes)
+    columns = [reading.first(f"{words.EULER}{axis}", "°") for axis in axes]
+    if any((np.abs(reading.numbers(i, "°")) > 360.0).any() for i in columns if i is not None):
+        return {}  # they may be in tenths of a degree
     return dict(zip(words.ATTITUDE, columns, strict=True))
 
 
 def take_quaternion(reading: Reading) -> None:
     """Take the tilt from a unit quaternion, if the log shows which axis is up. Else doubt it."""
-    found = {axis: reading.first(pattern, "") for axis, pattern in words.QUATERNION.items()}
-    columns = {axis: index for axis, index in found.items() if index is not None}
     for axis in "xyz":
         reading.take(f"q{axis}", None)
     sheet = reading.sheet
-    if len(columns) < len(found) or any(name in sheet for name in ("angle", "roll", "pitch")):
+    if any(name in sheet for name in ("angle", "roll", "pitch")):
+        return
+    if not (columns := _unit_quaternion(reading)):
         return
     parts = {axis: np.nan_to_num(reading.numbers(index, "")) for axis, index in columns.items()}
-    if abs(np.median(np.linalg.norm([*parts.values()], axis=0)) - 1.0) > 0.02:
-        return
     named = _vertical_axis(reading)
     sure = named and reading.says(columns["w"], "(?i)w")  # numbered parts may come in any order
     for up in named or "zy":
@@ -277,6 +290,37 @@ def take_quaternion(reading: Reading) -> None:
                 {"map": {f"q{axis}": reading.source(columns[axis]) for axis in level}},
                 {"map": {"qx": "none"}},
             )
+
+
+def take_cosine(reading: Reading) -> None:
+    """Take the upward part of the craft's own up, which is the cosine of its tilt."""
+    sheet, up = reading.sheet, _vertical_axis(reading)
+    reading.take("upright", None)
+    if any(name in sheet for name in ("angle", "roll", "pitch", "qx")):
+        return
+    for index in reading.find(f"{words.UPRIGHT}|up{up or '$.'}", ""):
+        parts = np.nan_to_num(reading.numbers(index, ""), nan=1.0)
+        flying = np.median(parts[: len(parts) // 3 + 1])
+        if np.abs(parts).max() <= 1.0 and flying > cos(radians(_LEVEL)) and (parts % 1.0).any():
+            reading.take("upright", index)
+
+
+def _unit_quaternion(reading: Reading) -> dict[str, int]:
+    """Return a quaternion's columns: by name, or else any four side by side whose norm is 1."""
+    named = {axis: reading.first(pattern, "") for axis, pattern in words.QUATERNION.items()}
+    choices = [{axis: index for axis, index in named.items() if index is not None}]
+    unknown = reading.sheet.matching(words.NUMBERED, "")[:_MOST_NUMBERED]
+    for start in (i for i in unknown if {*range(i, i + 4)} <= {*unknown}):
+        ends = (abs(np.nan_to_num(reading.numbers(i, "")[0])) for i in (start, start + 3))
+        order = "wxyz" if next(ends) > next(ends) else "xyzw"  # w is near 1 in upright flight
+        choices.append(dict(zip(order, range(start, start + 4), strict=True)))
+
+    def miss(columns: dict[str, int]) -> float:
+        parts = np.nan_to_num([reading.numbers(index, "") for index in columns.values()])
+        off = np.abs(np.linalg.norm(parts, axis=0) - 1.0)
+        return float(np.median(off) if columns is choices[0] else 10.0 * off.max())
+
+    return next((each for each in choices if len(each) == 4 and miss(each) <= 0.02), {})
 
 
 def _vertical_axis(reading: Reading) -> str:

@@ -1,15 +1,17 @@
 """Holds a logged speed against its position, to settle the sign and the units of both."""
 
+import re
 from collections.abc import Sequence
 
 from lander_cli.errors import warn
+from lander_cli.tables.headers import name_key
 from lander_cli.telemetry.evidence import agreement, same_shape
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.series import integral
 
 # The units that a log may use without naming them, the likelier first.
 LENGTHS = {"ft": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001, "mi": 1609.344}
-_SPEEDS = {
+SPEEDS = {
     "ft/s": 0.3048,
     "km/h": 1 / 3.6,
     "cm/s": 0.01,
@@ -32,12 +34,12 @@ def is_same_unit(ratio: float) -> bool:
 
 def explains(ratio: float) -> bool:
     """Whether the units alone could make a position change this much faster than its speed."""
-    single = unit_near(1 / ratio, LENGTHS) or unit_near(ratio, _SPEEDS)
+    single = unit_near(1 / ratio, LENGTHS) or unit_near(ratio, SPEEDS)
     return bool(is_same_unit(ratio) or single or _system_near(ratio))
 
 
 def _system_near(ratio: float) -> tuple[float, float, float] | None:
-    factors = ((LENGTHS[length], _SPEEDS[up], _SPEEDS[level]) for length, up, level in _SYSTEMS)
+    factors = ((LENGTHS[length], SPEEDS[up], SPEEDS[level]) for length, up, level in _SYSTEMS)
     return next((f for f in factors if abs(abs(ratio) * f[0] / f[1] - 1) < _TOLERANCE), None)
 
 
@@ -73,17 +75,17 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
         return
     cause = f"{ours} changes {ratio:.3g} times as fast as {theirs} says"
     length = None if reading.has_unit(position) else unit_near(1 / ratio, LENGTHS)
-    pace = None if reading.has_unit(speed) else unit_near(ratio, _SPEEDS)
+    pace = None if reading.has_unit(speed) else unit_near(ratio, SPEEDS)
     tick = unit_near(ratio, _TICKS)
     if tick and reading.bare_step < (_FEWEST_MILLISECONDS if length else 1.0):
         tick = None
     sure = reading.has_unit(position) and reading.has_unit(speed) and not tick
     chosen = bool({position, speed, "t"} & reading.given.scale.keys())
     if length and reading.has_unit(speed) and not tick:
-        reading.rescale(position, LENGTHS[length])
+        convert_vector(reading, sheet.index(position), _POSITIONS, LENGTHS[length])
         reading.notes.append(f"{ours} is taken to be in {length}, since {cause}")
     elif pace and reading.has_unit(position) and not tick:
-        reading.rescale(speed, _SPEEDS[pace])
+        convert_vector(reading, sheet.index(speed), PACES, SPEEDS[pace])
         reading.notes.append(f"{theirs} is taken to be in {pace}, since {cause}")
     elif speed != "vy" or (sure and chosen):
         warn(f"{sheet.path}: {cause}; --scale or --rate may be needed")
@@ -99,12 +101,25 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
             factors = dict.fromkeys(lengths, system[0]) | dict.fromkeys(paces, system[2])
             scales.append(factors | {speed: system[1]})
         scales += [{position: LENGTHS[length]}] if length else []
-        scales += [{speed: _SPEEDS[pace]}] if pace else []
+        scales += [{speed: SPEEDS[pace]}] if pace else []
         # A speed is often per frame or per step, while a height is seldom in so odd a unit.
         scales = scales or [{speed: ratio}, {position: 1 / ratio}]
         answers = [reading.scaling(factors) for factors in scales]
         cause += ", so a unit is not metres or seconds"
         raise reading.question(cause, answers)
+
+
+def convert_vector(reading: Reading, index: int, names: Sequence[str], factor: float) -> None:
+    """Convert a column, and any of `names` that is another axis of its vector, with no unit."""
+
+    def stem(column: int) -> str:
+        name = name_key(reading.sheet.names[column])
+        return re.sub(r"[xyzned]$|^[xyz]", "*", name, count=1)
+
+    for name in unnamed(reading, names):
+        if stem(reading.sheet.index(name)) == stem(index):
+            reading.rescale(name, factor)
+            reading.inferred.add(name)
 
 
 def unit_near(factor: float, units: dict[str, float]) -> str | None:

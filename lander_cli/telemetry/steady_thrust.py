@@ -10,8 +10,9 @@ from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of, quantum_o
 from lander_cli.telemetry.series import integral
 
 _STEADY = 0.1  # the share by which a steady push may vary from row to row
-_ALOFT, _BURN = 0.3, 0.5  # m above the lowest row, and the seconds that no impact lasts
-_SINKING = 0.3  # m/s
+_ALOFT = 0.3, 2.0  # m above the lowest row, in a low flight and in a high one
+_BURN = 0.5  # seconds, that no impact lasts
+_SINKING, _QUIET = 0.3, 0.015  # m/s, of a descent and of a speed's noise
 _SPARE = 1.3  # times the braking seen, that the engine may reach when lighter or more upright
 _FINE = 0.006  # m, of noise that is only rounding
 _BENDS = 1.65  # the median size of white noise's second differences, in deviations
@@ -23,7 +24,8 @@ def engine_braking(t: Floats, heights: Floats, vy: Floats) -> float:
     t, heights, vy = _last_known(t, heights, vy)
     if _rounding(t, heights, vy) is None:
         return 0.0
-    pushes = np.diff(vy) / np.diff(t) * (heights[1:] > heights.min() + _ALOFT)
+    aloft = np.clip(np.ptp(heights) / 5.0, *_ALOFT)
+    pushes = np.diff(vy) / np.diff(t) * (heights[1:] > heights.min() + aloft)
     edges = np.flatnonzero(np.diff(pushes > 0.0, prepend=False, append=False))
     runs = edges.reshape(-1, 2)[-100:].tolist()
     # A bounce or a stop is over in one step, and leaves no descent.
@@ -55,6 +57,14 @@ def is_steady(t: Floats, vy: Floats) -> bool:
     return bool(steady.sum() >= max(_FEWEST_ROWS, pushed.sum() / 2.0))
 
 
+def is_smooth(t: Floats, heights: Floats, vy: Floats) -> bool:
+    """Whether a speed has no noise, and a height is its sum."""
+    t, heights, vy = _last_known(t, heights, vy)
+    if _rounding(t, heights, vy) is not None:
+        return True
+    return noise_of(t, vy).size < _QUIET and _misfit(t, heights, vy) < _FINE
+
+
 def _rounding(t: Floats, heights: Floats, vy: Floats) -> float | None:
     """Return how far a simulation's heights miss the sum of its speeds. None for a measured log.
 
@@ -66,8 +76,12 @@ def _rounding(t: Floats, heights: Floats, vy: Floats) -> float | None:
     still = heights[-1] == heights[min(moving.max(initial=0) + 2, len(t) - 1)] and not vy[-1]
     if not (len(moving) and (is_steady(t, vy) or (still and vy[moving[-1] + 1] < -_SINKING))):
         return None
-    size = float(np.median(np.abs(np.diff(heights - integral(t, vy), 2))[moving])) / _BENDS
-    return size if size < _FINE else None
+    return size if (size := _misfit(t, heights, vy)) < _FINE else None
+
+
+def _misfit(t: Floats, heights: Floats, vy: Floats) -> float:
+    bends = np.abs(np.diff(heights - integral(t, vy), 2))[vy[1:-1] != 0.0]
+    return float(np.median(bends)) / _BENDS if len(bends) else np.inf
 
 
 def _last_known(t: Floats, heights: Floats, vy: Floats) -> tuple[Floats, Floats, Floats]:

@@ -44,10 +44,11 @@ def refuse_labels(sheet: Sheet) -> None:
     )
     line = " ".join(str(cells[len(cells) // 2].as_py()) for cells in columns).strip()
     labels, top = _LABEL.findall(line), " ".join(sheet.headers)
+    opens = len(labels) > 1 and line.startswith(labels[0])  # under a banner, perhaps
     if (
         not sheet.options.map
         and labels
-        and all(label in top or not top.strip() for label in labels)
+        and (opens or all(each in top or not top.strip() for each in labels))
     ):
         raise LanderError(
             f"has a name before each value, as in {quoted(line)}, so it is no table",

@@ -24,6 +24,7 @@ class LoggedContact(NamedTuple):
     fitted: bool = False  # through noise, so that the altitude need not read 0 there
     stops_dead: bool = False  # the speeds on that row are known to be of a craft at rest
     impact: Impact | None = None  # as the logged speed shows it
+    knocked: bool = False  # so that the attitude on that row is not the flight's either
 
 
 def contact_at(t: Floats, instant: float) -> LoggedContact:
@@ -77,10 +78,14 @@ def cut_at(
         earlier = {name: _before_stop(columns, name, contact) for name in _JOLTS if name in last}
         held = {name: value for name, value in earlier.items() if value is not None}
         if contact.stops_dead or _stops_dead(columns, row):
-            held = {name: before[name] for name in ("vx", "vcross", "vy") if name in last} | held
+            names = (*_JOLTS, "vy") if contact.impact or contact.knocked else ("vx", "vcross", "vy")
+            held = {name: before[name] for name in names if name in last} | held
         if held:
             last |= held
-            notes.append("the speeds at touchdown are the row before's, since the next is at rest")
+            notes.append(
+                "the speeds at touchdown are the row before's, since the next is "
+                + ("knocked" if contact.knocked else "at rest")
+            )
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")

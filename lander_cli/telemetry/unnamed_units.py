@@ -204,7 +204,7 @@ def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
         return f"the file speaks of {said[0]}"
     if _falls_at(t, heights, _MOON / LENGTHS["ft"]):
         return "it falls as on the Moon in feet"
-    if _falls_roughly(t, heights, "ft"):
+    if _falls_roughly(t, heights, "ft") or _coasts_in_feet(t, heights):
         return "it falls as on Earth in feet"
     if not len(t):
         return None
@@ -220,6 +220,20 @@ def _falls_roughly(t: Floats, heights: Floats, unit: str) -> bool:
     """Whether the craft falls at about g from near its apogee on. Before that, drag adds to it."""
     late = t >= t[heights.argmax()] - _COASTS if len(t) else t > 0.0
     return _falls_at(t[late], heights[late], GRAVITY / LENGTHS[unit], _ROUGHLY)
+
+
+def _coasts_in_feet(t: Floats, heights: Floats) -> bool:
+    """Whether a climb ends at g in feet. Near its apogee, drag no longer slows a rocket."""
+    if not len(t) or not (np.diff(t) > 0.0).all():
+        return False
+    apogee = t[heights.argmax()]
+    rows = (t > apogee - 1.6 * _COASTS) & (t <= apogee)
+    if rows.sum() < 6 or t[0] > apogee - 2.0 * _COASTS:
+        return False
+    path = np.polynomial.Polynomial.fit(t[rows] - apogee, heights[rows], 2).convert()
+    gravity = -path.deriv(2)(0.0) * LENGTHS["ft"] / GRAVITY
+    fits = np.std(heights[rows] - path(t[rows] - apogee)) < 0.05 * np.ptp(heights[rows])
+    return bool(fits and abs(gravity - 1.1) < 1.2 * _ROUGHLY)
 
 
 def _check_pace(

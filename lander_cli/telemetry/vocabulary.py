@@ -8,7 +8,7 @@ from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
-    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base)*"
+    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav)*"
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -58,6 +58,7 @@ CLIMB = (
 )
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
+RATE_OF_H = "vh"  # if it is the slope of the height, and else a horizontal speed
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lat|lateral')}|hs|gs|sog"
 # Whatever else may be a height or a speed of the craft. Such a column is a witness, and no more.
 _NOT_MEASURED = (
@@ -85,13 +86,13 @@ CRAFT_ID = (
     "(?:id|idx|index|no|num|number|name)?|id"
 )
 NO_MOTION = (
-    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf][xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
+    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
-    "|contact).*"
+    "|contact|attitude|euler|quat).*"
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"
@@ -102,8 +103,9 @@ QUATERNION = {
     axis: f".*(?:(?:q|quat|quaternion|orientation|rotation|rot){axis}|(?:q|quat){place})"
     for place, axis in enumerate("wxyz")
 }
+NUMBERED = "(?!.*(?:motor|servo|rc|cov|act|ctrl)).*[0-9]"
 TURNED = (  # about any axis
-    f"{_OWNER}(?:(?:rotation|rot|orientation|attitude|euler|ang|angles?|tilt)+[xyz]?|theta|phi|lean"
+    f"{_OWNER}(?:(?:rotation|rot|orientation|ori|attitude|euler|ang|angles?|tilt)+[xyz]?|theta|phi|lean"
     "|bank(?:angle)?|inclination|sin(?:theta|phi|angle|tilt)|up[xz]|r[xyz])"
 )
 _PLACE = "(?:gps|gnss|latlon|latlong|latlng|coordinates|coords)"  # both in one cell
@@ -119,6 +121,7 @@ ATTITUDE = {
 ATTITUDE_LETTERS = ("r", "p", "y|yaw"), ("phi", "theta", "psi")  # which count only side by side
 EULER = f"{_OWNER}(?:rotation|rot|orientation|ori|attitude|euler|angles?)+"  # before an axis
 TILT = f"{_OWNER}(?:angle|tilt)(?:angle)?"
+UPRIGHT = f"{_OWNER}(?:updot|dotup|upright(?:ness)?|cos(?:theta|phi|angle|tilt))"  # a cosine
 LIKE_TILT = (
     f"{_NOT_MEASURED}(?!.*(?:rate|vel|speed|gyr|dot|stick|rc|input|control|servo|gimbal|cam|mount"
     "|pid|trim|tvc|fin|prop|blade|torque|moment|scroll|out|bias|[^a]p$|[id]$|sp$|des))"

@@ -143,3 +143,55 @@ def test_a_printout_with_names_among_its_values_is_refused_as_such(cli, line):
         "name before each value"
         in cli("import", write("a.txt", "".join(lines)), "-o", "f.parquet").err
     )
+
+
+def test_a_drift_that_fades_like_the_descent_is_not_the_height(result):
+    t, heights, speeds = flown(40, (10, -7, -1), (3, 0, 0), step=0.02)
+    drift = 3 * ((heights / 40) ** 1.15 - 1)
+    axes = {"PosX": 0 * t, "PosY": heights + 1.15, "PosZ": drift, "VelY": speeds}
+    assert result(table(t=t, **axes, IsGrounded=t >= 10)) == ("knows", ("LANDED", -1))
+
+
+def test_unreal_engines_vectors_in_centimetres():
+    places = [
+        f"X=5.0 Y={20 * min(t, 10):.1f} Z={100 * y:.1f}"
+        for t, y in zip(SOFT_T, SOFT_Y, strict=True)
+    ]
+    path = table(t=SOFT_T, Location=places, Rotation=["P=3.0 Y=45.0 R=20.0"] * len(SOFT_T))
+    flight, _ = imported(path, scale={"y": 0.01, "x": 0.01, "cross": 0.01})
+    assert flight.reasons == ("max_tilt",) and flight.touchdown["t"] == pytest.approx(10)
+
+
+@pytest.mark.parametrize(
+    ("columns", "how"),
+    [
+        ({"rotation_degrees": '"(5.0, 0.0, 0.0)"', "rot_deg_y": 11}, "knows"),
+        ({"upDot": 0.9}, "knows"),
+        ({"s_3": 0.984808, "s_4": 0.173648, "s_5": 0, "s_6": 0}, "asks"),
+    ],
+)
+def test_a_tilt_with_a_unit_as_a_cosine_or_in_a_quaternion_of_no_name(result, columns, how):
+    columns = {name: [value] * len(SOFT_T) for name, value in columns.items()}
+    assert result(table(t=SOFT_T, **SPACE, **columns)) == (how, ("CRASHED", -1.2))
+
+
+def test_all_axes_of_a_vector_share_the_unit_that_its_height_shows():
+    parts = {"Pos": (50 * np.minimum(SOFT_T, 10), 0 * SOFT_T, 100 * SOFT_Y)}
+    parts["Vel"] = 50.0 * (SOFT_T < 10), 0 * SOFT_T, 100 * SOFT_VY
+    columns = {f"nav{name}[{n}]": v for name, axes in parts.items() for n, v in enumerate(axes)}
+    found = imported(table(t=SOFT_T, alt_m=SOFT_Y, **columns))[0].touchdown
+    assert (found["x"], found["vx"], found["vy"]) == pytest.approx((5, 0.5, -1.2))
+
+
+def test_vh_may_be_the_rate_of_h(result):
+    path = table(t=SOFT_T, h=SOFT_Y, vx=0.3 + 0 * SOFT_T, vh=SOFT_VY)
+    assert result(path) == ("knows", ("LANDED", -1.2))
+
+
+def test_a_noisy_rocket_that_coasts_to_its_apogee_at_32_is_in_feet(result):
+    t, heights, _ = flown(
+        0, (2, 0, 0), (1.5, 0, 322), (10, 322, 0), (92.575, -20, -20), (5, 0, 0), step=0.5
+    )
+    noisy = (heights + np.random.default_rng(0).normal(0, 2, len(t))).round()
+    how, (outcome, vy) = result(table(T=t, Alt=noisy))
+    assert (how, outcome) == ("asks", "CRASHED") and vy.expected == pytest.approx(-6.1, abs=1)

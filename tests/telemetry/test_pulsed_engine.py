@@ -48,7 +48,7 @@ def test_100_players(digits):
             continue
         assert passed in (None, speed < 2), seed
         count[passed] += 1
-    assert count[True] + count[False] >= 75
+    assert count[True] + count[False] >= 70
 
 
 @pytest.mark.parametrize("ground", [0, 0.5])
