@@ -31,6 +31,7 @@ _UNHEARD_OF = 3.0  # times any earlier change of a sideways speed or a spin
 _SPIN = 5.0  # °/s, the least change that counts
 _ROUNDED = 0.02  # of a step, by which rounded times make it uneven
 _SPARE = 1.3  # times the braking seen aloft
+_WIDEST = 2.0  # m, from a body's centre to its corner
 _FEWEST_ROWS = 12
 
 
@@ -102,9 +103,30 @@ def _knocks(log: Log, heights: Floats, path: Floats, vy: Floats) -> tuple[np.nda
     told |= (heights < np.minimum(earlier, TOUCHING)) & (earlier > 0.0) & sudden
     # The engine's own braking may hide a first knock that the log tells of.
     rows = np.flatnonzero(sure | (told & (sudden | (falls & low & sure.any()))))
+    if len(rows) and (pivot := _pivot_before(log, path, vy, int(rows[0]))):
+        rows, sure[pivot] = np.append(pivot, rows), True
     # A hard and abrupt braking before them may be a knock that the rows do not show.
     abrupt = low & (pushes > np.maximum(max(engine, BRAKING), 1.5 * before))
     return rows[: 0 if len(rows) and abrupt[: rows[0]].any() else None], sure
+
+
+def _pivot_before(log: Log, path: Floats, vy: Floats, flop: int) -> int | None:
+    """Return the row on which a corner touches too softly to knock, if the body then falls flat.
+
+    From there on it turns towards upright ever faster, and sinks by about its width times that.
+    """
+    t, tilts = log.columns["t"][:flop], tilt_of(log.columns)[:flop]
+    spins = -np.diff(tilts) / np.diff(t)
+    gathers = (spins[1:] > _SPIN / 5.0) & (spins[1:] > 0.8 * spins[:-1])
+    start = int(np.flatnonzero(~gathers[:-1]).max(initial=0)) + 2  # the last row before it turns
+    if not 2 < start < flop - 2:
+        return None
+    turned = np.radians(tilts[start] - tilts[-1])
+    checked = (np.diff(vy[start - 2 : start + 3], 2) > _LEAST / 5.0).any()
+    flat = tilts[-1] < tilts[start] / 2.0 > _SPIN / 2.0 and spins[-2:].max() > 2.0 * spins[start]
+    return (
+        start + 1 if checked and flat and path[start] - path[flop - 1] < _WIDEST * turned else None
+    )
 
 
 def _is_thrown(log: Log, low: Flags) -> Flags:
