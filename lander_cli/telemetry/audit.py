@@ -6,6 +6,7 @@ The verdict must explain all that the log shows. What it does not explain is a q
 import numpy as np
 
 from lander_cli.model.schema import Frames
+from lander_cli.numerics.jit import Floats
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
@@ -197,6 +198,8 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             # The touchdown's own speed allows for a swing, and a stop's does not.
             and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
         ]
+    if touchdown is None and not log.has_mission:
+        stops += _stop_at_end(t, heights, log.get("vy"))
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there
@@ -208,6 +211,17 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             raise _question(log, name, stop, ground)
 
 
+def _stop_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    """Find a steady descent that the very last row ends, as a game does when it is over."""
+    if len(t) < 4 or t[-1] - t[-2] > _MOMENT or np.isnan(heights[-1]):
+        return []
+    steady = vy[-2] < min(
+        -_FADED, 0.8 * vy[-3], -8.0 * noise_of(t[-99:], np.nan_to_num(vy[-99:])).size
+    )
+    stopped = steady and abs(vy[-1]) < -0.15 * vy[-2] and heights[-2] < heights[-4]
+    return [Stop(len(t) - 1, -float(vy[-2]), float(heights[-1]))] if stopped else []
+
+
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
     slides = abs(log.get("vy", 0.0)[stop.row]) > stop.speed / 20.0
     moment = log.moment(stop.row - int(slides))  # a stated touchdown has its own row's speed
@@ -215,7 +229,9 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
         {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
         for level in (stop.level, ground)
     ]
-    exact = np.abs(log.columns[name][stop.row + 1 : stop.row + 3] - stop.level).max() < 1e-6
+    exact = (
+        np.abs(log.columns[name][stop.row + 1 : stop.row + 3] - stop.level).max(initial=0.0) < 1e-6
+    )
     if not exact or abs(stop.level - ground) <= _SAME_GROUND:
         answers[0] = {"touchdown_at": moment}
     cause = (

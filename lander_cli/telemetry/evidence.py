@@ -98,6 +98,12 @@ def ends_at_zero(heights: Floats) -> bool:
     return bool(len(known) and abs(known[-1]) <= 0.03 * np.ptp(known))
 
 
+def returns(heights: Floats) -> bool:
+    """Whether a column goes up from where it began and comes back to there, as a hop does."""
+    known = heights[~np.isnan(heights)]
+    return bool(span_of(known) and max(known[0], known[-1]) - known.min() < 0.05 * np.ptp(known))
+
+
 def likeness_to_height(heights: Floats) -> float:
     """Score a column's shape: a height stays above 0, comes down, and then stays down."""
     known = heights[~np.isnan(heights)]

@@ -254,7 +254,9 @@ class _Search:
         impact = logged_impact(t, vy, self._heights - rest.level, t[rest.row], self._band)
         if impact is None:
             return 0.0
-        steady = impact.speed < 0.7 * np.interp(t[impact.row] - 0.5, t, vy)
+        steady = min(impact.speed, vy[max(impact.row - 1, 0)]) < 0.7 * np.interp(
+            t[impact.row] - 0.5, t, vy
+        )
         return -impact.speed * bool(steady or impact.speed + impact.uncertainty < -_GENTLE)
 
     def _bounces_on(self, rest: Rest) -> list[Bounce]:

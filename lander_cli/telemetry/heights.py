@@ -16,11 +16,13 @@ from lander_cli.telemetry.evidence import (
     ends_at_zero,
     lags,
     likeness_to_height,
+    returns,
     same_shape,
     scale_between,
     span_of,
 )
 from lander_cli.telemetry.flags import flag_values
+from lander_cli.telemetry.homing import homes, outruns
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
@@ -33,6 +35,7 @@ _NAMED, _VERTICAL_SPEED = 4.0, 3.0
 _AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, _NAMED)}
 _MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is not at the feet
 _HOLDS, _SINKS = 0.05, 0.5  # m and m/s; between the two, an axis is only drifting sideways
+_HOMING = 5.0  # points: those for a rest at 0, and one more
 _TOP = 0.005  # of a column's range
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
@@ -172,11 +175,20 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     points = height.points + likeness_to_height(values)
     points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
     points -= _CLEAR * _lands_on_top(reading, values)
+    if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
+        points += _CLEAR * returns(values) - _HOMING * homes(reading.t, values, other)
+        points += _CLEAR / 2.0 * (span > 2.0 * span_of(other))
     for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
         for index in reading.find(pattern, "m/s")[:1]:
             if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
                 points += _VERTICAL_SPEED + (found.ratio > 0.0)
     return points
+
+
+def _other_axis(reading: Reading, height: Height) -> Floats | None:
+    """Return `z` for `y`, and `y` for `z`, if the log has it and no mission has chosen."""
+    index = reading.first(words.AXES["z" if height.axis == "y" else "y"][0])
+    return None if index is None or reading.frame_rate is not None else reading.numbers(index)
 
 
 def _said_landed(reading: Reading) -> Floats | None:
@@ -190,10 +202,13 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
 
     Such a height stays above 0, and either holds or comes down a good way.
     """
-    stated = reading.frame_rate is not None
-    if {rival.axis, best.axis} != {"y", "z"} or rival.sign < 0.0 or stated:
+    if {rival.axis, best.axis} != {"y", "z"} or reading.frame_rate is not None:
         return False
-    heights, homing = reading.numbers(rival.column), reading.numbers(best.column) * best.sign
+    heights, homing = (reading.numbers(each.column) * each.sign for each in (rival, best))
+    if outruns(reading.t, heights, homing):
+        return True
+    if rival.sign < 0.0:
+        return False
     known, reach = heights[~np.isnan(heights)], span_of(homing)
     if not (len(known) and known.min() > 0.0 and ends_at_zero(homing)):
         return False

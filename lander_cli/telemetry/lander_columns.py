@@ -4,6 +4,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.attitude import take_attitude, take_cosine, take_quaternion
 from lander_cli.telemetry.bounds import SIDEWAYS
 from lander_cli.telemetry.evidence import (
     Agreement,
@@ -26,9 +27,6 @@ from lander_cli.telemetry.sideways import (
     check_level_axes,
     doubt_other_speeds,
     doubt_standing_still,
-    take_attitude,
-    take_cosine,
-    take_quaternion,
 )
 from lander_cli.telemetry.speed_units import (
     LENGTHS,

@@ -9,6 +9,10 @@ from lander_cli.tables.headers import name_key, split_header
 from lander_cli.telemetry.evidence import agreement
 from lander_cli.telemetry.loggers import LOGGERS, Logger
 from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.vocabulary import AXES
+
+_SCREEN, _HIGHEST = 1.2, 100.0  # the most of a simulator's own x, and of its height in m
+_ALIKE = 0.05
 
 
 def read_as_logger(reading: Reading, name: str | None) -> bool:
@@ -61,12 +65,20 @@ def _is_from(reading: Reading, logger: Logger) -> bool:
     if logger.rate is None:
         return True
     # A simulator's headers are whatever its user chose, so its scales must show in the numbers.
-    y, vy = (
-        reading.numbers(_find(reading, field.header)[0]) * field.factor
-        for field in (logger.fields["y"], logger.fields["vy"])
+    x, y, vy = (logger.fields[name] for name in ("x", "y", "vy"))
+    across, heights, speeds = (reading.numbers(_find(reading, f.header)[0]) for f in (x, y, vy))
+    flat = not _find(reading, AXES["z"][0])
+    if not flat or (np.abs(across) > _SCREEN).any() or (heights * y.factor > _HIGHEST).any():
+        return False
+    rows = np.arange(len(heights)) / logger.rate
+    own, plain = (
+        found is not None and abs(found.ratio - 1.0) < _ALIKE
+        for found in (
+            agreement(rows, heights * y.factor, speeds * vy.factor),
+            agreement(reading.t, heights, speeds),
+        )
     )
-    found = agreement(np.arange(len(y)) / logger.rate, y, vy)
-    return found is not None and abs(found.ratio - 1.0) < 0.05 and bool(np.nanmax(y) < 100.0)
+    return own and not plain  # metres and seconds at 56 rows a second have the same scales
 
 
 def _find(reading: Reading, pattern: str) -> list[int]:

@@ -287,6 +287,9 @@ class TouchdownSearch:
                 "avoid it (--raw leaves it in the air)"
             )
             return Touchdown(float(t[-1]) + wait, float(t[0]), self.noise)
+        if self.noise.clean:  # the ground may have cut the last step short
+            speed = max(speed, (heights[-3] - heights[-2]) / (t[-2] - t[-3]))
+            wait = float(heights[-1] / speed)
         if wait <= max(step, 2.0 * _MOMENT * (speed > self._limit)) and not log.has_stated_ground:
             answers: list[Answer] = [{"touchdown_at": log.moment(-1)}]
             answers.append({"offset": {log.source.key(log.height): 0}})

@@ -195,3 +195,22 @@ def test_a_noisy_rocket_that_coasts_to_its_apogee_at_32_is_in_feet(result):
     noisy = (heights + np.random.default_rng(0).normal(0, 2, len(t))).round()
     how, (outcome, vy) = result(table(T=t, Alt=noisy))
     assert (how, outcome) == ("asks", "CRASHED") and vy.expected == pytest.approx(-6.1, abs=1)
+
+
+@pytest.mark.parametrize("up", "yz")
+@pytest.mark.parametrize(("ground", "rest"), [(0, 0), (1.15, 3), (-6, 3)])
+def test_an_axis_that_homes_on_the_pad_is_not_the_height(result, up, ground, rest):
+    t, heights, _ = flown(30, (10, -3, -3), (rest + 0.01, 0, 0), step=0.05)
+    axes = {"y": 12 * (heights / 30) ** 2, "z": 12 * (heights / 30) ** 2, up: heights + ground}
+    assert result(table(t=t, x=0 * t, **axes, grounded=heights < 1e-6))[1] == ("CRASHED", -3)
+
+
+def test_metres_at_56_rows_a_second_are_not_gymnasiums():
+    t, heights, speeds = flown(3, (2.5, -1.2, -1.2), (1, 0, 0), step=1 / 56.25)
+    flight, _ = imported(table(t=t, x=0 * t, y=heights, vx=0 * t, vy=speeds))
+    assert flight.touchdown["vy"] == pytest.approx(-1.2)
+
+
+def test_a_speed_that_the_last_row_ends_is_a_question(result):
+    t, heights, speeds = flown(41.15, (10, -4, -4), (0.01, 0, 0), step=0.05)
+    assert result(table(t=t, y=heights, vy=speeds)) == ("asks", ("CRASHED", -4))

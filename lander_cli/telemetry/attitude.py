@@ -1,0 +1,210 @@
+"""The columns that give the craft's tilt, and those that may show more of it."""
+
+from math import cos, degrees, radians, sin
+
+import numpy as np
+
+from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.evidence import (
+    span_of,
+)
+from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.strangers import strangers
+
+_RADIAN = round(degrees(1.0), 5)
+_LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
+_JERK = 0.5  # radians; no craft turns so far from most rows to the next
+_MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
+_MOST_NUMBERED = 40  # columns that are searched for a quaternion
+_WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
+
+
+def take_attitude(reading: Reading) -> None:
+    """Take roll and pitch if their unit is sure, and they count from level flight."""
+    found, by_axis = _attitude(reading), _turns_about_axes(reading)
+    if found["roll"] is None and found["pitch"] is None:
+        found |= by_axis
+    tilts = {name: index for name in ("roll", "pitch") if (index := found[name]) is not None}
+    for name in found:
+        reading.take(name, None)
+    for index in reading.find(words.TILT, "°")[: "angle" not in reading.sheet and not tilts]:
+        angles = np.nan_to_num(reading.numbers(index, "°"))
+        if reading.names_unit(index, "°") or not _may_be_radians(angles):
+            reading.take("angle", index)
+    if "angle" in reading.sheet:
+        return _doubt_degrees(reading)
+    if not tilts:
+        return _doubt_upright(reading)
+    angles = np.nan_to_num([reading.numbers(index, "°") for index in tilts.values()])
+    sizes = np.abs((angles + 180.0) % 360.0 - 180.0)
+    flying = np.median(sizes[:, : max(sizes.shape[1] // 3, 1)], axis=1)  # it may end on its side
+    named = all(reading.names_unit(index, "°") for index in tilts.values())
+    if (yaw := found["yaw"]) is not None and not reading.names_unit(yaw, "°"):
+        # A yaw in radians may wind up, but it does not begin so.
+        named |= bool(2.0 * np.pi < abs(reading.numbers(yaw, "°")[0]) <= 360.0)
+    sources = {name: reading.source(index) for name, index in tilts.items()}
+    titles = " and ".join(map(reading.title, tilts.values()))
+    if not named and _may_be_radians(angles):
+        scales = dict.fromkeys(tilts, _RADIAN)
+        cause = f"does not show whether the unit of {titles} is radians or degrees"
+        reading.doubt(cause, {"map": sources, "scale": scales}, {"map": sources})
+    elif min(flying.max(), np.median(sizes, axis=1).max()) < _LEVEL:
+        for name, index in found.items():
+            reading.take(name, index)
+        if len(tilts) == 1:  # the other may have a name of its own
+            _doubt_upright(reading)
+    elif found == by_axis:  # a model may be turned to stand upright
+        _doubt_upright(reading)
+    elif "pitch" in tilts and abs(flying[-1] - 90.0) <= _LEVEL:
+        upright = {
+            "map": {"angle": sources["pitch"]},
+            "scale": {"angle": -1},
+            "offset": {"angle": 90},
+        }
+        cause = f"{reading.title(tilts['pitch'])} may be the craft's tilt, with 90° for upright"
+        reading.doubt(cause, upright, {"map": {"angle": "none"}})
+    return None
+
+
+def _attitude(reading: Reading) -> dict[str, int | None]:
+    """Return the columns of roll, pitch and yaw."""
+    found = {name: reading.first(pattern, "°") for name, pattern in words.ATTITUDE.items()}
+    for letters in words.ATTITUDE_LETTERS if found["roll"] is None else ():
+        for index in reading.find(letters[0], "°"):
+            if all(index + n in reading.find(each, "°") for n, each in enumerate(letters)):
+                return {name: index + n for n, name in enumerate(found)}
+    return found
+
+
+def _turns_about_axes(reading: Reading) -> dict[str, int | None]:
+    """Return Euler angles as roll, pitch and yaw, if the log shows which axis is up."""
+    up = _vertical_axis(reading)
+    if not up or reading.find(f"{words.EULER}w", ""):  # that is a quaternion
+        return {}
+    axes = "xzy" if up == "y" else "xyz"
+    columns = [reading.first(f"{words.EULER}{axis}", "°") for axis in axes]
+    if any((np.abs(reading.numbers(i, "°")) > 360.0).any() for i in columns if i is not None):
+        return {}  # they may be in tenths of a degree
+    return dict(zip(words.ATTITUDE, columns, strict=True))
+
+
+def take_quaternion(reading: Reading) -> None:
+    """Take the tilt from a unit quaternion, if the log shows which axis is up. Else doubt it."""
+    for axis in "xyz":
+        reading.take(f"q{axis}", None)
+    sheet = reading.sheet
+    if any(name in sheet for name in ("angle", "roll", "pitch")):
+        return
+    if not (columns := _unit_quaternion(reading)):
+        return
+    parts = {axis: np.nan_to_num(reading.numbers(index, "")) for axis, index in columns.items()}
+    named = _vertical_axis(reading)
+    sure = named and reading.says(columns["w"], "(?i)w")  # numbered parts may come in any order
+    for up in named or "zy":
+        level = [axis for axis in "xyz" if axis != up]
+        flying = np.hypot(*(parts[axis] for axis in level))[: max(len(sheet) // 3, 1)]
+        if sure and np.median(flying) < sin(radians(_LEVEL / 2.0)):
+            for axis in level:
+                reading.take(f"q{axis}", columns[axis])
+        else:
+            reading.doubt(
+                f"the quaternion shows a tilt, if its {up} axis is up",
+                {"map": {f"q{axis}": reading.source(columns[axis]) for axis in level}},
+                {"map": {"qx": "none"}},
+            )
+
+
+def take_cosine(reading: Reading) -> None:
+    """Take the upward part of the craft's own up, which is the cosine of its tilt."""
+    sheet, up = reading.sheet, _vertical_axis(reading)
+    reading.take("upright", None)
+    if any(name in sheet for name in ("angle", "roll", "pitch", "qx")):
+        return
+    for index in reading.find(f"{words.UPRIGHT}|up{up or '$.'}", ""):
+        parts = np.nan_to_num(reading.numbers(index, ""), nan=1.0)
+        flying = np.median(parts[: len(parts) // 3 + 1])
+        if np.abs(parts).max() <= 1.0 and flying > cos(radians(_LEVEL)) and (parts % 1.0).any():
+            reading.take("upright", index)
+
+
+def _unit_quaternion(reading: Reading) -> dict[str, int]:
+    """Return a quaternion's columns: by name, or else any four side by side whose norm is 1."""
+    named = {axis: reading.first(pattern, "") for axis, pattern in words.QUATERNION.items()}
+    choices = [{axis: index for axis, index in named.items() if index is not None}]
+    unknown = reading.sheet.matching(words.NUMBERED, "")[:_MOST_NUMBERED]
+    for start in (i for i in unknown if {*range(i, i + 4)} <= {*unknown}):
+        ends = (abs(np.nan_to_num(reading.numbers(i, "")[0])) for i in (start, start + 3))
+        order = "wxyz" if next(ends) > next(ends) else "xyzw"  # w is near 1 in upright flight
+        choices.append(dict(zip(order, range(start, start + 4), strict=True)))
+
+    def miss(columns: dict[str, int]) -> float:
+        parts = np.nan_to_num([reading.numbers(index, "") for index in columns.values()])
+        off = np.abs(np.linalg.norm(parts, axis=0) - 1.0)
+        return float(np.median(off) if columns is choices[0] else 10.0 * off.max())
+
+    return next((each for each in choices if len(each) == 4 and miss(each) <= 0.02), {})
+
+
+def _vertical_axis(reading: Reading) -> str:
+    """Return `y` or `z`, if the header of the height or of its speed names that axis."""
+    sheet = reading.sheet
+    headers = [sheet.names[sheet.index(name)] for name in ("y", "vy") if name in sheet]
+    return next((a for a in "zy" for h in headers if words.fits("|".join(words.AXES[a]), h)), "")
+
+
+def _doubt_upright(reading: Reading) -> None:
+    """A `rotation` or a `theta` may be the tilt, or a heading."""
+    parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
+    headers, sheet = reading.sheet.names, reading.sheet
+    axis, flat = _vertical_axis(reading), not reading.find(words.AXES["z"][0])
+    up = axis if axis and not flat else "$."
+    in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
+    taken = [sheet.index(name) for name in ("roll", "pitch") if name in sheet]
+    turned = reading.find(words.TURNED, "°") + reading.find(words.LIKE_TILT, "°")
+    turned = [index for index in turned if index not in taken]
+    if flat and axis == "y" and "y" in sheet and "cross" not in sheet:
+        turned += reading.find(words.HEADING, "°")  # a flat world has no compass
+    for index in dict.fromkeys(turned + in_degrees[:_MOST_UNKNOWN]):
+        # A turn about the vertical axis is a heading.
+        if (index in parts and None not in parts) or words.fits(f".*{up}", headers[index]):
+            continue
+        bare = not reading.names_unit(index, "°")
+        radians = bare and _may_be_radians(np.nan_to_num(reading.numbers(index, "°")))
+        tilt = {"map": {"angle": reading.source(index)}} | (
+            {"scale": {"angle": _RADIAN}} if radians else {}
+        )
+        reading.doubt(
+            f"{reading.title(index)} may be the craft's tilt", tilt, {"map": {"angle": "none"}}
+        )
+
+
+def _doubt_degrees(reading: Reading) -> None:
+    """An angle with no unit that stays within 2π may be in radians, as a program's often is."""
+    angles = np.nan_to_num(reading.column("angle"))
+    settled = "angle" in {*reading.given.scale, *reading.given.offset}
+    if not settled and reading.frame_rate is None and abs(np.median(angles) - 90.0) < _LEVEL / 2.0:
+        cause = f"{reading.sheet.source('angle')} is mostly near 90°, which may be upright"
+        turned = {"scale": {"angle": -1}, "offset": {"angle": 90}}
+        raise reading.question(cause, [turned, {"offset": {"angle": 0}}])
+    if reading.has_unit("angle") or reading.frame_rate is not None or not _may_be_radians(angles):
+        return
+    t = reading.t
+    with np.errstate(all="ignore"):
+        vx = (
+            reading.column("vx")
+            if "vx" in reading.sheet
+            else np.diff(reading.column("x")) / np.diff(t)
+        )
+    if not 0.0 < span_of(vx) < _WEAKEST * span_of(integral(t, angles)):
+        cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
+        reading.doubt(cause, {"scale": {"angle": _RADIAN}}, {"scale": {"angle": 1}})
+        option = reading.given.hint("scale", _RADIAN, "angle")
+        reading.notes.append(f"angle is taken to be in degrees ({option} for radians)")
+
+
+def _may_be_radians(angles: Floats) -> bool:
+    if angles.shape[-1] > 10 and np.median(np.abs(np.diff(angles))) > _JERK:
+        return False
+    return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())
