@@ -11,12 +11,11 @@ from lander_cli.telemetry.evidence import (
 )
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.series import integral
-from lander_cli.telemetry.strangers import strangers
+from lander_cli.telemetry.strangers import MOST_DOUBTED, strangers
 
 _RADIAN = round(degrees(1.0), 5)
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _JERK = 0.5  # radians; no craft turns so far from most rows to the next
-_MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
 _MOST_NUMBERED = 40  # columns that are searched for a quaternion
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -166,7 +165,7 @@ def _doubt_upright(reading: Reading) -> None:
     turned = [index for index in turned if index not in taken]
     if flat and axis == "y" and "y" in sheet and "cross" not in sheet:
         turned += reading.find(words.HEADING, "°")  # a flat world has no compass
-    for index in dict.fromkeys(turned + in_degrees[:_MOST_UNKNOWN]):
+    for index in dict.fromkeys(turned + in_degrees[:MOST_DOUBTED]):
         # A turn about the vertical axis is a heading.
         if (index in parts and None not in parts) or words.fits(f".*{up}", headers[index]):
             continue

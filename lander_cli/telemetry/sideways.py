@@ -20,7 +20,7 @@ from lander_cli.telemetry.evidence import (
 from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import fitted_line, integral
 from lander_cli.telemetry.speed_units import SPEEDS, explains, is_same_unit, unit_near
-from lander_cli.telemetry.strangers import strangers
+from lander_cli.telemetry.strangers import MOST_DOUBTED, strangers
 
 _DEGREE = 111_195  # m of latitude, on a sphere of the Earth's mean radius
 _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than speeds
@@ -28,7 +28,6 @@ _FASTEST = 100.0  # m/s, beyond any horizontal speed at a landing
 _RESTS_FOR = 1.0  # seconds
 _GALE = 12.0  # m/s; an airspeed beyond this is no wind's
 _NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w"
-_MOST_UNKNOWN = 4  # columns of one kind, each of which costs another import
 _ALIKE = 0.15  # the scatter within which two speeds are one
 
 
@@ -44,7 +43,7 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     by_unit = [i for i in sheet.matching(f"{loose}.*", "m/s") if _is_in_speeds(sheet.headers[i])]
     last = last_descent(t, reading.column(height))
     unknown = [] if _moves_sideways(reading) else strangers(reading, "m/s", _NOT_LEVEL)
-    unknown = [i for i in unknown if _may_be_speed(reading, i, height, last)][:_MOST_UNKNOWN]
+    unknown = [i for i in unknown if _may_be_speed(reading, i, height, last)][:MOST_DOUBTED]
     for index in () if _moves_sideways(reading) else reading.find(words.AIRSPEED, "m/s"):
         unknown += [index] * bool((reading.numbers(index, "m/s")[last] > _GALE).any())
     plain = [

@@ -17,6 +17,7 @@ from lander_cli.telemetry.evidence import agreement, likeness_to_height, same_sh
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import is_same_unit
 
+MOST_DOUBTED = 4  # columns of one kind, each of which costs another import
 _MOST_WEIGHED, _MOST_OFFERED = 40, 3
 _LABEL = re.compile(r"(?<!\w)[^\W\d][\w.]{0,40} ?[:=](?= ?[-+.\d])")
 _LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
