@@ -207,7 +207,9 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
     for pattern, sign in [*named, *likely, (words.ANY_SPEED, 1.0)]:
         for index in reading.find(pattern, "m/s"):
             found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
-            if (pattern, sign) in named:
+            if (pattern, sign) in named or (
+                (pattern, sign) in likely and reading.is_misspelt(index)
+            ):
                 fallback = fallback or (index, sign)
             elif found and not explains(found.ratio):
                 continue
@@ -243,7 +245,7 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
             for pattern, unit in zip(words.AXES[axis], ("m", "m/s"), strict=True)
         )
         moves = any(
-            np.nan_to_num(reading.numbers(i)).any() if i == speed else span_of(reading.numbers(i))
+            reading.is_misspelt(i) or span_of(np.append(reading.numbers(i), [0.0] * (i == speed)))
             for i in (position, speed)
             if i is not None
         )

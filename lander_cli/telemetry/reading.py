@@ -93,6 +93,12 @@ class Reading:
         values, own = self._parsed[index]
         return values * float(factor_of(own, unit) or 1)
 
+    def is_misspelt(self, index: int) -> bool:
+        """Whether a column has numbers that cannot be read, so that its evidence is missing."""
+        if not np.isnan(self.as_written(index)).all():
+            return False
+        return bool(matching(self.sheet.taking("x", index).cells("x").cast(TEXT), r"\d").any())
+
     def as_written(self, index: int) -> Floats:
         """Return a column with its spikes, or NaN."""
         with suppress(LanderError):

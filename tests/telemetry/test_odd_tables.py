@@ -214,3 +214,15 @@ def test_metres_at_56_rows_a_second_are_not_gymnasiums():
 def test_a_speed_that_the_last_row_ends_is_a_question(result):
     t, heights, speeds = flown(41.15, (10, -4, -4), (0.01, 0, 0), step=0.05)
     assert result(table(t=t, y=heights, vy=speeds)) == ("asks", ("CRASHED", -4))
+
+
+@pytest.mark.parametrize("name", ["velY", "velZ"])
+def test_a_speed_that_cannot_be_read_is_not_passed_over(name):
+    speeds = {
+        "velX": 0 * SOFT_T,
+        "velY": SOFT_VY,
+        "velZ": 0 * SOFT_T,
+        name: ["(3.0)"] * len(SOFT_T),
+    }
+    with pytest.raises(lander.LanderError, match=r"line 2: .* is '\(3.0\)'"):
+        imported(table(t=SOFT_T, height=SOFT_Y, **speeds))
