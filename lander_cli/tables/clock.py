@@ -21,7 +21,7 @@ from lander_cli.tables.units import NO_TIME_UNIT
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
 _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
-    "epoch flytime osdflytime timetime gametime createdat ticksmsec tout"
+    "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get"
 )
 _SERIAL_DAYS = 25_000, 75_000  # as spreadsheets count dates: from 1968 to 2105
 _USUAL_STEP = 0.1  # seconds

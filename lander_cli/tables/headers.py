@@ -67,7 +67,7 @@ def plain_names(headers: tuple[str, ...], namespace: str) -> list[str]:
     for part in filter(None, parts):
         places[part[1]] = places.get(part[1], "") + part[2]
     return [
-        f"{part[1]}.{'xyz'[int(part[2])]}" if part and places[part[1]] == "012" else name
+        f"{part[1]}.{'xyz'[int(part[2])]}" if part and sorted(places[part[1]]) == [*"012"] else name
         for name, part in zip(names, parts, strict=True)
     ]
 

@@ -206,4 +206,6 @@ def _doubt_degrees(reading: Reading) -> None:
 def _may_be_radians(angles: Floats) -> bool:
     if angles.shape[-1] > 10 and np.median(np.abs(np.diff(angles))) > _JERK:
         return False
+    if angles.shape[-1] > 100 and np.median(np.abs(np.diff(angles, 2))) > _JERK / 2.5:
+        return False  # nor does it shake so
     return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())

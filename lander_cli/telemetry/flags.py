@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -87,3 +88,18 @@ def flagged_rows(log: Log) -> list[int]:
     down = said_down(log)
     rows: list[int] = (np.flatnonzero(down[1:] & ~down[:-1]) + 1).tolist()
     return rows
+
+
+def without_last_words(log: Log) -> Log:
+    """Move what the last rows say to the row before, if they have a time but no readings."""
+    flags = [name for name in (*FLAGS, "failed") if name in log.columns]
+    readings = [values for name, values in log.columns.items() if name not in ("t", *flags)]
+    stop = int(np.flatnonzero(~np.isnan(readings).all(axis=0)).max(initial=0)) + 1
+    if not 2 < stop < len(log) or not any(log.columns[name][stop:].any() for name in flags):
+        return log
+    said = {
+        name: np.append(log.columns[name][: stop - 1], log.columns[name][stop - 1 :].max())
+        for name in flags
+    }
+    kept = log.part(0, stop)
+    return replace(kept, columns={**kept.columns, **said})

@@ -75,6 +75,15 @@ def _offset_to(level: float) -> float:
     return float(np.floor(-level * 1e3) / 1e3 + 0.0)
 
 
+def _drops_to_floor(ranges: Floats, heights: Floats) -> bool:
+    """Whether a range finder leaps to a fixed reading, as many do below their shortest range."""
+    row = int(np.flatnonzero(ranges != ranges[-1]).max(initial=0))
+    if row < 3:
+        return False
+    leap, usual = ranges[row] - ranges[-1], np.abs(np.diff(ranges[max(row - 5, 0) : row + 1])).max()
+    return bool(leap > 2.5 * usual and heights[row] - heights[row + 1] < leap / 2.0)
+
+
 class _Search:
     def __init__(self, log: Log, name: str) -> None:
         self._log, self._name, self._rows = log, name, log.known(name)
@@ -136,6 +145,8 @@ class _Search:
         rows = rows[np.flatnonzero(ranges[rows] >= highest)[-1] :]
         fallen = ranges[rows[0]] - ranges[rows[-1]]
         if len(rows) < 5 or fallen < _CLOSE or not same_shape(heights[rows], ranges[rows], _ALIKE):
+            return None
+        if _drops_to_floor(ranges[rows], heights[rows]):
             return None
         last = float(np.median(ranges[rows[-5:]]))
         if self._outweighs(last, fallen, heights[rows[0]] - heights[rows[-1]]):

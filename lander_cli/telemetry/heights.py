@@ -205,7 +205,8 @@ def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:
     if {rival.axis, best.axis} != {"y", "z"} or reading.frame_rate is not None:
         return False
     heights, homing = (reading.numbers(each.column) * each.sign for each in (rival, best))
-    if outruns(reading.t, heights, homing):
+    # An axis that only grows from 0 is no depth: that of north, east and down ends at about 0.
+    if (rival.sign > 0.0 or (heights > 0.0).mean() > 0.5) and outruns(reading.t, heights, homing):
         return True
     if rival.sign < 0.0:
         return False

@@ -70,8 +70,25 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
 
-def turn_sideways(draft: Draft) -> None:
-    """Fold a second horizontal axis, and roll and pitch, into the side view."""
+def _add_rest_of_speed(draft: Draft, touched: bool) -> None:
+    """Derive vx from the whole speed and vy. The touchdown has that of the last row in flight."""
+    whole, vy = draft.columns["path_speed"], draft.columns["vy"]
+    vx = np.sqrt(np.maximum(whole * whole - vy * vy, 0.0)).round(9).astype(np.float64)
+    if touched:
+        vx[-1], sink = vx[-2], abs(vy[-2])
+        if doubt := draft.uncertainty.get("vy"):
+            most = max(whole[-2] ** 2 - max(sink - doubt, 0.0) ** 2, 0.0) ** 0.5
+            draft.uncertainty["vx"] = round(float(most - vx[-1]), 3)
+    draft.derive("vx", vx, "is what vy leaves of path_speed")
+    if "x" not in draft.log.columns:
+        draft.columns["x"] = draft.columns["x"][0] + integral(draft.columns["t"], np.nan_to_num(vx))
+        draft.notes = [note for note in draft.notes if not note.startswith("x has no data")]
+
+
+def turn_sideways(draft: Draft, touched: bool) -> None:
+    """Fold a second horizontal axis, a whole speed, and roll and pitch into the side view."""
+    if "path_speed" in draft.columns and "vx" not in draft.columns:
+        _add_rest_of_speed(draft, touched)
     seen = side_view(draft.columns)
     draft.columns |= seen
     draft.derived = [n for n in dict.fromkeys([*draft.derived, *seen]) if n != "vcross"]
@@ -138,6 +155,14 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
             f"{number(fall, 'm/s')}; --raw trusts vy"
         )
         raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
+    level = "y" in draft.log.columns or not {"x", "vx"} & draft.log.columns.keys()
+    if slope.noise.clean and level and fall - logged > max(allowed, _SAME_SPEED):
+        spread = draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
+        draft.notes = [note for note in draft.notes if not note.startswith("vy at touchdown")]
+        draft.notes.append(
+            f"vy at touchdown is {number(logged)} ± {number(spread, 'm/s')}, since the height "
+            f"falls at only {number(-fall, 'm/s')}"
+        )
     if contact.stops_dead and _bears_out(draft, contact):
         return
     if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):

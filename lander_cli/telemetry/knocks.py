@@ -159,8 +159,10 @@ def _is_ground(log: Log, heights: Floats, vy: Floats, row: int, sure: bool) -> b
         return (
             flagged and heights[row] < 0.0 and not at_zero
         )  # an outright stop, though it passed through 0
-    # A height that rests at 0 is that of the feet, so a knock above it is no contact.
-    return flagged or at_zero or (sure and abs(heights[-1]) > _SLOP)
+    # A height that rests at 0 is that of the feet, or else counts from the body's upright rest.
+    tilts = np.radians(np.nan_to_num(tilt_of(log.columns)[row - 1 :]))
+    leans = heights[row] < _WIDEST * tilts[0] and tilts.min() < tilts[0] / 2.0
+    return bool(flagged or at_zero or (sure and (leans or abs(heights[-1]) > _SLOP)))
 
 
 def _is_at_zero(t: Floats, heights: Floats, vy: Floats, row: int) -> bool:

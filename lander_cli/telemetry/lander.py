@@ -27,6 +27,7 @@ from lander_cli.telemetry.audit import audit
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
+from lander_cli.telemetry.flags import without_last_words
 from lander_cli.telemetry.ground import fitted_mission
 from lander_cli.telemetry.impact import end_at, turn_sideways
 from lander_cli.telemetry.knocks import knocked_contact
@@ -46,7 +47,8 @@ _SIDEWAYS = {"x", "vx", "angle", "roll", "pitch"}
 
 
 def complete(mission: LanderMission, log: Log) -> Completed:
-    draft = Draft(mission, log := without_wrecks_flag(with_tilt(over_terrain(log))))
+    log = without_wrecks_flag(with_tilt(over_terrain(without_last_words(log))))
+    draft = Draft(mission, log)
     if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
         return _whole_episode(draft)
     made = _up_to_touchdown(draft)
@@ -70,7 +72,7 @@ def _up_to_touchdown(draft: Draft) -> Completed:
     add_positions(draft)
     contact = contact or find_contact(draft)
     end_at(draft, contact)
-    turn_sideways(draft)
+    turn_sideways(draft, contact is not None)
     return _finished(draft, contact is not None)
 
 
@@ -165,6 +167,7 @@ TELEMETRY = Telemetry(
         Column("vcross", "m/s"),
         *(Column(name, "°", wraps=True) for name in ("roll", "pitch", "yaw")),
         *map(Column, ("qx", "qy", "qz")),  # a quaternion's parts about the two level axes
+        Column("path_speed", "m/s"),  # the whole speed, of which vy is a part
         Column("upright"),  # the cosine of the tilt
         Column("clearance", "m"),  # a range finder's
         Column("terrain", "m"),  # the height of the ground under the craft

@@ -35,13 +35,13 @@ from lander_cli.telemetry.speed_units import (
     is_same_unit,
     settle_sign,
     settle_units,
-    unit_near,
 )
 from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
 _RECENT, _WITHIN_NOISE = 10.0, 1.5  # seconds, and deviations of the height's noise
+_ROUGHLY = 0.2
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -93,7 +93,7 @@ def _weigh(reading: Reading) -> None:
         convert_vector(
             reading, reading.find(words.AXES[vertical or ""][0])[0], ("x", "cross"), unit
         )
-    for name in ("left_leg", "right_leg", "reward"):
+    for name in ("left_leg", "right_leg", "reward", "path_speed"):
         reading.take(name, None)
     if "turn" in reading.sheet and _counts_rows(reading.column("turn")):
         reading.take("turn", None)
@@ -116,7 +116,10 @@ def _take_terrain(reading: Reading) -> None:
     heights = heights - reading.given.offset.get(name, 0.0)
     for index in reading.find(words.TERRAIN):
         factor = float(np.sign(scale)) if reading.names_unit(index) else scale
-        above = heights - reading.numbers(index) * factor
+        ground = reading.numbers(index) * factor
+        if same_shape(ground, heights) and is_same_unit(scale_between(ground, heights)):
+            continue  # a `surface_altitude` may be the craft's, over the surface
+        above = heights - ground
         last = np.flatnonzero(~np.isnan(above))[-1:]
         if same_shape(above, heights, 0.0) and abs(above[last[0]]) < abs(heights[last[0]]) - 1e-6:
             reading.notes.append(f"{name} counts from {reading.title(index)}")
@@ -168,12 +171,10 @@ def _unit_of_axis(reading: Reading, axis: str | None) -> float | None:
         return None
     values, altitude = reading.numbers(index), reading.column("altitude")
     alike = any(same_shape(sign * values, altitude) for sign in (1.0, -1.0))
-    unit = (
-        alike
-        and reading.has_unit("altitude")
-        and unit_near(scale_between(altitude, values), LENGTHS)
-    )
-    return LENGTHS[unit] if unit else None
+    if not (alike and reading.has_unit("altitude")):
+        return None
+    ratio = scale_between(altitude, values)  # a barometer's noise adds to it
+    return next((size for size in LENGTHS.values() if abs(ratio / size - 1.0) < _ROUGHLY), None)
 
 
 def _take_range_finder(reading: Reading, height: Height | None) -> None:

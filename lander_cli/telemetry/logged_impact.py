@@ -222,8 +222,9 @@ def _last_in_flight(
     sunk = integral(t[rows], sinks[rows])
     sunk, back = sunk[-1] - sunk, heights[rows][::-1]
     moved = (np.maximum.accumulate(back) - np.minimum.accumulate(back))[::-1]
+    stands = moved < np.minimum(0.35 * sunk, 4.0 * band + _SETTLES / 6.0)
     dies = sinks[rows - 1] - sinks[last] > np.maximum(_FADING * (t[last] - t[rows - 1]), blur)
-    if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & (moved < 0.35 * sunk)]):
+    if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & stands]):
         return int(down[0]) - 1
     earliest = max(int(t.searchsorted(t[end] - _JOLT)) - 1, 0)
     braking = max(BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden

@@ -21,8 +21,17 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
     """
     lines: list[str] = []
     failures: list[str] = []
+    asides = [question.aside]
+
+    def noting(answer: Answer) -> Sequence[Flight]:
+        try:
+            return attempt(answer)
+        except Question as later:  # what it says of the likeliest answer holds too
+            asides.extend([later.aside] * (not lines))
+            raise
+
     with suppress_warnings():
-        for answer, result in islice(_tried(question, {}, attempt, _DEEPEST), _MOST_TRIES):
+        for answer, result in islice(_tried(question, {}, noting, _DEEPEST), _MOST_TRIES):
             if isinstance(result, LanderError):
                 failures.append(
                     f"{_spelt(answer)} meets another fault: {result.about(question.where)}"
@@ -31,9 +40,10 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
             lines.append(f"({len(lines) + 1}) {_spelt(answer)} gives {_described(result[0])}.")
             if len(lines) == _MOST_ANSWERS:
                 break
-    add = "Otherwise add" if question.aside else "Add"
+    aside = " ".join(dict.fromkeys(filter(None, asides)))
+    add = "Otherwise add" if aside else "Add"
     lead = f"{add} one of these:" if lines else "The likeliest answer is not enough:"
-    error = LanderError(question.cause, question.where, f"{question.aside} {lead}".strip())
+    error = LanderError(question.cause, question.where, f"{aside} {lead}".strip())
     error.choices = tuple(lines or failures[:1])
     return error
 

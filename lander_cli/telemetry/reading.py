@@ -93,6 +93,11 @@ class Reading:
         values, own = self._parsed[index]
         return values * float(factor_of(own, unit) or 1)
 
+    def in_file_order(self, index: int, unit: str) -> Floats:
+        values = np.empty(len(self.sheet))
+        values[self.order] = self.numbers(index, unit)
+        return values
+
     def is_misspelt(self, index: int) -> bool:
         """Whether a column has numbers that cannot be read, so that its evidence is missing."""
         if not np.isnan(self.as_written(index)).all():

@@ -51,7 +51,10 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
         for index in dict.fromkeys(named + by_unit[:RIVALS] + unknown)
         if index not in used and np.nan_to_num(reading.numbers(index, "m/s")).any()
     ]
-    if not (ground or plain):
+    for place, index in enumerate(plain):  # `dx` is a distance, if `dx_dot` is beside it
+        rates = reading.find(f"{split_header(sheet.names[index]).name}dot", "m/s")
+        plain[place] = rates[0] if rates else index
+    if not (ground or plain) or "path_speed" in sheet:
         return
     steps = [_steps(reading, *each) for each in (("x", "vx"), ("cross", "vcross"), (height, "vy"))]
     for index in (*ground, *(i for i in plain if not _is_climb(reading, i, height))):
@@ -71,12 +74,27 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
             flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
             factor = _unit_of_family(reading, index, height)
+            whole = index in plain and _is_whole(reading, speeds, height)
             reading.doubt(
                 f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
-                {"map": {"vx": reading.source(index)} | flat}
-                | ({"scale": {"vx": factor}} if factor else {}),
+                {"map": {"path_speed" if whole else "vx": reading.source(index)} | flat}
+                | ({"scale": {"vx": factor}} if factor and not whole else {}),
                 {"map": {"vx": own}},
             )
+
+
+def _is_whole(reading: Reading, speeds: Floats, height: str) -> bool:
+    """Whether a speed may be that along the path: it is never below the vertical one, and near."""
+    t, heights = reading.t, reading.column(height)
+    known = np.flatnonzero(~np.isnan(t + heights + speeds))
+    if _moves_sideways(reading) or len(known) < 10:
+        return False
+    marks = known[:: max(len(known) // 20, 1)]
+    flown = np.diff(integral(t[known], speeds[known])[known.searchsorted(marks)])
+    fallen = np.abs(np.diff(heights[marks]))
+    return bool(
+        (flown > 0.9 * fallen - 0.02 * fallen.max()).all() and same_shape(flown, fallen, 0.8)
+    )
 
 
 def _unit_of_family(reading: Reading, index: int, height: str) -> float | None:

@@ -93,10 +93,10 @@ def _offer_rate(reading: Reading) -> None:
 
 
 def _check_not_thrust(reading: Reading, index: int) -> None:
-    steps = np.diff(reading.numbers(index, "s"))
+    steps = np.diff(reading.in_file_order(index, "s"))
     if np.count_nonzero(steps > 0.0) <= 10 * np.count_nonzero(steps < 0.0) + 1:
         others = reading.sheet.matching(f"(?!(?:{words.COUNTER})$).*", "s")[:_MOST_WEIGHED]
-        grow = [i for i in others if i != index and _grows(reading.numbers(i, "s"))]
+        grow = [i for i in others if i != index and _grows(reading.in_file_order(i, "s"))]
         if grow:
             answers = [{"map": {"t": reading.source(i)}} for i in (*grow[:_MOST_OFFERED], index)]
             raise reading.question("'T' does not keep growing, so it may not be the time", answers)
@@ -108,7 +108,8 @@ def unnamed_height(reading: Reading) -> int | None:
     The user may also want the height to be summed from that speed.
     """
     sheet, given = reading.sheet, reading.given
-    if reading.frame_rate is not None or {"y", "altitude", "vy"} & {*given.map, *given.offset}:
+    chosen = {*given.map, *given.offset} & {"y", "altitude", *["vy"] * ("vy" in sheet)}
+    if reading.frame_rate is not None or chosen:
         return None
     found = strangers(reading, "m") + ([sheet.index("x")] if "x" in sheet else [])
     scores = {index: likeness_to_height(reading.numbers(index)) for index in found}
@@ -117,7 +118,7 @@ def unnamed_height(reading: Reading) -> int | None:
     if speeds := reading.find(vertical, "m/s"):
         sloping = [index for index in likely if _is_slope(reading, speeds[0], index)]
         alike = all(same_shape(reading.numbers(i), reading.numbers(sloping[0])) for i in sloping)
-        _check_x_up(reading, likely)
+        _check_other_axes(reading, likely)
         return sloping[0] if sloping and alike else None
     fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
     # A flight that never comes down shows its height by a slope alone.
@@ -139,14 +140,14 @@ def unnamed_height(reading: Reading) -> int | None:
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)
 
 
-def _check_x_up(reading: Reading, likely: list[int]) -> None:
-    """Ask if the column that comes down furthest has `vx` as its slope, as in guidance papers."""
+def _check_other_axes(reading: Reading, likely: list[int]) -> None:
+    """Ask if the column that comes down furthest has another slope than `vy`, such as `vx`."""
     speeds = [reading.first(words.AXES[axis][1], "m/s") for axis in "xyz"]
     if None in speeds or reading.find(f"{words.CLIMB}|{words.SINK}", "m/s"):
         return
     widest = sorted(likely, key=lambda index: -span_of(reading.numbers(index)))
     pairs = [(i, s) for i in widest for s in speeds if s is not None and _is_slope(reading, s, i)]
-    if pairs and pairs[0][1] == speeds[0]:
+    if pairs and pairs[0][1] != speeds[1]:
         maps = ({"altitude": reading.source(i), "vy": reading.source(s)} for i, s in pairs)
         error = reading.sheet.missing("the altitude", "altitude")
         raise _question(reading, error, [{"map": each} for each in maps])

@@ -21,7 +21,7 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 def _position(axis: str) -> str:
     place = "(?:p|pos|position|loc|location|translation)"
-    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))"
+    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))(?:true|est|meas)?"
 
 
 def _speed(axis: str) -> str:
@@ -34,7 +34,7 @@ RANGE_FINDER = (
     f"|(?:altitude|alt|height)(?:{_RANGING}))"
 )
 SHORT_RANGE = "(?i)tof|sonar|ultrasonic"
-OVER_GROUND = f"(?i){ABOVE_GROUND}|{_RANGING}|rel"
+OVER_GROUND = f"(?i){ABOVE_GROUND}|surface|{_RANGING}|rel"
 IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm|lb[sfm]?|slugs?|inhg)(?![a-z])"
 SMOOTHED = "(?i)filt|smooth|kalman|kf|lpf|avg|average"
 OVER_SEA = f"(?i){ABOVE_SEA}"
@@ -92,7 +92,7 @@ NO_MOTION = (
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
-    "|contact|attitude|euler|quat).*"
+    "|contact|attitude|euler|quat).*|ori(?:entation)?[xyz]?"
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"

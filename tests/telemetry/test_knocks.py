@@ -60,11 +60,11 @@ def test_150_bodies():
     assert count[True] >= 135
 
 
-@pytest.mark.parametrize("stated", [{}, {"offset": {"y": -0.6}}])
-def test_the_tilt_of_the_first_corner_counts_and_not_that_of_the_flop(stated):
+@pytest.mark.parametrize(("rest", "stated"), [(0.6, {}), (0.6, {"offset": {"y": -0.6}}), (0, {})])
+def test_the_tilt_of_the_first_corner_counts_and_not_that_of_the_flop(rest, stated):
     t = np.arange(0, 12, STEP).round(2)
     flopped = np.clip((t - 10) / 0.5, 0, 1) ** 2  # the centre sinks 0.2 m as the body pivots
-    y = 0.8 + 1.2 * np.maximum(10 - t, 0) - 0.2 * flopped
+    y = rest + 0.2 + 1.2 * np.maximum(10 - t, 0) - 0.2 * flopped
     vy = np.select([t < 10, t < 10.5], [-1.2, -1.6 * (t - 10)], 0)
     flight, _ = imported(table(t=t, y=y, vy=vy, angle_deg=18 * (1 - flopped)), **stated)
     assert flight.reasons == ("max_tilt",) and flight.touchdown["t"] == pytest.approx(10)

@@ -1,5 +1,7 @@
 """Tables whose headers or order of rows could mislead."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -226,3 +228,47 @@ def test_a_speed_that_cannot_be_read_is_not_passed_over(name):
     }
     with pytest.raises(lander.LanderError, match=r"line 2: .* is '\(3.0\)'"):
         imported(table(t=SOFT_T, height=SOFT_Y, **speeds))
+
+
+def test_a_whole_speed_gives_what_the_descent_leaves_of_it():
+    t, heights, speeds = flown(45, (10, -7, -1), (5, -1, -1), (2, 0, 0))
+    path = table(t=t, alt=heights, speed=np.hypot(speeds, 1.6 * (heights > 0)))
+    with pytest.raises(lander.LanderError, match=r"\(1\) --map path_speed=speed gives CRASHED"):
+        imported(path)
+    assert imported(path, map={"path_speed": "speed"})[0].touchdown["vx"] == pytest.approx(1.6)
+
+
+def test_a_range_finder_that_drops_to_its_floor_shows_no_fall(result):
+    t, heights, _ = flown(3, (6, -0.5, -0.5), (3, 0, 0))
+    ranges = np.where(heights > 0.2, 100 * heights + 10, 10).round()
+    path = table(t=t, height_cm=(100 * heights).round(-1), tof_cm=ranges)
+    assert result(path)[1][0] == "LANDED"
+
+
+def test_a_lagging_speed_neither_moves_nor_hides_a_clean_heights_touchdown():
+    t, heights, speeds = flown(33, (3, -14, -8), (3, 0, 0), step=0.05)
+    lagging = [-14.0]
+    for speed in speeds[1:]:
+        lagging.append(lagging[-1] + (speed - lagging[-1]) / 8)
+    flight, _ = imported(table(t=t, alt=heights, vy=lagging))
+    assert flight.duration == pytest.approx(3, abs=0.03)
+    assert flight.touchdown["vy"] == pytest.approx(-8, abs=flight.origin.uncertainty["vy"] + 0.05)
+
+
+def test_a_last_record_with_a_time_and_an_event_alone(result):
+    rows = [{"t": t / 10, "x": 0, "y": 5 - t / 10} for t in range(50)] + [
+        {"t": 5, "event": "exploded"}
+    ]
+    path = write("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    assert result(path) == ("knows", ("CRASHED", -1))
+
+
+def test_a_falling_thrust_named_t_is_not_a_log_with_its_newest_row_first(result):
+    path = table(tout=SOFT_T, h=SOFT_Y, T=5000 - 100 * SOFT_T + 30 * np.sin(4 * SOFT_T))
+    assert result(path) == ("asks", ("LANDED", -1.2))
+
+
+def test_a_surface_altitude_that_is_the_crafts_is_no_terrain():
+    t, heights, _ = flown(600, (10, -20, 0), (10, 0, 20))
+    flight, _ = imported(table(ut=t, mean_altitude=heights + 400, surface_altitude=heights))
+    assert flight.arrays["altitude"] == pytest.approx(heights)
