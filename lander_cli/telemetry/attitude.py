@@ -6,11 +6,8 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import (
-    span_of,
-)
+from lander_cli.telemetry.evidence import agreement
 from lander_cli.telemetry.reading import Reading
-from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.strangers import MOST_DOUBTED, strangers
 
 _RADIAN = round(degrees(1.0), 5)
@@ -189,14 +186,13 @@ def _doubt_degrees(reading: Reading) -> None:
         raise reading.question(cause, [turned, {"offset": {"angle": 0}}])
     if reading.has_unit("angle") or reading.frame_rate is not None or not _may_be_radians(angles):
         return
-    t = reading.t
-    with np.errstate(all="ignore"):
-        vx = (
-            reading.column("vx")
-            if "vx" in reading.sheet
-            else np.diff(reading.column("x")) / np.diff(t)
-        )
-    if not 0.0 < span_of(vx) < _WEAKEST * span_of(integral(t, angles)):
+    # The thrust of a tilted craft changes its vx, by too little if the angle is in degrees.
+    t, vx = reading.t, reading.column("vx")
+    if "vx" not in reading.sheet and len(t) > 2:
+        with np.errstate(all="ignore"):
+            vx = np.append(np.diff(reading.column("x")) / np.diff(t), np.nan)
+    pushed = agreement(t, np.where(np.isfinite(vx), vx, np.nan), angles)
+    if not (pushed and _WEAKEST / _RADIAN < abs(pushed.ratio) < _WEAKEST):
         cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
         reading.doubt(cause, {"scale": {"angle": _RADIAN}}, {"scale": {"angle": 1}})
         option = reading.given.hint("scale", _RADIAN, "angle")
@@ -206,6 +202,9 @@ def _doubt_degrees(reading: Reading) -> None:
 def _may_be_radians(angles: Floats) -> bool:
     if angles.shape[-1] > 10 and np.median(np.abs(np.diff(angles))) > _JERK:
         return False
-    if angles.shape[-1] > 100 and np.median(np.abs(np.diff(angles, 2))) > _JERK / 2.5:
+    if (
+        angles.shape[-1] > 100
+        and np.median(np.abs(np.diff(angles, 2)), axis=-1).max() > _JERK / 2.5
+    ):
         return False  # nor does it shake so
     return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())

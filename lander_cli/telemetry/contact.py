@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lander_cli.telemetry.bounds import COARSE_STEP
 from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows, never_took_off
@@ -89,4 +90,8 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         draft.touches.append(contact.row)
     if (row := impact.row + 1) != contact.row:
         contact = LoggedContact(row, 1.0, float(t[row]), fitted=True)
+    step, left = t[row] - t[row - 1], altitude[row - 1] - altitude[row]
+    wait = -2.0 * left / min(impact.speed + draft.columns["vy"][row - 1], -1e-9)
+    if step >= COARSE_STEP and draft.band < left / 2.0 and wait < 0.8 * step:
+        contact = contact_at(t, float(t[row - 1] + wait))._replace(fitted=True)
     return contact._replace(stops_dead=True, impact=impact)

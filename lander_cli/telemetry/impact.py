@@ -157,10 +157,11 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
         raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
     level = "y" in draft.log.columns or not {"x", "vx"} & draft.log.columns.keys()
     if slope.noise.clean and level and fall - logged > max(allowed, _SAME_SPEED):
-        spread = draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
+        draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
+        spread = number(draft.uncertainty["vy"], "m/s")
         draft.notes = [note for note in draft.notes if not note.startswith("vy at touchdown")]
         draft.notes.append(
-            f"vy at touchdown is {number(logged)} ± {number(spread, 'm/s')}, since the height "
+            f"vy at touchdown is {number(logged)} ± {spread}, since the height "
             f"falls at only {number(-fall, 'm/s')}"
         )
     if contact.stops_dead and _bears_out(draft, contact):

@@ -35,13 +35,13 @@ from lander_cli.telemetry.speed_units import (
     is_same_unit,
     settle_sign,
     settle_units,
+    unit_near,
 )
 from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
 _RECENT, _WITHIN_NOISE = 10.0, 1.5  # seconds, and deviations of the height's noise
-_ROUGHLY = 0.2
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -171,10 +171,8 @@ def _unit_of_axis(reading: Reading, axis: str | None) -> float | None:
         return None
     values, altitude = reading.numbers(index), reading.column("altitude")
     alike = any(same_shape(sign * values, altitude) for sign in (1.0, -1.0))
-    if not (alike and reading.has_unit("altitude")):
-        return None
-    ratio = scale_between(altitude, values)  # a barometer's noise adds to it
-    return next((size for size in LENGTHS.values() if abs(ratio / size - 1.0) < _ROUGHLY), None)
+    sure = alike and reading.has_unit("altitude")
+    return LENGTHS.get(unit_near(scale_between(altitude, values), LENGTHS) or "") if sure else None
 
 
 def _take_range_finder(reading: Reading, height: Height | None) -> None:
@@ -204,9 +202,14 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
         found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
         if found and found.ratio > 0.0 and is_same_unit(found.ratio) and found.scatter < _EXACT:
             return reading.take("vy", index)
+    # A filter's own speed is the slope of its own height, which has less noise.
+    twins = (reading.numbers(index) for index in reading.find(words.LIKE_HEIGHT))
+    twins_alike = [each for each in twins if same_shape(each, heights, 0.9)]
     fallback = None
     for pattern, sign in [*named, *likely, (words.ANY_SPEED, 1.0)]:
         for index in reading.find(pattern, "m/s"):
+            if pattern == words.ANY_SPEED and _climbs_with(reading, index, twins_alike):
+                return reading.take("vy", index)
             found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
             if (pattern, sign) in named or (
                 (pattern, sign) in likely and reading.is_misspelt(index)
@@ -217,6 +220,12 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
             if found and (pattern != words.ANY_SPEED or _is_slope(reading, heights, index, found)):
                 return reading.take("vy", index, sign)
     return reading.take("vy", *(fallback or (None,)))
+
+
+def _climbs_with(reading: Reading, index: int, heights: list[Floats]) -> bool:
+    speeds = reading.numbers(index, "m/s")
+    found = (agreement(reading.t, each, speeds) for each in heights if len(heights) > 1)
+    return any(f and abs(f.ratio - 1.0) < _EXACT and f.scatter < 10.0 * _EXACT for f in found)
 
 
 def _is_slope(reading: Reading, heights: Floats, index: int, found: Agreement) -> bool:

@@ -62,7 +62,9 @@ LOGGERS = {
     ),
     # The message XKF1, NKF1 or EKF1, from a .bin or from mavlogdump. TimeUS names its own unit.
     "ardupilot": Logger(
-        "ArduPilot", ("pn", "pe", "pd", "vd"), _autopilot(Field("time"), "pn pe pd vn ve vd")
+        "ArduPilot",
+        ("pn", "pe", "pd", "vd", "time[um]s|dpd|gx"),
+        _autopilot(Field("time"), "pn pe pd vn ve vd"),
     ),
     # Under a parachute, this speed and PerfectFlite's only lag the barometer that gives the height.
     "altos": Logger(

@@ -26,6 +26,7 @@ _TICKS = {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9} | {f"1/{n} s": 1 / n for n in (24
 _FEWEST_MILLISECONDS = 5.0  # a step; with fewer, a height in km is likelier
 _POSITIONS, PACES = ("y", "altitude", "x", "cross", "clearance"), ("vx", "vy", "vcross")
 _TOLERANCE = 0.04  # of a unit's factor; ft/s and km/h are 9% apart
+_ALONE = "cm", "mm", "cm/s"  # with no other unit near, so that noise may put them further off
 
 
 def is_same_unit(ratio: float) -> bool:
@@ -123,4 +124,7 @@ def convert_vector(reading: Reading, index: int, names: Sequence[str], factor: f
 
 
 def unit_near(factor: float, units: dict[str, float]) -> str | None:
-    return next((u for u, size in units.items() if abs(abs(factor) / size - 1) < _TOLERANCE), None)
+    offs = {unit: abs(abs(factor) / size - 1) for unit, size in units.items()}
+    return next(
+        (u for u, off in offs.items() if off < _TOLERANCE * (3 if u in _ALONE else 1)), None
+    )

@@ -62,7 +62,12 @@ def is_smooth(t: Floats, heights: Floats, vy: Floats) -> bool:
     t, heights, vy = _last_known(t, heights, vy)
     if _rounding(t, heights, vy) is not None:
         return True
-    return noise_of(t, vy).size < _QUIET and _misfit(t, heights, vy) < _FINE
+    # A body that rocks to its rest would pass for noise.
+    flying = slice(
+        int(np.flatnonzero(heights >= heights[-1] + np.ptp(heights) / 10.0).max(initial=0))
+    )
+    quiet = flying.stop >= _FEWEST_ROWS and noise_of(t[flying], vy[flying]).size < _QUIET
+    return quiet and _misfit(t, heights, vy) < _FINE
 
 
 def _rounding(t: Floats, heights: Floats, vy: Floats) -> float | None:

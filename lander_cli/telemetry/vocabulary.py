@@ -21,11 +21,11 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 def _position(axis: str) -> str:
     place = "(?:p|pos|position|loc|location|translation)"
-    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))(?:true|est|meas)?"
+    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))(?:true|est|meas|hat)?"
 
 
 def _speed(axis: str) -> str:
-    return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis})(?:{_SPEED}|(?<=[xyz])dot))(?:true|est)?"
+    return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis})(?:{_SPEED}|(?<=[xyz])dot))(?:true|est|hat)?"
 
 
 HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}|surfacealtitude"

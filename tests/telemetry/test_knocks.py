@@ -68,3 +68,14 @@ def test_the_tilt_of_the_first_corner_counts_and_not_that_of_the_flop(rest, stat
     vy = np.select([t < 10, t < 10.5], [-1.2, -1.6 * (t - 10)], 0)
     flight, _ = imported(table(t=t, y=y, vy=vy, angle_deg=18 * (1 - flopped)), **stated)
     assert flight.reasons == ("max_tilt",) and flight.touchdown["t"] == pytest.approx(10)
+
+
+def test_a_body_that_rocks_to_its_rest_is_not_taken_for_a_noisy_one():
+    t = np.arange(0, 14, 0.05).round(2)
+    since = np.maximum(t - 10.5, 0)
+    rocks = 0.2 * np.exp(-since) * np.sin(25 * since)
+    vy = np.select([t < 10, t < 10.5], [-1.2 + 0.5 * np.exp(-t), -0.2 - 1.6 * (t - 10)], rocks)
+    y = np.append(0, np.cumsum(vy[:-1] + vy[1:]) * 0.025)
+    tilt = 22 * np.clip((10.5 - t) / 0.55, 0, 1)
+    flight, _ = imported(table(t=t, y=y - y[-1] + 0.6, vy=vy, angle_deg=tilt))
+    assert flight.reasons == ("max_tilt",) and flight.touchdown["t"] == pytest.approx(10)

@@ -272,3 +272,20 @@ def test_a_surface_altitude_that_is_the_crafts_is_no_terrain():
     t, heights, _ = flown(600, (10, -20, 0), (10, 0, 20))
     flight, _ = imported(table(ut=t, mean_altitude=heights + 400, surface_altitude=heights))
     assert flight.arrays["altitude"] == pytest.approx(heights)
+
+
+def test_a_change_of_vx_on_impact_does_not_show_that_an_angle_is_in_degrees(result):
+    down = SOFT_Y <= 0
+    path = table(t=SOFT_T, y=SOFT_Y, vx=0.3 * ~down, vy=SOFT_VY, angle=0.35 * ~down)
+    assert result(path) == ("asks", ("CRASHED", -1.2))
+
+
+def test_a_touchdown_between_rows_a_second_apart_is_timed_by_the_speed():
+    t, heights, speeds = flown(12.4, (12.4 / 1.2, -1.2, -1.2), (4, 0, 0), step=1)
+    assert imported(table(t=t, alt=heights, vy=speeds))[0].duration == pytest.approx(12.4 / 1.2)
+
+
+def test_north_east_and_down_alone_are_not_ardupilots(result):
+    axes = {"pn": 0 * SOFT_T, "pe": 0 * SOFT_T, "pd": -SOFT_Y, "vd": -SOFT_VY}
+    path = table(t=SOFT_T, **axes, roll=0.35 + 0 * SOFT_T)
+    assert result(path) == ("asks", ("CRASHED", -1.2))
