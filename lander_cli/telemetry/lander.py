@@ -22,12 +22,13 @@ from lander_cli.physics.lander.model import (
     STATES,
 )
 from lander_cli.physics.lander.settings import LanderMission
+from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.audit import audit
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
-from lander_cli.telemetry.flags import without_last_words
+from lander_cli.telemetry.flags import said_down, without_last_words
 from lander_cli.telemetry.ground import fitted_mission
 from lander_cli.telemetry.impact import end_at, turn_sideways
 from lander_cli.telemetry.knocks import knocked_contact
@@ -139,6 +140,7 @@ def _states(draft: Draft, touched: bool) -> NDArray[np.int8]:
     if draft.found:  # noise on the pad is no lift-off
         grounded = np.flatnonzero(~aloft & (columns["t"] < draft.found.liftoff))
         aloft[: grounded.max(initial=0)] = False
+    aloft[: first(~said_down(draft.log)[: len(aloft) - 1]) or 0] = False  # it says that it stands
     states[: max(1, int(aloft.argmax()))] = READY
     if "state" in columns:
         told = columns["state"] < LANDED

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lander_cli as lander
+from lander_cli.physics.lander.model import READY
 from tests.support import write
 from tests.telemetry.logs import flown, imported, table
 
@@ -289,3 +290,9 @@ def test_north_east_and_down_alone_are_not_ardupilots(result):
     axes = {"pn": 0 * SOFT_T, "pe": 0 * SOFT_T, "pd": -SOFT_Y, "vd": -SOFT_VY}
     path = table(t=SOFT_T, **axes, roll=0.35 + 0 * SOFT_T)
     assert result(path) == ("asks", ("CRASHED", -1.2))
+
+
+def test_a_craft_that_says_it_stands_is_ready_though_its_height_has_drifted():
+    t, heights, _ = flown(0.04, (3, 0, 0), (2, 1, 1), (2.04, -1, -1), (3, 0, 0))
+    flight, _ = imported(table(t=t, alt=heights, landed=1 * ((t <= 3) | (t > 7.5))))
+    assert set(flight.arrays["state"][:30]) == {READY}
