@@ -157,8 +157,13 @@ def _doubt_upright(reading: Reading) -> None:
     axis, flat = _vertical_axis(reading), not reading.find(words.AXES["z"][0])
     up = axis if axis and not flat else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
-    taken = [sheet.index(name) for name in ("roll", "pitch") if name in sheet]
+    taken = [sheet.index(name) for name in ("roll", "pitch", "y", "altitude") if name in sheet]
     turned = reading.find(words.TURNED, "°") + reading.find(words.LIKE_TILT, "°")
+    speeds = [reading.column(name) for name in ("vx", "vcross") if name in sheet]
+    moved = ((i, agreement(reading.t, reading.numbers(i), v)) for i in turned for v in speeds)
+    taken += [
+        i for i, found in moved if found and abs(found.ratio - 1.0) < 0.05
+    ]  # `r_x` is a place
     turned = [index for index in turned if index not in taken]
     if flat and axis == "y" and "y" in sheet and "cross" not in sheet:
         turned += reading.find(words.HEADING, "°")  # a flat world has no compass

@@ -89,6 +89,7 @@ def doubt_other_heights(reading: Reading, name: str) -> None:
     if name not in reading.sheet:
         return
     own, heights = reading.sheet.index(name), reading.column(name)
+    unknown = strangers(reading, "m", f"{words.NO_MOTION}|{words.LIKE_SPEED}")
 
     def impact(values: Floats) -> float:
         known = ~np.isnan(reading.t + values)
@@ -96,7 +97,7 @@ def doubt_other_heights(reading: Reading, name: str) -> None:
         stops = stops_in_height(t, values, noise_of(t, values)) if (np.diff(t) > 0.0).all() else []
         return max((stop.speed for stop in stops), default=0.0)
 
-    for index in dict.fromkeys(reading.find(words.LIKE_HEIGHT) + strangers(reading, "m")):
+    for index in dict.fromkeys(reading.find(words.LIKE_HEIGHT) + unknown):
         if index == own or not same_shape(rival := reading.numbers(index), heights, 0.9):
             continue
         ratio = scale_between(heights, rival)

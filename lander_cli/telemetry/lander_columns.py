@@ -42,6 +42,7 @@ from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
 _RECENT, _WITHIN_NOISE = 10.0, 1.5  # seconds, and deviations of the height's noise
+_PULSE = 800.0  # µs, below a radio control's shortest
 _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more than they do
 
 
@@ -97,6 +98,12 @@ def _weigh(reading: Reading) -> None:
         reading.take(name, None)
     if "turn" in reading.sheet and _counts_rows(reading.column("turn")):
         reading.take("turn", None)
+    pulses = reading.column("throttle")
+    if not {"throttle"} & {*reading.given.map, *reading.given.scale} and (pulses > _PULSE).all():
+        reading.notes.append(
+            f"{reading.sheet.source('throttle')} is a servo's pulse, and is not used"
+        )
+        reading.take("throttle", None)
     _take_range_finder(reading, height)
     for name, pattern in words.FLAGS.items():
         reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
@@ -264,7 +271,9 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     x_is_up = "vy" in sheet and words.fits(words.AXES["x"][1], sheet.names[sheet.index("vy")])
     if x_is_up:
         level = [each for each in level if each[0] != "x"]
-    if not level or not (x_is_up or level[0][0] in ("x", "north", "east")):
+    # In a plane of y and z, as of a quadrotor, y is the horizontal axis.
+    first = "x", "north", "east", *["y"] * (vertical == "z")
+    if not level or not (x_is_up or level[0][0] in first):
         level = [("x", None, None)]
     (_, x, vx), *others = level
     reading.take("x", x)

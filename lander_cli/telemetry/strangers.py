@@ -132,6 +132,7 @@ def unnamed_height(reading: Reading) -> int | None:
     likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
     paced = any(_is_slope(reading, other, one) for one in likely[:1] for other in found)
+    paced |= any(words.fits(words.LIKE_DISTANCE, sheet.names[i]) for i in likely[:1])
     for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.names[i])):
         turned: Answer = {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}}
         answers.insert(int(paced), turned)

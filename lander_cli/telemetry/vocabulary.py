@@ -81,6 +81,7 @@ COUNTER = (
     "|i|n|k|id|no|nr|turn)"
 )
 FRAME_TIME = "dt|delta(?:t|time)?|frametime|timestep"
+SIGNAL_NAME = "(?:signal|variable|channel|metric|parameter|quantity|field|key)(?:name)?"
 CRAFT_ID = (
     "(?:env|agent|worker|vehicle|drone|lander|ship|craft|player|run|episode|trial|sys)"
     "(?:id|idx|index|no|num|number|name)?|id"
@@ -124,8 +125,8 @@ TILT = f"{_OWNER}(?:angle|tilt)(?:angle)?"
 UPRIGHT = f"{_OWNER}(?:updot|dotup|upright(?:ness)?|cos(?:theta|phi|angle|tilt))"  # a cosine
 LIKE_TILT = (
     f"{_NOT_MEASURED}(?!.*(?:rate|vel|speed|gyr|dot|stick|rc|input|control|servo|gimbal|cam|mount"
-    "|pid|trim|tvc|fin|prop|blade|torque|moment|scroll|out|bias|[^a]p$|[id]$|sp$|des))"
-    ".*(?:roll|pitch|tilt).*"
+    "|pid|trim|tvc|fin|prop|blade|torque|moment|scroll|out|bias|(?:roll|pitch)[pid]$|sp$|des))"
+    f"(?:.*(?:roll|pitch|tilt).*|(?!{NO_TILT}$).*(?:(?<!r)(?<!ch)ang(?!ular|v)|lean|incl|upright).*)"
 )
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.

@@ -60,7 +60,7 @@ def test_the_names_of_game_engines(result, height, speed):
 
 
 def test_a_throttle_out_of_range_can_be_left_out():
-    path = table(t=T, alt=HEIGHTS, throttle=1000 + 50 * T)
+    path = table(t=T, alt=HEIGHTS, throttle=100 + 5 * T)
     with pytest.raises(lander.LanderError, match="--map throttle=none leaves"):
         imported(path)
     assert imported(path, map={"throttle": "none"})[0].outcome == "LANDED"

@@ -296,3 +296,29 @@ def test_a_craft_that_says_it_stands_is_ready_though_its_height_has_drifted():
     t, heights, _ = flown(0.04, (3, 0, 0), (2, 1, 1), (2.04, -1, -1), (3, 0, 0))
     flight, _ = imported(table(t=t, alt=heights, landed=1 * ((t <= 3) | (t > 7.5))))
     assert set(flight.arrays["state"][:30]) == {READY}
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"ang_from_up": 31}, ("asks", ("CRASHED", -1.2))),
+        ({"lean_angle": 31}, ("asks", ("CRASHED", -1.2))),
+        ({"range_flag": 31, "gimbal_angle": 31, "angular_rate": 31}, ("knows", ("LANDED", -1.2))),
+        ({"throttle": 1400}, ("knows", ("LANDED", -1.2))),
+    ],
+)
+def test_other_names_of_an_angle_and_a_servos_pulse(result, columns, expected):
+    columns = {name: [value] * len(SOFT_T) for name, value in columns.items()}
+    assert result(table(t=SOFT_T, alt=SOFT_Y, vx=0 * SOFT_T, **columns)) == expected
+
+
+def test_y_is_horizontal_in_a_plane_of_y_and_z(result):
+    path = table(t=SOFT_T, y=2 * np.minimum(SOFT_T, 10), z=SOFT_Y, z_dot=SOFT_VY)
+    assert result(path) == ("knows", ("CRASHED", -1.2))
+
+
+def test_a_row_for_each_signal_is_not_sorted_into_one_of_them():
+    values = np.c_[SOFT_Y, 90 - SOFT_T].ravel()
+    path = table(t=SOFT_T.repeat(2), signal=["alt", "fuel"] * len(SOFT_T), value=values)
+    with pytest.raises(lander.LanderError, match="a row for each 'signal'"):
+        imported(path, map={"altitude": "value"})
