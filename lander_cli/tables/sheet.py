@@ -173,6 +173,11 @@ class Sheet:
                 for place in range(len(cell)):
                     self._element(index, _AXES[place] if len(cell) < len(_AXES) else str(place))
 
+    def is_lettered(self, index: int) -> bool:
+        """Whether a column is part of a vector that is spelt `X=1 Y=2 Z=3`."""
+        cell = self._cells(self._elements[index][0])[0].as_py() if index in self._elements else ""
+        return bool(_LETTERED.fullmatch(str(cell).strip()))
+
     def holding(self, pattern: str) -> list[int]:
         """Return the columns of text in which some cell fits a pattern."""
         columns = enumerate(map(self._cells, range(len(self._table.headers))))

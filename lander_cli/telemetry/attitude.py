@@ -159,6 +159,7 @@ def _doubt_upright(reading: Reading) -> None:
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
     taken = [sheet.index(name) for name in ("roll", "pitch", "y", "altitude") if name in sheet]
     turned = reading.find(words.TURNED, "°") + reading.find(words.LIKE_TILT, "°")
+    turned += reading.find("th", "°") * bool(reading.find("thdot|dth|thd|omega|w", ""))
     speeds = [reading.column(name) for name in ("vx", "vcross") if name in sheet]
     moved = ((i, agreement(reading.t, reading.numbers(i), v)) for i in turned for v in speeds)
     taken += [

@@ -152,6 +152,8 @@ class _Search:
         if self._outweighs(last, fallen, heights[rows[0]] - heights[rows[-1]]):
             return None
         began = self._pad() is not None and abs(np.median(ranges[:5]) - last) <= 0.1 * _CLOSE
+        if last > _CLOSE and not began and np.array_equal(ranges[rows], heights[rows]):
+            return None  # it is the height itself, and may be mounted well above the feet
         stands = (last <= _CLOSE or began) and np.ptp(
             ranges[rows[-5:]]
         ) <= 0.1 * _CLOSE + self._band

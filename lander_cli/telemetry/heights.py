@@ -11,6 +11,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
+from lander_cli.telemetry.bounds import SCREEN
 from lander_cli.telemetry.evidence import (
     agreement,
     ends_at_zero,
@@ -62,7 +63,8 @@ def choose_height(reading: Reading) -> Height | None:
     scored = [each._replace(points=_points(reading, each, widest)) for each in found]
     best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
     close = [each for each in rivals if best.points - each.points < _CLEAR and widest]
-    if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
+    close = close or [each for each in scored if _may_be_aloft(reading, each, best)]
+    if close := close or [each for each in scored if _may_be_screen(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
         offered = [best, *close]
@@ -196,6 +198,16 @@ def _said_landed(reading: Reading) -> Floats | None:
     flags = reading.find(f"{words.FLAGS['landed']}|{words.STATUS}", "")
     down = flag_values(reading.sheet, "landed", flags)
     return None if down is None else down[reading.order]
+
+
+def _may_be_screen(reading: Reading, rival: Height, best: Height) -> bool:
+    """Whether a flat world's `y` that ends at its top may count pixels from a screen's top."""
+    if (rival.column, rival.axis) != (best.column, "y") or not rival.sign < 0.0 < best.sign:
+        return False
+    values, bare = reading.numbers(best.column), not reading.names_unit(best.column)
+    known = values[~np.isnan(values)]
+    falls = len(known) and known[0] > 0.0 and known.max() - known[-1] < _TOP * np.ptp(known)
+    return bool(bare and falls and known[-1] > SCREEN and _other_axis(reading, best) is None)
 
 
 def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.uncertainty import is_only_likely
-from lander_cli.tables.options import Answer, Question, typed
+from lander_cli.tables.options import NO_COLUMN, Answer, Question, typed
 from lander_cli.text import number
 
 Attempt = Callable[[Answer], Sequence[Flight]]
@@ -82,6 +82,9 @@ def _tried(
     question: Question, earlier: Answer, attempt: Attempt, depth: int
 ) -> Iterator[tuple[Answer, Sequence[Flight] | LanderError]]:
     for answer in (joined(earlier, each) for each in question.answers):
+        dropped = [name for name, source in answer.get("map", {}).items() if source == NO_COLUMN]
+        if "scale" in answer:  # an earlier answer may have scaled such a column
+            answer["scale"] = {n: f for n, f in answer["scale"].items() if n not in dropped}
         try:
             yield answer, attempt(answer)
         except LanderError as error:

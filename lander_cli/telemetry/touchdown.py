@@ -103,7 +103,11 @@ def _before_stop(columns: Mapping[str, Floats], name: str, contact: LoggedContac
         size, later = abs(values[row - 1]), np.abs(values[row : contact.row + 1]).max()
         if size - later > max(_JOLTS[name], size / 2.0) and _is_cut_short(columns, name, row):
             return float(values[row - 1])
-    return None
+    # The ground may also have begun to right or to brake the craft within the last step.
+    *earlier, size, later = np.abs(values[max(contact.row - 4, 0) : contact.row + 1])
+    usual = np.abs(np.diff([*earlier, size])).max(initial=0.0)
+    abrupt = len(earlier) == 3 and size - later > 3.0 * usual + _JOLTS[name] / 4.0
+    return float(values[contact.row - 1]) if abrupt else None
 
 
 def _stops_dead(columns: Mapping[str, Floats], row: int) -> bool:

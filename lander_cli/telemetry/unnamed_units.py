@@ -9,7 +9,7 @@ from lander_cli.tables.headers import split_header
 from lander_cli.tables.options import Answer
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.bounds import GRAVITY
+from lander_cli.telemetry.bounds import GRAVITY, SCREEN
 from lander_cli.telemetry.evidence import (
     agreement,
     ends_at_zero,
@@ -28,7 +28,6 @@ _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
 _SHORTEST = 0.5  # seconds, of a descent
 _FARTHEST_RANGE = 1200.0  # cm, of a small range finder
-_SCREEN = 150.0  # pixels from the top, that the ground is at the least
 _FRAME_RATES = 15.0, 250.0
 _MOST_MARKS = 100_000
 _PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
@@ -57,6 +56,9 @@ def infer_units(reading: Reading, height: str) -> None:
         _check_pace(reading, height, t[known], reading.column(height)[known], sure, bool(paced))
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
+        if reading.sheet.is_lettered(reading.sheet.index(height)):
+            cause = f"{title} names no unit, and is spelt as in Unreal Engine, which counts in cm"
+            raise reading.question(cause, [_all_in(reading, each) for each in (LENGTHS["cm"], 1.0)])
         _check_smaller_rival(reading, height)
         _check_range_finder(reading, height)
         _check_plunge(reading, title, t[known], heights[known])
@@ -82,7 +84,7 @@ def _check_screen(reading: Reading, height: str, ratio: float) -> None:
     if index is None or reading.names_unit(index) or reading.find(words.AXES["z"][0]):
         return
     y, by_frame = reading.numbers(index), _FRAME_RATES[0] < ratio < _FRAME_RATES[1]
-    fills = same_shape(-y, heights, 0.9) and min(np.nanmax(y), 2.0 * span_of(y)) > _SCREEN
+    fills = same_shape(-y, heights, 0.9) and min(np.nanmax(y), 2.0 * span_of(y)) > SCREEN
     if fills and (by_frame or is_same_unit(ratio)) and not _falls_at(reading.t, heights, GRAVITY):
         speeds = dict.fromkeys(unnamed(reading, PACES), round(ratio) if by_frame else 1.0)
         metres = reading.scaling(dict.fromkeys(unnamed(reading), 1.0) | speeds)

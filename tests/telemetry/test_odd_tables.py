@@ -322,3 +322,31 @@ def test_a_row_for_each_signal_is_not_sorted_into_one_of_them():
     path = table(t=SOFT_T.repeat(2), signal=["alt", "fuel"] * len(SOFT_T), value=values)
     with pytest.raises(lander.LanderError, match="a row for each 'signal'"):
         imported(path, map={"altitude": "value"})
+
+
+def test_a_screens_y_that_ends_on_the_ground_is_no_climb(cli):
+    t = np.arange(0, 9.01, 0.02)
+    run = cli("import", table(t=t, x=300 + t, y=100 + 50 * t), "-o", "f.parquet")
+    assert run.status == 2 and "pixels" in run.err
+
+
+def test_a_radar_altitude_may_rest_well_above_0(result):
+    t, heights, speeds = flown(31.85, (30.05, -1, -1), (2, 0, 0), step=0.2)
+    path = table(t=t, radarAlt=heights, vSpd=speeds, hSpd=3.5 * (speeds < 0))
+    assert result(path) == ("asks", ("CRASHED", -1))
+
+
+def test_unreal_engines_spelling_points_to_centimetres(result):
+    places = [f"X=5.0 Y=0.0 Z={100 * y:.1f}" for y in SOFT_Y]
+    assert result(table(t=SOFT_T, Location=places)) == ("asks", ("LANDED", -1.2))
+
+
+def test_th_beside_its_rate_may_be_the_tilt(result):
+    path = table(t=SOFT_T, z=SOFT_Y, th=0 * SOFT_T - 0.4, thdot=0 * SOFT_T)
+    assert result(path) == ("asks", ("CRASHED", -1.2))
+
+
+def test_the_tilt_is_not_that_of_a_row_on_which_the_ground_has_begun_to_right_the_craft():
+    t, heights, _ = flown(10.03, (10.03, -1, -1), (2, 0, 0))
+    tilt = 13 * np.exp(-np.maximum(t - 10.03, 0) / 0.2)
+    assert imported(table(t=t, alt=heights, angle_deg=tilt))[0].touchdown["angle"] == 13
