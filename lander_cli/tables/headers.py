@@ -13,7 +13,7 @@ _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
 _NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
 _NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
-_JOINT = re.compile(r"[ _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
+_JOINT = re.compile(r"[- _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
 class Heading(NamedTuple):

@@ -61,7 +61,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "ft/min fpm": _FOOT / 60,
         "mi/s": _MILE,
         "mph mi/h": _MILE / 3600,
-        "kn kt kts knots": Fraction(1852, 3600),
+        "kn kt kts knots kias ktas ktgs": Fraction(1852, 3600),
     },
     "m/s²": {
         "m/s2 m/s/s mps2 ms2 ms-2": 1,

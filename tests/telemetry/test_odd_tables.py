@@ -350,3 +350,14 @@ def test_the_tilt_is_not_that_of_a_row_on_which_the_ground_has_begun_to_right_th
     t, heights, _ = flown(10.03, (10.03, -1, -1), (2, 0, 0))
     tilt = 13 * np.exp(-np.maximum(t - 10.03, 0) / 0.2)
     assert imported(table(t=t, alt=heights, angle_deg=tilt))[0].touchdown["angle"] == 13
+
+
+def test_a_unit_after_a_hyphen_and_a_tilt_at_the_end_of_a_path(result):
+    columns = {"h-agl-ft": SOFT_Y / 0.3048, "/fdm/attitude/theta-rad": 0.37 + 0 * SOFT_T}
+    assert result(table(t=SOFT_T, **columns)) == ("asks", ("CRASHED", -1.2))
+
+
+def test_a_speed_in_knots_over_the_ground():
+    path = table(t=SOFT_T, alt=SOFT_Y, V_ktgs=1.5 + 0 * SOFT_T)
+    found = imported(path, map={"vx": "V_ktgs"})[0].touchdown
+    assert found["vx"] == pytest.approx(1.5 * 1852 / 3600)
