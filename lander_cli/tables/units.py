@@ -69,7 +69,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "g": Fraction("9.80665"),
     },
     "°": {
-        "° deg degs degree degrees": 1,
+        "° deg degs degree degrees grados degrés": 1,
         "cd cdeg centidegrees": Fraction(1, 100),
         "rad rads radian radians": Fraction(180 / pi),
     },

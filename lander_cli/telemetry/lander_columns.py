@@ -214,7 +214,10 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
     twins_alike = [each for each in twins if same_shape(each, heights, 0.9)]
     fallback = None
     for pattern, sign in [*named, *likely, (words.ANY_SPEED, 1.0)]:
-        for index in reading.find(pattern, "m/s"):
+        # A simulation's own speed outweighs an estimate of it.
+        for index in sorted(
+            reading.find(pattern, "m/s"), key=lambda i: not reading.says(i, "(?i)true")
+        ):
             if pattern == words.ANY_SPEED and _climbs_with(reading, index, twins_alike):
                 return reading.take("vy", index)
             found = agreement(reading.t, heights, reading.numbers(index, "m/s"))

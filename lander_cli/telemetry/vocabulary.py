@@ -126,7 +126,7 @@ UPRIGHT = f"{_OWNER}(?:updot|dotup|upright(?:ness)?|cos(?:theta|phi|angle|tilt))
 LIKE_TILT = (
     f"{_NOT_MEASURED}(?!.*(?:rate|vel|speed|gyr|dot|stick|rc|input|control|servo|gimbal|cam|mount"
     "|pid|trim|tvc|fin|prop|blade|torque|moment|scroll|out|bias|(?:roll|pitch)[pid]$|sp$|des))"
-    f"(?:.*(?:roll|pitch|tilt).*|(?!{NO_TILT}$).*(?:(?<!r)(?<!ch)ang(?!ular|v)|lean|incl|upright|theta$|phi$).*)"
+    f"(?:.*(?:roll|pitch|tilt).*|(?!{NO_TILT}$).*(?:(?<!r)(?<!ch)[aáâ]ng(?!ular|v)|lean|incl|upright|theta$|phi$).*)"
 )
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.

@@ -361,3 +361,8 @@ def test_a_speed_in_knots_over_the_ground():
     path = table(t=SOFT_T, alt=SOFT_Y, V_ktgs=1.5 + 0 * SOFT_T)
     found = imported(path, map={"vx": "V_ktgs"})[0].touchdown
     assert found["vx"] == pytest.approx(1.5 * 1852 / 3600)
+
+
+def test_a_true_speed_outweighs_its_estimate_and_an_angle_may_be_spanish(result):
+    columns = {"vz_est": 0.9 * SOFT_VY, "vz_true": SOFT_VY, "Ángulo (grados)": 19 + 0 * SOFT_T}
+    assert result(table(t=SOFT_T, z_true=SOFT_Y, **columns)) == ("asks", ("CRASHED", -1.2))
