@@ -6,3 +6,4 @@ VIOLENT = 20.0  # m/s², beyond any engine's: only the ground stops a craft so
 COARSE_STEP = 0.19  # seconds between rows, within which a whole flare or bounce may be over
 SIDEWAYS = 0.7  # m/s; less of it just before a landing is of no interest
 SCREEN = 150.0  # pixels from the top, that the ground is at the least
+SPARE = 1.3  # times the braking seen, that an engine may reach when lighter or more upright

@@ -10,14 +10,13 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import Flags
-from lander_cli.telemetry.bounds import BRAKING, VIOLENT
+from lander_cli.telemetry.bounds import BRAKING, SPARE, VIOLENT
 from lander_cli.telemetry.descents import TOUCHING
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import impact_before
 from lander_cli.telemetry.noise import quantum_of
-from lander_cli.telemetry.positions import unanchored_height
 from lander_cli.telemetry.side_view import tilt_of
 from lander_cli.telemetry.steady_thrust import engine_braking, is_smooth
 from lander_cli.telemetry.touchdown import LoggedContact
@@ -30,7 +29,6 @@ _COARSEST = 0.12  # seconds between rows
 _UNHEARD_OF = 3.0  # times any earlier change of a sideways speed or a spin
 _SPIN = 5.0  # °/s, the least change that counts
 _ROUNDED = 0.02  # of a step, by which rounded times make it uneven
-_SPARE = 1.3  # times the braking seen aloft
 _WIDEST = 2.0  # m, from a body's centre to its corner
 _FEWEST_ROWS = 12
 
@@ -38,7 +36,7 @@ _FEWEST_ROWS = 12
 def knocked_contact(draft: Draft) -> LoggedContact | None:
     """Return the contact that knocks show, and count the height from there; or None."""
     log, t, name = draft.log, draft.t, draft.log.height
-    if not (unanchored_height(log) or name in log.anchored) or log.raw or log.end is not None:
+    if log.raw or log.end is not None:
         return None
     heights = log.get(name)
     if log.has_mission and "y" in log.columns:  # the mission's craft has its own shape
@@ -89,7 +87,7 @@ def _knocks(log: Log, heights: Floats, path: Floats, vy: Floats) -> tuple[np.nda
     pushes, engine = gains / steps, engine_braking(t, path, vy)
     before, next_one, next_two = (np.roll(pushes, shift) for shift in (1, -1, -2))
     low = path < path[-1] + 2.0 * _PIVOTS
-    engine = max(engine, _SPARE * np.minimum(pushes, before)[~low].max(initial=0.0))
+    engine = max(engine, SPARE * np.minimum(pushes, before)[~low].max(initial=0.0))
     # A speed that comes from the height spreads a knock over two rows.
     peaks = pushes if "vy" in log.columns else np.maximum(pushes, next_one)
     falls = (np.roll(vy, 1) < -_LEAST) & (np.arange(len(t)) > 2)
@@ -156,9 +154,8 @@ def _is_ground(log: Log, heights: Floats, vy: Floats, row: int, sure: bool) -> b
         and not vy[row + 1 :].any()
         and (vy[row] == 0.0 or "vy" not in log.columns)
     ):
-        return (
-            flagged and heights[row] < 0.0 and not at_zero
-        )  # an outright stop, though it passed through 0
+        # An outright stop counts only if the craft passed through 0 before it.
+        return flagged and heights[row] < 0.0 and not at_zero
     # A height that rests at 0 is that of the feet, or else counts from the body's upright rest.
     tilts = np.radians(np.nan_to_num(tilt_of(log.columns)[row - 1 :]))
     leans = heights[row] < _WIDEST * tilts[0] and tilts.min() < tilts[0] / 2.0

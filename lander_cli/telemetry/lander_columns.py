@@ -265,7 +265,7 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
             for pattern, unit in zip(words.AXES[axis], ("m", "m/s"), strict=True)
         )
         moves = any(
-            reading.is_misspelt(i) or span_of(np.append(reading.numbers(i), [0.0] * (i == speed)))
+            span_of(np.append(reading.numbers(i), [0.0] * (i == speed))) or reading.is_misspelt(i)
             for i in (position, speed)
             if i is not None
         )

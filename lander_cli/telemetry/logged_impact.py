@@ -10,7 +10,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.telemetry.bounds import BRAKING, GRAVITY
+from lander_cli.telemetry.bounds import BRAKING, GRAVITY, SPARE
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
@@ -227,7 +227,7 @@ def _last_in_flight(
     if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & stands]):
         return int(down[0]) - 1
     earliest = max(int(t.searchsorted(t[end] - _JOLT)) - 1, 0)
-    braking = max(BRAKING, -1.3 * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
+    braking = max(BRAKING, -SPARE * _trend(t, sinks, earliest, noise))  # an engine's is not sudden
     losses = -np.diff(sinks[earliest : last + 2]) / np.diff(t[earliest : last + 2])
     if len(losses) > 1 and losses[:-1].max() < min(BRAKING, losses[-1] / 4.0):
         return last  # a dead stop ends a braking that an engine could make

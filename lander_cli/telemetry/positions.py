@@ -22,7 +22,7 @@ def over_terrain(log: Log) -> Log:
     return replace(log, columns={**log.columns, name: np.round(log.columns[name] - terrain, 9)})
 
 
-def unanchored_height(log: Log) -> str | None:
+def _unanchored_height(log: Log) -> str | None:
     """Return the logged height, if nothing but the log shows where its ground is."""
     name = log.height
     known = log.has_mission and "y" in log.columns  # the mission's ground is exact
@@ -33,7 +33,7 @@ def unanchored_height(log: Log) -> str | None:
 def count_from_ground(draft: Draft) -> None:
     """Make a logged height count from the ground on which the craft comes down."""
     log = draft.log
-    if (name := unanchored_height(log)) is None:
+    if (name := _unanchored_height(log)) is None:
         return
     log, note = until_first_rest(log, name)
     draft.log, draft.columns[name] = log, log.columns[name]

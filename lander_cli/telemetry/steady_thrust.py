@@ -6,6 +6,7 @@ Its pulses are neither noise nor an impact, however short and hard they are.
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import SPARE
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of, quantum_of
 from lander_cli.telemetry.series import integral
 
@@ -13,7 +14,6 @@ _STEADY = 0.1  # the share by which a steady push may vary from row to row
 _ALOFT = 0.3, 2.0  # m above the lowest row, in a low flight and in a high one
 _BURN = 0.5  # seconds, that no impact lasts
 _SINKING, _QUIET = 0.3, 0.015  # m/s, of a descent and of a speed's noise
-_SPARE = 1.3  # times the braking seen, that the engine may reach when lighter or more upright
 _FINE = 0.006  # m, of noise that is only rounding
 _BENDS = 1.65  # the median size of white noise's second differences, in deviations
 _LAST_ROWS, _FEWEST_ROWS = 20_000, 10
@@ -32,7 +32,7 @@ def engine_braking(t: Floats, heights: Floats, vy: Floats) -> float:
     braking = np.where(vy[1:] < -_SINKING, pushes, np.minimum(pushes, np.roll(pushes, 1)))
     sizes = [braking[start:stop].max() for start, stop in runs]
     burns = [np.median(pushes[start:stop]) for start, stop in runs if t[stop] - t[start] > _BURN]
-    return _SPARE * float(max([sorted([0.0, 0.0, *sizes])[-2], *burns]))
+    return SPARE * float(max([sorted([0.0, 0.0, *sizes])[-2], *burns]))
 
 
 def height_noise(t: Floats, heights: Floats, vy: Floats) -> tuple[Noise, Noise | None]:
