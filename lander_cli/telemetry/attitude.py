@@ -200,9 +200,7 @@ def _doubt_degrees(reading: Reading) -> None:
     pushed = agreement(t, np.where(np.isfinite(vx), vx, np.nan), angles)
     if not (pushed and _WEAKEST / _RADIAN < abs(pushed.ratio) < _WEAKEST):
         cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
-        reading.doubt(cause, {"scale": {"angle": _RADIAN}}, {"scale": {"angle": 1}})
-        option = reading.given.hint("scale", _RADIAN, "angle")
-        reading.notes.append(f"angle is taken to be in degrees ({option} for radians)")
+        raise reading.question(cause, [{"scale": {"angle": factor}} for factor in (_RADIAN, 1)])
 
 
 def _may_be_radians(angles: Floats) -> bool:

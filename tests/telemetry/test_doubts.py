@@ -42,7 +42,7 @@ def said(flying, down):
         ({"pitch": STILL + 60}, "asks", SPOILT),
         ({"pitch": STILL + 88}, "knows", LANDS),
         ({"angle": STILL + 0.6}, "asks", SPOILT),
-        ({"angle": STILL + 0.05}, "knows", LANDS),
+        ({"angle": STILL + 0.05}, "asks", LANDS),
         ({"angle": STILL + 0.6, "vx": 1.62 * np.radians(0.6) * T}, "knows", LANDS),
         ({"rotation": STILL + 25}, "asks", SPOILT),
         ({"angle": np.interp(T, [17.3, 19], [0, 90])}, "knows", SPOILT),
