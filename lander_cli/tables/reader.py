@@ -14,6 +14,7 @@ from lander_cli.tables.columnar import is_parquet, read_parquet
 from lander_cli.tables.cuts import warn_of_cut, without_holes, without_unwritten_end
 from lander_cli.tables.delimited import read_delimited
 from lander_cli.tables.options import TableOptions
+from lander_cli.tables.printouts import read_printout
 from lander_cli.tables.table import ANY_ROWS, RowLimit, Table
 
 _FORMATS = "Save it as CSV, TSV, JSON, JSON Lines, Parquet, .xlsx or .npz."
@@ -37,7 +38,7 @@ def read_table(
     with report_out_of_memory(where := display_path(path)):
         data = read_bytes(path)
         table = _binary(data, where, names, limit, options) or _text(
-            data, Path(path).suffix.lower(), where, names, limit
+            data, Path(path).suffix.lower(), where, names, limit, options
         )
     if not len(table.places) or not table.headers:
         raise LanderError("has no rows", where, "Write a header and at least one row.")
@@ -80,7 +81,14 @@ def _members(data: bytes, path: str) -> dict[str, int]:
         raise LanderError(cause, path, _FORMATS) from None
 
 
-def _text(data: bytes, suffix: str, path: str, names: Collection[str], limit: RowLimit) -> Table:
+def _text(
+    data: bytes,
+    suffix: str,
+    path: str,
+    names: Collection[str],
+    limit: RowLimit,
+    options: TableOptions,
+) -> Table:
     data, cut = without_unwritten_end(data)
     _check_lines(data, path, limit)
     text = decode(data, path)
@@ -98,7 +106,10 @@ def _text(data: bytes, suffix: str, path: str, names: Collection[str], limit: Ro
         from lander_cli.tables.records import read_json
 
         return read_json(text, path)
-    return read_delimited(text, path, names)
+    # A user who picks a printout's cells by number counts its names too.
+    counted = any(str(source).isdecimal() for source in options.map.values())
+    printout = None if counted else read_printout(text, path, names)
+    return printout or read_delimited(text, path, names)
 
 
 def _check_lines(data: bytes, path: str, limit: RowLimit) -> None:

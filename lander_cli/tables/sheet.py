@@ -430,8 +430,10 @@ class Sheet:
         if index not in self._elements:
             return self._table.column(index)[self._start : self._stop]
         array, place = self._elements[index]
-        cells = element_of(self._table.arrays_in(array)[self._start : self._stop], place)
-        if cells.null_count == len(cells):
+        arrays = self._table.arrays_in(array)[self._start : self._stop]
+        cells = element_of(arrays, place)
+        empty = matching(arrays, r"^\s*$").sum() if arrays.type == TEXT else arrays.null_count
+        if empty < cells.null_count == len(cells):
             cause = f"{self._title(array)} holds no arrays with an element {place}"
             raise LanderError(cause, self.header_place, "Elements count from 0.")
         return cells

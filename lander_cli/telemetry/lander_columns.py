@@ -37,7 +37,7 @@ from lander_cli.telemetry.speed_units import (
     settle_units,
     unit_near,
 )
-from lander_cli.telemetry.strangers import ask_for_time, refuse_labels
+from lander_cli.telemetry.strangers import ask_for_time
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
@@ -49,7 +49,6 @@ _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more 
 def choose_columns(reading: Reading, logger: str | None) -> None:
     reading.sheet.spread_vectors()
     if not read_as_logger(reading, logger):
-        refuse_labels(reading.sheet)
         ask_for_time(reading)
         _weigh(reading)
     height = "y" if "y" in reading.sheet else "altitude"

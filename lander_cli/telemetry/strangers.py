@@ -1,16 +1,14 @@
 """Columns whose headers say nothing: their numbers show what they may be."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from lander_cli.controls.key_log import is_key_log
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.options import Answer, Question
-from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import agreement, likeness_to_height, same_shape, span_of
@@ -19,7 +17,6 @@ from lander_cli.telemetry.speed_units import is_same_unit
 
 MOST_DOUBTED = 4  # columns of one kind, each of which costs another import
 _MOST_WEIGHED, _MOST_OFFERED = 40, 3
-_LABEL = re.compile(r"(?<!\w)[^\W\d][\w.]{0,40} ?[:=](?= ?[-+.\d])")
 _LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
 
 
@@ -36,26 +33,6 @@ def strangers(reading: Reading, unit: str, known: str = words.NO_MOTION) -> list
 
     found = list(filter(may_be, sheet.matching(f"(?!(?:{known})$).*", unit)))[:_MOST_WEIGHED]
     return [index for index in found if np.nan_to_num(reading.numbers(index, unit)).any()]
-
-
-def refuse_labels(sheet: Sheet) -> None:
-    """Refuse a program's printout that names each value, unless the user has picked the cells."""
-    columns = (
-        sheet.taking("x", i).cells("x") for i in range(min(len(sheet.headers), _MOST_WEIGHED))
-    )
-    line = " ".join(str(cells[len(cells) // 2].as_py()) for cells in columns).strip()
-    labels, top = _LABEL.findall(line), " ".join(sheet.headers)
-    opens = len(labels) > 1 and line.startswith(labels[0])  # under a banner, perhaps
-    if (
-        not sheet.options.map
-        and labels
-        and (opens or all(each in top or not top.strip() for each in labels))
-    ):
-        raise LanderError(
-            f"has a name before each value, as in {quoted(line)}, so it is no table",
-            sheet.where(len(sheet) // 2),
-            "Write the names once, on the first line, and one line of values for each moment.",
-        )
 
 
 def ask_for_time(reading: Reading) -> None:

@@ -148,7 +148,7 @@ WORDS = {
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
 FAILURE = (
-    r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game|over)[\W_]*)*"
+    r"(?i)[\W_]*(?:(?:the|you|mission|landing|lander|ship|craft|flight|game|over|result|status|outcome)[\W_]*)*"
     r"(?:fail(?:ed|ure)?|unsuccessful|dead|died|death|killed|los[te]|loss|wreck(?:ed)?|boom|ko"
     r"|(?:tipped|toppled|fell|rolled)(?:[\W_]*over)?|overturned|too[\W_]*(?:fast|hard|steep)"
     r"|(?:missed|off)[\W_]*(?:the[\W_]*)?(?:pad|target)?(?<!off)"

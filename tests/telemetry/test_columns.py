@@ -185,13 +185,6 @@ def test_a_workbooks_times_run_past_midnight():
     assert flight.arrays["t"] == approx(T)
 
 
-@pytest.mark.parametrize("line", ["t={} alt={}", "Time: {} s, Alt: {} m", "Time: {}\nAlt: {}"])
-def test_a_printout_that_names_each_value_is_refused_as_such(line):
-    path = write("log.txt", "".join(line.format(t, 9 - t) + "\n" for t in range(10)))
-    with pytest.raises(LanderError, match=r"line \d+: has a name before each value"):
-        lander.import_flight(path)
-
-
-def test_the_cells_of_such_a_printout_can_be_picked_by_number():
+def test_the_cells_of_a_printout_can_be_picked_by_number():
     path = write("log.txt", "".join(f"at: {t} up: {9 - t}\n" for t in range(10)))
     assert lander.import_flight(path, map={"t": 2, "altitude": 4}).touchdown["vy"] == -1

@@ -139,15 +139,6 @@ def test_a_climb_to_a_cruise_is_no_landing(result):
     assert result(table(t=t, alt=noisy)) == ("knows", ("STOPPED", None))
 
 
-@pytest.mark.parametrize("line", ["t={:.2f} alt={:.1f}", "12:00:{:05.2f} -> Altitude: {:.1f} m"])
-def test_a_printout_with_names_among_its_values_is_refused_as_such(cli, line):
-    lines = (line.format(*row) + "\n" for row in zip(SOFT_T, SOFT_Y, strict=True))
-    assert (
-        "name before each value"
-        in cli("import", write("a.txt", "".join(lines)), "-o", "f.parquet").err
-    )
-
-
 def test_a_drift_that_fades_like_the_descent_is_not_the_height(result):
     t, heights, speeds = flown(40, (10, -7, -1), (3, 0, 0), step=0.02)
     drift = 3 * ((heights / 40) ** 1.15 - 1)
