@@ -6,13 +6,15 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import agreement
+from lander_cli.telemetry.evidence import agreement, last_descent, span_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.strangers import MOST_DOUBTED, strangers
 
 _RADIAN = round(degrees(1.0), 5)
 _LEVEL = 45.0  # degrees; an attitude that is mostly beyond this counts from elsewhere
 _JERK = 0.5  # radians; no craft turns so far from most rows to the next
+_INVERTED = 1.75  # radians
+_SAME_ANGLE = 3.0  # degrees
 _MOST_NUMBERED = 40  # columns that are searched for a quaternion
 _WEAKEST = 0.5  # m/s², of thrust that holds a craft up. A degree of tilt gives less sideways.
 
@@ -29,6 +31,10 @@ def take_attitude(reading: Reading) -> None:
         angles = np.nan_to_num(reading.numbers(index, "°"))
         if reading.names_unit(index, "°") or not _may_be_radians(angles):
             reading.take("angle", index)
+    if "angle" in reading.sheet and "angle" not in reading.given.map and _is_path_angle(reading):
+        reading.notes.append(f"{reading.sheet.source('angle')} is the path's slope, and no tilt")
+        reading.take("angle", None)
+        return None
     if "angle" in reading.sheet:
         return _doubt_degrees(reading)
     if not tilts:
@@ -36,7 +42,8 @@ def take_attitude(reading: Reading) -> None:
     angles = np.nan_to_num([reading.numbers(index, "°") for index in tilts.values()])
     sizes = np.abs((angles + 180.0) % 360.0 - 180.0)
     flying = np.median(sizes[:, : max(sizes.shape[1] // 3, 1)], axis=1)  # it may end on its side
-    named = all(reading.names_unit(index, "°") for index in tilts.values())
+    # Unreal Engine's rotators are in degrees.
+    named = all(reading.names_unit(i, "°") or reading.sheet.is_lettered(i) for i in tilts.values())
     if (yaw := found["yaw"]) is not None and not reading.names_unit(yaw, "°"):
         # A yaw in radians may wind up, but it does not begin so.
         named |= bool(2.0 * np.pi < abs(reading.numbers(yaw, "°")[0]) <= 360.0)
@@ -45,7 +52,8 @@ def take_attitude(reading: Reading) -> None:
     if not named and _may_be_radians(angles):
         scales = dict.fromkeys(tilts, _RADIAN)
         cause = f"does not show whether the unit of {titles} is radians or degrees"
-        reading.doubt(cause, {"map": sources, "scale": scales}, {"map": sources})
+        likely = not any(_tumbles(reading, each) for each in angles)
+        reading.doubt(cause, {"map": sources, "scale": scales}, {"map": sources}, likely)
     elif min(flying.max(), np.median(sizes, axis=1).max()) < _LEVEL:
         for name, index in found.items():
             reading.take(name, index)
@@ -173,13 +181,16 @@ def _doubt_upright(reading: Reading) -> None:
         if (index in parts and None not in parts) or words.fits(f".*{up}", headers[index]):
             continue
         bare = not reading.names_unit(index, "°")
-        radians = bare and _may_be_radians(np.nan_to_num(reading.numbers(index, "°")))
+        angles = np.nan_to_num(reading.numbers(index, "°"))
+        radians = bare and _may_be_radians(angles)
         tilt = {"map": {"angle": reading.source(index)}} | (
             {"scale": {"angle": _RADIAN}} if radians else {}
         )
-        reading.doubt(
-            f"{reading.title(index)} may be the craft's tilt", tilt, {"map": {"angle": "none"}}
-        )
+        cause = f"{reading.title(index)} may be the craft's tilt"
+        if radians and _tumbles(reading, angles):
+            reading.doubt(cause, tilt, tilt | {"scale": {"angle": 1}}, likely=False)
+        else:
+            reading.doubt(cause, tilt, {"map": {"angle": "none"}})
 
 
 def _doubt_degrees(reading: Reading) -> None:
@@ -200,7 +211,24 @@ def _doubt_degrees(reading: Reading) -> None:
     pushed = agreement(t, np.where(np.isfinite(vx), vx, np.nan), angles)
     if not (pushed and _WEAKEST / _RADIAN < abs(pushed.ratio) < _WEAKEST):
         cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
-        raise reading.question(cause, [{"scale": {"angle": factor}} for factor in (_RADIAN, 1)])
+        factors = (1, _RADIAN) if _tumbles(reading, angles) else (_RADIAN, 1)
+        raise reading.question(cause, [{"scale": {"angle": factor}} for factor in factors])
+
+
+def _tumbles(reading: Reading, radians: Floats) -> bool:
+    """Whether the craft would fly upside down, or swing from side to side. Degrees are likelier."""
+    heights = reading.column("y" if "y" in reading.sheet else "altitude")
+    flown = (radians[: last_descent(reading.t, heights).stop] + np.pi) % (2.0 * np.pi) - np.pi
+    if not len(flown):
+        return False
+    return bool(np.mean(np.abs(flown) > _INVERTED) > 0.15 or min(flown.max(), -flown.min()) > 1.0)
+
+
+def _is_path_angle(reading: Reading) -> bool:
+    """Whether `angle` is the direction in which the craft moves, up from the horizon."""
+    vx, vy, angles = (reading.column(name) for name in ("vx", "vy", "angle"))
+    off = np.abs(np.degrees(np.arctan2(vy, np.abs(vx))) - angles)
+    return bool(span_of(angles) > _LEVEL and np.mean(off < _SAME_ANGLE) > 0.8)
 
 
 def _may_be_radians(angles: Floats) -> bool:
@@ -211,4 +239,6 @@ def _may_be_radians(angles: Floats) -> bool:
         and np.median(np.abs(np.diff(angles, 2)), axis=-1).max() > _JERK / 2.5
     ):
         return False  # nor does it shake so
+    if np.minimum(angles.max(axis=-1), -angles.min(axis=-1)).max() > 1.1 * np.pi:
+        return False  # nor does it turn right over one way, and then the other
     return bool(np.abs(angles).max() <= 2.0 * np.pi and (angles != np.rint(angles)).any())

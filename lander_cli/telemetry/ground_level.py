@@ -228,9 +228,12 @@ class _Search:
             "it rests there, below 0": level < 0.0 and (above_pad > -self._drift or not came.eases),
         }
         brief = lasts < DETECTOR_WAITS
+        # Below where it set out, a craft is more likely on lower ground, with a drifting altimeter.
+        climbed = self._heights.max() - launch > 0.2 * np.ptp(self._heights)
+        lowest = max(launch, 0.0) if climbed else 0.0
         is_up = {
             "the log does not say that it is down": "landed" in log.columns and not brief,
-            "it eases into that": came.eases and level > 0.0 and not falls,
+            "it eases into that": came.eases and level > lowest and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
@@ -242,7 +245,7 @@ class _Search:
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
         hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
-        hovers &= not falls
+        hovers &= not (falls or -_ZEROED < above_pad < 0.0 or _LOW < level < lowest)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)
             if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
@@ -390,9 +393,7 @@ class _Search:
             aloft = denied or self._log.get("clearance")[-1] > _CLOSE
             aloft |= end > lowest + max(self._band, BELOW / 2)
             question = self._question(cause, lowest, aloft)
-            # A simulation with no ground may end where its burn has stopped it, too late.
-            falls = -np.diff(heights[below - 1 :])
-            late = heights[0] > -end and self._noise.clean and falls[-1] < falls[0] / 4.0
-            if late and not aloft and self._flagged is None:
+            # A simulation that begins aloft has its 0 from no take-off, and may have no ground.
+            if heights[0] > -end and self._noise.clean and not aloft and self._flagged is None:
                 question.answers = question.answers[::-1]
             raise question

@@ -56,15 +56,18 @@ def choose_height(reading: Reading) -> Height | None:
     """Return the table's height, or None if it has none. Raises a `Question` if it is in doubt."""
     found = list(_candidates(reading))
     if not found and (index := unnamed_height(reading)) is not None:
+        # Without it, advice to offset the altitude would sum that from vy instead.
+        reading.implied = {"map": {reading.given.label + "altitude": reading.source(index)}}
         return Height(index)
     if len(found) < 2:
         return found[0] if found else None
     widest = max(span_of(reading.numbers(each.column)) for each in found)
     scored = [each._replace(points=_points(reading, each, widest)) for each in found]
     best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
+    if screen := next((e for e in scored if _may_be_screen(reading, e, best)), None):
+        return screen  # whose unit is then asked for
     close = [each for each in rivals if best.points - each.points < _CLEAR and widest]
-    close = close or [each for each in scored if _may_be_aloft(reading, each, best)]
-    if close := close or [each for each in scored if _may_be_screen(reading, each, best)]:
+    if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
         offered = [best, *close]
@@ -74,14 +77,13 @@ def choose_height(reading: Reading) -> Height | None:
             offered.sort(
                 key=lambda each: each.sign * (values[-1] - values[0]) > 0.5 * np.ptp(values)
             )
+        else:  # a craft that is below 0 all along is the least likely
+            offered.sort(key=lambda e: not (reading.numbers(e.column) * e.sign > _MOUNTED).any())
         raise reading.question(
             f"does not show which way is up in {titles}"
             if one
             else f"does not show whether {titles} is the height",
             [_answer(reading, each) for each in offered],
-            "If it is in pixels, scale it and the speeds to metres instead."
-            if one and offered[0].sign < 0.0 and not reading.names_unit(best.column)
-            else "",
         )
     return best
 
@@ -202,12 +204,17 @@ def _said_landed(reading: Reading) -> Floats | None:
 
 def _may_be_screen(reading: Reading, rival: Height, best: Height) -> bool:
     """Whether a flat world's `y` that ends at its top may count pixels from a screen's top."""
-    if (rival.column, rival.axis) != (best.column, "y") or not rival.sign < 0.0 < best.sign:
+    if (rival.column, rival.axis) != (best.column, "y") or rival.sign > 0.0:
         return False
     values, bare = reading.numbers(best.column), not reading.names_unit(best.column)
     known = values[~np.isnan(values)]
     falls = len(known) and known[0] > 0.0 and known.max() - known[-1] < _TOP * np.ptp(known)
-    return bool(bare and falls and known[-1] > SCREEN and _other_axis(reading, best) is None)
+    return bool(
+        bare
+        and falls
+        and min(known[-1], 2.0 * np.ptp(known)) > SCREEN
+        and _other_axis(reading, best) is None
+    )
 
 
 def _may_be_aloft(reading: Reading, rival: Height, best: Height) -> bool:

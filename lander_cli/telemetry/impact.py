@@ -26,6 +26,8 @@ from lander_cli.text import counted, number
 
 _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
+_NOISIER = 2.0  # times the uncertainty of the height's fall
+_WORTH_A_NOTE = 0.05  # m/s, of uncertainty
 _EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
@@ -57,15 +59,14 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     if impact := contact.impact:
         draft.columns["vy"][-1] = impact.speed
         draft.uncertainty |= {"vy": impact.uncertainty} if impact.uncertainty else {}
-        if impact.uncertainty >= 0.05:
-            spread = number(impact.uncertainty, "m/s")
-            draft.notes.append(f"vy at touchdown is {number(impact.speed)} ± {spread}")
     elif "vy" in logged and contact.row > 1:
         _allow_for_last_step(draft, contact.row)
-    if slope:
-        _hold_against(draft, slope, contact)
+    reason = _hold_against(draft, slope, contact) if slope else ""
     if not (contact.stated or draft.log.raw or draft.is_exact()):
         _cover_last_fall(draft, heights, contact.row)
+    if "vy" in logged and (doubt := draft.uncertainty.get("vy", 0.0)) >= _WORTH_A_NOTE:
+        vy = number(float(draft.columns["vy"][-1]))
+        draft.notes.append(f"vy at touchdown is {vy} ± {number(doubt, 'm/s')}{reason}")
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -82,7 +83,6 @@ def _add_rest_of_speed(draft: Draft, touched: bool) -> None:
     draft.derive("vx", vx, "is what vy leaves of path_speed")
     if "x" not in draft.log.columns:
         draft.columns["x"] = draft.columns["x"][0] + integral(draft.columns["t"], np.nan_to_num(vx))
-        draft.notes = [note for note in draft.notes if not note.startswith("x has no data")]
 
 
 def turn_sideways(draft: Draft, touched: bool) -> None:
@@ -112,9 +112,6 @@ def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying:
         rows = rows[rows < flying]
         if size := noise_of(draft.t[rows], draft.columns[speed][rows]).size:
             draft.uncertainty[speed] = round(DEVIATIONS * size, 3)
-            if not (contact and contact.impact):
-                spread = number(draft.uncertainty[speed], "m/s")
-                draft.notes.append(f"vy is logged with noise, to ± {spread}")
 
 
 def _allow_for_last_step(draft: Draft, row: int) -> None:
@@ -142,8 +139,8 @@ def _cover_last_fall(draft: Draft, heights: Floats, row: int) -> None:
         draft.notes.append(f"vy is raised to cover the last step's fall of {number(fall, 'm')}")
 
 
-def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
-    """Overrule a logged vy that is softer than the height's fall, as a smoothed one is."""
+def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> str:
+    """Overrule a logged vy that is softer or noisier than the height's fall. Returns the reason."""
     logged, t = float(draft.columns["vy"][-1]), draft.t
     last = float(slope.values[contact.row - 1])
     fall = float(np.interp(contact.t, t, slope.values)) if slope.fitted is None else slope.fitted
@@ -155,27 +152,26 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> None:
             f"{number(fall, 'm/s')}; --raw trusts vy"
         )
         raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
+    tight, loose = max(doubt, slope.worst_case), draft.uncertainty.get("vy", 0.0)
+    noisier = not slope.noise.clean and loose > _NOISIER * tight + _SAME_SPEED
+    if noisier and abs(fall - logged) < allowed:
+        draft.columns["vy"][-1], draft.uncertainty["vy"] = fall, round(tight, 3)
+        return ", by the height's fall, since vy is noisier"
     level = "y" in draft.log.columns or not {"x", "vx"} & draft.log.columns.keys()
     if slope.noise.clean and level and fall - logged > max(allowed, _SAME_SPEED):
         draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
-        spread = number(draft.uncertainty["vy"], "m/s")
-        draft.notes = [note for note in draft.notes if not note.startswith("vy at touchdown")]
-        draft.notes.append(
-            f"vy at touchdown is {number(logged)} ± {spread}, since the height "
-            f"falls at only {number(-fall, 'm/s')}"
-        )
-    if contact.stops_dead and _bears_out(draft, contact):
-        return
-    if logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED):
+        return f", since the height falls at only {number(-fall, 'm/s')}"
+    softer = logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED)
+    if softer and not (contact.stops_dead and _bears_out(draft, contact)):
         draft.columns["vy"][-1] = fall
         draft.uncertainty["vy"] = round(logged - fall, 3)
-        spread = number(draft.uncertainty["vy"], "m/s")
-        draft.notes.append(f"by the height's fall, vy at touchdown is {number(fall)} ± {spread}")
         warn(
             f"{draft.log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
             f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "
             "smoothed across the impact, add --map vy=none"
         )
+        return ", by the height's fall"
+    return ""
 
 
 def _bears_out(draft: Draft, contact: LoggedContact) -> bool:

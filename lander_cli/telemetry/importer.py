@@ -34,6 +34,7 @@ from lander_cli.telemetry.episodes import Episode, LogRequest, all_episodes, fir
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry
 from lander_cli.telemetry.log_table import Moment
 from lander_cli.telemetry.questions import check_doubt, joined, spelt_option, with_tried_answers
+from lander_cli.telemetry.reading import Doubt
 from lander_cli.telemetry.several_tables import MAX_TABLES
 from lander_cli.text import number
 
@@ -179,7 +180,7 @@ def _flights_or_question(
 class _Import:
     def __init__(self, paths: Sequence[PathLike], given: ImportKeywords) -> None:
         self._paths = list(paths)
-        self.doubts: Sequence[Question] = ()  # of the log, once it is read
+        self.doubts: Sequence[Doubt] = ()  # of the log, once it is read
         if not 1 <= len(self._paths) <= MAX_TABLES:
             raise LanderError(f"takes 1 to {MAX_TABLES} tables", "import", "Name the log's files.")
         self._given, self._has_mission = given, given.get("mission") is not None
@@ -259,6 +260,9 @@ class _Import:
                 if self._given.get("derive_controls") and self._telemetry.derive_controls:
                     return self._telemetry.derive_controls(made)
                 return made
+        except Question as question:
+            question.answers = [joined(log.implied, each) for each in question.answers]
+            raise
         except LogError as error:
             raise LanderError(error.cause, log.where(error.row), error.remedy) from None
         except (FloatingPointError, OverflowError):

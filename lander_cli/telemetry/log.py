@@ -9,10 +9,10 @@ import numpy as np
 from lander_cli.model.schema import Column, Event, Frames
 from lander_cli.model.settings import Mission
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.options import Question, typed
+from lander_cli.tables.options import Answer, typed
 from lander_cli.tables.times import since
 from lander_cli.telemetry.loggers import Logger
-from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.reading import Doubt, Reading
 
 
 class Source(Protocol):
@@ -45,7 +45,8 @@ class Log:
     starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
     anchored: Collection[str] = ()  # the columns whose zero the user has stated
     logger: Logger | None = None
-    doubts: Sequence[Question] = ()  # to ask if their first answer would spoil a landing
+    doubts: Sequence[Doubt] = ()
+    implied: Answer = field(default_factory=dict)  # what every answer about it must also say
     smoothed: bool = False  # the height's header says so
     jolts: Sequence[int] = ()  # the source's rows on which an acceleration spikes
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log

@@ -223,6 +223,7 @@ class LogTable:
             seams=self._seams(rows[firsts]),
             logger=self.reading.logger,
             doubts=self.reading.doubts,
+            implied=self.reading.implied,
             smoothed=self.reading.smoothed,
             jolts=self.reading.jolts,
         )

@@ -39,6 +39,10 @@ def _autopilot(time: Field, headers: str) -> dict[str, Field]:
     }
 
 
+def _vector(header: str, names: str, factor: float) -> dict[str, Field]:
+    return {name: Field(f"{header}{place}", factor) for place, name in enumerate(names.split())}
+
+
 def _observation(index: int, names: str) -> str:
     return f"(?:obs|observations?|states?|s|column){index}|{names}"
 
@@ -65,6 +69,17 @@ LOGGERS = {
         "ArduPilot",
         ("pn", "pe", "pd", "vd", "time[um]s|dpd|gx"),
         _autopilot(Field("time"), "pn pe pd vn ve vd"),
+    ),
+    # A blackbox log from blackbox_decode: north, east and up in cm, and tenths of a degree.
+    "inav": Logger(
+        "INAV",
+        ("navpos2", "navvel2"),
+        {
+            "t": Field("time", 1e-6),
+            **_vector("navpos", "x cross altitude", 0.01),
+            **_vector("navvel", "vx vcross vy", 0.01),
+            **_vector("attitude", "roll pitch yaw", 0.1),
+        },
     ),
     # Under a parachute, this speed and PerfectFlite's only lag the barometer that gives the height.
     "altos": Logger(

@@ -51,8 +51,13 @@ def add_positions(draft: Draft) -> None:
         x = log.starts.get("x", draft.mission.start.x if log.has_mission else 0.0)
         if "vx" in columns:
             draft.derive("x", x + _travel(draft, "vx"), f"derived from vx, from {number(x, 'm')}")
-        else:
-            draft.derive("x", np.full(len(draft.t), x), f"has no data, and stays at {x:g} m")
+        else:  # what vy leaves of a whole speed is added once vy is settled
+            how = (
+                "derived from vx, and starts"
+                if "path_speed" in columns
+                else "has no data, and stays"
+            )
+            draft.derive("x", np.full(len(draft.t), x), f"{how} at {x:g} m")
     if "vcross" in columns and "cross" not in columns:
         columns["cross"] = _travel(draft, "vcross")
     for name in (*POSITIONS, "cross"):

@@ -8,10 +8,11 @@ from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.flight.model import Flight
 from lander_cli.flight.uncertainty import is_only_likely
 from lander_cli.tables.options import NO_COLUMN, Answer, Question, typed
+from lander_cli.telemetry.reading import Doubt
 from lander_cli.text import number
 
 Attempt = Callable[[Answer], Sequence[Flight]]
-_MOST_ANSWERS, _MOST_TRIES, _DEEPEST = 4, 12, 3
+_MOST_ANSWERS, _MOST_TRIES, _DEEPEST = 4, 12, 5
 
 
 def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
@@ -48,20 +49,20 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
     return error
 
 
-def check_doubt(doubt: Question, flights: Sequence[Flight], attempt: Attempt) -> None:
-    """Raise a doubt if its first answer spoils a landing, finds a touchdown, or cannot be tried."""
+def check_doubt(doubt: Doubt, flights: Sequence[Flight], attempt: Attempt) -> None:
+    """Raise a doubt if its other reading spoils a landing, finds a touchdown, or fails."""
 
     def count(some: Sequence[Flight], outcome: str) -> int:
         return sum(flight.outcome == outcome for flight in some)
 
     others, outcomes = flights, ("LANDED", "STOPPED")
     if any(count(flights, outcome) for outcome in outcomes):
-        first = Question(doubt.cause, doubt.where, answers=doubt.answers[:1])
+        first = Question(doubt.question.cause, doubt.question.where, answers=[doubt.other])
         with suppress_warnings():
             _, other = next(_tried(first, {}, attempt, _DEEPEST))
         others = [] if isinstance(other, LanderError) else other
     if any(count(others, outcome) < count(flights, outcome) for outcome in outcomes):
-        raise doubt
+        raise doubt.question
 
 
 def joined(keywords: Answer, answer: Answer) -> dict[str, Any]:

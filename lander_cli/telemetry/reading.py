@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,11 +19,18 @@ from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of, without_datum
 from lander_cli.telemetry.loggers import Logger
+from lander_cli.telemetry.series import running_median
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
-_NEIGHBOURS = 5
 RIVALS = 10  # the most columns that are weighed for one purpose
+
+
+class Doubt(NamedTuple):
+    """A question to ask if the `other` reading would spoil a landing, or find a touchdown."""
+
+    question: Question
+    other: Answer
 
 
 @dataclass
@@ -42,7 +49,8 @@ class Reading:
     smoothed: bool = False  # as `Log` has it
     jolts: Sequence[int] = ()  # the same
     failure: str | None = None  # what the text around the rows says of one
-    doubts: list[Question] = field(default_factory=list)  # as `Log` has them
+    implied: Answer = field(default_factory=dict)  # as `Log` has it
+    doubts: list[Doubt] = field(default_factory=list)  # as `Log` has them
 
     def __post_init__(self) -> None:
         self.given = self.sheet.options
@@ -141,11 +149,12 @@ class Reading:
         so_far = self.sheet.options.scale
         return {"scale": {n: float(f"{so_far.get(n, 1.0) * f:.6g}") for n, f in factors.items()}}
 
-    def doubt(self, cause: str, other: Answer, taken: Answer) -> None:
+    def doubt(self, cause: str, other: Answer, taken: Answer, likely: bool = True) -> None:
         """Note another reading than the one taken, unless the user has settled its columns."""
         settled = {*self.given.map, *self.given.scale}
         if not any(name in settled for columns in taken.values() for name in columns):
-            self.doubts.append(self.question(cause, [other, taken]))
+            answers = [other, taken] if likely else [taken, other]
+            self.doubts.append(Doubt(self.question(cause, answers), other))
 
     def title(self, index: int) -> str:
         return quoted(self.sheet.headers[index])
@@ -201,8 +210,7 @@ def _without_spikes(values: Floats) -> Floats:
     """Empty each cell that lies further from its neighbours than their whole path is long."""
     values = np.where(np.abs(values) < 1e15, values, np.nan)
     rows = np.flatnonzero(~np.isnan(values))
-    if len(rows) >= 2 * _NEIGHBOURS:
-        padded = np.pad(values[rows], _NEIGHBOURS // 2, "reflect")
-        usual = np.median(np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS), axis=1)
+    if len(rows) >= 10:
+        usual = running_median(values[rows])
         values[rows[np.abs(values[rows] - usual) > np.ptp(usual)]] = np.nan
     return values

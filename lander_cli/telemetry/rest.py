@@ -13,6 +13,7 @@ from lander_cli.telemetry.stops import HARD
 
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
+_DRIFTS = 3.0  # times its last pace, at which it may have drifted earlier
 _MOMENT = 0.3  # seconds
 _GENTLE, _STILL = 0.5, 0.2  # m/s
 _FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
@@ -58,6 +59,12 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
             return Rest(row, _level(heights[half:]), 0.0, overshoot)
         if abs(creep) > 2.0 * _CREEP and tail > still:
             continue
+        if noise.clean and -_CREEP < creep < 0.0 and overshoot < -creep * _MOMENT:
+            # An estimator's drift is not straight, and began where the descent itself ended.
+            sinks = np.diff(heights[: row + 1]) < _DRIFTS * creep * np.diff(t[: row + 1])
+            ended = int(np.flatnonzero(sinks).max(initial=-1)) + 1
+            if ended and t[row] - t[ended] > _MOMENT:
+                return Rest(ended, float(heights[ended]), creep)
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
     # A logger that is switched off, or picked up, may end with a few rows that rise.
     recent = heights[int(t.searchsorted(t[-1] - _TAILS[-1])) :]

@@ -42,3 +42,10 @@ def fitted_line(t: Floats, values: Floats) -> tuple[float, float]:
     ago, mean = t - t.mean(), float(values.mean())
     slope = float(np.sum(ago * (values - mean)) / (np.sum(ago * ago) or 1.0))
     return slope, mean + slope * float(ago[0])
+
+
+def running_median(values: Floats) -> Floats:
+    """Return the median of each value and two neighbours to each side, which no spike moves."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, "reflect"), 5)
+    medians: Floats = np.median(windows, axis=1)
+    return medians

@@ -19,6 +19,7 @@ SPEEDS = {
     "mph": 0.44704,
     "kn": 1852 / 3600,
     "km/s": 1000.0,
+    "dm/s": 0.1,
 }
 # The units of lengths, of the vertical speed and of others, in flight simulators and in MAVLink.
 _SYSTEMS = ("ft", "ft/min", "kn"), ("mm", "cm/s", "cm/s")

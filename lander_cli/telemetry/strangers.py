@@ -17,6 +17,7 @@ from lander_cli.telemetry.speed_units import is_same_unit
 
 MOST_DOUBTED = 4  # columns of one kind, each of which costs another import
 _MOST_WEIGHED, _MOST_OFFERED = 40, 3
+_FRAME_RATES = 24.0, 30.0, 60.0, 144.0
 _LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
 
 
@@ -64,6 +65,9 @@ def _offer_rate(reading: Reading) -> None:
         step = float(np.nan_to_num(reading.numbers(index, "s")).mean())
         if step > 0.0:
             rate = (1000.0 if step > 1.0 else 1.0) / step  # a game's step is under a second
+            # A step that is printed as 0.033 is a thirtieth of a second.
+            rounded = (e for e in _FRAME_RATES if abs(round(1.0 / e, 3) * rate - 1.0) < 1e-6)
+            rate = next(rounded, rate)
             whole = abs(rate - round(rate)) < 0.005 * rate
             cause = f"counts frames, not time, though {reading.title(index)} may be their length"
             raise reading.question(cause, [{"rate": round(rate, None if whole else 2)}])
@@ -96,11 +100,14 @@ def unnamed_height(reading: Reading) -> int | None:
         sloping = [index for index in likely if _is_slope(reading, speeds[0], index)]
         alike = all(same_shape(reading.numbers(i), reading.numbers(sloping[0])) for i in sloping)
         _check_other_axes(reading, likely)
+        if not sloping:
+            _offer_any_slope(reading, speeds)
         return sloping[0] if sloping and alike else None
     fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
     # A flight that never comes down shows its height by a slope alone.
     aloft = (i for i in found[: _MOST_OFFERED * 3] if i not in likely and scores[i] > 0.0)
-    likely += [one for one in aloft if any(_is_slope(reading, other, one) for other in found)]
+    varied = [i for i in found if span_of(v := reading.numbers(i)) > 0.2 * np.nanmax(np.abs(v))]
+    likely += [one for one in aloft if any(_is_slope(reading, other, one) for other in varied)]
     if not (likely or fallen) or is_key_log(sheet):
         return None
     # A column that is another's slope is a speed, however much it looks like a height. One that
@@ -118,6 +125,21 @@ def unnamed_height(reading: Reading) -> int | None:
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)
 
 
+def _offer_any_slope(reading: Reading, speeds: list[int]) -> None:
+    """Offer each column that has one of these slopes, though it never comes down or is `mz`."""
+    found = strangers(reading, "m", words.COUNTER)
+    pairs = [(i, speed) for i in found for speed in speeds if _is_slope(reading, speed, i)]
+    if pairs:
+        pairs.sort(key=lambda pair: -np.mean(reading.numbers(pair[0]) > 0.0).round(1))
+        raise _pairs_question(reading, pairs)
+
+
+def _pairs_question(reading: Reading, pairs: list[tuple[int, int]]) -> Question:
+    maps = ({"altitude": reading.source(i), "vy": reading.source(s)} for i, s in pairs)
+    error = reading.sheet.missing("the altitude", "altitude")
+    return _question(reading, error, [{"map": each} for each in maps])
+
+
 def _check_other_axes(reading: Reading, likely: list[int]) -> None:
     """Ask if the column that comes down furthest has another slope than `vy`, such as `vx`."""
     speeds = [reading.first(words.AXES[axis][1], "m/s") for axis in "xyz"]
@@ -126,9 +148,7 @@ def _check_other_axes(reading: Reading, likely: list[int]) -> None:
     widest = sorted(likely, key=lambda index: -span_of(reading.numbers(index)))
     pairs = [(i, s) for i in widest for s in speeds if s is not None and _is_slope(reading, s, i)]
     if pairs and pairs[0][1] != speeds[1]:
-        maps = ({"altitude": reading.source(i), "vy": reading.source(s)} for i, s in pairs)
-        error = reading.sheet.missing("the altitude", "altitude")
-        raise _question(reading, error, [{"map": each} for each in maps])
+        raise _pairs_question(reading, pairs)
 
 
 def _question(

@@ -78,7 +78,9 @@ def _swing(t: Floats, heights: Floats, trend: _Trend) -> Swing | None:
     model = np.c_[terms[best], changes[:, chosen[best]]]
     factors = np.linalg.lstsq(model, heights, rcond=None)[0]
     size, rate = float(np.hypot(*factors[3:5])), float(turns[best]) / span
-    if size <= _SLIGHT or misses[best] >= trend.explained * bar:
+    # A slow sine and a few changes of thrust can cancel, and then neither is in the readings.
+    shown = np.ptp(heights - np.polyval(np.polyfit(ago, heights, 2), ago))
+    if not _SLIGHT < size < shown or misses[best] >= trend.explained * bar:
         return None
     # A sensor's swing hides a change of about its size in a period. The craft's own may add all of
     # its speed.

@@ -23,7 +23,7 @@ from lander_cli.telemetry.descents import (
 from lander_cli.telemetry.final_approach import ApproachEstimate, Readings, speed_at_ground
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.noise import Noise, noise_at_rest
+from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.telemetry.steady_thrust import height_noise
@@ -37,6 +37,7 @@ _HARDER = 1.1  # times the speed of the first touchdown
 _CLEARLY = 7.0  # deviations of the noise: a fall from which a speed can be told
 _LAST_EDGES = 3
 _FEWEST_ROWS = 7  # that show a log's pace
+_RECENT, _CALMER = 25.0, 4.0  # seconds, and times less noise in them
 _OWN_NOISE_ROWS = 100  # a descent with fewer is given the whole log's noise
 
 
@@ -243,6 +244,12 @@ class TouchdownSearch:
                 # That path is still a step up where the height reads 0. It fell since.
                 last = Readings(*(each[-_LAST_EDGES:] for each in edges))
                 return speed_at_ground(last, len(last.t), t[row] + 2.0 * tread)
+        # Over minutes, the flight's own course passes for a wander, and would flatten a flare.
+        recent = int(t.searchsorted(t[low] - _RECENT))
+        if start < recent < low - _OWN_NOISE_ROWS:
+            late = noise_of(t[recent:low], heights[recent:low])
+            if 0.0 < _CALMER * late.white < noise.white and noise is not self._wander:
+                noise = noise._replace(white=max(late.white, noise.roughness))
         settled = first(running_mean(heights[low:stop]) <= 0.5 * noise.size)
         end = stop if settled is None else min(stop, low + 2 * settled + 6)
         readings: Readings = readings_of(
@@ -305,6 +312,9 @@ class TouchdownSearch:
         return found._replace(t=float(self._t[row]))
 
     def _explain_absence(self) -> None:
+        if not np.ptp(self._read):
+            warn(f"{self._log.where()}: the height never changes. Choose another with --map")
+            return
         self.notes.append(
             "no touchdown, since altitude never falls to 0 (see --touchdown-at, or --offset if the "
             "ground is elsewhere)"

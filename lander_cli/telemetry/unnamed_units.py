@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.options import Answer
@@ -18,11 +19,13 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.series import running_median
 from lander_cli.telemetry.speed_units import LENGTHS, PACES, is_same_unit, unit_near, unnamed
 
 _MOON = 1.62  # m/s²
 _ROUGHLY, _COASTS = 0.25, 2.5  # the same through noise and drag, and the seconds before an apogee
 _SKYDIVE, _STEADY = (130.0, 220.0), 8.0  # ft/s of a person in free fall, and seconds
+_HIGHEST_JUMP = 25_000.0  # ft
 _FREE, _FALLS_FOR = 0.025, 0.6  # how nearly a free fall keeps to gravity, and for how many seconds
 _CRAWL = 0.1  # m/s: no craft comes down so slowly
 _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logged so seldom
@@ -87,13 +90,16 @@ def _check_screen(reading: Reading, height: str, ratio: float) -> None:
     fills = same_shape(-y, heights, 0.9) and min(np.nanmax(y), 2.0 * span_of(y)) > SCREEN
     if fills and (by_frame or is_same_unit(ratio)) and not _falls_at(reading.t, heights, GRAVITY):
         speeds = dict.fromkeys(unnamed(reading, PACES), round(ratio) if by_frame else 1.0)
-        metres = reading.scaling(dict.fromkeys(unnamed(reading), 1.0) | speeds)
-        hints = (reading.given.hint("scale", f"{f:g}/N", n) for n, f in metres["scale"].items())
-        raise reading.question(
-            f"{reading.title(index)} counts downwards, as on a screen, so it may be in pixels",
-            [metres],
-            f"With N pixels to the metre, add {' '.join(hints)}.",
-        )
+        scales = reading.scaling(dict.fromkeys(unnamed(reading), 1.0) | speeds)["scale"]
+        hints = " ".join(reading.given.hint("scale", f"{f:g}/N", n) for n, f in scales.items())
+        remedy = f"With N pixels to the metre, add {hints}; for metres, N is 1."
+        if height == "y":
+            ground = reading.given.hint("offset", f"{np.nanmax(y):g}/N", "y")
+            upwards = reading.given.hint("scale", 1, "y")
+            remedy += f" If it ends on the ground, add {ground} too."
+            remedy += f" If it counts upwards, add only {upwards}."
+        cause = f"{reading.title(index)} counts downwards, as on a screen, so it may be in pixels"
+        raise LanderError(cause, reading.sheet.path, remedy)
 
 
 def _check_smaller_rival(reading: Reading, height: str) -> None:
@@ -117,8 +123,13 @@ def _check_range_finder(reading: Reading, height: str) -> None:
     for index in (reading.sheet.index(height), *reading.find(words.RANGE_FINDER)):
         ranges = reading.numbers(index)
         bare = reading.says(index, words.SHORT_RANGE) and not reading.names_unit(index)
-        alike = bare and same_shape(ranges, heights, 0.9)
-        if alike and is_same_unit(scale_between(ranges, heights)) and not np.nansum(ranges % 1.0):
+        if not (bare and span_of(ranges) and span_of(heights)) or np.nansum(ranges % 1.0):
+            continue
+        alike = same_shape(ranges, heights, 0.9) and is_same_unit(scale_between(ranges, heights))
+        # In a hover, the two have no shape to compare.
+        if alike or (
+            not np.nansum(heights % 1.0) and 0.4 < span_of(ranges) / span_of(heights) < 2.5
+        ):
             units = ("mm", "cm") if np.nanmax(heights) > _FARTHEST_RANGE else ("cm", "mm")
             factors = (*map(LENGTHS.__getitem__, units), 1.0)
             cause = f"{reading.title(index)} names no unit, and is a range in whole numbers"
@@ -198,6 +209,8 @@ def _falls_at(t: Floats, heights: Floats, gravity: float, within: float = _FREE)
 def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
     units = [split_header(header).unit for header in reading.sheet.headers]
     imperial = next((unit for unit in units if re.match(words.IMPERIAL, unit)), None)
+    fahrenheit = any(re.search(words.FAHRENHEIT, header) for header in reading.sheet.headers)
+    imperial = imperial or "°F" * fahrenheit
     if imperial and not any(
         factor_of(unit, "m") == 1 or factor_of(unit, "m/s") == 1 for unit in units if unit != "ms"
     ):
@@ -208,7 +221,7 @@ def _sign_of_feet(reading: Reading, t: Floats, heights: Floats) -> str | None:
         return "it falls as on the Moon in feet"
     if _falls_roughly(t, heights, "ft") or _coasts_in_feet(t, heights):
         return "it falls as on Earth in feet"
-    if not len(t):
+    if not len(t) or heights.max() > _HIGHEST_JUMP:
         return None
     step = _STEADY / 2.0
     marks = np.arange(t[0], min(t[-1], t[0] + _MOST_MARKS * step), step)
@@ -228,6 +241,7 @@ def _coasts_in_feet(t: Floats, heights: Floats) -> bool:
     """Whether a climb ends at g in feet. Near its apogee, drag no longer slows a rocket."""
     if not len(t) or not (np.diff(t) > 0.0).all():
         return False
+    heights = running_median(heights)
     apogee = t[heights.argmax()]
     rows = (t > apogee - 1.6 * _COASTS) & (t <= apogee)
     if rows.sum() < 6 or t[0] > apogee - 2.0 * _COASTS:

@@ -19,7 +19,7 @@ def test_pixels_on_a_screen_are_a_question_whose_advice_gives_metres(cli, per_fr
     sinks = -12 * SPEEDS / (60 if per_frame else 1)
     path = table(t=T, x=400 + 0 * T, y=560 - 12 * HEIGHTS, vy=sinks, **more)
     error = cli("import", path, "-o", "f.parquet").err
-    advice = re.search(r"With N pixels to the metre, add (.*)\. Other", error)[1]
+    advice = re.search(r"With N pixels to the metre, add (.*); for metres", error)[1]
     options = shlex.split(advice.replace("/N", "/12"))
     assert cli("import", path, "-o", "f.parquet", *options).status == 0
     flight = lander.load("f.parquet")

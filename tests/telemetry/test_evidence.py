@@ -111,7 +111,7 @@ def test_easing_into_a_hover_is_no_landing():
 
 
 def test_a_fall_through_0_is_a_question(cli):
-    lowest, zero = answers(cli, table(t=T, altitude=50 - 5 * T))
+    zero, lowest = answers(cli, table(t=T, altitude=50 - 5 * T))
     assert (touchdown(lowest), touchdown(zero)) == (("CRASHED", 14, -5), ("CRASHED", 10, -5))
 
 

@@ -1,0 +1,134 @@
+"""The first answer to a question is the likeliest reading, and needless questions are not put."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import lander_cli as lander
+from tests.telemetry.logs import flown, imported, notes, rocket, table
+
+T, HEIGHTS, SPEEDS = flown(30, (5, 0, -6), (4, -6, -1), (1, -1, -1), (2, 0, 0))
+LANDS, SPOILT = ("LANDED", -1), ("CRASHED", -1)
+FOOT = 0.3048
+
+
+@pytest.mark.parametrize("name", ["angle", "ori_x", "pitch"])
+def test_an_angle_that_would_swing_wildly_in_radians_is_likelier_in_degrees(result, name):
+    assert result(table(t=T, alt=HEIGHTS, **{name: 1.6 * np.sin(T)})) == ("asks", LANDS)
+
+
+def test_an_angle_that_comes_upright_from_level_flight_is_likelier_in_radians(result):
+    angles = np.interp(T, [0, 10], [1.57, 0.3])
+    assert result(table(t=T, alt=HEIGHTS, theta=angles)) == ("asks", SPOILT)
+
+
+def test_a_pitch_beyond_pi_to_both_sides_is_in_degrees(result):
+    assert result(table(t=T, alt=HEIGHTS, pitch=4.4 * np.sin(T))) == ("knows", LANDS)
+
+
+def test_the_slope_of_the_path_is_no_tilt():
+    vx = np.interp(T, [0, 9], [20, 0.1])
+    slopes = np.degrees(np.arctan2(SPEEDS, vx))
+    flight, _ = imported(table(t=T, alt=HEIGHTS, vx=vx, vy=SPEEDS, angle=slopes))
+    assert (flight.outcome, flight.touchdown["angle"]) == ("LANDED", None)
+
+
+def test_a_height_is_likelier_than_a_slide_that_would_be_below_0_all_along(result):
+    _, slide, _ = flown(0.01, (10, 3.2, 1.9), (1, 1.9, 0.2), (1, 0.2, 0.2))
+    assert result(table(t=T, x=0 * T, y=HEIGHTS + 0.5, z=slide)) == ("asks", SPOILT)
+
+
+def test_a_thermometer_in_fahrenheit_points_to_feet(result):
+    path = table(t=T, alt=HEIGHTS / FOOT, **{"Temperature (F)": 50 + T / 10})
+    assert result(path) == ("asks", LANDS)
+
+
+def test_a_spike_near_the_apogee_does_not_hide_a_coast_in_feet(result):
+    t = np.arange(0, 40, 0.05)
+    heights = np.where(t < 8, 9.81 * (8 * t - t * t / 2), np.maximum(313.92 - 12 * (t - 8), 0))
+    heights = (heights + np.random.default_rng(0).normal(0, 0.4, len(t))) / FOOT
+    heights[150] = 200
+    assert result(table(t=t, alt=heights.round())) == ("asks", ("CRASHED", -12))
+
+
+def test_a_descent_from_orbit_is_no_skydive(result):
+    t = np.arange(100.0)
+    assert result(table(t=t, alt=30_000 - 150 * t)) == ("knows", ("STOPPED", None))
+
+
+def test_a_range_in_whole_numbers_asks_for_the_unit_of_a_hover(cli):
+    random, t = np.random.default_rng(0), np.arange(0, 60, 0.1)
+    aloft = t > 0.25
+    tof = np.where(aloft, random.integers(70, 90, len(t)), 10)
+    path = table(t=t, tof=tof, height=aloft * random.choice([30, 40, 40], len(t)))
+    assert "(1) --scale altitude=0.01" in cli("import", path, "-o", "f.parquet").err
+
+
+def test_a_rounded_step_gives_the_usual_frame_rate(cli):
+    path = table(frame=np.arange(len(T)), dt=0.033 + 0 * T, alt=HEIGHTS)
+    assert "(1) --rate 30 " in cli("import", path, "-o", "f.parquet").err
+
+
+def test_a_hover_under_any_name_is_offered_with_its_own_speed(cli):
+    columns = {"my": 0.3 * np.sin(T), "mz": 1 + 0.2 * np.sin(2 * T)}
+    columns |= {"vy": 0.3 * np.cos(T), "vz": 0.4 * np.cos(2 * T)}
+    error = cli("import", table(t=T, **columns), "-o", "f.parquet").err
+    assert "(1) --map altitude=mz --map vy=vz " in error
+
+
+def test_advice_on_the_ground_keeps_a_height_that_no_header_names(result):
+    t, heights, speeds = flown(30, (5, 0, -5), (3, -5, -1), (2, -1, -1), (3, 0, 0))
+    assert result(table(t=t, hoogte=heights, vy=speeds)) == ("asks", LANDS)
+
+
+def test_a_rest_just_below_the_take_off_is_likelier_the_ground_than_a_hover(result):
+    t, heights, _ = flown(0, (10, 4, 4), (10, -3, -3), (7, -3, 0), (15, 0, 0))
+    noisy = heights - 0.1 * (t > 5) + np.random.default_rng(0).normal(0, 0.03, len(t))
+    assert result(table(t=t, alt=noisy))[1][0] == "LANDED"
+
+
+def test_a_craft_that_eases_to_a_level_below_its_launch_is_no_sure_hover(cli):
+    t, heights, _ = flown(1500, (20, 5, 5), (40, -5, -5), (20, -5, 0), (30, 0, 0))
+    error = cli("import", table(t=t, **{"alt (m)": heights}), "-o", "f.parquet").err
+    assert "(1) --offset altitude=-1350 gives LANDED" in error
+
+
+@pytest.mark.parametrize("pad", [0, 0.003, 0.02])
+@pytest.mark.parametrize(("early", "late"), [(-0.05, -0.03), (-0.042, -0.0327)])
+def test_an_estimators_drift_on_the_floor_is_no_part_of_the_descent(pad, early, late):
+    hop = (1, 0, 0), (2, 0.5, 0.5), (2, 0, 0), (2, -0.5, -0.5)
+    t, heights, _ = flown(pad, *hop, (0.7, early, late), (1.2, late, late), step=0.01)
+    flight, _ = imported(table(t=t, z=heights))
+    assert flight.duration == approx(7, abs=0.02)
+    assert flight.touchdown["vy"] == approx(-0.5, abs=0.05)
+
+
+def test_a_height_gives_the_speed_where_the_logged_one_is_far_noisier():
+    t, heights = rocket()
+    flight, _ = imported(table(t=t, alt=heights, vy=np.gradient(heights, t)))
+    assert flight.touchdown["vy"] == approx(-8, abs=0.3)
+    assert flight.checks[0].passed is False and "since vy is noisier" in notes(flight)
+
+
+def test_a_height_that_never_changes_is_said_to():
+    assert "never changes" in imported(table(t=T, alt=0 * T))[1]
+
+
+def test_a_screens_y_gets_no_answer_that_takes_a_pixel_for_a_metre():
+    with pytest.raises(lander.LanderError) as caught:
+        imported(table(t=T, x=300 + T, y=550 - 12 * HEIGHTS))
+    assert "y=-1/N" in str(caught.value) and "--offset y=550/N" in str(caught.value)
+    assert "gives" not in str(caught.value)
+
+
+def test_inav_needs_no_options():
+    columns = {"time (us)": 31e6 + T * 1e6, "BaroAlt (cm)": HEIGHTS * 100 + 80}
+    for name, parts in {
+        "navPos": (30 * T, 40 * T, HEIGHTS * 100),
+        "navVel": (30 + 0 * T, 40 + 0 * T, SPEEDS * 100),
+        "attitude": (0 * T, 45 + 0 * T, 1800 + 0 * T),
+    }.items():
+        columns |= {f"{name}[{place}]": values.round() for place, values in enumerate(parts)}
+    flight, _ = imported(table(**columns))
+    sizes = [abs(flight.touchdown[name]) for name in ("t", "vx", "vy", "angle")]
+    assert flight.outcome == "LANDED" and sizes == approx([10, 0.5, 1, 4.5], abs=0.01)
