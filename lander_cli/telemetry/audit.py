@@ -29,7 +29,8 @@ _NO_FALL = 100.0  # m/s², that such a step would take
 _LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which a speed is taken
 _FADED, _STEADY = 0.4, 0.8  # m/s and m/s²
 _GAP = 2.0  # seconds
-_RECENT = 30  # rows
+_RECENT, _FEWEST_ROWS = 30, 7
+_LOW, _OF_FLIGHT = 1.0, 0.05  # m, and a share of the range of heights
 
 
 def audit(draft: Draft, frames: Frames) -> None:
@@ -40,26 +41,51 @@ def audit(draft: Draft, frames: Frames) -> None:
         return
     state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
+    name = heights[-1]
+    free = name not in log.anchored  # no --offset states its ground
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         _check_gap(log, heights[0], touchdown)
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
-    if state != CRASHED and heights[-1] not in log.anchored:
-        _check_stops(log, heights[-1], touchdown, limit)
-    if touchdown is None or (log.has_mission and "y" in heights):  # its ground is exact
+    if state != CRASHED and free:
+        _check_stops(log, name, touchdown, limit)
+    if log.has_mission and "y" in heights:  # its ground is exact
         return
-    if state == CRASHED and heights[-1] not in log.anchored:
-        _check_burn(log, heights[-1], touchdown)
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
-    if state == LANDED and hard:
+    if touchdown is None:
+        _check_low_end(log, name, draft)
+    elif state == LANDED and hard:
         raise _bounce_question(log, max(hard), touchdown)
-    if heights[-1] not in log.anchored and (state == LANDED or -frames["vy"][-1] < HARD):
-        _check_witnesses(log, heights[-1], touchdown)
-    if heights[-1] not in log.anchored and not log.merged:
-        _check_jolts(log, heights[-1], frames, limit)
-    if heights[-1] not in log.anchored and state == LANDED and log.logger is None:
-        _check_flare(log, heights[-1], frames, limit, draft.uncertainty.get("vy", 0.0))
-    if heights[-1] not in log.anchored and state == LANDED and "landed" not in log.columns:
-        _check_depth(log, heights[-1], frames, limit)
+    elif free:
+        if state == CRASHED:
+            _check_burn(log, name, touchdown)
+        if state == LANDED or -frames["vy"][-1] < HARD:
+            _check_witnesses(log, name, touchdown)
+        if not log.merged:
+            _check_jolts(log, name, frames, limit)
+        if state == LANDED and log.logger is None:
+            _check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
+        if state == LANDED and "landed" not in log.columns:
+            _check_depth(log, name, frames, limit)
+
+
+def _check_low_end(log: Log, name: str, draft: Draft) -> None:
+    """Ask about a descent that ends just above 0, where a craft's centre may rest."""
+    rows = log.known(name)
+    heights = log.columns[name][rows]
+    if draft.hovers or log.has_stated_ground or "landed" in log.columns or len(rows) < _FEWEST_ROWS:
+        return
+    near = min(_LOW, _OF_FLIGHT * float(np.ptp(heights)))
+    start = int(np.flatnonzero(heights > near).max(initial=0)) + 1
+    if not (start < len(rows) and 0.0 < heights[-1] <= near < heights[start - 1]):
+        return
+    row = start + (first(heights[start:] <= heights[start:].min() + draft.band) or 0)
+    t = log.columns["t"][rows]
+    if np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row] > _FADED * _MOMENT + draft.band:
+        level = number(round(float(heights[row]), 3), "m")
+        cause = f"the craft comes down to {level}, which may be the ground"
+        answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[row]))}]
+        answers.append({"offset": {log.source.key(name): 0}})
+        raise Question(cause, log.where(int(rows[row])), answers=answers)
 
 
 def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:

@@ -42,6 +42,7 @@ _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or 
 class Ground(NamedTuple):
     readings: Floats | None  # on each of the log's rows; None if it is at 0
     note: str = ""
+    hovers: bool = False  # at the end, above that ground
 
 
 def find_ground(log: Log, name: str) -> Ground:
@@ -259,7 +260,7 @@ class _Search:
                 )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
             option = f"--offset {self._key}={_offset_to(level):.3f}"
-            return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)")
+            return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)", True)
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
         )

@@ -39,6 +39,7 @@ def count_from_ground(draft: Draft) -> None:
     draft.log, draft.columns[name] = log, log.columns[name]
     ground = find_ground(log, name)
     draft.notes += filter(None, (note, ground.note))
+    draft.hovers = ground.hovers
     if ground.readings is not None:
         draft.columns[name] = np.round(log.columns[name] - ground.readings, 9)
         draft.log, draft.moved = replace(log, columns=dict(draft.columns)), True

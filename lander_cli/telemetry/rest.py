@@ -13,7 +13,8 @@ from lander_cli.telemetry.stops import HARD
 
 _TAILS = 4.0, 2.0, 1.0  # seconds at the end that are tried for a rest, the longest first
 _CREEP = 0.15  # m/s, at which an altimeter may drift
-_DRIFTS = 3.0  # times its last pace, at which it may have drifted earlier
+_QUIET = 0.015  # m, of noise through which a slow stop still shows
+_SHORTEST, _SLOWEST = 0.2, 0.3  # seconds over which a speed is taken, and m/s of such a stop
 _MOMENT = 0.3  # seconds
 _GENTLE, _STILL = 0.5, 0.2  # m/s
 _FEWEST_ROWS = 12  # of an arrival, that show whether it brakes
@@ -28,10 +29,41 @@ class Rest(NamedTuple):
 
 
 def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> Rest | None:
-    """Return the rest that follows a descent, if the last readings lie on a nearly level line.
+    """Return the rest that follows the last descent.
 
     For the last seconds in which a logged speed says that the craft is `still`, any slope is drift.
     """
+    level, stop = _level_end(t, heights, noise, still), _drift_after_stop(t, heights, noise)
+    return stop if stop and (not level or t[level.row] > t[stop.row] + _MOMENT) else level
+
+
+def _drift_after_stop(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
+    """Return where a descent stops at a stroke, if the readings only drift from there on.
+
+    An estimator's drift is slow, but need not be straight.
+    """
+    if noise.size > _QUIET or noise.stepped or len(t) < _FEWEST_ROWS:
+        return None
+    span = max(_SHORTEST, 35.0 * noise.size, 2.0 * float(np.median(np.diff(t[-100:]))))
+    moves = np.abs(np.interp(t + span, t, heights) - heights) > (_CREEP * span + NEAR * noise.size)
+    last = float(t[np.flatnonzero(moves).max(initial=0)])
+    near = np.flatnonzero((t > last - span) & (t < last + 2.0 * span))
+    if span > 2.0 * _MOMENT or len(near) < 3:
+        return None
+    ends = near[[0, -1]]
+    row = int(near[(np.interp(t[near], t[ends], heights[ends]) - heights[near]).argmax()])
+    earlier, final = -np.diff(np.interp(t[row] + span * np.arange(-2, 1), t, heights)) / span
+    if final < max(_SLOWEST, 0.75 * earlier) or t[-1] - t[row] < max(_TAILS[-1], 3.0 * span):
+        return None
+    # The corner may lie within the step that follows its nearest row.
+    row += bool(heights[row] - heights[row + 1] > _CREEP * (t[row + 1] - t[row]) + 2.0 * noise.size)
+    first = slice(row, int(t.searchsorted(t[row] + 3.0 * span)))
+    creep, level = fitted_line(t[first], heights[first])
+    return Rest(row, float(heights[row]) if noise.clean else level, creep)
+
+
+def _level_end(t: Floats, heights: Floats, noise: Noise, still: float) -> Rest | None:
+    """Return the last readings, if they lie on a nearly level line."""
     band = max(NEAR * noise.size, 1.01 * noise.quantum, 1e-4 * float(np.ptp(heights)))
     means = running_mean(heights, 3) if noise.size else heights
     for tail in _TAILS:
@@ -59,12 +91,6 @@ def final_rest(t: Floats, heights: Floats, noise: Noise, still: float = 0.0) -> 
             return Rest(row, _level(heights[half:]), 0.0, overshoot)
         if abs(creep) > 2.0 * _CREEP and tail > still:
             continue
-        if noise.clean and -_CREEP < creep < 0.0 and overshoot < -creep * _MOMENT:
-            # An estimator's drift is not straight, and began where the descent itself ended.
-            sinks = np.diff(heights[: row + 1]) < _DRIFTS * creep * np.diff(t[: row + 1])
-            ended = int(np.flatnonzero(sinks).max(initial=-1)) + 1
-            if ended and t[row] - t[ended] > _MOMENT:
-                return Rest(ended, float(heights[ended]), creep)
         return Rest(row, level + creep * float(t[row] - t[settled]), creep, overshoot)
     # A logger that is switched off, or picked up, may end with a few rows that rise.
     recent = heights[int(t.searchsorted(t[-1] - _TAILS[-1])) :]

@@ -132,3 +132,18 @@ def test_inav_needs_no_options():
     flight, _ = imported(table(**columns))
     sizes = [abs(flight.touchdown[name]) for name in ("t", "vx", "vy", "angle")]
     assert flight.outcome == "LANDED" and sizes == approx([10, 0.5, 1, 4.5], abs=0.01)
+
+
+def test_a_log_that_ends_as_a_bodys_centre_stops_just_above_0(result):
+    assert result(table(t=T[:101], alt=HEIGHTS[:101] + 0.6)) == ("asks", LANDS)
+
+
+def test_a_craft_that_eases_into_a_low_hover_is_no_question(result):
+    assert result(table(t=T, alt=0.6 + 30 * np.exp(-T))) == ("knows", ("STOPPED", None))
+
+
+@pytest.mark.parametrize("drift", [(0.036, 0.027), (-0.06, -0.038), (-0.01, -0.003)])
+def test_a_hard_stop_counts_though_the_height_then_drifts_unevenly(result, drift):
+    hop = (1, 0, 0), (2, 2.3, 2.3), (2, 0.04, 0.04), (2, -2.3, -2.3)
+    t, heights, _ = flown(0, *hop, (3, *drift), step=0.02)
+    assert result(table(t=t, z=heights))[1] == ("CRASHED", -2.3)
