@@ -53,7 +53,7 @@ class Clock:
                 raise options.error("rate", options.rate, "", cause, remedy)
             self.rate, self.seconds = None, self._times(events, gaps)
         elif self.rate is not None:
-            counts = self._frames(gaps) if self.column else np.arange(float(len(sheet)))
+            counts = self._frames(gaps) if self.column else sheet.row_counts()
             self.seconds = counts / self.rate
         elif self.column:
             remedy = f"Give the frames a second with {options.hint('rate', 'N')}."
@@ -85,7 +85,8 @@ class Clock:
     def check_present(self, start: int, stop: int) -> None:
         if (row := first(np.isnan(self.seconds[start:stop]))) is not None:
             remedy = f"Give every row a time{self._sheet.part(start, stop).leave_out(row)}."
-            raise LanderError("has no time", self._sheet.where(start + row), remedy)
+            cause = f"has no time in {self._sheet.source(self.column or 't')}"
+            raise LanderError(cause, self._sheet.where(start + row), remedy)
 
     def check_order(self, start: int, stop: int, remedy: str, for_runs: str = "") -> None:
         """Refuse times that go backwards.

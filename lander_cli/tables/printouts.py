@@ -111,7 +111,13 @@ def read_printout(text: str, path: str, names: Collection[str]) -> Table | None:
     titles = ["ts" if each == _STAMP and re.search("[:s]", stamp) else each for each in headers]
     remarks = text.split("\n", start)[:start] + re.findall(rf"\n[ \t]*+({COMMENT}.*)", text)
     return Table(
-        path, titles, column, places + 1, remarks="\n".join(remarks), open_ended=bool(filled[-1])
+        path,
+        titles,
+        column,
+        places + 1,
+        asides=(np.flatnonzero(told) + 1).tolist(),
+        remarks="\n".join(remarks),
+        open_ended=bool(filled[-1]),
     )
 
 
@@ -132,7 +138,8 @@ def _is_printout(text: str, names: Collection[str]) -> bool:
     if len({cell.name for cells in named for cell in cells}) == 1 and "," in lines[len(lines) // 2]:
         return False  # a table's rows, each with a tag such as `DATA:`
     titles = (line for line in text[:_SAMPLED].split("\n") if not _VALUE.search(line))
-    headers = (cells for line in titles if len(cells := re.split(r"[,;\t|]", line)) > 1)
+    row = lines[len(lines) // 2]
+    headers = (t.split(m) for t in titles for m in ",;\t|" if t.count(m) == row.count(m) > 0)
     return not any(is_among(cell, names) for cells in headers for cell in cells)
 
 

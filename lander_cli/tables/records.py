@@ -21,10 +21,12 @@ from lander_cli.errors import LanderError, quoted
 from lander_cli.tables.arrays import text_array
 from lander_cli.tables.columnar import table_of_arrow
 from lander_cli.tables.cuts import json_before_cut, warn_of_cut
+from lander_cli.tables.headers import name_key
 from lander_cli.tables.layout import COMMENT
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
+_CLOCKS = "t", "time", "times", "timestamp", "timestamps"
 _MOST_REMARKS = 500_000  # characters
 _BETWEEN = re.compile(r"[\s,]*")
 
@@ -149,7 +151,24 @@ def _rows_in(document: Any, path: str) -> list[Any]:
             for label, value in column.items():
                 rows.setdefault(label, {})[name] = value
         return list(rows.values())
-    return [document]
+    return _joined_series(document) or [document]
+
+
+def _joined_series(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the rows of signals with their own times: `{"z": {"time": [], "data": []}, ...}`."""
+    rows: dict[float, dict[str, Any]] = {}
+    for name, series in document.items():
+        if not isinstance(series, dict):
+            continue
+        clocks = [key for key in series if name_key(key) in _CLOCKS]
+        if len(series) != 2 or len(clocks) != 1 or {*map(type, series.values())} != {list}:
+            return []
+        times, values = series[clocks[0]], next(v for k, v in series.items() if k not in clocks)
+        if len(times) != len(values) or {*map(type, times)} - {_Number}:
+            return []
+        for time, value in zip(times, values, strict=True):
+            rows.setdefault(float(time), {clocks[0]: time})[name] = value
+    return [rows[time] for time in sorted(rows)]
 
 
 def _are_columns(arrays: dict[str, list[Any]], nested: list[str]) -> bool:

@@ -178,6 +178,11 @@ class Sheet:
         cell = self._cells(self._elements[index][0])[0].as_py() if index in self._elements else ""
         return bool(_LETTERED.fullmatch(str(cell).strip()))
 
+    def row_counts(self) -> Floats:
+        """Return how many moments precede each row, or NaN for a printout's message."""
+        aside = np.isin(self._table.places[self._start : self._stop], self._table.asides)
+        return np.where(aside, np.nan, np.cumsum(~aside) - 1.0)
+
     def holding(self, pattern: str) -> list[int]:
         """Return the columns of text in which some cell fits a pattern."""
         columns = enumerate(map(self._cells, range(len(self._table.headers))))

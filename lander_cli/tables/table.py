@@ -39,6 +39,7 @@ class Table:
     places: Integers  # each row's line or record, from 1
     noun: str = "line"
     overlong: Sequence[int] = ()  # the rows that have more cells than there are columns
+    asides: Sequence[int] = ()  # the places of the rows that are messages, and take no time
     header_line: int | None = None
     preamble: str = ""  # the text above the rows, with the header
     remarks: str = ""  # titles above the header, comments at the end, or the values around an array

@@ -46,6 +46,8 @@ def audit(draft: Draft, frames: Frames) -> None:
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         _check_gap(log, heights[0], touchdown)
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
+        if not (log.has_mission or "vy" in log.columns):
+            _check_gain(log, frames, draft.uncertainty.get("vy", 0.0))
     if state != CRASHED and free:
         _check_stops(log, name, touchdown, limit)
     if log.has_mission and "y" in heights:  # its ground is exact
@@ -301,3 +303,15 @@ def _check_last_step(log: Log, name: str, touchdown: float, speed: float) -> Non
         )
         answer = {"end": log.moment(row)}
         raise Question(cause, log.where(row + 1), answers=[answer])
+
+
+def _check_gain(log: Log, frames: Frames, unsure: float) -> None:
+    """Ask about a speed that no fall from the top of the flight could reach."""
+    top, speed = int(frames["y"].argmax()), -float(frames["vy"][-1]) - unsure
+    drop = float(frames["y"][top] - frames["y"][-1])
+    if top >= _FEWEST_ROWS and speed > np.sqrt(2.0 * _NO_FALL * drop) + HARD:
+        cause = (
+            f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}, "
+            "so its sensor may have failed; --raw trusts it"
+        )
+        raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])

@@ -23,12 +23,12 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.flags import flag_values
-from lander_cli.telemetry.homing import homes, outruns
+from lander_cli.telemetry.homing import encloses, homes, outruns
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
 from lander_cli.telemetry.stops import stops_in_height
-from lander_cli.telemetry.strangers import strangers, unnamed_height
+from lander_cli.telemetry.strangers import check_crawl, strangers, unnamed_height
 
 _CLEAR = 2.0  # points by which the best must lead
 _NAMED, _VERTICAL_SPEED = 4.0, 3.0
@@ -37,6 +37,7 @@ _AXES = {"y": (1.5, 0.0), "z": (1.5, 1.0), "up": (_NAMED, None), "down": (None, 
 _MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is not at the feet
 _HOLDS, _SINKS = 0.05, 0.5  # m and m/s; between the two, an axis is only drifting sideways
 _HOMING = 5.0  # points: those for a rest at 0, and one more
+_SAME_SCALE = 0.05
 _TOP = 0.005  # of a column's range
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
@@ -61,12 +62,16 @@ def choose_height(reading: Reading) -> Height | None:
         return Height(index)
     if len(found) < 2:
         return found[0] if found else None
+    check_crawl(reading, [each.column for each in found])
     widest = max(span_of(reading.numbers(each.column)) for each in found)
     scored = [each._replace(points=_points(reading, each, widest)) for each in found]
     best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
     if screen := next((e for e in scored if _may_be_screen(reading, e, best)), None):
         return screen  # whose unit is then asked for
     close = [each for each in rivals if best.points - each.points < _CLEAR and widest]
+    if best.axis and _is_buried(reading, best):
+        close += [e for e in rivals if e not in close and e.column != best.column and e.axis]
+        close = [e for e in close if not _is_buried(reading, e) or best.points - e.points < _CLEAR]
     if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
@@ -77,8 +82,8 @@ def choose_height(reading: Reading) -> Height | None:
             offered.sort(
                 key=lambda each: each.sign * (values[-1] - values[0]) > 0.5 * np.ptp(values)
             )
-        else:  # a craft that is below 0 all along is the least likely
-            offered.sort(key=lambda e: not (reading.numbers(e.column) * e.sign > _MOUNTED).any())
+        else:
+            offered.sort(key=lambda each: _is_buried(reading, each))
         raise reading.question(
             f"does not show which way is up in {titles}"
             if one
@@ -182,6 +187,7 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     points -= _CLEAR * _lands_on_top(reading, values)
     if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
         points += _CLEAR * returns(values) - _HOMING * homes(reading.t, values, other)
+        points += _CLEAR * (returns(values) and returns(other) and encloses(values, other))
         points += _CLEAR / 2.0 * (span > 2.0 * span_of(other))
     for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
         for index in reading.find(pattern, "m/s")[:1]:
@@ -200,6 +206,12 @@ def _said_landed(reading: Reading) -> Floats | None:
     flags = reading.find(f"{words.FLAGS['landed']}|{words.STATUS}", "")
     down = flag_values(reading.sheet, "landed", flags)
     return None if down is None else down[reading.order]
+
+
+def _is_buried(reading: Reading, height: Height) -> bool:
+    """Whether a craft would be well below 0 for most of its flight."""
+    values = reading.numbers(height.column) * height.sign
+    return bool(np.mean(values < -0.1 * span_of(values)) > 0.5)
 
 
 def _may_be_screen(reading: Reading, rival: Height, best: Height) -> bool:
@@ -272,7 +284,8 @@ def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
             return False
         if height.column not in finders or other.column in finders:
             ratio = scale_between(signed(height), signed(other))
-            return lags(signed(height), signed(other)) and (not other.axis or is_same_unit(ratio))
+            one_scale = not other.axis or abs(ratio - 1.0) < _SAME_SCALE
+            return one_scale and lags(signed(height), signed(other))
         ends = [abs(v[~np.isnan(v)][-1]) for v in (signed(height), signed(other))]
         mounted = ends_at_zero(signed(other)) and ends[0] > ends[1] + _MOUNTED
         return mounted or misleads(reading, height.column, other)

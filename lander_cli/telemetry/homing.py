@@ -29,6 +29,14 @@ def outruns(t: Floats, heights: Floats, homing: Floats) -> bool:
     return bool(falls and faster > max(_SLOWEST, 1.5 * slower))
 
 
+def encloses(heights: Floats, other: Floats) -> bool:
+    """Whether one axis leaves its start before the other does, and comes back after it."""
+    own, others = (
+        np.flatnonzero(each > np.nanmin(each) + span_of(each) / 4.0) for each in (heights, other)
+    )
+    return bool(own[0] < others[0] and others[-1] < own[-1])
+
+
 def _last_speeds(t: Floats, values: Floats, other: Floats) -> tuple[float, float, float]:
     """Return two axes' speeds as the `other` arrives at its end, and how far the first goes on."""
     known = ~np.isnan(t + values + other)

@@ -28,6 +28,7 @@ _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed th
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
 _NOISIER = 2.0  # times the uncertainty of the height's fall
 _WORTH_A_NOTE = 0.05  # m/s, of uncertainty
+_SPARSE = 0.3  # the share of empty cells
 _EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
@@ -47,8 +48,10 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     if contact is None:
         return
     logged = draft.log.columns.keys()
-    rivals = "vy" in logged and logged & {"y", "altitude"} and not (contact.stated or draft.log.raw)
-    slope = _speed_of(draft, draft.height, contact) if rivals else None
+    rivals = "vy" in logged and logged & {"y", "altitude"} and not draft.log.raw
+    lacking = np.isnan(draft.columns["vy"][contact.row - 1 : contact.row + 1]).any()
+    trusted = contact.stated and not lacking
+    slope = _speed_of(draft, draft.height, contact) if rivals and not trusted else None
     rate, heights = draft.mission.sim.rate, draft.readings("altitude")
     whole_steps = draft.log.has_mission and draft.mission.sim.integrator == "semi-implicit"
     draft.columns, notes = cut_at(draft.columns, contact, 1.0 / rate if whole_steps else 0.0)
@@ -104,7 +107,8 @@ def turn_sideways(draft: Draft, touched: bool) -> None:
 
 def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying: int) -> None:
     estimate = draft.found.estimate if draft.found else None
-    if draft.log.merged:
+    sparse = np.isnan(draft.columns[speed]).mean() > _SPARSE  # it has rows of its own
+    if draft.log.merged or sparse:
         end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
         draft.columns[speed] = speeds_until(draft.t, draft.columns[speed], end)
     if estimate and speed == "vy":  # beside a noisy altitude, it is a measurement too
@@ -145,6 +149,12 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> str:
     last = float(slope.values[contact.row - 1])
     fall = float(np.interp(contact.t, t, slope.values)) if slope.fitted is None else slope.fitted
     doubt = abs(fall - last) if slope.uncertainty is None else slope.uncertainty
+    if np.isnan(logged):
+        draft.columns["vy"][-1], draft.uncertainty["vy"] = fall, round(doubt, 3)
+        draft.notes.append("vy has no data at the touchdown, so that is the height's fall")
+        return ""
+    if contact.stated:
+        return ""
     allowed = max(doubt, slope.worst_case) + draft.uncertainty.get("vy", 0.0)
     if fall - logged > max(allowed, -fall, _FAR_OFF):
         cause = (

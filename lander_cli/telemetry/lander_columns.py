@@ -153,6 +153,10 @@ def _take_height(reading: Reading, height: Height | None) -> str | None:
     }
     flat_world = [*axes] == ["y"] and "angle" in reading.sheet
     reading.take("y", None)
+    for index in reading.find(words.AXES["z"][1], "m/s")[: reading.frame_rate is None]:
+        found = agreement(reading.t, altitude, reading.numbers(index, "m/s"))
+        if found and abs(abs(found.ratio) - 1.0) < _EXACT > found.scatter and "z" not in axes:
+            return "z"  # however much y looks like a height
     for axis, index in axes.items():
         if axis == "y" and reading.frame_rate is not None:  # the mission says that y is up
             reading.take("y", index)

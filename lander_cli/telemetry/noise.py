@@ -92,8 +92,16 @@ def is_white(t: Floats, values: Floats) -> bool:
     )
 
 
+def ends_in_arc(heights: Floats) -> bool:
+    """Whether the last rows gather speed downwards one after another, as no noise at rest does."""
+    changes = np.diff(heights[-6:])
+    return bool(len(changes) == 5 and (np.diff(changes) < 0.0).all() and changes[-2] < 0.0)
+
+
 def _jitter_at_end(heights: Floats) -> Noise | None:
     """Return the noise of the last rows of a log, if its flight has too few to show it."""
+    if ends_in_arc(heights):
+        return None
     for last in (heights[-rows:] for rows in (5, 4, 3) if rows < len(heights)):
         turns, size = np.diff(np.sign(np.diff(last))), float(last.std(ddof=1))
         if (np.abs(turns) == 2.0).any() and size < 0.03 * np.ptp(heights):

@@ -12,6 +12,8 @@ from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, integral
 from lander_cli.text import counted, number
 
+_RAGGED = 0.25  # seconds
+
 
 def over_terrain(log: Log) -> Log:
     """Count a height from the ground that is logged beside it."""
@@ -96,7 +98,14 @@ def check_positions(draft: Draft, rows: int) -> None:
 
 def _with_gaps_filled(draft: Draft, name: str) -> Floats:
     values = draft.columns[name]
-    filled = fill_gaps(draft.t, values)
+    filled, t, known = fill_gaps(draft.t, values), draft.t, np.flatnonzero(~np.isnan(values))
+    # Where each signal has rows of its own, one begins and ends a moment apart from the others.
+    for edge, pair in ((t < t[known[0]], known[:2]), (t > t[known[-1]], known[:-3:-1])):
+        if len(pair) == 2 and not draft.log.merged:
+            near = edge & (np.abs(t - t[pair[0]]) <= min(np.ptp(t[pair]), _RAGGED))
+            slope = np.diff(values[pair]) / np.diff(t[pair])
+            if np.abs(np.diff(pair)) > 1:
+                filled[near] = values[pair[0]] + slope * (t[near] - t[pair[0]])
     count = int(np.isnan(values).sum() - np.isnan(filled).sum())
     if count and not draft.log.merged:
         draft.notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")

@@ -7,7 +7,7 @@ import numpy as np
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.bounds import BRAKING
 from lander_cli.telemetry.descents import NEAR, running_mean
-from lander_cli.telemetry.noise import Noise
+from lander_cli.telemetry.noise import Noise, ends_in_arc
 from lander_cli.telemetry.series import fitted_line
 from lander_cli.telemetry.stops import HARD
 
@@ -117,7 +117,7 @@ def _level(resting: Floats) -> float:
 
 def _brief_rest(t: Floats, heights: Floats, noise: Noise, rows: int) -> Rest | None:
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
-    if len(t) < rows + 2:
+    if len(t) < rows + 2 or ends_in_arc(heights):
         return None
     level, band = float(np.median(heights[-rows:])), max(2.0 * float(np.ptp(heights[-rows:])), 1e-9)
     if t[-1] - t[-2] < _MOMENT:  # between rows that are further apart, motion looks like noise

@@ -13,6 +13,7 @@ from lander_cli.telemetry.lunar_episode import episode_starts
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.text import counted, number
 
+_SETTLES = 0.5  # seconds, that no first episode is over in
 _HOP = 0.05  # of the greatest height; what stays lower after a landing is a bounce
 
 
@@ -34,10 +35,22 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
         found = find_glitches(t, heights, noise_of(t, heights))
         if name == names[0]:
             seams.update(rows[found.seams].tolist() if log.end is None else ())
+            early = [row for row in rows[found.seams] if columns["t"][row] < _SETTLES]
+            if early and not log.seams and columns["t"][-1] > 10.0 * _SETTLES:
+                start = int(early[-1])
+                cause = f"{name} leaps as an estimator does at its start, so the rows before are"
+                warnings.append((log.zero, f"{log.where(start)}: {cause} left out (not by --raw)"))
             spikes = rows[found.spikes]
         else:  # beside a steady y, the altitude leaps wherever the ground does
             spikes = rows[found.spikes & (heights <= TOUCHING)]
         spikes = _unexplained(log, name, spikes)
+        if name == log.height and len(rows) > 1 and not log.merged:
+            start = max(start, int(rows[0]))  # a sensor may begin late, or have rows of its own
+            if t[0] > _SETTLES:
+                where = log.where(start)
+                warnings.append(
+                    (log.zero, f"{where}: the rows before have no {name}, and are left out")
+                )
         if not len(spikes):
             continue
         worst = spikes[np.abs(columns[name][spikes] - np.median(heights)).argmax()]

@@ -27,7 +27,8 @@ _TICKS = {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9} | {f"1/{n} s": 1 / n for n in (24
 _FEWEST_MILLISECONDS = 5.0  # a step; with fewer, a height in km is likelier
 _POSITIONS, PACES = ("y", "altitude", "x", "cross", "clearance"), ("vx", "vy", "vcross")
 _TOLERANCE = 0.04  # of a unit's factor; ft/s and km/h are 9% apart
-_ALONE = "cm", "mm", "cm/s"  # with no other unit near, so that noise may put them further off
+# With no other unit near, so that noise may put them further off.
+_ALONE = "cm", "mm", "cm/s", "ms", "µs", "ns"
 
 
 def is_same_unit(ratio: float) -> bool:

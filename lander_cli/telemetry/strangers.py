@@ -8,6 +8,7 @@ from lander_cli.controls.key_log import is_key_log
 from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.headers import split_header
+from lander_cli.tables.numbers import filled_cells
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
@@ -18,6 +19,7 @@ from lander_cli.telemetry.speed_units import is_same_unit
 MOST_DOUBTED = 4  # columns of one kind, each of which costs another import
 _MOST_WEIGHED, _MOST_OFFERED = 40, 3
 _FRAME_RATES = 24.0, 30.0, 60.0, 144.0
+_CRAWL, _MARKS = 0.02, 100  # m/s, between so many rows
 _LIKE_HEIGHT = 2.5  # points: it stays above 0 and comes down
 
 
@@ -44,6 +46,8 @@ def ask_for_time(reading: Reading) -> None:
     if named:
         if sheet.headers[named[0]].strip() == "T":
             _check_not_thrust(reading, named[0])
+        elif len(named) == 1 and not filled_cells(sheet.cells("t"), True)[1].any():
+            _offer_times(reading, LanderError(f"has no time in {reading.title(named[0])}"))
         return
     if "frame" in sheet:
         index = sheet.index("frame")
@@ -52,11 +56,25 @@ def ask_for_time(reading: Reading) -> None:
             raise reading.question(cause, [{"map": {"t": reading.source(index), "frame": "none"}}])
         _offer_rate(reading)
         return
+    _offer_times(reading, sheet.missing("the time", "t"))
+
+
+def _offer_times(reading: Reading, error: LanderError) -> None:
     grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
-    if grow and len(sheet.headers) > 1:
-        answers = [{"map": {"t": reading.source(index)}} for index in grow]
+    if grow and len(reading.sheet.headers) > 1:
+        answers = [answer for index in grow for answer in _as_time(reading, index)]
         steady = f"If rows come at a steady rate, give {reading.given.hint('rate', 'N')} a second."
-        raise _question(reading, sheet.missing("the time", "t"), answers, steady)
+        raise _question(reading, error, answers, steady)
+
+
+def _as_time(reading: Reading, index: int) -> list[Answer]:
+    """A microcontroller's ticks and stamps are milliseconds more often than seconds."""
+    chosen: Answer = {"map": {"t": reading.source(index)}}
+    step = np.nanmedian(np.diff(reading.in_file_order(index, "s")))
+    bare = not reading.names_unit(index, "s") and "t" not in reading.given.scale
+    if bare and 5.0 <= step <= 2000.0 and reading.says(index, "(?i)tick|stamp|uptime"):
+        return [{**chosen, "scale": {"t": factor}} for factor in (1e-3, 1)]
+    return [chosen]
 
 
 def _offer_rate(reading: Reading) -> None:
@@ -83,6 +101,18 @@ def _check_not_thrust(reading: Reading, index: int) -> None:
             raise reading.question("'T' does not keep growing, so it may not be the time", answers)
 
 
+def check_crawl(reading: Reading, columns: Sequence[int]) -> None:
+    """Ask for the unit of time first if most would hardly move, since speeds tell them apart."""
+    if reading.bare_step < 1.0 or np.nansum(reading.t % 1.0) or span_of(reading.t) < 1e3:
+        return
+    rows = slice(None, None, max(len(reading.t) // _MARKS, 1))
+    changes = np.abs([np.diff(reading.numbers(index)[rows]) for index in columns])
+    speeds = np.nan_to_num(changes / np.maximum(np.diff(reading.t[rows]), 1.0)).max(axis=1)
+    if speeds.any() and np.median(speeds[speeds > 0.0]) < _CRAWL:
+        cause = f"{reading.sheet.source('t')} may be in milliseconds, or the craft hardly moves"
+        raise reading.question(cause, [reading.scaling({"t": factor}) for factor in (1e-3, 1.0)])
+
+
 def unnamed_height(reading: Reading) -> int | None:
     """Return the column whose slope is the vertical speed. With no such speed, offer the likeliest.
 
@@ -93,6 +123,8 @@ def unnamed_height(reading: Reading) -> int | None:
     if reading.frame_rate is not None or chosen:
         return None
     found = strangers(reading, "m") + ([sheet.index("x")] if "x" in sheet else [])
+    if found:
+        check_crawl(reading, found)
     scores = {index: likeness_to_height(reading.numbers(index)) for index in found}
     likely = sorted((i for i in found if scores[i] >= _LIKE_HEIGHT), key=lambda i: -scores[i])
     vertical = "|".join((words.CLIMB, words.SINK, *(words.AXES[a][1] for a in ("y", "z", "down"))))

@@ -60,7 +60,8 @@ class TouchdownSearch:
         self._t, self._read = log.columns["t"][self._rows], altitude[self._rows]
         self._exact = exact or log.raw
         if self._exact:
-            self.noise, self._wander = Noise(), noise_at_rest(self._read, Noise())
+            self.noise = Noise()
+            self._wander = None if log.raw else noise_at_rest(self._read, self.noise)
         else:
             self.noise, self._wander = height_noise(self._t, self._read, log.get("vy")[self._rows])
         self.noise = self._wander or self.noise

@@ -5,6 +5,7 @@ import re
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.units import ABOVE_GROUND, ABOVE_SEA
 
+_WANTED = "target|setpoint|desired|(?<!tu)des$|tund(?:vel|pos)|command|cmd"  # and not measured
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
@@ -63,8 +64,7 @@ RATE_OF_H = "vh"  # if it is the slope of the height, and else a horizontal spee
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lat|lateral')}|hs|gs|sog"
 # Whatever else may be a height or a speed of the craft. Such a column is a witness, and no more.
 _NOT_MEASURED = (
-    "(?!.*(?:target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|acc"
-    "|home|terrain))"
+    f"(?!.*(?:{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|acc|home|terrain))"
 )
 LIKE_HEIGHT = f"{_NOT_MEASURED}.*(?:alt|height|agl|elev|baro).*"
 OWN_MOTION = (
@@ -93,12 +93,12 @@ NO_MOTION = (
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
-    "|engine|target|setpoint|desired|command|cmd|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
+    f"|engine|{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
     "|contact|attitude|euler|quat).*|ori(?:entation)?[xyz]?"
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"
-    "|tvc|nozzle|fin|slope|aoa|alpha|attack|target|setpoint|desired|command|cmd|dir|gyr|rate).*"
+    f"|tvc|nozzle|fin|slope|aoa|alpha|attack|{_WANTED}|dir|gyr|rate).*"
 )
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
 QUATERNION = {

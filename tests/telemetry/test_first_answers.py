@@ -147,3 +147,50 @@ def test_a_hard_stop_counts_though_the_height_then_drifts_unevenly(result, drift
     hop = (1, 0, 0), (2, 2.3, 2.3), (2, 0.04, 0.04), (2, -2.3, -2.3)
     t, heights, _ = flown(0, *hop, (3, *drift), step=0.02)
     assert result(table(t=t, z=heights))[1] == ("CRASHED", -2.3)
+
+
+def test_a_y_that_drifts_as_the_altitude_falls_is_not_the_height():
+    t = np.arange(0, 75.01, 0.1)
+    y = 850 - 7.7 * t + 8 * np.exp(-t / 2) * np.sin(t)
+    columns = {"x": 800 - 1.5 * t, "y": y, "altitude": 750 - 10 * t, "vz": -10 + 0 * t}
+    flight, _ = imported(table(t=t, **columns))
+    sizes = [abs(flight.touchdown[name]) for name in ("vx", "vy")]
+    assert sizes == approx([np.hypot(1.5, 7.7), 10], abs=0.01)
+
+
+def test_a_last_hop_of_a_high_flight_is_no_noise_on_the_ground(result):
+    stages = (100, -50, -50), (20, -50, 0), (3, 0, 2), (5, 2, -3.2)
+    t, heights, speeds = flown(5500.9, *stages, step=1)
+    assert result(table(t=t, alt=heights, vy=speeds)) == ("asks", ("CRASHED", -3.2))
+
+
+def test_the_axis_that_leaves_first_and_comes_back_last_is_the_height(cli):
+    t = np.arange(0, 30, 0.05)
+    z = np.interp(t, [2, 4, 22, 27], [0, 0.5, 0.5, 0])
+    y = np.interp(t, [6, 12, 14, 21], [0, 2, 2, 0])
+    error = cli("import", table(t=t, x=0 * t, y=y, z=z), "-o", "f.parquet").err
+    assert "(1) --map y=z gives LANDED at 27 s" in error
+
+
+def test_a_z_that_counts_down_is_likelier_than_a_y_that_is_mostly_below_0(cli):
+    t = np.arange(0, 60, 0.2)
+    y = np.interp(t, [0, 15, 30, 45], [-20, 8, -5.5, -5.5])
+    error = cli("import", table(t=t, x=t, y=y, z=-2 - 0.4 * t), "-o", "f.parquet").err
+    assert "(1) --map y=z --scale y=-1 gives STOPPED" in error
+
+
+def test_a_microcontrollers_ticks_are_likelier_milliseconds(cli):
+    path = table(timeTick=(9000 + T * 1e3).round(), alt=HEIGHTS * 1e3)
+    assert "(1) --map t=timeTick --scale t=0.001" in cli("import", path, "-o", "f.parquet").err
+
+
+def test_milliseconds_are_settled_before_the_axes(result):
+    homing = 70 * (HEIGHTS / 30) ** 2
+    path = table(time=(9000 + T * 1e3).round(), x=0 * T, y=homing, z=HEIGHTS + 0.5)
+    assert result(path) == ("asks", LANDS)
+
+
+def test_a_dip_in_pressure_on_the_pad_is_no_impact(cli):
+    t, heights, _ = flown(0, (2, 0, 0), (1, 4, 4), (0.1, -40, -40), (2, 0, 0), step=0.01)
+    run = cli("import", table(t=t, **{"alt (m)": heights}), "-o", "f.parquet")
+    assert run.status == 2 and "would reach 40 m/s in a fall of" in run.err

@@ -122,3 +122,13 @@ def test_a_table_with_names_in_its_cells_is_still_a_table():
     places = np.array([f"X=0 Y=0 Z={each * 100:.1f}" for each in HEIGHTS])
     flight, _ = imported(table(location=places, t=T), scale={"y": 0.01, "x": 0.01})
     assert "y from 'location.z'" in notes(flight)
+
+
+def test_a_message_takes_no_time_at_a_steady_rate():
+    text = "alt=9 vy=-1\nalt=8 vy=-1\nchute out\nalt=7 vy=-1\nalt=6 vy=-1\nThe end\n"
+    assert imported(write("log.txt", text), rate=1)[0].arrays["t"].tolist() == [0, 1, 2, 3]
+
+
+def test_a_legend_above_a_printout_is_no_header():
+    path = printed(LINE, top="t\tPos(x,y,z, m)\tAltitude(z, m)\n")
+    assert imported(path)[0].outcome == "LANDED"
