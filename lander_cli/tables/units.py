@@ -35,7 +35,7 @@ _WORD = re.compile(
 _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
     "s": {
         "s mm:ss mm:ss.s mm:ss.ss mm:ss.sss m:ss hh:mm:ss h:mm:ss "
-        "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss": 1,
+        "hh:mm:ss.s hh:mm:ss.ss hh:mm:ss.sss hh:mm:ss.ms hh:mm:ss.fff hh:mm:ss:ms": 1,
         " ".join(NO_TIME_UNIT): 1,
         "ms msec millis millisecond milliseconds": Fraction(1, 10**3),
         "us μs usec micros microseconds": Fraction(1, 10**6),

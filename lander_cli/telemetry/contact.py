@@ -14,6 +14,7 @@ from lander_cli.telemetry.touchdown import (
 )
 from lander_cli.telemetry.touchdown_search import TouchdownSearch
 
+_ROLLS_OUT = 1.0  # seconds
 _MOST_TOUCHES = 20  # of each kind, that are judged one by one
 
 
@@ -83,8 +84,9 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         and abs(impact.speed / (earlier or 1e-9) - 1) < 0.1
     ):
         return contact
-    if impact.row > contact.row and contact.row in flagged_rows(log):
-        # The craft sinks on after the log says that it touched, perhaps askew.
+    rolls_out = t[impact.row] - contact.t > _ROLLS_OUT
+    if impact.row > contact.row and (rolls_out or contact.row in flagged_rows(log)):
+        # The craft sinks or rolls on after it touched, perhaps askew.
         if draft.touch == contact.row:
             return contact._replace(stops_dead=True, knocked=True)
         draft.touches.append(contact.row)

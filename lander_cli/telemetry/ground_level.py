@@ -97,6 +97,25 @@ class _Search:
         self._band = max(NEAR * self._noise.size, noise.quantum * noise.stepped, self._drift / 100)
 
     def ground(self) -> Ground:
+        found = self._by_end()
+        if found.readings is None and (rest := self._back_on_pad()):
+            return self._at(rest, "it took off from there, and comes back to rest there")
+        return found
+
+    def _back_on_pad(self) -> Rest | None:
+        """Return a rest on a pad above 0, after which the craft flies again or is carried off."""
+        t, heights, pad, near = self._t, self._heights, self._pad(), self._band + self._drift
+        if pad is None or heights.min() <= self._band or "landed" in self._log.columns:
+            return None
+        on_pad = np.abs(heights - pad) <= min(near, self._band + _CLOSE / 5.0)
+        stays = np.flatnonzero(np.diff(on_pad, prepend=False, append=False)).reshape(-1, 2)
+        left = first(heights > pad + 4.0 * near) or len(t)
+        for start, stop in stays[stays[:, 0] > left].tolist():
+            if t[stop - 1] - t[start] >= DETECTOR_WAITS and stop - start > 3:
+                return Rest(start, float(np.median(heights[start:stop])))
+        return None
+
+    def _by_end(self) -> Ground:
         heights, band, pad = self._heights, self._band, self._pad()
         if ranged := self._ranged():
             return ranged
@@ -246,7 +265,8 @@ class _Search:
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
         hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
-        hovers &= not (falls or -_ZEROED < above_pad < 0.0 or _LOW < level < lowest)
+        below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
+        hovers &= not (falls or -_ZEROED < above_pad < 0.0 or below_launch)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)
             if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:

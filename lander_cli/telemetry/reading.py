@@ -58,7 +58,14 @@ class Reading:
         self._taken: dict[tuple[str, int, float], Floats] = {}
 
     def find(self, pattern: str, unit: str = "m") -> list[int]:
-        return self.sheet.matching(pattern, unit)[:RIVALS]
+        """Return the columns with such a name, but no accelerometer's `X [g]` for a length."""
+        found = self.sheet.matching(pattern, unit)[:RIVALS]
+        units = (split_header(self.sheet.headers[i], unit).unit for i in found)
+        return [
+            i
+            for i, own in zip(found, units, strict=True)
+            if unit != "m" or not factor_of(own, "m/s²")
+        ]
 
     def first(self, pattern: str, unit: str = "m") -> int | None:
         return next(iter(self.find(pattern, unit)), None)

@@ -10,6 +10,7 @@ from lander_cli.telemetry.final_approach import DEVIATIONS, Readings
 from lander_cli.telemetry.noise import Noise, edges_of
 from lander_cli.telemetry.series import derivative
 
+_LONG_WAIT = 2.0  # seconds
 _WEAK_PUSH = 1.62  # m/s²: an engine that cuts out on the Moon
 _FINE_STEP = 1.0  # m, within which no craft starts to brake
 _FEWEST_ROWS = 6
@@ -78,6 +79,10 @@ def extrapolation_error(
             error += abs(speed + sqrt(max(squared, 0.0)))
     # A simulation's speeds lead or lag its positions by up to half a step.
     error += abs(speed - last_speed) / max(wait, step) * min(step, _LONGEST_STEP) / 2.0
+    # An unsteady descent may also have braked to a stop within a long last step.
+    unsteady = ground is not None and wait > _LONG_WAIT and error > abs(speed) / 4.0
+    if unsteady and last_speed**2 < BRAKING * (values[-1] - (ground or 0.0)):
+        error = max(error, abs(speed))
     return round(float(error), 3)
 
 

@@ -70,7 +70,8 @@ def _offer_times(reading: Reading, error: LanderError) -> None:
 def _as_time(reading: Reading, index: int) -> list[Answer]:
     """A microcontroller's ticks and stamps are milliseconds more often than seconds."""
     chosen: Answer = {"map": {"t": reading.source(index)}}
-    step = np.nanmedian(np.diff(reading.in_file_order(index, "s")))
+    times = reading.in_file_order(index, "s")
+    step = np.median(np.diff(times[~np.isnan(times)]))
     bare = not reading.names_unit(index, "s") and "t" not in reading.given.scale
     if bare and 5.0 <= step <= 2000.0 and reading.says(index, "(?i)tick|stamp|uptime"):
         return [{**chosen, "scale": {"t": factor}} for factor in (1e-3, 1)]
@@ -138,7 +139,9 @@ def unnamed_height(reading: Reading) -> int | None:
     fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
     # A flight that never comes down shows its height by a slope alone.
     aloft = (i for i in found[: _MOST_OFFERED * 3] if i not in likely and scores[i] > 0.0)
-    varied = [i for i in found if span_of(v := reading.numbers(i)) > 0.2 * np.nanmax(np.abs(v))]
+    varied = [
+        i for i in found if span_of(v := reading.numbers(i)) > 0.2 * span_of(np.append(v, 0.0))
+    ]
     likely += [one for one in aloft if any(_is_slope(reading, other, one) for other in varied)]
     if not (likely or fallen) or is_key_log(sheet):
         return None
@@ -146,6 +149,7 @@ def unnamed_height(reading: Reading) -> int | None:
     # has a slope beside it is a position.
     likely.sort(key=lambda one: not any(_is_slope(reading, other, one) for other in found))
     likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
+    likely.sort(key=lambda one: _is_spike(reading.numbers(one)))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
     paced = any(_is_slope(reading, other, one) for one in likely[:1] for other in found)
     paced |= any(words.fits(words.LIKE_DISTANCE, sheet.names[i]) for i in likely[:1])
@@ -195,6 +199,13 @@ def _is_slope(reading: Reading, speed: int, position: int) -> bool:
     return found is not None and is_same_unit(found.ratio)
 
 
+def _is_spike(values: Floats) -> bool:
+    """Whether a column is near its top for a moment only, as a rate of turn is in a knock."""
+    return bool(np.mean(values > np.nanmax(values) - 0.75 * span_of(values)) < 0.05)
+
+
 def _grows(values: Floats) -> bool:
+    """A clock may start again, or be coarser than the rows."""
     steps = np.diff(values[~np.isnan(values)])
-    return bool(span_of(values) and np.mean(steps > 0.0) > 0.95)
+    coarse = not ((steps < 0.0).any() or (steps % 1.0).any())
+    return bool(span_of(values) and np.mean(steps > 0.0) > (0.4 if coarse else 0.95))

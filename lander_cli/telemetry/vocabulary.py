@@ -22,7 +22,8 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 def _position(axis: str) -> str:
     place = "(?:p|pos|position|loc|location|translation)"
-    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position))(?:true|est|meas|hat)?"
+    source = "(?:true|est|estimated?|meas|hat)"
+    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position)){source}?"
 
 
 def _speed(axis: str) -> str:
@@ -88,13 +89,13 @@ CRAFT_ID = (
     "(?:id|idx|index|no|num|number|name)?|id"
 )
 NO_MOTION = (
-    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
+    f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     f"|engine|{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
-    "|contact|attitude|euler|quat).*|ori(?:entation)?[xyz]?"
+    "|contact|attitude|euler|quat).*|.*(?:phi|theta|psi)|ori(?:entation)?[xyz]?"
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"

@@ -194,3 +194,35 @@ def test_a_dip_in_pressure_on_the_pad_is_no_impact(cli):
     t, heights, _ = flown(0, (2, 0, 0), (1, 4, 4), (0.1, -40, -40), (2, 0, 0), step=0.01)
     run = cli("import", table(t=t, **{"alt (m)": heights}), "-o", "f.parquet")
     assert run.status == 2 and "would reach 40 m/s in a fall of" in run.err
+
+
+def test_a_rest_back_on_the_pad_counts_though_the_craft_is_then_picked_up(result):
+    hop = (2, 0, 0), (2, 0.7, 0.7), (2, -0.7, -0.7), (6, 0, 0), (1, 0.05, 0.3)
+    t, heights, _ = flown(0.083, *hop, step=0.02)
+    assert result(table(t=t, z=heights)) == ("knows", ("LANDED", -0.7))
+
+
+def test_an_unsteady_descent_may_have_stopped_within_a_long_last_step():
+    heights = [0, 50, 100, 120, 120, 120, 120, 80, 20, 0]
+    flight, _ = imported(table(t=5 * np.arange(10), alt=heights))
+    assert flight.checks[0].passed is None
+
+
+def test_a_bump_in_the_roll_out_does_not_hide_a_fast_touchdown():
+    stages = (10, -1, -1), (1, -1, -0.5), (3.7, 0, 0), (0.3, -0.9, -0.9), (6, 0, 0)
+    t, heights, speeds = flown(10.75, *stages)
+    noise = np.random.default_rng(0).normal(0, 1, (2, len(t)))
+    vx = np.interp(t, [11, 14], [10, 0.5])
+    columns = {"alt": np.maximum(heights, 0) + 0.15 * noise[0], "vy": speeds + 0.02 * noise[1]}
+    assert imported(table(t=t, vx=vx, **columns))[0].reasons == ("max_horizontal_speed",)
+
+
+def test_a_clock_that_repeats_its_seconds_is_offered(cli):
+    path = table(alt=HEIGHTS, sent=1_556_369_867 + np.floor(T * 6))
+    assert "(1) --map t=sent" in cli("import", path, "-o", "f.parquet").err
+
+
+def test_a_clocks_format_is_no_unit_and_an_accelerometer_no_position(result):
+    clock = [f"01:42:{t:06.3f}" for t in T]
+    path = table(**{"Time [hh:mm:ss.ms]": clock, "X [g]": np.sin(T), "z_estimate": HEIGHTS})
+    assert result(path) == ("knows", LANDS)
