@@ -23,7 +23,8 @@ _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
     "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get"
 )
-_SERIAL_DAYS = 25_000, 75_000  # as spreadsheets count dates: from 1968 to 2105
+_SERIAL_DAYS = 25_000, 719_000  # about 1968, as spreadsheets and as MATLAB count dates
+_CENTURY_AND_MORE = 50_000  # days
 _USUAL_STEP = 0.1  # seconds
 TIME_COLUMNS = {
     "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp"), tuple(_RARE_TIMES.split())),
@@ -197,7 +198,7 @@ class Clock:
 def _may_be_days(numbers: Floats) -> bool:
     """Whether these could be a spreadsheet's dates, and would be too close together as seconds."""
     known = numbers[~np.isnan(numbers)]
-    if len(known) < 2 or not _SERIAL_DAYS[0] < known[0] < _SERIAL_DAYS[1]:
+    if len(known) < 2 or not any(0 < known[0] - day < _CENTURY_AND_MORE for day in _SERIAL_DAYS):
         return False
     return bool(0.0 < np.ptp(known) < min(0.5, len(known) / 5000.0))
 

@@ -22,6 +22,7 @@ from lander_cli.tables.layout import COMMENT, GAP, SPACES, find_layout
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _HEAD_LINES, _HEAD_CHARACTERS = 300, 500_000
+_FOOTER = 2000  # characters
 _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 
 
@@ -39,6 +40,8 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
         width = len(headers or ())
         body = "\n".join(_tabbed(line, width) for line in body.split("\n"))
         delimiter = "\t"
+    if len(headers or ()) > 3:
+        body = _with_footer_commented(body, delimiter)
     comments = re.findall(rf"\n[ \t]*+({COMMENT}.*)", body[-_HEAD_CHARACTERS:])
     body = _tidied(body, delimiter)
     aligned = _aligned_headers(body, delimiter, headers)
@@ -57,6 +60,16 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
         remarks="\n".join([*titles, *comments]),
         open_ended=not body.endswith("\n"),
     )
+
+
+def _with_footer_commented(body: str, delimiter: str) -> str:
+    """Turn the `name, value` lines that follow a last comment into comments too."""
+    pair = rf"\n[^\W\d][^\n{delimiter}]*+[{delimiter}]?+[^\n{delimiter}]*+"
+    footer = re.search(rf"\n{COMMENT}.*+((?:{pair})++)\s*\Z", body[-_FOOTER:])
+    if footer is None:
+        return body
+    start = len(body) - len(footer.string) + footer.start(1)
+    return body[:start] + re.sub(r"\n(?=.)", "\n# ", body[start:].rstrip()) + "\n"
 
 
 def _quotes_pair(text: str) -> bool:

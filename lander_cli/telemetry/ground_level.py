@@ -266,6 +266,7 @@ class _Search:
         hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
+        hovers |= np.ptp(self._heights) < min(level / 4.0, _CLOSE)  # it never came down
         hovers &= not (falls or -_ZEROED < above_pad < 0.0 or below_launch)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)
@@ -365,7 +366,8 @@ class _Search:
         heights, level = self._heights, float(np.median(self._heights[:5]))
         leaves = first(np.abs(heights - level) > 2.0 * (self._band + self._drift))
         stands = np.abs(heights[:3] - level).max() <= self._band
-        return level if stands and leaves and heights[leaves] > level else None
+        flies = heights.max() - level > min(abs(level) / 4.0, _CLOSE)  # as no hover wanders
+        return level if stands and flies and leaves and heights[leaves] > level else None
 
     def _rest(self) -> Rest | None:
         t, heights, log = self._t, self._heights, self._log

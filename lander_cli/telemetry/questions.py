@@ -60,7 +60,8 @@ def check_doubt(doubt: Doubt, flights: Sequence[Flight], attempt: Attempt) -> No
         first = Question(doubt.question.cause, doubt.question.where, answers=[doubt.other])
         with suppress_warnings():
             _, other = next(_tried(first, {}, attempt, _DEEPEST))
-        others = [] if isinstance(other, LanderError) else other
+        spoilt = [flight for flight in flights if flight.outcome != "LANDED"]
+        others = spoilt if isinstance(other, LanderError) else other
     if any(count(others, outcome) < count(flights, outcome) for outcome in outcomes):
         raise doubt.question
 

@@ -49,7 +49,7 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     plain = [
         index
         for index in dict.fromkeys(named + by_unit[:RIVALS] + unknown)
-        if index not in used and np.nan_to_num(reading.numbers(index, "m/s")).any()
+        if index not in used and not _is_flag(reading.numbers(index, "m/s"))
     ]
     for place, index in enumerate(plain):  # `dx` is a distance, if `dx_dot` is beside it
         rates = reading.find(f"{split_header(sheet.names[index]).name}dot", "m/s")
@@ -120,13 +120,16 @@ def _moves_sideways(reading: Reading) -> bool:
 def _may_be_speed(reading: Reading, index: int, height: str, last: slice) -> bool:
     """Whether a column has a speed's size before the landing, and fades if the craft is down."""
     t, heights, values = reading.t, reading.column(height), reading.numbers(index, "m/s")
-    is_flag = np.isin(np.nan_to_num(values), (0.0, 1.0)).all()
-    if last.stop == last.start or is_flag or _copies(values, heights):
+    if last.stop == last.start or _copies(values, heights):
         return False
     ending = ~(t < t[-1] - _RESTS_FOR)
     size, end = (np.median(np.abs(np.nan_to_num(values[rows]))) for rows in (last, ending))
     rests = _pace(t[ending], heights[ending]) < _pace(t[last], heights[last]) / 3.0
     return bool(SIDEWAYS < size < _FASTEST and (end < 0.7 * size or not rests))
+
+
+def _is_flag(values: Floats) -> bool:
+    return bool(np.isin(np.nan_to_num(values), (0.0, 1.0)).all())
 
 
 def _pace(t: Floats, heights: Floats) -> float:

@@ -238,18 +238,23 @@ def _falls_roughly(t: Floats, heights: Floats, unit: str) -> bool:
 
 
 def _coasts_in_feet(t: Floats, heights: Floats) -> bool:
-    """Whether a climb ends at g in feet. Near its apogee, drag no longer slows a rocket."""
+    """Whether a climb ends far too abruptly for metres. Near its apogee, drag adds little to g."""
     if not len(t) or not (np.diff(t) > 0.0).all():
         return False
     heights = running_median(heights)
     apogee = t[heights.argmax()]
-    rows = (t > apogee - 1.6 * _COASTS) & (t <= apogee)
-    if rows.sum() < 6 or t[0] > apogee - 2.0 * _COASTS:
+    launch = t[
+        np.flatnonzero((heights < heights[0] + 0.1 * span_of(heights)) & (t < apogee)).max(
+            initial=0
+        )
+    ]
+    rows = (t > apogee - min(1.6 * _COASTS, 0.7 * (apogee - launch))) & (t <= apogee)
+    if rows.sum() < 6 or apogee - launch < _SHORTEST * 2.0:
         return False
     path = np.polynomial.Polynomial.fit(t[rows] - apogee, heights[rows], 2).convert()
     gravity = -path.deriv(2)(0.0) * LENGTHS["ft"] / GRAVITY
     fits = np.std(heights[rows] - path(t[rows] - apogee)) < 0.05 * np.ptp(heights[rows])
-    return bool(fits and abs(gravity - 1.1) < 1.2 * _ROUGHLY)
+    return bool(fits and 1.0 - _ROUGHLY < gravity < _PLUNGE)
 
 
 def _check_pace(

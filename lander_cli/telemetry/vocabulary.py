@@ -23,7 +23,7 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 def _position(axis: str) -> str:
     place = "(?:p|pos|position|loc|location|translation)"
     source = "(?:true|est|estimated?|meas|hat)"
-    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position)){source}?"
+    return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position|coord|coordinate)){source}?"
 
 
 def _speed(axis: str) -> str:

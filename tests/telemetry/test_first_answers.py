@@ -1,5 +1,7 @@
 """The first answer to a question is the likeliest reading, and needless questions are not put."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -226,3 +228,33 @@ def test_a_clocks_format_is_no_unit_and_an_accelerometer_no_position(result):
     clock = [f"01:42:{t:06.3f}" for t in T]
     path = table(**{"Time [hh:mm:ss.ms]": clock, "X [g]": np.sin(T), "z_estimate": HEIGHTS})
     assert result(path) == ("knows", LANDS)
+
+
+def test_a_short_coast_that_is_far_too_abrupt_for_metres_is_a_question(cli):
+    t = np.arange(0, 30, 0.03)
+    heights = np.where(t < 4, 55 * (4 * t - t * t / 2), np.maximum(440 - 23 * (t - 4), 0))
+    assert "may be in feet" in cli("import", table(t=t, alt=heights), "-o", "f.parquet").err
+
+
+def test_the_wander_of_a_hover_is_no_take_off(cli):
+    t = np.arange(0, 40, 0.5)
+    wander = np.interp(t, [3, 8, 14, 18], [0.705, 0.77, 0.68, 0.703])
+    run = cli("import", table(t=t, alt=wander), "-o", "f.parquet")
+    assert "LANDED" not in run.out
+
+
+def test_a_flag_is_no_speed(result):
+    path = table(t=T, alt=HEIGHTS, vx=0.2 + 0 * T, vel_valid=1 + 0 * T)
+    assert result(path) == ("knows", LANDS)
+
+
+def test_matlabs_days(result):
+    path = table(t=738339.42 + T / 86400, **{"Z-Coordinate": HEIGHTS})
+    assert result(path) == ("asks", LANDS)
+
+
+@pytest.mark.parametrize(("word", "outcome"), [("fine", "LANDED"), ("crashed", "CRASHED")])
+def test_a_footer_after_a_comment_is_no_row(word, outcome):
+    path = Path(table(date=["5/23/2018"] * len(T), t=T, alt=HEIGHTS, fuel=50 - T))
+    path.write_text(f"{path.read_text()}#Session End\nDate,5/23/2018 20:54\nResult,{word}\n")
+    assert imported(path)[0].outcome == outcome
