@@ -29,7 +29,7 @@ _NO_FALL = 100.0  # m/s², that such a step would take
 _LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which a speed is taken
 _FADED, _STEADY = 0.4, 0.8  # m/s and m/s²
 _GAP = 2.0  # seconds
-_RECENT, _FEWEST_ROWS = 30, 7
+_RECENT, _FEWEST_ROWS = 30, 5
 _LOW, _OF_FLIGHT = 1.0, 0.05  # m, and a share of the range of heights
 
 
@@ -240,14 +240,21 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
 
 
 def _stop_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
-    """Find a steady descent that the very last row ends, as a game does when it is over."""
-    if len(t) < 4 or t[-1] - t[-2] > _MOMENT or np.isnan(heights[-1]):
+    """Find a steady descent that the very last rows end, as a game does when it is over."""
+    if len(t) < _FEWEST_ROWS or t[-1] - t[-2] > _MOMENT or np.isnan(heights[-1]):
         return []
-    steady = vy[-2] < min(
-        -_FADED, 0.8 * vy[-3], -8.0 * noise_of(t[-99:], np.nan_to_num(vy[-99:])).size
-    )
-    stopped = steady and abs(vy[-1]) < -0.15 * vy[-2] and heights[-2] < heights[-4]
-    return [Stop(len(t) - 1, -float(vy[-2]), float(heights[-1]))] if stopped else []
+    if np.isnan(vy[-1]):
+        vy = np.append(0.0, np.diff(heights) / np.diff(t))
+        if not vy[-_RECENT:-3][1:].all():  # a sensor that repeats its readings
+            return []
+    least = max(_FADED, 8.0 * noise_of(t[-99:], np.nan_to_num(vy[-99:])).size)
+    for row in range(len(t) - 3, len(t)):
+        steady = (
+            vy[row - 1] < min(-least, 0.8 * vy[row - 2]) and heights[row - 1] < heights[row - 3]
+        )
+        if steady and vy[row] > 0.8 * vy[row - 1] and abs(vy[-1]) < -0.15 * vy[row - 1]:
+            return [Stop(row, -float(vy[row - 1]), float(heights[-1]))]
+    return []
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:

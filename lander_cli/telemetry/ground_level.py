@@ -266,7 +266,7 @@ class _Search:
         hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
-        hovers |= np.ptp(self._heights) < min(level / 4.0, _CLOSE)  # it never came down
+        hovers |= float(np.ptp(self._heights)) < min(level / 4.0, _CLOSE)  # it never came down
         hovers &= not (falls or -_ZEROED < above_pad < 0.0 or below_launch)
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)

@@ -105,9 +105,7 @@ class TouchdownSearch:
         sure = sorted((e for e in self.bounces if e.sure and e.t <= latest), reverse=True)
         others = (e for e in sure if not any(self._ends(each, e) for each in descents))
         bounce = next((each for each in others if each.speed > _HARDER * speed), None)
-        found = None
-        if not bounce:
-            found = self._touchdown_of(chosen) if chosen else self._dead_stop_at_end()
+        found = self._touchdown_of(chosen) if chosen and not bounce else None
         if chosen and found and found.noise.stepped:  # it may read 0 only after a rebound
             passed = (e for e in sure if self._ends(chosen, e) and e.t < found.t - _MOMENT)
             bounce = next((each for each in passed if each.speed > HARD), None)
@@ -265,13 +263,6 @@ class TouchdownSearch:
             return float(t[row])
         instant = t[row - 1] + above / (above - below) * (t[row] - t[row - 1])
         return float(max(instant, np.nextafter(t[row - 1], np.inf)))
-
-    def _dead_stop_at_end(self) -> Touchdown | None:
-        top = int(self._read.argmax())
-        row = None if self._exact else dead_stop(self._read, top, len(self._t))
-        if row is None or self._read[top] <= 0.0:
-            return None
-        return self._stopped_at(row, Touchdown(np.nan, float(self._t[top]), self.noise))
 
     def _after_last_row(self) -> Touchdown | None:
         """Many programs stop logging on impact, so that their last row is still in the air."""

@@ -258,3 +258,10 @@ def test_a_footer_after_a_comment_is_no_row(word, outcome):
     path = Path(table(date=["5/23/2018"] * len(T), t=T, alt=HEIGHTS, fuel=50 - T))
     path.write_text(f"{path.read_text()}#Session End\nDate,5/23/2018 20:54\nResult,{word}\n")
     assert imported(path)[0].outcome == outcome
+
+
+@pytest.mark.parametrize("ground", [1.15, 50])
+@pytest.mark.parametrize(("resting", "logged"), [(0, True), (1, True), (1, False), (2, False)])
+def test_a_game_that_ends_a_row_or_two_after_its_stop(result, ground, resting, logged):
+    t, y, vy = flown(10 + ground, (10, -1, -1), (0.05 * resting + 0.001, 0, 0), step=0.05)
+    assert result(table(t=t, y=y, **({"vy": vy} if logged else {}))) == ("asks", LANDS)
