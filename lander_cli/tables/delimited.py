@@ -22,6 +22,7 @@ from lander_cli.tables.layout import COMMENT, GAP, SPACES, find_layout
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _HEAD_LINES, _HEAD_CHARACTERS = 300, 500_000
+_MESSAGE, _ROWS_A_MESSAGE = re.compile(r"\W*[^\W\d]{2}"), 5
 _FOOTER = 2000  # characters
 _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 
@@ -190,7 +191,16 @@ def _irregular(
         widths = sorted(map(len, rows))
         headers = [""] * (widths[len(widths) // 2] if rows else 0)
         check_width(len(headers), path)
-    return table_of_rows(path, headers, rows, places)
+    # A program's message among rows of numbers, such as `Chute out`, gets a column of its own.
+    worded = [n for n, row in enumerate(rows) if _MESSAGE.match(row[0])]
+    asides = [n for n in worded if len(rows[n]) < len(headers) > 2]
+    fits = any(headers) and max(map(len, rows), default=0) <= len(headers)
+    if not (asides and fits and _ROWS_A_MESSAGE * len(worded) < len(rows)):
+        return table_of_rows(path, headers, rows, places)
+    headers = [*headers, *["event"] * ("event" not in headers)]
+    for n in asides:
+        rows[n] = [""] * headers.index("event") + [delimiter.join(rows[n])]
+    return replace(table_of_rows(path, headers, rows, places), asides=[places[n] for n in asides])
 
 
 def _swallows_rows(cells: Sequence[str], delimiter: str) -> bool:

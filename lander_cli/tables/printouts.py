@@ -32,7 +32,7 @@ _LABEL = re.compile(
     r"([^\W\d](?:[\w./'-]| (?=\S)){0,60}?(?: ?[(\[][^()\[\]=:\0]{1,20}[)\]])?) *+[=:]"
     r"(?:[ \t]*+([a-zA-Z]\w{0,9}\(|[(\[<])?[ \t]*+(\0)[)\]>]?+| ?(\w++)(?! *[=:]))"
 )
-_WORD = re.compile(r"( ?)([^\s,;|=:\0()\[\]]{1,20})(?= ?[,;|]| {2}| ?\t| ?$|( )(?![=:]))")
+_WORD = re.compile(r"( ?)([^\s,;|=:\0()\[\]{}]{1,20})(?= ?[,;|}]| {2}| ?\t| ?$|( )(?![=:]))")
 _SYMBOL = re.compile(r"[a-zA-Z]{1,3}|.*[/°*%].*")  # a unit that we do not know
 _OPENING = re.compile(r"[^\0=]*\0(?![,;\t\"])( ?[mµun]?s\b)?")
 _STAMP = "line stamp"  # the column of a value that opens a line with no name

@@ -76,7 +76,9 @@ def _check_low_end(log: Log, name: str, draft: Draft) -> None:
     heights = log.columns[name][rows]
     if draft.hovers or log.has_stated_ground or "landed" in log.columns or len(rows) < _FEWEST_ROWS:
         return
-    near = min(_LOW, _OF_FLIGHT * float(np.ptp(heights)))
+    pad = float(np.median(heights[:_RECENT]))
+    pad *= 0.0 < pad < heights.max() / 3.0
+    near = min(_LOW, pad + _OF_FLIGHT * float(np.ptp(heights)))
     start = int(np.flatnonzero(heights > near).max(initial=0)) + 1
     if not (start < len(rows) and 0.0 < heights[-1] <= near < heights[start - 1]):
         return

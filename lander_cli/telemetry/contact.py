@@ -49,7 +49,9 @@ def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact |
     ):  # the hardest of them, if it comes no later than the altitude's
         slopes = np.append(0.0, np.diff(columns[draft.height]) / np.diff(t))
         row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
-        if found is None or (found.t > t[row - 1] and not found.bounced):
+        # Within a long step, a fitted instant is nearer than the flag's row.
+        fitted = found and found.estimate and found.t < t[row] - COARSE_STEP
+        if found is None or (found.t > t[row - 1] and not (found.bounced or fitted)):
             draft.found = found and found._replace(estimate=None)
             return contact_on_row(columns, row)
     draft.found = found

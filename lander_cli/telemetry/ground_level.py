@@ -252,7 +252,7 @@ class _Search:
         climbed = self._heights.max() - launch > 0.2 * np.ptp(self._heights)
         lowest = max(launch, 0.0) if climbed else 0.0
         is_up = {
-            "the log does not say that it is down": "landed" in log.columns and not brief,
+            "its flag shows no landing": "landed" in log.columns and not brief,
             "it eases into that": came.eases and level > lowest and not falls,
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }

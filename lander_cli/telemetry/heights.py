@@ -23,7 +23,7 @@ from lander_cli.telemetry.evidence import (
     span_of,
 )
 from lander_cli.telemetry.flags import flag_values
-from lander_cli.telemetry.homing import encloses, homes, outruns
+from lander_cli.telemetry.homing import homes, hops_last, outruns
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import LENGTHS, is_same_unit, unit_near
@@ -72,6 +72,8 @@ def choose_height(reading: Reading) -> Height | None:
     if best.axis and _is_buried(reading, best):
         close += [e for e in rivals if e not in close and e.column != best.column and e.axis]
         close = [e for e in close if not _is_buried(reading, e) or best.points - e.points < _CLEAR]
+    if likelier := [each for each in scored if _is_likelier(reading, each, best)]:
+        best, close = likelier[0], [best]
     if close := close or [each for each in scored if _may_be_aloft(reading, each, best)]:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
@@ -187,7 +189,6 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     points -= _CLEAR * _lands_on_top(reading, values)
     if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
         points += _CLEAR * returns(values) - _HOMING * homes(reading.t, values, other)
-        points += _CLEAR * (returns(values) and returns(other) and encloses(values, other))
         points += _CLEAR / 2.0 * (span > 2.0 * span_of(other))
     for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
         for index in reading.find(pattern, "m/s")[:1]:
@@ -209,9 +210,23 @@ def _said_landed(reading: Reading) -> Floats | None:
 
 
 def _is_buried(reading: Reading, height: Height) -> bool:
-    """Whether a craft would be well below 0 for most of its flight."""
+    """Whether a craft would be well below 0 for most of its flight, or far below and come back."""
     values = reading.numbers(height.column) * height.sign
-    return bool(np.mean(values < -0.1 * span_of(values)) > 0.5)
+    deep = np.logical_or.accumulate(values < -0.3 * (span := span_of(values)))
+    return bool(np.mean(values < -0.1 * span) > 0.5 or (values[deep] > 0.3 * span).any())
+
+
+def _is_likelier(reading: Reading, rival: Height, best: Height) -> bool:
+    """Whether the better of `y` and `z` only goes out and back, while the other is aloft."""
+    if {rival.axis, best.axis} != {"y", "z"} or rival.sign < 0.0 or reading.frame_rate is not None:
+        return False
+    heights, other = (reading.numbers(each.column) * each.sign for each in (rival, best))
+    if _is_buried(reading, rival) or span_of(heights) < _SLIGHT * span_of(other):
+        return False
+    # No craft overshoots far into the ground, and comes back to it, while it holds a level.
+    overshoots = np.nanmin(other) < -0.15 * span_of(other) and ends_at_zero(other)
+    holds = np.nanmin(heights) >= 0.0 == heights[0]
+    return hops_last(heights, other) or bool(overshoots and holds)
 
 
 def _may_be_screen(reading: Reading, rival: Height, best: Height) -> bool:

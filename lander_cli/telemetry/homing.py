@@ -9,6 +9,7 @@ from lander_cli.telemetry.evidence import (
 from lander_cli.telemetry.series import fitted_line
 from lander_cli.telemetry.stops import HARD
 
+_FEWEST_ROWS = 30
 _ARRIVED, _LAST, _SLOWEST = 0.25, 0.6, 0.3  # m, seconds and m/s, of the end of a descent
 
 
@@ -29,12 +30,18 @@ def outruns(t: Floats, heights: Floats, homing: Floats) -> bool:
     return bool(falls and faster > max(_SLOWEST, 1.5 * slower))
 
 
-def encloses(heights: Floats, other: Floats) -> bool:
-    """Whether one axis leaves its start before the other does, and comes back after it."""
-    own, others = (
-        np.flatnonzero(each > np.nanmin(each) + span_of(each) / 4.0) for each in (heights, other)
-    )
-    return bool(own[0] < others[0] and others[-1] < own[-1])
+def hops_last(heights: Floats, other: Floats) -> bool:
+    """Whether one axis goes up and comes back, and is the later of the two to reach its end."""
+    known = ~np.isnan(heights + other)
+    if known.sum() < _FEWEST_ROWS:
+        return False
+    heights, other = heights[known], other[known]
+    edge = len(heights) // 50 + 1  # an estimator begins and ends wildly
+    low, high = np.quantile(heights, [0.03, 0.97])
+    start, end = np.median(heights[: 2 * edge]), np.median(heights[-edge:])
+    away = [np.abs(each - np.median(each[-edge:])) for each in (heights, other)]
+    own, others = (np.flatnonzero(e > np.quantile(e, 0.97) / 3.0).max(initial=0) for e in away)
+    return bool(max(start, end) < low + 0.2 * (high - low) and own > others + edge)
 
 
 def _last_speeds(t: Floats, values: Floats, other: Floats) -> tuple[float, float, float]:

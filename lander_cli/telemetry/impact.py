@@ -7,13 +7,13 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY
+from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, SPARSE
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.positions import check_positions
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.series import held, integral
 from lander_cli.telemetry.several_tables import speeds_until
 from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
@@ -28,7 +28,7 @@ _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed th
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
 _NOISIER = 2.0  # times the uncertainty of the height's fall
 _WORTH_A_NOTE = 0.05  # m/s, of uncertainty
-_SPARSE = 0.3  # the share of empty cells
+_STALE = 1.0  # seconds, after which a reading says nothing of the touchdown
 _EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
@@ -57,6 +57,12 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     draft.columns, notes = cut_at(draft.columns, contact, 1.0 / rate if whole_steps else 0.0)
     draft.notes += notes
     check_positions(draft, len(draft.columns["t"]))
+    for name in (
+        n for n in ("vx", "vcross", "path_speed", "angle", "roll", "pitch") if n in logged
+    ):
+        if np.isnan((values := draft.columns[name])[-1]):
+            values[-1] = held(draft.columns["t"], values, _STALE)[-1]
+            draft.notes += [f"{name} at touchdown is its last reading"] * (not np.isnan(values[-1]))
     for speed, (position, found) in derived.items():
         _settle(draft, speed, position, found)
     if impact := contact.impact:
@@ -107,7 +113,7 @@ def turn_sideways(draft: Draft, touched: bool) -> None:
 
 def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying: int) -> None:
     estimate = draft.found.estimate if draft.found else None
-    sparse = np.isnan(draft.columns[speed]).mean() > _SPARSE  # it has rows of its own
+    sparse = np.isnan(draft.columns[speed]).mean() > SPARSE  # it has rows of its own
     if draft.log.merged or sparse:
         end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
         draft.columns[speed] = speeds_until(draft.t, draft.columns[speed], end)

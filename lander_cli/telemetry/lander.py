@@ -41,14 +41,15 @@ from lander_cli.telemetry.positions import (
     over_terrain,
 )
 from lander_cli.telemetry.screening import relaunches, screen
-from lander_cli.telemetry.side_view import with_tilt
+from lander_cli.telemetry.side_view import with_held_attitude, with_tilt
 from lander_cli.telemetry.tipping import tipping_row, without_wrecks_flag
 
 _SIDEWAYS = {"x", "vx", "angle", "roll", "pitch"}
 
 
 def complete(mission: LanderMission, log: Log) -> Completed:
-    log = without_wrecks_flag(with_tilt(over_terrain(without_last_words(log))))
+    log = with_held_attitude(over_terrain(without_last_words(log)))
+    log = without_wrecks_flag(with_tilt(log))
     draft = Draft(mission, log)
     if log.logger and log.logger.rate and {"y", "vy"} <= log.columns.keys():
         return _whole_episode(draft)

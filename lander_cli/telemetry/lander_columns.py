@@ -37,7 +37,7 @@ from lander_cli.telemetry.speed_units import (
     settle_units,
     unit_near,
 )
-from lander_cli.telemetry.strangers import ask_for_time
+from lander_cli.telemetry.strangers import ask_for_time, refuse_long_form
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
@@ -49,6 +49,7 @@ _COARSE = 1.0  # m; steps in a height beyond which any agreeing speed says more 
 def choose_columns(reading: Reading, logger: str | None) -> None:
     reading.sheet.spread_vectors()
     if not read_as_logger(reading, logger):
+        refuse_long_form(reading)
         ask_for_time(reading)
         _weigh(reading)
     height = "y" if "y" in reading.sheet else "altitude"
@@ -208,6 +209,10 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
     likely = [(s, 1.0) for p, s in (words.AXES["y"], words.AXES["z"]) if not reading.find(p)]
     if not reading.find(words.AXES["z"][1], "m/s") and not reading.find(words.AXES["z"][0]):
         named += likely  # in two dimensions, vy is vertical
+    elif len(likely) == 2 and not reading.find(words.AXES["y"][1], "m/s"):
+        named += likely  # and so is vz beside vx alone
+    elif len(likely) == 2:
+        likely += [(words.AXES["x"][1], 1.0)] * (not reading.find(words.AXES["x"][0]))
     for index in reading.find(words.RATE_OF_H, "m/s"):
         found = agreement(reading.t, heights, reading.numbers(index, "m/s"))
         if found and found.ratio > 0.0 and is_same_unit(found.ratio) and found.scatter < _EXACT:

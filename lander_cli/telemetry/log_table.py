@@ -30,7 +30,7 @@ from lander_cli.telemetry.kept_columns import kept_columns
 from lander_cli.telemetry.last_line import mend_last_line
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.reading import Reading
-from lander_cli.telemetry.vocabulary import CRAFT_ID, SIGNAL_NAME
+from lander_cli.telemetry.vocabulary import CRAFT_ID
 from lander_cli.text import counted
 
 Moment = float | str | None  # in the table's own time
@@ -308,13 +308,10 @@ class LogTable:
 
     def _refuse_side_by_side(self, rows: Integers, firsts: Integers, row: int) -> None:
         """Refuse several crafts' rows at each time, since --sort would hide all but one."""
-        ids = self.reading.find(f"{CRAFT_ID}|{SIGNAL_NAME}", "")
+        ids = self.reading.find(CRAFT_ID, "")
         for index in ids if 2 * len(firsts) <= len(rows) else ():
             names, codes = distinct(self.sheet.taking("x", index).cells("x").cast(TEXT))
             if 2 * np.count_nonzero(np.diff(codes[rows])) > len(rows) > 2 * len(names):
-                if index in self.reading.find(SIGNAL_NAME, ""):
-                    cause = f"has a row for each {self.reading.title(index)} at every time"
-                    raise LanderError(cause, self.where(row), "Give each of them a column instead.")
                 raise LanderError(
                     f"holds {len(names)} flights side by side, by {self.reading.title(index)}",
                     self.where(row),

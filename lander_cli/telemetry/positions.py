@@ -9,7 +9,7 @@ from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground_level import find_ground, until_first_rest
 from lander_cli.telemetry.log import Log, LogError
-from lander_cli.telemetry.series import fill_gaps, integral
+from lander_cli.telemetry.series import fill_gaps, held, integral
 from lander_cli.text import counted, number
 
 _RAGGED = 0.25  # seconds
@@ -113,9 +113,12 @@ def _with_gaps_filled(draft: Draft, name: str) -> Floats:
 
 
 def _travel(draft: Draft, speed: str) -> Floats:
-    if np.isnan(draft.columns[speed][0]):
+    t, speeds = draft.t, fill_gaps(draft.t, draft.columns[speed])
+    # It may have rows of its own, and so begin and end a moment apart from the others.
+    speeds = held(-t[::-1], held(t, speeds, 2.0 * _RAGGED)[::-1], 2.0 * _RAGGED)[::-1]
+    if np.isnan(speeds[0]):
         raise LogError(f"{speed} has no data to start from", "Begin later, with --start.", 0)
-    return integral(draft.t, fill_gaps(draft.t, draft.columns[speed]))
+    return integral(t, speeds)
 
 
 def _height_from_speed(draft: Draft) -> None:

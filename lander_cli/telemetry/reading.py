@@ -18,8 +18,9 @@ from lander_cli.tables.numbers import Notation, read_numbers, without_unit
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of, without_datum
+from lander_cli.telemetry.bounds import SPARSE
 from lander_cli.telemetry.loggers import Logger
-from lander_cli.telemetry.series import running_median
+from lander_cli.telemetry.series import fill_gaps, running_median
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
@@ -104,7 +105,7 @@ class Reading:
                     cells = self.sheet.taking("x", index).cells("x").cast(TEXT)
                     plain = matching(cells, _PLAIN)
                     values[plain] = read_numbers(cells.filter(plain), Notation(unit, decimal="."))
-            self._parsed[index] = _without_spikes(values[self.order]), own
+            self._parsed[index] = _on_every_row(_without_spikes(values[self.order])), own
         values, own = self._parsed[index]
         return values * float(factor_of(own, unit) or 1)
 
@@ -131,7 +132,9 @@ class Reading:
             if name in self.sheet:
                 key = name, self.sheet.index(name), self.sheet.options.scale.get(name, 1.0)
                 if key not in self._taken:
-                    self._taken[key] = self.sheet.numbers(name, gaps=True)[self.order]
+                    self._taken[key] = _on_every_row(
+                        self.sheet.numbers(name, gaps=True)[self.order]
+                    )
                 return self._taken[key]
         return np.full(len(self.sheet), np.nan)
 
@@ -221,3 +224,9 @@ def _without_spikes(values: Floats) -> Floats:
         usual = running_median(values[rows])
         values[rows[np.abs(values[rows] - usual) > np.ptp(usual)]] = np.nan
     return values
+
+
+def _on_every_row(values: Floats) -> Floats:
+    """Fill the gaps of a signal that has rows of its own, so that it can be held against others."""
+    sparse = np.isnan(values).mean() > SPARSE if len(values) else False
+    return fill_gaps(np.arange(float(len(values))), values) if sparse else values

@@ -117,7 +117,8 @@ def _level(resting: Floats) -> float:
 
 def _brief_rest(t: Floats, heights: Floats, noise: Noise, rows: int) -> Rest | None:
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
-    if len(t) < rows + 2 or ends_in_arc(heights):
+    sinks_on = (np.diff(heights[-5:]) < -_GENTLE * np.diff(t[-5:])).all()
+    if len(t) < rows + 2 or sinks_on or ends_in_arc(heights):
         return None
     level, band = float(np.median(heights[-rows:])), max(2.0 * float(np.ptp(heights[-rows:])), 1e-9)
     if t[-1] - t[-2] < _MOMENT:  # between rows that are further apart, motion looks like noise

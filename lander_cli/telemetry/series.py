@@ -17,6 +17,12 @@ def fill_gaps(t: Floats, values: Floats) -> Floats:
     return filled
 
 
+def held(t: Floats, values: Floats, longest: float) -> Floats:
+    """Fill each NaN with the last value before it, if that is at most `longest` seconds old."""
+    last = np.maximum.accumulate(np.arange(len(t)) * ~np.isnan(values))
+    return np.where(t - t[last] <= longest, values[last], np.nan)
+
+
 def integral(t: Floats, rates: Floats) -> Floats:
     """Integrate from 0 by the trapezoid rule, which is exact while the rate changes steadily."""
     return np.concatenate(([0.0], np.cumsum((rates[1:] + rates[:-1]) / 2.0 * np.diff(t))))

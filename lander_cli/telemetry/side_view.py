@@ -6,10 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.telemetry.bounds import SPARSE
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.series import held
 
 _APPROACH = 10.0  # seconds before the end, over which its direction is taken
 _DIGITS = 9  # the last bits of sines differ between machines
+
+
+def with_held_attitude(log: Log) -> Log:
+    """Hold each reading of the attitude until the next, if it has rows of its own."""
+    t, columns = log.columns["t"], dict(log.columns)
+    for name in {"angle", "roll", "pitch", "yaw", "qx", "qy", "qz", "upright"} & columns.keys():
+        if 1 < len(rows := log.known(name)) < (1.0 - SPARSE) * len(log):
+            columns[name] = held(t, columns[name], 2.0 * float(np.median(np.diff(t[rows]))))
+    return replace(log, columns=columns)
 
 
 def with_tilt(log: Log) -> Log:

@@ -74,7 +74,8 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
             flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
             factor = _unit_of_family(reading, index, height)
-            whole = index in plain and _is_whole(reading, speeds, height)
+            part = words.fits(".*[xy0-9]", sheet.names[index])  # of a vector
+            whole = index in plain and not part and _is_whole(reading, speeds, height)
             reading.doubt(
                 f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
                 {"map": {"path_speed" if whole else "vx": reading.source(index)} | flat}

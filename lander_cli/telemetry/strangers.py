@@ -7,6 +7,7 @@ import numpy as np
 from lander_cli.controls.key_log import is_key_log
 from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import TEXT, distinct
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import filled_cells
 from lander_cli.tables.options import Answer, Question
@@ -36,6 +37,17 @@ def strangers(reading: Reading, unit: str, known: str = words.NO_MOTION) -> list
 
     found = list(filter(may_be, sheet.matching(f"(?!(?:{known})$).*", unit)))[:_MOST_WEIGHED]
     return [index for index in found if np.nan_to_num(reading.numbers(index, unit)).any()]
+
+
+def refuse_long_form(reading: Reading) -> None:
+    """Refuse a table whose one column of values holds several signals in turn."""
+    sheet = reading.sheet
+    valued = any(words.fits("val(?:ue)?|data", name) for name in sheet.names)
+    for index in reading.find(words.SIGNAL_NAME, "") if valued else ():
+        names, codes = distinct(sheet.taking("x", index).cells("x").cast(TEXT))
+        if 2 * np.count_nonzero(np.diff(codes)) > len(sheet) > 2 * len(names):
+            cause = f"has a row for each {reading.title(index)}, so a column mixes several signals"
+            raise LanderError(cause, sheet.header_place, "Give each of them a column instead.")
 
 
 def ask_for_time(reading: Reading) -> None:
@@ -207,5 +219,7 @@ def _is_spike(values: Floats) -> bool:
 def _grows(values: Floats) -> bool:
     """A clock may start again, or be coarser than the rows."""
     steps = np.diff(values[~np.isnan(values)])
+    if not (values > 0.0).any():
+        return False
     coarse = not ((steps < 0.0).any() or (steps % 1.0).any())
     return bool(span_of(values) and np.mean(steps > 0.0) > (0.4 if coarse else 0.95))

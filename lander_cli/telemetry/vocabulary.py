@@ -9,7 +9,7 @@ _WANTED = "target|setpoint|desired|(?<!tu)des$|tund(?:vel|pos)|command|cmd"  # a
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
-    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav)*"
+    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav|[a-z]{0,9}[0-9]{0,4}log)*"
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -21,7 +21,7 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 
 def _position(axis: str) -> str:
-    place = "(?:p|pos|position|loc|location|translation)"
+    place = "(?:[op]|pos|position|loc|location|translation)"
     source = "(?:true|est|estimated?|meas|hat)"
     return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position|coord|coordinate)){source}?"
 

@@ -265,3 +265,28 @@ def test_a_footer_after_a_comment_is_no_row(word, outcome):
 def test_a_game_that_ends_a_row_or_two_after_its_stop(result, ground, resting, logged):
     t, y, vy = flown(10 + ground, (10, -1, -1), (0.05 * resting + 0.001, 0, 0), step=0.05)
     assert result(table(t=t, y=y, **({"vy": vy} if logged else {}))) == ("asks", LANDS)
+
+
+def test_the_vertical_one_of_three_speeds_may_be_x():
+    path = table(t=T, alt=HEIGHTS, vx=SPEEDS, vy=0.2 + 0 * T, vz=0.1 + 0 * T)
+    flight, _ = imported(path)
+    assert (flight.outcome, abs(flight.touchdown["vx"])) == ("LANDED", approx(0.05**0.5))
+
+
+def test_the_slow_end_of_a_long_descent_is_no_rest(result):
+    t, heights, speeds = flown(2510.12, (100, -49, -1), (10, -1, -1), step=1)
+    assert result(table(t=t, alt=heights, vy=speeds)) == ("knows", LANDS)
+
+
+def test_an_axis_that_swings_about_0_is_not_the_likelier_height(result):
+    t = np.arange(0, 30, 0.05)
+    path = table(t=t, x=5 * np.sin(t / 2), y=5 * np.cos(t / 2), z=2 - 2 * np.exp(-t))
+    assert result(path)[1] == ("STOPPED", None)
+
+
+def test_an_axis_that_goes_out_and_back_during_a_hop_is_not_taken_for_the_height(cli):
+    t = np.arange(0, 26, 0.05)
+    z = np.interp(t, [2, 4, 22, 25], [0.03, 0.35, 0.3, 0.04])
+    y = np.interp(t, [5, 9, 16, 20], [0, -1, -1, 0])
+    error = cli("import", table(t=t, x=0 * t, y=y, z=z), "-o", "f.parquet").err
+    assert "(1) --map y=z " in error

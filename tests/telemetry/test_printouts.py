@@ -33,6 +33,7 @@ def cells(text):
         "Time: {t:6.2f} s | Altitude: {h:8.3f} m | Vertical speed: {v:7.3f} m/s",
         "Time (ms):{ms:.0f}\tAltitude [ft]:{ft:.3f}\tvy:{v:.3f}",
         "t={ms:.0f}ms alt={ft:.3f}ft vy={v:.3f}m/s state=FLIGHT fuel=80%",
+        "{{ t: {t:.2f}, alt: {h:.3f}, vy: {v:.3f} }}",
         "INFO:root:t={t:.2f} alt={h:.3f} vy={v:.3f}",
         "14:31:{t:06.3f} -> Altitude: {h:.3f} m, Temp: 21.5 *C, Climb: {v:.3f}",
         "[2026-03-01 14:31:{t:06.3f}] [info] alt = {h:.3f}; vy = {v:.3f}",

@@ -59,3 +59,42 @@ def test_an_estimators_first_moments_are_no_episode():
     heights[:25] = -0.2 - 0.02 * np.arange(25)
     flight, warnings = imported(table(t=t, alt=heights))
     assert flight.touchdown["vy"] == approx(-0.5) and "as an estimator does" in warnings
+
+
+SOFT_T, SOFT_Y, SOFT_VY = flown(10, (10, -1, -1), (2, 0, 0))
+
+
+@pytest.mark.parametrize("every", [2, 3, 4, 7, 13])
+@pytest.mark.parametrize(("name", "value"), [("roll", 21), ("angle", 21), ("vx", 1.5)])
+def test_a_signal_on_rows_of_its_own_counts_at_the_touchdown(name, value, every):
+    cells = [value if row % every == 1 else "" for row in range(len(SOFT_T))]
+    assert imported(table(t=SOFT_T, alt=SOFT_Y, **{name: cells}))[0].outcome == "CRASHED"
+
+
+@pytest.mark.parametrize(("name", "value"), [("angle", 21), ("vx", 1.5)])
+def test_one_empty_cell_at_the_touchdown_hides_no_crash(name, value):
+    cells = ["" if t == 10 else value for t in SOFT_T]
+    assert imported(table(t=SOFT_T, alt=SOFT_Y, **{name: cells}))[0].outcome == "CRASHED"
+
+
+@pytest.mark.parametrize(("word", "outcome"), [("Done", "LANDED"), ("CRASH!", "CRASHED")])
+def test_messages_among_the_rows_of_a_table(word, outcome):
+    lines = [f"{t},{y},{vy}" for t, y, vy in zip(SOFT_T, SOFT_Y, SOFT_VY, strict=True)]
+    text = "\n".join(["t,alt,vy", *lines[:40], "Buzzer on, 2 Hz", *lines[40:], word, ""])
+    flight, _ = imported(write("log.txt", text))
+    assert (flight.outcome, flight.duration) == (outcome, 10)
+
+
+def test_a_late_flag_on_coarse_rows_does_not_delay_the_touchdown():
+    t = np.arange(70.0)
+    heights = np.maximum(6 * (58.2 - t), 0) + np.random.default_rng(0).normal(0, 0.3, len(t))
+    flight, _ = imported(table(t=t, alt=heights, landed=t > 58.2))
+    assert flight.duration == approx(58.2, abs=0.3)
+
+
+@pytest.mark.parametrize("others", [{"vx": 0.3}, {"vx": 0.3, "vy": 0.4}])
+def test_a_speed_on_rows_of_its_own_is_still_held_against_the_height(others):
+    speeds = {name: every_third(value + 0 * T, 1) for name, value in others.items()}
+    path = table(t=T, alt=every_third(HEIGHTS, 0), vz=every_third(SPEEDS, 1), **speeds)
+    flight, _ = imported(path)
+    assert abs(flight.touchdown["vx"]) == approx(np.hypot.reduce([*others.values()]))
