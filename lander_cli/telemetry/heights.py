@@ -213,6 +213,9 @@ def _is_buried(reading: Reading, height: Height) -> bool:
     """Whether a craft would be well below 0 for most of its flight, or far below and come back."""
     values = reading.numbers(height.column) * height.sign
     deep = np.logical_or.accumulate(values < -0.3 * (span := span_of(values)))
+    known = values[~np.isnan(values)]
+    if span and known[-1] < known.min() + 0.05 * span and known.max() > 0.05 * span:
+        return False  # it comes down to lower ground
     return bool(np.mean(values < -0.1 * span) > 0.5 or (values[deep] > 0.3 * span).any())
 
 
