@@ -11,6 +11,7 @@ from lander_cli.tables.arrays import TEXT, distinct
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import filled_cells
 from lander_cli.tables.options import Answer, Question
+from lander_cli.tables.sheet import listed
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.evidence import agreement, likeness_to_height, same_shape, span_of
@@ -40,14 +41,19 @@ def strangers(reading: Reading, unit: str, known: str = words.NO_MOTION) -> list
 
 
 def refuse_long_form(reading: Reading) -> None:
-    """Refuse a table whose one column of values holds several signals in turn."""
+    """Refuse a table whose columns hold several signals in turn, by a name or a tag on each row."""
     sheet = reading.sheet
     valued = any(words.fits("val(?:ue)?|data", name) for name in sheet.names)
-    for index in reading.find(words.SIGNAL_NAME, "") if valued else ():
+    naming = reading.find(words.SIGNAL_NAME, "") if valued else []
+    if not (any(sheet.headers) or reading.given.map) and np.isnan(reading.numbers(0)).all():
+        naming = [0]
+    for index in naming:
         names, codes = distinct(sheet.taking("x", index).cells("x").cast(TEXT))
-        if 2 * np.count_nonzero(np.diff(codes)) > len(sheet) > 2 * len(names):
+        if 2 * np.count_nonzero(np.diff(codes)) > len(sheet) > 4 * len(names):
             cause = f"has a row for each {reading.title(index)}, so a column mixes several signals"
-            raise LanderError(cause, sheet.header_place, "Give each of them a column instead.")
+            if not sheet.headers[index]:
+                cause = f"mixes rows of several kinds, such as {listed(names[:2])}"
+            raise LanderError(cause, sheet.header_place, "Give each signal a column instead.")
 
 
 def ask_for_time(reading: Reading) -> None:

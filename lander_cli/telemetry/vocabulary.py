@@ -83,7 +83,9 @@ COUNTER = (
     "|i|n|k|id|no|nr|turn)"
 )
 FRAME_TIME = "dt|delta(?:t|time)?|frametime|timestep"
-SIGNAL_NAME = "(?:signal|variable|channel|metric|parameter|quantity|field|key)(?:name)?"
+SIGNAL_NAME = (
+    "(?:signal|variable|channel|metric|parameter|quantity|field|key|tag|topic|sensor)(?:name)?|name"
+)
 CRAFT_ID = (
     "(?:env|agent|worker|vehicle|drone|lander|ship|craft|player|run|episode|trial|sys)"
     "(?:id|idx|index|no|num|number|name)?|id"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from lander_cli.errors import LanderError
 from tests.support import write
 from tests.telemetry.logs import flown, imported, table
 
@@ -98,3 +99,17 @@ def test_a_speed_on_rows_of_its_own_is_still_held_against_the_height(others):
     path = table(t=T, alt=every_third(HEIGHTS, 0), vz=every_third(SPEEDS, 1), **speeds)
     flight, _ = imported(path)
     assert abs(flight.touchdown["vx"]) == approx(np.hypot.reduce([*others.values()]))
+
+
+def test_one_column_of_values_for_several_signals_is_refused():
+    rows = 2 * len(SOFT_T)
+    values = np.c_[SOFT_Y, 12 + 0 * SOFT_Y].ravel()
+    path = table(t=np.arange(rows) / 20, Name=["alt", "volts"] * (rows // 2), value=values)
+    with pytest.raises(LanderError, match="a row for each 'Name'"):
+        imported(path, map={"altitude": "value"})
+
+
+def test_rows_of_several_kinds_with_no_header_are_refused():
+    lines = (f"BARO,{t},{y}\nIMU,{t + 0.05},0.3\n" for t, y in zip(SOFT_T, SOFT_Y, strict=True))
+    with pytest.raises(LanderError, match="several kinds, such as 'BARO', 'IMU'"):
+        imported(write("log.txt", "".join(lines)))
