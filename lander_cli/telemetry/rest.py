@@ -53,7 +53,7 @@ def _drift_after_stop(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
     ends = near[[0, -1]]
     row = int(near[(np.interp(t[near], t[ends], heights[ends]) - heights[near]).argmax()])
     earlier, final = -np.diff(np.interp(t[row] + span * np.arange(-2, 1), t, heights)) / span
-    if final < max(_SLOWEST, 0.75 * earlier) or t[-1] - t[row] < max(_TAILS[-1], 3.0 * span):
+    if final < max(_SLOWEST, 0.6 * earlier) or t[-1] - t[row] < max(_TAILS[-1], 3.0 * span):
         return None
     # The corner may lie within the step that follows its nearest row.
     row += bool(heights[row] - heights[row + 1] > _CREEP * (t[row + 1] - t[row]) + 2.0 * noise.size)

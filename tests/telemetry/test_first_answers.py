@@ -290,3 +290,10 @@ def test_an_axis_that_goes_out_and_back_during_a_hop_is_not_taken_for_the_height
     y = np.interp(t, [5, 9, 16, 20], [0, -1, -1, 0])
     error = cli("import", table(t=t, x=0 * t, y=y, z=z), "-o", "f.parquet").err
     assert "(1) --map y=z " in error
+
+
+def test_a_flare_that_the_floor_cuts_short_ends_before_the_drift():
+    hop = (1, 0, 0), (2, 0.5, 0.5), (2, 0, 0), (0.6, -1.1667, -1.1667), (0.4, -1.05, -0.45)
+    t, heights, _ = flown(0.02, *hop, (0.7, -0.05, -0.03), (1.2, -0.03, -0.03), step=0.01)
+    flight, _ = imported(table(t=t, z=heights))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((6, -0.45), abs=0.05)
