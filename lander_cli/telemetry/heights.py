@@ -67,7 +67,10 @@ def choose_height(reading: Reading) -> Height | None:
     scored = [each._replace(points=_points(reading, each, widest)) for each in found]
     best, *rivals = _distinct(reading, sorted(scored, key=lambda each: -each.points))
     if screen := next((e for e in scored if _may_be_screen(reading, e, best)), None):
-        return screen  # whose unit is then asked for
+        speeds = reading.find(f"{words.AXES['y'][1]}|{words.CLIMB}|{words.SINK}", "m/s")
+        if not any(reading.names_unit(index, "m/s") for index in speeds):
+            return screen  # whose unit is then asked for
+        best, rivals = screen._replace(sign=1.0), [screen]
     close = [each for each in rivals if best.points - each.points < _CLEAR and widest]
     if best.axis and _is_buried(reading, best):
         close += [e for e in rivals if e not in close and e.column != best.column and e.axis]

@@ -7,7 +7,7 @@ import numpy as np
 from lander_cli.errors import warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, SPARSE
+from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, SPARSE, STALE
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
@@ -28,7 +28,6 @@ _FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed th
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
 _NOISIER = 2.0  # times the uncertainty of the height's fall
 _WORTH_A_NOTE = 0.05  # m/s, of uncertainty
-_STALE = 1.0  # seconds, after which a reading says nothing of the touchdown
 _EARLY = 0.5  # seconds
 _LAST = 1.5  # seconds
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
@@ -57,12 +56,7 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     draft.columns, notes = cut_at(draft.columns, contact, 1.0 / rate if whole_steps else 0.0)
     draft.notes += notes
     check_positions(draft, len(draft.columns["t"]))
-    for name in (
-        n for n in ("vx", "vcross", "path_speed", "angle", "roll", "pitch") if n in logged
-    ):
-        if np.isnan((values := draft.columns[name])[-1]):
-            values[-1] = held(draft.columns["t"], values, _STALE)[-1]
-            draft.notes += [f"{name} at touchdown is its last reading"] * (not np.isnan(values[-1]))
+    _fill_from_last_readings(draft)
     for speed, (position, found) in derived.items():
         _settle(draft, speed, position, found)
     if impact := contact.impact:
@@ -78,6 +72,19 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
         draft.notes.append(f"vy at touchdown is {vy} ± {number(doubt, 'm/s')}{reason}")
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
+
+
+def _fill_from_last_readings(draft: Draft) -> None:
+    """Fill the touchdown's empty cells. An older reading can break a limit, but not keep it."""
+    t, limits = draft.columns["t"], draft.mission.limits
+    most = dict.fromkeys(("vx", "vcross", "path_speed"), limits.max_horizontal_speed)
+    most |= dict.fromkeys(("angle", "roll", "pitch"), limits.max_tilt)
+    for name, limit in most.items():
+        if name in draft.log.columns and np.isnan((values := draft.columns[name])[-1]):
+            last = held(t, values, STALE)[-1]
+            values[-1] = last if abs(last) > limit else held(t, values, COARSE_STEP)[-1]
+            if not np.isnan(values[-1]):
+                draft.notes.append(f"{name} at touchdown is its last reading")
 
 
 def _add_rest_of_speed(draft: Draft, touched: bool) -> None:

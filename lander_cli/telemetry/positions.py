@@ -100,12 +100,14 @@ def _with_gaps_filled(draft: Draft, name: str) -> Floats:
     values = draft.columns[name]
     filled, t, known = fill_gaps(draft.t, values), draft.t, np.flatnonzero(~np.isnan(values))
     # Where each signal has rows of its own, one begins and ends a moment apart from the others.
-    for edge, pair in ((t < t[known[0]], known[:2]), (t > t[known[-1]], known[:-3:-1])):
-        if len(pair) == 2 and not draft.log.merged:
+    ends = (
+        [(known[:2], t < t[known[0]]), (known[:-3:-1], t > t[known[-1]])] if len(known) > 1 else []
+    )
+    for pair, edge in ends:
+        if np.ptp(pair) > 1 and not draft.log.merged:
             near = edge & (np.abs(t - t[pair[0]]) <= min(np.ptp(t[pair]), _RAGGED))
             slope = np.diff(values[pair]) / np.diff(t[pair])
-            if np.abs(np.diff(pair)) > 1:
-                filled[near] = values[pair[0]] + slope * (t[near] - t[pair[0]])
+            filled[near] = values[pair[0]] + slope * (t[near] - t[pair[0]])
     count = int(np.isnan(values).sum() - np.isnan(filled).sum())
     if count and not draft.log.merged:
         draft.notes.append(f"{counted(count, 'gap')} in {name} bridged by straight lines")

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Integers
 from lander_cli.telemetry.descents import TOUCHING, survey
 from lander_cli.telemetry.glitches import find_glitches
@@ -44,7 +45,8 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
         else:  # beside a steady y, the altitude leaps wherever the ground does
             spikes = rows[found.spikes & (heights <= TOUCHING)]
         spikes = _unexplained(log, name, spikes)
-        if name == log.height and len(rows) > 1 and not log.merged:
+        in_time = len(rows) > 1 and (log.end is None or t[0] < log.end)
+        if name == log.height and in_time and not log.merged:
             start = max(start, int(rows[0]))  # a sensor may begin late, or have rows of its own
             if t[0] > _SETTLES:
                 where = log.where(start)
@@ -68,6 +70,10 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
         sound = np.setdiff1d(rows, spikes, assume_unique=True)
         start = max(start, int(sound[0])) if spikes[0] < sound[0] else start
         stop = min(stop, int(sound[-1]) + 1) if spikes[-1] > sound[-1] else stop
+    if any(log.get(flag, 0.0)[:start].any() for flag in ("crashed", "failed")):
+        cause = "a crash or a failure is reported before the first height that can be used"
+        remedy = "Import that part with --raw and --end, or the rest with --start."
+        raise LanderError(cause, log.where(start), remedy)
     log = replace(log, columns=columns, seams=sorted(seams))
     return log if (start, stop) == (0, len(log)) else log.part(start, stop), warnings
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.telemetry.bounds import SPARSE
+from lander_cli.telemetry.bounds import SPARSE, STALE
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.series import held
 
@@ -19,7 +19,7 @@ def with_held_attitude(log: Log) -> Log:
     t, columns = log.columns["t"], dict(log.columns)
     for name in {"angle", "roll", "pitch", "yaw", "qx", "qy", "qz", "upright"} & columns.keys():
         if 1 < len(rows := log.known(name)) < (1.0 - SPARSE) * len(log):
-            columns[name] = held(t, columns[name], 2.0 * float(np.median(np.diff(t[rows]))))
+            columns[name] = held(t, columns[name], min(2.0 * np.median(np.diff(t[rows])), STALE))
     return replace(log, columns=columns)
 
 

@@ -305,7 +305,12 @@ class TouchdownSearch:
 
     def _explain_absence(self) -> None:
         if not np.ptp(self._read):
-            warn(f"{self._log.where()}: the height never changes. Choose another with --map")
+            log = self._log
+            if not (log.raw or log.has_mission or log.has_stated_ground):
+                answers = [{"offset": {log.source.key(log.height): 0}}]
+                aside = "If another column is the height, choose it with --map."
+                raise Question("the height never changes", log.where(), "", answers, aside)
+            self.notes.append("no touchdown, since the height never changes")
             return
         self.notes.append(
             "no touchdown, since altitude never falls to 0 (see --touchdown-at, or --offset if the "

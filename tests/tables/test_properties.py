@@ -101,6 +101,8 @@ SIZES = st.sampled_from([0.0, 1.0, -1.0, 1e-300, 1e14]) | st.floats(-50, 50)
     st.none() | SIZES,
 )
 @example({"vx": [1.0, "", "", ""], "y": [0.0, 1e14, 0.0, ""]}, [-1.0, 0.0, 1e-300, 1.0], None)
+@example({"y": ["", 1.0, "", 0.0], "vx": [0.0] * 4}, [-1.0, 0.0, 0.5, 1.0], 0.0)
+@example({"x": ["", 0.0, "", ""], "y": ["", "", 1.0, -1.0]}, [0.0, 0.5, 1.0, 2.0], None)
 def test_whatever_imports_is_a_whole_flight(columns, times, touchdown):
     rows = [["t", *columns], *zip(times, *columns.values(), strict=True)]
     path = write("log.csv", "\n".join(",".join(map(str, row)) for row in rows))

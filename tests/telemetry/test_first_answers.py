@@ -112,8 +112,15 @@ def test_a_height_gives_the_speed_where_the_logged_one_is_far_noisier():
     assert flight.checks[0].passed is False and "since vy is noisier" in notes(flight)
 
 
-def test_a_height_that_never_changes_is_said_to():
-    assert "never changes" in imported(table(t=T, alt=0 * T))[1]
+def test_a_height_that_never_changes_is_a_question():
+    with pytest.raises(lander.LanderError, match="never changes"):
+        imported(table(t=T, alt=0 * T))
+
+
+def test_a_climb_whose_speed_names_its_unit_is_not_taken_to_count_downwards(cli):
+    t, y, vy = flown(10, (40, 7, 7), (7, 7, 1), (1, 1, 1), (5, 0, 0))
+    run = cli("import", table(t=t, y=y, **{"vy (m/s)": vy}), "-o", "f.parquet")
+    assert run.status == 2 and "which way is up" in run.err
 
 
 def test_a_screens_y_gets_no_answer_that_takes_a_pixel_for_a_metre():

@@ -113,3 +113,14 @@ def test_rows_of_several_kinds_with_no_header_are_refused():
     lines = (f"BARO,{t},{y}\nIMU,{t + 0.05},0.3\n" for t, y in zip(SOFT_T, SOFT_Y, strict=True))
     with pytest.raises(LanderError, match="several kinds, such as 'BARO', 'IMU'"):
         imported(write("log.txt", "".join(lines)))
+
+
+def test_an_old_reading_keeps_no_limit():
+    cells = ["" if t > 9.2 else 2 for t in SOFT_T]
+    assert imported(table(t=SOFT_T, alt=SOFT_Y, angle=cells))[0].touchdown["angle"] is None
+
+
+def test_a_crash_before_the_first_height_is_not_left_out():
+    heights = ["" if t < 2 else y for t, y in zip(SOFT_T, SOFT_Y, strict=True)]
+    with pytest.raises(LanderError, match="reported before the first height"):
+        imported(table(t=SOFT_T, alt=heights, crashed=SOFT_T == 1))
