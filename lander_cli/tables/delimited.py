@@ -22,7 +22,7 @@ from lander_cli.tables.layout import COMMENT, GAP, SPACES, find_layout
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _HEAD_LINES, _HEAD_CHARACTERS = 300, 500_000
-_MESSAGE, _ROWS_A_MESSAGE = re.compile(r"\W*[^\W\d]{2}"), 5
+_MESSAGE, _ROWS_A_MESSAGE = re.compile(r"(?:\[[\d:. -]{1,40}\])?\W*[^\W\d]{2}"), 5
 _FOOTER = 2000  # characters
 _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 

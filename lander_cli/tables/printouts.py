@@ -35,6 +35,7 @@ _LABEL = re.compile(
 _WORD = re.compile(r"( ?)([^\s,;|=:\0()\[\]{}]{1,20})(?= ?[,;|}]| {2}| ?\t| ?$|( )(?![=:]))")
 _SYMBOL = re.compile(r"[a-zA-Z]{1,3}|.*[/°*%].*")  # a unit that we do not know
 _OPENING = re.compile(r"[^\0=]*\0(?![,;\t\"])( ?[mµun]?s\b)?")
+_PREFIX = re.compile(rf"(?:\[[^\[\]]{{0,80}}\]|{_DIGITS}|[\W\d])*+")
 _STAMP = "line stamp"  # the column of a value that opens a line with no name
 _MESSAGE = "event"  # the column of all text that is no name, value or unit
 _SELDOM = 0.02  # of the commonest line's count
@@ -57,7 +58,8 @@ def read_printout(text: str, path: str, names: Collection[str]) -> Table | None:
     """Return the table, or None if the text is no printout."""
     if not _is_printout(text, names):
         return None
-    parts = _VALUE.split(re.sub(rf"(?m)^[ \t]*+{COMMENT}.*", "", text))
+    body = re.sub(rf"(?m)^[ \t]*+{COMMENT}.*", "", text)
+    parts = _VALUE.split(body)
     values = text_array(parts[1::2])
     spelt, kinds = distinct(text_array(_SLOT.join(parts[::2]).split("\n")))
     if len(spelt) > _MOST_FORMS:
@@ -104,6 +106,10 @@ def read_printout(text: str, path: str, names: Collection[str]) -> Table | None:
         sources = np.full(len(places), -1)
         sources[rows[lines][::-1]] = np.arange(len(lines))[::-1]  # the first of a row's lines
         joined = pc.binary_join_element_wise(*pieces, pa.scalar("", TEXT))
+        if (numbered := told[lines] & (counts[lines] > 0)).any():  # a message keeps its numbers
+            written = body.split("\n")
+            messages = text_array([_words_of(written[line]) for line in lines[numbered]])
+            joined = pc.replace_with_mask(joined, pa.array(numbered), messages)
         return joined.take(pa.array(sources, mask=sources < 0)).fill_null("")
 
     # A bare number may count frames as well as seconds, so only a time gets a time's name.
@@ -129,6 +135,8 @@ def _twice(name: str, path: str, line: int) -> LanderError:
 def _is_printout(text: str, names: Collection[str]) -> bool:
     """Whether most lines in the middle name all their numbers, with no table's header above."""
     start = max((len(text) - _SAMPLED) // 2, 0)
+    if not re.search(r"[^\W\d][^=:\n]{0,30}[=:]", text[start : start + _SAMPLED]):
+        return False
     lines = text[text.rfind("\n", 0, start) + 1 : start + _SAMPLED].split("\n")
     forms = [_VALUE.sub(_SLOT, line[:_SAMPLED]) for line in lines if not re.match(COMMENT, line)]
     found = [(form.count(_SLOT), _parsed(form).cells) for form in forms if _SLOT in form]
@@ -173,8 +181,7 @@ def _parsed(form: str) -> _Form:
 
 def _words_of(text: str) -> str:
     """Return a line's words, from after any stamp or tag such as `[INFO]`."""
-    words = re.search(r"[^\W\d].*", re.sub(r"\[[^\[\]]{0,80}\]|\0", "", text))
-    return words[0].strip() if words else ""
+    return _PREFIX.sub("", text, count=1).replace(_SLOT, "").strip()
 
 
 def _regular_forms(spelt: Sequence[str], kinds: Integers) -> tuple[list[_Form], str]:

@@ -5,6 +5,7 @@ The verdict must explain all that the log shows. What it does not explain is a q
 
 import numpy as np
 
+from lander_cli.errors import quoted
 from lander_cli.model.schema import Frames
 from lander_cli.numerics.jit import Floats
 from lander_cli.physics.lander.model import CRASHED, LANDED
@@ -54,6 +55,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         return
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
     if touchdown is None:
+        _check_reports(log)
         _check_low_end(log, name, draft)
     elif state == LANDED and hard:
         raise _bounce_question(log, max(hard), touchdown)
@@ -68,6 +70,18 @@ def audit(draft: Draft, frames: Frames) -> None:
             _check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
         if state == LANDED and "landed" not in log.columns:
             _check_depth(log, name, frames, limit)
+
+
+def _check_reports(log: Log) -> None:
+    """Ask about a message of a touchdown, in a flight that has none."""
+    heights = log.columns[log.height]
+    for report in () if log.has_stated_ground else reversed(log.own_reports):
+        row = len(log) - 1 if report.row is None else int(np.abs(log.rows - report.row).argmin())
+        came_down = np.fmax.reduce(heights[: row + 1]) - heights[row] > span_of(heights) / 2.0
+        if came_down and (report.row is not None or report.speed):
+            cause = f"the log says {quoted(report.words)}, but its height shows no touchdown"
+            answers: list[Answer] = [{"touchdown_at": log.moment(row)}, {"map": {"state": "none"}}]
+            raise Question(cause, log.where(row), answers=answers)
 
 
 def _check_low_end(log: Log, name: str, draft: Draft) -> None:

@@ -7,5 +7,4 @@ COARSE_STEP = 0.19  # seconds between rows, within which a whole flare or bounce
 SIDEWAYS = 0.7  # m/s; less of it just before a landing is of no interest
 SCREEN = 150.0  # pixels from the top, that the ground is at the least
 SPARE = 1.3  # times the braking seen, that an engine may reach when lighter or more upright
-SPARSE = 0.3  # the share of empty cells in a signal that has rows of its own
 STALE = 1.0  # seconds, after which a reading says nothing of the touchdown

@@ -4,16 +4,16 @@ from math import hypot
 
 import numpy as np
 
-from lander_cli.errors import warn
+from lander_cli.errors import quoted, warn
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
-from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, SPARSE, STALE
+from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, STALE
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.positions import check_positions
-from lander_cli.telemetry.series import held, integral
+from lander_cli.telemetry.series import has_own_rows, held, integral
 from lander_cli.telemetry.several_tables import speeds_until
 from lander_cli.telemetry.side_view import side_view
 from lander_cli.telemetry.speeds import hidden_change
@@ -87,6 +87,20 @@ def _fill_from_last_readings(draft: Draft) -> None:
                 draft.notes.append(f"{name} at touchdown is its last reading")
 
 
+def count_reports(draft: Draft) -> None:
+    """Take a speed that a message reports at the touchdown, if it is harder than the rows'."""
+    vy, where = draft.columns["vy"], draft.log.where()
+    across = float(np.nan_to_num(draft.columns["vx"][-1])) if "vx" in draft.columns else 0.0
+    for report in () if draft.log.raw else draft.log.own_reports:
+        sink = max(report.speed**2 - across**2 * (not report.vertical), 0.0) ** 0.5
+        if (more := sink + vy[-1]) > max(draft.uncertainty.get("vy", 0.0), _WORTH_A_NOTE) and sink:
+            said = f"the log says {quoted(report.words)}, which is harder than its rows show"
+            draft.notes.append(f"{said}, and counts (--map state=none ignores that)")
+            if more > _SAME_SPEED:
+                warn(f"{where}: {said}")
+            vy[-1], draft.uncertainty["vy"] = -round(sink, 9), round(float(more), 3)
+
+
 def _add_rest_of_speed(draft: Draft, touched: bool) -> None:
     """Derive vx from the whole speed and vy. The touchdown has that of the last row in flight."""
     whole, vy = draft.columns["path_speed"], draft.columns["vy"]
@@ -120,8 +134,7 @@ def turn_sideways(draft: Draft, touched: bool) -> None:
 
 def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying: int) -> None:
     estimate = draft.found.estimate if draft.found else None
-    sparse = np.isnan(draft.columns[speed]).mean() > SPARSE  # it has rows of its own
-    if draft.log.merged or sparse:
+    if draft.log.merged or has_own_rows(draft.columns[speed]):
         end = contact.t - (estimate.t_uncertainty if estimate else 0.0) if contact else np.inf
         draft.columns[speed] = speeds_until(draft.t, draft.columns[speed], end)
     if estimate and speed == "vy":  # beside a noisy altitude, it is a measurement too

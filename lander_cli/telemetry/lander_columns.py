@@ -3,6 +3,7 @@
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.attitude import take_attitude, take_cosine, take_quaternion
 from lander_cli.telemetry.bounds import SIDEWAYS
@@ -22,6 +23,7 @@ from lander_cli.telemetry.jolts import jolts_in
 from lander_cli.telemetry.noise import noise_of, quantum_of
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.recognition import read_as_logger
+from lander_cli.telemetry.reports import reports_in
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.sideways import (
     check_level_axes,
@@ -83,6 +85,14 @@ def choose_columns(reading: Reading, logger: str | None) -> None:
             f"{words.STATUS}|{words.FAILED}|{words.SUCCEEDED}", ""
         )
         reading.failure = remark_of_failure(reading.sheet.remarks)
+        reading.reports = reports_in(reading.sheet, _unit_of_speeds(reading, height))
+
+
+def _unit_of_speeds(reading: Reading, height: str) -> float:
+    """Return the m/s of a bare speed in a message: the unit of vy, or the height's a second."""
+    name, unit = ("vy", "m/s") if "vy" in reading.sheet else (height, "m")
+    named = name in reading.sheet and factor_of(reading.sheet.stated_unit(name), unit)
+    return min(abs(reading.sheet.options.scale.get(name, 1.0)) * float(named or 1), 1.0)
 
 
 def _weigh(reading: Reading) -> None:

@@ -13,6 +13,7 @@ from lander_cli.tables.options import Answer, typed
 from lander_cli.tables.times import since
 from lander_cli.telemetry.loggers import Logger
 from lander_cli.telemetry.reading import Doubt, Reading
+from lander_cli.telemetry.reports import Report
 
 
 class Source(Protocol):
@@ -49,6 +50,7 @@ class Log:
     implied: Answer = field(default_factory=dict)  # what every answer about it must also say
     smoothed: bool = False  # the height's header says so
     jolts: Sequence[int] = ()  # the source's rows on which an acceleration spikes
+    reports: Sequence[Report] = ()  # of the whole source
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is
@@ -91,6 +93,15 @@ class Log:
     @property
     def has_stated_ground(self) -> bool:
         return "y" in self.anchored or "altitude" in self.anchored
+
+    @property
+    def own_reports(self) -> list[Report]:
+        """The messages of a touchdown that concern these rows. One may follow a stated one."""
+        first, last = int(self.rows.min()), int(self.rows.max())
+        if self.end is not None:
+            rows = (each.row for each in self.reports if each.row and each.speed)
+            last = max(last, min((row for row in rows if row > first), default=0))
+        return [each for each in self.reports if each.row is None or first <= each.row <= last]
 
     def get(self, name: str, usual: float = np.nan) -> Floats:
         return self.columns[name] if name in self.columns else np.full(len(self), usual)

@@ -121,6 +121,10 @@ class LogTable:
             timed = np.flatnonzero(~untimed)
             self.sheet = self.sheet.reordered(timed)
             self.reading.jolts = timed.searchsorted(self.reading.jolts).tolist()
+            self.reading.reports = [
+                each._replace(row=each.row and int(timed.searchsorted(each.row, "right")) - 1)
+                for each in self.reading.reports
+            ]
             self.clock = Clock(self.sheet, frame_rate, gaps=True)
             self.reading.notes.append(f"{counted(len(rows), 'row')} with no time left out")
         return before
@@ -226,6 +230,7 @@ class LogTable:
             implied=self.reading.implied,
             smoothed=self.reading.smoothed,
             jolts=self.reading.jolts,
+            reports=self.reading.reports,
         )
         return log, notes
 
@@ -308,8 +313,7 @@ class LogTable:
 
     def _refuse_side_by_side(self, rows: Integers, firsts: Integers, row: int) -> None:
         """Refuse several crafts' rows at each time, since --sort would hide all but one."""
-        ids = self.reading.find(CRAFT_ID, "")
-        for index in ids if 2 * len(firsts) <= len(rows) else ():
+        for index in self.reading.find(CRAFT_ID, "") if 2 * len(firsts) <= len(rows) else ():
             names, codes = distinct(self.sheet.taking("x", index).cells("x").cast(TEXT))
             if 2 * np.count_nonzero(np.diff(codes[rows])) > len(rows) > 2 * len(names):
                 raise LanderError(

@@ -18,9 +18,9 @@ from lander_cli.tables.numbers import Notation, read_numbers, without_unit
 from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of, without_datum
-from lander_cli.telemetry.bounds import SPARSE
 from lander_cli.telemetry.loggers import Logger
-from lander_cli.telemetry.series import fill_gaps, running_median
+from lander_cli.telemetry.reports import Report
+from lander_cli.telemetry.series import fill_gaps, has_own_rows, running_median
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
@@ -49,6 +49,7 @@ class Reading:
     inferred: set[str] = field(default_factory=set)  # our columns whose unit the evidence gave
     smoothed: bool = False  # as `Log` has it
     jolts: Sequence[int] = ()  # the same
+    reports: Sequence[Report] = ()  # the same
     failure: str | None = None  # what the text around the rows says of one
     implied: Answer = field(default_factory=dict)  # as `Log` has it
     doubts: list[Doubt] = field(default_factory=list)  # as `Log` has them
@@ -228,5 +229,4 @@ def _without_spikes(values: Floats) -> Floats:
 
 def _on_every_row(values: Floats) -> Floats:
     """Fill the gaps of a signal that has rows of its own, so that it can be held against others."""
-    sparse = np.isnan(values).mean() > SPARSE if len(values) else False
-    return fill_gaps(np.arange(float(len(values))), values) if sparse else values
+    return fill_gaps(np.arange(float(len(values))), values) if has_own_rows(values) else values

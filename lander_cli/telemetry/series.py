@@ -4,6 +4,13 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 
+_SPARSE = 0.3  # the share of empty cells
+
+
+def has_own_rows(values: Floats) -> bool:
+    """Whether a signal is missing on so many rows that it must take turns with others."""
+    return bool(np.count_nonzero(np.isnan(values)) > _SPARSE * len(values))
+
 
 def fill_gaps(t: Floats, values: Floats) -> Floats:
     """Fill each NaN from the straight line between its neighbours. Those at either end remain."""

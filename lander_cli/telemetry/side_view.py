@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.telemetry.bounds import SPARSE, STALE
+from lander_cli.telemetry.bounds import STALE
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.series import held
+from lander_cli.telemetry.series import has_own_rows, held
 
 _APPROACH = 10.0  # seconds before the end, over which its direction is taken
 _DIGITS = 9  # the last bits of sines differ between machines
@@ -18,7 +18,7 @@ def with_held_attitude(log: Log) -> Log:
     """Hold each reading of the attitude until the next, if it has rows of its own."""
     t, columns = log.columns["t"], dict(log.columns)
     for name in {"angle", "roll", "pitch", "yaw", "qx", "qy", "qz", "upright"} & columns.keys():
-        if 1 < len(rows := log.known(name)) < (1.0 - SPARSE) * len(log):
+        if len(rows := log.known(name)) > 1 and has_own_rows(columns[name]):
             columns[name] = held(t, columns[name], min(2.0 * np.median(np.diff(t[rows])), STALE))
     return replace(log, columns=columns)
 

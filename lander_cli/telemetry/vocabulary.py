@@ -156,7 +156,7 @@ FAILURE = (
     r"(?:fail(?:ed|ure)?|unsuccessful|dead|died|death|killed|los[te]|loss|wreck(?:ed)?|boom|ko"
     r"|(?:tipped|toppled|fell|rolled)(?:[\W_]*over)?|overturned|too[\W_]*(?:fast|hard|steep)"
     r"|(?:missed|off)[\W_]*(?:the[\W_]*)?(?:pad|target)?(?<!off)"
-    r"|(?:hard|bad|failed|unsafe)[\W_]*landing)[\W_]*(?:[:(,-].*)?"
+    r"|(?:hard|bad|failed|unsafe)[\W_]*landing)[\W\d_]*(?:[:(,-].*)?"
 )
 FAILED = "(?:is|has|mission|landing)?(?:failed|failure|dead)"
 SUCCEEDED = (

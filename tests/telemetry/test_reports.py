@@ -1,0 +1,70 @@
+"""A message that tells of the touchdown is evidence, beside the rows."""
+
+import pytest
+from pytest import approx
+
+from tests.support import write
+from tests.telemetry.logs import flown, imported, notes
+
+T, HEIGHTS, SPEEDS = flown(18, (2, 0, -4), (4, -4, -1), (4, -1, -1))  # down at 10 s, at 1 m/s
+FORMS = {"printout": ("", "t={} alt={} vy={}"), "table": ("t,alt,vy\n", "{},{},{}")}
+
+
+def logged(end, form="printout", lift=0.0, top=""):
+    header, line = FORMS[form]
+    rows = map(line.format, T, (HEIGHTS + lift).round(6), SPEEDS)
+    return write("log.txt", top + header + "\n".join([*rows, end, ""]))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("end", "sink"),
+    [
+        ("TOUCHDOWN t=10.0 vy=-8.00", 8),
+        ("[12:00:01] Landed at 3.25 m/s", 3.25),
+        ("# impact speed: 305 cm/s", 3.05),
+        ("Hit the ground. Horizontal speed: 9.00 Vertical speed: 2.60", 2.6),
+        ("Landing velocity (km/h) = 18.0", 5),
+    ],
+)
+def test_a_harder_report_counts(form, end, sink):
+    flight, warned = imported(logged(end, form))
+    assert (flight.outcome, flight.touchdown["vy"]) == ("CRASHED", approx(-sink, abs=0.02))
+    assert flight.origin.uncertainty["vy"] == approx(sink - 1, abs=0.02)
+    assert "harder than its rows show" in warned
+    assert imported("log.txt", map={"state": "none"})[0].outcome == "LANDED"
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "Landed at 1.0 m/s",
+        "Landed with speed 0.0",
+        "Landed after 10.0 s with 45 kg left",
+        "# max landing speed: 5 m/s",
+        "# safe touchdown speed = 4",
+        "Time to impact: 3 s at 9 m/s",
+        "Impact acceleration 25 m/s^2",
+        "Touchdown: horizontal speed 7 m/s",
+    ],
+)
+def test_other_numbers_are_no_such_report(end):
+    flight, warned = imported(logged(end))
+    assert (flight.outcome, flight.touchdown["vy"], warned) == ("LANDED", approx(-1), "")
+
+
+def test_a_report_is_of_its_own_episode():
+    run = [f"t={t} alt={h} vy={v}" for t, h, v in zip(T, HEIGHTS, SPEEDS, strict=True)]
+    path = write("log.txt", "\n".join([*run, "Landed at 1.0 m/s", *run, "Landed at 6.0 m/s", ""]))
+    first, second = (imported(path, rows=rows)[0] for rows in ("1-102", "103-"))
+    assert (first.outcome, second.outcome) == ("LANDED", "CRASHED")
+    assert "6.0 m/s" in notes(second)
+
+
+def test_a_report_counts_after_a_stated_touchdown():
+    assert imported(logged("Landed at 6.0 m/s"), touchdown_at=9.5)[0].outcome == "CRASHED"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_message_of_a_landing_on_higher_ground_is_a_question(form, result):
+    assert result(logged("The Eagle has landed", form, lift=7)) == ("asks", ("LANDED", -1))
