@@ -13,6 +13,7 @@ _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
 _NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
 _NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
+_LEVEL_SPEED = re.compile(r"(?i)(?:v|vel|velocity|speed)[ _]?h")  # and no hours
 _JOINT = re.compile(r"[- _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
 
 
@@ -40,7 +41,7 @@ def split_header(text: str, ours: str | None = None) -> Heading:
     if (match := _BRACKETED.fullmatch(text)) and not match[2].isdecimal():
         unit = re.sub(r"(?i)^in ", "", match[2].strip())
         return Heading(name_key(match[1]), "" if unit == "-" else unit)
-    for joint in _JOINT.finditer(text, 1):
+    for joint in () if _LEVEL_SPEED.fullmatch(text) else _JOINT.finditer(text, 1):
         ending = text[joint.end() :]
         if is_unit(ending) if ours is None else factor_of(ending, ours):
             return Heading(name_key(text[: joint.start()]), ending)

@@ -59,10 +59,10 @@ def audit(draft: Draft, frames: Frames) -> None:
         _check_low_end(log, name, draft)
     elif state == LANDED and hard:
         raise _bounce_question(log, max(hard), touchdown)
-    elif free:
-        if state == CRASHED:
+    else:
+        if free and state == CRASHED:
             _check_burn(log, name, touchdown)
-        if state == LANDED or -frames["vy"][-1] < HARD:
+        if free and (state == LANDED or -frames["vy"][-1] < HARD):
             _check_witnesses(log, name, touchdown)
         if not log.merged:
             _check_jolts(log, name, frames, limit)
@@ -92,7 +92,8 @@ def _check_low_end(log: Log, name: str, draft: Draft) -> None:
         return
     pad = float(np.median(heights[:_RECENT]))
     pad *= 0.0 < pad < heights.max() / 3.0
-    near = min(_LOW, pad + _OF_FLIGHT * float(np.ptp(heights)))
+    span = float(np.ptp(heights))
+    near = min(_LOW, max(pad + _OF_FLIGHT * span, min(_LOW / 10.0, span / 4.0)))
     start = int(np.flatnonzero(heights > near).max(initial=0)) + 1
     if not (start < len(rows) and 0.0 < heights[-1] <= near < heights[start - 1]):
         return
@@ -120,8 +121,7 @@ def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:
             f"the craft falls at {number(round(float(sinks[row]), 2), 'm/s')} through the level on "
             f"which it later lands, at {log.written(row)}, so {name} may pass through the ground"
         )
-        rows = row, min(int(log.columns["t"].searchsorted(t[-1])), len(log) - 1)
-        raise Question(cause, log.where(), answers=[{"touchdown_at": log.moment(r)} for r in rows])
+        raise _impact_question(log, cause, row, t[-1])
 
 
 def _check_burn(log: Log, name: str, touchdown: float) -> None:
@@ -134,7 +134,7 @@ def _check_burn(log: Log, name: str, touchdown: float) -> None:
     stop = first((t > touchdown) & (sinks < 0.05 * speed))
     if stop and 0.0 < speed - later < 1.5 * (earlier - speed) and later > speed / 2.0 > HARD:
         cause = f"{name} reads 0, but vy goes on braking until {log.written(int(rows[stop]))}"
-        raise _lag_question(log, name, cause, int(rows[stop]), touchdown)
+        raise _impact_question(log, cause, int(rows[stop]), touchdown)
 
 
 def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -148,14 +148,13 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
             cause = (
                 f"an acceleration spikes at {log.written(row)}, as in an impact that {name} lags"
             )
-            raise _lag_question(log, name, cause, row - 1, t[-1])
+            raise _impact_question(log, cause, row - 1, t[-1])
 
 
-def _lag_question(log: Log, name: str, cause: str, row: int, touchdown: float) -> Question:
+def _impact_question(log: Log, cause: str, row: int, touchdown: float) -> Question:
     """Offer a row as the impact, and else the touchdown that was found."""
-    answers: list[Answer] = [{"touchdown_at": log.moment(row)}]
-    answers.append({"offset": {log.source.key(name): _lifting(log, name, touchdown)}})
-    return Question(cause, log.where(), answers=answers)
+    rows = row, min(int(log.columns["t"].searchsorted(touchdown)), len(log) - 1)
+    return Question(cause, log.where(), answers=[{"touchdown_at": log.moment(r)} for r in rows])
 
 
 def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float) -> None:
@@ -189,17 +188,16 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"
         )
-        raise _lag_question(log, name, cause, top, t[-1])
+        raise _impact_question(log, cause, top, t[-1])
 
 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:
-    rows = log.columns["t"].searchsorted([bounce.t, touchdown]).clip(max=len(log) - 1).tolist()
+    row = min(int(log.columns["t"].searchsorted(bounce.t)), len(log) - 1) - 1
     cause = (
         f"the craft falls at {number(round(float(bounce.speed), 2), 'm/s')} just above the ground "
-        f"at {log.written(rows[0] - 1)}, and may have bounced before the next row"
+        f"at {log.written(row)}, and may have bounced before the next row"
     )
-    moments = (log.moment(row) for row in (rows[0] - 1, rows[1]))
-    return Question(cause, log.where(), answers=[{"touchdown_at": each} for each in moments])
+    return _impact_question(log, cause, row, touchdown)
 
 
 def _check_witnesses(log: Log, name: str, touchdown: float) -> None:

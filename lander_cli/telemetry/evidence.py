@@ -23,7 +23,7 @@ class Agreement(NamedTuple):
 
 def agreement(t: Floats, positions: Floats, speeds: Floats) -> Agreement | None:
     """Hold a position's changes against a speed. Returns None if the two are unrelated."""
-    known = ~np.isnan(t + positions + speeds)
+    known = ~np.isnan(t + positions + speeds) & (np.diff(t, append=np.inf) != 0.0)
     t, positions, speeds = t[known], positions[known], speeds[known]
     onward = np.diff(t) > 0.0
     if onward.any():  # a game that is paused stands still, whatever its speed says
@@ -91,6 +91,10 @@ def lags(one: Floats, other: Floats) -> bool:
 def span_of(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(np.ptp(known)) if len(known) else 0.0
+
+
+def counts_rows(values: Floats) -> bool:
+    return len(values) > 2 and bool((np.diff(values) == 1.0).all() and values[-1] > 1.0)
 
 
 def ends_at_zero(heights: Floats) -> bool:

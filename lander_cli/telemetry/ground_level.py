@@ -4,7 +4,6 @@ A log that ends level may end on the ground or in a hover. Its land detector dec
 range finder, its engine, the way in which it stopped, or the level from which it took off.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +12,16 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.bounces import Bounce, bounces
-from lander_cli.telemetry.descents import BELOW, NEAR, running_mean
+from lander_cli.telemetry.bounds import COARSE_STEP
+from lander_cli.telemetry.descents import BELOW, NEAR
+from lander_cli.telemetry.drift import DRIFT, RESTS_FOR, ZEROED, long_stay
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import logged_impact
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
 from lander_cli.telemetry.steady_thrust import height_noise
-from lander_cli.telemetry.stops import HARD, impacts_in_height, only_creeps, stops_in_speed
+from lander_cli.telemetry.stops import HARD, stops_in_speed
 from lander_cli.text import number
 
 _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
@@ -28,15 +29,15 @@ _LAST_DESCENT, _RANGED = 120.0, 2.0  # the seconds and metres of it that are hel
 _CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to have gone on
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
-_DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
-_RESTS_FOR, _ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
 _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
 _EXACT = 0.02  # m, of noise that is a game's rounding and its engine's pulses
 _MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _GENTLE = 0.5  # m/s; a craft that eases into a hover arrives more slowly
+_DRIFTS = 0.05  # m/s; a height that arrives more slowly was at rest already
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
 _SINKING, _SINKING_FOR = 1.0, 6.0  # m/s and seconds: a descent that no walk or drift is like
+_FROM_PAD = "it took off from there"
 
 
 class Ground(NamedTuple):
@@ -48,27 +49,6 @@ class Ground(NamedTuple):
 def find_ground(log: Log, name: str) -> Ground:
     """Find the ground in the column `name`. Raises a `Question` if it is in doubt."""
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
-
-
-def until_first_rest(log: Log, name: str) -> tuple[Log, str]:
-    """Drop the heights that follow an impact at ground level, if they only creep from there.
-
-    An altimeter drifts, and a craft is carried away. Neither undoes the impact. Returns a note too.
-    """
-    stop = next(reversed(impacts_in_height(log, name)), None)
-    if not (stop and stop.sure and only_creeps(log, name, stop)):
-        return log, ""
-    t, heights = log.columns["t"], log.columns[name]
-    known, end = heights[log.known(name)], int(t.searchsorted(t[stop.row] + _RESTS_FOR))
-    off = min(abs(stop.level), abs(stop.level - known[0]))
-    rested = np.abs(running_mean(heights[stop.row : end], 9) - stop.level)
-    if end == len(t) or off > min(_DRIFT * np.ptp(known), _ZEROED) or (rested > _CLOSE).any():
-        return log, ""
-    if abs(np.median(known[-20:]) - stop.level) < _CLOSE / 2.0:
-        return log, ""
-    kept = np.where(np.arange(len(log)) < end, heights, np.nan)
-    note = f"{name} only creeps after the rest at {log.written(stop.row)}, which is no flight"
-    return replace(log, columns={**log.columns, name: kept}), note
 
 
 def _offset_to(level: float) -> float:
@@ -93,7 +73,7 @@ class _Search:
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
         noise, wander = height_noise(t, heights, log.get("vy")[self._rows])
         self._noise = wander or noise
-        self._drift = _DRIFT * float(np.ptp(heights))
+        self._drift = DRIFT * float(np.ptp(heights))
         self._band = max(NEAR * self._noise.size, noise.quantum * noise.stepped, self._drift / 100)
 
     def ground(self) -> Ground:
@@ -121,10 +101,11 @@ class _Search:
             return ranged
         if (rest := self._rest()) is None:
             if pad and abs(heights[-1] - pad) <= band + self._drift < abs(pad):
-                return self._at(Rest(0, pad), "it took off from there")
+                return self._at(Rest(0, pad), _FROM_PAD)
             if self._flagged is not None and heights.max() < 0.0:  # as a screen's y is
                 level = float(np.interp(self._log.columns["t"][self._flagged], self._t, heights))
                 return self._at(Rest(0, level), "the log says that it is down")
+            self._check_stay()
             self._check_fall()
             return Ground(None)
         # An estimator that sinks through the ground settles too slowly to show where that is.
@@ -143,7 +124,7 @@ class _Search:
         """Whether the craft passes 0 too fast to brake by a level below, yet eases into that."""
         t, heights = self._t, self._heights
         row = int(np.flatnonzero(heights > 0.0).max(initial=0))
-        if not (-_ZEROED < level < -2.0 * self._band and 0 < row < len(t) - 2):
+        if not (-ZEROED < level < -2.0 * self._band and 0 < row < len(t) - 2):
             return False
         speed = (heights[row - 1] - heights[row] - self._band) / (t[row] - t[row - 1])
         settled = first(heights[row:] < 0.9 * level) or 0
@@ -227,6 +208,7 @@ class _Search:
         since = log.written(int(self._rows[rest.row]))
         stays = f"the craft stays at {number(level, 'm')} from {since} on"
         if lasts < _CHECKED and level > max(launch, 0.0) + _LOW and self._flagged is None:
+            self._check_stay(rest)
             cause = f"{stays}, far above its launch, and too briefly to rule out a parachute's jolt"
             raise self._question(cause, level, True)
         impacts = [each for each in falls if each.sure and each.speed > HARD]
@@ -234,14 +216,14 @@ class _Search:
             "the log says that it is down": self._flagged is not None,
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
-            "it rests there": log.logger is not None and not log.logger.hovers,
+            "it rests there": not log.may_hover,
             "it springs back to there": self._springs_back(level),
             "it bounces there": "landed" not in log.columns
             and any(self._rises_after(each.t) for each in impacts),
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
-            "it took off from there": pad is not None and abs(above_pad) <= max(self._band, 0.1),
+            _FROM_PAD: pad is not None and abs(above_pad) <= max(self._band, 0.1),
             "it rests there, within an altimeter's drift": abs(above_pad)
             <= min(self._drift, _CLOSE)
             and not came.eases,
@@ -251,27 +233,33 @@ class _Search:
         # Below where it set out, a craft is more likely on lower ground, with a drifting altimeter.
         climbed = self._heights.max() - launch > 0.2 * np.ptp(self._heights)
         lowest = max(launch, 0.0) if climbed else 0.0
+        is_back = self._is_near_launch(level)
         is_up = {
             "its flag shows no landing": "landed" in log.columns and not brief,
-            "it eases into that": came.eases and level > lowest and not falls,
+            "it eases into that": came.eases and level > lowest and not (falls or is_back),
             "it was on the ground before": rest.overshoot > level - self._band > 0.0,
         }
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
+        if came.last < _DRIFTS:
+            self._check_stay(rest)
         if self._is_frozen(rest):
             raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
         # Between coarse rows nothing shows the stop, but a 0 that is near is likely the ground.
         near = _LOW if pad is not None else max(_LOW, float(np.ptp(self._heights)))
         hovers = came.brakes or (came.is_hidden and 3.0 * self._drift < level < near)
-        hovers &= pad is not None or level < _LOW or came.eases or lasts < _RESTS_FOR
+        hovers &= pad is not None or level < _LOW or came.eases or lasts < RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
         hovers |= float(np.ptp(self._heights)) < min(level / 4.0, _CLOSE)  # it never came down
-        hovers &= not (falls or -_ZEROED < above_pad < 0.0 or below_launch)
+        hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
+        # A sensor that begins and ends on one level most likely counts from the sea.
+        aloft = hovers and not is_back and (self._noise.clean or not guesses[_FROM_PAD])
+        aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             unsure = hovers or (rest.brief and not came.is_hard)
             if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
-                raise self._question(f"{stays}; {reason}, but that may be a hover", level, hovers)
+                raise self._question(f"{stays}; {reason}, but that may be a hover", level, aloft)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
             # The flag may be late, and a wreck may never raise it.
@@ -283,7 +271,7 @@ class _Search:
             option = f"--offset {self._key}={_offset_to(level):.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)", True)
         raise self._question(
-            f"{stays}, and nothing shows whether that is the ground or a hover", level, hovers
+            f"{stays}, and nothing shows whether that is the ground or a hover", level, aloft
         )
 
     def _cut_short(self, rest: Rest) -> float:
@@ -369,6 +357,14 @@ class _Search:
         flies = heights.max() - level > min(abs(level) / 4.0, _CLOSE)  # as no hover wanders
         return level if stands and flies and leaves and heights[leaves] > level else None
 
+    def _is_near_launch(self, level: float) -> bool:
+        """Whether a sensor reads a level, but for its drift, before the craft climbs."""
+        t, heights = self._t, self._heights
+        near = np.abs(heights - level)[: int(heights.argmax())] <= self._drift
+        waited = np.diff(t[: len(near) + 1])[near].sum() > RESTS_FOR
+        from_pad = abs(level - (self._pad() or np.inf)) < self._drift
+        return bool(self._noise.size > _EXACT / 2.0 and (waited or from_pad))
+
     def _rest(self) -> Rest | None:
         t, heights, log = self._t, self._heights, self._log
         if self._flagged is not None:  # a land detector waits, so the craft is at rest by then
@@ -379,7 +375,7 @@ class _Search:
             if stop >= len(t) - 1 and off > max(2.0 * self._band, _CLOSE / 10.0):
                 return None  # the log ends with its flag, so that was a hover on the way down
             return rest if rest and rest.row < stop else None
-        if log.logger is not None and not log.logger.hovers:
+        if not log.may_hover:
             fall = np.interp(t - _SINKING_FOR, t, heights) - heights
             sunk = np.flatnonzero(fall > _SINKING * _SINKING_FOR + self._band)
             if len(sunk) and sunk[-1] < len(t) - 3:
@@ -392,6 +388,24 @@ class _Search:
         if rest is None and 3 <= row <= len(t) - 3 and speeds[row - 3] < -_GENTLE:
             return Rest(row, float(np.median(heights[row:])), brief=True)
         return rest
+
+    def _check_stay(self, rest: Rest | None = None) -> None:
+        """Ask about a stay away from 0 that wanders too far for a rest, or long precedes `rest`."""
+        t, heights, log = self._t, self._heights, self._log
+        stay = long_stay(t, heights) or long_stay(t, heights, DETECTOR_WAITS)
+        if stay is None or self._flagged is not None:
+            return
+        if rest and (self._noise.clean or t[rest.row] - t[stay.row] < RESTS_FOR):
+            return
+        aloft = "landed" in log.columns or bool(log.get("throttle", 0.0)[-1] > 0.0)
+        if stay.level > 0.0 and not self._is_near_launch(stay.level):
+            came = arrival(t, heights, stay, self._noise)
+            aloft |= came.brakes or (stay.level < _LOW and not came.last > HARD)
+        away = abs(stay.level) > min(BELOW, 0.1 * float(np.ptp(heights))) + self._band
+        if away and not (rest and aloft):
+            since = log.written(int(self._rows[stay.row]))
+            cause = f"the craft stays near {number(stay.level, 'm')} from {since} on"
+            raise self._question(f"{cause}, which may be the ground", stay.level, aloft)
 
     def _check_fall(self) -> None:
         """Ask about a craft that goes on through 0, and is still well below it as the log ends."""

@@ -190,13 +190,14 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     points = height.points + likeness_to_height(values)
     points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
     points -= _CLEAR * _lands_on_top(reading, values)
-    if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
-        points += _CLEAR * returns(values) - _HOMING * homes(reading.t, values, other)
-        points += _CLEAR / 2.0 * (span > 2.0 * span_of(other))
-    for pattern, sign in ((words.CLIMB, 1.0), (words.SINK, -1.0)):
-        for index in reading.find(pattern, "m/s")[:1]:
+    paced = False
+    for pattern, axis, sign in ((words.CLIMB, "up", 1.0), (words.SINK, "down", -1.0)):
+        for index in reading.find(f"{pattern}|{words.AXES[axis][1]}", "m/s")[:1]:
             if found := agreement(reading.t, values, sign * reading.numbers(index, "m/s")):
-                points += _VERTICAL_SPEED + (found.ratio > 0.0)
+                points, paced = points + _VERTICAL_SPEED + (found.ratio > 0.0), True
+    if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
+        points += _CLEAR * returns(values) + _CLEAR / 2.0 * (span > 2.0 * span_of(other))
+        points -= _HOMING * (not paced and homes(reading.t, values, other))
     return points
 
 
@@ -217,9 +218,10 @@ def _is_buried(reading: Reading, height: Height) -> bool:
     values = reading.numbers(height.column) * height.sign
     deep = np.logical_or.accumulate(values < -0.3 * (span := span_of(values)))
     known = values[~np.isnan(values)]
-    if span and known[-1] < known.min() + 0.05 * span and known.max() > 0.05 * span:
-        return False  # it comes down to lower ground
-    return bool(np.mean(values < -0.1 * span) > 0.5 or (values[deep] > 0.3 * span).any())
+    # It may also come down to lower ground.
+    lower = span and known[-1] < known.min() + 0.05 * span and known.max() > 0.05 * span
+    mostly = np.mean(values < -0.1 * span) > 0.5 and not lower
+    return bool(mostly or (values[deep] > 0.3 * span).any())
 
 
 def _is_likelier(reading: Reading, rival: Height, best: Height) -> bool:
@@ -231,7 +233,7 @@ def _is_likelier(reading: Reading, rival: Height, best: Height) -> bool:
         return False
     # No craft overshoots far into the ground, and comes back to it, while it holds a level.
     overshoots = np.nanmin(other) < -0.15 * span_of(other) and ends_at_zero(other)
-    holds = np.nanmin(heights) >= 0.0 == heights[0]
+    holds = np.nanmin(heights) >= 0.0 and ends_at_zero(heights[::-1])
     return hops_last(heights, other) or bool(overshoots and holds)
 
 

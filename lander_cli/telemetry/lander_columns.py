@@ -10,6 +10,7 @@ from lander_cli.telemetry.bounds import SIDEWAYS
 from lander_cli.telemetry.evidence import (
     Agreement,
     agreement,
+    counts_rows,
     excess,
     last_descent,
     same_shape,
@@ -106,7 +107,7 @@ def _weigh(reading: Reading) -> None:
         )
     for name in ("left_leg", "right_leg", "reward", "path_speed"):
         reading.take(name, None)
-    if "turn" in reading.sheet and _counts_rows(reading.column("turn")):
+    if "turn" in reading.sheet and counts_rows(reading.column("turn")):
         reading.take("turn", None)
     pulses = reading.column("throttle")
     if not {"throttle"} & {*reading.given.map, *reading.given.scale} and (pulses > _PULSE).all():
@@ -117,10 +118,6 @@ def _weigh(reading: Reading) -> None:
     _take_range_finder(reading, height)
     for name, pattern in words.FLAGS.items():
         reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
-
-
-def _counts_rows(values: Floats) -> bool:
-    return len(values) > 2 and bool((np.diff(values) == 1.0).all() and values[-1] > 1.0)
 
 
 def _take_terrain(reading: Reading) -> None:

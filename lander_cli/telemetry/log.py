@@ -91,6 +91,10 @@ class Log:
         return "altitude" if "altitude" in self.columns else "y"
 
     @property
+    def may_hover(self) -> bool:
+        return self.logger is None or self.logger.hovers
+
+    @property
     def has_stated_ground(self) -> bool:
         return "y" in self.anchored or "altitude" in self.anchored
 

@@ -142,6 +142,9 @@ def _on_the_ground(
         level = max(level, float(heights[moved]))
     aloft = np.flatnonzero(heights[:row] > level + band + np.abs(sinks[:row]) * _MOMENT)
     start = max(int(aloft.max(initial=0)) + (not band), 1)
+    # However unsure the height is, a craft whose speed goes on sinking a long way is still aloft.
+    before = integral(t[: row + 1], sinks[: row + 1])
+    start = max(start, int(np.flatnonzero(before[-1] - before > 3.0 * _DRIFT).max(initial=0)))
     sunk = integral(t[row:], np.maximum(sinks[row:], 0.0))
     fallen = np.maximum.accumulate(-heights[row:])
     left = (

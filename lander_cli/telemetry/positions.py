@@ -6,8 +6,9 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.draft import POSITIONS, Draft
+from lander_cli.telemetry.drift import without_drift
 from lander_cli.telemetry.flags import never_took_off
-from lander_cli.telemetry.ground_level import find_ground, until_first_rest
+from lander_cli.telemetry.ground_level import Ground, find_ground
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, held, integral
 from lander_cli.text import counted, number
@@ -24,22 +25,16 @@ def over_terrain(log: Log) -> Log:
     return replace(log, columns={**log.columns, name: np.round(log.columns[name] - terrain, 9)})
 
 
-def _unanchored_height(log: Log) -> str | None:
-    """Return the logged height, if nothing but the log shows where its ground is."""
-    name = log.height
-    known = log.has_mission and "y" in log.columns  # the mission's ground is exact
-    stated = log.raw or log.end is not None or name in log.anchored or never_took_off(log)
-    return None if known or stated or name not in log.columns else name
-
-
 def count_from_ground(draft: Draft) -> None:
     """Make a logged height count from the ground on which the craft comes down."""
-    log = draft.log
-    if (name := _unanchored_height(log)) is None:
+    log, name = draft.log, draft.log.height
+    known = log.has_mission and "y" in log.columns  # the mission's ground is exact
+    if known or log.raw or log.end is not None or name not in log.columns or never_took_off(log):
         return
-    log, note = until_first_rest(log, name)
-    draft.log, draft.columns[name] = log, log.columns[name]
-    ground = find_ground(log, name)
+    log, note = without_drift(log, name)
+    draft.log = log
+    draft.columns |= {n: log.columns[n] for n in (name, "vx", "vcross", "vy") if n in log.columns}
+    ground = Ground(None) if name in log.anchored else find_ground(log, name)
     draft.notes += filter(None, (note, ground.note))
     draft.hovers = ground.hovers
     if ground.readings is not None:

@@ -1,6 +1,7 @@
 """Puts a question about a log to the user, with each answer tried first."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from itertools import islice
 from typing import Any
 
@@ -32,7 +33,7 @@ def with_tried_answers(question: Question, attempt: Attempt) -> LanderError:
             raise
 
     with suppress_warnings():
-        for answer, result in islice(_tried(question, {}, noting, _DEEPEST), _MOST_TRIES):
+        for answer, result in islice(_tried(question, noting), _MOST_TRIES):
             if isinstance(result, LanderError):
                 failures.append(
                     f"{_spelt(answer)} meets another fault: {result.about(question.where)}"
@@ -59,7 +60,7 @@ def check_doubt(doubt: Doubt, flights: Sequence[Flight], attempt: Attempt) -> No
     if any(count(flights, outcome) for outcome in outcomes):
         first = Question(doubt.question.cause, doubt.question.where, answers=[doubt.other])
         with suppress_warnings():
-            _, other = next(_tried(first, {}, attempt, _DEEPEST))
+            _, other = next(_tried(first, attempt))
         spoilt = [flight for flight in flights if flight.outcome != "LANDED"]
         others = spoilt if isinstance(other, LanderError) else other
     if any(count(others, outcome) < count(flights, outcome) for outcome in outcomes):
@@ -81,19 +82,25 @@ def spelt_option(option: str, value: object, column: str) -> str:
 
 
 def _tried(
-    question: Question, earlier: Answer, attempt: Attempt, depth: int
+    question: Question, attempt: Attempt
 ) -> Iterator[tuple[Answer, Sequence[Flight] | LanderError]]:
-    for answer in (joined(earlier, each) for each in question.answers):
+    """Try the answers, and those to the questions that they meet: the fewest unlikely first."""
+    waiting: list[tuple[int, tuple[int, ...], Answer]] = [
+        (rank, (rank,), answer) for rank, answer in enumerate(question.answers)
+    ]
+    while waiting:
+        _, ranks, answer = heappop(waiting)
         dropped = [name for name, source in answer.get("map", {}).items() if source == NO_COLUMN]
-        if "scale" in answer:  # an earlier answer may have scaled such a column
-            answer["scale"] = {n: f for n, f in answer["scale"].items() if n not in dropped}
+        if scale := answer.get("scale"):  # an earlier answer may have scaled such a column
+            answer = {**answer, "scale": {n: f for n, f in scale.items() if n not in dropped}}
         try:
             yield answer, attempt(answer)
         except LanderError as error:
-            if isinstance(error, Question) and depth > 1:
-                yield from _tried(error, answer, attempt, depth - 1)
-            else:
+            if not (isinstance(error, Question) and len(ranks) < _DEEPEST):
                 yield answer, error
+                continue
+            for rank, more in enumerate(error.answers):
+                heappush(waiting, (sum(ranks) + rank, (*ranks, rank), joined(answer, more)))
 
 
 def _spelt(answer: Answer) -> str:

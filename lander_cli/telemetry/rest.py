@@ -78,6 +78,8 @@ def _level_end(t: Floats, heights: Floats, noise: Noise, still: float) -> Rest |
             return None
         overshoot = max(-float(off[away[-1] : start].min()) - band, 0.0)
         row = int(np.flatnonzero(np.abs(off[:start]) > band)[-1] if overshoot else away[-1]) + 1
+        # A creep that is carried far back is no level to overshoot.
+        overshoot = min(overshoot, max(level - float(means[away[-1] : start].min()), 0.0))
         settled = row + (len(t) - row) // 3  # the first part may still be the descent
         creep, level = fitted_line(t[settled:], heights[settled:])
         # A slope that the noise could make is none. One that does not last is the descent's end.

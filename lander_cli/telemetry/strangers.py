@@ -14,7 +14,13 @@ from lander_cli.tables.options import Answer, Question
 from lander_cli.tables.sheet import listed
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
-from lander_cli.telemetry.evidence import agreement, likeness_to_height, same_shape, span_of
+from lander_cli.telemetry.evidence import (
+    agreement,
+    counts_rows,
+    likeness_to_height,
+    same_shape,
+    span_of,
+)
 from lander_cli.telemetry.reading import Reading
 from lander_cli.telemetry.speed_units import is_same_unit
 
@@ -79,6 +85,7 @@ def ask_for_time(reading: Reading) -> None:
 
 def _offer_times(reading: Reading, error: LanderError) -> None:
     grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
+    grow.sort(key=lambda index: counts_rows(reading.numbers(index, "s")))
     if grow and len(reading.sheet.headers) > 1:
         answers = [answer for index in grow for answer in _as_time(reading, index)]
         steady = f"If rows come at a steady rate, give {reading.given.hint('rate', 'N')} a second."
@@ -225,7 +232,7 @@ def _is_spike(values: Floats) -> bool:
 def _grows(values: Floats) -> bool:
     """A clock may start again, or be coarser than the rows."""
     steps = np.diff(values[~np.isnan(values)])
-    if not (values > 0.0).any():
+    if np.count_nonzero(values > 0.0) <= np.count_nonzero(values < 0.0) / 3:
         return False
     coarse = not ((steps < 0.0).any() or (steps % 1.0).any())
     return bool(span_of(values) and np.mean(steps > 0.0) > (0.4 if coarse else 0.95))

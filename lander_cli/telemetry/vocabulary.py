@@ -9,7 +9,7 @@ _WANTED = "target|setpoint|desired|(?<!tu)des$|tund(?:vel|pos)|command|cmd"  # a
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
-    "|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav|[a-z]{0,9}[0-9]{0,4}log)*"
+    "|payload|probe|capsule|cansat|quad|uav|robot|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav|[a-z]{0,9}[0-9]{0,4}log)*"
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -93,7 +93,7 @@ CRAFT_ID = (
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
-    "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
+    "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     f"|engine|{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
@@ -101,7 +101,7 @@ NO_MOTION = (
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"
-    f"|tvc|nozzle|fin|slope|aoa|alpha|attack|{_WANTED}|dir|gyr|rate).*"
+    f"|tvc|nozzle|fin|slope|aoa|alpha|attack|{_WANTED}|dir|gyr|rate|acc).*"
 )
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
 QUATERNION = {

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
+from tests.support import write
 from tests.telemetry.logs import flown, imported, notes, rocket, table
 
 T, HEIGHTS, SPEEDS = flown(30, (5, 0, -6), (4, -6, -1), (1, -1, -1), (2, 0, 0))
@@ -304,3 +305,35 @@ def test_a_flare_that_the_floor_cuts_short_ends_before_the_drift():
     t, heights, _ = flown(0.02, *hop, (0.7, -0.05, -0.03), (1.2, -0.03, -0.03), step=0.01)
     flight, _ = imported(table(t=t, z=heights))
     assert (flight.duration, flight.touchdown["vy"]) == approx((6, -0.45), abs=0.05)
+
+
+def test_a_return_to_the_pad_above_the_sea_is_likelier_than_a_hover(result):
+    stages = (3, 0, 0), (10, 2, 2), (3, 0, 0), (8, -2, -2), (4, -1.6, -0.4), (8, 0, 0)
+    t, heights, _ = flown(322, *stages)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(t))
+    assert result(table(t=t, altitude_m=heights + noise))[1][0] == "LANDED"
+
+
+def test_a_column_of_seconds_is_offered_before_a_count_of_rows(result):
+    t, heights, _ = flown(10, (10, -1, -1), (1, 0, 0), step=0.01)
+    path = write("log.csv", "".join(f"{n},{t[n]},{heights[n]}\n" for n in range(len(t))))
+    assert result(path) == ("asks", LANDS)
+
+
+def test_a_speed_downwards_names_its_axis(result):
+    t = np.arange(0, 30, 0.05)
+    z, y = -2 + 2 * np.exp(-t), t / 6 + np.sin(t)
+    assert result(table(t=t, x=t, y=y, z=z, vd=-2 * np.exp(-t)))[1] == ("STOPPED", None)
+
+
+def test_a_payloads_height_is_no_load_and_v_h_is_not_in_hours():
+    path = table(**{"t": T, "payload.p_z": HEIGHTS, "v_h": 0.4 + 0 * T})
+    flight, _ = imported(path)
+    assert (flight.outcome, flight.touchdown["vx"]) == ("LANDED", approx(0.4))
+
+
+def test_a_stated_ground_does_not_pass_a_filtered_impact(cli):
+    t = np.arange(0, 15, 0.02)
+    heights = 100 + np.where(t < 10, 2.5 + 5 * (10 - t), 2.5 * np.exp((10 - t) / 0.5))
+    said = cli("import", table(t=t, alt=heights), "-o", "f.parquet", "--offset", "altitude=-100.01")
+    assert said.status == 2 and "fades away" in said.err

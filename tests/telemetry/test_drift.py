@@ -1,0 +1,74 @@
+"""A height that drifts after the landing neither delays the touchdown nor hides it."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tests.telemetry.logs import flown, imported, table
+
+# A canopy comes down at 4 m/s, 3 m/s sideways, on ground 300 m above the sea, at 100 s.
+T, HEIGHTS, SPEEDS = flown(700, (100, -4, -4), (200, 0, 0), step=0.2)
+DRIFTS = {
+    "sinks on": -25 * (1 - np.exp(-np.maximum(T - 100, 0) / 20)),
+    "wanders": 40 * np.sin(np.maximum(T - 100, 0) / 30) ** 3,
+}
+
+
+def noise(size, seed=0):
+    return np.random.default_rng(seed).normal(0, size, len(T))
+
+
+def flysight(heights, speeds, across):
+    speeds = {"velN": across + noise(0.1, 1), "velE": noise(0.1, 2), "velD": noise(0.1) - speeds}
+    return table(time=T, hMSL=heights + noise(0.05, 3), **speeds)
+
+
+@pytest.mark.parametrize("drift", DRIFTS)
+def test_a_receivers_speed_shows_the_landing(drift):
+    flight, _ = imported(flysight(HEIGHTS + DRIFTS[drift], SPEEDS, 3.0 * (T < 100)))
+    assert (flight.outcome, flight.duration) == ("CRASHED", approx(100, abs=0.4))
+    assert (flight.touchdown["vy"], flight.touchdown["vx"]) == approx((-4, 3), abs=0.4)
+
+
+@pytest.mark.parametrize("drift", DRIFTS)
+def test_so_does_that_of_an_unknown_logger(drift, result):
+    path = table(t=T, alt=HEIGHTS + DRIFTS[drift] + noise(0.05), vy=SPEEDS + noise(0.03, 1))
+    assert result(path)[1] == ("CRASHED", -4)
+
+
+def test_a_receiver_that_only_finds_its_fix_has_not_flown():
+    flight, _ = imported(flysight(30 + 20 * np.exp(-T / 8), 0 * T, 0 * T))
+    assert (flight.outcome, flight.touchdown) == ("STOPPED", None)
+
+
+def test_a_slow_landing_after_a_hover_is_no_drift(result):
+    stages = (40, -2, -2), (20, 0, 0), (40, -0.3, -0.3), (200, 0, 0)
+    _, heights, speeds = flown(92, *stages, step=0.2)
+    drift = 4 * np.sin(np.maximum(T - 120, 0) / 10) ** 2
+    flight, _ = imported(table(t=T, alt=heights + drift, vy=speeds + noise(0.01)))
+    assert flight.duration == approx(100, abs=0.5)
+
+
+@pytest.mark.parametrize("ground", [-12, 4, 300])
+def test_a_long_stay_that_wanders_is_no_flight_without_a_touchdown(ground, result):
+    wander = np.convolve(noise(1.0), np.hanning(40), "same") * 0.15 * (T > 101)
+    path = table(t=T, alt=HEIGHTS - 300 + ground + wander + noise(0.04, 1))
+    assert result(path)[1] == ("CRASHED", -4)
+
+
+def test_a_speed_that_fades_for_longer_than_a_flare_is_no_soft_landing():
+    fading = np.where(T < 100, -4, -4 * np.exp((100 - T) / 2))
+    flight, _ = imported(flysight(HEIGHTS, fading, 0 * T))
+    assert (flight.outcome, flight.duration) == ("CRASHED", approx(100, abs=1))
+
+
+def test_a_flare_is_a_soft_landing():
+    stages = (98, -4, -4), (2, -4, -0.8), (200, 0, 0)
+    flight, _ = imported(flysight(*flown(700, *stages, step=0.2)[1:], 0 * T))
+    assert (flight.outcome, flight.duration) == ("LANDED", approx(100, abs=0.4))
+
+
+def test_a_receivers_first_readings_do_not_hide_that_it_is_back_at_its_launch(result):
+    stages = (30, 0, 0), (100, 5, 5), (122, -4, -4), (6, -4, 0), (42, 0, 0)
+    heights = flown(30, *stages, step=0.2)[1] - 60 * np.exp(-T)
+    assert result(table(t=T, alt=heights + 2 * (T > 100) + noise(0.02)))[1][0] == "LANDED"
