@@ -21,7 +21,8 @@ from lander_cli.tables.units import NO_TIME_UNIT
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
 _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
-    "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get"
+    "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get "
+    "timesincemark timesincelaunch timesincestart timesinceboot"
 )
 _SERIAL_DAYS = 25_000, 719_000  # about 1968, as spreadsheets and as MATLAB count dates
 _CENTURY_AND_MORE = 50_000  # days

@@ -136,7 +136,8 @@ def _with_unit(header: str, cell: str) -> str:
 
 
 def _is_units(line: _Line, above: _Line) -> bool:
-    if line.values or above.values or line.commented or len(line.cells) != len(above.cells):
+    fits = len(line.cells) >= len(above.cells) and not any(line.cells[len(above.cells) :])
+    if line.values or above.values or line.commented or not fits:
         return False
     units = sum(is_unit(cell) or cell == "-" for cell in line.cells[:_CELLS_JUDGED])
     return 2 * units > line.filled

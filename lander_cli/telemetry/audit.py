@@ -5,15 +5,14 @@ The verdict must explain all that the log shows. What it does not explain is a q
 
 import numpy as np
 
-from lander_cli.errors import quoted
 from lander_cli.model.schema import Frames
-from lander_cli.numerics.jit import Floats
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce
 from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.endings import ENDING, check_ending, stops_at_end
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
@@ -31,7 +30,6 @@ _LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which
 _FADED, _STEADY = 0.4, 0.8  # m/s and m/s²
 _GAP = 2.0  # seconds
 _RECENT, _FEWEST_ROWS = 30, 5
-_LOW, _OF_FLIGHT = 1.0, 0.05  # m, and a share of the range of heights
 
 
 def audit(draft: Draft, frames: Frames) -> None:
@@ -55,8 +53,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         return
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
     if touchdown is None:
-        _check_reports(log)
-        _check_low_end(log, name, draft)
+        check_ending(draft, name)
     elif state == LANDED and hard:
         raise _bounce_question(log, max(hard), touchdown)
     else:
@@ -70,41 +67,6 @@ def audit(draft: Draft, frames: Frames) -> None:
             _check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
         if state == LANDED and "landed" not in log.columns:
             _check_depth(log, name, frames, limit)
-
-
-def _check_reports(log: Log) -> None:
-    """Ask about a message of a touchdown, in a flight that has none."""
-    heights = log.columns[log.height]
-    for report in () if log.has_stated_ground else reversed(log.own_reports):
-        row = len(log) - 1 if report.row is None else int(np.abs(log.rows - report.row).argmin())
-        came_down = np.fmax.reduce(heights[: row + 1]) - heights[row] > span_of(heights) / 2.0
-        if came_down and (report.row is not None or report.speed):
-            cause = f"the log says {quoted(report.words)}, but its height shows no touchdown"
-            answers: list[Answer] = [{"touchdown_at": log.moment(row)}, {"map": {"state": "none"}}]
-            raise Question(cause, log.where(row), answers=answers)
-
-
-def _check_low_end(log: Log, name: str, draft: Draft) -> None:
-    """Ask about a descent that ends just above 0, where a craft's centre may rest."""
-    rows = log.known(name)
-    heights = log.columns[name][rows]
-    if draft.hovers or log.has_stated_ground or "landed" in log.columns or len(rows) < _FEWEST_ROWS:
-        return
-    pad = float(np.median(heights[:_RECENT]))
-    pad *= 0.0 < pad < heights.max() / 3.0
-    span = float(np.ptp(heights))
-    near = min(_LOW, max(pad + _OF_FLIGHT * span, min(_LOW / 10.0, span / 4.0)))
-    start = int(np.flatnonzero(heights > near).max(initial=0)) + 1
-    if not (start < len(rows) and 0.0 < heights[-1] <= near < heights[start - 1]):
-        return
-    row = start + (first(heights[start:] <= heights[start:].min() + draft.band) or 0)
-    t = log.columns["t"][rows]
-    if np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row] > _FADED * _MOMENT + draft.band:
-        level = number(round(float(heights[row]), 3), "m")
-        cause = f"the craft comes down to {level}, which may be the ground"
-        answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[row]))}]
-        answers.append({"offset": {log.source.key(name): 0}})
-        raise Question(cause, log.where(int(rows[row])), answers=answers)
 
 
 def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -241,34 +203,16 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
         ]
     if touchdown is None and not log.has_mission:
-        stops += _stop_at_end(t, heights, log.get("vy"))
+        stops += stops_at_end(t, heights, log.get("vy"))
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there
             stays = np.nanmax(np.abs(heights[stop.row :] - stop.level)) < _SAME_GROUND
-            matters = stop.speed > limit or stays
+            matters = stop.speed > limit or stays or t[-1] - t[stop.row] < ENDING
         else:
             matters = stop.speed > 1.1 * limit
         if matters:
             raise _question(log, name, stop, ground)
-
-
-def _stop_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
-    """Find a steady descent that the very last rows end, as a game does when it is over."""
-    if len(t) < _FEWEST_ROWS or t[-1] - t[-2] > _MOMENT or np.isnan(heights[-1]):
-        return []
-    if np.isnan(vy[-1]):
-        vy = np.append(0.0, np.diff(heights) / np.diff(t))
-        if not vy[-_RECENT:-3][1:].all():  # a sensor that repeats its readings
-            return []
-    least = max(_FADED, 8.0 * noise_of(t[-99:], np.nan_to_num(vy[-99:])).size)
-    for row in range(len(t) - 3, len(t)):
-        steady = (
-            vy[row - 1] < min(-least, 0.8 * vy[row - 2]) and heights[row - 1] < heights[row - 3]
-        )
-        if steady and vy[row] > 0.8 * vy[row - 1] and abs(vy[-1]) < -0.15 * vy[row - 1]:
-            return [Stop(row, -float(vy[row - 1]), float(heights[-1]))]
-    return []
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:

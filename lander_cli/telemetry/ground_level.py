@@ -20,6 +20,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import logged_impact
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
+from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD, stops_in_speed
 from lander_cli.text import number
@@ -73,6 +74,7 @@ class _Search:
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
         noise, wander = height_noise(t, heights, log.get("vy")[self._rows])
         self._noise = wander or noise
+        self._is_measured = not self._noise.clean or self._noise.size > _EXACT / 2.0
         self._drift = DRIFT * float(np.ptp(heights))
         self._band = max(NEAR * self._noise.size, noise.quantum * noise.stepped, self._drift / 100)
 
@@ -241,7 +243,7 @@ class _Search:
         }
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
             return self._at(rest, reason)
-        if came.last < _DRIFTS:
+        if came.last < _DRIFTS or came.eases:
             self._check_stay(rest)
         if self._is_frozen(rest):
             raise self._question(f"{stays} without its noise, as if the link was lost", level, True)
@@ -262,8 +264,8 @@ class _Search:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, aloft)
             if "landed" not in log.columns or said_down(log)[-1]:
                 return self._at(rest, reason)
-            # The flag may be late, and a wreck may never raise it.
-            if brief or (came.is_hard and not throttle[-1] > 0.0):
+            # The flag may be late, and a wreck or a craft that stays armed may never raise it.
+            if brief or abs(level) < _CLOSE / 5.0 or (came.is_hard and not throttle[-1] > 0.0):
                 raise self._question(
                     f"{stays}; {reason}, but the log does not say that it is down", level
                 )
@@ -363,7 +365,7 @@ class _Search:
         near = np.abs(heights - level)[: int(heights.argmax())] <= self._drift
         waited = np.diff(t[: len(near) + 1])[near].sum() > RESTS_FOR
         from_pad = abs(level - (self._pad() or np.inf)) < self._drift
-        return bool(self._noise.size > _EXACT / 2.0 and (waited or from_pad))
+        return bool(self._is_measured and (waited or from_pad))
 
     def _rest(self) -> Rest | None:
         t, heights, log = self._t, self._heights, self._log
@@ -393,16 +395,19 @@ class _Search:
         """Ask about a stay away from 0 that wanders too far for a rest, or long precedes `rest`."""
         t, heights, log = self._t, self._heights, self._log
         stay = long_stay(t, heights) or long_stay(t, heights, DETECTOR_WAITS)
+        if not (stay or np.isnan(vy := log.get("vy")[self._rows]).any()):
+            stay = long_stay(t, integral(t, vy), DETECTOR_WAITS)
+            stay = stay and stay._replace(level=float(heights[stay.row]))
         if stay is None or self._flagged is not None:
             return
-        if rest and (self._noise.clean or t[rest.row] - t[stay.row] < RESTS_FOR):
+        if rest and (not self._is_measured or t[rest.row] - t[stay.row] < RESTS_FOR):
             return
         aloft = "landed" in log.columns or bool(log.get("throttle", 0.0)[-1] > 0.0)
         if stay.level > 0.0 and not self._is_near_launch(stay.level):
             came = arrival(t, heights, stay, self._noise)
             aloft |= came.brakes or (stay.level < _LOW and not came.last > HARD)
-        away = abs(stay.level) > min(BELOW, 0.1 * float(np.ptp(heights))) + self._band
-        if away and not (rest and aloft):
+        away = abs(stay.level) > min(BELOW / 2.0, 0.1 * float(np.ptp(heights))) + self._band
+        if away:
             since = log.written(int(self._rows[stay.row]))
             cause = f"the craft stays near {number(stay.level, 'm')} from {since} on"
             raise self._question(f"{cause}, which may be the ground", stay.level, aloft)

@@ -305,6 +305,8 @@ def _distinct(reading: Reading, ranked: list[Height]) -> list[Height]:
     def gives_way(height: Height, other: Height) -> bool:
         if height == other or not same_shape(signed(height), signed(other)):
             return False
+        if reading.says(other.column, words.OVER_SEA) and ends_at_zero(signed(height)):
+            return False  # the ground's own slope may pass for a lag
         if height.column not in finders or other.column in finders:
             ratio = scale_between(signed(height), signed(other))
             one_scale = not other.axis or abs(ratio - 1.0) < _SAME_SCALE

@@ -10,7 +10,7 @@ import numpy as np
 
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
-from lander_cli.telemetry.bounds import BRAKING, GRAVITY, SPARE
+from lander_cli.telemetry.bounds import BRAKING, COARSE_STEP, GRAVITY, SPARE
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
@@ -74,12 +74,28 @@ def logged_impact(
     stopped &= ~(slow & (heights[ends] > band + 0.01))
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
-    if not found:
+    if not (found := found or _before_settling(t, sinks, heights, instant, noise, band)):
         return None
     hardest = min(found, key=lambda each: each.speed)
     # Noise makes a later stop of any craft that creeps on.
     chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
     return chosen._replace(row=int(rows[chosen.row]))
+
+
+def _before_settling(
+    t: Floats, sinks: Floats, heights: Floats, instant: float, noise: float, band: float
+) -> list[Impact]:
+    """Return any abrupt stop just above the ground, after which an estimator sinks slowly on."""
+    now = min(int(t.searchsorted(instant)), len(t) - 1)
+    last = int(np.flatnonzero(np.abs(sinks[:now]) > _FALLING).max(initial=0))
+    if last < 2 or heights[last + 1] > _SETTLES or t[last + 1] - t[last] > COARSE_STEP:
+        return []
+    change, loss = -np.diff(sinks[last - 1 : last + 2])
+    engine = engine_braking(t, heights, -sinks) * (t[last + 1] - t[last])
+    abrupt = loss > max(
+        0.6 * sinks[last], 5.0 * (abs(change) + noise), engine * is_steady(t, -sinks)
+    )
+    return [_carried_on(t, sinks, heights, last, last + 1, noise, band)] if abrupt else []
 
 
 def impact_before(

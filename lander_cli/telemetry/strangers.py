@@ -85,6 +85,7 @@ def ask_for_time(reading: Reading) -> None:
 
 def _offer_times(reading: Reading, error: LanderError) -> None:
     grow = [i for i in strangers(reading, "s", words.COUNTER) if _grows(reading.numbers(i, "s"))]
+    grow = [index for index in grow if reading.says(index, "(?i)time")] or grow
     grow.sort(key=lambda index: counts_rows(reading.numbers(index, "s")))
     if grow and len(reading.sheet.headers) > 1:
         answers = [answer for index in grow for answer in _as_time(reading, index)]

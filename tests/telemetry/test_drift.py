@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from tests.support import write
 from tests.telemetry.logs import flown, imported, table
 
 # A canopy comes down at 4 m/s, 3 m/s sideways, on ground 300 m above the sea, at 100 s.
@@ -72,3 +73,41 @@ def test_a_receivers_first_readings_do_not_hide_that_it_is_back_at_its_launch(re
     stages = (30, 0, 0), (100, 5, 5), (122, -4, -4), (6, -4, 0), (42, 0, 0)
     heights = flown(30, *stages, step=0.2)[1] - 60 * np.exp(-T)
     assert result(table(t=T, alt=heights + 2 * (T > 100) + noise(0.02)))[1][0] == "LANDED"
+
+
+HOP = (3, 0, 0), (4, 0.5, 0.5), (3, 0, 0)
+
+
+def test_a_craft_that_stays_armed_on_the_ground_is_not_taken_to_hover(result):
+    t, heights, speeds = flown(0, *HOP, (3.9, -0.5, -0.5), (5, 0, 0))
+    assert result(table(t=t, alt=heights, vy=speeds, landed=0 * t)) == ("asks", ("LANDED", -0.5))
+
+
+def test_an_estimator_that_sinks_on_after_its_stop_does_not_soften_it(result):
+    t, heights, speeds = flown(0, *HOP, (4, -0.5, -0.5), (2, -0.14, 0), (3, 0, 0))
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(t))
+    path = table(t=t, alt=heights, vy=speeds + noise, landed=1 * (t > 17))
+    assert result(path) == ("knows", ("LANDED", -0.5))
+
+
+def test_an_estimator_that_overshoots_a_pad_above_the_sea_is_a_question(result):
+    t, heights, _ = flown(412, *HOP, (4, -0.5, -0.5), (1, -0.5, 0), (0.6, 0, 0.3))
+    assert result(table(t=t, alt=heights)) == ("asks", ("LANDED", -0.5))
+
+
+def test_a_rebound_just_before_the_end_is_a_question_however_the_height_has_drifted(result):
+    t, heights, speeds = flown(0, (10, 0.6, 0.6), (5, -0.5, -0.5), (1, 1.6, 0))
+    noise = np.random.default_rng(0).normal(0, 0.003, len(t))
+    assert result(table(t=t, alt=heights.round(1), vy=speeds + noise)) == ("asks", ("LANDED", -0.5))
+
+
+def test_a_large_crafts_centre_ends_well_above_the_terrain(result):
+    t, heights, _ = flown(5031.8, (100, -97, -3), (10, -3, -3), step=0.2)
+    path = table(TimeSinceMark=t, AltitudeASL=heights + 3400 - 6 * t, AltitudeTrue=heights)
+    assert result(path) == ("asks", ("CRASHED", -3))
+
+
+def test_a_row_of_units_may_have_a_comma_too_many():
+    rows = "".join(f"{t},{h},0,0,{-v},9\n" for t, h, v in zip(T, HEIGHTS, SPEEDS, strict=True))
+    path = write("log.csv", "time,hMSL,velN,velE,velD,numSV\n,(m),(m/s),(m/s),(m/s),,\n" + rows)
+    assert imported(path)[0].touchdown["vy"] == approx(-4)

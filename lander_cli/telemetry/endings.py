@@ -1,0 +1,114 @@
+"""The signs of a touchdown in a flight that seems to have none. Each is a question."""
+
+import numpy as np
+
+from lander_cli.errors import quoted
+from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
+from lander_cli.tables.options import Answer, Question
+from lander_cli.telemetry.bounds import BRAKING
+from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.drift import DRIFT
+from lander_cli.telemetry.evidence import span_of
+from lander_cli.telemetry.flags import DETECTOR_WAITS
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.stops import Stop
+from lander_cli.text import number
+
+ENDING = 4.0  # seconds, for which a log may go on after an impact that ends it
+_MOMENT, _FADED = 0.25, 0.4  # the seconds over which a speed is taken, and m/s of a descent
+_RECENT, _FEWEST_ROWS = 30, 5
+_LOW, _OF_FLIGHT = 1.0, 0.05  # m, and a share of the range of heights
+
+
+def check_ending(draft: Draft, name: str) -> None:
+    log = draft.given
+    if log.has_stated_ground:
+        return
+    _check_reports(log)
+    if not (draft.hovers or "landed" in log.columns) and len(log.known(name)) >= _FEWEST_ROWS:
+        _check_low_end(log, name, draft)
+        _check_return(log, name, draft.band)
+
+
+def stops_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    return _stop_at_end(t, heights, vy) or _rebound_at_end(t, heights, vy)
+
+
+def _check_return(log: Log, name: str, band: float) -> None:
+    """Ask about a flight that comes back down to about the level on which it stood at first."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    opening = heights[: max(int(t.searchsorted(t[0] + DETECTOR_WAITS)), 3)]
+    pad, lowest = float(np.median(opening)), float(heights[int(heights.argmax()) :].min())
+    near = min(2.0 * DRIFT * (climb := heights.max() - pad), 10.0 * _LOW) + 2.0 * band
+    if np.ptp(opening) < near < climb / 4.0 and lowest > 0.0 and -climb / 4.0 < lowest - pad < near:
+        cause = f"the craft comes back down to about {number(pad, 'm')}, where it took off"
+        offsets = float(np.floor(-max(pad, lowest) * 1e3) / 1e3), 0.0
+        answers = [{"offset": {log.source.key(name): each}} for each in offsets]
+        raise Question(f"{cause}, which may be the ground", log.where(), answers=answers)
+
+
+def _check_reports(log: Log) -> None:
+    """Ask about a message of a touchdown, in a flight that has none."""
+    heights = log.columns[log.height]
+    for report in reversed(log.own_reports):
+        row = len(log) - 1 if report.row is None else int(np.abs(log.rows - report.row).argmin())
+        came_down = np.fmax.reduce(heights[: row + 1]) - heights[row] > span_of(heights) / 2.0
+        if came_down and (report.row is not None or report.speed):
+            cause = f"the log says {quoted(report.words)}, but its height shows no touchdown"
+            answers: list[Answer] = [{"touchdown_at": log.moment(row)}, {"map": {"state": "none"}}]
+            raise Question(cause, log.where(row), answers=answers)
+
+
+def _check_low_end(log: Log, name: str, draft: Draft) -> None:
+    """Ask about a descent that ends close to the ground, where a craft's centre may rest."""
+    rows = log.known(name)
+    heights = draft.columns[name][rows]
+    pad = float(np.median(heights[:_RECENT]))
+    pad *= 0.0 < pad < heights.max() / 3.0
+    span = float(np.ptp(heights))
+    near = min(_LOW, max(pad + _OF_FLIGHT * span, min(_LOW / 10.0, span / 4.0)))
+    near = max(near, min(10.0 * _LOW, _OF_FLIGHT / 10.0 * span))  # a large craft flies high
+    start = int(np.flatnonzero(heights > near).max(initial=0)) + 1
+    if not (start < len(rows) and abs(heights[-1]) <= near < heights[start - 1]):
+        return
+    row = start + (first(heights[start:] <= heights[start:].min() + draft.band) or 0)
+    t = log.columns["t"][rows]
+    if np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row] > _FADED * _MOMENT + draft.band:
+        level = number(round(float(log.columns[name][rows[row]]), 3), "m")
+        cause = f"the craft comes down to {level}, which may be the ground"
+        answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[row]))}]
+        answers.append({"offset": {log.source.key(name): 0}})
+        raise Question(cause, log.where(int(rows[row])), answers=answers)
+
+
+def _stop_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    """Find a steady descent that the very last rows end, as a game does when it is over."""
+    if len(t) < _FEWEST_ROWS or t[-1] - t[-2] > _MOMENT or np.isnan(heights[-1]):
+        return []
+    if np.isnan(vy[-1]):
+        vy = np.append(0.0, np.diff(heights) / np.diff(t))
+        if not vy[-_RECENT:-3][1:].all():  # a sensor that repeats its readings
+            return []
+    least = max(_FADED, 8.0 * noise_of(t[-99:], np.nan_to_num(vy[-99:])).size)
+    for row in range(len(t) - 3, len(t)):
+        steady = (
+            vy[row - 1] < min(-least, 0.8 * vy[row - 2]) and heights[row - 1] < heights[row - 3]
+        )
+        if steady and vy[row] > 0.8 * vy[row - 1] and abs(vy[-1]) < -0.15 * vy[row - 1]:
+            return [Stop(row, -float(vy[row - 1]), float(heights[-1]))]
+    return []
+
+
+def _rebound_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    """Find a logged descent that turns round as by no engine, just before the log ends."""
+    if len(rows := np.flatnonzero(~np.isnan(heights + vy))) < _RECENT:
+        return []
+    t, heights, vy = t[rows], heights[rows], vy[rows]
+    gains, ending = np.diff(vy), t[1:] > t[-1] - ENDING
+    least = max(1.0, 2.0 * gains[~ending].max(initial=0.0) * (t[-1] - t[0] > 2.0 * ENDING))
+    sudden = gains > np.maximum(BRAKING * np.diff(t), least)
+    row = first(ending & sudden & (vy[:-1] < -_FADED / 2.0) & (vy[1:] > 0.0))
+    return [] if row is None else [Stop(int(rows[row + 1]), -float(vy[row]), float(heights[row]))]
