@@ -91,7 +91,7 @@ def test_an_estimator_that_sinks_on_after_its_stop_does_not_soften_it(result):
 
 
 def test_an_estimator_that_overshoots_a_pad_above_the_sea_is_a_question(result):
-    t, heights, _ = flown(412, *HOP, (4, -0.5, -0.5), (1, -0.5, 0), (0.6, 0, 0.3))
+    t, heights, _ = flown(412, *HOP, (4.6, -0.5, -0.5))
     assert result(table(t=t, alt=heights)) == ("asks", ("LANDED", -0.5))
 
 
