@@ -27,6 +27,7 @@ _VALUE = re.compile(
     rf"((?<![\w.])(?!(?<=\w[\[(])\d[\])] ?[=:]|(?<=\^))"
     rf"{_DIGITS}(?:(?:, ?|; | ){_DIGITS}(?=[,;)\]>\s]|$))*+)"
 )
+_CALLER = r"[A-Z][\w./<>`]*+:[A-Za-z_.<][\w<>]*+ ?\([^=\n]*+$"  # as Unity prints below each line
 _SLOT = "\0"  # stands for a value in a line's form
 _LABEL = re.compile(
     r"([^\W\d](?:[\w./'-]| (?=\S)){0,60}?(?: ?[(\[][^()\[\]=:\0]{1,20}[)\]])?) *+[=:]"
@@ -58,7 +59,7 @@ def read_printout(text: str, path: str, names: Collection[str]) -> Table | None:
     """Return the table, or None if the text is no printout."""
     if not _is_printout(text, names):
         return None
-    body = re.sub(rf"(?m)^[ \t]*+{COMMENT}.*", "", text)
+    body = re.sub(rf"(?m)^[ \t]*+(?:{COMMENT}|{_CALLER}).*", "", text)
     parts = _VALUE.split(body)
     values = text_array(parts[1::2])
     spelt, kinds = distinct(text_array(_SLOT.join(parts[::2]).split("\n")))
@@ -138,7 +139,11 @@ def _is_printout(text: str, names: Collection[str]) -> bool:
     if not re.search(r"[^\W\d][^=:\n]{0,30}[=:]", text[start : start + _SAMPLED]):
         return False
     lines = text[text.rfind("\n", 0, start) + 1 : start + _SAMPLED].split("\n")
-    forms = [_VALUE.sub(_SLOT, line[:_SAMPLED]) for line in lines if not re.match(COMMENT, line)]
+    forms = [
+        _VALUE.sub(_SLOT, line[:_SAMPLED])
+        for line in lines
+        if not re.match(f"{COMMENT}|{_CALLER}", line)
+    ]
     found = [(form.count(_SLOT), _parsed(form).cells) for form in forms if _SLOT in form]
     named = [cells for count, cells in found if count == sum(c.slot is not None for c in cells)]
     if len(named) < 2 or 2 * len(named) <= len(found):

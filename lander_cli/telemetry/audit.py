@@ -150,7 +150,10 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"
         )
-        raise _impact_question(log, cause, top, t[-1])
+        question = _impact_question(log, cause, top, t[-1])
+        if heights[top] > 0.6 * heights.max():  # it slows for most of the way, as if controlled
+            question.answers = question.answers[::-1]
+        raise question
 
 
 def _bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:

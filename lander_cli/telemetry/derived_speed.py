@@ -16,6 +16,7 @@ from lander_cli.telemetry.touchdown import LoggedContact
 from lander_cli.telemetry.touchdown_search import Touchdown
 from lander_cli.text import number
 
+_LOOSE = 0.5  # m/s, of uncertainty in three rows' speed
 _PRINTED = 0.005  # m/s; a smaller uncertainty is not worth a note
 
 
@@ -83,6 +84,11 @@ def derive_speed(
             ground = float(np.interp(contact.t, t[known], readings[known]))
         error = extrapolation_error(times, values, noise, contact.t, ground)
         derived = Derived(speeds, noise, None, error)
+        if not falls and error and error > _LOOSE and noise.roughness:  # it jitters after all
+            jitter = noise._replace(white=max(noise.white, noise.roughness))
+            estimate = speed_at(readings_of(times, values, jitter), contact.t)
+            if 2.0 * estimate.uncertainty < error:
+                derived = Derived(speeds, noise, *estimate[2:])
     swing = find_swing(times, values, contact.t) if falls and not noise.stepped else None
     if swing is None or swing.size < 2.0 * noise.quantum:
         return derived

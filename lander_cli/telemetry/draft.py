@@ -31,6 +31,7 @@ class Draft:
         self.t = log.columns["t"]
         self.found: Touchdown | None = None
         self.hovers = False  # the log shows that it ends so
+        self.swings = False  # the height does, about its descent
         self.band = 0.0  # how far a reading of the height may be off
         self.moved = False  # whether the ground is elsewhere than at 0
         self.uncertainty: dict[str, float] = {}

@@ -11,7 +11,7 @@ from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.rest import Rest
 from lander_cli.telemetry.series import fitted_line, integral
-from lander_cli.telemetry.stops import impacts_in_height, only_creeps
+from lander_cli.telemetry.stops import Stop, impacts_in_height, only_creeps
 
 DRIFT = 0.01  # of the range of heights: how far an altimeter's zero may move during a flight
 RESTS_FOR, ZEROED = 8.0, 2.0  # the seconds of a sure rest, and its metres from 0 or the pad
@@ -37,7 +37,7 @@ def without_drift(log: Log, name: str) -> tuple[Log, str]:
         rows = row + np.flatnonzero(~np.isnan(heights[row : t.searchsorted(t[row] + 1.0)]))
         columns = {name: np.where(t < t[row], heights, fitted_line(t[rows], heights[rows])[1])}
         note = f"{name} only drifts after {log.written(row)}, where vy shows a rest"
-    elif name not in log.anchored and (row := _rest_by_impact(log, name)) is not None:
+    elif name not in log.anchored and (row := _rest_by_impact(log, name) or _rest_at_0(log, name)):
         columns = {name: np.where(t < t[row] + RESTS_FOR, heights, np.nan)}
         note = f"{name} only creeps after the rest at {log.written(row)}, which is no flight"
     else:
@@ -144,3 +144,20 @@ def _rest_by_impact(log: Log, name: str) -> int | None:
     if end == len(t) or off > min(DRIFT * np.ptp(known), ZEROED) or (rested > _CLOSE).any():
         return None
     return None if abs(np.median(known[-20:]) - stop.level) < _CLOSE / 2.0 else stop.row
+
+
+def _rest_at_0(log: Log, name: str) -> int | None:
+    """Return the row on which a noisy height comes to rest about 0, if it later creeps away."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    top = int(heights.argmax()) if len(rows) else 0
+    if not (row := first(heights[top:] <= 0.0)) or t[-1] - t[row := top + row] < 2.0 * RESTS_FOR:
+        return None
+    rested = heights[slice(*t.searchsorted(t[row] + np.array([1.0, RESTS_FOR])))]
+    if len(rested) < _FEWEST_ROWS or noise_of(t, heights).clean:
+        return None
+    level, means = float(np.median(rested)), running_mean(rested, 9)
+    drift = abs(np.median(heights[row:]) - level)
+    rests = abs(level) < ZEROED and np.ptp(means) < min(2.0 * _CLOSE, 2.0 * drift)
+    stop = Stop(int(rows[row]), 0.0, level)
+    return stop.row if rests and drift > _CLOSE / 2.0 and only_creeps(log, name, stop) else None

@@ -11,6 +11,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import TEXT, Flags, distinct
 from lander_cli.tables.sheet import Sheet
 from lander_cli.telemetry.descents import running_mean
+from lander_cli.telemetry.evidence import span_of
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.vocabulary import (
     AIRBORNE,
@@ -26,6 +27,7 @@ from lander_cli.telemetry.vocabulary import (
 
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _WALKS = 1.0  # m/s, up or down
+_UNFIXED = 500.0  # m, by which a receiver's first heights may be off
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
 _FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
 _REMARK = re.compile(
@@ -84,7 +86,8 @@ def said_down(log: Log) -> Flags:
 def never_took_off(log: Log) -> bool:
     """Whether a logger's flag says so, or the speed of a craft that cannot hover does."""
     if not log.may_hover and "vy" in log.columns:
-        return bool((np.abs(running_mean(log.columns["vy"][log.known("vy")], 9)) < _WALKS).all())
+        speeds = running_mean(log.columns["vy"][log.known("vy")], 9)
+        return bool((np.abs(speeds) < _WALKS).all() and span_of(log.get("altitude")) < _UNFIXED)
     return log.logger is not None and bool(log.get("landed", 0.0).all())
 
 

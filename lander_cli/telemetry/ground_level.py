@@ -219,6 +219,8 @@ class _Search:
             "it rests there with its engine off": throttle.any()
             and not throttle[self._rows[rest.row] + 1 :].any(),
             "it rests there": not log.may_hover,
+            "no craft hovers so low": "landed" not in log.columns
+            and abs(level) < min(_CLOSE / 10.0, self._drift),
             "it springs back to there": self._springs_back(level),
             "it bounces there": "landed" not in log.columns
             and any(self._rises_after(each.t) for each in impacts),

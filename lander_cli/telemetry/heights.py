@@ -81,9 +81,10 @@ def choose_height(reading: Reading) -> Height | None:
         one = all(each.column == best.column for each in close)
         titles = " or ".join(dict.fromkeys(reading.title(e.column) for e in (best, *close)))
         offered = [best, *close]
-        if one:  # a flight that ends lower than it began is the likelier
-            values = reading.numbers(best.column)
-            values = values[~np.isnan(values)]
+        values = reading.numbers(best.column)
+        values = values[~np.isnan(values)]
+        # A flight that ends lower than it began is the likelier, but z seldom falls from 0.
+        if one and not (best.axis == "z" and ends_at_zero(values[::-1])):
             offered.sort(
                 key=lambda each: each.sign * (values[-1] - values[0]) > 0.5 * np.ptp(values)
             )

@@ -4,13 +4,11 @@ from math import hypot
 
 import numpy as np
 
-from lander_cli.errors import quoted, warn
-from lander_cli.numerics.jit import Floats
-from lander_cli.tables.options import Question
-from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, STALE
+from lander_cli.telemetry.bounds import COARSE_STEP, STALE
 from lander_cli.telemetry.derived_speed import Derived, derive_speed, never_upwards
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
+from lander_cli.telemetry.impact_speed import settle_sink
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.positions import check_positions
 from lander_cli.telemetry.series import has_own_rows, held, integral
@@ -22,15 +20,10 @@ from lander_cli.telemetry.touchdown import (
     contact_at,
     cut_at,
 )
-from lander_cli.text import counted, number
+from lander_cli.text import counted
 
-_FAR_OFF = 5.0  # m/s, by which no sloping ground makes a logged speed exceed the height's
 _OF_HIDDEN = 0.25  # of the change in speed that noise could hide: the least uncertainty of a fit
-_NOISIER = 2.0  # times the uncertainty of the height's fall
-_WORTH_A_NOTE = 0.05  # m/s, of uncertainty
 _EARLY = 0.5  # seconds
-_LAST = 1.5  # seconds
-_SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
 
 def end_at(draft: Draft, contact: LoggedContact | None) -> None:
@@ -59,17 +52,7 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     _fill_from_last_readings(draft)
     for speed, (position, found) in derived.items():
         _settle(draft, speed, position, found)
-    if impact := contact.impact:
-        draft.columns["vy"][-1] = impact.speed
-        draft.uncertainty |= {"vy": impact.uncertainty} if impact.uncertainty else {}
-    elif "vy" in logged and contact.row > 1:
-        _allow_for_last_step(draft, contact.row)
-    reason = _hold_against(draft, slope, contact) if slope else ""
-    if not (contact.stated or draft.log.raw or draft.is_exact()):
-        _cover_last_fall(draft, heights, contact.row)
-    if "vy" in logged and (doubt := draft.uncertainty.get("vy", 0.0)) >= _WORTH_A_NOTE:
-        vy = number(float(draft.columns["vy"][-1]))
-        draft.notes.append(f"vy at touchdown is {vy} ± {number(doubt, 'm/s')}{reason}")
+    settle_sink(draft, contact, heights, slope)
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
 
@@ -85,20 +68,6 @@ def _fill_from_last_readings(draft: Draft) -> None:
             values[-1] = last if abs(last) > limit else held(t, values, COARSE_STEP)[-1]
             if not np.isnan(values[-1]):
                 draft.notes.append(f"{name} at touchdown is its last reading")
-
-
-def count_reports(draft: Draft) -> None:
-    """Take a speed that a message reports at the touchdown, if it is harder than the rows'."""
-    vy, where = draft.columns["vy"], draft.log.where()
-    across = float(np.nan_to_num(draft.columns["vx"][-1])) if "vx" in draft.columns else 0.0
-    for report in () if draft.log.raw else draft.log.own_reports:
-        sink = max(report.speed**2 - across**2 * (not report.vertical), 0.0) ** 0.5
-        if (more := sink + vy[-1]) > max(draft.uncertainty.get("vy", 0.0), _WORTH_A_NOTE) and sink:
-            said = f"the log says {quoted(report.words)}, which is harder than its rows show"
-            draft.notes.append(f"{said}, and counts (--map state=none ignores that)")
-            if more > _SAME_SPEED:
-                warn(f"{where}: {said}")
-            vy[-1], draft.uncertainty["vy"] = -round(sink, 9), round(float(more), 3)
 
 
 def _add_rest_of_speed(draft: Draft, touched: bool) -> None:
@@ -144,86 +113,6 @@ def _use_logged(draft: Draft, speed: str, contact: LoggedContact | None, flying:
             draft.uncertainty[speed] = round(DEVIATIONS * size, 3)
 
 
-def _allow_for_last_step(draft: Draft, row: int) -> None:
-    """A speed may change in any way between the last row in flight and the next."""
-    earlier, last, taken = draft.columns["vy"][-3:].tolist()
-    change = abs(last - earlier) if taken == last else 0.0
-    if row < len(draft.t) and taken != last and not (draft.is_exact() or draft.log.has_mission):
-        across = abs(draft.log.columns["vy"][row] - last)
-        change = across / 2.0 if across > _SAME_SPEED else 0.0
-    if change := round(float(change), 3):
-        draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), change)
-
-
-def _cover_last_fall(draft: Draft, heights: Floats, row: int) -> None:
-    """Speed up a touchdown that is too slow for the height that was lost in a long last step."""
-    if row >= len(heights) or (step := float(draft.t[row] - draft.t[row - 1])) < COARSE_STEP:
-        return
-    speed, fall = -float(draft.columns["vy"][-1]), float(heights[row - 1] - heights[row])
-    unseen = fall - np.fmax(speed, (speed - draft.columns["vy"][-2]) / 2.0) * step
-    if unseen > draft.band + _SAME_SPEED * max(step, 1.0) and speed < GRAVITY * step:
-        # Under a steady push the speed gains twice as much as its mean, or more if it began late.
-        gain = round(min(2.0 * unseen / step, GRAVITY * step), 3)
-        draft.columns["vy"][-1] = -speed - gain
-        draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), round(gain / 2.0, 3))
-        draft.notes.append(f"vy is raised to cover the last step's fall of {number(fall, 'm')}")
-
-
-def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> str:
-    """Overrule a logged vy that is softer or noisier than the height's fall. Returns the reason."""
-    logged, t = float(draft.columns["vy"][-1]), draft.t
-    last = float(slope.values[contact.row - 1])
-    fall = float(np.interp(contact.t, t, slope.values)) if slope.fitted is None else slope.fitted
-    doubt = abs(fall - last) if slope.uncertainty is None else slope.uncertainty
-    if np.isnan(logged):
-        draft.columns["vy"][-1], draft.uncertainty["vy"] = fall, round(doubt, 3)
-        draft.notes.append("vy has no data at the touchdown, so that is the height's fall")
-        return ""
-    if contact.stated:
-        return ""
-    allowed = max(doubt, slope.worst_case) + draft.uncertainty.get("vy", 0.0)
-    if fall - logged > max(allowed, -fall, _FAR_OFF):
-        cause = (
-            f"vy reads {number(logged, 'm/s')} at the touchdown, but the height changes by "
-            f"{number(fall, 'm/s')}; --raw trusts vy"
-        )
-        raise Question(cause, draft.log.where(), answers=[{"map": {"vy": "none"}}])
-    tight, loose = max(doubt, slope.worst_case), draft.uncertainty.get("vy", 0.0)
-    noisier = not slope.noise.clean and loose > _NOISIER * tight + _SAME_SPEED
-    if noisier and abs(fall - logged) < allowed:
-        draft.columns["vy"][-1], draft.uncertainty["vy"] = fall, round(tight, 3)
-        return ", by the height's fall, since vy is noisier"
-    level = "y" in draft.log.columns or not {"x", "vx"} & draft.log.columns.keys()
-    if slope.noise.clean and level and fall - logged > max(allowed, _SAME_SPEED):
-        draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
-        return f", since the height falls at only {number(-fall, 'm/s')}"
-    softer = logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED)
-    if softer and not (contact.stops_dead and _bears_out(draft, contact)):
-        draft.columns["vy"][-1] = fall
-        draft.uncertainty["vy"] = round(logged - fall, 3)
-        warn(
-            f"{draft.log.where()}: vy reads {number(logged, 'm/s')} at the touchdown, but the "
-            f"height falls at {number(-fall, 'm/s')}, and the harder counts. If vy is "
-            "smoothed across the impact, add --map vy=none"
-        )
-        return ", by the height's fall"
-    return ""
-
-
-def _bears_out(draft: Draft, contact: LoggedContact) -> bool:
-    """Whether the last readings fall as a steady logged vy says, whatever a long fit says."""
-    t, logged = draft.t, draft.log.columns
-    rows = slice(int(t.searchsorted(contact.t - _LAST)), contact.row)
-    heights, vy = logged.get(draft.height, t * np.nan)[rows], logged["vy"][rows]
-    if len(vy) < 4 or np.isnan(heights + vy).any():
-        return False
-    steady = min(int(t[rows].searchsorted(contact.t - _LAST / 3.0)), len(vy) - 3)
-    if np.ptp(vy[steady:]) > 2.0 * _SAME_SPEED:  # as one that is smoothed across the impact does
-        return False
-    (gain, _), spread = np.polyfit(t[rows], heights - integral(t[rows], vy), 1, cov=True)
-    return bool(abs(gain) < max(_SAME_SPEED, DEVIATIONS * spread[0, 0] ** 0.5))
-
-
 def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Derived:
     found, falls = None, position not in ("x", "cross")
     if falls and contact and not draft.is_exact():
@@ -245,6 +134,7 @@ def _settle(draft: Draft, speed: str, position: str, found: Derived) -> None:
     if speed == "vy" and found.fitted is None and not draft.log.raw:
         found = never_upwards(found, values[-1], draft.columns["t"], draft.columns[position])
     values[-1] = values[-1] if found.fitted is None else found.fitted
+    draft.swings |= bool(found.swing)
     if found.uncertainty is not None:
         draft.uncertainty[speed] = found.uncertainty
         hidden = hidden_change(draft.columns["t"], found.noise) if speed == "vy" else 0.0

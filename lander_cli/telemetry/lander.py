@@ -30,7 +30,8 @@ from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.flags import said_down, without_last_words
 from lander_cli.telemetry.ground import fitted_mission
-from lander_cli.telemetry.impact import count_reports, end_at, turn_sideways
+from lander_cli.telemetry.impact import end_at, turn_sideways
+from lander_cli.telemetry.impact_speed import count_reports
 from lander_cli.telemetry.knocks import knocked_contact
 from lander_cli.telemetry.lander_columns import choose_columns
 from lander_cli.telemetry.log import Completed, Log, LogError, Telemetry

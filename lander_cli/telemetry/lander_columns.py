@@ -212,6 +212,8 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
     turned = -1.0 if reading.sheet.options.scale.get(name, 1.0) < 0.0 else 1.0
     if vertical in ("y", "z"):
         named.insert(0, (words.AXES[vertical][1], turned))
+    if name in reading.sheet and words.fits(words.AXES["x"][0], reading.sheet.header(name)):
+        named.insert(0, (words.AXES["x"][1], turned))
     # The speed along an axis that has no position may be the height's.
     likely = [(s, 1.0) for p, s in (words.AXES["y"], words.AXES["z"]) if not reading.find(p)]
     if not reading.find(words.AXES["z"][1], "m/s") and not reading.find(words.AXES["z"][0]):

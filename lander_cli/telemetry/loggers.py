@@ -91,7 +91,7 @@ LOGGERS = {
     ),
     "flysight": Logger(
         "FlySight",
-        ("hmsl", "veln", "vele", "veld"),
+        ("time", "hmsl", "veln", "vele", "veld"),  # a receiver's own messages have no `time`
         {
             "t": Field("time"),
             "altitude": Field("hmsl"),

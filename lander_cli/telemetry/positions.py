@@ -74,7 +74,7 @@ def add_positions(draft: Draft) -> None:
         draft.derive("y", columns["altitude"] + draft.standing(), "derived from altitude")
     elif "altitude" not in columns:
         draft.derive("altitude", columns["y"] - draft.standing(), "derived from y")
-    if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0:
+    if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0 and not never_took_off(log):
         name = log.height
         remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
         raise LogError("the craft is below the ground on every row", remedy)

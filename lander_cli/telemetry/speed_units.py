@@ -43,7 +43,7 @@ def explains(ratio: float) -> bool:
 
 def _system_near(ratio: float) -> tuple[float, float, float] | None:
     factors = ((LENGTHS[length], SPEEDS[up], SPEEDS[level]) for length, up, level in _SYSTEMS)
-    return next((f for f in factors if abs(abs(ratio) * f[0] / f[1] - 1) < _TOLERANCE), None)
+    return next((f for f in factors if abs(abs(ratio) * f[0] / f[1] - 1) < 2 * _TOLERANCE), None)
 
 
 def unnamed(reading: Reading, names: Sequence[str] = (*_POSITIONS, *PACES)) -> list[str]:

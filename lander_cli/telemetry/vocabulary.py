@@ -93,7 +93,7 @@ CRAFT_ID = (
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
-    "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|gps[01]|dop|rssi|snr|signal|latitude|longitude"
+    "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|satel|numsv|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     f"|engine|{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
@@ -147,7 +147,9 @@ STATUS = (
 )
 WORDS = {
     "landed": r"(?i)^(?!no).*(?:landed|touch.?down|on.?ground|splash)",
-    "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|explo(?:de|sion))",
+    "crashed": r"(?i)^(?!no).*(?<!not.)(?<!no.)(?:crash|destroyed|explo(?:de|sion))"
+    # A tally, a setting and a flag that is false are no report.
+    r"(?!(?<=\d.crash)es|e?s\W*\d|[\W_]*(?:count|rate|limit|threshold)|\w*\s*[:=]\s*(?:0|false|no)\s*(?:$|[^\d.]))",
 }
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.

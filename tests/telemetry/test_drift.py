@@ -111,3 +111,16 @@ def test_a_row_of_units_may_have_a_comma_too_many():
     rows = "".join(f"{t},{h},0,0,{-v},9\n" for t, h, v in zip(T, HEIGHTS, SPEEDS, strict=True))
     path = write("log.csv", "time,hMSL,velN,velE,velD,numSV\n,(m),(m/s),(m/s),(m/s),,\n" + rows)
     assert imported(path)[0].touchdown["vy"] == approx(-4)
+
+
+def test_a_drift_at_rest_does_not_smooth_a_last_fall_away():
+    stages = (10, 0, 0), (10, 2, 2), (7, -2, -2), (0.92, -2, -11.04), (40, 0, 0)
+    t, heights, _ = flown(0, *stages, step=0.05)
+    drift = -0.4 * np.clip(t / 28, 0, 1) - np.clip((t - 40) / 10, 0, 1)
+    flight, _ = imported(table(t=t, alt=heights + drift + noise(0.15)[: len(t)]))
+    assert flight.touchdown["vy"] == approx(-11, abs=2)
+
+
+def test_no_craft_hovers_2_cm_up():
+    t, heights, _ = flown(4.02, (6, -1.2, -0.1), (2, -0.1, 0), (4, 0, 0))
+    assert imported(table(t=t, alt=heights))[0].outcome == "LANDED"

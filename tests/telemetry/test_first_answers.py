@@ -337,3 +337,9 @@ def test_a_stated_ground_does_not_pass_a_filtered_impact(cli):
     heights = 100 + np.where(t < 10, 2.5 + 5 * (10 - t), 2.5 * np.exp((10 - t) / 0.5))
     said = cli("import", table(t=t, alt=heights), "-o", "f.parquet", "--offset", "altitude=-100.01")
     assert said.status == 2 and "fades away" in said.err
+
+
+def test_z_that_leaves_0_for_a_hover_counts_upwards(result):
+    t = np.arange(0, 30, 0.05)
+    z = np.interp(t, [3, 7, 10, 15, 20], [0, 4, 4, 0.4, 4])
+    assert result(table(t=t, x=0 * t, y=0 * t, z=z))[1] == ("STOPPED", None)

@@ -68,3 +68,25 @@ def test_a_report_counts_after_a_stated_touchdown():
 @pytest.mark.parametrize("form", FORMS)
 def test_a_message_of_a_landing_on_higher_ground_is_a_question(form, result):
     assert result(logged("The Eagle has landed", form, lift=7)) == ("asks", ("LANDED", -1))
+
+
+@pytest.mark.parametrize(
+    ("end", "outcome"),
+    [
+        ("Landings: 3  Crashes: 1", "LANDED"),
+        ("So far 2 crashes", "LANDED"),
+        ("Summary crashed = False", "LANDED"),
+        ("The lander crashes!", "CRASHED"),
+        ("You crashed: 0.5 m from the pad", "CRASHED"),
+    ],
+)
+def test_a_tally_of_crashes_reports_none(end, outcome):
+    assert imported(logged(end, "table"))[0].outcome == outcome
+
+
+def test_unitys_stack_lines_are_passed_over():
+    stack = "\nUnityEngine.Debug:Log (object)\nShip:{} () (at Assets/Ship.cs:58)\n\n"
+    rows = map("t={} alt={} vy={}".format, T, HEIGHTS, SPEEDS)
+    text = "".join(row + stack.format("Update") for row in rows)
+    path = write("log.txt", f"{text}Landed at 3.0 m/s{stack.format('OnCollisionEnter')}")
+    assert imported(path)[0].touchdown["vy"] == approx(-3, abs=0.06)
