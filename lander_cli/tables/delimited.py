@@ -12,6 +12,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -59,7 +60,7 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
         header_line=header_line,
         preamble="\n".join(head[:skipped]),
         remarks="\n".join([*titles, *comments]),
-        open_ended=not body.endswith("\n"),
+        open_ended=not (body.endswith("\n") or np.isin(table.places[-1:], table.asides).any()),
     )
 
 

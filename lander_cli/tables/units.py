@@ -46,6 +46,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
     "m": {
         "m": 1,
         "km": 1000,
+        "dm": Fraction(1, 10),
         "cm": Fraction(1, 100),
         "mm": Fraction(1, 1000),
         "ft": _FOOT,

@@ -16,6 +16,7 @@ from lander_cli.telemetry.endings import ENDING, check_ending, stops_at_end
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.logged_impact import last_stop
 from lander_cli.telemetry.noise import is_white, noise_of
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
@@ -205,12 +206,17 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             # The touchdown's own speed allows for a swing, and a stop's does not.
             and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
         ]
+    if not log.has_mission and (last := last_stop(t, log.get("vy"), heights)):
+        row = int(rows[rows.searchsorted(last.row + 1)])
+        unexplained = touchdown is None or abs(t[row] - touchdown) > _SAME_IMPACT
+        stops += [Stop(row, -last.speed, float(heights[row]))] * bool(unexplained)
     if touchdown is None and not log.has_mission:
         stops += stops_at_end(t, heights, log.get("vy"))
     ground = 0.0 if touchdown is None else float(np.interp(touchdown, t[rows], heights[rows]))
     for stop in sorted(stops, key=lambda stop: -stop.speed):
         if touchdown is None:  # even a soft one is a landing, if the craft stays there
             stays = np.nanmax(np.abs(heights[stop.row :] - stop.level)) < _SAME_GROUND
+            stays |= not (np.abs(log.get("vy", np.inf)[t > t[stop.row] + _LAGS]) > _FADED).any()
             matters = stop.speed > limit or stays or t[-1] - t[stop.row] < ENDING
         else:
             matters = stop.speed > 1.1 * limit

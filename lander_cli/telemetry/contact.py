@@ -5,7 +5,7 @@ import numpy as np
 from lander_cli.telemetry.bounds import COARSE_STEP
 from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
-from lander_cli.telemetry.flags import flagged_rows, never_took_off
+from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, never_took_off, said_down
 from lander_cli.telemetry.logged_impact import logged_impact
 from lander_cli.telemetry.touchdown import (
     LoggedContact,
@@ -39,14 +39,22 @@ def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact |
         draft.notes.append("of several touches, one that breaks a limit is taken")
     if isinstance(draft.touch, int):
         return contact_on_row(columns, draft.touch)
-    found = search.find(float(t[flagged[-1]]) if flagged else np.inf, draft.moved, draft.touch)
+    down = said_down(log)
+    latest = float(t[flagged[-1] if down[-1] else -1]) if flagged else np.inf
+    found = search.find(latest, draft.moved, draft.touch)
     draft.notes += search.notes
     draft.bounces = search.bounces
     for touches in (search.descents, flagged):
         draft.touches += touches[:_MOST_TOUCHES] if len(touches) > 1 else []
-    if (
-        flagged and draft.touch is None
-    ):  # the hardest of them, if it comes no later than the altitude's
+    if found:  # a flag that waits shows nothing of its impact, so the heights before it must
+        instants = np.append(t[flagged], found.t)
+        before = (np.interp(instants - s, t, columns[draft.height]) for s in (DETECTOR_WAITS, 0.0))
+        *falls, own = np.subtract(*before)
+        flies_on = [not down[row : t.searchsorted(found.t)].all() for row in flagged]
+        flagged = [
+            r for r, fall, on in zip(flagged, falls, flies_on, strict=True) if fall >= own or not on
+        ]
+    if flagged and draft.touch is None:  # the hardest, if it comes no later than the altitude's
         slopes = np.append(0.0, np.diff(columns[draft.height]) / np.diff(t))
         row = min(flagged, key=lambda row: np.nan_to_num(slopes[row - 1 : row + 1]).min())
         # Within a long step, a fitted instant is nearer than the flag's row.

@@ -76,7 +76,8 @@ def _check_low_end(log: Log, name: str, draft: Draft) -> None:
         return
     row = start + (first(heights[start:] <= heights[start:].min() + draft.band) or 0)
     t = log.columns["t"][rows]
-    if np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row] > _FADED * _MOMENT + draft.band:
+    fall = np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row]
+    if fall > _FADED * _MOMENT + draft.band or abs(heights[-1]) < min(_LOW, 1e-3 * span):
         level = number(round(float(log.columns[name][rows[row]]), 3), "m")
         cause = f"the craft comes down to {level}, which may be the ground"
         answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[row]))}]

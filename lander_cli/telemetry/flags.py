@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import TEXT, Flags, distinct
+from lander_cli.tables.arrays import TEXT, Flags, distinct, first
 from lander_cli.tables.sheet import Sheet
 from lander_cli.telemetry.descents import running_mean
 from lander_cli.telemetry.evidence import span_of
@@ -28,6 +28,7 @@ from lander_cli.telemetry.vocabulary import (
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _WALKS = 1.0  # m/s, up or down
 _UNFIXED = 500.0  # m, by which a receiver's first heights may be off
+_LIFTS = 0.3  # m
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
 _FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
 _REMARK = re.compile(
@@ -95,6 +96,11 @@ def flagged_rows(log: Log) -> list[int]:
     """Return the rows on which the log says that the craft is down, having been up."""
     down = said_down(log)
     rows: list[int] = (np.flatnonzero(down[1:] & ~down[:-1]) + 1).tolist()
+    if rows and not down[rows[0] :].all():  # a land detector may flicker before the take-off
+        heights = log.get(log.height)
+        least = min(_LIFTS, span_of(heights) / 20.0)
+        lifts = first(np.fmax.accumulate(heights) - np.fmin.accumulate(heights) >= least) or 0
+        return [row for row in rows if row >= lifts or log.get("crashed", 0.0)[row]]
     return rows
 
 

@@ -18,7 +18,7 @@ from lander_cli.telemetry.drift import DRIFT, RESTS_FOR, ZEROED, long_stay
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.logged_impact import logged_impact
+from lander_cli.telemetry.logged_impact import last_stop, logged_impact
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.steady_thrust import height_noise
@@ -27,7 +27,7 @@ from lander_cli.text import number
 
 _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
 _LAST_DESCENT, _RANGED = 120.0, 2.0  # the seconds and metres of it that are held against the height
-_CREEPS_FOR = 10.0  # seconds before a rest, for which its drift is taken to have gone on
+_CREEPS_FOR, _CREEP = 10.0, 0.1  # the most seconds and m/s of a rest's drift, before that rest
 _ALIKE = 0.75  # their correlation; a barometer is disturbed by the rotors near the ground
 _FASTER = 1.4  # times the fall of a clean height: a range finder that shows more contradicts it
 _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
@@ -205,6 +205,10 @@ class _Search:
         came = arrival(self._t, self._heights, rest, self._noise)
         if came.brakes and (speed := self._cut_short(rest)):
             came = came._replace(final=speed)
+        stop = last_stop(self._t, log.get("vy")[self._rows], self._heights)
+        if stop and came.brakes and abs(self._heights[stop.row + 1] - level) < BELOW:
+            speed = min(-stop.speed, HARD)  # so that the heights' braking leaves it a question
+            came = came._replace(last=speed, earlier=speed, final=speed)
         falls, lasts = self._bounces_on(rest), self._t[-1] - self._t[rest.row]
         launch = self._heights[: int(self._heights.argmax()) + 1].min()
         since = log.written(int(self._rows[rest.row]))
@@ -261,7 +265,9 @@ class _Search:
         aloft = hovers and not is_back and (self._noise.clean or not guesses[_FROM_PAD])
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
-            unsure = hovers or (rest.brief and not came.is_hard)
+            flew_lower = self._heights.min() < level - 0.3 * np.ptp(self._heights)
+            unsure = hovers or ((rest.brief or flew_lower) and not came.is_hard)
+            aloft |= bool(flew_lower and reason == _FROM_PAD)
             if unsure and abs(level) > max(_CLOSE, self._drift) and "landed" not in log.columns:
                 raise self._question(f"{stays}; {reason}, but that may be a hover", level, aloft)
             if "landed" not in log.columns or said_down(log)[-1]:
@@ -338,7 +344,8 @@ class _Search:
     def _at(self, rest: Rest, reason: str) -> Ground:
         resting = np.maximum(self._log.columns["t"] - self._t[rest.row], -_CREEPS_FOR)
         return Ground(
-            rest.level + rest.creep * resting,
+            rest.level
+            + np.where(resting < 0.0, np.clip(rest.creep, -_CREEP, _CREEP), rest.creep) * resting,
             f"{self._name} counts from {number(rest.level, 'm')}, which is taken for the ground, "
             f"since {reason} (--offset {self._key}=0 does not)",
         )
@@ -409,7 +416,8 @@ class _Search:
             came = arrival(t, heights, stay, self._noise)
             aloft |= came.brakes or (stay.level < _LOW and not came.last > HARD)
         away = abs(stay.level) > min(BELOW / 2.0, 0.1 * float(np.ptp(heights))) + self._band
-        if away:
+        away |= bool(heights[stay.row :].min() > self._band) and not self._back_on_pad()
+        if away and (self._is_measured or stay.level - heights[-1] < BELOW):
             since = log.written(int(self._rows[stay.row]))
             cause = f"the craft stays near {number(stay.level, 'm')} from {since} on"
             raise self._question(f"{cause}, which may be the ground", stay.level, aloft)

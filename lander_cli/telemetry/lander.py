@@ -28,7 +28,7 @@ from lander_cli.telemetry.audit import audit
 from lander_cli.telemetry.contact import find_contact
 from lander_cli.telemetry.derived_controls import derive_controls
 from lander_cli.telemetry.draft import POSITIONS, Draft
-from lander_cli.telemetry.flags import said_down, without_last_words
+from lander_cli.telemetry.flags import flagged_rows, said_down, without_last_words
 from lander_cli.telemetry.ground import fitted_mission
 from lander_cli.telemetry.impact import end_at, turn_sideways
 from lander_cli.telemetry.impact_speed import count_reports
@@ -59,12 +59,15 @@ def complete(mission: LanderMission, log: Log) -> Completed:
     audit(draft, made.frames)
     if state != LANDED:
         return made
-    # The fastest touch keeps the limits, but a slower one may be sideways or tilted.
-    for touch in draft.touches if _SIDEWAYS & log.columns.keys() else ():
+    # The fastest touch keeps the limits, but a slower one may be sideways or tilted. One that only
+    # a flag shows, on other ground, may be faster after all.
+    flagged = flagged_rows(log)
+    for touch in (e for e in draft.touches if e in flagged or _SIDEWAYS & log.columns.keys()):
         other = Draft(mission, log, touch)
         with suppress(Question, LogError), suppress_warnings():
             _up_to_touchdown(other)
-        if {"max_horizontal_speed", "max_tilt"} & {*other.reasons}:
+        limits = "max_horizontal_speed", "max_tilt", "max_vertical_speed" * (touch in flagged)
+        if {*limits} & {*other.reasons}:
             return _up_to_touchdown(Draft(mission, log, touch))
     return made
 

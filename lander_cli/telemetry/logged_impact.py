@@ -23,6 +23,7 @@ _JOLT, _TREND = 0.45, 0.5  # seconds, that an impact may last, and that show an 
 _MOMENT = 0.05  # seconds, by which the speeds may lead or lag the heights
 _LAG, _FADING = 1.5, 5.0  # the most seconds and the least m/s² with which a filtered speed fades
 _STILL, _SETTLES = 0.1, 0.3  # m/s and m
+_ABRUPT = 2.0  # m/s², from a steady descent on: a controller brakes more gently at first
 _UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _RIGID = 0.011  # m, by which a simulation's height may be rounded
@@ -74,7 +75,10 @@ def logged_impact(
     stopped &= ~(slow & (heights[ends] > band + 0.01))
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
-    if not (found := found or _before_settling(t, sinks, heights, instant, noise, band)):
+    stroke = _stroke_before(t, sinks, heights, instant)
+    if stroke and all(stroke.speed < each.speed - each.uncertainty - _FALLING for each in found):
+        found = [stroke]
+    if not found:
         return None
     hardest = min(found, key=lambda each: each.speed)
     # Noise makes a later stop of any craft that creeps on.
@@ -82,20 +86,38 @@ def logged_impact(
     return chosen._replace(row=int(rows[chosen.row]))
 
 
-def _before_settling(
-    t: Floats, sinks: Floats, heights: Floats, instant: float, noise: float, band: float
-) -> list[Impact]:
-    """Return any abrupt stop just above the ground, after which an estimator sinks slowly on."""
-    now = min(int(t.searchsorted(instant)), len(t) - 1)
-    last = int(np.flatnonzero(np.abs(sinks[:now]) > _FALLING).max(initial=0))
-    if last < 2 or heights[last + 1] > _SETTLES or t[last + 1] - t[last] > COARSE_STEP:
-        return []
-    change, loss = -np.diff(sinks[last - 1 : last + 2])
-    engine = engine_braking(t, heights, -sinks) * (t[last + 1] - t[last])
-    abrupt = loss > max(
-        0.6 * sinks[last], 5.0 * (abs(change) + noise), engine * is_steady(t, -sinks)
-    )
-    return [_carried_on(t, sinks, heights, last, last + 1, noise, band)] if abrupt else []
+def _stroke_before(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:
+    """Return the last stop, if only an estimator's lag and drift part it from the ground."""
+    impact = last_stop(t, -sinks, heights)
+    if impact is None or t[impact.row] > instant + _JOLT:
+        return None
+    sunk = np.interp([t[impact.row] + _JOLT, instant], t, integral(t, sinks))
+    near = heights[impact.row + 1] < _DRIFT
+    return impact if near and sunk[1] - sunk[0] < BELOW else None
+
+
+def last_stop(t: Floats, vy: Floats, heights: Floats) -> Impact | None:
+    """Return the stroke that ends a logged descent for good, however the height then wanders."""
+    rows = np.flatnonzero(~np.isnan(vy + heights))
+    t, sinks, heights = t[rows], -vy[rows], heights[rows]
+    end = int(np.flatnonzero(np.abs(sinks) > _FALLING).max(initial=0)) + 1
+    if not 5 < end < len(t) or t[-1] - t[end] < _JOLT or t[end] - t[end - 1] > COARSE_STEP:
+        return None
+    recent = slice(int(t.searchsorted(t[end] - _LAG / 2.0)), end)
+    speed, noise = float(sinks[recent].max()), noise_of(t[:end], sinks[:end]).size
+    last = int(np.flatnonzero(sinks[:end] >= 0.9 * speed)[-1]) if speed > 0.0 else 0
+    if speed < max(1.5 * _FALLING, 8.0 * noise) or last < 2:
+        return None
+    # It loses half at a stroke, as no engine of its own has made it do.
+    half = last + (first(sinks[last:] < speed / 2.0) or 0)
+    braking = (sinks[last] - sinks[half]) / (t[half] - t[last] or np.inf)
+    engine = engine_braking(t, heights, -sinks) * is_steady(t[:end], -sinks[:end])
+    falls = np.interp(t[last] - _JOLT, t, heights) - heights[last] > 0.4 * speed * _JOLT
+    stays = heights[end] - np.interp(t[end] + 2.0 * _JOLT, t, heights) < speed * _JOLT + _SETTLES
+    if not (falls and stays) or t[half] - t[last] > _JOLT / 2.0 or braking < max(engine, _ABRUPT):
+        return None
+    found = _carried_on(t, sinks, heights - heights[last + 1], last, last + 1, noise, BELOW)
+    return found._replace(row=int(rows[last]))
 
 
 def impact_before(

@@ -97,6 +97,10 @@ class TouchdownSearch:
             stays = (vy[self._rows[a.low : b.low]] for a, b in pairwise(descents))
             stops = [not (stay < -_SINKS).all() for stay in stays]
             descents = list(compress(descents, [*stops, True]))
+            # Nor has one whose height only wanders on the pad, while its speed shows no descent.
+            peak = 0.25 * self._heights.max()
+            still = (np.abs(vy[self._rows[: each.low]]).max() < 2.0 * _SINKS for each in descents)
+            descents = [e for e, on in zip(descents, still, strict=True) if not on or e.peak > peak]
         self.descents = descents
         if wanted:
             return self._touchdown_of(wanted)

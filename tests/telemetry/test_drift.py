@@ -124,3 +124,50 @@ def test_a_drift_at_rest_does_not_smooth_a_last_fall_away():
 def test_no_craft_hovers_2_cm_up():
     t, heights, _ = flown(4.02, (6, -1.2, -0.1), (2, -0.1, 0), (4, 0, 0))
     assert imported(table(t=t, alt=heights))[0].outcome == "LANDED"
+
+
+@pytest.mark.parametrize("flagged", [True, False])
+def test_a_land_detector_that_flickers_on_the_pad_hides_no_crash(result, flagged):
+    t, heights, speeds = flown(0, (10, 0, 0), (6, 2, 2), (4, -3, -3), (4, 0, 0))
+    landed = (t < 5) | ((t > 7) & (t < 9)) | ((t > 22) & flagged)
+    path = table(t=t, alt=heights - 1e-4 * np.minimum(t, 8), vy=speeds, landed=1 * landed)
+    assert result(path)[1] == ("CRASHED", -3)
+
+
+def test_a_late_flag_of_a_soft_hop_hides_no_later_crash(result):
+    stages = *HOP, (4, -0.5, -0.5), (4, 0, 0), (6, 2, 2), (4, -3, -3), (4, 0, 0)
+    t, heights, _ = flown(0, *stages)
+    landed = (t < 3) | ((t > 16) & (t < 18)) | (t > 30)
+    assert result(table(t=t, alt=heights, landed=1 * landed)) == ("knows", ("CRASHED", -3))
+
+
+@pytest.mark.parametrize("drift", [-1.5, -0.5, 0.5])
+@pytest.mark.parametrize("sink", [1.5, 3])
+def test_a_filtered_speeds_stop_counts_however_the_height_wanders_on(result, sink, drift):
+    t, heights, speeds = flown(0, (3, 0, 0), (6, 2, 2), (12 / sink, -sink, -sink), (7, 0, 0))
+    since = np.maximum(t - 9 - 12 / sink, 0)
+    speeds = np.where(since > 0, -sink * np.exp(-since / 0.1), speeds)
+    speeds[round(90 + 120 / sink)] = -sink
+    heights = heights + drift * (np.minimum(t / 9, 1) / 2 + 0.5 * (1 - np.exp(-since / 2)))
+    heights += 0.6 * (drift < 0) * np.minimum(t / 9, 1) + noise(0.015)[: len(t)]
+    path = table(t=t, alt=heights, vy=speeds + noise(0.01, 1)[: len(t)])
+    assert result(path)[1] == ("LANDED" if sink < 2 else "CRASHED", -sink)
+
+
+def test_a_first_hover_that_the_craft_passes_through_is_no_pad(result):
+    t = np.arange(0, 73, 0.1)
+    heights = 1.1 + 0.35 * np.sin(np.clip(t - 5, 0, 62.83) / 5)
+    assert result(table(t=t, alt=heights))[1] == ("STOPPED", None)
+
+
+def test_a_bobbing_end_of_a_very_high_descent_is_a_question(result):
+    t, heights, _ = flown(10025, (100, -199.8, -0.2), (122, -0.2, -0.2))
+    bobbing = 0.05 * np.sin(8 * (t - t[-1] + 0.2)) * (t > 150)
+    assert result(table(t=t, alt=heights + bobbing))[1][0] == "LANDED"
+
+
+def test_a_late_flag_of_a_crash_on_a_roof_counts_beside_a_later_soft_landing(result):
+    stages = (3, 0, 0), (8, 2, 2), (4, -3, -3), (5, 0, 0), (2, 1, 1), (6, -1, -1), (4, 0, 0)
+    t, heights, speeds = flown(0, *stages)
+    landed = (t < 3) | ((t > 17.5) & (t < 20)) | (t > 30)
+    assert result(table(t=t, alt=heights, vy=speeds, landed=1 * landed))[1] == ("CRASHED", -3)

@@ -1,5 +1,7 @@
 """A message that tells of the touchdown is evidence, beside the rows."""
 
+from pathlib import Path
+
 import pytest
 from pytest import approx
 
@@ -90,3 +92,10 @@ def test_unitys_stack_lines_are_passed_over():
     text = "".join(row + stack.format("Update") for row in rows)
     path = write("log.txt", f"{text}Landed at 3.0 m/s{stack.format('OnCollisionEnter')}")
     assert imported(path)[0].touchdown["vy"] == approx(-3, abs=0.06)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_last_message_needs_no_line_end(form):
+    text = Path(logged("You crashed!", form)).read_text().rstrip()
+    flight, warned = imported(write("log.txt", text))
+    assert (flight.outcome, warned) == ("CRASHED", "")
