@@ -371,9 +371,10 @@ class _Search:
     def _is_near_launch(self, level: float) -> bool:
         """Whether a sensor reads a level, but for its drift, before the craft climbs."""
         t, heights = self._t, self._heights
-        near = np.abs(heights - level)[: int(heights.argmax())] <= self._drift
+        drift = self._drift * (5.0 if level > _LOW else 1.0)  # it then counts from the sea
+        near = np.abs(heights - level)[: int(heights.argmax())] <= drift
         waited = np.diff(t[: len(near) + 1])[near].sum() > RESTS_FOR
-        from_pad = abs(level - (self._pad() or np.inf)) < self._drift
+        from_pad = abs(level - (self._pad() or np.inf)) < drift
         return bool(self._is_measured and (waited or from_pad))
 
     def _rest(self) -> Rest | None:

@@ -299,4 +299,6 @@ def _trend(t: Floats, sinks: Floats, row: int, noise: float) -> float:
     start = row - 1
     if abs(sinks[row] - sinks[start]) < 6.0 * noise:
         start = max(min(int(t.searchsorted(t[row] - _TREND)), row - 2), 0)
+        if row - 4 > start and sinks[row] - sinks[row - 4] > 6.0 * noise:  # a last fall
+            start = row - 4
     return float(sinks[row] - sinks[start]) / float(t[row] - t[start])

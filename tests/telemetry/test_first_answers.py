@@ -343,3 +343,10 @@ def test_z_that_leaves_0_for_a_hover_counts_upwards(result):
     t = np.arange(0, 30, 0.05)
     z = np.interp(t, [3, 7, 10, 15, 20], [0, 4, 4, 0.4, 4])
     assert result(table(t=t, x=0 * t, y=0 * t, z=z))[1] == ("STOPPED", None)
+
+
+def test_a_barometer_above_the_sea_may_end_a_little_off_its_pad(result):
+    stages = (9, 0, 0), (10, 2.5, 2.5), (10, -2, -2), (4, -2, -0.2), (20, 0, 0)
+    t, heights, _ = flown(312, *stages)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(t))
+    assert result(table(t=t, altitude_m=heights + noise))[1][0] == "LANDED"

@@ -47,3 +47,11 @@ def test_the_speed_of_a_height_named_x_is_vertical():
     t, heights, speeds = flown(15, (10, -1.5, -1.5), (1, 0, 0))
     flight, _ = imported(table(t=t, x=heights, x_dot=speeds), map={"altitude": "x"})
     assert (flight.outcome, flight.touchdown["vy"]) == ("LANDED", approx(-1.5))
+
+
+def test_a_noisy_speed_follows_a_last_free_fall():
+    t, heights, speeds = flown(5.249, (10, -0.5, -0.5), (0.18, -0.5, -2.266), (2, 0, 0), step=0.01)
+    for seed in range(5):
+        noise = np.random.default_rng(seed).normal(0, 0.02, len(t))
+        flight, _ = imported(table(t=t, alt=heights + noise / 5, vy=speeds + noise))
+        assert flight.checks[0].passed is False and covers(flight, "vy", -2.266)
