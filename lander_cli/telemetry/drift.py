@@ -30,11 +30,10 @@ def without_drift(log: Log, name: str) -> tuple[Log, str]:
     """
     t, heights = log.columns["t"], log.columns[name]
     row = _rest_by_speeds(log, name)
-    drifts = row is not None and _only_drifts(log, name, row)
-    if row is not None and not log.may_hover and (drifts or _fades_from(log, name, row)):
+    if row is not None and not log.may_hover:
         columns = _led_by_speeds(log, name, row)
         note = f"{name} drifts and lags, so vy gives its last {RESTS_FOR:g} s"
-    elif row is not None and drifts:
+    elif row is not None and _only_drifts(log, name, row):
         rows = row + np.flatnonzero(~np.isnan(heights[row : t.searchsorted(t[row] + 1.0)]))
         columns = {name: np.where(t < t[row], heights, fitted_line(t[rows], heights[rows])[1])}
         note = f"{name} only drifts after {log.written(row)}, where vy shows a rest"
@@ -100,21 +99,17 @@ def _only_drifts(log: Log, name: str, row: int) -> bool:
     return bool((np.abs(seen - said) > least).any() and np.ptp(vy) and drift > 2.0 * flown)
 
 
-def _fades_from(log: Log, name: str, rest: int) -> int | None:
-    """Return a parachute's last row in flight, if its speed then fades for longer than a flare."""
-    t, heights, vy = (log.columns[each] for each in ("t", name, "vy"))
-    fast = np.flatnonzero((np.hypot(vy, _across(log)) > _WALKS)[:rest] & ~np.isnan(heights[:rest]))
-    return int(fast[-1]) if len(fast) and t[rest] - t[fast[-1]] > _FLARE else None
-
-
 def _led_by_speeds(log: Log, name: str, rest: int) -> dict[str, Floats]:
     """Return a parachute's height and speeds, with the height's end summed from vy.
 
-    A receiver measures speeds far better than heights, though they too may lag the impact.
+    Even a height that drifts little misplaces the flare, which the speeds show well. A flare is brief, so a speed that fades
+    for longer than that only lags the impact.
     """
     t, heights, vy = (log.columns[each] for each in ("t", name, "vy"))
+    fast = np.flatnonzero((np.hypot(vy, _across(log)) > _WALKS)[:rest] & ~np.isnan(heights[:rest]))
+    flying = int(fast[-1]) if len(fast) else rest
     columns = {}
-    if flying := _fades_from(log, name, rest):
+    if t[rest] - t[flying] > _FLARE:
         rest = flying
         names = {"vx", "vcross", "vy"} & log.columns.keys()
         columns = {each: log.columns[each] * (t <= t[rest]) for each in names}

@@ -217,6 +217,9 @@ class _Search:
             self._check_stay(rest)
             cause = f"{stays}, far above its launch, and too briefly to rule out a parachute's jolt"
             raise self._question(cause, level, True)
+        at_top = level - launch > max(_LOW, 0.8 * np.ptp(self._heights)) and not came.eases
+        if at_top and self._flagged is None:  # an estimator may freeze or swing at an apogee
+            raise self._question(f"{stays}, near the top of its flight", level, True)
         impacts = [each for each in falls if each.sure and each.speed > HARD]
         is_down = {
             "the log says that it is down": self._flagged is not None,

@@ -171,3 +171,8 @@ def test_a_late_flag_of_a_crash_on_a_roof_counts_beside_a_later_soft_landing(res
     t, heights, speeds = flown(0, *stages)
     landed = (t < 3) | ((t > 17.5) & (t < 20)) | (t > 30)
     assert result(table(t=t, alt=heights, vy=speeds, landed=1 * landed))[1] == ("CRASHED", -3)
+
+
+def test_an_estimate_that_freezes_after_the_apogee_is_no_impact(result):
+    t, heights, _ = flown(0, (3, 0, 0), (30, 300, 0), (3, 0, -30), (10, 0, 0))
+    assert result(table(t=t, alt=heights)) == ("asks", ("STOPPED", None))
