@@ -102,8 +102,8 @@ def _only_drifts(log: Log, name: str, row: int) -> bool:
 def _led_by_speeds(log: Log, name: str, rest: int) -> dict[str, Floats]:
     """Return a parachute's height and speeds, with the height's end summed from vy.
 
-    Even a height that drifts little misplaces the flare, which the speeds show well. A flare is brief, so a speed that fades
-    for longer than that only lags the impact.
+    Even a height that drifts little misplaces the flare, which the speeds show well. A flare
+    is brief, so a speed that fades for longer than that only lags the impact.
     """
     t, heights, vy = (log.columns[each] for each in ("t", name, "vy"))
     fast = np.flatnonzero((np.hypot(vy, _across(log)) > _WALKS)[:rest] & ~np.isnan(heights[:rest]))
