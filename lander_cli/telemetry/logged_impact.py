@@ -88,12 +88,25 @@ def logged_impact(
 
 def _stroke_before(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:
     """Return the last stop, if only an estimator's lag and drift part it from the ground."""
-    impact = last_stop(t, -sinks, heights)
+    impact = last_stop(t, -sinks, heights) or _last_step_down(t, sinks, heights, instant)
     if impact is None or t[impact.row] > instant + _JOLT:
         return None
     sunk = np.interp([t[impact.row] + _JOLT, instant], t, integral(t, sinks))
     near = heights[impact.row + 1] < _DRIFT
     return impact if near and sunk[1] - sunk[0] < BELOW else None
+
+
+def _last_step_down(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:
+    """Return a steady descent that one step halves at the ground, as an estimator may."""
+    rows = np.flatnonzero((t > instant - _LAG) & (t < instant) & (np.abs(heights) < _SETTLES))
+    rows = rows[(rows > 4) & (rows < len(t) - 1)]
+    if not len(rows) or engine_braking(t, heights, -sinks) * is_steady(t, -sinks):
+        return None
+    last = int(rows[(sinks[rows] - sinks[rows + 1]).argmax()])
+    loss, usual = sinks[last] - sinks[last + 1], np.ptp(sinks[last - 4 : last + 1])
+    if loss < max(0.4 * sinks[last], 10.0 * usual, _STILL) or t[last + 1] - t[last] > COARSE_STEP:
+        return None
+    return Impact(last, -float(sinks[last]), round(float(usual), 3))
 
 
 def last_stop(t: Floats, vy: Floats, heights: Floats) -> Impact | None:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.tables.arrays import TEXT, matching
+from lander_cli.tables.arrays import TEXT, distinct, matching
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 
 _DOWN = "landed|touch(?:ed)?.?down|impact|hit.(?:the.)?ground|landing.(?:speed|vel|rate)"
 _NOT_YET = re.compile(
-    r"(?i)(?<![a-z])(?:not?|max|min|limit|(?<!un)safe.?(?:touch|impact|landing.(?:speed|vel))|target"
-    r"|allow|thresh|must|below|under|predict|estimat|expect|before|until|wait)"
+    r"(?i)(?<![a-z])(?:(?:not?|min)(?![a-z])|max|minimum|limit"
+    r"|(?:safe|target).?(?:touch|impact|landing.(?:speed|vel))|allow|thresh|must|below|under|predict|estimat|expect|before|until|wait)"
     r"|(?:to|for).(?:impact|touch)|(?:impact|down).in\b"
 )
 _NUMBER = r"[-−+]?(\d{1,9}(?:\.(\d{1,20}))?)"
@@ -22,7 +22,9 @@ _SPEED = re.compile(
     rf"(?: of| was)?[\s\"=:,;]{{1,9}}{_NUMBER}(?: ?({_UNIT}))?(?![\d.]*[eE][-+\d])"
     rf"|(?<![\d.]){_NUMBER} ?({_UNIT})(?![\^²2/])"
 )
-_SIDEWAYS = re.compile(r"(?i)(?:hor[a-z]*|lateral|ground|ang[a-z]*|\bh|x)[\W_]*(?:[a-z]*[\s=:]+)?$")
+_SIDEWAYS = re.compile(
+    r"(?i)(?:(?:hor[a-z]*|lateral|angular|\bh|\bv?x)[\W_]*(?:[a-z]*[\s=:]+)?|(?<!the.)ground.?)$"
+)
 _VERTICAL = re.compile(r"(?i)v[yzs]|_[yz]|vert|sink|descent|rate")
 _MOST, _LONGEST = 10_000, 300  # messages in each column, and characters of each
 
@@ -40,7 +42,10 @@ def reports_in(sheet: Sheet, factor: float) -> list[Report]:
     for index in sheet.holding(f"(?i){_DOWN}"):
         cells = sheet.taking("x", index).cells("x").cast(TEXT)
         rows = np.flatnonzero(matching(cells, f"(?i){_DOWN}"))
-        rows = rows[np.diff(rows, prepend=-2) > 1][:_MOST]  # a status stays on later rows
+        again = (np.diff(rows, prepend=-2) == 1) & (
+            np.diff(distinct(cells)[1][rows], prepend=-1) == 0
+        )
+        rows = rows[~again][:_MOST]  # a status stays on later rows
         told += zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True)
     lines = ((row, words[:_LONGEST].strip("#/ ")) for row, words in told)
     return [

@@ -99,8 +99,8 @@ class TouchdownSearch:
             descents = list(compress(descents, [*stops, True]))
             # Nor has one whose height only wanders on the pad, while its speed shows no descent.
             peak = 0.25 * self._heights.max()
-            still = (np.abs(vy[self._rows[: each.low]]).max() < 2.0 * _SINKS for each in descents)
-            descents = [e for e, on in zip(descents, still, strict=True) if not on or e.peak > peak]
+            moves = first(~(np.abs(vy[self._rows]) < 2.0 * _SINKS)) or 0
+            descents = [each for each in descents if each.low > moves or each.peak > peak]
         self.descents = descents
         if wanted:
             return self._touchdown_of(wanted)

@@ -101,7 +101,7 @@ NO_MOTION = (
 )
 NO_TILT = (
     ".*(?:head|hdg|yaw|course|track|bearing|azim|psi|lat|lon|lng|temp|gamma|path|(?<!sch)wind|gimbal|servo"
-    f"|tvc|nozzle|fin|slope|aoa|alpha|attack|{_WANTED}|dir|gyr|rate|acc).*"
+    f"|tvc|nozzle|fin|slope|aoa|alpha|attack|{_WANTED}|dir|gyr|rate|acc|varian|sigma|std|cog).*"
 )
 TERRAIN = "(?:terrain|ground|surface|floor)(?:height|elevation|elev|level|altitude|alt|y|z)?"
 QUATERNION = {

@@ -176,3 +176,9 @@ def test_a_late_flag_of_a_crash_on_a_roof_counts_beside_a_later_soft_landing(res
 def test_an_estimate_that_freezes_after_the_apogee_is_no_impact(result):
     t, heights, _ = flown(0, (3, 0, 0), (30, 300, 0), (3, 0, -30), (10, 0, 0))
     assert result(table(t=t, alt=heights)) == ("asks", ("STOPPED", None))
+
+
+def test_an_estimator_whose_speed_only_halves_at_the_contact(result):
+    t, heights, speeds = flown(0.12, *HOP, (4, -0.5, -0.5), (2, -0.27, -0.25))
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(t))
+    assert result(table(t=t, alt=heights, vy=speeds + noise)) == ("knows", ("LANDED", -0.5))

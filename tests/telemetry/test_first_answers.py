@@ -350,3 +350,8 @@ def test_a_barometer_above_the_sea_may_end_a_little_off_its_pad(result):
     t, heights, _ = flown(312, *stages)
     noise = np.random.default_rng(0).normal(0, 0.1, len(t))
     assert result(table(t=t, altitude_m=heights + noise))[1][0] == "LANDED"
+
+
+def test_a_receivers_course_and_its_variance_are_no_tilt():
+    path = table(t=T, alt=HEIGHTS, cog_rad=1 + 0 * T, c_variance_rad=1.5 + 0 * T)
+    assert imported(path)[0].outcome == "LANDED"

@@ -26,6 +26,9 @@ def logged(end, form="printout", lift=0.0, top=""):
         ("[12:00:01] Landed at 3.25 m/s", 3.25),
         ("# impact speed: 305 cm/s", 3.05),
         ("Hit the ground. Horizontal speed: 9.00 Vertical speed: 2.60", 2.6),
+        ("Hit the ground at 4.00 m/s", 4),
+        ("Landed on target nose up at 4.00 m/s", 4),
+        ("Touchdown!\nImpact speed was 4.00", 4),
         ("Landing velocity (km/h) = 18.0", 5),
     ],
 )
