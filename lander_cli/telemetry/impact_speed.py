@@ -32,6 +32,7 @@ def settle_sink(
 ) -> None:
     """Settle vy on a draft's last row. `slope` is the height's, if it rivals a logged vy."""
     logged = draft.log.columns.keys()
+    before = draft.columns["vy"][-1], draft.uncertainty.get("vy")
     if impact := contact.impact:
         draft.columns["vy"][-1] = impact.speed
         draft.uncertainty |= {"vy": impact.uncertainty} if impact.uncertainty else {}
@@ -45,9 +46,17 @@ def settle_sink(
         _allow_for_pulse(draft, heights, contact.t)
     if contact.stated and contact.row == len(heights) - 1 and not draft.log.has_mission:
         _cover_rest_of_fall(draft, float(heights[-1]))
-    if "vy" in logged and (doubt := draft.uncertainty.get("vy", 0.0)) >= _WORTH_A_NOTE:
+    if "vy" in logged or before != (draft.columns["vy"][-1], draft.uncertainty.get("vy")):
+        _restate(draft, reason)
+
+
+def _restate(draft: Draft, reason: str = "") -> None:
+    """Note the speed at the touchdown with its uncertainty, in place of an earlier estimate."""
+    lead = "vy at touchdown is"
+    draft.notes[:] = [note for note in draft.notes if not note.startswith(lead)]
+    if (doubt := draft.uncertainty.get("vy", 0.0)) >= _WORTH_A_NOTE:
         vy = number(float(draft.columns["vy"][-1]))
-        draft.notes.append(f"vy at touchdown is {vy} ± {number(doubt, 'm/s')}{reason}")
+        draft.notes.append(f"{lead} {vy} ± {number(doubt, 'm/s')}{reason}")
 
 
 def count_reports(draft: Draft) -> None:
@@ -62,6 +71,7 @@ def count_reports(draft: Draft) -> None:
             if more > _SAME_SPEED:
                 warn(f"{where}: {said}")
             vy[-1], draft.uncertainty["vy"] = -round(sink, 9), round(float(more), 3)
+            _restate(draft)
 
 
 def _allow_for_last_step(draft: Draft, row: int) -> None:

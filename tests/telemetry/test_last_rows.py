@@ -16,6 +16,8 @@ def test_a_knock_over_several_rows_is_no_soft_landing():
     y = np.r_[-3.1228 + 2.5 * (2.98 - t[:150]), knocked, [-3.184] * 43].round(4)
     flight, _ = imported(table(t=t, y=y), offset={"y": 3.184})
     assert flight.touchdown["vy"] == approx(-2.5, abs=0.05) and flight.outcome == "CRASHED"
+    (stated,) = (note for note in flight.origin.notes if note.startswith("vy at touchdown is"))
+    assert float(stated.split()[4]) == approx(flight.touchdown["vy"], abs=1e-3)
 
 
 def test_a_stated_last_row_may_be_short_of_the_ground():
