@@ -46,7 +46,7 @@ def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact |
     draft.bounces = search.bounces
     for touches in (search.descents, flagged):
         draft.touches += touches[:_MOST_TOUCHES] if len(touches) > 1 else []
-    if found:  # a flag that waits shows nothing of its impact, so the heights before it must
+    if found and flagged:  # a late flag shows nothing of its impact, so the heights before it must
         instants = np.append(t[flagged], found.t)
         before = (np.interp(instants - s, t, columns[draft.height]) for s in (DETECTOR_WAITS, 0.0))
         *falls, own = np.subtract(*before)

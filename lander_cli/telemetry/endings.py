@@ -11,6 +11,7 @@ from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.drift import DRIFT
 from lander_cli.telemetry.evidence import span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS
+from lander_cli.telemetry.ground_level import offset_to
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.stops import Stop
@@ -45,7 +46,7 @@ def _check_return(log: Log, name: str, band: float) -> None:
     near = min(2.0 * DRIFT * (climb := heights.max() - pad), 10.0 * _LOW) + 2.0 * band
     if np.ptp(opening) < near < climb / 4.0 and lowest > 0.0 and -climb / 4.0 < lowest - pad < near:
         cause = f"the craft comes back down to about {number(pad, 'm')}, where it took off"
-        offsets = float(np.floor(-max(pad, lowest) * 1e3) / 1e3), 0.0
+        offsets = offset_to(max(pad, lowest)), 0.0
         answers = [{"offset": {log.source.key(name): each}} for each in offsets]
         raise Question(f"{cause}, which may be the ground", log.where(), answers=answers)
 
@@ -53,10 +54,10 @@ def _check_return(log: Log, name: str, band: float) -> None:
 def _check_reports(log: Log) -> None:
     """Ask about a message of a touchdown, in a flight that has none."""
     heights = log.columns[log.height]
+    came_down = np.fmax.accumulate(heights) - heights > span_of(heights) / 2.0
     for report in reversed(log.own_reports):
         row = len(log) - 1 if report.row is None else int(np.abs(log.rows - report.row).argmin())
-        came_down = np.fmax.reduce(heights[: row + 1]) - heights[row] > span_of(heights) / 2.0
-        if came_down and (report.row is not None or report.speed):
+        if came_down[row] and (report.row is not None or report.speed):
             cause = f"the log says {quoted(report.words)}, but its height shows no touchdown"
             answers: list[Answer] = [{"touchdown_at": log.moment(row)}, {"map": {"state": "none"}}]
             raise Question(cause, log.where(row), answers=answers)

@@ -100,7 +100,8 @@ def flagged_rows(log: Log) -> list[int]:
         heights = log.get(log.height)
         least = min(_LIFTS, span_of(heights) / 20.0)
         lifts = first(np.fmax.accumulate(heights) - np.fmin.accumulate(heights) >= least) or 0
-        return [row for row in rows if row >= lifts or log.get("crashed", 0.0)[row]]
+        crashed = log.get("crashed", 0.0)
+        return [row for row in rows if row >= lifts or crashed[row]]
     return rows
 
 

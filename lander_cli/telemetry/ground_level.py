@@ -52,7 +52,7 @@ def find_ground(log: Log, name: str) -> Ground:
     return _Search(log, name).ground() if len(log.known(name)) > 3 else Ground(None)
 
 
-def _offset_to(level: float) -> float:
+def offset_to(level: float) -> float:
     """Return the offset, in whole millimetres, that leaves a level on or just below the ground."""
     return float(np.floor(-level * 1e3) / 1e3 + 0.0)
 
@@ -205,8 +205,8 @@ class _Search:
         came = arrival(self._t, self._heights, rest, self._noise)
         if came.brakes and (speed := self._cut_short(rest)):
             came = came._replace(final=speed)
-        stop = last_stop(self._t, log.get("vy")[self._rows], self._heights)
-        if stop and came.brakes and abs(self._heights[stop.row + 1] - level) < BELOW:
+        stop = last_stop(self._t, log.get("vy")[self._rows], self._heights) if came.brakes else None
+        if stop and abs(self._heights[stop.row + 1] - level) < BELOW:
             speed = min(-stop.speed, HARD)  # so that the heights' braking leaves it a question
             came = came._replace(last=speed, earlier=speed, final=speed)
         falls, lasts = self._bounces_on(rest), self._t[-1] - self._t[rest.row]
@@ -281,7 +281,7 @@ class _Search:
                     f"{stays}; {reason}, but the log does not say that it is down", level
                 )
         if reason := next((reason for reason, holds in is_up.items() if holds), None):
-            option = f"--offset {self._key}={_offset_to(level):.3f}"
+            option = f"--offset {self._key}={offset_to(level):.3f}"
             return Ground(None, f"{stays}: a hover, since {reason} ({option} lands it)", True)
         raise self._question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, aloft
@@ -355,7 +355,7 @@ class _Search:
 
     def _question(self, cause: str, level: float, aloft: bool = False) -> Question:
         """Offer `level` as the ground, and a ground below it: first, if the craft seems `aloft`."""
-        offsets = [_offset_to(level), 0.0]
+        offsets = [offset_to(level), 0.0]
         if aloft:
             lowest = float(self._heights[int(self._heights.argmax()) :].min())
             clear = lowest > self._band

@@ -66,8 +66,8 @@ def complete(mission: LanderMission, log: Log) -> Completed:
         other = Draft(mission, log, touch)
         with suppress(Question, LogError), suppress_warnings():
             _up_to_touchdown(other)
-        limits = "max_horizontal_speed", "max_tilt", "max_vertical_speed" * (touch in flagged)
-        if {*limits} & {*other.reasons}:
+        too_hard = touch in flagged and "max_vertical_speed" in other.reasons
+        if too_hard or {"max_horizontal_speed", "max_tilt"} & {*other.reasons}:
             return _up_to_touchdown(Draft(mission, log, touch))
     return made
 
