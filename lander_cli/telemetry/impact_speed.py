@@ -65,12 +65,12 @@ def count_reports(draft: Draft) -> None:
     across = float(np.nan_to_num(draft.columns["vx"][-1])) if "vx" in draft.columns else 0.0
     for report in () if draft.log.raw else draft.log.own_reports:
         sink = max(report.speed**2 - across**2 * (not report.vertical), 0.0) ** 0.5
-        if (more := sink + vy[-1]) > max(draft.uncertainty.get("vy", 0.0), _WORTH_A_NOTE) and sink:
+        if (more := sink + vy[-1]) > draft.uncertainty.get("vy", 0.0) and sink:
             said = f"the log says {quoted(report.words)}, which is harder than its rows show"
             draft.notes.append(f"{said}, and counts (--map state=none ignores that)")
             if more > _SAME_SPEED:
                 warn(f"{where}: {said}")
-            vy[-1], draft.uncertainty["vy"] = -round(sink, 9), round(float(more), 3)
+            vy[-1], draft.uncertainty["vy"] = -round(sink, 9), round(float(more), 9)
             _restate(draft)
 
 

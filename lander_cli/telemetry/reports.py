@@ -26,7 +26,7 @@ _SIDEWAYS = re.compile(
     r"(?i)(?:(?:hor[a-z]*|lateral|angular|\bh|\bv?x)[\W_]*(?:[a-z]*[\s=:]+)?|(?<!the.)ground.?)$"
 )
 _VERTICAL = re.compile(r"(?i)v[yzs]|_[yz]|vert|sink|descent|rate")
-_MOST, _LONGEST = 10_000, 300  # messages in each column, and characters of each
+_LONGEST = 300  # characters of a message
 
 
 class Report(NamedTuple):
@@ -45,7 +45,7 @@ def reports_in(sheet: Sheet, factor: float) -> list[Report]:
         again = (np.diff(rows, prepend=-2) == 1) & (
             np.diff(distinct(cells)[1][rows], prepend=-1) == 0
         )
-        rows = rows[~again][:_MOST]  # a status stays on later rows
+        rows = rows[~again]  # a status stays on later rows
         told += zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True)
     lines = ((row, words[:_LONGEST].strip("#/ ")) for row, words in told)
     return [

@@ -111,7 +111,13 @@ def merged(logs: Sequence[Log], kind: Kind[Any], telemetry: Telemetry) -> tuple[
     seams = t.searchsorted(own[list(base.seams)]).tolist()
     log = replace(base, columns=columns, signals=signals, rows=rows, seams=seams, merged=True)
     log = replace(log, doubts=[doubt for each in logs for doubt in each.doubts])
-    return log, notes
+    others = [
+        report._replace(row=None)
+        for each in logs
+        if each is not base
+        for report in each.own_reports
+    ]
+    return replace(log, reports=[*base.reports, *others]), notes
 
 
 def speeds_until(t: Floats, speeds: Floats, end: float) -> Floats:

@@ -102,3 +102,16 @@ def test_a_last_message_needs_no_line_end(form):
     text = Path(logged("You crashed!", form)).read_text().rstrip()
     flight, warned = imported(write("log.txt", text))
     assert (flight.outcome, warned) == ("CRASHED", "")
+
+
+def test_a_report_just_over_the_limit_is_no_pass():
+    t, heights, speeds = flown(19.8, (10, -1.98, -1.98))
+    rows = "".join(map("{},{},{}\n".format, t, heights, speeds))
+    flight, _ = imported(write("log.csv", f"t,alt,vy\n{rows}Landed at 2.020 m/s\n"))
+    assert not flight.checks[0].passed
+
+
+def test_a_report_in_another_table_counts():
+    engine = write("engine.csv", "t,throttle\n0,0.5\n10,0.5\n# impact speed: 6.00 m/s\n")
+    flight, _ = imported([logged("", "table"), engine])
+    assert flight.touchdown["vy"] == approx(-6, abs=0.01)
