@@ -194,14 +194,21 @@ def _irregular(
         check_width(len(headers), path)
     # A program's message among rows of numbers, such as `Chute out`, gets a column of its own.
     worded = [n for n, row in enumerate(rows) if _MESSAGE.match(row[0])]
-    asides = [n for n in worded if len(rows[n]) < len(headers) > 2]
-    fits = any(headers) and max(map(len, rows), default=0) <= len(headers)
+    asides = [n for n in worded if len(rows[n]) < len(headers) > 2 or _is_sentence(rows[n])]
+    fits = any(headers) and sum(len(row) > len(headers) for row in rows) == sum(
+        len(rows[n]) > len(headers) for n in asides
+    )
     if not (asides and fits and _ROWS_A_MESSAGE * len(worded) < len(rows)):
         return table_of_rows(path, headers, rows, places)
     headers = [*headers, *["event"] * ("event" not in headers)]
     for n in asides:
-        rows[n] = [""] * headers.index("event") + [delimiter.join(rows[n])]
+        words = delimiter.join(rows[n]).replace("\t", " ")
+        rows[n] = [""] * headers.index("event") + [words]
     return replace(table_of_rows(path, headers, rows, places), asides=[places[n] for n in asides])
+
+
+def _is_sentence(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_MESSAGE.match(cell)) for cell in cells) > len(cells)
 
 
 def _swallows_rows(cells: Sequence[str], delimiter: str) -> bool:

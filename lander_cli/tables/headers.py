@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +13,7 @@ _LONGEST = 200
 _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
 _NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
+_PATH = re.compile(r"/?(?:[\w\[\]-]{2,60}/){1,20}([\w\[\]-]{4,60}/[^/]{1,60})")
 _NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
 _LEVEL_SPEED = re.compile(r"(?i)(?:v|vel|velocity|speed)[ _]?h")  # and no hours
 _JOINT = re.compile(r"[- _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
@@ -61,8 +63,14 @@ def namespace_of(headers: Sequence[str], keys: Collection[str]) -> str:
 
 @lru_cache(maxsize=8)
 def plain_names(headers: tuple[str, ...], namespace: str) -> list[str]:
-    """Drop a shared prefix, and spell a vector `pos[0]` to `pos[2]` as `pos.x` to `pos.z`."""
+    """Drop a shared prefix, and spell a vector `pos[0]` to `pos[2]` as `pos.x` to `pos.z`.
+
+    A path such as `/odom/pose/position/z` keeps its last two parts, unless another ends so too.
+    """
     names = [header.removeprefix(namespace) for header in headers]
+    ends = [path[1] if (path := _PATH.fullmatch(name.strip())) else name for name in names]
+    counts = Counter(ends)
+    names = [end if counts[end] == 1 else name for name, end in zip(names, ends, strict=True)]
     parts = [_NUMBERED.fullmatch(name.strip()) for name in names]
     places: dict[str, str] = {}
     for part in filter(None, parts):

@@ -37,6 +37,7 @@ _WORD = re.compile(r"( ?)([^\s,;|=:\0()\[\]{}]{1,20})(?= ?[,;|}]| {2}| ?\t| ?$|(
 _SYMBOL = re.compile(r"[a-zA-Z]{1,3}|.*[/°*%].*")  # a unit that we do not know
 _OPENING = re.compile(r"[^\0=]*\0(?![,;\t\"])( ?[mµun]?s\b)?")
 _PREFIX = re.compile(rf"(?:\[[^\[\]]{{0,80}}\]|{_DIGITS}|[\W\d])*+")
+_TAGS = re.compile(r"(?:[^\[,;=\t]{0,30}\[[^\[\]=]{0,80}\])++")
 _STAMP = "line stamp"  # the column of a value that opens a line with no name
 _MESSAGE = "event"  # the column of all text that is no name, value or unit
 _SELDOM = 0.02  # of the commonest line's count
@@ -144,8 +145,8 @@ def _is_printout(text: str, names: Collection[str]) -> bool:
         for line in lines
         if not re.match(f"{COMMENT}|{_CALLER}", line)
     ]
-    found = [(form.count(_SLOT), _parsed(form).cells) for form in forms if _SLOT in form]
-    named = [cells for count, cells in found if count == sum(c.slot is not None for c in cells)]
+    found = [(form, _parsed(form).cells) for form in forms if _SLOT in form]
+    named = [cells for form, cells in found if _names_all(form, cells)]
     if len(named) < 2 or 2 * len(named) <= len(found):
         return False
     if len({cell.name for cells in named for cell in cells}) == 1 and "," in lines[len(lines) // 2]:
@@ -154,6 +155,13 @@ def _is_printout(text: str, names: Collection[str]) -> bool:
     row = lines[len(lines) // 2]
     headers = (t.split(m) for t in titles for m in ",;\t|" if t.count(m) == row.count(m) > 0)
     return not any(is_among(cell, names) for cells in headers for cell in cells)
+
+
+def _names_all(form: str, cells: Sequence[_Cell]) -> bool:
+    """Whether each value has a name, except those in a logger's opening tags, as in `[12][ 3]`."""
+    tags = _TAGS.match(form)
+    tagged = tags[0].count(_SLOT) if tags and cells else 0
+    return {cell.slot for cell in cells} >= {*range(tagged, form.count(_SLOT))}
 
 
 def _parsed(form: str) -> _Form:

@@ -9,7 +9,10 @@ from lander_cli.tables.arrays import TEXT, distinct, matching
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 
-_DOWN = "landed|touch(?:ed)?.?down|impact|hit.(?:the.)?ground|landing.(?:speed|vel|rate)"
+_DOWN = (
+    "landed|touch(?:ed)?.?down|impact|hit.(?:the.)?ground|landing.(?:speed|vel|rate)"
+    "|^contact (?:at|speed|vel)|ground contact"
+)
 _NOT_YET = re.compile(
     r"(?i)(?<![a-z])(?:(?:not?|min)(?![a-z])|max|minimum|limit"
     r"|(?:safe|target).?(?:touch|impact|landing.(?:speed|vel))|allow|thresh|must|below|under|predict|estimat|expect|before|until|wait)"

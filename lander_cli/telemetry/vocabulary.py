@@ -9,7 +9,8 @@ _WANTED = "target|setpoint|desired|(?<!tu)des$|tund(?:vel|pos)|command|cmd"  # a
 _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
-    "|payload|probe|capsule|cansat|quad|uav|robot|stateestimate|plane|aircraft|global|obs|observation|state|body|base|nav|[a-z]{0,9}[0-9]{0,4}log)*"
+    "|payload|probe|capsule|cansat|quad|uav|robot|stateestimate|plane|aircraft|global|obs|observation"
+    "|state|body|base|nav|position|velocities|[a-z]{0,9}[0-9]{0,4}log)*"
 )
 _SENSOR = (
     "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -135,10 +136,11 @@ LIKE_TILT = (
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
 AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
+_GEAR = "(?:is|has|leg|foot|gear|unit|skid|wheel|left|right|nose|main|[lr0-9]){0,3}"
 FLAGS = {
     "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?"
-    "(?:landed|on(?:ground|floor)|grounded|touchdown|wow|weightonwheels)"
-    "|(?:ground|leg|foot)?contact|(?:left|right)(?:leg|foot)(?:contact)?",
+    "(?:landed|on(?:ground|floor)|grounded|touchdown)"
+    f"|{_GEAR}(?:(?:ground|in)?contact|wow|weightonwheels){_GEAR}|(?:left|right)(?:leg|foot)",
     "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
 }
 STATUS = (
