@@ -61,7 +61,9 @@ def command(
     date_order: Annotated[
         str | None, option("dmy|mdy|ymd", "The dates' order, if in doubt.")
     ] = None,
-    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None,
+    sheet: Annotated[
+        str | None, option("NAME", "The sheet of a workbook, or a table in JSON.")
+    ] = None,
     split: Annotated[
         bool, option(None, "Write each episode: F-1.parquet, F-2.parquet and so on.", "--split")
     ] = False,

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +20,13 @@ import pyarrow.csv
 from lander_cli.errors import LanderError
 from lander_cli.tables.arrays import TEXT, matching
 from lander_cli.tables.cuts import warn_of_cut
+from lander_cli.tables.headers import is_among
 from lander_cli.tables.layout import COMMENT, GAP, SPACES, find_layout
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _HEAD_LINES, _HEAD_CHARACTERS = 300, 500_000
 _MESSAGE, _ROWS_A_MESSAGE = re.compile(r"(?:\[[\d:. -]{1,40}\])?\W*[^\W\d]{2}"), 5
+_LONGEST_DETAIL = 4  # cells after a name, on a line that is no signal
 _FOOTER = 2000  # characters
 _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 
@@ -31,6 +34,8 @@ _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     head = text[:_HEAD_CHARACTERS].split("\n", _HEAD_LINES)[:_HEAD_LINES]
     delimiter, headers, skipped, header_line = find_layout(head, names)
+    if len(head) < _HEAD_LINES and (table := _transposed(text, delimiter, path, names)):
+        return table
     # From here on each line follows a line end, and line n of the body is `skipped + n`.
     body = "\n" + text[sum(len(line) + 1 for line in head[:skipped]) :]
     if header_line and (again := f"\n{head[header_line - 1]}\n") in body:
@@ -62,6 +67,22 @@ def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
         remarks="\n".join([*titles, *comments]),
         open_ended=not (body.endswith("\n") or np.isin(table.places[-1:], table.asides).any()),
     )
+
+
+def _transposed(text: str, delimiter: str, path: str, names: Collection[str]) -> Table | None:
+    """Read a table that has a line for each signal: its name, and then all of its values."""
+    lines = [line.rstrip(f"{delimiter} ") for line in text.split("\n", _HEAD_LINES)]
+    wide = [line for line in lines if line.count(delimiter) > _LONGEST_DETAIL]
+    named = re.compile(rf'"?[^\d"{delimiter}.+-][^{delimiter}]*+{delimiter}[ "]*+[-+.\d]')
+    if len(lines) > _HEAD_LINES or len(wide) < 2 or not all(map(named.match, wide)):
+        return None
+    signals = list(csv.reader(wide, delimiter=delimiter))
+    headers = [cells[0].strip() for cells in signals]
+    if len({*headers}) < len(headers) or not any(is_among(each, names) for each in headers):
+        return None
+    rows = list(zip_longest(*signals, fillvalue=""))[1:]
+    table = table_of_rows(path, headers, rows, range(2, len(rows) + 2), "column")
+    return replace(table, remarks="\n".join(line for line in lines if line not in wide))
 
 
 def _with_footer_commented(body: str, delimiter: str) -> str:

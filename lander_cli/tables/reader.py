@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,9 @@ def read_table(
         table = _binary(data, where, names, limit, options) or _text(
             data, Path(path).suffix.lower(), where, names, limit, options
         )
+    if options.sheet is not None and not table.has_sheets:
+        cause = f"cannot take effect: {where} is not an .xlsx workbook, nor JSON with named tables"
+        raise options.error("sheet", options.sheet, "", cause, "Leave it out.")
     if not len(table.places) or not table.headers:
         raise LanderError("has no rows", where, "Write a header and at least one row.")
     limit.check(len(table.places), where)
@@ -53,10 +57,8 @@ def _binary(
     if members and "xl/workbook.xml" in members:
         from lander_cli.tables.workbook import read_workbook
 
-        return read_workbook(data, sum(members.values()), path, names, options)
-    if options.sheet is not None:
-        cause = f"cannot take effect: {path} is not an .xlsx workbook"
-        raise options.error("sheet", options.sheet, "", cause, "Leave it out.")
+        table = read_workbook(data, sum(members.values()), path, names, options)
+        return replace(table, has_sheets=True)
     if data.startswith(b"\x93NUMPY") or (members and all(m.endswith(".npy") for m in members)):
         from lander_cli.tables.numpy_files import read_numpy
 
@@ -105,7 +107,7 @@ def _text(
     if is_json:
         from lander_cli.tables.records import read_json
 
-        return read_json(text, path)
+        return read_json(text, path, options)
     # A user who picks a printout's cells by number counts its names too.
     counted = any(str(source).isdecimal() for source in options.map.values())
     printout = None if counted else read_printout(text, path, names)

@@ -17,17 +17,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from lander_cli.errors import LanderError, quoted
+from lander_cli.errors import LanderError, quoted, suggest
 from lander_cli.tables.arrays import text_array
 from lander_cli.tables.columnar import table_of_arrow
 from lander_cli.tables.cuts import json_before_cut, warn_of_cut
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.layout import COMMENT
+from lander_cli.tables.options import TableOptions
 from lander_cli.tables.table import Table, check_width, filled_lines, table_of_rows
 
 _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
 _CLOCKS = "t", "time", "times", "timestamp", "timestamps"
 _MOST_REMARKS = 500_000  # characters
+_DEEPEST, _LONGEST_VECTOR = 4, 5  # objects around a table, and rows that are none there
 _BETWEEN = re.compile(r"[\s,]*")
 
 
@@ -37,7 +39,7 @@ class _Number(str):
     __slots__ = ()
 
 
-def read_json(text: str, path: str) -> Table:
+def read_json(text: str, path: str, options: TableOptions) -> Table:
     # JSON has no line end inside a string, so a line that starts like a comment is one.
     text = re.sub(rf"\n[ \t]*+{COMMENT}.*", "\n", f"\n{text}")[1:]
     if table := _flat_lines(text, path, "line") or _flat_array(text, path):
@@ -51,11 +53,37 @@ def read_json(text: str, path: str) -> Table:
         warn_of_cut(path, whole.rstrip("]}").count("\n") + 1, "ends in the middle of its JSON")
     if len(values) != 1:
         return _table_of(values, path, lines, "line")
-    rows = _rows_in(values[0], path)
+    tables = _tables_in(values[0], path) or {"": values}
+    rows = tables.pop(name := _chosen(tables, path, options))
     table = _table_of(rows, path, range(1, len(rows) + 1), "record")
     around = _flattened(values[0]) if isinstance(values[0], dict) else {}
-    remarks = (f"{key}: {_cell(v)}" for key, v in around.items() if not isinstance(v, list))
-    return replace(table, remarks="\n".join(remarks)[:_MOST_REMARKS])
+    # What stands beside another table, as its result may, is not about this one.
+    groups = (each.rpartition(".")[0] for each in tables)
+    others = tuple(f"{e}." for e in (*tables, *groups) if e and not name.startswith(f"{e}."))
+    remarks = (
+        f"{key}: {_cell(value)}"
+        for key, value in around.items()
+        if not (isinstance(value, list) or key.startswith(others))
+    )
+    return replace(table, remarks="\n".join(remarks)[:_MOST_REMARKS], has_sheets=bool(name))
+
+
+def _chosen(tables: dict[str, list[Any]], path: str, options: TableOptions) -> str:
+    names = sorted(tables, key=lambda name: -len(tables[name]))
+    if options.sheet is not None and any(names):
+        if options.sheet not in tables:
+            cause = f"{path} has no table {quoted(options.sheet)}"
+            raise options.error("sheet", options.sheet, "", cause, suggest(options.sheet, names))
+        return options.sheet
+    if len(names) > 1:
+        option = options.hint("sheet", names[0])
+        raise options.question(
+            f"holds several tables, such as {quoted(names[0])} and {quoted(names[1])}",
+            path,
+            [{"sheet": name} for name in names],
+            f"Choose one with {option}." if option else "Save one of them in a file of its own.",
+        )
+    return names[0]
 
 
 def _flat_array(text: str, path: str) -> Table | None:
@@ -124,34 +152,38 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _rows_in(document: Any, path: str) -> list[Any]:
-    """Return the rows of one document: an array of them, an object around one, or an object of
-    columns.
-    """
+def _tables_in(document: Any, path: str, depth: int = 0) -> dict[str, list[Any]]:
+    """Return the rows of each table by its keys, such as `run.steps`; "" is the whole document."""
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return {"": document} if isinstance(document, list) else {}
     arrays = {key: value for key, value in document.items() if isinstance(value, list)}
     if {"columns", "data"} <= arrays.keys():  # as pandas writes with orient="split"
-        return [arrays["columns"], *arrays["data"]]
+        return {"": [arrays["columns"], *arrays["data"]]}
     nested = [key for key, array in arrays.items() if array and isinstance(array[0], dict | list)]
-    if _are_columns(arrays, nested):
-        nested = []
-    if len(nested) > 1:
-        cause = f"holds several tables, {quoted(nested[0])} and {quoted(nested[1])}"
-        raise LanderError(cause, path, "Save each in a file of its own.")
-    if nested:
-        return arrays[nested[0]]
+    if nested and not _are_columns(arrays, nested):
+        return {key: arrays[key] for key in nested}
+    if len(lengths := {*map(len, arrays.values())}) > 1:
+        if depth:
+            return {}
+        raise LanderError("has columns of different lengths", path, "Fill gaps with null.")
     if arrays:
-        if len({len(array) for array in arrays.values()}) > 1:
-            raise LanderError("has columns of different lengths", path, "Fill gaps with null.")
-        return [list(arrays), *map(list, zip(*arrays.values(), strict=True))]
+        inner = _flattened(document).items()
+        arrays = {key: v for key, v in inner if isinstance(v, list) and len(v) in lengths}
+        return {"": [list(arrays), *map(list, zip(*arrays.values(), strict=True))]}
     if all(isinstance(v, dict) and all(map(str.isdecimal, v)) for v in document.values()):
         rows: dict[str, dict[str, Any]] = {}  # as pandas writes by default
         for name, column in document.items():
             for label, value in column.items():
                 rows.setdefault(label, {})[name] = value
-        return list(rows.values())
-    return _joined_series(document) or [document]
+        return {"": list(rows.values())}
+    if joined := _joined_series(document):
+        return {"": joined}
+    return {
+        f"{key}.{name}" if name else key: found
+        for key, value in (document.items() if depth < _DEEPEST else ())
+        for name, found in _tables_in(value, path, depth + 1).items()
+        if len(found) > _LONGEST_VECTOR
+    }
 
 
 def _joined_series(document: dict[str, Any]) -> list[dict[str, Any]]:

@@ -44,6 +44,7 @@ class Table:
     preamble: str = ""  # the text above the rows, with the header
     remarks: str = ""  # titles above the header, comments at the end, or the values around an array
     open_ended: bool = False  # the last row has no line end, so its last cell may be cut short
+    has_sheets: bool = False  # its file names its tables, so that an option may choose one
     arrays: Callable[[int], pa.Array] | None = None  # like `column`, where cells can be real lists
 
     def arrays_in(self, index: int) -> pa.Array:

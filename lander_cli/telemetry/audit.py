@@ -19,7 +19,14 @@ from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import last_stop
 from lander_cli.telemetry.noise import is_white, noise_of
 from lander_cli.telemetry.series import integral
-from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
+from lander_cli.telemetry.stops import (
+    HARD,
+    Stop,
+    cushioned_stop,
+    impacts_in_height,
+    only_creeps,
+    stops_in_speed,
+)
 from lander_cli.text import number
 
 _SAME_GROUND = 0.5  # m
@@ -53,6 +60,8 @@ def audit(draft: Draft, frames: Frames) -> None:
     if log.has_mission and "y" in heights:  # its ground is exact
         return
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
+    if state != CRASHED:
+        _check_legs(draft, name, frames, touchdown)
     if touchdown is None:
         check_ending(draft, name)
     elif state == LANDED and hard:
@@ -68,6 +77,30 @@ def audit(draft: Draft, frames: Frames) -> None:
             _check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
         if state == LANDED and "landed" not in log.columns:
             _check_depth(log, name, frames, limit)
+
+
+def _check_legs(draft: Draft, name: str, frames: Frames, touchdown: float | None) -> None:
+    """Ask about a stop on springy legs, if the flight ends later and softer, or in a hover."""
+    log, t = draft.given, draft.t
+    witnessed = log.logger or {"landed", "clearance"} & log.columns.keys()
+    if witnessed or (log.has_stated_ground and touchdown is None):
+        return
+    if not (stop := cushioned_stop(t, log.columns[name], log.get("vy"))):
+        return
+    earlier, throttle = np.interp(
+        t[stop.row] + np.array([-1, 0.5]) * _MOMENT, t, log.get("throttle")
+    )
+    most = draft.uncertainty.get("vy", 0.0) - frames["vy"][-1]
+    missed = touchdown is None or (touchdown > t[stop.row] and most < 0.8 * stop.speed)
+    if missed and not throttle > earlier + 0.1:
+        cause = (
+            f"a descent at {number(round(stop.speed, 2), 'm/s')} ends abruptly at "
+            f"{log.written(stop.row)}, as on springy legs"
+        )
+        question = _impact_question(log, cause, stop.row, touchdown or 0.0)
+        if touchdown is None:
+            question.answers = [question.answers[0], {"offset": {log.source.key(name): 0}}]
+        raise question
 
 
 def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -225,8 +258,11 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
-    slides = abs(log.get("vy", 0.0)[stop.row]) > stop.speed / 20.0
-    moment = log.moment(stop.row - int(slides))  # a stated touchdown has its own row's speed
+    # A stated touchdown has its own row's speed, unless that is a dead stop.
+    t, sinks = log.columns["t"], -log.get("vy", 0.0)[: stop.row + 1]
+    full = np.flatnonzero((sinks > 0.9 * stop.speed) & (t[: len(sinks)] > t[stop.row] - _LAGS))
+    row = int(full[-1]) if len(full) else stop.row
+    moment = log.moment(row + (row < stop.row and abs(sinks[row + 1]) < stop.speed / 20.0))
     answers: list[Answer] = [
         {"offset": {log.source.key(name): np.floor(round(-level * 1e3, 3)) / 1e3 + 0.0}}
         for level in (stop.level, ground)

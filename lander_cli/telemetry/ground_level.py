@@ -22,7 +22,7 @@ from lander_cli.telemetry.logged_impact import last_stop, logged_impact
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
 from lander_cli.telemetry.series import integral
 from lander_cli.telemetry.steady_thrust import height_noise
-from lander_cli.telemetry.stops import HARD, stops_in_speed
+from lander_cli.telemetry.stops import HARD, cushioned_stop, stops_in_speed
 from lander_cli.text import number
 
 _CLOSE = 0.5  # m; a range finder on a craft that stands reads less
@@ -234,7 +234,8 @@ class _Search:
         }
         guesses = {
             "it stops dead there": came.is_hard or self._is_jolted(rest),
-            _FROM_PAD: pad is not None and abs(above_pad) <= max(self._band, 0.1),
+            _FROM_PAD: pad is not None
+            and abs(above_pad) <= max(self._band, min(0.1, 10.0 * self._drift)),
             "it rests there, within an altimeter's drift": abs(above_pad)
             <= min(self._drift, _CLOSE)
             and not came.eases,
@@ -262,8 +263,10 @@ class _Search:
         hovers &= pad is not None or level < _LOW or came.eases or lasts < RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
+        hovers |= level > 2.0 * rest.overshoot > _CLOSE  # a controller swings into its set point
         hovers |= float(np.ptp(self._heights)) < min(level / 4.0, _CLOSE)  # it never came down
         hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
+        hovers &= not cushioned_stop(self._t, self._heights, log.get("vy")[self._rows])
         # A sensor that begins and ends on one level most likely counts from the sea.
         aloft = hovers and not is_back and (self._noise.clean or not guesses[_FROM_PAD])
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
@@ -366,7 +369,7 @@ class _Search:
     def _pad(self) -> float | None:
         """Return the level on which the log begins, if the craft stands there and then climbs."""
         heights, level = self._heights, float(np.median(self._heights[:5]))
-        leaves = first(np.abs(heights - level) > 2.0 * (self._band + self._drift))
+        leaves = first(np.abs(heights - level) > 2.0 * self._band + 10.0 * self._drift)
         stands = np.abs(heights[:3] - level).max() <= self._band
         flies = heights.max() - level > min(abs(level) / 4.0, _CLOSE)  # as no hover wanders
         return level if stands and flies and leaves and heights[leaves] > level else None
@@ -402,7 +405,15 @@ class _Search:
         row = int(t.searchsorted(moved)) + 1
         if rest is None and 3 <= row <= len(t) - 3 and speeds[row - 3] < -_GENTLE:
             return Rest(row, float(np.median(heights[row:])), brief=True)
-        return rest
+        return None if rest and self._sinks_on(rest) else rest
+
+    def _sinks_on(self, rest: Rest) -> bool:
+        """Whether vy shows a descent through a rest: a simulation's slow one, or a last drop."""
+        speeds, heights = self._log.get("vy")[self._rows], self._heights
+        slow = (speeds[rest.row :] < rest.creep / 2.0).all() and rest.creep < -_DRIFTS
+        last = speeds[~np.isnan(speeds)][-1:]
+        drops = (last < -_GENTLE).any() and heights[-1] < rest.level - 2.0 * self._band - _EXACT
+        return bool(drops or (slow and not self._is_measured))
 
     def _check_stay(self, rest: Rest | None = None) -> None:
         """Ask about a stay away from 0 that wanders too far for a rest, or long precedes `rest`."""

@@ -113,7 +113,7 @@ def import_flight(
         decimal: The decimal mark, "." or ",", where the table leaves it in doubt.
         keep: Headers of the table's own columns to store as signals; "all" keeps every numeric one.
         date_order: "dmy", "mdy" or "ymd", where the dates leave it in doubt.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or the key of one of several tables in JSON.
         raw: Take every reading as it is: look for no spikes, episodes or noise.
         derive_controls: Work out the controls that fly `mission` along the log's path.
         overrides: Mission keys to change: a mapping of dotted keys, or "KEY=VALUE" texts.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
 from lander_cli.telemetry.bounds import VIOLENT
 from lander_cli.telemetry.descents import running_mean
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
@@ -17,6 +18,7 @@ _MOMENT, _STAYS, _LONGEST = 0.3, 1.5, 1.3  # seconds: of a window, a stay, and t
 _AGILE = 12.0  # m/s², beyond a multicopter's braking
 _SLOWEST, _SPRING = 0.3, 0.1  # m/s and seconds
 _CREEP, _CREEPS_FOR = 0.5, 6.0  # m/s and seconds, of an altimeter's drift or a walk downhill
+_STROKE, _BOUNCE, _SOFTEST = 0.4, 3.0, 1.5  # of springy legs: m, m and m/s²
 _PER_WINDOW = 6  # instants that are tried
 
 
@@ -139,3 +141,36 @@ def stops_in_speed(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
         Stop(int(rows[row]), float(speed), float(heights[row]))
         for row, speed in zip(found[real], speeds[real], strict=True)
     ]
+
+
+def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
+    """Find where springy legs may end the last descent. Its row is the last at full speed.
+
+    Such a craft stops within a short stroke, and then bounces or settles to about that level.
+    """
+    rows = np.flatnonzero(~np.isnan(heights))
+    t, heights, vy = t[rows], heights[rows], vy[rows]
+    if len(t) < 20:
+        return None
+    level = float(np.median(heights[-5:]))
+    aloft = int(np.flatnonzero(heights >= min(level + _BOUNCE, heights.max()))[-1])
+    flown = slice(aloft + (first(heights[aloft:] < level + _STROKE / 2.0) or 0))
+    noise = noise_of(t[flown], heights[flown]) if flown.stop > 5 else Noise(np.inf)
+    window = max(float(np.median(np.diff(t))), 30.0 * max(noise.size, noise.quantum / 2.0), 0.04)
+    if window > _MOMENT * 0.7 or heights[aloft:].min() < level - _STROKE:
+        return None
+    sinks = (heights - np.interp(t + window, t, heights)) / window
+    fastest = np.maximum.accumulate(sinks * (t > t[flown.stop] - _MOMENT))
+    stop = first((fastest > _SLOWEST) & (sinks < 0.15 * fastest) & (heights < level + _STROKE))
+    if not stop or t[-1] - t[stop] < 1.0:
+        return None
+    speed = float(np.median(sinks[:stop][sinks[:stop] >= 0.9 * fastest[stop]][-20:]))
+    last = int(np.flatnonzero(sinks[:stop] >= 0.9 * speed)[-1])
+    lasts = t[stop] - t[last] - window / 2.0
+    steady = np.interp(t[last] - 2.0 * _MOMENT, t, sinks) < 1.2 * speed
+    engine = engine_braking(t[:last], heights[:last], vy[:last])
+    left = np.interp(t[stop] - 1.5 * window, t, sinks) / speed
+    flares = left > 0.27 + 1.1 * window / max(lasts, window)  # and the ground cuts that short
+    if flares or not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
+        return None
+    return Stop(int(rows[last]), speed, float(heights[last]))
