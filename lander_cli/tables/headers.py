@@ -14,6 +14,7 @@ _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
 _NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
 _PATH = re.compile(r"/?(?:[\w\[\]-]{2,60}/){1,20}([\w\[\]-]{4,60}/[^/]{1,60})")
+_RUN = re.compile(r"(?<=[)\]]) Run #?\d+$")  # as PASCO's classroom sensors add
 _NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
 _LEVEL_SPEED = re.compile(r"(?i)(?:v|vel|velocity|speed)[ _]?h")  # and no hours
 _JOINT = re.compile(r"[- _/,:]+(?i:in[ _])?|(?<=[a-z])(?=[A-Z%°])")
@@ -37,7 +38,7 @@ def split_header(text: str, ours: str | None = None) -> Heading:
     Brackets hold a unit or an index. An ending counts as a unit if it converts to `ours`, or to any
     unit if that is None.
     """
-    text = _plain(text)
+    text = _RUN.sub("", _plain(text))
     if (part := _OF_VECTOR.fullmatch(text)) and (whole := split_header(part[1], ours)).unit:
         return Heading(whole.name + name_key(part[2]), whole.unit)  # as in `pos (m).x`
     if (match := _BRACKETED.fullmatch(text)) and not match[2].isdecimal():

@@ -171,7 +171,7 @@ def _parsed(form: str) -> _Form:
         name, opening, value, word = label.groups()
         between, place = form[place : label.start()], label.end()
         # In `Accel X: 1 Y: 2`, and in `Accel: x=1 y=2`, both are parts of `Accel`.
-        if name in ("x", "X") and (owner := re.search(r"([^\W\d]\w*):? *[({]?$", between)):
+        if name in ("x", "X") and (owner := re.search(r"([^\W\d]\w*)[:=]? *[({]?$", between)):
             name = f"{owner[1]} {name}"
         elif name.lower() in ("y", "z", "w") and cells and cells[-1].name[-1] in "xyzXYZ":
             name = cells[-1].name[:-1] * (len(cells[-1].name) > 2) + name

@@ -76,6 +76,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         if state == LANDED and log.logger is None:
             _check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
         if state == LANDED and "landed" not in log.columns:
+            _check_lingering(draft, name, frames)
             _check_depth(log, name, frames, limit)
 
 
@@ -101,6 +102,35 @@ def _check_legs(draft: Draft, name: str, frames: Frames, touchdown: float | None
         if touchdown is None:
             question.answers = [question.answers[0], {"offset": {log.source.key(name): 0}}]
         raise question
+
+
+def _check_lingering(draft: Draft, name: str, frames: Frames) -> None:
+    """Ask about a touchdown with no speed, long after the descent has ended just above it.
+
+    The height has then drifted through the ground's level, at rest or in a low hover.
+    """
+    log, t, heights = draft.given, frames["t"], frames["altitude"]
+    if -frames["vy"][-1] > _FADED / 2.0 or not (draft.moved or draft.band or log.has_stated_ground):
+        return
+    low = min(_SAME_GROUND, 0.1 * float(heights.max())) + draft.band
+    start = int(np.flatnonzero(heights > low).max(initial=0))
+    sunk = integral(t, np.nan_to_num(frames["vy"])) if "vy" in log.columns else heights
+    sinks = (sunk - np.interp(t + _SAME_IMPACT, t, sunk)) / _SAME_IMPACT
+    row = start + (first(sinks[start:] < _FADED / 8.0) or 0)
+    if not (start and t[-1] - t[row] > _LAGS):
+        return
+    cause = f"the descent ends at {log.written(row)}, and {name} then only drifts to the ground"
+    # The last row at its full speed, if the ground cut that short.
+    recent = -frames["vy"][: row + 1] * (t[: row + 1] > t[row] - 2.0 * _MOMENT)
+    last = int(np.flatnonzero(np.nan_to_num(recent) >= 0.8 * np.nanmax(recent))[-1])
+    question = _impact_question(log, cause, last, t[-1])
+    lifted = _lifting(log, name, t[-1]) + np.ceil(1.0 + 2.0 * draft.band)
+    hover = {"offset": {log.source.key(name): float(lifted)}}
+    early, late = question.answers
+    aloft = heights[0] > _SAME_GROUND and _lifting(log, name, t[-1]) < -_SAME_GROUND / 3.0
+    eased = [hover, late] if aloft else [late, hover]
+    question.answers = [early, late, hover] if recent[last] > 0.6 * _FADED else eased
+    raise question
 
 
 def _check_depth(log: Log, name: str, frames: Frames, limit: float) -> None:
@@ -174,6 +204,8 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
     left = np.minimum.accumulate(heights[bend:])
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
     fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.25 * speed, 1.0)
+    earlier, last = np.interp(t[-1] - _MOMENT * np.array([3.0, 1.0]), t, sinks)
+    fades &= not _FADED / 2.0 < earlier < 1.05 * last  # no filter ends on a steady descent
     if "vy" not in log.columns and not is_white(t, heights):
         # A burn follows a free fall more often than a steady descent, as under a parachute.
         gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2

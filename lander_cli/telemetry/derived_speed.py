@@ -9,7 +9,7 @@ from lander_cli.telemetry.descents import TOUCHING
 from lander_cli.telemetry.final_approach import speed_at
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_of
-from lander_cli.telemetry.series import derivative, fill_gaps
+from lander_cli.telemetry.series import derivative, fill_gaps, fitted_line
 from lander_cli.telemetry.speeds import extrapolation_error, readings_of, slopes, within_last_step
 from lander_cli.telemetry.swinging import find_swing
 from lander_cli.telemetry.touchdown import LoggedContact
@@ -90,7 +90,7 @@ def derive_speed(
             if 2.0 * estimate.uncertainty < error:
                 derived = Derived(speeds, noise, *estimate[2:])
     swing = find_swing(times, values, contact.t) if falls and not noise.stepped else None
-    if swing is None or swing.size < 2.0 * noise.quantum:
+    if swing is None or not 2.0 * noise.quantum <= swing.size < 50.0 * _last_bend(times, values):
         return derived
     speed = min(swing.speed, 0.0)
     own_speed = float(np.interp(contact.t, t, speeds)) if derived.fitted is None else derived.fitted
@@ -102,6 +102,12 @@ def derive_speed(
     # An engine that goes on and off swings the craft itself, and then the last readings are right.
     doubt = round(max(swing.uncertainty, 0.0 if swing.sensor else apart + own_doubt / 2.0), 3)
     return Derived(speeds, noise, speed, doubt, doubt, swing.size)
+
+
+def _last_bend(t: Floats, values: Floats) -> float:
+    """Return how far the last second strays from a line. A swing goes on to the end."""
+    rows = slice(min(int(t.searchsorted(t[-1] - 1.0)), len(t) - 4), None)
+    return float(np.ptp(values[rows] - fitted_line(t[rows], values[rows])[0] * t[rows]))
 
 
 def never_upwards(derived: Derived, speed: float, t: Floats, heights: Floats) -> Derived:

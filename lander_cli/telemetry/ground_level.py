@@ -157,6 +157,8 @@ class _Search:
         began = self._pad() is not None and abs(np.median(ranges[:5]) - last) <= 0.1 * _CLOSE
         if last > _CLOSE and not began and np.array_equal(ranges[rows], heights[rows]):
             return None  # it is the height itself, and may be mounted well above the feet
+        if _CLOSE / 3.0 < last <= _CLOSE and not began and self._eases_in():
+            return None  # that may be a low hover
         stands = (last <= _CLOSE or began) and np.ptp(
             ranges[rows[-5:]]
         ) <= 0.1 * _CLOSE + self._band
@@ -167,6 +169,10 @@ class _Search:
         ground[agree] = own[agree]
         since = f"from {self._log.written(int(rows[0]))} on, and wherever the two agree"
         return Ground(ground, f"{self._name} follows the range finder {since}")
+
+    def _eases_in(self) -> bool:
+        rest = self._rest() if self._flagged is None else None
+        return rest is not None and arrival(self._t, self._heights, rest, self._noise).eases
 
     def _outweighs(self, last_range: float, ranged: float, fallen: float) -> bool:
         """Whether a clean height that rests at 0 shows the ground better than a range finder.

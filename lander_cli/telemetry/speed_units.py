@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from lander_cli.errors import warn
 from lander_cli.tables.headers import name_key
+from lander_cli.tables.options import Answer
 from lander_cli.telemetry.evidence import agreement, same_shape
-from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.reading import Doubt, Reading
 from lander_cli.telemetry.series import integral
 
 # The units that a log may use without naming them, the likelier first.
@@ -92,7 +93,9 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
         reading.notes.append(f"{theirs} is taken to be in {pace}, since {cause}")
     elif speed != "vy" or (sure and chosen):
         warn(f"{sheet.path}: {cause}; --scale or --rate may be needed")
-        reading.doubt(cause, {"map": {speed: "none"}}, {"scale": {speed: 1}})
+        answers: list[Answer] = [{"map": {name: "none"}} for name in (speed, position)]
+        if speed != "vy":  # whose conflicts are settled at the touchdown
+            reading.doubts.append(Doubt(reading.question(cause, answers), answers[0]))
     elif sure:
         answers = [{"map": {speed: "none"}}, reading.scaling({position: 1 / ratio})]
         raise reading.question(f"{cause}, so a header names the wrong unit", answers)

@@ -146,7 +146,10 @@ def unnamed_height(reading: Reading) -> int | None:
     The user may also want the height to be summed from that speed.
     """
     sheet, given = reading.sheet, reading.given
-    chosen = {*given.map, *given.offset} & {"y", "altitude", *["vy"] * ("vy" in sheet)}
+    # An offset starts that sum, unless it can only be a range finder's height on its mount.
+    ranged = reading.find(words.RANGE_FINDER)
+    offsets = (name for name, value in given.offset.items() if value > 0.0 or not ranged)
+    chosen = {*given.map, *offsets} & {"y", "altitude", *["vy"] * ("vy" in sheet)}
     if reading.frame_rate is not None or chosen:
         return None
     found = strangers(reading, "m") + ([sheet.index("x")] if "x" in sheet else [])
@@ -174,14 +177,17 @@ def unnamed_height(reading: Reading) -> int | None:
     # A column that is another's slope is a speed, however much it looks like a height. One that
     # has a slope beside it is a position.
     likely.sort(key=lambda one: not any(_is_slope(reading, other, one) for other in found))
-    likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely))
+    likely.sort(key=lambda one: any(_is_slope(reading, one, other) for other in likely + fallen))
     likely.sort(key=lambda one: _is_spike(reading.numbers(one)))
     answers: list[Answer] = [{"map": {"altitude": reading.source(i)}} for i in likely]
     paced = any(_is_slope(reading, other, one) for one in likely[:1] for other in found)
     paced |= any(words.fits(words.LIKE_DISTANCE, sheet.names[i]) for i in likely[:1])
-    for index in (i for i in fallen if words.fits(words.LIKE_DISTANCE, sheet.names[i])):
+    for index in fallen:
         turned: Answer = {"map": {"altitude": reading.source(index)}, "scale": {"altitude": -1}}
-        answers.insert(int(paced), turned)
+        if any(_is_slope(reading, other, index) for other in found):
+            answers.insert(int(paced and scores[likely[0]] >= _LIKE_HEIGHT), turned)
+        elif words.fits(words.LIKE_DISTANCE, sheet.names[index]):
+            answers.insert(int(paced), turned)
     if not answers:
         return None
     raise _question(reading, sheet.missing("the altitude", "altitude"), answers)

@@ -32,6 +32,7 @@ _LONG_STEP, _SLOW = 5.0, 1.0  # seconds and m/s: nor is one that is so slow logg
 _SHORTEST = 0.5  # seconds, of a descent
 _FARTHEST_RANGE = 1200.0  # cm, of a small range finder
 _FRAME_RATES = 15.0, 250.0
+_UNREAL = "^Log(?:Temp|BlueprintUserMessages):"
 _MOST_MARKS = 100_000
 _PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
 
@@ -48,7 +49,8 @@ def infer_units(reading: Reading, height: str) -> None:
     paced = agreement(t, heights, reading.column("vy")) if "vy" in reading.sheet else None
     if paced and reading.has_unit("vy"):
         return
-    if not reading.has_unit(height) and reading.frame_rate is None:
+    # The advice on a speed that counts by the frame needs the times.
+    if not reading.has_unit(height) and reading.frame_rate is None and span_of(t):
         _check_screen(reading, height, abs(paced.ratio) if paced else 1.0)
     if paced and not is_same_unit(paced.ratio):
         return
@@ -59,7 +61,7 @@ def infer_units(reading: Reading, height: str) -> None:
         _check_pace(reading, height, t[known], reading.column(height)[known], sure, bool(paced))
     if not (sure or _by_free_fall(reading, height, t[known], heights[known])):
         title = reading.sheet.source(height)
-        if reading.sheet.is_lettered(reading.sheet.index(height)):
+        if reading.sheet.is_lettered(reading.sheet.index(height)) or reading.sheet.holding(_UNREAL):
             cause = f"{title} names no unit, and is spelt as in Unreal Engine, which counts in cm"
             raise reading.question(cause, [_all_in(reading, each) for each in (LENGTHS["cm"], 1.0)])
         _check_smaller_rival(reading, height)
