@@ -1,5 +1,6 @@
 """When each row of a sheet happened: by its time column, its frame column, or a steady rate."""
 
+import re
 from fractions import Fraction
 from itertools import pairwise
 from math import log
@@ -22,8 +23,9 @@ _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis millisecon
 _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
     "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get "
-    "timesincemark timesincelaunch timesincestart timesinceboot"
+    "timesincemark timesincelaunch timesincestart timesinceboot headerstamp stamp"
 )
+_FRACTION = re.compile(".*(?:nanosec(?:ond)?|nsec)s?")
 _SERIAL_DAYS = 25_000, 719_000  # about 1968, as spreadsheets and as MATLAB count dates
 _CENTURY_AND_MORE = 50_000  # days
 _USUAL_STEP = 0.1  # seconds
@@ -146,6 +148,8 @@ class Clock:
                 f"Add {' or '.join(options.hint('date_order', order) for order in orders)}.",
             ) from None
         stated = stated or reader.has_unit or unit == "utc"
+        if not (scale or np.nansum(seconds % 1.0)):  # as ROS splits its stamps
+            seconds = seconds + self._nanoseconds() / 1e9
         if not stated and not (stamps and events):
             self._check_unit(name, seconds)
         if not (stamps and events) or np.isnan(seconds[0]):
@@ -154,6 +158,15 @@ class Clock:
         if not stated:
             seconds = scaled(seconds, Fraction(1, 1000))
         return seconds + options.offset.get("t", 0.0)
+
+    def _nanoseconds(self) -> Floats | float:
+        """Return the column beside whole seconds that holds their fraction, or 0."""
+        sheet = self._sheet
+        beside = sheet.index("t") + 1
+        if beside < len(sheet.headers) and _FRACTION.fullmatch(name_key(sheet.headers[beside])):
+            parts = sheet.as_written(beside, required=True)[0]
+            return parts if np.nanmax(parts, initial=0.0) < 1e9 else 0.0
+        return 0.0
 
     def _check_unit(self, name: str, numbers: Floats) -> None:
         """Refuse plain numbers whose header, or whose size, leaves their unit in doubt."""

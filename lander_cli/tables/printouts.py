@@ -170,6 +170,7 @@ def _parsed(form: str) -> _Form:
     while label := _LABEL.search(form, place):
         name, opening, value, word = label.groups()
         between, place = form[place : label.start()], label.end()
+        name = name.removesuffix("'" * between.endswith("'"))  # as Python prints a dictionary
         # In `Accel X: 1 Y: 2`, and in `Accel: x=1 y=2`, both are parts of `Accel`.
         if name in ("x", "X") and (owner := re.search(r"([^\W\d]\w*)[:=]? *[({]?$", between)):
             name = f"{owner[1]} {name}"

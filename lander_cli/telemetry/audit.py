@@ -18,7 +18,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import last_stop
 from lander_cli.telemetry.noise import is_white, noise_of
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.series import fill_gaps, integral
 from lander_cli.telemetry.stops import (
     HARD,
     Stop,
@@ -55,7 +55,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         _check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
         if not (log.has_mission or "vy" in log.columns):
             _check_gain(log, frames, draft.uncertainty.get("vy", 0.0))
-    if state != CRASHED and free:
+    if free and (touchdown is None or -frames["vy"][-1] <= limit):
         _check_stops(log, name, touchdown, limit)
     if log.has_mission and "y" in heights:  # its ground is exact
         return
@@ -170,6 +170,7 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
         speed = float(np.median(sinks[int(t.searchsorted(t[row] - _SAME_IMPACT)) : row + 1]))
         slows = t[-1] - t[row] > _MOMENT and sinks[-1] < 0.85 * speed
         fades = np.interp(t[row] + 2.0 * _AROUND, t, heights) < heights[row] / 3.0
+        fades &= heights[t > t[row] + _AROUND].max(initial=0.0) < heights[row]
         if row > 1 and slows and fades and 1.1 * limit < speed > heights[row] / _AROUND:
             cause = (
                 f"an acceleration spikes at {log.written(row)}, as in an impact that {name} lags"
@@ -202,8 +203,11 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
     if not (top and 0.0 < heights[bend] < _LAGS * sinks[bend]):
         return
     left = np.minimum.accumulate(heights[bend:])
+    if (heights[bend:] - left).max() > max(heights[bend], 2.0 * BELOW):
+        return  # it flies on
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    fades = halvings.max() < 1.4 * halvings.min() and sinks[-1] < min(0.25 * speed, 1.0)
+    slowly = (t[-1] - t[bend]) * sinks[bend] > 2.8 * heights[bend]  # steady braking gives 2
+    fades = (slowly or halvings.max() < 1.4 * halvings[-1]) and sinks[-1] < min(0.25 * speed, 1.0)
     earlier, last = np.interp(t[-1] - _MOMENT * np.array([3.0, 1.0]), t, sinks)
     fades &= not _FADED / 2.0 < earlier < 1.05 * last  # no filter ends on a steady descent
     if "vy" not in log.columns and not is_white(t, heights):
@@ -261,7 +265,8 @@ def _lifting(log: Log, name: str, touchdown: float) -> float:
 
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
     """Ask about a dead stop that a soft touchdown, or a flight with none, leaves unexplained."""
-    t, heights, rows = log.columns["t"], log.columns[name], log.known(name)
+    t, rows = log.columns["t"], log.known(name)
+    heights = fill_gaps(t, log.columns[name])  # vy may have rows of its own
     stops = stops_in_speed(t, heights, log.get("vy"))
     if not (log.has_mission and name == "y"):  # the mission's ground is exact
         stops += [
@@ -272,7 +277,7 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
             and (touchdown is None or abs(t[stop.row] - touchdown) > _SAME_IMPACT)
         ]
     if not log.has_mission and (last := last_stop(t, log.get("vy"), heights)):
-        row = int(rows[rows.searchsorted(last.row + 1)])
+        row = last.row + 1
         unexplained = touchdown is None or abs(t[row] - touchdown) > _SAME_IMPACT
         stops += [Stop(row, -last.speed, float(heights[row]))] * bool(unexplained)
     if touchdown is None and not log.has_mission:

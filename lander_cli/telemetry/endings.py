@@ -6,13 +6,13 @@ from lander_cli.errors import quoted
 from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Answer, Question
-from lander_cli.telemetry.bounds import BRAKING
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.drift import DRIFT
 from lander_cli.telemetry.evidence import span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS
 from lander_cli.telemetry.ground_level import offset_to
 from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.logged_impact import sharpest_jolt
 from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.stops import Stop
 from lander_cli.text import number
@@ -34,7 +34,7 @@ def check_ending(draft: Draft, name: str) -> None:
 
 
 def stops_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
-    return _stop_at_end(t, heights, vy) or _rebound_at_end(t, heights, vy)
+    return _stop_at_end(t, heights, vy) or _jolt_at_end(t, heights, vy)
 
 
 def _check_return(log: Log, name: str, band: float) -> None:
@@ -104,13 +104,14 @@ def _stop_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
     return []
 
 
-def _rebound_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
-    """Find a logged descent that turns round as by no engine, just before the log ends."""
+def _jolt_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
+    """Find a jolt in a logged descent, after which the height only drifts. Its row is the next."""
     if len(rows := np.flatnonzero(~np.isnan(heights + vy))) < _RECENT:
         return []
     t, heights, vy = t[rows], heights[rows], vy[rows]
-    gains, ending = np.diff(vy), t[1:] > t[-1] - ENDING
-    least = max(1.0, 2.0 * gains[~ending].max(initial=0.0) * (t[-1] - t[0] > 2.0 * ENDING))
-    sudden = gains > np.maximum(BRAKING * np.diff(t), least)
-    row = first(ending & sudden & (vy[:-1] < -_FADED / 2.0) & (vy[1:] > 0.0))
-    return [] if row is None else [Stop(int(rows[row + 1]), -float(vy[row]), float(heights[row]))]
+    moves = (np.maximum.accumulate(heights[::-1]) - np.minimum.accumulate(heights[::-1]))[::-1]
+    ending = t > t[-1] - ENDING
+    jolt = sharpest_jolt(t, vy, heights, ending | (moves < _LOW))
+    if jolt is None or not (moves[jolt.row + 1] < _LOW or vy[jolt.row :][:3].max() > 0.0):
+        return []
+    return [Stop(int(rows[jolt.row + 1]), -jolt.speed, float(heights[jolt.row + 1]))]

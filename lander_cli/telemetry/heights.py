@@ -198,8 +198,14 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
                 points, paced = points + _VERTICAL_SPEED + (found.ratio > 0.0), True
     if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
         points += _CLEAR * returns(values) + _CLEAR / 2.0 * (span > 2.0 * span_of(other))
+        points += _CLEAR * (height.axis == "z" and height.sign > 0.0 and _is_robots(reading))
         points -= _HOMING * (not paced and homes(reading.t, values, other))
     return points
+
+
+def _is_robots(reading: Reading) -> bool:
+    """Whether the headers are those of robotics, where z is vertical. In most games y is."""
+    return any(reading.says(index, words.ROBOTICS) for index in range(len(reading.sheet.headers)))
 
 
 def _other_axis(reading: Reading, height: Height) -> Floats | None:

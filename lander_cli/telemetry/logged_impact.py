@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import first
+from lander_cli.tables.arrays import Flags, first
 from lander_cli.telemetry.bounds import BRAKING, COARSE_STEP, GRAVITY, SPARE
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
@@ -27,6 +27,10 @@ _ABRUPT = 2.0  # m/s², from a steady descent on: a controller brakes more gentl
 _UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _RIGID = 0.011  # m, by which a simulation's height may be rounded
+_LATEST, _CALM = (
+    5.0,
+    5.0,
+)  # seconds: from a jolt to a flag, and of the flight that is held against it
 _MOST_TRIED = 200  # stops
 
 
@@ -87,26 +91,38 @@ def logged_impact(
 
 
 def _stroke_before(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:
-    """Return the last stop, if only an estimator's lag and drift part it from the ground."""
-    impact = last_stop(t, -sinks, heights) or _last_step_down(t, sinks, heights, instant)
-    if impact is None or t[impact.row] > instant + _JOLT:
-        return None
-    sunk = np.interp([t[impact.row] + _JOLT, instant], t, integral(t, sinks))
-    near = heights[impact.row + 1] < _DRIFT
-    return impact if near and sunk[1] - sunk[0] < BELOW else None
+    """Return a stop or a jolt that only an estimator's lag and drift part from the ground."""
+    impact = last_stop(t, -sinks, heights)
+    if impact and t[impact.row] <= instant + _JOLT and heights[impact.row + 1] < _DRIFT:
+        sunk = np.interp([t[impact.row] + _JOLT, instant], t, integral(t, sinks))
+        return impact if sunk[1] - sunk[0] < BELOW else None
+    left = np.append(heights[1:], np.inf) - np.interp(instant, t, heights)
+    near = (np.abs(left) < _SETTLES + _MOMENT * sinks) & (t < instant) & (t > instant - _LATEST)
+    return sharpest_jolt(t, -sinks, heights, near)
 
 
-def _last_step_down(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:
-    """Return a steady descent that one step halves at the ground, as an estimator may."""
-    rows = np.flatnonzero((t > instant - _LAG) & (t < instant) & (np.abs(heights) < _SETTLES))
-    rows = rows[(rows > 4) & (rows < len(t) - 1)]
-    if not len(rows) or engine_braking(t, heights, -sinks) * is_steady(t, -sinks):
+def sharpest_jolt(t: Floats, vy: Floats, heights: Floats, among: Flags) -> Impact | None:
+    """Return the sharpest loss of a descent on these rows, if the flight before has none like it.
+
+    An estimator's speed may keep a bias on the ground, so it need not stop there.
+    """
+    sinks = -vy
+    later = np.minimum(t.searchsorted(t + _MOMENT), len(t) - 1)
+    losses = (sinks - sinks[later]) * (t[later] - t < 1.5 * COARSE_STEP)
+    rows = np.flatnonzero(among & (sinks > _FALLING) & (losses > 0.4 * sinks))
+    if not len(rows) or engine_braking(t, heights, vy) * is_steady(t, vy):
         return None
-    last = int(rows[(sinks[rows] - sinks[rows + 1]).argmax()])
-    loss, usual = sinks[last] - sinks[last + 1], np.ptp(sinks[last - 4 : last + 1])
-    if loss < max(0.4 * sinks[last], 10.0 * usual, _STILL) or t[last + 1] - t[last] > COARSE_STEP:
+    row = int(rows[losses[rows].argmax()])
+    calm = slice(*t.searchsorted(t[row] - np.array([_CALM, 3.0 * _MOMENT])))
+    if calm.stop - calm.start < 4 or losses[row] < 2.0 * (losses * (sinks > 0.0))[calm].max():
         return None
-    return Impact(last, -float(sinks[last]), round(float(usual), 3))
+    # It may have begun a row or two before.
+    start = min(int(t.searchsorted(t[row] - 3.0 * _MOMENT)), row - 1)
+    last = start + int(
+        np.flatnonzero(sinks[start : later[row]] >= 0.95 * sinks[start : later[row]].max())[-1]
+    )
+    doubt = np.abs(np.diff(sinks[max(last - 2, 0) : last + 1])).max(initial=0.0)
+    return Impact(last, -float(sinks[last]), round(float(doubt), 3))
 
 
 def last_stop(t: Floats, vy: Floats, heights: Floats) -> Impact | None:

@@ -33,8 +33,9 @@ _SHORTEST = 0.5  # seconds, of a descent
 _FARTHEST_RANGE = 1200.0  # cm, of a small range finder
 _FRAME_RATES = 15.0, 250.0
 _UNREAL = "^Log(?:Temp|BlueprintUserMessages):"
+_CAPTURED, _ROOM = 0.011, 10.0  # seconds between rows of motion capture, and the metres of its room
 _MOST_MARKS = 100_000
-_PLUNGE = 3.0  # times gravity: no craft gathers speed downwards so fast
+_PLUNGE, _ARC = 3.0, 10.0  # times gravity: no craft gathers speed downwards, or turns over, so fast
 
 
 def infer_units(reading: Reading, height: str) -> None:
@@ -146,9 +147,24 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
         if _falls_roughly(t, heights, unit):
             answers = [_all_in(reading, factor) for factor in (LENGTHS[unit], 1.0)]
             raise reading.question(f"{title} names no unit, and falls as in {unit}", answers)
-    seconds = np.linspace(t[0], t[-1], min(max(int(t[-1] - t[0]), 12), len(t)) + 1)
     if t[-1] - t[0] < 1.0:
         return
+    arc = _tightest_arc(t, running_median(heights))
+    gain = arc if arc > _ARC * GRAVITY else _lasting_gain(t, heights)
+    if gain > _PLUNGE * GRAVITY:
+        sizes = (LENGTHS[unit] for unit in ("ft", "cm", "mm"))
+        factors = [size for size in sizes if gain * size < (1.0 + 2.0 * _ROUGHLY) * GRAVITY]
+        if np.median(np.diff(t)) < _CAPTURED and np.ptp(heights) * LENGTHS["cm"] > _ROOM:
+            factors.sort()
+        raise reading.question(
+            f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
+            [_all_in(reading, factor) for factor in (*factors, 1.0)],
+        )
+
+
+def _lasting_gain(t: Floats, heights: Floats) -> float:
+    """Return the most m/s² with which a fall gains a speed that it then keeps."""
+    seconds = np.linspace(t[0], t[-1], min(max(int(t[-1] - t[0]), 12), len(t)) + 1)
     step = seconds[1] - seconds[0]
     sinks = np.maximum(-np.diff(np.interp(seconds, t, heights)) / step, 0.0)
     # The speed must last, unlike a spike's, and not have been there before a sensor stuck.
@@ -157,13 +173,23 @@ def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> N
     gain = float((lasting - earlier).max()) / (2.0 * step)
     if 0.0 < heights[0] - heights[2] < 0.5 * lasting[0] * (t[2] - t[0]):  # it begins from rest
         gain = max(gain, float(lasting[0]) / (5.0 * step))
-    if gain > _PLUNGE * GRAVITY:
-        sizes = (LENGTHS[unit] for unit in ("ft", "cm", "mm"))
-        factors = [size for size in sizes if gain * size < (1.0 + 2.0 * _ROUGHLY) * GRAVITY]
-        raise reading.question(
-            f"{title} names no unit, and in metres it would fall at {gain:.0f} m/s²",
-            [_all_in(reading, factor) for factor in (*factors, 1.0)],
-        )
+    return float(gain)
+
+
+def _tightest_arc(t: Floats, heights: Floats) -> float:
+    """Return the most m/s² that a fall gains for a while and over a good way, as no spike does."""
+    gain, step = 0.0, max(float(np.median(np.diff(t))), 0.1, (t[-1] - t[0]) / _MOST_MARKS)
+    while 4.0 * step <= t[-1] - t[0]:
+        marks = np.arange(t[0], t[-1], step / 2.0)
+        sinks = (np.interp(marks, t, heights) - np.interp(marks + step, t, heights))[:-2]
+        gains = sinks[2:] - sinks[:-2]
+        three = np.array([gains[:-4], gains[2:-2], gains[4:]])
+        lasting = three.min(axis=0)
+        lasting *= (sinks[6:] > 0.0) & (3.0 * lasting > three.max(axis=0))
+        if (most := lasting.max(initial=0.0)) > 0.02 * np.ptp(heights):
+            gain = max(gain, float(most) / step**2)
+        step *= 1.5
+    return gain
 
 
 def _by_rival(reading: Reading, height: str) -> bool:

@@ -40,6 +40,7 @@ SHORT_RANGE = "(?i)tof|sonar|ultrasonic"
 OVER_GROUND = f"(?i){ABOVE_GROUND}|surface|{_RANGING}|rel"
 IMPERIAL = r"(?i)(?<![a-z])(?:feet|ft|imperial|mph|fpm|lb[sfm]?|slugs?|inhg)(?![a-z])"
 FAHRENHEIT = r"(?i)fahrenheit|temp.*(?:[\W_]|deg)f\W*$"
+ROBOTICS = "(?i)stateestimate|pose|odom|mocap|vicon|voltage|vbat"
 SMOOTHED = "(?i)filt|smooth|kalman|kf|lpf|avg|average"
 OVER_SEA = f"(?i){ABOVE_SEA}"
 
