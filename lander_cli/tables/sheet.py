@@ -287,7 +287,8 @@ class Sheet:
         for option in ("map", "scale", "offset"):
             for name, value in getattr(self.options, option).items():
                 allowed = {"map": name not in self, "offset": name in anchors}.get(option)
-                if name not in names and not allowed:
+                # Advice to leave a column out may be added to an earlier scale for it.
+                if name not in names and not allowed and self._mapped.get(name) != []:
                     cause = f"cannot take effect: {name} is not read from {self.path}"
                     mapping = self.options.hint("map", "HEADER", name)
                     remedy = "Leave it out." if name in self else f"Add {mapping}, or leave it out."

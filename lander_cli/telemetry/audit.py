@@ -200,13 +200,18 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
     recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
     speed = float(np.quantile(sinks[recent], 0.9))
     top, bend = (int(np.flatnonzero(sinks >= share * speed)[-1]) for share in (0.95, 0.8))
-    if not (top and 0.0 < heights[bend] < _LAGS * sinks[bend]):
+    if not (
+        top
+        and bend < len(t) - 1
+        and 0.0 < heights[bend] < (_LAGS + t[bend + 1] - t[bend]) * sinks[bend]
+    ):
         return
     left = np.minimum.accumulate(heights[bend:])
     if (heights[bend:] - left).max() > max(heights[bend], 2.0 * BELOW):
         return  # it flies on
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    slowly = (t[-1] - t[bend]) * sinks[bend] > 2.8 * heights[bend]  # steady braking gives 2
+    # Steady braking gives 2, and a hover before the landing far more.
+    slowly = 2.8 < (t[-1] - t[bend]) * sinks[bend] / heights[bend] < 8.0
     fades = (slowly or halvings.max() < 1.4 * halvings[-1]) and sinks[-1] < min(0.25 * speed, 1.0)
     earlier, last = np.interp(t[-1] - _MOMENT * np.array([3.0, 1.0]), t, sinks)
     fades &= not _FADED / 2.0 < earlier < 1.05 * last  # no filter ends on a steady descent

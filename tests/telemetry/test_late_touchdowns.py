@@ -1,0 +1,94 @@
+"""A craft that settles, drifts or is flagged after its contact has the speed of that contact."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tests.telemetry.logs import flown, imported, table
+
+HOP = (3, 0, 0), (1, 0, 2), (2, 2, 2), (1, 2, 0), (4, 0, 0)  # to 6 m, by 11 s
+
+
+def noise(like, size, seed=0):
+    return np.random.default_rng(seed).normal(0, size, len(like))
+
+
+def on_legs(speed, rate=50):
+    """A steady descent for 5 s, and then critically damped legs that take the weight in 1.5 s."""
+    t = np.arange(0, 9, 1 / rate)
+    since = np.maximum(t - 5, 0)
+    stroke = speed * since * np.exp(-20 * since) + 0.05 * np.minimum(since / 1.5, 1)
+    return t, (np.maximum(speed * (5 - t), 0) - stroke + 0.05).round(5)
+
+
+@pytest.mark.parametrize("rest", [0, 1.2])
+@pytest.mark.parametrize(("speed", "outcome"), [(0.75, "LANDED"), (3.2, "CRASHED")])
+def test_legs_that_settle_hide_no_contact(result, rest, speed, outcome):
+    t, heights = on_legs(speed)
+    assert result(table(t=t, altitude=heights + rest))[1] == (outcome, -speed)
+
+
+def test_a_throttle_that_opens_shows_that_it_is_the_engine_which_brakes():
+    t, heights, _ = flown(5.4, (5, -1, -1), (0.3, -1, 0), (1, 0, 0), (1, -0.25, -0.25), (2, 0, 0))
+    flight, _ = imported(table(t=t, altitude=heights, throttle=0.4 + 0.4 * (abs(t - 5.15) < 0.2)))
+    assert flight.touchdown["vy"] == approx(-0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(("speed", "bias"), [(6.0, 0.7), (0.5, 0.1)])
+def test_a_jolt_in_a_biased_speed_comes_before_a_late_flag(speed, bias):
+    t, heights, speeds = flown(2, *HOP, (13 / speed / 2, -speed, -speed), (1.7, -0.1, -0.1))
+    contact = 11 + 6.5 / speed
+    speeds = np.where(t > contact, -bias, speeds) + noise(t, 0.01)
+    landed = (t < 3) | (t > contact + 1.55)
+    flight, _ = imported(table(t=t, alt=heights, vz=speeds, landed=landed * 1, roll=30 + 0 * t))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((contact, -speed), abs=0.15)
+
+
+def test_a_jolt_after_which_the_height_sinks_on_is_a_question(result):
+    t, heights, speeds = flown(5, *HOP, (10, -0.55, -0.55), (3.5, -0.1, -0.3))
+    path = table(t=t, alt=heights, vz=speeds + noise(t, 0.005))
+    assert result(path) == ("asks", ("LANDED", -0.55))
+
+
+def test_a_receiver_that_drifts_down_to_its_take_off_level(result):
+    stages = *HOP, (9, -0.65, -0.65), (11, -0.014, -0.014)
+    t, heights, speeds = flown(488, *stages, step=0.2)
+    wander = 0.03 * np.sin(1.5 * t) * (t > 20) * (t < 29)
+    path = table(t=t, alt_msl=heights + wander, vel_d=noise(t, 0.005) - speeds)
+    assert result(path)[1] == ("LANDED", -0.65)
+
+
+def test_a_low_hover_by_a_range_finder_alone(result, cli):
+    t = np.arange(0, 15, 0.04)
+    speeds = np.where(t < 2, -2, -2 * np.exp((2 - t) / 0.8))
+    heights = 0.4 + np.where(t < 2, 5.6 - 2 * t, -0.8 * speeds)
+    path = table(t=t, lidar_m=heights + noise(t, 0.01), vz=speeds + noise(t, 0.03, 1))
+    assert result(path)[1] == ("STOPPED", None)
+    flight, warnings = imported(path, offset={"altitude": 0})
+    assert (flight.arrays["altitude"][0], warnings) == (approx(6, abs=0.05), "")
+
+
+def test_a_hover_before_the_motors_stop_is_no_ground(cli):
+    hop = (2, 0, 0), (2, 0.25, 0.25), (5, 0, 0), (1.4, -0.25, -0.25), (0.4, -0.25, 0), (0.6, 0, 0)
+    t, heights, speeds = flown(0.015, *hop, (0.12, 0, -1.18), step=0.01)
+    path = table(t=t, z=heights + noise(t, 5e-4), vz=speeds + noise(t, 0.005, 1))
+    run = cli("import", path, "-o", "f.parquet")
+    assert "at 11.5" in run.err or "after 11.5" in run.out
+
+
+def test_a_simulations_slow_descent_is_no_rest():
+    t, heights, speeds = flown(600, (40, -24, -0.12), (60, -0.12, -0.12))
+    assert imported(table(t=t, alt=heights, vy=speeds))[0].outcome == "STOPPED"
+
+
+def test_a_barometer_that_settles_in_two_stages_is_a_question(result):
+    t = np.arange(0.0, 140)
+    left = np.maximum(t - 100, 0)
+    heights = 3 * np.maximum(100 - t, 0) + np.exp(-left) + 3 * np.exp(-left / 2.5) - 0.3
+    assert result(table(t=t, alt_m=heights.round(3))) == ("asks", ("CRASHED", -3))
+
+
+def test_a_clean_flare_into_a_steady_descent_is_no_swing_and_no_filter(result):
+    t = np.arange(0, 8, 0.05)
+    heights = np.maximum(0.5 * (6 - t) + 9 * np.exp(-((np.minimum(t, 6) / 1.5) ** 2)), 0)
+    assert result(table(t=t, y=heights.round(4))) == ("knows", ("LANDED", -0.5))
