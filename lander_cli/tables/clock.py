@@ -23,7 +23,9 @@ _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis millisecon
 _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
     "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get "
-    "timesincemark timesincelaunch timesincestart timesinceboot stampsec headerstampsec headerstampsecs"
+    "timesincemark timesincelaunch timesincestart timesinceboot "
+    "timer msec totalgametime zeit temps tiempo tempo 时间 время "
+    "stampsec headerstampsec headerstampsecs"
 )
 _FRACTION = re.compile(".*(?:nanosec(?:ond)?|nsec)s?")
 _SERIAL_DAYS = 25_000, 719_000  # about 1968, as spreadsheets and as MATLAB count dates

@@ -36,7 +36,7 @@ _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
 _NO_FALL = 100.0  # m/s², that such a step would take
 _LAGS, _MOMENT = 1.5, 0.25  # seconds, by which a filter may lag, and over which a speed is taken
 _FADED, _STEADY = 0.4, 0.8  # m/s and m/s²
-_GAP = 2.0  # seconds
+_GAP, _CANOPY = 2.0, 60.0  # seconds
 _RECENT, _FEWEST_ROWS = 30, 5
 
 
@@ -200,19 +200,17 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
     recent = slice(int(t.searchsorted(t[fast[-1]] - 2.0 * _LAGS)), fast[-1] + 1)
     speed = float(np.quantile(sinks[recent], 0.9))
     top, bend = (int(np.flatnonzero(sinks >= share * speed)[-1]) for share in (0.95, 0.8))
-    if not (
-        top
-        and bend < len(t) - 1
-        and 0.0 < heights[bend] < (_LAGS + t[bend + 1] - t[bend]) * sinks[bend]
-    ):
+    # Long steps do not show how a parachute's steady descent fades, nor quite where.
+    step = float(np.median(np.diff(t[-_RECENT:])))
+    usual = (np.interp(t[top] - _CANOPY, t, heights, np.inf) - heights[top]) / _CANOPY
+    drifts = step > 2.0 * _MOMENT and 0.6 * speed < usual < 1.5 * speed
+    if not (top and 0.0 < heights[bend] < (_LAGS + 2.0 * step * drifts) * sinks[bend]):
         return
     left = np.minimum.accumulate(heights[bend:])
     if (heights[bend:] - left).max() > max(heights[bend], 2.0 * BELOW):
         return  # it flies on
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
-    # Steady braking gives 2, and a hover before the landing far more.
-    slowly = 2.8 < (t[-1] - t[bend]) * sinks[bend] / heights[bend] < 8.0
-    fades = (slowly or halvings.max() < 1.4 * halvings[-1]) and sinks[-1] < min(0.25 * speed, 1.0)
+    fades = halvings.max() < 1.4 * halvings[-1] and sinks[-1] < min(0.25 * speed, 1.0)
     earlier, last = np.interp(t[-1] - _MOMENT * np.array([3.0, 1.0]), t, sinks)
     fades &= not _FADED / 2.0 < earlier < 1.05 * last  # no filter ends on a steady descent
     if "vy" not in log.columns and not is_white(t, heights):
@@ -220,7 +218,7 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
         gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2
         steady = abs(gain) < _STEADY and not log.has_mission
         fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
-    if fades or log.smoothed:
+    if fades or drifts or log.smoothed:
         cause = (
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"

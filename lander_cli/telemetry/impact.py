@@ -51,7 +51,7 @@ def end_at(draft: Draft, contact: LoggedContact | None) -> None:
     check_positions(draft, len(draft.columns["t"]))
     _fill_from_last_readings(draft)
     for speed, (position, found) in derived.items():
-        _settle(draft, speed, position, found)
+        _settle(draft, speed, position, found, contact.stated)
     settle_sink(draft, contact, heights, slope)
     if (left := len(draft.t) - contact.row - (contact.share > 0.0)) > 0:
         draft.notes.append(f"{counted(left, 'row')} after the touchdown left out")
@@ -128,11 +128,13 @@ def _speed_of(draft: Draft, position: str, contact: LoggedContact | None) -> Der
     return derive_speed(draft.log, draft.readings(position), contact, found, falls)
 
 
-def _settle(draft: Draft, speed: str, position: str, found: Derived) -> None:
+def _settle(draft: Draft, speed: str, position: str, found: Derived, stated: bool) -> None:
     """Give the last row the best estimate of a derived speed, and record its uncertainty."""
     values = draft.columns[speed]
     if speed == "vy" and found.fitted is None and not draft.log.raw:
-        found = never_upwards(found, values[-1], draft.columns["t"], draft.columns[position])
+        rows = slice(-1 if stated and len(values) > 2 else None)  # its height was set to 0
+        path = draft.columns["t"][rows], draft.columns[position][rows]
+        found = never_upwards(found, values[-1], *path)
     values[-1] = values[-1] if found.fitted is None else found.fitted
     draft.swings |= bool(found.swing)
     if found.uncertainty is not None:

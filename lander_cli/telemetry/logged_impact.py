@@ -27,10 +27,7 @@ _ABRUPT = 2.0  # m/s², from a steady descent on: a controller brakes more gentl
 _UNSEEN = 5.0  # m
 _DRIFT = 4.0  # m, by which an altimeter may be off for a moment
 _RIGID = 0.011  # m, by which a simulation's height may be rounded
-_LATEST, _CALM = (
-    5.0,
-    5.0,
-)  # seconds: from a jolt to a flag, and of the flight that is held against it
+_LATEST, _CALM = 5.0, 2.5  # seconds: from a jolt to a flag, and of the flight before a jolt
 _MOST_TRIED = 200  # stops
 
 
@@ -87,7 +84,17 @@ def logged_impact(
     hardest = min(found, key=lambda each: each.speed)
     # Noise makes a later stop of any craft that creeps on.
     chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
+    if noise:
+        doubt = max(chosen.uncertainty, _lost_in_lag(t, sinks, chosen.row, noise))
+        chosen = chosen._replace(uncertainty=doubt)
     return chosen._replace(row=int(rows[chosen.row]))
+
+
+def _lost_in_lag(t: Floats, sinks: Floats, last: int, noise: float) -> float:
+    """Return what a filter may hide of a speed that still grows. Its fading shows that lag."""
+    faded = last + (first(sinks[last:] < sinks[last] / np.e) or 1)
+    lag = min(float(t[min(faded, len(t) - 1)] - t[last + 1]), _JOLT)
+    return round(1.3 * lag * max(_trend(t, sinks, last, noise), 0.0), 3)
 
 
 def _stroke_before(t: Floats, sinks: Floats, heights: Floats, instant: float) -> Impact | None:

@@ -27,7 +27,7 @@ _TWO_MEANINGS = "ms", "fps"  # milliseconds and frames a second, more often than
 _FASTEST = 100.0  # m/s, beyond any horizontal speed at a landing
 _RESTS_FOR = 1.0  # seconds
 _GALE = 12.0  # m/s; an airspeed beyond this is no wind's
-_NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w|.*pos.*"
+_NOT_LEVEL = f"{words.NO_MOTION}|{words.CLIMB}|{words.SINK}|.*z|w|ele|ail|rud|.*(?:pos|ctrl).*"
 _ALIKE = 0.15  # the scatter within which two speeds are one
 
 

@@ -162,12 +162,13 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     sinks = (heights - np.interp(t + window, t, heights)) / window
     fastest = np.maximum.accumulate(sinks * (t > t[flown.stop] - _MOMENT))
     stop = first((fastest > _SLOWEST) & (sinks < 0.15 * fastest) & (heights < level + _STROKE))
-    if not stop or t[-1] - t[stop] < 1.0:
+    if not stop or t[-1] - t[stop] < 2.0 * _MOMENT:
         return None
     speed = float(np.median(sinks[:stop][sinks[:stop] >= 0.9 * fastest[stop]][-20:]))
     last = int(np.flatnonzero(sinks[:stop] >= 0.9 * speed)[-1])
     lasts = t[stop] - t[last] - window / 2.0
-    steady = np.interp(t[last] - 2.0 * _MOMENT, t, sinks) < 1.2 * speed
+    braked = (np.interp(t[last] - 2.0 * _MOMENT, t, sinks) - speed) / (2.0 * _MOMENT)
+    steady = braked * lasts < 0.15 * speed
     engine = engine_braking(t[:last], heights[:last], vy[:last])
     left = np.interp(t[stop] - 1.5 * window, t, sinks) / speed
     flares = left > 0.27 + 1.1 * window / max(lasts, window)  # and the ground cuts that short

@@ -153,6 +153,7 @@ def unnamed_height(reading: Reading) -> int | None:
     if reading.frame_rate is not None or chosen:
         return None
     found = strangers(reading, "m") + ([sheet.index("x")] if "x" in sheet else [])
+    found = [i for i in found if not np.isin(reading.numbers(i), (0.0, 1.0)).all()]  # no flags
     if found:
         check_crawl(reading, found)
     scores = {index: likeness_to_height(reading.numbers(index)) for index in found}

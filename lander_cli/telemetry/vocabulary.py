@@ -31,7 +31,8 @@ def _speed(axis: str) -> str:
     return f"{_OWNER}(?:{_SPEED}(?:{axis})|(?:{axis})(?:{_SPEED}|(?<=[xyz])dot))(?:true|est|hat)?"
 
 
-HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}|surfacealtitude"
+_OTHER_HEIGHTS = "surfacealtitude|höhe|hauteur|altura|altitud|altezza|高度|высота"
+HEIGHT = f"{_OWNER}{_QUALIFIER}(?:altitude|alt|height|h|agl){_QUALIFIER}|{_OTHER_HEIGHTS}"
 RANGE_FINDER = (
     f"{_OWNER}(?:rangefinder|distbottom|(?:{_RANGING})(?:range|dist|distance|altitude|alt|height)?"
     f"|(?:altitude|alt|height)(?:{_RANGING}))"

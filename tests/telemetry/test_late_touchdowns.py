@@ -92,3 +92,34 @@ def test_a_clean_flare_into_a_steady_descent_is_no_swing_and_no_filter(result):
     t = np.arange(0, 8, 0.05)
     heights = np.maximum(0.5 * (6 - t) + 9 * np.exp(-((np.minimum(t, 6) / 1.5) ** 2)), 0)
     assert result(table(t=t, y=heights.round(4))) == ("knows", ("LANDED", -0.5))
+
+
+def filtered(t, values, seconds):
+    share, result = 1 - np.exp(-(t[1] - t[0]) / seconds), [values[0]]
+    for value in values[1:]:
+        result.append(result[-1] + share * (value - result[-1]))
+    return np.array(result)
+
+
+@pytest.mark.parametrize("speed", [0.9, 3.0])
+def test_a_variometer_that_lags_gives_the_speed_before_it_fades(speed):
+    stages = (3, -speed - 1, -speed - 1), (3.95, -speed, -speed), (5, 0, 0)
+    t, heights, speeds = flown(6.95 * speed + 3, *stages, step=0.2)
+    vario = (filtered(t, speeds, 0.3) + noise(t, 0.04)).round(1)
+    flight, _ = imported(table(t=t, alt=(heights + noise(t, 0.12, 1)).round(1), vs=vario))
+    assert flight.touchdown["vy"] == approx(-speed, abs=0.15)
+
+
+def test_the_uncertainty_covers_what_a_filter_hides_of_a_last_drop():
+    t, heights, speeds = flown(
+        0.85 + 1.2, (4, -0.5, -0.5), (0.1, -0.5, -1.48), (2, 0, 0), step=0.01
+    )
+    heights, speeds = (filtered(t, each, 0.05) for each in (heights - heights[-1], speeds))
+    flight, _ = imported(table(t=t, z=heights + noise(t, 0.002), vz=speeds + noise(t, 0.005, 1)))
+    assert 0.2 < 1.48 + flight.touchdown["vy"] < flight.origin.uncertainty["vy"] < 0.8
+
+
+def test_a_stated_touchdown_at_rest_above_0_makes_no_speed_of_that_height():
+    t = np.arange(0, 3, 0.01)
+    flight, _ = imported(table(t=t, alt=0.2 + (t - 2) ** 2), touchdown_at=2.02)
+    assert abs(flight.touchdown["vy"]) < 0.05

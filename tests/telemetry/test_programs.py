@@ -39,6 +39,7 @@ def lines(form, top="", end=""):
         ("[{t}, {h}, True]", "t, alt, armed\n"),
         ("({t}, {h})", "(t, alt)\n"),
         ("{t},{h}", "Time (s) Run #1,Height (m) Run #1\n"),
+        ("{t};{h}", "Zeit (s);Höhe (m)\n"),
         ("{t},{h},9", "t,/robot/odom/pose/position/z,/robot/battery/voltage\n"),
     ],
 )
