@@ -91,6 +91,9 @@ def _text(
     limit: RowLimit,
     options: TableOptions,
 ) -> Table:
+    if suffix == ".tlog":
+        remedy = "Import the autopilot's own .bin or .ulg, or write a CSV with mavlogdump.py."
+        raise LanderError("is a ground station's MAVLink log", path, remedy)
     data, cut = without_unwritten_end(data)
     _check_lines(data, path, limit)
     text = decode(data, path)

@@ -5,6 +5,7 @@ The verdict must explain all that the log shows. What it does not explain is a q
 
 import numpy as np
 
+from lander_cli.errors import LanderError
 from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.arrays import first
@@ -12,6 +13,7 @@ from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.bounces import Bounce
 from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.drift import long_stay
 from lander_cli.telemetry.endings import ENDING, check_ending, stops_at_end
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
@@ -29,7 +31,7 @@ from lander_cli.telemetry.stops import (
 )
 from lander_cli.text import number
 
-_SAME_GROUND = 0.5  # m
+_SAME_GROUND, _FAR_BELOW = 0.5, 50.0  # m
 _SAME_IMPACT = 1.0  # seconds
 _AROUND = 2.0  # seconds to each side of a touchdown
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
@@ -44,10 +46,13 @@ def audit(draft: Draft, frames: Frames) -> None:
     """Raise a `Question`, unless the user has settled the matter."""
     log, bounces, limit = draft.given, draft.bounces, draft.mission.limits.max_vertical_speed
     heights = [name for name in ("y", "altitude") if name in log.columns]
-    if not heights or log.raw or log.end is not None or never_took_off(log):
+    if log.raw or log.end is not None or never_took_off(log):
         return
     state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
+    if not heights:
+        _check_sum(log, touchdown or np.inf)
+        return
     name = heights[-1]
     free = name not in log.anchored  # no --offset states its ground
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
@@ -80,6 +85,16 @@ def audit(draft: Draft, frames: Frames) -> None:
             _check_depth(log, name, frames, limit)
 
 
+def _check_sum(log: Log, touchdown: float) -> None:
+    """Refuse a touchdown of a height that is summed from vy, if the log's flag denies it."""
+    t = log.columns["t"]
+    denied = "landed" in log.columns and not said_down(log)[t >= touchdown].any()
+    if denied and t[-1] - touchdown > DETECTOR_WAITS:
+        cause = "the sum of vy comes down to the ground, but the log says that the craft flies on"
+        remedy = "Check the start that --offset gives and the sign of vy, or add --map state=none."
+        raise LanderError(cause, log.where(int(t.searchsorted(touchdown))), remedy)
+
+
 def _check_legs(draft: Draft, name: str, frames: Frames, touchdown: float | None) -> None:
     """Ask about a stop on springy legs, if the flight ends later and softer, or in a hover."""
     log, t = draft.given, draft.t
@@ -92,13 +107,13 @@ def _check_legs(draft: Draft, name: str, frames: Frames, touchdown: float | None
         t[stop.row] + np.array([-1, 0.5]) * _MOMENT, t, log.get("throttle")
     )
     most = draft.uncertainty.get("vy", 0.0) - frames["vy"][-1]
-    missed = touchdown is None or (touchdown > t[stop.row] and most < 0.8 * stop.speed)
+    missed = touchdown is None or (touchdown > t[stop.row] and most < 0.7 * stop.speed)
     if missed and not throttle > earlier + 0.1:
         cause = (
             f"a descent at {number(round(stop.speed, 2), 'm/s')} ends abruptly at "
             f"{log.written(stop.row)}, as on springy legs"
         )
-        question = _impact_question(log, cause, stop.row, touchdown or 0.0)
+        question = _impact_question(log, cause, stop.row, touchdown or t[-1])
         if touchdown is None:
             question.answers = [question.answers[0], {"offset": {log.source.key(name): 0}}]
         raise question
@@ -117,6 +132,8 @@ def _check_lingering(draft: Draft, name: str, frames: Frames) -> None:
     sunk = integral(t, np.nan_to_num(frames["vy"])) if "vy" in log.columns else heights
     sinks = (sunk - np.interp(t + _SAME_IMPACT, t, sunk)) / _SAME_IMPACT
     row = start + (first(sinks[start:] < _FADED / 8.0) or 0)
+    if stay := long_stay(t, heights):  # which an altimeter's wander does not hide
+        start, row = stay.row, min(row, stay.row)
     if not (start and t[-1] - t[row] > _LAGS):
         return
     cause = f"the descent ends at {log.written(row)}, and {name} then only drifts to the ground"
@@ -181,7 +198,11 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
 def _impact_question(log: Log, cause: str, row: int, touchdown: float) -> Question:
     """Offer a row as the impact, and else the touchdown that was found."""
     rows = row, min(int(log.columns["t"].searchsorted(touchdown)), len(log) - 1)
-    return Question(cause, log.where(), answers=[{"touchdown_at": log.moment(r)} for r in rows])
+    offset, name = _lifting(log, log.height, touchdown), log.height
+    far = abs(offset) > 2.0 * BELOW and not (log.has_stated_ground or log.has_mission)
+    ground = {"offset": {log.source.key(name): offset}} if far else {}
+    answers = [{**ground, "touchdown_at": log.moment(each)} for each in rows]
+    return Question(cause, log.where(), answers=answers)
 
 
 def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float) -> None:
@@ -263,7 +284,7 @@ def _lifting(log: Log, name: str, touchdown: float) -> float:
     """Return the offset that puts the ground where the height reads at a touchdown."""
     rows = log.known(name)
     ground = np.interp(touchdown, log.columns["t"][rows], log.columns[name][rows])
-    return float(np.floor(round(-ground * 100.0, 1)) / 100.0 + 0.0)
+    return float(np.floor(round((log.anchored.get(name, 0.0) - ground) * 100.0, 1)) / 100.0 + 0.0)
 
 
 def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> None:
@@ -312,6 +333,8 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
     )
     if not exact or abs(stop.level - ground) <= _SAME_GROUND:
         answers[0] = {"touchdown_at": moment}
+    if np.nanmin(log.columns[name][stop.row :]) < stop.level - _FAR_BELOW:
+        answers.reverse()
     cause = (
         f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "
         "which may be an impact on other ground"

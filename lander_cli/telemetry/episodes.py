@@ -131,9 +131,7 @@ def _read(
             cause = f"cannot take effect: {name} is read from another table"
             raise options.error("offset", options.offset[name], name, cause, "Name that table.")
     starts = {name: value for name, value in offsets.items() if name not in log.columns}
-    log, warnings = telemetry.screen(
-        replace(log, starts=starts, anchored=offsets.keys(), raw=request.raw)
-    )
+    log, warnings = telemetry.screen(replace(log, starts=starts, anchored=offsets, raw=request.raw))
     return Episode(log, notes, warnings)
 
 

@@ -20,7 +20,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, flagged_rows, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import last_stop, logged_impact
 from lander_cli.telemetry.rest import Rest, arrival, final_rest
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.series import fill_gaps, has_own_rows, integral
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD, cushioned_stop, stops_in_speed
 from lander_cli.text import number
@@ -72,7 +72,9 @@ class _Search:
         self._key = log.source.key(name)
         t, heights = log.columns["t"][self._rows], log.columns[name][self._rows]
         self._t, self._heights, self._flagged = t, heights, max(flagged_rows(log), default=None)
-        noise, wander = height_noise(t, heights, log.get("vy")[self._rows])
+        vy = log.get("vy")
+        self._vy = (fill_gaps(log.columns["t"], vy) if has_own_rows(vy) else vy)[self._rows]
+        noise, wander = height_noise(t, heights, vy[self._rows])
         self._noise = wander or noise
         self._is_measured = not self._noise.clean or self._noise.size > _EXACT / 2.0
         self._drift = DRIFT * float(np.ptp(heights))
@@ -116,7 +118,8 @@ class _Search:
         if abs(rest.level) <= max(NEAR * self._noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
             self._check_fall()
             return Ground(None)
-        if heights.max() < rest.level + 2.0 * band and self._flagged is None and pad is not None:
+        swing = 2.0 * band + min(0.1 * float(np.ptp(heights)), _CLOSE / 2.0)
+        if heights.max() < rest.level + swing and self._flagged is None and pad is not None:
             return Ground(None)  # it climbs to a cruise, and never comes down
         if self._plunges_to(rest.level):
             return Ground(None, f"{self._name} sinks in to {number(rest.level, 'm')} on impact")
@@ -211,7 +214,7 @@ class _Search:
         came = arrival(self._t, self._heights, rest, self._noise)
         if came.brakes and (speed := self._cut_short(rest)):
             came = came._replace(final=speed)
-        stop = last_stop(self._t, log.get("vy")[self._rows], self._heights) if came.brakes else None
+        stop = last_stop(self._t, self._vy, self._heights) if came.brakes else None
         if stop and abs(self._heights[stop.row + 1] - level) < BELOW:
             speed = min(-stop.speed, HARD)  # so that the heights' braking leaves it a question
             came = came._replace(last=speed, earlier=speed, final=speed)
@@ -272,9 +275,11 @@ class _Search:
         hovers |= level > 2.0 * rest.overshoot > _CLOSE  # a controller swings into its set point
         hovers |= float(np.ptp(self._heights)) < min(level / 4.0, _CLOSE)  # it never came down
         hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
-        hovers &= not cushioned_stop(self._t, self._heights, log.get("vy")[self._rows])
+        hovers &= not cushioned_stop(self._t, self._heights, self._vy)
         # A sensor that begins and ends on one level most likely counts from the sea.
         aloft = hovers and not is_back and (self._noise.clean or not guesses[_FROM_PAD])
+        flagged_up = "landed" in log.columns and pad is not None and above_pad > _CLOSE
+        aloft |= flagged_up and not (came.is_hard or falls)
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             flew_lower = self._heights.min() < level - 0.3 * np.ptp(self._heights)
@@ -298,7 +303,7 @@ class _Search:
 
     def _cut_short(self, rest: Rest) -> float:
         """Return a logged speed that lasts until the rest, though noisy heights ease into it."""
-        t, vy = self._t, self._log.get("vy")[self._rows]
+        t, vy = self._t, self._vy
         impact = logged_impact(t, vy, self._heights - rest.level, t[rest.row], self._band)
         if impact is None:
             return 0.0
@@ -310,7 +315,7 @@ class _Search:
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
         """Return the falls that end at the level of a rest, with nothing lower after them."""
         t, above = self._t, self._heights - rest.level
-        vy = self._log.get("vy")[self._rows]
+        vy = self._vy
         slack = max(2.0 * self._band, _CLOSE / 2.0)
         lowest = np.minimum.accumulate(above[::-1])[::-1]
         return [
@@ -405,7 +410,7 @@ class _Search:
             if len(sunk) and sunk[-1] < len(t) - 3:
                 start, stop = t.searchsorted(t[sunk[-1]] + np.array([-1.0, 2.0]))
                 return Rest(int(start), float(np.median(heights[start:stop])))
-        speeds = log.get("vy")[self._rows]
+        speeds = self._vy
         moved = t[~(np.abs(speeds) < 0.1)].max(initial=t[0])
         rest = final_rest(t, heights, self._noise, still=float(t[-1] - moved))
         row = int(t.searchsorted(moved)) + 1
@@ -415,7 +420,7 @@ class _Search:
 
     def _sinks_on(self, rest: Rest) -> bool:
         """Whether vy shows a descent through a rest: a simulation's slow one, or a last drop."""
-        speeds, heights = self._log.get("vy")[self._rows], self._heights
+        speeds, heights = self._vy, self._heights
         slow = (speeds[rest.row :] < rest.creep / 2.0).all() and rest.creep < -_DRIFTS
         last = speeds[~np.isnan(speeds)][-1:]
         drops = (last < -_GENTLE).any() and heights[-1] < rest.level - 2.0 * self._band - _EXACT
@@ -425,7 +430,7 @@ class _Search:
         """Ask about a stay away from 0 that wanders too far for a rest, or long precedes `rest`."""
         t, heights, log = self._t, self._heights, self._log
         stay = long_stay(t, heights) or long_stay(t, heights, DETECTOR_WAITS)
-        if not (stay or np.isnan(vy := log.get("vy")[self._rows]).any()):
+        if not (stay or np.isnan(vy := self._vy).any()):
             stay = long_stay(t, integral(t, vy), DETECTOR_WAITS)
             stay = stay and stay._replace(level=float(heights[stay.row]))
         if stay is None or self._flagged is not None:

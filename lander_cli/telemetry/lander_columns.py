@@ -100,6 +100,8 @@ def _weigh(reading: Reading) -> None:
     height = choose_height(reading)
     vertical = _take_height(reading, height)
     _take_vertical_speed(reading, vertical)
+    if height is None and vertical == "z":
+        _ask_which_way(reading)
     _take_level_axes(reading, vertical)
     if unit := _unit_of_axis(reading, vertical):
         convert_vector(
@@ -118,6 +120,19 @@ def _weigh(reading: Reading) -> None:
     _take_range_finder(reading, height)
     for name, pattern in words.FLAGS.items():
         reading.flags[name] = reading.find(pattern, "") + reading.find(words.STATUS, "")
+
+
+def _ask_which_way(reading: Reading) -> None:
+    """Ask whether a speed along z counts up or down, if there is no height to hold it against."""
+    speeds = np.nan_to_num(reading.column("vy"))
+    if not speeds.any() or "vy" in {*reading.given.map, *reading.given.scale}:
+        return
+    # A craft that begins at rest most likely takes off, and any other comes down.
+    moves = np.abs(speeds) > 0.2 * np.abs(speeds).max()
+    rests = not moves[: len(moves) // 50 + 1].any()
+    up = np.sign(speeds[moves.argmax()] if rests else -speeds.sum()) or 1.0
+    cause = f"has no height to show which way is up in {reading.sheet.source('vy')}"
+    raise reading.question(cause, [{"scale": {"vy": int(sign)}} for sign in (up, -up)])
 
 
 def _take_terrain(reading: Reading) -> None:

@@ -1,6 +1,6 @@
 """The seam through which a kind makes a whole flight of another program's log."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -44,7 +44,7 @@ class Log:
     end: float | None = None  # the time of contact, if the user has stated it
     seams: Sequence[int] = ()  # the rows on which the table says that another episode begins
     starts: Mapping[str, float] = field(default_factory=dict)  # of positions that the table lacks
-    anchored: Collection[str] = ()  # the columns whose zero the user has stated
+    anchored: Mapping[str, float] = field(default_factory=dict)  # the offsets that the user stated
     logger: Logger | None = None
     doubts: Sequence[Doubt] = ()
     implied: Answer = field(default_factory=dict)  # what every answer about it must also say

@@ -76,11 +76,13 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             factor = _unit_of_family(reading, index, height)
             part = words.fits(".*[xy0-9]", sheet.names[index])  # of a vector
             whole = index in plain and not part and _is_whole(reading, speeds, height)
+            # A `speed` that never changes is more likely a setting.
             reading.doubt(
                 f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
                 {"map": {"path_speed" if whole else "vx": reading.source(index)} | flat}
                 | ({"scale": {"vx": factor}} if factor and not whole else {}),
                 {"map": {"vx": own}},
+                likely=bool(span_of(speeds)) or not words.fits("speed", sheet.names[index]),
             )
 
 

@@ -164,7 +164,13 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     stop = first((fastest > _SLOWEST) & (sinks < 0.15 * fastest) & (heights < level + _STROKE))
     if not stop or t[-1] - t[stop] < 2.0 * _MOMENT:
         return None
-    speed = float(np.median(sinks[:stop][sinks[:stop] >= 0.9 * fastest[stop]][-20:]))
+    # The knee of the speed lies furthest above its chord.
+    near = slice(int(t.searchsorted(t[stop] - 3.0 * _MOMENT)), stop + 1)
+    chord = np.interp(t[near], t[near][[0, -1]], sinks[near][[0, -1]])
+    knee = near.start + int((sinks[near] - chord).argmax())
+    speed = float(sinks[int(t.searchsorted(t[knee] - 2.0 * window)) : knee + 1].max())
+    if speed < _SLOWEST or knee == stop:
+        return None
     last = int(np.flatnonzero(sinks[:stop] >= 0.9 * speed)[-1])
     lasts = t[stop] - t[last] - window / 2.0
     braked = (np.interp(t[last] - 2.0 * _MOMENT, t, sinks) - speed) / (2.0 * _MOMENT)
@@ -174,4 +180,4 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     flares = left > 0.27 + 1.1 * window / max(lasts, window)  # and the ground cuts that short
     if flares or not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
         return None
-    return Stop(int(rows[last]), speed, float(heights[last]))
+    return Stop(int(rows[last]), float(speed - 3.0 * window * max(braked, 0.0)), heights[last])

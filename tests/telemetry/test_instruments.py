@@ -100,7 +100,7 @@ def test_a_column_of_any_name_may_spoil_a_landing(result, columns, how, truth):
 
 
 def test_the_time_and_the_height_are_found_by_their_numbers(result):
-    path = table(tiempo=T, velocidad=SINK, combustible=90 - T, altura=SOFT)
+    path = table(aika=T, nopeus=SINK, polttoaine=90 - T, korkeus=SOFT)
     assert result(path) == ("asks", LANDS)
     assert result(table(t=T, radar=SOFT, vspeed=SINK)) == ("knows", LANDS)
     assert result(

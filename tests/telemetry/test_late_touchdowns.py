@@ -123,3 +123,23 @@ def test_a_stated_touchdown_at_rest_above_0_makes_no_speed_of_that_height():
     t = np.arange(0, 3, 0.01)
     flight, _ = imported(table(t=t, alt=0.2 + (t - 2) ** 2), touchdown_at=2.02)
     assert abs(flight.touchdown["vy"]) < 0.05
+
+
+def test_a_climb_that_swings_into_a_hover_has_no_touchdown(result):
+    t, heights, speeds = flown(0, (9, 0, 0), (3, 0, 2), (2, 2, 0), (1, -0.1, 0), (4, 0, 0))
+    assert result(table(t=t, alt=heights, vy=speeds)) == ("knows", ("STOPPED", None))
+
+
+def test_a_speed_along_z_with_no_height_is_asked_for_its_sign(cli):
+    t, _, speeds = flown(0, *HOP)
+    path = table(t=t, vx=0 * t, vy=0 * t, vz=-speeds, landed=0 * t)
+    start = "import", path, "-o", "f.parquet", "--offset", "altitude=1"
+    assert "(1) --scale vy=-1 gives STOPPED" in cli(*start).err
+    assert "the craft flies on" in cli(*start, "--scale", "vy=1").err
+
+
+def test_advice_to_lift_the_ground_counts_from_the_offset_that_was_given(cli):
+    t = np.arange(0, 15, 0.04)
+    path = table(t=t, alt=100.3 + 5 * np.exp(-t) + noise(t, 0.005) - 0.002 * t)
+    run = cli("import", path, "-o", "f.parquet", "--offset", "altitude=-100.28")
+    assert "--offset altitude=-98." in run.err
