@@ -197,7 +197,9 @@ def _check_jolts(log: Log, name: str, frames: Frames, limit: float) -> None:
 
 def _impact_question(log: Log, cause: str, row: int, touchdown: float) -> Question:
     """Offer a row as the impact, and else the touchdown that was found."""
-    rows = row, min(int(log.columns["t"].searchsorted(touchdown)), len(log) - 1)
+    # A logged speed on the row at the contact may be halfway through its jolt.
+    found = int(log.columns["t"].searchsorted(touchdown)) - ("vy" in log.columns)
+    rows = row, min(found, len(log) - 1)
     offset, name = _lifting(log, log.height, touchdown), log.height
     far = abs(offset) > 2.0 * BELOW and not (log.has_stated_ground or log.has_mission)
     ground = {"offset": {log.source.key(name): offset}} if far else {}
@@ -233,13 +235,14 @@ def _check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: floa
     halvings = np.diff(np.interp(-heights[bend] / 2.0 ** np.arange(4), -left, t[bend:]))
     fades = halvings.max() < 1.4 * halvings[-1] and sinks[-1] < min(0.25 * speed, 1.0)
     earlier, last = np.interp(t[-1] - _MOMENT * np.array([3.0, 1.0]), t, sinks)
-    fades &= not _FADED / 2.0 < earlier < 1.05 * last  # no filter ends on a steady descent
+    fades |= log.smoothed
+    fades &= not _FADED / 2.0 < earlier < 1.15 * last  # no filter ends on a steady descent
     if "vy" not in log.columns and not is_white(t, heights):
         # A burn follows a free fall more often than a steady descent, as under a parachute.
         gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2
         steady = abs(gain) < _STEADY and not log.has_mission
         fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
-    if fades or drifts or log.smoothed:
+    if fades or drifts:
         cause = (
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"
@@ -333,7 +336,9 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
     )
     if not exact or abs(stop.level - ground) <= _SAME_GROUND:
         answers[0] = {"touchdown_at": moment}
-    if np.nanmin(log.columns[name][stop.row :]) < stop.level - _FAR_BELOW:
+    heights = log.columns[name]
+    at_top = np.nanmax(heights) - stop.level < min(0.1 * span_of(heights), _SAME_GROUND)
+    if at_top or np.nanmin(heights[stop.row :]) < stop.level - _FAR_BELOW:
         answers.reverse()
     cause = (
         f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "

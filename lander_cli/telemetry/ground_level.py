@@ -174,8 +174,10 @@ class _Search:
         return Ground(ground, f"{self._name} follows the range finder {since}")
 
     def _eases_in(self) -> bool:
-        rest = self._rest() if self._flagged is None else None
-        return rest is not None and arrival(self._t, self._heights, rest, self._noise).eases
+        t, heights = self._t, self._heights
+        rest = long_stay(t, heights, DETECTOR_WAITS) or self._rest()
+        came = rest and self._flagged is None and arrival(t, heights, rest, self._noise)
+        return bool(came and (came.eases or came.last < 0.6 * came.earlier))
 
     def _outweighs(self, last_range: float, ranged: float, fallen: float) -> bool:
         """Whether a clean height that rests at 0 shows the ground better than a range finder.
@@ -272,12 +274,16 @@ class _Search:
         hovers &= pad is not None or level < _LOW or came.eases or lasts < RESTS_FOR
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - _CLOSE and (level > _LOW or not came.eases)
-        hovers |= level > 2.0 * rest.overshoot > _CLOSE  # a controller swings into its set point
+        dip = level - self._heights[int(self._heights.argmax()) :].min() - self._band
+        hovers |= (
+            self._noise.size < _EXACT * 1.5 and _LOW > level > 2.0 * dip > _CLOSE
+        )  # it swings into a set point
         hovers |= float(np.ptp(self._heights)) < min(level / 4.0, _CLOSE)  # it never came down
         hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
         hovers &= not cushioned_stop(self._t, self._heights, self._vy)
         # A sensor that begins and ends on one level most likely counts from the sea.
-        aloft = hovers and not is_back and (self._noise.clean or not guesses[_FROM_PAD])
+        is_back |= guesses[_FROM_PAD] and (level > _LOW or not self._noise.clean)
+        aloft = hovers and not is_back
         flagged_up = "landed" in log.columns and pad is not None and above_pad > _CLOSE
         aloft |= flagged_up and not (came.is_hard or falls)
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
@@ -381,7 +387,7 @@ class _Search:
         """Return the level on which the log begins, if the craft stands there and then climbs."""
         heights, level = self._heights, float(np.median(self._heights[:5]))
         leaves = first(np.abs(heights - level) > 2.0 * self._band + 10.0 * self._drift)
-        stands = np.abs(heights[:3] - level).max() <= self._band
+        stands = np.abs(heights[:3] - level).max() <= self._band + self._drift / 10.0
         flies = heights.max() - level > min(abs(level) / 4.0, _CLOSE)  # as no hover wanders
         return level if stands and flies and leaves and heights[leaves] > level else None
 

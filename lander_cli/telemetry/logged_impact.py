@@ -123,6 +123,8 @@ def sharpest_jolt(t: Floats, vy: Floats, heights: Floats, among: Flags) -> Impac
     calm = slice(*t.searchsorted(t[row] - np.array([_CALM, 3.0 * _MOMENT])))
     if calm.stop - calm.start < 4 or losses[row] < 2.0 * (losses * (sinks > 0.0))[calm].max():
         return None
+    if sinks[row] < 6.0 * noise_of(t[: row + 1], sinks[: row + 1]).size:
+        return None
     # It may have begun a row or two before.
     start = min(int(t.searchsorted(t[row] - 3.0 * _MOMENT)), row - 1)
     last = start + int(

@@ -97,6 +97,8 @@ class TouchdownSearch:
             stays = (vy[self._rows[a.low : b.low]] for a, b in pairwise(descents))
             stops = [not (stay < -_SINKS).all() for stay in stays]
             descents = list(compress(descents, [*stops, True]))
+            sinks = vy[self._rows] < -HARD / 2.0
+            near_misses = [e for e in near_misses if not sinks[max(e - 2, 0) : e + 4].all()]
             # Nor has one whose height only wanders on the pad, while its speed shows no descent.
             peak = 0.25 * self._heights.max()
             moves = first(~(np.abs(vy[self._rows]) < 2.0 * _SINKS)) or 0

@@ -95,7 +95,7 @@ CRAFT_ID = (
 )
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
-    "|weight|thr|force|rpm|motor|pwm|servo|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
+    "|weight|thr|force|rpm|motor|pwm|servo|tvc|gimbal|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|satel|numsv|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"

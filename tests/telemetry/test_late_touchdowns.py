@@ -140,6 +140,6 @@ def test_a_speed_along_z_with_no_height_is_asked_for_its_sign(cli):
 
 def test_advice_to_lift_the_ground_counts_from_the_offset_that_was_given(cli):
     t = np.arange(0, 15, 0.04)
-    path = table(t=t, alt=100.3 + 5 * np.exp(-t) + noise(t, 0.005) - 0.002 * t)
+    path = table(t=t, alt=100.3 + 1.5 * np.exp(-t) + noise(t, 0.005) - 0.002 * t)
     run = cli("import", path, "-o", "f.parquet", "--offset", "altitude=-100.28")
     assert "--offset altitude=-98." in run.err
