@@ -10,7 +10,7 @@ from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.drift import DRIFT
 from lander_cli.telemetry.evidence import span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS
-from lander_cli.telemetry.ground_level import offset_to
+from lander_cli.telemetry.levels import offset_to
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import sharpest_jolt
 from lander_cli.telemetry.noise import noise_of

@@ -8,7 +8,8 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.drift import without_drift
 from lander_cli.telemetry.flags import never_took_off
-from lander_cli.telemetry.ground_level import Ground, find_ground
+from lander_cli.telemetry.ground_level import find_ground
+from lander_cli.telemetry.levels import Ground
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, held, integral
 from lander_cli.text import counted, number

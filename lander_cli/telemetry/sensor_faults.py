@@ -1,0 +1,65 @@
+"""The signs that a sensor or its link failed at the touchdown. Each is a question."""
+
+import numpy as np
+
+from lander_cli.model.schema import Frames
+from lander_cli.tables.options import Question
+from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.stops import (
+    HARD,
+)
+from lander_cli.text import number
+
+_LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
+_LEAST = 1.0  # m, of such a leap
+_NO_FALL = 100.0  # m/s², that such a step would take
+_GAP = 2.0  # seconds
+_RECENT, _FEWEST_ROWS = 30, 5
+
+
+def check_gap(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a touchdown within a hole in the log, where anything may have happened."""
+    rows = log.known(name)
+    t = log.columns["t"][rows]
+    end = int(np.clip(t.searchsorted(touchdown), 1, len(t) - 1))
+    if (gap := t[end] - t[end - 1]) > max(_GAP, 5.0 * np.median(np.diff(t))):
+        moment = log.moment(int(rows[end - 1]))
+        cause = f"the craft comes down within a gap of {number(float(gap), 's')} after {moment}"
+        answers = [{option: moment} for option in ("touchdown_at", "end")]
+        raise Question(cause, log.where(int(rows[end])), answers=answers)
+
+
+def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
+    """Ask about a touchdown that is one leap of the height, as when a sensor fails to 0."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    end = int(t.searchsorted(touchdown))
+    near = slice(max(end - _RECENT, 0), end + _RECENT)
+    falls, steps = -np.diff(heights[near]), np.diff(t[near])
+    if np.count_nonzero(falls) < 4:
+        return
+    leap = int(falls.argmax())
+    others = np.abs(np.delete(falls, leap)).max()
+    usual = others * max(steps[leap] / np.median(steps), 1.0)
+    # A barometer's error may vanish on impact, which does no harm unless the speed comes from it.
+    ratio = _LEAP if speed * np.median(steps) > 2.0 * others else _FAR_LEAP
+    if falls[leap] > max(ratio * usual, _NO_FALL * steps[leap] ** 2, _LEAST):
+        row = int(rows[near][leap])
+        cause = (
+            f"{name} leaps down by {number(round(float(falls[leap]), 3), 'm')} in one row, as no "
+            "craft can, so its sensor may have failed; --raw trusts it"
+        )
+        answer = {"end": log.moment(row)}
+        raise Question(cause, log.where(row + 1), answers=[answer])
+
+
+def check_gain(log: Log, frames: Frames, unsure: float) -> None:
+    """Ask about a speed that no fall from the top of the flight could reach."""
+    top, speed = int(frames["y"].argmax()), -float(frames["vy"][-1]) - unsure
+    drop = float(frames["y"][top] - frames["y"][-1])
+    if top >= _FEWEST_ROWS and speed > np.sqrt(2.0 * _NO_FALL * drop) + HARD:
+        cause = (
+            f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}, "
+            "so its sensor may have failed; --raw trusts it"
+        )
+        raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
