@@ -76,7 +76,8 @@ def _transposed(text: str, delimiter: str, path: str, names: Collection[str]) ->
     """Read a table that has a line for each signal: its name, and then all of its values."""
     lines = [line.rstrip(f"{delimiter} ") for line in text.split("\n", _HEAD_LINES)]
     wide = [line for line in lines if line.count(delimiter) > _LONGEST_DETAIL]
-    named = re.compile(rf'"?[^\d"{delimiter}.+-][^{delimiter}]*+{delimiter}[ "]*+[-+.\d]')
+    mark = re.escape(delimiter)
+    named = re.compile(rf'[ "(]*+[^\W\d][^{mark}]*+{mark}[ "]*+[-+.\d]')
     if len(lines) > _HEAD_LINES or len(wide) < 2 or not all(map(named.match, wide)):
         return None
     signals = list(csv.reader(wide, delimiter=delimiter))

@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import pi
 
 _FOOT, _MILE = Fraction("0.3048"), Fraction("1609.344")
+_STUD = Fraction("0.28")  # Roblox's
 
 # What a header may say of its times without giving them a unit.
 NO_TIME_UNIT = (
@@ -52,6 +53,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "ft": _FOOT,
         "mi": _MILE,
         "nmi": 1852,
+        "studs": _STUD,
     },
     "m/s": {
         "m/s mps ms ms-1": 1,
@@ -61,6 +63,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "ft/s fps": _FOOT,
         "ft/min fpm": _FOOT / 60,
         "mi/s": _MILE,
+        "studs/s": _STUD,
         "mph mi/h": _MILE / 3600,
         "kn kt kts knots kias ktas ktgs": Fraction(1852, 3600),
     },

@@ -67,9 +67,8 @@ def audit(draft: Draft, frames: Frames) -> None:
     if log.has_mission and "y" in heights:  # its ground is exact
         return
     hard = [each for each in bounces if each.speed - each.error > 1.1 * limit]
-    if soft:
-        check_legs(draft, name, frames, touchdown)
     if touchdown is None:
+        check_legs(draft, name, frames, touchdown)
         check_ending(draft, name)
     elif state == LANDED and hard:
         raise bounce_question(log, max(hard), touchdown)
@@ -82,6 +81,8 @@ def audit(draft: Draft, frames: Frames) -> None:
             check_jolts(log, name, frames, limit)
         if state == LANDED and log.logger is None:
             check_flare(log, name, frames, limit, draft.uncertainty.get("vy", 0.0))
+        if soft:
+            check_legs(draft, name, frames, touchdown)
         if "landed" not in log.columns and (state == LANDED or draft.band):
             check_lingering(draft, name, frames)
         if state == LANDED and "landed" not in log.columns:

@@ -101,6 +101,8 @@ def derive_speed(
         return derived._replace(uncertainty=doubt, swing=swing.size)
     # An engine that goes on and off swings the craft itself, and then the last readings are right.
     doubt = round(max(swing.uncertainty, 0.0 if swing.sensor else apart + own_doubt / 2.0), 3)
+    if noise.clean and own_speed < speed and not (swing.sensor or swing.steady):
+        speed, doubt = own_speed, round(apart + swing.uncertainty, 3)
     return Derived(speeds, noise, speed, doubt, doubt, swing.size)
 
 

@@ -13,6 +13,7 @@ from lander_cli.errors import LanderError, quoted, warn
 from lander_cli.files import PathLike
 from lander_cli.physics.kind import Kind
 from lander_cli.tables.options import TableOptions
+from lander_cli.telemetry.clocks import unrounded
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.log_table import LogTable, Moment, Window, ZeroNote, open_sheet
 from lander_cli.telemetry.several_tables import merged, options_by_table
@@ -109,6 +110,9 @@ def _read(
 ) -> Episode:
     main, window = tables[0], tables[0].window(*request.times)
     log, notes = main.read(window, run)
+    if len(tables) == 1 and not request.raw and (even := unrounded(log.columns["t"])) is not None:
+        log = replace(log, columns={**log.columns, "t": even})
+        notes.append(f"the times are taken to be rounded, from {1.0 / even[1]:.4g} rows a second")
     if len(tables) > 1:
         logs, notes = [log], [f"{Path(main.where(None)).name}: {note}" for note in notes]
         for table in tables[1:]:

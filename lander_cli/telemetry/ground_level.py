@@ -11,6 +11,7 @@ from lander_cli.telemetry.bounces import Bounce, bounces
 from lander_cli.telemetry.bounds import COARSE_STEP
 from lander_cli.telemetry.descents import BELOW, NEAR
 from lander_cli.telemetry.drift import RESTS_FOR, ZEROED, long_stay
+from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.levels import (
     CLOSE,
@@ -166,6 +167,8 @@ class _Search(Levels):
         hovers |= (
             self.noise.size < EXACT * 1.5 and _LOW > level > 2.0 * dip > CLOSE
         )  # it swings into a set point
+        hovers |= pad is not None and CLOSE < above_pad < _LOW and not came.final > 0.7 * GENTLE
+        hovers |= self._bobs()
         hovers |= float(np.ptp(self.heights)) < min(level / 4.0, CLOSE)  # it never came down
         hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
         hovers &= not cushioned_stop(self.t, self.heights, self.vy)
@@ -194,6 +197,13 @@ class _Search(Levels):
         raise self.question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, aloft
         )
+
+    def _bobs(self) -> bool:
+        """Whether the height keeps rising and falling as vy says. The ground would hold it."""
+        rows = self.t > self.t[-1] - RESTS_FOR / 2.0
+        t, heights, vy = self.t[rows], self.heights[rows], self.vy[rows]
+        swings = min(vy.max(), -vy.min()) > DRIFTS * 2.0 and np.ptp(heights) > DRIFTS
+        return bool(swings and same_shape(heights, integral(t, vy), 0.9))
 
     def _cut_short(self, rest: Rest) -> float:
         """Return a logged speed that lasts until the rest, though noisy heights ease into it."""

@@ -39,7 +39,9 @@ def check_legs(draft: Draft, name: str, frames: Frames, touchdown: float | None)
     earlier, throttle = np.interp(
         t[stop.row] + np.array([-1, 0.5]) * _MOMENT, t, log.get("throttle")
     )
-    most = draft.uncertainty.get("vy", 0.0) - frames["vy"][-1]
+    # An uncertainty covers the stop only if it is that of the same moment, or of a large swing.
+    timely = frames["t"][-1] < t[stop.row] + _MOMENT or (draft.swings and stop.speed > 2.0)
+    most = draft.uncertainty.get("vy", 0.0) * timely - frames["vy"][-1]
     missed = touchdown is None or (touchdown > t[stop.row] and most < 0.7 * stop.speed)
     if missed and not throttle > earlier + 0.1:
         cause = (

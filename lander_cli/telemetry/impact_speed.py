@@ -7,7 +7,7 @@ from lander_cli.numerics.jit import Floats
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.bounds import COARSE_STEP, GRAVITY, SPARE, VIOLENT
 from lander_cli.telemetry.derived_speed import Derived
-from lander_cli.telemetry.descents import NEAR
+from lander_cli.telemetry.descents import NEAR, running_mean
 from lander_cli.telemetry.draft import Draft
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
@@ -23,6 +23,7 @@ _WORTH_A_NOTE = 0.05  # m/s, of uncertainty
 _EARLY = 0.5  # seconds
 _LAST, _KNOCK = 1.5, 0.15  # seconds
 _FINE = 0.011  # m, to which a simulation may round
+_WASH = 0.8  # m/s, that rotors may add to a barometer's descent near the ground
 _RECENT = 20  # rows
 _SAME_SPEED = 0.3  # m/s, within which a logged speed and a slope are not in conflict
 
@@ -44,6 +45,8 @@ def settle_sink(
         if not ("vy" in logged or draft.swings):
             _cover_knocks(draft, heights, contact.row)
         _allow_for_pulse(draft, heights, contact.t)
+        if "vy" not in logged:
+            _allow_for_dip(draft, heights, contact.t)
     if contact.stated and contact.row == len(heights) - 1 and not draft.log.has_mission:
         _cover_rest_of_fall(draft, float(heights[-1]))
     if "vy" in logged or before != (draft.columns["vy"][-1], draft.uncertainty.get("vy")):
@@ -125,6 +128,16 @@ def _allow_for_pulse(draft: Draft, heights: Floats, instant: float) -> None:
         gain = fitted_line(t, heights[rows])[0] - float(draft.columns["vy"][-1])
         if gain > SPARE * GRAVITY:  # in that last second
             draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), round(gain, 3))
+
+
+def _allow_for_dip(draft: Draft, heights: Floats, instant: float) -> None:
+    """Doubt a height that dips below the ground and comes back, as in the wash of rotors."""
+    after = heights[(draft.t > instant) & (draft.t < instant + 2.0 * _LAST) & ~np.isnan(heights)]
+    if draft.band > _FINE and len(after) > _RECENT / 2:
+        means = running_mean(after, 3)
+        if (dip := min(0.0, float(means[-1])) - float(means.min())) > draft.band:
+            doubt = round(min(dip / _EARLY, -float(draft.columns["vy"][-1]) / 2.0, _WASH), 3)
+            draft.uncertainty["vy"] = max(draft.uncertainty.get("vy", 0.0), doubt)
 
 
 def _cover_rest_of_fall(draft: Draft, height: float) -> None:

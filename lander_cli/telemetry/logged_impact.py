@@ -116,7 +116,8 @@ def sharpest_jolt(t: Floats, vy: Floats, heights: Floats, among: Flags) -> Impac
     sinks = -vy
     later = np.minimum(t.searchsorted(t + _MOMENT), len(t) - 1)
     losses = (sinks - sinks[later]) * (t[later] - t < 1.5 * COARSE_STEP)
-    rows = np.flatnonzero(among & (sinks > _FALLING) & (losses > 0.4 * sinks))
+    least = np.minimum(0.4 * sinks, 1.5 * BRAKING * (t[later] - t))
+    rows = np.flatnonzero(among & (sinks > _FALLING) & (losses > least))
     if not len(rows) or engine_braking(t, heights, vy) * is_steady(t, vy):
         return None
     row = int(rows[losses[rows].argmax()])
@@ -279,6 +280,8 @@ def _carried_on(
         and (surprise := sinks[last - 1] + _trend(t, sinks, last - 1, noise) * step - speed) > blur
     ):
         doubts.append(surprise - change)
+        if trend < 0.0 and step < COARSE_STEP and (end > last + 1 or sinks[end] > blur):
+            change = surprise  # the stop is spread over rows, so the legs have begun it
     if last + 1 < end and blur < (loss := speed - sinks[last + 1]) < BRAKING * step:
         doubts.append(loss)
     doubt = round(float(max(doubts)) + DEVIATIONS * noise, 3)

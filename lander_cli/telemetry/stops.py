@@ -152,12 +152,14 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     t, heights, vy = t[rows], heights[rows], vy[rows]
     if len(t) < 20:
         return None
-    level = float(np.median(heights[-5:]))
+    end = float(np.median(heights[-5:]))
+    level = 0.0 if -2.0 * _STROKE < end < 0.0 < heights.max() else end  # an estimate may sink on
     aloft = int(np.flatnonzero(heights >= min(level + _BOUNCE, heights.max()))[-1])
     flown = slice(aloft + (first(heights[aloft:] < level + _STROKE / 2.0) or 0))
     noise = noise_of(t[flown], heights[flown]) if flown.stop > 5 else Noise(np.inf)
     window = max(float(np.median(np.diff(t))), 30.0 * max(noise.size, noise.quantum / 2.0), 0.04)
-    if window > _MOMENT * 0.7 or heights[aloft:].min() < level - _STROKE:
+    came_down = heights.max() - level > min(1.0, np.ptp(heights) / 4.0)
+    if window > _MOMENT * 0.7 or heights[aloft:].min() < end - _STROKE or not came_down:
         return None
     sinks = (heights - np.interp(t + window, t, heights)) / window
     fastest = np.maximum.accumulate(sinks * (t > t[flown.stop] - _MOMENT))
@@ -177,7 +179,9 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     steady = braked * lasts < 0.15 * speed
     engine = engine_braking(t[:last], heights[:last], vy[:last])
     left = np.interp(t[stop] - 1.5 * window, t, sinks) / speed
-    flares = left > 0.27 + 1.1 * window / max(lasts, window)  # and the ground cuts that short
-    if flares or not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
+    if left > 0.27 + 1.1 * window / max(lasts, window):  # a flare, which the ground cuts short
+        last, lasts = int(t.searchsorted(t[stop] - 1.5 * window)), window
+        speed, steady = float(left * speed), left * speed > _SLOWEST
+    if not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
         return None
     return Stop(int(rows[last]), float(speed - 3.0 * window * max(braked, 0.0)), heights[last])

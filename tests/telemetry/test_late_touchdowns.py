@@ -143,3 +143,40 @@ def test_advice_to_lift_the_ground_counts_from_the_offset_that_was_given(cli):
     path = table(t=t, alt=100.3 + 1.5 * np.exp(-t) + noise(t, 0.005) - 0.002 * t)
     run = cli("import", path, "-o", "f.parquet", "--offset", "altitude=-100.28")
     assert "--offset altitude=-98." in run.err
+
+
+def test_a_jolt_that_takes_a_third_of_a_fast_fall_is_the_impact():
+    stages = (4, -0.2, -0.2), (0.34, -0.2, -3.5), (0.02, -2.3, -2.3), (0.3, -0.3, 0.5)
+    t, heights, speeds = flown(1.47, *stages, step=0.01)
+    speeds = np.where(t > 4.345, -2.3, speeds)  # the estimator misses most of the impact
+    flight, _ = imported(table(t=t, z=heights, vz=speeds + noise(t, 0.003)))
+    assert flight.touchdown["vy"] == approx(-3.5, abs=0.15)
+
+
+def test_a_flare_that_is_cut_short_before_the_estimate_drifts_through_0(result):
+    hop = (3, 0, 0), (2, 0.5, 0.5), (5, 0, 0), (0.5, 0, -1.2), (0.7, -1.2, -0.8)
+    t, heights, _ = flown(0.05, *hop, (0.3, 0.1, -0.1), (2, -0.17, -0.16), step=0.01)
+    flight_speed = result(table(t=t, z=heights))[1][1]
+    assert flight_speed == -0.82
+
+
+def test_legs_that_begin_to_brake_on_the_last_row_of_a_burn():
+    t, heights, speeds = flown(65, (5, -24.4, -2.4), (0.15, -2, 0), (3, 0, 0), step=0.1)
+    flight, _ = imported(table(t=t, alt=(heights - heights[-1]).round(3), vy=speeds))
+    assert flight.outcome == "CRASHED"
+
+
+def test_a_ball_that_bounces_to_its_rest_in_a_video():
+    t, heights, speed, start = np.arange(0, 4, 1 / 30), np.zeros(120), 4.85, -4.85 / 9.81
+    while speed > 0.1:
+        heights = np.maximum(heights, speed * (t - start) - 9.81 * (t - start) ** 2 / 2)
+        start, speed = start + 2 * speed / 9.81, 0.71 * speed
+    flight, _ = imported(table(t=t, y=(heights + 0.033 + noise(t, 0.002)).round(3)))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((0.494, -4.85), rel=0.06)
+
+
+def test_a_barometers_dip_in_the_wash_of_rotors_widens_the_uncertainty():
+    t, heights, _ = flown(0, *HOP, (6 / 0.7, -0.7, -0.7), (5, 0, 0), step=0.05)
+    wash = 0.9 * np.clip(1 - heights / 1.2, 0, 1) * np.exp(-np.maximum(t - 19.57, 0) / 0.2)
+    flight, _ = imported(table(t=t, alt=heights - wash * (t > 11) + noise(t, 0.08)))
+    assert flight.touchdown["vy"] == approx(-0.7, abs=flight.origin.uncertainty["vy"])

@@ -145,3 +145,26 @@ def test_a_sideways_speed_that_is_scaled_too_small_does_not_pass(cli):
     path = table(t=T, alt=HEIGHTS, x=3 * T, vx=3 + 0 * T)
     run = cli("import", path, "-o", "f.parquet", "--scale", "vx=0.02")
     assert run.status == 2 and "(1) --map vx=none gives CRASHED" in run.err
+
+
+def test_a_table_that_is_aligned_with_bars_is_read_by_its_rows():
+    top = "Landing:\n    time |  alt |   vs | a | b | c\n" + "-" * 40 + "\n"
+    assert touchdown(lines("{t:8.2f} | {h:9.4f} | {v:7.3f} | 0 | 0 | 0", top)) == LANDS
+
+
+def test_robloxs_studs_are_28_cm():
+    assert touchdown(table(t=T, **{"height (studs)": HEIGHTS / 0.28})) == LANDS
+
+
+def test_times_that_were_rounded_from_even_steps_make_no_jolts():
+    t, heights, speeds = flown(9.4, (4, -2, -2), (0.7, -2, -0.9), (0.425, -0.9, -0.9), step=1 / 30)
+    rounded = imported(table(t=t.round(2), alt=heights))[0]
+    assert rounded.arrays["vy"][:-1] == approx(speeds[: len(rounded.arrays["vy"]) - 1], abs=0.03)
+    assert "rounded, from 30" in notes(rounded)
+
+
+def test_an_autopilot_on_the_bench_has_no_touchdown():
+    t = np.arange(0, 9, 0.1)
+    z = np.where(t < 3, 0.02, -0.13) + 0.01 * np.sin(t)
+    path = table(timestamp=(t * 1e6).round(), xy_valid=1 + 0 * t, z_valid=1 + 0 * t, z=z)
+    assert imported(path)[0].outcome == "STOPPED"
