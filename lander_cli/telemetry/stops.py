@@ -181,7 +181,7 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     left = np.interp(t[stop] - 1.5 * window, t, sinks) / speed
     if left > 0.27 + 1.1 * window / max(lasts, window):  # a flare, which the ground cuts short
         last, lasts = int(t.searchsorted(t[stop] - 1.5 * window)), window
-        speed, steady = float(left * speed), left * speed > _SLOWEST
+        speed, steady = float(left * speed), left * speed > _CREEP
     if not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
         return None
     return Stop(int(rows[last]), float(speed - 3.0 * window * max(braked, 0.0)), heights[last])
