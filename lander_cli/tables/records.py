@@ -30,6 +30,7 @@ _SHAPE = 'Write one object for each row: [{"t": 0, "throttle": 1}, ...].'
 _CLOCKS = "t", "time", "times", "timestamp", "timestamps"
 _MOST_REMARKS = 500_000  # characters
 _DEEPEST, _LONGEST_VECTOR = 4, 5  # objects around a table, and rows that are none there
+_UNNAMED = re.compile("(?i)data|val(?:ue)?s?|samples|v")
 _BETWEEN = re.compile(r"[\s,]*")
 
 
@@ -195,7 +196,12 @@ def _joined_series(document: dict[str, Any]) -> list[dict[str, Any]]:
         clocks = [key for key in series if name_key(key) in _CLOCKS]
         if len(series) != 2 or len(clocks) != 1 or {*map(type, series.values())} != {list}:
             return []
-        times, values = series[clocks[0]], next(v for k, v in series.items() if k not in clocks)
+        times, (key, values) = (
+            series[clocks[0]],
+            next(e for e in series.items() if e[0] != clocks[0]),
+        )
+        if not _UNNAMED.fullmatch(key) and sum(type(e) is dict for e in document.values()) == 1:
+            return []  # a table of two columns
         if len(times) != len(values) or {*map(type, times)} - {_Number}:
             return []
         for time, value in zip(times, values, strict=True):

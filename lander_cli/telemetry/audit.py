@@ -26,7 +26,7 @@ from lander_cli.telemetry.hidden_impacts import (
 from lander_cli.telemetry.levels import offset_to
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import last_stop
-from lander_cli.telemetry.sensor_faults import check_gain, check_gap, check_last_step
+from lander_cli.telemetry.sensor_faults import check_gain, check_gap, check_last_step, check_snap
 from lander_cli.telemetry.series import fill_gaps
 from lander_cli.telemetry.stops import (
     HARD,
@@ -40,6 +40,7 @@ from lander_cli.text import number
 _SAME_GROUND, _FAR_BELOW = 0.5, 50.0  # m
 _SAME_IMPACT, _LAGS = 1.0, 1.5  # seconds, and those by which a filter may lag
 _AROUND = 2.0  # seconds to each side of a touchdown
+_RAGGED = 10  # rows at the end, among which each signal has its last
 _STILL = 0.4  # m/s
 
 
@@ -59,6 +60,7 @@ def audit(draft: Draft, frames: Frames) -> None:
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         check_gap(log, heights[0], touchdown)
         check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
+        check_snap(log, heights[0], touchdown)
         if not (log.has_mission or "vy" in log.columns):
             check_gain(log, frames, draft.uncertainty.get("vy", 0.0))
     soft = touchdown is None or -frames["vy"][-1] <= limit  # though it may break another limit
@@ -167,7 +169,8 @@ def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:
         answers[0] = {"touchdown_at": moment}
     heights = log.columns[name]
     at_top = np.nanmax(heights) - stop.level < min(0.1 * span_of(heights), _SAME_GROUND)
-    if at_top or np.nanmin(heights[stop.row :]) < stop.level - _FAR_BELOW:
+    falls_on = -np.nan_to_num(log.get("vy")[-_RAGGED:]).min() > 2.0 * stop.speed
+    if at_top or falls_on or np.nanmin(heights[stop.row :]) < stop.level - _FAR_BELOW:
         answers.reverse()
     cause = (
         f"the craft stops dead at {number(round(stop.level, 3), 'm')} at {moment}, "

@@ -199,6 +199,7 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     if height.axis in ("y", "z") and (other := _other_axis(reading, height)) is not None:
         points += _CLEAR * returns(values) + _CLEAR / 2.0 * (span > 2.0 * span_of(other))
         points += _CLEAR * (height.axis == "z" and height.sign > 0.0 and _is_robots(reading))
+        points -= _CLEAR * (height.axis == "y" and height.sign < 0.0)  # only a flat screen's is so
         points -= _HOMING * (not paced and homes(reading.t, values, other))
     return points
 

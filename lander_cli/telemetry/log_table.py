@@ -306,7 +306,9 @@ class LogTable:
                 # The clock is coarser than the rows, unless each row of a time has other columns.
                 counts = [np.add.reduceat(~np.isnan(values) * 1, firsts) for values in columns]
                 joins = all(np.median(count) <= 1 for count in counts)
-                answers.insert(int(joins), {"map": {"t": "none"}, "rate": rate})
+                off = self.clock.seconds[rows[firsts]] - firsts / rate
+                uneven = np.ptp(off) > 5.0 * np.median(np.diff(self.clock.seconds[rows[firsts]]))
+                answers.insert(int(joins or uneven), {"map": {"t": "none"}, "rate": rate})
             cause = f"the time {self.clock.written(row)} comes twice"
             raise self.sheet.options.question(cause, self.where(row), answers)
         return [f"{counted(len(repeats), 'duplicate row')} left out"] if len(repeats) else []

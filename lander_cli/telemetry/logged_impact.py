@@ -77,7 +77,11 @@ def logged_impact(
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
     stroke = _stroke_before(t, sinks, heights, instant)
-    if stroke and all(stroke.speed < each.speed - each.uncertainty - _FALLING for each in found):
+    if stroke and all(
+        stroke.speed
+        < e.speed - e.uncertainty - _FALLING * (t[e.row] < t[stroke.row] + _TREND / 4.0)
+        for e in found
+    ):
         found = [stroke]
     if not found:
         return None

@@ -59,7 +59,9 @@ def _drift_after_stop(t: Floats, heights: Floats, noise: Noise) -> Rest | None:
     row += bool(heights[row] - heights[row + 1] > _CREEP * (t[row + 1] - t[row]) + 2.0 * noise.size)
     first = slice(row, int(t.searchsorted(t[row] + 3.0 * span)))
     creep, level = fitted_line(t[first], heights[first])
-    if heights[first].max() - heights[row] > _CREEP * span + 2.0 * NEAR * noise.size:
+    rises = np.diff(heights[first]) - 2.0 * _CREEP * np.diff(t[first])
+    hops = heights[first].max() - heights[row] > _CREEP * span + 2.0 * NEAR * noise.size
+    if hops or rises.max(initial=0.0) > 2.0 * NEAR * noise.size:
         return None  # it bounces on
     return Rest(row, float(heights[row]) if noise.clean else level, creep)
 

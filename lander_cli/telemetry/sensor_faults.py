@@ -3,7 +3,7 @@
 import numpy as np
 
 from lander_cli.model.schema import Frames
-from lander_cli.tables.options import Question
+from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.stops import (
     HARD,
@@ -63,3 +63,22 @@ def check_gain(log: Log, frames: Frames, unsure: float) -> None:
             "so its sensor may have failed; --raw trusts it"
         )
         raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
+
+
+def check_snap(log: Log, name: str, touchdown: float) -> None:
+    """Ask about a steady descent whose last step is far longer, and ends at exactly 0."""
+    rows = log.known(name)
+    t, heights = log.columns["t"][rows], log.columns[name][rows]
+    end = int(t.searchsorted(touchdown - 1e-6))
+    if log.has_stated_ground or not _FEWEST_ROWS < end < len(t) or heights[end]:
+        return
+    near = slice(end - _FEWEST_ROWS, end + 1)
+    *before, last = -np.diff(heights[near]) / np.diff(t[near]) * (t[end] - t[end - 1])
+    if min(before) > 0.0 and last - max(before) > max(1.5 * max(before), 5.0 * np.ptp(before), 0.3):
+        cause = (
+            f"{name} drops to 0 from {number(float(last), 'm')} in one row, as when a program "
+            "snaps the craft to the ground"
+        )
+        answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[end]))}]
+        answers.append({"offset": {log.source.key(name): 0}})
+        raise Question(cause, log.where(int(rows[end])), answers=answers)

@@ -67,7 +67,8 @@ def is_smooth(t: Floats, heights: Floats, vy: Floats) -> bool:
         int(np.flatnonzero(heights >= heights[-1] + np.ptp(heights) / 10.0).max(initial=0))
     )
     quiet = flying.stop >= _FEWEST_ROWS and noise_of(t[flying], vy[flying]).size < _QUIET
-    return quiet and _misfit(t, heights, vy) < _FINE
+    asleep = not (np.ptp(heights[-_FEWEST_ROWS:]) or vy[-_FEWEST_ROWS:].any())  # as no filter is
+    return (quiet or (asleep and quantum_of(vy) < _QUIET / 3.0)) and _misfit(t, heights, vy) < _FINE
 
 
 def _rounding(t: Floats, heights: Floats, vy: Floats) -> float | None:

@@ -171,7 +171,7 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
     chord = np.interp(t[near], t[near][[0, -1]], sinks[near][[0, -1]])
     knee = near.start + int((sinks[near] - chord).argmax())
     speed = float(sinks[int(t.searchsorted(t[knee] - 2.0 * window)) : knee + 1].max())
-    if speed < _SLOWEST or knee == stop:
+    if speed < _SLOWEST + 3.0 * noise.size / window or knee == stop:
         return None
     last = int(np.flatnonzero(sinks[:stop] >= 0.9 * speed)[-1])
     lasts = t[stop] - t[last] - window / 2.0
@@ -184,4 +184,6 @@ def cushioned_stop(t: Floats, heights: Floats, vy: Floats) -> Stop | None:
         speed, steady = float(left * speed), left * speed > _CREEP
     if not steady or lasts > 2.0 * _MOMENT or speed < max(_SOFTEST, engine) * lasts:
         return None
+    if np.isnan(vy[last]):  # a derived speed ends with the last whole step
+        last += first(-np.diff(heights[last:]) < 0.9 * speed * np.diff(t[last:])) or 0
     return Stop(int(rows[last]), float(speed - 3.0 * window * max(braked, 0.0)), heights[last])

@@ -25,6 +25,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
+from lander_cli.telemetry.series import fill_gaps, has_own_rows
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD
@@ -89,7 +90,7 @@ class TouchdownSearch:
                 f"the craft passes through 0 at {self._written(aloft[0].low)}, and flies on"
             )
         if moved:
-            depth = 2.0 * NEAR * self.noise.size + 0.01 * np.ptp(self._heights)
+            depth = max(2.0 * NEAR * self.noise.size + 0.01 * np.ptp(self._heights), BELOW / 10.0)
             passing = [each for each in descents if each.stop < len(self._t)]
             lower = (self._heights[each.low : each.stop].min() < -depth for each in passing)
             descents = descents[max((n + 1 for n, low in enumerate(lower) if low), default=0) :]
@@ -181,6 +182,8 @@ class TouchdownSearch:
         """Return the first descent and its last speed, unless a later one is clearly faster."""
         t, heights, noise = self._t, self._heights, self.noise.size
         logged = self._log.columns.get("vy")
+        if logged is not None and has_own_rows(logged):
+            logged = fill_gaps(self._log.columns["t"], logged)
 
         def speeds(descent: Descent) -> tuple[float, float]:
             last = descent.low - 1

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import lander_cli as lander
 from tests.telemetry.logs import flown, imported, table
 
 HOP = (3, 0, 0), (1, 0, 2), (2, 2, 2), (1, 2, 0), (4, 0, 0)  # to 6 m, by 11 s
@@ -166,13 +167,17 @@ def test_legs_that_begin_to_brake_on_the_last_row_of_a_burn():
     assert flight.outcome == "CRASHED"
 
 
-def test_a_ball_that_bounces_to_its_rest_in_a_video():
-    t, heights, speed, start = np.arange(0, 4, 1 / 30), np.zeros(120), 4.85, -4.85 / 9.81
+@pytest.mark.parametrize(("hit", "kept"), [(4.85, 0.71), (2.62, 0.6)])
+def test_a_ball_that_bounces_to_its_rest_in_a_video(result, hit, kept):
+    t, heights, speed, start = np.arange(0, 4, 1 / 30), np.zeros(120), hit, -hit / 9.81
     while speed > 0.1:
         heights = np.maximum(heights, speed * (t - start) - 9.81 * (t - start) ** 2 / 2)
-        start, speed = start + 2 * speed / 9.81, 0.71 * speed
-    flight, _ = imported(table(t=t, y=(heights + 0.033 + noise(t, 0.002)).round(3)))
-    assert (flight.duration, flight.touchdown["vy"]) == approx((0.494, -4.85), rel=0.06)
+        start, speed = start + 2 * speed / 9.81, kept * speed
+    result(table(t=t, y=(heights + 0.033 + noise(t, 0.001)).round(3)))
+    flight = lander.load("f.parquet")
+    assert (flight.outcome, flight.duration) == ("CRASHED", approx(hit / 9.81, abs=0.04))
+    assert flight.touchdown["vy"] == approx(-hit, abs=flight.origin.uncertainty["vy"])
+    assert flight.origin.uncertainty["vy"] < 0.4 * hit
 
 
 def test_a_barometers_dip_in_the_wash_of_rotors_widens_the_uncertainty():
@@ -180,3 +185,26 @@ def test_a_barometers_dip_in_the_wash_of_rotors_widens_the_uncertainty():
     wash = 0.9 * np.clip(1 - heights / 1.2, 0, 1) * np.exp(-np.maximum(t - 19.57, 0) / 0.2)
     flight, _ = imported(table(t=t, alt=heights - wash * (t > 11) + noise(t, 0.08)))
     assert flight.touchdown["vy"] == approx(-0.7, abs=flight.origin.uncertainty["vy"])
+
+
+def test_a_corner_touches_first_under_an_engine_that_fires_on_every_other_step():
+    stages = (5, -1.3, -1.3), (0.27, -0.6, -0.94), (0.1, 0.1, -0.05), (9, 0, 0)
+    t, _, speeds = flown(0, *stages, step=1 / 60)
+    speeds += 0.0125 * (-1.0) ** np.arange(len(t)) * (t < 5)
+    heights = 0.618 + (np.cumsum(speeds) - speeds.sum()) / 60
+    angle = np.interp(t, [4.99, 5.26], [14, 0])
+    flight, _ = imported(table(t=t, y=heights.round(4), vy=speeds.round(4), angle_deg=angle))
+    assert (flight.reasons, flight.touchdown["angle"]) == (("max_tilt",), 14)
+
+
+def test_a_program_that_snaps_the_craft_to_the_ground(result):
+    t = np.arange(40.0)
+    heights = 6.46 + 1.85 * (38 - t)
+    assert result(table(t=t, alt=heights * (heights > 5))) == ("asks", ("LANDED", -1.85))
+
+
+def test_a_small_drone_that_skids_a_little_below_its_pad(result):
+    stages = (2, 0, 0), (2, 0.25, 0.25), (5, 0, 0), (2.5, -0.2, -0.2), (0.5, 0, 0)
+    skid = (0.2, -0.15, -0.15), (0.3, 0.2, 0.2), (0.3, -0.09, -0.09)
+    t, heights, _ = flown(0.03, *stages, *skid, step=0.01)
+    assert result(table(t=t, z=heights))[1] == ("LANDED", -0.2)

@@ -82,6 +82,7 @@ def test_a_line_for_each_signal():
     [
         {"drone": SERIES, "mocap": {}},
         {"flight": {"log": COLUMNS, "start": {"pos": [0, 18]}}},
+        {"run": {"log": COLUMNS}},
         {"run": {"steps": [{"t": t, "alt": h} for t, h, _ in ROWS]}},
         {"t": T.tolist(), "pos": {"y": HEIGHTS.tolist()}, "pad": {"x": [1, 2]}},
     ],
