@@ -177,7 +177,8 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> str:
     if slope.noise.clean and level and fall - logged > max(allowed, _SAME_SPEED):
         draft.uncertainty["vy"] = round(fall - logged, 3)  # a filtered vy lags a braking
         return f", since the height falls at only {number(-fall, 'm/s')}"
-    softer = logged - fall > max(allowed, -0.2 * fall, _SAME_SPEED)
+    share = 0.05 if slope.noise.clean and level else 0.2  # a speed along the body's axis is off too
+    softer = logged - fall > max(allowed, -share * fall, _SAME_SPEED)
     if softer and not (contact.stops_dead and _bears_out(draft, contact)):
         draft.columns["vy"][-1] = fall
         draft.uncertainty["vy"] = round(logged - fall, 3)

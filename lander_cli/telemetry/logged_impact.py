@@ -132,9 +132,9 @@ def sharpest_jolt(t: Floats, vy: Floats, heights: Floats, among: Flags) -> Impac
         return None
     # It may have begun a row or two before.
     start = min(int(t.searchsorted(t[row] - 3.0 * _MOMENT)), row - 1)
-    last = start + int(
-        np.flatnonzero(sinks[start : later[row]] >= 0.95 * sinks[start : later[row]].max())[-1]
-    )
+    rates = -np.diff(sinks[start : later[row] + 1]) / np.diff(t[start : later[row] + 1])
+    gentle = np.flatnonzero(rates[: rates.argmax()] < rates.max() / 4.0)
+    last = start + int(gentle.max(initial=-1)) + 1
     doubt = np.abs(np.diff(sinks[max(last - 2, 0) : last + 1])).max(initial=0.0)
     return Impact(last, -float(sinks[last]), round(float(doubt), 3))
 

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 import lander_cli as lander
+from tests.telemetry.instruments import logged
 from tests.telemetry.logs import flown, imported, table
 
 HOP = (3, 0, 0), (1, 0, 2), (2, 2, 2), (1, 2, 0), (4, 0, 0)  # to 6 m, by 11 s
@@ -208,3 +209,16 @@ def test_a_small_drone_that_skids_a_little_below_its_pad(result):
     skid = (0.2, -0.15, -0.15), (0.3, 0.2, 0.2), (0.3, -0.09, -0.09)
     t, heights, _ = flown(0.03, *stages, *skid, step=0.01)
     assert result(table(t=t, z=heights))[1] == ("LANDED", -0.2)
+
+
+@pytest.mark.parametrize("seed", [10228, 11076, 11535])
+def test_the_burn_before_a_jolt_is_no_part_of_it(seed):
+    case = logged(seed)
+    flight, _ = imported(table(**case.columns))
+    assert flight.touchdown["vy"] == approx(case.vy, abs=0.1)
+
+
+def test_a_speed_along_a_tilted_bodys_axis_does_not_soften_the_fall():
+    t, heights, speeds = flown(11, (1.6, 0, -15.7), step=0.01)
+    flight, _ = imported(table(t=t[:151], z=heights[:151], vz=(speeds * np.cos(0.38 * t))[:151]))
+    assert flight.touchdown["vy"] == approx(-((2 * 9.8125 * 11) ** 0.5), abs=0.1)
