@@ -38,8 +38,8 @@ class Draft:
         self.worst_case: dict[str, float] = {}
         # Without a mission the ground is unknown, so a lone y can only be the height above it.
         self.height = "y" if "y" in log.columns or log.has_mission else "altitude"
-        if "angle" in self.columns:
-            angles = self.columns["angle"] = self.columns["angle"].copy()
+        for name in {"angle", "roll", "pitch"} & self.columns.keys():
+            angles = self.columns[name] = self.columns[name].copy()
             beyond = (angles <= -180.0) | (angles > 180.0)
             angles[beyond] = [wrap(angle) for angle in angles[beyond].tolist()]
 

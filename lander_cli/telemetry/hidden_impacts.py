@@ -3,6 +3,7 @@
 import numpy as np
 
 from lander_cli.model.schema import Frames
+from lander_cli.numerics.jit import Floats
 from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.bounces import Bounce
@@ -166,6 +167,7 @@ def check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float
         steady = abs(gain) < _STEADY and not log.has_mission
         fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
     if fades or drifts:
+        top = _knee(t, -np.nan_to_num(frames["vy"]), top, limit)
         cause = (
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "
             f"as an impact does if {name} is filtered"
@@ -174,6 +176,14 @@ def check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float
         if heights[top] > 0.6 * heights.max():  # it slows for most of the way, as if controlled
             question.answers = question.answers[::-1]
         raise question
+
+
+def _knee(t: Floats, sinks: Floats, start: int, limit: float) -> int:
+    """Return where a braking from a row on turns far harder, above the limit; or else that row."""
+    rates = (sinks - np.interp(t + _MOMENT / 2.0, t, sinks)) / (_MOMENT / 2.0)
+    row = start + int((rates * (sinks > limit))[start:].argmax())
+    braked = (sinks[start] - sinks[row]) / max(t[row] - t[start], _MOMENT)
+    return row if t[row] - t[start] > 3.0 * _MOMENT and rates[row] > 2.0 * braked else start
 
 
 def bounce_question(log: Log, bounce: Bounce, touchdown: float) -> Question:

@@ -188,6 +188,9 @@ def _hold_against(draft: Draft, slope: Derived, contact: LoggedContact) -> str:
             "smoothed across the impact, add --map vy=none"
         )
         return ", by the height's fall"
+    simulated = slope.swing and slope.noise.clean and not draft.log.logger  # and no sensor's swing
+    if simulated and max(3.0 * abs(fall - last), _SAME_SPEED) < logged - fall:
+        draft.uncertainty["vy"] = max(loose, round(logged - fall, 3))
     return ""
 
 

@@ -63,7 +63,7 @@ def cut_at(
             share == 1.0 or name in ("accel", "state") or (stepped and name in ("vx", "vy", "fuel"))
         ):
             last[name] = value
-        elif name in ("angle", "roll", "yaw") and not np.isnan(value + before[name]):
+        elif name in ("angle", "roll", "pitch", "yaw") and not np.isnan(value + before[name]):
             last[name] = wrap(before[name] + share * wrap(value - before[name]))
         else:
             last[name] = before[name] + share * (value - before[name])

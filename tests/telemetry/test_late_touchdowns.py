@@ -222,3 +222,18 @@ def test_a_speed_along_a_tilted_bodys_axis_does_not_soften_the_fall():
     t, heights, speeds = flown(11, (1.6, 0, -15.7), step=0.01)
     flight, _ = imported(table(t=t[:151], z=heights[:151], vz=(speeds * np.cos(0.38 * t))[:151]))
     assert flight.touchdown["vy"] == approx(-((2 * 9.8125 * 11) ** 0.5), abs=0.1)
+
+
+@pytest.mark.parametrize("axis", ["roll_deg", "pitch_deg"])
+def test_a_tilt_that_counts_to_360_is_taken_before_the_ground_rights_it(axis):
+    t = np.arange(0, 8, 1 / 30)
+    tilt = -11.5 * np.exp(-np.maximum(t - 5.475, 0) / 0.07) % 360
+    flight, _ = imported(table(t=t, y=np.maximum(1.2 * (5.475 - t), 0), **{axis: tilt}))
+    assert (flight.reasons, abs(flight.touchdown["angle"])) == (("max_tilt",), approx(11.5))
+
+
+def test_a_filtered_impact_after_a_burn_is_offered_at_its_own_time(cli):
+    t, heights, speeds = flown(16.9, (2.4, -5, -5), (1.28, -5, -2.6), (4, 0, 0), step=0.05)
+    heights, speeds = (filtered(t, each, 0.15) for each in (heights - heights[-1], speeds))
+    run = cli("import", table(t=t, kf_alt=heights, kf_vel=speeds), "-o", "f.parquet")
+    assert "CRASHED at 3.6" in run.err or "CRASHED (max_vertical_speed) after 3.7" in run.out
