@@ -48,6 +48,7 @@ class Clock:
     ) -> None:
         self._sheet, options = sheet, sheet.options
         self.reader = TimeReader(unit_stated=True)
+        self._nanoseconds: Floats | None = None
         by_frame = "frame" in options.map and "t" not in options.map
         names = [name for name in TIME_COLUMNS if name in sheet]
         self.column = names[-1 if by_frame else 0] if names else None
@@ -86,7 +87,10 @@ class Clock:
         """Return a row's time as the table has it."""
         if self.column is None:
             return f"{self.seconds[row]:g}"
-        return str(self._sheet.cells(self.column)[row : row + 1].cast(TEXT)[0].as_py()).strip()[:40]
+        text = str(self._sheet.cells(self.column)[row : row + 1].cast(TEXT)[0].as_py()).strip()[:40]
+        if self._nanoseconds is None or not text.isdecimal():
+            return text
+        return f"{text}.{self._nanoseconds[row]:09.0f}"
 
     def check_present(self, start: int, stop: int) -> None:
         if (row := first(np.isnan(self.seconds[start:stop]))) is not None:
@@ -150,8 +154,9 @@ class Clock:
                 f"Add {' or '.join(options.hint('date_order', order) for order in orders)}.",
             ) from None
         stated = stated or reader.has_unit or unit == "utc"
-        if not (scale or np.nansum(seconds % 1.0)):  # as ROS splits its stamps
-            seconds = seconds + self._nanoseconds() / 1e9
+        self._nanoseconds = None if scale or np.nansum(seconds % 1.0) else self._fractions()
+        if self._nanoseconds is not None:  # as ROS splits its stamps
+            seconds = seconds + self._nanoseconds / 1e9
         if not stated and not (stamps and events):
             self._check_unit(name, seconds)
         if not (stamps and events) or np.isnan(seconds[0]):
@@ -161,14 +166,14 @@ class Clock:
             seconds = scaled(seconds, Fraction(1, 1000))
         return seconds + options.offset.get("t", 0.0)
 
-    def _nanoseconds(self) -> Floats | float:
-        """Return the column beside whole seconds that holds their fraction, or 0."""
+    def _fractions(self) -> Floats | None:
+        """Return the column beside whole seconds that holds their nanoseconds, if there is one."""
         sheet = self._sheet
         beside = sheet.index("t") + 1
         if beside < len(sheet.headers) and _FRACTION.fullmatch(name_key(sheet.headers[beside])):
             parts = sheet.as_written(beside, required=True)[0]
-            return parts if np.nanmax(parts, initial=0.0) < 1e9 else 0.0
-        return 0.0
+            return parts if np.nanmax(parts, initial=0.0) < 1e9 else None
+        return None
 
     def _check_unit(self, name: str, numbers: Floats) -> None:
         """Refuse plain numbers whose header, or whose size, leaves their unit in doubt."""

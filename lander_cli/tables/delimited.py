@@ -80,13 +80,19 @@ def _transposed(text: str, delimiter: str, path: str, names: Collection[str]) ->
     named = re.compile(rf'[ "(]*+[^\W\d][^{mark}]*+{mark}[ "]*+[-+.\d]')
     if len(lines) > _HEAD_LINES or len(wide) < 2 or not all(map(named.match, wide)):
         return None
-    signals = list(csv.reader(wide, delimiter=delimiter))
+    others = [line for line in lines if line not in wide]
+    if any(line.lstrip(' "-')[:1].isdigit() for line in others):
+        return None  # those lines are a title's
+    try:
+        signals = list(csv.reader(wide, delimiter=delimiter))
+    except csv.Error:  # a cell too long for it
+        return None
     headers = [cells[0].strip() for cells in signals]
     if len({*headers}) < len(headers) or not any(is_among(each, names) for each in headers):
         return None
     rows = list(zip_longest(*signals, fillvalue=""))[1:]
     table = table_of_rows(path, headers, rows, range(2, len(rows) + 2), "column")
-    return replace(table, remarks="\n".join(line for line in lines if line not in wide))
+    return replace(table, remarks="\n".join(others))
 
 
 def _with_footer_commented(body: str, delimiter: str) -> str:

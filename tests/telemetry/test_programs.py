@@ -39,6 +39,7 @@ def lines(form, top="", end=""):
         ("[{t}, {h}, True]", "t, alt, armed\n"),
         ("({t}, {h})", "(t, alt)\n"),
         ("{t},{h}", "Time (s) Run #1,Height (m) Run #1\n"),
+        ("{t},{h}", "x,1,2,3,4,5,6\ny,1,2,3,4,5,6\nt,alt\n"),
         ("{t};{h}", "Zeit (s);Höhe (m)\n"),
         ("{t},{h},9", "t,/robot/odom/pose/position/z,/robot/battery/voltage\n"),
     ],
@@ -109,6 +110,9 @@ def test_a_stamp_in_seconds_and_nanoseconds(names):
     stamps[names[0]] += 1_700_000_000
     stamps[names[1]] *= 10**8
     assert touchdown(table(**stamps, alt=HEIGHTS)) == LANDS
+    cut = table(**{name: cells[:99] for name, cells in (stamps | {"alt": HEIGHTS}).items()})
+    with pytest.raises(LanderError, match=r"1700000009\.800000000 gives LANDED at 9\.8 s"):
+        imported(cut)
 
 
 def test_rows_that_arrive_in_bursts_make_no_speed():
