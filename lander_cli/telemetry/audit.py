@@ -48,10 +48,12 @@ def audit(draft: Draft, frames: Frames) -> None:
     """Raise a `Question`, unless the user has settled the matter."""
     log, bounces, limit = draft.given, draft.bounces, draft.mission.limits.max_vertical_speed
     heights = [name for name in ("y", "altitude") if name in log.columns]
-    if log.raw or log.end is not None or never_took_off(log):
-        return
     state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
+    if touchdown and not (heights or log.raw):
+        _check_sign(log, frames)
+    if log.raw or log.end is not None or never_took_off(log):
+        return
     if not heights:
         _check_sum(log, touchdown or np.inf)
         return
@@ -89,6 +91,14 @@ def audit(draft: Draft, frames: Frames) -> None:
             check_lingering(draft, name, frames)
         if state == LANDED and "landed" not in log.columns:
             check_depth(log, name, frames, limit)
+
+
+def _check_sign(log: Log, frames: Frames) -> None:
+    """Refuse a touchdown at the top of a height that is summed from vy."""
+    if frames["y"][-1] > frames["y"].max() - 0.05 * np.ptp(frames["y"]):
+        cause = "vy says that the craft climbs to its touchdown"
+        remedy = "If it counts downwards, add --scale vy=-1; or choose a height with --map."
+        raise LanderError(cause, log.where(), remedy)
 
 
 def _check_sum(log: Log, touchdown: float) -> None:

@@ -77,7 +77,7 @@ def _rest_by_speeds(log: Log, name: str) -> int | None:
     told = integral(t, vy)
     still = np.abs(_change(t, told, 1.0)) < _STILL
     still &= np.abs(_change(t, told, RESTS_FOR)) < _STILL * RESTS_FOR / 2.0
-    still &= _change(t, integral(t, _across(log)[rows]), RESTS_FOR) < _WALKS * RESTS_FOR
+    still &= _change(t, integral(t, across(log)[rows]), RESTS_FOR) < _WALKS * RESTS_FOR
     if not len(rests := np.flatnonzero(still)):
         return None
     falls = -np.diff(told[rests], prepend=told[: rests[0] + 1].max())
@@ -106,7 +106,7 @@ def _led_by_speeds(log: Log, name: str, rest: int) -> dict[str, Floats]:
     is brief, so a speed that fades for longer than that only lags the impact.
     """
     t, heights, vy = (log.columns[each] for each in ("t", name, "vy"))
-    fast = np.flatnonzero((np.hypot(vy, _across(log)) > _WALKS)[:rest] & ~np.isnan(heights[:rest]))
+    fast = np.flatnonzero((np.hypot(vy, across(log)) > _WALKS)[:rest] & ~np.isnan(heights[:rest]))
     flying = int(fast[-1]) if len(fast) else rest
     columns = {}
     if t[rest] - t[flying] > _FLARE:
@@ -118,7 +118,7 @@ def _led_by_speeds(log: Log, name: str, rest: int) -> dict[str, Floats]:
     return columns | {name: np.where(t < t[rows[0]], heights, np.interp(t, t[rows], summed))}
 
 
-def _across(log: Log) -> Floats:
+def across(log: Log) -> Floats:
     speeds: Floats = np.nan_to_num(np.hypot(log.get("vx", 0.0), log.get("vcross", 0.0)))
     return speeds
 

@@ -10,7 +10,7 @@ from lander_cli.tables.arrays import first
 from lander_cli.telemetry.bounces import Bounce, bounces
 from lander_cli.telemetry.bounds import COARSE_STEP
 from lander_cli.telemetry.descents import BELOW, NEAR
-from lander_cli.telemetry.drift import RESTS_FOR, ZEROED, long_stay
+from lander_cli.telemetry.drift import RESTS_FOR, ZEROED, across, long_stay
 from lander_cli.telemetry.evidence import same_shape
 from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.levels import (
@@ -35,6 +35,7 @@ _DETECTED = 1.2  # seconds, by which a land detector has seldom not spoken
 _MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
+_FLIES, _LAST_ROWS = 35.0, 5  # m/s sideways at the end, beyond a drive home from the landing
 _FROM_PAD = "it took off from there"
 
 
@@ -65,6 +66,8 @@ class _Search(Levels):
 
     def _by_end(self) -> Ground:
         heights, band, pad = self.heights, self.band, self.pad()
+        if not self.log.may_hover and np.median(across(self.log)[-_LAST_ROWS:]) > _FLIES:
+            return Ground(None)  # it is still in the aeroplane, or in a glide
         if ranged := ranged_ground(self):
             return ranged
         if (rest := self.rest()) is None:

@@ -182,3 +182,10 @@ def test_an_estimator_whose_speed_only_halves_at_the_contact(result):
     t, heights, speeds = flown(0.12, *HOP, (4, -0.5, -0.5), (2, -0.27, -0.25))
     noise = np.random.default_rng(0).normal(0, 1e-3, len(t))
     assert result(table(t=t, alt=heights, vy=speeds + noise)) == ("knows", ("LANDED", -0.5))
+
+
+def test_level_flight_in_the_jump_plane_is_no_rest():
+    _, heights, speeds = flown(
+        1500, (270, 2, 2), (6, -1.5, -1.5), (3, -1.5, 0), (21, 0, 0), step=0.2
+    )
+    assert imported(flysight(heights, speeds, 45 + 0 * T))[0].outcome == "STOPPED"

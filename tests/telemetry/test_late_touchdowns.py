@@ -237,3 +237,11 @@ def test_a_filtered_impact_after_a_burn_is_offered_at_its_own_time(cli):
     heights, speeds = (filtered(t, each, 0.15) for each in (heights - heights[-1], speeds))
     run = cli("import", table(t=t, kf_alt=heights, kf_vel=speeds), "-o", "f.parquet")
     assert "CRASHED at 3.6" in run.err or "CRASHED (max_vertical_speed) after 3.7" in run.out
+
+
+@pytest.mark.parametrize("option", ["--offset=altitude=40", "--touchdown-at=10"])
+def test_a_lone_speed_that_counts_downwards_does_not_land_at_the_top(cli, option):
+    t, _, speeds = flown(40, (10, -4, -4), (2, 0, 0))
+    path = table(t=t, vy=-speeds, landed=1 * (t >= 10))
+    assert "--scale vy=-1" in cli("import", path, "-o", "f.parquet", option).err
+    assert "CRASHED" in cli("import", path, "-o", "f.parquet", option, "--scale=vy=-1").out
