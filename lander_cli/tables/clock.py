@@ -154,7 +154,7 @@ class Clock:
                 f"Add {' or '.join(options.hint('date_order', order) for order in orders)}.",
             ) from None
         stated = stated or reader.has_unit or unit == "utc"
-        self._nanoseconds = None if scale or np.nansum(seconds % 1.0) else self._fractions()
+        self._nanoseconds = None if scale else self._fractions(seconds)
         if self._nanoseconds is not None:  # as ROS splits its stamps
             seconds = seconds + self._nanoseconds / 1e9
         if not stated and not (stamps and events):
@@ -166,11 +166,12 @@ class Clock:
             seconds = scaled(seconds, Fraction(1, 1000))
         return seconds + options.offset.get("t", 0.0)
 
-    def _fractions(self) -> Floats | None:
+    def _fractions(self, seconds: Floats) -> Floats | None:
         """Return the column beside whole seconds that holds their nanoseconds, if there is one."""
         sheet = self._sheet
         beside = sheet.index("t") + 1
-        if beside < len(sheet.headers) and _FRACTION.fullmatch(name_key(sheet.headers[beside])):
+        named = beside < len(sheet.headers) and _FRACTION.fullmatch(name_key(sheet.headers[beside]))
+        if named and not np.nansum(seconds % 1.0):
             parts = sheet.as_written(beside, required=True)[0]
             return parts if np.nanmax(parts, initial=0.0) < 1e9 else None
         return None

@@ -5,7 +5,6 @@ The verdict must explain all that the log shows. What it does not explain is a q
 
 import numpy as np
 
-from lander_cli.errors import LanderError
 from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
@@ -24,17 +23,11 @@ from lander_cli.telemetry.hidden_impacts import (
     lifting,
 )
 from lander_cli.telemetry.levels import offset_to
-from lander_cli.telemetry.log import Log
+from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.logged_impact import last_stop
 from lander_cli.telemetry.sensor_faults import check_gain, check_gap, check_last_step, check_snap
 from lander_cli.telemetry.series import fill_gaps
-from lander_cli.telemetry.stops import (
-    HARD,
-    Stop,
-    impacts_in_height,
-    only_creeps,
-    stops_in_speed,
-)
+from lander_cli.telemetry.stops import HARD, Stop, impacts_in_height, only_creeps, stops_in_speed
 from lander_cli.text import number
 
 _SAME_GROUND, _FAR_BELOW = 0.5, 50.0  # m
@@ -51,7 +44,7 @@ def audit(draft: Draft, frames: Frames) -> None:
     state = frames["state"][-1]
     touchdown = float(frames["t"][-1]) if state in (LANDED, CRASHED) else None
     if touchdown and not (heights or log.raw):
-        _check_sign(log, frames)
+        _check_sign(frames)
     if log.raw or log.end is not None or never_took_off(log):
         return
     if not heights:
@@ -93,22 +86,27 @@ def audit(draft: Draft, frames: Frames) -> None:
             check_depth(log, name, frames, limit)
 
 
-def _check_sign(log: Log, frames: Frames) -> None:
+def _check_sign(frames: Frames) -> None:
     """Refuse a touchdown at the top of a height that is summed from vy."""
     if frames["y"][-1] > frames["y"].max() - 0.05 * np.ptp(frames["y"]):
         cause = "vy says that the craft climbs to its touchdown"
         remedy = "If it counts downwards, add --scale vy=-1; or choose a height with --map."
-        raise LanderError(cause, log.where(), remedy)
+        raise LogError(cause, remedy)
 
 
 def _check_sum(log: Log, touchdown: float) -> None:
     """Refuse a touchdown of a height that is summed from vy, if the log's flag denies it."""
-    t = log.columns["t"]
-    denied = "landed" in log.columns and not said_down(log)[t >= touchdown].any()
-    if denied and t[-1] - touchdown > DETECTOR_WAITS:
+    if _flag_denies(log, touchdown):
         cause = "the sum of vy comes down to the ground, but the log says that the craft flies on"
         remedy = "Check the start that --offset gives and the sign of vy, or add --map state=none."
-        raise LanderError(cause, log.where(int(t.searchsorted(touchdown))), remedy)
+        raise LogError(cause, remedy, int(log.columns["t"].searchsorted(touchdown)))
+
+
+def _flag_denies(log: Log, touchdown: float) -> bool:
+    """Whether a flag for a landing stays at 0 for longer than a land detector waits."""
+    t = log.columns["t"]
+    waited = "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS
+    return bool(waited and not said_down(log)[t >= touchdown].any())
 
 
 def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
@@ -119,7 +117,7 @@ def _check_witnesses(log: Log, name: str, touchdown: float) -> None:
     near = np.abs(t - touchdown) < _AROUND
     ranges = log.get("clearance")[near]
     leaves = span_of(heights[t >= touchdown]) > 2.0 * _SAME_GROUND
-    if "landed" in log.columns and t[-1] - touchdown > DETECTOR_WAITS:
+    if _flag_denies(log, touchdown):
         denial = "the log says that the craft flies on"
     elif leaves and same_shape(ranges, heights[near], 0.75) and np.nanmin(ranges) > _SAME_GROUND:
         denial = f"the range finder reads {number(round(float(np.nanmin(ranges)), 2), 'm')} or more"

@@ -14,6 +14,7 @@ from lander_cli.telemetry.levels import offset_to
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.logged_impact import sharpest_jolt
 from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.series import range_ahead
 from lander_cli.telemetry.stops import Stop
 from lander_cli.text import number
 
@@ -109,7 +110,7 @@ def _jolt_at_end(t: Floats, heights: Floats, vy: Floats) -> list[Stop]:
     if len(rows := np.flatnonzero(~np.isnan(heights + vy))) < _RECENT:
         return []
     t, heights, vy = t[rows], heights[rows], vy[rows]
-    moves = (np.maximum.accumulate(heights[::-1]) - np.minimum.accumulate(heights[::-1]))[::-1]
+    moves = range_ahead(heights)
     ending = t > t[-1] - ENDING
     jolt = sharpest_jolt(t, vy, heights, ending | (moves < _LOW))
     if jolt is None or not (moves[jolt.row + 1] < _LOW or vy[jolt.row :][:3].max() > 0.0):

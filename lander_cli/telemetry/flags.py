@@ -41,16 +41,16 @@ def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | Non
 
     Returns None if nothing shows that any of them could raise it.
     """
-    raised, flies = np.zeros(len(sheet)), False
+    raised, flies, headers = np.zeros(len(sheet)), False, sheet.names
     for index in indexes:
         words, places = distinct(sheet.taking(name, index).cells(name).cast(TEXT))
-        said = np.array([_raises(name, sheet.names[index], word) for word in words])[places]
+        said = np.array([_raises(name, headers[index], word) for word in words])[places]
         if name == "failed":  # it is the last word that counts, so each holds until the next
             filled = np.array([bool(word.strip()) for word in words])[places]
             said = said[np.maximum.accumulate(np.arange(len(sheet)) * filled)]
         raised[said] = 1.0
         flies |= name == "landed" and bool(re.fullmatch(FLYING, words[places[-1]][:100]))
-    has_flag = name in FLAGS and any(fits(FLAGS[name], sheet.names[i]) for i in indexes)
+    has_flag = name in FLAGS and any(fits(FLAGS[name], headers[i]) for i in indexes)
     return raised if has_flag or flies or raised.any() else None
 
 

@@ -167,14 +167,13 @@ class _Search(Levels):
         hovers |= bool(throttle[-1] > 0.5 * np.median(throttle) > 0.0)
         below_launch = climbed and level < launch - CLOSE and (level > _LOW or not came.eases)
         dip = level - self.heights[int(self.heights.argmax()) :].min() - self.band
-        hovers |= (
-            self.noise.size < EXACT * 1.5 and _LOW > level > 2.0 * dip > CLOSE
-        )  # it swings into a set point
+        # A controller swings through its set point.
+        hovers |= self.noise.size < EXACT * 1.5 and _LOW > level > 2.0 * dip > CLOSE
         hovers |= pad is not None and CLOSE < above_pad < _LOW and not came.final > 0.7 * GENTLE
         hovers |= self._bobs()
         hovers |= float(np.ptp(self.heights)) < min(level / 4.0, CLOSE)  # it never came down
         hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
-        hovers &= not cushioned_stop(self.t, self.heights, self.vy)
+        hovers = hovers and not cushioned_stop(self.t, self.heights, self.vy)
         # A sensor that begins and ends on one level most likely counts from the sea.
         is_back |= guesses[_FROM_PAD] and (level > _LOW or not self.noise.clean)
         aloft = hovers and not is_back
@@ -222,12 +221,11 @@ class _Search(Levels):
     def _bounces_on(self, rest: Rest) -> list[Bounce]:
         """Return the falls that end at the level of a rest, with nothing lower after them."""
         t, above = self.t, self.heights - rest.level
-        vy = self.vy
         slack = max(2.0 * self.band, CLOSE / 2.0)
         lowest = np.minimum.accumulate(above[::-1])[::-1]
         return [
             each
-            for each in bounces(t, above, self.noise, vy)
+            for each in bounces(t, above, self.noise, self.vy)
             if each.speed > GENTLE and lowest[t.searchsorted(each.t)] > -slack
         ]
 

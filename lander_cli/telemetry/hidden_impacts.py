@@ -15,10 +15,7 @@ from lander_cli.telemetry.levels import offset_to
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import is_white, noise_of
 from lander_cli.telemetry.series import integral
-from lander_cli.telemetry.stops import (
-    HARD,
-    cushioned_stop,
-)
+from lander_cli.telemetry.stops import HARD, cushioned_stop
 from lander_cli.text import number
 
 _SAME_GROUND = 0.5  # m
@@ -77,10 +74,11 @@ def check_lingering(draft: Draft, name: str, frames: Frames) -> None:
     recent = -frames["vy"][: row + 1] * (t[: row + 1] > t[row] - 2.0 * _MOMENT)
     last = int(np.flatnonzero(np.nan_to_num(recent) >= 0.8 * np.nanmax(recent))[-1])
     question = _impact_question(log, cause, last, t[-1])
-    lifted = lifting(log, name, t[-1]) + np.ceil(1.0 + 2.0 * draft.band)
+    offset = lifting(log, name, t[-1])
+    lifted = offset + np.ceil(1.0 + 2.0 * draft.band)
     hover = {"offset": {log.source.key(name): float(lifted)}}
     early, late = question.answers
-    aloft = heights[0] > _SAME_GROUND and lifting(log, name, t[-1]) < -_SAME_GROUND / 3.0
+    aloft = heights[0] > _SAME_GROUND and offset < -_SAME_GROUND / 3.0
     eased = [hover, late] if aloft else [late, hover]
     question.answers = [early, late, hover] if recent[last] > 0.6 * _FADED else eased
     raise question

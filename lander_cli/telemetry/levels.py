@@ -12,7 +12,7 @@ from lander_cli.telemetry.drift import DRIFT
 from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.rest import Rest, final_rest
-from lander_cli.telemetry.series import fill_gaps, has_own_rows
+from lander_cli.telemetry.series import on_every_row
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.text import number
 
@@ -44,7 +44,7 @@ class Levels:
         t, heights = log.columns["t"][self.rows], log.columns[name][self.rows]
         self.t, self.heights, self.flagged = t, heights, max(flagged_rows(log), default=None)
         vy = log.get("vy")
-        self.vy = (fill_gaps(log.columns["t"], vy) if has_own_rows(vy) else vy)[self.rows]
+        self.vy = on_every_row(log.columns["t"], vy)[self.rows]
         noise, wander = height_noise(t, heights, vy[self.rows])
         self.noise = wander or noise
         self.is_measured = not self.noise.clean or self.noise.size > EXACT / 2.0

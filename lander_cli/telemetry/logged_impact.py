@@ -14,7 +14,7 @@ from lander_cli.telemetry.bounds import BRAKING, COARSE_STEP, GRAVITY, SPARE
 from lander_cli.telemetry.descents import BELOW, TOUCHING
 from lander_cli.telemetry.final_approach import DEVIATIONS
 from lander_cli.telemetry.noise import noise_of
-from lander_cli.telemetry.series import integral
+from lander_cli.telemetry.series import integral, range_ahead
 from lander_cli.telemetry.steady_thrust import engine_braking, is_steady
 
 _FALLING = 0.25  # m/s
@@ -77,11 +77,7 @@ def logged_impact(
     firsts = ends[stopped & ~np.append(False, stopped[:-1])][:_MOST_TRIED]
     found = [each for end in firsts if (each := _before(t, sinks, heights, int(end), noise, band))]
     stroke = _stroke_before(t, sinks, heights, instant)
-    if stroke and all(
-        stroke.speed
-        < e.speed - e.uncertainty - _FALLING * (t[e.row] < t[stroke.row] + _TREND / 4.0)
-        for e in found
-    ):
+    if stroke and all(_outweighs(t, stroke, each) for each in found):
         found = [stroke]
     if not found:
         return None
@@ -92,6 +88,12 @@ def logged_impact(
         doubt = max(chosen.uncertainty, _lost_in_lag(t, sinks, chosen.row, noise))
         chosen = chosen._replace(uncertainty=doubt)
     return chosen._replace(row=int(rows[chosen.row]))
+
+
+def _outweighs(t: Floats, stroke: Impact, stop: Impact) -> bool:
+    """Whether a stroke is harder than a stop: clearly so, unless the stop is a later event."""
+    margin = _FALLING * (t[stop.row] < t[stroke.row] + _TREND / 4.0)
+    return bool(stroke.speed < stop.speed - stop.uncertainty - margin)
 
 
 def _lost_in_lag(t: Floats, sinks: Floats, last: int, noise: float) -> float:
@@ -306,8 +308,7 @@ def _last_in_flight(
     # A filtered speed dies away while the height stands still.
     rows = np.arange(max(int(t.searchsorted(t[end] - _LAG)), 1), end + 1)
     sunk = integral(t[rows], sinks[rows])
-    sunk, back = sunk[-1] - sunk, heights[rows][::-1]
-    moved = (np.maximum.accumulate(back) - np.minimum.accumulate(back))[::-1]
+    sunk, moved = sunk[-1] - sunk, range_ahead(heights[rows])
     stands = moved < np.minimum(0.35 * sunk, 4.0 * band + _SETTLES / 6.0)
     dies = sinks[rows - 1] - sinks[last] > np.maximum(_FADING * (t[last] - t[rows - 1]), blur)
     if len(down := rows[dies & (sunk > max(1.5 * band, _FALLING)) & stands]):

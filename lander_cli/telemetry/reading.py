@@ -20,7 +20,7 @@ from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of, without_datum
 from lander_cli.telemetry.loggers import Logger
 from lander_cli.telemetry.reports import Report
-from lander_cli.telemetry.series import fill_gaps, has_own_rows, running_median
+from lander_cli.telemetry.series import on_every_row, running_median
 
 _PLAIN = r"^\s*[-+]?[0-9]{1,15}(?:\.[0-9]*)?\s*$"
 _NAMES_UNIT = re.compile(r"(?i)sec|^ms$|milli|micro|minute")  # as the whole header of the times
@@ -228,5 +228,5 @@ def _without_spikes(values: Floats) -> Floats:
 
 
 def _on_every_row(values: Floats) -> Floats:
-    """Fill the gaps of a signal that has rows of its own, so that it can be held against others."""
-    return fill_gaps(np.arange(float(len(values))), values) if has_own_rows(values) else values
+    """Fill gaps by the count of rows, since the times may not be known yet."""
+    return on_every_row(np.arange(float(len(values))), values)

@@ -5,9 +5,7 @@ import numpy as np
 from lander_cli.model.schema import Frames
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.log import Log
-from lander_cli.telemetry.stops import (
-    HARD,
-)
+from lander_cli.telemetry.stops import HARD
 from lander_cli.text import number
 
 _LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent

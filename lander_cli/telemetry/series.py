@@ -62,3 +62,15 @@ def running_median(values: Floats) -> Floats:
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, "reflect"), 5)
     medians: Floats = np.median(windows, axis=1)
     return medians
+
+
+def on_every_row(t: Floats, values: Floats) -> Floats:
+    """Fill the gaps of a signal that has rows of its own, so that it can be held against others."""
+    return fill_gaps(t, values) if has_own_rows(values) else values
+
+
+def range_ahead(values: Floats) -> Floats:
+    """Return how far the values move from each row to the last."""
+    back = values[::-1]
+    ranges: Floats = (np.maximum.accumulate(back) - np.minimum.accumulate(back))[::-1]
+    return ranges

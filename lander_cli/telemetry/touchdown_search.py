@@ -25,7 +25,7 @@ from lander_cli.telemetry.flags import DETECTOR_WAITS, said_down
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.noise import Noise, noise_at_rest, noise_of
 from lander_cli.telemetry.rest import final_rest
-from lander_cli.telemetry.series import fill_gaps, has_own_rows
+from lander_cli.telemetry.series import on_every_row
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD
@@ -181,15 +181,13 @@ class TouchdownSearch:
     def _hardest(self, descents: list[Descent]) -> tuple[Descent, float]:
         """Return the first descent and its last speed, unless a later one is clearly faster."""
         t, heights, noise = self._t, self._heights, self.noise.size
-        logged = self._log.columns.get("vy")
-        if logged is not None and has_own_rows(logged):
-            logged = fill_gaps(self._log.columns["t"], logged)
+        logged = on_every_row(self._log.columns["t"], self._log.get("vy"))
 
         def speeds(descent: Descent) -> tuple[float, float]:
             last = descent.low - 1
             high = np.flatnonzero(heights[descent.start : last] > heights[last] + _CLEARLY * noise)
             row = descent.start + int(high[-1]) if len(high) else max(descent.start - 1, 0)
-            if logged is not None and not np.isnan(told := logged[self._rows[last]]):
+            if not np.isnan(told := logged[self._rows[last]]):
                 return -float(told), -float(told)
             if not len(high):
                 row, last = last, descent.low
