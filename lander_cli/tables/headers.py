@@ -13,7 +13,10 @@ _LONGEST = 200
 _BRACKETED = re.compile(r"([^(\[]+)[(\[](.*)[)\]]")
 _OF_VECTOR = re.compile(r"(?i)(.*[^\W_]{3}|.*[)\]])[._]([xyzw])")
 _NAMESPACE = re.compile(r"[^.:(\[]{1,60}[.:] ?")
-_PATH = re.compile(r"/?(?:[\w\[\]-]{2,60}/){1,20}([\w\[\]-]{4,60}/[^/]{1,60})")
+_PATH = re.compile(
+    r"(?i)(?!.*(?:target|set_?point|desired|command|cmd|goal))"
+    r"/?(?:[\w\[\]-]{2,60}/){1,20}([\w\[\]-]{4,60}/[^/]{1,60})"
+)
 _RUN = re.compile(r"(?<=[)\]]) Run #?\d+$")  # as PASCO's classroom sensors add
 _NUMBERED = re.compile(r"(.{1,60}?)[._\[](\d)\]?")
 _LEVEL_SPEED = re.compile(r"(?i)(?:v|vel|velocity|speed)[ _]?h")  # and no hours
@@ -66,7 +69,8 @@ def namespace_of(headers: Sequence[str], keys: Collection[str]) -> str:
 def plain_names(headers: tuple[str, ...], namespace: str) -> list[str]:
     """Drop a shared prefix, and spell a vector `pos[0]` to `pos[2]` as `pos.x` to `pos.z`.
 
-    A path such as `/odom/pose/position/z` keeps its last two parts, unless another ends so too.
+    A path such as `/odom/pose/position/z` keeps its last two parts, unless another ends so too
+    or it leads to a set point.
     """
     names = [header.removeprefix(namespace) for header in headers]
     ends = [path[1] if (path := _PATH.fullmatch(name.strip())) else name for name in names]

@@ -24,7 +24,7 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     if log.end is not None:
         return contact_at(t, log.end)._replace(stated=True)
     if never_took_off(log):
-        draft.notes.append("no touchdown, since the log says that the craft never took off")
+        draft.notes.append("no touchdown, since the log shows that the craft never took off")
         return None
     limit = draft.mission.limits.max_vertical_speed
     search = TouchdownSearch(log, draft.readings("altitude"), draft.is_exact(), limit)

@@ -28,7 +28,7 @@ from lander_cli.telemetry.vocabulary import (
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _WALKS = 1.0  # m/s, up or down
 _UNFIXED = 500.0  # m, by which a receiver's first heights may be off
-_LIFTS = 0.3  # m
+_LIFTS, _HOPS = 0.3, 0.2  # m and m/s
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
 _FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
 _REMARK = re.compile(
@@ -89,8 +89,13 @@ def never_took_off(log: Log) -> bool:
     if not log.may_hover and "vy" in log.columns:
         speeds = running_mean(log.columns["vy"][log.known("vy")], 9)
         return bool((np.abs(speeds) < _WALKS).all() and span_of(log.get("altitude")) < _UNFIXED)
-    on_bench = "altitude" in log.columns and span_of(log.get("altitude")) < _LIFTS
-    return log.logger is not None and bool(on_bench or log.get("landed", 0.0).all())
+    return log.logger is not None and bool(log.get("landed", 0.0).all() or _is_on_bench(log))
+
+
+def _is_on_bench(log: Log) -> bool:
+    """Whether the height hardly moves, and neither the speed nor a flag shows a low hop."""
+    low = "altitude" in log.columns and span_of(log.columns["altitude"]) < _LIFTS
+    return low and not ((np.abs(log.get("vy")) > _HOPS).any() or flagged_rows(log))
 
 
 def flagged_rows(log: Log) -> list[int]:

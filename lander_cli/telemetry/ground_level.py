@@ -36,6 +36,7 @@ _MEAN_BRAKING = 8.0  # m/s², on average, beyond an engine's
 _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the sea
 _CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
 _FLIES, _LAST_ROWS = 35.0, 5  # m/s sideways at the end, beyond a drive home from the landing
+_SWINGS_FOR = 0.25  # seconds, over which the speed of a swing is taken
 _FROM_PAD = "it took off from there"
 
 
@@ -85,7 +86,10 @@ class _Search(Levels):
         if abs(rest.level) <= max(NEAR * self.noise.size, 2.0 * overshoot, 1e-6) or ends_at_zero:
             self._check_fall()
             return Ground(None)
-        swing = 2.0 * band + min(0.1 * float(np.ptp(heights)), CLOSE / 2.0)
+        # It may swing into that, but more slowly than it would come down onto a ledge.
+        sunk = (heights - np.interp(self.t + _SWINGS_FOR, self.t, heights)).max() - 2.0 * band
+        slowly = sunk < GENTLE / 2.0 * _SWINGS_FOR
+        swing = 2.0 * band + min(0.1 * float(np.ptp(heights)), CLOSE / 2.0) * slowly
         if heights.max() < rest.level + swing and self.flagged is None and pad is not None:
             return Ground(None)  # it climbs to a cruise, and never comes down
         if self._plunges_to(rest.level):

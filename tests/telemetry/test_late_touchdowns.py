@@ -245,3 +245,9 @@ def test_a_lone_speed_that_counts_downwards_does_not_land_at_the_top(cli, option
     path = table(t=t, vy=-speeds, landed=1 * (t >= 10))
     assert "--scale vy=-1" in cli("import", path, "-o", "f.parquet", option).err
     assert "CRASHED" in cli("import", path, "-o", "f.parquet", option, "--scale=vy=-1").out
+
+
+def test_a_hop_onto_a_ledge_is_no_climb_into_a_hover(cli):
+    t, heights, _ = flown(0, (3, 0, 0), (3, 1, 1), (1, 0, 0), (0.2, -1, -1), (4, 0, 0), step=0.02)
+    run = cli("import", table(t=t, alt=heights), "-o", "f.parquet")
+    assert run.status == 2 and "gives LANDED at 7.2 s, with vy -1 m/s" in run.err

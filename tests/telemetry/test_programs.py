@@ -173,3 +173,17 @@ def test_an_autopilot_on_the_bench_has_no_touchdown():
     z = np.where(t < 3, 0.02, -0.13) + 0.01 * np.sin(t)
     path = table(timestamp=(t * 1e6).round(), xy_valid=1 + 0 * t, z_valid=1 + 0 * t, z=z)
     assert imported(path)[0].outcome == "STOPPED"
+
+
+def test_an_autopilots_low_hop_is_no_test_on_the_bench():
+    t, heights, speeds = flown(
+        0, (3, 0, 0), (1, 0.25, 0.25), (2, 0, 0), (0.5, -0.5, -0.5), (3, 0, 0)
+    )
+    valid = dict.fromkeys(("xy_valid", "z_valid"), 1 + 0 * t)
+    path = table(timestamp=(t * 1e6).round(), **valid, z=-heights, vz=-speeds)
+    assert touchdown(path) == ("LANDED", (6.5, -0.5))
+
+
+def test_the_path_of_a_set_point_is_not_taken_for_the_height():
+    with pytest.raises(LanderError, match="no column for the altitude"):
+        imported(table(t=T, **{"/craft/setpoint/position/z": HEIGHTS}))
