@@ -24,6 +24,7 @@ _SPELT = re.compile(
     r" ?(?P<zone>[a-z]{0,5})(?: ?(?P<shift>[-+]\d\d):?(?P<more>\d\d)?)?"
     r"(?P<year> \d{4})?(?: \(.*\))?"
 )
+_UNREAL = re.compile(r"(?<=^\d{4}\.\d\d\.\d\d-)(\d\d)\.(\d\d)\.(?=\d\d:\d{3}$)")  # 10.42.07:000
 _NOT_A_TIME = "not a time such as 1969-07-20T20:17:40Z"
 
 
@@ -42,6 +43,8 @@ def microseconds(cells: Sequence[str], order: str | None) -> tuple[Integers, str
     dates: dict[str, int] = {}  # each with its number
     numbers, times = np.empty((2, len(cells)), np.int64)
     zones = set()
+    if _UNREAL.search(cells[0]):
+        cells, order = [_UNREAL.sub(r"\1:\2:", cell) for cell in cells], "ymd"
     for row, cell in enumerate(cells):
         if len(cell) > 100 or not (parts := _SPELT.fullmatch(" ".join(cell.lower().split()))):
             raise CellError(row, _NOT_A_TIME)

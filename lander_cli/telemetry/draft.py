@@ -27,7 +27,7 @@ class Draft:
         self.reasons: tuple[str, ...] = ()  # the limits that the touchdown breaks
         self.columns = dict(log.columns)
         self.derived: list[str] = []
-        self.notes: list[str] = []
+        self.notes = list(log.notes)
         self.t = log.columns["t"]
         self.found: Touchdown | None = None
         self.hovers = False  # the log shows that it ends so

@@ -85,11 +85,12 @@ def said_down(log: Log) -> Flags:
 
 
 def never_took_off(log: Log) -> bool:
-    """Whether a logger's flag or height says so, or the speed of a craft that cannot hover does."""
+    """Whether the flag or the height says so, or the speed of a craft that cannot hover does."""
     if not log.may_hover and "vy" in log.columns:
         speeds = running_mean(log.columns["vy"][log.known("vy")], 9)
         return bool((np.abs(speeds) < _WALKS).all() and span_of(log.get("altitude")) < _UNFIXED)
-    return log.logger is not None and bool(log.get("landed", 0.0).all() or _is_on_bench(log))
+    stands = bool(log.get("landed", 0.0).all())
+    return stands or _is_on_bench(log) if log.logger else stands and _is_on_bench(log)
 
 
 def _is_on_bench(log: Log) -> bool:

@@ -191,6 +191,7 @@ def _points(reading: Reading, height: Height, widest: float) -> float:
     points = height.points + likeness_to_height(values)
     points -= 4.0 * (height.axis is not None and span < _SLIGHT * widest)
     points -= _CLEAR * _lands_on_top(reading, values)
+    points -= _CLEAR * (np.count_nonzero(np.diff(values) < -span / 2.0) > 1)  # it drops out
     paced = False
     for pattern, axis, sign in ((words.CLIMB, "up", 1.0), (words.SINK, "down", -1.0)):
         for index in reading.find(f"{pattern}|{words.AXES[axis][1]}", "m/s")[:1]:

@@ -65,7 +65,8 @@ def check_lingering(draft: Draft, name: str, frames: Frames) -> None:
     sunk = integral(t, np.nan_to_num(frames["vy"])) if "vy" in log.columns else heights
     sinks = (sunk - np.interp(t + _SECOND, t, sunk)) / _SECOND
     row = start + (first(sinks[start:] < _FADED / 8.0) or 0)
-    if stay := long_stay(t, heights):  # which an altimeter's wander does not hide
+    stay = long_stay(t, heights)  # which an altimeter's wander does not hide
+    if stay and not ("vy" in log.columns and sinks[stay.row :][:_RECENT].min() > _FADED / 8.0):
         start, row = stay.row, min(row, stay.row)
     if not (start and t[-1] - t[row] > _LAGS):
         return

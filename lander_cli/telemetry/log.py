@@ -51,6 +51,7 @@ class Log:
     smoothed: bool = False  # the height's header says so
     jolts: Sequence[int] = ()  # the source's rows on which an acceleration spikes
     reports: Sequence[Report] = ()  # of the whole source
+    notes: Sequence[str] = ()  # on what screening has left out
     has_mission: bool = False  # else the mission is the default one, to be fitted to the log
     merged: bool = False  # of several tables, so that positions and speeds have their own rows
     raw: bool = False  # every reading is to be taken as it is

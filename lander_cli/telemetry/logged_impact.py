@@ -161,6 +161,8 @@ def last_stop(t: Floats, vy: Floats, heights: Floats) -> Impact | None:
     stays = heights[end] - np.interp(t[end] + 2.0 * _JOLT, t, heights) < speed * _JOLT + _SETTLES
     if not (falls and stays) or t[half] - t[last] > _JOLT / 2.0 or braking < max(engine, _ABRUPT):
         return None
+    rates = -np.diff(sinks[last : half + 1]) / np.diff(t[last : half + 1])
+    last += first(rates > min(_ABRUPT, rates.max() / 4.0)) or 0  # until then, the engine brakes
     found = _carried_on(t, sinks, heights - heights[last + 1], last, last + 1, noise, BELOW)
     return found._replace(row=int(rows[last]))
 
@@ -273,7 +275,8 @@ def _carried_on(
     if band < speed * step / 2.0:  # the height says how much of the step was left
         squared = speed**2 + 2.0 * trend * np.clip(heights[last], 0.0, speed * step)
         change = max(squared, 0.0) ** 0.5 - speed
-        doubts = [max(abs(change), *doubts) / 2.0]
+        ceases = change < 0.0 and step >= COARSE_STEP  # as the braking may, in a long step
+        doubts = [max(abs(change), *doubts) / 2.0, -change * ceases]
         least = 2.0 * (heights[last] - max(heights[last + 1], 0.0) - band) / step - speed
         if end == last + 1 and trend < 0.0 and least > speed + change + _FALLING:
             # So much braking would have kept it in the air, so the engine was cut.

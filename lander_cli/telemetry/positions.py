@@ -101,7 +101,8 @@ def _with_gaps_filled(draft: Draft, name: str) -> Floats:
     )
     for pair, edge in ends:
         if np.ptp(pair) > 1 and not draft.log.merged:
-            near = edge & (np.abs(t - t[pair[0]]) <= min(3.0 * np.ptp(t[pair]), _RAGGED))
+            step = np.ptp(t[pair])
+            near = edge & (np.abs(t - t[pair[0]]) <= max(min(3.0 * step, _RAGGED), 1.5 * step))
             slope = np.diff(values[pair]) / np.diff(t[pair])
             filled[near] = values[pair[0]] + slope * (t[near] - t[pair[0]])
     count = int(np.isnan(values).sum() - np.isnan(filled).sum())

@@ -8,6 +8,7 @@ import numpy as np
 from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Integers
 from lander_cli.telemetry.descents import TOUCHING, survey
+from lander_cli.telemetry.freshness import with_fresh_readings
 from lander_cli.telemetry.glitches import find_glitches
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.lunar_episode import episode_starts
@@ -15,8 +16,6 @@ from lander_cli.telemetry.noise import noise_of
 from lander_cli.text import counted, number
 
 _SETTLES = 0.5  # seconds, that no first episode is over in
-_BURST, _MISTIMED = 0.003, 0.2  # seconds between its rows, and m/s that their stamps would add
-_FEWEST_ROWS = 30
 _HOP = 0.05  # of the greatest height; what stays lower after a landing is a bounce
 
 
@@ -30,7 +29,7 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
     names = [name for name in ("y", "altitude") if name in log.columns]
     if log.raw or not names:
         return log, []
-    log = _without_bursts(log)
+    log = with_fresh_readings(log)
     columns, seams, warnings = dict(log.columns), set(log.seams), []
     start, stop = 0, len(log)
     for name in names:
@@ -79,27 +78,6 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
         raise LanderError(cause, log.where(start), remedy)
     log = replace(log, columns=columns, seams=sorted(seams))
     return log if (start, stop) == (0, len(log)) else log.part(start, stop), warnings
-
-
-def _without_bursts(log: Log) -> Log:
-    """Keep a position's last reading of each burst, if rows are stamped as messages arrive.
-
-    Such readings lie microseconds apart, which would make speeds that no craft had.
-    """
-    columns = dict(log.columns)
-    for name in {"x", "cross", "y", "altitude"} & columns.keys():
-        rows = log.known(name)
-        t, values = columns["t"][rows], columns[name][rows]
-        steps = np.diff(t, append=np.inf)
-        if len(rows) < _FEWEST_ROWS or steps.min() > _BURST:
-            continue
-        early = steps < min(_BURST, np.quantile(steps[:-1], 0.9) / 10.0)
-        early[0] = False
-        off = np.abs(values[early] - np.interp(t[early], t[~early], values[~early]))
-        if np.count_nonzero(off > _MISTIMED * steps[early]) > 5:
-            columns[name] = columns[name].copy()
-            columns[name][rows[early]] = np.nan
-    return replace(log, columns=columns)
 
 
 def _unexplained(log: Log, name: str, spikes: Integers) -> Integers:

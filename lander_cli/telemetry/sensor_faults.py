@@ -4,14 +4,16 @@ import numpy as np
 
 from lander_cli.model.schema import Frames
 from lander_cli.tables.options import Answer, Question
+from lander_cli.telemetry.bounds import GRAVITY, SPARE
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.stops import HARD
 from lander_cli.text import number
 
-_LEAP, _FAR_LEAP = 8.0, 25.0  # times any other step of the descent
+_LEAP, _FAR_LEAP = 2.0, 25.0  # times any other step of the descent
 _LEAST = 1.0  # m, of such a leap
-_NO_FALL = 100.0  # m/s², that such a step would take
+_NO_FALL = 100.0  # m/s², that no fall reaches
 _GAP = 2.0  # seconds
+_WILD = 10.0  # m/s, of a speed and of its uncertainty
 _RECENT, _FEWEST_ROWS = 30, 5
 
 
@@ -30,37 +32,44 @@ def check_gap(log: Log, name: str, touchdown: float) -> None:
 def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
     """Ask about a touchdown that is one leap of the height, as when a sensor fails to 0."""
     rows = log.known(name)
+    rows = rows[np.diff(log.columns[name][rows], prepend=np.nan) != 0.0]
     t, heights = log.columns["t"][rows], log.columns[name][rows]
     end = int(t.searchsorted(touchdown))
-    near = slice(max(end - _RECENT, 0), end + _RECENT)
-    falls, steps = -np.diff(heights[near]), np.diff(t[near])
-    if np.count_nonzero(falls) < 4:
+    near = slice(max(end - _RECENT, 0), end + _FEWEST_ROWS)
+    rows, t, heights = rows[near], t[near], heights[near]
+    falls, steps = -np.diff(heights), np.diff(t)
+    if len(falls) < 4 or (leap := int(falls.argmax())) < max(len(falls) - 3 * _FEWEST_ROWS, 2):
         return
-    leap = int(falls.argmax())
-    others = np.abs(np.delete(falls, leap)).max()
-    usual = others * max(steps[leap] / np.median(steps), 1.0)
+    fall, step = float(falls[leap]), float(steps[leap])
+    usual = np.delete(falls * np.maximum(step / steps, 1.0), leap).max()
+    pace = max(heights[0] - heights[leap], 0.0) / (t[leap] - t[0])
     # A barometer's error may vanish on impact, which does no harm unless the speed comes from it.
-    ratio = _LEAP if speed * np.median(steps) > 2.0 * others else _FAR_LEAP
-    if falls[leap] > max(ratio * usual, _NO_FALL * steps[leap] ** 2, _LEAST):
-        row = int(rows[near][leap])
+    harms = speed * step > _LEAP * usual or fall > max(usual + _GAP * pace, 2.0 * _LEAP * usual)
+    least = (_LEAP if harms else _FAR_LEAP) * usual
+    if fall > max(least, usual + SPARE * GRAVITY * step**2, _LEAST):
+        row = int(rows[leap])
         cause = (
-            f"{name} leaps down by {number(round(float(falls[leap]), 3), 'm')} in one row, as no "
+            f"{name} leaps down by {number(round(fall, 3), 'm')} in one row, as no "
             "craft can, so its sensor may have failed; --raw trusts it"
         )
         answer = {"end": log.moment(row)}
-        raise Question(cause, log.where(row + 1), answers=[answer])
+        raise Question(cause, log.where(int(rows[leap + 1])), answers=[answer])
 
 
 def check_gain(log: Log, frames: Frames, unsure: float) -> None:
-    """Ask about a speed that no fall from the top of the flight could reach."""
-    top, speed = int(frames["y"].argmax()), -float(frames["vy"][-1]) - unsure
+    """Ask about a speed that no fall from the top could reach, or that is mostly scatter."""
+    t, top, speed = frames["t"], int(frames["y"].argmax()), -float(frames["vy"][-1])
     drop = float(frames["y"][top] - frames["y"][-1])
-    if top >= _FEWEST_ROWS and speed > np.sqrt(2.0 * _NO_FALL * drop) + HARD:
-        cause = (
-            f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}, "
-            "so its sensor may have failed; --raw trusts it"
-        )
-        raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
+    reach = np.sqrt(2.0 * _NO_FALL * drop) + HARD
+    if "vy" not in log.columns and top >= _FEWEST_ROWS and speed - unsure > reach:
+        sign = f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}"
+    elif _WILD < min(speed, unsure) > speed / 2.0 and np.diff(t[-_FEWEST_ROWS:]).max() < _GAP:
+        sign = f"the height is so erratic that it gives a last fall of {speed:.0f} ± {unsure:.0f} m/s"
+        top = max(int(t.searchsorted(t[-1] - _GAP)), top, 1)
+    else:
+        return
+    cause = f"{sign}, so its sensor may have failed; --raw trusts it"
+    raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
 
 
 def check_snap(log: Log, name: str, touchdown: float) -> None:

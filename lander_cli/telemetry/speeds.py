@@ -13,7 +13,7 @@ from lander_cli.telemetry.series import derivative
 _LONG_WAIT = 2.0  # seconds
 _WEAK_PUSH = 1.62  # m/s²: an engine that cuts out on the Moon
 _FINE_STEP = 1.0  # m, within which no craft starts to brake
-_FEWEST_ROWS = 6
+_FEWEST_ROWS = 4
 _GAP = 0.3  # seconds
 _LONGEST_STEP = 0.1  # seconds, of a simulation that may have written the log
 _AGREEMENT = 3.2  # deviations, within which the slopes of two windows agree

@@ -274,7 +274,9 @@ class TouchdownSearch:
     def _after_last_row(self) -> Touchdown | None:
         """Many programs stop logging on impact, so that their last row is still in the air."""
         log, t, heights = self._log, self._t, self._heights
-        if log.raw or log.has_mission or len(t) < _FEWEST_ROWS or self._rows[-1] < len(log) - 1:
+        if log.raw or log.has_mission or len(t) < _FEWEST_ROWS:
+            return None
+        if log.columns["t"][-1] - t[-1] > 1.2 * np.diff(t[-6:]).max():  # it goes on with no height
             return None
         higher = heights[:-1] > heights[-1] + _CLEARLY * self.noise.size + TOUCHING
         if not (heights[-1] > TOUCHING and higher.any()):

@@ -13,7 +13,7 @@ _OWNER = (
     "|state|body|base|nav|position|velocities|[a-z]{0,9}[0-9]{0,4}log)*"
 )
 _SENSOR = (
-    "baro|barometric|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
+    "baro|barometric|barometer|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
     "|enhanced|mean|indicated|from(?:terrain|ground)"
 )
 _RANGING = "radar|radio|laser|lidar|sonar|tof|ultrasonic"
@@ -52,14 +52,14 @@ AXES = {
         ("x", "x|downrange", "x"),
         ("y", "y", "y"),
         ("z", "z", "z"),
-        ("north", "north|(?<=p)n|(?<=pos)n", "n|north|fwd|forward"),
-        ("east", "east|(?<=p)e|(?<=pos)e", "e|east|right|side"),
-        ("up", "up|(?<=pos)u", "u|up|upwards?"),
-        ("down", "down|(?<=p)d|(?<=pos)d", "d|down|downwards?"),
+        ("north", "r?north|(?<=p)n|(?<=pos)n", "n|north|fwd|forward"),
+        ("east", "r?east|(?<=p)e|(?<=pos)e", "e|east|right|side"),
+        ("up", "r?up|(?<=pos)u", "u|up|upwards?"),
+        ("down", "r?down|(?<=p)d|(?<=pos)d", "d|down|downwards?"),
     )
 }
 CLIMB = (
-    f"{_speed('vertical|vert|v')}|vsi?|vvi|vario|rateofclimb"
+    f"{_speed('vertical|vert|v')}|vsi?|vvi|crt|vario|rateofclimb"
     f"|{_OWNER}(?:(?:climb|ascent)(?:rate)?|(?:h|alt|altitude|height)(?:dot|rate))"
 )
 SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
