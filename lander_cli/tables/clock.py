@@ -24,13 +24,14 @@ _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
     "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get "
     "timesincemark timesincelaunch timesincestart timesinceboot "
-    "timer msec totalgametime zeit temps tiempo tempo 时间 время "
+    "timer clock osclock msec totalgametime zeit temps tiempo tempo 时间 время "
     "stampsec headerstampsec headerstampsecs"
 )
 _FRACTION = re.compile(".*(?:nanosec(?:ond)?|nsec)s?")
 _SERIAL_DAYS = 25_000, 719_000  # about 1968, as spreadsheets and as MATLAB count dates
 _CENTURY_AND_MORE = 50_000  # days
-_USUAL_STEP = 0.1  # seconds
+_USUAL_STEP, _SLOWEST_STEP = 0.1, 600.0  # seconds
+_EPOCH = 1e9, 4e9  # seconds, from 2001 to 2096
 TIME_COLUMNS = {
     "t": Wanted("s", (*_TIMES.split(), "datetime", "timestamp"), tuple(_RARE_TIMES.split())),
     "frame": Wanted("count", ("framecount", "framenumber", "frames", "tick")),
@@ -190,6 +191,8 @@ class Clock:
             factors = sorted(
                 (1, 1e-3, 1e-6, 1e-9), key=lambda f: abs(log(step * f / _USUAL_STEP or 1))
             )
+            if step < _SLOWEST_STEP and _EPOCH[0] < np.nanmax(numbers, initial=0.0) < _EPOCH[1]:
+                factors.sort(key=lambda f: f != 1)
             raise sheet.options.question(
                 f"{sheet.source('t')} may be in seconds or in milliseconds, or in less",
                 sheet.path,

@@ -29,12 +29,15 @@ _MESSAGE, _ROWS_A_MESSAGE = re.compile(r"(?:\[[\d:. -]{1,40}\])?\W*[^\W\d]{2}"),
 _LONGEST_DETAIL = 4  # cells after a name, on a line that is no signal
 _FOOTER = 2000  # characters
 _BRACKETED = re.compile(r"(?m)^[\[(]([^\[\]()\n]*+)[\])]$")  # a printed list or tuple
+_WRAPPED = re.compile(r'(?m)^"([^",\n]*+,[^",\n]*+,[^"\n]*+)"$')  # a whole row, written as one cell
 _LAST = "\ue000"  # a line added after the last, which an open quote swallows
 
 
 def read_delimited(text: str, path: str, names: Collection[str]) -> Table:
     if len(_BRACKETED.findall(text[:_FOOTER])) > text[:_FOOTER].count("\n") / 2:
         text = _BRACKETED.sub(r"\1", text)
+    if text[1:2].isalpha() and _WRAPPED.match(text):
+        text = _WRAPPED.sub(r"\1", text)
     head = text[:_HEAD_CHARACTERS].split("\n", _HEAD_LINES)[:_HEAD_LINES]
     delimiter, headers, skipped, header_line = find_layout(head, names)
     if len(head) < _HEAD_LINES and (table := _transposed(text, delimiter, path, names)):

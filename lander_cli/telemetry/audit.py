@@ -56,7 +56,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         check_gap(log, heights[0], touchdown)
         check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
         check_snap(log, heights[0], touchdown)
-        if not log.has_mission:
+        if not (log.has_mission or "vy" in log.columns):
             check_gain(log, frames, draft.uncertainty.get("vy", 0.0))
     soft = touchdown is None or -frames["vy"][-1] <= limit  # though it may break another limit
     if free and soft:

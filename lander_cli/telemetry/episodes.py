@@ -14,6 +14,7 @@ from lander_cli.files import PathLike
 from lander_cli.physics.kind import Kind
 from lander_cli.tables.options import TableOptions
 from lander_cli.telemetry.clocks import unrounded
+from lander_cli.telemetry.flags import said_down
 from lander_cli.telemetry.log import Log, Telemetry
 from lander_cli.telemetry.log_table import LogTable, Moment, Window, ZeroNote, open_sheet
 from lander_cli.telemetry.several_tables import merged, options_by_table
@@ -159,7 +160,8 @@ def _part(whole: Episode, start: int, stop: int) -> Episode:
     log = whole.log
     if (start, stop) == (0, len(log)):
         return whole
-    if len(known := np.flatnonzero(~np.isnan(log.get(log.height)[start:stop]))) > 1:
+    telling = ~np.isnan(log.get(log.height)) | said_down(log) | (log.get("failed") > 0.0)
+    if len(known := np.flatnonzero(telling[start:stop])) > 1:
         stop = start + int(known[-1]) + 1  # spikes may lie between two episodes
     low = log.zero + log.columns["t"][start] if start else -inf
     high = log.zero + log.columns["t"][stop] if stop < len(log) else inf

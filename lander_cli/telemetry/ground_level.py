@@ -37,6 +37,7 @@ _LOW = 50.0  # m; a level below this is more likely a hover than a pad above the
 _CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
 _FLIES, _LAST_ROWS = 35.0, 5  # m/s sideways at the end, beyond a drive home from the landing
 _SWINGS_FOR = 0.25  # seconds, over which the speed of a swing is taken
+_STANDS = 0.003  # m, within which motion capture sees a craft at rest
 _FROM_PAD = "it took off from there"
 
 
@@ -152,10 +153,12 @@ class _Search(Levels):
         # Below where it set out, a craft is more likely on lower ground, with a drifting altimeter.
         climbed = self.heights.max() - launch > 0.2 * np.ptp(self.heights)
         lowest = max(launch, 0.0) if climbed else 0.0
-        is_back = self._is_near_launch(level)
+        is_back, stands = self._is_near_launch(level), self._stands(rest)
         is_up = {
             "its flag shows no landing": "landed" in log.columns and not brief,
-            "it eases into that": came.eases and level > lowest and not (falls or is_back),
+            "it eases into that": came.eases
+            and level > lowest
+            and not (falls or is_back or stands),
             "it was on the ground before": rest.overshoot > level - self.band > 0.0,
         }
         if reason := next((reason for reason, holds in is_down.items() if holds), None):
@@ -176,7 +179,7 @@ class _Search(Levels):
         hovers |= pad is not None and CLOSE < above_pad < _LOW and not came.final > 0.7 * GENTLE
         hovers |= self._bobs()
         hovers |= float(np.ptp(self.heights)) < min(level / 4.0, CLOSE)  # it never came down
-        hovers &= not (falls or -ZEROED < above_pad < 0.0 or below_launch)
+        hovers &= not (falls or stands or -ZEROED < above_pad < 0.0 or below_launch)
         hovers = hovers and not cushioned_stop(self.t, self.heights, self.vy)
         # A sensor that begins and ends on one level most likely counts from the sea.
         is_back |= guesses[_FROM_PAD] and (level > _LOW or not self.noise.clean)
@@ -203,6 +206,12 @@ class _Search(Levels):
         raise self.question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, aloft
         )
+
+    def _stands(self, rest: Rest) -> bool:
+        """Whether the readings jitter as a sensor's do, yet hold stiller than any craft hovers."""
+        heights = self.heights[(rest.row + len(self.t)) // 2 :]
+        turns = np.diff(heights)[1:] * np.diff(heights)[:-1] < 0.0
+        return bool(len(turns) > 10 and turns.mean() > 0.3 and np.ptp(heights) < _STANDS)
 
     def _bobs(self) -> bool:
         """Whether the height keeps rising and falling as vy says. The ground would hold it."""

@@ -13,7 +13,6 @@ _LEAP, _FAR_LEAP = 2.0, 25.0  # times any other step of the descent
 _LEAST = 1.0  # m, of such a leap
 _NO_FALL = 100.0  # m/s², that no fall reaches
 _GAP = 2.0  # seconds
-_WILD = 10.0  # m/s, of a speed and of its uncertainty
 _RECENT, _FEWEST_ROWS = 30, 5
 
 
@@ -57,19 +56,15 @@ def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None
 
 
 def check_gain(log: Log, frames: Frames, unsure: float) -> None:
-    """Ask about a speed that no fall from the top could reach, or that is mostly scatter."""
-    t, top, speed = frames["t"], int(frames["y"].argmax()), -float(frames["vy"][-1])
+    """Ask about a speed that no fall from the top of the flight could reach."""
+    top, speed = int(frames["y"].argmax()), -float(frames["vy"][-1]) - unsure
     drop = float(frames["y"][top] - frames["y"][-1])
-    reach = np.sqrt(2.0 * _NO_FALL * drop) + HARD
-    if "vy" not in log.columns and top >= _FEWEST_ROWS and speed - unsure > reach:
-        sign = f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}"
-    elif _WILD < min(speed, unsure) > speed / 2.0 and np.diff(t[-_FEWEST_ROWS:]).max() < _GAP:
-        sign = f"the height is so erratic that it gives a last fall of {speed:.0f} ± {unsure:.0f} m/s"
-        top = max(int(t.searchsorted(t[-1] - _GAP)), top, 1)
-    else:
-        return
-    cause = f"{sign}, so its sensor may have failed; --raw trusts it"
-    raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
+    if top >= _FEWEST_ROWS and speed > np.sqrt(2.0 * _NO_FALL * drop) + HARD:
+        cause = (
+            f"the craft would reach {speed:.0f} m/s in a fall of {number(round(drop, 2), 'm')}, "
+            "so its sensor may have failed; --raw trusts it"
+        )
+        raise Question(cause, log.where(top), answers=[{"end": log.moment(top)}])
 
 
 def check_snap(log: Log, name: str, touchdown: float) -> None:

@@ -228,7 +228,7 @@ class TouchdownSearch:
                 f"{number(float(read[lowest]), 'm')}, which is "
                 "taken for the ground, given its noise and drift (--raw does not)"
             )
-        elif self._ground:
+        elif round(self._ground, 6):
             self.notes.append(f"the ground reads {number(self._ground, 'm')} where the craft rests")
         when = float(np.clip(estimate.t, t[start] + 1e-5, t[-1]))
         return plain._replace(t=when, estimate=estimate)

@@ -14,6 +14,7 @@ def clock(cells, header="time", **options):
 
 # Each is a time, one second later, and three seconds later.
 FORMS = [
+    "2025.05.04-10.42.59:500|2025.05.04-10.43.00:500|2025.05.04-10.43.02:500",
     "1767000000|1767000001|1767000003",
     "1767000000.25|1767000001.25|1767000003.25",
     "1767000000250|1767000001250|1767000003250",
@@ -126,3 +127,9 @@ def test_rows_are_advised_only_if_others_can_be_read():
     with pytest.raises(LanderError) as caught:
         clock("early|on time|late")
     assert "<rows" not in caught.value.remedy
+
+
+def test_epoch_seconds_that_lie_far_apart_are_offered_as_seconds_first():
+    with pytest.raises(LanderError) as caught:
+        clock("1767000000|1767000120|1767000240", "timestamp")
+    assert caught.value.answers[0] == {"scale": {"t": 1}}

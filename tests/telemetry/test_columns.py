@@ -96,8 +96,8 @@ def test_a_log_that_is_cut_anywhere_is_read_up_to_the_cut(form, tail):
 
 @pytest.mark.parametrize("last", ["4,0", "4,1", "4,0.5"])
 def test_a_whole_last_line_needs_no_line_end(last):
-    flight = lander.import_flight(write("log.csv", f"t,altitude\n0,8\n1,6\n2,4.5\n3,2.5\n{last}"))
-    assert len(flight) == 5
+    flight, warned = imported(write("log.csv", f"t,altitude\n0,8\n1,6\n2,4.5\n3,2.5\n{last}"))
+    assert len(flight) == 5 and "cut off" not in warned
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -10,6 +10,7 @@ import pytest
 import lander_cli as lander
 from lander_cli import LanderWarning
 from tests.support import mission, write
+from tests.telemetry.logs import imported
 
 UNEVEN = [0, 0.5, 2, 3, 4.25, 5, 7]
 
@@ -68,7 +69,7 @@ def test_the_last_row_is_the_instant_at_which_altitude_passes_zero():
 
 
 def test_standing_before_lift_off_is_no_touchdown():
-    flight = lander.import_flight(table(t=range(6), altitude=[0, 0, 1, 2, 1, 0]))
+    flight, _ = imported(table(t=range(6), altitude=[0, 0, 1, 2, 1, 0]))
     assert column(flight, "state") == ["READY"] * 2 + ["FLYING"] * 3 + [flight.outcome]
 
 
@@ -80,7 +81,7 @@ def test_a_crash_that_the_game_logs_as_a_dead_stop_is_still_a_crash(speeds):
 
 
 def test_braking_to_rest_at_the_ground_is_a_landing():
-    flight = lander.import_flight(table(t=range(4), altitude=[18, 8, 2, 0], vy=[-12, -8, -4, 0]))
+    flight, _ = imported(table(t=range(4), altitude=[18, 8, 2, 0], vy=[-12, -8, -4, 0]))
     assert (flight.outcome, flight.touchdown["vy"]) == ("LANDED", 0)
 
 

@@ -357,3 +357,14 @@ def test_a_speed_in_knots_over_the_ground():
 def test_a_true_speed_outweighs_its_estimate_and_an_angle_may_be_spanish(result):
     columns = {"vz_est": 0.9 * SOFT_VY, "vz_true": SOFT_VY, "Ángulo (grados)": 19 + 0 * SOFT_T}
     assert result(table(t=SOFT_T, z_true=SOFT_Y, **columns)) == ("asks", ("CRASHED", -1.2))
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_line_that_is_quoted_as_one_cell_is_a_row(result, quote):
+    rows = (f"{quote}{t},{h},{v}{quote}\n" for t, h, v in zip(T, HEIGHTS, SPEEDS, strict=True))
+    assert result(write("log.csv", '"t, alt, vy"\n' + "".join(rows))) == ("knows", LANDS)
+
+
+def test_a_clock_a_relative_position_and_a_climb_rate_by_their_short_names():
+    flight, _ = imported(table(Clock=T, r_north=0 * T, r_down=-HEIGHTS, CRt=SPEEDS))
+    assert (flight.outcome, flight.touchdown["vy"]) == LANDS and "vy" not in flight.origin.derived

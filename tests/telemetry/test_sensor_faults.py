@@ -1,0 +1,69 @@
+"""A sensor's repeats and dropouts make neither a touchdown nor its speed."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tests.telemetry.logs import flown, imported, notes, table
+
+
+def held(values, rows):
+    return values[np.arange(len(values)) // rows * rows]
+
+
+@pytest.mark.parametrize("rows", [2, 5, 10])
+@pytest.mark.parametrize("speed", [1.2, 3.0])
+def test_rows_that_repeat_a_slower_sensor_give_the_true_speed(rows, speed):
+    t, heights, _ = flown(
+        20 + 12.03 * speed, (5, -8 + speed, -speed), (12.03, -speed, -speed), (4, 0, 0), step=0.02
+    )
+    flight, _ = imported(table(t=t, alt=held(heights, rows).round(3)))
+    assert flight.touchdown["vy"] == approx(-speed, abs=0.05)
+    assert flight.duration == approx(17.03, abs=0.02 * rows)
+    assert f"renewed only every {0.02 * rows:g} s" in notes(flight)
+
+
+def test_rounding_is_no_slower_sensor():
+    t, heights, _ = flown(12, (10, -1.2, -1.2), (4, 0, 0), step=0.02)
+    assert "renewed" not in notes(imported(table(t=t, alt=heights.round(1)))[0])
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_a_receiver_that_drops_to_0_aloft_has_not_landed(result, rows):
+    t, heights, _ = flown(300, (40, -5, -5), step=0.2)
+    read = held(heights + np.random.default_rng(3).normal(0, 0.4, len(t)), rows) * (t < 30)
+    assert result(table(t=t, gps_alt=read.round(1)))[1] == ("STOPPED", None)
+
+
+def test_a_height_that_drops_out_loses_to_one_that_does_not(result):
+    t, heights, _ = flown(100, (20, -5, -5), (5, 0, 0))
+    gps = (heights + 300) * ((t % 7 < 5) & (t < 15))
+    assert result(table(t=t, gps_alt=gps, barometer_alt=heights)) == ("knows", ("CRASHED", -5))
+
+
+def test_a_crash_that_is_flagged_after_an_episodes_last_height_counts():
+    t, heights, _ = flown(12, (10, -1.2, -1.2), (1, 0, 0))
+    cells = [*heights[:-2], "", "", *(heights + 30)]
+    rows = np.arange(len(cells))
+    path = table(t=rows / 10, alt=cells, crashed=1 * (rows == len(t) - 1), episode=rows // len(t))
+    assert imported(path)[0].outcome == "CRASHED"
+
+
+def test_motion_capture_that_stands_still_on_a_table_is_no_sure_hover(result):
+    t, heights, _ = flown(2.0, (2, -0.5, -0.5), (1, -0.5, 0), (4, 0, 0), step=0.01)
+    jitter = np.random.default_rng(0).normal(0, 2e-4, len(t))
+    how, (outcome, _) = result(table(t=t, z=(heights + jitter).round(5)))
+    assert (how, outcome) == ("asks", "LANDED")
+    assert result(table(t=t, z=heights)) == ("knows", ("STOPPED", None))
+
+
+def test_a_flag_that_is_always_down_and_a_still_height_are_no_flight():
+    t = np.arange(0, 20, 0.1)
+    flight, _ = imported(table(t=t, alt=(0.05 * np.cos(t)).round(3), landed=1 + 0 * t))
+    assert flight.touchdown is None and "never took off" in notes(flight)
+
+
+def test_a_gentle_braking_before_the_last_stop_is_the_engines():
+    t, heights, speeds = flown(10.95, (4, -2, -2), (2, -2, -0.95), (3, 0, 0), step=0.02)
+    flight, _ = imported(table(t=t, alt=heights + 1.5, vy=speeds, landed=1 * (t > 7)))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((6, -0.95), abs=0.03)
