@@ -2,15 +2,17 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lander_cli.errors import LanderError, quoted
 from lander_cli.files import MAX_MEGABYTES, size_of
 from lander_cli.numerics.jit import Integers
 from lander_cli.tables.arrays import TEXT
-from lander_cli.tables.table import RowLimit, Table, check_width
+from lander_cli.tables.table import OpaqueColumnError, RowLimit, Table, check_width
 
 # Either end of a flight's metadata, which shows in its bytes even if the footer is damaged.
 _FLIGHT_MARKS = (b'{"format_version":', b'"digests":{"frames":"')
+_WORDS = (pa.string(), TEXT, pa.bool_())
 
 
 def is_parquet(data: bytes) -> bool:
@@ -43,7 +45,9 @@ def read_parquet(data: bytes, path: str, limit: RowLimit) -> Table:
         file = pq.ParquetFile(
             pa.BufferReader(data), metadata=footer, page_checksum_verification=True
         )
-        cells = file.read(use_threads=False).flatten()
+        cells = file.read(use_threads=False)
+        while any(map(pa.types.is_struct, cells.schema.types)):
+            cells = cells.flatten()
         cells.validate(full=True)
         return table_of_arrow(path, cells, np.arange(1, len(cells) + 1), "record")
     except MemoryError:
@@ -66,10 +70,13 @@ def table_of_arrow(path: str, cells: pa.Table, places: Integers, noun: str) -> T
         try:
             if pa.types.is_timestamp(values.type):  # as UTC, which needs no table of zones
                 values = values.cast(pa.timestamp(values.type.unit))
+            if _element_type(values) in _WORDS:  # as JSON has them, so that a message counts
+                words = pc.binary_join(values.cast(pa.list_(pa.string())), ", ")
+                values = pc.binary_join_element_wise("[", words, "]", "")
             # A float32 goes by way of text, so that its 0.4 is 0.4 and not 0.4000000059604645.
             return (values if values.type == pa.float64() else values.cast(TEXT)).combine_chunks()
         except pa.ArrowException:
-            raise LanderError(
+            raise OpaqueColumnError(
                 f"column {quoted(headers[index])} holds {values.type}",
                 path,
                 "Store one number or text in each cell, or choose an array's element, as in "
@@ -78,9 +85,12 @@ def table_of_arrow(path: str, cells: pa.Table, places: Integers, noun: str) -> T
 
     def arrays(index: int) -> pa.Array:
         values = cells.column(index)
-        listed = hasattr(values.type, "value_field") and not pa.types.is_nested(
-            values.type.value_type
-        )
+        element = _element_type(values)
+        listed = element is not None and not pa.types.is_nested(element)
         return values.combine_chunks() if listed else column(index)
 
     return Table(path, headers, column, places, noun, arrays=arrays)
+
+
+def _element_type(values: pa.ChunkedArray) -> pa.DataType | None:
+    return values.type.value_type if hasattr(values.type, "value_field") else None

@@ -26,7 +26,7 @@ from lander_cli.tables.numbers import (
 )
 from lander_cli.tables.options import NO_COLUMN, TableOptions
 from lander_cli.tables.reader import read_table
-from lander_cli.tables.table import ANY_ROWS, RowLimit
+from lander_cli.tables.table import ANY_ROWS, OpaqueColumnError, RowLimit
 from lander_cli.tables.units import factor_of, has_datum, is_unit
 
 _LARGEST = 1e15  # beyond any flight, and far from overflowing
@@ -160,7 +160,12 @@ class Sheet:
     def spread_vectors(self) -> None:
         """Give each element of a short vector a column, as `pos.x`; of a longer one, as `obs.0`."""
         for index, header in enumerate(self._table.headers):
-            cell = self._table.arrays_in(index)[self._start].as_py()
+            try:
+                cell = self._table.arrays_in(index)[self._start].as_py()
+            except OpaqueColumnError:
+                continue
+            if isinstance(cell, list) and any(isinstance(each, str | bool) for each in cell[:1]):
+                continue  # words, which are searched as text
             if isinstance(cell, str) and (inner := _VECTOR.fullmatch(cell.strip())):
                 cell = re.split(r";" if ";" in cell else r"\s*,\s*|\s+", inner[1].strip())
             if header and isinstance(cell, str) and _LETTERED.fullmatch(cell.strip()):
@@ -211,7 +216,11 @@ class Sheet:
         return [text for index, text in enumerate(self.headers) if text and index not in used]
 
     def cells(self, name: str) -> pa.Array:
-        return self._cells(self._columns(name)[0])
+        return self._cells(self._columns(name)[0], required=True)
+
+    def text(self, index: int) -> pa.Array:
+        """Return any column as text, to be searched. One of images or the like is empty."""
+        return self._cells(index).cast(TEXT)
 
     def numbers(self, name: str, gaps: bool = False, parse: Parser = read_numbers) -> Floats:
         """Return a column in our unit, scaled and offset, with NaN for an empty cell."""
@@ -237,7 +246,7 @@ class Sheet:
 
         Unless it is `required`, a column that is not numeric gives NaN throughout.
         """
-        cells, unit = self._cells(index), split_header(self.headers[index]).unit
+        cells, unit = self._cells(index, required), split_header(self.headers[index]).unit
         cells, unit = without_unit(cells, unit if is_unit(unit) else "")
         try:
             notation = Notation(
@@ -397,7 +406,7 @@ class Sheet:
         return factor or ONE
 
     def _parsed(self, name: str, index: int, gaps: bool, parse: Parser) -> Floats:
-        cells = self._cells(index)
+        cells = self._cells(index, required=True)
         try:
             return parse(cells, self.notation(name, gaps, index))
         except CellError as error:
@@ -432,9 +441,15 @@ class Sheet:
             remedy = "Correct the column's cells, or choose another column."
         return LanderError(cause, self.where(error.row), remedy)
 
-    def _cells(self, index: int) -> pa.Array:
+    def _cells(self, index: int, required: bool = False) -> pa.Array:
+        """Return a column's cells. Lists, images and the like are empty, unless `required`."""
         if index not in self._elements:
-            return self._table.column(index)[self._start : self._stop]
+            try:
+                return self._table.column(index)[self._start : self._stop]
+            except OpaqueColumnError:
+                if required:
+                    raise
+                return pa.repeat(pa.scalar("", TEXT), len(self))
         array, place = self._elements[index]
         arrays = self._table.arrays_in(array)[self._start : self._stop]
         cells = element_of(arrays, place)

@@ -30,6 +30,10 @@ class RowLimit(NamedTuple):
 ANY_ROWS = RowLimit()
 
 
+class OpaqueColumnError(LanderError):
+    """A column holds neither numbers nor text. That is a fault only if its numbers are needed."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: str  # as messages name it

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import TEXT, Flags, distinct, first
+from lander_cli.tables.arrays import Flags, distinct, first
 from lander_cli.tables.sheet import Sheet
 from lander_cli.telemetry.descents import running_mean
 from lander_cli.telemetry.evidence import span_of
@@ -31,6 +31,7 @@ _UNFIXED = 500.0  # m, by which a receiver's first heights may be off
 _LIFTS, _HOPS = 0.3, 0.2  # m and m/s
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
 _FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
+_LIST = r"\[[^][]{1,200}\]"
 _REMARK = re.compile(
     r'(?m)(?:^|(?<=[,;]))[#/ "]{0,9}([\w .]{1,80})"?(?=[:=,;\t][\t "]{0,9}([^\n,;\t"]{1,100}))'
 )
@@ -43,7 +44,7 @@ def flag_values(sheet: Sheet, name: str, indexes: Sequence[int]) -> Floats | Non
     """
     raised, flies, headers = np.zeros(len(sheet)), False, sheet.names
     for index in indexes:
-        words, places = distinct(sheet.taking(name, index).cells(name).cast(TEXT))
+        words, places = distinct(sheet.text(index))
         said = np.array([_raises(name, headers[index], word) for word in words])[places]
         if name == "failed":  # it is the last word that counts, so each holds until the next
             filled = np.array([bool(word.strip()) for word in words])[places]
@@ -67,6 +68,8 @@ def remark_of_failure(remarks: str) -> str | None:
 def _raises(name: str, header: str, word: str) -> bool:
     """1 is true only under a flag's own header. Elsewhere it is the number of some state."""
     word = unicodedata.normalize("NFKC", word)
+    if re.fullmatch(_LIST, word):  # as for each leg, or for each of a vector of environments
+        return any(_raises(name, header, part.strip(" '\"")) for part in word[1:-1].split(","))
     if name == "failed" and fits(SUCCEEDED, header):
         return bool(re.fullmatch(_FALSE, word))
     if name == "failed":

@@ -15,7 +15,7 @@ from lander_cli.model.schema import Column
 from lander_cli.model.settings import MAX_FRAMES
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.physics.kind import Kind
-from lander_cli.tables.arrays import TEXT, distinct, first
+from lander_cli.tables.arrays import distinct, first
 from lander_cli.tables.clock import TIME_COLUMNS, Clock
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.no_data import no_data_rows
@@ -316,7 +316,7 @@ class LogTable:
     def _refuse_side_by_side(self, rows: Integers, firsts: Integers, row: int) -> None:
         """Refuse several crafts' rows at each time, since --sort would hide all but one."""
         for index in self.reading.find(CRAFT_ID, "") if 2 * len(firsts) <= len(rows) else ():
-            names, codes = distinct(self.sheet.taking("x", index).cells("x").cast(TEXT))
+            names, codes = distinct(self.sheet.text(index))
             if 2 * np.count_nonzero(np.diff(codes[rows])) > len(rows) > 2 * len(names):
                 raise LanderError(
                     f"holds {len(names)} flights side by side, by {self.reading.title(index)}",
@@ -351,7 +351,7 @@ class LogTable:
         """Return the places among these rows at which a column of episodes changes."""
         if "episode" not in self.sheet:
             return []
-        words, indexes = distinct(self.sheet.cells("episode").cast(TEXT))
+        words, indexes = distinct(self.sheet.text(self.sheet.index("episode")))
         places = np.flatnonzero(np.array([bool(word.strip()) for word in words])[indexes[rows]])
         seams: list[int] = places[1:][np.diff(indexes[rows][places]) != 0].tolist()
         return seams if 2 * len(seams) < len(rows) else []
@@ -384,7 +384,7 @@ def _labelled(sheet: Sheet, column: Column) -> Floats:
 
     Other words count as no data, unless the column was mapped.
     """
-    words, indexes = distinct(sheet.cells(column.name).cast(TEXT))
+    words, indexes = distinct(sheet.text(sheet.index(column.name)))
     codes = {name_key(label): float(code) for code, label in enumerate(column.labels)}
     values = np.array([codes.get(name_key(word), np.nan) for word in words])
     for index, word in enumerate(words if column.name in sheet.options.map else ()):

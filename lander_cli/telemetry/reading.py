@@ -11,7 +11,7 @@ import numpy as np
 
 from lander_cli.errors import LanderError, quoted, suppress_warnings
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.arrays import TEXT, matching
+from lander_cli.tables.arrays import matching
 from lander_cli.tables.clock import Clock
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import Notation, read_numbers, without_unit
@@ -103,7 +103,7 @@ class Reading:
             with suppress(LanderError):
                 values, own = self.sheet.as_written(index, required=False)
                 if np.isnan(values).all():
-                    cells = self.sheet.taking("x", index).cells("x").cast(TEXT)
+                    cells = self.sheet.text(index)
                     plain = matching(cells, _PLAIN)
                     values[plain] = read_numbers(cells.filter(plain), Notation(unit, decimal="."))
             self._parsed[index] = _on_every_row(_without_spikes(values[self.order])), own
@@ -119,7 +119,7 @@ class Reading:
         """Whether a column has numbers that cannot be read, so that its evidence is missing."""
         if not np.isnan(self.as_written(index)).all():
             return False
-        return bool(matching(self.sheet.taking("x", index).cells("x").cast(TEXT), r"\d").any())
+        return bool(matching(self.sheet.text(index), r"\d").any())
 
     def as_written(self, index: int) -> Floats:
         """Return a column with its spikes, or NaN."""

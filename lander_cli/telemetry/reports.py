@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lander_cli.tables.arrays import TEXT, distinct, matching
+from lander_cli.tables.arrays import distinct, matching
 from lander_cli.tables.sheet import Sheet
 from lander_cli.tables.units import factor_of
 
@@ -43,7 +43,7 @@ def reports_in(sheet: Sheet, factor: float) -> list[Report]:
     """Return each message of a touchdown. `factor` converts a speed that names no unit."""
     told: list[tuple[int | None, str]] = [(None, line) for line in sheet.remarks.split("\n")]
     for index in sheet.holding(f"(?i){_DOWN}"):
-        cells = sheet.taking("x", index).cells("x").cast(TEXT)
+        cells = sheet.text(index)
         rows = np.flatnonzero(matching(cells, f"(?i){_DOWN}"))
         again = (np.diff(rows, prepend=-2) == 1) & (
             np.diff(distinct(cells)[1][rows], prepend=-1) == 0

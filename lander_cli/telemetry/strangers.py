@@ -7,7 +7,7 @@ import numpy as np
 from lander_cli.controls.key_log import is_key_log
 from lander_cli.errors import LanderError
 from lander_cli.numerics.jit import Floats
-from lander_cli.tables.arrays import TEXT, distinct
+from lander_cli.tables.arrays import distinct
 from lander_cli.tables.headers import split_header
 from lander_cli.tables.numbers import filled_cells
 from lander_cli.tables.options import Answer, Question
@@ -54,7 +54,7 @@ def refuse_long_form(reading: Reading) -> None:
     if not (any(sheet.headers) or reading.given.map) and np.isnan(reading.numbers(0)).all():
         naming = [0]
     for index in naming:
-        names, codes = distinct(sheet.taking("x", index).cells("x").cast(TEXT))
+        names, codes = distinct(sheet.text(index))
         if 2 * np.count_nonzero(np.diff(codes)) > len(sheet) > 4 * len(names):
             cause = f"has a row for each {reading.title(index)}, so a column mixes several signals"
             if not sheet.headers[index]:

@@ -82,10 +82,7 @@ def cut_at(
             held = {name: before[name] for name in names if name in last} | held
         if held:
             last |= held
-            notes.append(
-                "the speeds at touchdown are the row before's, since the next is "
-                + ("knocked" if contact.knocked else "at rest")
-            )
+            notes.append("the row after the contact shows the impact, so its speeds are not used")
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")

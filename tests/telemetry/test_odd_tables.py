@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import lander_cli as lander
@@ -368,3 +369,43 @@ def test_a_line_that_is_quoted_as_one_cell_is_a_row(result, quote):
 def test_a_clock_a_relative_position_and_a_climb_rate_by_their_short_names():
     flight, _ = imported(table(Clock=T, r_north=0 * T, r_down=-HEIGHTS, CRt=SPEEDS))
     assert (flight.outcome, flight.touchdown["vy"]) == LANDS and "vy" not in flight.origin.derived
+
+
+@pytest.mark.parametrize("header", ["extra", "state", "status"])
+@pytest.mark.parametrize(
+    "cell",
+    [[0.5] * 40, [[0.5]], b"\xff\x00", [{"a": 1}], {"a": {"b": 1}}, ["calm", "clear"], [False]],
+    ids=str,
+)
+def test_a_parquet_column_of_any_type_that_is_not_needed_is_passed_over(header, cell):
+    flight, _ = imported(pa.table({"t": T, "alt": HEIGHTS, header: [cell] * len(T)}))
+    assert (flight.outcome, flight.touchdown["vy"]) == ("LANDED", pytest.approx(-1))
+
+
+@pytest.mark.parametrize(
+    ("cell", "options"),
+    [
+        (lambda h: [0, 0, h], {}),
+        (lambda h: [0] * 30 + [h], {"map": {"altitude": "position.30"}}),
+        (lambda h: {"pose": {"position": {"x": 0, "y": 0, "z": h}}}, {}),
+    ],
+)
+def test_a_height_in_a_parquet_list_or_in_nested_structures(cell, options):
+    flight, _ = imported(pa.table({"t": T, "position": [*map(cell, HEIGHTS)]}), **options)
+    assert (flight.duration, flight.touchdown["vy"]) == pytest.approx((10, -1))
+
+
+@pytest.mark.parametrize("form", ["json", "arrow"])
+@pytest.mark.parametrize(
+    ("header", "calm", "last"),
+    [
+        ("crashed", [False], [True]),
+        ("crashed", [False] * 2, [False, True]),
+        ("log", [], ["crashed"]),
+    ],
+)
+def test_a_crash_that_a_list_reports_counts(form, header, calm, last):
+    columns = {"t": T.tolist(), "alt": HEIGHTS.tolist(), header: [calm] * 100 + [last] * 21}
+    rows = pa.table(columns)
+    flight, _ = imported(write("a.json", json.dumps(rows.to_pylist())) if form == "json" else rows)
+    assert (flight.outcome, flight.reasons) == ("CRASHED", ("reported",))
