@@ -52,7 +52,7 @@ def take_attitude(reading: Reading) -> None:
     if not named and _may_be_radians(angles):
         scales = dict.fromkeys(tilts, _RADIAN)
         cause = f"does not show whether the unit of {titles} is radians or degrees"
-        likely = not any(_tumbles(reading, each) for each in angles)
+        likely = not any(_seems_degrees(reading, each) for each in angles)
         reading.doubt(cause, {"map": sources, "scale": scales}, {"map": sources}, likely)
     elif min(flying.max(), np.median(sizes, axis=1).max()) < _LEVEL:
         for name, index in found.items():
@@ -106,10 +106,13 @@ def take_quaternion(reading: Reading) -> None:
     parts = {axis: np.nan_to_num(reading.numbers(index, "")) for axis, index in columns.items()}
     named = _vertical_axis(reading)
     sure = named and reading.says(columns["w"], "(?i)w")  # numbered parts may come in any order
-    for up in named or "zy":
-        level = [axis for axis in "xyz" if axis != up]
-        flying = np.hypot(*(parts[axis] for axis in level))[: max(len(sheet) // 3, 1)]
-        if sure and np.median(flying) < sin(radians(_LEVEL / 2.0)):
+    levels = {up: "xyz".replace(up, "") for up in named or "zy"}
+    flying = {
+        up: np.median(np.hypot(*map(parts.__getitem__, level))[: max(len(sheet) // 3, 1)])
+        for up, level in levels.items()
+    }
+    for up, level in levels.items():
+        if sure and flying[up] < sin(radians(_LEVEL / 2.0)):
             for axis in level:
                 reading.take(f"q{axis}", columns[axis])
         else:
@@ -117,6 +120,7 @@ def take_quaternion(reading: Reading) -> None:
                 f"the quaternion shows a tilt, if its {up} axis is up",
                 {"map": {f"q{axis}": reading.source(columns[axis]) for axis in level}},
                 {"map": {"qx": "none"}},
+                likely=bool(flying[up] <= min(flying.values()) + sin(radians(_LEVEL / 8.0))),
             )
 
 
@@ -154,15 +158,17 @@ def _unit_quaternion(reading: Reading) -> dict[str, int]:
 def _vertical_axis(reading: Reading) -> str:
     """Return `y` or `z`, if the header of the height or of its speed names that axis."""
     sheet = reading.sheet
-    headers = [sheet.names[sheet.index(name)] for name in ("y", "vy") if name in sheet]
-    return next((a for a in "zy" for h in headers if words.fits("|".join(words.AXES[a]), h)), "")
+    headers = [sheet.names[sheet.index(name)] for name in ("y", "vy", "altitude") if name in sheet]
+    patterns = {axis: "|".join((*words.AXES[axis], f"t{axis}")) for axis in "zy"}  # Vicon's TZ
+    return next((a for a in patterns for h in headers if words.fits(patterns[a], h)), "")
 
 
 def _doubt_upright(reading: Reading) -> None:
     """A `rotation` or a `theta` may be the tilt, or a heading."""
     parts = [reading.first(pattern, "") for pattern in words.QUATERNION.values()]
     headers, sheet = reading.sheet.names, reading.sheet
-    axis, flat = _vertical_axis(reading), not reading.find(words.AXES["z"][0])
+    axis = _vertical_axis(reading)
+    flat = axis != "z" and not reading.find(words.AXES["z"][0])
     up = axis if axis and not flat else "$."
     in_degrees = [i for i in strangers(reading, "°", words.NO_TILT) if reading.names_unit(i, "°")]
     taken = [sheet.index(name) for name in ("roll", "pitch", "y", "altitude") if name in sheet]
@@ -187,7 +193,7 @@ def _doubt_upright(reading: Reading) -> None:
             {"scale": {"angle": _RADIAN}} if radians else {}
         )
         cause = f"{reading.title(index)} may be the craft's tilt"
-        if radians and _tumbles(reading, angles):
+        if radians and _seems_degrees(reading, angles):
             reading.doubt(cause, tilt, tilt | {"scale": {"angle": 1}}, likely=False)
         else:
             reading.doubt(cause, tilt, {"map": {"angle": "none"}})
@@ -211,12 +217,14 @@ def _doubt_degrees(reading: Reading) -> None:
     pushed = agreement(t, np.where(np.isfinite(vx), vx, np.nan), angles)
     if not (pushed and _WEAKEST / _RADIAN < abs(pushed.ratio) < _WEAKEST):
         cause = f"does not show whether {reading.sheet.source('angle')} is in radians or degrees"
-        factors = (1, _RADIAN) if _tumbles(reading, angles) else (_RADIAN, 1)
+        factors = (1, _RADIAN) if _seems_degrees(reading, angles) else (_RADIAN, 1)
         raise reading.question(cause, [{"scale": {"angle": factor}} for factor in factors])
 
 
-def _tumbles(reading: Reading, radians: Floats) -> bool:
-    """Whether the craft would fly upside down, or swing from side to side. Degrees are likelier."""
+def _seems_degrees(reading: Reading, radians: Floats) -> bool:
+    """Whether radians would be too coarse, or have the craft fly upside down or swing about."""
+    if len(np.unique(radians)) > 5 and np.allclose(radians, radians.round(1), rtol=0.0):
+        return True
     heights = reading.column("y" if "y" in reading.sheet else "altitude")
     flown = (radians[: last_descent(reading.t, heights).stop] + np.pi) % (2.0 * np.pi) - np.pi
     if not len(flown):

@@ -58,6 +58,7 @@ def audit(draft: Draft, frames: Frames) -> None:
         check_snap(log, heights[0], touchdown)
         if not (log.has_mission or "vy" in log.columns):
             check_gain(log, frames, draft.uncertainty.get("vy", 0.0))
+        _check_buried(log, frames)
     soft = touchdown is None or -frames["vy"][-1] <= limit  # though it may break another limit
     if free and soft:
         _check_stops(log, name, touchdown, limit)
@@ -92,6 +93,18 @@ def _check_sign(frames: Frames) -> None:
         cause = "vy says that the craft climbs to its touchdown"
         remedy = "If it counts downwards, add --scale vy=-1; or choose a height with --map."
         raise LogError(cause, remedy)
+
+
+def _check_buried(log: Log, frames: Frames) -> None:
+    """Ask about a lone `y` that is mostly below its ground, as one on a map may be."""
+    heights, steps = frames["altitude"], np.diff(frames["t"])
+    lone = "x" in log.columns and not {"altitude", "cross", "landed"} & log.columns.keys()
+    below = steps[heights[1:] < -0.05 * np.ptp(heights)].sum()
+    if lone and below > steps.sum() / 2.0 and not (log.has_mission or log.has_stated_ground):
+        cause = "y is below the ground for most of the flight, so it may be no height"
+        offsets = float(np.ceil(1.0 - np.nanmin(log.columns["y"]))), lifting(log, "y", steps.sum())
+        answers: list[Answer] = [{"offset": {log.source.key("y"): each}} for each in offsets]
+        raise Question(cause, log.where(), answers=answers)
 
 
 def _check_sum(log: Log, touchdown: float) -> None:

@@ -94,6 +94,10 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         and abs(impact.speed / (earlier or 1e-9) - 1) < 0.1
     ):
         return contact
+    # In long steps, a program may keep the speed of the impact on its first row on the ground.
+    fall = -impact.speed * (step := t[impact.row + 1] - t[impact.row])
+    if step >= COARSE_STEP and altitude[impact.row] == 0.0 and fall > 2.0 * draft.band > 0.0:
+        return contact
     rolls_out = t[impact.row] - contact.t > _ROLLS_OUT
     if impact.row > contact.row and (rolls_out or contact.row in flagged_rows(log)):
         # The craft sinks or rolls on after it touched, perhaps askew.
@@ -102,7 +106,7 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         draft.touches.append(contact.row)
     if (row := impact.row + 1) != contact.row:
         contact = LoggedContact(row, 1.0, float(t[row]), fitted=True)
-    step, left = t[row] - t[row - 1], altitude[row - 1] - altitude[row]
+    left = altitude[row - 1] - altitude[row]
     wait = -2.0 * left / min(impact.speed + draft.columns["vy"][row - 1], -1e-9)
     if step >= COARSE_STEP and draft.band < left / 2.0 and wait < 0.8 * step:
         contact = contact_at(t, float(t[row - 1] + wait))._replace(fitted=True)

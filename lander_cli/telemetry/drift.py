@@ -32,7 +32,7 @@ def without_drift(log: Log, name: str) -> tuple[Log, str]:
     row = _rest_by_speeds(log, name)
     if row is not None and not log.may_hover:
         columns = _led_by_speeds(log, name, row)
-        note = f"{name} drifts and lags, so vy gives its last {RESTS_FOR:g} s"
+        note = f"{name} may drift or lag in such a log, so vy gives its last {RESTS_FOR:g} s"
     elif row is not None and _only_drifts(log, name, row):
         rows = row + np.flatnonzero(~np.isnan(heights[row : t.searchsorted(t[row] + 1.0)]))
         columns = {name: np.where(t < t[row], heights, fitted_line(t[rows], heights[rows])[1])}

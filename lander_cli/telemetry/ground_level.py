@@ -290,7 +290,7 @@ class _Search(Levels):
         if not (stay or np.isnan(vy := self.vy).any()):
             stay = long_stay(t, integral(t, vy), DETECTOR_WAITS)
             stay = stay and stay._replace(level=float(heights[stay.row]))
-        if stay is None or self.flagged is not None:
+        if stay is None or self.flagged is not None or self.sinks_evenly(stay.row):
             return
         if rest and (not self.is_measured or t[rest.row] - t[stay.row] < RESTS_FOR):
             return

@@ -241,8 +241,8 @@ def _is_likelier(reading: Reading, rival: Height, best: Height) -> bool:
     if _is_buried(reading, rival) or span_of(heights) < _SLIGHT * span_of(other):
         return False
     # No craft overshoots far into the ground, and comes back to it, while it holds a level.
-    overshoots = np.nanmin(other) < -0.15 * span_of(other) and ends_at_zero(other)
-    holds = np.nanmin(heights) >= 0.0 and ends_at_zero(heights[::-1])
+    overshoots = np.fmin.reduce(other) < -0.15 * span_of(other) and ends_at_zero(other)
+    holds = np.fmin.reduce(heights) >= 0.0 and ends_at_zero(heights[::-1])
     return hops_last(heights, other) or bool(overshoots and holds)
 
 

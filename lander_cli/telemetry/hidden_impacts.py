@@ -66,8 +66,11 @@ def check_lingering(draft: Draft, name: str, frames: Frames) -> None:
     sinks = (sunk - np.interp(t + _SECOND, t, sunk)) / _SECOND
     row = start + (first(sinks[start:] < _FADED / 8.0) or 0)
     stay = long_stay(t, heights)  # which an altimeter's wander does not hide
-    if stay and not ("vy" in log.columns and sinks[stay.row :][:_RECENT].min() > _FADED / 8.0):
-        start, row = stay.row, min(row, stay.row)
+    if stay:  # it may begin before the descent has quite ended
+        ended = sinks <= _FADED / 8.0 if "vy" in log.columns else heights <= stay.level + draft.band
+        lag = first(ended[stay.row :][:_RECENT])
+        if lag is not None or "vy" not in log.columns:
+            start, row = stay.row, min(row, stay.row + (lag or 0))
     if not (start and t[-1] - t[row] > _LAGS):
         return
     cause = f"the descent ends at {log.written(row)}, and {name} then only drifts to the ground"
@@ -165,7 +168,7 @@ def check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float
         gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2
         steady = abs(gain) < _STEADY and not log.has_mission
         fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
-    if fades or drifts:
+    if fades or (drifts and not np.allclose(log.get("vy")[: len(t) - 1][-3:], -last, rtol=0.02)):
         top = _knee(t, -np.nan_to_num(frames["vy"]), top, limit)
         cause = (
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "

@@ -12,7 +12,7 @@ from lander_cli.telemetry.drift import DRIFT
 from lander_cli.telemetry.flags import flagged_rows
 from lander_cli.telemetry.log import Log
 from lander_cli.telemetry.rest import Rest, final_rest
-from lander_cli.telemetry.series import on_every_row
+from lander_cli.telemetry.series import fitted_line, on_every_row
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.text import number
 
@@ -108,4 +108,13 @@ class Levels:
         slow = (speeds[rest.row :] < rest.creep / 2.0).all() and rest.creep < -DRIFTS
         last = speeds[~np.isnan(speeds)][-1:]
         drops = (last < -GENTLE).any() and heights[-1] < rest.level - 2.0 * self.band - EXACT
-        return bool(drops or (slow and not self.is_measured))
+        return bool(drops or (slow and not self.is_measured) or self.sinks_evenly(rest.row))
+
+    def sinks_evenly(self, row: int) -> bool:
+        """Whether the height and vy agree on one slow descent, from soon after a row to the end.
+
+        No sensor's vy is so even, though a rounded height may pass for a measured one.
+        """
+        rows = slice(min((row + len(self.t)) // 2, len(self.t) - 3), None)
+        slope = fitted_line(self.t[rows], self.heights[rows])[0]
+        return slope < -DRIFTS and np.allclose(self.vy[rows], slope, rtol=0.05)

@@ -123,9 +123,12 @@ def _level(resting: Floats) -> float:
 
 def _brief_rest(t: Floats, heights: Floats, noise: Noise, rows: int) -> Rest | None:
     """Return the last few rows if they are level, though the descent would have gone on clearly."""
-    sinks_on = (np.diff(heights[-5:]) < -_GENTLE * np.diff(t[-5:])).all()
-    if len(t) < rows + 2 or sinks_on or ends_in_arc(heights):
+    sinks = -np.diff(heights[-5:]) / np.diff(t[-5:])
+    if len(t) < rows + 2 or (sinks > _GENTLE).all() or ends_in_arc(heights):
         return None
+    falls = heights[-3] - heights[-1] > NEAR * noise.white
+    if falls and (sinks[-3:] > 0.0).all() and sinks[-1] > 0.4 * sinks[-2] > 0.4 * _CREEP / 2.0:
+        return None  # it sinks on, however slowly after its braking
     level, band = float(np.median(heights[-rows:])), max(2.0 * float(np.ptp(heights[-rows:])), 1e-9)
     if t[-1] - t[-2] < _MOMENT:  # between rows that are further apart, motion looks like noise
         band = max(band, NEAR * noise.size)
@@ -134,8 +137,8 @@ def _brief_rest(t: Floats, heights: Floats, noise: Noise, rows: int) -> Rest | N
         return None
     fall = np.interp(2.0 * t[row] - t[-1], t, heights) - level
     half = (row + len(t)) // 2
-    sinks = heights[row:half].mean() - heights[half:].mean()
-    if fall < max(2.5 * band, 3.0 * noise.quantum, 0.05) or sinks > 0.1 * fall:
+    sunk = heights[row:half].mean() - heights[half:].mean()
+    if fall < max(2.5 * band, 3.0 * noise.quantum, 0.05) or sunk > 0.1 * fall:
         return None
     return Rest(row, float(np.median(heights[half:])), brief=True)
 

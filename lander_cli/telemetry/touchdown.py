@@ -82,7 +82,9 @@ def cut_at(
             held = {name: before[name] for name in names if name in last} | held
         if held:
             last |= held
-            notes.append("the row after the contact shows the impact, so its speeds are not used")
+            notes.append(
+                "the row after the contact shows the impact, so its speeds are passed over"
+            )
     if contact.stated or contact.fitted or share < 1.0:
         if abs(height := last["altitude"]) > 1e-3 and not contact.fitted:
             notes.append(f"altitude reads {number(height, 'm')} at touchdown, and is set to 0")

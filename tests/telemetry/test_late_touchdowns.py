@@ -251,3 +251,32 @@ def test_a_hop_onto_a_ledge_is_no_climb_into_a_hover(cli):
     t, heights, _ = flown(0, (3, 0, 0), (3, 1, 1), (1, 0, 0), (0.2, -1, -1), (4, 0, 0), step=0.02)
     run = cli("import", table(t=t, alt=heights), "-o", "f.parquet")
     assert run.status == 2 and "gives LANDED at 7.2 s, with vy -1 m/s" in run.err
+
+
+@pytest.mark.parametrize(
+    ("step", "speed", "seconds"), [(1, 0.3, 5.1), (1, 0.5, 6.9), (0.2, 0.14, 10.1)]
+)
+@pytest.mark.parametrize("start", [600, 14_000])
+def test_a_slow_end_after_hard_braking_is_no_rest(start, step, speed, seconds):
+    cruise = (start - speed * seconds - (20 + speed) * 3) / 20
+    stages = (cruise, -20, -20), (6, -20, -speed), (seconds + step, -speed, -speed)
+    t, heights, speeds = flown(start, *stages, step=step)
+    flight, _ = imported(table(t=t, alt=heights.round(2), vy=speeds.round(2)))
+    assert flight.duration == pytest.approx(cruise + 6 + seconds, abs=0.1)
+    assert not any("counts from" in note for note in flight.origin.notes)
+
+
+def test_a_speed_that_is_kept_on_the_first_row_on_the_ground_does_not_delay_the_touchdown():
+    t, heights, _ = flown(56.2, (26, -2.83, -2.83), step=1)
+    speeds = np.where(t <= 20, -2.8, 0)
+    flight, _ = imported(table(t=t, alt=heights.clip(0).round(1), vy=speeds))
+    assert (flight.duration, flight.touchdown["vy"]) == pytest.approx((19.9, -2.8), abs=0.11)
+
+
+def test_a_speed_that_fades_to_the_ground_with_the_height_is_no_drift(result):
+    t, heights, speeds = flown(
+        595.2, (100, -10, -1), (60, -1, -0.4), (16, -0.4, 0), (9, 0, 0), step=1
+    )
+    path = table(t=t, alt=heights.round(1), vy=speeds.round(2))
+    assert result(path)[0] == "knows"
+    assert imported(path)[0].duration == approx(175, abs=1.5)

@@ -375,7 +375,7 @@ def test_a_clock_a_relative_position_and_a_climb_rate_by_their_short_names():
 @pytest.mark.parametrize(
     "cell",
     [[0.5] * 40, [[0.5]], b"\xff\x00", [{"a": 1}], {"a": {"b": 1}}, ["calm", "clear"], [False]],
-    ids=str,
+    ids=lambda cell: str(cell)[:20],
 )
 def test_a_parquet_column_of_any_type_that_is_not_needed_is_passed_over(header, cell):
     flight, _ = imported(pa.table({"t": T, "alt": HEIGHTS, header: [cell] * len(T)}))
@@ -409,3 +409,20 @@ def test_a_crash_that_a_list_reports_counts(form, header, calm, last):
     rows = pa.table(columns)
     flight, _ = imported(write("a.json", json.dumps(rows.to_pylist())) if form == "json" else rows)
     assert (flight.outcome, flight.reasons) == ("CRASHED", ("reported",))
+
+
+def test_a_heading_in_a_numbered_quaternion_is_not_offered_first_as_a_tilt(result):
+    half = np.radians(60) / 2
+    parts = dict(zip("3456", (np.cos(half), 0, 0, np.sin(half)), strict=True))
+    path = table(t=T, height=HEIGHTS, **{f"qpos{n}": part + 0 * T for n, part in parts.items()})
+    assert result(path) == ("asks", LANDS)
+
+
+def test_a_turn_about_the_axis_that_is_mapped_as_the_height_is_a_heading():
+    path = table(t=T, TZ=HEIGHTS, **{"RZ (deg)": 70 + 0 * T})
+    assert imported(path, map={"altitude": "TZ"})[0].outcome == "LANDED"
+
+
+def test_small_angles_with_one_decimal_are_offered_first_as_degrees(result):
+    roll, pitch = (0.3 + 0.5 * np.sin(T / 3)).round(1), (0.4 + 0.3 * np.cos(T / 4)).round(1)
+    assert result(table(t=T, height=HEIGHTS, roll=roll, pitch=pitch)) == ("asks", LANDS)

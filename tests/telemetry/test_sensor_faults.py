@@ -67,3 +67,8 @@ def test_a_gentle_braking_before_the_last_stop_is_the_engines():
     t, heights, speeds = flown(10.95, (4, -2, -2), (2, -2, -0.95), (3, 0, 0), step=0.02)
     flight, _ = imported(table(t=t, alt=heights + 1.5, vy=speeds, landed=1 * (t > 7)))
     assert (flight.duration, flight.touchdown["vy"]) == approx((6, -0.95), abs=0.03)
+
+
+def test_a_y_that_is_mostly_below_its_ground_may_be_on_a_map(result):
+    t, across, _ = flown(0, (2, 0, -0.2), (20, 0, 0), (2, 0, 2), (1.2, -1.5, -1.5), (2, 0, 0))
+    assert result(table(t=t, x=t / 10, y=across)) == ("asks", ("STOPPED", None))
