@@ -45,9 +45,7 @@ def read_parquet(data: bytes, path: str, limit: RowLimit) -> Table:
         file = pq.ParquetFile(
             pa.BufferReader(data), metadata=footer, page_checksum_verification=True
         )
-        cells = file.read(use_threads=False)
-        while any(map(pa.types.is_struct, cells.schema.types)):
-            cells = cells.flatten()
+        cells = flattened(file.read(use_threads=False))
         cells.validate(full=True)
         return table_of_arrow(path, cells, np.arange(1, len(cells) + 1), "record")
     except MemoryError:
@@ -56,6 +54,13 @@ def read_parquet(data: bytes, path: str, limit: RowLimit) -> Table:
         detail = str(error).partition("\n")[0][:120] if data.endswith(b"PAR1") else "cut off"
         remedy = "Restore it from a copy, or write it again."
         raise LanderError(f"is damaged ({detail})", path, remedy) from None
+
+
+def flattened(cells: pa.Table) -> pa.Table:
+    """Give each field of a structure a column, as `pos.x`. An empty structure has none."""
+    while any(map(pa.types.is_struct, cells.schema.types)):
+        cells = cells.flatten()
+    return cells
 
 
 def table_of_arrow(path: str, cells: pa.Table, places: Integers, noun: str) -> Table:

@@ -23,6 +23,8 @@ def as_file(table: Any) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from lander_cli.tables.columnar import flattened
+
     for name, cells in table.items() if isinstance(table, Mapping) else ():
         if isinstance(cells, Mapping | Set | str):  # Arrow would take its keys, or its letters
             cause = f"column {quoted(name)} is a {type(cells).__name__}, not a list of values"
@@ -31,6 +33,7 @@ def as_file(table: Any) -> Iterator[Any]:
         # Arrow would keep an index of evenly spaced whole numbers only in the metadata.
         is_pandas = isinstance(table, getattr(sys.modules.get("pandas"), "DataFrame", ()))
         cells = pa.Table.from_pandas(table, preserve_index=True) if is_pandas else pa.table(table)
+        cells = flattened(cells)
     except (pa.ArrowException, TypeError, ValueError) as error:
         remedy = "Give a path, a pandas, polars or Arrow table, or a dictionary of columns."
         raise LanderError(f"is not a table ({error})", quoted(table), remedy) from None

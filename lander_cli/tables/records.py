@@ -170,7 +170,8 @@ def _tables_in(document: Any, path: str, depth: int = 0) -> dict[str, list[Any]]
     if arrays:
         inner = _flattened(document).items()
         arrays = {key: v for key, v in inner if isinstance(v, list) and len(v) in lengths}
-        return {"": [list(arrays), *map(list, zip(*arrays.values(), strict=True))]}
+        records = zip(*arrays.values(), strict=True)
+        return {"": [dict(zip(arrays, record, strict=True)) for record in records]}
     if all(isinstance(v, dict) and all(map(str.isdecimal, v)) for v in document.values()):
         rows: dict[str, dict[str, Any]] = {}  # as pandas writes by default
         for name, column in document.items():
@@ -210,9 +211,11 @@ def _joined_series(document: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _are_columns(arrays: dict[str, list[Any]], nested: list[str]) -> bool:
-    """Whether arrays of arrays are columns of vectors, beside a plain column of the same length."""
+    """Whether arrays of vectors or objects are columns, beside plain ones of the same length."""
     if not 0 < len(nested) < len(arrays) or len(set(map(len, arrays.values()))) > 1:
         return False
+    if len(arrays) - len(nested) > 1 and any(name_key(key) in _CLOCKS for key in arrays):
+        return True
     openings = [arrays[key][0] for key in nested]
     return all(type(row) is list and not any(type(c) is str for c in row) for row in openings)
 

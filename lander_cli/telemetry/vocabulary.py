@@ -137,13 +137,17 @@ LIKE_TILT = (
 )
 
 # A flag's own header; the headers of columns of words; and the words that raise each flag.
-AIRBORNE = "(?:is)?(?:flying|inair|airborne|inflight)"  # which says so by being false
+_WHOSE = (
+    "(?:ship|lander|craft|vehicle|drone|rocket|player|agent|plane|aircraft|hull|body|osd|sim|game"
+    "|env|episode|mission|landing|flight|infos?|state|status|flags?|events?|is|has|was|did|b)*"
+)
+_RAISED = "(?:flag|detected|event|occurred|bool)?"
+AIRBORNE = f"{_WHOSE}(?:flying|inair|airborne|inflight){_RAISED}"  # which says so by being false
 _GEAR = "(?:is|has|leg|foot|gear|unit|skid|wheel|left|right|nose|main|[lr0-9]){0,3}"
 FLAGS = {
-    "landed": f"{AIRBORNE}|(?:osd)?(?:is|has|sim)?"
-    "(?:landed|on(?:ground|floor)|grounded|touchdown)"
+    "landed": f"{AIRBORNE}|{_WHOSE}(?:landed|on(?:ground|floor)|grounded|touchdown){_RAISED}"
     f"|{_GEAR}(?:(?:ground|in)?contact|wow|weightonwheels){_GEAR}|(?:left|right)(?:leg|foot)",
-    "crashed": "(?:is|has)?(?:crashed|crash|destroyed)",
+    "crashed": f"{_WHOSE}(?:crashed|crash|destroyed|exploded|wrecked){_RAISED}",
 }
 STATUS = (
     "(?:final|end)?(?:flight|game|mission|landing|lander|ship|craft|vehicle|player|sim|run|episode)?"
@@ -164,9 +168,9 @@ FAILURE = (
     r"|(?:missed|off)[\W_]*(?:the[\W_]*)?(?:pad|target)?(?<!off)"
     r"|(?:hard|bad|failed|unsafe)[\W_]*landing)[\W\d_]*(?:[:(,-].*)?"
 )
-FAILED = "(?:is|has|mission|landing)?(?:failed|failure|dead)"
+FAILED = f"{_WHOSE}(?:failed|failure|dead){_RAISED}"
 SUCCEEDED = (
-    "(?:is|was|mission|landing)?(?:success(?:ful)?|succeeded|alive|survived|won)"
+    f"{_WHOSE}(?:success(?:ful)?|succeeded|alive|survived|won){_RAISED}"
     "|(?:safe|successful)landing|landedsafely"
 )
 # What reports a crash under any header. A name such as `crash test 3` does not.

@@ -426,3 +426,25 @@ def test_a_turn_about_the_axis_that_is_mapped_as_the_height_is_a_heading():
 def test_small_angles_with_one_decimal_are_offered_first_as_degrees(result):
     roll, pitch = (0.3 + 0.5 * np.sin(T / 3)).round(1), (0.4 + 0.3 * np.cos(T / 4)).round(1)
     assert result(table(t=T, height=HEIGHTS, roll=roll, pitch=pitch)) == ("asks", LANDS)
+
+
+@pytest.mark.parametrize(
+    ("header", "raised", "outcome"),
+    [
+        *((h, 1, "CRASHED") for h in ("lander_crashed", "info.crashed", "crash_flag", "bIsDead")),
+        *((h, 1, "CRASHED") for h in ("crash_detected", "ship.exploded", "status.destroyed")),
+        *((h, 0, "CRASHED") for h in ("info.is_success", "player_alive")),
+        *((h, 1, "LANDED") for h in ("enemy.destroyed", "crash_check", "gps_failure")),
+    ],
+)
+def test_a_flag_that_names_its_owner_or_its_role(header, raised, outcome):
+    flight, _ = imported(table(t=T, alt=HEIGHTS, **{header: np.where(T > 10, raised, 1 - raised)}))
+    assert flight.outcome == outcome
+
+
+@pytest.mark.parametrize("form", ["json", "dictionary"])
+@pytest.mark.parametrize(("last", "outcome"), [({}, "LANDED"), ({"crashed": True}, "CRASHED")])
+def test_a_column_of_objects_beside_plain_ones(form, last, outcome):
+    columns = {"t": T.tolist(), "alt": HEIGHTS.tolist(), "info": [{}] * 120 + [last]}
+    flight, _ = imported(write("a.json", json.dumps(columns)) if form == "json" else columns)
+    assert flight.outcome == outcome
