@@ -272,7 +272,8 @@ class Sheet:
         return Notation(ours, unit, factor, self.options.decimal, self._marks, gaps)
 
     def stated_unit(self, name: str) -> str:
-        return split_header(self.header(name), self._wanted[name].unit).unit
+        header, ours = self.header(name), self._wanted[name].unit
+        return header if _is_bare_unit(header, ours) else split_header(header, ours).unit
 
     def missing(self, what: str, *names: str, more: str = "") -> LanderError:
         """Return the error for a table that lacks `what`, which the columns `names` would give."""
@@ -392,7 +393,7 @@ class Sheet:
         stated = split_header(header, ours).unit or split_header(header).unit
         if name_key(stated) and name_key(header) == name_key(name):
             stated = ""  # the ending of `frame_ms` is part of that name
-        if (ours == "s" or len(header) > 3) and factor_of(header, ours):  # just `ms` or `feet`
+        if _is_bare_unit(header, ours):
             stated = header
         factor = factor_of(stated, ours)
         if name in self.options.unit:
@@ -470,6 +471,11 @@ class Sheet:
         columns = map(self._table.column, range(min(len(self._table.headers), _SAMPLE_COLUMNS)))
         samples = [cells[:_SAMPLE_ROWS] for cells in columns if cells.type == TEXT]
         return decimal_marks(pa.concat_arrays(samples)) if samples else ""
+
+
+def _is_bare_unit(header: str, ours: str) -> bool:
+    """Whether a header is just `ms` or `feet`."""
+    return (ours == "s" or len(header) > 3) and bool(factor_of(header, ours))
 
 
 def listed(words: Sequence[str]) -> str:

@@ -19,6 +19,7 @@ from lander_cli.telemetry.vocabulary import (
     FAILURE,
     FLAGS,
     FLYING,
+    RULE,
     STATUS,
     SUCCEEDED,
     WORDS,
@@ -76,9 +77,8 @@ def _raises(name: str, header: str, word: str) -> bool:
         return bool(re.fullmatch(_TRUE if fits(FAILED, header) else FAILURE, word[:100]))
     if name == "landed" and fits(AIRBORNE, header):
         return bool(re.fullmatch(_FALSE, word))
-    return bool(
-        re.search(WORDS[name], word) or (re.fullmatch(_TRUE, word) and fits(FLAGS[name], header))
-    )
+    said = re.search(WORDS[name], word) and not re.search(RULE, word)
+    return bool(said or (re.fullmatch(_TRUE, word) and fits(FLAGS[name], header)))
 
 
 def said_down(log: Log) -> Flags:

@@ -22,7 +22,7 @@ from lander_cli.telemetry.flags import remark_of_failure
 from lander_cli.telemetry.heights import Height, choose_height, doubt_other_heights, misleads
 from lander_cli.telemetry.jolts import jolts_in
 from lander_cli.telemetry.noise import noise_of, quantum_of
-from lander_cli.telemetry.reading import Reading
+from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.recognition import read_as_logger
 from lander_cli.telemetry.reports import reports_in
 from lander_cli.telemetry.series import integral
@@ -40,7 +40,7 @@ from lander_cli.telemetry.speed_units import (
     settle_units,
     unit_near,
 )
-from lander_cli.telemetry.strangers import ask_for_time, refuse_long_form
+from lander_cli.telemetry.strangers import ask_for_time, refuse_long_form, strangers
 from lander_cli.telemetry.unnamed_units import infer_units
 
 _EXACT = 0.03  # the scatter within which a speed of no stated direction is the height's slope
@@ -261,7 +261,19 @@ def _take_vertical_speed(reading: Reading, vertical: str | None) -> None:
                 continue
             if found and (pattern != words.ANY_SPEED or _is_slope(reading, heights, index, found)):
                 return reading.take("vy", index, sign)
-    return reading.take("vy", *(fallback or (None,)))
+    return reading.take("vy", *(fallback or _exact_slope(reading, heights)))
+
+
+def _exact_slope(reading: Reading, heights: Floats) -> tuple[int | None, float]:
+    """Return a column of any name that is just the height's slope, and its sign."""
+    axes = (pattern for pair in words.AXES.values() for pattern in pair)
+    known = "|".join((words.NO_MOTION, words.ANY_SPEED, words.LEVEL_SPEED, *axes, words.LEVEL_PART))
+    for index in strangers(reading, "m/s", known)[: 2 * RIVALS]:
+        speeds = reading.numbers(index, "m/s")
+        found = agreement(reading.t, heights, speeds)
+        if found and max(abs(abs(found.ratio) - 1.0), found.scatter) < _EXACT and span_of(speeds):
+            return index, float(np.sign(found.ratio))
+    return None, 1.0
 
 
 def _climbs_with(reading: Reading, index: int, heights: list[Floats]) -> bool:
@@ -310,7 +322,8 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     first = "x", "north", "east", *["y"] * (vertical == "z")
     if not level or not (x_is_up or level[0][0] in first):
         level = [("x", None, None)]
-    (_, x, vx), *others = level
+    (along, x, vx), *others = level
+    others.sort(key=lambda each: (each[0] in "yz") != (along == "x"))  # of the same frame
     reading.take("x", x)
     if vx is None and not others:
         vx = next((i for i in reading.find(words.LEVEL_SPEED, "m/s") if i not in used), None)

@@ -290,11 +290,9 @@ class LogTable:
         repeats = np.setdiff1d(np.arange(len(rows)), firsts, assume_unique=True)
         if self.sheet.options.sort:
             back = int((np.diff(self.clock.seconds[np.sort(rows)]) < 0.0).sum())
-            note = (
-                f"sorted by time, which went back {counted(back, 'time')}; "
-                f"{counted(len(repeats), 'row')} gave way to a later one of the same time"
-            )
-            return [note] if back or len(repeats) else []
+            order = f"sorted by time, which went back {counted(back, 'time')}"
+            again = f"{counted(len(repeats), 'row')} gave way to a later one of the same time"
+            return [order] * bool(back) + [again] * bool(len(repeats))
         differs = np.zeros(len(repeats), np.bool_)
         for values in columns:
             now, before = values[repeats], values[repeats - 1]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.options import Question
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.drift import without_drift
 from lander_cli.telemetry.flags import never_took_off
@@ -88,8 +89,12 @@ def check_positions(draft: Draft, rows: int) -> None:
     for name in sorted(POSITIONS, key=lambda name: name in draft.derived):
         if name in draft.columns and (gaps := np.isnan(draft.columns[name][:rows])).any():
             row = min(int(gaps.argmax()), len(draft.t) - 1)
+            cause = f"{name} has no data, nor a row on each side"
+            if row > 1 and not draft.log.merged:
+                answers = [{"end": draft.log.moment(row - 1)}]
+                raise Question(cause, draft.log.where(row), answers=answers, aside="Fill it in.")
             remedy = "Fill it in, or keep the rows that have it with --start and --end."
-            raise LogError(f"{name} has no data, nor a row on each side", remedy, row)
+            raise LogError(cause, remedy, row)
 
 
 def _with_gaps_filled(draft: Draft, name: str) -> Floats:

@@ -57,11 +57,13 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
                 )
         if not len(spikes):
             continue
-        worst = spikes[np.abs(columns[name][spikes] - np.median(heights)).argmax()]
+        sound = np.setdiff1d(rows, spikes, assume_unique=True)
+        path = np.interp(columns["t"][spikes], columns["t"][sound], columns[name][sound])
+        worst = int(spikes[np.abs(columns[name][spikes] - path).argmax()])
         warnings.append(
             (
                 log.zero + float(columns["t"][spikes[0]]),
-                f"{log.where(int(spikes[0]))}: {name} leaps as no craft can, to "
+                f"{log.where(worst)}: {name} leaps off its path, to "
                 f"{number(float(columns[name][worst]), 'm')} at worst; "
                 f"{counted(len(spikes), 'such reading')} left out as a sensor's spike (--raw "
                 "keeps them)",
@@ -69,7 +71,6 @@ def screen(log: Log) -> tuple[Log, list[tuple[float, str]]]:
         )
         columns[name] = columns[name].copy()
         columns[name][spikes] = np.nan
-        sound = np.setdiff1d(rows, spikes, assume_unique=True)
         start = max(start, int(sound[0])) if spikes[0] < sound[0] else start
         stop = min(stop, int(sound[-1]) + 1) if spikes[-1] > sound[-1] else stop
     if any(log.get(flag, 0.0)[:start].any() for flag in ("crashed", "failed")):

@@ -9,6 +9,7 @@ from lander_cli.tables.headers import split_header
 from lander_cli.tables.units import factor_of
 from lander_cli.telemetry import vocabulary as words
 from lander_cli.telemetry.bounds import SIDEWAYS
+from lander_cli.telemetry.descents import NEAR
 from lander_cli.telemetry.evidence import (
     agreement,
     excess,
@@ -17,6 +18,7 @@ from lander_cli.telemetry.evidence import (
     scale_between,
     span_of,
 )
+from lander_cli.telemetry.noise import noise_of
 from lander_cli.telemetry.reading import RIVALS, Reading
 from lander_cli.telemetry.series import fitted_line, integral
 from lander_cli.telemetry.speed_units import SPEEDS, explains, is_same_unit, unit_near
@@ -60,7 +62,8 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
     for index in (*ground, *(i for i in plain if not _is_climb(reading, i, height))):
         # From the top of the flight on, a speed with a sign and one without differ in that alone.
         rows = slice(int(np.nan_to_num(reading.column(height), nan=-np.inf).argmax()), None)
-        path = np.append(0.0, np.cumsum(np.linalg.norm(steps[: 2 + (index in plain)], axis=0)))
+        level = index in ground or words.fits(words.LEVEL_PART, sheet.names[index])
+        path = np.append(0.0, np.cumsum(np.linalg.norm(steps[: 3 - level], axis=0)))
         speeds = np.abs(reading.numbers(index, "m/s"))
         found = agreement(t[rows], path[rows], speeds[rows])
         known = is_same_unit if reading.names_unit(index, "m/s") else explains
@@ -74,8 +77,8 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
             shows = "shows" if index in (*ground, *named, *by_unit) else "may show"
             flat = {"cross": "none", "vcross": "none"} if steps[1].any() else {}
             factor = _unit_of_family(reading, index, height)
-            part = words.fits(".*[xy0-9]", sheet.names[index])  # of a vector
-            whole = index in plain and not part and _is_whole(reading, speeds, height)
+            part = level or words.fits(".*[y0-9]", sheet.names[index])  # of a vector
+            whole = not part and _is_whole(reading, speeds, height)
             # A `speed` that never changes is more likely a setting.
             reading.doubt(
                 f"{reading.title(index)} {shows} a horizontal speed that the other columns do not",
@@ -89,15 +92,16 @@ def doubt_other_speeds(reading: Reading, height: str) -> None:
 def _is_whole(reading: Reading, speeds: Floats, height: str) -> bool:
     """Whether a speed may be that along the path: it is never below the vertical one, and near."""
     t, heights = reading.t, reading.column(height)
-    known = np.flatnonzero(~np.isnan(t + heights + speeds))
+    onward = t > np.append(-np.inf, np.fmax.accumulate(t)[:-1])
+    known = np.flatnonzero(~np.isnan(heights + speeds) & onward)
     if _moves_sideways(reading) or len(known) < 10:
         return False
     marks = known[:: max(len(known) // 20, 1)]
     flown = np.diff(integral(t[known], speeds[known])[known.searchsorted(marks)])
     fallen = np.abs(np.diff(heights[marks]))
-    return bool(
-        (flown > 0.9 * fallen - 0.02 * fallen.max()).all() and same_shape(flown, fallen, 0.8)
-    )
+    near = same_shape(flown, fallen, 0.8) or abs(flown.sum() - fallen.sum()) < 0.1 * fallen.sum()
+    slack = 0.02 * fallen.max() + NEAR * noise_of(t[known], heights[known]).size
+    return bool(near and (flown > 0.9 * fallen - slack).all())
 
 
 def _unit_of_family(reading: Reading, index: int, height: str) -> float | None:

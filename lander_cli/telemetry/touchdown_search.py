@@ -29,7 +29,7 @@ from lander_cli.telemetry.series import on_every_row
 from lander_cli.telemetry.speeds import readings_of
 from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD
-from lander_cli.text import counted, number
+from lander_cli.text import number
 
 _LISTED = 5
 _MOMENT = 0.25  # seconds, in which no craft could stop
@@ -87,7 +87,7 @@ class TouchdownSearch:
         if aloft:
             descents = [each for each in descents if each not in aloft]
             self.notes.append(
-                f"the craft passes through 0 at {self._written(aloft[0].low)}, and flies on"
+                f"altitude passes through 0 at {self._written(aloft[0].low)}, still in flight"
             )
         if moved:
             depth = max(2.0 * NEAR * self.noise.size + 0.01 * np.ptp(self._heights), BELOW / 10.0)
@@ -102,7 +102,8 @@ class TouchdownSearch:
             near_misses = [e for e in near_misses if not sinks[max(e - 2, 0) : e + 4].all()]
             # Nor has one whose height only wanders on the pad, while its speed shows no descent.
             peak = 0.25 * self._heights.max()
-            moves = first(~(np.abs(vy[self._rows]) < 2.0 * _SINKS)) or 0
+            least = 2.0 * _SINKS if self._log.may_hover else HARD / 2.0  # a walk is no flight
+            moves = first(~(np.abs(vy[self._rows]) < least)) or 0
             descents = [each for each in descents if each.low > moves or each.peak > peak]
         self.descents = descents
         if wanted:
@@ -229,7 +230,8 @@ class TouchdownSearch:
                 "taken for the ground, given its noise and drift (--raw does not)"
             )
         elif round(self._ground, 6):
-            self.notes.append(f"the ground reads {number(self._ground, 'm')} where the craft rests")
+            level = number(self._ground, "m")
+            self.notes.append(f"altitude then averages {level} at rest, within its noise and drift")
         when = float(np.clip(estimate.t, t[start] + 1e-5, t[-1]))
         return plain._replace(t=when, estimate=estimate)
 
@@ -340,7 +342,8 @@ class TouchdownSearch:
             for each in highest
         )
         text = (
-            f"the hardest of {counted(len(descents), 'touchdown')} is taken. Import another "
+            f"altitude comes down to the ground {len(descents):,} times, and the hardest is taken. "
+            "Import another "
             f"{choices}; or each flight with --split"
         )
         if chosen != descents[0] or max(each.peak for each in others) > chosen.peak:

@@ -62,7 +62,7 @@ CLIMB = (
     f"{_speed('vertical|vert|v')}|vsi?|vvi|crt|vario|rateofclimb"
     f"|{_OWNER}(?:(?:climb|ascent)(?:rate)?|(?:h|alt|altitude|height)(?:dot|rate))"
 )
-SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|rateofdescent"
+SINK = f"{_OWNER}(?:sink|descent)(?:rate|{_SPEED})|sink|rateofdescent"
 ANY_SPEED = f"{_OWNER}(?:baro)?{_SPEED}"  # which may be vertical, or along the path
 RATE_OF_H = "vh"  # if it is the slope of the height, and else a horizontal speed
 LEVEL_SPEED = f"{_speed('horizontal|horiz|hor|h|ground|gnd|g|lat|lateral')}|hs|gs|sog"
@@ -76,6 +76,7 @@ OWN_MOTION = (
     "|level))"
 )
 LIKE_SPEED = "(?:.*(?:speed|spd|vel|drift).*|dx|xdot)"
+LEVEL_PART = ".*x|.*drift.*"  # of a speed
 AIRSPEED = ".*airspeed|.*k?[ict]as"
 HEADING = f"{_OWNER}(?:heading|direction|dir|facing)"
 ACCELERATION = "(?!.*(?:accura|cmd|target|[hvs]acc$)).*(?:acc|gforce|gload).*|a[xyz]?|g"
@@ -159,6 +160,11 @@ WORDS = {
     # A tally, a setting and a flag that is false are no report.
     r"(?!(?<=\d.crash)es|e?s\W*\d|[\W_]*(?:count|rate|limit|threshold)|\w*\s*[:=]\s*(?:0|false|no)\s*(?:$|[^\d.]))",
 }
+# A sentence that says when a craft would crash, as under a teacher's table.
+RULE = (
+    r"(?i)\b(?:if|otherwise|unless|else|would|will|means|avoid|not to)\b[^.!]{0,100}"
+    r"(?:crash|destroy|explo)|crash\w* (?:if|unless)\b"
+)
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status
 # A flight's own failure: its whole status, so that `GPS failed` is none; or a flag for either end.
 FAILURE = (

@@ -448,3 +448,45 @@ def test_a_column_of_objects_beside_plain_ones(form, last, outcome):
     columns = {"t": T.tolist(), "alt": HEIGHTS.tolist(), "info": [{}] * 120 + [last]}
     flight, _ = imported(write("a.json", json.dumps(columns)) if form == "json" else columns)
     assert flight.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("footer", "outcome"),
+    [
+        ("Safe if under 2.0 m/s; otherwise you crashed", "LANDED"),
+        ("Crashed if over 2 m/s", "LANDED"),
+        ("You crashed - press R if you want to try again", "CRASHED"),
+        ("You will be missed. You crashed!", "CRASHED"),
+    ],
+)
+def test_a_rule_about_crashes_is_no_report(footer, outcome):
+    rows = "".join(f"{t},{h},\n" for t, h in zip(T, HEIGHTS, strict=True))
+    assert imported(write("a.csv", f"t,alt,note\n{rows},,{footer}\n"))[0].outcome == outcome
+
+
+def test_a_header_that_is_only_a_unit_names_it():
+    flight, _ = imported(table(Sec=T, Feet=HEIGHTS / 0.3048), map={"altitude": "Feet"})
+    assert flight.touchdown["vy"] == pytest.approx(-1)
+    assert not any("names no unit" in note for note in flight.origin.notes)
+
+
+@pytest.mark.parametrize(("header", "sign"), [("qvel.2", 1), ("ROD", -1), ("dy", 1)])
+def test_a_column_of_any_name_that_is_the_heights_slope_is_vy(header, sign):
+    flight, _ = imported(table(t=T, alt=HEIGHTS, **{header: sign * SPEEDS}))
+    assert f"vy from '{header}'" in flight.origin.notes[0]
+    assert flight.touchdown["vy"] == pytest.approx(-1)
+
+
+def test_a_drift_that_equals_the_sink_is_still_a_horizontal_speed(result):
+    t, heights, speeds = flown(15, (10, -1.5, -1.5), (2, 0, 0))
+    assert result(table(t=t, alt=heights, drift=-speeds)) == ("asks", ("CRASHED", -1.5))
+
+
+def test_a_steady_speed_that_a_noisy_fall_explains_is_not_horizontal(result):
+    t, heights, speeds = flown(4.05, (3, -1.35, -1.35), (1, 0, 0))
+    heights = (heights + np.random.default_rng(2).normal(0, 0.012, len(t))).round(2)
+    assert result(table(t=t, alt=heights, **{"Vitesse (m/s)": -speeds}))[0] == "knows"
+
+
+def test_heights_that_end_before_the_log_does_are_a_question(result):
+    assert result(table(t=T, alt=np.where(T < 6, HEIGHTS, np.nan))) == ("asks", ("STOPPED", None))

@@ -72,3 +72,9 @@ def test_a_gentle_braking_before_the_last_stop_is_the_engines():
 def test_a_y_that_is_mostly_below_its_ground_may_be_on_a_map(result):
     t, across, _ = flown(0, (2, 0, -0.2), (20, 0, 0), (2, 0, 2), (1.2, -1.5, -1.5), (2, 0, 0))
     assert result(table(t=t, x=t / 10, y=across)) == ("asks", ("STOPPED", None))
+
+
+def test_the_warning_names_the_spike_that_is_furthest_from_the_path():
+    t, heights, _ = flown(400, (50, -8, -8), (3, 0, 0))
+    heights[[20, 200]] += [30, -150]
+    assert "line 202: altitude leaps off its path, to 90 m" in imported(table(t=t, alt=heights))[1]

@@ -88,7 +88,7 @@ def hops(*peaks, rest=10):
 
 def test_each_hop_is_listed_with_an_option_that_picks_it():
     flight, warned = imported(path := hops(2.25, 100, 9))
-    assert flight.touchdown["vy"] == approx(-20) and "hardest of 3 touchdowns" in warned
+    assert flight.touchdown["vy"] == approx(-20) and "3 times, and the hardest" in warned
     others = [imported(path, rows=rows)[0] for rows in re.findall(r"--rows ([\d-]+)", warned)]
     assert [other.touchdown["vy"] for other in others] == approx([-3, -6])
     assert [each.touchdown["vy"] for each in import_episodes(path)] == approx([-3, -20, -6])
@@ -96,7 +96,7 @@ def test_each_hop_is_listed_with_an_option_that_picks_it():
 
 def test_bounces_are_a_note_and_no_episodes():
     path = hops(25, 4, 1, rest=0)
-    assert "hardest of 3 touchdowns" in notes(lander.import_flight(path))
+    assert "3 times, and the hardest" in notes(lander.import_flight(path))
     assert [each.touchdown["vy"] for each in import_episodes(path)] == approx([-10])
 
 
