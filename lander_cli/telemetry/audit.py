@@ -54,7 +54,7 @@ def audit(draft: Draft, frames: Frames) -> None:
     free = name not in log.anchored  # no --offset states its ground
     if touchdown is not None:  # beside a steady y, the altitude leaps wherever the ground does
         check_gap(log, heights[0], touchdown)
-        check_last_step(log, heights[0], touchdown, -frames["vy"][-1])
+        check_last_step(log, heights[0], touchdown, -frames["vy"][-1], draft.swings)
         check_snap(log, heights[0], touchdown)
         if not (log.has_mission or "vy" in log.columns):
             check_gain(log, frames, draft.uncertainty.get("vy", 0.0))

@@ -28,7 +28,7 @@ def check_gap(log: Log, name: str, touchdown: float) -> None:
         raise Question(cause, log.where(int(rows[end])), answers=answers)
 
 
-def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None:
+def check_last_step(log: Log, name: str, touchdown: float, speed: float, swings: bool) -> None:
     """Ask about a touchdown that is one leap of the height, as when a sensor fails to 0."""
     rows = log.known(name)
     rows = rows[np.diff(log.columns[name][rows], prepend=np.nan) != 0.0]
@@ -41,7 +41,7 @@ def check_last_step(log: Log, name: str, touchdown: float, speed: float) -> None
         return
     fall, step = float(falls[leap]), float(steps[leap])
     usual = np.delete(falls * np.maximum(step / steps, 1.0), leap).max()
-    pace = max(heights[0] - heights[leap], 0.0) / (t[leap] - t[0])
+    pace = speed if swings else max(heights[0] - heights[leap], 0.0) / (t[leap] - t[0])
     # A barometer's error may vanish on impact, which does no harm unless the speed comes from it.
     harms = speed * step > _LEAP * usual or fall > max(usual + _GAP * pace, 2.0 * _LEAP * usual)
     least = (_LEAP if harms else _FAR_LEAP) * usual

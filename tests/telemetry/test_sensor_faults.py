@@ -78,3 +78,13 @@ def test_the_warning_names_the_spike_that_is_furthest_from_the_path():
     t, heights, _ = flown(400, (50, -8, -8), (3, 0, 0))
     heights[[20, 200]] += [30, -150]
     assert "line 202: altitude leaps off its path, to 90 m" in imported(table(t=t, alt=heights))[1]
+
+
+@pytest.mark.parametrize("phase", np.linspace(0, 2 * np.pi, 8, endpoint=False))
+def test_a_swing_that_ends_with_the_impact_is_no_failure_of_the_sensor(phase):
+    t, heights, _ = flown(210, (30, -7, -7), (6, 0, 0), step=0.04)
+    swing = 9 * np.sin(2.3 * t + phase) * (t < 30)
+    noise = np.random.default_rng(5).normal(0, 0.2, len(t))
+    flight, _ = imported(table(t=t, alt=(heights + swing + noise).round(1)))
+    assert abs(flight.duration - 30) < 1.5
+    assert abs(flight.touchdown["vy"] + 7) < flight.origin.uncertainty["vy"]
