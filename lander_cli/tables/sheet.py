@@ -307,11 +307,12 @@ class Sheet:
     def _check_lengths(self) -> None:
         for row in self._table.overlong:
             if self._start <= row < self._stop:
+                usual = 2 * len(self._table.overlong) > len(self._table.places)
+                other = ", or name every column" if usual else self.leave_out(row - self._start)
                 raise LanderError(
                     f"has more cells than the table's {len(self.headers)} columns",
                     self.where(row - self._start),
-                    "Put a cell that holds the delimiter, such as 0,5, in quotes"
-                    f"{self.leave_out(row - self._start)}.",
+                    f"Put a cell that holds the delimiter, such as 0,5, in quotes{other}.",
                 )
 
     def _columns(self, name: str) -> list[int]:

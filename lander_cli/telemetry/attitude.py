@@ -111,6 +111,8 @@ def take_quaternion(reading: Reading) -> None:
         up: np.median(np.hypot(*map(parts.__getitem__, level))[: max(len(sheet) // 3, 1)])
         for up, level in levels.items()
     }
+    # A sensor may be mounted on its side, and the other axis may be the one that is up.
+    most = min(sin(radians(_LEVEL)), min(flying.values()) + sin(radians(_LEVEL / 8.0)))
     for up, level in levels.items():
         if sure and flying[up] < sin(radians(_LEVEL / 2.0)):
             for axis in level:
@@ -120,7 +122,7 @@ def take_quaternion(reading: Reading) -> None:
                 f"the quaternion shows a tilt, if its {up} axis is up",
                 {"map": {f"q{axis}": reading.source(columns[axis]) for axis in level}},
                 {"map": {"qx": "none"}},
-                likely=bool(flying[up] <= min(flying.values()) + sin(radians(_LEVEL / 8.0))),
+                likely=bool(flying[up] < most),
             )
 
 

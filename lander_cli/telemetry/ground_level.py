@@ -38,7 +38,7 @@ _CHECKED = 4.0  # seconds, for which an opening parachute may check a fall
 _FLIES, _LAST_ROWS = 35.0, 5  # m/s sideways at the end, beyond a drive home from the landing
 _SWINGS_FOR = 0.25  # seconds, over which the speed of a swing is taken
 _STANDS = 0.003  # m, within which motion capture sees a craft at rest
-_FROM_PAD = "it took off from there"
+_FROM_PAD = "it took off from about there"
 
 
 def find_ground(log: Log, name: str) -> Ground:
@@ -50,7 +50,7 @@ class _Search(Levels):
     def ground(self) -> Ground:
         found = self._by_end()
         if found.readings is None and (rest := self._back_on_pad()):
-            return self.at(rest, "it took off from there, and comes back to rest there")
+            return self.at(rest, f"{_FROM_PAD}, and comes back to rest there")
         return found
 
     def _back_on_pad(self) -> Rest | None:

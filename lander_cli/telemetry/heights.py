@@ -38,6 +38,7 @@ _MOUNTED = 0.05  # m; a range finder that ends so much higher than a height is n
 _HOLDS, _SINKS = 0.05, 0.5  # m and m/s; between the two, an axis is only drifting sideways
 _HOMING = 5.0  # points: those for a rest at 0, and one more
 _SAME_SCALE = 0.05
+_WIDEST_SCREEN = 20_000.0  # pixels, of a world that scrolls
 _TOP = 0.005  # of a column's range
 _SLIGHT = 0.05  # of the widest candidate's range: a column that moves less is only drifting
 
@@ -256,7 +257,7 @@ def _may_be_screen(reading: Reading, rival: Height, best: Height) -> bool:
     return bool(
         bare
         and falls
-        and min(known[-1], 2.0 * np.ptp(known)) > SCREEN
+        and SCREEN < min(known[-1], 2.0 * np.ptp(known)) < _WIDEST_SCREEN
         and _other_axis(reading, best) is None
     )
 

@@ -10,7 +10,7 @@ from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.drift import without_drift
 from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground_level import find_ground
-from lander_cli.telemetry.levels import Ground
+from lander_cli.telemetry.levels import Ground, offset_to
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, held, integral
 from lander_cli.text import counted, number
@@ -79,7 +79,14 @@ def add_positions(draft: Draft) -> None:
     if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0 and not never_took_off(log):
         name = log.height
         remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
-        raise LogError("the craft is below the ground on every row", remedy)
+        cause = "the craft is below the ground on every row"
+        heights = log.get(name)[~np.isnan(log.get(name))]
+        came_down = len(heights) and heights[-1] < (heights.min() + heights.max()) / 2.0
+        if came_down and not (log.has_mission or log.has_stated_ground):
+            lifted = {"offset": {log.source.key(name): offset_to(heights.min())}}
+            aside = f"If down is positive, add --scale {name}=-1."
+            raise Question(cause, log.where(), remedy, [lifted], aside)
+        raise LogError(cause, remedy)
 
 
 def check_positions(draft: Draft, rows: int) -> None:

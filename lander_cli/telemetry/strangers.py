@@ -78,9 +78,10 @@ def ask_for_time(reading: Reading) -> None:
         if "frame" not in reading.given.map and np.nansum(reading.as_written(index) % 1.0):
             cause = f"{reading.title(index)} has fractions, so it counts no frames"
             raise reading.question(cause, [{"map": {"t": reading.source(index), "frame": "none"}}])
-        _offer_rate(reading)
+        _offer_rate(reading, "counts frames, not time")
         return
     _offer_times(reading, sheet.missing("the time", "t"))
+    _offer_rate(reading, "has no column for the time")
 
 
 def _offer_times(reading: Reading, error: LanderError) -> None:
@@ -104,7 +105,7 @@ def _as_time(reading: Reading, index: int) -> list[Answer]:
     return [chosen]
 
 
-def _offer_rate(reading: Reading) -> None:
+def _offer_rate(reading: Reading, lack: str) -> None:
     """Offer the rate of a game's frames, if it logs how long each takes."""
     if reading.frame_rate is None and (index := reading.first(words.FRAME_TIME, "s")) is not None:
         step = float(np.nan_to_num(reading.numbers(index, "s")).mean())
@@ -114,7 +115,7 @@ def _offer_rate(reading: Reading) -> None:
             rounded = (e for e in _FRAME_RATES if abs(round(1.0 / e, 3) * rate - 1.0) < 1e-6)
             rate = next(rounded, rate)
             whole = abs(rate - round(rate)) < 0.005 * rate
-            cause = f"counts frames, not time, though {reading.title(index)} may be their length"
+            cause = f"{lack}, though {reading.title(index)} may be the length of a step"
             raise reading.question(cause, [{"rate": round(rate, None if whole else 2)}])
 
 
@@ -166,7 +167,9 @@ def unnamed_height(reading: Reading) -> int | None:
         if not sloping:
             _offer_any_slope(reading, speeds)
         return sloping[0] if sloping and alike else None
-    fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > _LIKE_HEIGHT]
+    # A distance from a sensor overhead need not come to rest, since a ball bounces on.
+    least = {i: _LIKE_HEIGHT * (not words.fits(words.LIKE_DISTANCE, sheet.names[i])) for i in found}
+    fallen = [i for i in found if likeness_to_height(-reading.numbers(i)) > least[i]]
     # A flight that never comes down shows its height by a slope alone.
     aloft = (i for i in found[: _MOST_OFFERED * 3] if i not in likely and scores[i] > 0.0)
     varied = [

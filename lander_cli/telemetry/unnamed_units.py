@@ -101,7 +101,7 @@ def _check_screen(reading: Reading, height: str, ratio: float) -> None:
             upwards = reading.given.hint("scale", 1, "y")
             remedy += f" If it ends on the ground, add {ground} too."
             remedy += f" If it counts upwards, add only {upwards}."
-        cause = f"{reading.title(index)} counts downwards, as on a screen, so it may be in pixels"
+        cause = f"{reading.title(index)} may count downwards, as on a screen, and be in pixels"
         raise LanderError(cause, reading.sheet.path, remedy)
 
 

@@ -10,7 +10,7 @@ _OWNER = (
     "(?:ship|lander|craft|vehicle|drone|rocket|player|pose|local|world|osd|gps|gnss|ekf|kalman|kf"
     "|est|estimated|filtered|smoothed|true|actual|current|field|inertial|transform|rb|rigidbody"
     "|payload|probe|capsule|cansat|quad|uav|robot|stateestimate|plane|aircraft|global|obs|observation"
-    "|state|body|base|nav|position|velocities|[a-z]{0,9}[0-9]{0,4}log)*"
+    "|state|body|base|root|nav|position|velocities|[a-z]{0,9}[0-9]{0,4}log)*"
 )
 _SENSOR = (
     "baro|barometric|barometer|pressure|rel|relative|filtered|smoothed|gps|geo|raw|measured|true|actual"
@@ -22,8 +22,8 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 
 def _position(axis: str) -> str:
-    place = "(?:[op]|pos|position|loc|location|translation)"
-    source = "(?:true|est|estimated?|meas|hat)"
+    place = "(?:[op]|posw?|position|loc|location|translation)"
+    source = "(?:true|est|estimated?|meas|hat|val)"
     return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position|coord|coordinate)){source}?"
 
 
@@ -98,7 +98,7 @@ NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
     "|weight|thr|force|rpm|motor|pwm|servo|tvc|gimbal|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|satel|numsv|gps[01]|dop|rssi|snr|signal|latitude|longitude"
-    "|time|date|frame|tick|fps|score|reward|return|action|live|health|level|state|status|mode|phase"
+    "|time|date|frame|tick|fps|score|reward|return|qvalue|epsilon|loss|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
     f"|engine|{_WANTED}|goal|plan(?!e)|predict|ref|max|min|limit|err(?!ain)|pid"
     "|contact|attitude|euler|quat).*|.*(?:phi|theta|psi)|ori(?:entation)?[xyz]?"

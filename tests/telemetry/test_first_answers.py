@@ -355,3 +355,27 @@ def test_a_barometer_above_the_sea_may_end_a_little_off_its_pad(result):
 def test_a_receivers_course_and_its_variance_are_no_tilt():
     path = table(t=T, alt=HEIGHTS, cog_rad=1 + 0 * T, c_variance_rad=1.5 + 0 * T)
     assert imported(path)[0].outcome == "LANDED"
+
+
+def test_a_length_of_each_step_is_offered_as_the_rate(result):
+    t, heights, _ = flown(6, (2, -3, -3), (1, 0, 0), step=0.02)
+    assert result(table(dt=0.02 + 0 * t, alt=heights)) == ("asks", ("CRASHED", -3))
+
+
+def test_a_bouncing_balls_distance_from_a_sensor_overhead_is_turned_round(result):
+    hops = [(0.5, 0, -4.9), (0.7, 3.43, -3.43), (0.5, 2.45, -2.45), (0.3, 1.47, -1.47)]
+    t, heights, _ = flown(1.225, *hops, (0.2, 0.98, -0.98), step=0.02)
+    how, (outcome, _) = result(table(Time=t, **{"Position (m)": 2 - heights}))
+    assert (how, outcome) == ("asks", "CRASHED")
+
+
+def test_a_climb_to_orbit_is_on_no_screen(result):
+    t, heights, speeds = flown(1, (500, 0, 1600), step=5)
+    assert result(table(t=t, x=t * 400, y=heights, vy=speeds)) == ("knows", ("STOPPED", None))
+
+
+def test_the_quaternion_of_a_sensor_on_its_side_is_not_offered_first_as_the_tilt(result):
+    t, heights, _ = flown(6, (6, -1, -1), (2, 0, 0))
+    parts = {"qx": 0, "qy": -0.8, "qz": 0, "qw": 0.6}
+    path = table(t=t, z=heights, **{name: part + 0 * t for name, part in parts.items()})
+    assert result(path) == ("asks", ("LANDED", -1))
