@@ -77,16 +77,20 @@ def add_positions(draft: Draft) -> None:
     elif "altitude" not in columns:
         draft.derive("altitude", columns["y"] - draft.standing(), "derived from y")
     if np.nanmax(columns["altitude"], initial=-np.inf) < 0.0 and not never_took_off(log):
-        name = log.height
-        remedy = f"If down is positive add --scale {name}=-1; to lift it, --offset {name}=N."
-        cause = "the craft is below the ground on every row"
-        heights = log.get(name)[~np.isnan(log.get(name))]
-        came_down = len(heights) and heights[-1] < (heights.min() + heights.max()) / 2.0
-        if came_down and not (log.has_mission or log.has_stated_ground):
-            lifted = {"offset": {log.source.key(name): offset_to(heights.min())}}
-            aside = f"If down is positive, add --scale {name}=-1."
-            raise Question(cause, log.where(), remedy, [lifted], aside)
-        raise LogError(cause, remedy)
+        raise _below_ground(log)
+
+
+def _below_ground(log: Log) -> Question | LogError:
+    """A height that comes down only lacks an offset. Any other may count downwards."""
+    name, cause = log.height, "the craft is below the ground on every row"
+    heights = log.get(name)[~np.isnan(log.get(name))]
+    came_down = len(heights) and heights[-1] < (heights.min() + heights.max()) / 2.0
+    turning = f"If down is positive add --scale {name}=-1"
+    remedy = f"{turning}; to lift it, --offset {name}=N."
+    if not came_down or log.has_mission or log.has_stated_ground:
+        return LogError(cause, remedy)
+    lifted = {"offset": {log.source.key(name): offset_to(heights.min())}}
+    return Question(cause, log.where(), remedy, [lifted], f"{turning}.")
 
 
 def check_positions(draft: Draft, rows: int) -> None:
