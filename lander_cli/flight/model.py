@@ -235,7 +235,7 @@ class Flight:
             is_known = self.origin.mission or setting(mission, "lunarlander")
             verdict = verdict if is_known else for_unknown_craft(verdict)
             verdict = allow_for_uncertainty(verdict, mission, self.origin.uncertainty)
-            verdict = with_logged_outcome(verdict, mission, self.origin.outcome)
+            verdict = with_logged_outcome(verdict, mission, self.origin.outcome, self.origin.reason)
         return with_rules(replace(self, mission=mission, verdict=verdict))
 
     def column(self, name: str) -> Column:

@@ -133,6 +133,7 @@ class Imported(Origin):
     uncertainty: dict[str, float] | None = None
     # The log's own verdict, where that stands: any log's crash, and whatever Gymnasium said.
     outcome: Literal["LANDED", "CRASHED", "OUT_OF_BOUNDS", "TIMEOUT", "STOPPED"] | None = None
+    reason: Literal["tipped"] | None = None  # for that crash, if the rows show it and no words do
     own_keys: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

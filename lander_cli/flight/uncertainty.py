@@ -41,7 +41,9 @@ def for_unknown_craft(verdict: Verdict) -> Verdict:
     return replace(verdict, outcome="LANDED", reasons=()) if tipped else verdict
 
 
-def with_logged_outcome(verdict: Verdict, mission: Mission, outcome: str | None) -> Verdict:
+def with_logged_outcome(
+    verdict: Verdict, mission: Mission, outcome: str | None, reason: str | None
+) -> Verdict:
     """No limit undoes a crash that the log reports.
 
     Any other outcome is a simulator's, by its own rules. Only limits that were changed from their
@@ -50,7 +52,7 @@ def with_logged_outcome(verdict: Verdict, mission: Mission, outcome: str | None)
     if outcome is None:
         return verdict
     if outcome == "CRASHED":
-        return replace(verdict, outcome=outcome, reasons=verdict.reasons or ("reported",))
+        return replace(verdict, outcome=outcome, reasons=verdict.reasons or (reason or "reported",))
     usual = type(setting(mission, "limits"))()
     checks = tuple(c for c in verdict.checks if c.limit != getattr(usual, c.name, c.limit))
     reasons = tuple(check.name for check in checks if check.passed is False)

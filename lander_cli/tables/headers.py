@@ -46,7 +46,7 @@ def split_header(text: str, ours: str | None = None) -> Heading:
         return Heading(whole.name + name_key(part[2]), whole.unit)  # as in `pos (m).x`
     if (match := _BRACKETED.fullmatch(text)) and not match[2].isdecimal():
         unit = re.sub(r"(?i)^in ", "", match[2].strip())
-        return Heading(name_key(match[1]), "" if unit == "-" else unit)
+        return Heading(name_key(match[1]), {"-": "", "in": "inch"}.get(unit, unit))
     for joint in () if _LEVEL_SPEED.fullmatch(text) else _JOINT.finditer(text, 1):
         ending = text[joint.end() :]
         if is_unit(ending) if ours is None else factor_of(ending, ours):

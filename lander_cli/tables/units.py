@@ -23,7 +23,8 @@ NO_TIME_UNIT = (
 )
 # What a height counts from, which a header may add to its name or its unit.
 ABOVE_GROUND = (
-    r"agl|above[ _]?(?:the[ _]?)?(?:ground(?:[ _]?level)?|take[ _-]?off|launch|terrain|surface|pad)"
+    r"agl|above[ _]?(?:the[ _]?)?"
+    r"(?:ground(?:[ _]?level)?|take[ _-]?off|launch|terrain|surface|pad|floor)"
 )
 ABOVE_SEA = r"a?msl|asl|above[ _]?(?:mean[ _])?sea(?:[ _]?level)?"
 _DATUM = re.compile(rf"(?i)[ _,-]*(?:{ABOVE_GROUND}|{ABOVE_SEA})[ _,-]*")
@@ -51,6 +52,7 @@ _SPELLINGS: dict[str, dict[str, Fraction | int]] = {
         "cm": Fraction(1, 100),
         "mm": Fraction(1, 1000),
         "ft": _FOOT,
+        "inch inches": _FOOT / 12,
         "mi": _MILE,
         "nmi": 1852,
         "studs": _STUD,

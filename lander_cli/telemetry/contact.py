@@ -30,7 +30,22 @@ def find_contact(draft: Draft) -> LoggedContact | None:
     search = TouchdownSearch(log, draft.readings("altitude"), draft.is_exact(), limit)
     contact = _by_height_or_flag(draft, search)
     draft.band = max(NEAR * search.noise.size * (not search.noise.clean), search.noise.quantum)
-    return contact and _timed_by_speed(draft, contact)
+    return contact and _timed_by_speed(draft, _before_clamp(draft, contact))
+
+
+def _before_clamp(draft: Draft, contact: LoggedContact) -> LoggedContact:
+    """Time a steady descent that reaches the ground early in a long step, which ends at 0."""
+    log, row = draft.log, contact.row
+    if log.raw or log.has_mission or contact.share < 1.0 or row < 3:
+        return contact
+    t, heights = draft.t[row - 3 : row + 1], draft.columns["altitude"][row - 3 : row + 1]
+    earlier, speed, last = -np.diff(heights) / np.diff(t)
+    steady = abs(speed - earlier) < 0.02 * speed and not np.ptp(
+        log.get("vy", 0.0)[row - 2 : row + 1]
+    )
+    if steady and t[3] - t[2] >= COARSE_STEP and heights[3] == 0.0 and 0.0 < last < 0.8 * speed:
+        return contact_at(draft.t, float(t[2] + heights[2] / speed))._replace(fitted=True)
+    return contact
 
 
 def _by_height_or_flag(draft: Draft, search: TouchdownSearch) -> LoggedContact | None:
@@ -94,6 +109,9 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
         and abs(impact.speed / (earlier or 1e-9) - 1) < 0.1
     ):
         return contact
+    soft = -impact.speed <= draft.mission.limits.max_vertical_speed  # a wreck's engine may run on
+    if soft and _flies_on(draft, impact.row + 1, contact.row):
+        return contact
     # In long steps, a program may keep the speed of the impact on its first row on the ground.
     fall = -impact.speed * (step := t[impact.row + 1] - t[impact.row])
     if step >= COARSE_STEP and altitude[impact.row] == 0.0 and fall > 2.0 * draft.band > 0.0:
@@ -111,3 +129,12 @@ def _timed_by_speed(draft: Draft, contact: LoggedContact) -> LoggedContact:
     if step >= COARSE_STEP and draft.band < left / 2.0 and wait < 0.8 * step:
         contact = contact_at(t, float(t[row - 1] + wait))._replace(fitted=True)
     return contact._replace(stops_dead=True, impact=impact)
+
+
+def _flies_on(draft: Draft, stop: int, contact: int) -> bool:
+    """Whether the engine holds the craft up long after a stop, which then only ended a dive."""
+    t, throttle = draft.t, draft.log.get("throttle", 0.0)
+    if t[min(contact, len(t) - 1)] - t[stop] < DETECTOR_WAITS:
+        return False
+    before = throttle[t.searchsorted(t[stop] - DETECTOR_WAITS) : stop]
+    return bool(np.quantile(throttle[stop:contact], 0.1) > 0.7 * np.median(before) > 0.0)

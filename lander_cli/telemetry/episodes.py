@@ -113,7 +113,7 @@ def _read(
     log, notes = main.read(window, run)
     if len(tables) == 1 and not request.raw and (even := unrounded(log.columns["t"])) is not None:
         log = replace(log, columns={**log.columns, "t": even})
-        notes.append(f"the times are taken to be rounded, from {1.0 / even[1]:.4g} rows a second")
+        notes.append(f"the times are taken to be rounded, from about {1.0 / even[1]:.3g} a second")
     if len(tables) > 1:
         logs, notes = [log], [f"{Path(main.where(None)).name}: {note}" for note in notes]
         for table in tables[1:]:

@@ -186,6 +186,9 @@ class _Search(Levels):
         aloft = hovers and not is_back
         flagged_up = "landed" in log.columns and pad is not None and above_pad > CLOSE
         aloft |= flagged_up and not (came.is_hard or falls)
+        aloft |= (
+            self.heights.max() - CLOSE / 5.0 < level > self.heights[0] + CLOSE
+        )  # it only climbs
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             flew_lower = self.heights.min() < level - 0.3 * np.ptp(self.heights)

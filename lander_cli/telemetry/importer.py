@@ -235,6 +235,7 @@ class _Import:
             notes=(*episode.notes, *made.notes),
             uncertainty=dict(made.uncertainty) or None,
             outcome=made.outcome,
+            reason=made.reason,
             own_keys=Recipe.of(source).own_keys(stored)
             if (source := self._given.get("mission"))
             else (),

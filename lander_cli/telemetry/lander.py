@@ -45,6 +45,7 @@ from lander_cli.telemetry.screening import relaunches, screen
 from lander_cli.telemetry.side_view import with_held_attitude, with_tilt
 from lander_cli.telemetry.tipping import tipping_row, without_wrecks_flag
 
+_TIPPED = "the craft lies tipped over"
 _SIDEWAYS = {"x", "vx", "angle", "roll", "pitch"}
 
 
@@ -124,7 +125,8 @@ def _finished(draft: Draft, touched: bool) -> Completed:
             draft.notes.append(f"the table says LANDED; the limits say {outcome}")
     sizes = draft.uncertainty, draft.worst_case
     said = "CRASHED" if crashed else None
-    return Completed(mission, frames, draft.derived, draft.notes, *sizes, said)
+    reason = "tipped" if evidence and evidence.startswith(_TIPPED) else None
+    return Completed(mission, frames, draft.derived, draft.notes, *sizes, said, reason=reason)
 
 
 def _evidence_of_crash(draft: Draft) -> str | None:
@@ -135,7 +137,7 @@ def _evidence_of_crash(draft: Draft) -> str | None:
     if log.get("failed", 0.0)[-1] > 0.0:
         return "the log's last word is that it failed"
     row = tipping_row(log, draft.columns["t"][-1], draft.mission.limits.max_tilt)
-    return None if row is None else f"the craft lies tipped over from {log.written(row)} on"
+    return None if row is None else f"{_TIPPED} from {log.written(row)} on"
 
 
 def _states(draft: Draft, touched: bool) -> NDArray[np.int8]:

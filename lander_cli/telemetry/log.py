@@ -126,6 +126,7 @@ class Completed(NamedTuple):
     worst_case: Mapping[str, float] = {}
     outcome: Any = None  # the log's own, if it stands
     events: tuple[Event, ...] | None = None  # unless they follow from the frames
+    reason: Any = None  # for a crash that the log shows, but does not report
 
 
 @dataclass(eq=False)

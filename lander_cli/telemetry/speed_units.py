@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from lander_cli.errors import warn
 from lander_cli.tables.headers import name_key
 from lander_cli.tables.options import Answer
+from lander_cli.tables.units import factor_of
 from lander_cli.telemetry.evidence import agreement, same_shape
 from lander_cli.telemetry.reading import Doubt, Reading
 from lander_cli.telemetry.series import integral
@@ -80,6 +81,8 @@ def settle_units(reading: Reading, position: str, speed: str) -> None:
     cause = f"{ours} changes {ratio:.3g} times as fast as {theirs} says"
     length = None if reading.has_unit(position) else unit_near(1 / ratio, LENGTHS)
     pace = None if reading.has_unit(speed) else unit_near(ratio, SPEEDS)
+    if pace == "km/h" and factor_of(sheet.stated_unit(position), "m") == factor_of("ft", "m"):
+        pace = "ft/s"  # which is within an inertial speed's drift of that
     tick = unit_near(ratio, _TICKS)
     if tick and reading.bare_step < (_FEWEST_MILLISECONDS if length else 1.0):
         tick = None

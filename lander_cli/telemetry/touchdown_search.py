@@ -119,7 +119,7 @@ class TouchdownSearch:
             bounce = next((each for each in passed if each.speed > HARD), None)
         if bounce:
             self.notes.append(
-                "the craft bounces between two rows, which is taken for the touchdown"
+                "the fall meets the ground between two rows, which is taken for the touchdown"
             )
             return Touchdown(bounce.t, float(self._t[0]), self.noise, bounced=True)
         if found is None and latest == np.inf and not aloft:

@@ -34,6 +34,7 @@ _FARTHEST_RANGE = 1200.0  # cm, of a small range finder
 _FRAME_RATES = 15.0, 250.0
 _UNREAL = "^Log(?:Temp|BlueprintUserMessages):"
 _CAPTURED, _ROOM = 0.011, 10.0  # seconds between rows of motion capture, and the metres of its room
+_LOW, _SONIC = 500.0, 340.0  # m and m/s: few craft fly so low and so fast
 _MOST_MARKS = 100_000
 _PLUNGE, _ARC = 3.0, 10.0  # times gravity: no craft gathers speed downwards, or turns over, so fast
 
@@ -67,6 +68,7 @@ def infer_units(reading: Reading, height: str) -> None:
             raise reading.question(cause, [_all_in(reading, each) for each in (LENGTHS["cm"], 1.0)])
         _check_smaller_rival(reading, height)
         _check_range_finder(reading, height)
+        _check_kilometres(reading, height)
         _check_plunge(reading, title, t[known], heights[known])
         if sign := _sign_of_feet(reading, t[known], heights[known]):
             answers = [_all_in(reading, factor) for factor in (LENGTHS["ft"], 1.0)]
@@ -137,6 +139,18 @@ def _check_range_finder(reading: Reading, height: str) -> None:
             factors = (*map(LENGTHS.__getitem__, units), 1.0)
             cause = f"{reading.title(index)} names no unit, and is a range in whole numbers"
             raise reading.question(cause, [_all_in(reading, factor) for factor in factors])
+
+
+def _check_kilometres(reading: Reading, height: str) -> None:
+    """Ask about a low flight at a rocket's speed, which would be a steep one in kilometres."""
+    heights = reading.column(height)
+    for index in reading.find(words.ANY_SPEED, "m/s") if np.fmax.reduce(heights) < _LOW else ():
+        speeds = np.abs(np.nan_to_num(reading.numbers(index, "m/s")))
+        flown = np.nansum(speeds[1:] * np.diff(reading.t)) / LENGTHS["km"]
+        if speeds.max() > _SONIC and 0.9 * span_of(heights) < flown < 20.0 * span_of(heights):
+            cause = f"{reading.sheet.source(height)} names no unit, and {reading.title(index)}"
+            answers = [reading.scaling({height: factor}) for factor in (LENGTHS["km"], 1.0)]
+            raise reading.question(f"{cause} would suit kilometres", answers)
 
 
 def _check_plunge(reading: Reading, title: str, t: Floats, heights: Floats) -> None:

@@ -22,7 +22,7 @@ _SPEED = "(?:(?:lin|linear)?(?:v|vel|veloc|velocity|speed|spd)|(?:twist)+(?:line
 
 
 def _position(axis: str) -> str:
-    place = "(?:[op]|posw?|position|loc|location|translation)"
+    place = "(?:[op]|q?posw?|position|loc|location|translation)"
     source = "(?:true|est|estimated?|meas|hat|val)"
     return f"{_OWNER}(?:{place}?(?:{axis})|(?:{axis})(?:pos|position|coord|coordinate)){source}?"
 

@@ -64,3 +64,17 @@ def test_a_throttle_out_of_range_can_be_left_out():
     with pytest.raises(lander.LanderError, match="--map throttle=none leaves"):
         imported(path)
     assert imported(path, map={"throttle": "none"})[0].outcome == "LANDED"
+
+
+@pytest.mark.parametrize("header", ["height (in)", "Height above floor / inches"])
+def test_inches(header):
+    t = np.arange(0, 3, 0.1)
+    flight, _ = imported(table(t=t, **{header: (100 - 50 * t).clip(0)}))
+    assert flight.touchdown["vy"] == approx(-1.27)
+
+
+def test_a_low_flight_at_a_rockets_speed_may_be_in_kilometres(result):
+    t, heights, speeds = flown(0, (100, 0, 900), (200, 900, -900), (100, -900, 0), step=1)
+    path = table(t=t[:-20], altitude=heights[:-20] / 1000, velocity=np.abs(speeds[:-20]) * 1.5)
+    assert result(path) == ("asks", ("STOPPED", None))
+    assert lander.load("f.parquet").arrays["altitude"].max() == approx(90_000)

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from pytest import approx
 
-from lander_cli import LanderError
+from lander_cli import LanderError, load
 from tests.support import write
 from tests.telemetry.logs import flown, imported, notes, table
 
@@ -66,6 +66,8 @@ def test_tipping_over_counts_under_a_mission_with_legs():
     path = table(t=T, alt=SOFT, vy=SINK, vx=STILL, angle=np.interp(T, [17.2, 19], [0, 90]))
     flight, _ = imported(path, mission="tip-over")
     assert flight.outcome == "CRASHED" and "tipped over from 18." in notes(flight)
+    flight.save("tipped.parquet")
+    assert load("tipped.parquet").judged(flight.mission).reasons == ("tipped",)
 
 
 def test_the_last_word_counts_after_a_stated_touchdown():

@@ -379,3 +379,9 @@ def test_the_quaternion_of_a_sensor_on_its_side_is_not_offered_first_as_the_tilt
     parts = {"qx": 0, "qy": -0.8, "qz": 0, "qw": 0.6}
     path = table(t=t, z=heights, **{name: part + 0 * t for name, part in parts.items()})
     assert result(path) == ("asks", ("LANDED", -1))
+
+
+def test_a_climb_into_a_very_still_hover_is_not_offered_first_as_a_landing(result):
+    t = np.arange(0, 12, 0.02)
+    heights = 1.01 - np.exp(-2 * t) + np.random.default_rng(1).normal(0, 2e-4, len(t))
+    assert result(table(t=t, alt=heights))[1] == ("STOPPED", None)

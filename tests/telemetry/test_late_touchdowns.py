@@ -280,3 +280,20 @@ def test_a_speed_that_fades_to_the_ground_with_the_height_is_no_drift(result):
     path = table(t=t, alt=heights.round(1), vy=speeds.round(2))
     assert result(path)[0] == "knows"
     assert imported(path)[0].duration == approx(175, abs=1.5)
+
+
+@pytest.mark.parametrize("logs_vy", [False, True])
+def test_a_steady_descent_lands_within_the_long_step_that_ends_at_0(logs_vy):
+    t = np.arange(0, 6, 0.5)
+    heights = (6.15 - 1.5 * t).clip(0).round(3)
+    speeds = {"vy": np.where(t < 4.6, -1.5, 0)} if logs_vy else {}
+    flight, _ = imported(table(t=t, alt=heights, **speeds))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((4.1, -1.5))
+
+
+def test_pulling_out_of_a_dive_into_a_low_hover_is_no_impact():
+    dive = (2, 0, 0), (1, 0, -1.6), (0.25, -1.6, 0), (5, 0, 0), (5, -0.08, -0.08), (3, 0, 0)
+    t, heights, speeds = flown(1.4, *dive, step=0.02)
+    speeds = speeds + np.random.default_rng(3).normal(0, 0.01, len(t))
+    flight, _ = imported(table(t=t, alt=heights, vy=speeds.round(3), throttle=0.5 * (t < 13.3)))
+    assert (flight.duration, flight.touchdown["vy"]) == approx((13.25, -0.08), abs=0.1)

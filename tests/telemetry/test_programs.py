@@ -165,7 +165,7 @@ def test_times_that_were_rounded_from_even_steps_make_no_jolts():
     t, heights, speeds = flown(9.4, (4, -2, -2), (0.7, -2, -0.9), (0.425, -0.9, -0.9), step=1 / 30)
     rounded = imported(table(t=t.round(2), alt=heights))[0]
     assert rounded.arrays["vy"][:-1] == approx(speeds[: len(rounded.arrays["vy"]) - 1], abs=0.03)
-    assert "rounded, from 30" in notes(rounded)
+    assert "rounded, from about 30" in notes(rounded)
 
 
 def test_an_autopilot_on_the_bench_has_no_touchdown():
