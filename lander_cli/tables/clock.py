@@ -22,7 +22,7 @@ from lander_cli.tables.units import NO_TIME_UNIT
 _TIMES = "time seconds secs sec elapsed elapsedtime simtime ms millis milliseconds minutes"
 _RARE_TIMES = (
     "ts flighttime missiontime met timeboot epochtime unixtime utc timeutc utctime hhmmss micros "
-    "second testtime simulationtime runtime exptime logtime systemtime "
+    "second ticksms testtime simulationtime runtime exptime logtime systemtime "
     "epoch flytime osdflytime timetime gametime createdat ticksmsec tout ut get "
     "timesincemark timesincelaunch timesincestart timesinceboot "
     "timer clock osclock msec totalgametime zeit temps tiempo tempo 时间 время "

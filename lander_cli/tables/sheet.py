@@ -207,7 +207,7 @@ class Sheet:
 
     def source(self, name: str) -> str:
         """Return where a column comes from, for a report."""
-        return " + ".join(map(self._title, self._columns(name)))
+        return " + ".join(map(self.title, self._columns(name)))
 
     def unused(self, names: Collection[str], kept: Collection[int] = ()) -> list[str]:
         """Return the headers of the columns that give none of these names and are not kept."""
@@ -255,7 +255,7 @@ class Sheet:
             return read_numbers(cells, notation), unit
         except CellError as error:
             if required or error.ambiguous:
-                raise self._cell_error(self._title(index), cells, error) from None
+                raise self._cell_error(self.title(index), cells, error) from None
         return np.full(len(self), np.nan), unit
 
     def notation(self, name: str, gaps: bool = False, index: int | None = None) -> Notation:
@@ -267,7 +267,7 @@ class Sheet:
             if has_datum(split_header(self.headers[index], ours).unit):  # the scale repeats it
                 return Notation(ours, ONE, factor, self.options.decimal, self._marks, gaps)
             sign = "" if factor > 0 else ", or give -1 to turn the sign"
-            cause = f"would convert {self._title(index)} twice, since its header names the unit"
+            cause = f"would convert {self.title(index)} twice, since its header names the unit"
             raise self.options.error("scale", scale, name, cause, f"Leave it out{sign}.")
         return Notation(ours, unit, factor, self.options.decimal, self._marks, gaps)
 
@@ -457,11 +457,11 @@ class Sheet:
         cells = element_of(arrays, place)
         empty = matching(arrays, r"^\s*$").sum() if arrays.type == TEXT else arrays.null_count
         if empty < cells.null_count == len(cells):
-            cause = f"{self._title(array)} holds no arrays with an element {place}"
+            cause = f"{self.title(array)} holds no arrays with an element {place}"
             raise LanderError(cause, self.header_place, "Elements count from 0.")
         return cells
 
-    def _title(self, index: int) -> str:
+    def title(self, index: int) -> str:
         return quoted(self.headers[index]) if self.headers[index] else f"column {index + 1}"
 
     @cached_property

@@ -9,6 +9,7 @@ from lander_cli.model.schema import Frames
 from lander_cli.physics.lander.model import CRASHED, LANDED
 from lander_cli.tables.options import Answer, Question
 from lander_cli.telemetry.draft import Draft
+from lander_cli.telemetry.drift import RESTS_FOR
 from lander_cli.telemetry.endings import ENDING, check_ending, stops_at_end
 from lander_cli.telemetry.evidence import same_shape, span_of
 from lander_cli.telemetry.flags import DETECTOR_WAITS, never_took_off, said_down
@@ -171,7 +172,11 @@ def _check_stops(log: Log, name: str, touchdown: float | None, limit: float) -> 
         else:
             matters = stop.speed > 1.1 * limit
         if matters:
-            raise _question(log, name, stop, ground)
+            question = _question(log, name, stop, ground)
+            # A receiver that is carried indoors after the landing shows falls too.
+            if not log.may_hover and t[stop.row] > (touchdown or np.inf) + RESTS_FOR:
+                question.answers = question.answers[::-1]
+            raise question
 
 
 def _question(log: Log, name: str, stop: Stop, ground: float) -> Question:

@@ -29,6 +29,8 @@ from lander_cli.telemetry.vocabulary import (
 DETECTOR_WAITS = 2.0  # seconds on the ground, after which a flag for a landing should be raised
 _WALKS = 1.0  # m/s, up or down
 _UNFIXED = 500.0  # m, by which a receiver's first heights may be off
+_STRAYS, _GLIDES = 60.0, 8.0  # m by which they may be off later, and m/s that any canopy passes
+_WAITS = 120.0  # seconds
 _LIFTS, _HOPS = 0.3, 0.2  # m and m/s
 _TRUE = r"(?i)\s*(?:1(?:[.,]0*)?|true|yes)\s*"
 _FALSE = r"(?i)\s*(?:0(?:[.,]0*)?|false|no)\s*"
@@ -90,10 +92,23 @@ def said_down(log: Log) -> Flags:
 def never_took_off(log: Log) -> bool:
     """Whether the flag or the height says so, or the speed of a craft that cannot hover does."""
     if not log.may_hover and "vy" in log.columns:
-        speeds = running_mean(log.columns["vy"][log.known("vy")], 9)
-        return bool((np.abs(speeds) < _WALKS).all() and span_of(log.get("altitude")) < _UNFIXED)
+        return _only_walks(log)
     stands = bool(log.get("landed", 0.0).all())
     return stands or _is_on_bench(log) if log.logger else stands and _is_on_bench(log)
+
+
+def _only_walks(log: Log) -> bool:
+    """Whether a receiver's speeds show no climb or fall, or too slow a one to end where it began.
+
+    Among buildings, it may sink some tens of metres and come back.
+    """
+    rows, heights = log.known("vy"), log.get("altitude")[~np.isnan(log.get("altitude"))]
+    vx, vcross, vy = (running_mean(log.get(n, 0.0)[rows], 9) for n in ("vx", "vcross", "vy"))
+    span = span_of(heights)
+    slow = (np.linalg.norm([vx, vcross, vy], axis=0) < _GLIDES).all()
+    waits = slow and span_of(log.columns["t"]) > _WAITS
+    returns = waits and 0.0 < span < _STRAYS and abs(heights[-1] - heights[0]) < span / 2.0
+    return bool(returns or ((np.abs(vy) < _WALKS).all() and span < _UNFIXED))
 
 
 def _is_on_bench(log: Log) -> bool:

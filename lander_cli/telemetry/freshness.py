@@ -32,6 +32,7 @@ def with_fresh_readings(log: Log) -> Log:
             notes.append(f"{name} is renewed only every {every}, so its repeats are left out")
         else:
             stale = _early_in_bursts(t, values) & (name in _POSITIONS)
+            notes += [f"{name} is used only on the last row of each burst"] * bool(stale.any())
         if stale.any():
             columns[name] = columns[name].copy()
             columns[name][rows[stale]] = np.nan

@@ -73,7 +73,8 @@ class _Search(Levels):
         if ranged := ranged_ground(self):
             return ranged
         if (rest := self.rest()) is None:
-            if pad and abs(heights[-1] - pad) <= band + self.drift < abs(pad):
+            back = pad and abs(heights[-1] - pad) <= band + self.drift < abs(pad)
+            if pad and back and not self._flew_below(pad):
                 return self.at(Rest(0, pad), _FROM_PAD)
             if self.flagged is not None and heights.max() < 0.0:  # as a screen's y is
                 level = float(np.interp(self.log.columns["t"][self.flagged], self.t, heights))
@@ -191,7 +192,7 @@ class _Search(Levels):
         )  # it only climbs
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
-            flew_lower = self.heights.min() < level - 0.3 * np.ptp(self.heights)
+            flew_lower = self._flew_below(level)
             unsure = hovers or ((rest.brief or flew_lower) and not came.is_hard)
             aloft |= bool(flew_lower and reason == _FROM_PAD)
             if unsure and abs(level) > max(CLOSE, self.drift) and "landed" not in log.columns:
@@ -209,6 +210,9 @@ class _Search(Levels):
         raise self.question(
             f"{stays}, and nothing shows whether that is the ground or a hover", level, aloft
         )
+
+    def _flew_below(self, level: float) -> bool:
+        return bool(self.heights.min() < level - 0.3 * np.ptp(self.heights))
 
     def _stands(self, rest: Rest) -> bool:
         """Whether the readings jitter as a sensor's do, yet hold stiller than any craft hovers."""

@@ -269,7 +269,7 @@ def _exact_slope(reading: Reading, heights: Floats) -> tuple[int | None, float]:
     axes = (pattern for pair in words.AXES.values() for pattern in pair)
     known = "|".join((words.NO_MOTION, words.ANY_SPEED, words.LEVEL_SPEED, *axes, words.LEVEL_PART))
     for index in strangers(reading, "m/s", known)[: 2 * RIVALS]:
-        speeds = reading.numbers(index, "m/s")
+        speeds = reading.numbers(index, "m/s") * reading.given.scale.get("vy", 1.0)
         found = agreement(reading.t, heights, speeds)
         if found and max(abs(abs(found.ratio) - 1.0), found.scatter) < _EXACT and span_of(speeds):
             return index, float(np.sign(found.ratio))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lander_cli.numerics.jit import Floats
+from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.drift import without_drift
@@ -131,6 +132,8 @@ def _travel(draft: Draft, speed: str) -> Floats:
     t, speeds = draft.t, fill_gaps(draft.t, draft.columns[speed])
     # It may have rows of its own, and so begin and end a moment apart from the others.
     speeds = held(-t[::-1], held(t, speeds, 2.0 * _RAGGED)[::-1], 2.0 * _RAGGED)[::-1]
+    if speed != "vy" and (row := first(~np.isnan(speeds))):  # only x depends on it
+        speeds[:row] = speeds[row]
     if np.isnan(speeds[0]):
         raise LogError(f"{speed} has no data to start from", "Begin later, with --start.", 0)
     return integral(t, speeds)

@@ -48,6 +48,9 @@ def ranged_ground(levels: Levels) -> Ground | None:
     agree = abs(below - np.median(below[rows])) < 2.0 * levels.band
     agree &= ranges < np.nanmax(ranges)  # it may stick at the end of its range
     ground[agree] = below[agree]
+    if np.array_equal(ranges[rows], heights[rows]):  # it is the height itself
+        note = f"{levels.name} counts from {number(last, 'm')}, which it reads on the ground"
+        return Ground(ground, note if last and stands else "")
     since = f"from {levels.log.written(int(rows[0]))} on, and wherever the two agree"
     return Ground(ground, f"{levels.name} follows the range finder {since}")
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lander_cli.errors import LanderError, quoted, suppress_warnings
+from lander_cli.errors import LanderError, suppress_warnings
 from lander_cli.numerics.jit import Floats, Integers
 from lander_cli.tables.arrays import matching
 from lander_cli.tables.clock import Clock
@@ -168,7 +168,7 @@ class Reading:
             self.doubts.append(Doubt(self.question(cause, answers), other))
 
     def title(self, index: int) -> str:
-        return quoted(self.sheet.headers[index])
+        return self.sheet.title(index)
 
     def source(self, index: int) -> str | int:
         """Return what `--map` takes for a column: its header, or its number if that cannot do."""

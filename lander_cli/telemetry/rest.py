@@ -101,7 +101,8 @@ def _level_end(t: Floats, heights: Floats, noise: Noise, still: float) -> Rest |
     # A logger that is switched off, or picked up, may end with a few rows that rise.
     recent = heights[int(t.searchsorted(t[-1] - _TAILS[-1])) :]
     stop = int(np.flatnonzero(heights <= np.median(recent))[-1]) + 1
-    ends = [len(t)] + [stop] * bool(t[-1] - t[stop - 1] < 2.0 * _MOMENT)
+    rises = t[-1] - t[stop - 1] < 2.0 * _MOMENT and len(t) - stop < _FEWEST_ROWS
+    ends = [len(t), stop] if rises else [len(t)]
     tries = (_brief_rest(t[:end], heights[:end], noise, rows) for end in ends for rows in (3, 5))
     return next(filter(None, tries), None) or _brief_rest_in_means(t, heights, noise)
 

@@ -31,7 +31,7 @@ from lander_cli.telemetry.steady_thrust import height_noise
 from lander_cli.telemetry.stops import HARD
 from lander_cli.text import number
 
-_LISTED = 5
+_LISTED, _WOBBLE = 5, 0.03  # other touchdowns, and the m within which legs only spring
 _MOMENT = 0.25  # seconds, in which no craft could stop
 _SINKS = 0.2  # m/s; noise may show less in a craft at rest
 _HARDER = 1.1  # times the speed of the first touchdown
@@ -138,8 +138,10 @@ class TouchdownSearch:
             )
         if found is None and latest == np.inf and not aloft:
             self._explain_absence()
-        elif found and chosen and len(descents) > 1:
-            self._list_others(chosen, descents)
+        elif found and chosen:
+            flights = [each for each in descents if each == chosen or each.peak > _WOBBLE]
+            if len(flights) > 1:
+                self._list_others(chosen, flights)
         return found
 
     def _bounces(self, near_misses: list[int]) -> list[Bounce]:

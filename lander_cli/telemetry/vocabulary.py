@@ -96,7 +96,7 @@ CRAFT_ID = (
 )
 NO_MOTION = (
     f"{COUNTER}|[mgafpqe]|d[tv]|[agmf]g?[xyz]|(?:esc|rc|axis[pidf]).*|.*(?:lat|lon|long|lng)|.*(?:mass|fuel|prop"
-    "|weight|thr|force|rpm|motor|pwm|servo|tvc|gimbal|stick|volt|bat|curr|amp|power|energy|temp|press|hum|dens"
+    "|weight|thr|force|rpm|motor|pwm|servo|tvc|gimbal|stick|volt|bat|curr|amp|power|energy|temp|press|chamber|flow|hum|dens"
     "|rho|mach|drag|lift|(?<!sch)wind|air|acc|gyr|mag|grav|(?<!pay)load|sats|satel|numsv|gps[01]|dop|rssi|snr|signal|latitude|longitude"
     "|time|date|frame|tick|fps|score|reward|return|qvalue|epsilon|loss|action|live|health|level|state|status|mode|phase"
     "|stage|flag|head|hdg|yaw|roll|pitch|(?<!r)ang|omega|course|heart|isp(?!l)|twr|deltav|burn"
@@ -129,7 +129,7 @@ ATTITUDE = {
 }
 ATTITUDE_LETTERS = ("r", "p", "y|yaw"), ("phi", "theta", "psi")  # which count only side by side
 EULER = f"{_OWNER}(?:rotation|rot|orientation|ori|attitude|euler|angles?)+"  # before an axis
-TILT = f"{_OWNER}(?:angle|tilt)(?:angle)?"
+TILT = f"{_OWNER}(?:ang|angle|tilt)(?:angle)?"
 UPRIGHT = f"{_OWNER}(?:updot|dotup|upright(?:ness)?|cos(?:theta|phi|angle|tilt))"  # a cosine
 LIKE_TILT = (
     f"{_NOT_MEASURED}(?!.*(?:rate|vel|speed|gyr|dot|stick|rc|input|control|servo|gimbal|cam|mount"

@@ -324,7 +324,7 @@ FALL = "t,altitude\n0,9\n1,8\n2,7\n"
         (FALL + ",6\n", "", "line 5: has no time.*--rows 2-4"),
         ("t,x,altitude\n0,,9\n1,0,8\n2,0,7\n", "", "line 2: x has no data.*--start"),
         ("t,y,altitude\n0,9,8\n1,8,7\n2,7,\n", "", "line 4: altitude has no data.*--end"),
-        ("t,vx,altitude\n0,,8\n1,1,7\n", "", "line 2: vx has no data to start from"),
+        ("t,vy\n0,\n1,-1\n", "--offset altitude=8", "line 2: vy has no data to start from"),
         ("t,altitude,vy\n0,9,-10\n1,5.952,-10\n", "", "not metres or.*--scale vy=0.3048 gives"),
         (FALL, "--format px5", "Did you mean px4"),
         (FALL, "--format flysight", "no column that FlySight writes"),

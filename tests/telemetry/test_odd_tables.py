@@ -490,3 +490,10 @@ def test_a_steady_speed_that_a_noisy_fall_explains_is_not_horizontal(result):
 
 def test_heights_that_end_before_the_log_does_are_a_question(result):
     assert result(table(t=T, alt=np.where(T < 6, HEIGHTS, np.nan))) == ("asks", ("STOPPED", None))
+
+
+def test_advice_to_scale_a_speed_of_any_name_works():
+    path = table(t=T, alt=HEIGHTS * 10, dy=SPEEDS * 10)
+    flight, _ = imported(path, scale={"altitude": 0.1, "vy": 0.1})
+    assert "vy from 'dy'" in flight.origin.notes[0]
+    assert flight.touchdown["vy"] == pytest.approx(-1)

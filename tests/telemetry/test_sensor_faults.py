@@ -88,3 +88,22 @@ def test_a_swing_that_ends_with_the_impact_is_no_failure_of_the_sensor(phase):
     flight, _ = imported(table(t=t, alt=(heights + swing + noise).round(1)))
     assert abs(flight.duration - 30) < 1.5
     assert abs(flight.touchdown["vy"] + 7) < flight.origin.uncertainty["vy"]
+
+
+def test_a_receiver_that_sinks_among_buildings_and_comes_back_has_not_flown():
+    stages = (200, 0, 0), (10, -3, -3), (40, -0.1, -0.1), (40, 0.85, 0.85), (5, 0, 0)
+    t, heights, speeds = flown(265, *stages, step=0.2)
+    path = table(time=t, hMSL=heights, velN=-speeds.clip(max=0), velE=0 * t, velD=-speeds)
+    assert imported(path)[0].outcome == "STOPPED"
+
+
+def test_a_flight_that_swings_about_its_first_height_has_no_ground_there():
+    t = np.arange(0, 21.005, 0.02)
+    heights = 2.2 + 0.75 * np.sin(np.pi * (t - 1).clip(0) / 2)
+    assert imported(table(t=t, alt=heights.round(4)))[0].outcome == "STOPPED"
+
+
+def test_a_horizontal_speed_may_begin_late():
+    t, heights, _ = flown(8, (8, -1, -1), (1, 0, 0))
+    flight, _ = imported(table(t=t, alt=heights, vx=np.where(t < 2, np.nan, 0.5)))
+    assert (flight.touchdown["x"], flight.touchdown["vx"]) == pytest.approx((4, 0.5))
