@@ -21,6 +21,7 @@ _VALUE = re.compile(
     r"|\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[T ][\d:.,]+ ?(?:Z|[-+][\d:]+|[AP]M)?"
 )
 _COMMENT = re.compile(rf"\s*{COMMENT}")
+_SPACED_COMMENT = re.compile(rf"\s*(?:{COMMENT}|% )")  # MATLAB's, which would shift every name
 _CELLS_JUDGED = 200
 # A header with a label before it: `$COL,GNSS,time,lat` or `Data: (Time, Altitude)`.
 _LABELLED = re.compile(r"\$(?:COL|UNIT),(.*)|\w+: *\((.*,.*)\)\s*")
@@ -66,7 +67,7 @@ def find_layout(lines: Sequence[str], names: Collection[str]) -> Layout:
 def _split(lines: Sequence[str], delimiter: str) -> list[_Line]:
     found = []
     for number, text in enumerate(lines):
-        if commented := _COMMENT.match(text):
+        if commented := (_SPACED_COMMENT if delimiter == SPACES else _COMMENT).match(text):
             text = text[commented.end() :]
         if delimiter == SPACES:
             text = GAP.sub("\t", text.strip())

@@ -40,9 +40,8 @@ def _before_clamp(draft: Draft, contact: LoggedContact) -> LoggedContact:
         return contact
     t, heights = draft.t[row - 3 : row + 1], draft.columns["altitude"][row - 3 : row + 1]
     earlier, speed, last = -np.diff(heights) / np.diff(t)
-    steady = abs(speed - earlier) < 0.02 * speed and not np.ptp(
-        log.get("vy", 0.0)[row - 2 : row + 1]
-    )
+    logged = log.get("vy", 0.0)[row - 2 : row + 1]
+    steady = abs(speed - earlier) < 0.02 * speed and not np.ptp(logged)
     if steady and t[3] - t[2] >= COARSE_STEP and heights[3] == 0.0 and 0.0 < last < 0.8 * speed:
         return contact_at(draft.t, float(t[2] + heights[2] / speed))._replace(fitted=True)
     return contact
@@ -136,5 +135,5 @@ def _flies_on(draft: Draft, stop: int, contact: int) -> bool:
     t, throttle = draft.t, draft.log.get("throttle", 0.0)
     if t[min(contact, len(t) - 1)] - t[stop] < DETECTOR_WAITS:
         return False
-    before = throttle[t.searchsorted(t[stop] - DETECTOR_WAITS) : stop]
+    before = throttle[min(int(t.searchsorted(t[stop] - DETECTOR_WAITS)), stop - 1) : stop]
     return bool(np.quantile(throttle[stop:contact], 0.1) > 0.7 * np.median(before) > 0.0)

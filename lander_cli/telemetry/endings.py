@@ -81,6 +81,9 @@ def _check_low_end(log: Log, name: str, draft: Draft) -> None:
     fall = np.interp(t[row] - 2.0 * _MOMENT, t, heights) - heights[row]
     if fall > _FADED * _MOMENT + draft.band or abs(heights[-1]) < min(_LOW, 1e-3 * span):
         level = number(round(float(log.columns[name][rows[row]]), 3), "m")
+        # Where the rows are close, they show the legs stop the craft before its lowest point.
+        if t[-1] - t[row] > _MOMENT > 10.0 * (t[row] - t[row - 1]):
+            row = int(np.flatnonzero(heights[:row] > heights[row] + fall / 10.0).max(initial=1))
         cause = f"the craft comes down to {level}, which may be the ground"
         answers: list[Answer] = [{"touchdown_at": log.moment(int(rows[row]))}]
         answers.append({"offset": {log.source.key(name): 0}})

@@ -187,9 +187,9 @@ class _Search(Levels):
         aloft = hovers and not is_back
         flagged_up = "landed" in log.columns and pad is not None and above_pad > CLOSE
         aloft |= flagged_up and not (came.is_hard or falls)
-        aloft |= (
-            self.heights.max() - CLOSE / 5.0 < level > self.heights[0] + CLOSE
-        )  # it only climbs
+        # A hop onto a ledge comes down onto it, and is low.
+        cruises = level > min(self.heights.max() - CLOSE / 5.0, _LOW)
+        aloft |= cruises and level > self.heights[0] + max(CLOSE, 0.5 * float(np.ptp(self.heights)))
         aloft &= level > 0.0 or came.step < COARSE_STEP  # below 0, the braking must have been seen
         if reason := next((reason for reason, holds in guesses.items() if holds), None):
             flew_lower = self._flew_below(level)
@@ -336,6 +336,6 @@ class _Search(Levels):
             aloft |= end > lowest + max(self.band, BELOW / 2)
             question = self.question(cause, lowest, aloft)
             # A simulation that begins aloft has its 0 from no take-off, and may have no ground.
-            if heights[0] > -end and self.noise.clean and not aloft and self.flagged is None:
+            if heights[0] > -end / 2.0 and self.noise.clean and not aloft and self.flagged is None:
                 question.answers = question.answers[::-1]
             raise question

@@ -168,7 +168,8 @@ def check_flare(log: Log, name: str, frames: Frames, limit: float, unsure: float
         gain = np.diff(np.interp(t[top] - _LAGS * np.arange(3), t, heights), 2)[0] / _LAGS**2
         steady = abs(gain) < _STEADY and not log.has_mission
         fades |= sinks[-1] - 3.0 * unsure * steady < _FADED
-    if fades or (drifts and not np.allclose(log.get("vy")[: len(t) - 1][-3:], -last, rtol=0.02)):
+    drifts &= not np.allclose(log.get("vy")[: len(t) - 1][-3:], -last, rtol=0.02)  # vy shows it
+    if fades or drifts:
         top = _knee(t, -np.nan_to_num(frames["vy"]), top, limit)
         cause = (
             f"the fall at {number(round(speed, 2), 'm/s')} fades away from {log.written(top)} on, "

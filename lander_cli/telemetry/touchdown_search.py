@@ -345,8 +345,7 @@ class TouchdownSearch:
         )
         text = (
             f"altitude comes down to the ground {len(descents):,} times, and the hardest is taken. "
-            "Import another "
-            f"{choices}; or each flight with --split"
+            f"Import another {choices}; or each flight with --split"
         )
         if chosen != descents[0] or max(each.peak for each in others) > chosen.peak:
             warn(f"{log.where()}: {text}")

@@ -385,3 +385,19 @@ def test_a_climb_into_a_very_still_hover_is_not_offered_first_as_a_landing(resul
     t = np.arange(0, 12, 0.02)
     heights = 1.01 - np.exp(-2 * t) + np.random.default_rng(1).normal(0, 2e-4, len(t))
     assert result(table(t=t, alt=heights))[1] == ("STOPPED", None)
+
+
+def test_a_formula_that_is_filled_down_past_the_ground_hits_it_at_0(result):
+    t = np.arange(31) / 10
+    assert result(table(t=t, height=20 - 4.905 * t**2))[1] == ("CRASHED", -19.81)
+
+
+def test_a_cruise_far_above_the_first_row_is_not_offered_first_as_the_ground(result):
+    t, heights, _ = flown(15_000, (40, 10, 10), (4, -10, -10), (100, 0, 0), step=1)
+    assert result(table(t=t, alt=heights))[1] == ("STOPPED", None)
+
+
+def test_a_low_end_is_offered_before_the_legs_have_stopped_the_craft(result):
+    stages = (4, -0.3, -0.3), (0.06, -0.3, 0), (0.1, 0.05, 0), (0.3, 0.02, 0.02)
+    t, heights, _ = flown(1.3, *stages, step=0.005)
+    assert result(table(t=t, alt=heights)) == ("asks", ("LANDED", -0.3))

@@ -497,3 +497,8 @@ def test_advice_to_scale_a_speed_of_any_name_works():
     flight, _ = imported(path, scale={"altitude": 0.1, "vy": 0.1})
     assert "vy from 'dy'" in flight.origin.notes[0]
     assert flight.touchdown["vy"] == pytest.approx(-1)
+
+
+def test_matlabs_comment_mark_before_a_header_shifts_no_name(result):
+    rows = "".join(f"{t} {h} {v} 0.5\n" for t, h, v in zip(T, HEIGHTS, SPEEDS, strict=True))
+    assert result(write("a.txt", f"% t altitude vy throttle\n{rows}")) == ("knows", LANDS)
