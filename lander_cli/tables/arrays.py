@@ -30,6 +30,12 @@ def matching(cells: pa.Array, pattern: str) -> Flags:
     return to_flags(pc.match_substring_regex(cells, pattern))
 
 
+def may_have_letters(cells: pa.Array) -> bool:
+    """Whether any byte of a column of text is beyond the digits and their signs."""
+    data = cells.buffers()[2] if cells.type == TEXT else None
+    return bool(np.frombuffer(data or b"", np.uint8).max(initial=0) >= ord("A"))
+
+
 def contains(cells: pa.Array, mark: str) -> bool:
     return bool(pc.any(pc.match_substring(cells, mark)).as_py())
 

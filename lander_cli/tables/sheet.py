@@ -14,7 +14,7 @@ import pyarrow as pa
 from lander_cli.errors import LanderError, nearest, quoted, suggest
 from lander_cli.files import PathLike
 from lander_cli.numerics.jit import Floats, Integers
-from lander_cli.tables.arrays import TEXT, element_of, first, matching
+from lander_cli.tables.arrays import TEXT, element_of, first, matching, may_have_letters
 from lander_cli.tables.headers import name_key, namespace_of, plain_names, split_header
 from lander_cli.tables.numbers import (
     ONE,
@@ -189,9 +189,11 @@ class Sheet:
         return np.where(aside, np.nan, np.cumsum(~aside) - 1.0)
 
     def holding(self, pattern: str) -> list[int]:
-        """Return the columns of text in which some cell fits a pattern."""
+        """Return the columns of text in which some cell fits a pattern of words."""
         columns = enumerate(map(self._cells, range(len(self._table.headers))))
-        return [i for i, cells in columns if cells.type == TEXT and matching(cells, pattern).any()]
+        return [
+            i for i, cells in columns if may_have_letters(cells) and matching(cells, pattern).any()
+        ]
 
     def taking(self, name: str, index: int | None) -> "Sheet":
         """Return the sheet with `name` read from another column, or from none."""

@@ -59,8 +59,11 @@ def fitted_line(t: Floats, values: Floats) -> tuple[float, float]:
 
 def running_median(values: Floats) -> Floats:
     """Return the median of each value and two neighbours to each side, which no spike moves."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, "reflect"), 5)
-    medians: Floats = np.median(windows, axis=1)
+    a, b, c, d, e = np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, "reflect"), 5).T
+    # Neither the least nor the greatest of four can be the median. This is faster than a sort.
+    one = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    other = np.minimum(np.maximum(a, b), np.maximum(c, d))
+    medians: Floats = np.clip(e, np.minimum(one, other), np.maximum(one, other))
     return medians
 
 

@@ -8,6 +8,7 @@ from pytest import approx
 
 import lander_cli as lander
 from lander_cli.telemetry.noise import noise_of
+from lander_cli.telemetry.series import running_median
 from tests.support import fly, mission
 from tests.telemetry.degraded import degraded
 from tests.telemetry.logs import imported, notes, rocket, table
@@ -113,3 +114,9 @@ def test_rough_ground_is_not_noise():
     flown = lander.run(rough)
     path = table(**{name: flown.arrays[name] for name in ("t", "x", "y", "vx", "vy", "altitude")})
     assert lander.import_flight(path, mission=rough).touchdown["t"] == flown.duration
+
+
+def test_the_running_median_is_that_of_five_sorted_values():
+    values = np.random.default_rng(0).integers(0, 9, 500).astype(float)
+    expected = [sorted(values[row - 2 : row + 3])[2] for row in range(2, 498)]
+    assert running_median(values)[2:-2].tolist() == expected
