@@ -86,6 +86,8 @@ def logged_impact(
     chosen = hardest if hardest.speed < 1.1 * found[0].speed - 3.0 * noise else found[0]
     if noise:
         doubt = max(chosen.uncertainty, _lost_in_lag(t, sinks, chosen.row, noise))
+        if (row := _fade_start(t, sinks, heights, chosen.row, band)) < chosen.row:
+            doubt = max(doubt, round(float(sinks[row]) + chosen.speed + DEVIATIONS * noise, 3))
         chosen = chosen._replace(uncertainty=doubt)
     return chosen._replace(row=int(rows[chosen.row]))
 
@@ -94,6 +96,14 @@ def _outweighs(t: Floats, stroke: Impact, stop: Impact) -> bool:
     """Whether a stroke is harder than a stop: clearly so, unless the stop is a later event."""
     margin = _FALLING * (t[stop.row] < t[stroke.row] + _TREND / 4.0)
     return bool(stroke.speed < stop.speed - stop.uncertainty - margin)
+
+
+def _fade_start(t: Floats, sinks: Floats, heights: Floats, last: int, band: float) -> int:
+    """Return the row from which a filtered speed may have faded, with the craft down already."""
+    row, earliest = last, int(t.searchsorted(t[last] - _JOLT))
+    while row > earliest and heights[row] <= band and sinks[row - 1] > sinks[row]:
+        row -= 1
+    return row
 
 
 def _lost_in_lag(t: Floats, sinks: Floats, last: int, noise: float) -> float:

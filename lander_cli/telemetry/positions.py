@@ -9,9 +9,10 @@ from lander_cli.tables.arrays import first
 from lander_cli.tables.options import Question
 from lander_cli.telemetry.draft import POSITIONS, Draft
 from lander_cli.telemetry.drift import without_drift
+from lander_cli.telemetry.evidence import span_of
 from lander_cli.telemetry.flags import never_took_off
 from lander_cli.telemetry.ground_level import find_ground
-from lander_cli.telemetry.levels import Ground, offset_to
+from lander_cli.telemetry.levels import CLOSE, Ground, offset_to
 from lander_cli.telemetry.log import Log, LogError
 from lander_cli.telemetry.series import fill_gaps, held, integral
 from lander_cli.text import counted, number
@@ -85,7 +86,7 @@ def _below_ground(log: Log) -> Question | LogError:
     """A height that comes down only lacks an offset. Any other may count downwards."""
     name, cause = log.height, "the craft is below the ground on every row"
     heights = log.get(name)[~np.isnan(log.get(name))]
-    came_down = len(heights) and heights[-1] < (heights.min() + heights.max()) / 2.0
+    came_down = span_of(heights) > CLOSE and heights[-1] < (heights.min() + heights.max()) / 2.0
     turning = f"If down is positive add --scale {name}=-1"
     remedy = f"{turning}; to lift it, --offset {name}=N."
     if not came_down or log.has_mission or log.has_stated_ground:

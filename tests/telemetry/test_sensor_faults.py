@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from lander_cli import LanderError
 from tests.telemetry.logs import flown, imported, notes, table
 
 
@@ -107,3 +108,21 @@ def test_a_horizontal_speed_may_begin_late():
     t, heights, _ = flown(8, (8, -1, -1), (1, 0, 0))
     flight, _ = imported(table(t=t, alt=heights, vx=np.where(t < 2, np.nan, 0.5)))
     assert (flight.touchdown["x"], flight.touchdown["vx"]) == pytest.approx((4, 0.5))
+
+
+def test_the_uncertainty_covers_a_filtered_speed_that_fades_on_the_ground():
+    within = 0
+    for random in map(np.random.default_rng, range(30)):
+        t, impact = np.arange(0, 22, 0.2), random.uniform(15, 16)
+        heights = (impact - t).clip(0) + random.normal(0, 0.1, len(t))
+        speeds = -np.exp((impact - t).clip(max=0) / 0.25) + random.normal(0, 0.08, len(t))
+        flight, _ = imported(table(t=t, alt=heights.round(1), vy=speeds.round(1)))
+        within += abs(flight.touchdown["vy"] + 1) <= flight.origin.uncertainty["vy"]
+    assert within >= 27
+
+
+def test_a_drift_of_centimetres_below_0_is_not_offered_as_a_landing():
+    t = np.arange(0, 1, 0.04)
+    with pytest.raises(LanderError, match="below the ground") as caught:
+        imported(table(t=t, altitude=-1.2 - 0.046 * t))
+    assert "LANDED" not in str(caught.value)
