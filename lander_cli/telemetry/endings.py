@@ -43,6 +43,8 @@ def _check_return(log: Log, name: str, band: float) -> None:
     rows = log.known(name)
     t, heights = log.columns["t"][rows], log.columns[name][rows]
     opening = heights[: max(int(t.searchsorted(t[0] + DETECTOR_WAITS)), 3)]
+    if np.ptp(opening) > 10.0 * _LOW:  # a rocket's logger keeps only a moment before the launch
+        opening = heights[: max(int(t.searchsorted(t[0] + _MOMENT)), 3)]
     pad, lowest = float(np.median(opening)), float(heights[int(heights.argmax()) :].min())
     near = min(2.0 * DRIFT * (climb := heights.max() - pad), 10.0 * _LOW) + 2.0 * band
     if np.ptp(opening) < near < climb / 4.0 and lowest > 0.0 and -climb / 4.0 < lowest - pad < near:

@@ -305,9 +305,11 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     level = []
     for axis in ("x", "north", "east", "y", "z"):
         position, speed = (
-            next((i for i in reading.find(pattern, unit) if i not in used), None)
+            _moving(reading, [i for i in reading.find(pattern, unit) if i not in used])
             for pattern, unit in zip(words.AXES[axis], ("m", "m/s"), strict=True)
         )
+        if position is not None and speed is not None and span_of(reading.numbers(position)):
+            speed = None if (reading.numbers(speed) == 0.0).all() else speed  # it is not in use
         moves = any(
             span_of(np.append(reading.numbers(i), [0.0] * (i == speed))) or reading.is_misspelt(i)
             for i in (position, speed)
@@ -331,3 +333,9 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
     _, cross, vcross = others[0] if others and reading.frame_rate is None else ("", None, None)
     reading.take("cross", cross)
     reading.take("vcross", vcross)
+
+
+def _moving(reading: Reading, found: list[int]) -> int | None:
+    """Return the first column that is not 0 throughout, as an unused estimator's is; else any."""
+    live = (i for i in found[:-1] if not (reading.numbers(i) == 0.0).all())
+    return next(live, found[-1] if found else None)

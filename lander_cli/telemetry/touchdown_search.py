@@ -326,8 +326,8 @@ class TouchdownSearch:
             self.notes.append("no touchdown, since the height never changes")
             return
         self.notes.append(
-            "no touchdown, since altitude never falls to 0 (see --touchdown-at, or --offset if the "
-            "ground is elsewhere)"
+            "no touchdown, since no descent reaches the ground (see --touchdown-at, or --offset if "
+            "that is elsewhere)"
         )
         if self._read.max() < -0.02 * self._read.min():
             warn(

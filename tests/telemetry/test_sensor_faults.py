@@ -126,3 +126,18 @@ def test_a_drift_of_centimetres_below_0_is_not_offered_as_a_landing():
     with pytest.raises(LanderError, match="below the ground") as caught:
         imported(table(t=t, altitude=-1.2 - 0.046 * t))
     assert "LANDED" not in str(caught.value)
+
+
+def test_an_estimator_that_reads_0_throughout_hides_no_sideways_speed():
+    t, heights, _ = flown(8, (8, -1, -1), (1, 0, 0))
+    path = table(t=t, alt=heights, v_x=0 * t, **{"stateEstimate.vx": 3.0 * (heights > 0)})
+    assert imported(path)[0].reasons == ("max_horizontal_speed",)
+    path = table(t=t, alt=heights, v_x=0 * t, x=3 * t.clip(max=8))
+    assert imported(path)[0].reasons == ("max_horizontal_speed",)
+
+
+def test_a_rocket_that_is_logged_from_just_before_its_launch_comes_back_to_its_pad(result):
+    stages = (0.3, 0, 0), (2, 0, 80), (8, 80, 0), (52.7, -7.4, -7.4), (2, -7.4, 3)
+    t, heights, _ = flown(0, *stages, step=0.02)
+    how, (outcome, _) = result(table(t=t, **{"height (m)": heights}))
+    assert how == "asks" and outcome != "STOPPED"
