@@ -327,7 +327,7 @@ class TouchdownSearch:
             return
         self.notes.append(
             "no touchdown, since no descent reaches the ground (see --touchdown-at, or --offset if "
-            "that is elsewhere)"
+            "the ground is elsewhere)"
         )
         if self._read.max() < -0.02 * self._read.min():
             warn(
