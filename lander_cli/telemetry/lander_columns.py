@@ -309,7 +309,7 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
             for pattern, unit in zip(words.AXES[axis], ("m", "m/s"), strict=True)
         )
         if position is not None and speed is not None and span_of(reading.numbers(position)):
-            speed = None if (reading.numbers(speed) == 0.0).all() else speed  # it is not in use
+            speed = None if _is_zero(reading.numbers(speed)) else speed  # it is not in use
         moves = any(
             span_of(np.append(reading.numbers(i), [0.0] * (i == speed))) or reading.is_misspelt(i)
             for i in (position, speed)
@@ -337,5 +337,9 @@ def _take_level_axes(reading: Reading, vertical: str | None) -> None:
 
 def _moving(reading: Reading, found: list[int]) -> int | None:
     """Return the first column that is not 0 throughout, as an unused estimator's is; else any."""
-    live = (i for i in found[:-1] if not (reading.numbers(i) == 0.0).all())
+    live = (i for i in found[:-1] if not _is_zero(reading.numbers(i)))
     return next(live, found[-1] if found else None)
+
+
+def _is_zero(values: Floats) -> bool:
+    return bool((values == 0.0).any() and not np.nan_to_num(values).any())

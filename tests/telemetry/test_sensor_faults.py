@@ -132,7 +132,7 @@ def test_an_estimator_that_reads_0_throughout_hides_no_sideways_speed():
     t, heights, _ = flown(8, (8, -1, -1), (1, 0, 0))
     path = table(t=t, alt=heights, v_x=0 * t, **{"stateEstimate.vx": 3.0 * (heights > 0)})
     assert imported(path)[0].reasons == ("max_horizontal_speed",)
-    path = table(t=t, alt=heights, v_x=0 * t, x=3 * t.clip(max=8))
+    path = table(t=t, alt=heights, v_x=np.where(t > 0, 0, np.nan), x=3 * t.clip(max=8))
     assert imported(path)[0].reasons == ("max_horizontal_speed",)
 
 
