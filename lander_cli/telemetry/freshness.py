@@ -19,23 +19,22 @@ _RESTS = 2.5  # periods; a reading that stays for longer is the same because the
 def with_fresh_readings(log: Log) -> Log:
     """Empty the cells that only repeat a slower sensor, or that come early in a burst."""
     columns, notes = dict(log.columns), list(log.notes)
-    periods: list[float] = []
+    has_slow_sensor = False
     for name in (each for each in (*_POSITIONS, *_SPEEDS) if each in columns):
         rows = log.known(name)
         t, values = columns["t"][rows], columns[name][rows]
-        if len(rows) < _FEWEST_ROWS or (name in _SPEEDS and not periods):
+        if len(rows) < _FEWEST_ROWS or (name in _SPEEDS and not has_slow_sensor):
             continue
         if period := _period(t, values):
-            stale = _repeats(t, values, period)
-            periods.append(period)
+            stale, has_slow_sensor = _repeats(t, values, period), True
             every = number(float(f"{period:.2g}"), "s")
             notes.append(f"{name} is renewed only every {every}, so its repeats are left out")
+        elif name in _POSITIONS and (stale := _early_in_bursts(t, values)).any():
+            notes.append(f"{name} is used only on the last row of each burst")
         else:
-            stale = _early_in_bursts(t, values) & (name in _POSITIONS)
-            notes += [f"{name} is used only on the last row of each burst"] * bool(stale.any())
-        if stale.any():
-            columns[name] = columns[name].copy()
-            columns[name][rows[stale]] = np.nan
+            continue
+        columns[name] = columns[name].copy()
+        columns[name][rows[stale]] = np.nan
     return replace(log, columns=columns, notes=notes)
 
 

@@ -217,7 +217,8 @@ class _Search(Levels):
     def _stands(self, rest: Rest) -> bool:
         """Whether the readings jitter as a sensor's do, yet hold stiller than any craft hovers."""
         heights = self.heights[(rest.row + len(self.t)) // 2 :]
-        turns = np.diff(heights)[1:] * np.diff(heights)[:-1] < 0.0
+        changes = np.diff(heights)
+        turns = changes[1:] * changes[:-1] < 0.0
         return bool(len(turns) > 10 and turns.mean() > 0.3 and np.ptp(heights) < _STANDS)
 
     def _bobs(self) -> bool:

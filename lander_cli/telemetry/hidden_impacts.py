@@ -65,8 +65,8 @@ def check_lingering(draft: Draft, name: str, frames: Frames) -> None:
     sunk = integral(t, np.nan_to_num(frames["vy"])) if "vy" in log.columns else heights
     sinks = (sunk - np.interp(t + _SECOND, t, sunk)) / _SECOND
     row = start + (first(sinks[start:] < _FADED / 8.0) or 0)
-    stay = long_stay(t, heights)  # which an altimeter's wander does not hide
-    if stay:  # it may begin before the descent has quite ended
+    # An altimeter's wander does not hide a stay, but that may begin before the descent has ended.
+    if stay := long_stay(t, heights):
         ended = sinks <= _FADED / 8.0 if "vy" in log.columns else heights <= stay.level + draft.band
         lag = first(ended[stay.row :][:_RECENT])
         if lag is not None or "vy" not in log.columns:
