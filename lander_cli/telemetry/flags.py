@@ -79,7 +79,7 @@ def _raises(name: str, header: str, word: str) -> bool:
         return bool(re.fullmatch(_TRUE if fits(FAILED, header) else FAILURE, word[:100]))
     if name == "landed" and fits(AIRBORNE, header):
         return bool(re.fullmatch(_FALSE, word))
-    said = re.search(WORDS[name], word) and not re.search(RULE, word)
+    said = re.search(WORDS[name], re.sub(RULE, "", word))
     return bool(said or (re.fullmatch(_TRUE, word) and fits(FLAGS[name], header)))
 
 

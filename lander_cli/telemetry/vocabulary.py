@@ -162,7 +162,7 @@ WORDS = {
 }
 # A sentence that says when a craft would crash, as under a teacher's table.
 RULE = (
-    r"(?i)\b(?:if|otherwise|unless|else|would|will|means|avoid|not to)\b[^.!]{0,100}"
+    r"(?i)\b(?:otherwise|else|would|will|means|avoid|not to),? (?:\w{1,20} ){0,2}"
     r"(?:crash|destroy|explo)|crash\w* (?:if|unless)\b"
 )
 FLYING = r"(?i)\s*(?:flying|airborne|hover(?:ing)?|in.?(?:air|flight))\s*"  # as a last status

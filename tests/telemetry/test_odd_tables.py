@@ -457,6 +457,9 @@ def test_a_column_of_objects_beside_plain_ones(form, last, outcome):
         ("Crashed if over 2 m/s", "LANDED"),
         ("You crashed - press R if you want to try again", "CRASHED"),
         ("You will be missed. You crashed!", "CRASHED"),
+        ("Press R if you want to try again: you crashed", "CRASHED"),
+        ("The engine would not start and the lander crashed", "CRASHED"),
+        ("I told you not to crash but you crashed", "CRASHED"),
     ],
 )
 def test_a_rule_about_crashes_is_no_report(footer, outcome):
